@@ -1,0 +1,34 @@
+"""Faults, by who must act. A denial is a value (`Decision`), raised only where a caller asks for that."""
+
+
+class NetguardError(Exception):
+    """Its message says where, what and the fix, and is fit to show without a traceback."""
+
+
+class InvalidPolicy(NetguardError):
+    """The policy, or a rule file that it names, must be corrected."""
+
+
+class InvalidPayload(NetguardError):
+    """The caller sent something that is not a tool call."""
+
+
+class AuditUnavailable(NetguardError):
+    """The record, or the key that it needs, cannot be written or read."""
+
+
+class DeadlinePassed(NetguardError):
+    """netguard ran out of its own time for one call."""
+
+
+class EgressDenied(NetguardError):
+    """The policy refused the call; `decision` says why."""
+
+    def __init__(self, decision: "Decision") -> None:
+        super().__init__(decision.message)
+        self.decision = decision
+
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from netguard.model import Decision

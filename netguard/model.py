@@ -1,0 +1,217 @@
+"""The words that every layer shares. All values are immutable."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+REGISTRY_PREFIX = "registry:"
+ANY_PORT = 0  # the port is computed, so it may be any; None means that the protocol has none
+
+Span = tuple[int, int]  # character offsets into the text of a call
+
+
+class Mode(StrEnum):
+    AUDIT = "audit"
+    ENFORCE = "enforce"
+
+
+class Verdict(StrEnum):
+    """What the policy says, whatever the mode."""
+
+    ALLOWED = "allowed"
+    DENIED = "denied"
+    ASK = "ask"
+
+
+class Outcome(StrEnum):
+    """What happens to the call, once the mode is applied to a verdict."""
+
+    ALLOWED = "allowed"
+    LOGGED = "logged"  # the policy objects, and audit mode lets it through
+    ASKED = "asked"
+    BLOCKED = "blocked"
+
+
+class Reason(StrEnum):
+    ALLOWLIST = "blocked-by-allowlist"
+    DENYLIST = "blocked-by-denylist"
+    PRIVATE_ADDRESS = "blocked-by-private-address"
+    SCHEME = "blocked-by-scheme"
+    CREDENTIALS = "blocked-by-credentials"
+    REDIRECT = "blocked-by-redirect"
+    URL_LENGTH = "blocked-by-url-length"
+    INVALID_URL = "blocked-by-invalid-url"
+    INVALID_ARGUMENT = "blocked-by-invalid-argument"
+    QUERY_LENGTH = "blocked-by-query-length"
+    UNRESOLVED = "blocked-by-unresolved"
+    TAMPERING = "blocked-by-tampering"
+    ERROR = "blocked-by-error"
+
+
+class Channel(StrEnum):
+    """How a destination is reached, which settles the rules for loopback and for paths."""
+
+    COMMAND = "command"  # a command or program
+    FETCH = "fetch"  # a web fetch
+    SEARCH = "search"  # named in a search query
+    PROXY = "proxy"  # a connection through netguard's proxy
+
+
+class GapKind(StrEnum):
+    COMPUTED_DESTINATION = "computed-destination"
+    COMPUTED_COMMAND = "computed-command"
+    DOWNLOADED_CODE = "downloaded-code"
+    PARSE_ERROR = "parse-error"
+    UNKNOWN_LANGUAGE = "unknown-language"
+    BUDGET = "budget"
+
+
+class Destination(NamedTuple):
+    host: str  # canonical (see `hosts`), or `registry:NAME`
+    port: int | None = None
+    scheme: str | None = None
+    path: str | None = None  # None when there is none or it is not known
+    channel: Channel = Channel.COMMAND
+    url: str | None = None  # may hold secrets: only its digest leaves the process
+    span: Span | None = None
+    via: str | None = None  # the file that implied it
+
+    @property
+    def name(self) -> str:
+        return self.host
+
+    @property
+    def target(self) -> str:
+        """`host:port`, or the host alone where no port is known."""
+        bare = ":" not in self.host or self.host.startswith(REGISTRY_PREFIX)
+        host = self.host if bare else f"[{self.host}]"
+        return f"{host}:{self.port}" if self.port else host
+
+
+class Gap(NamedTuple):
+    """Something that may reach the network, where the text does not say."""
+
+    kind: GapKind
+    detail: str = ""  # netguard's own words, never the call's: it reaches the reply
+    span: Span | None = None
+    via: str | None = None
+
+    @property
+    def name(self) -> str:
+        return "(unresolved)"
+
+    @property
+    def target(self) -> str:
+        return self.name
+
+
+class Fault(NamedTuple):
+    """A ground for refusal that the lists play no part in: a malformed URL, tampering, a crash."""
+
+    reason: Reason
+    detail: str  # netguard's own words, never the call's: it reaches the reply
+    destination: Destination | None = None
+    span: Span | None = None
+
+    @property
+    def name(self) -> str:
+        return self.destination.host if self.destination else f"({self.reason.removeprefix('blocked-by-')})"
+
+    @property
+    def target(self) -> str:
+        return self.destination.target if self.destination else self.name
+
+
+Subject = Destination | Gap | Fault
+
+
+class Findings(NamedTuple):
+    """The result of a scan. No destination, gap or fault means that nothing in the text reaches the network."""
+
+    destinations: tuple[Destination, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    changes: tuple[str, ...] = ()  # absolute paths that the call writes, moves or removes; may hold globs
+    text: str = ""  # what the spans point into
+
+
+class Caller(NamedTuple):
+    """Who asks, as the record names them."""
+
+    tool: str
+    source: str = "api"  # api, hook, cli, fetch, search, proxy or run
+    agent: str | None = None
+    session: str | None = None
+    call_id: str | None = None
+    can_ask: bool = False  # the harness will put a question to a person
+    confined: bool = False  # under `netguard run`, where a gap's connection will be decided
+    precheck: bool = False  # netguard's own fetch or search will decide this call again, and count it
+
+
+class ToolCall(NamedTuple):
+    caller: Caller
+    arguments: Mapping[str, object]
+    cwd: str
+    env: Mapping[str, str]
+
+
+class Ruling(NamedTuple):
+    """The policy's word on one subject."""
+
+    subject: Subject
+    verdict: Verdict
+    reason: Reason | None = None
+    rule: str | None = None  # `allow:PATTERN`, `deny:PATTERN`, `address:CLASS`, ...
+    advice: str = ""  # why, and what to do next
+    firm: bool = False  # holds in audit mode too
+    address: str | None = None  # what the name resolved to, where netguard resolved it
+    outcome: Outcome | None = None  # set by the guard
+
+    @property
+    def destination(self) -> Destination | None:
+        subject = self.subject
+        if isinstance(subject, Gap):
+            return None
+        return subject.destination if isinstance(subject, Fault) else subject
+
+    @property
+    def explanation(self) -> str:
+        rule = f", rule {self.rule}" if self.rule else ""
+        return f"{self.subject.target} ({self.reason or 'needs approval'}{rule}): {self.advice}"
+
+
+_EXPLAINED = 5
+
+
+class Decision(NamedTuple):
+    rulings: tuple[Ruling, ...]
+    mode: Mode
+    warnings: tuple[str, ...] = ()  # for the person, on stderr
+
+    @property
+    def blocked(self) -> bool:
+        """The call must not simply go ahead. True as well when it `needs_approval`."""
+        return any(ruling.outcome in (Outcome.BLOCKED, Outcome.ASKED) for ruling in self.rulings)
+
+    @property
+    def needs_approval(self) -> bool:
+        """Nothing but a person's answer stands in the way."""
+        return self.blocked and all(ruling.outcome is not Outcome.BLOCKED for ruling in self.rulings)
+
+    @property
+    def destinations(self) -> tuple[Destination, ...]:
+        return tuple(found for ruling in self.rulings if (found := ruling.destination))
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return tuple(ruling.subject for ruling in self.rulings if isinstance(ruling.subject, Gap))
+
+    @property
+    def message(self) -> str:
+        """The refusal or question, for a model to read. Empty when the call goes ahead."""
+        standing = Outcome.ASKED if self.needs_approval else Outcome.BLOCKED
+        verb = "asks about" if standing is Outcome.ASKED else "refused"
+        lines = list(dict.fromkeys(f"netguard {verb} {r.explanation}" for r in self.rulings if r.outcome is standing))
+        if len(lines) > _EXPLAINED:
+            lines[_EXPLAINED:] = [f"... and {len(lines) - _EXPLAINED} more; `netguard report` lists them."]
+        return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Data that netguard ships: program rules, library calls, registries and policy packs."""
