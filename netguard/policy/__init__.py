@@ -1,0 +1,1 @@
+"""The policy: its schema, its patterns, loading it, and a pure evaluator."""
