@@ -1,0 +1,118 @@
+"""Partly known text, read as a URL or a host in the way that its client would read it."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from netguard import hosts
+from netguard.model import ANY_PORT, Channel, Destination, Fault, Gap, GapKind, Reason, Subject
+from netguard.scan.values import HOLES, is_known, is_open, known_prefix
+
+
+class UrlReader(Enum):
+    """Clients disagree on `http://a\\@b`."""
+
+    BROWSER = auto()  # a backslash ends the authority: browsers, Node, urllib3
+    RFC = auto()  # it does not: curl, wget, httpx
+    EITHER = auto()
+
+
+COMPUTED = Gap(GapKind.COMPUTED_DESTINATION)
+
+_WEB_SCHEMES = ("http", "https", "ws", "wss", "ftp")
+_LOCAL_SCHEMES = frozenset({"file", "data", "unix", "npipe", "fd", "sqlite", "duckdb", "about", "chrome", "memory"})
+_SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)))|([a-z][a-z0-9+.-]*)://)", re.I)
+_MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
+_AUTHORITY = {UrlReader.BROWSER: re.compile(r"[^/\\?#]*"), UrlReader.RFC: re.compile(r"[^/?#]*")}
+_HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([^:]*))?", re.S)
+_ENDS_LIKE_A_NAME = re.compile(r"\.[^\W\d][\w-]+\.?$")
+_PATH = re.compile(r"[^?#]*")
+_TIDY_PATH = re.compile(r"(?:/[\w~+@,=:-][\w.~+@,=:-]*)*/?", re.A)
+_BROWSERS_IGNORE = dict.fromkeys(map(ord, "\t\r\n"))
+_CONTROLS = "".join(map(chr, range(0x21)))
+
+_SERVICES = {
+    **hosts.DEFAULT_PORTS, "www": 80, "domain": 53, "ntp": 123, "whois": 43, "submission": 587, "daytime": 13,
+    "echo": 7, "snmp": 161, "syslog": 514, "finger": 79, "http-alt": 8080, "imap2": 143, "microsoft-ds": 445,
+}  # fmt: skip
+
+
+def has_scheme(text: str) -> bool:
+    return bool(_SCHEME.match(text))
+
+
+def read_url(
+    text: str, scheme: str | None, port: int | None, reader: UrlReader, channel: Channel = Channel.COMMAND
+) -> Iterator[Subject]:
+    """`scheme` is assumed where none is written; without it such text is a local path. `port` beats the scheme's."""
+    url = text.strip(_CONTROLS)
+    if reader is not UrlReader.RFC and not url.isprintable():
+        url = url.translate(_BROWSERS_IGNORE)
+    if found := _SCHEME.match(url):
+        scheme, rest = (found[1] or found[2]).lower(), url[found.end() :]
+    elif _MAY_GAIN_A_SCHEME.match(url) and (scheme or is_open(url)):
+        yield COMPUTED
+        return
+    elif scheme and not url.lower().startswith(("file:", "data:")):
+        rest = url.removeprefix("//")
+    else:
+        return
+    parts = scheme.split("+")
+    if not _LOCAL_SCHEMES.isdisjoint(parts):
+        return
+    # In `git+ssh` the transport sets the port; in `postgresql+psycopg2` the first part does.
+    port = port or next(filter(None, map(hosts.DEFAULT_PORTS.get, reversed(parts))), None)
+    both = reader is UrlReader.EITHER
+    for one in (UrlReader.BROWSER, UrlReader.RFC) if both and "\\" in rest else (UrlReader.RFC if both else reader,):
+        authority = _matched(_AUTHORITY[one], rest)
+        template = Destination(
+            "", None if "srv" in parts else port, scheme, _path(rest[len(authority) :]), channel, url
+        )
+        yield from _read_authority(authority, template)
+
+
+def read_host(text: str, port: int | None, scheme: str | None, path: str | None = None) -> Iterator[Subject]:
+    """`host`, `host:port`, `user@host`, `[::1]:80`, `::1`, or several of them with commas."""
+    return _read_authority(text.strip(), Destination("", port, scheme, path and _path(path)))
+
+
+def read_port(text: str | int | None) -> int | None:
+    """A number or a service name; ANY_PORT for anything else, such as a range or a computed value."""
+    if text is None or text == "":
+        return None
+    text = str(text).strip()
+    if text.isascii() and text.isdigit() and len(text) < 20:
+        return int(text) if int(text) < 65536 else ANY_PORT
+    return _SERVICES.get(text.lower(), ANY_PORT)
+
+
+def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
+    # In "https://docs.example.com$X", X may be "@evil.test"; in "https://$X@example.com", "evil.test/" (RFC 3986, 3.2).
+    if is_open(authority):
+        yield COMPUTED
+    places = authority.rpartition("@")[2]
+    for place in places.split(",") if template.scheme not in _WEB_SCHEMES else (places,):
+        found = _HOST_AND_PORT.fullmatch(place.partition(";")[0] if template.scheme == "sqlserver" else place)
+        spelling, written_port = found.groups() if found else (place, None)
+        if not is_known(spelling):
+            yield COMPUTED
+        elif host := hosts.canonical_address(spelling):
+            yield template._replace(host=host, port=read_port(written_port) if written_port else template.port)
+        elif _ENDS_LIKE_A_NAME.search(spelling[-300:]):
+            # No URL parser takes `a+b.example.com`, but dig and ping send it to that domain's name server.
+            yield Fault(Reason.INVALID_URL, "a host name in the call is malformed. Correct it.")
+
+
+def _path(tail: str) -> str | None:
+    path = _matched(_PATH, tail)
+    if _TIDY_PATH.fullmatch(path):
+        return path or "/"
+    if known_prefix(path) != path:  # the rest may be `/../..`
+        return None
+    url = hosts.parse_url(f"https://example.com/{path.removeprefix('/')}")
+    return url.path if url and "\\" not in path else None
+
+
+def _matched(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.match(text)
+    return found[0] if found else ""

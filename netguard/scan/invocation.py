@@ -1,0 +1,46 @@
+"""What a front end hands to the driver: a program, its arguments and its surroundings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from netguard.scan.values import UNKNOWN, conceal, is_secret_name
+
+
+class Environment:
+    """The call's variables, with secrets concealed, under the changes that the call has made so far."""
+
+    __slots__ = ("_changes", "_inherited")
+
+    def __init__(self, inherited: Mapping[str, str], changes: Mapping[str, str | None] | None = None) -> None:
+        self._inherited = inherited
+        self._changes = changes or {}
+
+    def get(self, name: str) -> str | None:
+        """None if the variable is not set."""
+        value = self._changes[name] if name in self._changes else self._inherited.get(name)
+        return conceal(value) if value and is_secret_name(name) else value
+
+    def first(self, *names: str) -> str | None:
+        """The first of these that is set and not empty."""
+        return next(filter(None, map(self.get, names)), None)
+
+    def changed(self, changes: Mapping[str, str | None]) -> "Environment":
+        """A value of None unsets its variable."""
+        return Environment(self._inherited, {**self._changes, **changes}) if changes else self
+
+    def names(self) -> Iterator[str]:
+        yield from (name for name, value in self._changes.items() if value is not None)
+        yield from (name for name in self._inherited if name not in self._changes)
+
+
+class Invocation(NamedTuple):
+    """Every string here may be partly known (see `values`)."""
+
+    argv: Sequence[str]  # for source code: the script's name, then its arguments
+    env: Environment
+    cwd: str
+    stdin: str = UNKNOWN
+    captured: bool = True  # False when nothing reads the output, so that it need not be worked out
+
+    def running(self, *argv: str) -> "Invocation":
+        return Invocation(argv, self.env, self.cwd, self.stdin, self.captured)

@@ -1,0 +1,83 @@
+"""The one option parser, fed by the tables in `rules/programs`."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from netguard.scan.values import is_known
+
+
+class OptionTable(NamedTuple):
+    arity: Mapping[str, int]  # each spelling, with its dashes, to the number of values it takes
+    style: str = "getopt"  # getopt: `-abc` is three options. words: `-abc` is one, as in Go and Java programs
+    abbreviations: bool = False  # `--prox` means `--proxy`, as with getopt_long
+    operands_end_options: int = 0  # options end at this operand, counted from 1; 0 lets them stand anywhere
+
+
+class Arguments(NamedTuple):
+    options: list[tuple[str, str]]  # in order; a flag's value is empty
+    operands: list[str]
+
+    def has(self, *spellings: str) -> bool:
+        return any(name in spellings for name, _ in self.options)
+
+    def all(self, *spellings: str) -> list[str]:
+        return [value for name, value in self.options if name in spellings]
+
+    def last(self, *spellings: str) -> str | None:
+        return next((value for name, value in reversed(self.options) if name in spellings), None)
+
+
+def parse(words: Sequence[str], table: OptionTable) -> Arguments:
+    """An option that the table does not list is a flag. One with two values gives two entries."""
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    position = 0
+    while position < len(words):
+        word = words[position]
+        position += 1
+        if word == "--":
+            break
+        if len(word) < 2 or word[0] != "-" or not is_known(word[1]):
+            operands.append(word)
+            if len(operands) == table.operands_end_options:
+                break
+            continue
+        name, attached = _split(word, table, options)
+        wanted = table.arity.get(name, 0)
+        if attached is not None or not wanted:
+            options.append((name, attached or ""))
+            wanted -= 1
+        for value in words[position : position + max(wanted, 0)]:
+            options.append((name, value))
+            position += 1
+    operands.extend(words[position:])
+    return Arguments(options, operands)
+
+
+def _split(word: str, table: OptionTable, options: list[tuple[str, str]]) -> tuple[str, str | None]:
+    """The option that ends this word, and its attached value. Flags before it in a cluster go to `options`."""
+    if word in table.arity:
+        return word, None
+    if word[1] == "-" or table.style == "words":
+        name, equals, value = word.partition("=")
+        return _spelling(name, table), value if equals else None
+    for index in range(1, len(word) - 1):
+        name = "-" + word[index]
+        if table.arity.get(name):
+            return name, word[index + 1 :]
+        options.append((name, ""))
+    return "-" + word[-1], None
+
+
+def _spelling(name: str, table: OptionTable) -> str:
+    if name in table.arity:
+        return name
+    if table.style == "words":  # Go's flag package takes one dash or two
+        other = name[1:] if name[1] == "-" else f"-{name}"
+        if other in table.arity:
+            return other
+    if table.abbreviations:
+        longer = [spelling for spelling in table.arity if spelling.startswith(name)]
+        if len(longer) == 1:
+            return longer[0]
+    return name

@@ -1,0 +1,170 @@
+"""The scanner's only view of files: what is on disk, under what the call has written so far."""
+
+import functools
+import glob
+import itertools
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from netguard.scan.budget import MAX_ALTERNATIVES, MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE, Budget, BudgetSpent
+from netguard.scan.values import DOWNLOADED, UNKNOWN, conceal, is_known, is_secret_name
+
+MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown content
+BINARY = "\0"  # stands for the content of a compiled program or other binary file
+
+_SECRET_FILE = re.compile(r"token|secret|passw|credential|netrc|(?:^|[._-])key(?:\.txt)?$|\.pem$|^id_[a-z0-9]+$", re.I)
+_SETTING = re.compile(r"""^(\W*(?:export )?(\w+)["']?[ \t]*[=:][ \t]*["']?)([^"'\s,]+)""", re.M)
+
+
+class Workspace:
+    def __init__(self, cwd: str, home: str, budget: Budget) -> None:
+        self.home = home
+        self.changes: dict[str, None] = {}
+        self.uncertain = 0  # above zero while a front end is in a branch that may not run
+        self.has_downloads = False
+        self._cwd = cwd
+        self._budget = budget
+        self._written: dict[str, str] = {}
+        self._downloaded_folders: list[str] = []
+        self._from_disk: dict[str, str | None] = {}
+        self._bytes_read = 0
+
+    def resolve(self, path: str, cwd: str) -> str:
+        """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
+        if path == "~" or path.startswith("~/"):
+            path = self.home + path[1:]
+        return os.path.normpath(os.path.join(cwd, path)) if is_known(path[:1]) else path
+
+    def read(self, path: str, cwd: str) -> str | None:
+        """A script that the call runs, or a tool's configuration. None if there is no such file."""
+        path = self.resolve(path, cwd)
+        if (written := self._overlay(path)) is not None:
+            return written
+        return self._load(path, MAX_SOURCE) if is_known(path) else None
+
+    def data(self, path: str, cwd: str) -> str:
+        """A file that the call reads as data: only from the working tree, and with secrets concealed."""
+        path = self.resolve(path, cwd)
+        if (written := self._overlay(path)) is not None:
+            return written
+        if not is_known(path) or "\0" in path or not os.path.realpath(path).startswith(self._tree):
+            return "" if path == os.devnull else UNKNOWN
+        try:
+            # Data is often read only to be shown, so it may use no more than half of the budget.
+            text = self._load(path, MAX_DATA_BYTES, share=2)
+        except BudgetSpent:
+            return UNKNOWN
+        if text is None or text == BINARY:
+            return UNKNOWN
+        if _SECRET_FILE.search(os.path.basename(path)) and not _SETTING.search(text):
+            return conceal(text.strip())
+        return _SETTING.sub(lambda found: found[1] + conceal(found[3]) if is_secret_name(found[2]) else found[0], text)
+
+    def find_up(self, name: str, cwd: str) -> str | None:
+        """The nearest `name` in `cwd` or above it."""
+        paths = (os.path.join(folder, name) for folder in _upwards(cwd))
+        return next((path for path in paths if self.exists(path, cwd)), None)
+
+    def exists(self, path: str, cwd: str) -> bool:
+        path = self.resolve(path, cwd)
+        return path in self._written or os.path.exists(path)
+
+    def is_folder(self, path: str, cwd: str) -> bool:
+        return os.path.isdir(self.resolve(path, cwd))
+
+    def glob(self, pattern: str, cwd: str) -> list[str] | None:
+        """None when there are too many matches to follow."""
+        self._budget.step(50)
+        if pattern.count("*") > 4 or not is_known(pattern + cwd) or "\0" in pattern + cwd:
+            return None
+        found = list(itertools.islice(glob.iglob(pattern, root_dir=cwd), MAX_ALTERNATIVES + 1))
+        return sorted(found) if len(found) <= MAX_ALTERNATIVES else None
+
+    def write(self, path: str, cwd: str, text: str, *, append: bool = False) -> None:
+        """`text` is DOWNLOADED for a file fetched from the network."""
+        path = self.resolve(path, cwd)
+        if path.startswith("/dev/") and not path.startswith(("/dev/fd/", "/dev/shm/")):
+            return
+        self.changes[path] = None
+        self.has_downloads |= DOWNLOADED in text
+        if append:
+            text = self._earlier(path) + text
+        elif self.uncertain and (earlier := self._earlier(path)) and earlier != text:
+            text = f"{earlier}\n{text}"  # either may be what is run later
+        self._written[path] = self._budget.text(text) if len(text) <= MAX_SOURCE else UNKNOWN
+
+    def download_into(self, folder: str, cwd: str) -> None:
+        """Everything under this new folder comes from the network, as after `git clone`."""
+        self.has_downloads = True
+        self._downloaded_folders.append(os.path.join(self.resolve(folder, cwd), ""))
+
+    def change(self, path: str, cwd: str) -> None:
+        """The call edits, moves or removes this path in a way that is not followed."""
+        self.changes[self.resolve(path, cwd)] = None
+
+    def short_name(self, path: str, cwd: str) -> str:
+        path = self.resolve(path, cwd)
+        for folder, label in ((self._cwd, ""), (self.home, "~/")):
+            if path.startswith(prefix := os.path.join(folder, "")):
+                return label + path.removeprefix(prefix)
+        return path
+
+    @functools.cached_property
+    def _tree(self) -> str:
+        repository = self.find_up(".git", self._cwd)
+        return os.path.join(os.path.realpath(os.path.dirname(repository) if repository else self._cwd), "")
+
+    def _earlier(self, path: str) -> str:
+        if path in self._written:
+            return self._written[path]
+        try:
+            return (is_known(path) and self._load(path, MAX_DATA_BYTES, share=2)) or ""
+        except BudgetSpent:
+            return UNKNOWN
+
+    def _overlay(self, path: str) -> str | None:
+        if path in self._written:
+            return self._written[path]
+        return DOWNLOADED if path.startswith(tuple(self._downloaded_folders)) else None
+
+    def _load(self, path: str, limit: int, share: int = 1) -> str | None:
+        if path not in self._from_disk:
+            self._budget.step(5)
+            try:
+                status = os.stat(path)
+            except (OSError, ValueError):
+                return None
+            if stat.S_ISDIR(status.st_mode):
+                return None
+            if len(self._from_disk) >= MAX_FILES // share or self._bytes_read > MAX_FILE_BYTES // share:
+                raise BudgetSpent(f"more than {MAX_FILES} files or {MAX_FILE_BYTES:,} bytes to read")
+            text = self._from_disk[path] = _read_text(path, status, limit)
+            self._bytes_read += len(text)
+            self._budget.grant(len(text) if share == 1 else 0)
+        return self._from_disk[path]
+
+
+def _read_text(path: str, status: os.stat_result, limit: int) -> str:
+    if not stat.S_ISREG(status.st_mode):  # opening a FIFO would hang
+        return "" if path == os.devnull else UNKNOWN
+    try:
+        with open(path, "rb") as file:
+            content = file.read(4096)
+            # Shells refuse a file as binary only for a NUL in its first line.
+            if b"\0" in content.partition(b"\n")[0] and not content.startswith((b"\xff\xfe", b"\xfe\xff", b"#!")):
+                return BINARY
+            if status.st_size > limit:
+                raise BudgetSpent(f"a file larger than {limit:,} bytes")
+            content += file.read(limit)
+    except OSError:
+        return UNKNOWN
+    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"  # PowerShell 5 writes UTF-16
+    return content.decode(encoding, "replace").replace("\r\n", "\n")
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
