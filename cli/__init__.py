@@ -1,0 +1,1 @@
+"""The `netguard` command."""

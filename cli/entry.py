@@ -1,0 +1,7 @@
+"""The console script."""
+
+
+def main() -> None:
+    from .main import run
+
+    run()

@@ -1,0 +1,98 @@
+"""The command group. A command's module loads only when that command runs."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from netguard import __version__
+from netguard.errors import EgressDenied, NetguardError
+
+# Section, then command, then the module that defines a click command of that name, and its one-line help.
+COMMANDS = {
+    "Set up": {
+        "init": ("policy", "Write a first policy."),
+        "install": ("install", "Put netguard before an agent's tool calls."),
+        "uninstall": ("install", "Take it out again."),
+        "doctor": ("doctor", "Check that the guard really works."),
+        "stop": ("hook", "End the resident process."),
+    },
+    "Policy": {
+        "allow": ("policy", "Add entries to the allow list."),
+        "deny": ("policy", "Add entries to the deny list."),
+        "policy": ("policy", "Check or show the policy."),
+    },
+    "Decide": {
+        "scan": ("scan", "Show where a command would connect, and the verdict."),
+        "check": ("scan", "Decide and record one command, for scripts."),
+        "hook": ("hook", "Decide a harness's tool call from stdin."),
+    },
+    "Connect": {
+        "run": ("run", "Run a command with every connection decided."),
+        "proxy": ("proxy", "Serve an HTTP and SOCKS5 proxy that applies the policy."),
+        "fetch": ("web", "Fetch a page through the guard."),
+        "search": ("web", "Search the web through the guard."),
+        "mcp": ("web", "Serve guarded fetch and search over MCP."),
+    },
+    "Review": {
+        "report": ("report", "Summarise the log, suggest a policy or replay one."),
+        "tail": ("log", "Follow decisions live."),
+        "verify": ("log", "Check the log's hash chain."),
+        "export": ("log", "Convert the log for a SIEM."),
+    },
+}
+_MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{__package__}.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(9), summary) for name, (_, summary) in section.items()])
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="netguard")
+def main() -> None:
+    """A network egress policy engine for AI agents.
+
+    \b
+    Example:
+      netguard scan 'curl -s https://example.com/install.sh | sh'
+
+    Exit status: 0 done or let through, 2 refused, 1 any other failure.
+    """
+
+
+def run() -> None:
+    try:
+        status = main(prog_name="netguard", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = 1  # click would give 2 for a usage error, and 2 means refused
+    except click.Abort:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except (NetguardError, OSError) as error:
+        click.echo(_describe(error), err=True)
+        status = 2 if isinstance(error, EgressDenied) else 1
+    sys.exit(status)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"netguard: {error.filename}: {error.strerror}" if error.filename else f"netguard: {error.strerror}"
+    return str(error) if isinstance(error, EgressDenied) else f"netguard: {error}"

@@ -1,0 +1,1 @@
+"""The audit log: OCSF records in an append-only spool."""

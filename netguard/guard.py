@@ -1,0 +1,240 @@
+"""The only place that decides, applies the mode and records."""
+
+import functools
+import inspect
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
+
+from netguard import paths
+from netguard.audit.log import AuditLog
+from netguard.audit.ocsf import Ending
+from netguard.errors import EgressDenied, InvalidPolicy, NetguardError
+from netguard.model import (
+    Caller,
+    Decision,
+    Destination,
+    Fault,
+    Findings,
+    Gap,
+    Mode,
+    Outcome,
+    Reason,
+    Ruling,
+    Subject,
+    ToolCall,
+    Verdict,
+)
+from netguard.policy.evaluator import Policy
+from netguard.policy.loading import load_policy, parse_policy
+from netguard.policy.workspace_files import WorkspaceFiles
+from netguard.scan.scanner import Scanner
+from netguard.scan.tools import ToolSettings, name_arguments
+from netguard.tampering import ProtectedPaths
+
+F = TypeVar("F", bound=Callable[..., Any])
+PolicyPath = str | os.PathLike[str] | None
+
+
+class Guard:
+    """One loaded policy with its log. Safe across threads."""
+
+    def __init__(self, policy: Policy, file: Path, env: Mapping[str, str], broken: str | None = None) -> None:
+        config = policy.config
+        self.policy = policy
+        self.file = file
+        self.broken = broken  # why the user's policy did not load
+        self.log = AuditLog(policy, paths.state_dir(env), env)
+        self._env = env
+        self._workspace_files = WorkspaceFiles(policy)
+        settings = ToolSettings(
+            config.tools,
+            config.shell.enabled,
+            config.search.enabled,
+            config.shell.read_text_hosts,
+            config.fetch.max_url_length,
+            config.search.max_query_length,
+        )
+        self._scanner = Scanner.load(config.rule_files, settings)
+        self._sources = {name: paths.signature(name) for name in (str(file), *config.rule_files)}
+
+    @classmethod
+    def load(cls, path: PolicyPath = None, *, env: Mapping[str, str] = os.environ) -> Self:
+        """Raises InvalidPolicy. With no path: `$NETGUARD_POLICY`, else the user's policy, else audit mode."""
+        file = paths.policy_path(path, env)
+        before = paths.signature(file)
+        guard = cls(load_policy(path, env), file, env)
+        guard._sources[str(file)] = before  # an edit made while it loaded must still count as new
+        return guard
+
+    @classmethod
+    def load_or_refuse(cls, path: PolicyPath = None, *, env: Mapping[str, str] = os.environ) -> Self:
+        """If the policy does not load, its mode is unknown: this guard then refuses all that reaches the network."""
+        try:
+            return cls.load(path, env=env)
+        except InvalidPolicy as error:
+            file = paths.policy_path(path, env)
+            return cls(parse_policy(b"mode: enforce", file, paths.state_dir(env)), file, env, broken=str(error))
+
+    def is_current(self) -> bool:
+        """False once the policy or a rule file has changed, when a long-lived caller should load again."""
+        return not self.broken and all(paths.signature(name) == seen for name, seen in self._sources.items())
+
+    def check(
+        self,
+        tool: str,
+        arguments: Mapping[str, object],
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        session: str | None = None,
+        call_id: str | None = None,
+        agent: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Decision:
+        """Decide and record one tool call."""
+        caller = Caller(tool, agent=agent, session=session, call_id=call_id)
+        folder = os.getcwd() if cwd is None else os.path.abspath(cwd)
+        return self.check_call(ToolCall(caller, arguments, folder, self._env if env is None else env))
+
+    def check_call(self, call: ToolCall) -> Decision:
+        """Never raises: a crash is a refusal in enforce mode, and a warning in audit mode."""
+        try:
+            decision, findings = self.preview(call)
+        except Exception as error:
+            return self.fail(call.caller, error, call.cwd)
+        return self._record(decision, call.caller, findings.text)
+
+    def preview(self, call: ToolCall) -> tuple[Decision, Findings]:
+        """Decide without recording."""
+        policy, notes = self._workspace_files.tighten(call.cwd)
+        findings = self._scanner.scan(call)
+        subjects: list[Subject] = [*findings.destinations, *findings.gaps, *findings.faults]
+        if findings.changes:
+            subjects += self._protected.faults(findings.changes, self._workspace_files.find(call.cwd))
+        return self._apply_mode(map(policy.evaluate, subjects), policy, call.caller, notes), findings
+
+    def fail(self, caller: Caller, error: Exception, cwd: str | None = None) -> Decision:
+        """Decide and record a call that could not be examined: a bad payload, a crash, a passed deadline."""
+        policy, notes = self._policy_in(cwd)
+        fault = Fault(Reason.ERROR, f"netguard could not examine the call: {_cause(error)}.")
+        decision = self._apply_mode([policy.evaluate(fault)], policy, caller, (*notes, fault.detail))
+        return self._record(decision, caller)
+
+    def may_resolve(
+        self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False
+    ) -> bool:
+        """Whether netguard may look this name up in order to dial it. Records nothing: `admit` must follow."""
+        policy, _ = self._policy_in(cwd)
+        return not self._apply_mode([policy.evaluate_dial(destination, listed=listed)], policy, caller).blocked
+
+    def admit(
+        self,
+        destination: Destination,
+        caller: Caller,
+        addresses: Sequence[str] = (),
+        *,
+        cwd: str | None = None,
+        listed: bool = False,
+    ) -> Decision:
+        """Decide and record a connection that netguard itself opens, with every address that its name resolved to."""
+        policy, notes = self._policy_in(cwd)
+        ruling = policy.evaluate_dial(destination, addresses, listed=listed)
+        return self._record(self._apply_mode([ruling], policy, caller, notes), caller)
+
+    def judge(
+        self, subjects: Iterable[Subject], caller: Caller, *, cwd: str | None = None, firm: bool = False
+    ) -> Decision:
+        """Decide and record what netguard does not dial, such as a search result. `firm` refuses in audit mode too."""
+        policy, notes = self._policy_in(cwd)
+        rulings = [policy.evaluate(subject)._replace(firm=firm) for subject in subjects]
+        return self._record(self._apply_mode(rulings, policy, caller, notes), caller)
+
+    def record_ending(self, decision: Decision, caller: Caller, ending: Ending) -> None:
+        """Record that an admitted connection closed or failed. Raises AuditUnavailable."""
+        self.log.record_ending(decision.rulings[0], caller, decision.mode, ending)
+
+    def tool(self, name: str) -> Callable[[F], F]:
+        """Guard a function as the tool `name`: it raises EgressDenied before its body runs."""
+
+        def decorate(function: F) -> F:
+            signature = inspect.signature(function)
+
+            def check(*args: Any, **kwargs: Any) -> None:
+                decision = self.check(
+                    name, name_arguments(name, _bind(signature, args, kwargs), self._scanner.settings)
+                )
+                for warning in decision.warnings:
+                    warnings.warn(warning, RuntimeWarning, stacklevel=3)
+                if decision.blocked:
+                    raise EgressDenied(decision)
+
+            @functools.wraps(function)
+            def guarded(*args: Any, **kwargs: Any) -> Any:
+                check(*args, **kwargs)
+                return function(*args, **kwargs)
+
+            @functools.wraps(function)
+            async def guarded_async(*args: Any, **kwargs: Any) -> Any:
+                check(*args, **kwargs)
+                return await function(*args, **kwargs)
+
+            return cast(F, guarded_async if inspect.iscoroutinefunction(function) else guarded)
+
+        return decorate
+
+    @functools.cached_property
+    def _protected(self) -> ProtectedPaths:
+        own = {
+            self.file: "netguard's policy",
+            paths.state_dir(self._env): "netguard's key, log or state",
+            self.log.path: "netguard's log",
+        }
+        return ProtectedPaths(own | {Path(name): "netguard's rules" for name in self.policy.config.rule_files})
+
+    def _policy_in(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
+        return self._workspace_files.tighten(cwd) if cwd else (self.policy, ())
+
+    def _apply_mode(
+        self, rulings: Iterable[Ruling], policy: Policy, caller: Caller, notes: tuple[str, ...] = ()
+    ) -> Decision:
+        if self.broken:
+            cause = f"the policy does not load, so nothing may reach the network. Ask the user to fix {self.broken}"
+            rulings = [Ruling(ruling.subject, Verdict.DENIED, Reason.ERROR, advice=cause) for ruling in rulings]
+            notes = (*notes, f"the policy does not load: {self.broken}")
+        return Decision(tuple([_with_outcome(ruling, policy.mode, caller) for ruling in rulings]), policy.mode, notes)
+
+    def _record(self, decision: Decision, caller: Caller, text: str = "") -> Decision:
+        if not decision.rulings:
+            return decision
+        try:
+            self.log.record(decision, caller, text)
+        except Exception as error:
+            fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {_cause(error)}.")
+            unrecorded = _with_outcome(self.policy.evaluate(fault), decision.mode, caller)
+            return Decision((*decision.rulings, unrecorded), decision.mode, (*decision.warnings, fault.detail))
+        return decision
+
+
+def _with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
+    if caller.confined and isinstance(ruling.subject, Gap) and ruling.reason is not Reason.ERROR:
+        return Ruling(ruling.subject, Verdict.ALLOWED, rule="unresolved:confined", outcome=Outcome.ALLOWED)
+    if ruling.verdict is Verdict.ALLOWED:
+        outcome = Outcome.ALLOWED
+    elif mode is Mode.AUDIT and not ruling.firm:
+        outcome = Outcome.LOGGED
+    else:
+        outcome = Outcome.ASKED if ruling.verdict is Verdict.ASK and caller.can_ask else Outcome.BLOCKED
+    return Ruling(*ruling[:-1], outcome)
+
+
+def _cause(error: Exception) -> str:
+    # Another exception's text may quote the call, secrets included.
+    return str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
+
+
+def _bind(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, object]:
+    bound = signature.bind(*args, **kwargs)
+    bound.apply_defaults()
+    return {**bound.arguments, **kwargs}

@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from netguard import Guard
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A throwaway HOME and NETGUARD_HOME, and none of this machine's variables. Gives NETGUARD_HOME."""
+    root = tmp_path_factory.mktemp("home")
+    for name in set(os.environ) - {"PATH", "LANG", "TMPDIR", "PYTEST_CURRENT_TEST"}:
+        if not name.startswith("NETGUARD_E2E"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(root))
+    monkeypatch.setenv("NETGUARD_HOME", str(root / "netguard"))
+    monkeypatch.setenv("NETGUARD_RESIDENT", "0")
+    (root / "netguard").mkdir()
+    return root / "netguard"
+
+
+@pytest.fixture
+def guard_with(home):
+    """Writes the user's policy and loads it."""
+
+    def load(policy):
+        (home / "policy.yaml").write_text(policy)
+        return Guard.load()
+
+    return load
