@@ -1,0 +1,1 @@
+"""Connections that netguard itself opens."""
