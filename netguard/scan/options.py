@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from netguard.scan.values import is_known
 
+ATTACHED = -1  # the arity of an option whose value is optional, and so must touch it: `-psecret`, `--color=auto`
+
 
 class OptionTable(NamedTuple):
     arity: Mapping[str, int]  # each spelling, with its dashes, to the number of values it takes
@@ -44,7 +46,7 @@ def parse(words: Sequence[str], table: OptionTable) -> Arguments:
             continue
         name, attached = _split(word, table, options)
         wanted = table.arity.get(name, 0)
-        if attached is not None or not wanted:
+        if attached is not None or wanted <= 0:
             options.append((name, attached or ""))
             wanted -= 1
         for value in words[position : position + max(wanted, 0)]:
@@ -78,6 +80,6 @@ def _spelling(name: str, table: OptionTable) -> str:
             return other
     if table.abbreviations:
         longer = [spelling for spelling in table.arity if spelling.startswith(name)]
-        if len(longer) == 1:
+        if longer and len({table.arity[spelling] for spelling in longer}) == 1:
             return longer[0]
     return name

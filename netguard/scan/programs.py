@@ -1,43 +1,63 @@
 """Apply a program's rule to one invocation."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
+from netguard import hosts
 from netguard.model import REGISTRY_PREFIX, GapKind
-from netguard.scan import endpoints, options
+from netguard.scan import endpoints, options, proxies
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.rules import Rule, Rules
 from netguard.scan.values import DOWNLOADED, derived, is_known
+from netguard.scan.workspace import BINARY
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
+_ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?"})
+_NEXT_URL = re.compile(r"[,;](?=[a-z][a-z0-9+.-]{0,30}://)", re.I)
+_NAMED_VALUE = re.compile(r"-[\w.:-]+=")
+_TAKES_THE_REST = ("command", "line")
+
+Given = dict[str, list[str]]  # the values in each role
 
 
 def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
     program = invocation.argv[0]
-    if not is_known(os.path.basename(program)) or DOWNLOADED in program:
+    if not is_known(program) and (not is_known(os.path.basename(program)) or DOWNLOADED in program):
         scan.unknown_code(program)
         return derived(program)
     rule = rules.find(program)
-    if "/" in program and not program.startswith(_SYSTEM_FOLDERS) and _is_own_script(scan, invocation, rule):
+    if "/" in program and _is_own_script(scan, invocation, rule):
         reached = scan.reached
         output = scan.script(invocation)
-        if scan.reached > reached:
+        if scan.reached > reached or (not rule and scan.workspace.read(program, invocation.cwd) not in (None, BINARY)):
             return output
-    return apply(scan, rule, invocation) if rule else _unknown_program(scan, invocation)
+    if rule:
+        return apply(scan, rule, invocation)
+    if "--" in invocation.argv[:-1]:
+        command = invocation.argv[invocation.argv.index("--") + 1 :]
+        if "/" not in command[0] and rules.find(command[0]):  # `some-wrapper -- curl ...`
+            unknown_program(scan, invocation.running(*invocation.argv[: -len(command)]))
+            return scan.run(invocation.running(*command))
+    return unknown_program(scan, invocation)
 
 
 def _is_own_script(scan: Scan, invocation: Invocation, rule: Rule | None) -> bool:
     """`./ls` may be anything, but `.venv/bin/pip` is the pip that its rule describes."""
-    folder = os.path.basename(os.path.dirname(invocation.argv[0]))
-    if rule and folder in ("bin", ".bin", "Scripts", "shims"):
-        return scan.workspace.resolve(invocation.argv[0], invocation.cwd) in scan.workspace.changes
-    return is_known(invocation.argv[0]) or invocation.argv[0].endswith((".sh", ".py", ".ps1"))
+    program = invocation.argv[0]
+    folder = os.path.basename(os.path.dirname(program))
+    if program.startswith(_SYSTEM_FOLDERS) or (rule and folder in ("bin", ".bin", "Scripts", "shims")):
+        return scan.workspace.resolve(program, invocation.cwd) in scan.workspace.changes
+    return is_known(program) or program.endswith((".sh", ".py", ".ps1"))
 
 
 def apply(scan: Scan, rule: Rule, invocation: Invocation) -> str:
-    arguments = options.parse(invocation.argv[1:], rule.table)
+    words = invocation.argv[1:]
+    if len(words) == 1 and words[0] in _ASKS_ABOUT_THE_PROGRAM:
+        return derived()
+    arguments = options.parse(words, rule.table)
     while arguments.operands and (inner := rule.subcommands.get(arguments.operands[0]) or rule.subcommands.get("*")):
         rest = options.parse(arguments.operands[1:], inner.table)
         rule, arguments = inner, Arguments(arguments.options + rest.options, rest.operands)
@@ -48,64 +68,141 @@ def apply(scan: Scan, rule: Rule, invocation: Invocation) -> str:
     return _apply_roles(scan, rule, invocation, arguments)
 
 
+def unknown_program(scan: Scan, invocation: Invocation) -> str:
+    """No gap, but a URL among its arguments is a destination."""
+    reached = scan.reached
+    for word in invocation.argv[1:]:
+        if "://" in word:
+            named = _NAMED_VALUE.match(word)
+            written_url(scan, word[named.end() if named else 0 :])
+    return DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
+
+
+def written_url(scan: Scan, text: str) -> None:
+    """For text that may just as well name a file: only a URL that is written out counts."""
+    if "://" in text and endpoints.has_scheme(text):
+        for url in _NEXT_URL.split(text.split()[0]):
+            scan.url(url)
+
+
+def connect(scan: Scan, text: str, port: str | int | None = None, scheme: str | None = None) -> None:
+    """A server as clients let one name it: a host, a URL, a list of either, or the path of a Unix socket."""
+    for place in _NEXT_URL.split(text) if "://" in text else (text,):
+        if endpoints.has_scheme(place):
+            is_usual = place.partition(":")[0].lower() in hosts.DEFAULT_PORTS
+            scan.url(place, port=None if is_usual else endpoints.read_port(port))
+        elif not place.startswith(("/", "./", "unix:")):
+            scan.host(place.partition("/")[0], port, scheme=scheme)
+
+
+def read_input(scan: Scan, invocation: Invocation, path: str) -> str:
+    return invocation.stdin if path in ("-", "/dev/stdin") else scan.workspace.data(path, invocation.cwd)
+
+
+def listed(scan: Scan, text: str) -> Iterator[str]:
+    """The lines of a list, without blank lines and comments."""
+    for line in text.splitlines():
+        scan.budget.step()
+        if (entry := line.strip()) and not entry.startswith("#"):
+            yield entry
+
+
+def with_variables(invocation: Invocation, assignments: Iterable[str]) -> Invocation:
+    changes = {name: value for name, equals, value in (text.partition("=") for text in assignments) if equals}
+    return invocation._replace(env=invocation.env.changed(changes)) if changes else invocation
+
+
+def in_folder(scan: Scan, invocation: Invocation, folder: str | None) -> Invocation:
+    return invocation._replace(cwd=scan.workspace.resolve(folder, invocation.cwd)) if folder else invocation
+
+
+def run_command(scan: Scan, invocation: Invocation, words: list[str]) -> str:
+    """Start `words` as `env` and `sudo` do: leading `NAME=VALUE` words set variables."""
+    start = next((at for at, word in enumerate(words) if "=" not in word[1:]), len(words))
+    invocation = with_variables(invocation, words[:start])
+    return scan.run(invocation.running(*words[start:])) if start < len(words) else derived()
+
+
+def run_shell(scan: Scan, invocation: Invocation, source: str) -> str:
+    return scan.code("bash", source, invocation.running("sh"))
+
+
 def _apply_roles(scan: Scan, rule: Rule, invocation: Invocation, arguments: Arguments) -> str:
-    given: dict[str, list[str]] = {}
+    given: Given = {}
     for role, value in _roles(rule, arguments):
         given.setdefault(role, []).append(value)
+    named = "host" in given or "url" in given
     for name, role in rule.env_roles.items():
-        if role not in given and (value := invocation.env.first(name) or ""):
+        if role not in given and not (named and role in ("host", "url")) and (value := invocation.env.get(name) or ""):
             given[role] = [value]
+    if not (given or rule.default or rule.stdin):
+        return derived(invocation.stdin)
     reached = scan.reached
-    for port in given.get("port", [rule.port]):
-        for text in given.get("host", ()):
-            _connect(scan, rule, text, port)
-    for text in given.get("url", ()):
-        scan.url(text, scheme=rule.scheme)
-    if scan.reached == reached and rule.default and not (given.get("host") or given.get("url")):
-        _connect_by_default(scan, rule, given.get("port", [rule.port])[-1])
-    for text in given.get("proxy", ()):
-        scan.url(text, scheme="http")
+    _reach(scan, rule, invocation, given)
     output = DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
     for path in given.get("output", ()):
         scan.workspace.write(path, invocation.cwd, output)
     for path in given.get("changed", ()):
         scan.workspace.change(path, invocation.cwd)
-    for source in given.get("shell", ()):
-        output = scan.code("bash", source, invocation.running("sh"))
-    return scan.run(invocation.running(*given["command"])) if "command" in given else output
+    outputs = list(_start(scan, rule, invocation, given))
+    return "".join(outputs) if outputs else output
 
 
 def _roles(rule: Rule, arguments: Arguments) -> Iterator[tuple[str, str]]:
     yield from ((role, value) for name, value in arguments.options if (role := rule.option_roles.get(name)))
     for position, value in enumerate(arguments.operands if rule.operand_roles else ()):
         role = rule.operand_roles[min(position, len(rule.operand_roles) - 1)]
-        if position < len(rule.operand_roles) or role.endswith("...") or role == "command":
+        if position < len(rule.operand_roles) or role.endswith("...") or role in _TAKES_THE_REST:
             yield role.removesuffix("..."), value
 
 
-def _connect(scan: Scan, rule: Rule, text: str, port: str | None) -> None:
-    if endpoints.has_scheme(text):
-        scan.url(text, port=endpoints.read_port(port))
-    elif not text.startswith("/"):  # a Unix socket
-        scan.host(text, port, scheme=rule.scheme)
+def _reach(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> None:
+    lists = given.get("urls", ["-"] if rule.stdin == "urls" and "url" not in given else [])
+    lines = [line for path in lists for line in listed(scan, read_input(scan, invocation, path))]
+    urls = [*given.get("url", ()), *(_first_url(line) for line in lines)]
+    servers = given.get("host") or ([rule.default] if rule.default and not urls else [])
+    for text in servers:
+        for port in given.get("port", [rule.port]):
+            _reach_server(scan, rule, text, port, "port" in given)
+    for text in urls:
+        scan.url(text, scheme=rule.scheme, port=endpoints.read_port(given["port"][-1]) if "port" in given else None)
+    for text in given.get("input", ()):
+        written_url(scan, text)
+    for text in given.get("proxy", ()):
+        scan.url(text, scheme="http")
+    if rule.proxies and "proxy" not in given:
+        for text in (*urls, *filter(endpoints.has_scheme, (*servers, *given.get("input", ())))):
+            proxies.report(scan, invocation.env, text, scheme=rule.scheme)
 
 
-def _connect_by_default(scan: Scan, rule: Rule, port: str | None) -> None:
-    default = rule.default or ""
-    if default == "unknown":
+def _first_url(line: str) -> str:
+    """Load testers put a method before the URL, and downloaders a file name after it."""
+    words = line.split()
+    return next(filter(endpoints.has_scheme, words), words[0])
+
+
+def _reach_server(scan: Scan, rule: Rule, text: str, port: str | None, port_was_given: bool) -> None:
+    if text == rule.default == "unknown":
         scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
-    elif default.startswith(REGISTRY_PREFIX):
-        scan.registry(default.removeprefix(REGISTRY_PREFIX))
+    elif text == rule.default and text.startswith(REGISTRY_PREFIX):
+        scan.registry(text.removeprefix(REGISTRY_PREFIX))
+    elif port_was_given and endpoints.has_scheme(text):
+        scan.url(text, port=endpoints.read_port(port))
     else:
-        _connect(scan, rule, default, port)
+        connect(scan, text, port, rule.scheme)
 
 
-def _unknown_program(scan: Scan, invocation: Invocation) -> str:
-    """No gap, but a URL among its arguments is a destination."""
-    reached = scan.reached
-    for word in invocation.argv[1:]:
-        if "://" in word:
-            text = word.partition("=")[2] if word.startswith("-") else word
-            if endpoints.has_scheme(text):
-                scan.url(text.split()[0])
-    return DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
+def _start(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> Iterator[str]:
+    """The output of each command that the program starts."""
+    invocation = with_variables(invocation, given.get("variable", ()))
+    invocation = in_folder(scan, invocation, given.get("folder", [None])[-1])
+    for source in given.get("shell", ()):
+        yield run_shell(scan, invocation, source)
+    for path in given.get("script", ()):
+        yield scan.script(invocation.running(path))
+    if "line" in given:
+        yield run_shell(scan, invocation, " ".join(given["line"]))
+    if words := given.get("command"):
+        yield run_command(scan, invocation, words[1:] if words[0] == "--" else words)
+    if rule.stdin == "shell" and given.keys().isdisjoint(("shell", "script", *_TAKES_THE_REST)):
+        yield scan.run(invocation.running("sh"))

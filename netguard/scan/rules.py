@@ -2,9 +2,8 @@
 
 import functools
 import importlib
-import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,17 +11,28 @@ from netguard import paths, yamlfile
 from netguard.errors import InvalidPolicy
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.options import Arguments, OptionTable
+from netguard.scan.options import ATTACHED, Arguments, OptionTable
 
 Handler = Callable[[Scan, Invocation, Arguments], str]
 
-ROLES = frozenset({"url", "host", "port", "proxy", "command", "shell", "output", "changed", "quit", "skip"})
-_FLAG_ROLES = frozenset({"quit"})
-_KEYS = frozenset(
-    """handler style abbreviations optionsEnd values pairs flags options operands env scheme port default
-    subcommands examples""".split()
+ROLES = frozenset(
+    "url urls input host port proxy command line shell script folder variable output changed quit skip".split()
 )
+_KEYS = {
+    **dict.fromkeys("handler like style abbreviations optionsEnd values pairs flags attached".split(), str),
+    **dict.fromkeys("operands scheme port default proxies stdin".split(), str),
+    **dict.fromkeys(("options", "env", "subcommands", "examples"), dict),
+}
+_CHOICES = {
+    "style": ("getopt", "words"),
+    "abbreviations": ("true", "false"),
+    "proxies": ("true", "false"),
+    "stdin": ("shell", "urls"),
+}
+_ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED}
 _VERSIONED = re.compile(r"(.*?[a-z])-?[0-9.]+")
+_ENTRY = re.compile(r"\n(?=[^\s#:])")
+_NAMES = re.compile(r"(?:\? )?([^:#]*):")
 
 
 class Rule(NamedTuple):
@@ -35,41 +45,65 @@ class Rule(NamedTuple):
     default: str | None  # where it connects when nothing says: a host, `registry:NAME` or `unknown`
     subcommands: Mapping[str, "Rule"]
     handler: Handler | None
+    proxies: bool = False  # it obeys `https_proxy` and the like
+    stdin: str | None = None  # the role of standard input when no argument has one
 
 
 class Rules:
     """Every program by name. A rule is compiled when a call first uses it; the user's are checked at once."""
 
     def __init__(self, own_files: Sequence[str] = ()) -> None:
-        self._own = {name: _compile(raw, where) for file in own_files for name, raw, where in _read(Path(file))}
+        self._own = {name: _compile(raw, where) for file in own_files for name, raw, where in read_file(Path(file))}
 
     def find(self, program: str) -> Rule | None:
         """`/usr/bin/Python3.12.exe` is `python` unless a rule names it more closely."""
-        name = os.path.basename(program.replace("\\", "/")).lower().removesuffix(".exe").removesuffix(".cmd")
+        name = program.replace("\\", "/").rpartition("/")[2].lower()
+        if "." in name:
+            name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
         rule = self._own.get(name) or _shipped_rule(name)
-        if rule is None and name[-1:].isdigit() and (found := _VERSIONED.fullmatch(name[:100])):
+        if rule is None and (found := _VERSIONED.fullmatch(name[:100])):
             return self._own.get(found[1]) or _shipped_rule(found[1])
         return rule
 
 
+def shipped_files() -> list[Path]:
+    return sorted((paths.rules_dir() / "programs").glob("*.yaml"))
+
+
 @functools.cache
-def shipped() -> dict[str, tuple[Any, str]]:
-    files = sorted((paths.rules_dir() / "programs").glob("*.yaml"))
-    return {name: (raw, where) for file in files for name, raw, where in _read(file)}
+def shipped() -> dict[str, tuple[Path, str]]:
+    """Each name's file, and the text of its entry. Parsing every entry would take longer than a whole hook."""
+    index: dict[str, tuple[Path, str]] = {}
+    for file in shipped_files():
+        for entry in _ENTRY.split(file.read_text("utf-8")):
+            if names := _NAMES.match(entry):
+                index.update(dict.fromkeys(names[1].strip("'\"").lower().split(), (file, entry)))
+    return index
 
 
-@functools.lru_cache(4096)
 def _shipped_rule(name: str) -> Rule | None:
     found = shipped().get(name)
-    return _compile(*found) if found else None
+    return _compile_shipped(*found) if found else None
 
 
-def _read(file: Path) -> Iterator[tuple[str, Any, str]]:
-    """A key lists the names of one program, with spaces between."""
+@functools.cache
+def _compile_shipped(file: Path, entry: str) -> Rule:
+    return _compile(_parse_shipped(file, entry), str(file))
+
+
+def _parse_shipped(file: Path, entry: str) -> Any:
+    try:
+        return next(iter(yamlfile.load(entry).values()), {})
+    except yamlfile.InvalidYaml:  # it uses an anchor from another entry
+        return next(raw for name, raw, _ in read_file(file) if shipped()[name][1] == entry)
+
+
+def read_file(file: Path) -> Iterator[tuple[str, Any, str]]:
+    """Name, rule and place. A key lists the names of one program, with spaces between."""
     try:
         document = yamlfile.parse(file.read_bytes())
     except OSError as error:
-        raise InvalidPolicy(f"{file}: {error.strerror}") from None
+        raise InvalidPolicy(f"{file}: cannot read this rule file: {error.strerror}") from None
     except yamlfile.InvalidYaml as error:
         raise InvalidPolicy(f"{file}:{error.line}: {error.problem}") from None
     if document and not isinstance(document.value, dict):
@@ -81,31 +115,51 @@ def _read(file: Path) -> Iterator[tuple[str, Any, str]]:
 
 def _compile(raw: Any, where: str, parent: Rule | None = None) -> Rule:
     try:
-        if unknown := set(raw) - _KEYS:
-            raise ValueError(f"unknown key `{min(unknown)}`; the keys are {', '.join(sorted(_KEYS))}")
-        return _build(raw, where, parent)
-    except (ValueError, ImportError) as error:
+        return _build(_completed(raw), where, parent)
+    except ValueError as error:
         raise InvalidPolicy(f"{where}: {error}") from None
-    except (AttributeError, TypeError):
-        raise InvalidPolicy(f"{where}: a value has the wrong shape; see the page on program rules") from None
+
+
+def _completed(raw: Any) -> dict[str, Any]:
+    """Checked, and laid over the shipped rule that it is `like`: option lists and mappings add up."""
+    _check(raw)
+    if "like" not in raw:
+        return dict(raw)
+    base = _completed(_parse_shipped(*shipped()[_one_of(raw["like"], shipped(), "shipped rule")]))
+    lists = {key: f"{base[key]} {raw[key]}" for key in _ARITIES if key in base and key in raw}
+    mappings = {key: base[key] | raw[key] for key in base if key in raw and _KEYS[key] is dict}
+    return {**base, **raw, **lists, **mappings}
+
+
+def _check(raw: Any) -> None:
+    if not isinstance(raw, dict):
+        raise ValueError("a rule is a mapping, such as `{operands: url}`; write `{}` for an inert program")
+    for key, value in raw.items():
+        if not isinstance(value, _KEYS[_one_of(key, _KEYS, "key")]):
+            shape = "a mapping" if _KEYS[key] is dict else "text, with spaces between several words"
+            raise ValueError(f"`{key}` must be {shape}")
+        if key in _CHOICES:
+            _one_of(value, _CHOICES[key], f"`{key}` value")
+    if not raw.get("optionsEnd", "0").isdecimal():
+        raise ValueError("`optionsEnd` must be a whole number")
+    if not raw.get("port", "0").isdecimal() or int(raw.get("port", 0)) > 65535:
+        raise ValueError("`port` must be a number up to 65535")
 
 
 def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
     """A subcommand inherits its parent's options, variables, scheme and port."""
-    option_roles = {**(parent.option_roles if parent else {}), **_roles(raw.get("options", {}))}
-    arity = dict(parent.table.arity) if parent else {}
-    arity.update({name: int(role not in _FLAG_ROLES) for name, role in _roles(raw.get("options", {})).items()})
-    for key, count in (("flags", 0), ("values", 1), ("pairs", 2)):
-        for name in raw.get(key, "").split():
-            arity[name] = count
-            if name not in _roles(raw.get("options", {})):
-                option_roles.pop(name, None)
+    own_roles = _roles(raw.get("options", {}))
+    own_arity = {name: int(role != "quit") for name, role in own_roles.items()}
+    own_arity.update({name: count for key, count in _ARITIES.items() for name in raw.get(key, "").split()})
+    if bare := next((name for name in own_arity if name[0] not in "-+/"), None):
+        raise ValueError(f"write the option `{bare}` with its dashes")
+    inherited = {name: role for name, role in parent.option_roles.items() if name not in own_arity} if parent else {}
     operand_roles = raw.get("operands", "").split()
     for role in operand_roles:
-        _check_role(role.removesuffix("..."))
-    runs_at = operand_roles.index("command") + 1 if "command" in operand_roles else 0
+        _one_of(role.removesuffix("..."), ROLES, "role")
+    runs_at = next((at for at, role in enumerate(operand_roles, 1) if role in ("command", "line")), 0)
     table = OptionTable(
-        arity,
+        {**parent.table.arity, **own_arity} if parent else own_arity,
         raw.get("style", parent.table.style if parent else "getopt"),
         raw.get("abbreviations") == "true",
         int(raw.get("optionsEnd", 1 if "subcommands" in raw else runs_at)),
@@ -113,7 +167,7 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
     subcommands: dict[str, Rule] = {}
     rule = Rule(
         table,
-        option_roles,
+        inherited | own_roles,
         operand_roles,
         {**(parent.env_roles if parent else {}), **_roles(raw.get("env", {}))},
         raw.get("scheme", parent and parent.scheme),
@@ -121,23 +175,32 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
         raw.get("default"),
         subcommands,
         _handler(raw["handler"]) if "handler" in raw else None,
+        raw["proxies"] == "true" if "proxies" in raw else bool(parent and parent.proxies),
+        raw.get("stdin"),
     )
     for names, inner in raw.get("subcommands", {}).items():
         subcommands.update(dict.fromkeys(names.split(), _compile(inner, f"{where} {names}", rule)))
     return rule
 
 
-def _roles(written: Mapping[str, str]) -> dict[str, str]:
-    return {name: _check_role(role) for names, role in written.items() for name in names.split()}
+def _roles(written: Mapping[str, Any]) -> dict[str, str]:
+    return {name: _one_of(str(role), ROLES, "role") for names, role in written.items() for name in names.split()}
 
 
-def _check_role(role: str) -> str:
-    if role not in ROLES:
-        raise ValueError(f"unknown role `{role}`; the roles are {', '.join(sorted(ROLES))}")
-    return role
+def _one_of(word: str, choices: Collection[str], kind: str) -> str:
+    if word in choices:
+        return word
+    import difflib
+
+    nearest = difflib.get_close_matches(word, choices, 1)
+    listed = f"; choose from {', '.join(sorted(choices))}" if len(choices) < 30 else ""
+    raise ValueError(f"unknown {kind} `{word}`" + (f"; did you mean `{nearest[0]}`?" if nearest else listed))
 
 
 def _handler(name: str) -> Handler:
     module, _, function = name.rpartition(".")
-    handler: Handler = getattr(importlib.import_module(f"netguard.scan.handlers.{module}"), function)
+    try:
+        handler: Handler = getattr(importlib.import_module(f"netguard.scan.handlers.{module}"), function)
+    except (ModuleNotFoundError, AttributeError):
+        raise ValueError(f"unknown handler `{name}`; use `like` to borrow a shipped program's rule") from None
     return handler

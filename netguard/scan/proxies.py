@@ -1,0 +1,64 @@
+"""The proxy that `https_proxy` and its kin give a request. It counts beside the URL, never in its place."""
+
+import ipaddress
+import re
+
+from netguard import hosts
+from netguard.model import Destination
+from netguard.scan import endpoints
+from netguard.scan.driver import Scan
+from netguard.scan.endpoints import UrlReader
+from netguard.scan.invocation import Environment
+
+_VARIABLES = tuple(spell(f"{kind}_proxy") for kind in ("http", "https", "ftp", "all") for spell in (str, str.upper))
+_CARRIED_AS = {"ws": "http", "wss": "https"}
+
+
+def report(
+    scan: Scan,
+    env: Environment,
+    url: str,
+    *,
+    scheme: str | None = "http",
+    port: int | None = None,
+    unread: tuple[str, ...] = (),
+) -> None:
+    """`scheme` is assumed for `url`, and `port` for the proxy. `unread` lists variables that this client ignores."""
+    if not any(map(env.get, _VARIABLES)):
+        return
+    for target in _targets(url, scheme):
+        kind = _CARRIED_AS.get(target.scheme or "", target.scheme or "").removeprefix("git+")
+        names = (f"{kind}_proxy", f"{kind}_proxy".upper(), "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY")
+        values = [None if name in unread else env.get(name) for name in names]
+        if (proxy := next(filter(None, values[:4]), None)) and not _is_exempt(target, values[4] or values[5] or ""):
+            scan.url(proxy, scheme="http", port=None if proxy.lower().startswith("https:") else port)
+
+
+def exempts(no_proxy: str, url: str, scheme: str | None = "http") -> bool:
+    targets = _targets(url, scheme)
+    return bool(targets) and all(_is_exempt(target, no_proxy) for target in targets)
+
+
+def _targets(url: str, scheme: str | None) -> list[Destination]:
+    return [found for found in endpoints.read_url(url, scheme, None, UrlReader.RFC) if isinstance(found, Destination)]
+
+
+def _is_exempt(target: Destination, no_proxy: str) -> bool:
+    """Only the forms that all common clients share: curl takes `*.example.com` and `host:443` for plain names."""
+    if no_proxy.strip() == "*":
+        return True
+    address = hosts.as_address(target.host)
+    for entry in re.split(r"[\s,]+", no_proxy.lower()):
+        name = entry.strip(".[]")
+        if name and (target.host == name or (address is None and target.host.endswith(f".{name}"))):
+            return True
+        if address is not None and "/" in name and _is_in_block(address, name):
+            return True
+    return False
+
+
+def _is_in_block(address: hosts.Address, block: str) -> bool:
+    try:
+        return address in ipaddress.ip_network(block, strict=False)
+    except ValueError:
+        return False
