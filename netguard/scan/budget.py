@@ -44,7 +44,11 @@ class Budget:
     def text(self, value: str) -> str:
         """Charge for a string that was just built: forty rounds of `a=$a$a` would fill the memory."""
         if len(value) > 256:
-            if len(value) > MAX_SOURCE:
-                raise BudgetSpent(f"a value longer than {MAX_SOURCE:,} characters")
-            self.step(len(value) >> 8)
+            self.size(len(value))
         return value
+
+    def size(self, length: int) -> None:
+        """The same for a string that is about to be built."""
+        if length > MAX_SOURCE:
+            raise BudgetSpent(f"a value longer than {MAX_SOURCE:,} characters")
+        self.step(length >> 8)

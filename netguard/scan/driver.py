@@ -63,9 +63,14 @@ class Scan:
             text,
         )
 
+    @property
+    def in_call_text(self) -> bool:
+        """The source being scanned is the call's own text, not a script or a nested string."""
+        return self._sources <= 1 and self._via is None
+
     def at(self, start: int, end: int) -> None:
         """What is reported next comes from these characters of the source being scanned."""
-        if self._sources <= 1 and self._via is None:
+        if self.in_call_text:
             self._span = (start, end)
 
     def url(

@@ -161,7 +161,9 @@ def _read_text(path: str, status: os.stat_result, limit: int) -> str:
     except OSError:
         return UNKNOWN
     encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"  # PowerShell 5 writes UTF-16
-    return content.decode(encoding, "replace").replace("\r\n", "\n")
+    text = content.decode(encoding, "replace")
+    # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
+    return re.sub(r"(?<!\\)\r\n", "\n", text) if text.count("\r\n") == text.count("\n") else text
 
 
 def _upwards(folder: str) -> Iterator[str]:

@@ -1,0 +1,82 @@
+"""A decision for a person to read: each line of the text, with marks under the words that a destination came from."""
+
+import re
+import unicodedata
+
+import click
+
+from netguard.model import Decision, Destination, Fault, Gap, Mode, Ruling, Span, Verdict
+
+from .common import printable
+
+_COLOURS = {Verdict.ALLOWED: "green", Verdict.DENIED: "red", Verdict.ASK: "yellow"}
+_WIDTH = 100
+_WORD = re.compile(r"""[^\s"'`;|&(),<>]+""")
+
+
+def explain(decision: Decision, text: str) -> None:
+    if not decision.rulings:
+        click.echo("Nothing here reaches the network.")
+        return
+    shown = {(ruling.subject.target, ruling.verdict, ruling.subject.span): ruling for ruling in decision.rulings}
+    for ruling in shown.values():
+        colour = _COLOURS[ruling.verdict]
+        click.echo(f"{click.style(f'{ruling.verdict:7}', fg=colour, bold=True)}  {_headline(ruling)}")
+        for start, end in _spans(ruling, text):
+            _point(text, start, end, colour)
+        if ruling.verdict is not Verdict.ALLOWED:
+            click.echo(f"         {printable(ruling.advice[:1].upper() + ruling.advice[1:])}")
+        click.echo()
+    objections = any(ruling.verdict is not Verdict.ALLOWED for ruling in decision.rulings)
+    if decision.mode is Mode.AUDIT:
+        click.echo("Audit mode: this would go ahead" + (", and enforce mode would refuse it." if objections else "."))
+    else:
+        click.echo(f"Enforce mode: this would {'be refused' if objections else 'go ahead'}.")
+
+
+def _headline(ruling: Ruling) -> str:
+    subject = ruling.subject
+    name = f"{subject.target} {subject.kind}" if isinstance(subject, Gap) else subject.target
+    rule = (
+        f"rule {ruling.rule}" if ruling.rule else ruling.reason if isinstance(subject, Fault) else "no rule allows it"
+    )
+    via = f", from {subject.via}" if isinstance(subject, Destination) and subject.via else ""
+    return f"{click.style(name, bold=True)}  ({printable(f'{rule}{via}')})"
+
+
+def _spans(ruling: Ruling, text: str) -> list[Span]:
+    """The word that holds the host, if the command has it; else the command, after any word elsewhere that holds it."""
+    span, destination = ruling.subject.span, ruling.destination
+    if span is None or span[0] >= len(text):
+        return []
+    if destination is None or destination.via:
+        return [span]
+    host = re.compile(rf"(?<![\w.-]){re.escape(destination.host)}(?![\w-]|\.\w)", re.I)
+    if inside := host.search(text, *span):
+        return [_word_around(text, inside)]
+    earlier = list(host.finditer(text, max(span[0] - 100_000, 0), span[0]))
+    return [_word_around(text, earlier[-1]), span] if earlier else [span]
+
+
+def _word_around(text: str, found: re.Match[str]) -> Span:
+    words = _WORD.finditer(text, max(found.start() - _WIDTH, 0), found.end() + _WIDTH)
+    return next((word.span() for word in words if word.end() >= found.end()), found.span())
+
+
+def _point(text: str, start: int, end: int, colour: str) -> None:
+    line_start = text.rfind("\n", 0, start) + 1
+    line_end = found if (found := text.find("\n", start)) >= 0 else len(text)
+    left = line_start if end - line_start <= _WIDTH else max(line_start, start - 20)
+    right = min(line_end, left + _WIDTH)
+    before, marked, after = (
+        printable(text[a:b].replace("\t", " ").removesuffix("\r"))
+        for a, b in ((left, start), (start, min(end, right)), (min(end, right), right))
+    )
+    before = ("…" if left > line_start else "") + before
+    number = text.count("\n", 0, start) + 1 if "\n" in text.rstrip() else ""
+    click.echo(f"{number:>6} | {before}{marked}{after}{'…' if right < line_end else ''}")
+    click.echo(f"       | {' ' * _columns(before)}{click.style('^' * max(_columns(marked), 1), fg=colour)}")
+
+
+def _columns(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,0 +1,142 @@
+"""`netguard scan` and `netguard check`."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .common import echo_json, json_option, policy_option, warn
+
+if TYPE_CHECKING:
+    from netguard.model import Decision, ToolCall
+
+# Each language, with the tool and the argument that stand for it.
+_TOOLS = {
+    "bash": ("bash", "command"),
+    "pwsh": ("pwsh", "command"),
+    "python": ("python", "code"),
+    "javascript": ("javascript", "code"),
+    "search": ("web_search", "query"),
+    "url": ("web_fetch", "url"),
+}
+
+
+def _text_options(command: Callable[..., None]) -> Callable[..., None]:
+    language = click.Choice(list(_TOOLS), case_sensitive=False)
+    return click.option("--lang", type=language, default="bash", show_default=True, help="What TEXT is.")(
+        json_option(policy_option(command))
+    )
+
+
+@click.command()
+@_text_options
+@click.option("--batch", is_flag=True, help='Read {"id","lang","source","cwd"} lines on stdin; answer each in JSON.')
+@click.argument("text", required=False)
+def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: str | None) -> None:
+    """Show where TEXT would connect, and which rule decides. Runs and records nothing; `-` reads stdin.
+
+    \b
+    Examples:
+      netguard scan 'H=api.example.com; curl "https://$H/v1" && git push'
+      netguard scan --lang python - < script.py
+    """
+    from netguard.guard import Guard
+
+    if batch == (text is not None):
+        raise click.UsageError("Give either TEXT, in quotes, or --batch.")
+    guard = Guard.load(policy_path)
+    if text is None:
+        _scan_batch(guard.preview)
+        return
+    decision, findings = guard.preview(_call(lang, _read(text)))
+    warn(decision.warnings)
+    if as_json:
+        echo_json(_as_json(None, decision))
+    else:
+        from .explain import explain
+
+        explain(decision, findings.text)
+
+
+@click.command()
+@_text_options
+@click.argument("text")
+def check(lang: str, as_json: bool, policy_path: str | None, text: str) -> int:
+    """Decide and record TEXT without running it. Exit status 0 lets it through and 2 refuses it; `-` reads stdin.
+
+    \b
+    Example:
+      netguard check "$command" && bash -c "$command"
+    """
+    from netguard.guard import Guard
+
+    decision = Guard.load_or_refuse(policy_path).check_call(_call(lang, _read(text)))
+    warn(decision.warnings)
+    if as_json:
+        echo_json({**_as_json(None, decision), "blocked": decision.blocked, "message": decision.message})
+    if decision.blocked:
+        click.echo(decision.message, err=True)
+    return 2 if decision.blocked else 0
+
+
+def _read(text: str) -> str:
+    from netguard.scan.budget import MAX_SOURCE
+
+    # Whatever lies past the limit need not be read: the scanner refuses the text by its length.
+    return sys.stdin.buffer.read(4 * MAX_SOURCE + 8).decode("utf-8-sig", "replace") if text == "-" else text
+
+
+def _call(lang: str, text: object, cwd: str | None = None) -> "ToolCall":
+    from netguard.model import Caller, ToolCall
+
+    tool, argument = _TOOLS.get(lang.lower(), ("run_code", "code"))
+    arguments = {argument: text, "language": lang}
+    return ToolCall(Caller(tool, "cli"), arguments, os.path.abspath(cwd or os.curdir), os.environ)
+
+
+def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, object]]") -> None:
+    import json
+
+    from netguard.errors import NetguardError
+
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        request: Any = None
+        try:
+            request = json.loads(line)
+            call = _call(request.get("lang") or "bash", request["source"], request.get("cwd"))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            _batch_error(request, number, 'not a JSON object with a "source"')
+            continue
+        try:
+            click.echo(json.dumps(_as_json(request.get("id"), preview(call)[0])))
+        except Exception as error:  # one line must not cost the answers to the rest
+            cause = str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
+            _batch_error(request, number, cause)
+
+
+def _batch_error(request: object, number: int, cause: str) -> None:
+    import json
+
+    warn([f"line {number}: {cause}"])
+    identity = request.get("id") if isinstance(request, dict) else None
+    click.echo(json.dumps({"id": identity, "unresolved": True, "destinations": [], "error": cause}))
+
+
+def _as_json(identity: object, decision: "Decision") -> dict[str, object]:
+    from netguard.model import Gap
+
+    rows = {
+        (ruling.subject.target, ruling.verdict, ruling.reason, ruling.rule): None
+        for ruling in decision.rulings
+        if not isinstance(ruling.subject, Gap)
+    }
+    return {
+        "id": identity,
+        "unresolved": bool(decision.gaps),
+        "destinations": [dict(zip(("target", "verdict", "reason", "rule"), row, strict=True)) for row in rows],
+        "gaps": list(dict.fromkeys(gap.kind for gap in decision.gaps)),
+    }

@@ -1,0 +1,197 @@
+"""From words to fields: braces, tildes, parameters, substitutions, splitting and globs, in bash's order."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from netguard.scan.budget import MAX_ALTERNATIVES, BudgetSpent
+from netguard.scan.languages.bash import arithmetic, parameters, patterns
+from netguard.scan.languages.bash.parser import Parser
+from netguard.scan.languages.bash.syntax import Arithmetic, Parameter, Part, Quoted, Substitution, Word
+from netguard.scan.languages.bash.variables import ATTRIBUTES, DEFAULT_IFS, Variables
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
+
+if TYPE_CHECKING:
+    from netguard.scan.languages.bash.shell import Shell
+
+# How a piece of an expanded word is treated from there on.
+_WRITTEN, _QUOTED, _EXPANDED, _BREAK = range(4)
+Piece = tuple[str, int]
+
+_GLOB = re.compile(r"[*?]|\[[^\]]{1,200}\]")
+_BRACES = re.compile(r"\{[^{}]*(?:,|\.\.)|\},")
+_NUMBER_RANGE = re.compile(r"\{(-?[0-9]{1,18})\.\.(-?[0-9]{1,18})(?:\.\.-?[0-9]+)?\}")
+_FIRST_STAND_IN = 0xF0000  # private-use characters stand for the parts that brace expansion must leave alone
+_MAX_BRACED_WORD = 4000
+
+
+class Expander:
+    def __init__(self, shell: "Shell", variables: Variables) -> None:
+        self.variables = variables
+        self._shell = shell
+        self._scan = shell.scan
+        self._numbers_open = 0
+
+    def fields(self, word: Word) -> list[str]:
+        if isinstance(word, str):
+            return [word]
+        self._scan.budget.step()
+        fields = [field for parts in _brace_expand(word) for field in self._split(self._word_pieces(parts))]
+        self._scan.budget.step(len(fields) >> 4)
+        return fields
+
+    def text(self, word: Word) -> str:
+        """As in an assignment: one string, with no splitting and no globs."""
+        return word if isinstance(word, str) else "".join([text for text, _ in self._word_pieces(word)])
+
+    def pattern(self, word: Word) -> str:
+        if isinstance(word, str):
+            return word
+        return "".join(patterns.escape(text) if kind == _QUOTED else text for text, kind in self._word_pieces(word))
+
+    def reexpand(self, text: str) -> str:
+        """A value that bash expands once more, so that `x='a[$(curl ...)]'; ((x))` runs curl."""
+        return self._scan.nested(text, lambda: self.text(Parser(text).quoted_text(""))) if is_known(text) else UNKNOWN
+
+    def calculate(self, text: str) -> int | None:
+        if text.isdigit():
+            return arithmetic.number(text)
+        self._scan.budget.step(len(text) >> 4)
+        if "$(" in text or "`" in text:
+            text = self.reexpand(text)
+        return arithmetic.Calculation(text, self._load_number, self._store_number).result()
+
+    def array_key(self, name: str, index: str) -> str:
+        attributes = self.variables.values.get(ATTRIBUTES + name)
+        if isinstance(attributes, str) and "A" in attributes:
+            return index
+        position = self.calculate(index)
+        if position is not None and position < 0:
+            position += len(self.variables.array(name))
+        return UNKNOWN if position is None else str(position)
+
+    def assign_element(self, name: str, index: str, value: str) -> None:
+        key, array = self.array_key(name, index), self.variables.array(name)
+        self.variables.assign(name, {**array, key if is_known(key) else f"{key}{len(array)}": value})
+
+    def _load_number(self, reference: str) -> int | None:
+        name, bracket, index = reference.removesuffix("]").partition("[")
+        text = self.variables.array(name).get(self.array_key(name, index)) if bracket else self.variables.text(name)
+        if text is None or self._numbers_open > 2:  # `a=a; ((a))`
+            return 0 if name in self.variables and text is None else None
+        self._numbers_open += 1
+        try:
+            return self.calculate(text or "0")
+        finally:
+            self._numbers_open -= 1
+
+    def _store_number(self, reference: str, value: int | None) -> None:
+        name, bracket, index = reference.removesuffix("]").partition("[")
+        text = OPAQUE if value is None else str(value)
+        if bracket:
+            self.assign_element(name, index, text)
+        elif is_known(name):
+            self.variables.assign(name, text)
+
+    def _word_pieces(self, parts: Sequence[Part]) -> list[Piece]:
+        if parts and isinstance(first := parts[0], str) and (first.startswith("~/") or parts == ["~"]):
+            home = self.variables.text("HOME") or self._scan.workspace.home
+            parts = [Quoted(home), first[1:], *parts[1:]]
+        pieces: list[Piece] = []
+        self._add_pieces(pieces, parts, _WRITTEN)
+        if len(pieces) > 1 and (size := sum([len(text) for text, _ in pieces])) > 256:
+            self._scan.budget.size(size)
+        return pieces
+
+    def _add_pieces(self, pieces: list[Piece], parts: Sequence[Part], bare: int) -> None:
+        for part in parts:
+            if isinstance(part, str):
+                pieces.append((part, bare))
+            elif isinstance(part, Quoted):
+                pieces.append((part.text, _QUOTED))
+            elif isinstance(part, Parameter):
+                self._add_parameter(pieces, part)
+            elif isinstance(part, Substitution):
+                pieces.append((self._shell.substitute(part), _QUOTED if part.quoted else _EXPANDED))
+            elif isinstance(part, Arithmetic):
+                value = self.calculate(self.text(part.expression))
+                pieces.append((OPAQUE if value is None else str(value), _QUOTED))
+            else:
+                pieces.append((self._shell.substitute_process(part), _QUOTED))
+
+    def _add_parameter(self, pieces: list[Piece], parameter: Parameter) -> None:
+        kind = _QUOTED if parameter.quoted else _EXPANDED
+        value = parameters.expand(self, parameter)
+        if isinstance(value, str):
+            pieces.append((value, kind))
+        elif isinstance(value, parameters.Operand):
+            pieces.append(("", kind))
+            self._add_pieces(pieces, [value.word] if isinstance(value.word, str) else value.word, kind)
+        elif parameter.quoted and (parameter.name == "*" or parameter.index == ["*"]):
+            pieces.append((self.separators[:1].join(value), kind))
+        else:
+            self._scan.budget.step(len(value) >> 3)
+            for position, each in enumerate(value):
+                pieces += [(" ", _BREAK), (each, kind)] if position else [(each, kind)]
+
+    @property
+    def separators(self) -> str:
+        separators = self.variables.text("IFS")
+        return separators if separators is not None and is_known(separators) else DEFAULT_IFS
+
+    def _split(self, pieces: list[Piece]) -> Iterator[str]:
+        field: list[Piece] = []
+        for text, kind in pieces:
+            if kind == _BREAK:
+                yield from self._finish(field)
+                field = []
+            elif kind != _EXPANDED:
+                field.append((text, kind))
+            else:
+                first, *rest = field_splitter(self.separators).split(text)
+                field += [(first, kind)] if first else []
+                for hard_separator, following in zip(rest[::2], rest[1::2], strict=True):
+                    yield from self._finish(field or ([("", _QUOTED)] if hard_separator else []))
+                    field = [(following, kind)] if following else []
+        yield from self._finish(field)
+
+    def _finish(self, field: list[Piece]) -> Sequence[str]:
+        text = "".join([text for text, _ in field])
+        if not _GLOB.search(text) or "://" in text or not any(_GLOB.search(t) for t, kind in field if kind != _QUOTED):
+            return [text] if field else []
+        pattern = "".join(re.sub(r"([*?\[])", r"[\1]", t) if kind == _QUOTED else t for t, kind in field)
+        matched = self._scan.workspace.glob(pattern, self.variables.cwd)
+        return [_GLOB.sub(OPAQUE, text)] if matched is None else matched or [text]
+
+
+@functools.lru_cache(32)
+def field_splitter(separators: str) -> re.Pattern[str]:
+    """Its one group holds a separator that is not white space, and so makes a field even of nothing."""
+    soft = re.escape("".join(c for c in separators if c in DEFAULT_IFS))
+    hard = re.escape("".join(c for c in separators if c not in DEFAULT_IFS))
+    blanks = f"[{soft}]" if soft else "(?!)"
+    return re.compile(f"(?:{blanks})*+([{hard}])(?:{blanks})*|(?:{blanks})+" if hard else f"(?:{blanks})+()")
+
+
+def _brace_expand(word: list[Part]) -> list[list[Part]]:
+    if not any([isinstance(part, str) and "{" in part for part in word]):
+        return [word]
+    text = "".join(part if isinstance(part, str) else chr(_FIRST_STAND_IN + at % 65000) for at, part in enumerate(word))
+    if not _BRACES.search(text[:_MAX_BRACED_WORD]) and len(text) <= _MAX_BRACED_WORD:
+        return [word]
+    if len(text) > _MAX_BRACED_WORD or text.count("{") > 50:
+        raise BudgetSpent("too many braces in one word")
+    import bracex
+
+    try:
+        texts = bracex.expand(_NUMBER_RANGE.sub(_bounded_range, text), limit=4 * MAX_ALTERNATIVES)
+    except bracex.ExpansionLimitException:
+        texts = [text[: text.index("{")] + UNKNOWN + "".join(c for c in text if ord(c) >= _FIRST_STAND_IN)]
+    stand_ins = {chr(_FIRST_STAND_IN + at): part for at, part in enumerate(word) if not isinstance(part, str)}
+    splitter = re.compile(f"([{''.join(stand_ins)}])" if stand_ins else "(?!)")
+    return [[stand_ins.get(piece, piece) for piece in splitter.split(each) if piece] for each in texts]
+
+
+def _bounded_range(found: re.Match[str]) -> str:
+    return found[0] if abs(int(found[1]) - int(found[2])) <= MAX_ALTERNATIVES else OPAQUE

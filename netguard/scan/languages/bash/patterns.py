@@ -1,0 +1,92 @@
+"""Shell patterns, and the parameter operators that use them (`${x%.*}`, `${x//a/b}`)."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from netguard.scan.values import HOLES, derived, is_known, known_prefix
+
+_MAX_WORK = 3_000_000  # text length to the power of the number of stars: what backtracking may cost
+
+_PIECE = re.compile(r"\\(.)|(\*+)|(\?)|\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]])*+)\]|(.)", re.S)
+_CLASSES = {
+    "alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r"\s",
+    "blank": r" \t", "xdigit": "0-9a-fA-F", "punct": r"!-/:-@\[-`{-~", "cntrl": r"\x00-\x1f", "print": " -~",
+}  # fmt: skip
+
+
+def escape(text: str) -> str:
+    return re.sub(r"([][*?\\(])", r"\\\1", text)
+
+
+def matches(pattern: str, text: str) -> bool | None:
+    regex = _compile(pattern, text) if is_known(text) else None
+    return None if regex is None else bool(regex.fullmatch(text))
+
+
+def trim(text: str, operator: str, pattern: str) -> str:
+    """`#`, `##`, `%` or `%%`."""
+    regex = _compile(pattern, text, extra_stars=1)
+    if regex is None:
+        return derived(text, pattern)
+    from_start, longest = operator[0] == "#", len(operator) == 2
+    cuts: Iterable[int] = range(len(text) + 1) if from_start != longest else range(len(text), -1, -1)
+    cut = next((at for at in cuts if (regex.fullmatch(text, 0, at) if from_start else regex.fullmatch(text, at))), None)
+    kept = text if cut is None else text[cut:] if from_start else text[:cut]
+    if is_known(text) or "*" not in pattern or (not from_start and not longest and cut is not None):
+        return kept
+    if longest and not from_start and cut is not None and cut <= len(known_prefix(text)):
+        return kept
+    if longest and from_start and cut is not None and is_known(kept):
+        return kept
+    return derived(text)  # the match may have ended inside a part that is not known
+
+
+def replace(text: str, operator: str, pattern: str, replacement: str) -> str:
+    """`/`, `//`, `/#` or `/%`."""
+    regex = _compile(pattern, text, extra_stars="*" in pattern)
+    if regex is None or ("&" in replacement and pattern):  # since bash 5.2, `&` may stand for the match
+        return derived(text, pattern, replacement)
+    if operator in ("/#", "/%"):
+        regex = re.compile(rf"\A{regex.pattern}" if operator == "/#" else rf"{regex.pattern}\Z", re.S)
+    elif not pattern:
+        return text
+    if len(text) * len(replacement) > _MAX_WORK:
+        return derived(text, replacement)
+    return regex.sub(
+        lambda found: replacement if found[0] or not found.start() or operator != "//" else "",
+        text,
+        count=operator != "//",
+    )
+
+
+def _compile(pattern: str, text: str, extra_stars: int = 0) -> re.Pattern[str] | None:
+    """None for a pattern that is not known, has an extended form, or could take long."""
+    stars = pattern.strip("*").count("*") + ("*" in pattern) + extra_stars
+    if len(pattern) > 1000 or not is_known(pattern) or len(text) ** min(stars, 30) > _MAX_WORK:
+        return None
+    return _translate(pattern)
+
+
+@functools.lru_cache(512)
+def _translate(pattern: str) -> re.Pattern[str] | None:
+    if re.search(r"[?*+@!]\(", pattern):
+        return None
+    try:
+        return re.compile("".join(map(_piece, _PIECE.finditer(pattern))), re.S)
+    except re.error:
+        return None
+
+
+def _piece(found: re.Match[str]) -> str:
+    escaped, star, question, negated, members, plain = found.groups()
+    if star or question:
+        return ".*" if star else f"[^{HOLES}]"
+    if members is None:
+        return re.escape(escaped or plain)
+    members = re.sub(
+        r"\[:(\w+):\]|\\(.)|([^-])|(?<=-)-",
+        lambda member: _CLASSES.get(member[1], "") if member[1] else re.escape(member[2] or member[0]),
+        members,
+    )
+    return f"[^{members}{HOLES}]" if negated else f"[{members}]"

@@ -1,0 +1,311 @@
+"""Runs a parsed script as far as that can be done without running anything."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from netguard.model import GapKind
+from netguard.scan.budget import MAX_SOURCE
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Environment, Invocation
+from netguard.scan.languages.bash import builtins, declarations, flow, syntax
+from netguard.scan.languages.bash.expansion import Expander
+from netguard.scan.languages.bash.flow import Flow, Status
+from netguard.scan.languages.bash.parser import DECLARATIONS, Parser
+from netguard.scan.languages.bash.redirects import Input, open_streams
+from netguard.scan.languages.bash.state import Choice, Fork, Value, alternatives, array_of, distinct, one_of
+from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
+from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT, Exported, Variables
+from netguard.scan.values import UNKNOWN, derived
+
+_MAX_RECURSION = 4  # calls of a function from itself that are followed with their own arguments
+_FIRST_SPARE_DESCRIPTOR = 1_000_000
+
+
+class Shell:
+    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+        self.scan = scan
+        self.variables = Variables(scan, invocation)
+        self.expander = Expander(self, self.variables)
+        self.flow = Flow(self)
+        self.inputs = {"0": Input(invocation.stdin)}
+        self.capturing = invocation.captured
+        self.aliases: dict[str, str] = {}
+        self.traps: list[str] = []
+        self.folders: list[str] = []  # of `pushd`
+        self._environment = Environment(Exported(self.variables))
+        self._inherited = invocation.env
+        self._calls: list[tuple[str, Sequence[str]]] = []
+        self._detached = 0  # above zero in text whose offsets are not those of the source
+
+    def run_script(self, source: str) -> str:
+        if not self.scan.in_call_text and (startup := self._inherited.get("BASH_ENV")):
+            self.for_each_choice(lambda: builtins.source(self, [startup]))
+        self._run_source(source)
+        for trap in list(self.traps):
+            self.evaluate(trap)
+        return _as_text(self.variables.raw(OUTPUT))
+
+    def evaluate(self, source: str, via: str | None = None) -> None:
+        """Run more source in this same shell, as `eval` does."""
+        self.scan.nested(source, lambda: self._run_source(source), via=via)
+
+    def _run_source(self, source: str) -> str:
+        parser = Parser(source)
+        try:
+            for command in parser.lines():
+                self.run(command)
+        except ParseError as error:
+            self.scan.at(source.rfind("\n", 0, max(parser.position - 1, 0)) + 1, min(parser.position + 1, len(source)))
+            self.scan.gap(GapKind.PARSE_ERROR, str(error))
+        return ""
+
+    def run(self, command: Command) -> Status:
+        self.scan.budget.step()
+        return _RUNNERS[type(command)](self, command)
+
+    def for_each_choice(self, action: Callable[[], Any]) -> Any:
+        """Run `action`; if it reads a name that has several values, run it for each and give None."""
+        try:
+            return action()
+        except Fork as raised:
+            if raised.state is not self.variables:
+                raise
+            fork = raised
+        self.scan.workspace.uncertain += 1
+        try:
+            self.flow.join(self.variables.each_pick(fork, lambda: self.for_each_choice(action)), fork.origin)
+        finally:
+            self.scan.workspace.uncertain -= 1
+        return None
+
+    def write(self, text: str) -> None:
+        if self.capturing and text:
+            self._append_output(text)
+
+    def substitute(self, substitution: syntax.Substitution) -> str:
+        body = substitution.body
+        if isinstance(body, Simple) and not body.words and not body.assignments:  # `$(<file)`
+            body = body._replace(words=["cat"])
+        outputs = distinct(alternatives(self._capture(body, self.inputs["0"])))
+        output = outputs[0] if len(outputs) == 1 else self.variables.choose(id(substitution), outputs)
+        return _as_text(output).rstrip("\n").replace("\0", "")
+
+    def substitute_process(self, substitution: syntax.ProcessSubstitution) -> str:
+        output = self._capture(substitution.body, self.inputs["0"] if substitution.reads else Input(UNKNOWN))
+        path = f"/dev/fd/{_FIRST_SPARE_DESCRIPTOR + len(self.scan.workspace.changes)}"
+        self.scan.workspace.write(path, "/", _as_text(output))
+        return path
+
+    def expand_detached(self, word: Word) -> str:
+        self._detached += 1
+        try:
+            return self.expander.text(word)
+        finally:
+            self._detached -= 1
+
+    def invocation(self, argv: Sequence[str]) -> Invocation:
+        return Invocation(argv, self._environment, self.variables.cwd, self.inputs["0"].rest, self.capturing)
+
+    def dispatch(self, argv: Sequence[str], *, functions: bool = True) -> Status:
+        name = argv[0]
+        if functions and (alias := self.aliases.pop(name, None)) is not None:
+            try:
+                self.evaluate(f"{alias} {shlex.join(argv[1:])}")
+            finally:
+                self.aliases[name] = alias
+        if functions and (function := self._function(name)):
+            return self._call(function, argv[1:])
+        if builtin := builtins.BUILTINS.get(name):
+            return builtin(self, argv[1:])
+        if name in DECLARATIONS:
+            return declarations.declare(self, name, argv[1:])
+        self.write(self.scan.run(self.invocation(argv)))
+        return None
+
+    def _function(self, name: str) -> Function | None:
+        key = FUNCTION + name
+        if key not in self.variables.values:
+            if self.scan.in_call_text or not (source := self._inherited.get(f"BASH_FUNC_{name}%%")):
+                return None
+            self.evaluate(f"{name}() {source.removeprefix('()')}")
+        function = self.variables.get(key)
+        if isinstance(function, str):
+            self.scan.unknown_code(function)
+        return function if isinstance(function, Function) else None
+
+    def _call(self, function: Function, arguments: Sequence[str]) -> Status:
+        if sum(name == function.name for name, _ in self._calls) >= _MAX_RECURSION:
+            arguments = [derived(*arguments)]
+        if self._calls.count((function.name, arguments)) > 1:
+            self.write(UNKNOWN)
+            return None
+        variables = self.variables
+        self._calls.append((function.name, arguments))
+        variables.frames.append({ARGUMENTS: variables.save(ARGUMENTS)})
+        variables.set(ARGUMENTS, array_of(arguments))
+        try:
+            self.flow.region("return", lambda: self.run(function.body))
+        finally:
+            self._calls.pop()
+            for name, saved in variables.frames.pop().items():
+                variables.restore(name, saved)
+        return None
+
+    def _simple(self, command: Simple) -> Status:
+        status: Status = self.for_each_choice(lambda: self._simple_once(command))
+        return status
+
+    def _simple_once(self, command: Simple) -> Status:
+        self._at(command)
+        words = command.words
+        if words and isinstance(name := words[0], str) and name in DECLARATIONS:
+            return self._redirected(command, lambda: declarations.declare_words(self, name, words[1:]))
+        argv = self._arguments(words)
+        if not argv:
+            for assignment in command.assignments:
+                declarations.assign(self, assignment)
+            return self._redirected(command, lambda: None)
+        if command.assignments:
+            return self._redirected(command, lambda: self._with_variables(command, argv))
+        if argv == ["exec"]:
+            self.inputs = open_streams(self, command.redirects).inputs
+        return self._redirected(command, lambda: self.dispatch(argv))
+
+    def _arguments(self, words: Sequence[Word | Assignment]) -> list[str]:
+        variables = self.variables
+        if len(words) == 2 and variables.values[ARGUMENTS] is None and words[1] == [syntax.Parameter("@", True)]:
+            # `main "$@"` ends many a script that is pasted whole, and the harness's shell has no arguments.
+            words = words[:1] if f"{FUNCTION}{words[0]}" in variables else words
+        argv: list[str] = []
+        for word in words:
+            if isinstance(word, str):
+                argv.append(word)
+            elif isinstance(word, list):
+                argv += self.expander.fields(word)
+        return argv
+
+    def _with_variables(self, command: Simple, argv: Sequence[str]) -> Status:
+        variables = self.variables
+        saved = {key: variables.save(key) for each in command.assignments for key in (each.name, EXPORTED + each.name)}
+        try:
+            for assignment in command.assignments:
+                declarations.assign(self, assignment)
+                variables.set(EXPORTED + assignment.name, "yes")
+            self._at(command)
+            return self.dispatch(argv)
+        finally:
+            for key, value in saved.items():
+                variables.restore(key, value)
+
+    def _at(self, command: Simple | syntax.Redirected) -> None:
+        if not self._detached:
+            self.scan.at(command.start, command.end)
+
+    def _redirected(self, command: Simple | syntax.Redirected, action: Callable[[], Status]) -> Status:
+        self._at(command)
+        return self._with_streams(command, command.redirects, action) if command.redirects else action()
+
+    def _with_streams(
+        self, command: Simple | syntax.Redirected, redirects: Sequence[Redirect], action: Callable[[], Status]
+    ) -> Status:
+        streams, variables = open_streams(self, redirects), self.variables
+        self._at(command)
+        before, cwd = (self.inputs, self.capturing, variables.save(OUTPUT)), variables.cwd
+        self.inputs = streams.inputs
+        if streams.diverted:
+            self.capturing = bool(streams.files)
+            variables.set(OUTPUT, "")
+        try:
+            status = action()
+            for path, appends in streams.files:
+                self.scan.workspace.write(path, cwd, _as_text(variables.raw(OUTPUT)), append=appends)
+            return status
+        finally:
+            self.inputs, self.capturing = before[:2]
+            if streams.diverted:
+                variables.restore(OUTPUT, before[2])
+
+    def _capture(self, command: Command, stdin: Input, *, capturing: bool = True) -> Value:
+        """Run in a subshell, and give what it printed."""
+
+        def run() -> None:
+            self.variables.set(OUTPUT, "")
+            self.variables.set(ENDED, None)
+            self.flow.region("exit", lambda: self.run(command))
+
+        before = self.inputs, self.capturing, self.flow.regions
+        self.inputs, self.capturing = {**self.inputs, "0": stdin}, capturing
+        self.flow.regions = flow.no_regions()
+        try:
+            return self.variables.attempt(run)[OUTPUT]
+        finally:
+            self.inputs, self.capturing, self.flow.regions = before
+
+    def _append_output(self, output: Value) -> None:
+        earlier = self.variables.raw(OUTPUT)
+        if isinstance(earlier, Choice) or isinstance(output, Choice):
+            joined = [_as_text(a) + _as_text(b) for a in alternatives(earlier) for b in alternatives(output)]
+            self.scan.budget.step(sum(map(len, joined)) >> 12)
+            self.variables.set(OUTPUT, one_of(joined))
+        else:
+            text = _as_text(earlier) + _as_text(output)
+            self.scan.budget.step(len(text) >> 16)
+            self.variables.set(OUTPUT, text if len(text) <= MAX_SOURCE else derived(text))
+
+    def _subshell(self, command: syntax.Subshell) -> None:
+        output = self._capture(command.body, self.inputs["0"], capturing=self.capturing)
+        if self.capturing:
+            self._append_output(output)
+
+    def _pipeline(self, command: syntax.Pipeline) -> None:
+        stdin = self.inputs["0"]
+        for stage in command.commands[:-1]:
+            stdin = Input(_as_text(self._capture(stage, stdin)))
+        output = self._capture(command.commands[-1], stdin, capturing=self.capturing)
+        if self.capturing:
+            self._append_output(output)
+
+    def _block(self, command: syntax.Block) -> Status:
+        status = None
+        for each in command.commands:
+            status = self.run(each)
+        return status
+
+    def _test(self, command: syntax.Test) -> Status:
+        if ["=~"] in command.words:
+            self.variables.set("BASH_REMATCH", {"0": UNKNOWN})
+        status: Status = self.for_each_choice(lambda: flow.test([self.expander.text(word) for word in command.words]))
+        return status
+
+    def _arithmetic(self, command: syntax.Arithmetic) -> Status:
+        value = self.for_each_choice(lambda: self.expander.calculate(self.expander.text(command.expression)))
+        return None if value is None else bool(value)
+
+
+_RUNNERS: dict[type, Callable[[Shell, Any], Status]] = {
+    Simple: Shell._simple,
+    syntax.Block: Shell._block,
+    syntax.Pipeline: Shell._pipeline,
+    syntax.Subshell: Shell._subshell,
+    syntax.Test: Shell._test,
+    syntax.Arithmetic: Shell._arithmetic,
+    syntax.AndOr: lambda shell, command: shell.flow.run_and_or(command),
+    syntax.If: lambda shell, command: shell.flow.run_if(command),
+    syntax.Case: lambda shell, command: shell.flow.run_case(command),
+    syntax.For: lambda shell, command: shell.flow.run_for(command),
+    syntax.While: lambda shell, command: shell.flow.run_while(command),
+    syntax.Not: lambda shell, command: None if (status := shell.run(command.body)) is None else not status,
+    Function: lambda shell, command: shell.variables.set(FUNCTION + command.name, command),
+    syntax.Redirected: lambda shell, command: shell.for_each_choice(
+        lambda: shell._redirected(command, lambda: shell.run(command.body))
+    ),
+}
+
+
+def _as_text(output: Value) -> str:
+    """Where the output depends on a branch, each version on lines of its own."""
+    if isinstance(output, str):
+        return output
+    texts = [text for text in distinct(alternatives(output)) if isinstance(text, str) and text]
+    return "".join(text if text.endswith("\n") or len(texts) == 1 else f"{text}\n" for text in texts)

@@ -1,0 +1,153 @@
+"""Shell variables: reading, assigning, arrays, namerefs, and what child processes see of them."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.languages.bash.state import Array, Changes, State, Value, array_of
+from netguard.scan.languages.bash.syntax import Function
+from netguard.scan.values import OPAQUE, UNKNOWN, conceal, is_known, is_secret_name
+
+# Names in the state that are not variables.
+ARGUMENTS = "@"
+FOLDER = "folder "
+OUTPUT = "output "
+ENDED = "ended "  # set after `exit`, `return`, `break` or `continue`
+EXPORTED = "exported "  # these four are followed by a name
+FUNCTION = "function "
+REFERENCE = "reference "
+ATTRIBUTES = "attributes "
+
+DEFAULT_IFS = " \t\n"
+_NUMBERS = frozenset("? $ ! RANDOM SRANDOM SECONDS LINENO PPID BASHPID UID EUID EPOCHSECONDS PIPESTATUS".split())
+_NAMES_NO_SECRET = re.compile(
+    r"(?:url|uri|host|endpoint|server|file|path|dir|cmd|args|opts)$|^(?:key|pass|auth)$", re.I
+)
+
+
+class Variables(State):
+    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+        name, *arguments = invocation.argv or ("bash",)
+        initial: Changes = {"0": name, "BASH_SOURCE": name, "IFS": DEFAULT_IFS, "PWD": invocation.cwd}
+        # The call's own text runs in the harness's shell, whose arguments we do not see.
+        initial |= {FOLDER: invocation.cwd, ARGUMENTS: None if scan.in_call_text else array_of(arguments)}
+        super().__init__(self._inherit, initial)
+        self._scan = scan
+        self._parent = invocation.env
+        self.exports_all = False
+        self.frames: list[Changes] = []  # for each running function, what its local names hid
+
+    def _inherit(self, name: str) -> str | None:
+        return None if " " in name else self._parent.get(name)
+
+    @property
+    def cwd(self) -> str:
+        return self.text(FOLDER) or UNKNOWN
+
+    @property
+    def arguments(self) -> list[str]:
+        value = self.get(ARGUMENTS)
+        return list(value.values()) if isinstance(value, dict) else [UNKNOWN]
+
+    def text(self, name: str) -> str | None:
+        """None if it is not set. An array gives its first element."""
+        if name.isdigit() and name != "0":
+            return self._argument(int(name[:9]))
+        value = self.get(self._target(name))
+        if isinstance(value, str):
+            return value
+        return value.get("0") if isinstance(value, dict) else OPAQUE if name in _NUMBERS else None
+
+    def unset_text(self, name: str) -> str:
+        """What `$name` gives when it is not set as far as we can see: the agent's shell may have more variables."""
+        if name in self.values or (name.isdigit() and self.get(ARGUMENTS) is not None):
+            return ""
+        if name == "HOME":
+            return self._scan.workspace.home
+        return OPAQUE if _holds_secret(name) else UNKNOWN
+
+    def array(self, name: str) -> Array:
+        value = self.get(self._target(name))
+        return value if isinstance(value, dict) else {"0": value} if isinstance(value, str) else {}
+
+    def assign(self, name: str, value: str | Array) -> None:
+        if not is_known(name):
+            self._scan.unknown_code(name)  # it could be PATH, or a proxy
+            return
+        name = self._target(name)
+        if isinstance(value, str):
+            value = self._converted(name, self._scan.budget.text(value))
+            if isinstance(earlier := self.values.get(name), dict):
+                value = {**earlier, "0": value}
+        if isinstance(value, dict):
+            self._scan.budget.step(len(value) >> 7)
+        self.set(name, value)
+        if self.exports_all:
+            self.set(EXPORTED + name, "yes")
+
+    def make_local(self, name: str) -> None:
+        if self.frames and name not in self.frames[-1]:
+            for hidden in (name, EXPORTED + name, REFERENCE + name, ATTRIBUTES + name):
+                self.frames[-1][hidden] = self.save(hidden)
+            self.set(name, None)
+
+    def exported(self, name: str) -> str | None:
+        if name.startswith("BASH_FUNC_") and EXPORTED + name in self.values:
+            function = self.get(FUNCTION + name.removeprefix("BASH_FUNC_").removesuffix("%%"))
+            return function.source if isinstance(function, Function) else None
+        inherited = self._parent.get(name)
+        if name not in self.values:
+            return inherited
+        flag: Value = self.values.get(EXPORTED + name, inherited)
+        return None if flag is None else self.text(name)
+
+    def exported_names(self) -> set[str]:
+        own = (name.removeprefix(EXPORTED) for name in self.values if name.startswith(EXPORTED))
+        return {*self._parent.names(), *own}
+
+    def _argument(self, position: int) -> str | None:
+        arguments = self.get(ARGUMENTS)
+        if not isinstance(arguments, dict):
+            return arguments if isinstance(arguments, str) else None
+        if position > len(arguments) > 0 and not is_known((last := arguments[str(len(arguments) - 1)])[:1]):
+            return None if len(last) > 1 or last == OPAQUE else last  # an unknown word may have been several
+        return arguments.get(str(position - 1))
+
+    def _target(self, name: str) -> str:
+        if REFERENCE + name not in self.values:
+            return name
+        target = self.get(REFERENCE + name)
+        return target if isinstance(target, str) else name
+
+    def _converted(self, name: str, value: str) -> str:
+        if isinstance(attributes := self.values.get(ATTRIBUTES + name), str):
+            value = value.lower() if "l" in attributes else value.upper() if "u" in attributes else value
+        if _holds_secret(name) and not value.startswith("-") and conceal(value) == OPAQUE:
+            return OPAQUE
+        return value
+
+
+class Exported(Mapping[str, str]):
+    """The environment of a child, looked up only as it is asked for."""
+
+    def __init__(self, variables: Variables) -> None:
+        self._variables = variables
+
+    def get(self, name: str, default: None = None, /) -> str | None:  # type: ignore[override]
+        return self._variables.exported(name)
+
+    def __getitem__(self, name: str) -> str:
+        if (value := self.get(name)) is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in sorted(self._variables.exported_names()) if self.get(name) is not None)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _holds_secret(name: str) -> bool:
+    return is_secret_name(name) and not _NAMES_NO_SECRET.search(name)

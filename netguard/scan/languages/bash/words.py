@@ -1,0 +1,223 @@
+"""Reading words: quotes, escapes and the `$` forms (Bash Reference Manual, 3.1.2 and 3.5)."""
+
+import re
+from abc import ABC, abstractmethod
+
+from netguard.scan.escapes import unescape
+from netguard.scan.languages.bash.syntax import (
+    Arithmetic,
+    Command,
+    Parameter,
+    ParseError,
+    Part,
+    ProcessSubstitution,
+    Quoted,
+    Substitution,
+    Word,
+)
+
+_PLAIN_WORD = re.compile(r"[^ \t\n|&;()<>\\'\"$`*?\[{~]++(?=[ \t\n|&;)]|[<>](?!\()|\Z)")
+_UNQUOTED = re.compile(r"[^ \t\n|&;()<>\\'\"$`]+")
+_IN_QUOTES = re.compile(r'[^\\"$`]+')
+_ENCLOSED = re.compile(r"[^\\'\"$`(){}\[\]/:<>]+")
+_ANSI_C = re.compile(r"'((?:[^'\\]|\\.)*+)'", re.S)
+_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.S)
+_CONTINUATIONS = re.compile(r"(?:\\\n)*")
+_NAME = re.compile(r"[A-Za-z_](?:\w|\\\n)*|[0-9@*#?$!-]", re.A)
+_BRACED_NAME = re.compile(r"([#!](?=[\w@*#]))?([A-Za-z_]\w*|[0-9]+|[@*#?$!-])", re.A)
+_OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|")
+_CLOSERS = {"(": ")", "[": "]"}
+
+
+class WordReader(ABC):
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.position = 0
+        self._not_arithmetic: set[int] = set()
+
+    @abstractmethod
+    def substitution_body(self, closer: str) -> Command:
+        """Parse commands up to and including `closer`."""
+
+    @abstractmethod
+    def parse_apart(self, source: str) -> Command:
+        """Parse the text between backticks."""
+
+    def word(self, *, regex: bool = False) -> Word | None:
+        source = self.source
+        if not regex and (found := _PLAIN_WORD.match(source, self.position)):
+            self.position = found.end()
+            return found[0]
+        parts: list[Part] = []
+        while character := source[self.position : self.position + 1]:
+            if found := _UNQUOTED.match(source, self.position):
+                self.position = found.end()
+                _add_text(parts, found[0])
+            elif character in "\\'\"$`":
+                self._special(character, parts, quoted=False)
+            elif character in "<>" and source.startswith("(", self.position + 1):
+                self._process_substitution(parts)
+            elif character == "(" and (regex or _opens_pattern_list(parts)):
+                self.position += 1
+                parts += ["(", *self.enclosed(")", opener="("), ")"]
+                self.position += 1
+            elif regex and character in "|<>":
+                self.position += 1
+                parts.append(character)
+            else:
+                break
+        return parts or None
+
+    def quoted_text(self, closer: str) -> list[Part]:
+        """The inside of double quotes; or, with no closer, of a here-document."""
+        parts: list[Part] = []
+        source = self.source
+        while (character := source[self.position : self.position + 1]) != closer:
+            if found := _IN_QUOTES.match(source, self.position):
+                self.position = found.end()
+                parts.append(Quoted(found[0]))
+            elif not character:
+                raise ParseError("an unclosed quote")
+            elif character == '"' or (
+                character == "\\" and source[self.position + 1 : self.position + 2] not in f"$`\\\n{closer}"
+            ):
+                self.position += 1
+                parts.append(Quoted(character))
+            else:
+                self._special(character, parts, quoted=True)
+        self.position += len(closer)
+        return parts or [Quoted("")]
+
+    def enclosed(self, closers: str, *, opener: str = "", quoted: bool = False) -> list[Part]:
+        """Text up to one of `closers`, which is left unread. Each `opener` on the way needs a closer of its own."""
+        parts: list[Part] = []
+        source, depth = self.source, 0
+        while character := source[self.position : self.position + 1]:
+            if character in closers and not depth:
+                return parts
+            if character == "'" and quoted:
+                # Within "${x:-'...'}" the quotes stay as text, and what they enclose is still expanded.
+                parts += [Quoted("'"), *type(self)(self._single_quoted()).quoted_text(""), Quoted("'")]
+            elif character in "\\'\"$`":
+                self._special(character, parts, quoted)
+            elif character in "<>" and closers[-1] == "}" and not quoted and source.startswith("(", self.position + 1):
+                self._process_substitution(parts)
+            else:
+                text = found[0] if (found := _ENCLOSED.match(source, self.position)) else character
+                depth += (text == opener) - (text == _CLOSERS.get(opener))
+                self.position += len(text)
+                _add_text(parts, text)
+        raise ParseError(f"a missing `{closers[-1]}`")
+
+    def arithmetic(self) -> list[Part] | None:
+        """At `((`: the expression, or None where this opens two subshells, as in `((a); b)`."""
+        start = self.position
+        if start not in self._not_arithmetic:
+            self.position += 2
+            try:
+                parts = self.enclosed(")", opener="(", quoted=True)
+                if self.source.startswith("))", self.position):
+                    self.position += 2
+                    return parts
+            except ParseError:
+                pass
+            self._not_arithmetic.add(start)  # trying again at each level of nesting would take exponential time
+        self.position = start
+        return None
+
+    def _special(self, character: str, parts: list[Part], quoted: bool) -> None:
+        if character == "\\":
+            escaped = self.source[self.position + 1 : self.position + 2]
+            self.position += 1 + len(escaped)
+            if escaped != "\n":
+                parts.append(Quoted(escaped or "\\"))
+        elif character == "'":
+            parts.append(Quoted(self._single_quoted()))
+        elif character == '"':
+            self.position += 1
+            parts += self.quoted_text('"')
+        elif character == "`":
+            text = re.sub(
+                r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", self._take(_BACKTICKS, "an unclosed backtick")
+            )
+            parts.append(Substitution(self.parse_apart(text), quoted))
+        else:
+            self._dollar(parts, quoted)
+
+    def _single_quoted(self) -> str:
+        start, end = self.position + 1, self.source.find("'", self.position + 1)
+        if end < 0:
+            raise ParseError("an unclosed quote")
+        self.position = end + 1
+        return self.source[start:end]
+
+    def _take(self, pattern: re.Pattern[str], problem: str) -> str:
+        found = pattern.match(self.source, self.position)
+        if not found:
+            raise ParseError(problem)
+        self.position = found.end()
+        return found[found.lastindex or 0]
+
+    def _process_substitution(self, parts: list[Part]) -> None:
+        reads = self.source[self.position] == "<"
+        self.position += 2
+        parts.append(ProcessSubstitution(self.substitution_body(")"), reads))
+
+    def _dollar(self, parts: list[Part], quoted: bool) -> None:
+        self.position += 1
+        self._take(_CONTINUATIONS, "")
+        source = self.source
+        character = source[self.position : self.position + 1]
+        if found := _NAME.match(source, self.position):
+            self.position = found.end()
+            parts.append(Parameter(found[0].replace("\\\n", ""), quoted))
+        elif source.startswith("((", self.position) and (expression := self.arithmetic()) is not None:
+            parts.append(Arithmetic(expression))
+        elif character == "(" or source.startswith(("{ ", "{\t", "{\n", "{|"), self.position):
+            self.position += 1 if character == "(" else 2
+            parts.append(Substitution(self.substitution_body(")" if character == "(" else "}"), quoted))
+        elif character == "{":
+            self.position += 1
+            parts.append(self._braced(quoted))
+        elif character == "[":
+            parts.append(Arithmetic(self.subscript()))
+        elif character == "'" and not quoted:
+            parts.append(Quoted(unescape(self._take(_ANSI_C, "an unclosed quote")).partition("\0")[0]))
+        elif character != '"' or quoted:
+            parts.append(Quoted("$"))
+
+    def subscript(self) -> list[Part]:
+        """At `[`: up to and including its `]`."""
+        self.position += 1
+        parts = self.enclosed("]", opener="[")
+        self.position += 1
+        return parts
+
+    def _braced(self, quoted: bool) -> Parameter:
+        prefix, name, index, operator = "", "", None, ""
+        if found := _BRACED_NAME.match(self.source, self.position):
+            self.position = found.end()
+            prefix, name = found[1] or "", found[2]
+            index = self.subscript() if self.source.startswith("[", self.position) else None
+            operator = self._take(_OPERATOR, "")
+        separator = operator[:1] if operator == ":" or operator.startswith("/") else ""
+        as_quoted = quoted and operator[-1:] in ("-", "=", "+", "?")
+        operands = [self.enclosed(f"{separator}}}", quoted=as_quoted)]
+        if self.source[self.position] == separator:
+            self.position += 1
+            operands.append(self.enclosed("}"))
+        self.position += 1
+        if not operator and operands[0]:
+            operator = "unknown"  # another shell's form, such as zsh's `${(f)x}`
+        return Parameter(name, quoted, prefix, index, operator, operands)
+
+
+def _add_text(parts: list[Part], text: str) -> None:
+    if parts and isinstance(parts[-1], str) and len(parts[-1]) < 1000:
+        parts[-1] += text
+    else:
+        parts.append(text)
+
+
+def _opens_pattern_list(parts: list[Part]) -> bool:
+    return bool(parts) and isinstance(parts[-1], str) and parts[-1][-1] in "?*+@!"
