@@ -23,7 +23,7 @@ _TOOLS = {
 }
 
 
-def _text_options(command: Callable[..., None]) -> Callable[..., None]:
+def _text_options(command: Callable[..., Any]) -> Callable[..., Any]:
     language = click.Choice(list(_TOOLS), case_sensitive=False)
     return click.option("--lang", type=language, default="bash", show_default=True, help="What TEXT is.")(
         json_option(policy_option(command))

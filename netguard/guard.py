@@ -115,12 +115,12 @@ class Guard:
             subjects += self._protected.faults(findings.changes, self._workspace_files.find(call.cwd))
         return self._apply_mode(map(policy.evaluate, subjects), policy, call.caller, notes), findings
 
-    def fail(self, caller: Caller, error: Exception, cwd: str | None = None) -> Decision:
+    def fail(self, caller: Caller, error: Exception, cwd: str | None = None, *, record: bool = True) -> Decision:
         """Decide and record a call that could not be examined: a bad payload, a crash, a passed deadline."""
         policy, notes = self._policy_in(cwd)
         fault = Fault(Reason.ERROR, f"netguard could not examine the call: {_cause(error)}.")
         decision = self._apply_mode([policy.evaluate(fault)], policy, caller, (*notes, fault.detail))
-        return self._record(decision, caller)
+        return self._record(decision, caller) if record else decision
 
     def may_resolve(
         self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False

@@ -146,6 +146,8 @@ class Caller(NamedTuple):
     can_ask: bool = False  # the harness will put a question to a person
     confined: bool = False  # under `netguard run`, where a gap's connection will be decided
     precheck: bool = False  # netguard's own fetch or search will decide this call again, and count it
+    request: str | None = None  # names one hook invocation, however often it is sent
+    retry: bool = False  # an earlier attempt at this request may already have recorded it
 
 
 class ToolCall(NamedTuple):

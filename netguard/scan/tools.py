@@ -56,7 +56,8 @@ _EDITORS = frozenset(
 )
 _LOCAL = frozenset(
     """read readfile readmanyfiles view glob grep grepsearch searchfilecontent ls listdirectory task agent
-    subagent todowrite writetodos updateplan exitplanmode askuserquestion askuser savememory skill""".split()
+    subagent todowrite writetodos updateplan exitplanmode askuserquestion askuser savememory skill
+    mcpnetguardcheckdestination""".split()
 )
 _CODE = frozenset({"bash", "pwsh", "python", "javascript"})
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "directory", "cwd")

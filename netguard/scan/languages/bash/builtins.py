@@ -188,7 +188,7 @@ def _trap(shell: "Shell", words: Sequence[str]) -> None:
 
 
 def _alias(shell: "Shell", words: Sequence[str]) -> None:
-    shell.aliases.update(word.split("=", 1) for word in words if "=" in word)
+    shell.aliases.update(word.partition("=")[::2] for word in words if "=" in word)
 
 
 def _hash(shell: "Shell", words: Sequence[str]) -> None:

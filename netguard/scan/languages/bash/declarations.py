@@ -23,8 +23,8 @@ def assign(shell: "Shell", assignment: Assignment, *, local: bool = False) -> No
         variables.make_local(name)
     if array is not None:
         variables.assign(name, array)
-    elif assignment.index is not None:
-        index = expander.text(assignment.index)
+    elif assignment.subscript is not None:
+        index = expander.text(assignment.subscript)
         earlier = variables.array(name).get(expander.array_key(name, index), "") if assignment.appends else ""
         expander.assign_element(name, index, earlier + value)
     elif "i" in str(variables.values.get(ATTRIBUTES + name)):

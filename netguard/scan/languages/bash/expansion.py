@@ -128,7 +128,7 @@ class Expander:
         elif isinstance(value, parameters.Operand):
             pieces.append(("", kind))
             self._add_pieces(pieces, [value.word] if isinstance(value.word, str) else value.word, kind)
-        elif parameter.quoted and (parameter.name == "*" or parameter.index == ["*"]):
+        elif parameter.quoted and (parameter.name == "*" or parameter.subscript == ["*"]):
             pieces.append((self.separators[:1].join(value), kind))
         else:
             self._scan.budget.step(len(value) >> 3)
@@ -175,7 +175,7 @@ def field_splitter(separators: str) -> re.Pattern[str]:
 
 
 def _brace_expand(word: list[Part]) -> list[list[Part]]:
-    if not any([isinstance(part, str) and "{" in part for part in word]):
+    if not any(isinstance(part, str) and "{" in part for part in word):
         return [word]
     text = "".join(part if isinstance(part, str) else chr(_FIRST_STAND_IN + at % 65000) for at, part in enumerate(word))
     if not _BRACES.search(text[:_MAX_BRACED_WORD]) and len(text) <= _MAX_BRACED_WORD:

@@ -156,6 +156,10 @@ class Flow:
     def run_while(self, command: While) -> None:
         run = self._shell.run
 
+        def another_pass() -> None:
+            self._pass(command.body)
+            run(command.condition)
+
         def loop() -> None:
             outer, count = self._passes, 0
             endless = isinstance(command.condition, Simple) and command.condition.words in (["true"], [":"])
@@ -167,7 +171,7 @@ class Flow:
             finally:
                 self._passes = outer
             if status is not False:
-                self._until_stable(lambda: (self._pass(command.body), run(command.condition)))
+                self._until_stable(another_pass)
             elif not count:
                 self._uncertain(lambda: self._pass(command.body))
 

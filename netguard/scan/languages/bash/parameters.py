@@ -43,7 +43,7 @@ def expand(expander: "Expander", parameter: Parameter) -> str | list[str] | Oper
 
 def _look_up(expander: "Expander", parameter: Parameter) -> str | list[str] | None:
     variables, name = expander.variables, parameter.name
-    index = None if parameter.index is None else expander.text(parameter.index)
+    index = None if parameter.subscript is None else expander.text(parameter.subscript)
     if parameter.prefix == "!":
         if index in ("@", "*"):
             return list(variables.array(name)) if name in variables else [UNKNOWN]

@@ -252,7 +252,7 @@ class Parser(WordReader):
         redirect.target = [Quoted(text)] if quoted else Parser(text).quoted_text("")
 
     def _heredoc_line(self, quoted: bool) -> str:
-        pieces = []
+        pieces: list[str] = []
         while True:
             end = self.source.find("\n", self.position)
             piece = self.source[self.position : end if end >= 0 else None]

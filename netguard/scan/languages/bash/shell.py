@@ -119,8 +119,9 @@ class Shell:
         if builtin := builtins.BUILTINS.get(name):
             return builtin(self, argv[1:])
         if name in DECLARATIONS:
-            return declarations.declare(self, name, argv[1:])
-        self.write(self.scan.run(self.invocation(argv)))
+            declarations.declare(self, name, argv[1:])
+        else:
+            self.write(self.scan.run(self.invocation(argv)))
         return None
 
     def _function(self, name: str) -> Function | None:

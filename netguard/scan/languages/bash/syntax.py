@@ -18,7 +18,7 @@ class Parameter(NamedTuple):
     name: str
     quoted: bool
     prefix: str = ""
-    index: "Word | None" = None
+    subscript: "Word | None" = None
     operator: str = ""
     operands: "Sequence[Word]" = ()
 
@@ -43,7 +43,7 @@ Word: TypeAlias = str | list[Part]  # str needs no expansion at all
 
 class Assignment(NamedTuple):
     name: str
-    index: Word | None
+    subscript: Word | None
     appends: bool
     value: Word
     elements: "Sequence[tuple[Word | None, Word]] | None" = None  # of an array, each with its key if it has one
