@@ -54,13 +54,12 @@ class Upstream(NamedTuple):
 
 
 class Upstreams:
-    """The policy's `upstreamProxy`, else the proxy variables, as curl reads them."""
+    """The policy's `upstreamProxy`, else HTTP_PROXY and HTTPS_PROXY; NO_PROXY holds for both."""
 
     def __init__(self, configured: str | None, env: Mapping[str, str]) -> None:
-        if configured:
-            self._plain = self._other = parse_upstream(configured, "upstreamProxy")
-        else:
-            self._plain, self._other = _from_env(env, "http_proxy"), _from_env(env, "https_proxy")
+        own = parse_upstream(configured, "upstreamProxy") if configured else None
+        self._plain = own or _from_env(env, "http_proxy")
+        self._other = own or _from_env(env, "https_proxy")
         self._exempt = (env.get("no_proxy") or env.get("NO_PROXY") or "").lower().replace(",", " ").split()
 
     def choose(self, destination: Destination) -> Upstream | None:

@@ -1,0 +1,96 @@
+"""`netguard fetch`, `search` and `mcp`."""
+
+import contextlib
+import importlib.util
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from netguard.errors import NetguardError
+
+from .common import echo_json, json_option, policy_option, printable, warn
+
+if TYPE_CHECKING:
+    from netguard.net.web import Web
+
+
+@click.command()
+@click.argument("url")
+@click.option("--markdown", is_flag=True, help="Turn HTML into Markdown.")
+@json_option
+@policy_option
+def fetch(url: str, markdown: bool, as_json: bool, policy_path: str | None) -> None:
+    """Fetch a page through the guard, and print its body.
+
+    \b
+    Example:
+      netguard fetch --markdown https://example.com/
+    """
+    with _web(policy_path, as_json) as web:
+        page = web.fetch(url, markdown=markdown)
+    warn(page.warnings)
+    if as_json:
+        return echo_json(page.to_dict())
+    if page.status_code >= 300:
+        warn([f"the server answered HTTP {page.status_code}"])
+    if page.truncated:
+        warn(["the page is cut short; see `fetch.maxBodyChars` and `fetch.maxResponseBytes`"])
+    return _echo(page.content)
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "--max-results", type=click.IntRange(1, 20), default=8, show_default=True, help="How many.")
+@json_option
+@policy_option
+def search(query: tuple[str, ...], max_results: int, as_json: bool, policy_path: str | None) -> None:
+    """Search the web through the policy's providers.
+
+    \b
+    Example:
+      netguard search 'release notes site:example.com'
+    """
+    with _web(policy_path, as_json) as web:
+        found = web.search(" ".join(query), max_results)
+    warn(found.warnings)
+    return echo_json(found.to_dict()) if as_json else _echo(f"{found.to_text()}\n")
+
+
+@click.command()
+@policy_option
+def mcp(policy_path: str | None) -> None:
+    """Serve web_fetch, web_search and check_destination over MCP, on stdin and stdout.
+
+    \b
+    Example:
+      claude mcp add netguard -- netguard mcp
+    """
+    if not importlib.util.find_spec("mcp"):
+        raise NetguardError("the MCP server needs the `mcp` extra: pip install 'netguard[mcp]'")
+    from netguard.net.mcp_server import build_server
+
+    build_server(policy_path).run()
+
+
+@contextlib.contextmanager
+def _web(policy_path: str | None, as_json: bool) -> Iterator["Web"]:
+    from netguard.guard import Guard
+    from netguard.net.results import Code, WebError
+    from netguard.net.web import Web
+
+    try:
+        with Web(Guard.load(policy_path)) as web:
+            yield web
+    except NetguardError as error:
+        if as_json:
+            echo_json((error if isinstance(error, WebError) else WebError(Code.UNAVAILABLE, str(error))).to_dict())
+        raise
+
+
+def _echo(text: str) -> None:
+    """As it is into a pipe; on a terminal, with nothing in it that the terminal would obey."""
+    if sys.stdout.isatty():
+        text = "".join(f"{printable(line.expandtabs())}\n" for line in text.splitlines())
+    click.echo(text.encode(), nl=False)

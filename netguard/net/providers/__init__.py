@@ -1,0 +1,1 @@
+"""The APIs that netguard can search and scrape through, one module each."""
