@@ -13,6 +13,7 @@ from netguard.audit.log import AuditLog
 from netguard.audit.ocsf import Ending
 from netguard.errors import EgressDenied, InvalidPolicy, NetguardError
 from netguard.model import (
+    OWN_FETCH,
     Caller,
     Decision,
     Destination,
@@ -57,7 +58,7 @@ class Guard:
             config.fetch.max_url_length,
             config.search.max_query_length,
         )
-        self._scanner = Scanner.load(config.rule_files, settings)
+        self._scanner = Scanner.load(config.rule_files, settings, policy.registries)
         self._sources = {name: paths.signature(name) for name in (str(file), *config.rule_files)}
 
     @classmethod
@@ -104,7 +105,10 @@ class Guard:
             decision, findings = self.preview(call)
         except Exception as error:
             return self.fail(call.caller, error, call.cwd)
-        return self._record(decision, call.caller, findings.text)
+        checked_again = decision.rulings and all(getattr(r.subject, "via", None) == OWN_FETCH for r in decision.rulings)
+        return self._record(
+            decision, call.caller._replace(precheck=True) if checked_again else call.caller, findings.text
+        )
 
     def preview(self, call: ToolCall) -> tuple[Decision, Findings]:
         """Decide without recording."""
@@ -112,7 +116,7 @@ class Guard:
         findings = self._scanner.scan(call)
         subjects: list[Subject] = [*findings.destinations, *findings.gaps, *findings.faults]
         if findings.changes:
-            subjects += self._protected.faults(findings.changes, self._workspace_files.find(call.cwd))
+            subjects += self._protected.faults(findings.changes, call.cwd, self._workspace_files.find(call.cwd))
         return self._apply_mode(map(policy.evaluate, subjects), policy, call.caller, notes), findings
 
     def fail(self, caller: Caller, error: Exception, cwd: str | None = None, *, record: bool = True) -> Decision:
@@ -186,12 +190,7 @@ class Guard:
 
     @functools.cached_property
     def _protected(self) -> ProtectedPaths:
-        own = {
-            self.file: "netguard's policy",
-            paths.state_dir(self._env): "netguard's key, log or state",
-            self.log.path: "netguard's log",
-        }
-        return ProtectedPaths(own | {Path(name): "netguard's rules" for name in self.policy.config.rule_files})
+        return ProtectedPaths([self.file, *map(Path, self.policy.config.rule_files)], self.log.path, self._env)
 
     def _policy_in(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
         return self._workspace_files.tighten(cwd) if cwd else (self.policy, ())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 REGISTRY_PREFIX = "registry:"
 ANY_PORT = 0  # the port is computed, so it may be any; None means that the protocol has none
+OWN_FETCH = "netguard fetch"  # as a destination's `via`: netguard itself will dial it, and record that
 
 Span = tuple[int, int]  # character offsets into the text of a call
 
@@ -112,6 +113,10 @@ class Fault(NamedTuple):
     detail: str  # netguard's own words, never the call's: it reaches the reply
     destination: Destination | None = None
     span: Span | None = None
+
+    @classmethod
+    def tampering(cls, what: str) -> "Fault":
+        return cls(Reason.TAMPERING, f"the call would change {what}. Only the user may do that; ask them to.")
 
     @property
     def name(self) -> str:

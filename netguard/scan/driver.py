@@ -7,8 +7,8 @@ Both return what that would print, as partly known text.
 import importlib
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Span, Subject
 from netguard.scan import endpoints
@@ -41,7 +41,11 @@ class Dispatcher(Protocol):
 
 
 class Scan:
-    def __init__(self, dispatcher: Dispatcher, workspace: Workspace, budget: Budget) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, workspace: Workspace, budget: Budget, registries: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.registries = registries  # `registry:NAME` to its hosts
+        self.memo: dict[str, Any] = {}  # what a handler must remember from earlier in the call
         self.workspace = workspace
         self.budget = budget
         self.reached = 0  # how many times a destination or gap was reported; lets a caller see that a step made one

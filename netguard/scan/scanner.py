@@ -19,15 +19,21 @@ class Scanner(NamedTuple):
 
     rules: Rules
     settings: tools.ToolSettings
+    registries: Mapping[str, Sequence[str]]
 
     @classmethod
-    def load(cls, rule_files: Sequence[str] = (), settings: tools.ToolSettings | None = None) -> "Scanner":
-        return cls(Rules(rule_files), settings or tools.ToolSettings())
+    def load(
+        cls,
+        rule_files: Sequence[str] = (),
+        settings: tools.ToolSettings | None = None,
+        registries: Mapping[str, Sequence[str]] | None = None,
+    ) -> "Scanner":
+        return cls(Rules(rule_files), settings or tools.ToolSettings(), registries or {})
 
     def scan(self, call: ToolCall) -> Findings:
         budget = Budget(time.monotonic() + DEADLINE_SECONDS)
         home = call.env.get("HOME") or call.env.get("USERPROFILE") or os.path.expanduser("~")
-        scan = Scan(self, Workspace(call.cwd, home, budget), budget)
+        scan = Scan(self, Workspace(call.cwd, home, budget), budget, self.registries)
         text = tools.main_text(call.caller.tool, call.arguments, self.settings)
         budget.grant(min(len(text), MAX_SOURCE))
         try:

@@ -6,16 +6,26 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE, Budget, BudgetSpent
-from netguard.scan.values import DOWNLOADED, UNKNOWN, conceal, is_known, is_secret_name
+from netguard.scan.values import DOWNLOADED, UNKNOWN, conceal, derived, is_known, is_secret_name
 
 MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown content
 BINARY = "\0"  # stands for the content of a compiled program or other binary file
 
 _SECRET_FILE = re.compile(r"token|secret|passw|credential|netrc|(?:^|[._-])key(?:\.txt)?$|\.pem$|^id_[a-z0-9]+$", re.I)
-_SETTING = re.compile(r"""^(\W*(?:export )?(\w+)["']?[ \t]*[=:][ \t]*["']?)([^"'\s,]+)""", re.M)
+_SECRET_WORD = re.compile(r"token|secret|pass|key|auth|pat\b|cred|cookie|bearer", re.I)
+_SETTING = re.compile(r"""^([ \t"'{-]{0,40}(?:export )?(\w{1,100})["']?[ \t]*[=:][ \t]*["']?)([^"'\s,]+)""", re.M)
+
+
+class _File(NamedTuple):
+    """A file that the call has written. One that starts from a file on disk is read only if it is needed."""
+
+    text: str = ""
+    origin: str | None = None
+    edit: Callable[[str], str] = str  # applies to the content of `origin`; `text` follows
 
 
 class Workspace:
@@ -24,10 +34,13 @@ class Workspace:
         self.changes: dict[str, None] = {}
         self.uncertain = 0  # above zero while a front end is in a branch that may not run
         self.has_downloads = False
+        self.new_folders: set[str] = set()
         self._cwd = cwd
         self._budget = budget
-        self._written: dict[str, str] = {}
-        self._downloaded_folders: list[str] = []
+        self._written: dict[str, _File] = {}
+        self._downloaded_folders: set[str] = set()
+        self._copies: dict[str, str] = {}  # a new folder, to the one that it is a copy of
+        self._links: dict[str, str] = {}
         self._from_disk: dict[str, str | None] = {}
         self._bytes_read = 0
 
@@ -35,30 +48,30 @@ class Workspace:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
         if path == "~" or path.startswith("~/"):
             path = self.home + path[1:]
-        return os.path.normpath(os.path.join(cwd, path)) if is_known(path[:1]) else path
+        path = os.path.normpath(os.path.join(cwd, path)) if is_known(path[:1]) else path
+        return _moved(path, self._links) if self._links else path
 
     def read(self, path: str, cwd: str) -> str | None:
         """A script that the call runs, or a tool's configuration. None if there is no such file."""
-        path = self.resolve(path, cwd)
-        if (written := self._overlay(path)) is not None:
-            return written
-        return self._load(path, MAX_SOURCE) if is_known(path) else None
+        return self._content(self._file(self.resolve(path, cwd)), MAX_SOURCE)
 
     def data(self, path: str, cwd: str) -> str:
         """A file that the call reads as data: only from the working tree, and with secrets concealed."""
-        path = self.resolve(path, cwd)
-        if (written := self._overlay(path)) is not None:
-            return written
-        if not is_known(path) or "\0" in path or not os.path.realpath(path).startswith(self._tree):
-            return "" if path == os.devnull else UNKNOWN
+        file = self._file(self.resolve(path, cwd))
+        if (origin := file.origin) is None:
+            return file.text
+        if "\0" in origin or not os.path.realpath(origin).startswith(self._tree):
+            return file.text if origin == os.devnull or (file.text and not os.path.lexists(origin)) else UNKNOWN
         try:
             # Data is often read only to be shown, so it may use no more than half of the budget.
-            text = self._load(path, MAX_DATA_BYTES, share=2)
+            text = self._content(file, MAX_DATA_BYTES, share=2)
         except BudgetSpent:
             return UNKNOWN
         if text is None or text == BINARY:
             return UNKNOWN
-        if _SECRET_FILE.search(os.path.basename(path)) and not _SETTING.search(text):
+        if not _SECRET_WORD.search(text) and not _SECRET_FILE.search(os.path.basename(origin)):
+            return text
+        if _SECRET_FILE.search(os.path.basename(origin)) and not _SETTING.search(text):
             return conceal(text.strip())
         return _SETTING.sub(lambda found: found[1] + conceal(found[3]) if is_secret_name(found[2]) else found[0], text)
 
@@ -69,10 +82,11 @@ class Workspace:
 
     def exists(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
-        return path in self._written or os.path.exists(path)
+        return path in self._written or os.path.exists(_moved(path, self._copies) if self._copies else path)
 
     def is_folder(self, path: str, cwd: str) -> bool:
-        return os.path.isdir(self.resolve(path, cwd))
+        path = self.resolve(path, cwd)
+        return path in self.new_folders or os.path.isdir(path)
 
     def glob(self, pattern: str, cwd: str) -> list[str] | None:
         """None when there are too many matches to follow."""
@@ -89,16 +103,47 @@ class Workspace:
             return
         self.changes[path] = None
         self.has_downloads |= DOWNLOADED in text
-        if append:
-            text = self._earlier(path) + text
-        elif self.uncertain and (earlier := self._earlier(path)) and earlier != text:
-            text = f"{earlier}\n{text}"  # either may be what is run later
-        self._written[path] = self._budget.text(text) if len(text) <= MAX_SOURCE else UNKNOWN
+        earlier = self._file(path)
+        if append or (self.uncertain and earlier != _File(text)):
+            # After a write that may not happen, either content may be what is run.
+            text = earlier.text + text if append else f"{earlier.text}\n{text}"
+            self._budget.step(len(text) >> 16)
+            self._written[path] = earlier._replace(text=text if len(text) <= MAX_SOURCE else derived(text))
+        else:
+            self._written[path] = _File(text)
+
+    def edit(self, path: str, cwd: str, change: Callable[[str], str]) -> None:
+        """Replace the file's content by `change` of it."""
+        path = self.resolve(path, cwd)
+        file, keeps_old = self._file(path), self.uncertain
+
+        def edited(original: str) -> str:
+            old = file.edit(original) + file.text
+            return f"{old}\n{change(old)}" if keeps_old else change(old)
+
+        self.changes[path] = None
+        self._written[path] = _File(edited("")) if file.origin is None else _File("", file.origin, edited)
+
+    def copy(self, source: str, target: str, cwd: str) -> None:
+        """`target` names the new file or folder itself."""
+        source, target = self.resolve(source, cwd), self.resolve(target, cwd)
+        self.changes[target] = None
+        if source in self._downloaded_folders:
+            self._downloaded_folders.add(target)
+        elif os.path.isdir(source):
+            self._copies[target] = source
+        else:
+            self._written[target] = self._file(source) if is_known(source) else _File(derived(source))
+
+    def link(self, target: str, name: str, cwd: str) -> None:
+        name = self.resolve(name, cwd)
+        self.changes[name] = None
+        self._links[name] = self.resolve(target, os.path.dirname(name))
 
     def download_into(self, folder: str, cwd: str) -> None:
         """Everything under this new folder comes from the network, as after `git clone`."""
         self.has_downloads = True
-        self._downloaded_folders.append(os.path.join(self.resolve(folder, cwd), ""))
+        self._downloaded_folders.add(self.resolve(folder, cwd))
 
     def change(self, path: str, cwd: str) -> None:
         """The call edits, moves or removes this path in a way that is not followed."""
@@ -116,18 +161,26 @@ class Workspace:
         repository = self.find_up(".git", self._cwd)
         return os.path.join(os.path.realpath(os.path.dirname(repository) if repository else self._cwd), "")
 
-    def _earlier(self, path: str) -> str:
+    def _file(self, path: str) -> _File:
         if path in self._written:
             return self._written[path]
-        try:
-            return (is_known(path) and self._load(path, MAX_DATA_BYTES, share=2)) or ""
-        except BudgetSpent:
-            return UNKNOWN
+        if (
+            self._copies
+            and (original := _moved(path, self._copies)) != path
+            and (original in self._written or os.path.exists(original))
+        ):
+            return self._written.get(original) or _File(origin=original)
+        if self._downloaded_folders and not self._downloaded_folders.isdisjoint(_upwards(os.path.dirname(path))):
+            return _File(DOWNLOADED)
+        return _File(origin=path)
 
-    def _overlay(self, path: str) -> str | None:
-        if path in self._written:
-            return self._written[path]
-        return DOWNLOADED if path.startswith(tuple(self._downloaded_folders)) else None
+    def _content(self, file: _File, limit: int, share: int = 1) -> str | None:
+        if file.origin is None:
+            return file.text
+        original = self._load(file.origin, limit, share) if is_known(file.origin) else None
+        if original is None:
+            return (file.edit("") + file.text) or None
+        return original if original == BINARY else file.edit(original) + file.text
 
     def _load(self, path: str, limit: int, share: int = 1) -> str | None:
         if path not in self._from_disk:
@@ -170,3 +223,8 @@ def _upwards(folder: str) -> Iterator[str]:
     yield folder
     while (parent := os.path.dirname(folder)) != folder:
         yield (folder := parent)
+
+
+def _moved(path: str, folders: Mapping[str, str]) -> str:
+    folder = next((folder for folder in _upwards(path) if folder in folders), None)
+    return path if folder is None else folders[folder] + path[len(folder) :]

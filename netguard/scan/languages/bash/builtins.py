@@ -24,7 +24,7 @@ def _parse(words: Sequence[str], with_values: str = "") -> Arguments:
     return options.parse(words, OptionTable({f"-{letter}": 1 for letter in with_values}, operands_end_options=1))
 
 
-def _cd(shell: "Shell", words: Sequence[str]) -> None:
+def _cd(shell: "Shell", words: Sequence[str]) -> Status:
     variables, workspace = shell.variables, shell.scan.workspace
     target = next(iter(_parse(words).operands), "~")
     if target == "-":
@@ -33,6 +33,14 @@ def _cd(shell: "Shell", words: Sequence[str]) -> None:
     folder = workspace.resolve(target, variables.cwd)
     variables.set(FOLDER, folder)
     variables.set("PWD", folder)
+    return workspace.is_folder(folder, "/") or None
+
+
+def _mkdir(shell: "Shell", words: Sequence[str]) -> Status:
+    """A program, but so often the start of a chain of `&&` that its success is worth knowing."""
+    arguments, workspace = _parse(words, "m"), shell.scan.workspace
+    workspace.new_folders.update(workspace.resolve(path, shell.variables.cwd) for path in arguments.operands)
+    return arguments.has("-p") or None
 
 
 def _pushd(shell: "Shell", words: Sequence[str]) -> None:
@@ -227,6 +235,7 @@ BUILTINS: dict[str, Builtin] = {
     "getopts": _getopts,
     "hash": _hash,
     "let": _let,
+    "mkdir": _mkdir,
     "popd": _popd,
     "printf": _printf,
     "pushd": _pushd,

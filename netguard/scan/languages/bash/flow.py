@@ -81,8 +81,11 @@ class Flow:
         run, rest = self._shell.run, command.rest
         output = self._variables.raw(OUTPUT)
         statuses = [run(command.first)]
-        if [symbol for symbol, _ in rest] == ["&&", "||"] and _cannot_fail(rest[0][1]):
-            self.branches(lambda: run(rest[0][1]), lambda: run(rest[1][1]))
+        while len(statuses) <= len(rest) and statuses[-1] and rest[len(statuses) - 1][0] == "&&":
+            statuses.append(run(rest[len(statuses) - 1][1]))
+        undecided = rest[len(statuses) - 1 :]
+        if [symbol for symbol, _ in undecided] == ["&&", "||"] and _cannot_fail(undecided[0][1]):
+            self.branches(lambda: run(undecided[0][1]), lambda: run(undecided[1][1]))
             return None
 
         def chain(start: int) -> None:

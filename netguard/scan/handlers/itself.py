@@ -1,0 +1,26 @@
+"""The `netguard` command, when an agent runs it."""
+
+from netguard.model import OWN_FETCH, Channel, Fault
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+
+_CHANGES_THE_GUARD = frozenset({"allow", "deny", "init", "install", "uninstall"})
+
+
+def netguard(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    command, *operands = arguments.operands or [""]
+    if command == "run" and operands:
+        return scan.run(invocation.running(*invocation.argv[invocation.argv.index(operands[0], 2) :]))
+    if (command in _CHANGES_THE_GUARD and not arguments.has("--dry-run")) or not is_known(command):
+        scan.report([Fault.tampering("netguard's policy or hooks")])
+    for url in operands if command == "fetch" else ():
+        scan.url(url, scheme="https", channel=Channel.FETCH, via=OWN_FETCH)
+    if command == "search":
+        scan.tool("web_search", {"query": " ".join(operands)}, invocation)
+    for path in arguments.all("--html", "--output", "-o"):
+        scan.workspace.change(path, invocation.cwd)
+    for url in arguments.all("--opensearch"):
+        scan.url(url, scheme="https")
+    return DOWNLOADED if command in ("fetch", "search") else UNKNOWN
