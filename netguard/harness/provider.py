@@ -1,0 +1,31 @@
+"""dsh's `web_fetch` and `web_search`, served by netguard's own fetch and search."""
+
+import functools
+import json
+
+from netguard.guard import Guard
+from netguard.harness.wire import Reply
+from netguard.model import ToolCall
+from netguard.net.results import WebError
+from netguard.net.web import Web
+
+
+def answer(guard: Guard, operation: str, call: ToolCall) -> Reply:
+    """The result in dsh's shape, or `{"error": {"code", "message"}}`."""
+    caller = call.caller._replace(source=operation, request=None)
+    web, arguments = _web(guard), call.arguments
+    try:
+        if operation == "fetch":
+            result = web.fetch(str(arguments.get("url")), caller=caller, cwd=call.cwd).to_dict()
+        else:
+            most = limit if isinstance(limit := arguments.get("maxResults"), int) else 8
+            result = web.search(str(arguments.get("query")), max_results=most, caller=caller, cwd=call.cwd).to_dict()
+    except WebError as error:
+        result = error.to_dict()
+    return Reply(json.dumps(result).encode())
+
+
+@functools.lru_cache(1)
+def _web(guard: Guard) -> Web:
+    """Keys and proxy settings come from this process: under `netguard run`, the confined side has no say in them."""
+    return Web(guard)

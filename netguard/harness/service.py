@@ -1,0 +1,101 @@
+"""From a request to its reply: the one path that the resident, a lone hook and the dsh plugin all take."""
+
+import threading
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from netguard.errors import InvalidPayload, NetguardError
+from netguard.guard import Guard
+from netguard.harness import adapters
+from netguard.harness.wire import Reply, Request
+from netguard.model import Caller, Decision, ToolCall
+
+_GUARDS_KEPT = 16
+
+
+class Confinement(NamedTuple):
+    """The supervisor's own policy and variables, which hold whatever a confined caller says."""
+
+    policy: str
+    env: Mapping[str, str]
+
+
+class _Loaded(NamedTuple):
+    guard: Guard
+    key: str | None  # the value that the policy's key variable had
+
+
+class _Reading(NamedTuple):
+    payload: adapters.Payload
+    caller: Caller
+    cwd: str
+    problem: InvalidPayload | None
+
+    def call(self, env: Mapping[str, str]) -> ToolCall:
+        if self.problem:
+            raise self.problem
+        return adapters.tool_call(self.payload, self.caller, self.cwd, env)
+
+
+class Service:
+    """Keeps guards loaded between requests. Safe across threads."""
+
+    def __init__(self, confinement: Confinement | None = None) -> None:
+        self._confinement = confinement
+        self._loaded: dict[tuple[str, str | None], _Loaded] = {}
+        self._loading = threading.Lock()
+
+    def answer(self, request: Request) -> Reply:
+        try:
+            guard, reading = self.guard(request), self._read(request)
+            if request.operation in ("fetch", "search"):
+                from netguard.harness import provider
+
+                return provider.answer(guard, request.operation, reading.call(request.env))
+            return adapters.reply(_decide(guard, reading, request.env), reading.caller.agent)
+        except Exception as error:
+            cause = str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
+            return Reply.refusal(f"{cause}. Ask the user to run `netguard doctor`.")
+
+    def give_up(self, request: Request, problem: str, record: bool = True) -> Reply:
+        """The reply to a call that hung or crashed the process that examined it."""
+        guard, reading = self.guard(request), self._read(request)
+        decision = guard.fail(reading.caller, NetguardError(problem), reading.cwd, record=record)
+        return adapters.reply(decision, reading.caller.agent)
+
+    def guard(self, request: Request) -> Guard:
+        policy, env = self._confinement or (request.policy, request.env)
+        name = (policy, env.get("NETGUARD_HOME"))
+        if guard := self._current(name, env):
+            return guard
+        with self._loading:
+            if guard := self._current(name, env):
+                return guard
+            if len(self._loaded) >= _GUARDS_KEPT:
+                self._loaded.clear()
+            guard = Guard.load_or_refuse(policy or None, env=env)
+            self._loaded[name] = _Loaded(guard, env.get(guard.policy.config.hmac_key.variable))
+            return guard
+
+    def _current(self, name: tuple[str, str | None], env: Mapping[str, str]) -> Guard | None:
+        guard, key = self._loaded.get(name) or (None, None)
+        return guard if guard and key == env.get(guard.policy.config.hmac_key.variable) and guard.is_current() else None
+
+    def _read(self, request: Request) -> _Reading:
+        try:
+            payload, problem = adapters.parse(request.payload), None
+        except InvalidPayload as error:
+            payload, problem = {}, error
+        caller = adapters.caller(payload, adapters.recognise(payload, request), request)
+        if self._confinement:
+            caller = caller._replace(confined=True)
+        return _Reading(payload, caller, adapters.folder(payload, request), problem)
+
+
+def _decide(guard: Guard, reading: _Reading, env: Mapping[str, str]) -> Decision:
+    try:
+        call = reading.call(env)
+    except InvalidPayload as error:
+        return guard.fail(reading.caller, error, reading.cwd)
+    is_probe = reading.payload.get("netguard_probe") is True  # `netguard doctor`'s call, which no harness will run
+    return guard.preview(call)[0] if is_probe else guard.check_call(call)

@@ -1,0 +1,88 @@
+"""What the hook's client and a resident say to each other: lists of byte strings, each behind its length.
+
+The client imports this on every call, so it uses plain classes: `typing` would double the hook's time.
+"""
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _socket import socket
+    from collections.abc import Mapping
+
+MAX_PAYLOAD = 16_000_000
+_MAX_MESSAGE = 2 * MAX_PAYLOAD
+_VERSION = b"netguard 1"
+
+
+class Request:
+    """One invocation of the hook. `cwd` and `env` are those of the hook's process."""
+
+    def __init__(self, payload: bytes, cwd: str, env: "Mapping[str, str]", harness: str = "", policy: str = "") -> None:
+        self.payload = payload
+        self.cwd = cwd
+        self.env = env
+        self.harness = harness
+        self.policy = policy
+        self.operation = "hook"  # the dsh plugin also sends `fetch` and `search`
+        self.id = os.urandom(8).hex()
+        self.retry = False  # an earlier attempt may have recorded it
+
+    def fields(self) -> list[bytes]:
+        words = (self.operation, self.id, "retry" * self.retry, self.cwd, self.harness, self.policy)
+        env = "\0".join([f"{name}={value}" for name, value in self.env.items()])
+        return [*map(os.fsencode, words), os.fsencode(env), self.payload]
+
+    @classmethod
+    def parse(cls, fields: list[bytes]) -> "Request":
+        operation, name, retry, cwd, harness, policy, env = map(os.fsdecode, fields[:-1])
+        request = cls(fields[-1], cwd, dict([pair.partition("=")[::2] for pair in env.split("\0")]), harness, policy)
+        request.operation, request.id, request.retry = operation, bytes.fromhex(name)[:8].hex(), bool(retry)
+        return request
+
+
+class Reply:
+    """What the hook prints, and its exit status."""
+
+    def __init__(self, out: bytes, err: bytes = b"", status: int = 0) -> None:
+        self.out = out
+        self.err = err
+        self.status = status
+
+    def fields(self) -> list[bytes]:
+        return [self.out, self.err, b"%d" % self.status]
+
+    @classmethod
+    def parse(cls, fields: list[bytes]) -> "Reply":
+        out, err, status = fields
+        return cls(out, err, int(status))
+
+    @classmethod
+    def refusal(cls, problem: str) -> "Reply":
+        """For when no reply in the harness's own words can be formed: every harness stops at this one."""
+        return cls(b"", f"netguard refused the call: {problem}\n".encode(errors="replace"), 2)
+
+
+def send(connection: "socket", fields: list[bytes]) -> None:
+    head = b",".join([_VERSION, *[b"%d" % len(field) for field in fields]])
+    connection.sendall(b"".join([head, b"\n", *fields]))
+
+
+def receive(connection: "socket") -> list[bytes]:
+    """Raises OSError if the peer leaves or falls silent, and ValueError if it speaks another protocol."""
+    data = bytearray(_more(connection))
+    while (start := data.find(b"\n", 0, 200) + 1) == 0 and len(data) < 200:
+        data += _more(connection)
+    version, *numbers = data[:start].split(b",")
+    sizes = [abs(int(number)) for number in numbers]
+    if version != _VERSION or sum(sizes) > _MAX_MESSAGE:
+        raise ValueError("not a message of this version of netguard")
+    while len(data) < start + sum(sizes):
+        data += _more(connection)
+    return [bytes(data[start : (start := start + size)]) for size in sizes]
+
+
+def _more(connection: "socket") -> bytes:
+    if chunk := connection.recv(65536):
+        return chunk
+    raise ConnectionResetError("the connection closed")
