@@ -21,7 +21,7 @@ COMMANDS = {
     "Policy": {
         "allow": ("policy", "Add entries to the allow list."),
         "deny": ("policy", "Add entries to the deny list."),
-        "policy": ("policy", "Check or show the policy."),
+        "policy": ("policy", "Check or show the policy, or switch its mode."),
     },
     "Decide": {
         "scan": ("scan", "Show where a command would connect, and the verdict."),

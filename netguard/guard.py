@@ -121,7 +121,7 @@ class Guard:
 
     def fail(self, caller: Caller, error: Exception, cwd: str | None = None, *, record: bool = True) -> Decision:
         """Decide and record a call that could not be examined: a bad payload, a crash, a passed deadline."""
-        policy, notes = self._policy_in(cwd)
+        policy, notes = self.policy_in(cwd)
         fault = Fault(Reason.ERROR, f"netguard could not examine the call: {_cause(error)}.")
         decision = self._apply_mode([policy.evaluate(fault)], policy, caller, (*notes, fault.detail))
         return self._record(decision, caller) if record else decision
@@ -130,7 +130,7 @@ class Guard:
         self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False
     ) -> bool:
         """Whether netguard may look this name up in order to dial it. Records nothing: `admit` must follow."""
-        policy, _ = self._policy_in(cwd)
+        policy, _ = self.policy_in(cwd)
         return not self._apply_mode([policy.evaluate_dial(destination, listed=listed)], policy, caller).blocked
 
     def admit(
@@ -143,7 +143,7 @@ class Guard:
         listed: bool = False,
     ) -> Decision:
         """Decide and record a connection that netguard itself opens, with every address that its name resolved to."""
-        policy, notes = self._policy_in(cwd)
+        policy, notes = self.policy_in(cwd)
         ruling = policy.evaluate_dial(destination, addresses, listed=listed)
         return self._record(self._apply_mode([ruling], policy, caller, notes), caller)
 
@@ -151,7 +151,7 @@ class Guard:
         self, subjects: Iterable[Subject], caller: Caller, *, cwd: str | None = None, firm: bool = False
     ) -> Decision:
         """Decide and record what netguard does not dial, such as a search result. `firm` refuses in audit mode too."""
-        policy, notes = self._policy_in(cwd)
+        policy, notes = self.policy_in(cwd)
         rulings = [policy.evaluate(subject)._replace(firm=firm) for subject in subjects]
         return self._record(self._apply_mode(rulings, policy, caller, notes), caller)
 
@@ -192,7 +192,8 @@ class Guard:
     def _protected(self) -> ProtectedPaths:
         return ProtectedPaths([self.file, *map(Path, self.policy.config.rule_files)], self.log.path, self._env)
 
-    def _policy_in(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
+    def policy_in(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
+        """The policy as the workspace files tighten it in a folder, and a warning for each that is void."""
         return self._workspace_files.tighten(cwd) if cwd else (self.policy, ())
 
     def _apply_mode(

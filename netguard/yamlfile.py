@@ -32,6 +32,7 @@ class Node(NamedTuple):
     flow: bool = False
     tag: str | None = None
     size: int = 1
+    anchor: str | None = None
 
     def plain(self) -> Any:
         """The data alone. A key with no value is left out, as if it were not written."""
@@ -101,7 +102,7 @@ def _compose(event: Any, events: Iterator[Any], anchors: dict[str, Node], depth:
     else:
         node = _collection(event, events, anchors, depth)
     if event.anchor:
-        anchors[event.anchor] = node
+        node = anchors[event.anchor] = node._replace(anchor=event.anchor)
     return node
 
 

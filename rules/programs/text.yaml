@@ -112,7 +112,7 @@ envsubst:
   handler: filters.envsubst
   examples: {'envsubst < f': nothing, "echo 'curl $H' | H=a.example.com envsubst | sh": 'a.example.com:80'}
 wc:
-  handler: filters.count
+  handler: filters.wc
   examples: {'wc -l a.example.com': nothing, 'curl a.example.com:$(ls | wc -l)': a.example.com}
 jq yq gojq jaq:
   handler: jq.jq

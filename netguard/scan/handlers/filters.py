@@ -1,4 +1,4 @@
-"""Programs that pass text through, so that known text stays known. An option that is not modelled gives unknown text."""
+"""Programs that pass text through, so that known text stays known. With an option not modelled here it is unknown."""
 
 import base64
 import codecs
@@ -243,7 +243,7 @@ def envsubst(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _VARIABLE.sub(value, invocation.stdin) if invocation.captured else UNKNOWN
 
 
-def count(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+def wc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return UNKNOWN if arguments.operands else f"{OPAQUE}\n"
 
 

@@ -13,7 +13,8 @@ def netguard(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     command, *operands = arguments.operands or [""]
     if command == "run" and operands:
         return scan.run(invocation.running(*invocation.argv[invocation.argv.index(operands[0], 2) :]))
-    if (command in _CHANGES_THE_GUARD and not arguments.has("--dry-run")) or not is_known(command):
+    changes = command in _CHANGES_THE_GUARD or (command == "policy" and operands[:1] not in ([], ["check"], ["show"]))
+    if (changes and not (command.endswith("install") and arguments.has("--dry-run"))) or not is_known(command):
         scan.report([Fault.tampering("netguard's policy or hooks")])
     for url in operands if command == "fetch" else ():
         scan.url(url, scheme="https", channel=Channel.FETCH, via=OWN_FETCH)

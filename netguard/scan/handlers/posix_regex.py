@@ -20,7 +20,7 @@ _MEMBER = re.compile(r"\[:(\w+):\]|(\\[nt])|([^-])|(?<=-)-")
 def compile_for(
     lines: Sequence[str], patterns: Sequence[str], syntax: str, *, ignore_case: bool = False, frame: str = "{}"
 ) -> re.Pattern[str] | None:
-    """`syntax` is `basic`, `extended` or `fixed`. None if the pattern is not understood, or could backtrack for long."""
+    """`syntax` is `basic`, `extended` or `fixed`. None for a pattern that is not understood or may take long."""
     written = "\n".join(patterns)
     found = _translate(written, syntax, ignore_case, frame) if len(written) < 2000 and is_known(written) else None
     if found is None:

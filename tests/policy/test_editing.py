@@ -1,0 +1,62 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from netguard import InvalidPolicy
+from netguard.model import Mode
+from netguard.policy import editing
+from netguard.policy.loading import load_policy
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("allow:\n  - a.example  # ours\n\n# why\ndeny: []\n", "allow:\n  - a.example  # ours\n  - 'n.example'\n\n# why\ndeny: []\n"),
+        ("allow:\n- a.example", "allow:\n- a.example\n- 'n.example'\n"),
+        ("allow: [a.example]  # é\n", "allow: [a.example, 'n.example']  # é\n"),
+        ("# é\nallow: []  # none\nmode: audit\n", "# é\nallow:  # none\n  - 'n.example'\nmode: audit\n"),
+        ("allow:  # none\nmode: audit\n", "allow:  # none\n  - 'n.example'\nmode: audit\n"),
+        ("deny:\n  - a.example  # x\n# end\n", "deny:\n  - a.example  # x\nallow: ['n.example']\n# end\n"),
+        ("# only a comment\n", "# only a comment\nallow: ['n.example']\n"),
+        ("\ufeffallow:\r\n  - a.example\r\n", "\ufeffallow:\r\n  - a.example\r\n  - 'n.example'\r\n"),
+        ('{"mode": "audit"}', "{allow: ['n.example'], \"mode\": \"audit\"}"),
+        (
+            "- id: dsh-netguard\n  config:\n    mode: audit\n- id: b\n  config: !!js x\n",
+            "- id: dsh-netguard\n  config:\n    mode: audit\n    allow: ['n.example']\n- id: b\n  config: !!js x\n",
+        ),
+    ],
+)
+def test_entry_is_added_and_all_else_is_kept(tmp_path, before, after):
+    file = tmp_path / "policy.yaml"
+    file.write_bytes(before.encode())
+    assert editing.add_entries(file, "allow", ["n.example", "n.example"])[0] == ["n.example"]
+    assert editing.add_entries(file, "allow", ["n.example"])[0] == []
+    assert file.read_bytes().decode() == after
+
+
+@pytest.mark.parametrize(
+    ("before", "entry"),
+    [("allow: []\n", "https://a.example"), ("allow: []\n", "a.example\nmode: audit"), ("deny: &d [a.example]\nallow: *d\n", "b.example")],
+)
+def test_refused_edit_changes_nothing(tmp_path, before, entry):
+    file = tmp_path / "policy.yaml"
+    file.write_text(before)
+    with pytest.raises(InvalidPolicy):
+        editing.add_entries(file, "allow", [entry])
+    assert file.read_text() == before
+
+
+@pytest.mark.parametrize("before", ["mode: audit  # for now\n", "mode:\nallow: []\n", "allow: []\n", ""])
+def test_mode_is_switched(tmp_path, before):
+    file = tmp_path / "policy.yaml"
+    file.write_text(before)
+    editing.set_mode(file, Mode.ENFORCE)
+    assert load_policy(file).mode is Mode.ENFORCE
+    assert file.read_text().count("#") == before.count("#")
+
+
+def test_edits_at_once_are_all_kept(tmp_path):
+    file, entries = tmp_path / "policy.yaml", {f"h{n}.example" for n in range(16)}
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda entry: editing.add_entries(file, "allow", [entry]), entries))
+    assert set(load_policy(file).config.allow) == entries

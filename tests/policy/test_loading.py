@@ -1,0 +1,148 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from netguard import InvalidPolicy
+from netguard.model import Destination, Mode
+from netguard.policy.loading import load_policy
+from netguard.policy.workspace_files import WorkspaceFiles
+
+PLAIN = """\
+mode: enforce
+allow: ['**.github.com', 'pkgs.example.com:443']
+deny: ['*.internal.example']
+spoolPath: /var/log/dsh/netguard.ocsf.jsonl
+shell: {enabled: true, readTextHosts: false}
+"""
+ROW = "- id: dsh-netguard\n  config:\n" + "".join(f"    {line}\n" for line in PLAIN.splitlines())
+
+
+@pytest.fixture
+def load(home):
+    def write_and_load(source):
+        (home / "policy.yaml").write_bytes(source if isinstance(source, bytes) else source.encode())
+        return load_policy()
+
+    return write_and_load
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ROW,
+        f"- id: other\n  config: !!js/function 'process.exit()'\n{ROW}",
+        "- insert:\n" + "".join(f"    {line}\n" for line in ROW.splitlines()),
+        PLAIN.replace("\n", "\r\n"),
+        PLAIN.encode("utf-8-sig"),
+        PLAIN.encode("utf-16"),
+        f"---\n\n{PLAIN.replace('enforce', 'Enforce').replace('true', 'yes')}\nask:\n\n",
+    ],
+)
+def test_other_ways_to_save_a_policy_give_the_same_one(load, source):
+    assert load(source).config == load(PLAIN).config
+
+
+def test_no_policy_means_audit_and_empty_lists():
+    assert (load_policy().mode, load_policy().config.allow) == (Mode.AUDIT, ())
+
+
+def test_a_named_policy_must_exist(monkeypatch, tmp_path):
+    monkeypatch.setenv("NETGUARD_POLICY", str(tmp_path / "missing.yaml"))
+    with pytest.raises(InvalidPolicy, match=r"missing\.yaml: No such file"):
+        load_policy()
+
+
+def test_a_fifo_is_refused_without_waiting(home):
+    os.mkfifo(home / "policy.yaml")
+    with pytest.raises(InvalidPolicy, match="not a regular file"):
+        load_policy()
+
+
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30)
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("mode: audit\nalow: [a.example]", "policy.yaml:2: alow: unknown key; did you mean `allow`?"),
+        ("fetch:\n  timeoutMS: 3", "policy.yaml:2: fetch.timeoutMS: unknown key; did you mean `timeoutMs`?"),
+        ("allow: []\nallow: []", "policy.yaml:2: `allow` is repeated"),
+        ("mode: block", "'audit' or 'enforce'"),
+        ("allow: a.example", "must be a list"),
+        ("allow:\n  - *.example.com", "policy.yaml:2: YAML reads a leading `*` as an alias"),
+        ("spoolPath: log.jsonl", "write an absolute path"),
+        ("mode: !!js process.env.MODE", "does not run `!!js`"),
+        ("- a.example", "a policy is a mapping"),
+        ("allow:\n- a.example\n- https://docs.example.com/", "policy.yaml:3: allow[1]: a URL is no pattern; write `docs.example.com`"),
+        ("allow: ['me:pw@example.com']", "write `example.com`"),
+        ("allow: ['::1']", "write `[::1]`"),
+        ("deny: [example.com/x]", "write `example.com`"),
+        ("allow: ['*.com']", "anyone can register"),
+        ("allow: ['**.co.uk']", "anyone can register"),
+        ("allow: ['git*.com']", "anyone can register"),
+        ("allow: ['example.*']", "anyone can register"),
+        ("allow: ['acme-*.github.io']", "anyone can register"),
+        ("allow: [169.254.169.254]", "no entry can allow"),
+        ("allowPrivateAddresses: [169.254.0.0/16]", "no entry can allow"),
+        ("allow: [a.example]\ndeny: ['*']", "no allow entry could ever match"),
+        ("allow: ['a.example:70000']", "not a port"),
+        ("allow: [10.0.0.1/8]", "write `10.0.0.0/8`"),
+        ("allow: ['10.0.*.*']", "write a block"),
+        ("allow: [.example.com]", "write `**.example.com`"),
+        ("allow: ['example.com/org/*']", "takes no wildcard"),
+        ("allow: ['registry:pipy']", "did you mean `registry:pypi`?"),
+        ("allow: ['pack:gthub']", "did you mean `pack:github`?"),
+        (f"allow: ['{'{a,b}' * 40}.example.com']", "limit of 1000 alternatives"),
+        (BOMB, "with aliases expanded"),
+        ("allow: " + "[" * 100_000, "nested deeper"),
+        (b"mode: \xe9", "not UTF-8"),
+    ],
+    ids=lambda value: ascii(value[:40]),
+)
+def test_error_says_where_what_and_the_fix(load, source, message):
+    with pytest.raises(InvalidPolicy) as error:
+        load(source)
+    assert message in str(error.value)
+
+
+def test_a_hundred_thousand_rules_load_and_match(load):
+    policy = load("allow:\n" + "".join(f"- h{n}.example.com\n" for n in range(100_000)))
+    assert policy.evaluate(Destination("h99999.example.com", 443)).rule == "allow:h99999.example.com"
+
+
+@pytest.mark.parametrize("name", [".netguard.yml", ".dsh-netguard.yml"])
+def test_workspace_file_tightens_below_its_folder_and_is_read_again_when_it_changes(load, tmp_path, name):
+    files = WorkspaceFiles(load("allow: ['*']"))
+    (tmp_path / name).write_text("v: 1\naddDeny: [a.example]\n")
+    assert files.tighten(str(tmp_path / "sub"))[0].evaluate(Destination("a.example")).rule == "deny:a.example"
+    (tmp_path / name).write_text("v: 1\nenforce: true\n")
+    assert files.tighten(str(tmp_path))[0].mode is Mode.ENFORCE
+
+
+@pytest.mark.parametrize("extra", ["allow: [b.example]", "enforce: false", "addDeny: ['::1']", "[", "v: 2"])
+def test_anything_else_voids_a_workspace_file(load, tmp_path, extra):
+    (tmp_path / ".netguard.yml").write_text(f"v: 1\n{extra}\n")
+    policy = load("allow: ['*']")
+    tightened, warnings = WorkspaceFiles(policy).tighten(str(tmp_path))
+    assert tightened == policy
+    assert ".netguard.yml:" in warnings[0]
+
+
+LINES = ["v: 1", "enforce: true", "enforce: false", "mode: audit", "allow: ['*']", "addDeny: [b.example]", "deny: []"]
+
+
+def test_a_workspace_file_never_loosens(load, tmp_path):
+    policy = load("mode: enforce\nallow: [b.example]\ndeny: [a.example]")
+
+    @given(st.lists(st.sampled_from(LINES), unique=True))
+    def check(lines):
+        (tmp_path / ".netguard.yml").write_text("\n".join(lines))
+        tightened, _ = WorkspaceFiles(policy).tighten(str(tmp_path))
+        assert tightened.mode is Mode.ENFORCE
+        assert {tightened.evaluate(Destination(host)).verdict for host in ("a.example", "c.example")} == {"denied"}
+
+    check()
