@@ -7,10 +7,13 @@ from typing import NamedTuple
 from netguard.errors import InvalidPayload, NetguardError
 from netguard.guard import Guard
 from netguard.harness import adapters
+from netguard.harness.catalogue import HARNESSES
 from netguard.harness.wire import Reply, Request
 from netguard.model import Caller, Decision, ToolCall
 
 _GUARDS_KEPT = 16
+# A guard reads these when it loads, to know which files to protect.
+_PLACES = ("NETGUARD_HOME", *(harness.variable for harness in HARNESSES.values() if harness.variable))
 
 
 class Confinement(NamedTuple):
@@ -42,7 +45,7 @@ class Service:
 
     def __init__(self, confinement: Confinement | None = None) -> None:
         self._confinement = confinement
-        self._loaded: dict[tuple[str, str | None], _Loaded] = {}
+        self._loaded: dict[tuple[str | None, ...], _Loaded] = {}
         self._loading = threading.Lock()
 
     def answer(self, request: Request) -> Reply:
@@ -65,7 +68,7 @@ class Service:
 
     def guard(self, request: Request) -> Guard:
         policy, env = self._confinement or (request.policy, request.env)
-        name = (policy, env.get("NETGUARD_HOME"))
+        name = (policy, *map(env.get, _PLACES))
         if guard := self._current(name, env):
             return guard
         with self._loading:
@@ -77,7 +80,7 @@ class Service:
             self._loaded[name] = _Loaded(guard, env.get(guard.policy.config.hmac_key.variable))
             return guard
 
-    def _current(self, name: tuple[str, str | None], env: Mapping[str, str]) -> Guard | None:
+    def _current(self, name: tuple[str | None, ...], env: Mapping[str, str]) -> Guard | None:
         guard, key = self._loaded.get(name) or (None, None)
         return guard if guard and key == env.get(guard.policy.config.hmac_key.variable) and guard.is_current() else None
 

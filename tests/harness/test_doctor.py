@@ -1,0 +1,88 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from netguard.harness.catalogue import HARNESSES
+from netguard.harness.doctor import examine
+from netguard.harness.install import install
+from tests.harness.payloads import POLICY
+from tests.support import netguard, records
+
+
+@pytest.fixture(autouse=True)
+def enforcing(home, monkeypatch):
+    (home / "policy.yaml").write_text(POLICY)
+    monkeypatch.setenv("PATH", "/bin")
+
+
+def said(level, cwd="/"):
+    return "\n".join(finding.text for _, finding in examine(None, Path(cwd)) if finding.level == level)
+
+
+def test_working_hooks_pass_in_audit_mode_too_and_leave_no_record(home):
+    (home / "policy.yaml").write_text("mode: audit")
+    for name in HARNESSES.keys() - {"codex"}:
+        install(name)
+    done = netguard("doctor")
+    assert (done.returncode, done.stdout.count("refuses a test call")) == (0, 5)
+    assert "audit mode" in done.stdout
+    assert "--bare" in done.stdout
+    assert records(home) == []
+
+
+def test_no_hook_is_a_problem():
+    done = netguard("doctor")
+    assert done.returncode == 1
+    assert "netguard install" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "problem"),
+    [
+        ("claude", " -I -S ", " -I -S -c pass ", "did not refuse a test call"),
+        ("claude", '"command": "/', '"command": "echo hello; /', "did not refuse a test call"),
+        ("claude", '"matcher": "*"', '"matcher": "Bash"', "leaves tools out"),
+        ("claude", '"block"', '"continue"', "without `onFailure`"),
+        ("dsh", '["/', '["/gone/', "does not run"),
+        ("dsh", "netguard.mjs", "other.mjs", "another installation"),
+        ("codex", "", "", "untrusted"),
+    ],
+)
+def test_a_hook_that_does_not_guard(name, old, new, problem):
+    change = install(name)
+    change.file.write_text(change.after.replace(old, new))
+    assert problem in said("problem")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "text", "problem"),
+    [
+        ("claude", ".claude/settings.local.json", '{"disableAllHooks": true}', "disables hooks"),
+        ("claude", ".claude/settings.json", '{"env": {"NETGUARD_POLICY": "x"}}', "sets NETGUARD_POLICY"),
+        ("codex", ".codex/config.toml", "\ufeff[features]\r\nhooks = false", "disables hooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}} // off', "disables hooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["netguard"]}}', "disables the hook"),
+        ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}', "disables hooks"),
+    ],
+)
+def test_a_project_that_turns_hooks_off(tmp_path, name, file, text, problem):
+    install(name)
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(text)
+    assert f"{tmp_path / file} {problem}" in said("problem", tmp_path / "src")
+
+
+@pytest.mark.parametrize(
+    ("policy", "problem"),
+    [
+        ("alow: []", "policy.yaml:1"),
+        (f"spoolPath: {os.devnull}/log", "cannot be written"),
+        ("hmacKey: {source: env, variable: UNSET}", "UNSET"),
+    ],
+)
+def test_the_policy_that_the_hook_was_installed_with(tmp_path, policy, problem):
+    (tmp_path / "policy.yaml").touch()
+    install("claude", tmp_path / "policy.yaml")
+    (tmp_path / "policy.yaml").write_text(policy)
+    assert problem in said("problem")
