@@ -56,19 +56,17 @@ def replace(text: str, location: Location, value: object) -> str:
 
 
 def remove(text: str, location: Location) -> str:
-    plain, bare = _plain(text), _without_comments(text)
-    member, container = _find(plain, location), _find(plain, location[:-1])
-    start = len(text[: member.start].rstrip())
-    if (after := bare[member.end :].lstrip()).startswith(","):
-        comma = len(bare) - len(after)
-        return text[:start] + text[member.end : comma] + text[comma + 1 :]
-    before = bare[: member.start].rstrip()
-    rest = text[member.end :]
-    if "//" in text[len(before) : start] and "\n" not in text[member.end : container.end]:
-        start = member.start  # the comment must not swallow the closing bracket
+    member, bare = _find(_plain(text), location), _without_comments(text)
+    before, after = bare[: member.start].rstrip(), bare[member.end :].lstrip()
+    head, tail = text[: member.start].rstrip(), text[member.end :]
+    if "//" in head[len(before) :] and tail.partition("\n")[0].strip(", \t\r"):
+        head = text[: member.start]  # the comment must not swallow the rest of the line
+    if after.startswith(","):
+        comma = len(tail) - len(after)
+        return head + tail[:comma] + tail[comma + 1 :]
     if before.endswith(","):
-        return text[: len(before) - 1] + text[len(before) : start] + rest
-    return text[:start] + (rest.lstrip() if start == len(before) else rest)
+        return head[: len(before) - 1] + head[len(before) :] + tail
+    return head + (tail.lstrip() if len(head) == len(before) else tail)
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
