@@ -12,9 +12,9 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
 # Any prefix of these names will do; where two share one, the earlier wins, as in PowerShell's own parser.
-_POWERSHELL_OPTIONS = """command file encodedcommand ec commandwithargs cwa version help ? executionpolicy ep windowstyle
-    workingdirectory wd outputformat of inputformat if configurationname configurationfile custompipename settingsfile
-    psconsolefile encodedarguments ea""".split()
+_POWERSHELL_OPTIONS = """command file encodedcommand ec commandwithargs cwa version help ? executionpolicy ep
+    windowstyle workingdirectory wd outputformat of inputformat if configurationname configurationfile custompipename
+    settingsfile psconsolefile encodedarguments ea""".split()
 _POWERSHELL_FLAGS = frozenset({"i", "s"})  # -Interactive and -ServerMode
 _WSL_VALUES = frozenset({"-d", "--distribution", "-u", "--user", "--cd", "--shell-type"})
 _FEEDS = {"choco": "community.chocolatey.org", "winget": "cdn.winget.microsoft.com", "scoop": "github.com"}

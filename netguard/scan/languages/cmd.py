@@ -105,7 +105,8 @@ class _Batch:
         return OPAQUE if name in _NUMBERS else windows.variable(self._invocation.env, name)
 
     def _line(self, line: str, argv: Sequence[str]) -> str:
-        output, piped, position = [], UNKNOWN, 0
+        output: list[str] = []
+        piped, position = UNKNOWN, 0
         while position < len(line):
             self._scan.budget.step()
             keyword = _KEYWORD.match(line, position)

@@ -1,0 +1,236 @@
+"""The cmdlets that are part of the language: they run blocks, or pass values on."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from netguard.scan import windows
+from netguard.scan.languages.pwsh import binding, documents, flow, members, operators, values
+from netguard.scan.languages.pwsh.binding import Bound
+from netguard.scan.languages.pwsh.flow import Output
+from netguard.scan.languages.pwsh.nodes import Script, Variable
+from netguard.scan.languages.pwsh.values import Table, Value, items, lifted, text, texts, unknown
+from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN
+
+if TYPE_CHECKING:
+    from netguard.scan.languages.pwsh.interpreter import Interpreter
+
+Run = Callable[["Interpreter", Bound, Output | None], Output]
+
+
+class Cmdlet(NamedTuple):
+    signature: binding.Signature
+    run: Run
+
+
+def register(names: str, *parameters: str) -> Callable[[Run], Run]:
+    """`parameters` are those of `binding.signature`."""
+
+    def add(run: Run) -> Run:
+        CMDLETS.update(dict.fromkeys(names.lower().split(), Cmdlet(binding.signature(*parameters), run)))
+        return run
+
+    return add
+
+
+CMDLETS: dict[str, Cmdlet] = {}
+_TESTS = "eq ne gt ge lt le like notlike match notmatch contains notcontains in notin is isnot"
+
+
+def given(bound: Bound, piped: Output | None, name: str = "inputobject") -> Output:
+    return items(bound.named[name]) if name in bound.named else piped or []
+
+
+@register("ForEach-Object foreach %", "Process|Parallel|MemberName", "", "Begin End InputObject ArgumentList")
+def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    named, output = bound.named, list[Value]()
+    blocks = [*items(named.get("process")), *bound.rest]
+    if blocks and type(blocks[0]) is str and not values.is_hole(blocks[0]):
+        name, arguments = blocks[0].lower(), [*blocks[1:], *items(named.get("argumentlist"))]
+        is_method = arguments or name.startswith(("to", "trim"))
+        read = members.method if is_method else members.member
+        return [found for item in given(bound, piped) for found in items(lifted(read, item, name, *arguments))]
+    first = items(named.get("begin")) or ([blocks.pop(0)] if len(blocks) > 1 else [])
+    last = items(named.get("end")) or ([blocks.pop()] if len(blocks) > 1 else [])
+    for block in first:
+        output += shell.apply(block, None)
+    sent = given(bound, [None] if piped is None else piped)
+    flow.each(shell, sent, lambda item: [output.extend(shell.apply(block, item)) for block in blocks])
+    return output + [item for block in last for item in shell.apply(block, None)]
+
+
+@register("Where-Object where ?", "Property|FilterScript Value", f"{_TESTS} Not", "InputObject", "switch")
+def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    named, kept = bound.named, list[Value]()
+    test = named.get("property")
+    names = named.keys() - {"property", "value", "inputobject"}
+
+    def keep(item: Value) -> None:
+        if type(test) is Script:
+            result = values.collapsed(shell.apply(test, item))
+        elif names <= set(_TESTS.split()):
+            result = lifted(members.member, item, text(test).lower())
+            for name in names:
+                result = lifted(operators.binary, f"-{name}", result, named.get("value"), shell.scan.budget)
+        else:
+            result = UNKNOWN
+        if values.truth(result) is not False:
+            kept.append(item)
+
+    flow.each(shell, given(bound, piped), keep)
+    return kept
+
+
+@register("Select-Object select", "Property", "Unique", "ExpandProperty ExcludeProperty First Last Skip Index")
+def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    """Which items come first often depends on a filter that is not followed, so all are kept."""
+    named, output = bound.named, list[Value]()
+
+    def project(item: Value) -> None:
+        if "expandproperty" in named:
+            output.extend(items(lifted(members.member, item, text(named["expandproperty"]).lower())))
+            return
+        added = [_calculated(shell, one, item) for one in items(named.get("property")) if type(one) is Table]
+        kept = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
+        output.append(Table("pscustomobject", kept + added) if added else item)
+
+    flow.each(shell, given(bound, piped), project)
+    return output
+
+
+def _calculated(shell: "Interpreter", column: Table, item: Value) -> tuple[str, Value]:
+    name = next((text(value) for key, value in column.entries.items() if key[:1] in ("n", "l")), UNKNOWN)
+    source = next((value for key, value in column.entries.items() if key[:1] == "e"), None)
+    if type(source) is Script:
+        return name, values.collapsed(shell.apply(source, item))
+    return name, lifted(members.member, item, text(source).lower())
+
+
+@register("Sort-Object sort Get-Unique gu", "Property", "Descending Unique Stable CaseSensitive")
+def _sort(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    """The order is not followed, so any item may stand at any place."""
+    sent = given(bound, piped)
+    run_blocks(shell, bound, sent)
+    return [values.either(sent)] * len(sent) if 1 < len(sent) < 9 else sent
+
+
+@register("Format-Table ft Format-List fl Format-Wide fw Group-Object group Measure-Object measure", "Property")
+def _summarise(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    run_blocks(shell, bound, given(bound, piped))
+    return [unknown(piped)]
+
+
+def run_blocks(shell: "Interpreter", bound: Bound, sent: Output) -> None:
+    """Run each block among the arguments, those of calculated properties too, on each item."""
+    arguments = [item for value in (*bound.named.values(), *bound.rest) for item in items(value)]
+    inner = [value for one in arguments if type(one) is Table for value in one.entries.values()]
+    if blocks := [one for one in arguments + inner if type(one) is Script]:
+        flow.each(shell, sent, lambda item: [shell.apply(block, item) for block in blocks])
+
+
+@register("Write-Output echo write", "InputObject", "NoEnumerate", "", "text")
+def _echo(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [*given(bound, piped), *bound.rest]
+
+
+@register("Out-Null Out-Host oh Write-Host Write-Verbose Write-Warning Write-Error Write-Debug Start-Sleep")
+def _show(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return []
+
+
+@register("Out-String", "", "Stream NoNewline")
+def _out_string(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [values.lines(given(bound, piped))]
+
+
+@register("Join-String", "Property Separator", "", "OutputPrefix|op OutputSuffix|os")
+def _join_string(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    before, separator, after = (text(bound.named.get(name)) for name in ("outputprefix", "separator", "outputsuffix"))
+    sent = [unknown(piped)] if "property" in bound.named else given(bound, piped)
+    return [before + values.join(separator, sent) + after]
+
+
+@register("Get-Date Get-Random New-Guid", "", "", "InputObject")
+def _varying(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    choices = given(bound, piped) or [item for value in bound.rest if type(value) is list for item in value]
+    return [values.either(choices) if choices else OPAQUE]
+
+
+@register("Invoke-Expression iex", "Command")
+def _invoke_expression(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [item for source in texts(given(bound, piped, "command")) for item in shell.evaluate(source)]
+
+
+@register("Set-Alias sal New-Alias nal", "Name Value")
+def _set_alias(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    shell.state.set(Variable("alias", text(bound.named.get("name")).lower()), bound.named.get("value"))
+    return []
+
+
+@register("Set-Variable sv set New-Variable nv", "Name Value", "", "Scope")
+def _set_variable(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    for name in texts(bound.named.get("name")):
+        variable = Variable(text(bound.named.get("scope")).lower(), name.lower())
+        shell.state.set(variable, bound.named.get("value", values.collapsed(piped or [])))
+    return []
+
+
+@register("Get-Variable gv", "Name", "ValueOnly")
+def _get_variable(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    value = shell.state.get(Variable("", text(bound.named.get("name")).lower()))
+    return items(value) if "valueonly" in bound.named else [Table("psvariable", [("Value", value)])]
+
+
+@register("Get-Command gcm Get-Alias gal", "Name", "All Syntax ListImported")
+def _get_command(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    """A command is held as its name, which is also what `.Source` and `.Path` then give."""
+    return [UNKNOWN if "*" in name or "?" in name else name for name in texts(bound.named.get("name", UNKNOWN))]
+
+
+@register("Add-Member", "MemberType|Type Name|NotePropertyName Value|NotePropertyValue", "", "InputObject")
+def _add_member(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    named = bound.named
+    name, value = (named.get(key) for key in (("name", "value") if "value" in named else ("membertype", "name")))
+    for owner in given(bound, piped):
+        shell.put(owner, name, value)
+    return given(bound, piped) if "passthru" in named else []
+
+
+@register("ConvertFrom-Json", "InputObject", "AsHashtable NoEnumerate")
+def _from_json(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return items(documents.from_json(values.lines(given(bound, piped))))
+
+
+@register("ConvertFrom-Csv", "InputObject Delimiter", "UseCulture", "Header")
+def from_csv(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    delimiter, header = text(bound.named.get("delimiter", ",")), texts(bound.named.get("header"))
+    return documents.from_csv(values.lines(given(bound, piped)), delimiter, header)
+
+
+@register("ConvertFrom-StringData", "StringData")
+def _from_string_data(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [documents.from_settings(values.lines(given(bound, piped, "stringdata")))]
+
+
+@register("Start-Process saps start Invoke-Item ii",
+    "FilePath|Path|LiteralPath ArgumentList|Args",
+    "",
+    "WorkingDirectory Verb WindowStyle RedirectStandardOutput|RSO RedirectStandardError|RSE RedirectStandardInput|RSI "
+    "Environment",
+    "switch",
+)
+def _start_process(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    reached = shell.scan.reached
+    start(shell, given(bound, piped, "filepath"), bound.named.get("argumentlist"), bound.named.get("workingdirectory"))
+    for path in texts(bound.named.get("redirectstandardoutput")):
+        windows.write(shell.scan, path, shell.state.cwd, DOWNLOADED if shell.scan.reached > reached else UNKNOWN)
+    return [UNKNOWN] if "passthru" in bound.named else []
+
+
+def start(shell: "Interpreter", programs: Value, arguments: Value, folder: Value = None) -> None:
+    """The arguments are joined into one line, which the program splits again."""
+    line = lifted(lambda one: lifted(lambda *words: values.join(" ", words), *items(one)), arguments)
+    cwd = shell.scan.workspace.resolve(windows.slashed(text(folder)), shell.state.cwd) if folder else shell.state.cwd
+    for program in texts(programs):
+        for written in values.options(line):
+            for invocation in shell.invocations(program, *windows.split_arguments(written)):
+                windows.open_with_shell(shell.scan, invocation._replace(cwd=cwd))

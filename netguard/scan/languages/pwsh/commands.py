@@ -1,0 +1,135 @@
+"""What a command's name stands for, in PowerShell's order: an alias, a function, a cmdlet, a script or a program."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from netguard.scan import windows
+from netguard.scan.languages.pwsh import binding, cmdlets, files, library, nodes, values
+from netguard.scan.languages.pwsh.flow import Output
+from netguard.scan.languages.pwsh.nodes import Node, Script
+from netguard.scan.languages.pwsh.values import ABSENT, Flag, Value, text
+from netguard.scan.values import UNKNOWN, is_known
+
+if TYPE_CHECKING:
+    from netguard.scan.languages.pwsh.interpreter import Interpreter
+
+_CMDLET_NAME = re.compile(r"[a-z]+-\w+")
+_MODULE_PREFIX = re.compile(r"[\w.]+\\(?=[a-z]+-\w+$)")
+
+
+def run(shell: "Interpreter", node: Node, piped: Output | None) -> Output:
+    if isinstance(node, nodes.Redirected):
+        return _redirected(shell, node, piped)
+    if not isinstance(node, nodes.Command):
+        return values.items(shell.value(node))
+    name = shell.value(node.name)
+    arguments = [argument for written in node.arguments for argument in _arguments(shell, written)]
+    shell.at(node.span)
+    shell.scan.budget.step(1 + (len(piped or ()) >> 4))
+    return invoke(shell, name, arguments, piped, dotted=node.operator == ".")
+
+
+def _redirected(shell: "Interpreter", node: nodes.Redirected, piped: Output | None) -> Output:
+    output = run(shell, node.element, piped)
+    for operator, target in node.files:
+        is_output = operator[0] in ">1*"
+        for path in values.texts(shell.value(target)):
+            content = values.lines(output) if is_output else UNKNOWN
+            windows.write(shell.scan, path, shell.state.cwd, content, append=">>" in operator)
+        output = [] if is_output else output
+    return output
+
+
+def _arguments(shell: "Interpreter", node: Node) -> list[Value]:
+    if isinstance(node, nodes.Parameter):
+        return [Flag(node.name, shell.value(node.value) if node.value else ABSENT)]
+    if isinstance(node, nodes.Splat):
+        return binding.splatted(shell.value(node.variable))
+    if isinstance(node, nodes.Verbatim):
+        line = re.sub(r"%(\w+)%", lambda found: text(shell.state.get(nodes.Variable("env", found[1]))), node.text)
+        return list(windows.split_arguments(line))
+    value = shell.value(node)
+    return [_Listed(value) if isinstance(node, nodes.Array) else value]
+
+
+class _Listed(list[Value]):
+    """`a,b` as written: a list for a cmdlet, and one word for a program."""
+
+
+def invoke(
+    shell: "Interpreter", name: Value, arguments: Sequence[Value], piped: Output | None, *, dotted: bool = False
+) -> Output:
+    results = [
+        shell.call(one, _plain(arguments), piped, dotted=dotted)
+        if type(one) is Script
+        else _named(shell, text(one), arguments, piped, dotted)
+        for one in values.options(name)
+        if one is not None
+    ]
+    return results[0] if len(results) == 1 else values.items(values.either(map(values.collapsed, results)))
+
+
+def _plain(arguments: Sequence[Value]) -> list[Value]:
+    return [list(argument) if type(argument) is _Listed else argument for argument in arguments]
+
+
+def _named(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None, dotted: bool) -> Output:
+    """None among a name's meanings stands for the branch in which it was not defined."""
+    output: Output = []
+    for alias in _meanings(shell, f"alias:{name.lower()}"):
+        real = text(alias) or name
+        for function in _meanings(shell, f"function:{real.lower()}"):
+            if type(function) is Script:
+                output += shell.call(function, _plain(arguments), piped, dotted=dotted)
+            elif function is not None:
+                output += shell.evaluate(text(function))
+            elif real:
+                output += _defined_elsewhere(shell, real, arguments, piped, dotted)
+    return output
+
+
+def _meanings(shell: "Interpreter", key: str) -> Sequence[Value]:
+    found = shell.state.find(key)
+    return (None,) if found is ABSENT else values.options(found)
+
+
+def _defined_elsewhere(
+    shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None, dotted: bool
+) -> Output:
+    key = _MODULE_PREFIX.sub("", name.lower(), 1) if "\\" in name else name.lower()
+    if key in ("curl", "wget") and library.suits_web_cmdlet(arguments):
+        key = "invoke-webrequest"
+    if built_in := cmdlets.CMDLETS.get(key):
+        return built_in.run(shell, binding.bind(built_in.signature, _plain(arguments)), piped)
+    if key.endswith((".ps1", ".psm1")):
+        return files.run_script(shell, name, _plain(arguments), piped, dotted=dotted)
+    if library.knows(key) or _CMDLET_NAME.fullmatch(key) and library.has_verb(key):
+        return library.run_cmdlet(shell, key, _plain(arguments), piped)
+    if is_known(name) and name.startswith(".") and shell.scan.workspace.exists(f"{name}.ps1", shell.state.cwd):
+        return files.run_script(shell, f"{name}.ps1", _plain(arguments), piped, dotted=dotted)
+    return _native(shell, name, arguments, piped)
+
+
+def _native(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None) -> Output:
+    stdin = UNKNOWN if piped is None else values.lines(piped)
+    outputs = []
+    for chosen in values.combinations([_words(argument) for argument in arguments]):
+        flat = [word for words in chosen for word in words]
+        for words in values.combinations(flat):
+            for invocation in shell.invocations(name, *map(text, words), stdin=stdin):
+                outputs.append(values.collapsed(values.from_lines(windows.run(shell.scan, invocation))))
+    return values.items(values.either(outputs))
+
+
+def _words(argument: Value) -> Value:
+    """A tuple of words, or an Either of tuples."""
+    if type(argument) is values.Either:
+        return values.Either(tuple(map(_words, argument.options)))
+    if type(argument) is Flag:
+        if argument.value is ABSENT:
+            return (f"-{argument.name}",)
+        return (values.lifted(lambda one: f"-{argument.name}:{values.join(',', values.items(one))}", argument.value),)
+    if type(argument) is _Listed:
+        return (values.join(",", argument),)
+    return tuple(_words(item)[0] if type(item) is Flag else item for item in values.items(argument) if item is not None)

@@ -1,0 +1,55 @@
+"""JSON, CSV, XML and settings, read into tables. Text that does not parse gives an unknown value."""
+
+import csv
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from netguard.scan.languages.pwsh.values import Table, Value, collapsed, unknown
+from netguard.scan.values import is_open
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+
+def from_json(text: str) -> Value:
+    try:
+        return json.loads(text, object_pairs_hook=lambda pairs: Table("pscustomobject", pairs), parse_constant=unknown)
+    except ValueError:
+        return unknown(text)
+
+
+def from_csv(text: str, delimiter: str, header: Sequence[str]) -> list[Value]:
+    if is_open(text) or len(delimiter) != 1:
+        return [unknown(text)]
+    try:
+        rows = [row for row in csv.reader(text.splitlines(), delimiter=delimiter, skipinitialspace=True) if row]
+    except (csv.Error, ValueError):
+        return [unknown(text)]
+    names = header or (rows.pop(0) if rows else ())
+    return [Table("pscustomobject", zip(names, row, strict=False)) for row in rows]
+
+
+def from_settings(text: str) -> Value:
+    lines = (line.partition("=") for line in text.splitlines() if "=" in line and not line.lstrip().startswith("#"))
+    pairs = [(name.strip(), value.strip()) for name, _, value in lines]
+    return unknown(text) if is_open(text) else Table("hashtable", pairs)
+
+
+def from_xml(text: str) -> Value:
+    from xml.etree import ElementTree
+
+    try:
+        root = None if "<!DOCTYPE" in text else ElementTree.fromstring(text.strip())  # its entities may be a bomb
+    except (ElementTree.ParseError, ValueError):
+        root = None
+    return unknown(text) if root is None else Table("xml", [(root.tag.rpartition("}")[2], _element(root))])
+
+
+def _element(element: "Element") -> Value:
+    if not element.attrib and not len(element):
+        return (element.text or "").strip()
+    children: dict[str, list[Value]] = {}
+    for child in element:
+        children.setdefault(child.tag.rpartition("}")[2], []).append(_element(child))
+    return Table("xmlelement", [*element.attrib.items(), *((name, collapsed(one)) for name, one in children.items())])

@@ -1,0 +1,233 @@
+"""The cmdlets that read, write and run files. Any path may be on a network share."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from netguard.scan import windows
+from netguard.scan.languages.pwsh import cmdlets, members, nodes, values
+from netguard.scan.languages.pwsh.binding import Bound
+from netguard.scan.languages.pwsh.cmdlets import given, register
+from netguard.scan.languages.pwsh.flow import Output
+from netguard.scan.languages.pwsh.nodes import Variable
+from netguard.scan.languages.pwsh.values import Value, text, texts, unknown
+from netguard.scan.values import DOWNLOADED, UNKNOWN
+
+if TYPE_CHECKING:
+    from netguard.scan.languages.pwsh.interpreter import Interpreter
+
+_PATH = "Path|LiteralPath|FilePath|PSPath|LP"
+_VALUES = "Filter Include Exclude Encoding Stream Delimiter Width InputObject TotalCount|First|Head Tail|Last ReadCount"
+_DRIVES = ("env", "variable", "function", "alias")
+
+
+def run_script(
+    shell: "Interpreter", path: str, arguments: Sequence[Value], piped: Output | None, *, dotted: bool
+) -> Output:
+    scan, state = shell.scan, shell.state
+    if not windows.check_not_downloaded(scan, path, state.cwd):
+        return [DOWNLOADED]
+    path = windows.slashed(path)
+    source = scan.read_script(path, shell.invocations(path)[0])
+    if source is None:
+        for word in texts([argument for argument in arguments if type(argument) is str]):
+            if "://" in word[:12]:
+                scan.url(word)
+        return [UNKNOWN]
+    output: Output = []
+    place = shell.place_of(path)
+    outer = state.script_scope, {name: state.get(Variable("", name)) for name in place}
+
+    def run() -> str:
+        with state.scope(state.scopes[-1] if dotted else {}):
+            state.script_scope = outer[0] if dotted else state.scopes[-1]
+            output.extend(shell.call(shell.parse(source), arguments, piped, dotted=True, variables=place))
+            state.scopes[-1].update(outer[1])
+        state.script_scope = outer[0]
+        return ""
+
+    return values.items(scan.nested(source, run, via=scan.workspace.short_name(path, state.cwd)) or output)
+
+
+def _paths(bound: Bound, piped: Output | None) -> list[str]:
+    return texts([*given(bound, piped, "path"), *bound.rest])
+
+
+def _variable(path: str) -> Variable | None:
+    drive, colon, name = path.partition(":")
+    drive, name = drive.lower(), name.lstrip("\\/")
+    return Variable(drive, name if drive == "env" else name.lower()) if colon and drive in _DRIVES else None
+
+
+def _read(shell: "Interpreter", path: str) -> str:
+    variable = _variable(path)
+    return text(shell.state.get(variable)) if variable else windows.read(shell.scan, path, shell.state.cwd)
+
+
+@register("Import-Module ipmo", "Name", "Global DisableNameChecking NoClobber")
+def _import_module(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    for name in map(windows.slashed, texts(bound.named.get("name"))):
+        stem = name.removesuffix(".psd1").removesuffix(".psm1").rstrip("/")
+        paths = (name if name.endswith(".ps1") else f"{stem}.psm1", f"{stem}/{os.path.basename(stem)}.psm1")
+        found = [path for path in paths if shell.scan.workspace.exists(path, shell.state.cwd)]
+        if found:
+            with shell.state.scope(shell.state.scopes[0]):
+                run_script(shell, found[0], [], None, dotted=True)
+    for name in texts(bound.named.get("name")):
+        windows.check_not_downloaded(shell.scan, name, shell.state.cwd)
+    return []
+
+
+@register("Get-Content gc cat type", _PATH, "Raw", _VALUES, "switch")
+def _get_content(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    contents = [_read(shell, path) for path in _paths(bound, piped)]
+    if "raw" in bound.named:
+        return list(contents)
+    lines = [line for content in contents for line in values.from_lines(content)]
+    return lines[: count if type(count := bound.named.get("totalcount")) is int and count > 0 else None]
+
+
+@register("Import-Csv ipcsv", f"{_PATH} Delimiter", "UseCulture", "Header")
+def _import_csv(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [row for path in _paths(bound, piped) for row in cmdlets.from_csv(shell, bound, [_read(shell, path)])]
+
+
+@register("Import-PowerShellDataFile", _PATH)
+def _import_data(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    sources = [_read(shell, path) for path in _paths(bound, piped)]
+    bodies = [[nodes.Const(source)] if values.is_hole(source) else shell.parse(source).end for source in sources]
+    return [shell.value(node) if type(node) is nodes.Hash else unknown(sources) for body in bodies for node in body]
+
+
+def _writer(append: bool) -> cmdlets.Run:
+    def write(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+        named = bound.named
+        sent = given(bound, given(bound, piped), "value")
+        paths = texts(named.get("path"))
+        if "name" in named:
+            paths = [members.join_path(path, named["name"]) for path in paths or ["."]]
+        for path in paths:
+            if variable := _variable(path):
+                shell.state.set(variable, values.collapsed(sent))
+            elif text(named.get("itemtype"))[:1].lower() not in ("", "f"):
+                windows.change(shell.scan, path, shell.state.cwd)
+            else:
+                windows.write(shell.scan, path, shell.state.cwd, values.lines(sent), append=append or "append" in named)
+        return list(paths) if "itemtype" in named else []
+
+    return write
+
+
+register("Set-Content Out-File Set-Item si", f"{_PATH} Value", "Append", _VALUES, "switch")(_writer(False))
+register("Add-Content ac", f"{_PATH} Value", "", _VALUES, "switch")(_writer(True))
+register("New-Item ni", _PATH, "", "Name ItemType|Type Value|Target", "switch")(_writer(False))
+
+
+@register("Tee-Object tee", _PATH, "Append", f"Variable {_VALUES}")
+def _tee(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    _writer(False)(shell, bound, piped)
+    for name in texts(bound.named.get("variable")):
+        shell.state.set(Variable("", name.lower()), values.collapsed(given(bound, piped)))
+    return given(bound, piped)
+
+
+def _copier(moves: bool) -> cmdlets.Run:
+    def copy(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+        for source in texts(given(bound, piped, "path")):
+            for target in texts(bound.named.get("destination", ".")):
+                windows.copy(shell.scan, source, target, shell.state.cwd)
+            if moves:
+                windows.change(shell.scan, source, shell.state.cwd)
+        return []
+
+    return copy
+
+
+_COPYING = (f"{_PATH} Destination|NewName", "", f"ToSession FromSession {_VALUES}", "switch")
+register("Copy-Item cpi copy cp", *_COPYING)(_copier(False))
+register("Move-Item mi move mv Rename-Item rni ren", *_COPYING)(_copier(True))
+
+
+@register("Remove-Item ri rm del erase rd rmdir Clear-Content clc mkdir md", _PATH, "", _VALUES, "switch")
+def _remove(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    for path in _paths(bound, piped):
+        if variable := _variable(path):
+            shell.state.set(variable, None)
+        else:
+            windows.change(shell.scan, path, shell.state.cwd)
+    return []
+
+
+@register("Expand-Archive", f"{_PATH} DestinationPath")
+def _expand_archive(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    scan, cwd = shell.scan, shell.state.cwd
+    for path in _paths(bound, piped):
+        for folder in texts(bound.named.get("destinationpath", os.path.splitext(path)[0])):
+            windows.change(scan, folder, cwd)
+            if DOWNLOADED in _read(shell, path) and not scan.workspace.is_folder(windows.slashed(folder), cwd):
+                scan.workspace.download_into(windows.slashed(folder), cwd)
+    return []
+
+
+def _mover(pushes: bool) -> cmdlets.Run:
+    def move(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+        shell.folders += [shell.state.cwd] * pushes
+        cwd = shell.state.cwd
+        for path in _paths(bound, piped):
+            windows.report_share(shell.scan, path)
+            shell.state.cwd = shell.scan.workspace.resolve(windows.slashed(path), cwd)
+        return []
+
+    return move
+
+
+register("Set-Location sl cd chdir", _PATH)(_mover(False))
+register("Push-Location pushd", _PATH)(_mover(True))
+
+
+@register("Pop-Location popd")
+def _pop_location(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    shell.state.cwd = shell.folders.pop() if shell.folders else shell.state.cwd
+    return []
+
+
+@register("Get-Location gl pwd")
+def _get_location(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [shell.state.cwd]
+
+
+@register("Resolve-Path rvpa Convert-Path cvpa Get-Item gi", _PATH, "", _VALUES, "switch")
+def _resolve_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    def resolved(path: str) -> Value:
+        if variable := _variable(path):
+            return shell.state.get(variable)
+        if windows.report_share(shell.scan, path):
+            return path
+        return UNKNOWN if "*" in path else shell.scan.workspace.resolve(windows.slashed(path), shell.state.cwd)
+
+    return [resolved(path) for path in _paths(bound, piped)]
+
+
+@register("Get-ChildItem gci ls dir", f"{_PATH} Filter", "File Directory", f"Depth {_VALUES}", "switch")
+def _list(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    """Scripts are listed by name, since a loop over them may run them. Other files are not."""
+    output: Output = []
+    for path in texts(given(bound, piped, "path")) or ["."]:
+        pattern = windows.slashed(members.join_path(path, bound.named.get("filter")))
+        is_followed = not windows.report_share(shell.scan, path) and pattern.endswith(".ps1")
+        found = is_followed and "recurse" not in bound.named and shell.scan.workspace.glob(pattern, shell.state.cwd)
+        output += [shell.scan.workspace.resolve(name, shell.state.cwd) for name in found] if found else [UNKNOWN]
+    return output
+
+
+@register("Join-Path", "Path ChildPath", "Resolve", "AdditionalChildPath")
+def _join_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    rest = [bound.named.get("childpath"), *values.items(bound.named.get("additionalchildpath")), *bound.rest]
+    return [values.lifted(members.join_path, path, *rest) for path in given(bound, piped, "path")]
+
+
+@register("Split-Path", _PATH, "Parent Leaf", "", "switch")
+def _split_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    is_followed = bound.named.keys() <= {"path", "parent", "leaf", "resolve"}
+    parts = [os.path.split(windows.slashed(path)) for path in _paths(bound, piped)]
+    return [(part["leaf" in bound.named] or unknown(*part)) if is_followed else unknown(*part) for part in parts]

@@ -1,0 +1,300 @@
+"""Evaluates expressions and runs script blocks. Control flow, commands and .NET each have a module beside it."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from netguard.model import GapKind, Span
+from netguard.scan import windows
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.languages.pwsh import binding, commands, dotnet, flow, members, nodes, operators, strings, values
+from netguard.scan.languages.pwsh.flow import CURRENT, Output
+from netguard.scan.languages.pwsh.nodes import Body, Node, Script, Variable
+from netguard.scan.languages.pwsh.parser import parse
+from netguard.scan.languages.pwsh.state import State, Store
+from netguard.scan.languages.pwsh.values import ABSENT, Table, Type, Value, collapsed, items, lifted, text
+from netguard.scan.values import OPAQUE, UNKNOWN
+
+_SILENT = (nodes.Assign, nodes.Increment)  # as statements, these have no output
+
+
+class Interpreter:
+    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+        self.scan = scan
+        self.state = State(scan, invocation)
+        self.regions: list[flow.Region] = []
+        self.classes: dict[str, nodes.Class] = {}
+        self.statics: dict[str, Table] = {}  # by type
+        self.folders: list[str] = []  # of Push-Location
+        self.steps = 0
+        self.fuel = flow.UNROLLED_STATEMENTS
+        self._invocation = invocation
+        self._running: list[Script] = []
+
+    def main(self, source: str, arguments: Sequence[Value]) -> Output:
+        name = self._invocation.argv[0] if self._invocation.argv else ""
+        is_file = name.lower().endswith((".ps1", ".psm1"))
+        self.state.scopes[0] |= self.place_of(name if is_file else "./script")
+        script, stdin = self.parse(source), values.from_lines(self._invocation.stdin)
+        if not is_file and not arguments:  # the caller's arguments are not in view
+            formals = [formal._replace(default=formal.default or nodes.Const(UNKNOWN)) for formal in script.formals]
+            script, arguments = script._replace(formals=formals), [] if formals else [UNKNOWN]
+        return self.call(script, arguments, stdin if stdin != [UNKNOWN] else None, dotted=True)
+
+    def place_of(self, path: str) -> Store:
+        """The variables by which a script finds its own folder."""
+        path = self.scan.workspace.resolve(windows.slashed(path), self.state.cwd)
+        command = Table("commandinfo", [("Path", path), ("Definition", path), ("Source", path)])
+        own = Table("invocationinfo", [("MyCommand", command)])
+        return {"psscriptroot": os.path.dirname(path), "pscommandpath": path, "myinvocation": own}
+
+    def parse(self, source: str) -> Script:
+        script, is_whole = parse(source, self.scan.budget)
+        if not is_whole:
+            self.scan.at(0, len(source))
+            self.scan.gap(GapKind.PARSE_ERROR)
+        return script
+
+    def evaluate(self, source: str) -> Output:
+        """Run text in the present scope, as Invoke-Expression does."""
+        output: Output = []
+
+        def run() -> str:
+            output.extend(self.call(self.parse(source), dotted=True))
+            return ""
+
+        return items(self.scan.nested(source, run) or output)
+
+    def at(self, span: Span) -> None:
+        self.scan.at(*span)
+
+    def invocations(self, *argv: str, stdin: str = UNKNOWN) -> list[Invocation]:
+        return [Invocation(argv, env, self.state.cwd, stdin) for env in self.state.environments()]
+
+    def run(self, body: Body, output: Output) -> None:
+        self.steps += len(body)
+        self.scan.budget.step(len(body))
+        for node in body:
+            value = _EVALUATORS[type(node)](self, node)
+            if value is not None and type(node) not in _SILENT:
+                output += items(value)
+                self.scan.budget.step(len(value) >> 6 if type(value) is list else 0)
+
+    def value(self, node: Node) -> Value:
+        return _EVALUATORS[type(node)](self, node)
+
+    def call(
+        self,
+        script: Script,
+        arguments: Sequence[Value] = (),
+        piped: Output | None = None,
+        *,
+        dotted: bool = False,
+        variables: Store | None = None,
+    ) -> Output:
+        """`dotted` runs it in the caller's scope."""
+        repeats = sum(running is script for running in self._running)
+        if repeats > 2:
+            return [UNKNOWN]
+        if repeats == 2:  # this call stands for all deeper ones
+            arguments = [one if type(one) is values.Flag else values.unknown(one) for one in arguments]
+        output: Output = []
+        self._running.append(script)
+        with self.state.scope(self.state.scopes[-1] if dotted else {}):
+            self.state.scopes[-1].update(variables or {})
+            returned = flow.region(self, lambda: self._run_script(script, arguments, piped, output), output)
+        self._running.pop()
+        if returned and script.process:
+            return output + [item for value in returned for item in items(value)]
+        found = [value for value in returned if value is not None]
+        return items(values.either(found if flow.jumps(script.end) or not output else [*found, collapsed(output)]))
+
+    def _run_script(self, script: Script, arguments: Sequence[Value], piped: Output | None, output: Output) -> None:
+        self._bind(script.formals, arguments)
+        self.state.set(Variable("", "input"), UNKNOWN if piped is None else piped)
+        self.run(script.begin, output)
+
+        def process(item: Value) -> None:
+            self._bind_piped(script.formals, item)
+            self.run(script.process, output)
+
+        if piped is None:
+            self.run(script.process, output)
+        else:
+            flow.each(self, piped if script.process else piped[-1:], process)
+        self.run(script.end, output)
+
+    def _bind(self, formals: Sequence[nodes.Formal], arguments: Sequence[Value]) -> None:
+        named, rest = binding.bind(binding.declared(formals), arguments) if formals else ({}, list(arguments))
+        self.state.set(Variable("", "args"), rest)
+        for formal in formals:
+            value = named.get(formal.name, ABSENT)
+            if rest and binding.setting(formal, "parameter", "valuefromremainingarguments"):
+                value = rest if value is ABSENT else [*items(value), *rest]
+            if value is ABSENT:
+                is_asked_for = True in binding.setting(formal, "parameter", "mandatory")
+                value = self.value(formal.default) if formal.default else UNKNOWN if is_asked_for else None
+            self.state.set(Variable("", formal.name), self._cast(formal.type, value))
+        if formals:
+            self.state.set(Variable("", "psboundparameters"), Table("hashtable", named.items()))
+
+    def _bind_piped(self, formals: Sequence[nodes.Formal], item: Value) -> None:
+        self.state.set(CURRENT, item)
+        for formal in formals:
+            value = None
+            if binding.setting(formal, "parameter", "valuefrompipelinebypropertyname"):
+                names = [formal.name, *binding.setting(formal, "alias", "")]
+                found = (lifted(members.member, item, text(name).lower()) for name in names)
+                value = next((one for one in found if one is not None), None)
+            if binding.setting(formal, "parameter", "valuefrompipeline") and (value is None or type(item) is str):
+                value = item
+            if value is not None:
+                self.state.set(Variable("", formal.name), self._cast(formal.type, value))
+
+    def apply(self, block: Value, item: Value) -> Output:
+        """Run a block with `$_` set, in the present scope."""
+        outer = self.state.get(CURRENT)
+        self.state.set(CURRENT, item)
+        output = commands.invoke(self, block, [], None, dotted=True)
+        self.state.set(CURRENT, outer)
+        return output
+
+    def matches(self, subject: Value, pattern: Value) -> Value:
+        """What `$Matches` holds after a match."""
+        if values.is_certain(subject) and values.is_certain(pattern):
+            compiled = strings.regex(text(pattern), text(subject), self.scan.budget)
+            if compiled:
+                return (found := compiled.search(text(subject))) and strings.captures(found)
+        return values.unknown(subject)
+
+    def _cast(self, name: str, value: Value) -> Value:
+        return lifted(lambda one: dotnet.cast(self, name, one), value) if name and value is not None else value
+
+    def _variable(self, node: Variable) -> Value:
+        return self.state.get(CURRENT if node.name == "psitem" else node)
+
+    def _text(self, node: nodes.Text) -> Value:
+        budget = self.scan.budget
+        parts = [self.value(part) for part in node.parts]
+        return lifted(lambda *chosen: budget.text(values.join("", [text(part) for part in chosen])), *parts)
+
+    def _group(self, node: nodes.Group) -> Value:
+        if node.opening == "(" and len(node.body) == 1:
+            return self.value(node.body[0])
+        output: Output = []
+        self.run(node.body, output)
+        return output if node.opening == "@(" else collapsed(output)
+
+    def _hash(self, node: nodes.Hash) -> Value:
+        return Table("hashtable", [(text(self.value(key)), self.value(value)) for key, value in node.pairs])
+
+    def _chain(self, node: nodes.Chain) -> Value:
+        result = self.value(node.first)
+        for name, operand in node.rest:
+            right = self.value(operand)
+            if name.endswith("match"):
+                self.state.set(Variable("", "matches"), lifted(self.matches, result, right) or UNKNOWN)
+            if name.endswith("replace") and type(right) is list and type(right[-1:] and right[-1]) is Script:
+                self.apply(right[-1], values.unknown(result))
+            result = lifted(self._binary, name, result, right)
+        return result
+
+    def _binary(self, name: str, left: Value, right: Value) -> Value:
+        result = operators.binary(name, left, right, self.scan.budget)
+        return self.scan.budget.text(result) if type(result) is str else result
+
+    def _member(self, node: nodes.Member) -> Value:
+        return lifted(self._property, self.value(node.target), self.value(node.name))
+
+    def _property(self, target: Value, name: Value) -> Value:
+        key = text(name).lower()
+        if type(target) is Type and target.name in self.statics and key in self.statics[target.name].entries:
+            target = self.statics[target.name]
+        self.scan.budget.step(len(target) >> 4 if type(target) is list else 0)
+        return members.member(target, key)
+
+    def _call(self, node: nodes.Call) -> Value:
+        target, name = self.value(node.target), self.value(node.name)
+        arguments = [self.value(argument) for argument in node.arguments]
+        self.at(node.span)
+        self.scan.budget.step()
+        return lifted(lambda one, called: dotnet.call(self, one, text(called).lower(), arguments), target, name)
+
+    def _assign(self, node: nodes.Assign) -> Value:
+        value = self.value(node.value)
+        if node.operator:
+            value = lifted(self._binary, node.operator, self.value(node.target), value)
+        return self.store(node.target, value)
+
+    def _increment(self, node: nodes.Increment) -> Value:
+        old = self.value(node.target)
+        new = self.store(node.target, lifted(lambda one: one + node.by if type(one) is int else OPAQUE, old))
+        return old if node.gives_old else new
+
+    def store(self, target: Node, value: Value) -> Value:
+        if isinstance(target, Variable):
+            self.state.set(target, value)
+        elif isinstance(target, nodes.Cast):
+            return self.store(target.operand, self._cast(target.type, value))
+        elif isinstance(target, nodes.Array):
+            for position, item in enumerate(target.items):
+                is_rest = position == len(target.items) - 1 and type(value) is list
+                is_split = is_rest or values.is_hole(value) or type(value) in (list, values.Either)
+                part = lifted(members.index, value if is_split else [value], position)
+                self.store(item, collapsed(value[position:]) if is_rest else part)
+        elif isinstance(target, nodes.Member | nodes.Index):
+            owners, key = values.options(self.value(target[0])), self.value(target[1])
+            for owner in owners:
+                self.put(owner, key, value)
+        return value
+
+    def put(self, owner: Value, key: Value, value: Value) -> None:
+        if type(owner) is Type:
+            owner = self.statics.setdefault(owner.name, Table(owner.name))
+        if type(owner) is Table:
+            for name in values.texts(key):
+                kept = [owner.entries[name]] if name in owner.entries and not values.is_certain(name) else []
+                self.state.write(owner.entries, owner.key(name), values.either([*kept, value]))
+        elif type(owner) is list and type(key) is int and -len(owner) <= key < len(owner):
+            owner[key] = values.either([owner[key], value]) if self.scan.workspace.uncertain else value
+        elif type(owner) is list:
+            owner.append(value)
+
+    def _pipeline(self, node: nodes.Pipeline) -> Value:
+        piped = items(self.value(node.elements[0]))
+        for element in node.elements[1:]:
+            piped = commands.run(self, element, piped)
+        return collapsed(piped)
+
+
+_EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
+    nodes.Const: lambda shell, node: node.value,
+    nodes.Text: Interpreter._text,
+    Variable: Interpreter._variable,
+    nodes.Splat: lambda shell, node: shell.value(node.variable),
+    nodes.Array: lambda shell, node: [shell.value(item) for item in node.items],
+    nodes.Group: Interpreter._group,
+    nodes.Hash: Interpreter._hash,
+    Script: lambda shell, node: node,
+    nodes.TypeName: lambda shell, node: Type(node.name),
+    nodes.Cast: lambda shell, node: shell._cast(node.type, shell.value(node.operand)),
+    nodes.Unary: lambda shell, node: lifted(operators.unary, node.operator, shell.value(node.operand)),
+    nodes.Chain: Interpreter._chain,
+    nodes.Member: Interpreter._member,
+    nodes.Call: Interpreter._call,
+    nodes.Index: lambda shell, node: lifted(members.index, shell.value(node.target), shell.value(node.key)),
+    nodes.Assign: Interpreter._assign,
+    nodes.Increment: Interpreter._increment,
+    nodes.Command: lambda shell, node: collapsed(commands.run(shell, node, None)),
+    nodes.Redirected: lambda shell, node: collapsed(commands.run(shell, node, None)),
+    nodes.Pipeline: Interpreter._pipeline,
+    nodes.If: flow.if_,
+    nodes.Switch: flow.switch,
+    nodes.Foreach: flow.foreach,
+    nodes.Loop: flow.loop,
+    nodes.Try: flow.try_,
+    nodes.Jump: flow.jump,
+    nodes.Function: lambda shell, node: shell.state.set(Variable("function", node.name), node.script),
+    nodes.Class: dotnet.define,
+}
