@@ -105,6 +105,8 @@ def run(scan: Scan, invocation: Invocation) -> str:
     program = slashed(program)
     if "/" not in program and program.lower().endswith((".bat", ".cmd", ".ps1")):
         program = f"./{program}" if scan.workspace.exists(program, invocation.cwd) else program
+    if program.lower().removesuffix(".exe") == "ping":  # in Windows, `-n` takes a count and `-t` takes nothing
+        words = [word for word in words if not re.fullmatch(r"[-/]\w|[0-9]{1,5}", word)]
     words = [slashed(word) if "\\" in word and _RELATIVE_PATH.fullmatch(word) else word for word in words]
     return scan.run(invocation.running(program, *words))
 

@@ -211,7 +211,8 @@ def _from_string_data(shell: "Interpreter", bound: Bound, piped: Output | None) 
     return [documents.from_settings(values.lines(given(bound, piped, "stringdata")))]
 
 
-@register("Start-Process saps start Invoke-Item ii",
+@register(
+    "Start-Process saps start Invoke-Item ii",
     "FilePath|Path|LiteralPath ArgumentList|Args",
     "",
     "WorkingDirectory Verb WindowStyle RedirectStandardOutput|RSO RedirectStandardError|RSE RedirectStandardInput|RSI "

@@ -104,7 +104,7 @@ def _defined_elsewhere(
         return built_in.run(shell, binding.bind(built_in.signature, _plain(arguments)), piped)
     if key.endswith((".ps1", ".psm1")):
         return files.run_script(shell, name, _plain(arguments), piped, dotted=dotted)
-    if library.knows(key) or _CMDLET_NAME.fullmatch(key) and library.has_verb(key):
+    if library.knows(key) or (_CMDLET_NAME.fullmatch(key) and library.has_verb(key)):
         return library.run_cmdlet(shell, key, _plain(arguments), piped)
     if is_known(name) and name.startswith(".") and shell.scan.workspace.exists(f"{name}.ps1", shell.state.cwd):
         return files.run_script(shell, f"{name}.ps1", _plain(arguments), piped, dotted=dotted)

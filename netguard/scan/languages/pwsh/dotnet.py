@@ -7,8 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from netguard.model import GapKind
 from netguard.scan import endpoints, windows
-from netguard.scan.languages.pwsh import cmdlets, commands, documents, library, members, nodes, operators, strings
-from netguard.scan.languages.pwsh import values
+from netguard.scan.languages.pwsh import (
+    cmdlets,
+    commands,
+    documents,
+    library,
+    members,
+    nodes,
+    operators,
+    strings,
+    values,
+)
 from netguard.scan.languages.pwsh.binding import Bound
 from netguard.scan.languages.pwsh.flow import Output
 from netguard.scan.languages.pwsh.nodes import Script, Variable
@@ -237,7 +246,8 @@ def _described(shell: "Interpreter", target: Value, owner: str, name: str, argum
     result = DOWNLOADED if shell.scan.reached > reached else unknown(target, *arguments)
     content = values.lines(given["content"][0]) if "content" in given else result
     library.write_outputs(shell, given, content)
-    return made or _files_and_code(shell, given, name, content) or result
+    read = _files_and_code(shell, given, name, content)
+    return made or read or result
 
 
 def _report(shell: "Interpreter", given: library.Given, holder: Table, rule: Mapping[str, Any]) -> None:

@@ -104,7 +104,9 @@ def run_cmdlet(shell: "Interpreter", name: str, arguments: Sequence[Value], pipe
 def _defaults(shell: "Interpreter", name: str) -> list[Value]:
     found = [flag for flag in binding.splatted(shell.state.find("psdefaultparametervalues")) if type(flag) is Flag]
     full = _rule(name).raw.get("aliases", {}).get(name, name)
-    return [Flag(parts[2], flag.value) for flag in found if strings.is_like(full, (parts := flag.name.partition(":"))[0])]
+    return [
+        Flag(parts[2], flag.value) for flag in found if strings.is_like(full, (parts := flag.name.partition(":"))[0])
+    ]
 
 
 def _piped(shell: "Interpreter", rule: Rule, bound: Bound, item: Value) -> Bound:

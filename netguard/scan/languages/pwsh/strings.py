@@ -23,8 +23,10 @@ def regex(pattern: str, subject: str, budget: Budget, ignore_case: bool = True) 
         return None
     shape = _ESCAPES_AND_SETS.sub("x", pattern).replace("(?", "(")
     repeats = len(re.findall(r"[*+{]", shape))
-    cost = math.comb(len(subject) + repeats, repeats + 1) * 2 ** shape.count("?") * (1 + shape.count("|")) ** (
-        shape.count("(") or 1
+    cost = (
+        math.comb(len(subject) + repeats, repeats + 1)
+        * 2 ** shape.count("?")
+        * (1 + shape.count("|")) ** (shape.count("(") or 1)
     )
     if re.search(r"\)[*+{]|\\", shape) or cost > _MOST_BACKTRACKING:
         return None
