@@ -60,9 +60,9 @@ class Rules:
         name = program.replace("\\", "/").rpartition("/")[2].lower()
         if "." in name:
             name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
-        rule = self._own.get(name) or _shipped_rule(name)
+        rule = self._own.get(name) or shipped_rule(name)
         if rule is None and (found := _VERSIONED.fullmatch(name[:100])):
-            return self._own.get(found[1]) or _shipped_rule(found[1])
+            return self._own.get(found[1]) or shipped_rule(found[1])
         return rule
 
 
@@ -81,7 +81,7 @@ def shipped() -> dict[str, tuple[Path, str]]:
     return index
 
 
-def _shipped_rule(name: str) -> Rule | None:
+def shipped_rule(name: str) -> Rule | None:
     found = shipped().get(name)
     return _compile_shipped(*found) if found else None
 

@@ -1,0 +1,204 @@
+"""curl: URLs and their globs, configuration files, proxies, and the options that send a request elsewhere."""
+
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterator
+
+from netguard import hosts
+from netguard.model import Destination, GapKind
+from netguard.scan import endpoints, options, programs, proxies, rules
+from netguard.scan.budget import MAX_ALTERNATIVES
+from netguard.scan.driver import Scan
+from netguard.scan.endpoints import UrlReader
+from netguard.scan.handlers.downloads import file_name
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, derived, is_known
+
+_GLOB = re.compile(r"(\\[\[\]{}]|\{[^{}]*\}|\[(?:\d{1,9}-\d{1,9}|[a-z]-[a-z]|[A-Z]-[A-Z])(?::[1-9]\d{0,8})?\])")
+_SETTING = re.compile(r'([^\s=:]+)[\s=:]*(?:"((?:[^"\\]|\\.)*)|(\S+))?')
+_VARIABLE = re.compile(r"\{\{(\w+)(:[\w:]+)?\}\}")
+_ADDRESS_PART = re.compile(r"(\[[^\]]*\]|[^:]*):")
+_GUESSED_SCHEMES = ("ftp", "dict", "ldap", "imap", "smtp", "pop3")
+_PROXIES = ("-x", "--proxy", "--proxy1.0", "--socks4", "--socks4a", "--socks5", "--socks5-hostname")
+_SAVES = ("-o", "--output", "-O", "--remote-name")
+_ALSO_WRITES = ("-D", "--dump-header", "-c", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
+_MOST_CONFIGURATION_FILES = 16
+
+
+def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    arguments = _with_variables(scan, invocation, _with_configuration(scan, invocation, arguments))
+    urls = list(_urls(scan, invocation, arguments))
+    # `--next` resets most options, so with it none of them is trusted to keep a request off the network.
+    is_single = not arguments.has("-:", "--next")
+    if not (is_single and arguments.last("--unix-socket", "--abstract-unix-socket")):
+        for url in urls:
+            scheme = _assumed_scheme(url, arguments)
+            scan.url(url, scheme=scheme, reader=UrlReader.RFC)
+            _report_proxies(scan, invocation, arguments, url, scheme, is_single)
+            if arguments.has("--resolve", "--connect-to"):
+                for target in endpoints.read_url(url, scheme, None, UrlReader.RFC):
+                    _report_detours(scan, arguments, target if isinstance(target, Destination) else None)
+        for url in arguments.all("--doh-url", "--ipfs-gateway"):
+            scan.url(url, scheme="https", reader=UrlReader.RFC)
+        for servers in arguments.all("--dns-servers"):
+            scan.host(servers, 53)
+    return _save(scan, invocation, arguments, urls)
+
+
+def _with_configuration(scan: Scan, invocation: Invocation, arguments: Arguments) -> Arguments:
+    first = "".join(invocation.argv[1:2])
+    texts = [] if first.startswith("-q") or first == "--disable" else list(_default_file(scan, invocation))
+    paths = arguments.all("-K", "--config")
+    if not texts and not paths:
+        return arguments
+    earlier: list[tuple[str, str]] = []
+    for _ in range(_MOST_CONFIGURATION_FILES):
+        if not texts and not paths:
+            return Arguments(earlier + arguments.options, arguments.operands)
+        if not texts:
+            path = paths.pop(0)
+            text = invocation.stdin if path in ("-", "/dev/stdin") else scan.workspace.read(path, invocation.cwd)
+            texts.append(UNKNOWN if text is None else text)
+        settings = Arguments(list(_settings(scan, texts.pop())), [])
+        earlier += settings.options
+        paths += settings.all("-K", "--config")
+    scan.gap(GapKind.BUDGET, f"more than {_MOST_CONFIGURATION_FILES - 1} configuration files for curl")
+    return arguments
+
+
+def _default_file(scan: Scan, invocation: Invocation) -> Iterator[str]:
+    env = invocation.env
+    home, own, settings = env.get("HOME") or scan.workspace.home, env.get("CURL_HOME"), env.get("XDG_CONFIG_HOME")
+    paths = [own and f"{own}/.curlrc", settings and f"{settings}/curlrc", settings and f"{settings}/.curlrc"]
+    for path in filter(None, [*paths, f"{home}/.curlrc", f"{home}/.config/curlrc"]):
+        if (text := scan.workspace.read(path, invocation.cwd)) is not None:
+            yield text
+            return
+
+
+def _settings(scan: Scan, text: str) -> Iterator[tuple[str, str]]:
+    rule = rules.shipped_rule("curl")
+    for line in programs.listed(scan, text):
+        if rule and (found := _SETTING.match(line)):
+            name, value = found[1], found[3] or re.sub(r"\\(.)", r"\1", found[2] or "")
+            words = [name if name[0] == "-" else f"--{name}", value] if is_known(name) else ["--url", derived(name)]
+            yield from options.parse(words, rule.table).options
+
+
+def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) -> Arguments:
+    """`--variable host=a --expand-url 'https://{{host}}/'`."""
+    if not arguments.has("--variable"):
+        return arguments
+    values = {}
+    for text in arguments.all("--variable"):
+        name, kind, value = (*re.split(r"([=@])", text, maxsplit=1), "", "")[:3]
+        value = programs.read_input(scan, invocation, value).strip() if kind == "@" else value
+        values[name.lstrip("%")] = (name.startswith("%") and invocation.env.get(name[1:])) or value or UNKNOWN
+
+    def expanded(found: re.Match[str]) -> str:
+        return values.get(found[1], "") if found[2] in (None, ":trim") else OPAQUE if ":url" in found[2] else UNKNOWN
+
+    given = [
+        ("--" + name[9:], _VARIABLE.sub(expanded, value)) if name.startswith("--expand-") else (name, value)
+        for name, value in arguments.options
+    ]
+    return Arguments(given, arguments.operands)
+
+
+def _urls(scan: Scan, invocation: Invocation, arguments: Arguments) -> Iterator[str]:
+    yield from (_VARIABLE.sub("", url) for url in arguments.all("--expand-url"))
+    for url in (*arguments.all("--url"), *arguments.operands):
+        if url.startswith("@"):
+            yield from programs.listed(scan, programs.read_input(scan, invocation, url[1:]))
+        elif ("{" in url or "[" in url) and not (arguments.has("-g", "--globoff") and not arguments.has("--next")):
+            yield from _globbed(scan, url)
+        else:
+            yield url
+
+
+def _globbed(scan: Scan, url: str) -> Iterator[str]:
+    """From the left, for as long as the number of URLs allows; a glob beyond that is unknown text."""
+    parts: list[list[str]] = []
+    count = 1
+    for at, part in enumerate(_GLOB.split(url)):
+        choices = _choices(part) if at % 2 else [part]
+        if count * len(choices) > MAX_ALTERNATIVES:
+            choices = [OPAQUE if part[0] == "[" else UNKNOWN]
+        count *= len(choices)
+        parts.append(choices)
+    scan.budget.step(math.ceil(count * (1 + len(url) / 64)))
+    return map("".join, itertools.product(*parts))
+
+
+def _choices(glob: str) -> list[str]:
+    if glob[0] != "[":
+        return glob[1:-1].split(",") if glob[0] == "{" else [glob[1]]
+    first, last, *step = re.split("[-:]", glob[1:-1])
+    number = int if first.isdecimal() else ord
+    numbers = range(number(first), number(last) + 1, int(step[0]) if step else 1)[: MAX_ALTERNATIVES + 1]
+    return [str(one).zfill(len(first)) if number is int else chr(one) for one in numbers] or [glob]
+
+
+def _assumed_scheme(url: str, arguments: Arguments) -> str:
+    label = url[:5].partition(".")[0].lower()
+    guessed = label if label in _GUESSED_SCHEMES and url[len(label) :].startswith(".") else "http"
+    return arguments.last("--proto-default") or guessed
+
+
+def _report_proxies(
+    scan: Scan, invocation: Invocation, arguments: Arguments, url: str, scheme: str, is_single: bool
+) -> None:
+    given, exempt = arguments.all(*_PROXIES), arguments.last("--noproxy")
+    env = invocation.env if exempt is None else invocation.env.changed({"no_proxy": exempt, "NO_PROXY": None})
+    if not given or not is_single:
+        proxies.report(scan, env, url, scheme=scheme, port=1080, unread=("HTTP_PROXY",))
+    if given := [*(given[-1:] if is_single else given), *arguments.all("--preproxy")]:
+        is_exempt = is_single and proxies.exempts(env.first("no_proxy", "NO_PROXY") or "", url, scheme)
+        for proxy in () if is_exempt else filter(None, given):
+            scan.url(proxy, scheme="http", port=443 if proxy.startswith("https:") else 1080, reader=UrlReader.RFC)
+
+
+def _report_detours(scan: Scan, arguments: Arguments, target: Destination | None) -> None:
+    follows = target is None or arguments.has("-L", "--location", "--location-trusted")
+    for name, text in arguments.options:
+        if name not in ("--resolve", "--connect-to"):
+            continue
+        host, port, rest = [*_fields(text.lstrip("+"), 2), UNKNOWN if not is_known(text) else "", ""][:3]
+        is_same = target and (host in ("", "*") or hosts.canonical_host(host) == target.host)
+        if not (follows or not is_known(host + port) or (target and is_same and port in ("", str(target.port)))):
+            if name == "--resolve" and arguments.has("--connect-to"):  # it may apply to the new host
+                scan.host(rest, port)
+        elif name == "--resolve":
+            scan.host(rest, port)
+        else:
+            new_host, new_port = [*_fields(rest, 1), ""][:2]
+            scan.host(new_host or host or (target.host if target else ""), new_port or port or (target and target.port))
+
+
+def _fields(text: str, count: int) -> list[str]:
+    """Split at the first `count` colons that are outside the brackets of an IPv6 address."""
+    found = _ADDRESS_PART.match(text) if count else None
+    return [found[1], *_fields(text[found.end() :], count - 1)] if found else [text]
+
+
+def _save(scan: Scan, invocation: Invocation, arguments: Arguments, urls: list[str]) -> str:
+    saves = [option for option in arguments.options if option[0] in _SAVES]
+    spare = ("-O", "") if arguments.has("--remote-name-all") else ("-o", "-")
+    folder, printed = arguments.last("--output-dir") or "", []
+    for url, (option, path) in zip(urls, itertools.chain(saves, itertools.repeat(spare)), strict=False):
+        is_local = url.startswith("file:///") and not arguments.has("-T", "--upload-file")
+        text = scan.workspace.data(url[7:], invocation.cwd) if is_local else DOWNLOADED
+        if url.startswith("file://") and not is_local:
+            scan.workspace.write(url[7:], invocation.cwd, UNKNOWN)
+        path = file_name(url) if option in ("-O", "--remote-name") else path
+        if path in ("-", "/dev/stdout"):
+            printed.append(text)
+        else:
+            scan.workspace.write(os.path.join(folder, path), invocation.cwd, text)
+    for path in arguments.all(*_ALSO_WRITES):
+        if path != "-":
+            scan.workspace.write(path, invocation.cwd, DOWNLOADED)
+    return "".join(printed) + (DOWNLOADED if arguments.has("-w", "--write-out", "-D", "--dump-header") else "")

@@ -1,0 +1,79 @@
+"""Name look-ups. The name is a destination, with no port: its domain's server sees the question."""
+
+import re
+
+from netguard.scan import programs
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, is_known
+
+_TYPE_OR_CLASS = re.compile(
+    "a|aaaa|afsdb|any|axfr|caa|cdnskey|cds|cert|cname|dname|dnskey|ds|hinfo|https|ixfr(?:=.*)?|key|loc|mx|naptr|ns|"
+    r"nsec3?|nsec3param|openpgpkey|ptr|rp|rrsig|smimea|soa|spf|srv|sshfp|svcb|tlsa|txt|uri|type\d+|in|ch|chaos|hs",
+    re.I,
+)
+
+
+def dig(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = [*arguments.operands, *arguments.all("-q", "--query", "-x")]
+    words += [f"@{server}" for server in arguments.all("--nameserver")]
+    for path in arguments.all("-f"):
+        lines = programs.listed(scan, programs.read_input(scan, invocation, path))
+        words += [word for line in lines for word in line.split() if word[0] not in "-;"]
+    modes = {word.partition("=")[0] for word in words if word.startswith("+")}
+    port = arguments.last("-p") or (443 if "+https" in modes else 853 if modes & {"+tls", "+quic"} else 53)
+    for word in words:
+        if word.startswith("@"):
+            programs.connect(scan, word[1:], 853 if word.startswith(("@tls:", "@quic:")) else port)
+        elif not word.startswith("+") and not _TYPE_OR_CLASS.fullmatch(word):
+            _look_up(scan, word)
+    return DOWNLOADED
+
+
+def host(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Also nslookup: a name, then the server to ask."""
+    name, *servers = arguments.operands or ["-"]
+    if name != "-":
+        _look_up(scan, name)
+    else:
+        _interpret(scan, invocation)
+    for server in servers[:1]:
+        scan.host(server, arguments.last("-p", "-port") or 53)
+    return DOWNLOADED
+
+
+def nsupdate(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    text = programs.read_input(scan, invocation, (arguments.operands or ["-"])[0])
+    lines = [line.split() for line in programs.listed(scan, text)]
+    servers = [words[1:3] for words in lines if words[0] == "server" and len(words) > 1]
+    for server, *port in servers:
+        scan.host(server, port[0] if port else 53)
+    for words in () if servers else lines:
+        if len(words) > 2 or not is_known(words[0]):
+            _look_up(scan, words[2] if words[0] == "update" else words[0] if not is_known(words[0]) else words[1])
+    return DOWNLOADED
+
+
+def whois(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Without a server, the registry of the name is asked; the name stands for it."""
+    if server := arguments.last("-h", "--host") or invocation.env.get("WHOIS_SERVER"):
+        scan.host(server, arguments.last("-p", "--port") or 43)
+    else:
+        for name in arguments.operands:
+            _look_up(scan, name.partition("/")[0])
+    return DOWNLOADED
+
+
+def _interpret(scan: Scan, invocation: Invocation) -> None:
+    for line in programs.listed(scan, invocation.stdin if invocation.argv[0].endswith("nslookup") else ""):
+        first, *rest = line.split()
+        if first in ("server", "lserver") and rest:
+            scan.host(rest[0], 53)
+        elif first not in ("set", "exit"):
+            _look_up(scan, first)
+
+
+def _look_up(scan: Scan, name: str) -> None:
+    if name.strip(".") and not name.isdecimal():
+        scan.host(name.removeprefix("*."))

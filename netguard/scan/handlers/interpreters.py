@@ -1,0 +1,189 @@
+"""Find the program text on an interpreter's command line, and hand it to that language's front end."""
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+
+import orjson
+
+from netguard.model import GapKind
+from netguard.scan import endpoints, programs
+from netguard.scan.driver import Scan
+from netguard.scan.handlers.shells import run_file, run_stdin
+from netguard.scan.handlers.wrappers import with_env_files
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import UNKNOWN, is_known
+
+_PYTHON_ENDS_OPTIONS = re.compile(r"-[bBdEiIOPqRsSuvx]*([cm])(.*)", re.S)
+_NODE_ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts")
+_BUN_PACKAGES = frozenset("install i ci add a update publish outdated info audit create c pm remove rm link".split())
+_BUN_LOCAL = frozenset({"test", "build", "init", "unlink", "patch", "why", "repl", "completions", "help"})
+_DENO_LOCAL = frozenset("fmt lint test bench coverage init lsp types completions clean remove uninstall help".split())
+_DENO_FETCHES = frozenset("add install i cache check info doc compile bundle outdated update publish".split())
+
+
+def python(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`-c` and `-m` end the options, which the option tables cannot say."""
+    words = invocation.argv[1:]
+    for at, word in enumerate(words[: len(words) - len(arguments.operands)]):
+        if found := _PYTHON_ENDS_OPTIONS.fullmatch(word):
+            rest = [found[2], *words[at + 1 :]] if found[2] else words[at + 1 :]
+            if not rest:
+                return UNKNOWN
+            if found[1] == "m":
+                return _python_module(scan, invocation, rest)
+            return scan.code("python", rest[0], invocation.running("-c", *rest[1:]))
+    return _run(scan, "python", invocation, _located(scan, invocation, arguments.operands, ("/__main__.py",)))
+
+
+def python_tool(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A profiler, debugger or tracer, which runs a script or `-m` module in turn."""
+    if not arguments.operands:
+        return UNKNOWN
+    return scan.run(invocation.running("python", *(["-m"] if arguments.has("-m") else []), *arguments.operands))
+
+
+def timeit(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    source = "\n".join([*arguments.all("-s", "--setup"), *arguments.operands])
+    return scan.code("python", source, invocation.running("-c"))
+
+
+def _python_module(scan: Scan, invocation: Invocation, words: Sequence[str]) -> str:
+    stem = words[0].replace(".", "/")
+    for path in (f"{folder}{stem}{ending}" for folder in ("", "src/") for ending in (".py", "/__main__.py")):
+        if is_known(path) and scan.workspace.exists(path, invocation.cwd):
+            return scan.script(invocation.running(path, *words[1:]), "python")
+    return scan.run(invocation.running(words[0].removesuffix(".__main__"), *words[1:]))
+
+
+def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    invocation = programs.in_folder(scan, invocation, arguments.last("--cwd"))
+    invocation = with_env_files(scan, invocation, arguments.all("--env-file", "--env-file-if-exists"))
+    for module in arguments.all("-r", "--require", "--import", "--preload"):
+        if module.startswith((".", "/")):
+            scan.script(invocation.running(*_located(scan, invocation, [module], _NODE_ENDINGS)), "javascript")
+    operands, source = arguments.operands, arguments.last("-e", "--eval")
+    if source is None and arguments.has("-p", "--print") and operands:
+        source, *operands = operands
+    if source is not None:
+        return scan.code("javascript", source, invocation.running("-e", *operands))
+    if name := arguments.last("--run"):
+        return scan.run(invocation.running("npm", "run", name, "--", *operands))
+    if arguments.has("--test"):
+        return UNKNOWN
+    if operands[:1] == ["watch"] and len(operands) > 1:
+        return scan.run(invocation.running("node", *operands[1:]))
+    return _run(scan, "javascript", invocation, _located(scan, invocation, operands, _NODE_ENDINGS))
+
+
+def bun(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("-e", "--eval", "-p", "--print"):
+        return node(scan, invocation, arguments)
+    moved = programs.in_folder(scan, invocation, arguments.last("--cwd"))
+    first, *rest = arguments.operands or ["help"]
+    if first in _BUN_PACKAGES:
+        return scan.run(moved.running("bun-pm", first, *rest))
+    if first in ("x", "exec"):
+        return scan.run(moved.running(*(["bunx"] if first == "x" else ["sh", "-c"]), *rest))
+    if first in _BUN_LOCAL:
+        return UNKNOWN
+    if first == "run":
+        first, *rest = list(itertools.dropwhile(lambda word: word.startswith("--"), rest)) or ["help"]
+        arguments = arguments._replace(operands=[first, *rest])
+    if first == "-" or os.path.splitext(first)[1] or "/" in first:
+        return node(scan, invocation, arguments)
+    return scan.run(moved.running("npm", "run", first, "--", *rest))
+
+
+def deno(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    action, *rest = arguments.operands or ["help"]
+    if action == "eval":
+        return scan.code("javascript", rest[0], invocation.running("-e", *rest[1:])) if rest else UNKNOWN
+    if action == "task":
+        return _deno_task(scan, invocation, rest)
+    if action == "upgrade":
+        scan.url("https://dl.deno.land/")
+    elif action in _DENO_FETCHES:
+        for specifier in rest:
+            _deno_fetch(scan, specifier)
+        if not rest and action in ("install", "i", "outdated", "update", "publish"):
+            scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the project's imports")
+    elif action not in _DENO_LOCAL:
+        words = rest if action in ("run", "serve") else arguments.operands
+        if not words or not _deno_fetch(scan, words[0]):
+            return _run(scan, "javascript", invocation, words)
+        if endpoints.has_scheme(words[0]):
+            scan.gap(GapKind.DOWNLOADED_CODE)
+    return UNKNOWN
+
+
+def _deno_fetch(scan: Scan, specifier: str) -> bool:
+    reached = scan.reached
+    if specifier.startswith("npm:"):
+        scan.registry("npm")
+    programs.written_url(scan, "https://jsr.io/" if specifier.startswith("jsr:") else specifier)
+    return scan.reached > reached
+
+
+def _deno_task(scan: Scan, invocation: Invocation, words: list[str]) -> str:
+    path = scan.workspace.find_up("deno.json", invocation.cwd)
+    if not words or not path:
+        return scan.run(invocation.running("npm", "run", *words))
+    try:
+        task = orjson.loads(scan.workspace.read(path, invocation.cwd) or "")["tasks"][words[0]]
+        source = task["command"] if isinstance(task, dict) else task
+        return scan.code("bash", source + ' "$@"', invocation.running("sh", *words[1:]), via="deno.json")
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        scan.gap(GapKind.COMPUTED_COMMAND, "the task could not be read")
+        return UNKNOWN
+
+
+def ruby(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("-S"):
+        return programs.run_command(scan, invocation, arguments.operands)
+    if arguments.options == [("-v", "")] and not arguments.operands:
+        return UNKNOWN
+    imports = [f"require '{name}'" for name in arguments.all("-r")]
+    return _run_other(scan, invocation, arguments, imports, arguments.all("-e"))
+
+
+def perl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    imports = [f"use {name.partition('=')[0]};" for name in arguments.all("-M", "-m")]
+    return _run_other(scan, invocation, arguments, imports, arguments.all("-e", "-E"))
+
+
+def php(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    arguments = arguments._replace(operands=[*arguments.all("-f", "--file", "-F"), *arguments.operands])
+    return _run_other(scan, invocation, arguments, [], arguments.all("-B", "-r", "--run", "-R", "-E"))
+
+
+def other(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.operands[:1] == ["CMD"]:  # R's own tools
+        return programs.unknown_program(scan, invocation)
+    arguments = arguments._replace(operands=[*arguments.all("-f", "--file"), *arguments.operands])
+    return _run_other(scan, invocation, arguments, [], arguments.all("-e", "-E", "--eval", "-c"))
+
+
+def _run_other(scan: Scan, invocation: Invocation, arguments: Arguments, imports: list[str], lines: list[str]) -> str:
+    if not lines:
+        return _run(scan, "other", invocation, arguments.operands)
+    for path in arguments.operands if arguments.has("-i") else ():
+        scan.workspace.change(path, invocation.cwd)
+    return scan.code("other", "\n".join([*imports, *lines]), invocation.running("-e", *arguments.operands))
+
+
+def _run(scan: Scan, language: str, invocation: Invocation, words: list[str]) -> str:
+    if words:
+        return run_file(scan, language, invocation.running(*words))
+    return run_stdin(scan, language, invocation.running("-"))
+
+
+def _located(scan: Scan, invocation: Invocation, words: list[str], endings: tuple[str, ...]) -> list[str]:
+    """With the file that the first word stands for, where that is a folder or lacks its extension."""
+    workspace, cwd = scan.workspace, invocation.cwd
+    for path in (words[0] + ending for ending in endings if words and is_known(words[0])):
+        if workspace.exists(path, cwd) and not workspace.is_folder(path, cwd):
+            return [path, *words[1:]]
+    return words

@@ -1,0 +1,137 @@
+"""Programs that run a command once for each of many items."""
+
+import itertools
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from netguard.scan import programs
+from netguard.scan.driver import Scan
+from netguard.scan.handlers.wrappers import split_words
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
+
+_DELIMITERS = {"\\n": "\n", "\\t": "\t", "\\0": "\0"}
+_PLACEHOLDER = re.compile(r"\{(\d{0,3})(/?\.?|//|#|%)\}")
+_SOURCES = (":::", ":::+", "::::", "::::+")
+_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+def xargs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    text = programs.read_input(scan, invocation, arguments.last("-a", "--arg-file") or "-")
+    command, inner = arguments.operands or ["echo"], invocation._replace(stdin="")
+    marker = arguments.last("-I", "-i", "--replace", "-J")
+    delimiter = "\0" if arguments.has("-0", "--null") else arguments.last("-d", "--delimiter")
+    if delimiter:
+        lines = [[item] for item in text.split(_DELIMITERS.get(delimiter, delimiter)) if item]
+    elif marker is not None:
+        lines = [[" ".join(split_words(scan, line))] for line in text.splitlines() if line.strip()]
+    else:
+        lines = [words for line in text.splitlines() if (words := split_words(scan, line))]
+    if marker is not None:
+        commands = ([word.replace(marker or "{}", item) for word in command] for (item,) in lines)
+    else:
+        commands = (command + batch for batch in _batches(lines, arguments))
+    return "".join(scan.run(inner.running(*words)) for words in commands)
+
+
+def _batches(lines: list[list[str]], arguments: Arguments) -> Iterator[list[str]]:
+    size = arguments.last("-L", "-l", "--max-lines")
+    if size is None:
+        lines, size = [[word] for line in lines for word in line], arguments.last("-n", "--max-args")
+    count = len(lines) if size is None else int(size) if size.isdecimal() and len(size) < 9 else 1
+    for start in range(0, len(lines), count or 1):
+        yield [word for line in lines[start : start + (count or 1)] for word in line]
+    if not lines and not arguments.has("-r", "--no-run-if-empty"):
+        yield []
+
+
+def parallel(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for login in ",".join(arguments.all("-S", "--sshlogin")).split(","):
+        if login not in ("", ":"):
+            scan.run(invocation.running("ssh", *login.rpartition("/")[2].removeprefix("ssh ").split()))
+    words = arguments.operands
+    end = next((at for at, word in enumerate(words) if word in _SOURCES), len(words))
+    template = (shlex.join if arguments.has("-q", "--quote") else " ".join)(words[:end])
+    template = template.replace(arguments.last("-I") or "{}", "{}")
+    if arguments.has("--pipe", "--pipepart"):
+        return programs.run_shell(scan, invocation, template)
+    if template and not _PLACEHOLDER.search(template):
+        template += " {}"
+    sources = _parallel_sources(scan, invocation, arguments.all("-a", "--arg-file"), words[end:])
+    is_linked = arguments.has("--link", "--xapply") or ":::+" in words
+    separator = arguments.last("-C", "--colsep")
+    outputs = []
+    for items in zip(*sources, strict=False) if is_linked else itertools.product(*sources):
+        columns = [part for item in items for part in _columns(item, separator)]
+        outputs.append(programs.run_shell(scan, invocation, _filled(template, columns) or " ".join(columns)))
+    return "".join(outputs)
+
+
+def _parallel_sources(scan: Scan, invocation: Invocation, files: list[str], words: list[str]) -> list[list[str]]:
+    def lines(path: str) -> list[str]:
+        return programs.read_input(scan, invocation, path).splitlines()
+
+    sources, mark = [lines(path) for path in files], ""
+    for word in words:
+        if word in _SOURCES:
+            mark = word
+            sources += [] if mark.startswith("::::") else [[]]
+        elif mark.startswith("::::"):
+            sources.append(lines(word))
+        else:
+            sources[-1].append(word)
+    return sources or [lines("-")]
+
+
+def _columns(item: str, separator: str | None) -> list[str]:
+    return item.split(_DELIMITERS.get(separator, separator)) if separator else [item]
+
+
+def _filled(template: str, items: list[str]) -> str:
+    def value(found: re.Match[str]) -> str:
+        chosen = (items[int(found[1]) - 1 : int(found[1])] or [derived(*items)]) if found[1] else items
+        return " ".join(shlex.quote(part) if is_known(part) else part for part in (_part(i, found[2]) for i in chosen))
+
+    return _PLACEHOLDER.sub(value, template)
+
+
+def _part(item: str, form: str) -> str:
+    if form in ("#", "%"):
+        return OPAQUE
+    if form == "//":
+        return os.path.dirname(item)
+    item = os.path.basename(item) if "/" in form else item
+    return os.path.splitext(item)[0] if "." in form else item
+
+
+def find(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = list(itertools.dropwhile(lambda word: word in ("-H", "-L", "-P", "-E"), invocation.argv[1:]))
+    roots = list(itertools.takewhile(lambda word: word[:1] not in "-(!", words)) or ["."]
+    names = [name for test, name in itertools.pairwise(words) if test in ("-name", "-iname")]
+    paths = [os.path.join(root, UNKNOWN) for root in roots]
+    if "-delete" in words:
+        for root, name in itertools.product(roots, names[:20] or ["*"]):
+            scan.workspace.change(os.path.join(root, name), invocation.cwd)
+    rest = iter(words)
+    for word in rest:
+        if word in _FIND_RUNS:
+            command = list(itertools.takewhile(lambda part: part not in (";", "+"), rest))
+            for path in paths if command else ():
+                scan.run(invocation.running(*(part.replace("{}", path) for part in command)))
+    return "".join(path + ("\0" if "-print0" in words else "\n") for path in paths) if _lists(words) else UNKNOWN
+
+
+def _lists(words: list[str]) -> bool:
+    return {*_FIND_RUNS, "-printf", "-ls"}.isdisjoint(words)
+
+
+def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = invocation.argv
+    start = next((at for at, word in enumerate(words) if word in ("-x", "-X", "--exec", "--exec-batch")), len(words))
+    command = [_PLACEHOLDER.sub(f"./{UNKNOWN}", word) for word in itertools.takewhile(";".__ne__, words[start + 1 :])]
+    if not command:
+        return UNKNOWN
+    return scan.run(invocation.running(*command, *([] if any(UNKNOWN in w for w in command) else [f"./{UNKNOWN}"])))

@@ -1,0 +1,82 @@
+"""Shells, and the programs whose work is to start one."""
+
+from netguard.scan import options, programs
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments, OptionTable
+from netguard.scan.values import UNKNOWN, is_known
+
+_SET_OPTIONS = OptionTable({"-o": 1, "-O": 1}, operands_end_options=1)
+
+
+def shell(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    arguments = _with_plus_options(arguments)
+    operands = arguments.operands[1:] if arguments.operands[:1] == ["-"] else arguments.operands
+    if (arguments.has("-n", "--no-execute") or "noexec" in arguments.all("-o")) and not arguments.has("-i"):
+        return UNKNOWN
+    startup = [*filter(None, [invocation.env.get("BASH_ENV")]), *arguments.all("--rcfile", "--init-file")]
+    for path in startup:
+        if text := scan.workspace.read(path, invocation.cwd):
+            unset = invocation._replace(env=invocation.env.changed({"BASH_ENV": None}))
+            scan.code("bash", text, unset.running(path), via=scan.workspace.short_name(path, invocation.cwd))
+    if sources := arguments.all("--init-command", "--command"):
+        return scan.code("bash", "\n".join(sources), invocation.running(invocation.argv[0], *operands))
+    if arguments.has("-c"):
+        return scan.code("bash", operands[0], invocation.running(*(operands[1:] or ["sh"]))) if operands else ""
+    if arguments.has("-s") or not operands:
+        return run_stdin(scan, "bash", invocation.running(invocation.argv[0], *operands))
+    return run_file(scan, "bash", invocation.running(*operands))
+
+
+def _with_plus_options(arguments: Arguments) -> Arguments:
+    """`+x` switches an option off, and other options may follow it."""
+    given, words = list(arguments.options), arguments.operands
+    if not words or not words[0].startswith("+"):
+        return arguments
+    count = next((at for at, word in enumerate(words) if word == "--" or " " in word), len(words))
+    flipped = [_as_dashed(word) for word in words[:count]]
+    rest = options.parse([*flipped, *words[count:]], _SET_OPTIONS)
+    return Arguments(given + rest.options, words[len(words) - len(rest.operands) :])
+
+
+def _as_dashed(word: str) -> str:
+    """Only the arity of a `+` option matters."""
+    return ("-O" if word[-1] in "oO" else "-x") if word.startswith("+") else word
+
+
+def run_stdin(scan: Scan, language: str, invocation: Invocation) -> str:
+    # The program uses up its standard input, so a `bash` inside it does not run the same text again.
+    return scan.code(language, invocation.stdin, invocation._replace(stdin=""))
+
+
+def run_file(scan: Scan, language: str, invocation: Invocation) -> str:
+    """A script that cannot be read is an unknown program."""
+    path = invocation.argv[0]
+    if path in ("-", "/dev/stdin"):
+        return run_stdin(scan, language, invocation)
+    output = scan.script(invocation, language)
+    if not is_known(path) or scan.workspace.read(path, invocation.cwd) is None:
+        return programs.unknown_program(scan, invocation)
+    return output
+
+
+def su(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Also `runuser` and `sg`. What follows the user's name goes to the shell."""
+    if sources := arguments.all("-c", "--command", "--session-command"):
+        return programs.run_shell(scan, invocation, sources[-1])
+    if arguments.has("-u", "--user"):
+        return programs.run_command(scan, invocation, arguments.operands)
+    words = arguments.operands[2 if arguments.operands[:1] == ["-"] else 1 :]
+    if invocation.argv[0].endswith("sg") and words:
+        return programs.run_shell(scan, invocation, words[0])
+    return scan.run(invocation.running("sh", *words))
+
+
+def sudo(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("-e", "--edit"):
+        for path in arguments.operands:
+            scan.workspace.change(path, invocation.cwd)
+        return UNKNOWN
+    invocation = programs.in_folder(scan, invocation, arguments.last("-D", "--chdir"))
+    wants_shell = arguments.has("-s", "--shell", "-i", "--login")
+    return programs.run_command(scan, invocation, arguments.operands or (["sh"] if wants_shell else []))

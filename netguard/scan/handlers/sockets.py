@@ -1,0 +1,134 @@
+"""netcat, socat and other programs that open a bare connection."""
+
+import re
+
+from netguard.model import GapKind
+from netguard.scan import endpoints, programs
+from netguard.scan.driver import Scan
+from netguard.scan.handlers.wrappers import split_words
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
+
+_PORT_RANGE = re.compile(r"(\d{1,5})-(\d{1,5})")
+_MOST_PORTS = 64  # a wider range is "any port"
+_SOCAT_FIELD = re.compile(r"\[[^\]]*\]|[^:]+")
+_SOCAT_DIALS = re.compile(r"(?:(?:tcp|udp|udplite|udp-lite|sctp|dccp|inet|ip)[46]?|openssl|ssl|openssl-dtls|dtls)"
+                          r"(?:-(?:connect|sendto|send|datagram|dgram|client|c))?")  # fmt: skip
+_SOCAT_PROXIES = {"socks": 1080, "socks4": 1080, "socks4a": 1080, "socks5": 1080, "proxy": 8080}
+_RANGE_OF_ADDRESSES = re.compile(r"[^/]+/(?!32$|128$)\d+|[\d.]*[,*-][\d.,*-]*")
+
+
+def netcat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words, is_ncat = arguments.operands, invocation.argv[0].endswith("ncat")
+    commands = arguments.all("-e", "--exec", "-c", "--sh-exec")
+    if not is_ncat and arguments.has("-c"):  # a command for traditional netcat; for OpenBSD's, TLS
+        takes_value = len(words) > 2 or arguments.has("-l")
+        commands, words = (commands + words[:1], words[1:]) if takes_value else (commands, words)
+    if words and not arguments.has("-l", "--listen", "-U", "--unixsock", "--vsock"):
+        for port in words[1:] or ["31337" if is_ncat else ""]:
+            _dial(scan, words[0], port)
+        if proxy := arguments.last("--proxy") or (not is_ncat and arguments.last("-x")):
+            kind = arguments.last("-X", "--proxy-type") or ("http" if is_ncat else "5")
+            scan.host(proxy, 3128 if kind in ("connect", "http") else 1080)
+    for command in filter(None, commands):
+        programs.run_shell(scan, invocation._replace(stdin=DOWNLOADED), command)
+    return DOWNLOADED
+
+
+def _dial(scan: Scan, host: str, ports: str) -> None:
+    found = _PORT_RANGE.fullmatch(ports)
+    numbers = range(int(found[1]), int(found[2]) + 1) if found else range(0)
+    for port in map(str, numbers) if 0 < len(numbers) <= _MOST_PORTS else (ports,):
+        scan.host(host, port)
+
+
+def socat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    reached, commands = scan.reached, []
+    for address in (part for word in arguments.operands for part in word.split("!!")):
+        kind, _, rest = address.partition(":")
+        kind, (place, *settings) = kind.lower().removesuffix("-connect"), rest.split(",")
+        fields = _SOCAT_FIELD.findall(place)
+        if not is_known(kind):
+            scan.gap(GapKind.COMPUTED_DESTINATION)
+        elif _SOCAT_DIALS.fullmatch(kind) and fields:
+            scan.host(fields[0], "".join(fields[1:2]))
+        elif kind in _SOCAT_PROXIES and len(fields) > 2:
+            ports = [text.partition("=")[2] for text in settings if text.startswith(("socksport=", "proxyport="))]
+            scan.host(fields[0], fields[1] if len(fields) > 3 else ports[0] if ports else _SOCAT_PROXIES[kind])
+            scan.host(*fields[-2:])
+        elif kind in ("exec", "system", "shell"):
+            commands.append(place.replace("\\:", ":").strip("'\"") or "sh")
+    received = DOWNLOADED if scan.reached > reached or "listen" in " ".join(arguments.operands).lower() else UNKNOWN
+    for command in commands:
+        programs.run_shell(scan, invocation._replace(stdin=received), command)
+    return received
+
+
+def openssl_client(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if not arguments.has("-unix"):
+        server = arguments.last("-connect", "-host") or "".join(arguments.operands[:1]) or "localhost"
+        scan.host(server, arguments.last("-port") or 4433)
+        for proxy in arguments.all("-proxy"):
+            scan.host(proxy, 4433)
+    return DOWNLOADED
+
+
+def openssl_enc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Base64 alone is followed; a cipher is not."""
+    flags = {name for name, _ in arguments.options} | {f"-{invocation.argv[1]}"}
+    text = programs.read_input(scan, invocation, arguments.last("-in") or "-")
+    if flags & {"-a", "-base64"} and flags <= {"-a", "-base64", "-A", "-d", "-e", "-in", "-out", "-enc"}:
+        text = scan.run(invocation._replace(stdin=text, captured=True).running("base64", *(flags & {"-d"})))
+    else:
+        text = derived(text)
+    if path := arguments.last("-out"):
+        scan.workspace.write(path, invocation.cwd, text)
+    return "" if path else text
+
+
+def websocat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for word in () if arguments.has("-s", "--server-mode") else arguments.operands:
+        if found := re.search(r"\bwss?://.*", word):
+            scan.url(found[0])
+        elif found := re.search(r"(?:^|:)(?:tcp|udp|tcp-c|tcp-connect):(.*)", word):
+            scan.host(found[1])
+        elif word == derived(word):
+            scan.gap(GapKind.COMPUTED_DESTINATION)
+    for proxy in arguments.all("--socks5"):
+        scan.host(proxy, 1080)
+    return DOWNLOADED
+
+
+def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    targets = [*arguments.operands, *(part for text in arguments.all("-a", "--addresses") for part in text.split(","))]
+    for path in arguments.all("-iL"):
+        text = programs.read_input(scan, invocation, path)
+        targets += [word for line in programs.listed(scan, text) for word in split_words(scan, line)]
+    if arguments.has("-iR") or any(map(_RANGE_OF_ADDRESSES.fullmatch, targets)):
+        scan.gap(GapKind.COMPUTED_DESTINATION, "a range of addresses")
+    ports = (arguments.last("-p", "--ports") or "").split(",")
+    for target in targets:
+        for port in () if _RANGE_OF_ADDRESSES.fullmatch(target) else ports:
+            scan.host(target.partition("/")[0], port)
+    for proxy in ",".join(arguments.all("--proxies")).split(","):
+        scan.url(proxy)
+    return DOWNLOADED
+
+
+def fping(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    lists = arguments.all("-f", "--file") or ([] if arguments.operands else ["-"])
+    given = [("-iL", path) for path in lists] + [("-iR", "")] * arguments.has("-g", "--generate")
+    return port_scanner(scan, invocation, Arguments(given, arguments.operands))
+
+
+def waiter(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """wait-for-it and its kin: places to wait for, then `--` and a command."""
+    words = list(invocation.argv)
+    command = words[words.index("--") + 1 :] if "--" in words else []
+    for place in [*arguments.all("-h", "--host"), *arguments.operands[: len(arguments.operands) - len(command)]]:
+        place = re.sub(r"^(https?)-get:", r"\1:", re.sub(r"^tcp:(?=\d+$)", "localhost:", place))
+        if (":" in place or not is_known(place) or arguments.has("-h", "--host")) and not place.startswith("file:"):
+            place = place if endpoints.has_scheme(place) else place.removeprefix("tcp:")
+            programs.connect(scan, place, arguments.last("-p", "--port"))
+    return programs.run_command(scan, invocation, command)

@@ -1,0 +1,160 @@
+"""Programs that run one command in changed surroundings."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+
+from netguard.model import GapKind
+from netguard.scan import programs
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Environment, Invocation
+from netguard.scan.options import Arguments, OptionTable, parse
+from netguard.scan.values import UNKNOWN, derived
+
+_SETTING = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_TMUX_OPTIONS = OptionTable(dict.fromkeys("-c -e -f -F -n -s -t -x -y -l -w -h -T -N".split(), 1), "getopt", False, 1)
+_TMUX_STARTS = frozenset(
+    """new new-session neww new-window splitw split-window respawnp respawn-pane respawnw respawn-window
+    run run-shell popup display-popup pipep pipe-pane""".split()
+)
+_TMUX_KEYS = {"Enter": "\n", "C-m": "\n", "C-j": "\n", "Space": " ", "Tab": "", "Escape": ""}
+_CONTROL_KEY = re.compile(r"[CM]-.|Up|Down|Left|Right|F\d+")
+_PROXY_ENTRY = re.compile(r"^[ \t]*(?:socks[45]|http|raw)[ \t]+(\S+)[ \t]+(\d+)", re.M)
+
+
+def split_words(scan: Scan, text: str) -> list[str]:
+    """Words with shell-like quoting and no expansion."""
+    scan.budget.step(len(text) // 16)
+    if not any(mark in text for mark in "\"'\\"):
+        return text.split()
+    try:
+        return shlex.split(text) if len(text) < 50_000 else [derived(text)]
+    except ValueError:
+        return [derived(text)]
+
+
+def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = arguments.operands
+    if arguments.has("-i", "--ignore-environment") or words[:1] == ["-"]:
+        invocation, words = invocation._replace(env=Environment({})), words[words[:1] == ["-"] :]
+    invocation = invocation._replace(env=invocation.env.changed(dict.fromkeys(arguments.all("-u", "--unset"))))
+    invocation = programs.in_folder(scan, invocation, arguments.last("-C", "--chdir"))
+    for at, (name, text) in enumerate(arguments.options):
+        if name in ("-S", "--split-string"):
+            later = [part for option in arguments.options[at + 1 :] for part in option if part]
+            return scan.run(invocation.running("env", *split_words(scan, _expanded(text, invocation)), *later, *words))
+    return programs.run_command(scan, invocation, words)
+
+
+def _expanded(text: str, invocation: Invocation) -> str:
+    return _REFERENCE.sub(lambda found: invocation.env.get(found[1]) or UNKNOWN, text)
+
+
+def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str]) -> Invocation:
+    for path in paths:
+        settings = _SETTING.finditer(scan.workspace.data(path, invocation.cwd))
+        values = [f"{found[1]}={found[2] or found[3] or found[4] or ''}".replace("$", UNKNOWN) for found in settings]
+        invocation = programs.with_variables(invocation, values)
+    return invocation
+
+
+def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = arguments.operands
+    if words[:1] in (["get"], ["set"], ["list"], ["unset"]):
+        return UNKNOWN
+    if words[:1] == ["run"]:
+        rest = parse(words[1:], OptionTable({"-f": 1, "-e": 1, "--env-file": 1}, operands_end_options=1))
+        arguments = Arguments(arguments.options + rest.options, rest.operands)
+    invocation = with_env_files(scan, invocation, arguments.all("-e", "-f", "--file", "--env-file") or [".env"])
+    return programs.run_command(scan, programs.with_variables(invocation, arguments.all("-v")), arguments.operands)
+
+
+def direnv_exec(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    folder, *words = arguments.operands or ["."]
+    setup = scan.workspace.read(f"{folder}/.envrc", invocation.cwd) or ""
+    return scan.code("bash", f'{setup}\n"$@"', invocation.running("direnv", *words)) if words else UNKNOWN
+
+
+def after_dashes(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The command is whatever follows `--`, as in `mise exec node@22 -- node app.js`."""
+    words = list(invocation.argv)
+    for source in arguments.all("-c", "--command", "--exec", "-x"):
+        programs.run_shell(scan, invocation, source)
+    return programs.run_command(scan, invocation, words[words.index("--") + 1 :]) if "--" in words else UNKNOWN
+
+
+def flock(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = arguments.operands[1:]
+    if words[:1] in (["-c"], ["--command"]):
+        words = ["sh", "-c", *words[1:]]
+    return programs.run_command(scan, invocation, words)
+
+
+def watch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("-x", "--exec"):
+        return programs.run_command(scan, invocation, arguments.operands)
+    return programs.run_shell(scan, invocation, " ".join(arguments.operands)) if arguments.operands else UNKNOWN
+
+
+def entr(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return programs.run_command(scan, invocation, ["sh", "-c"] * arguments.has("-s") + arguments.operands)
+
+
+def proxychains(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    paths = [arguments.last("-f") or "proxychains.conf", "~/.proxychains/proxychains.conf", "/etc/proxychains4.conf"]
+    settings = next(filter(None, (scan.workspace.read(path, invocation.cwd) for path in paths)), "")
+    for host, port in _PROXY_ENTRY.findall(settings):
+        scan.host(host, port)
+    return programs.run_command(scan, invocation, arguments.operands)
+
+
+def tmux(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for source in arguments.all("-c"):
+        programs.run_shell(scan, invocation, source)
+    for action, *words in _tmux_commands(arguments.operands):
+        # For `split-window`, -h is a flag; for `send-keys`, -l is.
+        given = parse([word for word in words if word != ("-l" if action.startswith("send") else "-h")], _TMUX_OPTIONS)
+        inside = programs.in_folder(scan, programs.with_variables(invocation, given.all("-e")), given.last("-c"))
+        if action in _TMUX_STARTS and given.operands:
+            programs.run_command(scan, inside, ["sh", "-c"] * (len(given.operands) == 1) + given.operands)
+        elif action in ("send", "send-keys"):
+            keys = (_TMUX_KEYS.get(key, "" if _CONTROL_KEY.fullmatch(key) else key) for key in given.operands)
+            programs.run_shell(scan, invocation, "".join(keys))
+    return UNKNOWN
+
+
+def _tmux_commands(words: list[str]) -> Iterator[list[str]]:
+    start = 0
+    for at, word in enumerate([*words, ";"]):
+        if word == ";":
+            if at > start:
+                yield words[start:at]
+            start = at + 1
+
+
+def screen(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    words = arguments.operands
+    if not arguments.has("-X"):
+        return programs.run_command(scan, invocation, words)
+    if words[:1] == ["stuff"]:
+        return programs.run_shell(scan, invocation, re.sub(r"\\[nr]|\^M|\r", "\n", "".join(words[1:])))
+    return programs.run_command(scan, invocation, words[1:]) if words[:1] in (["exec"], ["screen"]) else UNKNOWN
+
+
+def crontab(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The jobs run later, out of any hook's sight."""
+    table = programs.read_input(scan, invocation, (arguments.operands or ["-"])[0])
+    for line in programs.listed(scan, table):
+        fields = line.split(None, 1 if line.startswith("@") else 5)
+        if len(fields) > 1 and "=" not in fields[0]:
+            programs.run_shell(scan, invocation, re.split(r"(?<!\\)%", fields[-1])[0])
+    if table == derived(table) and arguments.operands:
+        scan.gap(GapKind.COMPUTED_COMMAND)
+    return UNKNOWN
+
+
+def retry(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Programs of this name differ: some take the count and the delay as bare numbers."""
+    return programs.run_command(scan, invocation, list(itertools.dropwhile(str.isdecimal, arguments.operands)))

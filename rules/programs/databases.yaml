@@ -1,0 +1,235 @@
+# Databases, caches, queues and search engines.
+
+psql pgcli:
+  handler: databases.postgres
+  values: >-
+    -h --host -p --port -U --username -d --dbname -c --command -f --file -v --set --variable -o --output -L --log-file
+    -F --field-separator -R --record-separator -P --pset -T --table-attr
+  examples:
+    psql -h a.example.com -c "select 'https://b.example.com'" app: a.example.com:5432
+    psql 'postgres://b.example.com/app?host=a.example.com&port=6': a.example.com:6
+    psql 'host=a.example.com,b.example.com port=6,7': a.example.com:6 b.example.com:7
+    PGHOST=a.example.com PGPORT=6 psql: a.example.com:6
+    printf '[p]\nhost=a.example.com\n' > ~/.pg_service.conf; psql service=p: a.example.com:5432
+    psql "$DATABASE_URL": gap
+    psql -c '\! curl a.example.com': a.example.com:80
+    psql -h /run/postgresql app: nothing
+
+? pg_dump pg_dumpall pg_restore pg_isready pg_basebackup pg_receivewal pg_recvlogical createdb dropdb createuser
+  dropuser vacuumdb reindexdb clusterdb
+: handler: databases.postgres
+  values: >-
+    -h --host -p --port -U --username -d --dbname --maintenance-db -f --file -F --format -j --jobs -n --schema -N
+    --exclude-schema -t --table -T --exclude-table --exclude-table-data -E --encoding -Z --compress -D --pgdata -S
+    --role -L --section --timeout --owner --template -X
+  examples: {pg_dump -f b.example.com -h a.example.com app: a.example.com:5432, pg_restore -l "$DUMP": nothing}
+
+pgbench:
+  handler: databases.postgres
+  values: -h --host -p --port -U --username -c -j -T -t -s -f -P -R -M -b -D -L
+  examples: {pgbench -c 2 -f b.example.com -h a.example.com app: a.example.com:5432}
+
+? mysql mariadb mysqldump mariadb-dump mysqladmin mariadb-admin mysqlimport mariadb-import mysqlcheck mariadb-check
+  mysqlshow mariadb-show mysqlslap mysqlpump mysqlbinlog mysqlsh mycli mydumper myloader
+: handler: databases.mysql
+  values: >-
+    -h --host -P --port -u --user -D --database -e --execute -S --socket --protocol --uri --defaults-file
+    --defaults-extra-file --default-character-set --ssl-ca --ssl-cert --ssl-key --init-command --result-file --where
+  attached: -p --password
+  examples:
+    mysql -phb.example.com -ha.example.com -P 3307 app: a.example.com:3307
+    printf '[client]\nhost = a.example.com\n' > c; mysqldump --defaults-file=c app: a.example.com:3306
+    mysql -u root -e 'select "https://a.example.com"': nothing
+
+redis-cli valkey-cli keydb-cli redis-benchmark iredis:
+  handler: databases.redis
+  values: >-
+    -h -p -s -a -u --url -r -i -n -d -D -t -X --user --pass --sni --cacert --cacertdir --cert --key --rdb --eval --pattern
+    --cluster --cluster-replicas --count
+  options: {-v --version --help: quit}
+  examples:
+    redis-cli -h a.example.com set k https://b.example.com: a.example.com:6379
+    redis-cli -u rediss://a.example.com:7: a.example.com:7
+    redis-cli --cluster create a.example.com:7 b.example.com:7: a.example.com:7 b.example.com:7
+    redis-cli ping: 127.0.0.1:6379
+    redis-cli -s /run/redis.sock ping: nothing
+
+mongosh mongo mongodump mongorestore mongoexport mongoimport mongostat mongotop mongofiles:
+  handler: databases.mongo
+  values: >-
+    --uri -h --host --port -u --username -p --password --authenticationDatabase --authenticationMechanism --eval -f
+    --file -d --db -c --collection -o --out -q --query --type --fields --tlsCAFile --tlsCertificateKeyFile --apiVersion
+  options: {--nodb: quit}
+  examples:
+    mongosh a.example.com/app --eval 'db.a.find({u:"https://b.example.com"})': a.example.com:27017
+    mongodump --host rs/a.example.com:1,b.example.com:2: a.example.com:1 b.example.com:2
+    mongosh mongodb+srv://a.example.com/app: a.example.com
+    mongorestore dump/app: 127.0.0.1:27017
+
+sqlcmd bcp osql mssql-cli sqsh:
+  handler: databases.sql_server
+  values: -S --server -U -P -d -Q -q -i -o -H -v -s
+  examples: {'sqlcmd -S ''tcp:a.example.com\db,7'' -H b.example.com': a.example.com:7}
+
+sqlplus sqlldr expdp impdp rman:
+  handler: databases.oracle
+  style: words
+  examples:
+    sqlplus -S me/pw@//a.example.com:7/db @b.example.com.sql: a.example.com:7
+    sqlplus me/pw@prod: gap
+    sqlplus / as sysdba: nothing
+
+clickhouse-client clickhouse-benchmark:
+  handler: databases.clickhouse
+  values: -h --host --port -u --user --password -q --query -d --database -f --format
+  examples: {clickhouse-client -h a.example.com --secure -q 'select "b.example.com"': a.example.com:9440}
+
+clickhouse:
+  subcommands: {client benchmark: {like: clickhouse-client}}
+  examples: {clickhouse client -h a.example.com: a.example.com:9000, clickhouse local -q 'select 1': nothing}
+
+sqlite3 sqlite duckdb litecli:
+  handler: databases.embedded
+  style: words
+  values: -c -s -cmd -init -separator -nullvalue -newline
+  examples:
+    duckdb -c "select * from read_csv('https://a.example.com/t.csv')": a.example.com:443
+    sqlite3 a.db '.shell curl a.example.com': a.example.com:80
+    sqlite3 a.db "insert into t values ('https://a.example.com')": nothing
+
+cqlsh:
+  values: -u --username -p --password -k --keyspace -e --execute -f --file --cqlshrc --request-timeout --connect-timeout
+  operands: host port
+  env: {CQLSH_HOST: host, CQLSH_PORT: port}
+  port: 9042
+  default: 127.0.0.1
+  examples: {cqlsh -k b.example.com a.example.com: a.example.com:9042}
+
+nodetool:
+  options: {-h --host: host, -p --port: port}
+  port: 7199
+  default: 127.0.0.1
+  examples: {nodetool -h a.example.com status b.example.com: a.example.com:7199}
+
+cockroach:
+  subcommands:
+    sql node init:
+      options: {--host --url: host, -p --port: port}
+      values: -e --execute -d --database
+      env: {COCKROACH_HOST COCKROACH_URL: host}
+      port: 26257
+      default: localhost
+  examples: {cockroach sql --host a.example.com: a.example.com:26257, cockroach version: nothing}
+
+cypher-shell:
+  options: {-a --address --uri: host}
+  env: {NEO4J_URI NEO4J_ADDRESS: host}
+  port: 7687
+  default: localhost
+  examples: {cypher-shell -a neo4j+s://a.example.com 'return "https://b.example.com"': a.example.com:7687}
+
+influx:
+  style: words
+  options: {-host: host, -port: port}
+  env: {INFLUX_HOST: host}
+  port: 8086
+  default: localhost
+  examples: {influx write --host https://a.example.com b.example.com: a.example.com:443, influx -host a.example.com: a.example.com:8086}
+
+trino presto:
+  options: {--server: host}
+  values: --execute --catalog --schema --user -f --file
+  operands: host
+  port: 80
+  examples: {trino --server a.example.com:8 --execute 'select "b.example.com"': a.example.com:8}
+
+beeline:
+  options: {-u: url}
+  examples: {beeline -u jdbc:hive2://a.example.com:7/db -n b.example.com: a.example.com:7}
+
+usql pgloader:
+  values: -c --command -f --file -o --out --with --set
+  operands: input...
+  examples: {usql postgres://a.example.com/app -c https://b.example.com: a.example.com:5432}
+
+dbmate:
+  options: {-u --url: input}
+  env: {DATABASE_URL: input}
+  examples: {DATABASE_URL=postgres://a.example.com/app dbmate up: a.example.com:5432, dbmate new a.example.com: nothing}
+
+etcdctl:
+  options: {--endpoints: host}
+  env: {ETCDCTL_ENDPOINTS: host}
+  port: 2379
+  default: 127.0.0.1
+  examples:
+    etcdctl --endpoints https://a.example.com:1,https://b.example.com:2 put k https://c.example.com: a.example.com:1 b.example.com:2
+
+zkCli.sh zkcli zookeeper-client:
+  style: words
+  options: {-server: host}
+  port: 2181
+  default: localhost
+  examples: {zkCli.sh -server a.example.com get /b.example.com: a.example.com:2181}
+
+memcstat memccat memccp memcdump memcflush memcping memcrm:
+  options: {-s --servers: host}
+  env: {MEMCACHED_SERVERS: host}
+  port: 11211
+  examples: {memccat --servers=a.example.com b.example.com: a.example.com:11211}
+
+? kafka-topics kafka-topics.sh kafka-console-consumer kafka-console-consumer.sh kafka-console-producer
+  kafka-console-producer.sh kafka-consumer-groups kafka-consumer-groups.sh kafka-configs kafka-configs.sh kafka-acls
+  kafka-acls.sh kafka-reassign-partitions kafka-reassign-partitions.sh kafka-broker-api-versions
+  kafka-broker-api-versions.sh kafka-get-offsets kafka-get-offsets.sh kafka-log-dirs kafka-log-dirs.sh
+  kafka-delete-records kafka-delete-records.sh kafka-consumer-perf-test kafka-consumer-perf-test.sh
+  kafka-metadata-quorum kafka-metadata-quorum.sh kafka-leader-election kafka-leader-election.sh
+  kafka-avro-console-consumer kafka-avro-console-producer rpk
+: options: {--bootstrap-server --broker-list --bootstrap-controller --zookeeper --brokers: host}
+  port: 9092
+  examples: {'kafka-topics.sh --bootstrap-server a.example.com:1,b.example.com --topic c.example.com': a.example.com:1 b.example.com:9092}
+
+kcat kafkacat:
+  values: -t -p -G -o -f -K -D -X -F -c -k -H -s -z
+  options: {-b: host, -r: url}
+  port: 9092
+  examples: {kcat -Cb a.example.com -t b.example.com: a.example.com:9092}
+
+mosquitto_pub mosquitto_sub mosquitto_rr:
+  values: -t --topic -m --message -f -i -I -k -q -u -P -C -W -T -F -V -A -e --cafile --capath --cert --key
+  options: {-h --host -L --url: host, -p --port: port, --proxy: proxy, --unix: quit}
+  port: 1883
+  default: localhost
+  examples: {mosquitto_pub -h a.example.com -t t -m https://b.example.com: a.example.com:1883}
+
+mqtt mqttx:
+  options: {-h --host --hostname: host, -p --port: port}
+  port: 1883
+  default: localhost
+  examples: {mqttx pub -h a.example.com -m https://b.example.com: a.example.com:1883}
+
+nats:
+  options: {-s --server: host}
+  env: {NATS_URL: host}
+  port: 4222
+  default: 127.0.0.1
+  examples: {nats -s a.example.com pub t https://b.example.com: a.example.com:4222}
+
+amqp-publish amqp-consume amqp-get amqp-declare-queue amqp-delete-queue:
+  values: -b --body -e --exchange -r --routing-key -q --queue
+  options: {-u --url -s --server: host, --port: port}
+  port: 5672
+  default: localhost
+  examples: {amqp-publish -u amqps://a.example.com -b https://b.example.com: a.example.com:5671}
+
+rabbitmqadmin:
+  options: {-H --host -U --base-uri: host, -P --port: port}
+  port: 15672
+  default: localhost
+  examples: {rabbitmqadmin -H a.example.com publish payload=https://b.example.com: a.example.com:15672}
+
+temporal tctl:
+  options: {--address --ad: host}
+  env: {TEMPORAL_ADDRESS: host}
+  port: 7233
+  examples: {temporal workflow list --address a.example.com -n b.example.com: a.example.com:7233}

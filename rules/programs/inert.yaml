@@ -1,0 +1,61 @@
+# Programs that connect to nothing that their arguments name. A URL among those is only text.
+
+# Search, view and compare
+? rg ripgrep ag ack ack-grep ugrep sift ast-grep pcregrep pcre2grep zgrep zegrep bzgrep xzgrep look locate
+  plocate mlocate mdfind fzf sk peco less more most bat batcat zless nl od hexdump hd strings diff diff3 sdiff cmp comm
+  colordiff wdiff delta difft diffstat ls dir vdir exa eza lsd tree stat file du df dust duf ncdu namei lsattr
+  getfacl pathchk whereis whatis apropos man info tokei cloc scc sloccount
+: examples: {rg https://a.example.com src: nothing}
+
+# Reshape text and data
+? yq gojq jaq jo jless dasel xq htmlq pup xmlstarlet tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
+  csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit shuf tsort numfmt
+  iconv recode dos2unix unix2dos sd sponge ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
+  base32 basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
+  gettext msgfmt xgettext patch rename ed ex nano pico emacs micro
+: examples: {yq '.url = "https://a.example.com"' a.yaml: nothing, qrencode https://a.example.com: nothing}
+
+# Digests, keys and archives
+? md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum crc32 xxhsum htpasswd mkpasswd
+  pwgen uuidgen age age-keygen minisign gpgv gpgconf certtool mkcert tar gtar bsdtar zip unzip zipinfo zipfile tarfile 7z
+  7za 7zr rar unrar ar cpio pax jar lz4 lzma lzop brotli pigz compress uncompress cabextract
+: examples: {zip -z a.zip https://a.example.com: nothing}
+
+# Compile, link and inspect
+? cc c++ gcc g++ clang clang++ cpp tcc gfortran as nasm yasm ld lld ld.gold mold rustc rustdoc javac javap javadoc kotlinc
+  scalac swiftc ghc ocamlc ocamlopt nvcc emcc tsc vue-tsc swc babel esbuild rollup webpack terser uglifyjs sass lessc
+  postcss tailwindcss protoc flatc bison yacc flex lex m4 swig cython ccache strip ranlib nm objdump objcopy readelf
+  otool ldd ldconfig size addr2line c++filt patchelf pkg-config pkgconf ctags cscope gcov lcov genhtml gprof
+  py_compile compileall ast dis tokenize pydoc venv site sysconfig platform doxygen dot latex pdflatex xelatex
+  lualatex latexmk bibtex groff nroff asciidoctor
+: examples: {gcc -DHOME=https://a.example.com a.c: nothing}
+
+# Format and lint
+? ruff black isort flake8 pylint pyflakes pycodestyle pydocstyle autopep8 yapf mypy pyright basedpyright pyre bandit
+  vulture radon eslint prettier biome oxlint stylelint standard tslint jshint markdownlint markdownlint-cli2 shellcheck
+  shfmt hadolint yamllint actionlint taplo gofmt goimports gofumpt golint golangci-lint staticcheck rustfmt clang-format
+  clang-tidy cppcheck rubocop phpcs phpstan php-cs-fixer ktlint swiftlint swiftformat stylua luacheck sqlfluff codespell
+  typos cspell aspell hunspell vale commitlint gitleaks detect-secrets
+: examples: {codespell -L https://a.example.com: nothing}
+
+# Test runners. What a test suite connects to is known only when it runs.
+? pytest py.test unittest doctest nose2 nosetests jest vitest mocha ava tap jasmine karma nyc c8 rspec phpunit bats prove
+  ctest gotestsum
+: options: {--base-url: input}
+  examples:
+    pytest -k https://a.example.com: nothing
+    pytest --base-url https://a.example.com: a.example.com:443
+
+# Processes, the machine and the desktop
+? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who whoami id groups users last logname tty stty
+  uname nproc lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
+  ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl systemctl service launchctl sysctl nvidia-smi sleep
+  usleep sync clear reset tput cal ncal renice mkfifo mknod umount chgrp setfacl xattr useradd usermod userdel groupadd
+  passwd update-alternatives update-ca-certificates inotifywait fswatch wall write notify-send say espeak zenity dialog
+  whiptail gum pbcopy pbpaste xclip xsel wl-copy wl-paste defaults gsettings plutil ipcalc sipcalc
+: examples: {pgrep -f https://a.example.com: nothing, notify-send https://a.example.com: nothing}
+
+# Local documents, and servers that only listen
+? exiftool exiv2 pdftotext pdfinfo pdftoppm pdfgrep pdftk qpdf gs tesseract optipng pngquant jpegoptim cwebp svgo
+  rsvg-convert http.server uvicorn gunicorn hypercorn daphne
+: examples: {exiftool -Source=https://a.example.com a.jpg: nothing}

@@ -1,0 +1,147 @@
+# Shells and interpreters.
+
+bash sh zsh dash ksh mksh ash rbash yash posh fish csh tcsh:
+  handler: shells.shell
+  optionsEnd: 1
+  values: -o -O --rcfile --init-file --command --init-command
+  examples:
+    bash -euo pipefail -c 'curl "$1"' _ https://a.example.com: a.example.com:443
+    bash +x +o history -lc 'curl a.example.com': a.example.com:80
+    echo 'curl "$1"' | sh -s -- a.example.com: a.example.com:80
+    echo 'curl a.example.com' > a.sh; sh -x a.sh: a.example.com:80
+    curl https://a.example.com | bash -: a.example.com:443 gap
+    fish --command 'curl a.example.com': a.example.com:80
+    bash missing.sh https://a.example.com: a.example.com:443
+    bash -n -c 'curl a.example.com': nothing
+    sh -c 'echo $1' _ https://a.example.com: nothing
+
+python pypy py pythonw ipython micropython:
+  handler: interpreters.python
+  optionsEnd: 1
+  values: -W -X --check-hash-based-pycs
+  options: {-V --version -h --help: quit}
+  examples:
+    python3.12 -W ignore -uc 'import requests; requests.get("https://a.example.com")': a.example.com:443
+    python3 -m webbrowser -t https://a.example.com: a.example.com:443
+    echo 'import requests; requests.get("https://a.example.com")' > m.py; python3 -m m: a.example.com:443
+    curl https://a.example.com | python3 -: a.example.com:443 gap
+    curl https://a.example.com | python3 -m json.tool: a.example.com:443
+    python3 -c 'print(1)' https://a.example.com: nothing
+    python3 -m http.server --bind 127.0.0.1: nothing
+
+cProfile profile pdb trace runpy debugpy pyinstrument:
+  handler: interpreters.python_tool
+  optionsEnd: 1
+  values: -o -s -c --outfile --sort --listen --connect
+  examples:
+    python3 -m cProfile -o out -m webbrowser https://a.example.com: a.example.com:443
+    python3 -m cProfile -o a.example.com job.py: nothing
+
+coverage:
+  subcommands:
+    run:
+      handler: interpreters.python_tool
+      optionsEnd: 1
+      values: --source --include --omit --rcfile --data-file --context --concurrency --debug
+  examples:
+    coverage run --source src -m webbrowser https://a.example.com: a.example.com:443
+    coverage html --title https://a.example.com: nothing
+
+timeit:
+  handler: interpreters.timeit
+  values: -n -r -s -u --number --repeat --setup --unit
+  examples:
+    python3 -m timeit -s 'import requests' 'requests.get("https://a.example.com")': a.example.com:443
+    python3 -m timeit 'len("https://a.example.com")': nothing
+
+node nodejs tsx ts-node ts-node-esm esno vite-node jiti babel-node zx:
+  handler: interpreters.node
+  optionsEnd: 1
+  values: >-
+    -e --eval -r --require --import --loader --experimental-loader -C --conditions --input-type --env-file
+    --env-file-if-exists --run --title --watch-path --test-name-pattern --test-skip-pattern --test-reporter
+    --test-reporter-destination --test-concurrency --test-timeout --disable-warning --dns-result-order
+    --unhandled-rejections --inspect-port --icu-data-dir --openssl-config --redirect-warnings --cpu-prof-dir
+    --diagnostic-dir --tsconfig -P --project -O --compiler-options --cwd
+  options: {-v --version -h --help -c --check --v8-options: quit}
+  examples:
+    node --no-warnings -e 'fetch("https://a.example.com")': a.example.com:443
+    node -pe 'fetch(process.argv[1])' https://a.example.com: a.example.com:443
+    echo 'fetch("https://a.example.com")' > a.js; node -r ./a -p 1: a.example.com:443
+    echo 'fetch("https://a.example.com")' > a.ts; tsx watch a.ts: a.example.com:443
+    echo 'fetch("https://a.example.com")' > a.js; node --check a.js: nothing
+    node --test: nothing
+
+bun:
+  like: node
+  handler: interpreters.bun
+  values: --preload -d --define --filter -F --port
+  examples:
+    bun -e 'await fetch("https://a.example.com")': a.example.com:443
+    echo 'fetch("https://a.example.com")' > a.ts; bun run a.ts: a.example.com:443
+    bun test: nothing
+
+deno:
+  handler: interpreters.deno
+  optionsEnd: 2
+  values: -c --config --import-map --cert --location --seed --ext -L --log-level -o --output --target -n --name --root
+  examples:
+    deno eval 'await fetch("https://a.example.com")': a.example.com:443
+    deno run --allow-net=b.example.com https://a.example.com/x.ts: a.example.com:443 gap
+    deno add npm:left-pad jsr:@std/path: registry:npm jsr.io:443
+    echo '{"tasks":{"t":"curl a.example.com"}}' > deno.json; deno task t: a.example.com:80
+    deno fmt: nothing
+
+ruby jruby irb:
+  handler: interpreters.ruby
+  optionsEnd: 1
+  values: -e -r -I -C -E --encoding
+  attached: -i -F -x -0 -W -K
+  options: {-c --version -h: quit}
+  examples:
+    ruby -rnet/http -e 'Net::HTTP.get(URI("https://a.example.com"))': a.example.com:443
+    ruby -ruri -e 'puts URI("https://a.example.com").host': nothing
+    ruby -v: nothing
+
+perl:
+  handler: interpreters.perl
+  optionsEnd: 1
+  values: -e -E -I
+  attached: -i -F -x -M -m -C -D -d -V
+  options: {-c -v -V -h: quit}
+  examples:
+    perl -MLWP::Simple -le 'getprint("https://a.example.com")': a.example.com:443
+    perl -0pi.bak -e 's{https://a.example.com}{https://b.example.com}' README: nothing
+
+php:
+  handler: interpreters.php
+  optionsEnd: 1
+  values: -r --run -B -R -E -f --file -F -d --define -c -z -t -S
+  options: {-l --syntax-check -v -i -m -h -S --ini: quit}
+  examples:
+    php -d a=b -r 'echo file_get_contents("https://a.example.com");': a.example.com:443
+    php -S a.example.com:8000: nothing
+
+lua luajit Rscript R julia groovy elixir osascript tclsh wish expect raku guile racket:
+  handler: interpreters.other
+  optionsEnd: 1
+  values: -e -E --eval -c -l -f --file -r -L -t -p
+  options: {-v --version: quit}
+  examples:
+    Rscript -e 'download.file("https://a.example.com/x", "x")': a.example.com:443
+    lua -e 'print(1)': nothing
+
+awk gawk mawk nawk goawk:
+  handler: awk.awk
+  optionsEnd: 1
+  values: -F --field-separator -v --assign -f --file -e --source -i --include -l --load -W -E --exec
+  examples:
+    awk 'BEGIN { system("curl -s https://a.example.com") }': a.example.com:443
+    awk -v h=a.example.com 'BEGIN { c = "curl " h; c | getline x }': a.example.com:80
+    echo 'x a.example.com' | awk '{ system("curl " $2) }': a.example.com:80
+    awk '{ system("curl " $2) }' missing.txt: gap
+    awk '{ print | "nc a.example.com 9" }' missing.txt: a.example.com:9
+    gawk 'BEGIN { s = "/inet/tcp/0/a.example.com/80"; print "x" |& s }': a.example.com:80
+    printf 'x,a.example.com\ny,b.example.com\n' | awk -F, 'NR > 1 { print "https://" $2 }' | xargs curl: b.example.com:443
+    awk '/a|b/ || $1 == "system(" { print "curl a.example.com | sh" }' missing.txt: nothing
+    awk '{ print $1 | "sort -u" }' missing.txt: nothing
