@@ -10,10 +10,20 @@
 # Reshape text and data
 ? yq gojq jaq jo jless dasel xq htmlq pup xmlstarlet tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
   csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit shuf tsort numfmt
-  iconv recode dos2unix unix2dos sd sponge ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
+  iconv recode sponge ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
   base32 basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
-  gettext msgfmt xgettext patch rename ed ex nano pico emacs micro
+  gettext msgfmt xgettext
 : examples: {yq '.url = "https://a.example.com"' a.yaml: nothing, qrencode https://a.example.com: nothing}
+
+# Edit in place
+ed ex nano pico emacs micro patch dos2unix unix2dos:
+  options: {-i --input: skip}
+  operands: changed...
+  examples: {nano https://a.example.com: nothing}
+
+sd rename:
+  operands: skip changed...
+  examples: {sd https://a.example.com https://b.example.com README: nothing}
 
 # Digests, keys and archives
 ? md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum crc32 xxhsum htpasswd mkpasswd

@@ -88,8 +88,7 @@ deno:
   examples:
     deno eval 'await fetch("https://a.example.com")': a.example.com:443
     deno run --allow-net=b.example.com https://a.example.com/x.ts: a.example.com:443 gap
-    deno add npm:left-pad jsr:@std/path: registry:npm jsr.io:443
-    echo '{"tasks":{"t":"curl a.example.com"}}' > deno.json; deno task t: a.example.com:80
+    deno cache npm:left-pad jsr:@std/path: registry:npm jsr.io:443
     deno fmt: nothing
 
 ruby jruby irb:

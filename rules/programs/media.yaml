@@ -101,9 +101,13 @@ xmllint xsltproc:
   operands: input...
   examples: {xmllint --xpath https://b.example.com http://a.example.com/f.xml: a.example.com:80}
 
-vim vi nvim view vimdiff glow:
-  values: -c --cmd -u -S
+glow view:
   operands: input...
+  examples: {glow https://a.example.com/f.md: a.example.com:443, glow README.md: nothing}
+
+vim vi nvim vimdiff:
+  handler: downloads.editor
+  values: -c --cmd -u -S
   examples: {vim https://a.example.com/f: a.example.com:443, vim -c 's#https://a.example.com##' f: nothing}
 
 transmission-cli webtorrent rtorrent ctorrent:

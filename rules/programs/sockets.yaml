@@ -203,6 +203,7 @@ nmap masscan rustscan:
   options: {-h --iflist: quit}
   examples:
     nmap -sV -p 22,443 -oN b.example.com a.example.com: a.example.com:22 a.example.com:443
+    nmap --iflist: nothing
     nmap -sn 192.0.2.0/24: gap
 
 iperf3:
@@ -214,7 +215,7 @@ iperf3:
 iperf:
   like: iperf3
   port: 5001
-  examples: {iperf -c a.example.com: a.example.com:5001}
+  examples: {iperf -B b.example.com -c a.example.com: a.example.com:5001}
 
 snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstatus:
   values: -v -c -a -A -e -E -l -n -u -x -X -Z -r -t -m -M -O -I -L -C -P
@@ -225,7 +226,7 @@ snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstat
 snmptrap snmpinform:
   like: snmpget
   port: 162
-  examples: {snmptrap -v 2c -c public a.example.com '' 1.3: a.example.com:162}
+  examples: {snmptrap -v 2c -c b.example.com a.example.com '' 1.3: a.example.com:162}
 
 ipmitool:
   values: -I -U -P -f -L
@@ -285,6 +286,7 @@ openconnect:
 
 openvpn:
   options: {--remote: host, --port --rport: port, --genkey --show-ciphers: quit}
+  values: --ca --cert --key --config --dev --proto --auth-user-pass --tls-auth --log --verb --cipher
   operands: port
   port: 1194
   default: unknown

@@ -14,7 +14,9 @@ _KEYWORD = re.compile(r"\b(\w{1,40})\s*=\s*(?:'([^']*)'|(\S*))")
 _POSTGRES_URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?([^/?]*)[^?]*\??(.*)", re.S)
 _POSTGRES_VARIABLES = {"host": "PGHOST", "hostaddr": "PGHOSTADDR", "port": "PGPORT", "service": "PGSERVICE"}
 _SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system)[ \t]+(.+)", re.M)
-_REMOTE_TABLE = re.compile(r"""(?:\b(?:from|join|attach|to)\s+|\b(?:read_\w+|\w+_scan)\s*\(\s*\[?)['"](\w+://[^'"]+)""", re.I)
+_REMOTE_TABLE = re.compile(
+    r"""(?:\b(?:from|join|attach|to)\s+|\b(?:read_\w+|\w+_scan)\s*\(\s*\[?)['"](\w+://[^'"]+)""", re.I
+)
 _SQL_SERVER = re.compile(r"(?:tcp:|admin:)?([^\\,]*)(?:\\[^,]*)?(?:,\s*(.*))?", re.I | re.S)
 _ORACLE_ADDRESS = re.compile(r"\(\s*HOST\s*=\s*([^)\s]+)\s*\)(?:\s*\(\s*PORT\s*=\s*(\d+))?", re.I)
 
@@ -25,7 +27,9 @@ def postgres(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     settings = {name: value for name, value in given.items() if value}
     takes_operand = not invocation.argv[0].endswith(("pg_restore", "createdb", "dropdb", "createuser", "dropuser"))
     database = arguments.last("-d", "--dbname", "--maintenance-db") or "".join(arguments.operands[:takes_operand])
-    inherited = {name: value for name, variable in _POSTGRES_VARIABLES.items() if (value := invocation.env.get(variable))}
+    inherited = {
+        name: value for name, variable in _POSTGRES_VARIABLES.items() if (value := invocation.env.get(variable))
+    }
     if database and database == derived(database) and "host" not in settings | inherited:
         scan.gap(GapKind.COMPUTED_DESTINATION)
     settings |= _connection_string(database)
@@ -76,7 +80,9 @@ def mysql(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     host, port = arguments.last("-h", "--host") or settings["host"], arguments.last("-P", "--port") or settings["port"]
     if url := arguments.last("--uri") or next(filter(endpoints.has_scheme, arguments.operands[:1]), None):
         programs.connect(scan, url, port or 3306)
-    elif (host or "localhost") != "localhost" or (arguments.last("--protocol") or "").lower() == "tcp" or (host and port):
+    elif (
+        (host or "localhost") != "localhost" or (arguments.last("--protocol") or "").lower() == "tcp" or (host and port)
+    ):
         scan.host(host or "localhost", port or 3306, scheme="mysql")  # `localhost` alone means the Unix socket
     _run_escapes(scan, invocation, arguments.all("-e", "--execute"))
     return derived(invocation.stdin)
@@ -103,7 +109,9 @@ def mongo(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         server = first
     elif server and not endpoints.has_scheme(server):
         server = server.rpartition("/")[2]  # `replicaSet/host,host`
-    programs.connect(scan, server or "127.0.0.1", arguments.last("--port") or (None if "+srv" in (server or "") else 27017))
+    programs.connect(
+        scan, server or "127.0.0.1", arguments.last("--port") or (None if "+srv" in (server or "") else 27017)
+    )
     return DOWNLOADED
 
 

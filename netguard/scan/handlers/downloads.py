@@ -44,7 +44,9 @@ def wget(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         scan.url(url, scheme="http", reader=UrlReader.RFC)
         if uses_proxy:
             proxies.report(scan, invocation.env.changed(given), url, unread=("all_proxy", *_UPPER_CASE_PROXIES))
-    if arguments.has("-H", "--span-hosts") and arguments.has(*"-r --recursive -m --mirror -p --page-requisites".split()):
+    if arguments.has("-H", "--span-hosts") and arguments.has(
+        *"-r --recursive -m --mirror -p --page-requisites".split()
+    ):
         scan.gap(GapKind.COMPUTED_DESTINATION, "it follows links to other hosts")
     for path in arguments.all("-o", "--output-file", "-a", "--append-output", "--save-cookies"):
         scan.workspace.change(path, invocation.cwd)
@@ -133,3 +135,11 @@ def text_browser(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
     for proxy in arguments.all("-http-proxy", "-https-proxy", "-socks-proxy"):
         scan.url(proxy, scheme="http")
     return DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
+
+
+def editor(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Vim opens a URL as it does a file."""
+    for word in arguments.operands:
+        programs.written_url(scan, word)
+        scan.workspace.change(word, invocation.cwd)
+    return derived()

@@ -5,8 +5,6 @@ import os
 import re
 from collections.abc import Sequence
 
-import orjson
-
 from netguard.model import GapKind
 from netguard.scan import endpoints, programs
 from netguard.scan.driver import Scan
@@ -21,7 +19,8 @@ _NODE_ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts")
 _BUN_PACKAGES = frozenset("install i ci add a update publish outdated info audit create c pm remove rm link".split())
 _BUN_LOCAL = frozenset({"test", "build", "init", "unlink", "patch", "why", "repl", "completions", "help"})
 _DENO_LOCAL = frozenset("fmt lint test bench coverage init lsp types completions clean remove uninstall help".split())
-_DENO_FETCHES = frozenset("add install i cache check info doc compile bundle outdated update publish".split())
+_DENO_FETCHES = frozenset({"cache", "check", "info", "doc", "compile", "bundle"})
+_DENO_PACKAGES = frozenset({"add", "install", "i", "outdated", "update", "publish", "task"})
 
 
 def python(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -55,7 +54,8 @@ def _python_module(scan: Scan, invocation: Invocation, words: Sequence[str]) -> 
     for path in (f"{folder}{stem}{ending}" for folder in ("", "src/") for ending in (".py", "/__main__.py")):
         if is_known(path) and scan.workspace.exists(path, invocation.cwd):
             return scan.script(invocation.running(path, *words[1:]), "python")
-    return scan.run(invocation.running(words[0].removesuffix(".__main__"), *words[1:]))
+    program = "netguard" if words[0].startswith("netguard_cli") else words[0].removesuffix(".__main__")
+    return scan.run(invocation.running(program, *words[1:]))
 
 
 def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -101,15 +101,13 @@ def deno(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     action, *rest = arguments.operands or ["help"]
     if action == "eval":
         return scan.code("javascript", rest[0], invocation.running("-e", *rest[1:])) if rest else UNKNOWN
-    if action == "task":
-        return _deno_task(scan, invocation, rest)
+    if action in _DENO_PACKAGES:
+        return scan.run(invocation.running("deno-pm", *invocation.argv[1:]))
     if action == "upgrade":
         scan.url("https://dl.deno.land/")
     elif action in _DENO_FETCHES:
         for specifier in rest:
             _deno_fetch(scan, specifier)
-        if not rest and action in ("install", "i", "outdated", "update", "publish"):
-            scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the project's imports")
     elif action not in _DENO_LOCAL:
         words = rest if action in ("run", "serve") else arguments.operands
         if not words or not _deno_fetch(scan, words[0]):
@@ -125,19 +123,6 @@ def _deno_fetch(scan: Scan, specifier: str) -> bool:
         scan.registry("npm")
     programs.written_url(scan, "https://jsr.io/" if specifier.startswith("jsr:") else specifier)
     return scan.reached > reached
-
-
-def _deno_task(scan: Scan, invocation: Invocation, words: list[str]) -> str:
-    path = scan.workspace.find_up("deno.json", invocation.cwd)
-    if not words or not path:
-        return scan.run(invocation.running("npm", "run", *words))
-    try:
-        task = orjson.loads(scan.workspace.read(path, invocation.cwd) or "")["tasks"][words[0]]
-        source = task["command"] if isinstance(task, dict) else task
-        return scan.code("bash", source + ' "$@"', invocation.running("sh", *words[1:]), via="deno.json")
-    except (orjson.JSONDecodeError, KeyError, TypeError):
-        scan.gap(GapKind.COMPUTED_COMMAND, "the task could not be read")
-        return UNKNOWN
 
 
 def ruby(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
