@@ -8,12 +8,12 @@
 : examples: {rg https://a.example.com src: nothing}
 
 # Reshape text and data
-? yq gojq jaq jo jless dasel xq htmlq pup xmlstarlet tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
+? jo jless dasel xq htmlq pup xmlstarlet tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
   csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit shuf tsort numfmt
-  iconv recode sponge ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
-  base32 basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
+  iconv recode ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
+  basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
   gettext msgfmt xgettext
-: examples: {yq '.url = "https://a.example.com"' a.yaml: nothing, qrencode https://a.example.com: nothing}
+: examples: {jo url=https://a.example.com: nothing, qrencode https://a.example.com: nothing}
 
 # Edit in place
 ed ex nano pico emacs micro patch dos2unix unix2dos:
@@ -27,7 +27,7 @@ sd rename:
 
 # Digests, keys and archives
 ? md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum crc32 xxhsum htpasswd mkpasswd
-  pwgen uuidgen age age-keygen minisign gpgv gpgconf certtool mkcert tar gtar bsdtar zip unzip zipinfo zipfile tarfile 7z
+  pwgen age age-keygen minisign gpgv gpgconf certtool mkcert tar gtar bsdtar zip unzip zipinfo zipfile tarfile 7z
   7za 7zr rar unrar ar cpio pax jar lz4 lzma lzop brotli pigz compress uncompress cabextract
 : examples: {zip -z a.zip https://a.example.com: nothing}
 
@@ -57,10 +57,10 @@ sd rename:
     pytest --base-url https://a.example.com: a.example.com:443
 
 # Processes, the machine and the desktop
-? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who whoami id groups users last logname tty stty
-  uname nproc lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
-  ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl systemctl service launchctl sysctl nvidia-smi sleep
-  usleep sync clear reset tput cal ncal renice mkfifo mknod umount chgrp setfacl xattr useradd usermod userdel groupadd
+? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who id groups users last logname tty stty
+  uname lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
+  ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl systemctl service launchctl sysctl nvidia-smi
+  usleep reset tput cal ncal renice mknod umount xattr useradd usermod userdel groupadd
   passwd update-alternatives update-ca-certificates inotifywait fswatch wall write notify-send say espeak zenity dialog
   whiptail gum pbcopy pbpaste xclip xsel wl-copy wl-paste defaults gsettings plutil ipcalc sipcalc
 : examples: {pgrep -f https://a.example.com: nothing, notify-send https://a.example.com: nothing}

@@ -99,7 +99,7 @@ ruby jruby irb:
   options: {-c --version -h: quit}
   examples:
     ruby -rnet/http -e 'Net::HTTP.get(URI("https://a.example.com"))': a.example.com:443
-    ruby -ruri -e 'puts URI("https://a.example.com").host': nothing
+    ruby -e 'puts ARGV' https://a.example.com: nothing
     ruby -v: nothing
 
 perl:

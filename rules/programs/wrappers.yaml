@@ -72,13 +72,6 @@ pkexec setpriv chpst prlimit numactl cgexec cpulimit trickle systemd-inhibit sys
   operands: command
   examples: {cpulimit -l 50 -- curl a.example.com: a.example.com:80, pkexec --user root ls: nothing}
 
-arch:
-  style: words
-  values: -arch -d
-  options: {-e: variable}
-  operands: command
-  examples: {arch -x86_64 curl a.example.com: a.example.com:80, arch: nothing}
-
 xvfb-run:
   values: -e --error-file -f --auth-file -n --server-num -p --xauth-protocol -s --server-args -w --wait
   operands: command
