@@ -18,6 +18,7 @@ from netguard.net.results import Code, WebError
 from netguard.net.streams import Stream
 
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_GZIP_START = 0x1F
 _COMPRESSION_OVERHEAD = 65_536  # data that does not compress grows a little
 _BROKEN = (httpcore.NetworkError, httpcore.ProtocolError)
 
@@ -118,7 +119,9 @@ def _inflate(chunks: Iterable[bytes], limit: int) -> tuple[bytes, bool]:
     for chunk in chunks:
         received += len(chunk)
         while chunk:
-            if inflater.eof:  # gzip may have several members
+            if inflater.eof:
+                if chunk[0] != _GZIP_START:  # gzip may have several members; browsers ignore anything else
+                    return bytes(body), False
                 inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
             try:
                 body += inflater.decompress(chunk, limit + 1 - len(body))

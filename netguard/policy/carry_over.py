@@ -11,8 +11,10 @@ import yaml
 from netguard import hosts, paths
 from netguard.errors import InvalidPolicy
 from netguard.model import Destination
-from netguard.policy.loading import ROW_IDS, parse_document, parse_policy, read_file, validate
+from netguard.policy.lists import InvalidEntry, index_list
+from netguard.policy.loading import ROW_IDS, located, parse_document, parse_policy, read_file, validate
 from netguard.policy.patterns import InvalidPattern, parse_entry
+from netguard.policy.registries import registry_hosts
 from netguard.policy.schema import Config
 from netguard.policy.schema.base import Section
 from netguard.policy.schema.web import Fetch, Provider
@@ -41,8 +43,7 @@ class _CrwRow(Section):
 def carry_over(path: str | os.PathLike[str]) -> CarriedOver:
     """Raises InvalidPolicy. The text is sure to load."""
     file = Path(path)
-    source = read_file(file)
-    document = parse_document(source, file)
+    document = parse_document(read_file(file), file)
     own, safe_fetch, crw = (
         _row(document, names) for names in (ROW_IDS, ("safe-web-fetch", "dsh-safe-web-fetch"), ("crw", "dsh-crw"))
     )
@@ -75,6 +76,11 @@ class _Draft:
             self.notes.append("`search.delegate` is left out: name the provider in `search.providers`.")
         self._refuse_scripts(node)
         config = validate(Config, node, self._file)
+        for key in ("allow", "ask", "deny", "allowPrivateAddresses"):
+            try:
+                index_list(key, node.plain().get(key, ()), registry_hosts(paths.state_dir(os.environ)))
+            except InvalidEntry as error:
+                raise located(self._file, node, error.location, str(error)) from None
         self.policy |= node.plain()
         if idle := config.keys_without_effect():
             self.notes.append(f"These keys of dsh-netguard load, and have no effect: {', '.join(idle)}.")
@@ -84,7 +90,7 @@ class _Draft:
         self._refuse_scripts(node)
         row = validate(_SafeFetchRow, node, self._file)
         allowed = list(self._entries(row.allow_hosts, "allowHosts"))
-        if not row.allow_hosts and "allow" not in self.policy:
+        if not row.allow_hosts and self._has_no_lists():
             allowed = ["*"]
             self.notes.append("An empty `allowHosts` allowed every public host; here that is written `allow: ['*']`.")
         self._extend("allow", allowed)
@@ -101,7 +107,7 @@ class _Draft:
         given = dict(node.value) if node and isinstance(node.value, dict) else {}
         provider = self._crw_provider(given.pop("baseURL", None), given.pop("apiKey", None))
         limit = given.pop("maxBodyChars", None)
-        rest = node and node._replace(value=given)
+        rest = node._replace(value=given) if node and isinstance(node.value, dict) else node
         self._refuse_scripts(rest)
         row = validate(_CrwRow, rest, self._file)
         if row.fetch and fetches:
@@ -113,7 +119,7 @@ class _Draft:
             self.policy.setdefault("search", {}).setdefault("providers", []).append(provider)
         if row.answer:
             self.notes.append("`answer: true` is left out: netguard does not ask fastCRW to write an answer.")
-        if "allow" not in self.policy and self.policy["mode"] == "audit":
+        if self._has_no_lists():
             self.notes.append("dsh-crw had no lists, so the mode is `audit`; `netguard report --suggest` drafts one.")
 
     def _crw_provider(self, base: Node | None, key: Node | None) -> str | dict[str, Any]:
@@ -148,6 +154,9 @@ class _Draft:
                 self.notes.append(f"{key}: `{pattern}` is left out: {problem}.")
             else:
                 yield pattern
+
+    def _has_no_lists(self) -> bool:
+        return "allow" not in self.policy and self.policy["mode"].lower() == "audit"
 
     def _extend(self, key: str, entries: list[str]) -> None:
         if entries or key == "allow":
