@@ -136,14 +136,18 @@ class Connections(Generic[H, S]):
                 self._idle.pop()[1].socket.close()
 
     def _take(self, wanted: Destination) -> Link[H, S] | None:
+        while newest := self._pop_newest(wanted):
+            expires, link = newest
+            if time.monotonic() < expires and not _is_readable(link.socket):
+                return link
+            link.socket.close()
+        return None
+
+    def _pop_newest(self, wanted: Destination) -> tuple[float, Link[H, S]] | None:
         with self._lock:
             for position in reversed(range(len(self._idle))):
-                expires, link = self._idle[position]
-                if same_origin(link.route.destination, wanted):
-                    del self._idle[position]
-                    if time.monotonic() < expires and not _is_readable(link.socket):
-                        return link
-                    link.socket.close()
+                if same_origin(self._idle[position][1].route.destination, wanted):
+                    return self._idle.pop(position)
         return None
 
     def _admit(self, ask: Ask, addresses: tuple[str, ...]) -> Route:

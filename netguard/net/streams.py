@@ -14,6 +14,8 @@ from netguard.net.dialler import time_left
 
 T = TypeVar("T")
 
+_SLACK = 0.005  # seconds; setting a timeout is a system call
+
 
 class Stream(httpcore.NetworkStream):
     def __init__(self, connection: socket.socket) -> None:
@@ -41,7 +43,8 @@ class Stream(httpcore.NetworkStream):
 
     def _wait_at_most(self, timeout: float | None) -> None:
         seconds = timeout if self.deadline == math.inf else time_left(self.deadline)
-        if seconds != self._socket.gettimeout():
+        current = self._socket.gettimeout()
+        if abs((seconds or 0) - (current or 0)) > _SLACK or (seconds is None) != (current is None):
             self._socket.settimeout(seconds)
 
 
