@@ -21,7 +21,9 @@ _MODES = click.Choice(["audit", "enforce"], case_sensitive=False)
 @click.command()
 @policy_option
 @click.option("--mode", type=_MODES, help="Default: audit, which refuses nothing.")
-@click.option("--from", "source", type=click.Path(dir_okay=False, path_type=Path), help="A dsh cordis.patch.yml to carry over.")
+@click.option(
+    "--from", "source", type=click.Path(dir_okay=False, path_type=Path), help="A dsh cordis.patch.yml to carry over."
+)
 @click.option("--force", is_flag=True, help="Replace an existing policy, and keep it as a .bak file.")
 def init(policy_path: str | None, mode: str | None, source: Path | None, force: bool) -> None:
     """Write a first policy, and offer to guard the agents that are installed.

@@ -102,7 +102,9 @@ def _extend_list(text: str, root: Node | None, key: str, items: list[str]) -> st
     if node.flow and present:
         return _splice(text, present[-1].end.index, present[-1].end.index, "".join(f", {item}" for item in items))
     if root.flow or (node.flow and node.start.line != node.end.line):
-        return _splice(text, node.start.index, node.start.index + node.flow, f"[{', '.join(items)}{']' * (not node.flow)}")
+        return _splice(
+            text, node.start.index, node.start.index + node.flow, f"[{', '.join(items)}{']' * (not node.flow)}"
+        )
     if not present:
         text = _splice(text, len(text[: node.start.index].rstrip(" ")), node.end.index, "")
     indent = " " * (_line_indent(text, present[0].start.index) if present else root.start.column + 2)

@@ -11,7 +11,10 @@ from netguard.policy.loading import load_policy
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("allow:\n  - a.example  # ours\n\n# why\ndeny: []\n", "allow:\n  - a.example  # ours\n  - 'n.example'\n\n# why\ndeny: []\n"),
+        (
+            "allow:\n  - a.example  # ours\n\n# why\ndeny: []\n",
+            "allow:\n  - a.example  # ours\n  - 'n.example'\n\n# why\ndeny: []\n",
+        ),
         ("allow:\n- a.example", "allow:\n- a.example\n- 'n.example'\n"),
         ("allow: [a.example]  # é\n", "allow: [a.example, 'n.example']  # é\n"),
         ("# é\nallow: []  # none\nmode: audit\n", "# é\nallow:  # none\n  - 'n.example'\nmode: audit\n"),
@@ -19,7 +22,7 @@ from netguard.policy.loading import load_policy
         ("deny:\n  - a.example  # x\n# end\n", "deny:\n  - a.example  # x\nallow: ['n.example']\n# end\n"),
         ("# only a comment\n", "# only a comment\nallow: ['n.example']\n"),
         ("\ufeffallow:\r\n  - a.example\r\n", "\ufeffallow:\r\n  - a.example\r\n  - 'n.example'\r\n"),
-        ('{"mode": "audit"}', "{allow: ['n.example'], \"mode\": \"audit\"}"),
+        ('{"mode": "audit"}', '{allow: [\'n.example\'], "mode": "audit"}'),
         (
             "- id: dsh-netguard\n  config:\n    mode: audit\n- id: b\n  config: !!js x\n",
             "- id: dsh-netguard\n  config:\n    mode: audit\n    allow: ['n.example']\n- id: b\n  config: !!js x\n",
@@ -36,7 +39,11 @@ def test_entry_is_added_and_all_else_is_kept(tmp_path, before, after):
 
 @pytest.mark.parametrize(
     ("before", "entry"),
-    [("allow: []\n", "https://a.example"), ("allow: []\n", "a.example\nmode: audit"), ("deny: &d [a.example]\nallow: *d\n", "b.example")],
+    [
+        ("allow: []\n", "https://a.example"),
+        ("allow: []\n", "a.example\nmode: audit"),
+        ("deny: &d [a.example]\nallow: *d\n", "b.example"),
+    ],
 )
 def test_refused_edit_changes_nothing(tmp_path, before, entry):
     file = tmp_path / "policy.yaml"

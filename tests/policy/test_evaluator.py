@@ -66,7 +66,10 @@ def test_ports(entry, port, allowed):
     ("path", "allowed"),
     [
         *[(path, True) for path in ("/org/repo", "/org/repo/", "/org/repo/x/y", "/org/repo.git/info/refs")],
-        *[(path, False) for path in ("/org", "/org/repo2", "/Org/repo", "/org/repo/..%2fother", "/org/repo/..;/x", None)],
+        *[
+            (path, False)
+            for path in ("/org", "/org/repo2", "/Org/repo", "/org/repo/..%2fother", "/org/repo/..;/x", None)
+        ],
     ],
 )
 def test_path_entry_covers_whole_segments(path, allowed):
@@ -154,7 +157,9 @@ def test_refusal_of_a_vpn_address_names_the_setting():
 
 NAMES = st.lists(st.sampled_from(["a", "b", "eu-1"]), max_size=3).map(lambda labels: ".".join([*labels, "x.example"]))
 ENTRIES = st.one_of(
-    st.tuples(st.sampled_from(["", "*.", "**.", "eu-*."]), NAMES, st.sampled_from(["", ":443", ":1-1000"])).map("".join),
+    st.tuples(st.sampled_from(["", "*.", "**.", "eu-*."]), NAMES, st.sampled_from(["", ":443", ":1-1000"])).map(
+        "".join
+    ),
     st.sampled_from(["10.0.0.0/8", "10.0.0.1", "localhost", "registry:go", "pack:github"]),
 )
 DESTINATIONS = st.builds(

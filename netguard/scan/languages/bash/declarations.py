@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from netguard.scan.languages.bash.expansion import brace_expand
 from netguard.scan.languages.bash.state import Array
 from netguard.scan.languages.bash.syntax import Assignment, Quoted, Word
 from netguard.scan.languages.bash.variables import ATTRIBUTES, EXPORTED, REFERENCE
@@ -53,7 +54,13 @@ def _array(shell: "Shell", assignment: Assignment, elements: Sequence[tuple[Word
 def declare_words(shell: "Shell", builtin: str, words: Sequence[Word | Assignment]) -> None:
     arguments: list[str | Assignment] = []
     for word in words:
-        arguments += [word] if isinstance(word, Assignment) else shell.expander.fields(word)
+        if not isinstance(word, Assignment):
+            arguments += shell.expander.fields(word)
+        elif isinstance(word.value, str):
+            arguments.append(word)
+        else:  # unlike a plain assignment, an argument has its braces expanded, and sees no earlier one's effect
+            texts = map(shell.expander.text, brace_expand(word.value))
+            arguments += [word._replace(value=[Quoted(text)]) for text in texts]
     declare(shell, builtin, arguments)
 
 

@@ -37,7 +37,7 @@ class Expander:
         if isinstance(word, str):
             return [word]
         self._scan.budget.step()
-        fields = [field for parts in _brace_expand(word) for field in self._split(self._word_pieces(parts))]
+        fields = [field for parts in brace_expand(word) for field in self._split(self._word_pieces(parts))]
         self._scan.budget.step(len(fields) >> 4)
         return fields
 
@@ -174,7 +174,7 @@ def field_splitter(separators: str) -> re.Pattern[str]:
     return re.compile(f"(?:{blanks})*+([{hard}])(?:{blanks})*|(?:{blanks})+" if hard else f"(?:{blanks})+()")
 
 
-def _brace_expand(word: list[Part]) -> list[list[Part]]:
+def brace_expand(word: list[Part]) -> list[list[Part]]:
     if not any(isinstance(part, str) and "{" in part for part in word):
         return [word]
     text = "".join(part if isinstance(part, str) else chr(_FIRST_STAND_IN + at % 65000) for at, part in enumerate(word))

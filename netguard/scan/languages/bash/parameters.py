@@ -115,7 +115,7 @@ def _slice(expander: "Expander", value: str | list[str], parameter: Parameter) -
         known = len(known_prefix(value))
         if not (0 <= offset <= known and (end is None or 0 <= end <= known)):
             return derived(value) if is_open(value) else OPAQUE
-    return value[offset:end]
+    return value[offset:end] if offset >= -len(value) else value[:0]
 
 
 def _transform(expander: "Expander", text: str, parameter: Parameter) -> str:

@@ -1,5 +1,6 @@
 """Runs a parsed script as far as that can be done without running anything."""
 
+import functools
 import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -35,7 +36,7 @@ class Shell:
         self.folders: list[str] = []  # of `pushd`
         self._environment = Environment(Exported(self.variables))
         self._inherited = invocation.env
-        self._calls: list[tuple[str, Sequence[str]]] = []
+        self._calls: list[tuple[int, Sequence[str]]] = []
         self._detached = 0  # above zero in text whose offsets are not those of the source
 
     def run_script(self, source: str) -> str:
@@ -72,9 +73,11 @@ class Shell:
             if raised.state is not self.variables:
                 raise
             fork = raised
+        # What is set from a name varies with it. A choice made at a place in the source may fall differently next time.
+        origin = None if isinstance(fork.origin, int | tuple) else fork.origin
         self.scan.workspace.uncertain += 1
         try:
-            self.flow.join(self.variables.each_pick(fork, lambda: self.for_each_choice(action)), fork.origin)
+            self.flow.join(self.variables.each_pick(fork, lambda: self.for_each_choice(action)), origin)
         finally:
             self.scan.workspace.uncertain -= 1
         return None
@@ -136,13 +139,13 @@ class Shell:
         return function if isinstance(function, Function) else None
 
     def _call(self, function: Function, arguments: Sequence[str]) -> Status:
-        if sum(name == function.name for name, _ in self._calls) >= _MAX_RECURSION:
+        if sum(called == id(function) for called, _ in self._calls) >= _MAX_RECURSION:
             arguments = [derived(*arguments)]
-        if self._calls.count((function.name, arguments)) > 1:
+        if self._calls.count((id(function), arguments)) > 1:
             self.write(UNKNOWN)
             return None
         variables = self.variables
-        self._calls.append((function.name, arguments))
+        self._calls.append((id(function), arguments))
         variables.frames.append({ARGUMENTS: variables.save(ARGUMENTS)})
         variables.set(ARGUMENTS, array_of(arguments))
         try:
@@ -259,11 +262,15 @@ class Shell:
         if self.capturing:
             self._append_output(output)
 
-    def _pipeline(self, command: syntax.Pipeline) -> None:
-        stdin = self.inputs["0"]
-        for stage in command.commands[:-1]:
-            stdin = Input(_as_text(self._capture(stage, stdin)))
-        output = self._capture(command.commands[-1], stdin, capturing=self.capturing)
+    def _pipeline(self, stages: Sequence[Command], stdin: Input) -> None:
+        for position, stage in enumerate(stages[:-1], 1):
+            outputs = distinct(alternatives(self._capture(stage, stdin)))
+            if len(outputs) > 1:
+                rest = stages[position:]
+                self.flow.branches(*(functools.partial(self._pipeline, rest, Input(_as_text(o))) for o in outputs))
+                return
+            stdin = Input(_as_text(outputs[0]))
+        output = self._capture(stages[-1], stdin, capturing=self.capturing)
         if self.capturing:
             self._append_output(output)
 
@@ -287,7 +294,7 @@ class Shell:
 _RUNNERS: dict[type, Callable[[Shell, Any], Status]] = {
     Simple: Shell._simple,
     syntax.Block: Shell._block,
-    syntax.Pipeline: Shell._pipeline,
+    syntax.Pipeline: lambda shell, command: shell._pipeline(command.commands, shell.inputs["0"]),
     syntax.Subshell: Shell._subshell,
     syntax.Test: Shell._test,
     syntax.Arithmetic: Shell._arithmetic,
