@@ -1,0 +1,50 @@
+"""What a confined run and an advisory one share: the proxy, its records and the closing summary."""
+
+import contextlib
+import errno
+import os
+import signal
+import time
+from collections.abc import Sequence
+
+from netguard.guard import PolicyPath
+from netguard.model import Caller
+from netguard.net.confine.summary import Summary
+from netguard.net.proxy.gate import Gate
+from netguard.net.proxy.loop import Loop
+from netguard.net.proxy.reloading import LivePolicy
+from netguard.net.proxy.server import Server
+from netguard.net.proxy.service import Say, once_each
+
+_DRAIN_SECONDS = 2.0
+
+
+class Session:
+    """Raises NetguardError if the policy does not load."""
+
+    def __init__(self, command: Sequence[str], policy_path: PolicyPath, say: Say, warn: Say, confined: bool) -> None:
+        self.say, self.warn = say, once_each(warn)
+        self.policy = LivePolicy(policy_path, self.warn)
+        self.loop = Loop()
+        self.cwd = os.getcwd()
+        self._program, self._summary = command[0], Summary()
+        name = os.path.basename(command[0])
+        self.caller = Caller(name, "run", agent=name, session=f"run-{os.urandom(6).hex()}")
+        gate = Gate(self.loop, self.policy, self.warn, objected=self._summary.add, cwd=self.cwd, confined=confined)
+        self.server = Server(gate, self.caller)
+
+    def say_not_started(self, number: int) -> None:
+        self.say(f"{self._program}: {'command not found' if number == errno.ENOENT else os.strerror(number)}")
+
+    def close(self) -> None:
+        """What the command sent just before it ended is still decided, recorded and delivered."""
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self.loop.turn(0) and self.loop.now < deadline:
+            pass
+        while self.loop.now < deadline and not all(client.drained for client in self.server.clients):
+            self.loop.turn(0.05)
+        signal.set_wakeup_fd(-1)
+        self.server.close()
+        with contextlib.suppress(OSError):  # the terminal may be gone
+            for line in self._summary.lines(self.policy.guard.log.path):
+                self.say(line)

@@ -1,0 +1,189 @@
+"""A small event loop. asyncio spends more on one tunnel than squid does in all, and slows the start of `run`."""
+
+import contextlib
+import math
+import select
+import selectors
+import socket
+import time
+import types
+from collections import deque
+from collections.abc import Callable, Coroutine, Generator
+from typing import Any
+
+READ, WRITE = 1, 4  # epoll's values
+NEVER = math.inf
+
+_TIMER_SECONDS = 0.02  # deadlines are found by a sweep, which runs at most this often
+
+Callback = Callable[[], None]
+
+
+class Watch:
+    """One socket's place in the loop. To stop waiting, set `reader` or `writer` to None."""
+
+    __slots__ = ("events", "fd", "loop", "reader", "sock", "writer")
+
+    def __init__(self, loop: "Loop", sock: socket.SocketType) -> None:
+        self.loop = loop
+        self.sock = sock
+        self.fd = sock.fileno()
+        self.events = 0
+        self.reader: Callback | None = None
+        self.writer: Callback | None = None
+
+    def on_readable(self, callback: Callback) -> None:
+        self.reader = callback
+        if not self.events & READ:
+            self.update()
+
+    def on_writable(self, callback: Callback) -> None:
+        self.writer = callback
+        if not self.events & WRITE:
+            self.update()
+
+    def update(self) -> None:
+        """Interest that has lapsed is withdrawn only when its event comes, which saves most system calls."""
+        events = (READ if self.reader else 0) | (WRITE if self.writer else 0)
+        if events == self.events:
+            return
+        if not self.events:
+            self.loop.poller.register(self.fd, events)
+            self.loop.watches[self.fd] = self
+        elif events:
+            self.loop.poller.modify(self.fd, events)
+        else:
+            self.loop.poller.unregister(self.fd)
+            del self.loop.watches[self.fd]
+        self.events = events
+
+    def close(self) -> None:
+        self.reader = self.writer = None
+        if self.events:
+            self.update()
+        self.sock.close()
+
+
+class Task:
+    """Drives one coroutine, which starts at the first `wake`."""
+
+    __slots__ = ("_coroutine", "_loop")
+
+    def __init__(self, loop: "Loop", coroutine: Coroutine[float, None, None]) -> None:
+        self._loop = loop
+        self._coroutine = coroutine
+
+    def wake(self, error: Exception | None = None) -> None:
+        loop = self._loop
+        outer, loop.task = loop.task, self
+        try:
+            deadline = self._coroutine.throw(error) if error else self._coroutine.send(None)
+        except StopIteration:
+            loop.deadlines.pop(self, None)
+        else:
+            loop.deadlines[self] = deadline
+            if deadline < loop.next_sweep:
+                loop.next_sweep = deadline
+        finally:
+            loop.task = outer
+
+    def cancel(self) -> None:
+        self._loop.deadlines.pop(self, None)
+        self._coroutine.close()
+
+
+@types.coroutine
+def pause(deadline: float) -> Generator[float, None, None]:
+    """Until something wakes the running task. Raises TimeoutError at the deadline."""
+    yield deadline
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.poller = select.epoll() if hasattr(select, "epoll") else PortablePoller()
+        self.watches: dict[int, Watch] = {}
+        self.deadlines: dict[Task, float] = {}  # of every task that has not ended
+        self.next_sweep = NEVER
+        self.now = time.monotonic()
+        self.task = Task.__new__(Task)  # the one that is running, when one is
+        self._posted: deque[Callback] = deque()
+        bell, self.bell = socket.socketpair()  # a byte sent to `bell` ends the wait
+        bell.setblocking(False)
+        self.bell.setblocking(False)
+        self._rung = Watch(self, bell)
+        self._rung.on_readable(self._run_posted)
+
+    def spawn(self, coroutine: Coroutine[float, None, None]) -> Task:
+        task = Task(self, coroutine)
+        task.wake()
+        return task
+
+    def post(self, callback: Callback) -> None:
+        """Have the loop call this soon. Safe from another thread or a signal handler."""
+        self._posted.append(callback)
+        with contextlib.suppress(OSError):
+            self.bell.send(b"\0")
+
+    async def sleep(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await pause(self.now + seconds)
+
+    def turn(self, longest: float = 60.0) -> bool:
+        """Wait for events, and handle them. False if there was none."""
+        ready = self.poller.poll(max(min(self.next_sweep - time.monotonic(), longest), 0), 256)
+        self.now = time.monotonic()
+        # Looked up first, as a callback may close a socket and open another with the same number.
+        for watch, events in [(self.watches[fd], events) for fd, events in ready]:
+            wanted = False
+            if events != WRITE and watch.reader:
+                wanted = True
+                watch.reader()
+            if events != READ and watch.writer:
+                wanted = True
+                watch.writer()
+            if not wanted:
+                watch.update()
+        if self.now >= self.next_sweep:
+            self._sweep()
+        return bool(ready)
+
+    def close(self) -> None:
+        while self.deadlines:
+            next(iter(self.deadlines)).cancel()
+        for watch in list(self.watches.values()):
+            watch.close()
+        self.bell.close()
+        self.poller.close()
+
+    def _sweep(self) -> None:
+        now = self.now
+        for task in [task for task, deadline in self.deadlines.items() if deadline <= now]:
+            if self.deadlines.get(task, NEVER) <= now:
+                task.wake(TimeoutError("timed out"))
+        self.next_sweep = max(min(self.deadlines.values(), default=NEVER), now + _TIMER_SECONDS)
+
+    def _run_posted(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            self._rung.sock.recv(4096)
+        while self._posted:
+            self._posted.popleft()()
+
+
+class PortablePoller:
+    """epoll's interface, where there is no epoll."""
+
+    def __init__(self) -> None:
+        self._selector = selectors.DefaultSelector()
+        self.unregister: Callable[[int], Any] = self._selector.unregister
+        self.close = self._selector.close
+
+    def register(self, fd: int, events: int) -> None:
+        self._selector.register(fd, events & READ | (selectors.EVENT_WRITE if events & WRITE else 0))
+
+    def modify(self, fd: int, events: int) -> None:
+        self.unregister(fd)
+        self.register(fd, events)
+
+    def poll(self, timeout: float, _most: int) -> list[tuple[int, int]]:
+        found = self._selector.select(timeout)
+        return [(key.fd, events & READ | (WRITE if events & selectors.EVENT_WRITE else 0)) for key, events in found]

@@ -1,0 +1,95 @@
+"""A connected socket, as a task uses it. Deadlines are times on the loop's clock."""
+
+import contextlib
+import os
+import socket
+import struct
+from collections.abc import Callable
+from typing import TypeVar
+
+from netguard.net.proxy.loop import Loop, Watch, pause
+from netguard.net.proxy.reading import Incomplete
+
+T = TypeVar("T")
+
+CHUNK = 65_536
+
+_LINGER_SECONDS = 2.0
+_NO_LINGER = struct.pack("hh" if os.name == "nt" else "ii", 1, 0)
+
+
+class Stream(Watch):
+    __slots__ = ("drained", "received", "sent")
+
+    def __init__(self, loop: Loop, sock: socket.SocketType) -> None:
+        Watch.__init__(self, loop, sock)
+        self.sent = self.received = 0
+        self.drained = False  # the peer has finished, and all that it sent was passed on
+
+    async def connected(self, deadline: float) -> None:
+        await self._writable(deadline)
+        if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+            raise OSError(code, os.strerror(code))
+
+    async def receive(self, deadline: float) -> bytes:
+        """Empty at the end of the stream. Always waits its turn, so that a fast peer starves no other."""
+        while True:
+            self.on_readable(self.loop.task.wake)
+            try:
+                await pause(deadline)
+                data = self.sock.recv(CHUNK)
+            except BlockingIOError:
+                continue
+            finally:
+                self.reader = None
+            self.received += len(data)
+            return data
+
+    async def read(self, reader: Callable[[bytes], T], data: bytes, deadline: float) -> tuple[T, bytes]:
+        """Add to `data` until the reader has enough. Gives its result, and all the bytes."""
+        while True:
+            try:
+                return reader(data), data
+            except Incomplete:
+                pass
+            if not (more := await self.receive(deadline)):
+                raise ConnectionError("the peer closed the connection")
+            data += more
+
+    async def send(self, data: bytes, deadline: float) -> None:
+        while data:
+            try:
+                count = self.sock.send(data)
+            except BlockingIOError:
+                await self._writable(deadline)
+            else:
+                self.sent += count
+                data = data[count:]
+
+    async def send_last(self, data: bytes) -> None:
+        """Closing with bytes unread would reset the connection, and the peer could lose these."""
+        deadline = self.loop.now + _LINGER_SECONDS
+        await self.send(data, deadline)
+        self.sock.shutdown(socket.SHUT_WR)
+        while await self.receive(deadline):
+            pass
+
+    def is_quiet(self) -> bool:
+        """Still open, with nothing to read."""
+        try:
+            self.sock.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def reset_on_close(self) -> None:
+        """So that the peer cannot take a cut stream for a whole one."""
+        with contextlib.suppress(OSError):
+            self.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+
+    async def _writable(self, deadline: float) -> None:
+        self.on_writable(self.loop.task.wake)
+        try:
+            await pause(deadline)
+        finally:
+            self.writer = None

@@ -1,0 +1,1 @@
+from tests.lab.fixtures import lab, lab_network  # noqa: F401
