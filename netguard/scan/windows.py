@@ -23,7 +23,7 @@ _ARGUMENT_PIECE = re.compile(r'(\\*)"|\s+|\\+|[^\s"\\]+')
 def variable(env: Environment, name: str) -> str:
     """Windows ignores the case of a variable's name."""
     values = (env.get(spelling) for spelling in (name, name.upper(), name.lower()))
-    return next((value for value in values if value is not None), UNKNOWN)
+    return next((value for value in values if value is not None), "cmd.exe" if name.lower() == "comspec" else UNKNOWN)
 
 
 def slashed(path: str) -> str:

@@ -54,7 +54,7 @@ def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output
     for block in first:
         output += shell.apply(block, None)
     sent = given(bound, [None] if piped is None else piped)
-    flow.each(shell, sent, lambda item: [output.extend(shell.apply(block, item)) for block in blocks])
+    flow.each(shell, sent, lambda item: output.extend(one for block in blocks for one in shell.apply(block, item)))
     return output + [item for block in last for item in shell.apply(block, None)]
 
 

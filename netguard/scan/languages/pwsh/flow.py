@@ -160,17 +160,20 @@ def loop(shell: "Interpreter", node: nodes.Loop) -> Value:
         known = values.truth(shell.value(node.condition))
         return known if known is None else known != (node.keyword == "dountil")
 
+    def one() -> bool | None:
+        shell.run(node.body, output)
+        return goes_on()
+
     def passes() -> None:
         count = 0
         known = node.keyword.startswith("do") or goes_on()
         while known and count < MAX_ALTERNATIVES // 4 and shell.fuel > 0:
             before = shell.steps
-            shell.run(node.body, output)
+            known = one()
             count += 1
-            known = goes_on()
             shell.fuel -= shell.steps - before + 1
         if known is not False or not count:
-            _repeat(shell, lambda: (shell.run(node.body, output), goes_on()), "")
+            _repeat(shell, one, "")
 
     shell.run(node.setup, [])
     region(shell, passes)

@@ -31,6 +31,7 @@ class Interpreter:
         self.fuel = flow.UNROLLED_STATEMENTS
         self._invocation = invocation
         self._running: list[Script] = []
+        self._parsed: dict[str, tuple[Script, bool]] = {}
 
     def main(self, source: str, arguments: Sequence[Value]) -> Output:
         name = self._invocation.argv[0] if self._invocation.argv else ""
@@ -50,9 +51,12 @@ class Interpreter:
         return {"psscriptroot": os.path.dirname(path), "pscommandpath": path, "myinvocation": own}
 
     def parse(self, source: str) -> Script:
-        script, is_whole = parse(source, self.scan.budget)
+        if source not in self._parsed:
+            self._parsed[source] = parse(source, self.scan.budget)
+        script, is_whole = self._parsed[source]
         if not is_whole:
-            self.scan.at(0, len(source))
+            if not self._running:
+                self.scan.at(0, len(source))
             self.scan.gap(GapKind.PARSE_ERROR)
         return script
 
@@ -67,7 +71,9 @@ class Interpreter:
         return items(self.scan.nested(source, run) or output)
 
     def at(self, span: Span) -> None:
-        self.scan.at(*span)
+        """A function from another file has spans into that file; its call stands for it."""
+        if self._running[-1].source is self._running[0].source:
+            self.scan.at(*span)
 
     def invocations(self, *argv: str, stdin: str = UNKNOWN) -> list[Invocation]:
         return [Invocation(argv, env, self.state.cwd, stdin) for env in self.state.environments()]

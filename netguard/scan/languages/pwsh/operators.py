@@ -131,7 +131,7 @@ def cast(name: str, value: Value) -> Value:
         return None
     if name == "char[]" and type(value) is str:
         return list(value) if is_known(value) and len(value) < MAX_SOURCE >> 4 else value
-    if name.endswith("[]") or name == "array" or name.endswith(("list", "hashset", "queue", "stack")):
+    if name == "array" or name.endswith(("[]", "list", "hashset", "queue", "stack")):
         element = name[:-2] if name.endswith("[]") else ""
         return value and [values.lifted(cast, element, item) for item in items(value)]
     if name in _INTEGERS:

@@ -199,7 +199,8 @@ class _Parser(Expressions):
         return nodes.Loop(keyword + self.need(_LOOP_END)[1].lower(), (), self._condition(), body)
 
     def _try(self, _: str) -> Node:
-        body, handlers = self._block(), []
+        body = self._block()
+        handlers: list[Body] = []
         while found := self.ahead(_HANDLER):
             if found[1].lower() == "finally":
                 return nodes.Try(body, handlers, self._block())

@@ -87,6 +87,9 @@ class State:
             yield
         finally:
             self.scopes.pop()
+            if self._journals and not any(variables is scope for scope in self.scopes):
+                for name in variables:
+                    self._journals[-1].pop((id(variables), name), None)
 
     @property
     def depth(self) -> int:
