@@ -1,0 +1,138 @@
+"""`netguard report`."""
+
+import gc
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import reading
+from .common import echo_json, json_option, policy_option, warn
+
+if TYPE_CHECKING:
+    from netguard.policy.evaluator import Policy
+    from netguard.report.opensearch import Cluster
+    from netguard.report.rollups import Spools
+    from netguard.report.tally import Tally
+
+_MOST_WORKERS = 3  # each costs memory
+
+
+@click.command()
+@reading.filter_options
+@reading.spool_option
+@click.option("--opensearch", metavar="URL", help="Read a fleet's records from https://HOST:PORT/INDEX.")
+@click.option("--suggest", is_flag=True, help="Print an allow list for what was recorded.")
+@click.option("--against", type=click.Path(dir_okay=False), help="Show what this policy would decide differently.")
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a dashboard to this file.")
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="Rows a table; 0 for all.")
+@policy_option
+def report(
+    spools: tuple[Path, ...],
+    opensearch: str | None,
+    suggest: bool,
+    against: str | None,
+    html: Path | None,
+    as_json: bool,
+    as_csv: bool,
+    top: int,
+    policy_path: str | None,
+    **filters: Any,
+) -> None:
+    """Summarise the log, suggest an allow list, or replay another policy.
+
+    \b
+    Examples:
+      netguard report --since 24h
+      netguard report --since 7d --suggest
+      netguard report --against new.yaml
+      netguard report --spool /srv/spools --html fleet.html
+    """
+    _one_of(suggest=suggest, against=against, html=html)
+    _one_of(json=as_json, csv=as_csv)
+    _one_of(suggest=suggest, csv=as_csv)
+    _one_of(spool=spools, opensearch=opensearch)
+    gc.disable()  # a short run that makes many small tuples and no cycles
+    query = reading.query_from(**filters)._replace(detailed=html is not None)
+    policy = _load(against or policy_path) if against or suggest else None
+    source = _source(spools, opensearch, policy_path)
+    tally = source.tally(query)
+    if html:
+        from netguard.report.dashboard import write_dashboard
+
+        write_dashboard(html, tally, source.tally(query._replace(since=0, sessions=(), detailed=False)), query)
+        click.echo(f"Wrote {click.format_filename(html)}", err=True)
+    if policy and suggest:
+        _print_suggestions(tally, policy, as_json)
+    elif policy:
+        _print_replay(tally, policy, as_json, as_csv, top)
+    elif as_json or as_csv or not html:
+        _print_summary(tally, as_json, as_csv, top)
+    warn(reading.unreadable_warning(tally.unreadable))
+
+
+def _one_of(**options: object) -> None:
+    if len(given := [f"--{name}" for name, value in options.items() if value]) > 1:
+        raise click.UsageError(f"{' and '.join(given)} do not go together.")
+
+
+def _load(path: str | None) -> "Policy":
+    from netguard.policy.loading import load_policy
+
+    return load_policy(path)
+
+
+def _source(spools: tuple[Path, ...], opensearch: str | None, policy_path: str | None) -> "Spools | Cluster":
+    if opensearch is not None:
+        from netguard.report.opensearch import Cluster
+
+        return Cluster(opensearch, os.environ)
+    from netguard import paths
+    from netguard.report.rollups import Spools
+
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    return Spools(reading.find_segments(spools, policy_path), paths.state_dir(), workers, reading.progress)
+
+
+def _print_summary(tally: "Tally", as_json: bool, as_csv: bool, top: int) -> None:
+    import msgspec
+
+    from netguard.report import formats, summary
+
+    from . import tables
+
+    if as_json:
+        click.echo(msgspec.json.encode(summary.summarise(tally)))
+    elif as_csv:
+        click.echo(formats.destinations_csv(tally), nl=False)
+    else:
+        click.echo("\n".join(tables.summary(tally, top)))
+
+
+def _print_suggestions(tally: "Tally", policy: "Policy", as_json: bool) -> None:
+    from netguard.report import formats
+    from netguard.report.suggest import suggest
+
+    found = suggest(tally, policy)
+    if as_json:
+        echo_json(formats.suggestions_json(found))
+    else:
+        click.echo(formats.suggestions_yaml(found))
+
+
+def _print_replay(tally: "Tally", policy: "Policy", as_json: bool, as_csv: bool, top: int) -> None:
+    from netguard.report import formats
+    from netguard.report.replay import replay
+
+    from . import tables
+
+    result = replay(tally, policy)
+    if as_json:
+        echo_json(formats.replay_json(result))
+    elif as_csv:
+        click.echo(formats.replay_csv(result), nl=False)
+    else:
+        click.echo("\n".join(tables.replay(result, top)))

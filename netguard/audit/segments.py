@@ -1,0 +1,174 @@
+"""Which files make up a log, and reading them in blocks of whole lines."""
+
+import contextlib
+import gzip
+import io
+import os
+import re
+import stat
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from netguard.errors import AuditUnavailable
+
+SPOOL_FILE = "decisions.ocsf.jsonl"
+MAX_LINE = 1 << 20
+BLOCK = 1 << 17  # small enough to stay in the processor's cache between reading and decoding
+BOM = b"\xef\xbb\xbf"
+
+_ROTATED = r"(?:[.-][0-9][0-9._-]*)?(?:\.gz)?"  # ours, and logrotate's numbers and dates
+_IN_A_FOLDER = re.compile(rf"[^.].*\.(?:jsonl|ndjson){_ROTATED}", re.I)
+
+Stream = io.BufferedIOBase
+
+
+class Segment(NamedTuple):
+    """One file of a log, as it was when it was listed."""
+
+    path: Path
+    status: os.stat_result
+    start: int = 0  # what lies before this offset is in another segment too
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[Stream]:
+        """The content, unzipped. Follows the file if it has been rotated since it was listed."""
+        with self.open_raw() as file:
+            magic = file.peek(2)[:2]
+            if magic in (b"\xff\xfe", b"\xfe\xff"):
+                raise AuditUnavailable(f"{self.path} is UTF-16; save it as UTF-8")
+            try:
+                yield gzip.GzipFile(fileobj=file) if magic == b"\x1f\x8b" else file
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                raise AuditUnavailable(f"{self.path} is a damaged or unfinished gzip file: {error}") from None
+
+    def open_raw(self) -> io.BufferedReader:
+        for path in self._places():
+            with contextlib.suppress(FileNotFoundError):
+                file = path.open("rb")
+                if os.path.samestat(os.fstat(file.fileno()), self.status):
+                    return file
+                file.close()
+        raise AuditUnavailable(f"{self.path} was replaced or removed while it was being read; try again")
+
+    def _places(self) -> Iterator[Path]:
+        yield self.path
+        yield from reversed(rotated(self.path))
+
+
+def spool_path(configured: str | None, state: Path) -> Path:
+    return Path(configured) if configured else state / SPOOL_FILE
+
+
+def rotated_name(spool: Path, last_sequence: int) -> Path:
+    return spool.with_name(f"{spool.name}.{last_sequence:012d}")
+
+
+def last_sequence(spool: Path, segment: Path) -> int | None:
+    """The number in the name of a segment that netguard rotated; None for another program's."""
+    found = re.fullmatch(r"\.([0-9]{12})(?:\.gz)?", segment.name.removeprefix(spool.name))
+    return int(found[1]) if found else None
+
+
+def rotated(spool: Path) -> list[Path]:
+    """The closed segments beside a spool. netguard's own come oldest first."""
+    pattern = re.compile(re.escape(spool.name) + _ROTATED)
+    try:
+        names = os.listdir(spool.parent)
+    except OSError:
+        return []
+    return [spool.with_name(name) for name in sorted(names) if name != spool.name and pattern.fullmatch(name)]
+
+
+def find(sources: Iterable[Path]) -> list[Segment]:
+    """Each file with its closed segments, and every spool below each folder. A missing source gives none."""
+    found: dict[tuple[int, int], Segment] = {}
+    for source in sources:
+        source = Path(os.path.realpath(source)) if source.is_file() else source
+        for segment in _below(source) if source.is_dir() else _family(source):
+            found.setdefault((segment.status.st_dev, segment.status.st_ino), segment)
+    return list(found.values())
+
+
+def _family(spool: Path) -> list[Segment]:
+    live = _segments([spool])  # first: a rotation between the two looks then lists a file twice, and drops none
+    return _segments(rotated(spool)) + live
+
+
+def _below(folder: Path) -> Iterator[Segment]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders.sort()
+        spools = [name for name in names if _IN_A_FOLDER.fullmatch(name)]
+        for name in sorted({re.sub(rf"{_ROTATED}$", "", name, flags=re.I) for name in spools}):
+            yield from _family(Path(parent, name))
+
+
+def _segments(paths: Iterable[Path]) -> list[Segment]:
+    segments = []
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):
+            segments.append(Segment(path, path.stat()))
+            if not stat.S_ISREG(segments[-1].status.st_mode):
+                raise AuditUnavailable(f"{path} is not a regular file; save the records to one first")
+    return segments
+
+
+def distinct(segments: Iterable[Segment]) -> list[Segment]:
+    """Without copies. Where one file is an earlier copy of another, the lines that they share are kept once."""
+    alike: dict[bytes, list[Segment]] = {}
+    for segment in segments:
+        with contextlib.closing(lines(segment)) as content:
+            first = next((line for line in content if line.strip()), None)
+        if first is not None:
+            earlier = alike.setdefault(first.strip().removeprefix(BOM), [])
+            starts = [_first_difference(segment, other) for other in earlier]
+            if None not in starts:
+                earlier.append(segment._replace(start=max(filter(None, starts), default=0)))
+    return [segment for group in alike.values() for segment in group]
+
+
+def _first_difference(segment: Segment, other: Segment) -> int | None:
+    """The offset of the first line that `other` does not have in the same place."""
+    offset = 0
+    with contextlib.closing(lines(other._replace(start=0))) as content:
+        theirs = filter(None, (line.removeprefix(BOM).strip() for line in content))
+        for line in lines(segment):
+            if (ours := line.removeprefix(BOM).strip()) and ours != next(theirs, None):
+                return offset
+            offset += len(line)
+    return None
+
+
+def lines(segment: Segment) -> Generator[bytes, None, None]:
+    with segment.open() as stream:
+        stream.seek(segment.start)
+        while line := stream.readline(MAX_LINE):
+            yield _finished(stream, line, 0)
+
+
+def blocks(stream: Stream, end: int) -> Iterator[bytes]:
+    """The lines that start before the offset `end`. The stream must stand at the start of a line."""
+    while (left := end - stream.tell()) > 0 and (block := stream.read(min(BLOCK, left))):
+        yield _finished(stream, block, MAX_LINE)
+
+
+def skip_line(stream: Stream, end: int | None = None) -> None:
+    """Move past the next newline, but give up beyond `end`."""
+    while (part := stream.readline(BLOCK)) and not part.endswith(b"\n"):
+        if end is not None and stream.tell() > end:
+            return
+
+
+def _finished(stream: Stream, text: bytes, allowance: int) -> bytes:
+    """A line past the limit is cut, so it reads as one bad line and never fills memory."""
+    if text.endswith(b"\n"):
+        return text
+    rest = stream.readline(allowance)
+    if not rest.endswith(b"\n") and len(text) + len(rest) >= MAX_LINE:
+        skip_line(stream)
+        rest += b"\n"
+    return text + rest

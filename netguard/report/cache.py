@@ -1,0 +1,57 @@
+"""Values that can be rebuilt, kept on disk. One that is missing, damaged or cannot be written is just rebuilt."""
+
+import contextlib
+import hashlib
+import time
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from netguard import __version__, paths
+
+FORMAT = 1  # raise it when the same lines would be counted differently
+KEEP_DAYS = 14
+
+T = TypeVar("T")
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: object, kind: type[T]) -> T | None:
+        file = self._file(key)
+        try:
+            content = file.read_bytes()
+            if content[:32] != _checksum(file, content[32:]):
+                return None
+            value = msgspec.msgpack.decode(content[32:], type=kind)
+        except (OSError, msgspec.DecodeError):
+            return None
+        with contextlib.suppress(OSError):
+            file.touch()
+        return value
+
+    def put(self, key: object, value: object) -> None:
+        file, content = self._file(key), msgspec.msgpack.encode(value)
+        with contextlib.suppress(OSError):
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            paths.write_atomically(file, _checksum(file, content) + content)
+
+    def drop(self, key: object) -> None:
+        with contextlib.suppress(OSError):
+            self._file(key).unlink()
+
+    def drop_unused(self) -> None:
+        with contextlib.suppress(OSError):
+            for file in self._folder.iterdir():
+                if file.stat().st_mtime < time.time() - KEEP_DAYS * 86_400:
+                    file.unlink()
+
+    def _file(self, key: object) -> Path:
+        return self._folder / hashlib.sha256(ascii((FORMAT, __version__, key)).encode()).hexdigest()[:40]
+
+
+def _checksum(file: Path, content: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + content).digest()

@@ -1,0 +1,114 @@
+"""Why a name should not be allowed, or widened to a wildcard, without a person's look."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from netguard import paths, yamlfile
+from netguard.policy.suffixes import is_open_suffix
+
+_SAME_SHAPE = str.maketrans("015i", "olsl", "-_")
+_SHORTEST_IMITATED = 5  # below it, honest names differ by one letter
+_NUMBERING = re.compile(r"[0-9]+|(?<=-)[a-z](?=\.)")
+
+
+@functools.lru_cache(16_384)
+def registrable(host: str) -> str:
+    """The part of a name that one owner registered."""
+    parent = host.partition(".")[2]
+    return host if "." not in parent or _is_open(parent) else registrable(parent)
+
+
+_is_open = functools.lru_cache(16_384)(is_open_suffix)
+
+
+def is_shared(parent: str) -> bool:
+    """Strangers may hold names somewhere below it."""
+    suffixes, holders = _shared_suffixes()
+    labels = parent.split(".")
+    return (
+        len(labels) < 2
+        or _is_open(parent)
+        or parent in holders  # `amazonaws.com` is no public suffix, but `s3.amazonaws.com` is
+        or any(".".join(labels[cut:]) in suffixes for cut in range(len(labels) - 1))
+    )
+
+
+@functools.cache
+def _shared_suffixes() -> tuple[set[str], set[str]]:
+    """Shared-hosting suffixes, and the names above them."""
+    from publicsuffixlist import PSLFILE
+
+    private = Path(PSLFILE).read_text("utf-8").partition("===BEGIN PRIVATE DOMAINS===")[2]
+    suffixes = set(re.findall(r"^(?:\*\.)?([^/\s!]\S*)", private, re.M))
+    suffixes |= set(yamlfile.load((paths.rules_dir() / "packs" / "shared" / "tenants.yaml").read_bytes()))
+    holders, level = set(), suffixes
+    while level := {name.partition(".")[2] for name in level} - {""}:
+        holders |= level
+    return suffixes, holders
+
+
+def looks_random(host: str) -> bool:
+    """A label that a program made up, or that carries data."""
+    labels = [label for label in host.split(".") if len(label) >= 8 and not label.startswith("xn--")]
+    return any(len(label) >= 40 or any(map(_is_noise, re.split("[-_]", label))) for label in labels)
+
+
+def _is_noise(word: str) -> bool:
+    if len(word) < 8:
+        return False
+    if re.search(r"[0-9]{10}|[b-df-hj-np-tv-xz]{8}", word) or re.fullmatch(r"[0-9a-f]{12,}", word):
+        return True
+    switches = len(re.findall(r"[0-9]+|[a-z]+", word)) - 1
+    vowels = len(re.findall("[aeiouy]", word))
+    return switches >= 4 or (len(word) >= 14 and vowels < 0.2 * len(word))
+
+
+class KnownNames:
+    """Finds the known name that another one imitates."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._domains = {registrable(name) for name in names if "." in name}
+        self._long_enough = {name for name in self._domains if name.index(".") >= _SHORTEST_IMITATED}
+        self._by_shape = {_shape(name): name for name in sorted(self._domains)}
+        self._by_slip = {slip: name for name in sorted(self._long_enough) for slip in _slips(name)}
+
+    def imitated_by(self, host: str) -> str | None:
+        domain = registrable(host)
+        if domain in self._domains or "." not in domain:
+            return None
+        if "xn--" in domain:
+            return self._imitated_in_another_script(domain)
+        return self._by_shape.get(_shape(domain)) or self._one_slip_from(domain) or self._embedded_in(host)
+
+    def _one_slip_from(self, domain: str) -> str | None:
+        """One letter changed, left out, added, or swapped with the next."""
+        places = range(len(domain))
+        changed = [*_slips(domain), *(f"{domain[:at]}?{domain[at:]}" for at in range(len(domain) + 1))]
+        others = [domain[:at] + domain[at + 1 :] for at in places]
+        others += [domain[:at] + domain[at : at + 2][::-1] + domain[at + 2 :] for at in places]
+        near = [*map(self._by_slip.get, changed), *sorted(self._long_enough.intersection(others))]
+        return next((name for name in near if name and _NUMBERING.sub("", name) != _NUMBERING.sub("", domain)), None)
+
+    def _embedded_in(self, host: str) -> str | None:
+        """`github.com.evil.example`, `github-com.example`."""
+        words = re.split("[.-]", host)
+        runs = (".".join(words[at : at + length]) for length in (2, 3) for at in range(len(words) - length))
+        return next((run for run in runs if run in self._domains), None)
+
+    def _imitated_in_another_script(self, domain: str) -> str | None:
+        labels = [part[4:].encode().decode("punycode") if part[:4] == "xn--" else part for part in domain.split(".")]
+        letters = [c for c in unicodedata.normalize("NFKD", ".".join(labels)) if not unicodedata.combining(c)]
+        pattern = re.compile("".join(re.escape(c) if c.isascii() else "[^.]" for c in letters))
+        return min(filter(pattern.fullmatch, self._domains), default=None)
+
+
+def _shape(name: str) -> str:
+    return name.replace("rn", "m").replace("vv", "w").translate(_SAME_SHAPE)
+
+
+def _slips(name: str) -> Iterator[str]:
+    """The name with each letter in turn left open."""
+    return (f"{name[:at]}?{name[at + 1 :]}" for at in range(len(name)))

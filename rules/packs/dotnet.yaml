@@ -1,0 +1,6 @@
+description: NuGet, the PowerShell Gallery and .NET downloads
+entries:
+  - registry:nuget
+  - registry:psgallery
+  - dot.net
+  - builds.dotnet.microsoft.com

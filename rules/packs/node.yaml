@@ -1,0 +1,6 @@
+description: The npm registry, JSR and Node.js downloads
+entries:
+  - registry:npm
+  - nodejs.org
+  - jsr.io
+  - npm.jsr.io

@@ -1,0 +1,7 @@
+description: Python's package registries, installers and documentation
+entries:
+  - registry:pypi
+  - registry:conda
+  - www.python.org
+  - docs.python.org
+  - bootstrap.pypa.io

@@ -1,0 +1,4 @@
+description: RubyGems and Ruby downloads
+entries:
+  - registry:rubygems
+  - cache.ruby-lang.org
