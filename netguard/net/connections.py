@@ -60,8 +60,7 @@ class Link(NamedTuple, Generic[H, S]):
             target = b"http://%s%s" % (authority(destination), target)
             if upstream.authorization:
                 headers = [*headers, (b"Proxy-Authorization", upstream.authorization)]
-        origin = _origin(destination)
-        url = httpcore.URL(scheme=origin.scheme, host=origin.host, port=origin.port, target=target)
+        url = httpcore.URL(scheme=str(destination.scheme), host=destination.host, port=destination.port, target=target)
         return httpcore.Request(method, url, headers=headers, **options)  # type: ignore[arg-type]
 
 

@@ -14,10 +14,11 @@ from pydantic import Field
 from netguard import __version__, hosts
 from netguard.errors import NetguardError
 from netguard.guard import Guard, PolicyPath
-from netguard.model import Caller, ToolCall, Verdict
+from netguard.model import Verdict
 from netguard.net.results import FetchResult, SearchResult, WebError
 from netguard.net.search import MAX_RESULTS
 from netguard.net.web import DEFAULT_RESULTS, Web
+from netguard.scan.tools import read_fetch_url
 
 _READS_THE_WEB = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 
@@ -54,21 +55,18 @@ class Tools:
     ) -> dict[str, Any]:
         """Ask whether the network policy allows a destination. Nothing is looked up, contacted or recorded."""
         with self._current() as web:
-            guard = web.guard
+            policy, _ = web.guard.policy_in(os.getcwd())
         written = destination.strip()
         if "://" not in written:
             address = hosts.canonical_address(written) if written.count(":") > 1 else None
             written = f"https://[{address}]" if address and ":" in address else f"https://{address or written}"
-        decision, _ = guard.preview(ToolCall(Caller("url"), {"url": written}, os.getcwd(), {}))
-        if not decision.rulings:
-            raise ToolError("that names no destination")
-        ruling = decision.rulings[0]
+        ruling = policy.evaluate(read_fetch_url(written, policy.config.fetch.max_url_length))
         allowed = ruling.verdict is Verdict.ALLOWED
         return {
             "destination": ruling.subject.target,
             "allowed": allowed,
             "verdict": ruling.verdict,
-            "mode": decision.mode,
+            "mode": policy.mode,
             "reason": ruling.reason,
             "rule": ruling.rule,
             "advice": None if allowed else ruling.advice,

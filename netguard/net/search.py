@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 import ada_url
 
-from netguard.model import Fault, Outcome, Reason, Subject, ToolCall
+from netguard.model import Fault, Outcome, Reason, ToolCall, Verdict
 from netguard.net.client import Client, Job
 from netguard.net.providers import crw, deepseek, exa, perplexity, tavily
 from netguard.net.providers.api import Endpoint
 from netguard.net.results import Code, SearchResult, Source, WebError, WebRefused
+from netguard.scan.tools import read_fetch_url
 
 MAX_RESULTS = 20  # the most that every provider takes
 MAX_SOURCES = 200  # looked at, of one reply
@@ -36,10 +37,12 @@ class Searcher:
         count = min(max_results, MAX_RESULTS)
         self._check_query(query, job)
         found = self._ask_in_turn(query, count, job)
-        unique = {source.url: source for source in reversed(found.sources[:MAX_SOURCES])}
-        kept = self._permitted((unique[url] for url in dict.fromkeys(s.url for s in found.sources[:MAX_SOURCES])), job)
+        unique: dict[str, Source] = {}
+        for source in found.sources[:MAX_SOURCES]:
+            unique.setdefault(source.url, source._replace(snippet=source.snippet and source.snippet[:MAX_SNIPPET]))
+        kept = self._permitted(unique.values(), job)
         if dropped := len(unique) - len(kept):
-            job.warnings.append(f"the policy dropped {dropped} of {len(unique)} results; `netguard report` lists them")
+            job.warnings.append(f"dropped {dropped} of {len(unique)} results, which the policy would not let you fetch")
         unjudged = len(found.sources) > MAX_SOURCES
         # An answer may quote a source that was dropped.
         return SearchResult(tuple(kept[:count]), None if dropped or unjudged else found.content, len(kept) > count)
@@ -76,17 +79,17 @@ class Searcher:
 
     def _permitted(self, sources: Iterable[Source], job: Job) -> list[Source]:
         """Those that could be fetched. Nothing connects to a result, so only objections are recorded."""
-        kept = []
-        objections: list[Subject] = []
-        for source in sources:
-            if (url := _as_browsers_read(source.url)) is None:
-                continue
-            decision, _ = self._guard.preview(ToolCall(job.caller._replace(tool="url"), {"url": url}, job.cwd, {}))
-            objections += [ruling.subject for ruling in decision.rulings if ruling.outcome is not Outcome.ALLOWED]
-            if not decision.blocked:
-                kept.append(source._replace(url=url, snippet=source.snippet and source.snippet[:MAX_SNIPPET]))
-        job.warnings.extend(self._guard.judge(objections, job.caller, cwd=job.cwd).warnings)
-        return kept
+        policy, _ = self._guard.policy_in(job.cwd)
+        pages = [
+            (source._replace(url=url), read_fetch_url(url, policy.config.fetch.max_url_length))
+            for source in sources
+            if (url := _as_browsers_read(source.url))
+        ]
+        objections = [subject for _, subject in pages if policy.evaluate(subject).verdict is not Verdict.ALLOWED]
+        decision = self._guard.judge(objections, job.caller, cwd=job.cwd)
+        job.warnings.extend(decision.warnings)
+        refused = {ruling.subject for ruling in decision.rulings if ruling.outcome is Outcome.BLOCKED}
+        return [source for source, subject in pages if subject not in refused]
 
 
 def _as_browsers_read(url: str) -> str | None:
