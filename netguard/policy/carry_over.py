@@ -55,7 +55,7 @@ def carry_over(path: str | os.PathLike[str]) -> CarriedOver:
     if safe_fetch:
         draft.add_safe_fetch(safe_fetch.get("config"))
     if crw:
-        draft.add_crw(crw.get("config"), _fetch_provider(document) in (None, "crw"))
+        draft.add_crw(crw.get("config"), (web := _row(document, ("web",))) and web.get("config"))
     text = "# Carried over from dsh's cordis.patch.yml.\n" + yaml.dump(draft.policy, Dumper=_Dumper, sort_keys=False)
     parse_policy(text.encode(), Path(f"{file} (as a policy)"), paths.state_dir(os.environ))
     return CarriedOver(text, tuple(draft.notes))
@@ -103,24 +103,30 @@ class _Draft:
             "command whose destination cannot be told is refused. To try that first, set `mode: audit`.",
         ]
 
-    def add_crw(self, node: Node | None, fetches: bool) -> None:
+    def add_crw(self, node: Node | None, web: Node | None) -> None:
         given = dict(node.value) if node and isinstance(node.value, dict) else {}
         provider = self._crw_provider(given.pop("baseURL", None), given.pop("apiKey", None))
         limit = given.pop("maxBodyChars", None)
         rest = node._replace(value=given) if node and isinstance(node.value, dict) else node
         self._refuse_scripts(rest)
         row = validate(_CrwRow, rest, self._file)
-        if row.fetch and fetches:
+        if row.fetch and self._uses_crw(web, "fetchProvider", "fetch.provider"):
             self._refuse_scripts(limit)
             self._set_fetch({"maxBodyChars": limit.value} if limit and limit.value else {})
             self.policy.setdefault("fetch", {})["provider"] = provider
             self.notes.append("fastCRW still fetches pages; the URL, and a redirect that it reports, are now decided.")
-        if row.search:
+        if row.search and self._uses_crw(web, "searchProvider", "search.providers"):
             self.policy.setdefault("search", {}).setdefault("providers", []).append(provider)
         if row.answer:
             self.notes.append("`answer: true` is left out: netguard does not ask fastCRW to write an answer.")
         if self._has_no_lists():
             self.notes.append("dsh-crw had no lists, so the mode is `audit`; `netguard report --suggest` drafts one.")
+
+    def _uses_crw(self, web: Node | None, key: str, setting: str) -> bool:
+        if _value(web, key) in (None, "crw"):
+            return True
+        self.notes.append(f"The `web` row's `{key}` is not fastCRW, so `{setting}` does not name it either.")
+        return False
 
     def _crw_provider(self, base: Node | None, key: Node | None) -> str | dict[str, Any]:
         self._refuse_scripts(base)
@@ -207,8 +213,3 @@ def _row(document: Node | None, names: tuple[str, ...]) -> Node | None:
     merged = {key: value for row in rows if isinstance(row.value, dict) for key, value in row.value.items()}
     row = rows[-1]._replace(value=merged) if rows else None
     return None if str(_value(row, "disabled")).lower() == "true" else row
-
-
-def _fetch_provider(document: Node | None) -> object:
-    row = _row(document, ("web",))
-    return _value(row and row.get("config"), "fetchProvider")
