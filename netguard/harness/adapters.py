@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from netguard.errors import InvalidPayload
@@ -86,13 +86,17 @@ def tool_call(payload: Payload, who: Caller, cwd: str, env: Mapping[str, str]) -
 
 
 def reply(decision: Decision, harness: str | None) -> Reply:
-    warnings = "".join(f"netguard: warning: {_printable(text)}\n" for text in decision.warnings).encode()
+    warnings = warning_lines(decision.warnings)
     if not decision.blocked:
         # Cursor has no way to abstain, and its `allow` leaves the user's own prompts in place.
         return Reply({"cursor": b'{"permission":"allow"}\n', "copilot": b""}.get(harness or "", b"{}\n"), warnings)
     message = "\n".join(map(_printable, decision.message.split("\n")))
     out = f"{json.dumps(_objection(harness, 'ask' if decision.needs_approval else 'deny', message))}\n".encode()
     return Reply(out, warnings) if harness else Reply(out, f"{message}\n".encode(), 2)
+
+
+def warning_lines(warnings: Iterable[str]) -> bytes:
+    return "".join(f"netguard: warning: {_printable(text)}\n" for text in warnings).encode()
 
 
 def _objection(harness: str | None, verb: str, why: str) -> Payload:

@@ -22,8 +22,12 @@ def folder(env: "Mapping[str, str]") -> str:
 
 
 def resident(env: "Mapping[str, str]") -> str:
-    """One socket for each installation, set of folders and machine, as a home folder may be shared."""
-    identity = [__file__, os.uname().nodename, *[env.get(name, "") for name in FOLDER_VARIABLES]]
+    """One for each installation, set of folders and view of the files: machines and containers share homes."""
+    try:
+        mounts = os.readlink("/proc/self/ns/mnt")
+    except OSError:
+        mounts = ""
+    identity = [__file__, os.uname().nodename, mounts, *[env.get(name, "") for name in FOLDER_VARIABLES]]
     digest = int.from_bytes(os.fsencode("\0".join(identity))) % (2**64 - 59)
     return f"{folder(env)}/{digest:016x}.sock"
 

@@ -91,7 +91,8 @@ export function apply(ctx, { command, serves = [] }) {
   async function beforeTool(exec, next) {
     const header = exec.agent?.session?.header
     const origin = { session_id: header?.id, cwd: header?.cwd, tool_use_id: exec.callId }
-    const served = serves.includes(exec.name)
+    // A later row may have chosen another provider, and then this check is the call's only record.
+    const served = serves.includes(exec.name) && ctx.web[`${exec.name.slice('web_'.length)}ProviderId`] === name
     if (served) remember(origin, exec.arguments ?? {})
     const payload = JSON.stringify({ ...origin, tool_name: exec.name, tool_input: exec.arguments, netguard_serves: served })
     const reply = await (queue = queue.then(() => check(payload)))

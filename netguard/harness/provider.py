@@ -4,6 +4,7 @@ import functools
 import json
 
 from netguard.guard import Guard
+from netguard.harness import adapters
 from netguard.harness.wire import Reply
 from netguard.model import ToolCall
 from netguard.net.results import WebError
@@ -14,15 +15,16 @@ def answer(guard: Guard, operation: str, call: ToolCall) -> Reply:
     """The result in dsh's shape, or `{"error": {"code", "message"}}`."""
     caller = call.caller._replace(source=operation, request=None)
     web, arguments = _web(guard), call.arguments
+    most = limit if isinstance(limit := arguments.get("maxResults"), int) else 8
     try:
-        if operation == "fetch":
-            result = web.fetch(str(arguments.get("url")), caller=caller, cwd=call.cwd).to_dict()
-        else:
-            most = limit if isinstance(limit := arguments.get("maxResults"), int) else 8
-            result = web.search(str(arguments.get("query")), max_results=most, caller=caller, cwd=call.cwd).to_dict()
+        result = (
+            web.fetch(str(arguments.get("url")), caller=caller, cwd=call.cwd)
+            if operation == "fetch"
+            else web.search(str(arguments.get("query")), max_results=most, caller=caller, cwd=call.cwd)
+        )
     except WebError as error:
-        result = error.to_dict()
-    return Reply(json.dumps(result).encode())
+        return Reply(json.dumps(error.to_dict()).encode())
+    return Reply(json.dumps(result.to_dict()).encode(), adapters.warning_lines(result.warnings))
 
 
 @functools.lru_cache(1)

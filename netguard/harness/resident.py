@@ -87,9 +87,10 @@ def main(arguments: list[str]) -> None:
     path = Path(arguments[0])
     mine = paths.signature(path)
     installation = Installation()  # before the code loads, so that an upgrade meanwhile is not missed
-    from netguard.harness.service import Service
+    from netguard.harness.service import Service, warm_up
 
     service = Service()
+    warm_up()
     gc.freeze()
 
     def answer(request: Request) -> Reply | None:

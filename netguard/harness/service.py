@@ -1,5 +1,6 @@
 """From a request to its reply: the one path that the resident, a lone hook and the dsh plugin all take."""
 
+import os
 import threading
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from netguard.harness import adapters
 from netguard.harness.catalogue import HARNESSES
 from netguard.harness.wire import Reply, Request
 from netguard.model import Caller, Decision, ToolCall
+from netguard.scan.scanner import Scanner
 
 _GUARDS_KEPT = 16
 # A guard reads these when it loads, to know which files to protect.
@@ -38,6 +40,11 @@ class _Reading(NamedTuple):
         if self.problem:
             raise self.problem
         return adapters.tool_call(self.payload, self.caller, self.cwd, env)
+
+
+def warm_up() -> None:
+    """Load the rules once, before a burst of threads would each load them."""
+    Scanner.load().scan(ToolCall(Caller("bash"), {"command": "curl example.com"}, os.sep, {}))
 
 
 class Service:
@@ -100,5 +107,6 @@ def _decide(guard: Guard, reading: _Reading, env: Mapping[str, str]) -> Decision
         call = reading.call(env)
     except InvalidPayload as error:
         return guard.fail(reading.caller, error, reading.cwd)
-    is_probe = reading.payload.get("netguard_probe") is True  # `netguard doctor`'s call, which no harness will run
+    # `netguard doctor`'s test call, which no harness will run.
+    is_probe = reading.payload.get("netguard_probe") is True and not reading.caller.confined
     return guard.preview(call)[0] if is_probe else guard.check_call(call)
