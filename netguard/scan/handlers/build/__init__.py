@@ -1,0 +1,1 @@
+"""Programs that run recipes from a file."""

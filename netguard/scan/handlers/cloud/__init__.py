@@ -1,0 +1,1 @@
+"""Containers, clusters and clouds."""

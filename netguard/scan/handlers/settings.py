@@ -1,0 +1,172 @@
+"""Reading the configuration files of other programs, as the call has left them so far."""
+
+import functools
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from netguard import yamlfile
+from netguard.model import GapKind
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?])([^}]*))?\}|\$(\w+)")
+_UNKNOWN_LINE = re.compile(rf"^[ \t]*[{HOLES}]+[ \t]*$", re.M)
+_INI_LINE = re.compile(r"([^=:]*?(?::[\w-]+(?=\s*=))?)\s*[=:]\s*(.*)")
+_JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
+
+
+class Setting(NamedTuple):
+    value: str
+    via: str | None = None  # the file that it came from
+
+
+def text(scan: Scan, path: str, cwd: str) -> str:
+    """Empty if there is no such file. One that the call itself fills with unknown text is a gap."""
+    content = scan.workspace.read(path, cwd) or ""
+    if is_known(content):
+        return content
+    if scan.workspace.resolve(path, cwd) in scan.workspace.changes and _UNKNOWN_LINE.search(content):
+        unknown(scan)
+    return _UNKNOWN_LINE.sub("", content)
+
+
+def load(scan: Scan, path: str, cwd: str, parse: Callable[[str], Any]) -> Any:
+    """The parsed file, shared between scans and so never to be changed. Empty if there is none."""
+    content = text(scan, path, cwd)
+    if not content:
+        return {}
+    try:
+        return _parsed(parse, content) if len(content) < 100_000 else parse(content)
+    except (ValueError, SyntaxError):
+        scan.gap(GapKind.PARSE_ERROR, "a configuration file that the program reads")
+        return {}
+
+
+@functools.lru_cache(128)
+def _parsed(parse: Callable[[str], Any], content: str) -> Any:
+    return parse(content)
+
+
+def as_toml(content: str) -> Any:
+    import tomllib
+
+    return tomllib.loads(content)
+
+
+def as_json(content: str) -> Any:
+    """With the comments and trailing commas that several tools accept."""
+    try:
+        return json.loads(content)
+    except ValueError:
+        return json.loads(_JSON_NOISE.sub(lambda found: found[1] or "", content))
+
+
+def as_yaml(content: str) -> Any:
+    return yamlfile.load(content)
+
+
+def as_xml(content: str) -> Any:
+    from xml.etree import ElementTree
+
+    return ElementTree.fromstring(content.lstrip())
+
+
+def as_ini(content: str) -> dict[str, dict[str, str]]:
+    """Keys before any heading are in the section "". configparser refuses files that npm, hg and dnf accept."""
+    sections: dict[str, dict[str, list[str]]] = {"": {}}
+    section = sections[""]
+    value: list[str] = []
+    depth = 0
+    for raw in content.splitlines():
+        line = raw.strip()
+        if not line or line[0] in "#;":
+            continue
+        indent = len(raw) - len(raw.lstrip())
+        if value and indent > depth:
+            value.append(line)
+        elif line[0] == "[" and "]" in line:
+            section, value = sections.setdefault(line[1 : line.index("]")].strip(), {}), []
+        elif found := _INI_LINE.fullmatch(line[:2000]):
+            value, depth = [found[2]], indent
+            section[found[1]] = value
+    return {name: {key: "\n".join(lines).strip() for key, lines in keys.items()} for name, keys in sections.items()}
+
+
+def dig(data: Any, *keys: str) -> Any:
+    """None where a key is missing or the file has another shape."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def string(data: Any, *keys: str) -> str:
+    found = dig(data, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def table(data: Any, *keys: str) -> dict[str, Any]:
+    found = dig(data, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def items(data: Any, *keys: str) -> list[Any]:
+    """A list's members, a mapping's values, or a lone value."""
+    found = dig(data, *keys)
+    if isinstance(found, dict):
+        return list(found.values())
+    return found if isinstance(found, list) else [found] if found else []
+
+
+def strings(data: Any, *keys: str) -> list[str]:
+    return [item for item in items(data, *keys) if isinstance(item, str)]
+
+
+def expand(value: str, invocation: Invocation) -> str:
+    """Fill in `$NAME`, `${NAME}` and `${NAME:-default}`."""
+
+    def fill(found: re.Match[str]) -> str:
+        default = found[3] if (found[2] or "").endswith("-") else UNKNOWN
+        return invocation.env.get(found[1] or found[4]) or default
+
+    return _VARIABLE.sub(fill, value) if "$" in value else value
+
+
+def upwards(folder: str) -> Iterator[str]:
+    while is_known(folder):
+        yield folder
+        if folder == (folder := os.path.dirname(folder)):
+            return
+
+
+def nearest(scan: Scan, cwd: str, *names: str) -> str | None:
+    """The first of these files in `cwd` or above it."""
+    paths = (os.path.join(folder, name) for folder in upwards(cwd) for name in names)
+    return next((path for path in paths if scan.workspace.exists(path, cwd)), None)
+
+
+def is_downloaded(scan: Scan, path: str, cwd: str) -> bool:
+    return scan.workspace.has_downloads and DOWNLOADED in (scan.workspace.read(path, cwd) or "")
+
+
+def user_file(invocation: Invocation, name: str) -> str:
+    return os.path.join(invocation.env.first("XDG_CONFIG_HOME") or "~/.config", name)
+
+
+def inside(scan: Scan, invocation: Invocation, *folders: str | None) -> Invocation:
+    """The same invocation after a `cd` to each folder that is given."""
+    for folder in filter(None, folders):
+        invocation = invocation._replace(cwd=scan.workspace.resolve(folder, invocation.cwd))
+    return invocation
+
+
+def setting(scan: Scan, value: str, path: str) -> Setting:
+    return Setting(value, scan.workspace.short_name(path, "/"))
+
+
+def unknown(scan: Scan) -> str:
+    scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
+    return DOWNLOADED

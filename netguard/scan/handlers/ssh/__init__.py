@@ -1,0 +1,1 @@
+"""ssh, and the programs that connect through it."""

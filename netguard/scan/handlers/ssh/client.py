@@ -1,0 +1,133 @@
+"""ssh itself: the host behind an alias, and every hop on the way to it."""
+
+import re
+from collections.abc import Sequence
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.ssh.config import HostSettings
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+
+_KEYWORDS = {"-p": "port", "-J": "proxyjump", "-l": "user", "-L": "localforward", "-R": "remoteforward"}
+_HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*):([^:]*)")
+_FORWARD_TARGET = re.compile(r"[: \t](\[[^\]]*\]|[^: \t/]+):([^: \t/]+)$")
+_GIT_SERVICE = re.compile(r"git-(?:upload|receive)-pack '([^']*)'")
+_FAR_END = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")
+
+
+def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The remote command runs on another machine, so it is not scanned."""
+    if not arguments.operands:
+        return UNKNOWN
+    rest = reach.parse_as("ssh", arguments.operands[1:])  # options may follow the host too
+    if rest.has("-G", "-V", "-O"):
+        return UNKNOWN
+    service = _GIT_SERVICE.fullmatch(" ".join(rest.operands))
+    connect(scan, invocation, arguments.operands[0], arguments.options + rest.options, service[1] if service else None)
+    return DOWNLOADED
+
+
+def connect(
+    scan: Scan, invocation: Invocation, target: str, options: Sequence[tuple[str, str]] = (), path: str | None = None
+) -> None:
+    """`target` is `[user@]host` or an ssh URL; `options` are spelt as ssh's own."""
+    user, alias, port = _split_target(target)
+    if not is_known(target) and not is_known(alias):
+        scan.host(alias)
+        return
+    config = _settings(scan, invocation, alias, [*options, ("-l", user), ("-p", port)])
+    for name in config.or_default("hostname", alias):
+        host = name.value.strip('"').replace("%h", alias)
+        for number in config.or_default("port", "22"):
+            scan.host(host, number.value, scheme="ssh", path=path and f"/{path.lstrip('/')}", via=name.via)
+            _run_commands(scan, invocation, config, {"%h": host, "%p": number.value, "%n": alias, "%r": user})
+    files = [option for option in options if option[0] == "-F"]
+    for jump in config.get("proxyjump"):
+        for hop in jump.value.split(",") if jump.value.lower() != "none" else ():
+            if reach.is_first(scan, "jump", hop, *files):
+                words = [word for option in files for word in option]
+                reach.run(scan, invocation, ["ssh", *words, f"ssh://{hop.removeprefix('ssh://')}"], jump.via)
+    tunnels = [settings.Setting(f":{value}") for name, value in options if name == "-W"]
+    for forward in tunnels + config.get("localforward") + config.get("remoteforward"):
+        if (found := _FORWARD_TARGET.search(forward.value[-600:])) and _is_further_host(forward.value, found):
+            scan.host(found[1], found[2], via=forward.via)
+
+
+def _is_further_host(forward: str, found: re.Match[str]) -> bool:
+    return found[1] not in _FAR_END and not found[1].isdigit() and "%" not in forward
+
+
+def _split_target(target: str) -> tuple[str, str, str]:
+    is_url = target.startswith(("ssh://", "scp://", "sftp://"))
+    user, _, host = (target.partition("://")[2].partition("/")[0] if is_url else target).rpartition("@")
+    found = _HOST_AND_PORT.fullmatch(host) if is_url else None
+    return user, (found[1] if found else host).strip("[]"), found[2] if found else ""
+
+
+def _settings(scan: Scan, invocation: Invocation, alias: str, options: list[tuple[str, str]]) -> HostSettings:
+    config = HostSettings(scan, invocation, alias)
+    file = None
+    for name, value in options:
+        if name == "-o" and is_known(value[:1]):
+            config.set_option(value)
+        elif name == "-o" or (name == "-F" and not is_known(value)):
+            settings.unknown(scan)
+        elif name == "-F":
+            file = value
+        elif name in _KEYWORDS and value:
+            config.set(_KEYWORDS[name], value)
+    config.read(file or "~/.ssh/config", "~/.ssh")
+    if file is None:
+        config.read("/etc/ssh/ssh_config", "/etc/ssh")
+    return config
+
+
+def _run_commands(scan: Scan, invocation: Invocation, config: HostSettings, tokens: dict[str, str]) -> None:
+    for command in config.get("proxycommand") + config.get("localcommand") + config.get("knownhostscommand"):
+        source = re.sub("%[hpnr]", lambda found: tokens[found[0]], command.value)
+        if source.lower() != "none" and reach.is_first(scan, "ssh command", source):
+            reach.shell(scan, invocation, source, via=command.via)
+
+
+def through(
+    scan: Scan, invocation: Invocation, command: str | None, words: Sequence[str], via: str | None = None
+) -> bool:
+    """Run the user's stand-in for ssh, as git and rsync do. False if nothing is known of where it connects."""
+    reached = scan.reached
+    if command and command != "ssh":
+        reach.shell(scan, invocation, command, words, via)
+    else:
+        reach.run(scan, invocation, ["ssh", *words], via)
+    return scan.reached > reached
+
+
+def first_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A program that hands ssh its first operand, and the options that they spell alike."""
+    shared = [option for option in arguments.options if option[0] in ("-p", "-o", "-F", "-J")]
+    for target in arguments.operands[:1]:
+        connect(scan, invocation, target, shared)
+    return DOWNLOADED
+
+
+def mosh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for target in arguments.operands[:1]:
+        if not through(scan, invocation, arguments.last("--ssh"), [target]):
+            connect(scan, invocation, target)
+    return DOWNLOADED
+
+
+def sshuttle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for remote in arguments.all("-r", "--remote"):
+        through(scan, invocation, arguments.last("-e", "--ssh-cmd"), [f"ssh://{remote}"])
+    return DOWNLOADED
+
+
+def keyscan(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It reads no ssh configuration."""
+    listed = [invocation.stdin if path == "-" else scan.workspace.data(path, invocation.cwd) for path in arguments.all("-f")]
+    names = [line.split()[0] for text in listed for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
+    for name in arguments.operands + names:
+        scan.host(name, arguments.last("-p") or 22, scheme="ssh")
+    return DOWNLOADED

@@ -1,0 +1,98 @@
+"""ssh_config(5): the settings that apply to one host."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.settings import Setting
+from netguard.scan.invocation import Invocation
+
+_LINE = re.compile(r"^[ \t]*(\w+)(?:[ \t]*=[ \t]*|[ \t]+)(.*)", re.M)
+_REPEATABLE = frozenset({"localforward", "remoteforward"})
+_MAX_INCLUDE_DEPTH = 16  # ssh's own limit
+
+
+class HostSettings:
+    """The first value wins. Under a `Match` that cannot be decided it is one of several that may."""
+
+    def __init__(self, scan: Scan, invocation: Invocation, alias: str) -> None:
+        self._scan = scan
+        self._invocation = invocation
+        self._alias = alias
+        self._values: dict[str, list[Setting]] = {}
+        self._settled: set[str] = set()
+
+    def get(self, keyword: str) -> list[Setting]:
+        return self._values.get(keyword, [])
+
+    def or_default(self, keyword: str, default: str) -> list[Setting]:
+        return self.get(keyword) if keyword in self._settled else [*self.get(keyword), Setting(default)]
+
+    def set(self, keyword: str, value: str, via: str | None = None, *, surely: bool = True) -> None:
+        if keyword not in self._settled:
+            self._values.setdefault(keyword, []).append(Setting(value, via))
+            if surely and keyword not in _REPEATABLE:
+                # Whichever of these two comes first shuts out the other.
+                self._settled.update(("proxyjump", "proxycommand") if keyword.startswith("proxy") else (keyword,))
+
+    def set_option(self, option: str) -> None:
+        for keyword, value in _lines(option):
+            self.set(keyword, value)
+
+    def read(self, path: str, folder: str, outer: bool | None = True, depth: int = 0) -> None:
+        """`folder` holds the files that `Include` names by a relative path."""
+        workspace, cwd = self._scan.workspace, self._invocation.cwd
+        lines = settings.load(self._scan, path, cwd, _lines)
+        via = workspace.short_name(path, cwd) if lines else None
+        self._scan.budget.step(len(lines) // 4)
+        active = outer
+        for keyword, value in lines:
+            if keyword == "host":
+                active = _matches(self._alias, reach.split(value)) and outer
+            elif keyword == "match":
+                active = self._match(reach.split(value), via)
+                active = active and outer
+            elif active is False:
+                continue
+            elif keyword != "include":
+                self.set(keyword, value, via, surely=bool(active))
+            elif depth < _MAX_INCLUDE_DEPTH:
+                for pattern in reach.split(value):
+                    pattern = workspace.resolve(pattern, workspace.resolve(folder, cwd))
+                    for included in (os.path.isdir(os.path.dirname(pattern)) and workspace.glob(pattern, "/")) or [pattern]:
+                        self.read(included, folder, active, depth + 1)
+
+    def _match(self, words: list[str], via: str | None) -> bool | None:
+        """None where it depends on something that only running would show."""
+        result: bool | None = True
+        remaining = iter(words)
+        for word in remaining:
+            criterion = word.lstrip("!").lower()
+            if criterion in ("all", "final", "canonical"):
+                continue
+            argument = next(remaining, "")
+            subjects = {
+                "host": [found.value.replace("%h", self._alias) for found in self.get("hostname")] or [self._alias],
+                "originalhost": [self._alias],
+                "user": [found.value for found in self.get("user")],
+            }.get(criterion, [])
+            if criterion == "exec":
+                reach.shell(self._scan, self._invocation, argument.replace("%h", self._alias), via=via)
+            if len(subjects) != 1:
+                result = None
+            elif _matches(subjects[0], argument.split(",")) == word.startswith("!"):
+                return False
+        return result
+
+
+def _lines(content: str) -> list[tuple[str, str]]:
+    lines = ((keyword.lower(), value.strip()) for keyword, value in _LINE.findall(content))
+    return [(key, value if key.endswith("command") else value.partition(" #")[0].strip()) for key, value in lines]
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    matching = [pattern for pattern in patterns if fnmatch.fnmatchcase(name, pattern.removeprefix("!"))]
+    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)

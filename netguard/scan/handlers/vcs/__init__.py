@@ -1,0 +1,1 @@
+"""Version control systems and their hosting services."""
