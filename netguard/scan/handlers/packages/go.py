@@ -1,0 +1,83 @@
+"""The go command: GOPROXY, and the modules that bypass it."""
+
+import fnmatch
+import os
+import re
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.packages import sources
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import UNKNOWN
+
+_REQUIRED = re.compile(r"^[ \t]*(?:require[ \t]+|.*=>[ \t]*)?([\w-]+\.[\w.-]+(?:/\S*)?)[ \t]+v\d\S*[ \t]*(?://.*)?$", re.M)
+_REPLACED = re.compile(r"^[ \t]*(?:replace[ \t]+)?(\S+)(?:[ \t]+v\S+)?[ \t]+=>", re.M)
+_MODULE = re.compile(r"[\w-]+\.[\w.-]+/|[\w.-]+@")
+
+
+def _variable(scan: Scan, invocation: Invocation, name: str) -> str:
+    saved = settings.text(scan, settings.user_file(invocation, "go/env"), invocation.cwd)
+    return invocation.env.first(name) or reach.pairs(saved.splitlines()).get(name, "")
+
+
+def _reach(scan: Scan, invocation: Invocation, modules: list[str]) -> str:
+    """An empty name stands for a module that is not known."""
+    private = (_variable(scan, invocation, "GONOPROXY") or _variable(scan, invocation, "GOPRIVATE")).split(",")
+    proxies = [entry for entry in re.split("[,|]", _variable(scan, invocation, "GOPROXY")) if entry]
+    needs_proxy = False
+    for module in modules:
+        is_private = any(fnmatch.fnmatchcase(f"{module}/", f"{pattern.rstrip('/')}/*") for pattern in private if pattern)
+        if is_private or proxies[:1] == ["direct"]:
+            reach.url(scan, invocation, f"https://{module or UNKNOWN}")
+        else:
+            needs_proxy = True
+    for proxy in (proxies or [""]) if needs_proxy else ():
+        if proxy in ("off", "direct"):
+            break
+        sources.index(scan, invocation, "go", proxy if "://" in proxy or not proxy else f"https://{proxy}")
+    return UNKNOWN
+
+
+def _required(scan: Scan, invocation: Invocation) -> list[str]:
+    if sources.is_unread(scan, invocation, "go.mod"):
+        return [""]
+    path = settings.nearest(scan, invocation.cwd, "go.mod")
+    content = settings.text(scan, path, invocation.cwd) if path else ""
+    replaced = set(_REPLACED.findall(content))
+    return [module for module in _REQUIRED.findall(content) if module not in replaced]
+
+
+def _named(arguments: Arguments) -> list[str]:
+    return [word.partition("@")[0] for word in arguments.operands if _MODULE.match(word)]
+
+
+def fetch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    invocation = settings.inside(scan, invocation, arguments.last("-C"))
+    return _reach(scan, invocation, _named(arguments) or _required(scan, invocation) or [""])
+
+
+def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A build fetches only if the module requires others and has not vendored them."""
+    invocation = settings.inside(scan, invocation, arguments.last("-C"))
+    if any("@" in word for word in arguments.operands) or arguments.has("-u", "-versions"):
+        return fetch(scan, invocation, Arguments([], arguments.operands))
+    folder = os.path.dirname(settings.nearest(scan, invocation.cwd, "go.mod") or "")
+    mode = arguments.last("-mod") or reach.pairs((invocation.env.get("GOFLAGS") or "").split()).get("-mod")
+    if mode == "vendor" or (not mode and scan.workspace.exists(os.path.join(folder, "vendor/modules.txt"), invocation.cwd)):
+        return UNKNOWN
+    return _reach(scan, invocation, _required(scan, invocation))
+
+
+def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    build(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    return reach.run(scan, invocation, ["go-program", *arguments.operands[1:]])
+
+
+def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("-w"):
+        lines = "".join(f"\n{word}\n" for word in arguments.operands)
+        scan.workspace.write(settings.user_file(invocation, "go/env"), invocation.cwd, lines, append=True)
+    elif arguments.operands == ["GOPATH"]:
+        return (_variable(scan, invocation, "GOPATH") or f"{scan.workspace.home}/go") + "\n"
+    return UNKNOWN

@@ -1,0 +1,111 @@
+"""Maven and Gradle: the repositories in their project and settings files."""
+
+import re
+from typing import Any
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import UNKNOWN
+
+_CENTRAL = re.compile(r"https?://(?:repo\.maven\.apache\.org|repo1\.maven\.org)(?:/|$)")
+_GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+_GRADLE_COMMENT = re.compile(r"(?:^|[ \t])//.*", re.M)
+_GRADLE_TOKEN = re.compile(
+    r"""\b(?:url|setUrl|maven)[ \t=(]*(?:url[ \t]*=[ \t]*)?(?:uri\()?["']([^"'\n]+)["']"""
+    r"""|\b(mavenCentral|google|gradlePluginPortal)\(\)|\b(\w+)\s*\{|[{}]"""
+)
+_GRADLE_REPOSITORIES = {"google": "https://dl.google.com", "gradlePluginPortal": "https://plugins.gradle.org"}
+
+
+def _elements(document: Any, path: str) -> list[Any]:
+    return list(document.findall("/".join(f"{{*}}{name}" if name.isalpha() else name for name in path.split("/"))))
+
+
+def _child(element: Any, name: str) -> str:
+    return str(element.findtext(f"{{*}}{name}") or "").strip()
+
+
+def _xml(scan: Scan, invocation: Invocation, path: str) -> Any:
+    document = settings.load(scan, path, invocation.cwd, settings.as_xml)
+    return settings.as_xml("<none/>") if isinstance(document, dict) else document
+
+
+def _reach(scan: Scan, invocation: Invocation, url: str, via: str | None) -> None:
+    if not url or _CENTRAL.match(url):
+        reach.registry(scan, invocation, "maven")
+    else:
+        reach.url(scan, invocation, url, via)
+
+
+def _mirror(user: Any, name: str) -> str | None:
+    for mirror in _elements(user, "mirrors/mirror"):
+        covered = [entry.strip() for entry in _child(mirror, "mirrorOf").split(",")]
+        if f"!{name}" not in covered and {name, "*", "external:*"} & set(covered):
+            return _child(mirror, "url")
+    return None
+
+
+def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Every goal may fetch plugins, unless Maven is offline."""
+    if not arguments.operands:
+        return UNKNOWN
+    given = reach.pairs(arguments.all("-D", "--define"))
+    file = arguments.last("-f", "--file") or "pom.xml"
+    pom = _xml(scan, invocation, file if file.endswith(".xml") else f"{file}/pom.xml")
+    user_file = arguments.last("-s", "--settings") or "~/.m2/settings.xml"
+    user = _xml(scan, invocation, user_file)
+    values = {one.tag.rpartition("}")[2]: one.text or "" for one in _elements(pom, "properties/*")} | given
+
+    def filled(url: str) -> str:
+        def value(name: str) -> str:
+            local = invocation.cwd if name.endswith("basedir") else None
+            return values.get(name) or local or invocation.env.get(name.removeprefix("env.")) or UNKNOWN
+
+        return re.sub(r"\$\{([^}]*)\}", lambda found: value(found[1]), url)
+
+    paths = (".//repositories/repository", ".//pluginRepositories/pluginRepository")
+    listed = [one for document in (user, pom) for path in paths for one in _elements(document, path)]
+    for name, url in ({"central": ""} | {_child(one, "id"): _child(one, "url") for one in listed}).items():
+        mirror = _mirror(user, name)
+        _reach(scan, invocation, filled(mirror or url), user_file if mirror else "pom.xml")
+    for key in ("url", "remoteRepositories", "repoUrl", "altDeploymentRepository"):
+        for entry in filter(None, given.get(key, "").split(",")):
+            _reach(scan, invocation, entry.rpartition("::")[2], None)
+    if "deploy" in arguments.operands and "altDeploymentRepository" not in given:
+        for target in _elements(pom, "distributionManagement/*/url"):
+            _reach(scan, invocation, filled(target.text or ""), "pom.xml")
+    for proxy in _elements(user, "proxies/proxy"):
+        if _child(proxy, "active") != "false":
+            scan.host(_child(proxy, "host"), _child(proxy, "port") or 8080, via=user_file)
+    return _java_proxy(scan, given)
+
+
+def _java_proxy(scan: Scan, properties: dict[str, str]) -> str:
+    for scheme, port in (("https", 443), ("http", 80)):
+        if host := properties.get(f"{scheme}.proxyHost"):
+            scan.host(host, properties.get(f"{scheme}.proxyPort", port))
+    return UNKNOWN
+
+
+def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A build script is a program; only the repositories that it writes out are found."""
+    invocation = settings.inside(scan, invocation, arguments.last("-p", "--project-dir"))
+    publishes = any("publish" in task.lower() and "mavenlocal" not in task.lower() for task in arguments.operands)
+    reached = scan.reached
+    for path in (*_GRADLE_FILES, *arguments.all("-I", "--init-script", "-b", "--build-file")):
+        blocks: list[str] = []
+        for found in _GRADLE_TOKEN.finditer(_GRADLE_COMMENT.sub("", settings.text(scan, path, invocation.cwd))):
+            scan.budget.step()
+            if found[0].endswith("{"):
+                blocks.append(found[3] or "")
+            elif found[0] == "}":
+                del blocks[-1:]
+            elif "repositories" in blocks[-4:] and (publishes or "publishing" not in blocks[-6:]):
+                url = found[1] or _GRADLE_REPOSITORIES.get(found[2], "")
+                if not url.startswith("$"):  # usually a folder of the project
+                    _reach(scan, invocation, re.sub(r"\$.*", UNKNOWN, url), path)
+    if scan.reached == reached:
+        reach.registry(scan, invocation, "maven")
+    return _java_proxy(scan, reach.pairs(arguments.all("-D")))

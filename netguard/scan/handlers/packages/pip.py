@@ -1,0 +1,183 @@
+"""pip, and the requirement syntax and index options that other Python installers borrow from it."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.packages import sources
+from netguard.scan.handlers.settings import Setting
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, UNKNOWN
+
+_LOCATION = re.compile(r"(?:[\w.-]+\s*(?:\[[^\]]*\])?\s*@\s*)?((?:[a-z][\w+]*://|git\+|git@)\S+)", re.I)
+_COMMENT = re.compile(r"(?:^|[ \t])#.*", re.M)
+_FILE_OPTIONS = (
+    "-r", "--requirement", "--requirements", "-c", "--constraint", "--constraints", "--with-requirements", "--override"
+)  # fmt: skip
+_USER_FILE = "pip/pip.conf"
+
+
+class Install:
+    """Gathers settings from the weakest to the strongest, then reports the indexes."""
+
+    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+        self.scan = scan
+        self.invocation = invocation
+        self.index: Setting | None = None
+        self.extras: list[Setting] = []
+        self.links: list[Setting] = []
+        self.uses_index = True
+
+    def set(self, name: str, value: str, via: str | None = None) -> None:
+        """`name` is an option's long spelling, without its dashes."""
+        if name in ("index-url", "i", "default-index", "pypi-url") and value:
+            self.index = Setting(value, via)
+        elif name in ("extra-index-url", "index"):
+            self.extras += [Setting(re.sub(r"^[\w-]+=", "", url), via) for url in value.split()]
+        elif name in ("find-links", "f"):
+            self.links += [Setting(url, via) for url in value.split()]
+        elif name == "no-index":
+            self.uses_index = value.lower() in ("0", "false", "no", "off")
+        elif name == "proxy":
+            reach.proxy(self.scan, value, via)
+
+    def read_variables(self, prefix: str, names: str) -> None:
+        for name in names.split():
+            if value := self.invocation.env.get(prefix + name.upper().replace("-", "_")):
+                self.set(name, value)
+
+    def read_pip_settings(self) -> None:
+        """The system's file is left out: the index in it is one of the hosts that `registry:pypi` stands for."""
+        env, cwd = self.invocation.env, self.invocation.cwd
+        named = env.first("PIP_CONFIG_FILE")
+        files = ["~/.pip/pip.conf", settings.user_file(self.invocation, _USER_FILE)] if not named else []
+        files += ["/etc/pip.conf"] if "/etc/pip.conf" in self.scan.workspace.changes else []
+        program = self.invocation.argv[0]
+        environment = os.path.dirname(os.path.dirname(program)) if "/bin/" in program else env.first("VIRTUAL_ENV")
+        for path in [*files, environment and f"{environment}/pip.conf", named]:
+            config = settings.load(self.scan, path, cwd, settings.as_ini) if path else {}
+            for section in ("global", "install", "download") if path and config else ():
+                for name, value in config.get(section, {}).items():
+                    self.set(name.replace("_", "-"), *settings.setting(self.scan, value, os.path.join(cwd, path or "")))
+        self.read_variables("PIP_", "index-url extra-index-url find-links no-index proxy")
+
+    def read_options(self, arguments: Arguments, folder: str = "", via: str | None = None) -> None:
+        for name, value in arguments.options:
+            self.set(name.lstrip("-"), value, via)
+        self.require(arguments.all("-e", "--editable", "--with", "--from", "--spec"), via)
+        for path in arguments.all(*_FILE_OPTIONS):
+            self.read_requirements(path if "://" in path else os.path.join(folder, path))
+
+    def read_requirements(self, path: str) -> None:
+        scan, cwd = self.scan, self.invocation.cwd
+        if "://" in path:
+            reach.url(scan, self.invocation, path)
+        elif path.endswith(".toml"):
+            self.read_project(path)
+        elif reach.is_first(scan, "requirements", id(self), scan.workspace.resolve(path, cwd)):
+            sources.doubt(scan, [path])
+            is_piped = path in ("-", "/dev/stdin")
+            content = self.invocation.stdin if is_piped else settings.text(scan, path, cwd)
+            via = None if is_piped else scan.workspace.short_name(path, cwd)
+            for line in _COMMENT.sub("", content.replace("\\\n", "")).splitlines():
+                line = settings.expand(line.strip(), self.invocation)
+                if line.startswith("-"):
+                    self.read_options(reach.parse_as("pip", reach.split(line)), os.path.dirname(path), via)
+                elif ":" in line:
+                    self.require([line], via)
+
+    def require(self, requirements: Iterable[str], via: str | None = None) -> None:
+        for requirement in requirements:
+            if found := _LOCATION.match(requirement):
+                sources.direct(self.scan, self.invocation, found[1].rstrip(";"), via)
+            elif requirement.startswith((".", "/")) and not requirement.endswith((".whl", ".gz", ".zip")):
+                self.read_project(os.path.join(requirement.partition("[")[0], "pyproject.toml"))
+
+    def read_project(self, path: str) -> Any:
+        project = settings.load(self.scan, path, self.invocation.cwd, settings.as_toml)
+        groups = [
+            settings.dig(project, "project", "dependencies"),
+            settings.dig(project, "build-system", "requires"),
+            *settings.items(project, "project", "optional-dependencies"),
+            *settings.items(project, "dependency-groups"),
+        ]
+        self.require([one for group in groups for one in settings.strings(group) if ":" in one], "pyproject.toml")
+        return project
+
+    def report(self) -> str:
+        if self.uses_index:
+            sources.index(self.scan, self.invocation, "pypi", self.index)
+        for url in self.links + (self.extras if self.uses_index else []):
+            reach.url(self.scan, self.invocation, *url)
+        return UNKNOWN
+
+
+def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    job = Install(scan, invocation)
+    job.read_pip_settings()
+    job.read_options(arguments)
+    job.require(arguments.operands)
+    sources.doubt(scan, arguments.operands)
+    wanted = arguments.operands + arguments.all("-e", "--editable", *_FILE_OPTIONS)
+    builds_alone = arguments.has("--no-build-isolation")
+    if arguments.has("--no-deps") and all(w.endswith(".whl") or (builds_alone and w[:1] in "./") for w in wanted):
+        job.uses_index = False
+    return job.report()
+
+
+def list_installed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    asks_index = arguments.has("-o", "--outdated", "-u", "--uptodate")
+    return install(scan, invocation, arguments) if asks_index else UNKNOWN
+
+
+def compile_files(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    files = arguments.operands or ["requirements.txt" if "sync" in invocation.argv[0] else "requirements.in"]
+    return install(scan, invocation, Arguments(arguments.options + [("-r", path) for path in files], []))
+
+
+def for_project(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A tool that has pip fill an environment for the project; its own options are not pip's."""
+    return install(scan, invocation, Arguments([], ["."]))
+
+
+def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if len(arguments.operands) == 3 and arguments.operands[0] == "set":
+        section, _, name = arguments.operands[1].partition(".")
+        path = invocation.env.first("PIP_CONFIG_FILE") or settings.user_file(invocation, _USER_FILE)
+        scan.workspace.write(path, invocation.cwd, f"\n[{section}]\n{name} = {arguments.operands[2]}\n", append=True)
+    return UNKNOWN
+
+
+def pipx_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    passed = reach.parse_as("pip", reach.split(" ".join(arguments.all("--pip-args"))))
+    return install(scan, invocation, Arguments(arguments.options + passed.options, arguments.operands))
+
+
+def pipx_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    pipx_install(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    return run_tool(scan, invocation, arguments.operands)
+
+
+def run_tool(scan: Scan, invocation: Invocation, words: list[str]) -> str:
+    """Start the command of a package that is named with its version."""
+    if not words or "://" in words[0]:
+        return UNKNOWN
+    if words[0].endswith(".py"):
+        return reach.run(scan, invocation, ["python", *words])
+    return reach.run(scan, invocation, [re.split(r"[@=<>~\[]", words[0])[0] or words[0], *words[1:]])
+
+
+def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    env = invocation.env
+    name = arguments.last("-r", "--repository") or env.first("TWINE_REPOSITORY") or "pypi"
+    path = arguments.last("--config-file") or "~/.pypirc"
+    configured = settings.string(settings.load(scan, path, invocation.cwd, settings.as_ini), name, "repository")
+    url = arguments.last("--repository-url") or env.first("TWINE_REPOSITORY_URL") or (name if "://" in name else "")
+    if not (url or configured or name in ("pypi", "testpypi")):
+        return settings.unknown(scan)
+    sources.index(scan, invocation, "pypi", url or settings.setting(scan, configured, os.path.join(invocation.cwd, path)))
+    return DOWNLOADED

@@ -1,0 +1,146 @@
+"""Poetry, PDM, Pipenv and Hatch: managers that keep their sources and scripts in the project's TOML file."""
+
+from typing import Any
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.packages import pip, sources
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import UNKNOWN
+
+_PROJECT = "pyproject.toml"
+
+
+def _load(scan: Scan, invocation: Invocation, name: str) -> Any:
+    path = settings.nearest(scan, invocation.cwd, name)
+    return settings.load(scan, path, invocation.cwd, settings.as_toml) if path else {}
+
+
+def _start(scan: Scan, invocation: Invocation, arguments: Arguments) -> tuple[pip.Install, Any]:
+    invocation = settings.inside(scan, invocation, arguments.last("-C", "--directory", "-P", "--project", "-p"))
+    job = pip.Install(scan, invocation)
+    job.require(arguments.operands)
+    return job, job.read_project(settings.nearest(scan, invocation.cwd, _PROJECT) or _PROJECT)
+
+
+def _remembered(scan: Scan) -> dict[str, str]:
+    """What `poetry source add`, `poetry config` and `pdm config` set earlier in the call."""
+    remembered: dict[str, str] = scan.memo.setdefault("python sources", {})
+    return remembered
+
+
+def remember_source(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if len(arguments.operands) == 2:
+        _remembered(scan)[f"source.{arguments.last('--priority') or 'primary'}.{arguments.operands[0]}"] = arguments.operands[1]
+    return UNKNOWN
+
+
+def remember_setting(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if len(arguments.operands) == 2:
+        _remembered(scan)[arguments.operands[0]] = arguments.operands[1]
+    return UNKNOWN
+
+
+def poetry_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    job, project = _start(scan, invocation, arguments)
+    poetry = settings.table(project, "tool", "poetry")
+    added = [{"url": url, "priority": key.split(".")[1]} for key, url in _remembered(scan).items() if key[:7] == "source."]
+    listed = settings.items(poetry, "source") + added
+    urls = [settings.string(source, "url") for source in listed]
+    primary = [one for one in listed if (settings.string(one, "priority") or "primary") in ("primary", "default")]
+    job.set("extra-index-url", " ".join(urls), _PROJECT)
+    if primary and all(urls):  # a primary source switches PyPI off, unless a source with no URL names it again
+        job.set("index-url", settings.string(primary[0], "url"), _PROJECT)
+    for group in (poetry, *settings.items(poetry, "group")):
+        sources.from_tables(scan, invocation, settings.items(group, "dependencies"), _PROJECT)
+    return job.report()
+
+
+def poetry_publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if (name := arguments.last("-r", "--repository")) in (None, "pypi"):
+        return reach.registry(scan, invocation, "pypi")
+    config = settings.load(scan, settings.user_file(invocation, "pypoetry/config.toml"), invocation.cwd, settings.as_toml)
+    url = (
+        invocation.env.first(f"POETRY_REPOSITORIES_{name.upper().replace('-', '_')}_URL")
+        or _remembered(scan).get(f"repositories.{name}")
+        or settings.string(config, "repositories", name, "url")
+    )
+    return reach.url(scan, invocation, url) if url else settings.unknown(scan)
+
+
+def pdm_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    job, project = _start(scan, invocation, arguments)
+    for path in (settings.user_file(invocation, "pdm/config.toml"), "pdm.toml"):
+        job.set("index-url", settings.string(settings.load(scan, path, invocation.cwd, settings.as_toml), "pypi", "url"), path)
+    job.set("index-url", invocation.env.first("PDM_PYPI_URL") or _remembered(scan).get("pypi.url", ""))
+    for source in settings.items(project, "tool", "pdm", "source"):
+        url = settings.expand(settings.string(source, "url"), invocation)
+        job.set("index-url" if settings.string(source, "name") == "pypi" else "index", url, _PROJECT)
+    return job.report()
+
+
+def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    given = arguments.last("-r", "--repository", "--repo", "--publish-url", "--repository-url")
+    name = given or invocation.env.first("PDM_PUBLISH_REPO", "HATCH_INDEX_REPO", "FLIT_INDEX_URL") or "pypi"
+    if name in ("pypi", "testpypi", "main", "test"):
+        return reach.registry(scan, invocation, "pypi")
+    return reach.url(scan, invocation, name) if "://" in name else settings.unknown(scan)
+
+
+def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    job = pip.Install(scan, invocation)
+    pipfile = _load(scan, invocation, "Pipfile")
+    for position, source in enumerate(settings.items(pipfile, "source")):
+        job.set("index" if position else "index-url", settings.expand(settings.string(source, "url"), invocation), "Pipfile")
+    job.set("index-url", arguments.last("--pypi-mirror") or invocation.env.first("PIPENV_PYPI_MIRROR") or "")
+    job.read_options(arguments)
+    job.require(arguments.operands)
+    for group in ("packages", "dev-packages"):
+        sources.from_tables(scan, invocation, settings.items(pipfile, group), "Pipfile")
+    return job.report()
+
+
+def _run(scan: Scan, invocation: Invocation, words: list[str], scripts: dict[str, Any], via: str) -> str:
+    """A script of the project, or else a command."""
+    if not words or words[0] not in scripts or not reach.is_first(scan, "script", via, *words):
+        is_python = bool(words) and words[0].endswith(".py")
+        return reach.run(scan, invocation, ["python"] * is_python + words)
+    script = scripts[words[0]]
+    if command := settings.strings(script, "cmd"):
+        script = " ".join(command)
+    elif isinstance(script, dict):
+        script = script.get("shell") or script.get("composite") or script.get("sequence")
+    for line in settings.strings(script):
+        line = line.removeprefix("- ").replace("{args}", "")
+        if (first := line.split()[:1]) and first[0] in scripts and first != words[:1]:
+            _run(scan, invocation, reach.split(line), scripts, via)
+        else:
+            reach.shell(scan, invocation, line, words[1:], via)
+    return UNKNOWN
+
+
+def pdm_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    scripts = settings.table(_load(scan, invocation, _PROJECT), "tool", "pdm", "scripts")
+    return _run(scan, invocation, arguments.operands, scripts, _PROJECT)
+
+
+def pipenv_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    invocation = reach.with_variables(invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd)))
+    return _run(scan, invocation, arguments.operands, settings.table(_load(scan, invocation, "Pipfile"), "scripts"), "Pipfile")
+
+
+def hatch_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    environment, _, name = (arguments.operands or [""])[0].rpartition(":")
+    environments = settings.table(_load(scan, invocation, _PROJECT), "tool", "hatch", "envs")
+    scripts = settings.table(environments, "default", "scripts") | settings.table(environments, environment, "scripts")
+    return _run(scan, invocation, [name, *arguments.operands[1:]] if name else [], scripts, _PROJECT)
+
+
+def task_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Poe the Poet and pixi."""
+    tool = settings.table(_load(scan, invocation, _PROJECT), "tool")
+    tasks = settings.table(tool, "poe", "tasks") | settings.table(tool, "pixi", "tasks")
+    if own := settings.table(_load(scan, invocation, "pixi.toml"), "tasks"):
+        return _run(scan, invocation, arguments.operands, own, "pixi.toml")
+    return _run(scan, invocation, arguments.operands, tasks, _PROJECT)

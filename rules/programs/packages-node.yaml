@@ -1,0 +1,128 @@
+# JavaScript's package managers, and the programs that run the scripts of package.json.
+npm cnpm:
+  style: words
+  values: >-
+    --registry --prefix -C -w --workspace --userconfig --globalconfig --cache --proxy --https-proxy --tag --access --otp
+    --scope --omit --include --loglevel --depth --location -L --save-prefix --before --script-shell --install-strategy
+    --audit-level --cpu --os --only --auth-type --pack-destination -m --message --preid --cafile
+  options: {-h --help -v: quit}
+  subcommands:
+    install i in add ci clean-install update up upgrade install-test it cit dedupe ddp: {handler: packages.npm.install}
+    ? view v info show search outdated audit ping whoami login adduser logout owner access dist-tag dist-tags deprecate
+      unpublish token team org profile star docs repo bugs doctor diff
+    : {handler: packages.npm.query}
+    publish: {handler: packages.npm.publish}
+    pack: {handler: packages.npm.pack}
+    version: {handler: packages.npm.version}
+    init create: {handler: packages.npm.create}
+    exec x: {like: npx}
+    config c set: {handler: packages.npm.config}
+    run run-script rum urn: {handler: packages.npmscripts.run}
+    test t tst: {handler: packages.npmscripts.test}
+    start: {handler: packages.npmscripts.start}
+    stop: {handler: packages.npmscripts.stop}
+    restart: {handler: packages.npmscripts.restart}
+  examples:
+    npm i -D vitest team/lib: registry:npm github.com:443
+    npm view @acme/ui --@acme:registry=https://a.example.com: a.example.com:443
+    npm pkg set homepage=https://a.example.com: nothing
+npx bunx pnpx:
+  handler: packages.npm.execute
+  style: words
+  optionsEnd: 1
+  values: -p --package -c --call --registry -w --workspace --userconfig --cache --loglevel
+  examples:
+    npx --registry https://a.example.com cowsay hi: a.example.com:443
+    npx --no-install tsc: nothing
+pnpm:
+  style: words
+  handler: packages.npmscripts.script_or_program
+  values: --registry -C --dir -F --filter --reporter --loglevel --store-dir --tag --access --otp --workspace-concurrency
+  options: {-h --help -v: quit}
+  subcommands:
+    install i add update up upgrade fetch dedupe: {handler: packages.npm.install}
+    view info outdated audit search login whoami ping dist-tag self-update: {handler: packages.npm.query}
+    publish: {handler: packages.npm.publish}
+    pack: {handler: packages.npm.pack}
+    create: {handler: packages.npm.create}
+    dlx: {like: npx}
+    exec: {operands: command}
+    config c set: {handler: packages.npm.config}
+    run run-script: {handler: packages.npmscripts.run, optionsEnd: 1}
+    t: {handler: packages.npmscripts.test}
+    list ls why remove rm uninstall link unlink prune store root bin init env licenses patch rebuild pkg setup: {}
+  examples:
+    pnpm add zod --registry=https://a.example.com: a.example.com:443
+    pnpm why zod: nothing
+yarn yarnpkg:
+  style: words
+  handler: packages.npm.bare_yarn
+  values: --registry --cwd --cache-folder --modules-folder --network-timeout --proxy --https-proxy --tag --mutex --mode
+  options: {-h --help -v: quit}
+  subcommands:
+    install add upgrade up upgrade-interactive dedupe: {handler: packages.npm.install}
+    info outdated audit login owner tag: {handler: packages.npm.query}
+    publish: {handler: packages.npm.publish}
+    pack: {handler: packages.npm.pack}
+    create: {handler: packages.npm.create}
+    dlx: {like: npx}
+    exec: {operands: line}
+    config: {handler: packages.npm.config}
+    run: {handler: packages.npmscripts.script_or_program, optionsEnd: 1}
+    workspace: {handler: packages.npmscripts.yarn_workspace, optionsEnd: 1}
+    workspaces:
+      subcommands:
+        run foreach: {handler: packages.npmscripts.in_every_workspace}
+        focus: {handler: packages.npm.query}
+    global:
+      subcommands:
+        add upgrade: {handler: packages.npm.install}
+    npm:
+      subcommands:
+        publish: {handler: packages.npm.publish}
+        info audit login whoami tag: {handler: packages.npm.query}
+    list why remove link unlink cache bin init licenses check version versions: {}
+  examples:
+    yarn: registry:npm
+    yarn config set registry https://a.example.com && yarn add zod: a.example.com:443
+    yarn why zod: nothing
+bun-pm:
+  like: npm
+  values: --cwd --filter
+  subcommands:
+    a: {handler: packages.npm.install}
+  examples:
+    bun-pm add zod: registry:npm
+    bun-pm pm ls: nothing
+corepack:
+  env: {COREPACK_NPM_REGISTRY: url}
+  subcommands:
+    prepare install use up pack: {default: 'registry:npm'}
+  examples:
+    corepack use pnpm@9: registry:npm
+    corepack enable: nothing
+npm-run-all npm-run-all2 run-s run-p:
+  handler: packages.npmscripts.run_all
+  values: --max-parallel --npm-path
+  examples:
+    ? |-
+      echo '{"scripts": {"get:a": "curl a.example.com", "put": "curl b.example.com"}}' > package.json; run-s 'get:*'
+    : a.example.com:80
+turbo lerna:
+  handler: packages.npmscripts.in_every_workspace
+  values: -F --filter --scope --concurrency --cache-dir
+  subcommands:
+    publish: {handler: packages.npm.query, values: --registry}
+  examples:
+    lerna publish --registry https://a.example.com: a.example.com:443
+    turbo run build: nothing
+nvm fnm n volta:
+  options: {-h --help: quit}
+  subcommands:
+    install i ls-remote list-remote:
+      default: 'https://nodejs.org'
+      env: {NVM_NODEJS_ORG_MIRROR FNM_NODE_DIST_MIRROR N_NODE_MIRROR: url}
+    exec: {operands: skip command}
+  examples:
+    NVM_NODEJS_ORG_MIRROR=https://a.example.com nvm install 22: a.example.com:443
+    nvm use 22: nothing

@@ -1,0 +1,250 @@
+# The package managers of other languages, and of operating systems.
+cargo cross:
+  handler: packages.cargo.other
+  values: >-
+    --config --manifest-path --registry --index --git --path --branch --tag --rev -p --package -F --features --target
+    --target-dir --bin --example --test --profile -j --jobs --root --token --color -Z
+  options: {-h --help --list: quit}
+  subcommands:
+    build b check c test t run r bench doc d clippy fix rustc tree nextest package: {handler: packages.cargo.build}
+    metadata: {handler: packages.cargo.build, options: {--no-deps: quit}}
+    fetch update vendor generate-lockfile: {handler: packages.cargo.fetch}
+    install add info binstall: {handler: packages.cargo.install}
+    publish search owner yank: {handler: packages.cargo.publish}
+    fmt clean new init version help remove rm uninstall locate-project pkgid login logout: {}
+  examples:
+    cargo +nightly install --git ssh://git@a.example.com/x.git: a.example.com:22 registry:crates
+    CARGO_REGISTRIES_CORP_INDEX=sparse+https://a.example.com/ cargo publish --registry corp: a.example.com:443
+    cargo fetch --offline: nothing
+rustup:
+  options: {-h --help: quit}
+  subcommands:
+    install update check: &rustup {default: 'https://static.rust-lang.org', env: {RUSTUP_DIST_SERVER: url}}
+    toolchain target component self:
+      subcommands:
+        install add update: *rustup
+    run: {operands: skip command}
+  examples:
+    RUSTUP_DIST_SERVER=https://a.example.com rustup target add wasm32-wasip1: a.example.com:443
+    rustup toolchain list: nothing
+go:
+  style: words
+  values: -C -o -mod -modfile -tags -ldflags -gcflags -run -bench -count -timeout -coverprofile -p -f -exec
+  subcommands:
+    get: {handler: packages.go.fetch}
+    install build test vet list generate: {handler: packages.go.build}
+    run: {handler: packages.go.run, optionsEnd: 1}
+    env: {handler: packages.go.env}
+    mod work:
+      subcommands:
+        download tidy vendor sync: {handler: packages.go.fetch}
+    tool: {operands: skip input...}
+  examples:
+    go install a.example.com/tool@latest: registry:go
+    GOPRIVATE=*.example.com go get a.example.com/lib: a.example.com:443
+    go env -w GOPROXY=https://a.example.com,direct; go mod download: a.example.com:443
+    go mod init a.example.com/app: nothing
+gem:
+  values: -s --source -v --version -i --install-dir -n --bindir -p --http-proxy --host -k --key --platform
+  options: {-h --help -l --local: quit}
+  subcommands:
+    install i update fetch search outdated: {handler: packages.ruby.gem_install}
+    list info query specification dependency: {handler: packages.ruby.gem_list}
+    sources source: {handler: packages.ruby.gem_sources, values: -a --add}
+    push yank owner signin: {handler: packages.ruby.gem_push}
+  examples:
+    gem install rake --clear-sources -s https://a.example.com: a.example.com:443
+    gem list: nothing
+bundle bundler:
+  handler: packages.ruby.bare_bundle
+  values: --gemfile --source --git --github -j --jobs --path --without --retry
+  options: {-h --help -v --local: quit}
+  subcommands:
+    install update add outdated lock cache package: {handler: packages.ruby.bundle_install}
+    config: {handler: packages.ruby.bundle_config, flags: --local}
+    exec: {operands: command}
+  examples:
+    echo 'source "https://a.example.com"' > Gemfile; bundle: a.example.com:443
+    bundle exec rspec: nothing
+mvn mvnw mvnd:
+  handler: packages.jvm.maven
+  values: -D --define -f --file -s --settings -P --activate-profiles -pl --projects -T --threads -l -gs -rf
+  flags: -am -amd -ntp -fae -ff -fn -nsu
+  options: {-h --help -v --version -o --offline: quit}
+  examples:
+    mvn dependency:get -DremoteRepositories=https://a.example.com/m2: registry:maven a.example.com:443
+    mvn -o test: nothing
+gradle gradlew:
+  handler: packages.jvm.gradle
+  values: -D -P -p --project-dir -I --init-script -b --build-file -x --exclude-task --tests
+  options: {-h --help -v --version --offline --stop --status: quit}
+  examples:
+    echo 'repositories { maven { url "https://a.example.com/m2" } }' > build.gradle; gradle build: a.example.com:443
+    gradle --offline build: nothing
+sbt lein clojure clj coursier cs mill:
+  default: 'registry:maven'
+  options: {-h --help -o --offline: quit}
+  examples:
+    sbt test: registry:maven
+    lein -o test: nothing
+dotnet:
+  style: words
+  values: -s --source --configfile --add-source -c --configuration -f --framework -r --runtime -o -v -k --api-key --version
+  options: {-h --help --no-restore --no-build: quit}
+  subcommands:
+    restore build test publish pack run: &restore {handler: packages.dotnet.restore}
+    add:
+      subcommands:
+        reference: {}
+        package: {handler: packages.dotnet.restore, options: {-n: quit}}
+        '*':
+          subcommands:
+            package: *restore
+    tool workload new package:
+      subcommands:
+        install update restore search add: *restore
+    list: {handler: packages.dotnet.list_packages}
+    nuget:
+      subcommands:
+        push delete: *restore
+        add:
+          subcommands:
+            source: {handler: packages.dotnet.add_source, values: -n --name -u --username -p --password}
+  examples:
+    dotnet add app.csproj package Serilog: registry:nuget
+    dotnet nuget push x.nupkg -s https://a.example.com/v3/index.json: a.example.com:443
+    dotnet build --no-restore: nothing
+nuget:
+  style: words
+  values: -Source -source -src -ConfigFile -OutputDirectory -Version -ApiKey -Name
+  subcommands:
+    install restore update push delete list search: {handler: packages.dotnet.restore}
+    sources:
+      subcommands:
+        add Add: {handler: packages.dotnet.add_source}
+  examples:
+    nuget install Serilog -Source https://a.example.com/v3/index.json: a.example.com:443
+    nuget pack: nothing
+composer composer.phar:
+  handler: packages.composer.script
+  values: -d --working-dir --repository --repository-url
+  options: {-h --help: quit}
+  subcommands:
+    install i update u upgrade require create-project outdated search audit global: {handler: packages.composer.install}
+    config: {handler: packages.composer.config}
+    run run-script: {handler: packages.composer.script}
+    exec: {operands: command}
+  examples:
+    composer config -g repo.packagist composer https://a.example.com; composer install: a.example.com:443
+    composer validate: nothing
+cpanm cpan:
+  default: 'https://www.cpan.org'
+  operands: input...
+  options: {--mirror --from -M: url, -h --help: quit}
+  examples:
+    cpanm --mirror https://a.example.com JSON: a.example.com:443
+    cpanm --help: nothing
+luarocks:
+  subcommands:
+    install search download upload: {default: 'https://luarocks.org', options: {--server --only-server: url}}
+  examples:
+    luarocks install --only-server https://a.example.com lpeg: a.example.com:443
+    luarocks list: nothing
+mix:
+  subcommands:
+    deps.get deps.update local.hex local.rebar hex.outdated: {default: 'https://repo.hex.pm', env: {HEX_MIRROR: url}}
+  examples:
+    mix deps.get: repo.hex.pm:443
+    mix format: nothing
+dart flutter:
+  subcommands:
+    pub:
+      subcommands:
+        get add upgrade outdated publish global:
+          default: 'https://pub.dev'
+          options: {--offline: quit, --hosted-url --git-url: url}
+          env: {PUB_HOSTED_URL: url}
+  examples:
+    PUB_HOSTED_URL=https://a.example.com dart pub get: a.example.com:443
+    dart format .: nothing
+cabal stack:
+  subcommands:
+    update install: {default: 'https://hackage.haskell.org'}
+    exec: {operands: command}
+  examples:
+    cabal update: hackage.haskell.org:443
+    cabal clean: nothing
+apt apt-get aptitude nala:
+  values: -o --option -t --target-release -c --config-file
+  options: {-h --help -v -s --simulate --dry-run --just-print --print-uris --no-download: quit}
+  subcommands:
+    ? update install reinstall upgrade dist-upgrade full-upgrade safe-upgrade download source build-dep changelog satisfy
+    : {handler: packages.system.apt}
+  examples:
+    apt-get -o Acquire::http::Proxy=http://a.example.com:3142 install -y jq: registry:apt a.example.com:3142
+    echo 'deb https://a.example.com stable main' > /etc/apt/sources.list.d/none.list; apt update: registry:apt a.example.com:443
+    apt-get remove jq: nothing
+add-apt-repository apt-add-repository:
+  handler: packages.system.add_apt_repository
+  values: -U --uri -S --sourceslist -c --component
+  options: {-h --help -L --list: quit}
+  examples:
+    add-apt-repository 'deb https://a.example.com stable main': registry:apt a.example.com:443
+    add-apt-repository --list: nothing
+apk:
+  values: -X --repository -t --virtual -p --root --arch
+  options: {-h --help --no-network: quit}
+  subcommands:
+    add update upgrade fetch fix: {handler: packages.system.apk}
+  examples:
+    apk add -X https://a.example.com/main jq: a.example.com:443
+    apk info: nothing
+dnf yum microdnf tdnf:
+  values: --repofrompath --add-repo --enablerepo --disablerepo --repo --setopt --releasever -x --exclude
+  options: {-h --help -C --cacheonly --installed: quit}
+  subcommands:
+    ? install reinstall update upgrade downgrade check-update makecache search download groupinstall localinstall
+      distro-sync builddep provides config-manager
+    : {handler: packages.system.dnf}
+  examples:
+    dnf install https://a.example.com/x.rpm: a.example.com:443
+    dnf remove jq: nothing
+zypper:
+  subcommands:
+    install in update up refresh ref dup patch: {handler: packages.system.zypper}
+  examples:
+    zypper -n in https://a.example.com/x.rpm: a.example.com:443
+    zypper rm jq: nothing
+pacman yay paru:
+  handler: packages.system.pacman
+  examples:
+    pacman -U https://a.example.com/x.pkg.tar.zst: a.example.com:443
+    pacman -Qi jq: nothing
+brew:
+  options: {-h --help: quit}
+  subcommands:
+    install reinstall upgrade update fetch bundle search outdated: {handler: packages.system.brew}
+    tap: {handler: packages.system.brew_tap}
+    shellenv: {handler: packages.conda.shell_hook}
+  examples:
+    brew tap acme/tools https://a.example.com/tools.git: a.example.com:443
+    brew list: nothing
+snap:
+  subcommands:
+    install refresh find download: {default: 'https://api.snapcraft.io'}
+  examples:
+    snap install jq: api.snapcraft.io:443
+    snap list: nothing
+flatpak nix nix-env nix-shell nix-build pod swift conan vcpkg:
+  operands: input...
+  subcommands:
+    install update: {operands: input..., default: unknown}
+  examples:
+    flatpak remote-add corp https://a.example.com/corp.flatpakrepo: a.example.com:443
+    flatpak list: nothing
+huggingface-cli hf:
+  subcommands:
+    download upload login whoami repo auth: {default: 'https://huggingface.co', env: {HF_ENDPOINT: url}}
+  examples:
+    HF_ENDPOINT=https://a.example.com hf download acme/model: a.example.com:443
+    hf env: nothing
