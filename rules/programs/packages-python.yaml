@@ -11,6 +11,7 @@ pip:
     install download wheel index lock search: {handler: packages.pip.install}
     list: {handler: packages.pip.list_installed, flags: -e --editable}
     config: {handler: packages.pip.config}
+    uninstall: {handler: packages.pip.uninstall}
   examples:
     pip install -t vendor requests: registry:pypi
     pip install -i https://a.example.com/simple 'x @ git+ssh://git@b.example.com/x.git@v1': a.example.com:443 b.example.com:22
@@ -33,6 +34,7 @@ pipx:
   options: {-h --help: quit}
   subcommands:
     install inject upgrade upgrade-all reinstall reinstall-all install-all: {handler: packages.pip.pipx_install}
+    uninstall: {handler: packages.pip.uninstall}
     run: {handler: packages.pip.pipx_run, optionsEnd: 1}
   examples:
     pipx install --pip-args='-i https://a.example.com' black: a.example.com:443
@@ -66,6 +68,7 @@ uv:
       subcommands:
         install: {handler: packages.uv.install}
         compile sync: {handler: packages.uv.install_files}
+        uninstall: {handler: packages.pip.uninstall}
         list: {handler: packages.uv.if_asked}
     add remove sync lock build: {handler: packages.uv.sync}
     export tree: {handler: packages.uv.sync, options: {--frozen: quit}}
@@ -75,6 +78,7 @@ uv:
     tool:
       subcommands:
         install upgrade: {handler: packages.uv.install}
+        uninstall: {handler: packages.pip.uninstall}
         run: {handler: packages.uv.tool_run, optionsEnd: 1}
     python:
       subcommands:

@@ -2,7 +2,7 @@
 ssh slogin:
   handler: ssh.client.ssh
   optionsEnd: 1
-  values: &ssh -B -b -c -D -E -e -F -I -i -J -L -l -m -o -P -p -R -S -W -w
+  values: -B -b -c -D -E -e -F -I -i -J -L -l -m -o -P -p -R -S -W -w
   options: {-V -G -Q -O: quit}
   examples:
     ssh -p 2222 me@a.example.com curl b.example.com: a.example.com:2222
@@ -10,10 +10,8 @@ ssh slogin:
     ssh -o HostName=a.example.com alias -p 23: a.example.com:23
     ssh -G a.example.com: nothing
 autossh:
-  handler: ssh.client.ssh
-  optionsEnd: 1
-  values: *ssh
-  options: {-V: quit, -M: skip}
+  like: ssh
+  values: -M
   examples:
     autossh -M 0 -fN a.example.com: a.example.com:22
     autossh -V: nothing
@@ -147,18 +145,17 @@ cssh:
     cssh -v: nothing
 ansible:
   handler: ssh.ansible.ad_hoc
-  values: &ansible >-
+  values: >-
     -i --inventory --inventory-file -l --limit -m --module-name -a --args -e --extra-vars -u --user -c --connection
     -f --forks -T --timeout -t --tags --skip-tags --private-key --key-file --become-user --become-method -M
     --module-path --vault-id --vault-password-file --ssh-common-args --ssh-extra-args --start-at-task -B -P
-  options: &ansible-quits {-h --help --version --list-hosts --list-tasks --list-tags --syntax-check: quit}
+  options: {-h --help --version --list-hosts --list-tasks --list-tags --syntax-check: quit}
   examples:
     ansible all -i a.example.com,b.example.com:2022 -m ping: a.example.com:22 b.example.com:2022
     ansible localhost -m ping: nothing
 ansible-playbook:
   handler: ssh.ansible.playbook
-  values: *ansible
-  options: *ansible-quits
+  like: ansible
   examples:
     ansible-playbook -i a.example.com, site.yml: a.example.com:22
     ansible-playbook -i a.example.com, site.yml --syntax-check: nothing

@@ -20,7 +20,7 @@ git-clone:
     git clone ../app a.example.com: nothing
 git-fetch:
   handler: vcs.remotes.fetch
-  values: &fetch >-
+  values: >-
     --depth --deepen --shallow-since --shallow-exclude --negotiation-tip --refmap --filter -j --jobs --upload-pack -o
     --server-option --submodule-prefix --recurse-submodules-default -s --strategy -X --strategy-option --cleanup
   examples:
@@ -28,7 +28,7 @@ git-fetch:
     git fetch ../app main: nothing
 git-pull:
   handler: vcs.remotes.pull
-  values: *fetch
+  like: git-fetch
   examples:
     git pull -X ours git://a.example.com/app.git: a.example.com:9418
     git pull . topic: nothing
@@ -141,6 +141,7 @@ git-init:
   handler: vcs.git.init
   values: -b --initial-branch --template --separate-git-dir --object-format --ref-format
   examples:
+    git init app; git -C app remote add origin a.example.com:x; git -C app push: a.example.com:22
     git init app && git -C app push: nothing
 git-worktree:
   subcommands:
@@ -173,7 +174,7 @@ git-filter-branch:
     git filter-branch --msg-filter 'sed s,http://a.example.com,,' HEAD: nothing
 gh:
   handler: vcs.forges.gh
-  values: &forge >-
+  values: >-
     -R --repo --hostname -h -t --title -b --body -F --body-file --field -f --raw-field -H --header --head -X --method
     -q --jq --json --template -B --base -l --label -L --limit -n --notes --description --homepage --input -S --search
   options: {--help --version: quit}
@@ -191,8 +192,7 @@ hub:
     hub status: nothing
 glab:
   handler: vcs.forges.glab
-  values: *forge
-  options: {--help --version: quit}
+  like: gh
   examples:
     GITLAB_HOST=a.example.com glab mr list: a.example.com:443
     glab completion: nothing

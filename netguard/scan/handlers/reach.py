@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from netguard.model import REGISTRY_PREFIX, Destination
-from netguard.scan import options
+from netguard.scan import options, proxies
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -18,11 +18,15 @@ _DOTENV = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|
 def url(scan: Scan, invocation: Invocation, text: str, via: str | None = None, scheme: str | None = None) -> str:
     """A URL that a program fetches, through the proxy in its variables if there is one."""
     scan.url(text, scheme=scheme, via=via)
+    if text.startswith("http") or (scheme and "://" not in text):
+        proxies.report(scan, invocation.env, text, scheme=scheme)
     return DOWNLOADED
 
 
 def registry(scan: Scan, invocation: Invocation, name: str, via: str | None = None) -> str:
     scan.report([Destination(REGISTRY_PREFIX + name)], via)
+    for host in scan.registries.get(REGISTRY_PREFIX + name) or ["registry.invalid"]:
+        proxies.report(scan, invocation.env, host, scheme="http" if name == "apt" else "https")
     return DOWNLOADED
 
 

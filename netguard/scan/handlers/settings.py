@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from netguard import yamlfile
 from netguard.model import GapKind
+from netguard.scan import programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known
@@ -158,8 +159,8 @@ def user_file(invocation: Invocation, name: str) -> str:
 
 def inside(scan: Scan, invocation: Invocation, *folders: str | None) -> Invocation:
     """The same invocation after a `cd` to each folder that is given."""
-    for folder in filter(None, folders):
-        invocation = invocation._replace(cwd=scan.workspace.resolve(folder, invocation.cwd))
+    for folder in folders:
+        invocation = programs.in_folder(scan, invocation, folder)
     return invocation
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from netguard.model import Fault
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -127,6 +128,12 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("--no-deps") and all(w.endswith(".whl") or (builds_alone and w[:1] in "./") for w in wanted):
         job.uses_index = False
     return job.report()
+
+
+def uninstall(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if any(re.match(r"netguard(?![\w.-])", word, re.I) for word in arguments.operands):
+        scan.report([Fault.tampering("netguard's installation")])
+    return UNKNOWN
 
 
 def list_installed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

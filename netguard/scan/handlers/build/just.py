@@ -1,0 +1,119 @@
+"""just: the recipes that a call runs, with their parameters and variables filled in."""
+
+import os
+import re
+import textwrap
+from typing import NamedTuple
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.packages import sources
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import UNKNOWN, is_known
+
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|`[^`\n]*+`)"""
+_ASSIGNMENT = re.compile(r"^(export |alias |set )?[ \t]*([\w-]+)[ \t]*(?::=[ \t]*(.*))?$", re.M)
+_RECIPE = re.compile(rf"""^@?([\w-]++)((?:[^:\n"'`]|{_STRING})*+):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""", re.M)
+_PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_STRING}|\([^)]*\)|[\w-]+))?")
+_TERM = re.compile(rf"{_STRING}|[\w-]+\((?:[^()]|\([^()]*\))*+\)|[\w-]+|[^\s+]")
+_DEPENDENCY = re.compile(r"\(([\w-]+)([^)]*)\)|([\w-]+)")
+_IMPORT = re.compile(r"""^import\??[ \t]+["']([^"'\n]+)""", re.M)
+
+
+class _Recipe(NamedTuple):
+    parameters: list[tuple[str, str, str]]  # variadic mark, name, default
+    dependencies: str
+    body: str
+
+
+class _Justfile:
+    def __init__(self, scan: Scan, invocation: Invocation, path: str, given: dict[str, str]) -> None:
+        self._scan, self._invocation = scan, invocation
+        self._via = scan.workspace.short_name(path, "/")
+        content = settings.text(scan, path, "/")
+        content += "".join(f"\n{settings.text(scan, name, os.path.dirname(path))}" for name in _IMPORT.findall(content))
+        self.recipes = {
+            name: _Recipe(_PARAMETER.findall(parameters), dependencies.partition("#")[0], textwrap.dedent(body).strip())
+            for name, parameters, dependencies, body in _RECIPE.findall(content)
+        }
+        statements = _ASSIGNMENT.findall(content)
+        self.recipes |= {name: self.recipes[text] for kind, name, text in statements if kind == "alias " and text in self.recipes}
+        self._expressions = {name: text for kind, name, text in statements if kind in ("", "export ")}
+        self._values = dict(given)
+        flags = {name for kind, name, text in statements if kind == "set " and text != "false"}
+        if "dotenv-load" in flags:
+            self._invocation = reach.with_variables(invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd)))
+        values = {name: self._variable(name) for name in list(self._expressions)}  # just evaluates all at the start
+        exported = [name for kind, name, _ in statements if kind == "export " or (not kind and "export" in flags)]
+        self._invocation = reach.with_variables(self._invocation, {name: values[name] for name in exported})
+
+    def _variable(self, name: str) -> str:
+        if name not in self._values:
+            self._values[name] = UNKNOWN
+            self._values[name] = self._evaluate(self._expressions[name], {}) if name in self._expressions else UNKNOWN
+        return self._values[name]
+
+    def _evaluate(self, expression: str, bound: dict[str, str]) -> str:
+        terms = _TERM.findall(expression[:4000])
+        terms = terms[: terms.index("#")] if "#" in terms else terms
+        parts = [self._term(term, bound) for term in terms]
+        return UNKNOWN if "if" in terms else self._scan.budget.text("".join(parts))
+
+    def _term(self, term: str, bound: dict[str, str]) -> str:
+        self._scan.budget.step()
+        if len(term) > 1 and term[0] == "`":
+            return reach.shell(self._scan, self._invocation._replace(captured=True), term[1:-1], via=self._via).rstrip("\n")
+        if term[0] in "\"'":
+            return term[1:-1]
+        function, bracket, rest = term.partition("(")
+        if not bracket:
+            return term if term == "/" else bound[term] if term in bound else self._variable(term)
+        given = [self._evaluate(part, bound) for part in rest[:-1].split(",")]
+        if function in ("env", "env_var", "env_var_or_default"):
+            return self._invocation.env.get(given[0]) or [*given[1:], UNKNOWN][0]
+        if function == "shell":
+            return reach.shell(self._scan, self._invocation, given[0], via=self._via).rstrip("\n")
+        return {"justfile_directory": self._invocation.cwd, "just_executable": "just"}.get(function, UNKNOWN)
+
+    def run(self, name: str, words: list[str]) -> list[str]:
+        """Gives back the words that the recipe does not take."""
+        if not (recipe := self.recipes.get(name)):
+            return words
+        bound: dict[str, str] = {}
+        for variadic, parameter, default in recipe.parameters:
+            taken, words = (words, []) if variadic else (words[:1], words[1:])
+            bound[parameter] = " ".join(taken) if taken else self._evaluate(default, bound)
+        if reach.is_first(self._scan, "just", self._via, name, *bound.values(), *self._values.values()):
+            for called, given, plain in _DEPENDENCY.findall(recipe.dependencies):
+                self.run(called or plain, [self._term(term, bound) for term in _TERM.findall(given)])
+            self._run_body(re.sub(r"\{\{(.{1,400}?)\}\}", lambda found: self._evaluate(found[1], bound), recipe.body), bound)
+        return words
+
+    def _run_body(self, body: str, bound: dict[str, str]) -> None:
+        invocation = reach.with_variables(self._invocation, bound)
+        if body.startswith("#!"):
+            reach.run(self._scan, invocation._replace(stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via)
+            return
+        for line in re.split(r"(?<!\\)\n", body):
+            reach.shell(self._scan, invocation, line.lstrip("@- \t"), via=self._via)
+
+
+def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    named = arguments.last("-f", "--justfile")
+    if sources.downloaded_script(scan, invocation, named or "justfile"):
+        return UNKNOWN
+    if not (path := named or settings.nearest(scan, invocation.cwd, "justfile", "Justfile", ".justfile")):
+        return UNKNOWN
+    path = scan.workspace.resolve(path, invocation.cwd)
+    invocation = settings.inside(scan, invocation, arguments.last("-d", "--working-directory") or os.path.dirname(path))
+    start = next((at for at, word in enumerate(arguments.operands) if "=" not in word), len(arguments.operands))
+    set_words = arguments.all("--set")
+    given = reach.pairs(arguments.operands[:start]) | dict(zip(set_words[::2], set_words[1::2], strict=False))
+    justfile = _Justfile(scan, invocation, path, given)
+    words = arguments.operands[start:] or list(justfile.recipes)[:1]
+    while words:
+        if not is_known(words[0]):
+            scan.unknown_code(words[0])
+        words = justfile.run(words[0], words[1:])
+    return UNKNOWN

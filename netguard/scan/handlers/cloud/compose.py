@@ -1,0 +1,89 @@
+"""Compose: the images that the chosen services pull, build or push."""
+
+import os
+from typing import Any
+
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.cloud import docker, dockerfile, images
+from netguard.scan.handlers.packages import sources
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import UNKNOWN
+
+_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+
+
+def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str]:
+    if named := arguments.all("-f", "--file") or (invocation.env.get("COMPOSE_FILE") or "").replace(":", " ").split():
+        return [scan.workspace.resolve(path, invocation.cwd) for path in named]
+    path = settings.nearest(scan, invocation.cwd, *_NAMES)
+    return [path, ".override".join(os.path.splitext(path))] if path else []
+
+
+def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> list[Any]:
+    """The named services and those that they depend on."""
+    enabled = [name for name, one in services.items() if not (own := settings.strings(one, "profiles")) or {*own} & {*profiles}]
+    waiting = [name for name in names if name in services] or enabled
+    chosen = {}
+    while waiting:
+        if (name := waiting.pop()) in services and name not in chosen:
+            chosen[name] = services[name]
+            waiting += list(settings.table(chosen[name], "depends_on")) or settings.strings(chosen[name], "depends_on")
+    return list(chosen.values())
+
+
+def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: bool, builds: bool, pushes: bool) -> str:
+    docker.engine(scan, invocation, arguments)
+    files = _files(scan, invocation, arguments)
+    services: dict[str, Any] = {}
+    for path in files:
+        for name, service in settings.table(settings.load(scan, path, "/", settings.as_yaml), "services").items():
+            services[name] = services.get(name, {}) | settings.table(service)
+    if not services:
+        is_unread = sources.is_unread(scan, invocation, _NAMES[0])
+        return settings.unknown(scan) if is_unread else reach.registry(scan, invocation, "docker")
+    via = scan.workspace.short_name(files[0], "/")
+    saved = scan.workspace.data(arguments.last("--env-file") or f"{os.path.dirname(files[0])}/.env", invocation.cwd)
+    unset = {name: value for name, value in reach.dotenv(saved).items() if invocation.env.get(name) is None}
+    invocation = reach.with_variables(invocation._replace(cwd=os.path.dirname(files[0])), unset)
+    for service in _chosen(services, arguments.operands, arguments.all("--profile")):
+        image = settings.expand(settings.string(service, "image"), invocation)
+        if "build" in service and builds:
+            _build(scan, invocation, service["build"])
+            images.note_local(scan, [image])
+        if "build" in service and pushes:
+            images.reach_image(scan, invocation, image, via)
+        elif "build" not in service and pulls and service.get("pull_policy") != "never":
+            images.reach_unless_local(scan, invocation, image, via)
+    return UNKNOWN
+
+
+def _build(scan: Scan, invocation: Invocation, build: Any) -> None:
+    context = settings.expand(settings.string(build) or settings.string(build, "context") or ".", invocation)
+    file = settings.string(build, "dockerfile")
+    written = settings.table(build, "args") or reach.pairs(settings.strings(build, "args"))
+    given = {name: settings.expand(str(value), invocation) for name, value in written.items()}
+    dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given)
+
+
+def up(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    pulls = arguments.last("--pull") != "never"
+    return _apply(scan, invocation, arguments, pulls=pulls, builds=not arguments.has("--no-build"), pushes=False)
+
+
+def pull(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return _apply(scan, invocation, arguments, pulls=True, builds=False, pushes=False)
+
+
+def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return _apply(scan, invocation, arguments, pulls=False, builds=True, pushes=arguments.has("--push"))
+
+
+def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return _apply(scan, invocation, arguments, pulls=False, builds=False, pushes=True)
+
+
+def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    up(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    return docker.run_inside(scan, invocation, arguments)

@@ -1,0 +1,109 @@
+"""docker and the programs that share its command line. Every handler first reports a remote engine."""
+
+from netguard.scan import programs
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.cloud import dockerfile, images
+from netguard.scan.handlers.ssh import client
+from netguard.scan.invocation import Environment, Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+
+
+def _context_host(scan: Scan, invocation: Invocation, name: str | None) -> str:
+    folder = invocation.env.first("DOCKER_CONFIG") or "~/.docker"
+    config = settings.load(scan, f"{folder}/config.json", invocation.cwd, settings.as_json)
+    name = name or scan.memo.get("docker context") or settings.string(config, "currentContext")
+    if name in ("", "default"):
+        return ""
+    import hashlib
+
+    path = f"{folder}/contexts/meta/{hashlib.sha256(name.encode(errors='replace')).hexdigest()}/meta.json"
+    saved = settings.string(settings.load(scan, path, invocation.cwd, settings.as_json), "Endpoints", "docker", "Host")
+    return str(scan.memo.get(f"docker context {name}") or saved or UNKNOWN)
+
+
+def engine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    env = invocation.env
+    context = arguments.last("--context") or ("-c" in invocation.argv[1:2] and arguments.all("-c")[0]) or None
+    address = arguments.last("-H", "--host", "--url") or (not context and env.first("DOCKER_HOST", "CONTAINER_HOST"))
+    address = address or _context_host(scan, invocation, context or env.first("DOCKER_CONTEXT"))
+    if address.startswith("ssh://"):
+        client.connect(scan, invocation, address)
+    elif address:
+        is_tls = arguments.has("--tls", "--tlsverify") or env.first("DOCKER_TLS_VERIFY")
+        programs.connect(scan, address, 2376 if is_tls else 2375)
+    return UNKNOWN
+
+
+def context_create(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    address = reach.pairs((arguments.last("--docker") or "").split(",")).get("host")
+    scan.memo.update({f"docker context {name}": address for name in arguments.operands[:1]})
+    return UNKNOWN
+
+
+def context_use(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    scan.memo["docker context"] = "".join(arguments.operands[:1])
+    return UNKNOWN
+
+
+def pull(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    engine(scan, invocation, arguments)
+    return images.every(scan, invocation, arguments)
+
+
+def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    engine(scan, invocation, arguments)
+    return images.last(scan, invocation, arguments)
+
+
+def tag(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    images.note_local(scan, arguments.operands)
+    return engine(scan, invocation, arguments)
+
+
+def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    engine(scan, invocation, arguments)
+    names = [word for word in arguments.all("--build-arg") if "=" not in word]
+    given = {name: invocation.env.get(name) or UNKNOWN for name in names} | reach.pairs(arguments.all("--build-arg"))
+    dockerfile.build(scan, invocation, (arguments.operands or ["."])[0], arguments.last("-f", "--file"), given)
+    tags = arguments.all("-t", "--tag")
+    images.note_local(scan, tags)
+    remote = tags if arguments.has("--push") else []
+    for value in arguments.all("--cache-from", "--cache-to", "-o", "--output"):
+        fields = reach.pairs(value.split(","))
+        if fields.get("type") == "registry" or fields.get("push") == "true":
+            remote = remote + ([named] if (named := fields.get("ref") or fields.get("name")) else tags)
+    for image in remote + [value for value in arguments.all("--cache-from") if "=" not in value]:
+        images.reach_image(scan, invocation, image)
+    return UNKNOWN
+
+
+def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The command after the image or container shares this machine's network, but not its variables or files."""
+    words = [*filter(None, arguments.all("--entrypoint")), *arguments.operands[1:]]
+    if not words or arguments.last("--network", "--net") == "none":
+        return UNKNOWN
+    if words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
+        return programs.unknown_program(scan, invocation.running("", *words))
+    listed = [reach.dotenv(scan.workspace.data(path, invocation.cwd)) for path in arguments.all("--env-file")]
+    variables = {name: value for values in listed for name, value in values.items()}
+    for word in arguments.all("-e", "--env"):
+        variables |= reach.pairs([word]) or {word: invocation.env.get(word) or UNKNOWN}
+    has_input = arguments.has("-i", "--interactive", "-T") and is_known(invocation.stdin[:1])
+    stdin = invocation.stdin if has_input or DOWNLOADED in invocation.stdin else ""
+    is_mounted = arguments.has("-v", "--volume", "--mount")
+    cwd = invocation.cwd if is_mounted else "/container"
+    return scan.run(Invocation(words, Environment(variables), cwd, stdin, invocation.captured))
+
+
+def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    engine(scan, invocation, arguments)
+    if arguments.operands and arguments.last("--pull") != "never":
+        images.reach_unless_local(scan, invocation, arguments.operands[0])
+    return run_inside(scan, invocation, arguments)
+
+
+def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    engine(scan, invocation, arguments)
+    return run_inside(scan, invocation, arguments)

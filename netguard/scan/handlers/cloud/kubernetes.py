@@ -1,0 +1,138 @@
+"""kubectl and Helm: the cluster in the kubeconfig, and chart repositories."""
+
+import os
+from typing import Any
+
+from netguard.scan import programs
+from netguard.scan.driver import Scan
+from netguard.scan.handlers import reach, settings
+from netguard.scan.handlers.cloud import images
+from netguard.scan.handlers.settings import Setting
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
+
+Entries = dict[str, Setting]  # `current`, `context NAME`, `server NAME` and `proxy NAME`
+
+
+def _changes(scan: Scan) -> Entries:
+    changes: Entries = scan.memo.setdefault("kubeconfig", {})
+    return changes
+
+
+def _kubeconfig(scan: Scan, invocation: Invocation, arguments: Arguments) -> Entries:
+    """Where files disagree, the first one wins."""
+    listed = arguments.last("--kubeconfig") or invocation.env.first("KUBECONFIG") or "~/.kube/config"
+    entries: Entries = {}
+    for path in filter(None, listed.split(os.pathsep)):
+        config = settings.load(scan, path, invocation.cwd, settings.as_yaml)
+        found = {"current": settings.string(config, "current-context")}
+        for context in settings.items(config, "contexts"):
+            found[f"context {settings.string(context, 'name')}"] = settings.string(context, "context", "cluster")
+        for one in settings.items(config, "clusters"):
+            found[f"server {settings.string(one, 'name')}"] = settings.string(one, "cluster", "server")
+            found[f"proxy {settings.string(one, 'name')}"] = settings.string(one, "cluster", "proxy-url")
+        via = scan.workspace.short_name(path, invocation.cwd)
+        entries = {key: Setting(value, via) for key, value in found.items() if value} | entries
+    return entries | _changes(scan)
+
+
+def cluster(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    _manifests(scan, invocation, arguments)
+    if arguments.last("--dry-run") == "client" and not arguments.has("-f", "--filename", "-k"):
+        return UNKNOWN
+    if server := arguments.last("-s", "--server", "--kube-apiserver") or invocation.env.first("HELM_KUBEAPISERVER"):
+        return reach.url(scan, invocation, server, scheme="https")
+    entries, missing = _kubeconfig(scan, invocation, arguments), Setting("")
+    context = arguments.last("--context", "--kube-context") or entries.get("current", missing).value
+    name = arguments.last("--cluster") or entries.get(f"context {context}", missing).value
+    if f"server {name}" not in entries:
+        return settings.unknown(scan)
+    reach.proxy(scan, *entries.get(f"proxy {name}", missing))
+    return reach.url(scan, invocation, *entries[f"server {name}"], scheme="https")
+
+
+def _manifests(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
+    for path in arguments.all("-f", "--filename", "--values"):
+        programs.written_url(scan, path)
+    kustomize(scan, invocation, Arguments([], arguments.all("-k", "--kustomize") or [""]))
+
+
+def kustomize(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for place in filter(None, arguments.operands or ["."]):
+        if "://" in place or place.startswith("github.com/"):
+            reach.url(scan, invocation, place, scheme="https")
+        elif reach.is_first(scan, "kustomize", (inner := settings.inside(scan, invocation, place)).cwd):
+            config = settings.load(scan, "kustomization.yaml", inner.cwd, settings.as_yaml)
+            listed = [one for key in ("resources", "bases", "components") for one in settings.strings(config, key)]
+            kustomize(scan, inner, Arguments([], [one for one in listed if "://" in one or not one.endswith("ml")] or [""]))
+    return UNKNOWN
+
+
+def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    action, name = [*arguments.operands, "", ""][:2]
+    if action in ("use-context", "use"):
+        _changes(scan)["current"] = Setting(name)
+    elif action == "set-cluster" and (server := arguments.last("--server")):
+        _changes(scan)[f"server {name}"] = Setting(server)
+    elif action == "set-context" and (chosen := arguments.last("--cluster")):
+        _changes(scan)[f"context {name}"] = Setting(chosen)
+    return UNKNOWN
+
+
+def switch_context(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return config(scan, invocation, Arguments([], ["use", *arguments.operands])) if arguments.operands else UNKNOWN
+
+
+def login(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return cluster(scan, invocation, Arguments(arguments.options + [("--server", one) for one in arguments.operands], []))
+
+
+def _repositories(scan: Scan, invocation: Invocation) -> dict[str, Setting]:
+    path = invocation.env.first("HELM_REPOSITORY_CONFIG") or settings.user_file(invocation, "helm/repositories.yaml")
+    listed: list[Any] = settings.items(settings.load(scan, path, invocation.cwd, settings.as_yaml), "repositories")
+    saved = {settings.string(one, "name"): settings.setting(scan, settings.string(one, "url"), path) for one in listed}
+    return {**saved, **scan.memo.get("helm repositories", {})}
+
+
+def repo_add(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if len(arguments.operands) == 2:
+        scan.memo.setdefault("helm repositories", {})[arguments.operands[0]] = Setting(arguments.operands[1])
+        reach.url(scan, invocation, arguments.operands[1])
+    return UNKNOWN
+
+
+def repo_update(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    repositories = _repositories(scan, invocation)
+    for name in arguments.operands or repositories:
+        reach.url(scan, invocation, *repositories.get(name, Setting("")))
+    return UNKNOWN if repositories else settings.unknown(scan)
+
+
+def chart(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The chart is the last operand: a URL, a folder, or `REPOSITORY/NAME`."""
+    reference = "".join(arguments.operands[-1:])
+    _manifests(scan, invocation, arguments)
+    if url := arguments.last("--repo"):
+        reach.url(scan, invocation, url)
+    elif reference.startswith("oci://"):
+        images.reach_image(scan, invocation, reference)
+    elif "://" in reference or (is_open(reference[:1]) and "/" not in reference):
+        reach.url(scan, invocation, reference)
+    elif not scan.workspace.exists(reference, invocation.cwd) and "/" in reference:
+        reach.url(scan, invocation, *_repositories(scan, invocation).get(reference.partition("/")[0], Setting("")))
+    return DOWNLOADED
+
+
+def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    chart(scan, invocation, arguments)
+    return cluster(scan, invocation, arguments)
+
+
+def dependencies(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    folder = settings.inside(scan, invocation, *arguments.operands[:1]).cwd
+    for dependency in settings.items(settings.load(scan, "Chart.yaml", folder, settings.as_yaml), "dependencies"):
+        place = settings.string(dependency, "repository")
+        named = _repositories(scan, invocation).get(place.removeprefix("@").removeprefix("alias:"))
+        reach.url(scan, invocation, *named or Setting(place, "Chart.yaml"))
+    return UNKNOWN

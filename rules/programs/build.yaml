@@ -1,0 +1,29 @@
+# Programs that run recipes from a file.
+make gmake mingw32-make:
+  handler: build.make.make
+  values: -C --directory -f --file --makefile -I --include-dir -o --old-file -W --what-if -E --eval
+  attached: -j -l -O
+  options: {-h --help -v --version: quit}
+  examples:
+    printf 'get:\n\tcurl a.example.com\nput:\n\tcurl b.example.com\n' > Makefile; make -j 4: a.example.com:80
+    make -C a.example.com all: nothing
+just:
+  handler: build.just.just
+  optionsEnd: 1
+  values: -f --justfile -d --working-directory --shell --color
+  pairs: --set
+  options: {-h --help -l --list -n --dry-run -s --show --summary --dump --fmt --variables --init: quit}
+  examples:
+    printf 'get host:\n  curl {{host}}\n' > justfile; just get a.example.com: a.example.com:80
+    just --list: nothing
+task go-task:
+  handler: build.taskfile.task
+  values: -d --dir -t --taskfile -o --output -C --concurrency
+  options: {-h --help -l --list -a --list-all -n --dry --summary: quit}
+  examples:
+    ? |-
+      echo 'tasks: {get: {cmds: [curl a.example.com]}, put: curl b.example.com}' > Taskfile.yml; task get
+    : a.example.com:80
+cmake ninja meson ctest:
+  examples:
+    cmake -B build -DHOMEPAGE=https://a.example.com: nothing

@@ -1,0 +1,171 @@
+# Containers and clusters.
+docker podman nerdctl buildah finch:
+  handler: cloud.docker.engine
+  values: -H --host --url --context -c --config -l --log-level --tlscacert --tlscert --tlskey --namespace
+  options: {--help: quit}
+  subcommands:
+    pull from: &pull {handler: cloud.docker.pull, values: --platform --authfile --creds --arch --os}
+    push: &push {handler: cloud.docker.push, values: --platform --authfile --creds --digestfile}
+    tag commit: &tag {handler: cloud.docker.tag}
+    search: {handler: cloud.images.first, values: --limit -f --filter --format}
+    login: {handler: cloud.images.login, values: -u --username -p --password --authfile}
+    import: {operands: input}
+    build bud: &build
+      handler: cloud.docker.build
+      values: >-
+        -t --tag -f --file --build-arg --target --platform --cache-from --cache-to -o --output --label --network --secret
+        --ssh --progress --builder --build-context --add-host --iidfile --metadata-file --attest --allow -m --memory
+    run create: &run
+      handler: cloud.docker.run
+      optionsEnd: 1
+      values: >-
+        -e --env --env-file -v --volume --mount -p --publish -w --workdir -u --user --name --network --net --entrypoint
+        --platform --pull --restart -h --hostname --label --label-file -m --memory --memory-swap --memory-reservation
+        --cpus --cpu-shares --cpuset-cpus --cpu-quota --cpu-period --gpus --device --add-host --dns --dns-search
+        --dns-option --cap-add --cap-drop --security-opt --ulimit --shm-size --tmpfs --volumes-from --link --expose
+        --log-driver --log-opt --health-cmd --health-interval --health-retries --health-timeout --health-start-period
+        --ipc --pid --uts --userns --cgroupns --cgroup-parent --runtime --stop-signal --stop-timeout --sysctl --ip --ip6
+        --group-add --network-alias --mac-address --pids-limit --cidfile -a --attach --pod --secret --annotation
+        --domainname --detach-keys --storage-opt --volume-driver --isolation --oom-score-adj
+    exec: &exec
+      handler: cloud.docker.execute
+      optionsEnd: 1
+      values: -e --env --env-file -w --workdir -u --user --detach-keys --index
+    image:
+      handler: cloud.docker.engine
+      subcommands: {pull: *pull, push: *push, tag: *tag, build: *build}
+    container:
+      handler: cloud.docker.engine
+      subcommands: {run create: *run, exec: *exec}
+    buildx builder:
+      values: --builder
+      subcommands:
+        build b: *build
+        bake: {handler: cloud.compose.build, values: -f --file --set}
+        imagetools:
+          subcommands:
+            inspect create: {handler: cloud.images.every, values: -t --tag --format}
+    manifest:
+      subcommands:
+        inspect push create: {handler: cloud.images.every}
+    context:
+      subcommands:
+        create update: {handler: cloud.docker.context_create, values: --docker --description}
+        use: {handler: cloud.docker.context_use}
+    compose: {like: docker-compose}
+  examples:
+    docker run --rm -e URL=https://b.example.com a.example.com/app:1: a.example.com:443
+    docker -H tcp://a.example.com:2376 exec web curl b.example.com: a.example.com:2376 b.example.com:80
+    echo 'FROM alpine' | docker build -t a.example.com/app - && docker run a.example.com/app: registry:docker
+    docker rmi a.example.com/app: nothing
+docker-compose podman-compose:
+  handler: cloud.docker.engine
+  values: -f --file -p --project-name --profile --env-file --project-directory --progress --ansi --parallel -H --host
+  options: {--help --dry-run: quit}
+  subcommands:
+    up create watch: {handler: cloud.compose.up, values: --pull --scale -t --timeout --exit-code-from --wait-timeout}
+    pull: {handler: cloud.compose.pull}
+    build: {handler: cloud.compose.build, values: --build-arg}
+    push: {handler: cloud.compose.push}
+    run:
+      handler: cloud.compose.run
+      optionsEnd: 1
+      values: -e --env -v --volume -w --workdir -u --user --name --entrypoint --publish -l --label --pull
+    exec: {handler: cloud.docker.execute, optionsEnd: 1, values: -e --env -w --workdir -u --user --index}
+  examples:
+    ? |-
+      echo 'services: {db: {image: a.example.com/db}, web: {image: b.example.com/web}}' > compose.yml; docker-compose up db
+    : a.example.com:443
+    docker-compose logs -f web: nothing
+skopeo:
+  values: >-
+    --creds --src-creds --dest-creds --authfile --format -f --override-os --override-arch -u --username -p --password
+    --cert-dir --digestfile --retry-times --src --dest --policy
+  options: {-h --help: quit}
+  subcommands:
+    copy inspect delete list-tags sync: {handler: cloud.images.every}
+    login: {handler: cloud.images.login}
+  examples:
+    skopeo copy docker://alpine docker://a.example.com/alpine: registry:docker a.example.com:443
+    skopeo copy dir:a.example.com/x oci:out: nothing
+crane gcrane oras regctl cosign:
+  values: >-
+    --platform -u --username -p --password -o --output --artifact-type --key --format -a --annotation --config
+    --certificate-identity --certificate-identity-regexp --certificate-oidc-issuer --type --predicate
+  options: {-h --help: quit}
+  subcommands:
+    pull ls digest config export delete tag validate mutate attach discover resolve sign verify attest:
+      handler: cloud.images.first
+    copy cp: {handler: cloud.images.every}
+    push: {handler: cloud.images.push}
+    login catalog: {handler: cloud.images.login}
+    manifest blob repo image:
+      handler: cloud.images.first
+      subcommands:
+        fetch get tags inspect digest delete push copy: {handler: cloud.images.first}
+        ls: {handler: cloud.images.login}
+    auth registry:
+      subcommands:
+        login: {handler: cloud.images.login}
+  examples:
+    crane push app.tar a.example.com/app: a.example.com:443
+    oras push a.example.com/app:1 dist/app.zip: a.example.com:443
+    crane version: nothing
+kubectl oc k9s stern kubens flux istioctl velero:
+  handler: cloud.kubernetes.cluster
+  values: >-
+    -s --server --kubeconfig --context --cluster --user --token -n --namespace -f --filename -k --kustomize -o --output
+    -l --selector -c --container --as --request-timeout --certificate-authority --tls-server-name -v
+  options: {-h --help --client --local: quit}
+  subcommands:
+    config: {handler: cloud.kubernetes.config}
+    kustomize: {handler: cloud.kubernetes.kustomize}
+    login: {handler: cloud.kubernetes.login, values: -u -p}
+    logs: {handler: cloud.kubernetes.cluster, flags: -f}
+    completion help options plugin: {}
+  examples:
+    kubectl -s https://a.example.com:6443 apply -f https://b.example.com/x.yaml: a.example.com:6443 b.example.com:443
+    kubectl get pods: gap
+    kubectl create deploy web --image a.example.com/web --dry-run=client -o yaml: nothing
+kubectx:
+  handler: cloud.kubernetes.switch_context
+  examples:
+    kubectl config set-cluster c --server a.example.com; kubectl config set-context x --cluster c; kubectx x; k9s: a.example.com:443
+    kubectx prod: nothing
+kustomize:
+  subcommands:
+    build: {handler: cloud.kubernetes.kustomize, values: -o --output --load-restrictor}
+  examples:
+    kustomize build https://a.example.com/ops//base: a.example.com:443
+    kustomize edit set image a.example.com/app: nothing
+helm:
+  values: >-
+    --kubeconfig --kube-context --kube-apiserver --kube-token -n --namespace -f --values --set --set-string --set-file
+    --set-json --version --repo --username -u --password -p --timeout -o --output -d --destination --untardir
+    --description --post-renderer --history-max --ca-file --output-dir --show-only --api-versions --kube-version
+  options: {-h --help: quit}
+  subcommands:
+    install upgrade: {handler: cloud.kubernetes.install}
+    list ls status uninstall delete rollback history get test: {handler: cloud.kubernetes.cluster}
+    pull fetch show inspect push: {handler: cloud.kubernetes.chart}
+    template: {handler: cloud.kubernetes.chart, values: -s}
+    repo:
+      subcommands:
+        add: {handler: cloud.kubernetes.repo_add}
+        update up: {handler: cloud.kubernetes.repo_update}
+    dependency dep:
+      subcommands:
+        update up build: {handler: cloud.kubernetes.dependencies}
+    registry:
+      subcommands:
+        login: {handler: cloud.images.login}
+    plugin:
+      subcommands:
+        install: {operands: url}
+    search:
+      subcommands:
+        hub: {default: 'https://hub.helm.sh', options: {--endpoint: url}}
+  examples:
+    helm push app.tgz oci://a.example.com/charts: a.example.com:443
+    helm install web web --repo https://a.example.com --kube-apiserver https://b.example.com: a.example.com:443 b.example.com:443
+    helm template web ./chart --set url=https://a.example.com: nothing
