@@ -1,11 +1,76 @@
-"""The hosts that `registry:NAME` stands for."""
+"""The hosts that `registry:NAME` stands for: shipped, or learned once and remembered in the state folder.
 
+What was learned changes only on `refresh`, so a package source that an agent adds later does not widen the policy.
+"""
+
+import contextlib
+import functools
+import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import orjson
 
 from netguard import paths, yamlfile
 from netguard.model import REGISTRY_PREFIX
 
+MEMORY = "registries.json"
 
-def registry_hosts(state: Path) -> dict[str, list[str]]:
-    shipped = yamlfile.load((paths.rules_dir() / "registries.yaml").read_bytes())
-    return {REGISTRY_PREFIX + name: hosts for name, hosts in shipped.items()}
+
+def registry_hosts(
+    state: Path, env: Mapping[str, str] = os.environ, *, refresh: bool = False, root: str = "/"
+) -> dict[str, list[str]]:
+    """`root` is the folder that holds the system's `etc`."""
+    memory = _recall(state / MEMORY)
+    known = {name: hosts or _hosts(memory, name) for name, hosts in _shipped().items()}
+    wanted = tuple(name for name, hosts in _shipped().items() if not hosts and (refresh or not known[name]))
+    search_path = tuple(env.get("PATH", "").split(os.pathsep))
+    # Installing a tool changes a folder on the PATH, so a search that failed is repeated only then.
+    if wanted and ((stamp := _stamp(search_path)) != memory.get("searched") or refresh):
+        if refresh:
+            _learn.cache_clear()
+        learned = _learn(wanted, search_path, env.get("HOME") or os.path.expanduser("~"), root, stamp)
+        known |= {name: hosts for name, hosts in learned.items() if hosts}
+        kept = {name: known[name] for name, hosts in _shipped().items() if not hosts}
+        with contextlib.suppress(OSError):  # with a read-only state folder each process learns them again
+            paths.write_atomically(
+                state / MEMORY, orjson.dumps({**kept, "searched": stamp}, option=orjson.OPT_INDENT_2)
+            )
+    return {REGISTRY_PREFIX + name: hosts for name, hosts in known.items()}
+
+
+@functools.cache
+def _shipped() -> dict[str, list[str]]:
+    return dict(yamlfile.load((paths.rules_dir() / "registries.yaml").read_bytes()))
+
+
+@functools.lru_cache(4)
+def _learn(
+    names: tuple[str, ...], search_path: tuple[str, ...], home: str, root: str, _stamp: str
+) -> dict[str, list[str]]:
+    from netguard.policy import registry_sources
+
+    try:
+        workspace = os.getcwd()
+    except OSError:
+        workspace = home
+    machine = registry_sources.Machine(search_path, os.path.realpath(home), workspace, root)
+    return {name: registry_sources.learn(name, machine) for name in names}
+
+
+def _recall(file: Path) -> dict[str, Any]:
+    try:
+        memory = orjson.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return memory if isinstance(memory, dict) else {}
+
+
+def _hosts(memory: dict[str, Any], name: str) -> list[str]:
+    hosts = memory.get(name)
+    return [host for host in hosts if isinstance(host, str)] if isinstance(hosts, list) else []
+
+
+def _stamp(folders: tuple[str, ...]) -> str:
+    return f"{hash(tuple(paths.signature(folder) or () for folder in folders)):x}"

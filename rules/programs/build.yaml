@@ -24,6 +24,6 @@ task go-task:
     ? |-
       echo 'tasks: {get: {cmds: [curl a.example.com]}, put: curl b.example.com}' > Taskfile.yml; task get
     : a.example.com:80
-cmake ninja meson ctest:
+cmake ninja meson:
   examples:
     cmake -B build -DHOMEPAGE=https://a.example.com: nothing

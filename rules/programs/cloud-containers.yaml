@@ -123,6 +123,7 @@ kubectl oc k9s stern kubens flux istioctl velero:
     login: {handler: cloud.kubernetes.login, values: -u -p}
     logs: {handler: cloud.kubernetes.cluster, flags: -f}
     completion help options plugin: {}
+    '*': {handler: cloud.kubernetes.cluster}
   examples:
     kubectl -s https://a.example.com:6443 apply -f https://b.example.com/x.yaml: a.example.com:6443 b.example.com:443
     kubectl get pods: gap

@@ -12,6 +12,7 @@ gcloud gsutil bq az azcopy doctl oci ibmcloud linode-cli hcloud scw eksctl:
   values: --project --account --configuration --subscription
   operands: input...
   options: {-h --help: quit}
+  optionsEnd: 0
   subcommands:
     config configure version help info topic completion hash: {}
     auth account:

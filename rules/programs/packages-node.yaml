@@ -110,9 +110,10 @@ npm-run-all npm-run-all2 run-s run-p:
     : a.example.com:80
 turbo lerna:
   handler: packages.npmscripts.in_every_workspace
-  values: -F --filter --scope --concurrency --cache-dir
+  values: -F --filter --scope --concurrency --cache-dir --registry
+  optionsEnd: 0
   subcommands:
-    publish: {handler: packages.npm.query, values: --registry}
+    publish: {handler: packages.npm.query}
   examples:
     lerna publish --registry https://a.example.com: a.example.com:443
     turbo run build: nothing

@@ -49,7 +49,9 @@ def _filter(patterns: str, text: str, *, keep: bool) -> str:
 
 
 def _words(first: str, last: str, text: str) -> str:
-    return " ".join(text.split()[int(first) - 1 : int(last)]) if (first + last).replace(" ", "").isdecimal() else UNKNOWN
+    return (
+        " ".join(text.split()[int(first) - 1 : int(last)]) if (first + last).replace(" ", "").isdecimal() else UNKNOWN
+    )
 
 
 def _each(change: Callable[[str], str]) -> Callable[[str], str]:
@@ -199,7 +201,9 @@ class Expander:
             return self._with({str(at): value for at, value in enumerate([function, *given, *[""] * 9])}, body.text)
         if name == "foreach":
             variable, words, body_text = [*parts, "", ""][:3]
-            return " ".join(self._with({self.expand(variable).strip(): word}, body_text) for word in self.expand(words).split())
+            return " ".join(
+                self._with({self.expand(variable).strip(): word}, body_text) for word in self.expand(words).split()
+            )
         if name == "if":
             was_in_recipe, self.in_recipe = self.in_recipe, False
             condition = self.expand(parts[0]).strip()

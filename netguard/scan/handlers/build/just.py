@@ -38,12 +38,16 @@ class _Justfile:
             for name, parameters, dependencies, body in _RECIPE.findall(content)
         }
         statements = _ASSIGNMENT.findall(content)
-        self.recipes |= {name: self.recipes[text] for kind, name, text in statements if kind == "alias " and text in self.recipes}
+        self.recipes |= {
+            name: self.recipes[text] for kind, name, text in statements if kind == "alias " and text in self.recipes
+        }
         self._expressions = {name: text for kind, name, text in statements if kind in ("", "export ")}
         self._values = dict(given)
         flags = {name for kind, name, text in statements if kind == "set " and text != "false"}
         if "dotenv-load" in flags:
-            self._invocation = reach.with_variables(invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd)))
+            self._invocation = reach.with_variables(
+                invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd))
+            )
         values = {name: self._variable(name) for name in list(self._expressions)}  # just evaluates all at the start
         exported = [name for kind, name, _ in statements if kind == "export " or (not kind and "export" in flags)]
         self._invocation = reach.with_variables(self._invocation, {name: values[name] for name in exported})
@@ -63,7 +67,9 @@ class _Justfile:
     def _term(self, term: str, bound: dict[str, str]) -> str:
         self._scan.budget.step()
         if len(term) > 1 and term[0] == "`":
-            return reach.shell(self._scan, self._invocation._replace(captured=True), term[1:-1], via=self._via).rstrip("\n")
+            return reach.shell(self._scan, self._invocation._replace(captured=True), term[1:-1], via=self._via).rstrip(
+                "\n"
+            )
         if term[0] in "\"'":
             return term[1:-1]
         function, bracket, rest = term.partition("(")
@@ -87,13 +93,17 @@ class _Justfile:
         if reach.is_first(self._scan, "just", self._via, name, *bound.values(), *self._values.values()):
             for called, given, plain in _DEPENDENCY.findall(recipe.dependencies):
                 self.run(called or plain, [self._term(term, bound) for term in _TERM.findall(given)])
-            self._run_body(re.sub(r"\{\{(.{1,400}?)\}\}", lambda found: self._evaluate(found[1], bound), recipe.body), bound)
+            self._run_body(
+                re.sub(r"\{\{(.{1,400}?)\}\}", lambda found: self._evaluate(found[1], bound), recipe.body), bound
+            )
         return words
 
     def _run_body(self, body: str, bound: dict[str, str]) -> None:
         invocation = reach.with_variables(self._invocation, bound)
         if body.startswith("#!"):
-            reach.run(self._scan, invocation._replace(stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via)
+            reach.run(
+                self._scan, invocation._replace(stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via
+            )
             return
         for line in re.split(r"(?<!\\)\n", body):
             reach.shell(self._scan, invocation, line.lstrip("@- \t"), via=self._via)

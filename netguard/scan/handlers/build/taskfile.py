@@ -36,7 +36,9 @@ def _run(scan: Scan, invocation: Invocation, file: Any, name: str, outer: dict[s
     inner = reach.with_variables(invocation, {key: _fill(str(value), values) for key, value in variables.items()})
     inner = settings.inside(scan, inner, _fill(settings.string(task, "dir"), values))
     dependencies = [{"task": one} if isinstance(one, str) else one for one in settings.items(task, "deps")]
-    own = settings.items(task, "cmds") + settings.strings(task, "cmd") if isinstance(task, dict) else settings.items(task)
+    own = (
+        settings.items(task, "cmds") + settings.strings(task, "cmd") if isinstance(task, dict) else settings.items(task)
+    )
     for step in dependencies + own:
         if called := settings.string(step, "task"):
             _run(scan, invocation, file, called, _evaluate(scan, inner, settings.table(step, "vars"), values), via)

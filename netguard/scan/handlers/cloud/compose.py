@@ -23,7 +23,9 @@ def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str
 
 def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> list[Any]:
     """The named services and those that they depend on."""
-    enabled = [name for name, one in services.items() if not (own := settings.strings(one, "profiles")) or {*own} & {*profiles}]
+    enabled = [
+        name for name, one in services.items() if not (own := settings.strings(one, "profiles")) or {*own} & {*profiles}
+    ]
     waiting = [name for name in names if name in services] or enabled
     chosen = {}
     while waiting:

@@ -65,7 +65,9 @@ def kustomize(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         elif reach.is_first(scan, "kustomize", (inner := settings.inside(scan, invocation, place)).cwd):
             config = settings.load(scan, "kustomization.yaml", inner.cwd, settings.as_yaml)
             listed = [one for key in ("resources", "bases", "components") for one in settings.strings(config, key)]
-            kustomize(scan, inner, Arguments([], [one for one in listed if "://" in one or not one.endswith("ml")] or [""]))
+            kustomize(
+                scan, inner, Arguments([], [one for one in listed if "://" in one or not one.endswith("ml")] or [""])
+            )
     return UNKNOWN
 
 
@@ -85,7 +87,9 @@ def switch_context(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 
 
 def login(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return cluster(scan, invocation, Arguments(arguments.options + [("--server", one) for one in arguments.operands], []))
+    return cluster(
+        scan, invocation, Arguments(arguments.options + [("--server", one) for one in arguments.operands], [])
+    )
 
 
 def _repositories(scan: Scan, invocation: Invocation) -> dict[str, Setting]:

@@ -24,12 +24,16 @@ def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not words or words[0] in ("configure", "history") or "help" in words[:3] or words[:2] == ["s3", "presign"]:
         return UNKNOWN
     service = words[0].replace("s3api", "s3").upper().replace("-", "_")
-    if url := arguments.last("--endpoint-url", "--endpoint") or env.first(f"AWS_ENDPOINT_URL_{service}", "AWS_ENDPOINT_URL"):
+    if url := arguments.last("--endpoint-url", "--endpoint") or env.first(
+        f"AWS_ENDPOINT_URL_{service}", "AWS_ENDPOINT_URL"
+    ):
         return _reach(scan, invocation, url)
     profile = arguments.last("--profile") or env.first("AWS_PROFILE") or "default"
     path = env.first("AWS_CONFIG_FILE") or "~/.aws/config"
     config = settings.load(scan, path, invocation.cwd, settings.as_ini)
-    url = settings.string(config, f"profile {profile}", "endpoint_url") or settings.string(config, profile, "endpoint_url")
+    url = settings.string(config, f"profile {profile}", "endpoint_url") or settings.string(
+        config, profile, "endpoint_url"
+    )
     return _reach(scan, invocation, url, scan.workspace.short_name(path, invocation.cwd))
 
 
@@ -49,7 +53,11 @@ def minio(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     saved = settings.load(scan, "~/.mc/config.json", invocation.cwd, settings.as_json)
     for word in arguments.operands[1:] if arguments.operands[:1] != ["alias"] else ():
         alias = word.partition("/")[0]
-        if url := invocation.env.get(f"MC_HOST_{alias}") or added.get(alias) or settings.string(saved, "aliases", alias, "url"):
+        if (
+            url := invocation.env.get(f"MC_HOST_{alias}")
+            or added.get(alias)
+            or settings.string(saved, "aliases", alias, "url")
+        ):
             _reach(scan, invocation, url)
     return DOWNLOADED
 
@@ -69,7 +77,9 @@ def rclone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def _reach_remote(scan: Scan, invocation: Invocation, arguments: Arguments, found: re.Match[str], path: str) -> None:
     name, env = found[2], invocation.env
-    saved = {"type": name} if found[1] else settings.table(settings.load(scan, path, invocation.cwd, settings.as_ini), name)
+    saved = (
+        {"type": name} if found[1] else settings.table(settings.load(scan, path, invocation.cwd, settings.as_ini), name)
+    )
     inline = {key: quoted or plain for key, quoted, plain in _RCLONE_PARAMETER.findall(found[3])}
     kind = env.get(f"RCLONE_CONFIG_{name.upper()}_TYPE") or saved.get("type", "")
 

@@ -21,12 +21,16 @@ _DEFAULT = "crates-io"
 class _Cargo:
     def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
         self._scan, self._invocation = scan, invocation
-        self._given = {key.strip(): value.strip(" '\"") for key, value in reach.pairs(arguments.all("--config")).items()}
+        self._given = {
+            key.strip(): value.strip(" '\"") for key, value in reach.pairs(arguments.all("--config")).items()
+        }
         folders = [f"{folder}/.cargo" for folder in settings.upwards(invocation.cwd)]
         folders.append(invocation.env.first("CARGO_HOME") or "~/.cargo")
         paths = [word for word in arguments.all("--config") if "=" not in word]
         paths += [f"{folder}/{name}" for folder in folders for name in ("config.toml", "config")]
-        self._files = [(data, path) for path in paths if (data := settings.load(scan, path, invocation.cwd, settings.as_toml))]
+        self._files = [
+            (data, path) for path in paths if (data := settings.load(scan, path, invocation.cwd, settings.as_toml))
+        ]
         self.is_offline = arguments.has("--offline", "--frozen") or self.get("net", "offline").value.lower() == "true"
 
     def get(self, *keys: str) -> Setting:
@@ -35,14 +39,19 @@ class _Cargo:
             return Setting(value)
         for data, path in self._files:
             if value := settings.dig(data, *keys):
-                return Setting(" ".join(settings.strings(value)) or str(value), self._scan.workspace.short_name(path, "/"))
+                return Setting(
+                    " ".join(settings.strings(value)) or str(value), self._scan.workspace.short_name(path, "/")
+                )
         return Setting("")
 
     def reach_registry(self, name: str | None, *, replaced: bool = True) -> None:
         name = name or _DEFAULT
         for _ in range(8 * replaced):
             name = self.get("source", name, "replace-with").value or name
-        index = next((one for one in (self.get("source", name, "registry"), self.get("registries", name, "index")) if one.value), None)
+        index = next(
+            (one for one in (self.get("source", name, "registry"), self.get("registries", name, "index")) if one.value),
+            None,
+        )
         if name == _DEFAULT:
             reach.registry(self._scan, self._invocation, "crates")
         elif index:
@@ -116,7 +125,9 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments, *, replace
 
 
 def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    manifest = settings.load(scan, _manifest(scan, invocation, arguments) or _MANIFEST, invocation.cwd, settings.as_toml)
+    manifest = settings.load(
+        scan, _manifest(scan, invocation, arguments) or _MANIFEST, invocation.cwd, settings.as_toml
+    )
     only = [("--registry", name) for name in settings.strings(manifest, "package", "publish")[:1]]
     return install(scan, invocation, arguments._replace(options=only + arguments.options), replaced=False)
 

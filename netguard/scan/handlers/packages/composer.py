@@ -35,7 +35,9 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) > 1 and arguments.operands[0].startswith("repo"):
-        scan.memo.setdefault("composer repositories", {})[arguments.operands[0].partition(".")[2]] = arguments.operands[-1]
+        scan.memo.setdefault("composer repositories", {})[arguments.operands[0].partition(".")[2]] = arguments.operands[
+            -1
+        ]
     return UNKNOWN
 
 

@@ -77,7 +77,9 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def pixi(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     manifest = settings.load(scan, "pixi.toml", invocation.cwd, settings.as_toml)
     names = settings.strings(manifest, "workspace", "channels") + settings.strings(manifest, "project", "channels")
-    channels = [Setting(name, "pixi.toml") for name in names] + [Setting(name) for name in arguments.all("-c", "--channel")]
+    channels = [Setting(name, "pixi.toml") for name in names] + [
+        Setting(name) for name in arguments.all("-c", "--channel")
+    ]
     _reach_channels(scan, invocation, channels or [Setting("conda-forge")], alone=True)
     if arguments.has("--pypi") or settings.dig(manifest, "pypi-dependencies"):
         sources.index(scan, invocation, "pypi", settings.string(manifest, "pypi-options", "index-url"))

@@ -41,7 +41,9 @@ def restore(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def list_packages(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return restore(scan, invocation, arguments) if arguments.has("--outdated", "--vulnerable", "--deprecated") else UNKNOWN
+    return (
+        restore(scan, invocation, arguments) if arguments.has("--outdated", "--vulnerable", "--deprecated") else UNKNOWN
+    )
 
 
 def add_source(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -11,7 +11,9 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import UNKNOWN
 
-_REQUIRED = re.compile(r"^[ \t]*(?:require[ \t]+|.*=>[ \t]*)?([\w-]+\.[\w.-]+(?:/\S*)?)[ \t]+v\d\S*[ \t]*(?://.*)?$", re.M)
+_REQUIRED = re.compile(
+    r"^[ \t]*(?:require[ \t]+|.*=>[ \t]*)?([\w-]+\.[\w.-]+(?:/\S*)?)[ \t]+v\d\S*[ \t]*(?://.*)?$", re.M
+)
 _REPLACED = re.compile(r"^[ \t]*(?:replace[ \t]+)?(\S+)(?:[ \t]+v\S+)?[ \t]+=>", re.M)
 _MODULE = re.compile(r"[\w-]+\.[\w.-]+/|[\w.-]+@")
 
@@ -27,7 +29,9 @@ def _reach(scan: Scan, invocation: Invocation, modules: list[str]) -> str:
     proxies = [entry for entry in re.split("[,|]", _variable(scan, invocation, "GOPROXY")) if entry]
     needs_proxy = False
     for module in modules:
-        is_private = any(fnmatch.fnmatchcase(f"{module}/", f"{pattern.rstrip('/')}/*") for pattern in private if pattern)
+        is_private = any(
+            fnmatch.fnmatchcase(f"{module}/", f"{pattern.rstrip('/')}/*") for pattern in private if pattern
+        )
         if is_private or proxies[:1] == ["direct"]:
             reach.url(scan, invocation, f"https://{module or UNKNOWN}")
         else:
@@ -64,7 +68,9 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return fetch(scan, invocation, Arguments([], arguments.operands))
     folder = os.path.dirname(settings.nearest(scan, invocation.cwd, "go.mod") or "")
     mode = arguments.last("-mod") or reach.pairs((invocation.env.get("GOFLAGS") or "").split()).get("-mod")
-    if mode == "vendor" or (not mode and scan.workspace.exists(os.path.join(folder, "vendor/modules.txt"), invocation.cwd)):
+    if mode == "vendor" or (
+        not mode and scan.workspace.exists(os.path.join(folder, "vendor/modules.txt"), invocation.cwd)
+    ):
         return UNKNOWN
     return _reach(scan, invocation, _required(scan, invocation))
 

@@ -91,7 +91,9 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             preferred = Setting(settings.string(package.manifest, "publishConfig", "registry"), MANIFEST)
             config.reach(settings.string(package.manifest, "name"), preferred)
         if not config.is_on("ignore-scripts"):
-            npmscripts.lifecycle(scan, invocation, package, "prepublishOnly prepack prepare postpack publish postpublish")
+            npmscripts.lifecycle(
+                scan, invocation, package, "prepublishOnly prepack prepare postpack publish postpublish"
+            )
     return UNKNOWN
 
 
@@ -112,7 +114,9 @@ def version(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def create(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """`npm init NAME` runs the package create-NAME."""
-    return query(scan, invocation, arguments._replace(operands=arguments.operands[:1])) if arguments.operands else UNKNOWN
+    return (
+        query(scan, invocation, arguments._replace(operands=arguments.operands[:1])) if arguments.operands else UNKNOWN
+    )
 
 
 def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

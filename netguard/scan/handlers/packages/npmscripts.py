@@ -41,7 +41,9 @@ def current(scan: Scan, invocation: Invocation) -> Package:
 
 def _patterns(scan: Scan, package: Package) -> list[str]:
     listed = settings.load(scan, "pnpm-workspace.yaml", package.folder, settings.as_yaml)
-    own = settings.strings(package.manifest, "workspaces", "packages") or settings.strings(package.manifest, "workspaces")
+    own = settings.strings(package.manifest, "workspaces", "packages") or settings.strings(
+        package.manifest, "workspaces"
+    )
     return settings.strings(listed, "packages") or own
 
 
@@ -52,7 +54,9 @@ def root(scan: Scan, package: Package) -> Package:
 
 
 def workspaces(scan: Scan, top: Package) -> list[Package]:
-    patterns = [pattern.replace("**", "*").rstrip("/") for pattern in _patterns(scan, top) if not pattern.startswith("!")]
+    patterns = [
+        pattern.replace("**", "*").rstrip("/") for pattern in _patterns(scan, top) if not pattern.startswith("!")
+    ]
     paths = [path for pattern in patterns for path in scan.workspace.glob(f"{pattern}/{MANIFEST}", top.folder) or ()]
     return [_package(scan, os.path.dirname(scan.workspace.resolve(path, top.folder))) for path in paths]
 
@@ -80,7 +84,9 @@ def run_script(scan: Scan, invocation: Invocation, package: Package, name: str, 
     if not isinstance(source, str) or (key := (package.folder, name)) in running:
         return UNKNOWN
     variables = {f"npm_package_{key}": settings.string(package.manifest, key) for key in ("name", "version")}
-    variables |= {f"npm_package_config_{key}": str(value) for key, value in settings.table(package.manifest, "config").items()}
+    variables |= {
+        f"npm_package_config_{key}": str(value) for key, value in settings.table(package.manifest, "config").items()
+    }
     variables |= {"npm_lifecycle_event": name, "INIT_CWD": invocation.cwd, "npm_execpath": "npm", "PWD": package.folder}
     inner = reach.with_variables(invocation._replace(cwd=package.folder), variables)
     running.add(key)

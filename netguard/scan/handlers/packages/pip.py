@@ -186,5 +186,7 @@ def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     url = arguments.last("--repository-url") or env.first("TWINE_REPOSITORY_URL") or (name if "://" in name else "")
     if not (url or configured or name in ("pypi", "testpypi")):
         return settings.unknown(scan)
-    sources.index(scan, invocation, "pypi", url or settings.setting(scan, configured, os.path.join(invocation.cwd, path)))
+    sources.index(
+        scan, invocation, "pypi", url or settings.setting(scan, configured, os.path.join(invocation.cwd, path))
+    )
     return DOWNLOADED

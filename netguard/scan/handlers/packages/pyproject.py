@@ -32,7 +32,9 @@ def _remembered(scan: Scan) -> dict[str, str]:
 
 def remember_source(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) == 2:
-        _remembered(scan)[f"source.{arguments.last('--priority') or 'primary'}.{arguments.operands[0]}"] = arguments.operands[1]
+        _remembered(scan)[f"source.{arguments.last('--priority') or 'primary'}.{arguments.operands[0]}"] = (
+            arguments.operands[1]
+        )
     return UNKNOWN
 
 
@@ -45,7 +47,9 @@ def remember_setting(scan: Scan, invocation: Invocation, arguments: Arguments) -
 def poetry_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     job, project = _start(scan, invocation, arguments)
     poetry = settings.table(project, "tool", "poetry")
-    added = [{"url": url, "priority": key.split(".")[1]} for key, url in _remembered(scan).items() if key[:7] == "source."]
+    added = [
+        {"url": url, "priority": key.split(".")[1]} for key, url in _remembered(scan).items() if key[:7] == "source."
+    ]
     listed = settings.items(poetry, "source") + added
     urls = [settings.string(source, "url") for source in listed]
     primary = [one for one in listed if (settings.string(one, "priority") or "primary") in ("primary", "default")]
@@ -60,7 +64,9 @@ def poetry_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 def poetry_publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if (name := arguments.last("-r", "--repository")) in (None, "pypi"):
         return reach.registry(scan, invocation, "pypi")
-    config = settings.load(scan, settings.user_file(invocation, "pypoetry/config.toml"), invocation.cwd, settings.as_toml)
+    config = settings.load(
+        scan, settings.user_file(invocation, "pypoetry/config.toml"), invocation.cwd, settings.as_toml
+    )
     url = (
         invocation.env.first(f"POETRY_REPOSITORIES_{name.upper().replace('-', '_')}_URL")
         or _remembered(scan).get(f"repositories.{name}")
@@ -72,7 +78,11 @@ def poetry_publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 def pdm_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     job, project = _start(scan, invocation, arguments)
     for path in (settings.user_file(invocation, "pdm/config.toml"), "pdm.toml"):
-        job.set("index-url", settings.string(settings.load(scan, path, invocation.cwd, settings.as_toml), "pypi", "url"), path)
+        job.set(
+            "index-url",
+            settings.string(settings.load(scan, path, invocation.cwd, settings.as_toml), "pypi", "url"),
+            path,
+        )
     job.set("index-url", invocation.env.first("PDM_PYPI_URL") or _remembered(scan).get("pypi.url", ""))
     for source in settings.items(project, "tool", "pdm", "source"):
         url = settings.expand(settings.string(source, "url"), invocation)
@@ -92,7 +102,9 @@ def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     job = pip.Install(scan, invocation)
     pipfile = _load(scan, invocation, "Pipfile")
     for position, source in enumerate(settings.items(pipfile, "source")):
-        job.set("index" if position else "index-url", settings.expand(settings.string(source, "url"), invocation), "Pipfile")
+        job.set(
+            "index" if position else "index-url", settings.expand(settings.string(source, "url"), invocation), "Pipfile"
+        )
     job.set("index-url", arguments.last("--pypi-mirror") or invocation.env.first("PIPENV_PYPI_MIRROR") or "")
     job.read_options(arguments)
     job.require(arguments.operands)
@@ -127,7 +139,9 @@ def pdm_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def pipenv_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = reach.with_variables(invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd)))
-    return _run(scan, invocation, arguments.operands, settings.table(_load(scan, invocation, "Pipfile"), "scripts"), "Pipfile")
+    return _run(
+        scan, invocation, arguments.operands, settings.table(_load(scan, invocation, "Pipfile"), "scripts"), "Pipfile"
+    )
 
 
 def hatch_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

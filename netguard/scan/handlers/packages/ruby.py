@@ -81,4 +81,6 @@ def bare_bundle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
 
 
 def gem_push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return sources.index(scan, invocation, "rubygems", arguments.last("--host") or invocation.env.first("RUBYGEMS_HOST"))
+    return sources.index(
+        scan, invocation, "rubygems", arguments.last("--host") or invocation.env.first("RUBYGEMS_HOST")
+    )

@@ -81,11 +81,15 @@ def pacman(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def brew(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     env = invocation.env
     reach.url(scan, invocation, env.first("HOMEBREW_API_DOMAIN") or "https://formulae.brew.sh")
-    return reach.url(scan, invocation, env.first("HOMEBREW_ARTIFACT_DOMAIN", "HOMEBREW_BOTTLE_DOMAIN") or "https://ghcr.io")
+    return reach.url(
+        scan, invocation, env.first("HOMEBREW_ARTIFACT_DOMAIN", "HOMEBREW_BOTTLE_DOMAIN") or "https://ghcr.io"
+    )
 
 
 def brew_tap(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.operands:
         owner, _, name = arguments.operands[0].partition("/")
-        transport.reach_url(scan, invocation, [*arguments.operands[1:], f"https://github.com/{owner}/homebrew-{name}"][0])
+        transport.reach_url(
+            scan, invocation, [*arguments.operands[1:], f"https://github.com/{owner}/homebrew-{name}"][0]
+        )
     return UNKNOWN

@@ -28,9 +28,15 @@ def _tables(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[tu
     named = arguments.last("--config-file") or invocation.env.first("UV_CONFIG_FILE")
     cwd = invocation.cwd
     files = [settings.user_file(invocation, "uv/uv.toml"), _project_file(scan, invocation, arguments)]
-    files = [named] if named else [] if arguments.has("--no-config") else [*files, settings.nearest(scan, cwd, "uv.toml")]
+    files = (
+        [named] if named else [] if arguments.has("--no-config") else [*files, settings.nearest(scan, cwd, "uv.toml")]
+    )
     loaded = [(settings.load(scan, path, cwd, settings.as_toml), path) for path in files if path]
-    return [(settings.table(data, "tool", "uv") or data, scan.workspace.short_name(path, cwd)) for data, path in loaded if data]
+    return [
+        (settings.table(data, "tool", "uv") or data, scan.workspace.short_name(path, cwd))
+        for data, path in loaded
+        if data
+    ]
 
 
 def _apply(job: pip.Install, table: Any, via: str) -> None:
@@ -64,7 +70,9 @@ def install_files(scan: Scan, invocation: Invocation, arguments: Arguments) -> s
 
 def if_asked(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A local subcommand, but for one option."""
-    return install(scan, invocation, arguments._replace(operands=[])) if arguments.has("--seed", "--outdated") else UNKNOWN
+    return (
+        install(scan, invocation, arguments._replace(operands=[])) if arguments.has("--seed", "--outdated") else UNKNOWN
+    )
 
 
 def sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -83,14 +83,18 @@ class _Inventory:
 
 def _keeping_empty_keys(content: str) -> Any:
     """A host with no variables is a key with no value."""
-    return settings.as_yaml(re.sub(r"(?m)^( *)([^\s#].*:)[ \t]*$(?!\n(?:[ \t]*(?:#.*)?\n)*\1[ -])", r"\1\2 {}", content))
+    return settings.as_yaml(
+        re.sub(r"(?m)^( *)([^\s#].*:)[ \t]*$(?!\n(?:[ \t]*(?:#.*)?\n)*\1[ -])", r"\1\2 {}", content)
+    )
 
 
 def _inventory(scan: Scan, invocation: Invocation, arguments: Arguments) -> _Inventory | None:
     cwd, inventory = invocation.cwd, _Inventory()
     config = settings.load(scan, invocation.env.first("ANSIBLE_CONFIG") or "ansible.cfg", cwd, settings.as_ini)
     default = invocation.env.first("ANSIBLE_INVENTORY") or settings.string(config, "defaults", "inventory")
-    for source in arguments.all("-i", "--inventory", "--inventory-file") or (default or "/etc/ansible/hosts").split(","):
+    for source in arguments.all("-i", "--inventory", "--inventory-file") or (default or "/etc/ansible/hosts").split(
+        ","
+    ):
         if "," in source:
             for name in filter(None, source.split(",")):
                 inventory.add("ungrouped", name.strip(), {})

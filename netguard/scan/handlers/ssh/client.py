@@ -126,7 +126,9 @@ def sshuttle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def keyscan(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """It reads no ssh configuration."""
-    listed = [invocation.stdin if path == "-" else scan.workspace.data(path, invocation.cwd) for path in arguments.all("-f")]
+    listed = [
+        invocation.stdin if path == "-" else scan.workspace.data(path, invocation.cwd) for path in arguments.all("-f")
+    ]
     names = [line.split()[0] for text in listed for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
     for name in arguments.operands + names:
         scan.host(name, arguments.last("-p") or 22, scheme="ssh")

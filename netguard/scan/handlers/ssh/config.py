@@ -62,7 +62,9 @@ class HostSettings:
             elif depth < _MAX_INCLUDE_DEPTH:
                 for pattern in reach.split(value):
                     pattern = workspace.resolve(pattern, workspace.resolve(folder, cwd))
-                    for included in (os.path.isdir(os.path.dirname(pattern)) and workspace.glob(pattern, "/")) or [pattern]:
+                    for included in (os.path.isdir(os.path.dirname(pattern)) and workspace.glob(pattern, "/")) or [
+                        pattern
+                    ]:
                         self.read(included, folder, active, depth + 1)
 
     def _match(self, words: list[str], via: str | None) -> bool | None:

@@ -22,7 +22,9 @@ def expand_ranges(name: str) -> list[str]:
     numbers: list[str] = []
     for part in found[1].split(","):
         first, last = re.split("[-:]", f"{part}-{part}")[:2]
-        numbers += [str(number).zfill(len(first)) for number in range(int(first), int(last) + 1)[: MAX_ALTERNATIVES + 1]]
+        numbers += [
+            str(number).zfill(len(first)) for number in range(int(first), int(last) + 1)[: MAX_ALTERNATIVES + 1]
+        ]
     tails = expand_ranges(name[found.end() :])
     if len(numbers) * len(tails) > MAX_ALTERNATIVES:
         return [UNKNOWN]

@@ -91,7 +91,9 @@ def gh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     alias = settings.string(config, "aliases", *arguments.operands[:1])
     if alias.startswith("!"):
         return reach.shell(scan, invocation, alias[1:])
-    return _run(scan, invocation, arguments._replace(operands=alias.split() + arguments.operands[bool(alias) :]), _GITHUB)
+    return _run(
+        scan, invocation, arguments._replace(operands=alias.split() + arguments.operands[bool(alias) :]), _GITHUB
+    )
 
 
 def glab(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

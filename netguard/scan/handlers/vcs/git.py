@@ -158,7 +158,9 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     key = gitconfig.normal_key(words[0])
     named = arguments.last("-f", "--file")
-    path = named or ("~/.gitconfig" if arguments.has("--global") else "/etc/gitconfig" if arguments.has("--system") else "")
+    path = named or (
+        "~/.gitconfig" if arguments.has("--global") else "/etc/gitconfig" if arguments.has("--system") else ""
+    )
     path = scan.workspace.resolve(path or own_file(scan, invocation), invocation.cwd)
     if action == "unset" or arguments.has("--unset", "--unset-all"):
         gitconfig.assign(scan, path, key, None)

@@ -100,7 +100,7 @@ def _quoted(value: str) -> str:
 def with_settings(invocation: Invocation, assignments: Iterable[str]) -> Invocation:
     """`-c KEY=VALUE`, handed on in the variables that git itself reads."""
     count = _count(invocation)
-    variables = {}
+    variables: dict[str, str] = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         variables |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value if equals else "true"}

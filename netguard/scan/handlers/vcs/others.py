@@ -63,7 +63,8 @@ def _hg(scan: Scan, invocation: Invocation, arguments: Arguments, suffixes: tupl
     for name in arguments.operands or ["default"]:
         found = next((known[name + end] for end in suffixes if name + end in known), None)
         if found or name != "default":
-            reach_url(scan, invocation, *found or (name, None), ssh=arguments.last("-e", "--ssh"))
+            url, via = found or (name, None)
+            reach_url(scan, invocation, url, via, arguments.last("-e", "--ssh"))
         else:
             settings.unknown(scan)
     return DOWNLOADED
@@ -100,7 +101,9 @@ def jj_sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if store := settings.nearest(scan, invocation.cwd, ".jj/repo/store/git"):
         invocation = reach.with_variables(invocation, {"GIT_DIR": store})
     config = Config(scan, invocation)
-    for name in transport.remotes(config) if arguments.has("--all-remotes") else arguments.all("--remote") or ["origin"]:
+    for name in (
+        transport.remotes(config) if arguments.has("--all-remotes") else arguments.all("--remote") or ["origin"]
+    ):
         transport.reach_remote(scan, invocation, config, name, push="push" in invocation.argv)
     return UNKNOWN
 

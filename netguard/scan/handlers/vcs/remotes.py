@@ -41,7 +41,11 @@ def record_clone(scan: Scan, folder: str, url: str, remote: str | None, given: l
 
 
 def _groups(config: Config, names: list[str]) -> list[str]:
-    return [member for name in names for member in " ".join(s.value for s in config.all(f"remotes.{name}")).split() or [name]]
+    return [
+        member
+        for name in names
+        for member in " ".join(s.value for s in config.all(f"remotes.{name}")).split() or [name]
+    ]
 
 
 def _fetch(scan: Scan, invocation: Invocation, arguments: Arguments) -> Config:
@@ -155,7 +159,9 @@ def rename(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def remove(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     gone = tuple(f"remote.{name}." for name in arguments.operands)
-    gitconfig.edit(scan, git.own_file(scan, invocation), lambda entries: [e for e in entries if not e[0].startswith(gone)])
+    gitconfig.edit(
+        scan, git.own_file(scan, invocation), lambda entries: [e for e in entries if not e[0].startswith(gone)]
+    )
     return UNKNOWN
 
 

@@ -32,7 +32,9 @@ def _reach(scan: Scan, invocation: Invocation, config: Config, url: Setting) -> 
         whole, rest = base.value.rstrip("/"), url.value.removeprefix("./")
         while rest.startswith("../"):  # enough of these climb past the host
             whole, rest = whole[: max(whole.rfind("/"), whole.rfind(":") + 1, 0)], rest[3:]
-        transport.connect(scan, invocation, config, Setting(whole + ("" if whole.endswith(":") else "/") + rest, url.via))
+        transport.connect(
+            scan, invocation, config, Setting(whole + ("" if whole.endswith(":") else "/") + rest, url.via)
+        )
 
 
 def reach_all(scan: Scan, invocation: Invocation, config: Config, *, recursive: bool, only: Sequence[str] = ()) -> None:

@@ -82,7 +82,9 @@ def connect(scan: Scan, invocation: Invocation, config: Config, url: Setting, pr
         _over_url(scan, invocation, config, url, proxy)
     elif remote := remote_part(text):
         host, path = remote
-        _over_ssh(scan, invocation, config, f"ssh://{host[1:-1]}" if re.match(r"\[[^:]*:\d+\]", host) else host, path, via)
+        _over_ssh(
+            scan, invocation, config, f"ssh://{host[1:-1]}" if re.match(r"\[[^:]*:\d+\]", host) else host, path, via
+        )
     elif is_open(text.partition("/")[0]):
         scan.host(UNKNOWN, via=via)
 
