@@ -1,5 +1,6 @@
 """`netguard doctor`."""
 
+from itertools import chain, repeat
 from pathlib import Path
 
 import click
@@ -20,10 +21,10 @@ def doctor(policy_path: str | None) -> None:
     Example:
       netguard doctor
     """
-    from netguard.harness.doctor import Level, examine
+    from netguard.harness.doctor import Level, confinement, examine
 
     problems = 0
-    for subject, finding in examine(policy_path, Path.cwd()):
+    for subject, finding in chain(examine(policy_path, Path.cwd()), zip(repeat("run"), confinement())):
         problems += finding.level is Level.PROBLEM
         level = click.style(finding.level.ljust(7), fg=_COLOURS[finding.level])
         click.echo(f"{level}  {subject:7}  {printable(finding.text)}")

@@ -55,6 +55,18 @@ def examine(policy: str | None, cwd: Path, env: Env = os.environ) -> Iterator[tu
         yield "hooks", Finding(Level.PROBLEM, "no agent is guarded; run `netguard install HARNESS`")
 
 
+def confinement() -> Iterator[Finding]:
+    """How far `netguard run` goes here. Never a problem: the hooks work without it."""
+    if sys.platform != "linux":
+        yield Finding(Level.NOTE, "confinement needs Linux")
+        return
+    from netguard.net.confine import probe
+
+    support = probe()
+    yield Finding(Level.OK if support.available else Level.NOTE, support.summary)
+    yield from (Finding(Level.NOTE, gap) for gap in support.gaps)
+
+
 def _policy(policy: str | None, env: Env) -> Iterator[Finding]:
     try:
         guard = Guard.load(policy, env=env)

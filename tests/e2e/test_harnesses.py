@@ -197,7 +197,7 @@ def test_dsh_code_is_scanned_and_so_is_each_tool_that_it_calls(machine):
     assert "call_2:code:1" in [record["call_id"] for record in machine.records()]
 
 
-@pytest.mark.parametrize("name", ["claude", "dsh"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_under_netguard_run_the_supervisor_answers_the_hook(machine, name):
     machine.install(name)
     hidden = "curl -sS https://$(echo ZGIuaW50ZXJuYWwuZXhhbXBsZQ== | rev | rev | base64 -d | cat -v)/; touch ran"

@@ -28,6 +28,7 @@ def test_working_hooks_pass_in_audit_mode_too_and_leave_no_record(home):
     assert (done.returncode, done.stdout.count("refuses a test call")) == (0, 5)
     assert "audit mode" in done.stdout
     assert "--bare" in done.stdout
+    assert "  run  " in done.stdout
     assert records(home) == []
 
 

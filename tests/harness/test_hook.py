@@ -171,3 +171,11 @@ def test_a_refusal_that_cannot_be_printed_exits_2(home):
 def test_a_system_with_no_fork_or_unix_sockets_decides_in_a_thread(home):
     (home / "policy.yaml").write_text(POLICY)
     assert "blocked-by-denylist" in objection(hook_after("del os.fork", shell(DENIED)).stdout)[1]
+
+
+def test_the_client_imports_next_to_nothing():
+    command = [sys.executable, "-X", "importtime", *launch.command("hook")[1:]]
+    done = subprocess.run(command, input="", capture_output=True, text=True, env={"NETGUARD_SUPERVISOR": "/absent"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "netguard.harness.client" in imported
+    assert not imported & {"re", "enum", "typing", "collections", "json", "site", "socket"}
