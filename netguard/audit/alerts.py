@@ -1,19 +1,22 @@
 """What must be remembered between calls to raise alerts: the hosts seen, and each session's URLs by digest."""
 
+import contextlib
+import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-_SESSION_DAYS = 7
+SESSION_DAYS = 7
+_KEPT = 100_000  # answers that can no longer change, kept in memory
 _SETUP = f"""
     PRAGMA synchronous = OFF;
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS urls (session, host, digest, seen, PRIMARY KEY (session, host, digest)) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS urls_by_age ON urls (seen);
-    DELETE FROM urls WHERE seen < strftime('%s') - {_SESSION_DAYS * 86_400};
+    DELETE FROM urls WHERE seen < strftime('%s') - {SESSION_DAYS * 86_400};
 """
 
 
@@ -23,44 +26,72 @@ class AlertMemory:
     def __init__(self, file: Path, urls_per_host: int) -> None:
         self._file = file
         self._urls_per_host = urls_per_host
-        self._known_hosts: set[str] = set()
+        self._settled: set[str | tuple[str, str]] = set()  # known hosts, and sessions past the threshold on a host
         self._lock = threading.Lock()
-        self._database: sqlite3.Connection | None = None
+        self._databases: dict[int, sqlite3.Connection] = {}  # by process: a forked child must not use its parent's
 
     def is_first_sighting(self, host: str) -> bool:
-        if host in self._known_hosts:
+        if host in self._settled:
             return False
-        if len(self._known_hosts) > 100_000:
-            self._known_hosts.clear()
-        self._known_hosts.add(host)
-        with self._lock:
-            try:
-                return self._open().execute("INSERT OR IGNORE INTO hosts VALUES (?)", (host,)).rowcount > 0
-            except (sqlite3.Error, OSError):
-                return True
+        self._settle(host)
+        with self._trying():
+            return self._open().execute("INSERT OR IGNORE INTO hosts VALUES (?)", (host,)).rowcount > 0
+        return True
+
+    def forget(self, hosts: list[str]) -> None:
+        self._settled.difference_update(hosts)
+        with self._trying():
+            self._open().executemany("DELETE FROM hosts WHERE host = ?", zip(hosts))
 
     def has_many_urls(self, session: str, host: str, digests: Iterable[str]) -> bool:
         """Notes these URLs. True once the session has asked the host for the threshold's number of distinct ones."""
-        if not self._urls_per_host:
-            return False
+        if self._urls_per_host and (session, host) not in self._settled:
+            with self._trying():
+                database, now = self._open(), int(time.time())
+                rows = [(session, host, digest, now) for digest in list(dict.fromkeys(digests))[: self._urls_per_host]]
+                database.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?)", rows)
+                counted = database.execute("SELECT count(*) FROM urls WHERE session = ? AND host = ?", (session, host))
+                if counted.fetchone()[0] >= self._urls_per_host:
+                    self._settle((session, host))
+        return (session, host) in self._settled
+
+    def _settle(self, fact: str | tuple[str, str]) -> None:
+        if len(self._settled) > _KEPT:
+            self._settled.clear()
+        self._settled.add(fact)
+
+    @contextlib.contextmanager
+    def _trying(self) -> Iterator[None]:
+        """An alert is no reason to fail a call."""
         with self._lock:
             try:
-                database = self._open()
-                (count,) = database.execute(
-                    "SELECT count(*) FROM urls WHERE session = ? AND host = ?", (session, host)
-                ).fetchone()
-                for digest in digests:
-                    if count < self._urls_per_host:
-                        row = (session, host, digest, int(time.time()))
-                        count += database.execute("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?)", row).rowcount
-            except (sqlite3.Error, OSError):
-                return False
-        return bool(count >= self._urls_per_host)
+                yield
+            except (sqlite3.OperationalError, OSError):
+                pass
+            except sqlite3.DatabaseError:  # damaged: start afresh, or the alerts would stay wrong for good
+                self._databases.pop(os.getpid(), None)
+                for suffix in ("", "-wal", "-shm"):
+                    with contextlib.suppress(OSError):
+                        os.unlink(f"{self._file}{suffix}")
 
     def _open(self) -> sqlite3.Connection:
-        if self._database is None:
+        if (database := self._databases.get(os.getpid())) is None:
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._file.touch(0o600)
             database = sqlite3.connect(self._file, timeout=1, isolation_level=None, check_same_thread=False)
+            _set_up(database)
+            self._databases[os.getpid()] = database
+        return database
+
+
+def _set_up(database: sqlite3.Connection) -> None:
+    """SQLite does not wait its turn to switch to WAL, so processes that start together must try again."""
+    deadline = time.monotonic() + 0.5
+    while True:
+        try:
             database.executescript(_SETUP)
-            self._database = database
-        return self._database
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(0.005)

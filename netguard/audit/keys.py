@@ -1,5 +1,6 @@
 """The secret behind digests, and this installation's identity."""
 
+import codecs
 import hashlib
 import hmac
 import os
@@ -17,28 +18,38 @@ KEY_FILE = "hmac.key"
 class Key:
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
-        self.id = hashlib.sha256(self.mac(b"key id")).hexdigest()[:8]
+        self.id = hashlib.sha256(hmac.digest(secret, b"key id", "sha256")).hexdigest()[:8]
+        # The log shows digests of text that the agent chooses. Under the same key, those would be seals on demand.
+        # No text encodes to the byte 0xff, so no digest gives this key away.
+        self._sealer = hashlib.blake2b(key=hmac.digest(secret, b"\xffchain", "sha256"), digest_size=16)
 
-    def mac(self, content: bytes) -> bytes:
-        return hmac.digest(self._secret, content, "sha256")
+    def seal(self, content: bytes) -> bytes:
+        sealer = self._sealer.copy()
+        sealer.update(content)
+        return sealer.hexdigest().encode()
 
     def digest(self, text: str) -> str:
         """Lets records be joined on a URL or command without disclosing it."""
-        return f"hmac-sha256:{self.mac(text.encode(errors='surrogatepass'))[:16].hex()}"
+        mac = hmac.digest(self._secret, text.encode(errors="surrogatepass"), "sha256")
+        return f"hmac-sha256:{mac[:16].hex()}"
 
 
-def load_key(settings: HmacKey, state: Path, env: Mapping[str, str]) -> Key:
-    if settings.source == "ephemeral":
-        return Key(os.urandom(32))
+def load_key(settings: HmacKey, state: Path, env: Mapping[str, str], *, create: bool = True) -> Key:
+    """The lasting key. With `source: ephemeral` that is the key file, and it serves the chain alone."""
     if settings.source == "literal":
         return Key((settings.value or "").encode())
     if settings.source == "env":
         if not (secret := env.get(settings.variable)):
             raise AuditUnavailable(f"`hmacKey` names the variable {settings.variable}, which is not set")
         return Key(os.fsencode(secret))
-    stored = paths.read_or_create(state / KEY_FILE, f"{os.urandom(32).hex()}\n".encode()).strip()
-    if not stored:
-        raise AuditUnavailable(f"{state / KEY_FILE} is empty; restore it, or remove it to get a new key")
+    if create:
+        paths.read_or_create(state / KEY_FILE, f"{os.urandom(32).hex()}\n".encode())
+    return read_key(state / KEY_FILE)
+
+
+def read_key(file: Path) -> Key:
+    if not (stored := file.read_bytes().removeprefix(codecs.BOM_UTF8).strip()):
+        raise AuditUnavailable(f"{file} is empty; restore it, or remove it to get a new key")
     return Key(stored)
 
 

@@ -1,13 +1,15 @@
 """From a decision to lines in the spool."""
 
 import functools
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from netguard.audit import keys
 from netguard.audit.alerts import AlertMemory
-from netguard.audit.ocsf import Ending, Mapper, Record
-from netguard.audit.spool import SPOOL_FILE, Spool
+from netguard.audit.ocsf import Details, Ending, Mapper, request_mark
+from netguard.audit.segments import SPOOL_FILE
+from netguard.audit.spool import Spool
 from netguard.errors import AuditUnavailable
 from netguard.model import Caller, Decision, Gap, Mode, Outcome, Ruling
 from netguard.policy.evaluator import Policy
@@ -25,7 +27,7 @@ class AuditLog:
         self._policy = policy
         self._state = state
         self._env = env
-        self._spool = Spool(spool_path(policy.config, state))
+        self._spool = Spool(spool_path(policy.config, state), state, policy.config.log)
         self._memory = AlertMemory(state / "alerts.sqlite", policy.config.alerts.distinct_urls_per_host)
 
     @property
@@ -34,47 +36,66 @@ class AuditLog:
 
     def record(self, decision: Decision, caller: Caller, text: str = "") -> None:
         """One line for each destination and each kind of gap. `text` is the command or query."""
-        groups: dict[object, list[Ruling]] = {}
-        for ruling in decision.rulings:
-            subject = ruling.subject
-            what = subject.kind if isinstance(subject, Gap) else subject.target
-            groups.setdefault((what, ruling.verdict, ruling.reason), []).append(ruling)
+        precheck = caller.precheck and not decision.blocked
+        lines, new_hosts = [], []
         try:
-            shared: Record = {"key_id": self._key.id, "text_digest": self._key.digest(text) if text else None}
-            if caller.precheck and not decision.blocked:
-                shared["precheck"] = True
-            self._spool.append([self._line(group, caller, decision.mode, shared) for group in groups.values()])
+            text_digest = self._digest_key.digest(text) if text else None
+            for group in _groups(decision.rulings):
+                details = self._details(group, caller, text_digest, precheck)
+                if "first-seen" in details.alerts:
+                    new_hosts.append(group[0].subject.name)
+                lines.append(self._mapper.decision(group[0], caller, decision.mode, details))
+            written_if = request_mark(caller.request) if caller.retry and caller.request else None
+            self._spool.append(lines, self._key, written_if)
         except OSError as error:
+            self._memory.forget(new_hosts)  # their alerts are in no record yet
             raise self._unavailable(error) from error
 
     def record_ending(self, ruling: Ruling, caller: Caller, mode: Mode, ending: Ending) -> None:
+        self.record_endings([(ruling, caller, mode, ending)])
+
+    def record_endings(self, endings: Iterable[tuple[Ruling, Caller, Mode, Ending]]) -> None:
+        """In one write, which costs a busy proxy far less than one for each."""
         try:
-            self._spool.append([self._mapper.ending(ruling, caller, mode, ending)])
+            self._spool.append([self._mapper.ending(*ending) for ending in endings], self._key)
         except OSError as error:
             raise self._unavailable(error) from error
 
-    def _line(self, group: list[Ruling], caller: Caller, mode: Mode, shared: Record) -> Record:
-        ruling = group[0]
-        destination = ruling.destination
-        digests = [self._key.digest(found.url) for each in group if (found := each.destination) and found.url]
-        alerts = ["not-enforced"] if ruling.outcome is Outcome.LOGGED else []
-        if destination and "precheck" not in shared:
+    def _details(self, group: list[Ruling], caller: Caller, text_digest: str | None, precheck: bool) -> Details:
+        destination = group[0].destination
+        digests = [self._digest_key.digest(found.url) for each in group if (found := each.destination) and found.url]
+        alerts: tuple[str, ...] = ("not-enforced",) if group[0].outcome is Outcome.LOGGED else ()
+        if destination and not precheck:
             if self._memory.is_first_sighting(destination.host):
-                alerts.append("first-seen")
-            if digests and caller.session:
-                session = self._key.digest(caller.session)
-                if self._memory.has_many_urls(session, destination.host, digests):
-                    alerts.append("many-urls")
-        details = {**shared, "url_digest": digests[0] if digests else None, "alerts": alerts or None}
-        return self._mapper.decision(ruling, caller, mode, bool(alerts), details)
+                alerts += ("first-seen",)
+            session = digests and caller.session
+            if session and self._memory.has_many_urls(self._key.digest(session), destination.host, digests):
+                alerts += ("many-urls",)
+        return Details(text_digest, digests[0] if digests else None, alerts, precheck)
 
     @functools.cached_property
     def _key(self) -> keys.Key:
         return keys.load_key(self._policy.config.hmac_key, self._state, self._env)
 
     @functools.cached_property
+    def _digest_key(self) -> keys.Key:
+        return keys.Key(os.urandom(32)) if self._policy.config.hmac_key.source == "ephemeral" else self._key
+
+    @functools.cached_property
     def _mapper(self) -> Mapper:
-        return Mapper(self._policy, self._policy.config.fleet.install_uid or keys.install_uid(self._state))
+        install_uid = self._policy.config.fleet.install_uid or keys.install_uid(self._state)
+        return Mapper(self._policy, install_uid, self._key.id)
 
     def _unavailable(self, error: OSError) -> AuditUnavailable:
         return AuditUnavailable(f"cannot write {error.filename or self.path}: {error.strerror}")
+
+
+def _groups(rulings: tuple[Ruling, ...]) -> list[list[Ruling]]:
+    if len(rulings) == 1:
+        return [[rulings[0]]]
+    groups: dict[object, list[Ruling]] = {}
+    for ruling in rulings:
+        subject = ruling.subject
+        what = subject.kind if isinstance(subject, Gap) else subject.target
+        groups.setdefault((what, ruling.verdict, ruling.reason, ruling.rule), []).append(ruling)
+    return list(groups.values())

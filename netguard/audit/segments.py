@@ -57,10 +57,6 @@ class Segment(NamedTuple):
         yield from reversed(rotated(self.path))
 
 
-def spool_path(configured: str | None, state: Path) -> Path:
-    return Path(configured) if configured else state / SPOOL_FILE
-
-
 def rotated_name(spool: Path, last_sequence: int) -> Path:
     return spool.with_name(f"{spool.name}.{last_sequence:012d}")
 

@@ -33,3 +33,6 @@ class Fleet(Section):
 
 class Log(Section):
     """Rotation and retention."""
+
+    max_segment_bytes: int = Field(64 * 2**20, ge=4096, description="The spool is rotated once it is this large.")
+    retain_days: int | None = Field(None, ge=1, description="Older segments are deleted. By default none ever is.")

@@ -1,0 +1,237 @@
+"""Walk the hash chain, and name the first record that is not as it was written."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from netguard.audit import chain, segments
+from netguard.audit.chain import Link
+from netguard.audit.keys import Key
+from netguard.audit.segments import BOM, Segment
+from netguard.errors import NetguardError
+
+_RECORD_START = b'{"time":'
+_KEY_ID = re.compile(rb'"key_id":"([0-9a-f]{8})"')
+
+
+class Head(NamedTuple):
+    """A record that is known to have been written."""
+
+    uid: bytes
+    sequence: int
+    fingerprint: bytes
+    may_be_torn: bool = False
+
+
+class Place(NamedTuple):
+    path: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Problem(NamedTuple):
+    kind: str  # edited, removed, reordered, inserted, other-key, cut or unsealed
+    message: str
+    place: Place | None = None
+    sequence: int | None = None
+
+
+class Verified(NamedTuple):
+    """The result for one chain."""
+
+    records: int
+    head: Link | None
+    torn: list[Place]
+    unsealed: int  # lines from before the chain began
+    problem: Problem | None
+
+
+def parse_head(text: str) -> Head:
+    found = re.fullmatch(r"([0-9a-f]{16}):([0-9]{1,18}):([0-9a-f]{32})", text.strip().lower())
+    if not found:
+        raise NetguardError(f"`{text}` is not a head; give the CHAIN:NUMBER:SEAL that `netguard verify` printed")
+    return Head(found[1].encode(), int(found[2]), found[3].encode())
+
+
+def verify(
+    files: Sequence[Segment],
+    keys: Sequence[Key],
+    heads: Sequence[Head] = (),
+    *,
+    partial: bool = False,
+    advance: Callable[[int], None] = lambda _: None,
+) -> list[Verified]:
+    """`partial` accepts a chain whose first records are not among the files."""
+    chains: dict[bytes, list[tuple[Link, Segment]]] = {head.uid: [] for head in heads}
+    unsealed = []
+    for file in files:
+        if first := _first_link(file):
+            chains.setdefault(first.uid, []).append((first, file))
+        else:
+            unsealed.append(file)
+    results = [
+        _Walk(keys, [head for head in heads if head.uid == uid], partial).through(members, advance)
+        for uid, members in chains.items()
+    ]
+    return results + [result for file in unsealed if (result := _without_seals(file))]
+
+
+def _lines(file: Segment) -> Iterator[tuple[Place, bytes]]:
+    """Line endings, blank lines and a BOM change with how a copy was saved, and are not sealed."""
+    with contextlib.closing(segments.lines(file)) as lines:
+        for number, line in enumerate(lines, 1):
+            if text := line.removeprefix(BOM).strip():
+                yield Place(file.path, number), text
+
+
+def _first_link(file: Segment) -> Link | None:
+    return next(filter(None, (chain.last_link(line) for _, line in _lines(file))), None)
+
+
+def _without_seals(file: Segment) -> Verified | None:
+    torn = []
+    for place, line in _lines(file):
+        if not _looks_torn(line):
+            problem = Problem("unsealed", "the file has no hash chain, so nothing in it can be verified", place)
+            return Verified(0, None, [], 0, problem)
+        torn.append(place)
+    return Verified(0, None, torn, 0, None) if torn else None
+
+
+def _looks_torn(line: bytes) -> bool:
+    """The start of a record and no more; after a power cut, perhaps with zeros for the rest."""
+    line = line.strip(b"\0")
+    if not line.startswith(_RECORD_START[: len(line)]) or chain.last_link(line):
+        return False
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return True
+    return False
+
+
+class _Broken(Exception):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+class _Walk:
+    def __init__(self, keys: Sequence[Key], heads: Sequence[Head], partial: bool) -> None:
+        self._keys, self._heads, self._partial = keys, heads, partial
+        self._files: list[Segment] = []
+        self._first: tuple[Link, Place] | None = None
+        self._last: Link | None = None
+        self._torn: list[Place] = []
+        self._strays: list[tuple[Place, bool]] = []  # the first few lines since the last seal, and whether torn
+        self._stray_count = self._unsealed = 0
+
+    def through(self, members: list[tuple[Link, Segment]], advance: Callable[[int], None]) -> Verified:
+        members.sort(key=lambda member: member[0].sequence)
+        self._files = [file for _, file in members]
+        problem = None
+        try:
+            self._read_all(members, advance)
+            self._check_end()
+        except _Broken as broken:
+            problem = broken.problem
+        records = self._last.sequence - self._first[0].sequence + 1 if self._first and self._last else 0
+        return Verified(records, self._last, self._torn, self._unsealed, problem)
+
+    def _read_all(self, members: list[tuple[Link, Segment]], advance: Callable[[int], None]) -> None:
+        opening = before = None
+        for first, file in members:
+            furthest = self._last
+            if first == opening:  # a copy of the file before, perhaps a shorter one: it must hold up as well
+                self._last, self._strays, self._stray_count = before, [], 0
+            opening, before = first, self._last
+            for place, line in _lines(file):
+                self._step(place, line)
+            self._last = max(filter(None, (furthest, self._last)), key=lambda link: link.sequence, default=None)
+            advance(file.status.st_size)
+
+    def _step(self, place: Place, line: bytes) -> None:
+        if (link := chain.last_link(line)) is None:
+            self._stray_count += 1
+            if not self._strays or self._strays[-1][1]:
+                self._strays.append((place, _looks_torn(line)))
+            return
+        expected = self._last.sequence + 1 if self._last else link.sequence
+        if not any(chain.is_intact(line, link, key) for key in self._keys):
+            raise _Broken(self._bad_seal(place, line, expected))
+        if self._last is None:
+            self._begin(link, place)
+        elif (link.uid, link.sequence, link.prev) != (self._last.uid, expected, self._last.fingerprint):
+            raise _Broken(self._out_of_line(place, link, self._last))
+        self._accept_strays()
+        if any(head.sequence == link.sequence and head.fingerprint != link.fingerprint for head in self._heads):
+            said = f"record {link.sequence} is not the one that the earlier head names: the log was rewritten"
+            raise _Broken(Problem("edited", said, place, link.sequence))
+        self._last = link
+
+    def _begin(self, link: Link, place: Place) -> None:
+        self._first = (link, place)
+        if link.sequence == 1 and int(link.prev, 16):  # the writer found these lines there
+            self._unsealed, self._strays, self._stray_count = self._stray_count, [], 0
+        elif link.sequence > 1 and self._strays and not self._strays[-1][1]:
+            number = link.sequence - 1
+            raise _Broken(
+                Problem("edited", f"record {number} was edited: its seal is gone", self._strays[0][0], number)
+            )
+        elif link.sequence > 1 and (moved := self._find(link.sequence - 1)):
+            said = f"record {link.sequence} is out of order: it stands before record {link.sequence - 1} ({moved})"
+            raise _Broken(Problem("reordered", said, place, link.sequence))
+
+    def _accept_strays(self) -> None:
+        """The chain runs on past them, so none was ever a record."""
+        for place, torn in self._strays:
+            if not torn:
+                raise _Broken(Problem("inserted", "this line was inserted, or edited so that its seal is gone", place))
+            self._torn += [] if place in self._torn[-1:] else [place]
+        self._strays, self._stray_count = [], 0
+
+    def _bad_seal(self, place: Place, line: bytes, number: int) -> Problem:
+        named = _KEY_ID.search(line)
+        if named and (key_id := named[1].decode()) not in [key.id for key in self._keys]:
+            said = f"record {number} names another key ({key_id}): pass that key with --key, or else it was forged"
+            return Problem("other-key", said, place, number)
+        return Problem("edited", f"record {number} was edited: it does not match its seal", place, number)
+
+    def _out_of_line(self, place: Place, link: Link, last: Link) -> Problem:
+        number = last.sequence + 1
+        if link.uid != last.uid or link.sequence == number:
+            return Problem("inserted", f"record {number} was replaced by one from another chain", place, number)
+        if link.sequence < number:
+            said = f"record {link.sequence} is out of order, or repeated: it follows record {last.sequence}"
+            return Problem("reordered", said, place, link.sequence)
+        if self._strays:
+            return Problem("edited", f"record {number} was edited: its seal is gone", self._strays[0][0], number)
+        if moved := self._find(number):
+            return Problem("reordered", f"record {number} belongs here, but was moved to {moved}", place, number)
+        return Problem("removed", f"{_span(number, link.sequence - 1)} removed before this line", place, number)
+
+    def _find(self, sequence: int) -> Place | None:
+        mark = b'","sequence":%d,"oldest":' % sequence
+        return next((place for file in self._files for place, line in _lines(file) if mark in line), None)
+
+    def _check_end(self) -> None:
+        ends_torn = bool(self._strays)
+        self._accept_strays()
+        if self._first and self._last and not self._partial and self._first[0].sequence > self._last.oldest:
+            gone = _span(self._last.oldest, self._first[0].sequence - 1)
+            said = f"{gone} removed before this line; if you keep older segments elsewhere, pass --partial"
+            raise _Broken(Problem("removed", said, self._first[1], self._last.oldest))
+        reached = self._last.sequence if self._last else 0
+        for head in self._heads:
+            if head.sequence > reached + (head.may_be_torn and ends_torn):
+                said = f"the end was cut: {_span(reached + 1, head.sequence)} written, but not in the log"
+                raise _Broken(Problem("cut", said, None, reached + 1))
+
+
+def _span(first: int, last: int) -> str:
+    return f"record {first} was" if first == last else f"records {first} to {last} were"
