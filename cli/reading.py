@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_WORTH_A_BAR = 1 << 22  # bytes
+
 spool_option = click.option(
     "--spool",
     "spools",
@@ -69,13 +71,14 @@ def query_from(since: str | None, until: str | None, **lists: tuple[str, ...]) -
 
 def own_spool(policy_path: str | None) -> Path:
     from netguard import paths
-    from netguard.audit.segments import spool_path
+    from netguard.audit.segments import SPOOL_FILE
 
     if not paths.named_policy_path(policy_path) and not os.path.lexists(paths.policy_path()):
-        return spool_path(None, paths.state_dir())
+        return paths.state_dir() / SPOOL_FILE  # with no policy, spare the time that its schema takes to load
+    from netguard.audit.log import spool_path
     from netguard.policy.loading import load_policy
 
-    return spool_path(load_policy(policy_path).config.spool_path, paths.state_dir())
+    return spool_path(load_policy(policy_path).config, paths.state_dir())
 
 
 def find_segments(spools: Sequence[Path], policy_path: str | None) -> "list[Segment]":
@@ -90,7 +93,8 @@ def find_segments(spools: Sequence[Path], policy_path: str | None) -> "list[Segm
 
 @contextlib.contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
-    with click.progressbar(length=total, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+    shown = sys.stderr.isatty() and total > _WORTH_A_BAR
+    with click.progressbar(length=total, label="Reading", file=sys.stderr, hidden=not shown) as bar:
         yield bar.update
 
 

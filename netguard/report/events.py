@@ -145,11 +145,15 @@ def keys(records: Iterable[Line]) -> Iterator[tuple[Any, ...]]:
 @functools.lru_cache(16_384)
 def interpret(key: tuple[Any, ...]) -> Event | None:
     """None for a record that is no decision of its own."""
-    endpoint, disposition, activity, reason, rule, details = key
-    own = details if isinstance(details, _Details) else _Details()
+    _, _, activity, _, rule, details = key
+    precheck = isinstance(details, _Details) and details.precheck
     # dsh-netguard follows each name check with an address check, which says "allowed" even for a denied name.
-    if activity in _ENDINGS or own.precheck or rule.uid == "address:public":
-        return None
+    return None if activity in _ENDINGS or precheck or rule.uid == "address:public" else describe(key)
+
+
+def describe(key: tuple[Any, ...]) -> Event:
+    endpoint, disposition, _, reason, rule, details = key
+    own = details if isinstance(details, _Details) else _Details()
     outcome, name = _OUTCOMES[disposition], endpoint.hostname or endpoint.name
     event = Event(
         destination=(name or endpoint.ip or UNKNOWN).lower(),

@@ -1,0 +1,96 @@
+"""What a SIEM needs: records as older OCSF versions want them, and the shipped configurations."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from netguard import hosts
+from netguard.audit import segments
+from netguard.audit.ocsf import HOSTNAME, VERSION, Record
+from netguard.audit.segments import BOM, Segment
+from netguard.errors import NetguardError
+from netguard.report import events
+from netguard.report.events import FullLine
+from netguard.report.query import Query
+
+_SHIPPED = Path(__file__).with_name("siem")
+_NOT_IN_1_3 = (("is_alert",), ("metadata", "tags"))
+_NOT_IN_1_1 = (("actor", "app_name"), ("policy", "is_applied"))
+_ABSENT = {VERSION: (), "1.3.0": _NOT_IN_1_3, "1.1.0": _NOT_IN_1_3 + _NOT_IN_1_1}
+
+
+class Selection:
+    """The records that a query wants, whole, with the endings and prechecks that a report does not count."""
+
+    def __init__(self, files: Sequence[Segment], query: Query, advance: Callable[[int], None]) -> None:
+        self._files, self._query, self._advance = files, query, advance
+        self.unreadable = 0
+
+    def converted(self, version: str) -> Iterator[Record]:
+        for file in self._files:
+            for line in segments.lines(file):
+                found, unreadable = events.decode(line, FullLine)
+                self.unreadable += unreadable
+                if found and self._wants(found[0]):
+                    try:
+                        record = convert(orjson.loads(line.removeprefix(BOM)), version)
+                    except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
+                        self.unreadable += 1
+                    else:
+                        yield record
+            self._advance(file.status.st_size)
+
+    def _wants(self, record: FullLine) -> bool:
+        query = self._query
+        event = events.describe(next(events.keys([record])))
+        return query.covers(record.time) and query.wants_who(events.who(record)) and query.wants(event)
+
+
+def convert(record: Record, version: str) -> Record:
+    """Changes the record in place. Nothing is dropped: what has no place moves under `unmapped`."""
+    record.setdefault("unmapped", {})
+    if "netguard" not in record["unmapped"]:
+        _mend_dsh(record)
+    for path in _ABSENT[version]:
+        parent = record.get(path[0], {}) if len(path) > 1 else record
+        if path[-1] in parent:
+            record["unmapped"][path[-1]] = parent.pop(path[-1])
+    if version != VERSION and "policy" in record:
+        record["authorizations"] = [{"policy": record.pop("policy")}]
+    if version == "1.1.0" and "owner" in record.get("device", {}):
+        record["unmapped"]["owner"] = record["device"].pop("owner")
+    record["metadata"]["version"] = version
+    return record
+
+
+def _mend_dsh(record: Record) -> None:
+    if "dsh" in record:
+        record["unmapped"]["dsh"] = record.pop("dsh")
+    metadata: dict[str, Any] = record["metadata"]
+    for extension in metadata.get("extensions", ()):
+        extension["uid"] = str(extension["uid"])
+    # Its uids repeat after a restart, and a store would drop those records as duplicates.
+    if unique := record["unmapped"].get("dsh", {}).get("decision_id"):
+        record["unmapped"]["original_uid"], metadata["uid"] = metadata.get("uid"), unique
+    endpoint = record["dst_endpoint"]
+    if not HOSTNAME.fullmatch(name := endpoint.get("hostname", "host")):
+        endpoint["name" if hosts.as_address(name) is None else "ip"] = endpoint.pop("hostname")
+        if "observables" in record:
+            record["unmapped"]["observables"] = record.pop("observables")
+
+
+def index_template() -> str:
+    return (_SHIPPED / "opensearch-template.json").read_text("utf-8")
+
+
+def rsyslog_config(spools: Sequence[Path]) -> str:
+    names = [os.path.realpath(spool / "*.jsonl" if spool.is_dir() else spool) for spool in spools]
+    for spool, name in zip(spools, names, strict=True):
+        if not name.isprintable() or re.search(r'["\\$?\[]', name):
+            raise NetguardError(f"rsyslog would read part of {str(spool)!r} as syntax; use a plainer path")
+    before, line, after = re.split(r"(.*@SPOOL@.*\n)", (_SHIPPED / "rsyslog.conf").read_text("utf-8"))
+    return before + "".join(line.replace("@SPOOL@", name) for name in names) + after

@@ -1,0 +1,94 @@
+"""New lines of a live spool, across rotations."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from netguard.audit import portable, segments
+from netguard.audit.segments import BLOCK, MAX_LINE, Segment
+from netguard.errors import AuditUnavailable
+
+_REMEMBERED = 200  # bytes; enough to hold a seal
+
+
+class Follower:
+    def __init__(self, spool: Path) -> None:
+        self._spool = Path(os.path.realpath(spool))
+        self.history = segments.find([spool])
+        live = [segment for segment in self.history if segment.path == self._spool]
+        self._done = {_identity(segment) for segment in self.history if segment not in live}
+        self._file = live[0].open_raw() if live else None
+        self._offset = self._start_of_last_line(live[0].status.st_size) if live else 0
+        self._read_last = self._bytes_before(self._offset, _REMEMBERED)
+
+    def backlog(self) -> Iterator[bytes]:
+        """Blocks of the lines that were there at the start, the newest block first. Zipped segments are left out."""
+        for segment in sorted(self.history, key=_age, reverse=True):
+            if segment.path.suffix != ".gz":
+                yield from _backwards(segment, self._offset if segment.path == self._spool else segment.status.st_size)
+
+    def poll(self) -> Iterator[bytes]:
+        """Blocks of the whole lines that have been written since the last call."""
+        waiting = self._newer_files()  # looked up first: a file that has been rotated by now is complete
+        yield from self._drain()
+        for segment in waiting:
+            try:
+                file = segment.open_raw()
+            except AuditUnavailable:
+                continue
+            self.close()
+            self._file, self._offset, self._read_last = file, 0, b""
+            yield from self._drain()
+
+    def close(self) -> None:
+        if self._file:
+            status = os.fstat(self._file.fileno())
+            self._done.add((status.st_ino, status.st_mtime_ns))
+            self._file.close()
+
+    def _newer_files(self) -> list[Segment]:
+        current = os.fstat(self._file.fileno()) if self._file else None
+        if current and self._spool.exists() and os.path.samestat(current, self._spool.stat()):
+            return []
+        return [
+            segment
+            for segment in segments.find([self._spool])
+            if segment.path == self._spool or segments.last_sequence(self._spool, segment.path) is not None
+            if segment.path.suffix != ".gz" and _identity(segment) not in self._done
+            if not (current and os.path.samestat(current, segment.status))
+        ]
+
+    def _drain(self) -> Iterator[bytes]:
+        if self._bytes_before(self._offset, _REMEMBERED) != self._read_last:  # emptied in place, as by copytruncate
+            self._offset, self._read_last = 0, b""
+        while self._file:
+            text = portable.read_at(self._file.fileno(), MAX_LINE, self._offset)
+            if not (block := text[: text.rfind(b"\n") + 1] or (text if len(text) == MAX_LINE else b"")):
+                return
+            self._offset += len(block)
+            self._read_last = (self._read_last + block)[-_REMEMBERED:]
+            yield block
+
+    def _bytes_before(self, offset: int, length: int) -> bytes:
+        return portable.read_before(self._file.fileno(), offset, length) if self._file else b""
+
+    def _start_of_last_line(self, size: int) -> int:
+        return size - len(self._bytes_before(size, MAX_LINE).rpartition(b"\n")[2])
+
+
+def _identity(segment: Segment) -> tuple[int, int]:
+    return (segment.status.st_ino, segment.status.st_mtime_ns)  # an inode alone is reused after a deletion
+
+
+def _age(segment: Segment) -> tuple[int, bool, str]:
+    return (segment.status.st_mtime_ns, not segment.path.name[-1].isdigit(), segment.path.name)
+
+
+def _backwards(segment: Segment, end: int) -> Iterator[bytes]:
+    with segment.open() as stream:
+        while end > 0:
+            start = stream.seek(max(end - BLOCK, 0))
+            text = stream.read(end - start)
+            cut = text.find(b"\n", 0, -1) + 1 if start else 0
+            yield text[cut:]
+            end = start + cut
