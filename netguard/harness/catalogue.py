@@ -51,7 +51,8 @@ _COPILOT_FILES = (
 HARNESSES = {
     "dsh": Harness(
         "DeepSeek Harness", "dsh", "DSH_HOME", ".dsh", "cordis.patch.yml",
-        next_step="Restart dsh. Its web UI turns `web_fetch` on or off in each agent preset.",
+        next_step="Restart dsh. Unless the policy or your `tool-web` row turns it off, `web_fetch` is now on, and "
+        "netguard serves it. The web UI turns it on in each agent preset.",
         unseen="what a plugin does by itself, and a URL that `run_code` works out as it runs",
     ),
     "claude": Harness(
