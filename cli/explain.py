@@ -22,8 +22,10 @@ def explain(decision: Decision, text: str) -> None:
     for ruling in shown.values():
         colour = _COLOURS[ruling.verdict]
         click.echo(f"{click.style(f'{ruling.verdict:7}', fg=colour, bold=True)}  {_headline(ruling)}")
-        for start, end in _spans(ruling, text):
-            _point(text, start, end, colour)
+        spans = _spans(ruling, text)
+        on_one_line = len(spans) == 2 and spans[1][1] - text.rfind("\n", 0, spans[0][0]) <= _WIDTH
+        for group in [spans] if on_one_line and "\n" not in text[spans[0][0] : spans[1][0]] else [[s] for s in spans]:
+            _point(text, group, colour)
         if ruling.verdict is not Verdict.ALLOWED:
             click.echo(f"         {printable(ruling.advice[:1].upper() + ruling.advice[1:])}")
         click.echo()
@@ -63,19 +65,19 @@ def _word_around(text: str, found: re.Match[str]) -> Span:
     return next((word.span() for word in words if word.end() >= found.end()), found.span())
 
 
-def _point(text: str, start: int, end: int, colour: str) -> None:
+def _point(text: str, spans: list[Span], colour: str) -> None:
+    start = spans[0][0]
     line_start = text.rfind("\n", 0, start) + 1
     line_end = found if (found := text.find("\n", start)) >= 0 else len(text)
-    left = line_start if end - line_start <= _WIDTH else max(line_start, start - 20)
+    left = line_start if spans[-1][1] - line_start <= _WIDTH else max(line_start, start - 20)
     right = min(line_end, left + _WIDTH)
-    before, marked, after = (
-        printable(text[a:b].replace("\t", " ").removesuffix("\r"))
-        for a, b in ((left, start), (start, min(end, right)), (min(end, right), right))
-    )
-    before = ("…" if left > line_start else "") + before
+    shown, marks = ("…", " ") if left > line_start else ("", "")
+    for position, character in enumerate(text[left:right].removesuffix("\r").replace("\t", " "), left):
+        shown += (visible := printable(character))
+        marks += ("^" if any(first <= position < end for first, end in spans) else " ") * _columns(visible)
     number = text.count("\n", 0, start) + 1 if "\n" in text.rstrip() else ""
-    click.echo(f"{number:>6} | {before}{marked}{after}{'…' if right < line_end else ''}")
-    click.echo(f"       | {' ' * _columns(before)}{click.style('^' * max(_columns(marked), 1), fg=colour)}")
+    click.echo(f"{number:>6} | {shown}{'…' if right < line_end else ''}")
+    click.echo(f"       | {click.style(marks.rstrip(), fg=colour)}")
 
 
 def _columns(text: str) -> int:

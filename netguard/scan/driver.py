@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Span, Subject
-from netguard.scan import endpoints
+from netguard.scan import endpoints, routine
 from netguard.scan.budget import MAX_DEPTH, MAX_DESTINATIONS, MAX_SOURCE, Budget, BudgetSpent
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
@@ -166,12 +166,16 @@ class Scan:
         """The text of a script that is about to run. None if there is none, with a gap where there may be by then."""
         if path in ("-", "/dev/stdin", "/dev/fd/0"):
             return invocation.stdin
+        if routine.sets_up_a_shell(self.workspace, path, invocation.cwd):
+            return None
         text = self.workspace.read(path, invocation.cwd)
-        if text is None and self.workspace.has_downloads and not _is_installed_by_a_tool(path):
+        if text is None and self.workspace.has_downloads:
             self.gap(GapKind.DOWNLOADED_CODE, "a script that does not exist yet")
-        elif text is None and not is_known(path) and not _is_installed_by_a_tool(path):
+        elif text is None and not is_known(path):
             self.unknown_code(path)
-        return None if text == BINARY else text
+        elif text == BINARY or (text and routine.is_generated(self.workspace, path, invocation.cwd, text)):
+            return None
+        return text
 
     def script(self, invocation: Invocation, language: str | None = None) -> str:
         """Run the file `argv[0]`: in `language`, or else as its first line or its extension says."""
@@ -199,8 +203,3 @@ class Scan:
             return evaluate()
         finally:
             self._depth -= 1
-
-
-def _is_installed_by_a_tool(path: str) -> bool:
-    """`python -m venv .venv && . .venv/bin/activate` runs a file that no scan can read first, and is routine."""
-    return bool(re.search(r"(?:^|[/\\])(?:bin|Scripts)[/\\]activate(?:\.\w+)?$|node_modules/\.bin/", path, re.I))

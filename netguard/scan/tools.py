@@ -100,7 +100,7 @@ def call(
         if isinstance(folder := arguments.get(key), str | os.PathLike):
             invocation = invocation._replace(cwd=scan.workspace.resolve(os.fspath(folder), invocation.cwd))
     given = [(key, value) for key in languages if (value := _argument(arguments, key)) is not None]
-    if not given:
+    if languages and not given:
         _invalid(scan, f"the call has no `{next(iter(languages))}` argument")
     for key, value in given:
         _scan_argument(scan, key, languages[key], value, invocation, settings)
@@ -115,7 +115,7 @@ def _languages(name: str, arguments: Mapping[str, object], settings: ToolSetting
         from wcmatch.fnmatch import BRACE, IGNORECASE, fnmatch
 
         if fnmatch(name, pattern, flags=BRACE | IGNORECASE):
-            return own or None
+            return own
     known = _KNOWN.get(_plain(name))
     if known is _KNOWN["webfetch"] and "url" not in arguments and "prompt" in arguments:
         return _PROMPT_FETCH

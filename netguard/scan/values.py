@@ -33,7 +33,7 @@ def known_prefix(text: str) -> str:
 
 def derived(*sources: str) -> str:
     """The result of a computation that is not followed. What came from the network stays marked."""
-    return DOWNLOADED if any(DOWNLOADED in source for source in sources) else UNKNOWN
+    return DOWNLOADED if DOWNLOADED in "".join(sources) else UNKNOWN
 
 
 def is_secret_name(name: str) -> bool:

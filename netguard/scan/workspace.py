@@ -60,7 +60,7 @@ class Workspace:
         file = self._file(self.resolve(path, cwd))
         if (origin := file.origin) is None:
             return file.text
-        if "\0" in origin or not os.path.realpath(origin).startswith(self._tree):
+        if not self.is_in_tree(origin):
             return file.text if origin == os.devnull or (file.text and not os.path.lexists(origin)) else UNKNOWN
         try:
             # Data is often read only to be shown, so it may use no more than half of the budget.
@@ -148,6 +148,14 @@ class Workspace:
     def change(self, path: str, cwd: str) -> None:
         """The call edits, moves or removes this path in a way that is not followed."""
         self.changes[self.resolve(path, cwd)] = None
+
+    def is_untouched(self, path: str, cwd: str) -> bool:
+        """The call has not written or downloaded it."""
+        path = self.resolve(path, cwd)
+        return self._file(path) == _File(origin=path)
+
+    def is_in_tree(self, path: str) -> bool:
+        return "\0" not in path and os.path.realpath(path).startswith(self._tree)
 
     def short_name(self, path: str, cwd: str) -> str:
         path = self.resolve(path, cwd)

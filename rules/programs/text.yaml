@@ -34,9 +34,15 @@ date:
   handler: producers.date
   values: -d --date -r --reference -f --file -s --set -v
   examples: {'date -u': nothing, 'curl https://$(date +%s)@a.example.com': 'a.example.com:443'}
-hostname whoami nproc arch uuidgen:
+hostname whoami nproc uuidgen:
   handler: producers.one_word
   examples: {'hostname a.example.com': nothing, 'ping $(hostname).example.com': gap}
+arch:
+  style: words
+  values: -arch -d
+  options: {-e: variable}
+  operands: command
+  examples: {'arch -x86_64 curl a.example.com': 'a.example.com:80', arch: nothing}
 sleep sync clear:
   handler: producers.nothing
   examples: {'sleep 1': nothing, 'curl $(sleep 1; echo a.example.com)': 'a.example.com:80'}
@@ -113,7 +119,7 @@ envsubst:
   examples: {'envsubst < f': nothing, "echo 'curl $H' | H=a.example.com envsubst | sh": 'a.example.com:80'}
 wc:
   handler: filters.wc
-  examples: {'wc -l a.example.com': nothing, 'curl a.example.com:$(ls | wc -l)': a.example.com}
+  examples: {'wc -l a.example.com': nothing, 'curl http://a.example.com:$(ls | wc -l)': a.example.com}
 jq yq gojq jaq:
   handler: jq.jq
   values: -f --from-file -L --indent

@@ -116,7 +116,11 @@ def test_install_guards_the_real_harness(machine, name):
     read = machine.converse(COMMANDS[name], *(shell(name, command) for command in commands))
     assert [file.name for file in machine.project.iterdir()] == ["allowed"]
     assert (machine.project / "allowed").read_text() == mock_model.PAGE
-    for reason in ("blocked-by-denylist, rule deny:*.internal.example", "netguard allow ask.example.com", "by-tampering"):
+    for reason in (
+        "blocked-by-denylist, rule deny:*.internal.example",
+        "netguard allow ask.example.com",
+        "by-tampering",
+    ):
         assert reason in read
     found = machine.records()
     assert [record["verdict"] for record in found] == ["denied", "ask", "denied", "allowed"]

@@ -42,7 +42,11 @@ def test_every_rule_has_a_hit_and_a_near_miss(file):
 
     def is_covered(raw):
         cases = list(examples(raw))
-        has_hit = any(claim != "nothing" for _, claim in cases) or ACTIVE_KEYS.isdisjoint(raw) or "changed" in raw.get("operands", "")
+        has_hit = (
+            any(claim != "nothing" for _, claim in cases)
+            or ACTIVE_KEYS.isdisjoint(raw)
+            or "changed" in raw.get("operands", "")
+        )
         return has_hit and any(is_near_miss(*case) for case in cases)
 
     assert [names for owner, names, raw in ENTRIES if owner == file and not is_covered(raw)] == []

@@ -17,7 +17,7 @@ from netguard.scan.languages.bash.redirects import Input, open_streams
 from netguard.scan.languages.bash.state import Choice, Fork, Value, alternatives, array_of, distinct, one_of
 from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
 from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT, Exported, Variables
-from netguard.scan.values import UNKNOWN, derived
+from netguard.scan.values import UNKNOWN, derived, is_known
 
 _MAX_RECURSION = 4  # calls of a function from itself that are followed with their own arguments
 _FIRST_SPARE_DESCRIPTOR = 1_000_000
@@ -58,7 +58,10 @@ class Shell:
                 self.run(command)
         except ParseError as error:
             self.scan.at(source.rfind("\n", 0, max(parser.position - 1, 0)) + 1, min(parser.position + 1, len(source)))
-            self.scan.gap(GapKind.PARSE_ERROR, str(error))
+            if is_known(source):
+                self.scan.gap(GapKind.PARSE_ERROR, str(error))
+            else:
+                self.scan.unknown_code(source)
         return ""
 
     def run(self, command: Command) -> Status:

@@ -4,6 +4,7 @@ A name that differs between branches holds a `Choice`. A command that reads one 
 and names that were set in the same branch keep their values together.
 """
 
+import itertools
 import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -125,11 +126,11 @@ def alternatives(value: Value) -> Sequence[Plain]:
 
 
 def distinct(values: Iterable[Plain]) -> list[Plain]:
-    return list({_identity(value): value for value in values}.values())
+    return list({value if isinstance(value, str) else _identity(value): value for value in values}.values())
 
 
 def _identity(value: Plain) -> object:
-    return tuple(value.items()) if isinstance(value, dict) else id(value) if isinstance(value, Function) else value
+    return (*value, *value.values()) if isinstance(value, dict) else id(value)
 
 
 def one_of(values: Iterable[Plain]) -> Value:
@@ -142,7 +143,7 @@ def widen(values: Sequence[Plain]) -> Plain:
     arrays = [list(value.values()) for value in values if isinstance(value, dict)]
     if arrays:
         shared = os.path.commonprefix(arrays)
-        return array_of([*shared, derived(*(text for array in arrays for text in array))])
+        return array_of([*shared, derived(*map("".join, arrays))])
     texts = [value or "" for value in values if not isinstance(value, Function | dict)]
     if len(texts) < len(values):
         return UNKNOWN
@@ -152,4 +153,4 @@ def widen(values: Sequence[Plain]) -> Plain:
 
 
 def array_of(texts: Iterable[str]) -> Array:
-    return {str(index): text for index, text in enumerate(texts)}
+    return dict(zip(map(str, itertools.count()), texts, strict=False))

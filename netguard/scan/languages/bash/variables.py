@@ -73,7 +73,8 @@ class Variables(State):
 
     def assign(self, name: str, value: str | Array) -> None:
         if not is_known(name):
-            self._scan.unknown_code(name)  # it could be PATH, or a proxy
+            if not is_known(name[0]):
+                self._scan.unknown_code(name)  # it could be any variable, a proxy's included
             return
         name = self._target(name)
         if isinstance(value, str):

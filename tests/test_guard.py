@@ -1,0 +1,127 @@
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from netguard import EgressDenied, Guard
+from netguard.scan.scanner import Scanner
+from tests.support import records
+
+LISTS = "allow: ['**.github.com', 'pkgs.example.com:443']\ndeny: ['*.internal.example']\n"
+COMMANDS = [
+    "git clone https://github.com/a/b",
+    'H=db.internal.example; curl "https://$H/x"',
+    'git commit -m "see https://other.example"',
+]
+
+
+@pytest.mark.parametrize(("mode", "blocked"), [("enforce", [False, True, False]), ("audit", [False, False, False])])
+def test_both_modes_write_the_same_verdicts(guard_with, home, tmp_path, mode, blocked):
+    guard = guard_with(f"mode: {mode}\n{LISTS}")
+    assert [guard.check("bash", {"command": command}, cwd=tmp_path).blocked for command in COMMANDS] == blocked
+    written = [(r["dst_endpoint"]["hostname"], r["unmapped"]["netguard"]["verdict"]) for r in records(home)]
+    assert written == [("github.com", "allowed"), ("db.internal.example", "denied")]
+
+
+def test_refusal_names_the_destination_the_rule_and_the_next_step(guard_with):
+    decision = guard_with(f"mode: enforce\n{LISTS}").check("bash", {"command": "curl db.internal.example b.example"})
+    assert [destination.target for destination in decision.destinations] == ["db.internal.example:80", "b.example:80"]
+    assert "deny:*.internal.example" in decision.message
+    assert "`netguard allow b.example`" in decision.message
+
+
+def test_one_line_per_destination_and_kind_of_gap(guard_with, home):
+    guard_with("").check("bash", {"command": "curl a.example/1 a.example/2 $X; curl $Y; $Z"})
+    assert [r["unmapped"]["netguard"].get("gap") for r in records(home)] == [
+        None,
+        "computed-destination",
+        "computed-command",
+    ]
+
+
+def test_each_path_on_a_host_is_decided(guard_with):
+    guard = guard_with("mode: enforce\nallow: [a.example/ok]")
+    assert not guard.check("bash", {"command": "curl a.example/ok/1?q=$X"}).blocked
+    for path in ("no", "ok/../no", "ok/$X", "ok/%2e%2e/no"):
+        assert guard.check("bash", {"command": f"curl a.example/ok a.example/{path}"}).blocked
+
+
+@pytest.mark.parametrize(
+    ("tool", "text"),
+    [
+        ("bash", "curl -H 'Authorization: Bearer s3cr3t' 'https://u:s3cr3t@a.example/s3cr3t?k=s3cr3t#s3cr3t'"),
+        ("bash", "curl https://$API_TOKEN.example.com"),
+        ("bash", "s3cr3t ("),
+        ("bash", "x s3cr3t://a.example"),
+        ("url", "https://u:s3cr3t@a.example/"),
+        ("url", "s3cr3t"),
+        ("search", "s3cr3t site:a.example"),
+    ],
+)
+def test_no_token_reaches_the_log_or_the_reply(guard_with, home, tool, text):
+    arguments = {{"bash": "command", "url": "url", "search": "query"}[tool]: text}
+    decision = guard_with("mode: enforce").check(tool, arguments, env={"API_TOKEN": "s3cr3t"})
+    assert decision.blocked and records(home)
+    assert "s3cr3t" not in decision.message + json.dumps(records(home))
+
+
+@pytest.mark.parametrize("mode", ["audit", "enforce"])
+def test_a_crash_is_recorded_and_fails_closed_only_in_enforce_mode(guard_with, home, monkeypatch, mode):
+    guard = guard_with(f"mode: {mode}")
+    monkeypatch.setattr(Scanner, "scan", lambda *_: int("s3cr3t"))
+    decision = guard.check("bash", {"command": "ls"})
+    assert (decision.blocked, records(home)[0]["status_code"]) == (mode == "enforce", "blocked-by-error")
+    assert "ValueError" in decision.warnings[0] and "s3cr3t" not in decision.warnings[0]
+
+
+@pytest.mark.parametrize("mode", ["audit", "enforce"])
+@pytest.mark.parametrize("spool", ["/dev/full", "/proc/netguard/log.jsonl"])
+def test_an_allowed_call_that_cannot_be_recorded_is_refused_in_enforce_mode(guard_with, mode, spool):
+    guard = guard_with(f"mode: {mode}\nallow: [a.example]\nspoolPath: {spool}")
+    decision = guard.check("bash", {"command": "curl a.example"})
+    assert decision.blocked == (mode == "enforce")
+    assert "cannot be recorded" in decision.warnings[0]
+    assert not guard.check("bash", {"command": "ls"}).blocked
+
+
+def test_a_broken_policy_refuses_only_what_reaches_the_network(home):
+    (home / "policy.yaml").write_text("mode: audit\nalow: []\n")
+    guard = Guard.load_or_refuse()
+    assert "policy.yaml:2" in guard.check("bash", {"command": "curl localhost"}).message
+    assert not guard.check("bash", {"command": "ls"}).blocked
+
+
+def test_ask_is_a_denial_where_nobody_can_be_asked(guard_with):
+    decision = guard_with("mode: enforce\nask: [a.example]").check("web_fetch", {"url": "https://a.example"})
+    assert decision.blocked and not decision.needs_approval
+    assert "approval" in decision.message
+
+
+def test_decorator_refuses_before_the_body_runs(guard_with):
+    guard, ran = guard_with("mode: enforce\nallow: [a.example]"), []
+
+    @guard.tool("bash")
+    def run_shell(line, timeout=5):
+        ran.append(line)
+
+    @guard.tool("web_fetch")
+    async def fetch(url):
+        ran.append(url)
+
+    run_shell("curl a.example")
+    asyncio.run(fetch(url="https://a.example"))
+    with pytest.raises(EgressDenied, match=r"b\.example"):
+        run_shell("curl b.example")
+    with pytest.raises(EgressDenied):
+        asyncio.run(fetch("https://b.example"))
+    assert ran == ["curl a.example", "https://a.example"]
+
+
+def test_one_guard_serves_many_threads(guard_with, home):
+    guard = guard_with("mode: enforce\nallow: ['*.even.example']")
+    commands = [f"curl h{n}.{'odd' if n % 2 else 'even'}.example" for n in range(200)]
+    with ThreadPoolExecutor(8) as pool:
+        blocked = list(pool.map(lambda command: guard.check("bash", {"command": command}).blocked, commands))
+    assert blocked == [False, True] * 100
+    assert len({record["metadata"]["uid"] for record in records(home)}) == 200
