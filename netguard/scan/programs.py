@@ -11,13 +11,13 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.rules import Rule, Rules
-from netguard.scan.values import DOWNLOADED, derived, is_known
+from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
 _ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?"})
 _NEXT_URL = re.compile(r"[,;](?=[a-z][a-z0-9+.-]{0,30}://)", re.I)
-_NAMED_VALUE = re.compile(r"-[\w.:-]+=")
+_NAMED_VALUE = re.compile(r"[\w.:-]+=")
 _TAKES_THE_REST = ("command", "line")
 
 Given = dict[str, list[str]]  # the values in each role
@@ -29,6 +29,8 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
         scan.unknown_code(program)
         return derived(program)
     rule = rules.find(program)
+    if "/" not in program and scan.workspace.changes and (path := _just_installed(scan, invocation)):
+        return scan.script(invocation.running(path, *invocation.argv[1:]))
     if "/" in program and _is_own_script(scan, invocation, rule):
         reached = scan.reached
         output = scan.script(invocation)
@@ -42,6 +44,19 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
             unknown_program(scan, invocation.running(*invocation.argv[: -len(command)]))
             return scan.run(invocation.running(*command))
     return unknown_program(scan, invocation)
+
+
+def _just_installed(scan: Scan, invocation: Invocation) -> str | None:
+    """As in `curl -o /usr/local/bin/tool ...; tool init`."""
+    workspace = scan.workspace
+    usual = f"/usr/local/bin:/usr/bin:{workspace.home}/.local/bin:{workspace.home}/bin"
+    for folder in f"{invocation.env.get('PATH') or ''}:{usual}"[:4096].split(":"):
+        path = f"{folder}/{invocation.argv[0]}"
+        path = path if folder[:1] == "/" or not folder else workspace.resolve(path, invocation.cwd)
+        if path in workspace.changes:
+            text = workspace.read(path, invocation.cwd)
+            return path if text and (DOWNLOADED in text or text.strip(f"{HOLES}{BINARY}")) else None
+    return None
 
 
 def _is_own_script(scan: Scan, invocation: Invocation, rule: Rule | None) -> bool:
@@ -63,6 +78,8 @@ def apply(scan: Scan, rule: Rule, invocation: Invocation) -> str:
         rule, arguments = inner, Arguments(arguments.options + rest.options, rest.operands)
     if any(rule.option_roles.get(name) == "quit" for name, _ in arguments.options):
         return derived()
+    if rule.default and words and (words[0] in ("help", "version") or words[-1] == "--help") and not rule.operand_roles:
+        rule = rule._replace(default=None)
     if rule.handler:
         return rule.handler(scan, invocation, arguments)
     return _apply_roles(scan, rule, invocation, arguments)
@@ -105,6 +122,12 @@ def listed(scan: Scan, text: str) -> Iterator[str]:
         scan.budget.step()
         if (entry := line.strip()) and not entry.startswith("#"):
             yield entry
+
+
+def inserted(scan: Scan, text: str) -> str:
+    """Charge for a value each time that it fills a placeholder: many of each would fill the memory."""
+    scan.budget.step(len(text) >> 5)
+    return text
 
 
 def with_variables(invocation: Invocation, assignments: Iterable[str]) -> Invocation:
@@ -163,6 +186,7 @@ def _reach(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> None
     servers = given.get("host") or ([rule.default] if rule.default and not urls else [])
     for text in servers:
         for port in given.get("port", [rule.port]):
+            scan.budget.step()
             _reach_server(scan, rule, text, port, "port" in given)
     for text in urls:
         scan.url(text, scheme=rule.scheme, port=endpoints.read_port(given["port"][-1]) if "port" in given else None)

@@ -29,6 +29,7 @@ _CHOICES = {
     "proxies": ("true", "false"),
     "stdin": ("shell", "urls"),
 }
+_UNREAD_BY_HANDLERS = frozenset({"operands", "env", "scheme", "port", "default", "proxies", "stdin"})
 _ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED}
 _VERSIONED = re.compile(r"(.*?[a-z])-?[0-9.]+")
 _ENTRY = re.compile(r"\n(?=[^\s#:])")
@@ -53,7 +54,7 @@ class Rules:
     """Every program by name. A rule is compiled when a call first uses it; the user's are checked at once."""
 
     def __init__(self, own_files: Sequence[str] = ()) -> None:
-        self._own = {name: _compile(raw, where) for file in own_files for name, raw, where in read_file(Path(file))}
+        self._own = {name: rule for file in own_files for name, rule in _own_rules(Path(file)).items()}
 
     def find(self, program: str) -> Rule | None:
         """`/usr/bin/Python3.12.exe` is `python` unless a rule names it more closely."""
@@ -64,6 +65,17 @@ class Rules:
         if rule is None and (found := _VERSIONED.fullmatch(name[:100])):
             return self._own.get(found[1]) or shipped_rule(found[1])
         return rule
+
+
+def _own_rules(file: Path) -> dict[str, Rule]:
+    own: dict[str, Rule] = {}
+    for name, raw, where in read_file(file):
+        if name in own:
+            raise InvalidPolicy(f"{where}: this program has a rule already; keep one")
+        own[name] = _compile(raw, where)
+        if own[name].handler and (idle := _UNREAD_BY_HANDLERS & raw.keys()):
+            raise InvalidPolicy(f"{where}: `{min(idle)}` has no effect on a rule whose arguments are read by code")
+    return own
 
 
 def shipped_files() -> list[Path]:

@@ -43,16 +43,23 @@ pgbench:
 
 redis-cli valkey-cli keydb-cli redis-benchmark iredis:
   handler: databases.redis
+  optionsEnd: 1
   values: >-
     -h -p -s -a -u --url -r -i -n -d -D -t -X --user --pass --sni --cacert --cacertdir --cert --key --rdb --eval --pattern
     --cluster --cluster-replicas --count
   options: {-v --version --help: quit}
   examples:
-    redis-cli -h a.example.com set k https://b.example.com: a.example.com:6379
+    redis-cli -h a.example.com lpush k -h b.example.com: a.example.com:6379
     redis-cli -u rediss://a.example.com:7: a.example.com:7
     redis-cli --cluster create a.example.com:7 b.example.com:7: a.example.com:7 b.example.com:7
     redis-cli ping: 127.0.0.1:6379
     redis-cli -s /run/redis.sock ping: nothing
+
+redis-server valkey-server:
+  options: {--replicaof --slaveof: host}
+  operands: port
+  values: --port --dir --bind --save --appendonly --daemonize --requirepass --masterauth --logfile --loglevel
+  examples: {redis-server --bind b.example.com --port 1 --replicaof a.example.com 2: a.example.com:2}
 
 mongosh mongo mongodump mongorestore mongoexport mongoimport mongostat mongotop mongofiles:
   handler: databases.mongo

@@ -27,8 +27,8 @@ sd rename:
 
 # Digests, keys and archives
 ? md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum crc32 xxhsum htpasswd mkpasswd
-  pwgen age age-keygen minisign gpgv gpgconf certtool mkcert tar gtar bsdtar zip unzip zipinfo zipfile tarfile 7z
-  7za 7zr rar unrar ar cpio pax jar lz4 lzma lzop brotli pigz compress uncompress cabextract
+  pwgen age age-keygen minisign gpgv gpgconf certtool mkcert zip zipinfo
+  rar ar jar lz4 lzma lzop brotli pigz compress uncompress cabextract
 : examples: {zip -z a.zip https://a.example.com: nothing}
 
 # Compile, link and inspect

@@ -121,7 +121,7 @@ php:
     php -d a=b -r 'echo file_get_contents("https://a.example.com");': a.example.com:443
     php -S a.example.com:8000: nothing
 
-lua luajit Rscript R julia groovy elixir osascript tclsh wish expect raku guile racket:
+lua luajit Rscript R julia groovy elixir osascript tclsh wish raku guile racket:
   handler: interpreters.other
   optionsEnd: 1
   values: -e -E --eval -c -l -f --file -r -L -t -p

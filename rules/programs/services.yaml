@@ -11,10 +11,12 @@ lftp:
   handler: services.ftp
   values: -e -c -f -u -p --user --password --rcfile
   examples:
+    lftp -c 'pget https://a.example.com/f': a.example.com:443
+    lftp -f missing.txt: gap
     lftp -u me,b.example.com -e 'ls; bye' sftp://a.example.com: a.example.com:22
     lftp -c 'set a b; open -u me,pw -p 2121 a.example.com; ls': a.example.com:2121
 
-ncftp ncftpget ncftpput ncftpls curlftpfs:
+ncftp ncftpget ncftpput ncftpls curlftpfs ftplib:
   values: -u -p -j -d -t -r -e -o -W -X -Y
   options: {-P: port}
   operands: host

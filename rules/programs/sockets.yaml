@@ -32,7 +32,7 @@ socat:
     socat - SYSTEM:'curl a.example.com': a.example.com:80
     socat - UNIX-CONNECT:/run/a.sock: nothing
 
-telnet inetutils-telnet:
+telnet inetutils-telnet telnetlib:
   values: -b -e -l -n -S -X -k
   operands: host port
   port: 23
@@ -113,6 +113,7 @@ dig kdig delv mdig:
   examples:
     dig +short -p 5353 @b.example.com a.example.com IN MX: a.example.com b.example.com:5353
     dig +tls @b.example.com . NS: b.example.com:853
+    dig -x 192.0.2.1: 1.2.0.192.in-addr.arpa
     dig -v: nothing
 
 drill dog doggo:

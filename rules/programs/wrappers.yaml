@@ -243,6 +243,38 @@ retry:
   optionsEnd: 1
   examples: {retry -t 3 -- curl a.example.com: a.example.com:80, retry 3 echo https://a.example.com: nothing}
 
+expect:
+  handler: wrappers.expect
+  optionsEnd: 1
+  values: -c -f
+  examples: {expect -c 'spawn telnet a.example.com; send "ping b.example.com"': a.example.com:23}
+
+gdb gdbserver rr heaptrack:
+  style: words
+  values: -ex -x -iex -p -c -cd -d -o
+  options: {-p -c: quit}
+  operands: command
+  examples: {gdb -batch -ex run --args curl a.example.com: a.example.com:80, gdb -p 1: nothing}
+
+xterm alacritty konsole x-terminal-emulator kitty flatpak-spawn tsp nq:
+  style: words
+  values: -T -title -geometry -L
+  operands: command
+  examples: {xterm -e curl a.example.com: a.example.com:80, xterm -T curl: nothing}
+
+mpirun mpiexec srun:
+  style: words
+  values: -n -np -N -c -p -t -J -x -hostfile -machinefile -map-by -bind-to -partition -time -mem -gres
+  pairs: -mca
+  options: {-H -host -hosts: host}
+  port: 22
+  operands: command
+  examples: {mpirun -np 2 curl a.example.com: a.example.com:80, srun -J curl ls: nothing}
+
+foreman honcho:
+  subcommands: {run: {handler: wrappers.dotenv, optionsEnd: 1, values: -e}}
+  examples: {foreman run curl a.example.com: a.example.com:80, foreman check: nothing}
+
 dotenv dotenvx env-cmd godotenv:
   handler: wrappers.dotenv
   optionsEnd: 1
@@ -290,6 +322,7 @@ xargs gxargs:
 
 parallel:
   handler: runners.parallel
+  options: {--dry-run --dryrun --citation: quit}
   optionsEnd: 1
   values: >-
     -j --jobs -P --max-procs -a --arg-file -I -n --max-args -N -L -C --colsep -S --sshlogin --delay --timeout --retries

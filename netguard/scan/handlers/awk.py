@@ -21,7 +21,8 @@ _ESCAPE = re.compile(r"\\(.)")
 _COMPARISONS = {"==": operator.eq, "!=": operator.ne, ">": operator.gt, ">=": operator.ge, "<": operator.lt}
 _BOUNDS = frozenset(["{", "}", ";", "\n", "&&", "||", "|", "|&", ">", "<", "==", "!="])
 _LONGEST_EXPRESSION = 200  # tokens
-_MOST_RECORDS = 2000
+_MOST_WORK = 20_000  # lines of input times tokens of the program; beyond it the input is unknown
+_MAY_OPEN = re.compile(r"system|\||/inet")
 
 
 class Record(NamedTuple):
@@ -34,19 +35,20 @@ def awk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     sources += [scan.read_script(path, invocation) or "" for path in arguments.all("-f", "--file", "-E", "--exec")]
     source = "\n".join(sources) if sources else "".join(operands[:1])
     operands = operands if sources else operands[1:]
-    may_connect = "system" in source or "|" in source or "/inet" in source
     if source == derived(source):
         scan.unknown_code(source)
     for path in operands if "inplace" in arguments.all("-i", "--include") else ():
         scan.workspace.change(path, invocation.cwd)
-    if not (may_connect or invocation.captured):
+    tokens = list(_tokens(scan, source)) if invocation.captured or _MAY_OPEN.search(source) else []
+    opens = "/inet" in source or not {"system", "|", "|&"}.isdisjoint(tokens)
+    if not (opens or invocation.captured):
         return derived(invocation.stdin)
-    tokens = list(_tokens(scan, source))
-    text = "".join(programs.read_input(scan, invocation, path) for path in operands or ["-"] if "=" not in path)
-    records = _records(text, arguments, operands)
-    if may_connect:
+    text = "".join(programs.read_input(scan, invocation, path) for path in operands[:50] or ["-"] if "=" not in path)
+    is_small = len(operands) <= 50 and text.count("\n") * len(tokens) <= _MOST_WORK
+    records = _records(text if is_small else derived(text), arguments, operands)
+    if opens:
         _open_all(scan, invocation, tokens, records)
-    return _output(scan, tokens, records) if is_known(text) else derived(text)
+    return _output(scan, tokens, records) if is_small and is_known(text) else derived(text)
 
 
 def _tokens(scan: Scan, source: str) -> Iterator[str]:
@@ -63,8 +65,8 @@ def _tokens(scan: Scan, source: str) -> Iterator[str]:
 def _records(text: str, arguments: Arguments, operands: list[str]) -> list[Record]:
     given = dict(word.split("=", 1) for word in [*arguments.all("-v", "--assign"), *operands] if "=" in word)
     separator = _unescaped(arguments.last("-F", "--field-separator") or given.get("FS", " "))
-    lines = text.splitlines()
-    if not is_known(text) or not 0 < len(lines) <= _MOST_RECORDS or not re.fullmatch(r".|[^\\\[|*+?.(]+", separator):
+    lines = text.removesuffix("\n").split("\n") if text else []
+    if not is_known(text) or not lines or not re.fullmatch(r".|[^\\\[|*+?.(]+", separator):
         return [Record(given, derived(text))]
     records = []
     for number, line in enumerate(lines, 1):
@@ -116,32 +118,36 @@ def _expression(tokens: list[str], start: int, step: int) -> list[str]:
         if depth < 0 or token in _BOUNDS or (step < 0 and token in ("=", "print", "printf")):
             return taken[::step]
         taken.append(token)
-    return ["..."]
+    return ["_too_long"] * _LONGEST_EXPRESSION
 
 
 def _open_all(scan: Scan, invocation: Invocation, tokens: list[str], records: list[Record]) -> None:
-    opened: dict[tuple[str, str], None] = {}
+    def value(start: int, step: int, record: Record) -> str:
+        expression = _expression(tokens, start, step)
+        scan.budget.step(sum(len(record.names.get(token, token)) + 8 for token in expression) >> 5)
+        return _value(expression, record)
+
+    opened: dict[str, list[str]] = {}  # each command, and what is printed to it
     for record in records:
         scan.budget.step(len(tokens) // 4)
         for at, token in enumerate(tokens):
             following = tokens[at + 1 : at + 2]
             if token == "=" and at:
-                value = _value(_expression(tokens, at + 1, 1), record)
-                record.names[tokens[at - 1]] = scan.budget.text(value)
+                record.names[tokens[at - 1]] = value(at + 1, 1, record)
             elif token == "system" and following == ["("]:
-                opened[_value(_expression(tokens, at + 2, 1), record), ""] = None
+                opened.setdefault(value(at + 2, 1, record), [])
             elif token in ("|", "|&") and following == ["getline"]:
-                opened[_value(_expression(tokens, at - 1, -1), record), ""] = None
+                opened.setdefault(value(at - 1, -1, record), [])
             elif token in ("|", "|&", "<", ">"):
-                target = _value(_expression(tokens, at + 1, 1), record)
+                target = value(at + 1, 1, record)
                 if token[0] == "|" or target.startswith("/inet"):
-                    opened[target, _value(_expression(tokens, at - 1, -1), record)] = None
-    for command, stdin in opened:
+                    opened.setdefault(target, []).append(value(at - 1, -1, record) or _value(["$0"], record))
+    for command, lines in opened.items():
         if socket := _SOCKET.fullmatch(command):
             if socket[1] != "0":  # a listener
                 scan.host(socket[1], socket[2])
         else:
-            programs.run_shell(scan, invocation._replace(stdin=stdin), command)
+            programs.run_shell(scan, invocation._replace(stdin="\n".join(lines)), command)
 
 
 def _output(scan: Scan, tokens: list[str], records: list[Record]) -> str:
@@ -155,7 +161,7 @@ def _output(scan: Scan, tokens: list[str], records: list[Record]) -> str:
         return derived()
     lines = []
     for record in records[:1] if condition == ["BEGIN"] else records[-1:] if condition == ["END"] else records:
-        scan.budget.step(1 + len(tokens) // 4)
+        scan.budget.step(sum(len(record.names.get(token, token)) + 4 for token in tokens) >> 5)
         if _holds(condition, record):
             printed = " ".join(_values(action[1:] or ["$0"], record)) + "\n"
             lines.append(scan.budget.text(_value(action, record) if action[0] == "printf" else printed))

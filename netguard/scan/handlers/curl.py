@@ -23,6 +23,10 @@ _VARIABLE = re.compile(r"\{\{(\w+)(:[\w:]+)?\}\}")
 _ADDRESS_PART = re.compile(r"(\[[^\]]*\]|[^:]*):")
 _GUESSED_SCHEMES = ("ftp", "dict", "ldap", "imap", "smtp", "pop3")
 _PROXIES = ("-x", "--proxy", "--proxy1.0", "--socks4", "--socks4a", "--socks5", "--socks5-hostname")
+_ROUTING = frozenset(
+    """-: --next -g --globoff --unix-socket --abstract-unix-socket --doh-url --ipfs-gateway --dns-servers --resolve
+    --connect-to --proto-default --noproxy --preproxy -L --location --location-trusted""".split()
+).union(_PROXIES)
 _SAVES = ("-o", "--output", "-O", "--remote-name")
 _ALSO_WRITES = ("-D", "--dump-header", "-c", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
 _MOST_CONFIGURATION_FILES = 16
@@ -30,22 +34,29 @@ _MOST_CONFIGURATION_FILES = 16
 
 def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     arguments = _with_variables(scan, invocation, _with_configuration(scan, invocation, arguments))
-    urls = list(_urls(scan, invocation, arguments))
+    routing = Arguments([option for option in arguments.options if option[0] in _ROUTING], [])
     # `--next` resets most options, so with it none of them is trusted to keep a request off the network.
-    is_single = not arguments.has("-:", "--next")
-    if not (is_single and arguments.last("--unix-socket", "--abstract-unix-socket")):
+    is_single = not routing.has("-:", "--next")
+    urls = list(_urls(scan, invocation, arguments, globs=not (is_single and routing.has("-g", "--globoff"))))
+    if not (is_single and routing.last("--unix-socket", "--abstract-unix-socket")):
+        routing = routing if is_single else Arguments(list(dict.fromkeys(routing.options)), [])
         for url in urls:
-            scheme = _assumed_scheme(url, arguments)
-            scan.url(url, scheme=scheme, reader=UrlReader.RFC)
-            _report_proxies(scan, invocation, arguments, url, scheme, is_single)
-            if arguments.has("--resolve", "--connect-to"):
-                for target in endpoints.read_url(url, scheme, None, UrlReader.RFC):
-                    _report_detours(scan, arguments, target if isinstance(target, Destination) else None)
-        for url in arguments.all("--doh-url", "--ipfs-gateway"):
+            _request(scan, invocation, routing, url, is_single)
+        for url in routing.all("--doh-url", "--ipfs-gateway"):
             scan.url(url, scheme="https", reader=UrlReader.RFC)
-        for servers in arguments.all("--dns-servers"):
+        for servers in routing.all("--dns-servers"):
             scan.host(servers, 53)
     return _save(scan, invocation, arguments, urls)
+
+
+def _request(scan: Scan, invocation: Invocation, routing: Arguments, url: str, is_single: bool) -> None:
+    scan.budget.step(1 + len(routing.options))
+    scheme = _assumed_scheme(url, routing)
+    scan.url(url, scheme=scheme, reader=UrlReader.RFC)
+    _report_proxies(scan, invocation, routing, url, scheme, is_single)
+    if routing.has("--resolve", "--connect-to"):
+        for target in endpoints.read_url(url, scheme, None, UrlReader.RFC):
+            _report_detours(scan, routing, target if isinstance(target, Destination) else None)
 
 
 def _with_configuration(scan: Scan, invocation: Invocation, arguments: Arguments) -> Arguments:
@@ -99,7 +110,9 @@ def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) ->
         values[name.lstrip("%")] = (name.startswith("%") and invocation.env.get(name[1:])) or value or UNKNOWN
 
     def expanded(found: re.Match[str]) -> str:
-        return values.get(found[1], "") if found[2] in (None, ":trim") else OPAQUE if ":url" in found[2] else UNKNOWN
+        if found[2] in (None, ":trim"):
+            return programs.inserted(scan, values.get(found[1], ""))
+        return OPAQUE if ":url" in found[2] else UNKNOWN
 
     given = [
         ("--" + name[9:], _VARIABLE.sub(expanded, value)) if name.startswith("--expand-") else (name, value)
@@ -108,12 +121,12 @@ def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) ->
     return Arguments(given, arguments.operands)
 
 
-def _urls(scan: Scan, invocation: Invocation, arguments: Arguments) -> Iterator[str]:
+def _urls(scan: Scan, invocation: Invocation, arguments: Arguments, *, globs: bool) -> Iterator[str]:
     yield from (_VARIABLE.sub("", url) for url in arguments.all("--expand-url"))
     for url in (*arguments.all("--url"), *arguments.operands):
         if url.startswith("@"):
             yield from programs.listed(scan, programs.read_input(scan, invocation, url[1:]))
-        elif ("{" in url or "[" in url) and not (arguments.has("-g", "--globoff") and not arguments.has("--next")):
+        elif globs and ("{" in url or "[" in url):
             yield from _globbed(scan, url)
         else:
             yield url
@@ -161,35 +174,41 @@ def _report_proxies(
             scan.url(proxy, scheme="http", port=443 if proxy.startswith("https:") else 1080, reader=UrlReader.RFC)
 
 
-def _report_detours(scan: Scan, arguments: Arguments, target: Destination | None) -> None:
-    follows = target is None or arguments.has("-L", "--location", "--location-trusted")
-    for name, text in arguments.options:
-        if name not in ("--resolve", "--connect-to"):
-            continue
-        host, port, rest = [*_fields(text.lstrip("+"), 2), UNKNOWN if not is_known(text) else "", ""][:3]
-        is_same = target and (host in ("", "*") or hosts.canonical_host(host) == target.host)
-        if not (follows or not is_known(host + port) or (target and is_same and port in ("", str(target.port)))):
-            if name == "--resolve" and arguments.has("--connect-to"):  # it may apply to the new host
-                scan.host(rest, port)
-        elif name == "--resolve":
-            scan.host(rest, port)
-        else:
-            new_host, new_port = [*_fields(rest, 1), ""][:2]
-            scan.host(new_host or host or (target.host if target else ""), new_port or port or (target and target.port))
+def _report_detours(scan: Scan, routing: Arguments, target: Destination | None) -> None:
+    """After a redirect or another detour, an entry for any host may apply."""
+    may_move = routing.has("-L", "--location", "--location-trusted", "--doh-url", *_PROXIES)
+    moves, own_host, own_port = routing.all("--connect-to"), target.host if target else "", target and target.port
+    for text in moves:
+        host, port, rest = _fields(text, 2)
+        if may_move or _applies(host, port, target):
+            new_host, new_port = _fields(rest, 1)
+            scan.host(new_host or host or own_host, new_port or port or own_port)
+    for text in routing.all("--resolve"):
+        host, port, addresses = _fields(text.removeprefix("+"), 2)
+        if may_move or moves or _applies(host, port, target):
+            scan.host(addresses, port)
+
+
+def _applies(host: str, port: str, target: Destination | None) -> bool:
+    if target is None or not is_known(host + port):
+        return True
+    is_same_port = not port or not target.port or endpoints.read_port(port) == target.port
+    return is_same_port and (host in ("", "*") or hosts.canonical_host(host) == target.host)
 
 
 def _fields(text: str, count: int) -> list[str]:
     """Split at the first `count` colons that are outside the brackets of an IPv6 address."""
-    found = _ADDRESS_PART.match(text) if count else None
-    return [found[1], *_fields(text[found.end() :], count - 1)] if found else [text]
+    if found := _ADDRESS_PART.match(text) if count else None:
+        return [found[1], *_fields(text[found.end() :], count - 1)]
+    return [text, *["" if is_known(text) else derived(text)] * count]
 
 
 def _save(scan: Scan, invocation: Invocation, arguments: Arguments, urls: list[str]) -> str:
     saves = [option for option in arguments.options if option[0] in _SAVES]
     spare = ("-O", "") if arguments.has("--remote-name-all") else ("-o", "-")
-    folder, printed = arguments.last("--output-dir") or "", []
+    folder, printed, uploads = arguments.last("--output-dir") or "", [], arguments.has("-T", "--upload-file")
     for url, (option, path) in zip(urls, itertools.chain(saves, itertools.repeat(spare)), strict=False):
-        is_local = url.startswith("file:///") and not arguments.has("-T", "--upload-file")
+        is_local = url.startswith("file:///") and not uploads
         text = scan.workspace.data(url[7:], invocation.cwd) if is_local else DOWNLOADED
         if url.startswith("file://") and not is_local:
             scan.workspace.write(url[7:], invocation.cwd, UNKNOWN)

@@ -1,5 +1,6 @@
 """Name look-ups. The name is a destination, with no port: its domain's server sees the question."""
 
+import ipaddress
 import re
 
 from netguard.scan import programs
@@ -61,7 +62,7 @@ def whois(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         scan.host(server, arguments.last("-p", "--port") or 43)
     else:
         for name in arguments.operands:
-            _look_up(scan, name.partition("/")[0])
+            scan.host(name.partition("/")[0])
     return DOWNLOADED
 
 
@@ -76,4 +77,12 @@ def _interpret(scan: Scan, invocation: Invocation) -> None:
 
 def _look_up(scan: Scan, name: str) -> None:
     if name.strip(".") and not name.isdecimal():
-        scan.host(name.removeprefix("*."))
+        scan.host(_as_asked(name.removeprefix("*.")))
+
+
+def _as_asked(name: str) -> str:
+    """An address is looked up in reverse, and is never dialled."""
+    try:
+        return ipaddress.ip_address(name).reverse_pointer
+    except ValueError:
+        return name

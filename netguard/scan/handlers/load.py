@@ -21,7 +21,10 @@ def hurl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     values = dict(text.split("=", 1) for text in arguments.all("--variable") if "=" in text)
     for path in arguments.operands or ["-"]:
         text = programs.read_input(scan, invocation, path)
-        _send(scan, re.sub(r"\{\{ ?(\w+) ?\}\}", lambda found: values.get(found[1], UNKNOWN), text))
+        _send(
+            scan,
+            re.sub(r"\{\{ ?(\w+) ?\}\}", lambda found: programs.inserted(scan, values.get(found[1], UNKNOWN)), text),
+        )
     for proxy in arguments.all("-x", "--proxy"):
         scan.url(proxy, scheme="http")
     return DOWNLOADED

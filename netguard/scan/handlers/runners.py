@@ -31,10 +31,20 @@ def xargs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     else:
         lines = [words for line in text.splitlines() if (words := split_words(scan, line))]
     if marker is not None:
-        commands = ([word.replace(marker or "{}", item) for word in command] for (item,) in lines)
+        commands = ([_replaced(scan, word, marker or "{}", item) for word in command] for (item,) in lines)
     else:
         commands = (command + batch for batch in _batches(lines, arguments))
-    return "".join(scan.run(inner.running(*words)) for words in commands)
+    return "".join(_run(scan, inner, words) for words in commands)
+
+
+def _replaced(scan: Scan, word: str, marker: str, item: str) -> str:
+    scan.budget.step((len(word) + word.count(marker) * len(item)) >> 5)
+    return word.replace(marker, item)
+
+
+def _run(scan: Scan, invocation: Invocation, words: list[str]) -> str:
+    scan.budget.step(len(words) >> 3)
+    return scan.run(invocation.running(*words))
 
 
 def _batches(lines: list[list[str]], arguments: Arguments) -> Iterator[list[str]]:
@@ -56,6 +66,7 @@ def parallel(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     end = next((at for at, word in enumerate(words) if word in _SOURCES), len(words))
     template = (shlex.join if arguments.has("-q", "--quote") else " ".join)(words[:end])
     template = template.replace(arguments.last("-I") or "{}", "{}")
+    invocation = programs.in_folder(scan, invocation, arguments.last("--workdir", "--wd"))
     if arguments.has("--pipe", "--pipepart"):
         return programs.run_shell(scan, invocation, template)
     if template and not _PLACEHOLDER.search(template):
@@ -66,7 +77,7 @@ def parallel(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     outputs = []
     for items in zip(*sources, strict=False) if is_linked else itertools.product(*sources):
         columns = [part for item in items for part in _columns(item, separator)]
-        outputs.append(programs.run_shell(scan, invocation, _filled(template, columns) or " ".join(columns)))
+        outputs.append(programs.run_shell(scan, invocation, _filled(scan, template, columns) or " ".join(columns)))
     return "".join(outputs)
 
 
@@ -90,10 +101,11 @@ def _columns(item: str, separator: str | None) -> list[str]:
     return item.split(_DELIMITERS.get(separator, separator)) if separator else [item]
 
 
-def _filled(template: str, items: list[str]) -> str:
+def _filled(scan: Scan, template: str, items: list[str]) -> str:
     def value(found: re.Match[str]) -> str:
         chosen = (items[int(found[1]) - 1 : int(found[1])] or [derived(*items)]) if found[1] else items
-        return " ".join(shlex.quote(part) if is_known(part) else part for part in (_part(i, found[2]) for i in chosen))
+        parts = (_part(item, found[2]) for item in chosen)
+        return programs.inserted(scan, " ".join(shlex.quote(part) if is_known(part) else part for part in parts))
 
     return _PLACEHOLDER.sub(value, template)
 
@@ -120,7 +132,7 @@ def find(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if word in _FIND_RUNS:
             command = list(itertools.takewhile(lambda part: part not in (";", "+"), rest))
             for path in paths if command else ():
-                scan.run(invocation.running(*(part.replace("{}", path) for part in command)))
+                _run(scan, invocation, [_replaced(scan, part, "{}", path) for part in command])
     return "".join(path + ("\0" if "-print0" in words else "\n") for path in paths) if _lists(words) else UNKNOWN
 
 

@@ -10,6 +10,7 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _OPENS = re.compile(r"(?:^|;)[ \t]*(?:open|connect|lftp)[ \t]+([^;\n]+)", re.M)
+_FETCHES = re.compile(r"(?<![^\s\"'])(?:ht|s?f)tps?://[^\s;\"']+")
 _SHARE = re.compile(r"(?://|\\\\)(?:[^/\\@]*@)?([^/\\]+)")
 _NFS_EXPORT = re.compile(r"(\[[^\]]+\]|[^:/]+):/")
 _KEY_SERVER_PORTS = {"hkp": 11371, "hkps": 443}
@@ -18,14 +19,14 @@ _KEY_SERVER_ACTIONS = ("--recv-keys", "--receive-keys", "--send-keys", "--search
 
 def ftp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """The server is an operand, or follows `open` in the commands."""
-    commands = [*arguments.all("-e", "-c"), invocation.stdin if is_known(invocation.stdin[:1]) else ""]
-    commands += [scan.workspace.data(path, invocation.cwd) for path in arguments.all("--file", "-f") if path]
+    scripts = [scan.workspace.data(path, invocation.cwd) for path in arguments.all("-f") if path]
+    commands = [*arguments.all("-e", "-c"), *scripts] or [invocation.stdin]
     port = arguments.last("-P", "-p", "--port") or None
     if any(text == derived(text) for text in commands) and not arguments.operands:
         scan.gap(GapKind.COMPUTED_DESTINATION)
     for words in [arguments.operands, *map(str.split, _OPENS.findall("\n".join(commands)))]:
         _open_ftp(scan, words, port)
-    for url in arguments.all("-u"):
+    for url in [*arguments.all("-u"), *_FETCHES.findall("\n".join(commands))]:
         programs.written_url(scan, url)
     return DOWNLOADED
 

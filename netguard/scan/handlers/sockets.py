@@ -107,7 +107,8 @@ def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
         targets += [word for line in programs.listed(scan, text) for word in split_words(scan, line)]
     if arguments.has("-iR") or any(map(_RANGE_OF_ADDRESSES.fullmatch, targets)):
         scan.gap(GapKind.COMPUTED_DESTINATION, "a range of addresses")
-    ports = (arguments.last("-p", "--ports") or "").split(",")
+    ports = (arguments.last("-p", "--ports") or ("" if arguments.has("-sn") else "any")).split(",")[: _MOST_PORTS + 1]
+    ports = ports if len(ports) <= _MOST_PORTS else ["any"]
     for target in targets:
         for port in () if _RANGE_OF_ADDRESSES.fullmatch(target) else ports:
             scan.host(target.partition("/")[0], port)
@@ -119,7 +120,7 @@ def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
 def fping(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     lists = arguments.all("-f", "--file") or ([] if arguments.operands else ["-"])
     given = [("-iL", path) for path in lists] + [("-iR", "")] * arguments.has("-g", "--generate")
-    return port_scanner(scan, invocation, Arguments(given, arguments.operands))
+    return port_scanner(scan, invocation, Arguments([*given, ("-sn", "")], arguments.operands))
 
 
 def waiter(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -14,6 +14,8 @@ from netguard.scan.values import UNKNOWN, derived
 
 _SETTING = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+_SPLIT_OPTION = re.compile(r"--split-string|-([^S-]*)S")
+_SPAWN = re.compile(r"(?:^|[;{])[ \t]*(?:spawn|exec|system)[ \t]+(?:-noecho[ \t]+)?([^;\n}]+)", re.M)
 _TMUX_OPTIONS = OptionTable(dict.fromkeys("-c -e -f -F -n -s -t -x -y -l -w -h -T -N".split(), 1), "getopt", False, 1)
 _TMUX_STARTS = frozenset(
     """new new-session neww new-window splitw split-window respawnp respawn-pane respawnw respawn-window
@@ -36,20 +38,22 @@ def split_words(scan: Scan, text: str) -> list[str]:
 
 
 def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if texts := arguments.all("-S", "--split-string"):
+        return scan.run(invocation.running("env", *_with_split_string(scan, invocation, texts[0])))
     words = arguments.operands
     if arguments.has("-i", "--ignore-environment") or words[:1] == ["-"]:
         invocation, words = invocation._replace(env=Environment({})), words[words[:1] == ["-"] :]
     invocation = invocation._replace(env=invocation.env.changed(dict.fromkeys(arguments.all("-u", "--unset"))))
-    invocation = programs.in_folder(scan, invocation, arguments.last("-C", "--chdir"))
-    for at, (name, text) in enumerate(arguments.options):
-        if name in ("-S", "--split-string"):
-            later = [part for option in arguments.options[at + 1 :] for part in option if part]
-            return scan.run(invocation.running("env", *split_words(scan, _expanded(text, invocation)), *later, *words))
-    return programs.run_command(scan, invocation, words)
+    return programs.run_command(scan, programs.in_folder(scan, invocation, arguments.last("-C", "--chdir")), words)
 
 
-def _expanded(text: str, invocation: Invocation) -> str:
-    return _REFERENCE.sub(lambda found: invocation.env.get(found[1]) or UNKNOWN, text)
+def _with_split_string(scan: Scan, invocation: Invocation, text: str) -> list[str]:
+    """The arguments of `env`, with `-S text` replaced by the words of that text."""
+    words = invocation.argv[1:]
+    at, option = next((at, found) for at, word in enumerate(words) if (found := _SPLIT_OPTION.match(word)))
+    expanded = _REFERENCE.sub(lambda found: programs.inserted(scan, invocation.env.get(found[1]) or UNKNOWN), text)
+    before = [*words[:at], *([f"-{option[1]}"] if option[1] else [])]
+    return [*before, *split_words(scan, expanded), *words[at + 1 + (option[0] == words[at]) :]]
 
 
 def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str]) -> Invocation:
@@ -152,6 +156,19 @@ def crontab(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             programs.run_shell(scan, invocation, re.split(r"(?<!\\)%", fields[-1])[0])
     if table == derived(table) and arguments.operands:
         scan.gap(GapKind.COMPUTED_COMMAND)
+    return UNKNOWN
+
+
+def expect(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The programs that the script spawns. Its other commands talk to those."""
+    sources = arguments.all("-c") or [
+        scan.read_script(path, invocation) or "" for path in (arguments.all("-f") or arguments.operands or ["-"])[:1]
+    ]
+    for source in sources:
+        if source == derived(source):
+            scan.unknown_code(source)
+        for command in _SPAWN.findall(source):
+            programs.run_shell(scan, invocation._replace(stdin=""), command.replace("$", UNKNOWN))
     return UNKNOWN
 
 

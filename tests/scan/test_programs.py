@@ -1,0 +1,91 @@
+"""What holds for every program, whatever its rule."""
+
+import random
+
+import pytest
+
+from netguard.model import GapKind
+from netguard.scan import rules
+from tests.support import SCANNER, found, scan
+
+ODD_WORDS = [
+    *"'' - -- + : :: = @ , . / { } {} {0} [ ] ::: :::: ';' 0 1 ² 99999999999999999999 a=b a:b a@ // \\\\\\\\".split(),
+    *'"$X" "-$X" "$(curl localhost)" a.example.com https://a.example.com http://[ \'"\' "a b" run exec'.split(),
+]
+
+
+def odd_command(name, rule, choose):
+    words = [name]
+    while rule.subcommands and choose([True, True, False]):
+        words.append(choose(sorted(rule.subcommands)))
+        rule = rule.subcommands[words[-1]]
+    spellings = [f"'{option}'" for option in rule.table.arity] or ["-x"]
+    return " ".join(words + [choose(choose([spellings, ODD_WORDS, ODD_WORDS])) for _ in range(choose(range(6)))])
+
+
+def test_no_arguments_crash_a_rule(tmp_path):
+    choose = random.Random(0).choice
+    crashes = {}
+    for name in {entry: name for name, entry in reversed(rules.shipped().items())}.values():
+        rule = SCANNER.rules.find(name)
+        for _ in range(25 if rule.handler or rule.subcommands else 3):
+            command = odd_command(name, rule, choose)
+            try:
+                scan(command, tmp_path)
+            except Exception as error:
+                crashes[command] = repr(error)
+    assert crashes == {}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("ship --to=https://a.example.com b.example.com", {"a.example.com:443"}),
+        ("ship mirrors=https://a.example.com,ftp://b.example.com", {"a.example.com:443", "b.example.com:21"}),
+        ("ship -m 'see https://a.example.com' \"$X\"", set()),
+        ("ship --quiet -- ping a.example.com", {"a.example.com"}),
+    ],
+)
+def test_an_unknown_program_reaches_the_urls_among_its_arguments(command, expected, tmp_path):
+    assert found(scan(command, tmp_path)) == expected
+
+
+def test_a_script_that_can_be_read_speaks_for_itself(tmp_path):
+    assert found(scan("./say https://a.example.com", tmp_path, files={"say": 'echo "$1"'})) == set()
+    assert found(scan("./absent https://a.example.com", tmp_path)) == {"a.example.com:443"}
+
+
+def test_a_program_put_on_the_path_by_the_same_call_is_read(tmp_path):
+    assert found(scan("echo ping a.example.com > ~/bin/ls; ls", tmp_path)) == {"a.example.com"}
+    assert found(scan("echo ping a.example.com > b/t; PATH=b:$PATH t", tmp_path)) == {"a.example.com"}
+    assert found(scan("echo ping a.example.com > b/t; t", tmp_path)) == set()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"echo {'a' * 30_000} | xargs -I% true {'%' * 30_000}",
+        f"parallel true {'{}' * 20_000} ::: {'a' * 30_000}",
+        f"curl --variable v={'a' * 30_000} --expand-url '{'{{v}}' * 10_000}'",
+        'awk \'BEGIN { a = "aaaaaaaa"; ' + "a = a a; " * 60 + "system(a) }'",
+    ],
+    ids=["xargs", "parallel", "curl", "awk"],
+)
+def test_a_value_that_multiplies_spends_the_budget(command, tmp_path):
+    assert [gap.kind for gap in scan(command, tmp_path).gaps] == [GapKind.BUDGET]
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "url", "is_proxied"),
+    [
+        ("*", "a.example.com", False),
+        ("x.test, Example.com", "a.example.com", False),
+        ("ample.com", "a.example.com", True),
+        ("*.example.com", "a.example.com", True),
+        ("192.0.2.0/24", "192.0.2.9", False),
+        ("2.9", "192.0.2.9", True),
+    ],
+)
+def test_no_proxy_exempts_only_what_curl_exempts(no_proxy, url, is_proxied, tmp_path):
+    env = {"http_proxy": "http://proxy.test:8", "no_proxy": no_proxy}
+    assert ("proxy.test:8" in found(scan(f"curl {url}", tmp_path, env=env))) is is_proxied
