@@ -98,7 +98,7 @@ def _add(key: str, policy_path: str | None, entries: tuple[str, ...]) -> None:
     from netguard.policy.loading import parse_policy
 
     if entries == ("-",):
-        given = parse_policy(sys.stdin.buffer.read(yamlfile.MAX_BYTES + 1), Path("stdin"), paths.state_dir())
+        given = parse_policy(sys.stdin.buffer.read(yamlfile.MAX_BYTES + 1), Path("stdin"))
         entries = getattr(given.config, key)
     file = paths.policy_path(policy_path)
     added, result = editing.add_entries(file, key, entries)
@@ -128,7 +128,7 @@ def check(policy_path: str | None, file: str | None) -> None:
     """
     from netguard.policy import registries, review
 
-    registries.refresh(paths.state_dir())
+    registries.registry_hosts(paths.state_dir(), refresh=True)
     loaded, path = _load(file or policy_path)
     warn(review.warnings(loaded))
     counts = ", ".join(f"{len(getattr(loaded.config, key))} {key}" for key in ("allow", "deny", "ask"))

@@ -11,14 +11,21 @@ if TYPE_CHECKING:
     from netguard.errors import NetguardError as NetguardError
     from netguard.guard import Guard as Guard
     from netguard.model import Decision as Decision
+    from netguard.net.results import FetchResult as FetchResult
+    from netguard.net.results import SearchResult as SearchResult
+    from netguard.net.results import WebError as WebError
+    from netguard.net.results import WebRefused as WebRefused
+    from netguard.net.transport import AsyncGuardedTransport as AsyncGuardedTransport
+    from netguard.net.transport import GuardedTransport as GuardedTransport
+    from netguard.net.web import Web as Web
 
 _EXPORTS = {
-    "AuditUnavailable": "errors",
+    **dict.fromkeys(("AuditUnavailable", "EgressDenied", "InvalidPolicy", "NetguardError"), "errors"),
+    **dict.fromkeys(("FetchResult", "SearchResult", "WebError", "WebRefused"), "net.results"),
+    **dict.fromkeys(("AsyncGuardedTransport", "GuardedTransport"), "net.transport"),
     "Decision": "model",
-    "EgressDenied": "errors",
     "Guard": "guard",
-    "InvalidPolicy": "errors",
-    "NetguardError": "errors",
+    "Web": "net.web",
 }
 __all__ = list(_EXPORTS)
 

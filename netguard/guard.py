@@ -77,7 +77,7 @@ class Guard:
             return cls.load(path, env=env)
         except InvalidPolicy as error:
             file = paths.policy_path(path, env)
-            return cls(parse_policy(b"mode: enforce", file, paths.state_dir(env)), file, env, broken=str(error))
+            return cls(parse_policy(b"mode: enforce", file, env), file, env, broken=str(error))
 
     def is_current(self) -> bool:
         """False once the policy or a rule file has changed, when a long-lived caller should load again."""

@@ -136,7 +136,7 @@ class Findings(NamedTuple):
     destinations: tuple[Destination, ...] = ()
     gaps: tuple[Gap, ...] = ()
     faults: tuple[Fault, ...] = ()
-    changes: tuple[str, ...] = ()  # absolute paths that the call writes, moves or removes; may hold globs
+    changes: tuple[str, ...] = ()  # paths or globs that the call writes; with a final slash, removes with all below
     text: str = ""  # what the spans point into
 
 

@@ -25,7 +25,16 @@ _PROJECT_SETTINGS = re.compile(
     r"|\.cursor(?:/hooks\.json)?|\.github/hooks(?:/.*)?|\.github/copilot(?:/settings(?:\.local)?\.json)?)$",
     re.I,
 )
-_STATE_FILES = ("policy.yaml", "hmac.key", "install-uid", "alerts.sqlite*", "registries*", "resident")
+_STATE_FILES = (
+    "policy.yaml",
+    "hmac.key",
+    "install-uid",
+    "alerts.sqlite*",
+    "registries*",
+    "resident",
+    "heads",
+    "rollups",
+)
 
 
 class ProtectedPaths:
@@ -51,7 +60,7 @@ class ProtectedPaths:
         if not any(folder[: len(state)] == state for state in self._state for folder in in_use):
             protected += [(state, "netguard's key, log or state") for state in self._state]
         touched = {
-            next((what for path, what in protected if _overlap(path, parts)), None)
+            next((what for path, what in protected if _reaches(parts, path, change.endswith(os.sep))), None)
             or (_HOOKS if _PROJECT_SETTINGS.search("/".join(parts)) else None)
             for change in changes
             if os.path.isabs(change) and "\0" not in change
@@ -64,9 +73,9 @@ def _spellings(path: str) -> list[list[str]]:
     return [spelling.rstrip(os.sep).split(os.sep) for spelling in {path, os.path.realpath(path)}]
 
 
-def _overlap(protected: list[str], change: list[str]) -> bool:
-    """One is the other or lies inside it. Either may hold globs."""
-    return all(map(_may_be_same, protected, change))
+def _reaches(change: list[str], protected: list[str], removes: bool) -> bool:
+    """The change is to the protected path or inside it, or removes a folder above it. Either may hold globs."""
+    return (removes or len(change) >= len(protected)) and all(map(_may_be_same, protected, change))
 
 
 def _may_be_same(protected: str, changed: str) -> bool:

@@ -57,7 +57,7 @@ def carry_over(path: str | os.PathLike[str]) -> CarriedOver:
     if crw:
         draft.add_crw(crw.get("config"), (web := _row(document, ("web",))) and web.get("config"))
     text = "# Carried over from dsh's cordis.patch.yml.\n" + yaml.dump(draft.policy, Dumper=_Dumper, sort_keys=False)
-    parse_policy(text.encode(), Path(f"{file} (as a policy)"), paths.state_dir(os.environ))
+    parse_policy(text.encode(), Path(f"{file} (as a policy)"))
     return CarriedOver(text, tuple(draft.notes))
 
 

@@ -25,7 +25,7 @@ mode: {mode}
 # example.com/org/repo, registry:pypi and pack:github. `netguard report --suggest` writes this list for you.
 allow:
 
-# Wins over allow.
+# Wins over allow. pack:drop-sites covers paste, tunnel and webhook services.
 deny:
 
 # The verdict where a call does not say where it connects: deny, ask or allow.
@@ -59,16 +59,15 @@ def set_mode(file: Path, mode: Mode) -> Policy:
 
 
 def _rewrite(file: Path, change: Callable[[str, Node | None, Policy], str], worked: Callable[[Policy], bool]) -> Policy:
-    state = paths.state_dir()
     with _alone_in(file.parent):
         source = read_file(file) if os.path.lexists(file) else FIRST_POLICY.format(mode=Mode.AUDIT).encode()
-        before = parse_policy(source, file, state)
+        before = parse_policy(source, file)
         encoding = "utf-16" if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
         encoding = "utf-8-sig" if source.startswith(codecs.BOM_UTF8) else encoding
         text = source.decode(encoding)
         changed = change(text, config_node(text, file), before).encode(encoding)
         with contextlib.suppress(InvalidPolicy):
-            if worked(policy := parse_policy(changed, file, state)):
+            if worked(policy := parse_policy(changed, file)):
                 paths.write_atomically(file, changed)
                 return policy
     raise InvalidPolicy(f"{file}: its layout cannot be edited safely, so it is unchanged; edit it by hand")

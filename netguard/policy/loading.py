@@ -36,14 +36,14 @@ def load_policy(path: str | os.PathLike[str] | None = None, env: Mapping[str, st
     """The policy at `path`, else `$NETGUARD_POLICY`, else the user's; with none, audit mode and empty lists."""
     file = paths.policy_path(path, env)
     if not paths.named_policy_path(path, env) and not os.path.lexists(file):
-        return parse_policy(b"", Path("default"), paths.state_dir(env))
-    return parse_policy(read_file(file), file, paths.state_dir(env))
+        return parse_policy(b"", Path("default"), env)
+    return parse_policy(read_file(file), file, env)
 
 
-def parse_policy(source: bytes, file: Path, state: Path) -> Policy:
+def parse_policy(source: bytes, file: Path, env: Mapping[str, str] = os.environ) -> Policy:
     node = config_node(source, file)
     config = validate(Config, node, file)
-    registries = registry_hosts(state)
+    registries = registry_hosts(paths.state_dir(env), env)
     try:
         return Policy(
             config,

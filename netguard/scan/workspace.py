@@ -146,8 +146,12 @@ class Workspace:
         self._downloaded_folders.add(self.resolve(folder, cwd))
 
     def change(self, path: str, cwd: str) -> None:
-        """The call edits, moves or removes this path in a way that is not followed."""
+        """The call edits this file, or adds to this folder, in a way that is not followed."""
         self.changes[self.resolve(path, cwd)] = None
+
+    def remove(self, path: str, cwd: str) -> None:
+        """The call removes, moves or locks this path, and so all that lies below it."""
+        self.changes[os.path.join(self.resolve(path, cwd), "")] = None
 
     def is_untouched(self, path: str, cwd: str) -> bool:
         """The call has not written or downloaded it."""

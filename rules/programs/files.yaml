@@ -21,10 +21,13 @@ dd:
 chmod:
   handler: files.chmod
   examples: {'chmod +x a.example.com': nothing, 'chmod 755 $(curl a.example.com)': 'a.example.com:80'}
-rm rmdir unlink shred srm trash truncate chown chgrp chattr setfacl touch mkfifo:
+rm rmdir unlink shred srm trash rimraf:
+  handler: files.remove
+  examples: {'rm -rf a.example.com': nothing, 'rm $(curl a.example.com)': 'a.example.com:80'}
+truncate chown chgrp chattr setfacl touch mkfifo:
   operands: changed...
   values: -s --size -n --iterations --reference --date -t
-  examples: {'rm -rf a.example.com': nothing, 'rm $(curl a.example.com)': 'a.example.com:80'}
+  examples: {'touch a.example.com': nothing, 'touch $(curl a.example.com)': 'a.example.com:80'}
 mkdir kill pkill killall:
   examples: {'pkill -f https://a.example.com': nothing}
 netguard:

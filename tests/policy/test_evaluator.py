@@ -5,13 +5,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netguard import paths
 from netguard.model import ANY_PORT, Channel, Destination, Gap, GapKind, Verdict
 from netguard.policy.loading import parse_policy
 
 
 def policy(**keys):
-    return parse_policy(yaml.safe_dump(keys).encode(), Path("policy.yaml"), paths.state_dir())
+    return parse_policy(yaml.safe_dump(keys).encode(), Path("policy.yaml"))
 
 
 def allows(entry, host, port=443, **fields):

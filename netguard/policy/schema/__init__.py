@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, WithJsonSchema, field_validator
 
 from netguard.model import Mode
 from netguard.policy.schema.base import AbsolutePath, AnyCase, Section
@@ -11,6 +11,10 @@ from netguard.policy.schema.log import Alerts, Fleet, HmacKey, Log
 from netguard.policy.schema.web import Fetch, Search
 
 Language = Literal["bash", "pwsh", "python", "javascript", "search", "url", "text"]
+
+
+# A list with nothing under its key is empty too, and an editor that has the JSON Schema should agree.
+Entries = Annotated[tuple[str, ...], WithJsonSchema({"type": ["array", "null"], "items": {"type": "string"}})]
 
 
 class Shell(Section):
@@ -22,9 +26,9 @@ class Config(Section):
     """A netguard policy."""
 
     mode: Annotated[Mode, AnyCase] = Field(Mode.AUDIT, description="Audit decides and records, and refuses nothing.")
-    allow: tuple[str, ...] = Field((), description="An empty list denies everything.")
-    deny: tuple[str, ...] = Field((), description="Wins over everything.")
-    ask: tuple[str, ...] = Field((), description="A person decides where the harness can ask; elsewhere a denial.")
+    allow: Entries = Field((), description="An empty list denies everything.")
+    deny: Entries = Field((), description="Wins over everything.")
+    ask: Entries = Field((), description="A person decides where the harness can ask; elsewhere a denial.")
     unresolved: Annotated[Literal["deny", "ask", "allow"], AnyCase] = Field("deny", description="The verdict on a gap.")
     allow_private_addresses: tuple[str, ...] = Field((), description="Blocks that an allowed name may resolve to.")
     spool_path: AbsolutePath | None = Field(None, description="The audit log.")

@@ -31,8 +31,14 @@ def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def move(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for source, _ in _pairs(scan, invocation, arguments):
-        scan.workspace.change(source, invocation.cwd)
+        scan.workspace.remove(source, invocation.cwd)
     return copy(scan, invocation, arguments)
+
+
+def remove(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for path in arguments.operands:
+        scan.workspace.remove(path, invocation.cwd)
+    return ""
 
 
 def link(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -49,7 +55,7 @@ def chmod(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     mode = "".join(invocation.argv[1:3])
     if "+" not in mode or "-" in mode.partition("+")[2] or "o+" in mode or "a+w" in mode:
         for path in arguments.operands:
-            scan.workspace.change(path, invocation.cwd)
+            scan.workspace.remove(path, invocation.cwd)
     return ""
 
 

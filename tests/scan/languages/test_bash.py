@@ -35,7 +35,7 @@ A, B = "a.example:80", "b.example:80"
         ("case $1 in a) h=a.example;; b) h=b.example;; *) exit 1;; esac; curl $h", f"{A} {B}"),
         ("f() { h=a.example; x && return; h=b.example; }; f; curl $h", f"{A} {B}"),
         ("x && h=a.example || h=b.example; curl $(echo $h | tr A-Z a-z)", f"{A} {B}"),
-        ("curl $(x && echo a.example || echo b.example)", f"{A} {B}"),
+        ("curl $([ -e x ] && echo a.example || echo b.example)", f"{A} {B}"),
         ("if x; then echo curl a.example > s; else echo curl b.example > s; fi; sh s", f"{A} {B}"),
         ("if x; then v=-v; fi; curl $v a.example", A),
         ("h=a.example; while x; do curl $h; h=b.example; done", f"{A} {B}"),

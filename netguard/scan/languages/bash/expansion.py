@@ -160,6 +160,8 @@ class Expander:
         text = "".join([text for text, _ in field])
         if not _GLOB.search(text) or "://" in text or not any(_GLOB.search(t) for t, kind in field if kind != _QUOTED):
             return [text] if field else []
+        if not is_known(text):
+            return [text]
         pattern = "".join(re.sub(r"([*?\[])", r"[\1]", t) if kind == _QUOTED else t for t, kind in field)
         matched = self._scan.workspace.glob(pattern, self.variables.cwd)
         return [_GLOB.sub(OPAQUE, text)] if matched is None else matched or [text]

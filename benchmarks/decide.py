@@ -1,0 +1,92 @@
+"""The evaluator, `Guard.check` and the scanner, in process: python benchmarks/decide.py"""
+
+import itertools
+import json
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from netguard import Guard
+from netguard.model import Caller, Destination, ToolCall
+from netguard.policy.loading import parse_policy
+from netguard.scan.scanner import Scanner
+from netguard.scan.tools import name_arguments
+
+CORPUS = Path(__file__).parents[1] / "tests/scan/corpus"
+LONG_SCRIPT_LINES = {
+    "bash": 'v{n}=h{m}.example.com; if [ -n "$v{n}" ]; then curl -s "https://$v{n}/p" | wc -l; fi\n',
+    "pwsh": '$v{n} = "h{m}.example.com"; if ($v{n}) {{ irm "https://$v{n}/p" | Measure-Object }}\n',
+    "python": 'v{n} = "h{m}.example.com"\nif v{n}:\n    print(requests.get(f"https://{{v{n}}}/p").text)\n',
+    "javascript": 'const v{n} = "h{m}.example.com"; if (v{n}) {{ console.log(await fetch(`https://${{v{n}}}/p`)); }}\n',
+}
+
+
+def seconds(action, *arguments):
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+def evaluator():
+    shapes = itertools.cycle(["h{}.example.com", "*.s{}.example.com", "p{}.example.org:443", "example.net/org/r{}"])
+    for count in (10, 1_000, 100_000):
+        entries = [shape.format(n) for n, shape in zip(range(count), shapes, strict=False)]
+        source = json.dumps({"allow": entries, "deny": [f"*.d{n}.example.com" for n in range(count // 10)]}).encode()
+        started = time.perf_counter()
+        policy = parse_policy(source, Path("policy.yaml"))
+        loading = time.perf_counter() - started
+        hosts = ["h{}.example.com", "a.s{}.example.com", "a.d{}.example.com", "unlisted{}.example.org"]
+        destinations = [Destination(hosts[n % 4].format(n * 7919 % count), 443, path="/x") for n in range(20_000)]
+        best = min(seconds(list, map(policy.evaluate, destinations)) for _ in range(5))
+        print(f"evaluate, {count:>7,} rules: {best / len(destinations) * 1e6:.1f} µs (load {loading:.2f} s)")
+
+
+def check(home):
+    (home / "policy.yaml").write_text("mode: enforce\nallow: ['**.example.com']\n")
+    guard = Guard.load()
+    for name, command in (("one URL", "curl -sS https://docs.example.com/page/{}"), ("no network", "ls -la src/{}")):
+        times = [
+            seconds(
+                lambda n=n, c=command: guard.check("bash", {"command": c.format(n)}, cwd=home, session=f"s{n // 20}")
+            )
+            for n in range(3000)
+        ]
+        print(f"Guard.check, {name}, record included: median {statistics.median(times) * 1e3:.3f} ms")
+
+
+def scan_time(scanner, language, source, cwd):
+    call = ToolCall(
+        Caller(language), name_arguments(language, {"": source}, scanner.settings), str(cwd), {"HOME": str(cwd)}
+    )
+    return seconds(scanner.scan, call)
+
+
+def scanning(home):
+    scanner = Scanner.load()
+    for language, line in LONG_SCRIPT_LINES.items():
+        times = []
+        for number, case in enumerate(map(json.loads, (CORPUS / f"{language}.jsonl").read_text().splitlines())):
+            (cwd := home / f"{language}{number}").mkdir()
+            for name, text in case.get("files", {}).items():
+                (cwd / name).parent.mkdir(parents=True, exist_ok=True)
+                (cwd / name).write_text(text)
+            took = statistics.median(scan_time(scanner, language, case["source"], cwd) for _ in range(5))
+            times.append((took, case["source"].count("\n") <= (language == "python")))  # an import line is allowed
+        short = statistics.median(took for took, is_short in times if is_short)
+        slow = statistics.quantiles([took for took, _ in times], n=100)[98]
+        sizes = []
+        for size in (10_000, 100_000, 1_000_000):
+            body = "".join(line.format(n=n, m=n % 50) for n in range(size // (len(line) + 4)))
+            script = "import requests\n" * (language == "python") + body
+            sizes.append(f"{size // 1000} KB {scan_time(scanner, language, script, home) * 1e3:.0f} ms")
+        print(f"{language}: one-liner {short * 1e3:.3f} ms, p99 {slow * 1e3:.2f} ms; {', '.join(sizes)}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(HOME=folder, NETGUARD_HOME=folder)
+        evaluator()
+        check(Path(folder))
+        scanning(Path(folder))
