@@ -47,9 +47,7 @@ def check(home):
     (home / "policy.yaml").write_text("mode: enforce\nallow: ['**.example.com']\n")
     guard = Guard.load()
     for name, command in (("one URL", "curl -sS https://docs.example.com/page/{}"), ("no network", "ls -la src/{}")):
-        times = [
-            seconds(
-                lambda n=n, c=command: guard.check("bash", {"command": c.format(n)}, cwd=home, session=f"s{n // 20}")
+XX                lambda n=n, c=command: guard.check("bash", {"command": c.format(n)}, cwd=home, session=f"s{n // 20}")
             )
             for n in range(3000)
         ]

@@ -20,20 +20,24 @@ from tests.support import SCANNER
 
 SEEDS = range(int(os.environ.get("NETGUARD_E2E_SEEDS", 400)))
 PRELUDE = "a=one.example; b='x  y'; c=https://h.example:81/p/q.tgz; e=; n=2; r=(u 'v w' z); unset k\n"
-WORDS = r"""plain ; 'single $a' ; "double $a" ; a\ b ; "" ; $a ; "$b" ; $b ; $e ; "$e" ; x$b"$b" ; ${k:-d e} ; "${e:-$b}" ;
-${e-no} ; ${a:+set} ; ${k+set} ; ${#a} ; ${a:2:3} ; ${a: -3} ; ${c#*//} ; ${c##*/} ; ${c%/*} ; ${c%%:*} ; ${a/e/E} ;
-${a//[aeo]/_} ; ${a/#one/two} ; ${a/%e/} ; ${a^^} ; ${a^} ; "${r[@]}" ; ${r[@]} ; "${r[*]}" ; ${r[n]} ; "${r[-1]}" ;
-${#r[@]} ; "${r[@]:1}" ; "p${r[@]}s" ; "${r[@]/u/U}" ; "${!r[@]}" ; {p,q}$a ; {1..3} ; x{08..10} ; {a,b{c,d}} ; '{a,b}' ;
-{a} ; $'t\tb\x41\101' ; $((n * 3 + 1)) ; $((n++)) ; $(echo $b) ; "$(echo "$b")" ; `echo $a` ; "`echo \"q\"`" ;
-$(printf '%s-%03d ' x 4 y 5) ; $(echo $c | cut -d/ -f3) ; $(echo $a | tr a-m A-M) ; $(rev <<< $a) ; $(seq 2) ;
-$(echo $c | sed 's|.*//\([^:]*\).*|\1|') ; $(basename $c .tgz) ; $(echo $a | base64 | base64 -d) ; ~/x ; "~" ; a#b ;
-"$@" ; $1 ; "$#" ; "${1:-none}" ; \$a ; "\$a \x" ; a=b ; $ ; "it's" ; ${k:=new} ; "${k:-'q'}" ; ${c:n:n}"""
+WORDS = r"""
+plain ; 'single $a' ; "double $a" ; a\ b ; "" ; $a ; "$b" ; $b ; $e ; "$e" ; x$b"$b" ; ${k:-d e} ; "${e:-$b}" ;
+${e-no} ; ${a:+set} ; ${k+set} ; ${#a} ; ${a:2:3} ; ${a: -3} ; ${c#*//} ; ${c##*/} ; ${c%/*} ; ${c%%:*} ;
+${a/e/E} ; ${a//[aeo]/_} ; ${a/#one/two} ; ${a/%e/} ; ${a^^} ; ${a^} ; "${r[@]}" ; ${r[@]} ; "${r[*]}" ;
+${r[n]} ; "${r[-1]}" ; ${#r[@]} ; "${r[@]:1}" ; "p${r[@]}s" ; "${r[@]/u/U}" ; "${!r[@]}" ; {p,q}$a ; {1..3} ;
+x{08..10} ; {a,b{c,d}} ; '{a,b}' ; {a} ; $'t\tb\x41\101' ; $((n * 3 + 1)) ; $((n++)) ; $(echo $b) ;
+"$(echo "$b")" ; `echo $a` ; "`echo \"q\"`" ; $(printf '%s-%03d ' x 4 y 5) ; $(echo $c | cut -d/ -f3) ;
+$(echo $a | tr a-m A-M) ; $(rev <<< $a) ; $(seq 2) ; $(echo $c | sed 's|.*//\([^:]*\).*|\1|') ;
+$(basename $c .tgz) ; $(echo $a | base64 | base64 -d) ; ~/x ; "~" ; a#b ; "$@" ; $1 ; "$#" ; "${1:-none}" ;
+\$a ; "\$a \x" ; a=b ; $ ; "it's" ; ${k:=new} ; "${k:-'q'}" ; ${c:n:n}"""
 WORDS = [word.strip() for word in re.split(r" ;\s", WORDS)] + ["sp\\\nlit", '"$\\\n(echo a)"']
 STRAIGHT = [
-    "rec W W W", "rec 2>/dev/null W", "a=V", "b+=V", "r+=(W)", "r[1]=V", "r=(W W)", "export a=V", "set -- W W", "shift", "S; S", "S\nS",
+    "rec W W W", "rec 2>/dev/null W", "a=V", "b+=V", "r+=(W)", "r[1]=V", "r=(W W)", "export a=V",
+    "set -- W W", "shift", "S; S", "S\nS",
     "{ S; }", "( S )", "S | cat", "f() { S; }; f W W", "g() { local a=V; S; }; g; rec $a", "eval 'rec $a' x",
     "for i in 1 'p q'; do rec $i W; done", "for ((i=0; i<2; i++)); do rec $i; done", "x=$( S ); rec x",
-    "while read -r p q; do rec \"$p\" \"$q\"; done <<EOF\n1 2 3\n $a\nEOF\n:", "cat <<'EOF' >/dev/null; rec W\n$(rec no)\nEOF\n:",
+    "while read -r p q; do rec \"$p\" \"$q\"; done <<EOF\n1 2 3\n $a\nEOF\n:",
+    "cat <<'EOF' >/dev/null; rec W\n$(rec no)\nEOF\n:",
     "cat <<-EOF >/dev/null\n\t$(rec yes) `rec too`\n\tEOF\n:", "IFS=: read -r p q <<< $c; rec $p $q", "a=V rec $a",
     "(IFS=/; rec $c)", "echo 'rec $b' > s$n; . ./s$n", ": # rec no\nS", "rec \\\n W", "command rec W", "! rec W",
     "printf -v a '%s.%s' W W", "declare -A m=([k]=$b [j]=1); rec \"${m[k]}\"", "p=a; rec ${!p}",
