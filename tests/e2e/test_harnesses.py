@@ -83,7 +83,8 @@ class Machine:
 
     def trust_codex(self):
         """What `/hooks` does in Codex's terminal."""
-        ask = "import json, os; from netguard.harness.codex_trust import ask; print(json.dumps(ask('codex', '.', os.environ)))"  # fmt: skip # noqa: E501
+        ask = "import json, os; from netguard.harness import codex_trust as c\n"
+        ask += "print(json.dumps(c.ask('codex', '.', os.environ)))"
         (hook,) = json.loads(self.run(sys.executable, "-c", ask).stdout)
         with (self.home / ".codex/config.toml").open("a") as config:
             config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')

@@ -128,7 +128,5 @@ _KEYS = "session_id cwd tool_use_id prompt_id turn_id cursor_version workspace_r
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.dictionaries(st.sampled_from(_KEYS.split()), _JSON))
 def test_no_value_of_another_field_lets_a_denied_call_through(answer, fields):
-    reply = answer(shell("curl https://db.internal.example", **{**fields, "cwd": "/"}).replace(
-        '"cwd": "/"', f'"cwd": {json.dumps(fields.get("cwd"))}'
-    ))  # fmt: skip
+    reply = answer(json.dumps(json.loads(shell("curl https://db.internal.example")) | fields))
     assert (reply.status, objection(reply.out)[0]) == (0, "deny")
