@@ -46,11 +46,12 @@ def evaluator():
 def check(home):
     (home / "policy.yaml").write_text("mode: enforce\nallow: ['**.example.com']\n")
     guard = Guard.load()
+
+    def decide(command, number):
+        guard.check("bash", {"command": command.format(number)}, cwd=home, session=f"s{number // 20}")
+
     for name, command in (("one URL", "curl -sS https://docs.example.com/page/{}"), ("no network", "ls -la src/{}")):
-XX                lambda n=n, c=command: guard.check("bash", {"command": c.format(n)}, cwd=home, session=f"s{n // 20}")
-            )
-            for n in range(3000)
-        ]
+        times = [seconds(decide, command, number) for number in range(3000)]
         print(f"Guard.check, {name}, record included: median {statistics.median(times) * 1e3:.3f} ms")
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from schemas.generate import schemas
 
 from netguard.policy.editing import FIRST_POLICY
+from schemas.generate import schemas
 from tests.support import netguard, records
 
 
