@@ -1,0 +1,112 @@
+"""Methods of lists and mappings, and data formats, as far as the languages agree on them."""
+
+import json
+import re
+from collections.abc import Callable
+
+from netguard.scan.abstract import operations
+from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.objects import (
+    ABSENT,
+    Call,
+    Seq,
+    Table,
+    Unset,
+    Value,
+    blur,
+    join,
+    lift,
+    text,
+    wrap,
+)
+from netguard.scan.values import UNKNOWN, is_known
+
+_URL_PARTS = re.compile(r"(?:([a-z][a-z0-9+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
+_HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*):?(.*)", re.S)
+
+
+def append(machine: Expressions, sequence: Seq, call: Call) -> None:
+    machine.memory.extend(sequence, Seq(list(call.args)))
+
+
+def insert(machine: Expressions, sequence: Seq, position: Value, values: list[Value]) -> None:
+    if type(position) is not int or not machine.memory.is_certain(sequence) or sequence.firm is not None:
+        position = position if type(position) is int else len(sequence.items)
+        sequence.loosen(0)
+    machine.step(len(sequence.items) >> 8)
+    sequence.items[position:position] = values
+
+
+def take(machine: Expressions, sequence: Seq, position: Value) -> Value:
+    """Remove an item. Where that may or may not happen, any item may be next."""
+    exact = type(position) is int and sequence.firm is None and machine.memory.is_certain(sequence)
+    if exact and -len(sequence.items) <= position < len(sequence.items):
+        return sequence.items.pop(position)
+    sequence.loosen(0)
+    return operations.element(sequence)
+
+
+def shuffled(sequence: Seq) -> Seq:
+    """Some of the items, in some order."""
+    return Seq(list(sequence.items), 0)
+
+
+def reverse(sequence: Seq) -> Seq:
+    return Seq(sequence.items[::-1], None if sequence.firm is None else 0)
+
+
+def reverse_in_place(machine: Expressions, sequence: Seq) -> Seq:
+    if sequence.firm is not None or not machine.memory.is_certain(sequence):
+        sequence.loosen(0)
+    sequence.items.reverse()
+    return machine.charged(sequence)  # type: ignore[no-any-return]
+
+
+def fold(machine: Expressions, function: Value, sequence: Seq) -> Value:
+    total = Table({"value": sequence.items[0] if sequence.items else UNKNOWN})
+
+    def visit(value: Value, index: Value) -> None:
+        machine.memory.store(total, "value", machine.call(function, Call([total.entries["value"], value, index])))
+
+    machine.each(Seq(sequence.items[1:] or sequence.items[: sequence.firm == 0], sequence.firm and 0), visit)
+    return total.entries["value"]
+
+
+def look_up(machine: Expressions, table: Table, key: Value, default: Value) -> Value:
+    def once(name: Value) -> Value:
+        found = machine.variable(name) if table is machine.variables else operations.entry(table, name)
+        if found is ABSENT or (type(found) is Unset and default is not None):
+            return default
+        exact = table is machine.variables or (operations.as_key(name) != UNKNOWN and name in table.entries)
+        return found if exact or default is None else join(found, default)
+
+    return lift(once, key)
+
+
+def parse_data(parse: Callable[[str], object], source: Value) -> Value:
+    def once(whole: str) -> Value:
+        try:
+            return wrap(parse(whole))
+        except ValueError:
+            return blur(whole)
+
+    return lift(once, text(source))
+
+
+def parse_json(source: Value) -> Value:
+    return parse_data(json.loads, source)
+
+
+def url_parts(url: str) -> dict[str, str]:
+    """The parts after an open hole in the scheme or the authority are not known."""
+    found = _URL_PARTS.fullmatch(url.strip())
+    scheme, authority, path, query, fragment = found.groups("") if found else ("",) * 5
+    place = _HOST_AND_PORT.fullmatch(authority.rpartition("@")[2])
+    host, port = place.groups() if place else ("", "")
+    parts = {
+        "scheme": scheme.lower(), "authority": authority, "host": host.lower(), "port": port, "path": path,
+        "query": query, "fragment": fragment,
+    }  # fmt: skip
+    if not authority and not is_known(path):
+        return dict.fromkeys(parts, blur(url))
+    return parts

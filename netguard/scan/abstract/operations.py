@@ -1,0 +1,253 @@
+"""Operators on values that are not alternatives."""
+
+import ast
+import operator
+import os
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from netguard.scan.abstract.objects import (
+    ABSENT,
+    Alt,
+    Call,
+    Class,
+    Function,
+    Ref,
+    Seq,
+    Table,
+    Value,
+    blur,
+    is_hole,
+    is_number,
+    join,
+    lift,
+    plain,
+    text,
+    wrap,
+)
+from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open, known_prefix
+
+FAILURES = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)  # of real functions on odd arguments
+
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.BitAnd: operator.and_, ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor, ast.RShift: operator.rshift,
+}  # fmt: skip
+_ORDER: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
+}  # fmt: skip
+_LARGEST_NUMBER = 1 << 64
+_ABSOLUTE_URL = re.compile(r"[a-z][a-z0-9+.-]*:", re.I)
+_ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*:)//[^/?#\\]*", re.I)
+
+
+def computed(function: Callable[..., Any], call: Call) -> Value:
+    """Run a real function if all its arguments are known."""
+
+    def once(*values: Value) -> Value:
+        try:
+            known = [plain(value) for value in values]
+            count = len(call.args)
+            return wrap(function(*known[:count], **dict(zip(call.named, known[count:], strict=True))))
+        except FAILURES:
+            return blur(*values)
+
+    return lift(once, *call.values())
+
+
+def numeric(function: Callable[..., Any], call: Call) -> Value:
+    return lift(lambda value: OPAQUE if is_hole(value) else value, computed(function, call))
+
+
+def arithmetic(operation: type, left: Value, right: Value) -> Value:
+    if isinstance(left, int | float) and isinstance(right, int | float):
+        try:
+            result = _ARITHMETIC[operation](left, right)
+        except FAILURES:
+            return OPAQUE
+        return result if abs(result) < _LARGEST_NUMBER else OPAQUE
+    return OPAQUE if is_number(left) or is_number(right) else blur(left, right)
+
+
+def concatenate(parts: Sequence[Value]) -> Value:
+    """Each part is text, or alternatives of it."""
+    result: Value = ""
+    run: list[str] = []
+    for part in parts:
+        if type(part) is Alt:
+            result, run = lift(lambda *pieces: "".join(pieces), result, "".join(run), part), []
+        else:
+            run.append(part)
+    return lift(operator.add, result, "".join(run))
+
+
+def join_text(separator: Value, sequence: Seq) -> Value:
+    if sequence.firm is not None and len(sequence.items) > MAX_ALTERNATIVES:
+        return blur(sequence)
+    return concatenate([part for item in sequence.items for part in (separator, text(item))][1:])
+
+
+def chain(*sequences: Seq) -> Seq:
+    result = Seq([])
+    for sequence in sequences:
+        if sequence.firm is not None:
+            result.loosen(len(result.items) + sequence.firm)
+        result.items += sequence.items
+    return result
+
+
+def elements(value: Value) -> Seq:
+    """What a loop over `value` yields. Of a mapping, its keys."""
+    if type(value) is Seq:
+        return value
+    if type(value) is Alt:
+        return Seq([item for one in value.options for item in elements(one).items], 0)
+    if isinstance(value, Class):
+        return Seq([one for key, one in value.entries.items() if type(one) is not Function and key[:1] != "_"])
+    if isinstance(value, Table) and (value.items or not value.cls):
+        return value.items() if value.items else over(value, lambda key, _: key)
+    if isinstance(value, str) and is_known(value) and len(value) <= MAX_ALTERNATIVES:
+        return Seq(list(value))
+    return Seq([] if value is None else [value if type(value) is Ref else blur(value)], 0)
+
+
+def over(table: Value, pick: Callable[[Value, Value], Value]) -> Seq:
+    """Something of each entry of a mapping."""
+    if not isinstance(table, Table):
+        return Seq([pick(blur(table), blur(table))], 0)
+    return Seq([pick(*entry) for entry in list(table.entries.items())], 0 if UNKNOWN in table.entries else None)
+
+
+def pair(first: Value, second: Value) -> Seq:
+    return Seq([first, second])
+
+
+def element(value: Value) -> Value:
+    """Any one item."""
+    found = join(*elements(value).items)
+    return UNKNOWN if found is ABSENT else found
+
+
+def as_key(value: Value) -> Value:
+    if isinstance(value, str):
+        return value if is_known(value) else UNKNOWN
+    return value if value is None or isinstance(value, int | float) else UNKNOWN
+
+
+def entry(table: Table, key: Value) -> Value:
+    """ABSENT if there is none."""
+    key = as_key(key)
+    if key == UNKNOWN:
+        return join(*table.entries.values())
+    return table.entries.get(key, table.entries.get(UNKNOWN, ABSENT))
+
+
+def item(value: Value, index: Value) -> Value:
+    """Of a sequence or a text. ABSENT if there is none."""
+    if type(value) is Seq:
+        if type(index) is not int:
+            return element(value)
+        if value.firm is None or 0 <= index < value.firm:
+            return value.items[index] if -len(value.items) <= index < len(value.items) else ABSENT
+        return join(*value.items[value.firm if index >= 0 else max(0, value.firm + index) :])
+    if isinstance(value, str) and type(index) is int and (is_known(value) or 0 <= index < len(known_prefix(value))):
+        return value[index] if -len(value) <= index < len(value) else ABSENT
+    return blur(value)
+
+
+def sliced(value: Value, start: Value = None, stop: Value = None, step: Value = None) -> Value:
+    exact = all(bound is None or type(bound) is int for bound in (start, stop, step)) and step != 0
+    forwards = exact and step is None and (start or 0) >= 0
+    if type(value) is Seq:
+        if exact and value.firm is None:
+            return Seq(value.items[start:stop:step])
+        if forwards and (start or 0) <= value.firm:
+            whole = stop is None or stop < 0 or stop > value.firm
+            firm = max(0, value.firm - (start or 0) + min(stop or 0, 0))
+            return Seq(value.items[start:], firm) if whole else Seq(value.items[start:stop])
+        return Seq(list(value.items), 0)
+    if isinstance(value, str) and exact and is_known(value):
+        return value[start:stop:step]
+    if isinstance(value, str) and forwards and (start or 0) <= len(prefix := known_prefix(value)):
+        if stop is None or 0 <= stop <= len(prefix):
+            return value[start:stop]
+        return prefix[start : stop if stop < 0 else None] + blur(value)
+    return blur(value)
+
+
+def split(whole: str, parts: list[str]) -> Seq:
+    """A hole may hide more separators."""
+    if not is_open(whole):
+        return Seq(list(parts))
+    first = next(position for position, part in enumerate([*parts, UNKNOWN]) if is_open(part))
+    return Seq([*parts, blur(whole)], first)
+
+
+def replace(whole: str, old: str, new: str, count: Value = -1) -> str:
+    if is_hole(whole) or not is_known(old) or type(count) is not int or len(new) * whole.count(old) > MAX_SOURCE:
+        return blur(whole, new)
+    return whole.replace(old, new, count)
+
+
+def size(value: Value) -> Value:
+    if type(value) is Seq and value.firm is None and value.kind != "set":
+        return len(value.items)
+    return len(value) if isinstance(value, str) and is_known(value) else OPAQUE
+
+
+def starts_with(value: str, prefix: Value) -> Value:
+    if type(prefix) is Seq:
+        found = [starts_with(value, one) for one in prefix.items]
+        return True in found or (UNKNOWN if UNKNOWN in found else False)
+    if not isinstance(prefix, str) or not is_known(prefix):
+        return UNKNOWN
+    known = known_prefix(value)
+    return UNKNOWN if known != value and known != prefix and prefix.startswith(known) else known.startswith(prefix)
+
+
+def contains(container: Value, value: Value) -> Value:
+    if isinstance(container, str) and isinstance(value, str) and is_known(value):
+        return value in container or (False if is_known(container) else UNKNOWN)
+    return UNKNOWN
+
+
+def compare(operation: type, left: Value, right: Value) -> Value:
+    """True, False or UNKNOWN."""
+    if operation in _ORDER:
+        both = isinstance(left, int | float) and isinstance(right, int | float)
+        return _ORDER[operation](left, right) if both else UNKNOWN
+    found = contains(right, left) if operation in (ast.In, ast.NotIn) else _equal(left, right)
+    return found if found == UNKNOWN or operation in (ast.In, ast.Eq, ast.Is) else not found
+
+
+def _equal(left: Value, right: Value) -> Value:
+    if left is None or right is None:
+        other = right if left is None else left
+        return UNKNOWN if is_hole(other) or type(other) is Ref else other is None
+    if type(left) is type(right) and (isinstance(left, int) or (isinstance(left, str) and is_known(left + right))):
+        return left == right
+    return UNKNOWN
+
+
+def join_paths(*parts: Value) -> Value:
+    return lift(lambda *pieces: os.path.join("", *pieces), *map(text, parts))
+
+
+def join_url(base: str, reference: str) -> str:
+    """RFC 3986, 5.2, as far as the host and the start of the path."""
+    if _ABSOLUTE_URL.match(reference):
+        return reference
+    origin = _ORIGIN.match(base)
+    prefix = known_prefix(reference)
+    if not origin or (is_open(reference) and re.fullmatch(r"[a-zA-Z0-9+.-]*", prefix)):
+        return blur(base, reference)
+    if re.match(r"[/\\]{2}", reference):
+        return origin[1] + reference
+    if reference.startswith("/"):
+        return origin[0] + reference
+    path = base[origin.end() :].partition("?")[0]
+    folder = path if reference[:1] in ("", "?", "#") else path[: path.rfind("/") + 1]
+    return origin[0] + (folder or "/") + reference

@@ -1,0 +1,244 @@
+"""Python's functions, classes and scopes."""
+
+import ast
+from abc import abstractmethod
+from collections.abc import Iterator
+
+from netguard.scan.abstract import operations
+from netguard.scan.abstract.machine import BASE
+from netguard.scan.abstract.objects import (
+    ABSENT,
+    Bound,
+    Call,
+    Class,
+    Function,
+    Native,
+    Ref,
+    Scope,
+    Seq,
+    Table,
+    Value,
+    blur,
+    join,
+    options,
+)
+from netguard.scan.abstract.statements import Interpreter
+from netguard.scan.values import UNKNOWN
+
+_KINDS = {
+    "staticmethod": "static", "classmethod": "class", "property": "property", "cached_property": "property",
+}  # fmt: skip
+_PASSIVE_BASES = ("builtins", "abc", "enum", "typing", "collections", "pydantic", "dataclasses")
+
+
+class Definitions(Interpreter):
+    def set_name(self, name: str, value: Value) -> None:
+        self.memory.store(self.scope.shared.get(name, self.scope), name, value)
+
+    def module_scope(self) -> Scope:
+        scope = self.scope
+        while scope.parent is not None:
+            scope = scope.parent
+        return scope
+
+    def _global(self, node: ast.Global) -> int:
+        self.scope.shared.update(dict.fromkeys(node.names, self.module_scope()))
+        return 0
+
+    def _nonlocal(self, node: ast.Nonlocal) -> int:
+        for name in node.names:
+            scope = self.scope.parent
+            while scope and scope.parent and name not in scope.entries:
+                scope = scope.parent
+            self.scope.shared[name] = scope or self.scope
+        return 0
+
+    def _lambda(self, node: ast.Lambda | ast.FunctionDef) -> Function:
+        scope = self.scope.parent if self.scope.kind == "class" and self.scope.parent else self.scope
+        function = Function(node, scope)
+        arguments = node.args
+        if arguments.defaults or arguments.kw_defaults:
+            positional = reversed(arguments.posonlyargs + arguments.args)
+            pairs = [
+                *zip(positional, reversed(arguments.defaults), strict=False),
+                *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+            ]
+            function.defaults = {parameter.arg: self.run(default) for parameter, default in pairs if default}
+        return function
+
+    def _functiondef(self, node: ast.FunctionDef) -> int:
+        function = self._lambda(node)
+        if node.name.startswith(("__", "test")) and node.name not in ("__init__", "__repr__", "__str__"):
+            self.escaped.add(node)
+        value: Value = function
+        for decorator in reversed(node.decorator_list):
+            name = getattr(decorator, "id", None) or getattr(decorator, "attr", "")
+            if name in ("setter", "deleter"):
+                self.escaped.add(node)
+                self.define(function)
+                return 0
+            if name in _KINDS:
+                function.kind = _KINDS[name]
+            else:
+                value = self._decorate(decorator, value)
+        self.define(function)
+        self.set_name(node.name, value)
+        return 0
+
+    _asyncfunctiondef = _functiondef
+
+    def _decorate(self, node: ast.expr, value: Value) -> Value:
+        """A library's decorator is taken to keep the function's behaviour, and perhaps to call it itself."""
+        decorator = self.run(node)
+        if type(decorator) in (Function, Bound, Class) or (type(decorator) is Table and decorator.cls):
+            return self.call(decorator, Call([value]))
+        if type(value) is Function and not (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
+            self.escaped.add(value.node)
+        return value
+
+    def run_body(self, function: Function, call: Call) -> Value:
+        this, node = self.frame.this, function.node
+        self._bind_arguments(function, call if this is ABSENT else call._replace(args=[this, *call.args]))
+        return self.run(node.body) if isinstance(node, ast.Lambda) else self.result(self.block(node.body))
+
+    def _bind_arguments(self, function: Function, call: Call) -> None:
+        arguments, names, named = function.node.args, self.scope.entries, dict(call.named)
+        positional = arguments.posonlyargs + arguments.args
+        for parameter, value in zip(positional, call.args, strict=False):
+            names[parameter.arg] = value
+        for parameter in (*positional[len(call.args) :], *arguments.kwonlyargs):
+            found = named.pop(parameter.arg, ABSENT)
+            if found is ABSENT:
+                found = join(function.defaults.get(parameter.arg, ABSENT), call.rest)
+            names[parameter.arg] = UNKNOWN if found is ABSENT else found
+        if arguments.vararg:
+            extra = list(call.args[len(positional) :])
+            names[arguments.vararg.arg] = Seq(extra) if call.rest is ABSENT else Seq([*extra, call.rest], len(extra))
+        if arguments.kwarg:
+            names[arguments.kwarg.arg] = Table(named if call.rest is ABSENT else {**named, UNKNOWN: call.rest})
+
+    def _classdef(self, node: ast.ClassDef) -> int:
+        bases = [one for base in self.gather(node.bases).items for one in options(base)]
+        for keyword in node.keywords:
+            self.run(keyword.value)
+        outer, self.scope = self.scope, Scope(self.scope, self.scope.unit, "class")
+        try:
+            self.block(node.body)
+            cls = Class(self.scope.entries, bases)
+        finally:
+            self.scope = outer
+        cls.fields = [getattr(one.target, "id", "") for one in node.body if isinstance(one, ast.AnnAssign)]
+        driven = any(type(base) is not Ref or base.library not in _PASSIVE_BASES for base in cls.foreign_bases())
+        for function in cls.entries.values():
+            if type(function) is Function and function.owner is None:
+                function.owner = cls
+                if driven and getattr(function.node, "name", "") != "__init__":
+                    self.escaped.add(function.node)
+        if driven and "start_urls" in cls.entries:  # a Scrapy spider
+            self.call(self.imported("scrapy", "Request"), Call([cls.entries["start_urls"]]))
+        value: Value = cls
+        for decorator in reversed(node.decorator_list):
+            value = self._decorate(decorator, value)
+        self.set_name(node.name, value)
+        return 0
+
+    @abstractmethod
+    def imported(self, module: str, name: str) -> Value: ...
+
+    def construct(self, cls: Class, instance: Table, call: Call) -> None:
+        if (initialiser := self.inherited(cls.lineage(), "__init__", instance)) is not ABSENT:
+            self.call(initialiser, call)
+            return
+        fields = dict.fromkeys(name for one in reversed(cls.lineage()) for name in one.fields)
+        instance.entries.update({**dict(zip(fields, call.args, strict=False)), **call.named})
+        for name in fields if call.rest is not ABSENT else ():
+            instance.entries.setdefault(name, join(self.own_member(instance, name), call.rest))
+        if fields:
+            instance.items = lambda: Seq([self.member(instance, name) for name in fields])
+        elif any(type(base) is Ref and base.library == "enum" for base in cls.foreign_bases()):
+            instance.entries["value"] = call.get(0)
+            instance.show = lambda: operations.concatenate([self.to_text(call.get(0))])
+        else:
+            self._initialise_base(instance, call)
+        if (finisher := self.own_member(instance, "__post_init__")) is not ABSENT:
+            self.call(finisher, Call(()))
+
+    def _initialise_base(self, instance: Value, call: Call) -> None:
+        for base in instance.cls.foreign_bases()[:1] if type(instance) is Table and instance.cls else ():
+            self.memory.store(instance, BASE, self.call(base, call))
+
+    def parent(self) -> Value:
+        """What `super()` gives."""
+        function, this = self.frame.function, self.frame.this
+        if function is None or function.owner is None or not isinstance(this, Table):
+            return UNKNOWN
+        order = (this.cls or function.owner).lineage()
+        later = order[order.index(function.owner) + 1 :] if function.owner in order else []
+        proxy = Table({BASE: self.base_of(this) or UNKNOWN}, "instance")
+        proxy.entries["__init__"] = Native(lambda call: self._initialise_base(this, call))
+        for cls in reversed(later):
+            self.step(len(cls.entries) >> 3)
+            methods = {name: one for name, one in cls.entries.items() if getattr(one, "kind", "") != "property"}
+            proxy.entries.update({name: self.bind(one, this) for name, one in methods.items()})
+        return proxy
+
+    def _comprehend(self, node: ast.ListComp | ast.DictComp, parts: list[ast.expr]) -> Seq:
+        result = Seq([])
+
+        def level(clauses: list[ast.comprehension]) -> int:
+            if not clauses:
+                values = [self.run(part) for part in parts]
+                self.memory.extend(result, Seq([Seq(values) if len(values) > 1 else values[0]]))
+                return 0
+
+            def once(value: Value) -> int:
+                self.assign(clauses[0].target, value)
+                tests = [self.truth(self.run(test)) for test in clauses[0].ifs]
+                if False in tests:
+                    return 0
+                return self.memory.maybe(lambda: level(clauses[1:])) if None in tests else level(clauses[1:])
+
+            return self.loop(self.elements(self.run(clauses[0].iter)), once)
+
+        outer, self.scope = self.scope, Scope(self.scope, self.scope.unit, "comprehension")
+        try:
+            level(node.generators)
+        finally:
+            self.scope = outer
+        return result
+
+    def _listcomp(self, node: ast.ListComp) -> Seq:
+        return self._comprehend(node, [node.elt])
+
+    _setcomp = _generatorexp = _listcomp
+
+    def _dictcomp(self, node: ast.DictComp) -> Table:
+        return self.update(Table({}), self._comprehend(node, [node.key, node.value]))
+
+    def _namedexpr(self, node: ast.NamedExpr) -> Value:
+        scope = self.scope
+        while scope.kind == "comprehension" and scope.parent:
+            scope = scope.parent
+        value = self.run(node.value)
+        self.memory.store(scope.shared.get(node.target.id, scope), node.target.id, value)
+        return value
+
+    def _match(self, node: ast.Match) -> int:
+        subject = self.run(node.subject)
+
+        def way(case: ast.match_case) -> int:
+            for name, value in self._captures(case.pattern, subject):
+                self.set_name(name, value)
+            if case.guard:
+                self.run(case.guard)
+            return self.block(case.body)
+
+        ways = [lambda case=case: way(case) for case in node.cases]
+        last = node.cases[-1]
+        exhaustive = isinstance(last.pattern, ast.MatchAs) and not last.pattern.pattern and not last.guard
+        return self.branches(ways if exhaustive else [*ways, lambda: 0])
+
+    def _captures(self, pattern: ast.pattern, subject: Value) -> Iterator[tuple[str, Value]]:
+        for part in ast.walk(pattern):
+            if name := getattr(part, "name", None) or getattr(part, "rest", None):
+                yield name, subject if part is pattern else blur(subject)

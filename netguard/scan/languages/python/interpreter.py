@@ -1,0 +1,295 @@
+"""Python's statements, operators and imports."""
+
+import ast
+import os
+import sys
+from typing import Any
+
+from netguard.model import GapKind
+from netguard.scan.abstract import connections, foreign, libraries, operations
+from netguard.scan.abstract.objects import (
+    ABSENT,
+    Bound,
+    Call,
+    Ref,
+    Scope,
+    Seq,
+    Table,
+    Value,
+    blur,
+    is_hole,
+    is_number,
+    join,
+    lift,
+    options,
+    text,
+)
+from netguard.scan.languages.python import builtins, formatting, methods, modules, parsing
+from netguard.scan.languages.python.definitions import Definitions
+from netguard.scan.values import UNKNOWN, is_known
+
+_CUSTOMARY_NAMES = {"pd": "pandas", "np": "numpy", "pl": "polars", "plt": "matplotlib"}
+_STARRED = "<*>"
+_PATH = "<sys.path>"
+_LARGEST_REPEAT = 10_000
+
+
+class Python(Definitions):
+    language = "python"
+    natives = builtins.NATIVES | modules.NATIVES
+    missing = UNKNOWN
+
+    def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
+        tree = parsing.parse(source)
+        if tree is None:
+            self.scan.gap(GapKind.PARSE_ERROR) if is_known(source) else self.scan.unknown_code(source)
+            return UNKNOWN
+        scope = self.open_scope(scope, path)
+        if path and scope is not self.main:
+            self.modules[path] = scope
+        outer, self.scope = self.scope, scope
+        try:
+            if len(tree.body) == 1 and isinstance(only := tree.body[0], ast.Expr) and not path:
+                return self._expr(only) if parsing.is_hole_name(only.value) else self.run(only.value)
+            self.block(tree.body)
+        finally:
+            self.scope = outer
+        return scope
+
+    def global_name(self, name: str) -> Value:
+        scope = self.module_scope()
+        if name == "__name__":
+            return "__main__" if scope is self.main or not scope.unit.path else "module"
+        if name == "__file__":
+            return scope.unit.path or UNKNOWN
+        if not is_known(name):
+            return blur(name)
+        starred = [foreign.member(self, ref, name) for ref in options(scope.entries.get(_STARRED)) if ref]
+        for ref in starred:
+            if type(ref) is not Ref or foreign.is_modelled(self, ref):
+                return self._special(ref)
+        if name in builtins.NAMES:
+            return foreign.reference(self, f"builtins.{name}", "builtins")
+        return starred[-1] if starred else foreign.reference(self, _CUSTOMARY_NAMES.get(name, name))
+
+    def library_member(self, ref: Ref, name: str) -> Value:
+        return self._special(foreign.member(self, ref, name))
+
+    def _special(self, found: Value) -> Value:
+        path = found.path if type(found) is Ref else ""
+        return modules.VALUES[path](self) if path in modules.VALUES else found
+
+    def builtin_member(self, value: Value, name: str) -> Value:
+        return methods.member(self, value, name)
+
+    def builtin_method(self, receiver: Value, name: str, call: Call) -> Value:
+        return methods.call_method(self, receiver, name, call)
+
+    def special_method(self, value: Value, name: str, *args: Value) -> Value:
+        """ABSENT unless it is an instance whose class has this method."""
+        found = self.own_member(value, name) if type(value) is Table and value.cls else ABSENT
+        return self.call(found, Call(args)) if type(found) is Bound else ABSENT
+
+    def to_text(self, value: Value) -> Value:
+        found = self.special_method(value, "__str__")
+        return text(value if found is ABSENT else found)
+
+    def elements(self, value: Value) -> Seq:
+        for name in ("__iter__", "__aiter__") if type(value) is Table else ():
+            if (found := self.special_method(value, name)) is not ABSENT:
+                return operations.elements(found)
+        return operations.elements(value)
+
+    def subscript(self, value: Value, key: Value) -> Value:
+        if value is self.variables:
+            return self.variable(key)
+        if type(value) is Ref:
+            return value._replace(path=f"{value.library}.item()") if "received" not in value.state.entries else blur(value)
+        if not isinstance(value, Table):
+            found = operations.item(value, key)
+        elif (found := self.special_method(value, "__getitem__", key)) is ABSENT:
+            by_position = value.items and type(key) is int
+            found = operations.item(self.elements(value), key) if by_position else operations.entry(value, key)
+        return blur(value) if found is ABSENT else found
+
+    def binary(self, operation: type, left: Value, right: Value) -> Value:
+        if type(left) is Table and left.show:
+            left = left.show()
+        if operation is ast.Add and (type(left) is Seq or type(right) is Seq):
+            return operations.chain(self.elements(left), self.elements(right))
+        if operation is ast.BitOr and type(left) is Table:
+            return self.update(self.update(Table({}), left), right)
+        if operation is ast.Mod and isinstance(left, str) and not is_hole(left):
+            return formatting.percent(self, left, right)
+        if operation is ast.Mult and type(right) is int and isinstance(left, str | Seq):
+            return self._repeated(left, right)
+        if type(left) is Seq:
+            return Seq(left.items + ([] if operation in (ast.Sub, ast.BitAnd) else self.elements(right).items), 0)
+        if is_number(left) and is_number(right) or type(left) in (int, float) or type(right) in (int, float):
+            return operations.arithmetic(operation, left, right)
+        if operation is ast.Add:
+            return blur(left, right) if is_hole(left) and is_hole(right) else operations.concatenate([text(left), text(right)])
+        return operations.join_paths(left, right) if operation is ast.Div else blur(left, right)
+
+    def _repeated(self, value: str | Seq, count: int) -> Value:
+        if isinstance(value, str):
+            return value * count if len(value) * count < _LARGEST_REPEAT and not is_hole(value) else blur(value)
+        return Seq(value.items * count) if len(value.items) * count < 100 and value.firm is None else Seq(value.items[:], 0)
+
+    def _formattedvalue(self, node: ast.FormattedValue) -> Value:
+        value = self.run(node.value)
+        conversion = chr(node.conversion) if node.conversion > 0 else None
+        return formatting.field(self, value, conversion, self.run(node.format_spec) if node.format_spec else "")
+
+    def _templatestr(self, node: Any) -> Value:
+        return blur(*[self.run(part.value) for part in node.values if not isinstance(part, ast.Constant)])
+
+    def _tuple(self, node: ast.Tuple) -> Seq:
+        found = self.gather(node.elts)
+        found.kind = type(node).__name__.lower()
+        return found
+
+    _set = _tuple
+
+    def _slice(self, node: ast.Slice) -> Value:
+        return blur(*[self.run(bound) for bound in (node.lower, node.upper, node.step) if bound])
+
+    def _expr(self, node: ast.Expr) -> int:
+        if parsing.is_hole_name(node.value):
+            self.scan.unknown_code(self.run(node.value))
+        return super()._expr(node)
+
+    def _assign(self, node: ast.Assign) -> int:
+        value = self.run(node.value)
+        for target in node.targets:
+            self.assign(target, value)
+        return 0
+
+    def _annassign(self, node: ast.AnnAssign) -> int:
+        if node.value:
+            self.assign(node.target, self.run(node.value))
+        return 0
+
+    def _augassign(self, node: ast.AugAssign) -> int:
+        left, right = self.run(node.target), self.run(node.value)
+        if type(left) is Seq and left.kind != "tuple" and isinstance(node.op, ast.Add | ast.BitOr):
+            self.memory.extend(left, self.charged(self.elements(right)))
+        else:
+            self.assign(node.target, self.operate(node.op, left, right))
+        return 0
+
+    def _with(self, node: ast.With) -> int:
+        for item in node.items:
+            value = lift(self._entered, self.run(item.context_expr))
+            if item.optional_vars:
+                self.assign(item.optional_vars, value)
+        return self.block(node.body)
+
+    def _entered(self, manager: Value) -> Value:
+        if type(manager) is Seq and manager.kind == "generator":
+            return operations.element(manager)
+        found = join(self.special_method(manager, "__enter__"), self.special_method(manager, "__aenter__"))
+        return manager if found is ABSENT else found
+
+    def _assert(self, node: ast.Assert) -> int:
+        self.gather([node.test, node.msg] if node.msg else [node.test])
+        return 0
+
+    def _delete(self, node: ast.Delete) -> int:
+        for target in node.targets:
+            if isinstance(target, ast.Name) and target.id in self.scope.entries:
+                self.set_name(target.id, join(self.scope.entries[target.id], self.global_name(target.id)))
+            elif isinstance(target, ast.Subscript) and type(holder := self.run(target.value)) is Seq:
+                holder.loosen(0)
+        return 0
+
+    def _if(self, node: ast.If) -> int:
+        test = node.test
+        if isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__":
+            if (known := self.truth(self.run(test))) is not None:
+                return self.block(node.body if known else node.orelse)
+        return super()._if(node)
+
+    _asyncwith = _with
+    _asyncfor = Definitions._for
+    _trystar = Definitions._try
+    _typealias = Definitions._pass
+
+    def _import(self, node: ast.Import) -> int:
+        self.point_at(node)
+        for alias in node.names:
+            module = self.import_module(alias.name)
+            first = alias.name.partition(".")[0]
+            self.set_name(alias.asname or first, module if alias.asname or first == alias.name else self.import_module(first))
+        return 0
+
+    def _importfrom(self, node: ast.ImportFrom) -> int:
+        self.point_at(node)
+        dotted = "." * node.level + (node.module or "")
+        for alias in node.names:
+            if alias.name != "*":
+                self.set_name(alias.asname or alias.name, self.imported(dotted, alias.name))
+            elif isinstance(module := self.import_module(dotted), Table):
+                self.update(self.scope, module)
+            else:
+                self.memory.add(self.module_scope(), _STARRED, module)
+        return 0
+
+    def imported(self, module: str, name: str) -> Value:
+        holder = self.import_module(module)
+        if isinstance(holder, Table) and name not in holder.entries:
+            return self.import_module(f"{module.removesuffix('.') if module.strip('.') else module[:-1]}.{name}")
+        return self.member(holder, name)
+
+    def import_module(self, dotted: str) -> Value:
+        names = dotted.lstrip(".").split(".")
+        level = len(dotted) - len(dotted.lstrip("."))
+        if level:
+            folder = os.path.normpath(os.path.join(self.folder(), *[".."] * (level - 1)))
+            found = self._load(folder, [name for name in names if name], Table({}, "module"))
+            return foreign.reference(self, "local") if found is None else found
+        if names[0] not in sys.stdlib_module_names and not libraries.is_described(self.language, names[0]):
+            for folder in self._search_path():
+                if (found := self._load(folder, names, None)) is not None:
+                    return found
+        found = foreign.reference(self, names[0])
+        for name in names[1:]:
+            found = self.member(found, name)
+        return found
+
+    def _search_path(self) -> list[str]:
+        added = [one for item in self.search_path().items for one in options(item) if isinstance(one, str)]
+        script = self.main.unit.path
+        folders = [*added, os.path.dirname(script) if script else self.cwd, self.cwd]
+        return list(dict.fromkeys(self.scan.workspace.resolve(one, self.cwd) for one in folders if is_known(one)))
+
+    def search_path(self) -> Seq:
+        found: Seq = self.modules.setdefault(_PATH, Seq([]))
+        return found
+
+    def _load(self, folder: str, names: list[str], package: Value) -> Value:
+        """None if there is no such local module."""
+        for name in names:
+            folder = os.path.join(folder, name)
+            module = self._load_file(f"{folder}.py") or self._load_file(os.path.join(folder, "__init__.py"))
+            if module is None and self.scan.workspace.is_folder(folder, self.cwd):
+                module = self.modules.setdefault(folder, Table({}, "module"))
+            if module is None:
+                return None
+            if isinstance(package, Table):
+                package.entries.setdefault(name, module)
+            package = module
+        return package
+
+    def _load_file(self, path: str) -> Value:
+        if path not in self.modules:
+            source = self.scan.workspace.read(path, self.cwd)
+            self.modules[path] = None if source is None else self.load_module(source, path)
+        return self.modules[path]
+
+    def dynamic_import(self, name: Value) -> Value:
+        if isinstance(name, str) and is_known(name) and name.strip("."):
+            return self.import_module(name)
+        if blur(name) != UNKNOWN:
+            connections.gap(self, GapKind.DOWNLOADED_CODE)
+        return foreign.reference(self, "unknown")

@@ -1,0 +1,214 @@
+"""Methods and attributes of Python's text, paths, lists and mappings."""
+
+import os
+from collections.abc import Callable
+
+from netguard.scan.abstract import containers, effects, operations
+from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.objects import (
+    ABSENT,
+    Call,
+    Class,
+    Function,
+    Native,
+    Ref,
+    Seq,
+    Table,
+    Value,
+    blur,
+    by_name,
+    is_hole,
+    join,
+    lift,
+    one_text,
+    plain,
+    text,
+    texts,
+)
+from netguard.scan.budget import MAX_SOURCE
+from netguard.scan.languages.python import formatting
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open
+
+Method = Callable[[Expressions, Value, Call], Value]
+
+# These leave a hole as it is, so they can be applied to partly known text.
+_HOLE_SAFE = frozenset(
+    "strip lstrip rstrip lower upper casefold title capitalize swapcase removeprefix removesuffix".split()
+)
+_EXACT = frozenset("endswith find rfind index rindex count isdigit isalpha isalnum islower isupper isspace".split())
+_UNCHANGED = frozenset(
+    "encode decode read getvalue as_posix __str__ get_secret_value expanduser __enter__ result".split()
+)
+_TRANSPARENT = frozenset({"value", "stdout", "text", "content", "output", "buffer"})
+_PATH_PARTS: dict[str, Callable[[str], str]] = {
+    "parent": lambda path: os.path.dirname(path) or ".",
+    "name": os.path.basename,
+    "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
+    "suffix": lambda path: os.path.splitext(path)[1],
+}
+
+
+def member(machine: Expressions, value: Value, name: str) -> Value:
+    if is_hole(value):
+        return blur(value)
+    if name in _TRANSPARENT and isinstance(value, str | int | Seq):
+        return value
+    if isinstance(value, str) and name in _PATH_PARTS:
+        return _PATH_PARTS[name](value) if is_known(value) or name == "parent" else blur(value)
+    if isinstance(value, str) and name == "parents" and is_known(value):
+        parts = value.split("/")
+        return Seq(["/".join(parts[:end]) or "/" for end in range(len(parts) - 1, 0, -1)][:20])
+    if isinstance(value, Table) and name in ("__dict__", "__class__"):
+        return value.cls if name == "__class__" and value.cls else Table(value.entries)
+    if isinstance(value, str | Seq | Table) and name in _methods(value):
+        return Native(lambda call: call_method(machine, value, name, call))
+    return value if type(value) is Function and name == "__wrapped__" else blur(value)
+
+
+def _methods(value: Value) -> dict[str, Method]:
+    return _TEXT if isinstance(value, str) else _LIST if type(value) is Seq else _MAPPING
+
+
+def call_method(machine: Expressions, receiver: Value, name: str, call: Call) -> Value:
+    if isinstance(receiver, str):
+        if name in _UNCHANGED:
+            return receiver
+        if name in _HOLE_SAFE or name in _EXACT:
+            return _real_method(receiver, name, call)
+    elif type(receiver) is Seq or not isinstance(receiver, Table):
+        if name == "result" and type(receiver) is not Ref:
+            return receiver
+        if type(receiver) is not Seq:
+            return ABSENT
+    elif isinstance(receiver, Class) or machine.base_of(receiver) is not None:
+        return ABSENT
+    method = _methods(receiver).get(name)
+    return method(machine, receiver, call) if method else ABSENT
+
+
+def _real_method(value: str, name: str, call: Call) -> Value:
+    if is_hole(value) or (name in _EXACT and not is_known(value)):
+        return value if name in _HOLE_SAFE else UNKNOWN
+    return operations.computed(getattr(value, name), call)
+
+
+def _splitter(name: str) -> Method:
+    def split(_: Expressions, value: str, call: Call) -> Value:
+        try:
+            parts = list(getattr(value, name)(*map(plain, call.args), **{k: plain(v) for k, v in call.named.items()}))
+        except operations.FAILURES:
+            return blur(value)
+        return blur(value) if is_hole(value) else operations.split(value, parts)
+
+    return split
+
+
+def _replace(machine: Expressions, value: str, call: Call) -> Value:
+    if len(call.args) == 1:
+        return _move(machine, value, call)
+    return lift(operations.replace, value, text(call.get(0)), text(call.get(1)), call.get(2, "count", -1))
+
+
+def _move(machine: Expressions, path: str, call: Call) -> Value:
+    if not is_hole(path) or isinstance(call.get(0), str):
+        for target in texts(call.get(0, "target")):
+            effects.write(machine, target, effects.read(machine, path))
+        effects.change(machine, path)
+    return call.get(0, "target", UNKNOWN)
+
+
+def _translate(_: Expressions, value: str, call: Call) -> Value:
+    table = call.get(0)
+    if type(table) is not Table or is_open(value) or not all(type(one) is int for one in table.entries.values()):
+        return blur(value)
+    return operations.computed(lambda: value.translate(table.entries), Call(()))
+
+
+def _format_map(machine: Expressions, value: str, call: Call) -> Value:
+    return formatting.braces(machine, value, Call((), machine.update(Table({}), call.get(0)).entries))
+
+
+def _pad(name: str) -> Method:
+    def pad(_: Expressions, value: str, call: Call) -> Value:
+        fits = type(call.get(0)) is int and call.get(0) < MAX_SOURCE and is_known(value)
+        return operations.computed(getattr(value, name), call) if fits else value if value == OPAQUE else blur(value)
+
+    return pad
+
+
+_TEXT: dict[str, Method] = {
+    **{name: _splitter(name) for name in ("split", "rsplit", "partition", "rpartition")},
+    **{name: _pad(name) for name in ("zfill", "rjust", "ljust")},
+    **{name: lambda _, value, call, name=name: _real_method(value, name, call) for name in _HOLE_SAFE},  # type: ignore[misc]
+    **by_name({
+        "join": lambda m, value, call: lift(lambda items: operations.join_text(value, m.elements(items)), call.get(0)),
+        "format": formatting.braces,
+        "format_map": _format_map,
+        "replace": _replace,
+        "translate": _translate,
+        "splitlines readlines": lambda _, value, call: effects.lines(value),
+        "startswith": lambda _, value, call: lift(operations.starts_with, value, call.get(0)),
+        "communicate": lambda _, value, call: Seq([value, UNKNOWN]),
+        "json": lambda _, value, call: containers.parse_json(value),
+        "strftime isoformat hexdigest hex timestamp": lambda *_: OPAQUE,
+        "joinpath": lambda _, path, call: operations.join_paths(path, *call.args),
+        "resolve absolute": lambda m, path, call: m.scan.workspace.resolve(path, m.cwd),
+        "with_name": lambda _, path, call: operations.join_paths(os.path.dirname(path) or path[:is_hole(path)], call.get(0)),
+        "with_suffix": lambda _, path, call: operations.concatenate([os.path.splitext(path)[0], text(call.get(0))]),
+        "as_uri": lambda _, path, call: f"file://{path}",
+        "read_text read_bytes": lambda m, path, call: effects.read(m, path),
+        "write_text write_bytes": lambda m, path, call: effects.write(m, path, call.get(0, "data")),
+        "unlink rmdir chmod touch symlink_to hardlink_to": lambda m, path, call: effects.change(m, path),
+        "rename": _move,
+        "open": lambda m, path, call: (
+            ABSENT if "://" in one_text(call.get(0)) else effects.open_file(m, path, one_text(call.get(0, "mode", "r")))
+        ),
+    }),
+}
+
+_LIST: dict[str, Method] = by_name({
+    "append add put put_nowait": lambda m, items, call: containers.append(m, items, Call(call.args[:1])),
+    "extend update": lambda m, items, call: m.memory.extend(items, m.charged(m.elements(call.get(0)))),
+    "appendleft": lambda m, items, call: containers.insert(m, items, 0, [call.get(0)]),
+    "insert": lambda m, items, call: containers.insert(m, items, call.get(0), [call.get(1)]),
+    "pop": lambda m, items, call: containers.take(m, items, call.get(0, default=-1)),
+    "popleft get get_nowait send": lambda m, items, call: containers.take(m, items, UNKNOWN),
+    "copy": lambda _, items, call: operations.chain(items),
+    "union": lambda m, items, call: operations.chain(items, *map(m.elements, call.args)),
+    "difference intersection": lambda _, items, call: containers.shuffled(items),
+    "sort remove discard clear rotate": lambda _, items, call: items.loosen(0),
+    "reverse": lambda m, items, call: containers.reverse_in_place(m, items),
+    "index count qsize": lambda *_: OPAQUE,
+    "join task_done empty": lambda *_: UNKNOWN,
+})
+
+
+def _update(machine: Expressions, table: Table, call: Call) -> Table:
+    return machine.update(machine.update(table, call.get(0)), Table(dict(call.named)))
+
+
+def _set_default(machine: Expressions, table: Table, call: Call) -> Value:
+    value = containers.look_up(machine, table, call.get(0), call.get(1))
+    machine.put(table, call.get(0), value)
+    return value
+
+
+def _copy(machine: Expressions, table: Table, call: Call) -> Table:
+    copy = machine.update(Table({}, table.kind, table.cls), table)
+    return machine.update(copy, Table(dict(call.named)))
+
+
+def _get(machine: Expressions, table: Table, call: Call) -> Value:
+    found = containers.look_up(machine, table, call.get(0), call.get(1, "default", call.named.get("fallback")))
+    return join(found, UNKNOWN) if found is None and not table.entries else found
+
+
+_MAPPING: dict[str, Method] = by_name({
+    "get pop": _get,
+    "setdefault": _set_default,
+    "update": _update,
+    "copy model_dump dict _replace _asdict": _copy,
+    "keys": lambda _, table, call: operations.over(table, lambda key, _: key),
+    "values": lambda _, table, call: operations.over(table, lambda _, value: value),
+    "items": lambda _, table, call: operations.over(table, operations.pair),
+})
