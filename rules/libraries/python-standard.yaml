@@ -7,7 +7,7 @@
 #   host port  a host, URL, (host, port) pair, object or connection string, or a list of them
 #   source     a path or a URL          proxy   counts beside the destination     local  given: nothing is dialled
 #   command arguments code              output writes content changes: files
-#   secure     true: port 443, false: 80    mentions  text whose URLs are read    unlessPath  a local path: no default
+#   secure     picks securePort or plainPort   mentions  text whose URLs are read    unlessPath  a local path: no default
 # Settings: scheme and defaultPort where none is written; env and default (a host, `registry:NAME` or `unknown`)
 # where nothing is given; reader (browser, rfc); proxyEnv; client (it returns one, not a response); shell; append;
 # program (put before the command); unlessConnected (no default on a client that has connected).
@@ -110,7 +110,7 @@ xmlrpc.client xmlrpclib:
   miss: m.dumps((URL,))
 logging.handlers:
   calls:
-    HTTPHandler: {host: 0 host, defaultPort: 80, secure: secure 3}
+    HTTPHandler: {host: 0 host, defaultPort: 80, secure: secure 3, securePort: 443}
     SocketHandler DatagramHandler: {host: 0 host, port: 1 port}
     SysLogHandler: {host: 0 address, defaultPort: 514, default: localhost}
     SMTPHandler: {host: 0 mailhost, defaultPort: 25}

@@ -185,7 +185,7 @@ docker:
   miss: m.from_env().containers.list()
 minio:
   calls:
-    Minio: {host: 0 endpoint, defaultPort: 443, secure: secure}
+    Minio: {host: 0 endpoint, defaultPort: 443, secure: secure, plainPort: 80}
   hit: m.Minio(HOST) -> 443
   miss: m.commonconfig.Tags(HOST)
 github:

@@ -29,6 +29,7 @@ _SETTING = re.compile(r"(?:^|[;\s])(host|hostaddr|server|data source|address|por
 _NOT_A_URL = re.compile(r"(?:data|blob|about|file|javascript|mailto):", re.I)
 _QUOTED_SOURCE = re.compile(r"""(?:\bfrom|\battach|\bread_\w{1,20}\(\[?)\s{0,20}['"]([^'"\s]{1,2000})""", re.I)
 _BUCKETS = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://", "hf://")
+_VERBS = frozenset("GET POST PUT PATCH DELETE HEAD OPTIONS".split())  # some clients take one before the URL
 _HOST_KEYS = ("url", "uri", "server", "hostname", "host", "address")
 
 
@@ -48,7 +49,7 @@ def apply(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Table) -
         for quoted in _QUOTED_SOURCE.findall(written):
             _dial_source(machine, rule, quoted)
     if (secure := select(rule, "secure", call)) is not ABSENT:
-        rule = {**rule, "defaultPort": "80" if secure is False else "443"}
+        rule = {**rule, "defaultPort": rule.get("plainPort" if secure is False else "securePort", rule["defaultPort"])}
     if select(rule, "local", call, lambda one: one is not False) is ABSENT and not _names_a_path(machine, rule, call):
         _connect(machine, rule, call, state)
     if machine.touches != touches:
@@ -66,11 +67,13 @@ def _names_a_path(machine: Machine, rule: Rule, call: Call) -> bool:
 
 
 def _connect(machine: Machine, rule: Rule, call: Call, state: Table) -> None:
-    port = select(rule, "port", call, lambda one: isinstance(one, str | int | Ref))
+    port = select(rule, "port", call, lambda one: _is_port(one) or _is_socket_path(one))
     urls = select(rule, "url", call, _is_url)
-    hosts = select(rule, "host", call, _is_place)
+    hosts = select(rule, "host", call, lambda one: _is_place(one) and not (isinstance(one, str) and one.isdigit()))
     if urls is ABSENT and hosts is ABSENT and "url" in rule:
         urls = state.entries.get("holds", "" if "base" in state.entries else ABSENT)
+    if urls is ABSENT and hosts is ABSENT and "url" in rule and call.args and call.args[0] is None:
+        urls = UNKNOWN  # no program means to do that, so more likely its value was lost sight of
     if urls is ABSENT and hosts is ABSENT and not ("unlessConnected" in rule and "received" in state.entries):
         _connect_by_default(machine, rule, call, port)
     for url in _flattened(urls):
@@ -92,9 +95,13 @@ def _connect_by_default(machine: Machine, rule: Rule, call: Call, port: Value) -
         machine.scan.registry(default.removeprefix(REGISTRY_PREFIX))
     elif ("url" in rule or "host" in rule) and may_hide_options(call):
         gap(machine, GapKind.COMPUTED_DESTINATION)
-    elif default and not (isinstance(port, str) and "/" in port):  # a path in the place of a port is a Unix socket
+    elif default and not _is_socket_path(port):
         dial_host(machine, rule, default, port)
     return None
+
+
+def _is_socket_path(value: Value) -> bool:
+    return isinstance(value, str) and "/" in value and "://" not in value
 
 
 def _is_url(value: Value) -> bool:
@@ -141,8 +148,8 @@ def dial_url(machine: Machine, rule: Rule, url: str, port: Value = ABSENT) -> No
         gap(machine, GapKind.COMPUTED_DESTINATION)
     elif not _NOT_A_URL.match(url):
         reader = _READERS.get(rule.get("reader", ""), UrlReader.EITHER)
-        scheme = None if url.startswith(("/", ".")) else rule.get("scheme")
-        for number in texts(port) or [None]:
+        scheme = None if url.startswith(("/", ".")) or url.upper() in _VERBS else rule.get("scheme")
+        for number in [one for one in texts(port) if not is_hole(one) or one not in url] or [None]:
             found = endpoints.read_url(url, scheme, endpoints.read_port(number), reader)
             effects.report(machine, found)
         if "proxyEnv" in rule:

@@ -54,6 +54,8 @@ def apply(machine: Machine, rule: Rule, call: Call) -> Value:
     content = select(rule, "content", call)
     if "source" in rule:
         content = read(machine, select(rule, "source", call))
+    if content is not ABSENT and not isinstance(content, str | Alt):
+        content = blur(content)
     for path in texts(select(rule, "writes", call)):
         write(machine, path, blur(*call.values()) if content is ABSENT else content, append="append" in rule)
     for place in rule.get("changes", ()):
@@ -76,7 +78,7 @@ def _start(machine: Machine, rule: Rule, call: Call) -> Value:
 
     def start(first: Value, more: Value) -> Value:
         words = [*rule.get("program", "").split(), *(first.items if type(first) is Seq else [first])]
-        if words == [None]:
+        if words == [None] or (type(first) is Seq and not first.items):
             return UNKNOWN
         words += [] if more is ABSENT else machine.elements(more).items
         if in_shell or (rule.get("shell") == "line" and len(words) == 1):

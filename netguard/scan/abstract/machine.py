@@ -246,7 +246,7 @@ class Machine(ABC):
             callee.instance = instance = Table({}, "instance", callee)
             self.construct(callee, instance, call)
             return instance
-        if kind is Table and type(found := self.own_member(callee, "__call__")) is Bound:
+        if kind is Table and callee.kind == "instance" and (found := self.own_member(callee, "__call__")) is not ABSENT:
             return self.call(found, call)
         return None if callee is None else self.call_foreign(callee, name, call)
 

@@ -158,6 +158,11 @@ def item(value: Value, index: Value) -> Value:
     return blur(value)
 
 
+def item_or_hole(value: Value, index: Value) -> Value:
+    found = item(value, index)
+    return blur(value) if found is ABSENT else found
+
+
 def sliced(value: Value, start: Value = None, stop: Value = None, step: Value = None) -> Value:
     exact = all(bound is None or type(bound) is int for bound in (start, stop, step)) and step != 0
     forwards = exact and step is None and (start or 0) >= 0

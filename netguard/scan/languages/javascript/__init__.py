@@ -1,0 +1,12 @@
+"""The JavaScript and TypeScript front end."""
+
+from netguard.scan.abstract.objects import Unit
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.languages.javascript import parsing
+from netguard.scan.languages.javascript.interpreter import JavaScript
+
+
+def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
+    unit = Unit(JavaScript.script_path(scan, invocation), parsing.Spans(source).of)
+    return JavaScript(scan, invocation, unit, len(source)).run_main(source)

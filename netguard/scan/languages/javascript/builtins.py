@@ -1,0 +1,209 @@
+"""JavaScript's global functions and objects."""
+
+import ast
+import base64
+import functools
+import urllib.parse
+from collections.abc import Callable
+from typing import Any
+
+from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.objects import (
+    Bound,
+    Call,
+    Function,
+    Native,
+    Scope,
+    Seq,
+    Table,
+    Value,
+    blur,
+    by_name,
+    is_hole,
+    join,
+    lift,
+    text,
+)
+from netguard.scan.budget import MAX_ALTERNATIVES
+from netguard.scan.languages.javascript import imports, methods, strings
+from netguard.scan.values import OPAQUE, UNKNOWN
+
+Model = Callable[[Any, Call], Value]
+
+CONNECTING = frozenset("fetch Request WebSocket WebTransport EventSource XMLHttpRequest navigator".split())
+LOCAL = frozenset(
+    """console JSON Math Date Object Array String Number Boolean Symbol BigInt Map Set WeakMap WeakSet WeakRef Promise
+    Proxy Reflect RegExp Function Error TypeError RangeError SyntaxError AggregateError URL URLSearchParams Headers
+    Response FormData Blob File Buffer TextEncoder TextDecoder AbortController AbortSignal Intl crypto performance
+    Uint8Array ArrayBuffer DataView ReadableStream Event CustomEvent EventTarget MessageEvent DOMParser document
+    localStorage sessionStorage atob btoa eval require structuredClone parseInt parseFloat isNaN isFinite encodeURI
+    decodeURI encodeURIComponent decodeURIComponent escape unescape setTimeout setInterval setImmediate clearTimeout
+    clearInterval queueMicrotask alert prompt describe it test expect beforeEach afterEach jest vi NaN Infinity""".split()
+)
+
+
+def keys(machine: Expressions, value: Value) -> Seq:
+    return _listing(machine, value, lambda key, _: key)
+
+
+def _listing(machine: Expressions, value: Value, pick: Callable[[Value, Value], Value]) -> Seq:
+    def once(one: Value) -> Seq:
+        if type(one) is Seq:
+            return Seq([pick(*entry) for entry in methods.numbered(one)], one.firm)
+        return operations.over(UNKNOWN if one is machine.variables else one, pick)
+
+    return operations.elements(lift(once, value))
+
+
+def assign(machine: Expressions, call: Call) -> Value:
+    target = call.get(0)
+    for source in call.args[1:]:
+        if isinstance(target, Table):
+            machine.update(target, source)
+        else:
+            for key, value in machine.update(Table({}), source).entries.items():
+                machine.put(target, key, value)
+    return target
+
+
+def _promise(machine: Expressions, call: Call) -> Value:
+    results: list[Value] = []
+    settle = Native(lambda given: results.append(given.get(0)))
+    machine.call(call.get(0), Call([settle, Native(lambda _: None)]))
+    return join(*results) if results else UNKNOWN
+
+
+def _settled(machine: Expressions, call: Call) -> Seq:
+    items = machine.elements(call.get(0))
+    return Seq([Table({"status": UNKNOWN, "value": one, "reason": UNKNOWN}) for one in items.items], items.firm)
+
+
+def _counted(length: Value) -> Seq:
+    return Seq([None] * length) if type(length) is int and length <= MAX_ALTERNATIVES else Seq([UNKNOWN], 0)
+
+
+def _array_from(machine: Expressions, call: Call) -> Seq:
+    source = call.get(0)
+    counted = type(source) is Table and "length" in source.entries
+    items = _counted(source.entries["length"]) if counted else operations.chain(machine.elements(source))
+    return methods.visit(machine, items, Call(call.args[1:])) if len(call.args) > 1 else items
+
+
+def _set(machine: Expressions, call: Call) -> Seq:
+    found = operations.chain(machine.elements(call.get(0, default=Seq([]))))
+    found.kind = "set"
+    return found
+
+
+def _timer(machine: Expressions, call: Call, skipped: int = 1) -> Value:
+    """The callback runs later, so again when the program has ended."""
+    run = functools.partial(machine.call, call.get(0), Call(call.args[1 + skipped :]))
+    machine.memory.maybe(run)
+    if type(call.get(0)) in (Function, Bound) and not machine.speculating:
+        machine.later[getattr(call.get(0), "function", call.get(0)).node] = run
+    return OPAQUE
+
+
+def _function(machine: Expressions, call: Call) -> Value:
+    parameters = operations.join_text(",", Seq(list(call.args[:-1])))
+    body = text(call.args[-1]) if call.args else ""
+    scope = Scope(None, machine.scope.unit)
+
+    def once(names: str, source: str) -> Value:
+        return machine.evaluate_text(source if is_hole(source) else f"(function ({names}) {{\n{source}\n}})", scope)
+
+    return lift(once, parameters, body)
+
+
+def _decode(value: str, encoding: str = "utf8") -> object:
+    if isinstance(value, tuple):
+        return bytes(value)
+    if encoding.startswith("base64"):
+        return base64.urlsafe_b64decode(value.replace("+", "-").replace("/", "_") + "==")
+    return bytes.fromhex(value) if encoding == "hex" else value
+
+
+def _buffer(_: Expressions, call: Call) -> Value:
+    is_text = isinstance(call.get(0), str) and call.get(1) in (None, "utf8", "utf-8")
+    return call.get(0) if is_text else operations.computed(_decode, call)
+
+
+def _encoded(_: Expressions, call: Call) -> Value:
+    found = operations.computed(lambda value: urllib.parse.quote(str(value), safe="!*'()"), call)
+    return lift(lambda one: OPAQUE if is_hole(one) else one, found)
+
+
+def _type_of(_: Expressions, call: Call) -> Value:
+    def once(value: Value) -> str:
+        if isinstance(value, str) and not is_hole(value):
+            return "string"
+        return "object" if type(value) in (Table, Seq) else "function" if type(value) is Function else UNKNOWN
+
+    return lift(once, call.get(0))
+
+
+def _default_export(_: Expressions, call: Call) -> Value:
+    return lift(lambda one: one.entries.get("default", one) if isinstance(one, Table) else one, call.get(0))
+
+
+def _to_json(machine: Expressions, call: Call) -> Value:
+    """A string in double quotes is the usual way to quote a word for the shell."""
+    return lift(lambda one: f'"{one}"' if isinstance(one, str) and '"' not in one else blur(one), call.get(0))
+
+
+def _number(_: Expressions, call: Call) -> Value:
+    return operations.numeric(lambda value, *base: int(value, *base) if isinstance(value, str) else int(value), call)
+
+
+def first(_: Expressions, call: Call) -> Value:
+    return call.get(0)
+
+
+NATIVES: dict[str, Model] = by_name(
+    {
+        "<typeof>": _type_of,
+        "<default>": _default_export,
+        "<callee>": lambda m, _: m.frame.function,
+        "<step>": lambda _, call: lift(functools.partial(operations.arithmetic, ast.Add), *call.args),
+        "<+> Number parseInt Number.parseInt Math.floor Math.trunc": _number,
+        "Math.random Math.round Math.ceil Math.min Math.max Date.now parseFloat crypto.randomUUID": lambda *_: OPAQUE,
+        "<assign> Object.assign": assign,
+        "Object.freeze Object.seal Promise.resolve structuredClone encodeURI Proxy": first,
+        "Object.create": lambda m, call: m.update(Table({}), call.get(0)),
+        "Object.keys": lambda m, call: keys(m, call.get(0)),
+        "Object.values": lambda m, call: _listing(m, call.get(0), lambda _, value: value),
+        "Object.entries": lambda m, call: _listing(m, call.get(0), operations.pair),
+        "Object.fromEntries": lambda m, call: m.update(Table({}), m.elements(call.get(0))),
+        "Reflect.get": lambda m, call: lift(m.subscript, call.get(0), call.get(1)),
+        "Reflect.apply": lambda m, call: methods.apply(m, call.get(0), Call(call.args[1:])),
+        "Reflect.construct": lambda m, call: methods.apply(m, call.get(0), Call([None, call.get(1)])),
+        "Map WeakMap": lambda m, call: m.update(Table({}, "map"), m.elements(call.get(0))),
+        "Set WeakSet Uint8Array": _set,
+        "Array": lambda _, call: _counted(call.get(0)) if len(call.args) == 1 else Seq(list(call.args)),
+        "Array.of": lambda _, call: Seq(list(call.args)),
+        "Array.from Array.fromAsync": _array_from,
+        "Array.isArray": lambda _, call: lift(lambda one: UNKNOWN if is_hole(one) else type(one) is Seq, call.get(0)),
+        "Promise": _promise,
+        "Promise.all": lambda m, call: m.elements(call.get(0)),
+        "Promise.allSettled": _settled,
+        "Promise.any Promise.race": lambda m, call: operations.element(m.elements(call.get(0))),
+        "String": lambda m, call: m.to_text(call.get(0, default="")),
+        "Boolean": lambda m, call: UNKNOWN if (known := m.truth(call.get(0))) is None else known,
+        "String.fromCharCode String.fromCodePoint": lambda _, call: strings.characters(call),
+        "String.raw": lambda _, call: strings.raw(call, text),
+        "RegExp": lambda _, call: strings.pattern(call.get(0), call.get(1)),
+        "JSON.parse": lambda _, call: containers.parse_json(call.get(0)),
+        "JSON.stringify": _to_json,
+        "atob": lambda _, call: operations.computed(lambda value: _decode(value, "base64"), call),
+        "Buffer Buffer.from buffer.Buffer.from": _buffer,
+        "encodeURIComponent querystring.escape": _encoded,
+        "decodeURIComponent decodeURI unescape": lambda _, call: lift(urllib.parse.unquote, text(call.get(0))),
+        "URLSearchParams querystring.stringify": lambda *_: OPAQUE,
+        "setTimeout setInterval timers.setInterval": _timer,
+        "setImmediate queueMicrotask process.nextTick": lambda m, call: _timer(m, call, 0),
+        "eval": lambda m, call: lift(lambda source: m.evaluate_text(source, m.scope), text(call.get(0))),
+        "Function": _function,
+        "require": imports.require,
+    }
+)

@@ -1,0 +1,53 @@
+"""`require` and `import`: local files are followed, and packages are libraries."""
+
+import os
+import re
+
+from netguard.model import GapKind
+from netguard.scan import endpoints
+from netguard.scan.abstract import connections, containers, effects, foreign
+from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.objects import Call, Value, lift, text
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, known_prefix
+
+_ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".tsx", ".jsx", ".json", "/index.js", "/index.ts")
+_PACKAGE = re.compile(r"(?:node:|npm:|jsr:|bun:)?((?:@[^/]*/)?[^/@]*)")
+
+
+def require(machine: Expressions, call: Call) -> Value:
+    return lift(lambda name: _module(machine, name), text(call.get(0)))
+
+
+def _module(machine: Expressions, name: str) -> Value:
+    name = name.removeprefix("file://")
+    if endpoints.has_scheme(name):
+        connections.dial_url(machine, {"reader": "browser"}, name)
+        connections.gap(machine, GapKind.DOWNLOADED_CODE)
+        return DOWNLOADED
+    if name.startswith("data:") or not known_prefix(name):
+        connections.gap(machine, GapKind.DOWNLOADED_CODE if DOWNLOADED in name else GapKind.COMPUTED_COMMAND)
+        return UNKNOWN
+    if name.startswith((".", "/")):
+        found = _local(machine, os.path.normpath(os.path.join(machine.folder(), name))) if is_known(name) else None
+        return foreign.reference(machine, "local") if found is None else found
+    if name.startswith("npm:"):
+        machine.locate()
+        machine.scan.registry("npm")
+    if name == "dotenv/config":
+        effects.load_dotenv(machine, None)
+    package = found[1] if (found := _PACKAGE.match(name)) else name
+    return foreign.reference(machine, package.replace(".", "_"), package)
+
+
+def _local(machine: Expressions, stem: str) -> Value:
+    """None if there is no such file. TypeScript imports `a.ts` as `a.js`."""
+    for path in [*(stem + ending for ending in _ENDINGS), re.sub(r"js$", "ts", stem)]:
+        if path in machine.modules:
+            return machine.modules[path]
+        if path.endswith((".json", ".node", ".css")):
+            if machine.scan.workspace.exists(path, machine.cwd):
+                return containers.parse_json(effects.read(machine, path))
+        elif (source := machine.scan.workspace.read(path, machine.cwd)) is not None:
+            machine.modules[path] = machine.load_module(source, path)
+            return machine.modules[path]
+    return None

@@ -1,0 +1,317 @@
+"""JavaScript's scopes, functions, classes and operators."""
+
+import ast
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from netguard.model import GapKind
+from netguard.scan.abstract import foreign, operations
+from netguard.scan.abstract.machine import BASE
+from netguard.scan.abstract.objects import (
+    ABSENT,
+    Bound,
+    Call,
+    Class,
+    Function,
+    Native,
+    Ref,
+    Scope,
+    Seq,
+    Table,
+    Unset,
+    Value,
+    blur,
+    is_hole,
+    is_number,
+    join,
+    lift,
+    options,
+    text,
+    truth,
+)
+from netguard.scan.abstract.statements import ALWAYS, BREAK, Interpreter
+from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, parsing, strings, urls
+from netguard.scan.languages.javascript.declarations import Lowering
+from netguard.scan.values import UNKNOWN, is_known
+
+_FIELDS = "<fields>"
+_ROOTS = frozenset({"globalThis", "global", "window", "self"})
+_SAME_MODULE = frozenset({"default", "promises", "posix"})
+
+
+class JavaScript(Interpreter):
+    language = "javascript"
+    natives = builtins.NATIVES | modules.NATIVES | urls.NATIVES
+    missing = None
+
+    def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
+        encoded = parsing.encode(source)
+        root = parsing.parse(encoded)
+        if root.has_error:
+            self.scan.gap(GapKind.PARSE_ERROR) if is_known(source) else self.scan.unknown_code(source)
+        try:
+            program = Lowering(encoded).program(root)
+        except (AttributeError, IndexError):
+            if root.has_error:  # a part that the grammar requires is missing
+                return UNKNOWN
+            raise
+        inner = self.open_scope(scope, path)
+        module = self._start_module(inner, path) if inner is self.main or scope is None else None
+        outer, self.scope = self.scope, inner
+        try:
+            inner.entries.update({name: None for name in program.names if name not in inner.entries})
+            if module is None and len(program.body) == 1 and isinstance(only := program.body[0], ast.Expr):
+                return self.run(only.value)
+            self.block(program.body)
+        finally:
+            self.scope = outer
+        return module.entries["exports"] if module else UNKNOWN
+
+    def _start_module(self, scope: Scope, path: str | None) -> Table:
+        exports = Table({})
+        module = Table({"exports": exports})
+        scope.entries.update({"module": module, "<module>": module, "exports": exports})
+        if path:
+            self.modules[path] = exports
+        return module
+
+    def point_at(self, node: ast.AST) -> None:
+        if getattr(node, "span", None):
+            super().point_at(node)
+
+    def global_name(self, name: str) -> Value:
+        if name in modules.VALUES:
+            return modules.VALUES[name](self)
+        if not is_known(name):
+            return blur(name)
+        root = foreign.reference(self, "globalThis")
+        if name in _ROOTS or name == "this":
+            return root
+        if name in builtins.CONNECTING or f"globalThis.{name}" in root.state.entries:
+            return foreign.member(self, root, name)
+        return foreign.reference(self, name, "builtins" if name in builtins.LOCAL or name[0] == "<" else None)
+
+    def library_member(self, ref: Ref, name: str) -> Value:
+        if ref.path == "globalThis":
+            return self.global_name(name)
+        if name in _SAME_MODULE and ref.path == ref.library.replace(".", "_"):
+            return ref
+        path = f"{ref.path}.{name}"
+        return modules.VALUES[path](self) if path in modules.VALUES else foreign.member(self, ref, name)
+
+    def set_name(self, name: str, value: Value) -> None:
+        scope = self.scope
+        while name not in scope.entries and scope.parent is not None:
+            scope = scope.parent
+        self.memory.store(scope, name, value)
+
+    def builtin_member(self, value: Value, name: str) -> Value:
+        return methods.member(self, value, name)
+
+    def builtin_method(self, receiver: Value, name: str, call: Call) -> Value:
+        return methods.call_method(self, receiver, name, call)
+
+    def call_member(self, member: Value, receiver: Table, call: Call) -> Value:
+        return self.call(lift(lambda one: Bound(one, receiver) if type(one) is Function else one, member), call)
+
+    def truth(self, value: Value) -> bool | None:
+        return True if isinstance(value, Seq | Table) else truth(value)
+
+    def to_text(self, value: Value) -> Value:
+        if type(value) is Seq:
+            return operations.join_text(",", value)
+        if type(value) is Table and type(own := self.own_member(value, "toString")) in (Function, Bound):
+            return text(self.call_member(own, value, Call(())))
+        return text(value)
+
+    def elements(self, value: Value) -> Seq:
+        if type(value) is Table and value.kind == "map":
+            return operations.over(value, operations.pair)
+        return operations.elements(value)
+
+    def subscript(self, value: Value, key: Value) -> Value:
+        if isinstance(key, str) and (is_known(key) or isinstance(value, Ref | Table)) and not key.isdigit():
+            return self.member(value, key)
+        if isinstance(value, Table):
+            found = operations.entry(value, key)
+            return self.member(value, str(key)) if found is ABSENT else found
+        found = operations.item(value, int(key[:9]) if isinstance(key, str) and key.isdecimal() else key)
+        return None if found is ABSENT else found
+
+    def binary(self, operation: type, left: Value, right: Value) -> Value:
+        if operation is not ast.Add or (is_number(left) and is_number(right)):
+            return operations.arithmetic(operation, left, right)
+        if (is_hole(left) or left is None) and (is_hole(right) or is_number(right)):
+            return blur(left, right)
+        return operations.concatenate([self.to_text(left), self.to_text(right)])
+
+    def assign(self, target: ast.AST, value: Value) -> None:
+        if isinstance(target, nodes.Default):
+            self.assign(target.target, self._unless_missing(value, target.value))
+        elif isinstance(target, nodes.Members):
+            taken = []
+            for key, inner in target.pairs:
+                if key is None:
+                    rest = self.update(Table({}), value).entries
+                    self.assign(inner, Table({name: one for name, one in rest.items() if name not in taken}))
+                else:
+                    taken.append(self.run(key))
+                    self.assign(inner, lift(self.subscript, value, taken[-1]))
+        else:
+            super().assign(target, value)
+
+    def put_entry(self, table: Table, key: Value, value: Value, *, certain: bool) -> None:
+        if table.kind == "url":
+            key, value = urls.before_setting(self, table, key, value)
+        super().put_entry(table, key, value, certain=certain)
+
+    def _unless_missing(self, value: Value, default: ast.expr) -> Value:
+        kept = [one for one in options(value) if one is not None and type(one) is not Unset]
+        settled = len(kept) == len(options(value)) and not any(map(is_hole, kept))
+        return self.otherwise(value, kept, default, settled)
+
+    def _coalesce(self, node: nodes.Coalesce) -> Value:
+        return self._unless_missing(self.run(node.left), node.right)
+
+    def _default(self, node: nodes.Default | nodes.Members) -> Value:
+        return UNKNOWN  # a pattern where a value belongs, in code that did not parse
+
+    _members = _default
+
+    def _sequence(self, node: nodes.Sequence) -> Value:
+        return [self.run(part) for part in node.parts][node.result]
+
+    def _namedexpr(self, node: ast.NamedExpr) -> Value:
+        value = self.run(node.value)
+        self.point_at(node)
+        self.assign(node.target, value)
+        return value
+
+    def _unreadable(self, node: nodes.Unreadable) -> Value:
+        self.scan.unknown_code(node.text)
+        return UNKNOWN
+
+    def _pattern(self, node: nodes.Pattern) -> Value:
+        return strings.pattern(node.source, node.flags)
+
+    def _import(self, node: nodes.Import) -> Value:
+        name = self.run(node.source)
+        self.point_at(node)
+        return imports.require(self, Call([name]))
+
+    def _closure(self, node: nodes.Closure) -> Function:
+        return self.define(Function(node, self.scope, "property" if node.form == "property" else "plain"))
+
+    def run_body(self, function: Function, call: Call) -> Value:
+        node, names = function.node, self.scope.entries
+        names.update(dict.fromkeys(node.names))
+        given = Seq(list(call.args)) if call.rest is ABSENT else Seq([*call.args, call.rest], len(call.args))
+        if node.form != "arrow":
+            names["this"] = UNKNOWN if self.frame.this is ABSENT else self.frame.this
+            names.setdefault("arguments", given)
+            if function.owner:
+                names["super"] = self._parent(function.owner, names["this"])
+        self.assign(node.parameters, given)
+        return self.result(self.block(node.body))
+
+    def _parent(self, owner: Class, this: Value) -> Value:
+        if not owner.bases or not isinstance(this, Table):
+            return UNKNOWN
+        proxy = Table({BASE: self.base_of(this) or UNKNOWN}, "instance")
+        for cls in reversed(owner.lineage()[1:]):
+            self.step(len(cls.entries) >> 3)
+            proxy.entries.update({key: Bound(one, this) for key, one in cls.entries.items() if type(one) is Function})
+        proxy.entries["__call__"] = Native(lambda call: self._construct_parent(owner, this, call))
+        return proxy
+
+    def _prototype(self, node: nodes.Prototype) -> Class:
+        cls = Class({}, list(options(self.run(node.base))) if node.base else [])
+        scope = Scope(self.scope, self.scope.unit)
+        scope.entries[node.name] = cls
+        for key, closure in [*node.methods, (ast.Constant(_FIELDS), node.fields)]:
+            function = Function(closure, scope, "property" if closure.form == "property" else "plain")
+            function.owner = cls
+            name = operations.as_key(self.run(key))
+            cls.entries[name] = function if name == _FIELDS else self.define(function)
+            if name in ("<setter>", UNKNOWN) or (cls.foreign_bases() and name != "constructor"):
+                self.escaped.add(closure)
+        if node.statics.body:
+            self.call(Bound(Function(node.statics, scope), cls), Call(()))
+        return cls
+
+    def construct(self, cls: Class, instance: Table, call: Call) -> None:
+        instance.entries.setdefault("constructor", cls)
+        own = cls.entries.get("constructor")
+        if own is None or not cls.bases:
+            self._construct_parent(cls, instance, call)
+        if type(own) is Function:
+            self.call(Bound(own, instance), call)
+
+    def _construct_parent(self, cls: Class, instance: Table, call: Call) -> None:
+        """Fields are set once the parent's constructor has run."""
+        for base in cls.bases:
+            if isinstance(base, Class):
+                self.construct(base, instance, call)
+            else:
+                self.memory.store(instance, BASE, self.call(base, call))
+        if type(fields := cls.entries.get(_FIELDS)) is Function and fields.node.body:
+            self.call(Bound(fields, instance), Call(()))
+
+    def _new(self, node: nodes.New) -> Value:
+        callee, call = self.run(node.func), self.call_arguments(node)
+        self.point_at(node)
+        if type(callee) is not Function:
+            return self.call(callee, call)
+        instance = Table({}, "instance", methods.prototype_of(self, callee))
+        result = self.call(Bound(callee, instance), call)
+        return result if isinstance(result, Table | Function | Ref) else instance
+
+    def _call(self, node: ast.Call) -> Value:
+        if not isinstance(function := node.func, ast.Subscript):
+            return super()._call(node)
+        receiver, key, call = self.run(function.value), self.run(function.slice), self.call_arguments(node)
+        self.point_at(node)
+
+        def once(name: Value) -> Value:
+            if isinstance(name, str) and is_known(name):
+                return self.method(receiver, name, call)
+            return self.call(lift(self.subscript, receiver, name), call)
+
+        return lift(once, key)
+
+    def _scoped(self, entries: dict[str, Any], run: Callable[[], int]) -> int:
+        outer, self.scope = self.scope, Scope(self.scope, self.scope.unit)
+        self.scope.entries = entries
+        try:
+            return run()
+        finally:
+            self.scope = outer
+
+    def _block(self, node: nodes.Block) -> int:
+        return self._scoped(dict.fromkeys(node.names), lambda: self.block(node.body))
+
+    def _each(self, node: nodes.Each) -> int:
+        source = self.run(node.source)
+
+        def once(value: Value) -> int:
+            self.assign(node.target, value)
+            return self.block(node.body)
+
+        items = builtins.keys(self, source) if node.keys else self.elements(source)
+        return self.loop(items, lambda value: self._scoped(dict.fromkeys(node.names), lambda: once(value)))
+
+    def _loop(self, node: nodes.Loop) -> int:
+        def once() -> int:
+            copies = {name: self.lookup(name) for name in node.names}
+            flow = self._scoped(copies, lambda: self.block(node.body))
+            for name, value in copies.items():
+                self.set_name(name, value)
+            self.run(node.update)
+            return flow
+
+        return self.repeat(node.test, once)
+
+    def _switch(self, node: nodes.Switch) -> int:
+        flows = [self.memory.maybe(functools.partial(self.block, case)) for case in node.cases]
+        return functools.reduce(int.__or__, flows, 0) & ~(BREAK | ALWAYS)

@@ -1,0 +1,73 @@
+"""Source to syntax tree, and the text of literals."""
+
+import bisect
+import functools
+import itertools
+import re
+from typing import Any
+
+import tree_sitter
+import tree_sitter_typescript
+
+_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))", re.S)
+_SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"} | dict.fromkeys(
+    ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
+)
+
+
+@functools.cache
+def _grammar(*, jsx: bool) -> tree_sitter.Language:
+    module = tree_sitter_typescript
+    return tree_sitter.Language(module.language_tsx() if jsx else module.language_typescript())
+
+
+def parse(source: bytes) -> tree_sitter.Node:
+    """As TypeScript, which covers JavaScript; failing that, with JSX."""
+    root = tree_sitter.Parser(_grammar(jsx=False)).parse(source).root_node
+    if root.has_error and (b"</" in source or b"/>" in source):
+        with_jsx = tree_sitter.Parser(_grammar(jsx=True)).parse(source).root_node
+        return root if with_jsx.has_error else with_jsx
+    return root
+
+
+def encode(source: str) -> bytes:
+    return source.encode(errors="replace")
+
+
+def unescape(written: str) -> str:
+    return _ESCAPE.sub(_character, written) if "\\" in written else written
+
+
+def _character(found: re.Match[str]) -> str:
+    if found[5]:
+        return _SIMPLE.get(found[5], found[5])
+    return chr(int(found[4], 8) if found[4] else int(found[1] or found[2] or found[3], 16))
+
+
+def number(written: str) -> int | float:
+    written = written.replace("_", "").removesuffix("n")[:40]
+    try:
+        return int(written, 0)
+    except ValueError:
+        pass
+    try:
+        return float(written)
+    except ValueError:
+        return 0
+
+
+class Spans:
+    """The parser counts bytes."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @functools.cached_property
+    def _starts(self) -> list[int]:
+        return [0, *itertools.accumulate(map(len, map(encode, self._source)))]
+
+    def of(self, node: Any) -> tuple[int, int]:
+        start, end = node.span
+        if self._source.isascii():
+            return start, end
+        return bisect.bisect_left(self._starts, start), bisect.bisect_left(self._starts, end)
