@@ -3,7 +3,7 @@
 import re
 
 from netguard.model import REGISTRY_PREFIX, GapKind
-from netguard.scan import endpoints
+from netguard.scan import endpoints, proxies
 from netguard.scan.abstract import effects
 from netguard.scan.abstract.libraries import Rule
 from netguard.scan.abstract.machine import Machine
@@ -149,19 +149,11 @@ def dial_url(machine: Machine, rule: Rule, url: str, port: Value = ABSENT) -> No
     elif not _NOT_A_URL.match(url):
         reader = _READERS.get(rule.get("reader", ""), UrlReader.EITHER)
         scheme = None if url.startswith(("/", ".")) or url.upper() in _VERBS else rule.get("scheme")
-        for number in [one for one in texts(port) if not is_hole(one) or one not in url] or [None]:
+        for number in [one for one in texts(port) if not is_hole(one) or one not in url] or [""]:
             found = endpoints.read_url(url, scheme, endpoints.read_port(number), reader)
             effects.report(machine, found)
-        if "proxyEnv" in rule:
-            _dial_proxy_variables(machine, url)
-
-
-def _dial_proxy_variables(machine: Machine, url: str) -> None:
-    scheme = "https" if url[:5].lower() == "https" else "http"
-    for name in (f"{scheme}_proxy", f"{scheme.upper()}_PROXY", "all_proxy", "ALL_PROXY"):
-        if type(value := machine.variable(name)) is not Unset:
-            return _dial_proxy(machine, value)
-    return None
+        if "proxyEnv" in rule and not machine.speculating:
+            proxies.report(machine.scan, effects.environment(machine), url, scheme=scheme)
 
 
 def _dial_source(machine: Machine, rule: Rule, source: Value) -> None:
@@ -214,9 +206,9 @@ def _dial_text(machine: Machine, rule: Rule, written: str, port: Value) -> None:
             name, _, number = host.replace("=", "").partition("\\")[0].rpartition(",")
             dial_host(machine, rule, *((name, number) if number.isdigit() else (host.replace("=", ""), port)))
     elif written and not written.startswith(("/", ".", "\0", "unix:", ":memory:", "sqlite:", "file:", "<")):
-        for number in texts(port) or [rule.get("defaultPort")]:
+        for number in texts(port) or [rule.get("defaultPort", "")]:
             scheme = rule.get("scheme")
-            if number is None and scheme and is_known(written):
+            if not number and scheme and is_known(written):
                 dial_url(machine, rule, f"[{written}]" if written.count(":") > 1 and "[" not in written else written)
             else:
                 host = written.partition("/")[0]

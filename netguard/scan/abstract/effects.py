@@ -29,7 +29,7 @@ from netguard.scan.abstract.objects import (
 )
 from netguard.scan.abstract.selection import option, select
 from netguard.scan.budget import MAX_ALTERNATIVES
-from netguard.scan.invocation import Invocation
+from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
 
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^"'\n]*)""", re.M)
@@ -52,12 +52,13 @@ def apply(machine: Machine, rule: Rule, call: Call) -> Value:
     if "writes" not in rule and "changes" not in rule:
         return ABSENT
     content = select(rule, "content", call)
-    if "source" in rule:
-        content = read(machine, select(rule, "source", call))
     if content is not ABSENT and not isinstance(content, str | Alt):
         content = blur(content)
     for path in texts(select(rule, "writes", call)):
-        write(machine, path, blur(*call.values()) if content is ABSENT else content, append="append" in rule)
+        if "source" in rule:
+            copy(machine, select(rule, "source", call), path)
+        else:
+            write(machine, path, blur(*call.values()) if content is ABSENT else content, append="append" in rule)
     for place in rule.get("changes", ()):
         for path in texts(select({"changes": [place]}, "changes", call)):
             change(machine, path)
@@ -88,14 +89,20 @@ def _start(machine: Machine, rule: Rule, call: Call) -> Value:
     return lift(start, command, extra)
 
 
-def _surroundings(machine: Machine, call: Call) -> Invocation:
+def environment(machine: Machine, given: Value = None) -> Environment:
+    """A child is taken to inherit every variable, even where it is `given` a set of its own."""
     entries = dict(machine.variables.entries)
-    for table in options(option(call, "env")):
+    for table in options(given):
         entries.update(table.entries if isinstance(table, Table) else {})
     changes = {str(name): one_text(value) for name, value in entries.items() if name != UNKNOWN and value is not None}
+    return machine.invocation.env.changed(changes)
+
+
+def _surroundings(machine: Machine, call: Call) -> Invocation:
     folder, given = option(call, "cwd"), join(option(call, "input"), option(call, "stdin"))
     cwd = machine.cwd if folder is ABSENT else machine.scan.workspace.resolve(one_text(folder), machine.cwd)
-    return Invocation((), machine.invocation.env.changed(changes), cwd, UNKNOWN if given is ABSENT else one_text(given))
+    stdin = UNKNOWN if given is ABSENT else one_text(given)
+    return Invocation((), environment(machine, option(call, "env")), cwd, stdin)
 
 
 def shell(machine: Machine, line: str, invocation: Invocation | None = None) -> str:
@@ -159,6 +166,12 @@ def write(machine: Machine, path: str, content: Value, *, append: bool = False) 
     machine.touches += is_known(path)
     if not machine.speculating:
         machine.scan.workspace.write(path, machine.cwd, "\n".join(texts(content)), append=append)
+
+
+def copy(machine: Machine, source: Value, target: str) -> None:
+    machine.touches += is_known(target)
+    for path in () if machine.speculating else texts(source) or [UNKNOWN]:
+        machine.scan.workspace.copy(path, target, machine.cwd)
 
 
 def change(machine: Machine, path: str) -> None:

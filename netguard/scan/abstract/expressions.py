@@ -211,7 +211,9 @@ class Expressions(Machine):
         return value
 
     def operate(self, operator: ast.operator, left: Value, right: Value) -> Value:
-        left, right = (join(*[one for one in options(side) if one is not None or side is None]) for side in (left, right))
+        left, right = (
+            join(*[one for one in options(side) if one is not None or side is None]) for side in (left, right)
+        )
         return self.charged(lift(functools.partial(self.binary, type(operator)), left, right))
 
     def _unaryop(self, node: ast.UnaryOp) -> Value:

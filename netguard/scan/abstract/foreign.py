@@ -211,7 +211,11 @@ def _call_with_neighbours(machine: Machine, name: str, function: Value, position
     """As pools, threads and timers do: `map(f, items)`, `submit(f, a)`, `Thread(target=f, args=(a,))`."""
     after, named = arguments.args[position + 1 :], arguments.named
     before = [one for one in arguments.args[:position] if type(one) is Seq]
-    if "args" in named or "kwargs" in named or (name in ("Timer", "apply", "apply_async", "start_new_thread") and after):
+    if (
+        "args" in named
+        or "kwargs" in named
+        or (name in ("Timer", "apply", "apply_async", "start_new_thread") and after)
+    ):
         keywords = named.get("kwargs")
         entries = keywords.entries if type(keywords) is Table else {}
         packed = machine.elements(named.get("args", after[0] if after else None))

@@ -11,7 +11,10 @@ ROLES = frozenset(
     """url source host port base holds proxy local command arguments code output writes content changes
     secure mentions unlessPath""".split()
 )
-SETTINGS = frozenset("scheme securePort plainPort defaultPort default env reader proxyEnv shell program client append unlessConnected".split())
+SETTINGS = frozenset(
+    """scheme securePort plainPort defaultPort default env reader proxyEnv shell program client append
+    unlessConnected""".split()
+)
 _NOT_INHERITED = frozenset({"calls", "hit", "miss"})
 
 Rule = Mapping[str, Any]

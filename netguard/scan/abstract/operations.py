@@ -169,7 +169,7 @@ def sliced(value: Value, start: Value = None, stop: Value = None, step: Value = 
     if type(value) is Seq:
         if exact and value.firm is None:
             return Seq(value.items[start:stop:step])
-        if forwards and (start or 0) <= value.firm:
+        if forwards and value.firm is not None and (start or 0) <= value.firm:
             whole = stop is None or stop < 0 or stop > value.firm
             firm = max(0, value.firm - (start or 0) + min(stop or 0, 0))
             return Seq(value.items[start:], firm) if whole else Seq(value.items[start:stop])

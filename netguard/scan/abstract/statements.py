@@ -64,7 +64,7 @@ class Interpreter(Expressions):
         """Run callbacks again in the final state, and then the functions that nothing was seen to call."""
         for run in list(self.later.values()):
             self.memory.maybe(run)
-        for self.speculating in (False, True):  # noqa: B020
+        for self.speculating in (False, True):
             while waiting := [
                 function
                 for node, function in self.defined.items()
@@ -141,7 +141,7 @@ class Interpreter(Expressions):
         if count or OPAQUE in fresh:
             merged = widen(merged)
         self.memory.store(table, key, merged)
-        return fingerprint(merged, 1) != fingerprint(before, 1)
+        return bool(fingerprint(merged, 1) != fingerprint(before, 1))
 
     def loop(self, sequence: Seq, once: Callable[[Value], int]) -> int:
         flows = [0]

@@ -10,7 +10,6 @@ from typing import Any
 from netguard.scan.abstract import containers, operations
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.objects import (
-    Bound,
     Call,
     Function,
     Native,
@@ -20,6 +19,7 @@ from netguard.scan.abstract.objects import (
     Value,
     blur,
     by_name,
+    fingerprint,
     is_hole,
     join,
     lift,
@@ -39,7 +39,8 @@ LOCAL = frozenset(
     Uint8Array ArrayBuffer DataView ReadableStream Event CustomEvent EventTarget MessageEvent DOMParser document
     localStorage sessionStorage atob btoa eval require structuredClone parseInt parseFloat isNaN isFinite encodeURI
     decodeURI encodeURIComponent decodeURIComponent escape unescape setTimeout setInterval setImmediate clearTimeout
-    clearInterval queueMicrotask alert prompt describe it test expect beforeEach afterEach jest vi NaN Infinity""".split()
+    clearInterval queueMicrotask alert prompt describe it test expect beforeEach afterEach jest vi
+    NaN Infinity""".split()
 )
 
 
@@ -100,8 +101,8 @@ def _timer(machine: Expressions, call: Call, skipped: int = 1) -> Value:
     """The callback runs later, so again when the program has ended."""
     run = functools.partial(machine.call, call.get(0), Call(call.args[1 + skipped :]))
     machine.memory.maybe(run)
-    if type(call.get(0)) in (Function, Bound) and not machine.speculating:
-        machine.later[getattr(call.get(0), "function", call.get(0)).node] = run
+    if not machine.speculating:
+        machine.later[fingerprint(call.get(0))] = run
     return OPAQUE
 
 

@@ -49,8 +49,9 @@ class Lowering(ExpressionLowering):
 
     def _scoped(self, lower: Callable[[], Body]) -> tuple[list[str], Body]:
         outer = self._names, self._hoisted
-        self._names, self._hoisted = names, hoisted = [], []
+        self._names, self._hoisted = [], []
         body = lower()
+        names, hoisted = self._names, self._hoisted
         self._names, self._hoisted = outer
         return names, hoisted + body
 

@@ -24,7 +24,6 @@ from netguard.scan.abstract.objects import (
     blur,
     is_hole,
     is_number,
-    join,
     lift,
     options,
     text,
@@ -48,7 +47,7 @@ class JavaScript(Interpreter):
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
         encoded = parsing.encode(source)
         root = parsing.parse(encoded)
-        if root.has_error:
+        if root.has_error and parsing.may_hide_code(root):
             self.scan.gap(GapKind.PARSE_ERROR) if is_known(source) else self.scan.unknown_code(source)
         try:
             program = Lowering(encoded).program(root)
@@ -90,7 +89,7 @@ class JavaScript(Interpreter):
             return root
         if name in builtins.CONNECTING or f"globalThis.{name}" in root.state.entries:
             return foreign.member(self, root, name)
-        return foreign.reference(self, name, "builtins" if name in builtins.LOCAL or name[0] == "<" else None)
+        return foreign.reference(self, name, "builtins" if name in builtins.LOCAL or name[:1] == "<" else None)
 
     def library_member(self, ref: Ref, name: str) -> Value:
         if ref.path == "globalThis":

@@ -234,7 +234,9 @@ class ExpressionLowering(ABC):
         return nodes.Sequence([operand, UNDEFINED if symbol == "void" else ast.Constant(OPAQUE)], -1)
 
     def _ternary_expression(self, node: Node) -> ast.expr:
-        return ast.IfExp(self.field(node, "condition"), self.field(node, "consequence"), self.field(node, "alternative"))
+        return ast.IfExp(
+            self.field(node, "condition"), self.field(node, "consequence"), self.field(node, "alternative")
+        )
 
     def _yield_expression(self, node: Node) -> ast.expr:
         value = self.expression(next(iter(children(node)), None))

@@ -106,7 +106,9 @@ def _bind(machine: Expressions, function: Value, call: Call) -> Value:
 
 def apply(machine: Expressions, function: Value, call: Call) -> Value:
     args = machine.elements(call.get(1, default=Seq([])))
-    return machine.call(_with_this(function, call.get(0)), Call(args.items, {}, ABSENT if args.firm is None else UNKNOWN))
+    return machine.call(
+        _with_this(function, call.get(0)), Call(args.items, {}, ABSENT if args.firm is None else UNKNOWN)
+    )
 
 
 def visit(machine: Expressions, items: Seq, call: Call) -> Seq:
@@ -134,7 +136,8 @@ def _find(machine: Expressions, items: Seq, call: Call) -> Value:
 
 def flatten(machine: Expressions, items: Seq) -> Seq:
     parts = [
-        machine.elements(item) if any(type(one) is Seq for one in options(item)) else Seq([item]) for item in items.items
+        machine.elements(item) if any(type(one) is Seq for one in options(item)) else Seq([item])
+        for item in items.items
     ]
     flat = operations.chain(*parts)
     return flat if items.firm is None and not any(map(is_hole, items.items)) else containers.shuffled(flat)
@@ -193,7 +196,9 @@ _ARRAY: dict[str, Method] = by_name(
         "filter": _filter,
         "find": _find,
         "findLast": lambda m, items, call: operations.element(_filter(m, items, call)),
-        "reduce": lambda m, items, call: containers.fold(m, call.get(0), operations.chain(Seq([*call.args[1:2]]), items)),
+        "reduce": lambda m, items, call: containers.fold(
+            m, call.get(0), operations.chain(Seq([*call.args[1:2]]), items)
+        ),
         "push add": _push,
         "unshift": lambda m, items, call: containers.insert(m, items, 0, list(call.args)),
         "pop": lambda m, items, call: containers.take(m, items, -1),

@@ -10,6 +10,7 @@ import tree_sitter
 import tree_sitter_typescript
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))", re.S)
+_ONLY_TYPES = re.compile(rb"(?:(?:export|import) )?(?:type|interface|declare)\b[^(`]*")
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"} | dict.fromkeys(
     ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
 )
@@ -28,6 +29,12 @@ def parse(source: bytes) -> tree_sitter.Node:
         with_jsx = tree_sitter.Parser(_grammar(jsx=True)).parse(source).root_node
         return root if with_jsx.has_error else with_jsx
     return root
+
+
+def may_hide_code(root: tree_sitter.Node) -> bool:
+    """The grammar lacks some syntax for types, such as `export type * from`. Only a call or an import can connect."""
+    faulty = [root] if root.is_error else [child for child in root.children if child.has_error]
+    return any(not _ONLY_TYPES.fullmatch(child.text or b"") for child in faulty)
 
 
 def encode(source: str) -> bytes:

@@ -59,7 +59,9 @@ def _replace(machine: Expressions, value: str, call: Call, *, every: bool = Fals
             groups = [match[0], *match.groups("")]
             if not isinstance(new, str | int):
                 return machine.scan.budget.text(one_text(machine.call(new, Call(groups))))
-            expanded = _REFERENCE.sub(lambda ref: dict(enumerate(groups)).get(int(ref[1].replace("&", "0")), ""), str(new))
+            expanded = _REFERENCE.sub(
+                lambda ref: dict(enumerate(groups)).get(int(ref[1].replace("&", "0")), ""), str(new)
+            )
             return machine.scan.budget.text(expanded)
 
         return found.sub(fill, value, count)
@@ -72,7 +74,9 @@ def _split(machine: Expressions, value: str, call: Call) -> Value:
         if separator == "":
             return operations.chain(operations.elements(value))
         found = _compiled(machine, separator, value)
-        return blur(value) if found is None else operations.sliced(operations.split(value, found.split(value)), 0, limit)
+        return (
+            blur(value) if found is None else operations.sliced(operations.split(value, found.split(value)), 0, limit)
+        )
 
     return lift(once, call.get(0), call.get(1))
 
@@ -148,9 +152,9 @@ METHODS: dict[str, Method] = by_name(
 )
 
 PATTERN_METHODS: dict[str, Method] = {
-    "exec": lambda m, search, call: blur(call.get(0))
-    if _is_global(search)
-    else lift(lambda value: match(m, value, search), text(call.get(0))),
+    "exec": lambda m, search, call: (
+        blur(call.get(0)) if _is_global(search) else lift(lambda value: match(m, value, search), text(call.get(0)))
+    ),
     "test": lambda m, search, call: lift(lambda value: _test(m, search, value), text(call.get(0))),
 }
 

@@ -11,7 +11,11 @@ def _parts(url: str) -> dict[str, Value]:
     parts = containers.url_parts(url.replace("\\", "/"))
     host = f"{parts['host']}:{parts['port']}".removesuffix(":")
     found = {"protocol": f"{parts['scheme']}:", "hostname": parts["host"], "port": parts["port"], "host": host}
-    path = {"pathname": parts["path"] or "/", "path": parts["path"] or "/", "search": parts["query"] and f"?{parts['query']}"}
+    path = {
+        "pathname": parts["path"] or "/",
+        "path": parts["path"] or "/",
+        "search": parts["query"] and f"?{parts['query']}",
+    }
     return found | path | {"origin": f"{parts['scheme']}://{host}", "href": url}
 
 
@@ -41,7 +45,9 @@ def _written(parts: dict[str, Value]) -> Value:
         return f"{scheme.rstrip(':')}://{host}{port and ':'}{port}/{path.removeprefix('/')}"
 
     host = parts.get("hostname") or parts.get("host") or ""
-    return lift(once, *map(text, (parts.get("protocol", "http"), host, parts.get("port") or "", parts.get("pathname", ""))))
+    return lift(
+        once, *map(text, (parts.get("protocol", "http"), host, parts.get("port") or "", parts.get("pathname", "")))
+    )
 
 
 def _construct(_: Expressions, call: Call) -> Value:
@@ -61,7 +67,9 @@ def _format(_: Expressions, call: Call) -> Value:
 
 def meta(machine: Expressions) -> Table:
     path = machine.scope.unit.path or f"{machine.cwd}/[eval]"
-    return Table({"url": f"file://{path}", "filename": path, "dirname": machine.folder(), "env": machine.variables}, "meta")
+    return Table(
+        {"url": f"file://{path}", "filename": path, "dirname": machine.folder(), "env": machine.variables}, "meta"
+    )
 
 
 NATIVES: dict[str, Model] = by_name(
@@ -70,6 +78,8 @@ NATIVES: dict[str, Model] = by_name(
         "url.parse url.urlToHttpOptions": lambda _, call: lift(_options, text(call.get(0))),
         "url.format": _format,
         "url.resolve": lambda _, call: lift(operations.join_url, text(call.get(0)), text(call.get(1))),
-        "url.fileURLToPath url.pathToFileURL": lambda _, call: lift(lambda one: one.removeprefix("file://"), text(call.get(0))),
+        "url.fileURLToPath url.pathToFileURL": lambda _, call: lift(
+            lambda one: one.removeprefix("file://"), text(call.get(0))
+        ),
     }
 )

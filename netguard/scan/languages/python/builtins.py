@@ -60,7 +60,9 @@ def _sorted(machine: Definitions, call: Call) -> Value:
 
 
 def _chosen(machine: Definitions, call: Call) -> Value:
-    found = operations.element(_sorted(machine, call if len(call.args) == 1 else call._replace(args=[Seq([*call.args])])))
+    found = operations.element(
+        _sorted(machine, call if len(call.args) == 1 else call._replace(args=[Seq([*call.args])]))
+    )
     return OPAQUE if any(map(is_number, options(found))) else found
 
 
@@ -135,7 +137,9 @@ def _open(machine: Definitions, call: Call) -> Table:
 
 
 def _print(machine: Definitions, call: Call) -> None:
-    line = operations.concatenate([operations.join_text(" ", Seq(list(call.args))), "\n"]) if "file" in call.named else ""
+    line = (
+        operations.concatenate([operations.join_text(" ", Seq(list(call.args))), "\n"]) if "file" in call.named else ""
+    )
     for file in options(call.named.get("file")):
         if type(file) is Table:
             machine.method(file, "write", Call([line]))
@@ -244,7 +248,8 @@ NATIVES: dict[str, Model] = {
     **{f"builtins.str.{name}": _unbound(name) for name in "strip lower upper format join split replace".split()},
     **by_name(
         {
-            """asyncio.run asyncio.create_task asyncio.ensure_future asyncio.wait_for asyncio.shield asyncio.as_completed
+            """asyncio.run asyncio.create_task asyncio.ensure_future asyncio.wait_for asyncio.shield
+            asyncio.as_completed
             concurrent.futures.as_completed contextlib.closing contextlib.aclosing contextlib.nullcontext
             contextlib.contextmanager functools.cache tqdm.tqdm tqdm.auto.tqdm rich.progress.track copy.copy
             types.MappingProxyType textwrap.dedent inspect.cleandoc io.TextIOWrapper""": first,
@@ -257,7 +262,9 @@ NATIVES: dict[str, Model] = {
             "functools.reduce": _reduce,
             "asyncio.gather": lambda _, call: Seq(list(call.args), None if call.rest is ABSENT else 0),
             "collections.deque queue.SimpleQueue": _listed,
-            "queue.Queue queue.LifoQueue queue.PriorityQueue asyncio.Queue multiprocessing.Queue": lambda *_: Seq([], 0),
+            "queue.Queue queue.LifoQueue queue.PriorityQueue asyncio.Queue multiprocessing.Queue": lambda *_: Seq(
+                [], 0
+            ),
             "heapq.heappush": lambda m, call: m.method(call.get(0), "append", Call(call.args[1:])),
             "heapq.heappop random.choice secrets.choice": lambda m, call: operations.element(m.elements(call.get(0))),
             "random.shuffle": lambda m, call: m.method(call.get(0), "sort", Call(())),

@@ -64,7 +64,9 @@ def braces(machine: Expressions, template: str, call: Call) -> Value:
             number = int(name) if name.isascii() and name.isdigit() and len(name) < 5 else len(call.args)
             value = call.get(number if name else position, name, ABSENT)
             position += not name
-            parts.append(field(machine, _follow(machine, blur(call.rest) if value is ABSENT else value, path), conversion, spec))
+            parts.append(
+                field(machine, _follow(machine, blur(call.rest) if value is ABSENT else value, path), conversion, spec)
+            )
     return operations.concatenate(parts)
 
 

@@ -104,7 +104,9 @@ class Python(Definitions):
         if value is self.variables:
             return self.variable(key)
         if type(value) is Ref:
-            return value._replace(path=f"{value.library}.item()") if "received" not in value.state.entries else blur(value)
+            return (
+                value._replace(path=f"{value.library}.item()") if "received" not in value.state.entries else blur(value)
+            )
         if not isinstance(value, Table):
             found = operations.item(value, key)
         elif (found := self.special_method(value, "__getitem__", key)) is ABSENT:
@@ -125,16 +127,24 @@ class Python(Definitions):
             return self._repeated(left, right)
         if type(left) is Seq:
             return Seq(left.items + ([] if operation in (ast.Sub, ast.BitAnd) else self.elements(right).items), 0)
-        if is_number(left) and is_number(right) or type(left) in (int, float) or type(right) in (int, float):
+        if (is_number(left) and is_number(right)) or type(left) in (int, float) or type(right) in (int, float):
             return operations.arithmetic(operation, left, right)
         if operation is ast.Add:
-            return blur(left, right) if is_hole(left) and is_hole(right) else operations.concatenate([text(left), text(right)])
+            return (
+                blur(left, right)
+                if is_hole(left) and is_hole(right)
+                else operations.concatenate([text(left), text(right)])
+            )
         return operations.join_paths(left, right) if operation is ast.Div else blur(left, right)
 
     def _repeated(self, value: str | Seq, count: int) -> Value:
         if isinstance(value, str):
             return value * count if len(value) * count < _LARGEST_REPEAT and not is_hole(value) else blur(value)
-        return Seq(value.items * count) if len(value.items) * count < 100 and value.firm is None else Seq(value.items[:], 0)
+        return (
+            Seq(value.items * count)
+            if len(value.items) * count < 100 and value.firm is None
+            else Seq(value.items[:], 0)
+        )
 
     def _formattedvalue(self, node: ast.FormattedValue) -> Value:
         value = self.run(node.value)
@@ -205,9 +215,9 @@ class Python(Definitions):
 
     def _if(self, node: ast.If) -> int:
         test = node.test
-        if isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__":
-            if (known := self.truth(self.run(test))) is not None:
-                return self.block(node.body if known else node.orelse)
+        guards_main = isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__"
+        if guards_main and (known := self.truth(self.run(test))) is not None:
+            return self.block(node.body if known else node.orelse)
         return super()._if(node)
 
     _asyncwith = _with
@@ -220,7 +230,9 @@ class Python(Definitions):
         for alias in node.names:
             module = self.import_module(alias.name)
             first = alias.name.partition(".")[0]
-            self.set_name(alias.asname or first, module if alias.asname or first == alias.name else self.import_module(first))
+            self.set_name(
+                alias.asname or first, module if alias.asname or first == alias.name else self.import_module(first)
+            )
         return 0
 
     def _importfrom(self, node: ast.ImportFrom) -> int:

@@ -112,7 +112,7 @@ def _replace(machine: Expressions, value: str, call: Call) -> Value:
 def _move(machine: Expressions, path: str, call: Call) -> Value:
     if not is_hole(path) or isinstance(call.get(0), str):
         for target in texts(call.get(0, "target")):
-            effects.write(machine, target, effects.read(machine, path))
+            effects.copy(machine, path, target)
         effects.change(machine, path)
     return call.get(0, "target", UNKNOWN)
 
@@ -139,48 +139,58 @@ def _pad(name: str) -> Method:
 _TEXT: dict[str, Method] = {
     **{name: _splitter(name) for name in ("split", "rsplit", "partition", "rpartition")},
     **{name: _pad(name) for name in ("zfill", "rjust", "ljust")},
-    **{name: lambda _, value, call, name=name: _real_method(value, name, call) for name in _HOLE_SAFE},  # type: ignore[misc]
-    **by_name({
-        "join": lambda m, value, call: lift(lambda items: operations.join_text(value, m.elements(items)), call.get(0)),
-        "format": formatting.braces,
-        "format_map": _format_map,
-        "replace": _replace,
-        "translate": _translate,
-        "splitlines readlines": lambda _, value, call: effects.lines(value),
-        "startswith": lambda _, value, call: lift(operations.starts_with, value, call.get(0)),
-        "communicate": lambda _, value, call: Seq([value, UNKNOWN]),
-        "json": lambda _, value, call: containers.parse_json(value),
-        "strftime isoformat hexdigest hex timestamp": lambda *_: OPAQUE,
-        "joinpath": lambda _, path, call: operations.join_paths(path, *call.args),
-        "resolve absolute": lambda m, path, call: m.scan.workspace.resolve(path, m.cwd),
-        "with_name": lambda _, path, call: operations.join_paths(os.path.dirname(path) or path[:is_hole(path)], call.get(0)),
-        "with_suffix": lambda _, path, call: operations.concatenate([os.path.splitext(path)[0], text(call.get(0))]),
-        "as_uri": lambda _, path, call: f"file://{path}",
-        "read_text read_bytes": lambda m, path, call: effects.read(m, path),
-        "write_text write_bytes": lambda m, path, call: effects.write(m, path, call.get(0, "data")),
-        "unlink rmdir chmod touch symlink_to hardlink_to": lambda m, path, call: effects.change(m, path),
-        "rename": _move,
-        "open": lambda m, path, call: (
-            ABSENT if "://" in one_text(call.get(0)) else effects.open_file(m, path, one_text(call.get(0, "mode", "r")))
-        ),
-    }),
+    **{name: lambda _, value, call, name=name: _real_method(value, name, call) for name in _HOLE_SAFE},
+    **by_name(
+        {
+            "join": lambda m, value, call: lift(
+                lambda items: operations.join_text(value, m.elements(items)), call.get(0)
+            ),
+            "format": formatting.braces,
+            "format_map": _format_map,
+            "replace": _replace,
+            "translate": _translate,
+            "splitlines readlines": lambda _, value, call: effects.lines(value),
+            "startswith": lambda _, value, call: lift(operations.starts_with, value, call.get(0)),
+            "communicate": lambda _, value, call: Seq([value, UNKNOWN]),
+            "json": lambda _, value, call: containers.parse_json(value),
+            "strftime isoformat hexdigest hex timestamp": lambda *_: OPAQUE,
+            "joinpath": lambda _, path, call: operations.join_paths(path, *call.args),
+            "resolve absolute": lambda m, path, call: m.scan.workspace.resolve(path, m.cwd),
+            "with_name": lambda _, path, call: operations.join_paths(
+                os.path.dirname(path) or path[: is_hole(path)], call.get(0)
+            ),
+            "with_suffix": lambda _, path, call: operations.concatenate([os.path.splitext(path)[0], text(call.get(0))]),
+            "as_uri": lambda _, path, call: f"file://{path}",
+            "read_text read_bytes": lambda m, path, call: effects.read(m, path),
+            "write_text write_bytes": lambda m, path, call: effects.write(m, path, call.get(0, "data")),
+            "unlink rmdir chmod touch symlink_to hardlink_to": lambda m, path, call: effects.change(m, path),
+            "rename": _move,
+            "open": lambda m, path, call: (
+                ABSENT
+                if "://" in one_text(call.get(0))
+                else effects.open_file(m, path, one_text(call.get(0, "mode", "r")))
+            ),
+        }
+    ),
 }
 
-_LIST: dict[str, Method] = by_name({
-    "append add put put_nowait": lambda m, items, call: containers.append(m, items, Call(call.args[:1])),
-    "extend update": lambda m, items, call: m.memory.extend(items, m.charged(m.elements(call.get(0)))),
-    "appendleft": lambda m, items, call: containers.insert(m, items, 0, [call.get(0)]),
-    "insert": lambda m, items, call: containers.insert(m, items, call.get(0), [call.get(1)]),
-    "pop": lambda m, items, call: containers.take(m, items, call.get(0, default=-1)),
-    "popleft get get_nowait send": lambda m, items, call: containers.take(m, items, UNKNOWN),
-    "copy": lambda _, items, call: operations.chain(items),
-    "union": lambda m, items, call: operations.chain(items, *map(m.elements, call.args)),
-    "difference intersection": lambda _, items, call: containers.shuffled(items),
-    "sort remove discard clear rotate": lambda _, items, call: items.loosen(0),
-    "reverse": lambda m, items, call: containers.reverse_in_place(m, items),
-    "index count qsize": lambda *_: OPAQUE,
-    "join task_done empty": lambda *_: UNKNOWN,
-})
+_LIST: dict[str, Method] = by_name(
+    {
+        "append add put put_nowait": lambda m, items, call: containers.append(m, items, Call(call.args[:1])),
+        "extend update": lambda m, items, call: m.memory.extend(items, m.charged(m.elements(call.get(0)))),
+        "appendleft": lambda m, items, call: containers.insert(m, items, 0, [call.get(0)]),
+        "insert": lambda m, items, call: containers.insert(m, items, call.get(0), [call.get(1)]),
+        "pop": lambda m, items, call: containers.take(m, items, call.get(0, default=-1)),
+        "popleft get get_nowait send": lambda m, items, call: containers.take(m, items, UNKNOWN),
+        "copy": lambda _, items, call: operations.chain(items),
+        "union": lambda m, items, call: operations.chain(items, *map(m.elements, call.args)),
+        "difference intersection": lambda _, items, call: containers.shuffled(items),
+        "sort remove discard clear rotate": lambda _, items, call: items.loosen(0),
+        "reverse": lambda m, items, call: containers.reverse_in_place(m, items),
+        "index count qsize": lambda *_: OPAQUE,
+        "join task_done empty": lambda *_: UNKNOWN,
+    }
+)
 
 
 def _update(machine: Expressions, table: Table, call: Call) -> Table:
@@ -203,12 +213,14 @@ def _get(machine: Expressions, table: Table, call: Call) -> Value:
     return join(found, UNKNOWN) if found is None and not table.entries else found
 
 
-_MAPPING: dict[str, Method] = by_name({
-    "get pop": _get,
-    "setdefault": _set_default,
-    "update": _update,
-    "copy model_dump dict _replace _asdict": _copy,
-    "keys": lambda _, table, call: operations.over(table, lambda key, _: key),
-    "values": lambda _, table, call: operations.over(table, lambda _, value: value),
-    "items": lambda _, table, call: operations.over(table, operations.pair),
-})
+_MAPPING: dict[str, Method] = by_name(
+    {
+        "get pop": _get,
+        "setdefault": _set_default,
+        "update": _update,
+        "copy model_dump dict _replace _asdict": _copy,
+        "keys": lambda _, table, call: operations.over(table, lambda key, _: key),
+        "values": lambda _, table, call: operations.over(table, lambda _, value: value),
+        "items": lambda _, table, call: operations.over(table, operations.pair),
+    }
+)

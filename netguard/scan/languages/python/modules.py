@@ -3,6 +3,7 @@
 import base64
 import binascii
 import codecs
+import itertools
 import os
 import re
 import shlex
@@ -118,7 +119,7 @@ def _regex(name: str) -> Model:
             found = patterns.compiled(machine.scan.budget, pattern, subject) if not call.named else None
             if found is None or len(rest) > 1 + (name == "sub") or not isinstance(rest[0], str) or is_hole(subject):
                 return blur(*rest)
-            if is_open(subject) and name != "sub":
+            if is_open(str(subject)) and name != "sub":
                 return blur(subject)
             try:
                 result = getattr(found, name)(*rest)
@@ -171,7 +172,7 @@ def _argument_parser(machine: Definitions, _: Call) -> Table:
     def add(call: Call) -> Value:
         flags = [one_text(flag) for flag in call.args] or [UNKNOWN]
         name = one_text(call.named.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
-        given = [after for word, after in zip(words, words[1:], strict=False) if word in flags]
+        given = [after for word, after in itertools.pairwise(words) if word in flags]
         given += [word.partition("=")[2] for word in words if word.partition("=")[0] in flags and "=" in word]
         many = "nargs" in call.named and call.named["nargs"] != "?"
         if not flags[0].startswith("-") and not tool_call:
@@ -350,14 +351,20 @@ NATIVES: dict[str, Model] = {
             secrets.token_hex secrets.token_urlsafe getpass.getpass""": lambda *_: OPAQUE,
             "string.Template": _template,
             "json.loads json.load orjson.loads ujson.loads": lambda _, call: containers.parse_json(call.get(0)),
-            "yaml.safe_load yaml.load yaml.full_load": lambda _, call: containers.parse_data(yamlfile.load, call.get(0)),
-            "tomllib.load tomllib.loads tomli.load toml.loads": lambda _, call: containers.parse_data(_toml, call.get(0)),
+            "yaml.safe_load yaml.load yaml.full_load": lambda _, call: containers.parse_data(
+                yamlfile.load, call.get(0)
+            ),
+            "tomllib.load tomllib.loads tomli.load toml.loads": lambda _, call: containers.parse_data(
+                _toml, call.get(0)
+            ),
             "json.dump yaml.dump yaml.safe_dump pickle.dump": _dump,
             "csv.reader": lambda m, call: _rows(m, call, keyed=False),
             "csv.DictReader": lambda m, call: _rows(m, call, keyed=True),
             "configparser.ConfigParser configparser.RawConfigParser": _settings_parser,
             "argparse.ArgumentParser": _argument_parser,
-            "dotenv.load_dotenv dotenv.dotenv_values": lambda m, call: effects.load_dotenv(m, call.get(0, "dotenv_path")),
+            "dotenv.load_dotenv dotenv.dotenv_values": lambda m, call: effects.load_dotenv(
+                m, call.get(0, "dotenv_path")
+            ),
             "runpy.run_path": _run_file,
             "pickle.loads pickle.load marshal.loads dill.loads": _unpickle,
             "shutil.copyfileobj": _copy_stream,

@@ -67,7 +67,8 @@ def _lift_fields(source: str, fields: list[str]) -> Iterator[str]:
 def _read_string(source: str, opening: re.Match[str]) -> tuple[int, list[tuple[int, int]]]:
     """Where the string ends, and where its expressions are."""
     formatted = opening[1].lower() in ("f", "fr", "rf", "t", "tr", "rt")
-    position, spans = opening.end(), []
+    position = opening.end()
+    spans: list[tuple[int, int]] = []
     while part := _STRING_PART.search(source, position):
         if source.startswith(opening[2], part.start()):
             return part.start() + len(opening[2]), spans
