@@ -152,7 +152,8 @@ def test_dsh_rows_come_and_go(text):
 
 
 def test_dsh_keeps_the_users_web_settings_and_serves_search_if_the_policy_can(home):
-    own = "# é\n- id: web\n  config: {searchProvider: exa}\n- id: tool-web\n  config:\n    fetch: false\n    n: !!js 1+1\n"
+    own = "# é\n- id: web\n  config: {searchProvider: exa}\n"
+    own += "- id: tool-web\n  config:\n    fetch: false\n    n: !!js 1+1\n"
     settings("dsh", own)
     assert "    searchProvider: exa\n" in install("dsh").after
     assert "    fetch: false\n    n: !!js 1+1\n# netguard ends" in settings("dsh").read_text()
