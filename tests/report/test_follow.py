@@ -1,0 +1,60 @@
+import json
+import os
+import signal
+import subprocess
+
+from netguard.report.follow import Follower
+from tests.audit.support import SPOOL, visit
+from tests.support import NETGUARD, netguard
+
+SMALL = "log: {maxSegmentBytes: 5000}"
+
+
+def polled(follower):
+    return [json.loads(line)["dst_endpoint"]["hostname"] for line in b"".join(follower.poll()).splitlines()]
+
+
+def test_follows_from_no_file_through_several_rotations_between_looks(guard_with, home):
+    guard, follower = guard_with(SMALL), Follower(home / SPOOL)
+    for count in (0, 1, 20, 0, 3, 1, 9):
+        names = [f"h{count}-{number}.example" for number in range(count)]
+        for name in names:
+            visit(guard, name)
+        assert polled(follower) == names
+    follower.close()
+
+
+def test_waits_for_the_rest_of_a_line_and_survives_copytruncate(guard_with, home):
+    guard, spool = guard_with(""), home / SPOOL
+    visit(guard, "a.example")
+    line = spool.read_bytes()
+    spool.write_bytes(line[:100])
+    follower = Follower(spool)
+    assert polled(follower) == []
+    spool.write_bytes(line)
+    assert polled(follower) == ["a.example"]
+    os.truncate(spool, 0)
+    visit(guard, "b.example", "c.example")
+    assert polled(follower) == ["b.example", "c.example"]
+    follower.close()
+
+
+def test_tail_shows_the_last_decisions_from_earlier_segments_too(guard_with):
+    visit(guard_with(SMALL), *[f"h{number}.example" for number in range(15)])
+    shown = [line.split()[3] for line in netguard("tail", "--no-follow").stdout.splitlines()]
+    assert shown == [f"h{number}.example:443" for number in range(5, 15)]
+
+
+def test_tail_filters_live_decisions_and_ends_on_ctrl_c(guard_with):
+    guard = guard_with(f"{SMALL}\nallow: [ok.example]")
+    visit(guard, "first.example")
+    command = [NETGUARD, "tail", "--verdict", "denied", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as tail:
+        try:
+            assert "first.example" in tail.stdout.readline()
+            visit(guard, *["ok.example"] * 10, "second.example")
+            assert "second.example" in tail.stdout.readline()
+            tail.send_signal(signal.SIGINT)
+            assert (tail.wait(20), tail.stderr.read().strip()) == (130, "")
+        finally:
+            tail.kill()

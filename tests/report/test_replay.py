@@ -1,0 +1,50 @@
+import csv
+
+from netguard.model import ANY_PORT, Caller, Channel, Destination, Fault, Gap, GapKind, Reason
+from netguard.report.replay import replay
+from tests.audit.support import SPOOL, visit
+from tests.report.support import report, tally
+from tests.support import netguard
+
+
+def changes(home, guard):
+    result = replay(tally(home / SPOOL), guard.policy)
+    return [sorted(change.target for change in table) for table in result[:4]]
+
+
+def test_what_another_policy_would_change(guard_with, tmp_path):
+    guard = guard_with("allow: [a.test, b.test, git.test, same.test]")
+    visit(guard, "a.test", "a.test", "b.test", "c.test", "git.test", "same.test", Gap(GapKind.BUDGET))
+    visit(guard, Fault(Reason.SCHEME, "", Destination("c.test", 21)))
+    new = tmp_path / "new.yaml"
+    new.write_text("{allow: ['a.test:22', c.test, git.test/acme, same.test], ask: [b.test], unresolved: allow}")
+    found = report("--against", new)
+    listed = [(change["change"], change["target"]) for change in found.pop("changes")]
+    assert found == {"newly_refused": 2, "newly_allowed": 2, "newly_asked": 1, "cannot_tell": 1, "unchanged": 2}
+    assert (listed[0], listed[-1]) == (("newly_refused", "a.test:443"), ("cannot_tell", "git.test:443"))
+    assert "Newly refused: 2" in netguard("report", "--against", new).stdout
+    assert len(list(csv.DictReader(netguard("report", "--against", new, "--csv").stdout.splitlines()))) == len(listed)
+
+
+def test_the_same_policy_changes_nothing(guard_with, home):
+    guard = guard_with("allow: ['a.test:443', git.test/acme, in.test, 'registry:go']")
+    visit(guard, *(Destination("a.test", port) for port in (443, 80, None, ANY_PORT)), Destination("registry:go"))
+    visit(guard, *(Destination("localhost", 80, channel=channel) for channel in Channel), "169.254.169.254", "::1")
+    visit(guard, Destination("git.test", 443, path="/acme/x"), Gap(GapKind.BUDGET), confined=True)
+    for address in ("10.0.0.1", "93.184.216.34"):
+        guard.admit(Destination("in.test", 443, channel=Channel.FETCH), Caller("fetch"), [address])
+    guard.admit(Destination("search.test", 443, channel=Channel.FETCH), Caller("search"), ["10.0.0.2"], listed=True)
+    assert changes(home, guard) == [[], [], [], []]
+
+
+def test_the_recorded_address_is_judged_again(guard_with, home):
+    guard = guard_with("allow: ['*']")
+    for host, address in (("in.test", "10.0.0.1"), ("out.test", "93.184.216.34")):
+        guard.admit(Destination(host, 443, channel=Channel.PROXY), Caller("proxy"), [address])
+    new = guard_with("{allow: ['*'], allowPrivateAddresses: [10.0.0.0/8], deny: [93.184.216.0/24]}")
+    assert changes(home, new) == [["out.test:443"], ["in.test:443"], [], []]
+
+
+def test_a_path_rule_surely_refuses_a_tunnel_and_another_port(guard_with, home):
+    visit(guard_with("allow: ['*']"), Destination("git.test", 443, channel=Channel.PROXY), Destination("git.test", 22))
+    assert changes(home, guard_with("allow: ['git.test:443/acme']")) == [["git.test:22", "git.test:443"], [], [], []]

@@ -1,0 +1,126 @@
+import collections
+import gzip
+import os
+import random
+
+import pytest
+
+from netguard.audit import segments
+from netguard.errors import NetguardError
+from netguard.report import chunks, events, rollups
+from netguard.report.query import Query
+from tests.audit.support import HOUR, SPOOL, T0, dsh_line, files, visit
+from tests.report.support import summary, tally
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK", 5000)
+    monkeypatch.setattr(segments, "BLOCK", 1500)
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    blocks, decode = [], events.decode
+    monkeypatch.setattr(events, "decode", lambda block, kind: blocks.append(block) or decode(block, kind))
+    return blocks
+
+
+@pytest.fixture
+def spool(tmp_path):
+    (tmp_path / SPOOL).write_text("".join(dsh_line("a.example", at=T0 + number) for number in range(100)))
+    return tmp_path / SPOOL
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_window_equals_a_plain_count_whatever_the_clocks_did(tmp_path, monkeypatch, seed):
+    choose = random.Random(seed)
+    monkeypatch.setattr(rollups, "LONG_READ", 0 if seed < 2 else rollups.LONG_READ)
+    monkeypatch.setattr(chunks, "CHUNK", 300 if seed == 5 else 5000)  # shorter than a line
+    everything = []
+    for name in ("a.jsonl", "a.jsonl.1", "b/b.jsonl.2.gz"):
+        skew = [choose.choice([0, 0, 0, -48]) for _ in range(6)]
+        rows = [(f"h{choose.randrange(9)}.example", T0 + (at + skew[at // 20]) * HOUR) for at in range(120)]
+        text = "".join(dsh_line(host, at=at, uid=name) for host, at in rows).encode()
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith("gz") else text)
+        everything += rows
+    for _ in range(6):
+        since, until = sorted(T0 + choose.randrange(-60, 130) * HOUR for _ in range(2))
+        found = summary(tmp_path, since=since, until=until, workers=2)
+        assert found.by_destination == collections.Counter(host for host, at in everything if since <= at < until)
+        assert found.unreadable_lines == 0
+
+
+def test_a_repeat_decodes_nothing_and_an_append_only_the_end(spool, decoded):
+    assert summary(spool).decisions == 100
+    decoded.clear()
+    assert (summary(spool).decisions, decoded) == (100, [])
+    with spool.open("a") as file:
+        file.write(dsh_line("b.example"))
+    assert summary(spool).decisions == 101
+    assert 0 < sum(map(len, decoded)) < 2 * chunks.CHUNK
+
+
+@pytest.mark.parametrize("appended", ["", dsh_line("a.example")])
+def test_an_edit_that_keeps_size_and_time_is_noticed(spool, monkeypatch, appended):
+    monkeypatch.setattr(rollups.Spools, "_had_settled", lambda *_: True)
+    summary(spool)
+    before = spool.stat()
+    while spool.stat().st_ctime_ns == before.st_ctime_ns:
+        with spool.open("r+b") as file:
+            file.seek(len(dsh_line("a.example")) * 50)
+            file.write(dsh_line("z.example").encode())
+    with spool.open("a") as file:
+        file.write(appended)
+    os.utime(spool, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert summary(spool).by_destination == {"a.example": 99 + bool(appended), "z.example": 1}
+
+
+@pytest.mark.parametrize("damage", [lambda x: b"", lambda x: x[:-3], lambda x: x.replace(b"a.example", b"b.example")])
+def test_a_damaged_roll_up_is_rebuilt(spool, home, damage):
+    expected = summary(spool)
+    saved = list((home / "rollups").iterdir())
+    for file in saved:
+        file.write_bytes(damage(file.read_bytes()))
+    assert saved and summary(spool) == expected
+
+
+def test_reports_work_where_no_roll_up_can_be_saved(spool, home):
+    (home / "rollups").write_text("in the way")
+    assert summary(spool).decisions == 100
+
+
+def test_a_segment_counts_once_however_it_is_given(spool, tmp_path_factory):
+    copies, content = tmp_path_factory.mktemp("copies"), spool.read_bytes()
+    (copies / "same.jsonl").write_bytes(content.replace(b"\n", b"\r\n"))
+    (copies / "zipped.jsonl.gz").write_bytes(gzip.compress(content))
+    (copies / "earlier.jsonl").write_bytes(b"".join(content.splitlines(keepends=True)[:37]))
+    assert summary(spool, spool, spool.parent, copies).decisions == 100
+    assert summary(copies, spool).decisions == 100
+
+
+def test_a_rotation_after_listing_loses_nothing(guard_with, home):
+    guard = guard_with("log: {maxSegmentBytes: 8000}")
+    visit(guard, *["a.example"] * 3)
+    listed = segments.find([home / SPOOL])
+    visit(guard, *["b.example"] * 20)
+    found = rollups.Spools(listed, home).tally(Query())
+    assert len(files(home)) > 2
+    assert [seen.times for event, seen in found.events.items() if event.destination == "a.example"] == [3]
+
+
+def test_bad_lines_are_counted_and_cost_no_neighbour(tmp_path):
+    good = dsh_line("a.example").encode()
+    bad = [b"[]", b"{}", b"\xff\x00", good[:90], b"[" * 99_999, b"x" * 3 * segments.MAX_LINE]
+    bad += [good.strip().replace(b"%d" % T0, time) for time in (b'"today"', b"1" * 30, b"-5")]
+    bad += [good.strip().replace(b"a.example", b"\xff"), b'{"x":' + b"[" * 99_999]
+    (tmp_path / SPOOL).write_bytes(b"\xef\xbb\xbf" + good + b"".join(line + b"\n \n" + good for line in bad).strip())
+    found = summary(tmp_path / SPOOL)
+    assert (found.decisions, found.unreadable_lines) == (len(bad) + 1, len(bad))
+
+
+def test_a_cut_gzip_file_is_an_error_not_a_smaller_count(spool):
+    spool.write_bytes(gzip.compress(spool.read_bytes())[:-30])
+    with pytest.raises(NetguardError, match="damaged or unfinished gzip"):
+        tally(spool)

@@ -1,0 +1,167 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from netguard.model import ANY_PORT, Channel, Destination, Fault, Gap, GapKind, Reason, Verdict
+from netguard.policy.lists import index_list
+from netguard.policy.loading import load_policy, parse_policy
+from netguard.policy.packs import pack_names
+from netguard.report.events import Event
+from netguard.report.formats import suggestions_yaml
+from netguard.report.suggest import suggest
+from netguard.report.tally import Seen, Tally
+from tests.audit.support import SPOOL, T0, dsh_line, visit
+from tests.report.support import tally
+from tests.support import netguard
+
+
+@pytest.fixture
+def after(guard_with, home):
+    def run(*targets, policy=""):
+        guard = guard_with(policy)
+        visit(guard, *targets)
+        return suggest(tally(home / SPOOL), guard.policy)
+
+    return run
+
+
+def entries(found):
+    return sorted(entry.entry for entry in found)
+
+
+def test_audit_suggest_enforce(guard_with):
+    urls = ["https://example.com/a", "http://api.example.org:8080/", "https://my_host.test/", "https://kept.example"]
+    refused = ["https://bad.example/", "http://169.254.169.254/", "http://metadata.google.internal/", "https://a b/"]
+    guard = guard_with("allow: [kept.example, unused.example]\ndeny: [bad.example]")
+    for url in urls + refused:
+        guard.check("web_fetch", {"url": url})
+    block = netguard("report", "--suggest").stdout
+    assert not any(word in block for word in ("bad.example", "169.254", "metadata.google", "a b"))
+    assert "never used" in next(line for line in block.splitlines() if "unused.example" in line)
+    guard = guard_with(f"mode: enforce\n{block}")
+    blocked = [guard.check("web_fetch", {"url": url}).blocked for url in [*urls, *refused, "https://new.example/"]]
+    assert blocked == [False] * 4 + [True] * 5
+
+
+def test_with_nothing_to_suggest_the_output_is_still_a_policy(guard_with):
+    visit(guard_with(""), "192.0.2.1", Gap(GapKind.PARSE_ERROR), Fault(Reason.INVALID_URL, ""))
+    assert yaml.safe_load(netguard("report", "--suggest").stdout) == {"allow": []}
+
+
+def test_entries_name_their_ports(after):
+    found = after("a.test", Destination("a.test", 22), Destination("a.test"), Destination("b.test"), "c.test")
+    assert entries(found.new) == ["a.test:22", "a.test:443", "b.test", "c.test:443"]
+    assert "c.test" in entries(after(Destination("c.test", ANY_PORT)).new)
+
+
+def test_three_siblings_get_a_wildcard_and_two_do_not(after):
+    assert entries(after("east.cdn.example", "west.cdn.example").new) == [
+        "east.cdn.example:443",
+        "west.cdn.example:443",
+    ]
+    (entry,) = after("north.cdn.example").new
+    assert (entry.entry, entry.seen.times, len(entry.covers)) == ("*.cdn.example:443", 3, 3)
+
+
+@pytest.mark.parametrize(
+    "parent", ["github.io", "s3.amazonaws.com", "amazonaws.com", "x.s3.amazonaws.com", "co.uk", "atlassian.net"]
+)
+def test_no_wildcard_over_shared_hosting(after, parent):
+    found = after(*(f"{name}.{parent}" for name in ("ann", "bob", "eve")))
+    assert len(found.new) == 3 and all("no wildcard" in entry.note for entry in found.new)
+
+
+@pytest.mark.parametrize(("policy", "extra"), [("deny: [x.y.cdn.example]", []), ("", ["a1b2c3d4e5f6.cdn.example"])])
+def test_no_wildcard_over_a_denied_or_held_host(after, policy, extra):
+    assert len(after("a.cdn.example", "b.cdn.example", "c.cdn.example", *extra, policy=policy).new) == 3
+
+
+def test_packs_and_registries(after):
+    assert entries(after("github.com", "index.crates.io").new) == ["github.com:443", "registry:crates"]
+    assert entries(after("api.github.com", Destination("registry:crates")).new) == ["pack:github", "registry:crates"]
+    assert "pack:github" not in entries(after("ghcr.io", policy="deny: [ghcr.io]").new)
+
+
+@pytest.mark.parametrize(
+    ("host", "why"),
+    [
+        ("pastebin.com", "paste"),
+        ("abc.ngrok-free.app", "tunnel"),
+        ("93.184.216.34", "raw address"),
+        ("2001:db8::1", "raw address"),
+        ("db.internal", "not a public address"),
+        ("examp1e.com", "looks like example.com"),
+        ("exmaple.com", "looks like example.com"),
+        ("api.exampe.com", "looks like example.com"),
+        ("examples.com", "looks like example.com"),
+        ("example.co", "looks like example.com"),
+        ("example.com.files.test", "looks like example.com"),
+        ("xn--xample-2of.com", "looks like example.com"),
+        ("githuub.com", "looks like github.com"),
+        ("4f9a1c77e0b2d835.files.test", "random"),
+        ("mzxw6ytboi2dsnrq.files.test", "random"),
+        ("qzkxjvhtrwpl.test", "random"),
+        ("git.example.org", "path"),
+        ("maybe.test", "asks a person"),
+    ],
+)
+def test_held_back_with_the_reason(after, host, why):
+    found = after(host, policy="allow: [docs.example.com, git.example.org/acme]\nask: [maybe.test]")
+    assert found.new == [] and why in found.held[0].note
+    assert yaml.safe_load(suggestions_yaml(found))["allow"] == ["docs.example.com", "git.example.org/acme"]
+
+
+def test_ordinary_names_are_suggested(after):
+    names = """example.org www.example.com shop2.test site-b.example us-east-1.api.example.net k8s-prod01.example
+        fonts.gstatic.com stackoverflow.com gitlab.com developer.mozilla.org xn--bcher-kva.example buildserver
+        w3schools.com python311.test strengths.example""".split()
+    found = after(*names, policy="allow: [example.com, shop1.test, site-a.example, github.com]")
+    assert entries(found.new) == sorted(f"{name}:443" for name in names)
+
+
+def test_a_host_that_a_workspace_file_denied_is_not_suggested(guard_with, after):
+    visit(guard_with("deny: [bad.example]"), "bad.example")
+    found = after("bad.example")
+    assert (found.new, found.held, found.never) == ([], [], 2)
+
+
+def test_a_path_rule_is_suggested_again_as_it_was(guard_with, home):
+    visit(
+        guard_with("allow: [git.example/acme]"), Destination("git.example", 443, path="/acme/x", channel=Channel.FETCH)
+    )
+    assert entries(suggest(tally(home / SPOOL), guard_with("").policy).new) == ["git.example:443/acme"]
+
+
+def test_dsh_netguards_markers_and_mentions_are_not_suggested(home):
+    unlisted = {"disposition": 17, "reason": "blocked-by-allowlist"}
+    lines = [
+        dsh_line(host, **unlisted) for host in ("(unrecordable-host)", "a.example'\n- '*", "pack:github", "ok.test")
+    ]
+    (home / SPOOL).write_text("".join(lines) + dsh_line("main.py", host_mention="bare", **unlisted))
+    assert yaml.safe_load(netguard("report", "--suggest").stdout) == {"allow": ["ok.test:443"]}
+
+
+def test_every_pack_loads_and_none_allows_a_drop_site():
+    registries = load_policy().registries
+    drops = index_list("deny", ["pack:drop-sites"], registries)
+    allowed = index_list("allow", [f"pack:{name}" for name in pack_names() if name != "drop-sites"], registries)
+    assert len(allowed.entries) > 50 and not [entry for entry in allowed.entries if drops.for_host(entry.pattern.host)]
+
+
+LABELS = st.lists(st.sampled_from(["a", "b", "c", "cdn", "no", "1e3", "github", "x_y"]), min_size=1, max_size=2)
+HOSTS = st.builds(lambda labels, end: ".".join([*labels, end]), LABELS, st.sampled_from(["example", "io", "cdn.test"]))
+
+
+@given(st.sets(st.builds(Destination, HOSTS, st.sampled_from([None, ANY_PORT, 22, 443])), max_size=25))
+def test_exactly_what_is_not_held_back_passes_afterwards(seen):
+    def load(text):
+        return parse_policy(text.encode(), Path("p"), Path("/nonexistent"))
+
+    denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None, "bash")
+    found = suggest(Tally({Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}), load(""))
+    policy = load(suggestions_yaml(found))
+    refused = {d.target for d in seen if policy.evaluate(d).verdict is not Verdict.ALLOWED}
+    assert refused == set(entries(found.held))

@@ -1,0 +1,186 @@
+import csv
+import os
+import pty
+import subprocess
+import time
+from datetime import UTC, datetime
+
+import jsonschema
+import pytest
+
+from netguard.audit.ocsf import Ending
+from netguard.errors import NetguardError
+from netguard.model import Caller
+from netguard.report import dashboard, json_schema
+from netguard.report.query import host_filter, parse_time
+from tests.audit.support import HOUR, SPOOL, T0, dsh_line, visit
+from tests.report.support import report, summary, tally
+from tests.support import NETGUARD, netguard
+
+POLICY = "allow: ['**.example.com']\ndeny: [bad.example]\nask: [maybe.example]\n"
+
+
+@pytest.fixture
+def log(guard_with, home):
+    guard = guard_with(POLICY + "fleet: {installUid: one}")
+    opened = visit(guard, "example.com", "api.example.com", "new.example", at=T0, session="s1")
+    guard.record_ending(opened, Caller("bash"), Ending(T0))
+    guard.record_ending(opened, Caller("bash"), Ending(T0, failure="refused"))
+    guard = guard_with(POLICY + "mode: enforce\nfleet: {installUid: two}")
+    visit(guard, "example.com", at=T0 + HOUR, tool="WebFetch", precheck=True)
+    visit(guard, "example.com", "bad.example", "maybe.example", at=T0 + HOUR, tool="WebFetch", can_ask=True)
+    return home / SPOOL
+
+
+def test_json_counts_decisions_but_no_ending_or_precheck(log):
+    found = report()
+    assert found == {
+        "decisions": 6, "allowed": 3, "denied": 2, "blocked": 1, "unreadable_lines": 0,
+        "by_destination": {
+            "example.com": 2,
+            "api.example.com": 1,
+            "bad.example": 1,
+            "maybe.example": 1,
+            "new.example": 1,
+        },
+        "by_reason": {"blocked-by-allowlist": 2, "blocked-by-denylist": 1},
+        "by_rule": {"allow:**.example.com": 3, "ask:maybe.example": 1, "deny:bad.example": 1},
+        "by_tool": {"WebFetch": 3, "bash": 3},
+    }
+    jsonschema.validate(found, json_schema())
+
+
+@pytest.mark.parametrize(
+    ("query", "decisions"),
+    [
+        ({"since": T0 + HOUR}, 3),
+        ({"until": T0 + HOUR}, 3),
+        ({"sessions": ("s1",)}, 3),
+        ({"sessions": ("s",)}, 0),
+        ({"devices": ("two",)}, 3),
+        ({"hosts": (host_filter("EXAMPLE.com."),)}, 2),
+        ({"hosts": ("*.example.com", "bad.example")}, 2),
+        ({"hosts": ("**.example.com",), "tools": ("bash",)}, 2),
+        ({"verdicts": ("denied",)}, 2),
+        ({"verdicts": ("blocked", "ask")}, 2),
+    ],
+)
+def test_filters(log, query, decisions):
+    assert summary(log).decisions == 6
+    assert summary(log, **query).decisions == decisions
+    detailed = tally(log, detailed=True, **query)
+    assert sum(bar.outcomes.total() for bar in dashboard.chart(detailed).bars) == decisions
+    assert sum(session.seen.times for session in dashboard.sessions(detailed)) == decisions
+
+
+def test_the_command_passes_every_filter_on(log):
+    options = "--since 2026-05-28 --until 2026-05-28T21:00Z --session s1 --device ONE --tool BASH --verdict Allowed"
+    assert report(*options.split(), "--host", "Example.com")["by_destination"] == {"example.com": 1}
+
+
+def test_tables_say_what_happened_and_what_was_skipped(log):
+    log.write_bytes(log.read_bytes() + b"garbage\n")
+    result = netguard("report")
+    assert "3 allowed, 2 denied (1 blocked, 1 let through by audit mode), 1 for a person to approve" in result.stdout
+    assert "skipped 1 unreadable line" in result.stderr
+
+
+def test_one_dsh_netguard_fetch_is_one_decision(tmp_path):
+    fetch, public = {"kind": "fetch"}, {"kind": "fetch", "rule": "address:public", "ip": "93.184.216.34"}
+    private = {"kind": "fetch", "rule": "address:private", "ip": "10.0.0.1", "reason": "blocked-by-private-address"}
+    lines = [
+        dsh_line("ok.example", rule="allow:*", **fetch),
+        dsh_line("ok.example", **public),
+        dsh_line("new.example", 17, reason="blocked-by-allowlist", **fetch),
+        dsh_line("new.example", **public),
+        dsh_line("inside.example", rule="allow:*", **fetch),
+        dsh_line("inside.example", 2, **private),
+        dsh_line("bad.example", 2, reason="blocked-by-denylist", attribute=True, session_id="other"),
+    ]
+    (tmp_path / SPOOL).write_text("".join(lines))  # every uid is the same, as after restarts
+    found = summary(tmp_path)
+    assert (found.decisions, found.allowed, found.denied, found.blocked) == (4, 1, 3, 2)
+    assert summary(tmp_path, sessions=("other",)).by_reason == {"blocked-by-denylist": 1}
+    assert [session.seen.times for session in dashboard.sessions(tally(tmp_path, detailed=True))] == [1, 3]
+
+
+def test_recorded_text_stays_text_in_a_terminal_a_spreadsheet_and_a_page(home):
+    (home / SPOOL).write_text(dsh_line("=cmd|x,\n\x1b[2J", tool="<script>\x1b]0;x\x07"))
+    assert "\\x1b]0;x\\x07" in netguard("report").stdout
+    assert list(csv.reader(netguard("report", "--csv").stdout.splitlines()))[1][:2] == ["'=cmd|x,\\n\\x1b[2j", "1"]
+    netguard("report", "--html", home / "page.html")
+    page = (home / "page.html").read_text()
+    assert page.count("<script>") == 1 and "&lt;script&gt;" in page
+
+
+def test_an_empty_log_is_no_error(home):
+    assert report("--html", home / "page.html")["decisions"] == 0
+    assert "0 decisions" in netguard("report").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--spool missing.jsonl", "missing.jsonl: no such file"),
+        ("--spool .", "holds no .jsonl file"),
+        ("--spool /dev/null", "not a regular file"),
+        ("--since soon", "`soon` is not a time"),
+        ("--since 1h --until 2h", "is not before"),
+        ("--host https://example.com/", "without scheme"),
+        ("--against missing.yaml", "missing.yaml"),
+        ("--suggest --csv", "do not go together"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, options, said):
+    result = netguard("report", *options.split(), cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (1, "") and said in result.stderr
+
+
+def test_a_long_read_shows_progress_only_on_a_terminal(home):
+    (home / SPOOL).write_text(dsh_line("a.example", padding="x" * 100_000) * 700)
+    terminal, device = pty.openpty()
+    subprocess.run([NETGUARD, "report"], stdout=subprocess.DEVNULL, stderr=device, check=True)
+    os.close(device)
+    assert b"100%" in os.read(terminal, 10_000)
+    os.close(terminal)
+    assert netguard("report", "--session", "s").stderr == ""
+
+
+@pytest.fixture
+def two_hours_east(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "XYZ-2")
+        time.tzset()
+        yield datetime(2026, 5, 20, 12)
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("text", "utc"),
+    [
+        ("30m", "05-20T09:30"),
+        ("24H", "05-19T10:00"),
+        (" 7d ", "05-13T10:00"),
+        ("2 weeks ago", "05-06T10:00"),
+        ("Yesterday", "05-18T22:00"),
+        ("2026-05-03", "05-02T22:00"),
+        ("2026-05-03 09:00", "05-03T07:00"),
+        ("2026-05-03t09:00:00z", "05-03T09:00"),
+        ("2026-05-03T09:00-05:00", "05-03T14:00"),
+        ("2026-05-03 09:00 UTC+3", "05-03T06:00"),
+        ("2026-05-03 09:00 UTC", "05-03T09:00"),
+        ("2026/05/03", "05-02T22:00"),
+        ("3 May 2026", "05-02T22:00"),
+        ("13.05.2026", "05-12T22:00"),
+    ],
+)
+def test_times(two_hours_east, text, utc):
+    assert datetime.fromtimestamp(parse_time(text, two_hours_east) / 1000, UTC).isoformat() == f"2026-{utc}:00+00:00"
+
+
+@pytest.mark.parametrize(
+    "text", ["03/05/2026", "1M", "May 3", "", "24", "2026-13-01", "2026-05-03 09:00 IST", "9" * 99]
+)
+def test_an_unclear_time_is_not_guessed(text):
+    with pytest.raises(NetguardError):
+        parse_time(text, datetime.now())
