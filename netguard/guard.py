@@ -28,6 +28,7 @@ from netguard.model import (
     ToolCall,
     Verdict,
 )
+from netguard.policy import registries
 from netguard.policy.evaluator import Policy
 from netguard.policy.loading import load_policy, parse_policy
 from netguard.policy.workspace_files import WorkspaceFiles
@@ -59,7 +60,8 @@ class Guard:
             config.search.max_query_length,
         )
         self._scanner = Scanner.load(config.rule_files, settings, policy.registries)
-        self._sources = {name: paths.signature(name) for name in (str(file), *config.rule_files)}
+        learned = str(paths.state_dir(env) / registries.MEMORY)
+        self._sources = {name: paths.signature(name) for name in (str(file), learned, *config.rule_files)}
 
     @classmethod
     def load(cls, path: PolicyPath = None, *, env: Mapping[str, str] = os.environ) -> Self:

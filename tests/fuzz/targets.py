@@ -1,0 +1,88 @@
+"""Each parser as a function of bytes that may raise only its own errors, with inputs to start from."""
+
+import contextlib
+import functools
+import json
+from pathlib import Path
+
+from netguard.model import Caller, Destination, ToolCall
+from netguard.net.confine import dns
+from netguard.net.proxy import http, socks, tls
+from netguard.net.proxy.reading import Incomplete, Malformed
+from netguard.policy.lists import InvalidEntry, index_list
+from netguard.scan import rules
+from netguard.scan.tools import name_arguments
+from tests.support import SCANNER
+
+CORPUS = Path(__file__).parents[1] / "scan/corpus"
+NOWHERE = "/nonexistent/project"
+HELLO = b"\x03\x03" + bytes(32) + b"\0\0\2\x13\1\1\0\0\x12\0\0\0\x0e\0\x0c\0\0\x09a.example"
+
+
+def patterns(data):
+    for key in ("allow", "deny", "allowPrivateAddresses"):
+        with contextlib.suppress(InvalidEntry):
+            index = index_list(key, [data.decode(errors="replace")], {"registry:go": ["go.example"]})
+            for entry in index.entries:
+                for host in ("eu-1.a.example.com", "10.1.2.3", entry.pattern.host):
+                    index.match(host, Destination(host, 443, path="/a/b"))
+
+
+def language(name, data):
+    arguments = name_arguments(name, {"": data.decode(errors="replace")}, SCANNER.settings)
+    SCANNER.scan(ToolCall(Caller(name), arguments, NOWHERE, {"HOME": NOWHERE}))
+
+
+def option_tables(data):
+    """The first two bytes choose a program; NULs part its arguments."""
+    program = program_names()[int.from_bytes(data[:2]) % len(program_names())]
+    words = [program, *data[2:].decode(errors="replace").split("\0")]
+    SCANNER.scan(ToolCall(Caller("bash"), {"command": words}, NOWHERE, {"HOME": NOWHERE}))
+
+
+@functools.cache
+def program_names():
+    return sorted(rules.shipped())
+
+
+def wire(*readers):
+    def read(data):
+        for reader in readers:
+            with contextlib.suppress(Incomplete, Malformed):
+                reader(data)
+
+    return read
+
+
+def sources(name):
+    lines = [line for file in sorted(CORPUS.glob(f"{name}*.jsonl")) for line in file.read_text().split("\n") if line]
+    return [json.loads(line)["source"].encode() for line in lines]
+
+
+def command_lines():
+    split = (source.split() for source in sources("bash"))
+    known = (words for words in split if words and words[0].decode() in rules.shipped())
+    return [program_names().index(words[0].decode()).to_bytes(2) + b"\0".join(words[1:]) for words in known]
+
+
+TARGETS = {
+    "patterns": (
+        patterns,
+        [b"**.example.com:443/a", b"{a,b}.eu-*.example.com", b"10.0.0.0/8", b"[::1]:1-9", b"registry:go"],
+    ),
+    "options": (option_tables, command_lines()),
+    **{
+        name: (functools.partial(language, name), sources(name))
+        for name in ("bash", "pwsh", "python", "javascript", "search")
+    },
+    "http": (
+        wire(http.is_request, http.read_named_host, http.read_target, http.read_tunnel_target),
+        [b"GET http://a.example:80/x HTTP/1.1\r\nHost: a.example\r\n\r\n", b"http://u@a.example/x", b"[::1]:443"],
+    ),
+    "socks": (wire(socks.read_greeting, socks.read_request), [b"\5\1\0", b"\5\1\0\3\x09a.example\1\xbb"]),
+    "tls": (
+        wire(tls.is_tls, tls.read_server_name),
+        [b"\x16\3\1" + (len(HELLO) + 4).to_bytes(2) + b"\1" + len(HELLO).to_bytes(3) + HELLO],
+    ),
+    "dns": (wire(lambda data: dns.answer(dns.read_query(data), 0)), [b"ab\1\0\0\1\0\0\0\0\0\0\1a\7example\0\0\1\0\1"]),
+}
