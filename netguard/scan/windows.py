@@ -11,7 +11,7 @@ from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN
 
 # `\\host@SSL@8443\share` is WebDAV. `\\?\C:\`, `\\.\pipe` and `\\wsl$` are local.
 _SHARE = re.compile(
-    rf"(?:[\w.\\]*FileSystem::)?(?:\\\\[?.]\\UNC\\|\\\\|file://(?://)?)([\w{HOLES}][\w.{HOLES}-]*)"
+    rf"(?:[\w.\\]*FileSystem::)?(?:\\\\[?.]\\UNC\\|\\\\|file://(?://)?|//(?=[\w-]+\.[\w.-]+/))([\w{HOLES}][\w.{HOLES}-]*)"
     r"(@SSL)?(?:@([0-9]+))?(?:[\\/]|$)",
     re.I,
 )

@@ -2,7 +2,7 @@
 #
 # A call lists a word for each argument in turn: a role (as in pwsh.yaml), `skip`, or `.Name` to keep it in a property.
 # `role=Name` takes the role's value from a property instead, and `>Type` is the type of the result.
-# Further roles: input, changed, appended and content (files); program, arguments and line (a process); code;
+# Further roles: input, changed, appended and content (files); program, arguments and line (a process); code; template;
 # peer (a host, if a port follows); directory (an LDAP path).
 
 WebClient:
@@ -182,6 +182,7 @@ StreamWriter:
     DownloadFile DownloadFileAsync DownloadFileTaskAsync: url output
     GetAsync DeleteAsync OpenRead Load Navigate GoToUrl Connect ConnectAsync Get Post: mention
     Open: mention mention
+    ExpandString: template
     InvokeScript NewScriptBlock AddScript: code
   examples:
     $client.DownloadString('https://a.example.com'): a.example.com:443

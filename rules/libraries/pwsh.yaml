@@ -4,6 +4,8 @@
 # roles: url, proxy, host, port, name (looked up, so no port), source (a URL, a share or a local name), connection
 #   (a connection string), path (may be a share), output (a file written), script, block, service (see `services`),
 #   mention (counts if it is a URL or a share). `rest` is the role of every other argument; a `session` may be a host.
+#   foreign (code in another language), repository (a name given by `registers`, with a `source` or a `kept` place).
+# variables: the role of a variable, where no parameter has it.
 # ports, portsByParameter: the port that a switch or a parameter selects. piped: the parameter that the pipeline fills.
 # default: where it connects when nothing says. proxies: it obeys the proxy variables.
 
@@ -45,7 +47,7 @@ Send-MailMessage:
   roles: {SmtpServer|ComputerName: host, Port: port, Attachments: path}
   switches: UseSsl BodyAsHtml|BAH
   port: 25
-  default: unknown
+  variables: {PSEmailServer: host}
   examples:
     Send-MailMessage -To x@b.example.com -SmtpServer a.example.com: a.example.com:25
 
@@ -128,7 +130,7 @@ New-CimSession Test-WSMan Connect-WSMan:
     Test-WSMan a.example.com -ApplicationName b.example.com: a.example.com:5985
 
 "*-CimInstance Invoke-CimMethod Get-CimClass *-WSManInstance Invoke-WSManAction gcim icim":
-  roles: {ComputerName|cn|ServerName CimSession: host, Port: port}
+  roles: {ComputerName|cn|ServerName: host, CimSession: session, Port: port}
   ports: {UseSSL: 5986}
   port: 5985
   examples:
@@ -151,24 +153,39 @@ New-PSDrive ndr New-SmbMapping New-SmbGlobalMapping Add-Printer:
 ? Install-Module Install-Script Install-PSResource Update-Module Update-Script Update-PSResource Save-Module Save-Script
   Save-PSResource Find-Module Find-Script Find-PSResource Find-Command Find-DscResource Find-RoleCapability
   Publish-Module Publish-Script Publish-PSResource inmo fimo upmo pumo isres udres fdres pbres
-: roles: {Repository: source, Proxy: url}
+: roles: {Repository: repository, Proxy: url}
   scheme: http
   default: registry:psgallery
   examples:
     Install-Module a.example.com: registry:psgallery
 
 Install-Package Find-Package Save-Package Install-PackageProvider Find-PackageProvider:
-  roles: {Source: source, Proxy: url}
+  roles: {Source: repository, Proxy: url}
   default: registry:nuget
   examples:
     Install-Package b.example.com -Source https://a.example.com/v2: a.example.com:443
 
 Register-PSRepository Set-PSRepository Register-PackageSource Set-PackageSource:
   positional: Name SourceLocation
-  roles: {SourceLocation|Location ScriptSourceLocation: source, Proxy: url}
+  roles: {SourceLocation|Location ScriptSourceLocation: source, Name: registers, Proxy: url}
   switches: Default Trusted
   examples:
     Register-PSRepository b.example.com https://a.example.com/v2: a.example.com:443
+
+Register-PSResourceRepository Set-PSResourceRepository:
+  positional: Name Uri
+  roles: {Name: registers, Uri: kept}
+  switches: Trusted PSGallery
+  examples:
+    Register-PSResourceRepository own https://a.example.com/v3; Find-PSResource x -Repository own: a.example.com:443
+    Register-PSResourceRepository own https://a.example.com/v3: nothing
+
+Add-Type:
+  positional: TypeDefinition
+  roles: {TypeDefinition: foreign, Path|LiteralPath: path}
+  examples:
+    Add-Type 'class A { void F() { new WebClient().DownloadString("https://a.example.com"); } }': a.example.com:443
+    Add-Type 'class A { const string U = "https://a.example.com"; }': nothing
 
 Update-Help Save-Help:
   roles: {SourcePath: source}
@@ -245,9 +262,10 @@ Select-String sls Select-Xml:
 
 # These only show, convert or store what they are given, unless they are pointed at another computer.
 ? Write-* Format-* Out-* ConvertTo-* ConvertFrom-* Compare-* Measure-* Read-Host Get-Help Get-Member Get-Credential
-  *-Clipboard *-Variable Add-Type Add-History Test-Json *-ModuleManifest *-ScriptFileInfo New-SelfSignedCertificate
+  *-Clipboard *-Variable Add-History Test-Json *-ModuleManifest *-ScriptFileInfo New-SelfSignedCertificate
   *-PSResourceRepository New-PSSessionOption *-ScheduledTask* *-Service *-Process *-Event* *-WinEvent *-Net* *-Dns*
-  *-Web* *-IIS* *-Local* *-Secret* *-PSReadLine* *-MpPreference *-WinHttpProxy *-VpnConnection *-SmbShare *-Wmi*
+  *-WebConfiguration* *-Website *-WebBinding *-WebApplication *-WebAppPool
+  *-IIS* *-Local* *-Secret* *-PSReadLine* *-MpPreference *-WinHttpProxy *-VpnConnection *-SmbShare *-Wmi*
   *-Module *-Job *-AD* New-BurntToastNotification Invoke-Pester Invoke-ScriptAnalyzer gwmi gsv gps ps kill gm scb diff
   compare sleep cls clear help man Should Describe Context It BeforeAll AfterAll BeforeEach AfterEach Mock
 : roles: {ComputerName|cn Server: host, CimSession: session}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from netguard.scan.languages.pwsh import values
-from netguard.scan.languages.pwsh.nodes import Const, Formal
+from netguard.scan.languages.pwsh.nodes import Const, Formal, Variable
 from netguard.scan.languages.pwsh.values import ABSENT, Flag, Value
 
 _COMMON_SWITCHES = "verbose vb debug db whatif wi confirm cf force passthru asjob recurse wait".split()
@@ -47,7 +47,7 @@ def declared(formals: Sequence[Formal]) -> Signature:
 def setting(formal: Formal, attribute: str, key: str) -> list[Value]:
     """The constants that a parameter's attributes give under this key."""
     found = (node for one in formal.attributes if one.name == attribute for name, node in one.arguments if name == key)
-    return [node.value if isinstance(node, Const) else True for node in found]
+    return [node.value if isinstance(node, Const) else True for node in found if node != Variable("", "false")]
 
 
 def bind(known: Signature, arguments: Sequence[Value]) -> Bound:

@@ -60,7 +60,7 @@ def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output
 
 @register("Where-Object where ?", "Property|FilterScript Value", f"{_TESTS} Not", "InputObject", "switch")
 def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-    named, kept = bound.named, list[Value]()
+    named, kept = bound.named, list[tuple[Value, bool | None]]()
     test = named.get("property")
     names = named.keys() - {"property", "value", "inputobject"}
 
@@ -73,16 +73,16 @@ def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
                 result = lifted(operators.binary, f"-{name}", result, named.get("value"), shell.scan.budget)
         else:
             result = UNKNOWN
-        if values.truth(result) is not False:
-            kept.append(item)
+        if (known := values.truth(result)) is not False:
+            kept.append((item, known))
 
     flow.each(shell, given(bound, piped), keep)
-    return kept
+    found = [item for item, _ in kept]
+    return found if all(known for _, known in kept) else values.shuffled(found)
 
 
 @register("Select-Object select", "Property", "Unique", "ExpandProperty ExcludeProperty First Last Skip Index")
 def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-    """Which items come first often depends on a filter that is not followed, so all are kept."""
     named, output = bound.named, list[Value]()
 
     def project(item: Value) -> None:
@@ -93,8 +93,18 @@ def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         kept = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
         output.append(Table("pscustomobject", kept + added) if added else item)
 
-    flow.each(shell, given(bound, piped), project)
+    sent = _chosen(given(bound, piped), named)
+    flow.each(shell, sent, project)
     return output
+
+
+def _chosen(sent: Output, named: dict[str, Value]) -> Output:
+    counts = {name: named[name] for name in ("first", "last", "skip", "index") if name in named}
+    if any(type(count) is not int or count < 0 for count in counts.values()) or any(map(values.is_hole, sent)):
+        return values.shuffled(sent) if counts else sent
+    if "last" in counts:
+        return sent[-counts["last"] :] if len(counts) == 1 else values.shuffled(sent)
+    return sent[counts.get("index", counts.get("skip", 0)) :][: 1 if "index" in counts else counts.get("first")]
 
 
 def _calculated(shell: "Interpreter", column: Table, item: Value) -> tuple[str, Value]:
@@ -107,10 +117,9 @@ def _calculated(shell: "Interpreter", column: Table, item: Value) -> tuple[str, 
 
 @register("Sort-Object sort Get-Unique gu", "Property", "Descending Unique Stable CaseSensitive")
 def _sort(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-    """The order is not followed, so any item may stand at any place."""
     sent = given(bound, piped)
     run_blocks(shell, bound, sent)
-    return [values.either(sent)] * len(sent) if 1 < len(sent) < 9 else sent
+    return values.shuffled(sent)
 
 
 @register("Format-Table ft Format-List fl Format-Wide fw Group-Object group Measure-Object measure", "Property")

@@ -101,7 +101,8 @@ def _defined_elsewhere(
     if key in ("curl", "wget") and library.suits_web_cmdlet(arguments):
         key = "invoke-webrequest"
     if built_in := cmdlets.CMDLETS.get(key):
-        return built_in.run(shell, binding.bind(built_in.signature, _plain(arguments)), piped)
+        bound = binding.bind(built_in.signature, _plain(arguments))
+        return built_in.run(shell, bound, piped) or [UNKNOWN] * ("passthru" in bound.named)
     if key.endswith((".ps1", ".psm1")):
         return files.run_script(shell, name, _plain(arguments), piped, dotted=dotted)
     if library.knows(key) or (_CMDLET_NAME.fullmatch(key) and library.has_verb(key)):

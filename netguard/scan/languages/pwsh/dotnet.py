@@ -205,10 +205,12 @@ def _static(shell: "Interpreter", owner: str, name: str, arguments: Sequence[Val
         shell.state.set(Variable("env", first), arguments[1])
     if key == "array.reverse" and arguments and type(arguments[0]) is list:
         arguments[0].reverse()
-    if key == "regex.replace" and len(arguments) == 3:
+    if key.startswith("regex.") and arguments[1:] and not values.is_hole(first):
         compiled = strings.regex(text(arguments[1]), first, shell.scan.budget, False)
-        if compiled and type(arguments[2]) is str:
+        if compiled and name == "replace" and len(arguments) == 3 and type(arguments[2]) is str:
             return strings.substitute(compiled, first, arguments[2])
+        if compiled and name == "match" and is_known(first) and (found := compiled.search(first)):
+            return Table("match", [("Value", found[0]), ("Groups", strings.captures(found))])
     if key in ("assembly.load", "assembly.loadfrom", "assembly.loadfile") and unknown(*arguments) == DOWNLOADED:
         shell.scan.gap(GapKind.DOWNLOADED_CODE)
     _run_blocks(shell, arguments)
@@ -279,5 +281,7 @@ def _files_and_code(shell: "Interpreter", given: library.Given, name: str, conte
         scan.code("cmd", line, shell.invocations("cmd")[0])
     for source in texts(given.get("code", [])):
         shell.evaluate(source)
+    if templates := texts(given.get("template", [])):
+        return values.either(collapsed(shell.evaluate(f'@"\n{template}\n"@')) for template in templates)
     read = [windows.read(scan, path, cwd) for path in texts(given.get("input", []))]
     return collapsed([line for one in read for line in values.from_lines(one)]) if "lines" in name else collapsed(read)

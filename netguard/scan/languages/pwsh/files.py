@@ -148,7 +148,7 @@ register("Copy-Item cpi copy cp", *_COPYING)(_copier(False))
 register("Move-Item mi move mv Rename-Item rni ren", *_COPYING)(_copier(True))
 
 
-@register("Remove-Item ri rm del erase rd rmdir Clear-Content clc mkdir md", _PATH, "", _VALUES, "switch")
+@register("Remove-Item ri rm del erase rd rmdir Clear-Content clc", _PATH, "", _VALUES, "switch")
 def _remove(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     for path in _paths(bound, piped):
         if variable := _variable(path):
@@ -156,6 +156,11 @@ def _remove(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         else:
             windows.change(shell.scan, path, shell.state.cwd)
     return []
+
+
+@register("mkdir md", _PATH, "", "", "switch")
+def _make_folder(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return _remove(shell, bound, piped) or _paths(bound, piped)
 
 
 @register("Expand-Archive", f"{_PATH} DestinationPath")

@@ -1,5 +1,6 @@
 """Control flow. Every branch counts, and loops are followed pass by pass while their items are known."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,12 +56,16 @@ def jumps(body: Body) -> bool:
     return bool(body) and type(body[-1]) is nodes.Jump
 
 
-def _branches(shell: "Interpreter", bodies: Sequence[Body], may_skip: bool) -> Value:
+def _branches(shell: "Interpreter", bodies: Sequence[Body], may_skip: bool, dead: Sequence[bool] = ()) -> Value:
+    """A branch that is known not to run counts too, but what it leaves unknown stays as it was."""
     outcomes: list[Changes] = [{}] * may_skip
     results = []
-    for body in bodies:
+    for body, is_dead in itertools.zip_longest(bodies, dead):
         output: Output = []
         changes = shell.state.trial(lambda body=body, output=output: shell.run(body, output))  # type: ignore[misc]
+        if is_dead:
+            changes = {place: change for place, change in changes.items() if not values.is_hole(change[1])}
+            output = [item for item in output if not values.is_hole(item)]
         outcomes += [] if jumps(body) else [changes]
         results += [values.collapsed(output)] if output else []
     shell.state.merge(outcomes)
@@ -70,9 +75,11 @@ def _branches(shell: "Interpreter", bodies: Sequence[Body], may_skip: bool) -> V
 def if_(shell: "Interpreter", node: nodes.If) -> Value:
     truths = [values.truth(shell.value(condition)) for condition, _ in node.clauses]
     bodies = [body for _, body in node.clauses]
+    taken = truths.index(True) if True in truths else len(truths)
+    dead = [known is False or position > taken for position, known in enumerate(truths)]
     if node.otherwise is not None:
-        return _branches(shell, [*bodies, node.otherwise], False)
-    return _branches(shell, bodies, True not in truths)
+        return _branches(shell, [*bodies, node.otherwise], False, [*dead, True in truths])
+    return _branches(shell, bodies, True not in truths, dead)
 
 
 def switch(shell: "Interpreter", node: nodes.Switch) -> Value:
@@ -134,6 +141,8 @@ def foreach(shell: "Interpreter", node: nodes.Foreach) -> Value:
 
 def each(shell: "Interpreter", items: Sequence[Value], run: Callable[[Value], object], name: str = "_") -> None:
     """`name` is the variable that `run` sets to the item."""
+    if len(items) > 1 and type(items[0]) is values.Either and items[0] is items[1]:  # see `values.shuffled`
+        items = [*items[0].options, *(item for item in items if item is not items[0])]
 
     def passes() -> None:
         for position, item in enumerate(items):

@@ -258,7 +258,7 @@ class Interpreter:
     def put(self, owner: Value, key: Value, value: Value) -> None:
         if type(owner) is Type:
             owner = self.statics.setdefault(owner.name, Table(owner.name))
-        if type(owner) is Table:
+        if type(owner) is Table and owner is not values.THIS_COMPUTER:
             for name in values.texts(key):
                 kept = [owner.entries[name]] if name in owner.entries and not values.is_certain(name) else []
                 self.state.write(owner.entries, owner.key(name), values.either([*kept, value]))

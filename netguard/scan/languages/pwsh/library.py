@@ -23,6 +23,7 @@ Given = dict[str, list[Value]]  # by role
 
 _THIS_COMPUTER = frozenset({"", ".", "(local)", "(localdb)"})
 _NO_HOST = re.compile(r"\w+://(?:[/.:]|$)")  # where a variable was empty; .NET refuses it
+_SEVERAL = re.compile(r"\w+://[^/?#\s]*+\s+\S")  # a list in a string, of which only one item may be there
 _SERVER = re.compile(r"(?:^|;)\s*(?:server|data source|host|addr(?:ess)?|network address)\s*=\s*([^;]*)", re.I)
 _DIRECTORY = re.compile(r"ldaps?://[^/=]+(?=/|$)", re.I)
 _PORT = re.compile(r"(?:^|;)\s*port\s*=\s*([^;]*)", re.I)
@@ -95,7 +96,11 @@ def run_cmdlet(shell: "Interpreter", name: str, arguments: Sequence[Value], pipe
     if piped is None or "piped" not in rule.raw:
         output = _apply(shell, rule, bound, piped)
     else:
-        flow.each(shell, piped, lambda item: output.extend(_apply(shell, rule, _piped(shell, rule, bound, item), None)))
+        
+        def one(item: Value) -> None:
+            output.extend(_apply(shell, rule, _piped(shell, rule, bound, item), [item]))
+
+        flow.each(shell, piped or [None], one)
     for variable in texts(bound.named.get("outvariable")):
         shell.state.set(flow.CURRENT._replace(name=variable.lower()), output)
     return output
@@ -115,7 +120,7 @@ def _piped(shell: "Interpreter", rule: Rule, bound: Bound, item: Value) -> Bound
         name: values.collapsed(shell.apply(value, item)) if type(value) is Script and name != "scriptblock" else value
         for name, value in bound.named.items()
     }
-    if type(item) is Table and item.type in members.PLAIN_TABLES:
+    if type(item) is Table and item.type == "pscustomobject":
         found = {rule.signature.names.get(key, key): value for key, value in item.entries.items()}
     else:
         found = {rule.raw["piped"].lower(): item}
@@ -130,6 +135,9 @@ def _apply(shell: "Interpreter", rule: Rule, bound: Bound, piped: Output | None)
         if role and value is not True:
             given.setdefault("block" if role == "host" and type(value) is Script else role, []).append(value)
     given.setdefault(raw.get("rest", "skip"), []).extend(bound.rest)
+    for variable, role in raw.get("variables", {}).items():
+        given.setdefault(role, [shell.state.get(flow.CURRENT._replace(name=variable.lower()))])
+    _follow_repositories(shell, given)
     chosen = [port for name, port in raw.get("ports", {}).items() if values.truth(named.get(name.lower())) is not False]
     chosen += [port for name, port in raw.get("portsByParameter", {}).items() if name.lower() in named]
     services = [raw.get("services", {}).get(name.lower(), UNKNOWN) for name in texts(given.pop("service", []))]
@@ -141,6 +149,17 @@ def _apply(shell: "Interpreter", rule: Rule, bound: Bound, piped: Output | None)
     result = DOWNLOADED if shell.scan.reached > reached else values.unknown(piped, *named.values())
     write_outputs(shell, given, result)
     return _run_blocks(shell, given, bound, piped) or ([] if "output" in given and "proxies" in raw else [result])
+
+
+def _follow_repositories(shell: "Interpreter", given: Given) -> None:
+    """A name stands for the place that it was registered with, which is not known if that was done elsewhere."""
+    registered = shell.statics.setdefault("repositories", Table())
+    for name in _all(given, "registers"):
+        shell.put(registered, name, values.either(given.get("source", []) + given.get("kept", [])))
+    for name in _all(given, "repository"):
+        if name.lower() not in ("psgallery", "nuget", "nuget.org") or name.lower() in registered.entries:
+            place = name if re.search(r"[/\\]", name) else registered.entries.get(name.lower(), UNKNOWN)
+            given.setdefault("source", []).append(place)
 
 
 def _names_a_place(given: Given) -> bool:
@@ -173,7 +192,8 @@ def _run_blocks(shell: "Interpreter", given: Given, bound: Bound, piped: Output 
 
 
 def _all(given: Given, role: str) -> list[str]:
-    return [one for value in given.get(role, ()) for one in texts(value)]
+    found = [one for value in given.get(role, ()) for item in items(value) for one in values.options(item)]
+    return texts([one for one in found if one is not values.THIS_COMPUTER or role != "host"])
 
 
 def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy: bool = False) -> None:
@@ -205,6 +225,9 @@ def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy
             scan.url(word.split()[0])
     for settings in _all(given, "connection"):
         _report_connection(shell, settings, ports[0])
+    for source in _all(given, "foreign"):
+        if not values.is_hole(source) or source == DOWNLOADED:
+            scan.code("other", source, shell.invocations("csc")[0])
     if "program" in given:
         cmdlets.start(shell, given["program"], values.collapsed(given.get("arguments", [])))
 
@@ -212,6 +235,8 @@ def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy
 def _report_url(shell: "Interpreter", url: str, scheme: str | None, uses_proxy: bool) -> None:
     if not url or _NO_HOST.match(url) or windows.report_share(shell.scan, url):
         return
+    if _SEVERAL.match(url):
+        shell.scan.gap(GapKind.COMPUTED_DESTINATION)
     shell.scan.url(url, scheme=scheme, reader=UrlReader.EITHER)
     if uses_proxy:
         for env in shell.state.environments():
@@ -230,10 +255,10 @@ def address(value: Value) -> Value:
         if type(one) is not Table or one.type == "uribuilder":
             return one
         entries = one.entries
-        if "port" in entries and "address" in entries:
+        if type(entries.get("port", False)) is not bool and "address" in entries:
             return values.lifted(_host_and_port, entries["address"], entries["port"])
         held = next((entries[key] for key in ("requesturi", "address", "proxy") if key in entries), None)
-        return None if held is None and one.type.endswith("handler") else address(held or UNKNOWN)
+        return None if held is None and one.type.endswith(("handler", "proxy")) else address(held or UNKNOWN)
 
     return values.lifted(inner, value)
 

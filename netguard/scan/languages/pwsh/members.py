@@ -22,7 +22,7 @@ _SAME_VALUE = frozenset("getawaiter getresult configureawait getnewclosure toarr
 _URI = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*)://(?:[^/?#@]*@)?(?P<host>\[[^\]]*\]|[^/?#:]*)(?::(?P<port>[^/?#]*))?"
                   r"(?P<path>[^?#]*)(?P<query>\?[^#]*)?", re.I)  # fmt: skip
 _ENCODINGS = {"unicode": "utf-16-le", "bigendianunicode": "utf-16-be", "utf32": "utf-32-le"}
-_CONSTANTS = {"empty": "", "newline": "\n", "loopback": "127.0.0.1", "ipv6loopback": "::1", "urischemehttps": "https"}
+_CONSTANTS = {"defaultwebproxy": None, "defaultproxy": None, "empty": "", "newline": "\n", "loopback": "127.0.0.1", "ipv6loopback": "::1", "urischemehttps": "https"}
 
 
 def member(target: Value, name: str) -> Value:
@@ -229,6 +229,7 @@ _STATIC: dict[str, Callable[..., Value]] = {
     "path.getfullpath": text,
     "path.getfilename": lambda path: os.path.basename(windows.slashed(path)),
     "path.getdirectoryname": lambda path: os.path.dirname(windows.slashed(path)),
+    **dict.fromkeys(("webrequest.getsystemwebproxy", "globalproxyselection.getemptywebproxy"), lambda: None),
     "regex.escape": re.escape,
     **dict.fromkeys(("uri.escapedatastring", "webutility.urlencode", "httputility.urlencode"), _escape),
     **dict.fromkeys(("uri.unescapedatastring", "webutility.urldecode", "httputility.urldecode"), urllib.parse.unquote),

@@ -143,7 +143,7 @@ def cast(name: str, value: Value) -> Value:
         return OPAQUE if (known := truth(value)) is None else known
     if name in ("pscustomobject", "psobject") and type(value) is Table:
         return Table("pscustomobject", value.pairs())
-    return text(value) if name in _TEXTUAL else value
+    return text(value) if name in _TEXTUAL and value is not values.THIS_COMPUTER else value
 
 
 _OTHERS: dict[str, _Binary] = {

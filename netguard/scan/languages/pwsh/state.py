@@ -33,6 +33,8 @@ class State:
         scope, name = variable
         if scope == "env":
             if name.lower() not in self._env:
+                if name.lower() == "computername" and self._inherited.get("COMPUTERNAME") is None:
+                    return values.THIS_COMPUTER
                 return windows.variable(self._inherited, name)
             return values.either(UNKNOWN if one is None else one for one in values.options(self._env[name.lower()]))
         if name in _CONSTANTS:

@@ -38,6 +38,9 @@ class Table:
         return [(self.names.get(key, key), value) for key, value in self.entries.items()]
 
 
+THIS_COMPUTER = Table("computer")  # its name is not known, but it is no destination
+
+
 class Either(NamedTuple):
     """One of these values, by which branch ran."""
 
@@ -72,6 +75,11 @@ def either(values: Iterable[Value]) -> Value:
     if len(found) > MAX_ALTERNATIVES // 4:
         return widened(found)
     return Either(tuple(found)) if len(found) > 1 else found[0] if found else None
+
+
+def shuffled(found: list[Value]) -> list[Value]:
+    """These items, or some of them, in an order that is not known."""
+    return [either(found)] * len(found) if 1 < len(found) <= MAX_ALTERNATIVES // 4 else found
 
 
 def widened(values: Sequence[Value]) -> Value:
