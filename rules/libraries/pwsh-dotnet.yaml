@@ -120,6 +120,17 @@ LdapConnection:
   examples:
     "[LdapConnection]::new('a.example.com', 'me@b.example.com')": a.example.com:389
 
+RegistryKey:
+  calls: {OpenRemoteBaseKey: skip host}
+  examples:
+    "[Microsoft.Win32.RegistryKey]::OpenRemoteBaseKey('LocalMachine', 'a.example.com')": a.example.com
+    "[Microsoft.Win32.RegistryKey]::OpenBaseKey('LocalMachine', 'a.example.com')": nothing
+
+PrincipalContext ServiceController EventLog:
+  calls: {new: skip host}
+  examples:
+    "[ServiceController]::new('b.example.com', 'a.example.com').Status": a.example.com
+
 XMLHTTP ServerXMLHTTP WinHttpRequest:
   calls: {open: skip url, SetProxy: skip proxy}
   examples:

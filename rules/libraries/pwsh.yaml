@@ -136,6 +136,13 @@ New-CimSession Test-WSMan Connect-WSMan:
   examples:
     Get-CimInstance Win32_BIOS -ComputerName a.example.com -Filter b.example.com: a.example.com:5985
 
+Add-Computer:
+  positional: DomainName
+  roles: {DomainName|DN|Domain ComputerName Server|DC: host}
+  switches: Restart Unsecure
+  examples:
+    Add-Computer -Restart a.example.com -OUPath b.example.com: a.example.com
+
 Restart-Computer Stop-Computer:
   positional: ComputerName
   roles: {ComputerName|cn: host}

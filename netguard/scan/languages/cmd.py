@@ -20,7 +20,7 @@ _CONDITION = re.compile(
     r"|W?\s*(?:==|\s(?:equ|neq|lss|leq|gtr|geq)\s)\s*W)\s*".replace("W", r'(?:(?:"[^"]*"|[^\s"=])++)'),
     re.I,
 )
-_FOR = re.compile(r"""(?P<options>[^%]*)%(?P<name>\S)\s+in\s*\((?P<set>.*?)\)\s*do\b\s*""", re.I)
+_FOR = re.compile(r"""(?P<options>[^%]{0,200})%(?P<name>\S)\s+in\s*\((?P<set>.{0,8191}?)\)\s*do\b\s*""", re.I)
 _KEYWORD = re.compile(r"[\s@(),;]*(?:(if|for|else|rem)\b(?![-.\\])\s*|(:))?", re.I)
 _NAME = re.compile(r"(echo)[.:(/]|(cd)(?=[.\\])|([a-z]+)(?=[\s/]|$)", re.I)
 _SLICE = re.compile(r"~(-?[0-9]{1,9})(?:,(-?[0-9]{1,9}))?")
@@ -159,12 +159,12 @@ class _Batch:
             return lines
         return [derived(text)] if "tokens" in options or "delims" in options else [line.split()[0] for line in lines]
 
-    def _deeper(self, line: str, argv: Sequence[str], label: int = 0) -> str:
+    def _deeper(self, line: str, argv: Sequence[str], label: int | None = None) -> str:
         if self._depth >= MAX_DEPTH:
             raise BudgetSpent(f"loops or calls nested more than {MAX_DEPTH} deep")
         self._depth += 1
         try:
-            return self.run(label, argv) if label else self._line(self._scan.budget.text(line), argv)
+            return self._line(self._scan.budget.text(line), argv) if label is None else self.run(label, argv)
         finally:
             self._depth -= 1
 
@@ -191,7 +191,7 @@ class _Batch:
             return ""
         if name == "call" and rest.startswith(":"):
             words = windows.split_arguments(rest)
-            return self._deeper("", words, self._labels.get(words[0][1:].lower(), 0))
+            return self._deeper("", words, self._labels.get(words[0][1:].lower()))
         if name == "call":
             return self._deeper(_PERCENT_ON_A_LINE.sub(self._expand, rest), argv)
         if name == "start":

@@ -42,8 +42,8 @@ _MAY_CONNECT = re.compile(
     re.X | re.I,
 )
 _SHELLS_OUT = re.compile(
-    r"(?:(?:Kernel|Process|IO|Open3|os|io)[.:]+)?"
-    r"(?:system2?|exec|spawn|popen[23]?e?|capture[23]e?|shell_exec|passthru|proc_open|execute|shell)"
+    r"os\.execute|(?:(?:Kernel|Process|IO|Open3|io)[.:]+)?"
+    r"(?:system2?|exec|spawn|popen[23]?e?|capture[23]e?|shell_exec|passthru|proc_open|shell)"
 )
 _ONLY_TEXT = re.compile(
     r"""(?:^|[.:>])(?:print\w*|puts|pp?|say|echo|die|warn|raise|abort|cat|message|write\w*|g?sub|replace|str_replace
@@ -66,6 +66,7 @@ class _Token(NamedTuple):
 class _Literal(NamedTuple):
     text: str
     call: str  # the innermost call that it is an argument of
+    outer: str  # the call around that one
     position: int  # of its last token
 
 
@@ -73,13 +74,13 @@ def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
     tokens = list(_tokens(scan, source))
     words = [token.text for token in tokens if token.kind == "word"]
     connects = next((word for word in words if _CONNECTS.search(word)), "")
-    may_connect = connects or any(map(_MAY_CONNECT.search, words))
     reached = scan.reached
     for literal in _literals(scan, tokens):
         if _SHELLS_OUT.fullmatch(literal.call):
             _shell_out(scan, literal, tokens, invocation)
-        elif may_connect and not _ONLY_TEXT.search(literal.call):
-            _report(scan, literal, tokens, connects)
+        elif not _ONLY_TEXT.search(literal.call) and (connects or _is_opened(literal, tokens)):
+            if scan.reached == reached or not _is_payload(literal, tokens):
+                _report(scan, literal, tokens, connects)
     if connects and scan.reached == reached and _is_used(tokens):
         for word in invocation.argv[1:]:
             scan.url(word)
@@ -108,6 +109,23 @@ def _is_used(tokens: list[_Token]) -> bool:
     )
 
 
+def _is_opened(literal: _Literal, tokens: list[_Token]) -> bool:
+    method = _text(tokens, literal.position + 2) if _text(tokens, literal.position + 1) == "." else ""
+    return any(map(_MAY_CONNECT.search, (literal.call, literal.outer, method)))
+
+
+def _key(literal: _Literal, tokens: list[_Token]) -> str:
+    is_keyed = _text(tokens, literal.position - 1) in ("=>", ":", "=")
+    return _text(tokens, literal.position - 2).strip("'\"") if is_keyed else ""
+
+
+def _is_payload(literal: _Literal, tokens: list[_Token]) -> bool:
+    """A header or a field that is sent along with a request."""
+    key = _key(literal, tokens)
+    is_field = bool(key and literal.call) and _text(tokens, literal.position - 1) != "="
+    return is_field and not _HOST_KEY.fullmatch(key) and not re.search("^ur[li]$|base|proxy", key, re.I)
+
+
 def _literals(scan: Scan, tokens: list[_Token]) -> Iterator[_Literal]:
     """Each run of strings and variables that are joined together, with its value."""
     variables: dict[str, str] = {}
@@ -116,16 +134,16 @@ def _literals(scan: Scan, tokens: list[_Token]) -> Iterator[_Literal]:
     while position < len(tokens):
         kind, text = tokens[position]
         before = _text(tokens, position - 1)
-        is_argument = before in ("(", ",") or bool(_SHELLS_OUT.fullmatch(before))
+        is_argument = before in ("(", ",") or bool(_SHELLS_OUT.fullmatch(before) or _MAY_CONNECT.search(before))
         if kind == "shell":
-            yield _Literal(_value(text, variables), "system", len(tokens))
+            yield _Literal(_value(text, variables), "system", "", len(tokens))
         elif kind == "string" or (kind == "word" and is_argument and _is_variable(tokens, position)):
             name = _text(tokens, position - 2).lstrip("$@") if before in ("=", "<-") else ""
             value, position = _joined(scan, tokens, position, variables)
             if name:
                 variables[name] = value
             if not (name and _text(tokens, position + 1) in (";", "\n") and value.endswith("://")):
-                yield _Literal(value, calls[-1], position)
+                yield _Literal(value, calls[-1], "".join(calls[-2:-1]), position)
         elif text == "(":
             calls.append(before if before[-1:].isalnum() else calls[-1])
         elif text == ")" and len(calls) > 1:
@@ -138,7 +156,7 @@ def _literals(scan: Scan, tokens: list[_Token]) -> Iterator[_Literal]:
 
 
 def _is_variable(tokens: list[_Token], position: int) -> bool:
-    return _text(tokens, position + 1) in (",", ")", ";", "", *_JOINERS) and not tokens[position].text.isupper()
+    return _text(tokens, position + 1) in (",", ")", ";", "\n", "", *_JOINERS) and not tokens[position].text.isupper()
 
 
 def _joined(scan: Scan, tokens: list[_Token], position: int, variables: dict[str, str]) -> tuple[str, int]:
@@ -180,10 +198,7 @@ def _shell_out(scan: Scan, literal: _Literal, tokens: list[_Token], invocation: 
 
 
 def _report(scan: Scan, literal: _Literal, tokens: list[_Token], connects: str) -> None:
-    text, position = literal.text, literal.position
-    key = _text(tokens, position - 2) if _text(tokens, position - 1) in ("=>", ":", "=") else ""
-    if key.lower() in ("referer", "origin", "body", "content"):
-        return
+    text, position, key = literal.text, literal.position, _key(literal, tokens)
     if endpoints.has_scheme(text):
         if not text.lower().startswith(("php:", "phar:", "glob:", "compress.")):
             found = next(mentions.urls_in(text), None)

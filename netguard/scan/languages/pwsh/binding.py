@@ -58,7 +58,7 @@ def bind(known: Signature, arguments: Sequence[Value]) -> Bound:
         argument = arguments[position]
         position += 1
         if type(argument) is not Flag:
-            loose.append(argument)
+            loose += [] if argument == "--" else [argument]
             continue
         name = _resolve(known, argument.name.lower())
         if name is None and known.others == "text" and argument.name.lower() not in _COMMON_VALUES:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _COLLECTION = re.compile(r"(?:list|hashset|queue|stack|collection|bag|\[\])$")
 _MAPPING = re.compile(r"(?:hashtable|dictionary|psobject|pscustomobject|^object)$")
 _CLIENT = re.compile(r"(?:client|connection|session|channel|proxy|request|service|driver)$")
+_SOUNDS_REMOTE = re.compile(r"download|upload|fetch|navigate|browse|connect|(?:async|request)$")
 _ADDING = ("add", "addrange", "insert", "enqueue", "push", "tryadd", "set_item")
 _RUNNING = ("invoke", "invokereturnasis", "begininvoke")
 
@@ -114,6 +115,8 @@ def cast(shell: "Interpreter", name: str, value: Value) -> Value:
         return documents.from_xml(values.lines(value))
     if name == "type":
         return Type(text(value).lower().removeprefix("system."))
+    if name in shell.classes and shell.classes[name].base == "enum":
+        return value if type(value) is str else unknown(value)
     if name in shell.classes or name.endswith("uribuilder") or "new" in _rule(name)["calls"]:
         if type(value) is Table and value.type in members.PLAIN_TABLES:
             return _with_properties(shell, construct(shell, name, []), value)
@@ -136,6 +139,16 @@ def _new_object(shell: "Interpreter", bound: Bound, piped: Output | None) -> Out
     return [values.either(made)]
 
 
+def member(shell: "Interpreter", target: Value, name: str) -> Value:
+    owner = target.type if type(target) is Table else target.name if type(target) is Type else ""
+    if type(target) is Type and owner in shell.statics and name in shell.statics[owner].entries:
+        return shell.statics[owner].entries[name]
+    if name in _rule(owner)["calls"]:
+        return Table("psmethod", [("target", target), ("name", name)])
+    shell.scan.budget.step(len(target) >> 4 if type(target) is list else 0)
+    return members.member(target, name)
+
+
 def call(shell: "Interpreter", target: Value, name: str, arguments: Sequence[Value]) -> Value:
     kind = type(target)
     if name in ("foreach", "where") and kind is not Type:
@@ -144,6 +157,8 @@ def call(shell: "Interpreter", target: Value, name: str, arguments: Sequence[Val
     if kind is Script and name in _RUNNING:
         return collapsed(commands.invoke(shell, target, [item for one in arguments for item in items(one)], None))
     owner = target.type if kind is Table else target.name if kind is Type else ""
+    if owner == "psmethod" and name == "invoke":
+        return call(shell, target.entries["target"], target.entries["name"], arguments)
     if kind is Type and name == "new":
         return construct(shell, owner, arguments)
     if owner in shell.classes:
@@ -157,6 +172,8 @@ def call(shell: "Interpreter", target: Value, name: str, arguments: Sequence[Val
         return _described(shell, target, owner, name, arguments)
     if not is_known(name) and _rule(owner)["calls"]:
         shell.scan.gap(GapKind.COMPUTED_COMMAND)
+    if _SOUNDS_REMOTE.search(name) and (kind is Type or name not in _rule("*")["calls"]):
+        library.report(shell, {"mention": list(arguments)}, None)
     if kind is Type:
         return lifted(lambda *chosen: _static(shell, owner, name, chosen), *arguments)
     if (values.is_hole(target) or (kind is Table and not _rule(owner)["calls"])) and name in _rule("*")["calls"]:
@@ -181,6 +198,10 @@ def _change(shell: "Interpreter", target: Value, owner: str, name: str, argument
     if owner == "hashtable" and type(target) is Table and name in _ADDING and len(arguments) == 2:
         shell.put(target, *arguments)
         return None
+    if owner == "hashtable" and type(target) is Table and name == "remove" and len(arguments) == 1:
+        if values.is_certain(arguments[0]) and text(arguments[0]).lower() in target.entries:
+            shell.put(target, arguments[0], None)
+        return None
     if owner == "text.stringbuilder" and name.startswith(("append", "insert", "replace")):
 
         def grown(old: Value, *parts: Value) -> Value:
@@ -199,6 +220,8 @@ def _static(shell: "Interpreter", owner: str, name: str, arguments: Sequence[Val
     key = f"{owner.rpartition('.')[2]}.{name}"
     if key == "scriptblock.create":
         return _compiled(shell, first)
+    if key == "activator.createinstance" and arguments and type(arguments[0]) is Type:
+        return construct(shell, arguments[0].name, [item for one in arguments[1:] for item in items(one)])
     if key == "environment.getenvironmentvariable":
         return shell.state.get(Variable("env", first))
     if key == "environment.setenvironmentvariable" and len(arguments) == 2:

@@ -184,10 +184,11 @@ class Expressions(Reader):
         self.position += 1
         return nodes.Call(target, name, arguments, (start, self.position))
 
-    def argument(self) -> Node:
-        if found := self.match(_PARAMETER):
-            return nodes.Parameter(found[1], self._words() if found[2] else None)
-        return self._words()
+    def argument(self, may_be_named: bool) -> list[Node]:
+        found = self.match(_PARAMETER)
+        if found and may_be_named:
+            return [nodes.Parameter(found[1], self._words() if found[2] else None)]
+        return [Const(found[0]) if found else self._words()]
 
     def _words(self) -> Node:
         if self.peek() == ",":

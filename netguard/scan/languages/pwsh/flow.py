@@ -46,7 +46,8 @@ def jump(shell: "Interpreter", node: nodes.Jump) -> Value:
     leaves_loop = node.keyword in ("break", "continue")
     target = next((one for one in reversed(shell.regions) if (one.output is None) == leaves_loop), None)
     if target and node.keyword != "throw":
-        target.exits.append(shell.state.since(target.depth))
+        if target is not shell.regions[0]:  # nothing follows the end of the outermost script
+            target.exits.append(shell.state.since(target.depth))
         if node.keyword == "return":
             target.returned.append(values.collapsed([*(target.output or ()), *values.items(value)]))
     return None
@@ -149,7 +150,7 @@ def each(shell: "Interpreter", items: Sequence[Value], run: Callable[[Value], ob
             is_last = position > 0 and (position >= MAX_ALTERNATIVES or shell.fuel <= 0)
             if is_last or values.is_hole(item):  # an unknown item may be any number of items
                 covering = values.widened(items[position:]) if is_last else item
-                _repeat(shell, lambda covering=covering: run(covering), name)  # type: ignore[misc]
+                repeat(shell, lambda covering=covering: run(covering), name)  # type: ignore[misc]
                 if is_last:
                     return
             else:
@@ -182,14 +183,14 @@ def loop(shell: "Interpreter", node: nodes.Loop) -> Value:
             count += 1
             shell.fuel -= shell.steps - before + 1
         if known is not False or not count:
-            _repeat(shell, one, "")
+            repeat(shell, one, "")
 
     shell.run(node.setup, [])
     region(shell, passes)
     return values.collapsed(output)
 
 
-def _repeat(shell: "Interpreter", run: Callable[[], object], ignored: str) -> None:
+def repeat(shell: "Interpreter", run: Callable[[], object], ignored: str) -> None:
     """Any number of passes: again while the last changed something, and then with that made unknown."""
     for turn in range(3):
         changes = shell.state.trial(run)

@@ -1,5 +1,6 @@
 """Evaluates expressions and runs script blocks. Control flow, commands and .NET each have a module beside it."""
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -30,7 +31,7 @@ class Interpreter:
         self.steps = 0
         self.fuel = flow.UNROLLED_STATEMENTS
         self._invocation = invocation
-        self._running: list[Script] = []
+        self._running: list[tuple[Script, Sequence[Value]]] = []
         self._parsed: dict[str, tuple[Script, bool]] = {}
 
     def main(self, source: str, arguments: Sequence[Value]) -> Output:
@@ -72,7 +73,7 @@ class Interpreter:
 
     def at(self, span: Span) -> None:
         """A function from another file has spans into that file; its call stands for it."""
-        if self._running[-1].source is self._running[0].source:
+        if self._running[-1][0].source is self._running[0][0].source:
             self.scan.at(*span)
 
     def invocations(self, *argv: str, stdin: str = UNKNOWN) -> list[Invocation]:
@@ -100,16 +101,24 @@ class Interpreter:
         variables: Store | None = None,
     ) -> Output:
         """`dotted` runs it in the caller's scope."""
-        repeats = sum(running is script for running in self._running)
-        if repeats > 2:
+        earlier = [given for running, given in self._running if running is script]
+        if len(earlier) > 2:
             return [UNKNOWN]
-        if repeats == 2:  # this call stands for all deeper ones
-            arguments = [one if type(one) is values.Flag else values.unknown(one) for one in arguments]
+        if len(earlier) == 2:  # this call stands for all deeper ones
+            arguments = [_covering(*pair) for pair in itertools.zip_longest(arguments, earlier[-1][: len(arguments)])]
         output: Output = []
-        self._running.append(script)
-        with self.state.scope(self.state.scopes[-1] if dotted else {}):
-            self.state.scopes[-1].update(variables or {})
-            returned = flow.region(self, lambda: self._run_script(script, arguments, piped, output), output)
+        self._running.append((script, arguments))
+        returned: list[Value] = []
+
+        def run() -> None:
+            with self.state.scope(self.state.scopes[-1] if dotted else {}):
+                self.state.scopes[-1].update(variables or {})
+                returned.extend(flow.region(self, lambda: self._run_script(script, arguments, piped, output), output))
+
+        if len(earlier) == 2:
+            flow.repeat(self, run, "")
+        else:
+            run()
         self._running.pop()
         if returned and script.process:
             return output + [item for value in returned for item in items(value)]
@@ -214,11 +223,7 @@ class Interpreter:
         return lifted(self._property, self.value(node.target), self.value(node.name))
 
     def _property(self, target: Value, name: Value) -> Value:
-        key = text(name).lower()
-        if type(target) is Type and target.name in self.statics and key in self.statics[target.name].entries:
-            target = self.statics[target.name]
-        self.scan.budget.step(len(target) >> 4 if type(target) is list else 0)
-        return members.member(target, key)
+        return dotnet.member(self, target, text(name).lower())
 
     def _call(self, node: nodes.Call) -> Value:
         target, name = self.value(node.target), self.value(node.name)
@@ -272,6 +277,11 @@ class Interpreter:
         for element in node.elements[1:]:
             piped = commands.run(self, element, piped)
         return collapsed(piped)
+
+
+def _covering(new: Value, old: Value) -> Value:
+    is_steady = new is old or type(new) is values.Flag or (values.is_scalar(new) and new == old)
+    return new if is_steady else values.widened([new, old])
 
 
 _EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {

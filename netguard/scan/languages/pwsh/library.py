@@ -9,7 +9,7 @@ from netguard import paths, yamlfile
 from netguard.model import REGISTRY_PREFIX, GapKind
 from netguard.scan import endpoints, proxies, windows
 from netguard.scan.endpoints import UrlReader
-from netguard.scan.languages.pwsh import binding, cmdlets, files, flow, members, strings, values
+from netguard.scan.languages.pwsh import binding, cmdlets, files, flow, strings, values
 from netguard.scan.languages.pwsh.binding import Bound
 from netguard.scan.languages.pwsh.flow import Output
 from netguard.scan.languages.pwsh.nodes import Script
@@ -96,7 +96,7 @@ def run_cmdlet(shell: "Interpreter", name: str, arguments: Sequence[Value], pipe
     if piped is None or "piped" not in rule.raw:
         output = _apply(shell, rule, bound, piped)
     else:
-        
+
         def one(item: Value) -> None:
             output.extend(_apply(shell, rule, _piped(shell, rule, bound, item), [item]))
 

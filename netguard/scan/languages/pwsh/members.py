@@ -22,7 +22,15 @@ _SAME_VALUE = frozenset("getawaiter getresult configureawait getnewclosure toarr
 _URI = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*)://(?:[^/?#@]*@)?(?P<host>\[[^\]]*\]|[^/?#:]*)(?::(?P<port>[^/?#]*))?"
                   r"(?P<path>[^?#]*)(?P<query>\?[^#]*)?", re.I)  # fmt: skip
 _ENCODINGS = {"unicode": "utf-16-le", "bigendianunicode": "utf-16-be", "utf32": "utf-32-le"}
-_CONSTANTS = {"defaultwebproxy": None, "defaultproxy": None, "empty": "", "newline": "\n", "loopback": "127.0.0.1", "ipv6loopback": "::1", "urischemehttps": "https"}
+_CONSTANTS = {
+    "defaultwebproxy": None,
+    "defaultproxy": None,
+    "empty": "",
+    "newline": "\n",
+    "loopback": "127.0.0.1",
+    "ipv6loopback": "::1",
+    "urischemehttps": "https",
+}
 
 
 def member(target: Value, name: str) -> Value:

@@ -255,15 +255,17 @@ class _Parser(Expressions):
         return nodes.Function(name, script._replace(end=[*first, *script.end]))
 
     def _enum(self, _: str) -> Node:
-        self.match(_BEFORE_BLOCK)
+        self.skip_lines()
+        name, labels = self.need(_IDENTIFIER)[0].lower(), []
+        self.need(_BASES)
         self.expect("{")
         while self.skip_lines() != "}":
             if not self.take(";"):
-                self.need(_IDENTIFIER)
+                labels.append(self.need(_IDENTIFIER)[0])
                 if self.ahead(_ASSIGNMENT):
                     self.expression()
         self.position += 1
-        return nodes.Group("$(", ())
+        return nodes.Class(name, "enum", [nodes.Formal(one.lower(), "", Const(one), ()) for one in labels], ())
 
     def _using(self, _: str) -> Node:
         start = self.position
@@ -326,12 +328,13 @@ class _Parser(Expressions):
         name = self.word()
         arguments: list[Node] = []
         files: list[tuple[str, Node]] = []
-        end = self.position
+        end, are_named = self.position, True
         while (first := self.peek()) not in _ENDS_COMMAND:
             if first == "-" and (verbatim := self.match(_VERBATIM)):
                 arguments.append(nodes.Verbatim(verbatim[1]))
             elif not self._redirect(files):
-                arguments.append(self.argument())
+                arguments += self.argument(are_named)
+                are_named = are_named and arguments[-1] != Const("--")
             end = self.position
         command = nodes.Command(operator, name, arguments, (start, min(end, self.position)))
         return nodes.Redirected(command, files) if files else command

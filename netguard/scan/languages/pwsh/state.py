@@ -76,6 +76,7 @@ class State:
 
     def environments(self) -> list[Environment]:
         """Enough environments for each variable to take each of its possible values once."""
+        self._scan.budget.step(len(self._env) >> 3)
         choices = {self._env_names[key]: values.options(value) for key, value in self._env.items()}
         return [
             self._inherited.changed({name: found[turn % len(found)] or None for name, found in choices.items()})
@@ -122,7 +123,7 @@ class State:
             for journal in self._journals[depth:]
             for place, (store, _) in journal.items()
         }
-        self._scan.budget.step(len(changes) >> 4)
+        self._scan.budget.step(len(changes) >> 3)
         return changes
 
     def merge(self, outcomes: Sequence[Changes]) -> None:

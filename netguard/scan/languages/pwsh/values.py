@@ -201,7 +201,7 @@ def number(value: Value) -> int | float | None:
     if type(value) is str:
         found = _NUMBER.fullmatch(value)
         return None if not found else float(value) if found[1] else int(value)
-    return 0 if value is None else value + 0 if type(value) in (int, float, bool) else None
+    return 0 if value is None else value + 0 if type(value) in (int, float, bool) and abs(value) < 1 << 64 else None
 
 
 def truth(value: Value) -> bool | None:
