@@ -54,6 +54,7 @@ rclone:
   values: >-
     --config --http-url --webdav-url --s3-endpoint --sftp-host --sftp-port --ftp-host --ftp-port --smb-host --smb-port
     --include --exclude --filter --log-file --bwlimit --header --addr
+  optionsEnd: 0
   options: {-h --help: quit}
   subcommands:
     config version listremotes obscure help completion: {}

@@ -47,11 +47,15 @@ def _finish(scan: Scan, invocation: Invocation, operands: Sequence[str], *, need
     doubtful = operands if needs_remote else [word for word in operands if not is_open(word[:1]) or len(word) == 1]
     if not fetched and any(is_open(word.partition("/")[0]) for word in doubtful):
         scan.host(UNKNOWN)
-    scan.workspace.change(target, invocation.cwd)
     is_folder = target.endswith("/") or scan.workspace.is_folder(target, invocation.cwd)
-    for path in fetched:
-        name = os.path.join(target, os.path.basename(path)) if is_folder else target
-        scan.workspace.write(name, invocation.cwd, DOWNLOADED)
+    for source in sources:
+        remote = remote_part(source)
+        name = os.path.basename(remote[1] if remote else source)
+        path = os.path.join(target, name or "*") if is_folder else target
+        if remote:
+            scan.workspace.write(path, invocation.cwd, DOWNLOADED)
+        else:
+            scan.workspace.change(path, invocation.cwd)
     return DOWNLOADED if fetched else UNKNOWN
 
 
