@@ -111,6 +111,17 @@ crane gcrane oras regctl cosign:
     crane push app.tar a.example.com/app: a.example.com:443
     oras push a.example.com/app:1 dist/app.zip: a.example.com:443
     crane version: nothing
+crictl ctr apptainer singularity:
+  values: -n --namespace --creds -u --user
+  subcommands:
+    pull: {handler: cloud.images.last}
+    image images i:
+      subcommands:
+        pull: {handler: cloud.images.first}
+        push: {handler: cloud.images.first}
+  examples:
+    ctr -n k8s.io images pull a.example.com/app:1: a.example.com:443
+    crictl images: nothing
 kubectl oc k9s stern kubens flux istioctl velero:
   handler: cloud.kubernetes.cluster
   values: >-
@@ -122,7 +133,8 @@ kubectl oc k9s stern kubens flux istioctl velero:
     kustomize: {handler: cloud.kubernetes.kustomize}
     login: {handler: cloud.kubernetes.login, values: -u -p}
     logs: {handler: cloud.kubernetes.cluster, flags: -f}
-    completion help options plugin: {}
+    completion: {handler: reach.shell_setup}
+    help options plugin: {}
     '*': {handler: cloud.kubernetes.cluster}
   examples:
     kubectl -s https://a.example.com:6443 apply -f https://b.example.com/x.yaml: a.example.com:6443 b.example.com:443

@@ -12,6 +12,9 @@ npm cnpm:
       unpublish token team org profile star docs repo bugs doctor diff
     : {handler: packages.npm.query}
     publish: {handler: packages.npm.publish}
+    cache:
+      subcommands:
+        add: {handler: packages.npm.pack}
     pack: {handler: packages.npm.pack}
     version: {handler: packages.npm.version}
     init create: {handler: packages.npm.create}
@@ -124,6 +127,7 @@ nvm fnm n volta:
       default: 'https://nodejs.org'
       env: {NVM_NODEJS_ORG_MIRROR FNM_NODE_DIST_MIRROR N_NODE_MIRROR: url}
     exec: {operands: skip command}
+    env: {handler: reach.shell_setup}
   examples:
     NVM_NODEJS_ORG_MIRROR=https://a.example.com nvm install 22: a.example.com:443
     nvm use 22: nothing

@@ -110,6 +110,9 @@ poetry:
       subcommands:
         add update install: {default: 'registry:pypi'}
     run: {operands: command}
+    env:
+      subcommands:
+        activate: {handler: reach.shell_setup}
   examples:
     poetry source add corp https://a.example.com/simple && poetry install: a.example.com:443
     poetry run pytest: nothing
@@ -163,8 +166,9 @@ conda mamba micromamba:
       subcommands:
         create update: {handler: packages.conda.environment}
     config: {handler: packages.conda.config}
+    info: {handler: packages.conda.info}
     run: {operands: command, options: {--cwd: folder}}
-    shell.bash shell.zsh shell.posix shell: {handler: packages.conda.shell_hook}
+    shell.bash shell.zsh shell.posix shell: {handler: reach.shell_setup}
   examples:
     conda install -c conda-forge -c https://a.example.com/lab numpy: registry:conda a.example.com:443
     conda run -n lab curl a.example.com: a.example.com:80

@@ -81,7 +81,7 @@ gradle gradlew:
   examples:
     echo 'repositories { maven { url "https://a.example.com/m2" } }' > build.gradle; gradle build: a.example.com:443
     gradle --offline build: nothing
-sbt lein clojure clj coursier cs mill:
+sbt lein clojure clj coursier mill:
   default: 'registry:maven'
   options: {-h --help -o --offline: quit}
   examples:
@@ -225,7 +225,7 @@ brew:
   subcommands:
     install reinstall upgrade update fetch bundle search outdated: {handler: packages.system.brew}
     tap: {handler: packages.system.brew_tap}
-    shellenv: {handler: packages.conda.shell_hook}
+    shellenv: {handler: reach.shell_setup}
   examples:
     brew tap acme/tools https://a.example.com/tools.git: a.example.com:443
     brew list: nothing

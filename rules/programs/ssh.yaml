@@ -22,9 +22,9 @@ sshpass:
     sshpass -p pw ssh a.example.com: a.example.com:22
     sshpass -p a.example.com true: nothing
 ssh-copy-id:
-  handler: ssh.client.first_operand
+  handler: ssh.client.last_operand
   values: -p -o -F -t
-  options: {-h: quit, -i: skip}
+  options: {-h: quit}
   examples:
     ssh-copy-id -i key.pub -p 2022 me@a.example.com: a.example.com:2022
     ssh-copy-id -h: nothing
@@ -45,11 +45,12 @@ ssh-keygen ssh-add:
   examples:
     ssh-keygen -R a.example.com -C https://b.example.com: nothing
 ssh-agent:
+  handler: ssh.client.agent
+  optionsEnd: 1
   values: -a -E -O -P -t
-  operands: command
   examples:
     ssh-agent ssh a.example.com: a.example.com:22
-    ssh-agent -s: nothing
+    eval "$(ssh-agent -s)": nothing
 mosh:
   handler: ssh.client.mosh
   optionsEnd: 1

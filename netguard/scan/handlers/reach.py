@@ -49,6 +49,11 @@ def shell(scan: Scan, invocation: Invocation, source: str, words: Sequence[str] 
     return scan.code("bash", source, invocation.running("sh", *words), via=via)
 
 
+def shell_setup(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A command whose output is routinely given to `eval`, and only defines functions and variables."""
+    return "\n"
+
+
 def parse_as(program: str, words: Sequence[str]) -> Arguments:
     """Read words with the options of a shipped rule."""
     rule = Rules().find(program)

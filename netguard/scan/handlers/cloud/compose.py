@@ -21,6 +21,20 @@ def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str
     return [path, ".override".join(os.path.splitext(path))] if path else []
 
 
+def _read(scan: Scan, path: str, services: dict[str, Any]) -> None:
+    document, folder = settings.load(scan, path, "/", settings.as_yaml), os.path.dirname(path)
+    for entry in settings.items(document, "include"):
+        for included in settings.strings(entry, "path") or settings.strings(entry):
+            _read(scan, scan.workspace.resolve(included, folder), services)
+    for name, service in settings.table(document, "services").items():
+        scan.budget.step()
+        other = settings.string(service, "extends", "file")
+        origin = settings.load(scan, other, folder, settings.as_yaml) if other else document
+        parent = settings.string(service, "extends", "service") or settings.string(service, "extends")
+        for part in (settings.dig(origin, "services", parent), *settings.items(service, "<<"), service):
+            services[name] = services.get(name, {}) | settings.table(part)
+
+
 def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> list[Any]:
     """The named services and those that they depend on."""
     enabled = [
@@ -40,8 +54,7 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
     files = _files(scan, invocation, arguments)
     services: dict[str, Any] = {}
     for path in files:
-        for name, service in settings.table(settings.load(scan, path, "/", settings.as_yaml), "services").items():
-            services[name] = services.get(name, {}) | settings.table(service)
+        _read(scan, path, services)
     if not services:
         is_unread = sources.is_unread(scan, invocation, _NAMES[0])
         return settings.unknown(scan) if is_unread else reach.registry(scan, invocation, "docker")

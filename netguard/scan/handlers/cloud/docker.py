@@ -92,9 +92,11 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         variables |= reach.pairs([word]) or {word: invocation.env.get(word) or UNKNOWN}
     has_input = arguments.has("-i", "--interactive", "-T") and is_known(invocation.stdin[:1])
     stdin = invocation.stdin if has_input or DOWNLOADED in invocation.stdin else ""
-    is_mounted = arguments.has("-v", "--volume", "--mount")
-    cwd = invocation.cwd if is_mounted else "/container"
-    return scan.run(Invocation(words, Environment(variables), cwd, stdin, invocation.captured))
+    inside = Invocation(words, Environment(variables), invocation.cwd, stdin, invocation.captured)
+    if arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv:
+        return scan.run(inside)
+    with dockerfile.contained(scan):
+        return scan.run(inside._replace(cwd="/container"))
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

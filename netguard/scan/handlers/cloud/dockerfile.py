@@ -1,6 +1,8 @@
 """What building a Dockerfile fetches: base images, added URLs, and whatever its RUN lines reach."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
@@ -16,6 +18,18 @@ _INSTRUCTION = re.compile(
 )
 _NOISE = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
 _FROM_FLAG = re.compile(r"from=([^\s,]+)")
+
+
+@contextlib.contextmanager
+def contained(scan: Scan) -> Iterator[None]:
+    """What a command changes or downloads in a container that mounts nothing stays there."""
+    workspace = scan.workspace
+    count, had_downloads, was_inside = len(workspace.changes), workspace.has_downloads, scan.memo.get("in container")
+    scan.memo["in container"] = True
+    yield
+    while len(workspace.changes) > count:
+        workspace.changes.popitem()
+    workspace.has_downloads, scan.memo["in container"] = had_downloads, was_inside
 
 
 def build(scan: Scan, invocation: Invocation, context: str, file: str | None, given: dict[str, str]) -> None:
@@ -35,7 +49,8 @@ def build(scan: Scan, invocation: Invocation, context: str, file: str | None, gi
     elif not is_known(content.strip()[:1] or UNKNOWN):
         scan.unknown_code(content)
     else:
-        _read(scan, Invocation(("sh",), Environment({}), folder, captured=False), content, given, via)
+        with contained(scan):
+            _read(scan, Invocation(("sh",), Environment({}), folder, captured=False), content, given, via)
 
 
 def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str], via: str | None) -> None:

@@ -86,6 +86,6 @@ def pixi(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return UNKNOWN
 
 
-def shell_hook(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """Its output, which is routinely given to `eval`, only defines functions and variables."""
-    return "\n"
+def info(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    program = invocation.env.first("CONDA_EXE")
+    return os.path.dirname(os.path.dirname(program)) + "\n" if program and arguments.has("--base") else UNKNOWN

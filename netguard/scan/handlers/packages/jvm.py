@@ -79,7 +79,15 @@ def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for proxy in _elements(user, "proxies/proxy"):
         if _child(proxy, "active") != "false":
             scan.host(_child(proxy, "host"), _child(proxy, "port") or 8080, via=user_file)
+    _wrapper(scan, invocation, ".mvn/wrapper/maven-wrapper.properties", "~/.m2/wrapper/dists")
     return _java_proxy(scan, given)
+
+
+def _wrapper(scan: Scan, invocation: Invocation, properties: str, cache: str) -> None:
+    """gradlew and mvnw download the tool itself, the first time."""
+    if invocation.argv[0].endswith("w") and not scan.workspace.exists(cache, invocation.cwd):
+        for url in re.findall(r"^distributionUrl\s*=\s*(\S+)", settings.text(scan, properties, invocation.cwd), re.M):
+            _reach(scan, invocation, url.replace("\\", ""), properties)
 
 
 def _java_proxy(scan: Scan, properties: dict[str, str]) -> str:
@@ -108,4 +116,5 @@ def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
                     _reach(scan, invocation, re.sub(r"\$.*", UNKNOWN, url), path)
     if scan.reached == reached:
         reach.registry(scan, invocation, "maven")
+    _wrapper(scan, invocation, "gradle/wrapper/gradle-wrapper.properties", "~/.gradle/wrapper/dists")
     return _java_proxy(scan, reach.pairs(arguments.all("-D")))

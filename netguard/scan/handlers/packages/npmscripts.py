@@ -152,7 +152,7 @@ def script_or_program(scan: Scan, invocation: Invocation, arguments: Arguments) 
     name = arguments.operands[0] if arguments.operands else ""
     if sources.is_unread(scan, inner, MANIFEST) or any(name in one.scripts for one in selected(scan, inner, arguments)):
         return run(scan, invocation, arguments)
-    return reach.run(scan, inner, arguments.operands)
+    return UNKNOWN if name == "build" else reach.run(scan, inner, arguments.operands)  # that rule is Python's
 
 
 def yarn_workspace(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

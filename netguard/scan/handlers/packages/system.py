@@ -60,6 +60,8 @@ def _configured(scan: Scan, invocation: Invocation, arguments: Arguments, patter
 
 
 def apk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if scan.memo.get("in container"):  # this machine's list says nothing of the image's
+        arguments = arguments._replace(operands=[*arguments.operands, "https://dl-cdn.alpinelinux.org"])
     return _configured(scan, invocation, arguments, "/etc/apk/repositories")
 
 

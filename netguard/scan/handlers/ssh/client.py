@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from netguard import hosts
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh.config import HostSettings
@@ -14,35 +15,51 @@ _KEYWORDS = {"-p": "port", "-J": "proxyjump", "-l": "user", "-L": "localforward"
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*):([^:]*)")
 _FORWARD_TARGET = re.compile(r"[: \t](\[[^\]]*\]|[^: \t/]+):([^: \t/]+)$")
 _GIT_SERVICE = re.compile(r"git-(?:upload|receive)-pack '([^']*)'")
+_USER_AT_HOST = re.compile(r"[\w.-]+@[\w.-]+")
 _FAR_END = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")
 
 
 def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """The remote command runs on another machine, so it is not scanned."""
+    """The remote command is not scanned, unless the remote host is this one."""
     if not arguments.operands:
         return UNKNOWN
+    target = arguments.operands[0]
     rest = reach.parse_as("ssh", arguments.operands[1:])  # options may follow the host too
     if rest.has("-G", "-V", "-O"):
         return UNKNOWN
-    service = _GIT_SERVICE.fullmatch(" ".join(rest.operands))
-    connect(scan, invocation, arguments.operands[0], arguments.options + rest.options, service[1] if service else None)
+    command = " ".join(rest.operands)
+    service = _GIT_SERVICE.fullmatch(command)
+    options = arguments.options + rest.options
+    if connect(scan, invocation, target, options, service[1] if service else None) and not service:
+        reach.shell(scan, invocation._replace(cwd=scan.workspace.home), command or "true")
+    if target == UNKNOWN and rest.operands and _USER_AT_HOST.fullmatch(rest.operands[0]):  # `ssh $OPTIONS me@host`
+        connect(scan, invocation, rest.operands[0], options)
     return DOWNLOADED
 
 
 def connect(
     scan: Scan, invocation: Invocation, target: str, options: Sequence[tuple[str, str]] = (), path: str | None = None
-) -> None:
-    """`target` is `[user@]host` or an ssh URL; `options` are spelt as ssh's own."""
+) -> bool:
+    """`target` is `[user@]host` or an ssh URL; `options` are spelt as ssh's own. True if it is this machine."""
     user, alias, port = _split_target(target)
-    if not is_known(target) and not is_known(alias):
+    if not is_known(alias):
         scan.host(alias)
-        return
-    config = _settings(scan, invocation, alias, [*options, ("-l", user), ("-p", port)])
-    for name in config.or_default("hostname", alias):
+        return False
+    leading = [("-p", port)] if target.startswith(("scp:", "sftp:")) else []  # there a URL's port beats the option
+    config = _settings(scan, invocation, alias, [*leading, *options, ("-l", user), ("-p", port)])
+    names = config.or_default("hostname", alias)
+    for name in names:
         host = name.value.strip('"').replace("%h", alias)
         for number in config.or_default("port", "22"):
             scan.host(host, number.value, scheme="ssh", path=path and f"/{path.lstrip('/')}", via=name.via)
             _run_commands(scan, invocation, config, {"%h": host, "%p": number.value, "%n": alias, "%r": user})
+    _reach_hops(scan, invocation, config, options)
+    addresses = filter(None, (hosts.canonical_address(name.value) for name in names))
+    return any(hosts.classify(address) is hosts.AddressClass.LOOPBACK for address in addresses)
+
+
+def _reach_hops(scan: Scan, invocation: Invocation, config: HostSettings, options: Sequence[tuple[str, str]]) -> None:
+    """Jump hosts, and the far ends of tunnels."""
     files = [option for option in options if option[0] == "-F"]
     for jump in config.get("proxyjump"):
         for hop in jump.value.split(",") if jump.value.lower() != "none" else ():
@@ -104,11 +121,21 @@ def through(
 
 
 def first_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """A program that hands ssh its first operand, and the options that they spell alike."""
+    return last_operand(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+
+
+def last_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A program that hands ssh one operand, and the options that they spell alike."""
     shared = [option for option in arguments.options if option[0] in ("-p", "-o", "-F", "-J")]
-    for target in arguments.operands[:1]:
+    for target in arguments.operands[-1:]:
         connect(scan, invocation, target, shared)
     return DOWNLOADED
+
+
+def agent(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.operands:
+        return reach.run(scan, invocation, arguments.operands)
+    return reach.shell_setup(scan, invocation, arguments)
 
 
 def mosh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

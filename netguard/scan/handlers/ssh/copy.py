@@ -11,15 +11,17 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
-_REMOTE = re.compile(r"((?:[^/:\[]*@)?(?:\[[^\]/]*\]|[^/:]+)):(.*)", re.S)
+_REMOTE = re.compile(r"((?:[^/:\[]*@)?(?:\[[^\]/]*\]|[^/:]+)):")
 _WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _SHELL_ESCAPE = re.compile(r"^[ \t]*!(.+)", re.M)
 
 
 def remote_part(word: str) -> tuple[str, str] | None:
     """`[user@]host` and the path, if a colon comes before any slash."""
-    found = None if _WINDOWS_DRIVE.match(word) else _REMOTE.match(word)
-    return (found[1], found[2]) if found else None
+    found = _REMOTE.match(word[:1024]) if ":" in word and not _WINDOWS_DRIVE.match(word) else None
+    if not found and len(word) > 1024 and ":" in word.partition("/")[0]:
+        return UNKNOWN, ""
+    return (found[1], word[found.end() :]) if found else None
 
 
 def _ssh_options(arguments: Arguments) -> list[tuple[str, str]]:

@@ -27,6 +27,8 @@ _LOCAL = frozenset(
     show-ref sparse-checkout stage stash status stripspace symbolic-ref tag unpack-objects update-index update-ref
     update-server-info var verify-commit verify-pack verify-tag version whatchanged write-tree filter-repo""".split()
 )
+_COMMAND_VARIABLES = ("GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_EXTERNAL_DIFF")
+_HARMLESS = ("cat", "true", ":")  # what harnesses set them to
 _COMMAND_KEYS = re.compile(
     r"core\.(?:pager|editor|fsmonitor|askpass)|sequence\.editor|diff\.external|gpg\.program|pager\..*"
     r"|credential\.(?:.*\.)?helper|filter\..*\.(?:clean|smudge|process)|diff\..*\.(?:textconv|command)"
@@ -34,11 +36,14 @@ _COMMAND_KEYS = re.compile(
 
 
 def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    if not arguments.operands or arguments.operands[1:2] in (["--help"], ["-h"]):
+    if not arguments.operands or arguments.operands[1:2] == ["--help"] or arguments.operands[1:] == ["-h"]:
         return UNKNOWN
     name, *words = arguments.operands
     if arguments.options:
         invocation = _apply_options(scan, invocation, arguments)
+    for command in (*map(invocation.env.get, _COMMAND_VARIABLES), *scan.memo.pop("git commands", ())):
+        if command and command not in _HARMLESS and reach.is_first(scan, "git command", command):
+            reach.shell(scan, invocation._replace(stdin=""), command)
     if name in _LOCAL:
         return UNKNOWN
     if not is_known(name):
@@ -110,7 +115,7 @@ def checkout(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def branch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if upstream := arguments.last("-u", "--set-upstream-to"):
         config = Config(scan, invocation)
-        name = arguments.operands[0] if arguments.operands else config.branch or "main"
+        name = (arguments.operands or config.branches or ["main"])[-1]
         gitconfig.assign(scan, own_file(scan, invocation), f"branch.{name}.remote", upstream.partition("/")[0])
     return UNKNOWN
 
@@ -166,6 +171,8 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         gitconfig.assign(scan, path, key, None)
     elif len(words) > 1 and action != "get" and not arguments.has("--get", "--get-all"):
         gitconfig.assign(scan, path, key, words[1], add=arguments.has("--add", "--append"))
+        if _COMMAND_KEYS.fullmatch(key):  # the next git command may run it
+            scan.memo.setdefault("git commands", []).append(words[1].removeprefix("!"))
     elif not named and (value := Config(scan, invocation).get(key)):
         return printed(key, value)
     return UNKNOWN

@@ -78,12 +78,18 @@ def parse(content: str) -> Entries:
 
 def edit(scan: Scan, path: str, change: Callable[[Entries], Iterable[tuple[str, str]]]) -> None:
     lines = []
-    for key, value in change(list(settings.load(scan, path, "/", parse))):
+    for key, value in change(_without_repeats(settings.load(scan, path, "/", parse))):
         section, _, rest = key.partition(".")
         subsection, _, name = rest.rpartition(".")
         heading = f"{section} {_quoted(subsection)}" if subsection else section
         lines.append(f"[{heading}]\n{name} = {_quoted(value)}\n")
+    scan.budget.step(len(lines))
     scan.workspace.write(path, "/", "".join(lines))
+
+
+def _without_repeats(entries: Entries) -> Entries:
+    """After an edit that may not run, the file holds its old entries and its new ones."""
+    return list(dict.fromkeys(reversed(list(entries))))[::-1]
 
 
 def assign(scan: Scan, path: str, key: str, value: str | None, *, add: bool = False) -> None:
@@ -155,9 +161,10 @@ class Config:
                 yield key[len(section) : -len(name)], values
 
     @functools.cached_property
-    def branch(self) -> str | None:
+    def branches(self) -> list[str]:
+        """The current one; several after a switch that may not run, and none if it is not known."""
         head = settings.text(self._scan, "HEAD", self.repository.folder) if self.repository else ""
-        return head.removeprefix("ref: refs/heads/").strip() if head and is_known(head) else None
+        return [word.removeprefix("refs/heads/") for word in head.split() if word != "ref:"] if is_known(head) else []
 
     def _add(self, entries: Entries, via: str | None, folder: str, depth: int) -> None:
         self._scan.budget.step(len(entries) // 4)
@@ -174,7 +181,7 @@ class Config:
             return False
         pattern += "*" if pattern.endswith("/") else ""
         if kind == "onbranch":
-            return self.branch is None or fnmatch.fnmatchcase(self.branch, pattern)
+            return not self.branches or bool(fnmatch.filter(self.branches, pattern))
         if kind == "hasconfig":
             own = settings.load(self._scan, self.repository.config_file, "/", parse)
             return any(fnmatch.fnmatchcase(url, pattern.partition(":")[2]) for key, url in own if key.endswith(".url"))

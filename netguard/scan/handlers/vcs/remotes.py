@@ -23,18 +23,27 @@ def clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         reach.url(scan, invocation, bundle)
     is_bare = arguments.has("--bare", "--mirror")
     folder = arguments.operands[1] if len(arguments.operands) > 1 else folder_name(url) + (".git" if is_bare else "")
+    inside = settings.inside(scan, invocation, folder).cwd
+    _record_clone(scan, inside, url, arguments.last("-o", "--origin") or "origin", given)
     if scan.reached > reached:
         scan.workspace.download_into(folder, invocation.cwd)
-    record_clone(scan, settings.inside(scan, invocation, folder).cwd, url, arguments.last("-o", "--origin"), given)
+    _run_service(scan, invocation, arguments, reached)
     return UNKNOWN
+
+
+def _run_service(scan: Scan, invocation: Invocation, arguments: Arguments, reached: int) -> None:
+    """For a local repository, the command that would serve it runs on this machine."""
+    command = arguments.last("--upload-pack", "--receive-pack", "--exec", "-u")
+    if command and scan.reached == reached:
+        reach.shell(scan, invocation, command)
 
 
 def folder_name(url: str) -> str:
     return re.split("[/:]", url.rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
 
 
-def record_clone(scan: Scan, folder: str, url: str, remote: str | None, given: list[str]) -> None:
-    remote = remote or "origin"
+def _record_clone(scan: Scan, folder: str, url: str, remote: str, given: list[str]) -> None:
+    scan.workspace.write(".git/HEAD", folder, "ref: refs/heads/main\n")
     entries = [(f"remote.{remote}.url", url), ("branch.main.remote", remote)]
     entries += [(gitconfig.normal_key(key), value) for key, value in reach.pairs(given).items()]
     gitconfig.edit(scan, os.path.join(folder, ".git/config"), lambda _: entries)
@@ -53,8 +62,10 @@ def _fetch(scan: Scan, invocation: Invocation, arguments: Arguments) -> Config:
     names = _groups(config, arguments.operands if arguments.has("--multiple", "-m") else arguments.operands[:1])
     if arguments.has("--all") or (not names and config.is_on("fetch.all")):
         names = [name for name in transport.remotes(config) if not config.is_on(f"remote.{name}.skipfetchall")]
+    reached = scan.reached
     for name in names or [""]:
         transport.reach_remote(scan, invocation, config, name)
+    _run_service(scan, invocation, arguments, reached)
     asked = arguments.last("--recurse-submodules")
     if asked != "no" and (asked is not None or config.is_on("submodule.recurse")):
         submodules.reach_all(scan, invocation, config, recursive=True)
@@ -74,7 +85,9 @@ def pull(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     config = Config(scan, invocation)
     name = arguments.operands[0] if arguments.operands else arguments.last("--repo")
+    reached = scan.reached
     transport.reach_remote(scan, invocation, config, name, push=True)
+    _run_service(scan, invocation, arguments, reached)
     if arguments.last("--recurse-submodules") in ("on-demand", "only"):
         submodules.reach_all(scan, invocation, config, recursive=True)
     if not arguments.has("--no-verify"):
@@ -94,7 +107,10 @@ def _reach(scan: Scan, invocation: Invocation, names: list[str], *, push: bool =
 def ls_remote(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("--get-url"):
         return get_url(scan, invocation, arguments)
-    return _reach(scan, invocation, arguments.operands[:1] or [""])
+    reached = scan.reached
+    _reach(scan, invocation, arguments.operands[:1] or [""])
+    _run_service(scan, invocation, arguments, reached)
+    return DOWNLOADED
 
 
 def archive(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -45,7 +45,7 @@ def default_remotes(config: Config, *, push: bool = False) -> list[str]:
     """One name, unless the branch is not known."""
     known = remotes(config)
     fallback = known[0] if len(known) == 1 and not push else "origin"
-    branches = [config.branch] if config.branch else [name for name, _ in config.subsections("branch.", ".remote")]
+    branches = config.branches or [name for name, _ in config.subsections("branch.", ".remote")]
     keys = ("branch.{}.pushremote", "remote.pushdefault", "branch.{}.remote") if push else ("branch.{}.remote",)
     names = [config.get(*(key.format(branch) for key in keys)) or fallback for branch in branches or ["main"]]
     return list(dict.fromkeys(names))

@@ -1,0 +1,48 @@
+import re
+import subprocess
+
+import pytest
+
+from tests.support import found, scan
+
+MAKEFILES = [
+    "A = $(B).example.com\nB := one\nB += \nall: ; curl $(subst $() ,,$A)",
+    "H ?= one\nH ?= two\nall:\n\t@-curl $(H).example.com",
+    "L = a.c b.c\nall: $(L:.c=.o) ; true\n%.o:\n\tcurl $(basename $@).example.com",
+    "all: x y\nx y: %: ; curl $*.example.com\nz: ; curl z.example.com",
+    "get = curl $(1).example.com\nall:\n\t$(foreach n,$(filter-out b,a b c),$(call get,$(n));)",
+    "ifdef NOT_SET\nH = a\nelse ifeq '$(shell echo b)' 'b'\nH = b\nelse\nH = c\nendif\nall: ; curl $(H).example.com",
+    ".DEFAULT_GOAL := b\na: ; curl a.example.com\nb:: ; curl b.example.com\nb:: ; curl c.example.com",
+    "all: H = a\nall: inner\ninner: ; curl $(or $(NONE),$(H)).example.com",
+    "define two\ncurl a.example.com\ncurl b.example.com\nendef\nall: # see c\n\n# note\n\t$(two)",
+    "L = a \\\n    b # c\nall: | first\n\tcurl $(lastword $(L)).example.com\nfirst:\n\tcurl $(word 1,$(L)).example.com",
+    "all:\nifneq (,$(findstring x,y))\n\tcurl a.example.com\nendif\n\tcurl $(if $(NONE),b,c).example.com",
+]
+
+
+@pytest.mark.parametrize("makefile", MAKEFILES)
+def test_the_recipes_are_those_that_make_itself_would_run(makefile, tmp_path):
+    targets = found(scan("make", tmp_path, files={"Makefile": makefile + "\n"}))
+    printed = subprocess.run(["make", "-n"], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert targets == {f"{host}:80" for host in re.findall(r"\w+\.example\.com", printed)} != set()
+
+
+@pytest.mark.parametrize(
+    ("source", "makefile", "expected"),
+    [
+        (
+            "make",
+            "ifeq ($(shell probe),x)\nH = a\nelse\nH = b\nendif\nall: ; curl $H.example",
+            "a.example:80 b.example:80",
+        ),
+        ("make $GOAL", "a: ; true\nb: ; curl b.example", "b.example:80"),
+        ("make", "all: ; curl https://$(DEPLOY_HOST)/", "gap"),
+        ("make H=a", "H = b\nall: ; $(MAKE) get\nget: ; curl $(H).example", "a.example:80"),
+        ("make", "all: ; $(MAKE) all", ""),
+        ("make -n", "all: ; +curl a.example\n\tcurl b.example", "a.example:80"),
+        ("make", "all: ; true\ninclude deps.mk\ndeps.mk: ; curl a.example", "a.example:80"),
+        ("make", "a := xx\n" + "a := $a$a\n" * 40, "gap"),
+    ],
+)
+def test_what_is_not_known_is_followed_every_way_or_is_a_gap(source, makefile, expected, tmp_path):
+    assert found(scan(source, tmp_path, files={"Makefile": makefile})) == set(expected.split())
