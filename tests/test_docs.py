@@ -50,15 +50,11 @@ def test_links_lead_to_a_file_and_a_heading(page):
     def exists(path, anchor):
         target = page.parent / path if path else page
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.exists() else []
-        return (
-            anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-            if anchor
-            else target.exists()
-        )
+        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        return anchor in anchors if anchor else target.exists()
 
-    assert [
-        link for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()) if not exists(*link)
-    ] == []
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert [link for link in links if not exists(*link)] == []
 
 
 def commands(group):
