@@ -63,7 +63,7 @@ class ProtectedPaths:
             next((what for path, what in protected if _reaches(parts, path, change.endswith(os.sep))), None)
             or (_HOOKS if _PROJECT_SETTINGS.search("/".join(parts)) else None)
             for change in changes
-            if os.path.isabs(change) and "\0" not in change
+            if os.path.isabs(change)
             for parts in _spellings(change)
         }
         return map(Fault.tampering, sorted(filter(None, touched)))

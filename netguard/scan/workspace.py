@@ -15,6 +15,7 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, conceal, derived, is_known
 MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown content
 BINARY = "\0"  # stands for the content of a compiled program or other binary file
 
+_NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
 _SECRET_FILE = re.compile(r"token|secret|passw|credential|netrc|(?:^|[._-])key(?:\.txt)?$|\.pem$|^id_[a-z0-9]+$", re.I)
 _SECRET_WORD = re.compile(r"token|secret|pass|key|auth|pat\b|cred|cookie|bearer", re.I)
 _SETTING = re.compile(r"""^([ \t"'{-]{0,40}(?:export )?(\w{1,100})["']?[ \t]*[=:][ \t]*["']?)([^"'\s,]+)""", re.M)
@@ -49,6 +50,8 @@ class Workspace:
         if path == "~" or path.startswith("~/"):
             path = self.home + path[1:]
         path = os.path.normpath(os.path.join(cwd, path)) if is_known(path[:1]) else path
+        if not path.isprintable():
+            path = _NOT_IN_A_PATH.sub("\ufffd", path)
         return _moved(path, self._links) if self._links else path
 
     def read(self, path: str, cwd: str) -> str | None:
@@ -91,7 +94,7 @@ class Workspace:
     def glob(self, pattern: str, cwd: str) -> list[str] | None:
         """None when there are too many matches to follow."""
         self._budget.step(50)
-        if pattern.count("*") > 4 or not is_known(pattern + cwd) or "\0" in pattern + cwd:
+        if pattern.count("*") > 4 or not is_known(pattern + cwd) or _NOT_IN_A_PATH.search(pattern + cwd):
             return None
         found = list(itertools.islice(glob.iglob(pattern, root_dir=cwd), MAX_ALTERNATIVES + 1))
         return sorted(found) if len(found) <= MAX_ALTERNATIVES else None
@@ -159,7 +162,7 @@ class Workspace:
         return self._file(path) == _File(origin=path)
 
     def is_in_tree(self, path: str) -> bool:
-        return "\0" not in path and os.path.realpath(path).startswith(self._tree)
+        return os.path.realpath(path).startswith(self._tree)
 
     def short_name(self, path: str, cwd: str) -> str:
         path = self.resolve(path, cwd)
