@@ -158,11 +158,12 @@ class Lab:
     def python(self, source, **more):
         return self.run(sys.executable, "-I", "-c", source, **more)
 
-    def proxy(self, **options):
+    def proxy(self, program=(NETGUARD,), **options):
         """The process, with the `port` that it listens on."""
-        process = self.start(NETGUARD, "proxy", "--listen", "0", **options)
+        process = self.start(*program, "proxy", "--listen", "0", **options)
         line = process.stderr.readline()
-        assert (found := re.search(r"listening on 127.0.0.1:(\d+)", line)), line + process.stderr.read()
+        found = re.search(r"listening on 127.0.0.1:(\d+)", line)
+        assert found, line + process.stderr.read()
         process.port = int(found[1])
         return process
 

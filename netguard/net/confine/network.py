@@ -28,17 +28,19 @@ def build() -> Network:
         setting.write("0")  # the supervisor binds the host ports that it forwards, low ones too
     with netlink.open_channel(netlink.ROUTE) as routes:
         _raise_loopback(routes)
+        resolver = socket.socket(AF_INET, socket.SOCK_DGRAM)
+        resolver.bind(("127.0.0.1", 53))
         listeners = [_listen("127.0.0.1", 0, AF_INET)]
-        _route_everything(routes, AF_INET)
         with contextlib.suppress(OSError):  # IPv6 may be off
-            _route_everything(routes, AF_INET6)
             listeners.append(_listen("::1", 0, AF_INET6))
-    resolver = socket.socket(AF_INET, socket.SOCK_DGRAM)
-    resolver.bind(("127.0.0.1", 53))
-    try:
-        _redirect({listener.family: listener.getsockname()[1] for listener in listeners})
-    except OSError:
-        return Network(False, resolver, listeners + [_listen("0.0.0.0", port, AF_INET) for port in FIXED_PORTS])
+        ports = {listener.family: listener.getsockname()[1] for listener in listeners}
+        try:
+            _redirect(ports)
+        except OSError:
+            _route_everything(routes, AF_INET, is_local=True)
+            return Network(False, resolver, listeners + [_listen("0.0.0.0", port, AF_INET) for port in FIXED_PORTS])
+        for family in ports:
+            _route_everything(routes, family, is_local=False)
     return Network(True, resolver, listeners)
 
 
@@ -56,10 +58,11 @@ def _raise_loopback(routes: socket.socket) -> None:
     netlink.ask(routes, message(new_address, ACK | CREATE, address))
 
 
-def _route_everything(routes: socket.socket, family: int) -> None:
-    """`ip route add default dev lo`. Without a route, a connection to an address fails before any rule sees it."""
-    new_route, main_table, at_boot, unicast, device = 24, 254, 3, 1, 4
-    route = struct.pack("=8BI", family, 0, 0, 0, main_table, at_boot, 0, unicast, 0)
+def _route_everything(routes: socket.socket, family: int, is_local: bool) -> None:
+    """`ip route add [local] default dev lo`. With no route, a connection fails before any rule sees it."""
+    new_route, main_table, at_boot, device = 24, 254, 3, 4
+    scope, kind = (254, 2) if is_local else (0, 1)
+    route = struct.pack("=8BI", family, 0, 0, 0, main_table, at_boot, scope, kind, 0)
     netlink.ask(routes, message(new_route, ACK | CREATE, route + attribute(device, struct.pack("=I", _LOOPBACK_INDEX))))
 
 

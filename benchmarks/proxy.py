@@ -1,0 +1,126 @@
+"""`netguard proxy` beside squid and tinyproxy, and the start of `netguard run` beside srt.
+
+    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .ci/e2e.d/proxy.sh
+    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/proxy.py [tunnels] [bulk] [start]
+
+All run as an ordinary user in a closed network namespace. Each proxy has the same 1,000-name allow list, and logs.
+Figures are medians of interleaved rounds; CPU is user and system time of the proxy's process, threads included.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests.lab import ADDRESS, Lab, Network, until
+from tests.support import NETGUARD
+
+ROUNDS, STARTS, TUNNELS, MEGABYTES = 7, 21, 2000, 1000
+NAMES = [f"host{number}.example.com" for number in range(1000)]
+ORIGIN_PORT = 9000
+TARGET = f"{NAMES[500]}:{ORIGIN_PORT}"
+
+Proxies = dict[str, tuple[int, int]]  # name to process id and port
+
+
+def cpu_seconds(pid: int) -> float:
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
+def start_proxies(lab: Lab) -> Proxies:
+    work = lab.work
+    (work / "names").write_text("\n".join(NAMES) + "\n")
+    (work / "squid.conf").write_text(
+        f'http_port 127.0.0.1:3128\nacl listed dstdomain "{work}/names"\nhttp_access allow listed\n'
+        f"http_access deny all\ncache deny all\naccess_log stdio:{work}/squid.log\ncache_log {work}/squid.err\n"
+        "pid_filename none\npinger_enable off\nvisible_hostname lab\nmax_filedescriptors 4096\n"
+    )
+    (work / "tinyproxy.conf").write_text(
+        f'Port 8888\nListen 127.0.0.1\nMaxClients 1000\nFilter "{work}/names"\nFilterType fnmatch\n'
+        f'FilterDefaultDeny Yes\nLogFile "{work}/tinyproxy.log"\nLogLevel Connect\n'
+    )
+    ours = lab.proxy()
+    proxies = {
+        "netguard": (ours.pid, ours.port),
+        "squid": (lab.start("squid", "-N", "-n", f"lab{os.getpid()}", "-f", "squid.conf").pid, 3128),
+        "tinyproxy": (lab.start("tinyproxy", "-d", "-c", "tinyproxy.conf").pid, 8888),
+    }
+    for _, port in proxies.values():
+        until(lambda port=port: lab.call("./load", "tunnels", port, TARGET, 50).returncode == 0)
+    return proxies
+
+
+def compare(title: str, names: list[str], rounds: int, measure: Callable[[str], tuple[float, float]]) -> None:
+    """`measure` gives CPU and wall time."""
+    samples = [{name: measure(name) for name in names} for _ in range(rounds)]
+    medians = {name: [statistics.median(sample[name][at] for sample in samples) for at in (0, 1)] for name in names}
+    print(f"\n{title:<28}{'CPU':>9}{'wall':>9}   netguard's share of its CPU, wall")
+    for name, (cpu, wall) in medians.items():
+        ours = medians["netguard"]
+        print(f"  {name:<26}{cpu:9.1f}{wall:9.1f}   {ours[0] / cpu:.2f}, {ours[1] / wall:.2f}", flush=True)
+
+
+def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, amount: int) -> None:
+    def measure(name: str) -> tuple[float, float]:
+        pid, port = proxies[name]
+        cpu, wall = cpu_seconds(pid), time.perf_counter()
+        done = lab.call("./load", kind, port, TARGET, amount, timeout=120)
+        wall = time.perf_counter() - wall
+        assert done.returncode == 0, f"{name}: {done.stderr}"
+        time.sleep(0.3)  # for the last closes and their log lines
+        return (cpu_seconds(pid) - cpu) * 1e6 / amount, wall * 1e6 / amount
+
+    compare(title, list(proxies), ROUNDS, measure)
+
+
+def compare_starts(lab: Lab) -> None:
+    lab.policy(*NAMES[:10])
+    network = {"allowedDomains": NAMES[:10], "deniedDomains": []}
+    files = {"denyRead": [], "allowWrite": ["."], "denyWrite": []}
+    (lab.work / "srt.json").write_text(json.dumps({"network": network, "filesystem": files}))
+    srt = Path(os.environ["NETGUARD_E2E_TOOLS"]) / "proxy/node_modules/.bin/srt"
+    commands = {"netguard": [NETGUARD, "run", "--", "true"], "srt": [srt, "--settings", "srt.json", "true"]}
+
+    def measure(name: str) -> tuple[float, float]:
+        cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+        done = lab.call(*commands[name])
+        wall = time.perf_counter() - wall
+        assert done.returncode == 0, f"{name}: {done.stderr}"
+        return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu) * 1e3, wall * 1e3
+
+    compare("ms to run `true`", list(commands), STARTS, measure)
+
+
+def main(parts: list[str]) -> None:
+    # The lab's user cannot write bytecode beside the sources, as an installer would have.
+    folders = [Path(__file__).parents[1] / name for name in ("netguard", "cli")] + [Path(sys.prefix) / "lib"]
+    subprocess.run([sys.executable, "-m", "compileall", "-qq", *folders], check=False)
+    with contextlib.closing(Network(f"{ADDRESS} {NAMES[500]}\n")) as network, contextlib.closing(Lab(network)) as lab:
+        if {"tunnels", "bulk"} & set(parts):
+            source = Path(__file__).with_name("proxy_load.c")
+            subprocess.run(["gcc", "-O2", "-pthread", "-o", lab.work / "load", source], check=True)
+            lab.start("./load", "origin", ORIGIN_PORT)
+            lab.policy(*NAMES)
+            proxies = start_proxies(lab)
+        if "tunnels" in parts:
+            compare_load(lab, proxies, "microseconds per tunnel", "tunnels", TUNNELS)
+            assert min(len(lab.records("Open")), len(lab.records("Close"))) >= ROUNDS * TUNNELS
+        if "bulk" in parts:
+            compare_load(lab, proxies, "ms per GB", "bulk", MEGABYTES)
+        if "start" in parts:
+            compare_starts(lab)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["tunnels", "bulk", "start"])
