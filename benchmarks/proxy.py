@@ -85,14 +85,16 @@ def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, amount: int)
 
 
 def compare_starts(lab: Lab) -> None:
-    lab.policy(*NAMES[:10])
     network = {"allowedDomains": NAMES[:10], "deniedDomains": []}
     files = {"denyRead": [], "allowWrite": ["."], "denyWrite": []}
     (lab.work / "srt.json").write_text(json.dumps({"network": network, "filesystem": files}))
     srt = Path(os.environ["NETGUARD_E2E_TOOLS"]) / "proxy/node_modules/.bin/srt"
-    commands = {"netguard": [NETGUARD, "run", "--", "true"], "srt": [srt, "--settings", "srt.json", "true"]}
+    ours = [NETGUARD, "run", "--", "true"]
+    commands = {"netguard, policy changed": ours, "netguard": ours, "srt": [srt, "--settings", "srt.json", "true"]}
 
     def measure(name: str) -> tuple[float, float]:
+        if "changed" in name:
+            lab.policy(*NAMES[:10])
         cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
         done = lab.call(*commands[name])
         wall = time.perf_counter() - wall

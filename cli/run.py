@@ -1,19 +1,15 @@
 """`netguard run`."""
 
 import contextlib
-import gc
-import os
-import signal
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from .common import policy_option, printable, warn
 
 if TYPE_CHECKING:
-    from netguard.net.proxy.loop import Loop
+    import socket
 
 
 def _ports(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> dict[int, int]:
@@ -69,62 +65,25 @@ def run(
         raise click.UsageError("--advisory confines nothing, so it takes no option about ports or sockets")
     if open_sockets and unix_sockets == "refuse":
         raise click.UsageError("--unix-sockets refuse leaves no way to use --allow-socket")
+    from netguard.net.confine.shell import exit_as
+
     if advisory:
         from netguard.net.confine.advisory import advise
 
-        _exit_as(advise(command, policy_path, _say, _warn))
-    _confine(command, policy_path, publish, open_sockets, unix_sockets)
+        exit_as(advise(command, policy_path, _say, _warn))
 
+    def serve_hook(listener: "socket.socket") -> contextlib.AbstractContextManager[object]:
+        from netguard.harness.resident import serve_confined
 
-def _confine(
-    command: Sequence[str], policy_path: str | None, publish: Mapping[int, int], open_sockets: Sequence[str], unix: str
-) -> NoReturn:
-    gc.disable()  # start-up makes no garbage worth looking for
+        return serve_confined(listener, policy_path)
+
     from netguard.net.confine.sandbox import Sandbox, UnixSockets
 
-    with contextlib.closing(Sandbox(command, UnixSockets(unix))) as sandbox:
-        from netguard.net.confine.session import Session
-        from netguard.net.confine.supervisor import Supervisor
+    with contextlib.closing(Sandbox(command, UnixSockets(unix_sockets))) as sandbox:
+        from netguard.net.confine.launch import Request, launch
 
-        with (
-            contextlib.closing(Session(command, policy_path, _say, _warn, confined=True)) as session,
-            _hook_socket(session.loop, policy_path) as hook,
-        ):
-            supervisor = Supervisor(session, sandbox)
-            gc.freeze()
-            gc.enable()
-            status = supervisor.run(publish, [hook, *open_sockets], {"NETGUARD_SUPERVISOR": hook})
-    _exit_as(status)
-
-
-@contextlib.contextmanager
-def _hook_socket(loop: "Loop", policy_path: str | None) -> Iterator[str]:
-    """Where a harness's hook inside has its calls decided and recorded. Its server loads at the first call."""
-    import socket
-    import tempfile
-
-    from netguard.net.proxy.loop import Watch
-
-    with contextlib.ExitStack() as stack:
-        # TMPDIR may be too long for a socket's name.
-        parent = None if len(os.fsencode(tempfile.gettempdir())) < 70 else "/tmp"
-        path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory("", "netguard-", parent, True)), "hook")
-        listener = stack.enter_context(socket.create_server(path, family=socket.AF_UNIX))
-        watch = Watch(loop, listener)
-
-        def serve() -> None:
-            from netguard.harness.resident import serve_confined
-
-            watch.reader = None
-            watch.update()
-            stack.enter_context(serve_confined(listener, policy_path))
-
-        watch.on_readable(serve)
-        try:
-            yield path
-        finally:
-            watch.reader = None
-            watch.update()
+        status = launch(sandbox, Request(command, policy_path, publish, open_sockets, serve_hook, _say, _warn))
+    exit_as(status)
 
 
 def _say(line: str) -> None:
@@ -135,15 +94,3 @@ def _say(line: str) -> None:
 def _warn(line: str) -> None:
     with contextlib.suppress(OSError):
         warn([line])
-
-
-def _exit_as(status: int) -> NoReturn:
-    """Die of the command's signal too, as a shell's loop stops only for that. Waits for no name look-up."""
-    if status < 0 and sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with contextlib.suppress(OSError):
-            signal.signal(-status, signal.SIG_DFL)
-        signal.raise_signal(-status)
-    os._exit(128 - status if status < 0 else status)

@@ -1,7 +1,6 @@
 """The keeper, the init process and the last steps before the command. Every signal is blocked on entry."""
 
 import contextlib
-import errno
 import os
 import select
 import signal
@@ -113,7 +112,6 @@ def _become_command(job: Job, prepared: Prepared, plan: Plan) -> None:
         os.execvpe(job.command[0], list(job.command), environment)
     except OSError as error:
         messages.send(job.events, "not started", error.errno)
-        os._exit(127 if error.errno == errno.ENOENT else 126)
 
 
 def _withhold_descriptors() -> None:

@@ -8,9 +8,6 @@ from typing import Any, NamedTuple
 
 _LARGEST = 200_000
 
-# Passed on to the command. The rest keep their usual effect on netguard itself.
-FORWARDED_SIGNALS = "SIGHUP SIGINT SIGQUIT SIGTERM SIGUSR1 SIGUSR2 SIGALRM SIGWINCH SIGTSTP SIGCONT".split()
-
 
 class UnixSockets(StrEnum):
     """How Unix sockets that lead outside are closed."""

@@ -50,7 +50,7 @@ class HostPorts:
         """Each inner address and port to listen on, with the name that its connections are decided by."""
         policy = self._server.gate.current().policy
         if policy is not self._policy:
-            self._policy, self._names = policy, _loopback_names(policy)
+            self._policy, self._names = policy, loopback_names(policy)
         for found in diagnostics.listening(host) if self._names else ():
             is_wildcard = found.host in ("0.0.0.0", "::")
             if found.port in self._published or not (is_wildcard or _is_loopback(found.host.removeprefix("::ffff:"))):
@@ -100,7 +100,7 @@ async def _carry_in(server: Server, sandbox: Sandbox, port: int, client: Stream)
     client.reset_on_close()
 
 
-def _loopback_names(policy: Policy) -> list[str]:
+def loopback_names(policy: Policy) -> list[str]:
     patterns = [entry.pattern for entry in policy.allow.entries]
     names = {pattern.host for pattern in patterns if not pattern.block and _is_loopback(pattern.host)}
     if any(pattern.block and pattern.block.is_loopback for pattern in patterns):

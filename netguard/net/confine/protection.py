@@ -2,22 +2,20 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from netguard import paths
-from netguard.audit import keys
-from netguard.errors import AuditUnavailable
-from netguard.guard import Guard
-from netguard.policy.workspace_files import WorkspaceFiles
+from netguard.audit import segments
+from netguard.net.confine.remembered import Needs
 
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy", "no_proxy")
 
 
-def environment(guard: Guard, proxy_port: int | None) -> dict[str, str | None]:
+def environment(key_variable: str, proxy_port: int | None) -> dict[str, str | None]:
     """Changes to the command's variables. None removes one."""
-    secret = ("NETGUARD_KEY", guard.policy.config.hmac_key.variable)
     changes: dict[str, str | None] = {
-        name: None for name in os.environ if name.lower() in _PROXY_VARIABLES or name in secret
+        name: None for name in os.environ if name.lower() in _PROXY_VARIABLES or name in ("NETGUARD_KEY", key_variable)
     }
     if proxy_port:
         # All are http:// URLs, as a SOCKS one breaks httpx and gRPC. curl reads only the lower-case `http_proxy`.
@@ -27,52 +25,35 @@ def environment(guard: Guard, proxy_port: int | None) -> dict[str, str | None]:
     return changes
 
 
-def protected_paths(guard: Guard, cwd: str) -> tuple[list[str], list[str]]:
+def protected_paths(policy: Path, needs: Needs, cwd: Path) -> tuple[list[str], list[str]]:
     """The read-only paths and the hidden files. Makes what is missing first, or the command could plant it."""
-    state, log, config = paths.state_dir(), guard.log.path, guard.policy.config
-    folders = dict.fromkeys([state, paths.default_policy_path().parent])
+    log, default = Path(needs.log), paths.default_policy_path()
+    folders = [paths.state_dir(), default.parent]
     for folder in (*folders, log.parent):
         with contextlib.suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with contextlib.suppress(OSError, AuditUnavailable):  # the first record reports it
-        keys.load_key(config.hmac_key, state, os.environ)
-    with contextlib.suppress(OSError):
+    logs = [log]
+    with contextlib.suppress(OSError):  # the first record reports it
         os.close(os.open(log, os.O_CREAT | os.O_NONBLOCK, 0o600))
-    logs = _files_of(log)
-    if _is_only_for(log.parent, logs, cwd):  # then the files that rotation makes are safe too
-        folders[log.parent] = None
-    read_only: list[Path | str] = [*folders, *config.rule_files, *WorkspaceFiles(guard.policy).find(cwd)]
-    hidden = [guard.file, paths.default_policy_path(), state / keys.KEY_FILE, *logs]
-    return (
-        [str(path) for path in read_only if os.path.exists(path)],
-        [str(path) for path in dict.fromkeys(hidden) if os.path.isfile(path)],
-    )
+        logs += segments.rotated(Path(os.path.realpath(log)))
+        if _is_only_for(log.parent, logs, cwd):  # then the files that rotation makes are safe too
+            folders.append(log.parent)
+    workspace = [folder / name for folder in (cwd, *cwd.parents) for name in needs.workspace_names]
+    read_only = dict.fromkeys([*map(str, folders), *needs.rule_files, *map(os.path.normpath, workspace)])
+    hidden = dict.fromkeys(map(str, [policy, default, needs.key_file, *logs]))
+    return list(filter(os.path.exists, read_only)), list(filter(os.path.isfile, hidden))
 
 
-def open_to_swapping(guard: Guard, read_only: list[str]) -> bool:
+def is_open_to_swapping(policy: Path, read_only: Sequence[str]) -> bool:
     """Saving a file by renaming takes its cover off. The command could then write it, unless its folder is safe."""
     sealed = [os.path.realpath(path) for path in read_only]
-    for path in {guard.file, Path(os.path.realpath(guard.file))}:
-        folder = Path(os.path.realpath(path.parent))
+    for folder in (Path(os.path.realpath(policy.parent)), Path(os.path.realpath(policy)).parent):
         is_writable = os.access(folder, os.W_OK) or (folder.exists() and folder.stat().st_uid == os.geteuid())
         if is_writable and not any(map(folder.is_relative_to, sealed)):
             return True
     return False
 
 
-def _files_of(log: Path) -> list[Path]:
-    try:
-        return [
-            path
-            for path in log.parent.iterdir()
-            if path == log or path.name.startswith((f"{log.name}.", f"{log.stem}."))
-        ]
-    except OSError:
-        return [log]
-
-
-def _is_only_for(folder: Path, files: list[Path], cwd: str) -> bool:
+def _is_only_for(folder: Path, files: list[Path], cwd: Path) -> bool:
     needed = (cwd, os.path.expanduser("~"), os.environ.get("TMPDIR", "/tmp"))
-    with contextlib.suppress(OSError):
-        return len(os.listdir(folder)) == len(files) and not any(Path(path).is_relative_to(folder) for path in needed)
-    return False
+    return len(os.listdir(folder)) == len(files) and not any(Path(path).is_relative_to(folder) for path in needed)

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import os
 import signal
 import socket
@@ -80,7 +81,9 @@ class Sandbox:
             inner_events.close()
             inner_requests.close()
 
-    def wait_until_ready(self) -> Inside:
+    @functools.cached_property
+    def inside(self) -> Inside:
+        """Waits until the namespaces are ready."""
         _, value, fds = self.next_event()
         resolver, *listeners = (socket.socket(fileno=fd) for fd in fds[2:])
         return Inside(value[0], value[1], fds[0], socket.socket(fileno=fds[1]), resolver, listeners)
@@ -121,7 +124,7 @@ def probe() -> Support:
     """Whether `netguard run` works here, and how far. Builds a whole sandbox to find out."""
     try:
         with contextlib.closing(Sandbox(())) as sandbox:
-            inside = sandbox.wait_until_ready()
+            inside = sandbox.inside
             os.close(inside.proc)
             for handed in (inside.diagnostics, inside.resolver, *inside.listeners):
                 handed.close()

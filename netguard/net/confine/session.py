@@ -1,9 +1,6 @@
 """What a confined run and an advisory one share: the proxy, its records and the closing summary."""
 
-import contextlib
-import errno
 import os
-import signal
 import time
 from collections.abc import Sequence
 
@@ -27,14 +24,11 @@ class Session:
         self.policy = LivePolicy(policy_path, self.warn)
         self.loop = Loop()
         self.cwd = os.getcwd()
-        self._program, self._summary = command[0], Summary()
+        self._summary = Summary()
         name = os.path.basename(command[0])
         self.caller = Caller(name, "run", agent=name, session=f"run-{os.urandom(6).hex()}")
         gate = Gate(self.loop, self.policy, self.warn, objected=self._summary.add, cwd=self.cwd, confined=confined)
         self.server = Server(gate, self.caller)
-
-    def say_not_started(self, number: int) -> None:
-        self.say(f"{self._program}: {'command not found' if number == errno.ENOENT else os.strerror(number)}")
 
     def close(self) -> None:
         """What the command sent just before it ended is still decided, recorded and delivered."""
@@ -43,8 +37,6 @@ class Session:
             pass
         while self.loop.now < deadline and not all(client.drained for client in self.server.clients):
             self.loop.turn(0.05)
-        signal.set_wakeup_fd(-1)
         self.server.close()
-        with contextlib.suppress(OSError):  # the terminal may be gone
-            for line in self._summary.lines(self.policy.guard.log.path):
-                self.say(line)
+        for line in self._summary.lines(self.policy.guard.log.path):
+            self.say(line)

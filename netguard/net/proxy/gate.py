@@ -9,10 +9,11 @@ from typing import Self
 
 from netguard import hosts
 from netguard.audit.ocsf import Ending
-from netguard.errors import AuditUnavailable, EgressDenied
+from netguard.errors import EgressDenied
 from netguard.guard import Guard
 from netguard.model import Caller, Channel, Decision, Destination, Fault, Outcome, Reason, Verdict
 from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, start_connect
+from netguard.net.proxy.endings import Endings
 from netguard.net.proxy.lookups import Addresses, Lookups
 from netguard.net.proxy.loop import Loop
 from netguard.net.proxy.relay import Pipes
@@ -46,7 +47,7 @@ class Gate:
         confined: bool = False,
     ) -> None:
         self.loop, self.policy, self.warn, self.cwd = loop, policy, warn, cwd
-        self.pipes = Pipes()
+        self.pipes, self.endings = Pipes(), Endings(loop, warn)
         self._objected, self._confined = objected, confined
         self._lookups = Lookups(loop)
         self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, itertools.count(1))
@@ -89,6 +90,7 @@ class Gate:
         self._heed(self.current().judge([fault], caller, cwd=self.cwd, firm=firm))
 
     def close(self) -> None:
+        self.endings.write()
         self._lookups.close()
         self.pipes.close()
 
@@ -143,17 +145,15 @@ class Passage:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        server = self._server
+        server, sent, received, failure = self._server, 0, 0, None
         if isinstance(error, Unreachable):
-            ending = Ending(self._started_ms, failure=error.why)
+            failure = error.why
         elif server:
-            ending = Ending(self._started_ms, server.sent - self._before[0], server.received - self._before[1])
+            sent, received = server.sent - self._before[0], server.received - self._before[1]
         else:
-            ending = Ending(self._started_ms, failure="netguard stopped before it had connected")
-        try:
-            self._guard.record_ending(self.route.decision, self.caller, ending)
-        except AuditUnavailable as fault:
-            self._gate.warn(str(fault))
+            failure = "netguard stopped before it had connected"
+        ending = Ending(self._started_ms, sent, received, failure, time.time_ns() // 1_000_000)
+        self._gate.endings.add(self._guard.log, self.route.decision, self.caller, ending)
 
     def count(self, server: Stream, unread: int = 0) -> None:
         """What this stream carries from now on belongs to this passage."""

@@ -57,10 +57,13 @@ class Watch:
             del self.loop.watches[self.fd]
         self.events = events
 
-    def close(self) -> None:
+    def stop(self) -> None:
         self.reader = self.writer = None
         if self.events:
             self.update()
+
+    def close(self) -> None:
+        self.stop()
         self.sock.close()
 
 
@@ -107,9 +110,9 @@ class Loop:
         self.now = time.monotonic()
         self.task = Task.__new__(Task)  # the one that is running, when one is
         self._posted: deque[Callback] = deque()
-        bell, self.bell = socket.socketpair()  # a byte sent to `bell` ends the wait
+        bell, self._bell = socket.socketpair()
         bell.setblocking(False)
-        self.bell.setblocking(False)
+        self._bell.setblocking(False)
         self._rung = Watch(self, bell)
         self._rung.on_readable(self._run_posted)
 
@@ -122,7 +125,7 @@ class Loop:
         """Have the loop call this soon. Safe from another thread or a signal handler."""
         self._posted.append(callback)
         with contextlib.suppress(OSError):
-            self.bell.send(b"\0")
+            self._bell.send(b"\0")
 
     async def sleep(self, seconds: float) -> None:
         with contextlib.suppress(TimeoutError):
@@ -152,7 +155,7 @@ class Loop:
             next(iter(self.deadlines)).cancel()
         for watch in list(self.watches.values()):
             watch.close()
-        self.bell.close()
+        self._bell.close()
         self.poller.close()
 
     def _sweep(self) -> None:

@@ -6,7 +6,7 @@ import gc
 import os
 import signal
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from netguard import hosts
 from netguard.errors import NetguardError
@@ -28,14 +28,6 @@ def once_each(warn: Say) -> Say:
     return functools.lru_cache(256)(warn)
 
 
-def on_signals(loop: Loop, names: Iterable[str], handle: Callable[[int], None]) -> None:
-    """Have the loop handle these signals. One that was ignored, as under nohup, stays ignored."""
-    signal.set_wakeup_fd(loop.bell.fileno(), warn_on_full_buffer=False)
-    for number in [getattr(signal, name) for name in names if hasattr(signal, name)]:
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda received, _: loop.post(functools.partial(handle, received)))
-
-
 def serve(policy_path: PolicyPath, host: str, port: int, say: Say, warn: Say) -> None:
     """Until SIGINT, SIGTERM or SIGHUP."""
     warn = once_each(warn)
@@ -46,7 +38,9 @@ def serve(policy_path: PolicyPath, host: str, port: int, say: Say, warn: Say) ->
         _refuse_circle(policy, listener)
         server.accept_from(listener, server.serve_proxy)
         stopped: list[int] = []
-        on_signals(loop, ENDING_SIGNALS, stopped.append)
+        for name in ENDING_SIGNALS:
+            if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, lambda *_: loop.post(lambda: stopped.append(1)))
         own = Destination(*listener.getsockname()[:2])
         if not _is_loopback(own.host):
             warn(f"the proxy has no authentication: whoever can reach {own.target} can use it")
@@ -55,7 +49,6 @@ def serve(policy_path: PolicyPath, host: str, port: int, say: Say, warn: Say) ->
         gc.freeze()
         while not stopped:
             loop.turn()
-        signal.set_wakeup_fd(-1)
 
 
 def _is_loopback(host: str) -> bool:

@@ -150,7 +150,7 @@ def test_hidden_refusals_are_told_at_exit_and_name_the_process(lab):
 
 def test_one_audit_run_suggests_a_policy_under_which_the_job_passes(lab):
     lab.serve(servers.echo, port=443)
-    job = [("a.example.com", 443), ("b.example.org", 443), (ADDRESS, 443)]
+    job = [("a.example.com", 443), ("b.example.org", 443), ("c.example.org", 443)]
     lab.policy(mode="audit")
     assert attempts(lab, *job) == ["hi"] * 3
     suggested = lab.call(NETGUARD, "report", "--suggest").stdout

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from netguard.net import confine
+from tests.lab import ADDRESS, servers
 from tests.support import NETGUARD
 
 REPORTER = """
@@ -92,6 +93,8 @@ def test_a_terminal_with_job_control(lab):
 
 
 def test_a_broken_policy_does_not_run_the_command(lab):
+    lab.policy()
+    assert lab.run("true").returncode == 0
     (lab.state / "policy.yaml").write_text("alow: []")
     for options in ([], ["--advisory"]):
         done = lab.run("touch", "ran", options=options)
@@ -127,3 +130,22 @@ for package in ("netguard.net.confine", "netguard.net.proxy"):
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0 and "netguard.net.confine.inside" in done.stdout, done.stderr
+
+
+def test_a_later_run_starts_before_the_policy_loads_and_is_no_weaker(lab):
+    rules = lab.home / "rules.yaml"
+    rules.write_text("")
+    lab.serve(servers.web(), port=80)
+    lab.policy("a.example.com", more=f"ruleFiles: [{rules}]")
+    assert lab.run("true").returncode == 0
+    (lab.work / "pydantic.py").write_text("import os, time\nwhile not os.path.exists('ran'): time.sleep(0.01)\nexit()")
+    lab.run("touch", "ran", env={"PYTHONPATH": str(lab.work)})  # loading waits for the command
+    assert (lab.work / "ran").exists()
+    done = lab.run("sh", "-c", "curl -s a.example.com b.example.com; cat $NETGUARD_HOME/hmac.key")
+    assert (done.stdout, lab.targets("Refuse")) == ("GET / ", [("b.example.com", None)])
+    lab.run("bash", "-c", f"echo >/dev/tcp/{ADDRESS}/80")  # gone before netguard has looked
+    assert lab.targets("Refuse")[-1] == (ADDRESS, 80)
+    assert "HTTPS_PROXY must be" in lab.run("touch", "again", env={"HTTPS_PROXY": "socks5://x"}).stderr
+    rules.write_text("[")
+    assert "rules.yaml" in lab.run("touch", "again").stderr
+    assert not (lab.work / "again").exists()
