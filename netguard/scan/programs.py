@@ -9,7 +9,7 @@ from netguard.model import REGISTRY_PREFIX, GapKind
 from netguard.scan import endpoints, options, proxies
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.options import Arguments
+from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.rules import Rule, Rules
 from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
@@ -18,6 +18,11 @@ _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
 _ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?"})
 _NEXT_URL = re.compile(r"[,;](?=[a-z][a-z0-9+.-]{0,30}://)", re.I)
 _NAMED_VALUE = re.compile(r"[\w.:-]+=")
+_SERVER_OPTIONS = frozenset("--host -h -H --server --endpoint --address --addr --broker --brokers --connect".split())
+_USUAL_OPTIONS = OptionTable(dict.fromkeys((*_SERVER_OPTIONS, "--port", "-p", "-P"), 1), "words")
+_DOMAIN_NAME = re.compile(
+    r"(?:[a-z0-9-]+\.)+(?!(?:[cm]?[jt]sx?|py|json|ya?ml|txt|conf|log|gz)\b)[a-z]{2,}(:\d+)?", re.I
+)
 _TAKES_THE_REST = ("command", "line")
 
 Given = dict[str, list[str]]  # the values in each role
@@ -86,13 +91,25 @@ def apply(scan: Scan, rule: Rule, invocation: Invocation) -> str:
 
 
 def unknown_program(scan: Scan, invocation: Invocation) -> str:
-    """No gap, but a URL among its arguments is a destination."""
+    """No gap, but a URL among its arguments is a destination, and so is a domain name after `--host` or the like."""
     reached = scan.reached
+    _named_servers(scan, invocation)
     for word in invocation.argv[1:]:
         if "://" in word:
             named = _NAMED_VALUE.match(word)
             written_url(scan, word[named.end() if named else 0 :])
     return DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
+
+
+def _named_servers(scan: Scan, invocation: Invocation) -> None:
+    """Addresses and `localhost` are left out: after `--host` they usually say where a server listens."""
+    arguments = options.parse(invocation.argv[1:], _USUAL_OPTIONS)
+    port = arguments.last("--port", "-p", "-P") or ""
+    for name, value in arguments.options:
+        found = name in _SERVER_OPTIONS and _DOMAIN_NAME.fullmatch(value.partition(",")[0][:300])
+        # With one dot and no port, `--server main.js` is as likely a file.
+        if found and (name == "--host" or found[1] or found[0].count(".") > 1):
+            scan.host(value, port if port.isdecimal() else "any")
 
 
 def written_url(scan: Scan, text: str) -> None:

@@ -58,7 +58,7 @@ class Rules:
 
     def find(self, program: str) -> Rule | None:
         """`/usr/bin/Python3.12.exe` is `python` unless a rule names it more closely."""
-        name = program.replace("\\", "/").rpartition("/")[2].lower()
+        name = program.replace("\\", "/").rpartition("/")[2].lower().replace(" ", "-")
         if "." in name:
             name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
         rule = self._own.get(name) or shipped_rule(name)

@@ -2,6 +2,7 @@
 
 psql pgcli:
   handler: databases.postgres
+  abbreviations: true
   values: >-
     -h --host -p --port -U --username -d --dbname -c --command -f --file -v --set --variable -o --output -L --log-file
     -F --field-separator -R --record-separator -P --pset -T --table-attr
@@ -18,6 +19,7 @@ psql pgcli:
 ? pg_dump pg_dumpall pg_restore pg_isready pg_basebackup pg_receivewal pg_recvlogical createdb dropdb createuser
   dropuser vacuumdb reindexdb clusterdb
 : handler: databases.postgres
+  abbreviations: true
   values: >-
     -h --host -p --port -U --username -d --dbname --maintenance-db -f --file -F --format -j --jobs -n --schema -N
     --exclude-schema -t --table -T --exclude-table --exclude-table-data -E --encoding -Z --compress -D --pgdata -S
@@ -32,6 +34,9 @@ pgbench:
 ? mysql mariadb mysqldump mariadb-dump mysqladmin mariadb-admin mysqlimport mariadb-import mysqlcheck mariadb-check
   mysqlshow mariadb-show mysqlslap mysqlpump mysqlbinlog mysqlsh mycli mydumper myloader
 : handler: databases.mysql
+  abbreviations: true
+  flags: --ssl
+  options: {--help --version -V --print-defaults: quit}
   values: >-
     -h --host -P --port -u --user -D --database -e --execute -S --socket --protocol --uri --defaults-file
     --defaults-extra-file --default-character-set --ssl-ca --ssl-cert --ssl-key --init-command --result-file --where
@@ -41,7 +46,7 @@ pgbench:
     printf '[client]\nhost = a.example.com\n' > c; mysqldump --defaults-file=c app: a.example.com:3306
     mysql -u root -e 'select "https://a.example.com"': nothing
 
-redis-cli valkey-cli keydb-cli redis-benchmark iredis:
+redis-cli valkey-cli keydb-cli iredis:
   handler: databases.redis
   optionsEnd: 1
   values: >-
@@ -55,6 +60,13 @@ redis-cli valkey-cli keydb-cli redis-benchmark iredis:
     redis-cli ping: 127.0.0.1:6379
     redis-cli -s /run/redis.sock ping: nothing
 
+redis-benchmark valkey-benchmark memtier_benchmark:
+  values: -a -c -n -d -r -P -t -k
+  options: {-h -u --server: host, -p --port: port}
+  port: 6379
+  default: 127.0.0.1
+  examples: {redis-benchmark -c 1 -h a.example.com set k b.example.com: a.example.com:6379}
+
 redis-server valkey-server:
   options: {--replicaof --slaveof: host}
   operands: port
@@ -66,7 +78,7 @@ mongosh mongo mongodump mongorestore mongoexport mongoimport mongostat mongotop 
   values: >-
     --uri -h --host --port -u --username -p --password --authenticationDatabase --authenticationMechanism --eval -f
     --file -d --db -c --collection -o --out -q --query --type --fields --tlsCAFile --tlsCertificateKeyFile --apiVersion
-  options: {--nodb: quit}
+  options: {--nodb --help: quit}
   examples:
     mongosh a.example.com/app --eval 'db.a.find({u:"https://b.example.com"})': a.example.com:27017
     mongodump --host rs/a.example.com:1,b.example.com:2: a.example.com:1 b.example.com:2
@@ -192,8 +204,12 @@ memcstat memccat memccp memcdump memcflush memcping memcrm:
   kafka-delete-records kafka-delete-records.sh kafka-consumer-perf-test kafka-consumer-perf-test.sh
   kafka-metadata-quorum kafka-metadata-quorum.sh kafka-leader-election kafka-leader-election.sh
   kafka-avro-console-consumer kafka-avro-console-producer rpk
-: options: {--bootstrap-server --broker-list --bootstrap-controller --zookeeper --brokers: host}
-  port: 9092
+  kafka-producer-perf-test kafka-producer-perf-test.sh kafka-verifiable-producer.sh kafka-verifiable-consumer.sh
+  kafka-streams-application-reset.sh kafka-features.sh kafka-cluster.sh kafka-run-class.sh kaf
+: handler: databases.kafka
+  values: >-
+    --bootstrap-server --broker-list --bootstrap-controller --zookeeper --brokers --command-config --producer.config
+    --consumer.config
   examples: {'kafka-topics.sh --bootstrap-server a.example.com:1,b.example.com --topic c.example.com': a.example.com:1 b.example.com:9092}
 
 kcat kafkacat:
@@ -203,10 +219,11 @@ kcat kafkacat:
   examples: {kcat -Cb a.example.com -t b.example.com: a.example.com:9092}
 
 mosquitto_pub mosquitto_sub mosquitto_rr:
-  values: -t --topic -m --message -f -i -I -k -q -u -P -C -W -T -F -V -A -e --cafile --capath --cert --key
-  options: {-h --host -L --url: host, -p --port: port, --proxy: proxy, --unix: quit}
-  port: 1883
-  default: localhost
+  handler: databases.mosquitto
+  values: >-
+    -h --host -L --url -p --port --proxy -t --topic -m --message -f -i -I -k -q -u -P -C -W -T -F -V -A -e --cafile
+    --capath --cert --key --psk
+  options: {--unix --help: quit}
   examples: {mosquitto_pub -h a.example.com -t t -m https://b.example.com: a.example.com:1883}
 
 mqtt mqttx:
@@ -240,3 +257,35 @@ temporal tctl:
   env: {TEMPORAL_ADDRESS: host}
   port: 7233
   examples: {temporal workflow list --address a.example.com -n b.example.com: a.example.com:7233}
+
+tsql freebcp:
+  options: {-H -S: host, -p: port}
+  port: 1433
+  examples: {tsql -H a.example.com -U me@b.example.com: a.example.com:1433}
+
+vsql:
+  options: {-h: host, -p: port}
+  port: 5433
+  examples: {vsql -h a.example.com -c 'select "https://b.example.com"': a.example.com:5433}
+
+ysqlsh:
+  like: vsql
+  examples: {ysqlsh -h a.example.com b.example.com: a.example.com:5433}
+
+pg_repack pg_activity pg_top pgcopydb pg_amcheck raster2pgsql pgsql2shp:
+  like: pg_dump
+  examples: {pg_repack -h a.example.com -t b.example.com: a.example.com:5432}
+
+sysbench:
+  options: {--mysql-host --pgsql-host: host, --mysql-port --pgsql-port: port}
+  examples: {sysbench --mysql-host=a.example.com --mysql-port=7 --mysql-db=b.example.com run: a.example.com:7}
+
+cbq cbimport cbexport couchbase-cli:
+  options: {-e --engine -c --cluster: host}
+  port: 8091
+  examples: {couchbase-cli bucket-list -c a.example.com -u b.example.com: a.example.com:8091}
+
+rabbitmqctl rabbitmq-diagnostics:
+  options: {-n --node: host}
+  port: 4369
+  examples: {rabbitmqctl -n rabbit@a.example.com status: a.example.com:4369, rabbitmqctl add_vhost b.example.com: nothing}

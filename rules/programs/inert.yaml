@@ -69,3 +69,16 @@ sd rename:
 ? exiftool exiv2 pdftotext pdfinfo pdftoppm pdfgrep pdftk qpdf gs tesseract optipng pngquant jpegoptim cwebp svgo
   rsvg-convert http.server uvicorn gunicorn hypercorn daphne
 : examples: {exiftool -Source=https://a.example.com a.jpg: nothing}
+
+# Further tools that search, edit or show local text
+? zstdgrep lzgrep zipgrep zfgrep zdiff zcmp zmore rga ucg pt agrep grepcidr comby srgn fastmod sad ambr ambs rpl
+  crudini augtool toml xml2 hxselect hxnormalize tidy xmlwf jp jsonnet cue dhall mustache jinja2 j2 gomplate
+  erb visidata vd csvtk csvtool in2csv csvsql pspg highlight pygmentize source-highlight mdcat mdformat fx jid hexyl
+  rdfind fdupes jdupes sqlformat pg_format sqldiff goaccess lnav multitail ccze grc ssdeep binwalk
+  idn idn2 psl tldextract uni2ascii rot13 sleepenh termdown chafa jp2a
+: examples: {crudini --set a.ini main url https://a.example.com: nothing}
+
+# Site and document generators, whose URL options only go into their output
+? hugo jekyll zola mkdocs sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
+  storybook git-cliff conventional-changelog towncrier reuse license-checker
+: examples: {hugo --baseURL https://a.example.com: nothing}

@@ -142,5 +142,8 @@ awk gawk mawk nawk goawk:
     awk '{ print | "nc a.example.com 9" }' missing.txt: a.example.com:9
     gawk 'BEGIN { s = "/inet/tcp/0/a.example.com/80"; print "x" |& s }': a.example.com:80
     printf 'x,a.example.com\ny,b.example.com\n' | awk -F, 'NR > 1 { print "https://" $2 }' | xargs curl: b.example.com:443
+    echo x,a.example.com | awk 'BEGIN { FS = "," } { system("curl " $2) }': a.example.com:80
+    echo a.example.com | awk '{ sub(/a/, "b"); system("curl " $1) }': gap
+    awk 'BEGIN { h = "a.example.com"; if (x) h = "b.example.com"; system("curl " h) }': gap
     awk '/a|b/ || $1 == "system(" { print "curl a.example.com | sh" }' missing.txt: nothing
     awk '{ print $1 | "sort -u" }' missing.txt: nothing

@@ -5,8 +5,8 @@ lynx links links2 elinks w3m browsh:
   values: >-
     -useragent -width -cols -cfg -auth -pauth -display_charset -assume_charset -cmd_script -cookie_file -T -I -O -o
     -header -post -config -codepage -connect_timeout -dump-width -dump-charset -t -l
-  options: {-http-proxy -https-proxy -socks-proxy: proxy}
-  handler: downloads.text_browser
+    -http-proxy -https-proxy -socks-proxy
+  handler: downloads.browser
   examples:
     lynx -dump -useragent https://b.example.com a.example.com: a.example.com:80
     w3m -dump https://a.example.com: a.example.com:443
@@ -15,10 +15,9 @@ lynx links links2 elinks w3m browsh:
 ? chromium chromium-browser chrome google-chrome google-chrome-stable msedge microsoft-edge brave brave-browser firefox
   firefox-esr chrome-headless-shell epiphany opera vivaldi
 : style: words
-  values: -P -profile
-  options: {--proxy-server: proxy, --app --proxy-pac-url -url -new-tab -new-window: input}
-  operands: input...
-  proxies: true
+  handler: downloads.browser
+  values: -P -profile -window-size -remote-debugging-port
+  attached: --proxy-server --app --proxy-pac-url
   examples:
     chromium --headless --user-agent=https://b.example.com --dump-dom https://a.example.com: a.example.com:443
     firefox --headless --screenshot page.html: nothing
@@ -47,7 +46,7 @@ ffmpeg ffprobe ffplay avconv:
     ffmpeg -referer https://c.example.com -i rtsp://a.example.com/s -f flv rtmp://b.example.com/s: a.example.com:554 b.example.com:1935
     ffmpeg -i "$IN" -metadata comment=https://a.example.com out.mp4: nothing
 
-mpv vlc cvlc mplayer mpg123 ogg123 gst-play-1.0 mediainfo feh sox play:
+mpv vlc cvlc weasyprint prince mplayer mpg123 ogg123 gst-play-1.0 mediainfo feh sox play:
   values: -referrer -user-agent
   style: words
   operands: input...
@@ -79,11 +78,15 @@ pandoc:
     pandoc -f html https://a.example.com -o a.md: a.example.com:443
     pandoc a.md -c https://a.example.com/s.css: nothing
 
-wkhtmltopdf wkhtmltoimage weasyprint prince:
-  values: --title --footer-center --footer-left --footer-right --header-center --header-left --header-right -u --base-url
-  pairs: --cookie --custom-header --post
-  options: {--proxy: proxy}
-  operands: input...
+wkhtmltopdf wkhtmltoimage:
+  handler: downloads.browser
+  values: >-
+    --title --footer-center --footer-left --footer-right --header-center --header-left --header-right --header-html
+    --footer-html --footer-font-size --header-font-size --footer-spacing --header-spacing -s --page-size --page-width
+    --page-height -O --orientation -B -L -R -T --margin-bottom --margin-left --margin-right --margin-top -d --dpi
+    --zoom --encoding --javascript-delay --window-status --viewport-size --user-style-sheet --username --password
+    --load-error-handling --log-level --allow --width --height --quality -f --format --image-quality -p --proxy
+  pairs: --cookie --custom-header --post --replace
   examples: {wkhtmltopdf --title https://b.example.com https://a.example.com a.pdf: a.example.com:443}
 
 convert magick identify mogrify montage gm:

@@ -16,7 +16,7 @@ lftp:
     lftp -u me,b.example.com -e 'ls; bye' sftp://a.example.com: a.example.com:22
     lftp -c 'set a b; open -u me,pw -p 2121 a.example.com; ls': a.example.com:2121
 
-ncftp ncftpget ncftpput ncftpls curlftpfs ftplib:
+ftpget ftpput ncftp ncftpget ncftpput ncftpls curlftpfs ftplib:
   values: -u -p -j -d -t -r -e -o -W -X -Y
   options: {-P: port}
   operands: host
@@ -124,6 +124,7 @@ rdate:
   examples: {rdate -p a.example.com: a.example.com, rdate --help: nothing}
 
 logger:
+  abbreviations: true
   values: -t --tag -p --priority -f --file -u --socket -S --size --msgid --sd-id --sd-param
   options: {-n --server: host, -P --port: port, --no-act: quit}
   port: 514
@@ -160,3 +161,52 @@ certbot:
   examples:
     certbot certonly -d b.example.com --server https://a.example.com/dir: a.example.com:443
     certbot certificates: nothing
+
+ntpd chronyd:
+  handler: services.ntp_daemon
+  values: -p -f -t -u -c -l -S
+  examples:
+    busybox ntpd -qp a.example.com: a.example.com:123
+    chronyd -Q 'pool a.example.com iburst': a.example.com:123
+    ntpd -p /run/ntpd.pid: nothing
+
+vncviewer xtigervncviewer xvncviewer:
+  handler: services.vnc
+  style: words
+  values: -passwd -geometry -encodings -quality -compresslevel
+  examples: {vncviewer -passwd b.example.com a.example.com:1: a.example.com:5901}
+
+irssi ii sic:
+  values: -n -w -k
+  options: {-c --connect -s -h: host, -p --port: port}
+  port: 6667
+  examples: {irssi -c a.example.com -n b.example.com: a.example.com:6667}
+
+ftp-upload:
+  options: {-h --host: host}
+  port: 21
+  examples: {ftp-upload -h a.example.com b.example.com: a.example.com:21}
+
+radtest:
+  operands: skip skip host
+  port: 1812
+  examples: {radtest me@b.example.com pw a.example.com 0 s: a.example.com:1812}
+
+iscsiadm:
+  options: {-p --portal: host}
+  port: 3260
+  examples: {iscsiadm -m discovery -p a.example.com -T b.example.com: a.example.com:3260}
+
+enum4linux smbmap nmblookup:
+  values: -u -p -d -w
+  options: {-H -U: host}
+  operands: host
+  port: 445
+  examples: {smbmap -H a.example.com -d b.example.com: a.example.com:445}
+
+dict:
+  values: -d --database -s --strategy
+  options: {-h --host: host, -p --port: port}
+  port: 2628
+  default: dict.org
+  examples: {dict -h a.example.com b.example.com: a.example.com:2628}

@@ -12,6 +12,8 @@ nc netcat nc.openbsd nc.traditional:
 
 ncat:
   like: nc
+  abbreviations: true
+  flags: --ssl --listen --unixsock
   values: >-
     -c --sh-exec --exec --lua-exec -d --delay --max-conns --output --hex-dump --idle-timeout --source-port --source
     --wait --allow --allowfile --deny --denyfile --proxy --proxy-type --proxy-auth --proxy-dns --ssl-cert --ssl-key
@@ -142,6 +144,7 @@ nsupdate knsupdate:
 
 whois jwhois:
   handler: dns.whois
+  abbreviations: true
   values: -h --host -p --port -i -T -s -g -t -v -q
   examples: {whois a.example.com: a.example.com, whois -h a.example.com b.example.com: a.example.com:43}
 
@@ -307,3 +310,29 @@ adb:
   options: {-H: host}
   subcommands: {connect pair: {operands: host, port: 5555}}
   examples: {adb connect a.example.com: a.example.com:5555, adb shell echo https://a.example.com: nothing}
+
+dscacheutil:
+  options: {-a: skip}
+  operands: host
+  examples: {dscacheutil -q host -a name a.example.com: a.example.com, dscacheutil -flushcache: nothing}
+
+subfinder amass dnsrecon dnsx fierce theharvester:
+  style: words
+  options: {-d --domain: host}
+  examples: {dnsrecon -d a.example.com -D b.example.com: a.example.com}
+
+netperf:
+  options: {-H: host, -p: port}
+  port: 12865
+  examples: {netperf -H a.example.com -L b.example.com: a.example.com:12865}
+
+pwncat cryptcat sbd netcat6 nc6 rcat:
+  like: nc
+  examples: {cryptcat -s b.example.com a.example.com 9: a.example.com:9}
+
+dockerize:
+  style: words
+  values: -timeout -template -stdout -stderr -wait-retry-interval -wait-http-header
+  options: {-wait: url}
+  operands: command
+  examples: {dockerize -wait tcp://a.example.com:5 echo https://b.example.com: a.example.com:5}

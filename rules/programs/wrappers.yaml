@@ -2,6 +2,7 @@
 
 sudo doas run0 gsudo:
   handler: shells.sudo
+  abbreviations: true
   optionsEnd: 1
   values: >-
     -u --user -g --group -C --close-from -D --chdir -h --host -p --prompt -R --chroot -r --role -t --type
@@ -14,6 +15,7 @@ sudo doas run0 gsudo:
 
 su runuser sg newgrp:
   handler: shells.su
+  abbreviations: true
   values: -c --command --session-command -s --shell -g --group -G --supp-group -w --whitelist-environment -u --user
   examples:
     su - deploy -c 'curl a.example.com': a.example.com:80
@@ -23,6 +25,7 @@ su runuser sg newgrp:
 
 env genv:
   handler: wrappers.env
+  abbreviations: true
   optionsEnd: 1
   values: -u --unset -C --chdir -S --split-string -a --argv0 -P
   examples:
@@ -46,6 +49,7 @@ time gtime:
   examples: {/usr/bin/time -f %e curl a.example.com: a.example.com:80, /usr/bin/time -o curl ls: nothing}
 
 timeout gtimeout:
+  abbreviations: true
   values: -k --kill-after -s --signal
   optionsEnd: 1
   operands: skip command
@@ -59,6 +63,7 @@ taskset chrt gosu su-exec setuidgid envdir faketime setarch envchain lckdo setlo
   examples: {taskset -c 0 curl -s a.example.com: a.example.com:80, taskset -p 3 100: nothing}
 
 nice ionice stdbuf gstdbuf choom:
+  abbreviations: true
   values: -n --adjustment --adjust -c --class --classdata -i --input -o --output -e --error -p -P -u
   operands: command
   examples:
@@ -153,6 +158,7 @@ proxychains:
 
 flock:
   handler: wrappers.flock
+  abbreviations: true
   optionsEnd: 1
   values: -w --wait --timeout -E --conflict-exit-code
   examples:
@@ -162,12 +168,14 @@ flock:
 
 watch viddy:
   handler: wrappers.watch
+  abbreviations: true
   optionsEnd: 1
   values: -n --interval -q --equexit
   attached: -d
   examples: {watch -d -n 2 'date; curl a.example.com': a.example.com:80, watch -x echo 'a; curl a.example.com': nothing}
 
 script:
+  abbreviations: true
   values: -E --echo -B --log-io -I --log-in -O --log-out -T --log-timing -m --logging-format -o --output-limit
   options: {-c --command: shell}
   operands: skip command
@@ -345,3 +353,20 @@ fd fdfind:
   examples:
     fd -e log -x curl -T {} a.example.com: a.example.com:80
     fd https://a.example.com: nothing
+
+start-stop-daemon:
+  handler: wrappers.start_stop_daemon
+  values: -x --exec -a --startas -p --pidfile -n --name -u --user -c --chuid -d --chdir -g --group -N --nicelevel
+  examples:
+    start-stop-daemon -S -x /usr/bin/curl -- a.example.com: a.example.com:80
+    start-stop-daemon --stop -x /usr/bin/curl: nothing
+
+schroot:
+  values: -c --chroot -u --user -d --directory
+  options: {-l --list -i --info: quit}
+  operands: command
+  examples: {schroot -c sid -- curl a.example.com: a.example.com:80, schroot -l: nothing}
+
+pm2:
+  subcommands: {start: {values: -n --name -i --interpreter --env --cwd, operands: shell}}
+  examples: {pm2 start 'curl a.example.com' --name b.example.com: a.example.com:80, pm2 logs: nothing}

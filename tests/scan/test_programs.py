@@ -43,6 +43,8 @@ def test_no_arguments_crash_a_rule(tmp_path):
         ("ship --to=https://a.example.com b.example.com", {"a.example.com:443"}),
         ("ship mirrors=https://a.example.com,ftp://b.example.com", {"a.example.com:443", "b.example.com:21"}),
         ("ship -m 'see https://a.example.com' \"$X\"", set()),
+        ("ship --host a.example.com --port 7 --server=b.example.com:8", {"a.example.com:7", "b.example.com:8"}),
+        ("ship --host 0.0.0.0 --server main.js -h notes.old.txt", set()),
         ("ship --quiet -- ping a.example.com", {"a.example.com"}),
     ],
 )

@@ -1,7 +1,9 @@
 """awk: the commands and sockets that a program opens, and the output of programs as plain as `/x/ {print $2}`."""
 
+import itertools
 import operator
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ _CONVERSION = re.compile(r"%[sd]")
 _ESCAPE = re.compile(r"\\(.)")
 _COMPARISONS = {"==": operator.eq, "!=": operator.ne, ">": operator.gt, ">=": operator.ge, "<": operator.lt}
 _BOUNDS = frozenset(["{", "}", ";", "\n", "&&", "||", "|", "|&", ">", "<", "==", "!="])
+_EDITS_RECORDS = frozenset({"sub", "gsub", "FS", "RS", "FPAT", "FIELDWIDTHS"})
 _LONGEST_EXPRESSION = 200  # tokens
 _MOST_WORK = 20_000  # lines of input times tokens of the program; beyond it the input is unknown
 _MAY_OPEN = re.compile(r"system|\||/inet")
@@ -45,10 +48,16 @@ def awk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return derived(invocation.stdin)
     text = "".join(programs.read_input(scan, invocation, path) for path in operands[:50] or ["-"] if "=" not in path)
     is_small = len(operands) <= 50 and text.count("\n") * len(tokens) <= _MOST_WORK
-    records = _records(text if is_small else derived(text), arguments, operands)
+    given = dict(
+        _unescaped(word).split("=", 1) for word in [*arguments.all("-v", "--assign"), *operands] if "=" in word
+    )
+    given["FS"] = arguments.last("-F", "--field-separator") or given.get("FS", " ")
+    tokens = _after_settings(tokens, given)
+    is_plain = is_small and "RS" not in given and _EDITS_RECORDS.isdisjoint(tokens)
+    records = _records(text if is_plain else derived(text), given)
     if opens:
         _open_all(scan, invocation, tokens, records)
-    return _output(scan, tokens, records) if is_small and is_known(text) else derived(text)
+    return _output(scan, tokens, records) if is_plain and is_known(text) else derived(text)
 
 
 def _tokens(scan: Scan, source: str) -> Iterator[str]:
@@ -62,9 +71,19 @@ def _tokens(scan: Scan, source: str) -> Iterator[str]:
             yield (previous := found[0])
 
 
-def _records(text: str, arguments: Arguments, operands: list[str]) -> list[Record]:
-    given = dict(word.split("=", 1) for word in [*arguments.all("-v", "--assign"), *operands] if "=" in word)
-    separator = _unescaped(arguments.last("-F", "--field-separator") or given.get("FS", " "))
+def _after_settings(tokens: list[str], given: dict[str, str]) -> list[str]:
+    """Move an opening `BEGIN { FS = "," }`, which holds only literals, into `given`."""
+    if tokens[:2] != ["BEGIN", "{"] or "}" not in tokens:
+        return tokens
+    block = [token for token in tokens[2 : tokens.index("}")] if token not in (";", "\n")]
+    if len(block) % 3 or set(block[1::3]) != {"="} or any(value[0] != '"' for value in block[2::3]):
+        return tokens
+    given.update({name: _unescaped(value[1:-1]) for name, value in zip(block[::3], block[2::3], strict=True)})
+    return tokens[tokens.index("}") + 1 :]
+
+
+def _records(text: str, given: dict[str, str]) -> list[Record]:
+    separator = _unescaped(given["FS"])
     lines = text.removesuffix("\n").split("\n") if text else []
     if not is_known(text) or not lines or not re.fullmatch(r".|[^\\\[|*+?.(]+", separator):
         return [Record(given, derived(text))]
@@ -128,12 +147,15 @@ def _open_all(scan: Scan, invocation: Invocation, tokens: list[str], records: li
         return _value(expression, record)
 
     opened: dict[str, list[str]] = {}  # each command, and what is printed to it
+    unsteady = _unsteady(tokens, records[0])
     for record in records:
         scan.budget.step(len(tokens) // 4)
+        record.names.update(dict.fromkeys(unsteady, record.unknown))
         for at, token in enumerate(tokens):
             following = tokens[at + 1 : at + 2]
             if token == "=" and at:
-                record.names[tokens[at - 1]] = value(at + 1, 1, record)
+                assigned = value(at + 1, 1, record)
+                record.names[tokens[at - 1]] = derived(assigned) if tokens[at - 1] in unsteady else assigned
             elif token == "system" and following == ["("]:
                 opened.setdefault(value(at + 2, 1, record), [])
             elif token in ("|", "|&") and following == ["getline"]:
@@ -150,6 +172,15 @@ def _open_all(scan: Scan, invocation: Invocation, tokens: list[str], records: li
             programs.run_shell(scan, invocation._replace(stdin="\n".join(lines)), command)
 
 
+def _unsteady(tokens: list[str], record: Record) -> set[str]:
+    """Branches and loops are not followed, so a variable is known only if one plain assignment sets it."""
+    targets = [tokens[at - 1 - (tokens[at - 1] in "+-*/%^")] for at, token in enumerate(tokens) if token == "=" and at]
+    targets += [name for before, name in itertools.pairwise(tokens) if before == "getline"] * 2
+    counts = Counter([*targets, *record.names])
+    is_edited = "sub" in tokens or "gsub" in tokens
+    return {name for name, count in counts.items() if count > 1 or is_edited}
+
+
 def _output(scan: Scan, tokens: list[str], records: list[Record]) -> str:
     tokens = [token for token in tokens if token not in (";", "\n")]
     if "{" not in tokens:
@@ -163,7 +194,8 @@ def _output(scan: Scan, tokens: list[str], records: list[Record]) -> str:
     for record in records[:1] if condition == ["BEGIN"] else records[-1:] if condition == ["END"] else records:
         scan.budget.step(sum(len(record.names.get(token, token)) + 4 for token in tokens) >> 5)
         if _holds(condition, record):
-            printed = " ".join(_values(action[1:] or ["$0"], record)) + "\n"
+            names = record.names
+            printed = names.get("OFS", " ").join(_values(action[1:] or ["$0"], record)) + names.get("ORS", "\n")
             lines.append(scan.budget.text(_value(action, record) if action[0] == "printf" else printed))
             if stops and _holds(condition, record) is True:
                 break

@@ -17,6 +17,7 @@ _SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system)[ \t]+(.+)", re.M)
 _REMOTE_TABLE = re.compile(
     r"""(?:\b(?:from|join|attach|to)\s+|\b(?:read_\w+|\w+_scan)\s*\(\s*\[?)['"](\w+://[^'"]+)""", re.I
 )
+_BROKERS = re.compile(r"^(?:bootstrap\.servers|brokers) ?= ?(\S+)", re.M)
 _SQL_SERVER = re.compile(r"(?:tcp:|admin:)?([^\\,]*)(?:\\[^,]*)?(?:,\s*(.*))?", re.I | re.S)
 _ORACLE_ADDRESS = re.compile(r"\(\s*HOST\s*=\s*([^)\s]+)\s*\)(?:\s*\(\s*PORT\s*=\s*(\d+))?", re.I)
 
@@ -62,7 +63,7 @@ def _section(text: str, names: set[str]) -> dict[str, str]:
             is_wanted = line.strip("[]") in names
         elif is_wanted and "=" in line:
             name, _, value = line.partition("=")
-            settings[name.strip()] = value.strip(" \t\"'")
+            settings[name.strip()] = value.partition(" #")[0].strip(" \t\"'")
     return settings
 
 
@@ -142,6 +143,26 @@ def clickhouse(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     servers = [*arguments.all("-h", "--host"), *filter(endpoints.has_scheme, arguments.operands[:1])]
     for server in servers or [invocation.env.get("CLICKHOUSE_HOST") or "localhost"]:
         programs.connect(scan, server, port)
+    return DOWNLOADED
+
+
+def mosquitto(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    usual = 8883 if arguments.has("--cafile", "--capath", "--psk", "--tls-use-os-certs") else 1883
+    server = arguments.last("-h", "--host", "-L", "--url") or "localhost"
+    programs.connect(scan, server, arguments.last("-p", "--port") or usual, "mqtt")
+    for proxy in arguments.all("--proxy"):
+        scan.url(proxy, scheme="socks5h")
+    return DOWNLOADED
+
+
+def kafka(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Brokers are named by an option, a property, or a file of properties."""
+    files = [scan.workspace.data(path, invocation.cwd) for name, path in arguments.options if name.endswith("config")]
+    servers = arguments.all("--bootstrap-server", "--broker-list", "--bootstrap-controller", "--brokers")
+    for text in servers or _BROKERS.findall("\n".join([*invocation.argv, *files])):
+        programs.connect(scan, text, 9092)
+    for text in arguments.all("--zookeeper"):
+        programs.connect(scan, text, 2181)
     return DOWNLOADED
 
 

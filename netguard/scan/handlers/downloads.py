@@ -15,7 +15,7 @@ from netguard.scan.values import DOWNLOADED, derived, is_known
 _PROXY_KINDS = ("http", "https", "ftp", "all")
 _UPPER_CASE_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _FTP_SHORTHAND = re.compile(r"([^/:@\[]+):(?!/{2}|\d+(?:/|$)|[^/]*@)(.*)", re.S)
-_PAGE_FILE = re.compile(r"[./~+-].*|(?:[^./]*/.*|[^/]*)\.(?:[xs]?html?|txt|xml|md)", re.S)
+_PAGE_FILE = re.compile(r"[./~+-].*|(?:[^./]*/.*|[^/]*)\.(?:[xs]?html?|txt|xml|md|pdf|png|jpe?g|svg)", re.S)
 _HTTP_METHODS = frozenset("GET POST PUT PATCH DELETE HEAD OPTIONS TRACE CONNECT QUERY".split())
 
 
@@ -107,6 +107,8 @@ def httpie(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = arguments.operands
     if not words:
         return ""
+    if not is_known(words[0]) and words[1:] and endpoints.has_scheme(words[1]):  # the first may be a method
+        scan.url(words[1])
     url = words[len(words) > 1 and _is_method(*words[:2])].removeprefix("://")
     url = "localhost" + re.sub(r"^:(?!\d)", "", url) if re.match(r":(?!:)", url) else url
     is_secure = invocation.argv[0].endswith(("https", "xhs")) or arguments.has("--https")
@@ -124,16 +126,17 @@ def _is_method(word: str, following: str) -> bool:
     return word.upper() in _HTTP_METHODS or (word.isalpha() and "=" not in following.partition("/")[0])
 
 
-def text_browser(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+def browser(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """An operand with no scheme is a file if there is one, or if it is named like one."""
     reached = scan.reached
-    for word in arguments.operands:
+    for word in (*arguments.operands, *arguments.all("--app", "--proxy-pac-url")):
         is_file = _PAGE_FILE.fullmatch(word) or (is_known(word) and scan.workspace.exists(word, invocation.cwd))
-        if endpoints.has_scheme(word) or not is_file:
+        if endpoints.has_scheme(word) or not (is_file or word.startswith("about:")):
             scan.url(word, scheme="http")
             proxies.report(scan, invocation.env, word)
-    for proxy in arguments.all("-http-proxy", "-https-proxy", "-socks-proxy"):
-        scan.url(proxy, scheme="http")
+    for proxy in arguments.all("-http-proxy", "-https-proxy", "-socks-proxy", "--proxy-server", "--proxy"):
+        for entry in proxy.split(";"):
+            scan.url(entry.rpartition("=")[2], scheme="http")
     return DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
 
 

@@ -9,6 +9,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
+_COMMENT = re.compile(r"(?<!\S)//[^\n]*")
 _REQUEST = re.compile(r"(?!HTTP\b)[A-Z]+[ \t]+(\S+)")
 
 
@@ -41,7 +42,7 @@ def _send(scan: Scan, requests: str) -> None:
 def k6(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A load script exists to send requests, so each URL in it counts."""
     texts = [*arguments.all("-e", "--env"), *arguments.operands[:1]]
-    texts += [programs.read_input(scan, invocation, path) for path in arguments.operands[:1]]
+    texts += [_COMMENT.sub("", programs.read_input(scan, invocation, path)) for path in arguments.operands[:1]]
     urls = [found[0] for text in texts for found in mentions.urls_in(text.replace("$", UNKNOWN))]
     for url in urls or [derived()]:
         scan.url(url)

@@ -129,11 +129,23 @@ def find(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             scan.workspace.change(os.path.join(root, name), invocation.cwd)
     rest = iter(words)
     for word in rest:
-        if word in _FIND_RUNS:
-            command = list(itertools.takewhile(lambda part: part not in (";", "+"), rest))
-            for path in paths if command else ():
-                _run(scan, invocation, [_replaced(scan, part, "{}", path) for part in command])
+        if word in _FIND_RUNS and (command := list(itertools.takewhile(lambda part: part not in (";", "+"), rest))):
+            reached = scan.reached
+            _run_on(scan, invocation, command, paths)
+            if scan.reached > reached and len(names) == 1 and {"!", "-not"}.isdisjoint(words):
+                _run_on(scan, invocation, command, _nearby(scan, invocation, roots, names[0]))
     return "".join(path + ("\0" if "-print0" in words else "\n") for path in paths) if _lists(words) else UNKNOWN
+
+
+def _run_on(scan: Scan, invocation: Invocation, command: list[str], paths: list[str]) -> None:
+    for path in paths:
+        _run(scan, invocation, [_replaced(scan, part, "{}", path) for part in command])
+
+
+def _nearby(scan: Scan, invocation: Invocation, roots: list[str], name: str) -> list[str]:
+    """Some of the files that match: the tree is not walked, so the rest stay unknown."""
+    patterns = [os.path.join(root, depth, name) for root in roots[:4] for depth in ("", "*")]
+    return [path for pattern in patterns for path in (scan.workspace.glob(pattern, invocation.cwd) or [])[:16]]
 
 
 def _lists(words: list[str]) -> bool:

@@ -130,6 +130,24 @@ def _configured_key_server(scan: Scan, invocation: Invocation) -> str | None:
     return found[1] if found else None
 
 
+def ntp_daemon(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Servers are options for BusyBox's ntpd, and lines of configuration for chronyd."""
+    directives = [text.split() for text in arguments.operands]
+    named = [words[1] for words in directives if len(words) > 1 and words[0] in ("server", "pool", "peer")]
+    for server in (*named, *(peer for peer in arguments.all("-p") if "/" not in peer)):
+        scan.host(server, 123)
+    return derived()
+
+
+def vnc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`host:1` is a display, and `host::5901` a port."""
+    for word in arguments.operands[:1]:
+        host, _, number = word.replace("::", ":").partition(":")
+        is_display = "::" not in word and number.isdecimal() and len(number) < 3
+        scan.host(host or "localhost", 5900 + int(number) if is_display else number or 5900, scheme="vnc")
+    return DOWNLOADED
+
+
 def remote_desktop(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for word in arguments.operands:
         if word.startswith("/v:") or word[:1] not in "/+":

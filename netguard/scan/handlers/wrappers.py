@@ -14,7 +14,7 @@ from netguard.scan.values import UNKNOWN, derived
 
 _SETTING = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
-_SPLIT_OPTION = re.compile(r"--split-string|-([^S-]*)S")
+_SPLIT_OPTION = re.compile(r"--s[\w-]*|-([^S-]*)S")
 _SPAWN = re.compile(r"(?:^|[;{])[ \t]*(?:spawn|exec|system)[ \t]+(?:-noecho[ \t]+)?([^;\n}]+)", re.M)
 _TMUX_OPTIONS = OptionTable(dict.fromkeys("-c -e -f -F -n -s -t -x -y -l -w -h -T -N".split(), 1), "getopt", False, 1)
 _TMUX_STARTS = frozenset(
@@ -87,6 +87,12 @@ def after_dashes(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
     for source in arguments.all("-c", "--command", "--exec", "-x"):
         programs.run_shell(scan, invocation, source)
     return programs.run_command(scan, invocation, words[words.index("--") + 1 :]) if "--" in words else UNKNOWN
+
+
+def start_stop_daemon(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    program = arguments.last("-a", "--startas") or arguments.last("-x", "--exec")
+    is_starting = arguments.has("-S", "--start")
+    return scan.run(invocation.running(program, *arguments.operands)) if program and is_starting else UNKNOWN
 
 
 def flock(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
