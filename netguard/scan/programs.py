@@ -39,7 +39,7 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
     if "/" in program and _is_own_script(scan, invocation, rule):
         reached = scan.reached
         output = scan.script(invocation)
-        if scan.reached > reached or (not rule and scan.workspace.read(program, invocation.cwd) not in (None, BINARY)):
+        if scan.reached > reached or scan.workspace.read(program, invocation.cwd) not in (None, BINARY):
             return output
     if rule:
         return apply(scan, rule, invocation)
@@ -68,7 +68,8 @@ def _is_own_script(scan: Scan, invocation: Invocation, rule: Rule | None) -> boo
     """`./ls` may be anything, but `.venv/bin/pip` is the pip that its rule describes."""
     program = invocation.argv[0]
     folder = os.path.basename(os.path.dirname(program))
-    if program.startswith(_SYSTEM_FOLDERS) or (rule and folder in ("bin", ".bin", "Scripts", "shims")):
+    is_launcher = folder in ("bin", ".bin", "Scripts", "shims") or program.endswith(("/gradlew", "/mvnw"))
+    if program.startswith(_SYSTEM_FOLDERS) or (rule and is_launcher):
         return scan.workspace.resolve(program, invocation.cwd) in scan.workspace.changes
     return is_known(program) or program.endswith((".sh", ".py", ".ps1"))
 

@@ -82,3 +82,10 @@ sd rename:
 ? hugo jekyll zola mkdocs sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
   storybook git-cliff conventional-changelog towncrier reuse license-checker
 : examples: {hugo --baseURL https://a.example.com: nothing}
+
+# These print shell code that sets variables, prompts or completions, for `eval`
+dircolors lesspipe starship zoxide register-python-argcomplete path_helper resize:
+  handler: reach.shell_setup
+  examples:
+    eval "$(dircolors -b)": nothing
+    eval "$(zoxide init bash)"; curl a.example.com: a.example.com:80

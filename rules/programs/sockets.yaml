@@ -312,7 +312,7 @@ adb:
   examples: {adb connect a.example.com: a.example.com:5555, adb shell echo https://a.example.com: nothing}
 
 dscacheutil:
-  options: {-a: skip}
+  values: -a -q
   operands: host
   examples: {dscacheutil -q host -a name a.example.com: a.example.com, dscacheutil -flushcache: nothing}
 

@@ -294,6 +294,7 @@ dotenv dotenvx env-cmd godotenv:
 direnv:
   subcommands:
     exec: {handler: wrappers.direnv_exec, optionsEnd: 1}
+    hook export: {handler: reach.shell_setup}
     fetchurl: {operands: url}
   examples:
     echo 'export H=a.example.com' > .envrc; direnv exec . sh -c 'curl $H': a.example.com:80
@@ -302,14 +303,16 @@ direnv:
 mise rtx:
   subcommands:
     exec x: {handler: wrappers.after_dashes, values: -c --command}
+    activate env hook-env completion: {handler: reach.shell_setup}
     install i use u upgrade up self-update ls-remote: {default: unknown}
   examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
 
 pyenv rbenv nodenv goenv jenv plenv asdf:
   subcommands:
     exec: {operands: command}
+    init virtualenv-init: {handler: reach.shell_setup}
     install: {default: unknown, options: {-l --list: quit}}
-  examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, pyenv local 3.13: nothing}
+  examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, 'eval "$(pyenv init -)"': nothing}
 
 aws-vault chamber doppler op infisical:
   handler: wrappers.after_dashes

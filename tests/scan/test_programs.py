@@ -69,7 +69,7 @@ def test_a_program_put_on_the_path_by_the_same_call_is_read(tmp_path):
         f"echo {'a' * 30_000} | xargs -I% true {'%' * 30_000}",
         f"parallel true {'{}' * 20_000} ::: {'a' * 30_000}",
         f"curl --variable v={'a' * 30_000} --expand-url '{'{{v}}' * 10_000}'",
-        'awk \'BEGIN { a = "aaaaaaaa"; ' + "a = a a; " * 60 + "system(a) }'",
+        "awk 'BEGIN { a0 = 1111; " + "".join(f"a{n + 1} = a{n} a{n}; " for n in range(60)) + "system(a60) }'",
     ],
     ids=["xargs", "parallel", "curl", "awk"],
 )

@@ -2,8 +2,9 @@
 
 import re
 
-from netguard.scan import options, programs, rules
+from netguard.scan import programs
 from netguard.scan.driver import Scan
+from netguard.scan.handlers.reach import parse_as
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, derived, is_known
@@ -13,10 +14,10 @@ _REMOTE_ARCHIVE = re.compile(r"([\w.@-]{2,}):")
 
 def tar(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = invocation.argv[1:]
-    if words and words[0].isalpha() and (rule := rules.shipped_rule("tar")):  # `tar xfC a.tar out`
+    if words and words[0].isalpha():  # `tar xfC a.tar out`
         rest = iter(words[1:])
-        bundled = [[f"-{key}", next(rest, "")] if rule.table.arity.get(f"-{key}") else [f"-{key}"] for key in words[0]]
-        arguments = options.parse([*(word for option in bundled for word in option), *rest], rule.table)
+        bundled = [[f"-{key}", next(rest, "")] if key in "bCfgHIKLNTVX" else [f"-{key}"] for key in words[0]]
+        arguments = parse_as("tar", [*(word for option in bundled for word in option), *rest])
     archive = arguments.last("-f", "--file") or "-"
     if (remote := _REMOTE_ARCHIVE.match(archive)) and is_known(archive) and not arguments.has("--force-local"):
         scan.host(remote[1], 22, scheme="ssh")

@@ -126,7 +126,7 @@ def find(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     paths = [os.path.join(root, UNKNOWN) for root in roots]
     if "-delete" in words:
         for root, name in itertools.product(roots, names[:20] or ["*"]):
-            scan.workspace.change(os.path.join(root, name), invocation.cwd)
+            scan.workspace.remove(os.path.join(root, name), invocation.cwd)
     rest = iter(words)
     for word in rest:
         if word in _FIND_RUNS and (command := list(itertools.takewhile(lambda part: part not in (";", "+"), rest))):
