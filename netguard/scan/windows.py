@@ -51,9 +51,9 @@ def write(scan: Scan, path: str, cwd: str, text: str, *, append: bool = False) -
         scan.workspace.write(slashed(path), cwd, text, append=append)
 
 
-def change(scan: Scan, path: str, cwd: str) -> None:
+def change(scan: Scan, path: str, cwd: str, *, removes: bool = False) -> None:
     if path and not report_share(scan, path):
-        scan.workspace.change(slashed(path), cwd)
+        (scan.workspace.remove if removes else scan.workspace.change)(slashed(path), cwd)
 
 
 def copy(scan: Scan, source: str, target: str, cwd: str) -> None:

@@ -2,7 +2,8 @@
 #
 # A call lists a word for each argument in turn: a role (as in pwsh.yaml), `skip`, or `.Name` to keep it in a property.
 # `role=Name` takes the role's value from a property instead, and `>Type` is the type of the result.
-# Further roles: input, changed, appended and content (files); program, arguments and line (a process); code; template;
+# `holds` gives the types of the objects that a new one starts with.
+# Further roles: input, changed, removed, appended and content (files); program, arguments and line (a process); code; template;
 # peer (a host, if a port follows); directory (an LDAP path).
 
 WebClient:
@@ -154,16 +155,22 @@ XmlDocument xml XmlReader XmlTextReader XDocument XElement XPathDocument DOMDocu
     (New-Object xml).Load('https://a.example.com/feed'): a.example.com:443
     (New-Object xml).CreateElement('a', 'https://a.example.com/ns'): nothing
 
-Process ProcessStartInfo:
-  calls:
-    new: .FileName .Arguments
-    Start: program arguments program=StartInfo
+ProcessStartInfo:
+  holds: {ArgumentList: List}
+  calls: {new: .FileName .Arguments}
+  examples:
+    "[Process]::Start([ProcessStartInfo]::new('curl', 'https://a.example.com'))": a.example.com:443
+    "[ProcessStartInfo]::new('curl', 'https://a.example.com')": nothing
+
+Process:
+  holds: {StartInfo: ProcessStartInfo}
+  calls: {Start: program arguments program=StartInfo}
   examples:
     "[Diagnostics.Process]::Start('https://a.example.com')": a.example.com:443
     "[Diagnostics.Process]::Start('findstr', 'https://a.example.com x')": nothing
 
 PowerShell:
-  calls: {Create: ">PowerShell", AddScript: code >PowerShell}
+  calls: {Create: ">PowerShell"}
   examples:
     "[powershell]::Create().AddScript('irm https://a.example.com').Invoke()": a.example.com:443
     "[powershell]::Create().AddScript('echo https://a.example.com').Invoke()": nothing
@@ -174,8 +181,9 @@ File Directory StreamReader FileStream:
     new ReadAllBytes Exists Open OpenRead OpenText GetFiles GetDirectories EnumerateFiles: path
     WriteAllText WriteAllLines WriteAllBytes: output content
     AppendAllText AppendAllLines: appended content
-    Delete Create CreateText OpenWrite CreateDirectory: changed
-    Move Replace: changed changed
+    Create CreateText OpenWrite CreateDirectory: changed
+    Delete: removed
+    Move Replace: removed changed
     Copy: path changed
   examples:
     "[IO.File]::WriteAllText('\\\\a.example.com\\s\\x', 'https://b.example.com')": a.example.com:445

@@ -274,6 +274,8 @@ Select-String sls Select-Xml:
   *-WebConfiguration* *-Website *-WebBinding *-WebApplication *-WebAppPool
   *-IIS* *-Local* *-Secret* *-PSReadLine* *-MpPreference *-WinHttpProxy *-VpnConnection *-SmbShare *-Wmi*
   *-Module *-Job *-AD* New-BurntToastNotification Invoke-Pester Invoke-ScriptAnalyzer gwmi gsv gps ps kill gm scb diff
+  *-TypeData *-FormatData Show-* *-History *-Alias *-PSBreakpoint *-PSSessionConfiguration* *-ExecutionPolicy
+  *-ArgumentCompleter *-CmsMessage *-MarkdownOption *-Certificate *-PfxCertificate *-Hotfix *-Counter Update-List
   compare sleep cls clear help man Should Describe Context It BeforeAll AfterAll BeforeEach AfterEach Mock
 : roles: {ComputerName|cn Server: host, CimSession: session}
   examples:

@@ -78,6 +78,8 @@ class _Batch:
         """The line once for each value that its variables may have."""
         pattern = _PERCENT if self._is_file else _PERCENT_ON_A_LINE
         self._choice, self._choices = 0, 1
+        if not self._is_file:  # on a command line, a variable that is not set yet is left for `call` to expand
+            line = re.sub(r"\bcall\s[^&|]*", lambda found: re.sub(r"%(\w+)%", r"!\1!", found[0]), line)
         lines = []
         while self._choice < self._choices:
             lines.append(self._scan.budget.text(pattern.sub(lambda found: self._expand(found, argv), line)))
@@ -229,9 +231,9 @@ class _Batch:
             return "".join(windows.read(scan, path, cwd) for path in paths)
         if name in ("copy", "move") and paths:
             windows.copy(scan, paths[0], paths[-1] if paths[1:] else ".", cwd)
-        for path in paths:
+        for path in paths[:1] if name == "move" else paths:
             if name in _CHANGING:
-                windows.change(scan, path, cwd)
+                windows.change(scan, path, cwd, removes=not name.startswith(("md", "mk")))
             elif not windows.report_share(scan, path) and name in ("cd", "chdir", "pushd"):
                 self._invocation = self._invocation._replace(cwd=scan.workspace.resolve(windows.slashed(path), cwd))
         return UNKNOWN

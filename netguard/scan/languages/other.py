@@ -78,9 +78,10 @@ def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
     for literal in _literals(scan, tokens):
         if _SHELLS_OUT.fullmatch(literal.call):
             _shell_out(scan, literal, tokens, invocation)
-        elif not _ONLY_TEXT.search(literal.call) and (connects or _is_opened(literal, tokens)):
-            if scan.reached == reached or not _is_payload(literal, tokens):
-                _report(scan, literal, tokens, connects)
+        elif _ONLY_TEXT.search(literal.call) or (scan.reached > reached and _is_payload(literal, tokens)):
+            continue
+        elif connects or _is_opened(literal, tokens):
+            _report(scan, literal, tokens, connects)
     if connects and scan.reached == reached and _is_used(tokens):
         for word in invocation.argv[1:]:
             scan.url(word)

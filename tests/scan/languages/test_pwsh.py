@@ -38,6 +38,9 @@ def test_gap_names_its_cause(source, kind, tmp_path):
         ("$h = 'a'; try { risky; $h = 'b' } catch { }; irm https://$h.example.com", {A, B}),
         ("$h = 'a'; function f { if ($x) { $h = 'b' }; irm https://$h.example.com }; f", {A, B}),
         ("$h = ('a', 'b' | Where-Object { Test-Path $_ })[0]; irm https://$h.example.com", {A, B}),
+        ("$h = 'a'; if ($x) { $flag = $true }; if ($flag) { $h = 'b' }; irm https://$h.example.com", {A, B}),
+        ("if ($x) { $u = 'https://a.example.com' }; if (!$u) { $u = Read-Host }; irm $u", {A, "gap"}),
+        ("function f($u) { if (!$u) { $u = Read-Host }; irm $u }; f https://a.example.com", {A}),
         ("if ($x) { function irm { } }; irm https://a.example.com", {A}),
         ("& { function irm { } }; irm https://a.example.com", {A}),
         ("# note\rirm https://a.example.com", {A}),
@@ -84,9 +87,9 @@ def test_a_secret_reaches_no_finding(tmp_path):
     assert found(findings) == {"gap"}
 
 
-PIECES = """irm iex $a $a= $_ ( ) { } [ ] @( @{ $( ' " ` | ; , . :: + * .. -f -join -split -replace -match -as 1 -1 1e999
-    x 'x' $null @a if foreach function class [int] [char[]] [uri] [xml] ::new( .Split( .Add( .Substring( % ? select
-    -First New-Object Net.WebClient > gc sort ConvertFrom-Json cmd /c \ufdd0 \ufdd1 \0 \ud800""".split()
+PIECES = """irm iex $a $a= $_ ( ) { } [ ] @( @{ $( ' " ` | ; , . :: + * .. -f -join -split -replace -match -as 1 -1
+    1e999 x 'x' $null @a if foreach function class [int] [char[]] [uri] [xml] ::new( .Split( .Add( .Substring( % ?
+    select -First New-Object Net.WebClient > gc sort ConvertFrom-Json cmd /c \ufdd0 \ufdd1 \0 \ud800""".split()
 
 
 @given(st.lists(st.sampled_from([*PIECES, " ", " ", "\n"]), max_size=14))

@@ -40,6 +40,14 @@ def given(bound: Bound, piped: Output | None, name: str = "inputobject") -> Outp
     return items(bound.named[name]) if name in bound.named else piped or []
 
 
+def kept(shell: "Interpreter", bound: Bound, output: Output) -> Output:
+    """Apply the common parameters that copy a cmdlet's output into a variable."""
+    for parameter in bound.named.keys() & {"outvariable", "ov", "pipelinevariable", "pv"}:
+        for name in texts(bound.named[parameter]):
+            shell.state.set(Variable("", name.lower()), output if parameter[0] == "o" else values.either(output))
+    return output
+
+
 @register("ForEach-Object foreach %", "Process|Parallel|MemberName", "", "Begin End InputObject ArgumentList")
 def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     named, output = bound.named, list[Value]()
@@ -60,7 +68,7 @@ def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output
 
 @register("Where-Object where ?", "Property|FilterScript Value", f"{_TESTS} Not", "InputObject", "switch")
 def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-    named, kept = bound.named, list[tuple[Value, bool | None]]()
+    named, passed = bound.named, list[tuple[Value, bool | None]]()
     test = named.get("property")
     names = named.keys() - {"property", "value", "inputobject"}
 
@@ -74,11 +82,11 @@ def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         else:
             result = UNKNOWN
         if (known := values.truth(result)) is not False:
-            kept.append((item, known))
+            passed.append((item, known))
 
     flow.each(shell, given(bound, piped), keep)
-    found = [item for item, _ in kept]
-    return found if all(known for _, known in kept) else values.shuffled(found)
+    found = [item for item, _ in passed]
+    return found if all(known for _, known in passed) else values.shuffled(found)
 
 
 @register("Select-Object select", "Property", "Unique", "ExpandProperty ExcludeProperty First Last Skip Index")
@@ -90,8 +98,8 @@ def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
             output.extend(items(lifted(members.member, item, text(named["expandproperty"]).lower())))
             return
         added = [_calculated(shell, one, item) for one in items(named.get("property")) if type(one) is Table]
-        kept = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
-        output.append(Table("pscustomobject", kept + added) if added else item)
+        old = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
+        output.append(Table("pscustomobject", old + added) if added else item)
 
     sent = _chosen(given(bound, piped), named)
     flow.each(shell, sent, project)
@@ -122,10 +130,31 @@ def _sort(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     return values.shuffled(sent)
 
 
-@register("Format-Table ft Format-List fl Format-Wide fw Group-Object group Measure-Object measure", "Property")
+@register("Format-Table ft Format-List fl Format-Wide fw Measure-Object measure", "Property")
 def _summarise(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     run_blocks(shell, bound, given(bound, piped))
     return [unknown(piped)]
+
+
+@register("Group-Object group", "Property", "NoElement AsHashTable|AHT AsString CaseSensitive")
+def _group(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    """Each item is taken for a group of its own."""
+    key, output = bound.named.get("property"), list[Value]()
+
+    def one(item: Value) -> None:
+        _, name = _calculated(shell, Table("hashtable", [("e", key)]), item) if key else ("", item)
+        output.append(Table("groupinfo", [("Name", name), ("Group", [item])]))
+
+    flow.each(shell, given(bound, piped), one)
+    return [unknown(piped)] if "ashashtable" in bound.named else values.shuffled(output)
+
+
+@register("New-Module nmo", "ScriptBlock", "AsCustomObject ReturnResult", "Name ArgumentList")
+def _new_module(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    for block in (*bound.named.values(), *bound.rest):
+        if type(block) is Script:
+            shell.call(block, items(bound.named.get("argumentlist")), dotted=True)
+    return [UNKNOWN]
 
 
 def run_blocks(shell: "Interpreter", bound: Bound, sent: Output) -> None:
@@ -207,6 +236,11 @@ def _add_member(shell: "Interpreter", bound: Bound, piped: Output | None) -> Out
 @register("ConvertFrom-Json", "InputObject", "AsHashtable NoEnumerate")
 def _from_json(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     return items(documents.from_json(values.lines(given(bound, piped))))
+
+
+@register("ConvertTo-Json", "InputObject", "Compress AsArray EnumsAsStrings")
+def _to_json(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    return [documents.to_json(values.collapsed(given(bound, piped)), shell.scan.budget)]
 
 
 @register("ConvertFrom-Csv", "InputObject Delimiter", "UseCulture", "Header")

@@ -47,8 +47,7 @@ def _arguments(shell: "Interpreter", node: Node) -> list[Value]:
     if isinstance(node, nodes.Splat):
         return binding.splatted(shell.value(node.variable))
     if isinstance(node, nodes.Verbatim):
-        line = re.sub(r"%(\w+)%", lambda found: text(shell.state.get(nodes.Variable("env", found[1]))), node.text)
-        return list(windows.split_arguments(line))
+        return list(windows.split_arguments(shell.state.expanded(node.text)))
     value = shell.value(node)
     return [_Listed(value) if isinstance(node, nodes.Array) else value]
 
@@ -102,13 +101,17 @@ def _defined_elsewhere(
         key = "invoke-webrequest"
     if built_in := cmdlets.CMDLETS.get(key):
         bound = binding.bind(built_in.signature, _plain(arguments))
-        return built_in.run(shell, bound, piped) or [UNKNOWN] * ("passthru" in bound.named)
+        return cmdlets.kept(shell, bound, built_in.run(shell, bound, piped)) or [UNKNOWN] * ("passthru" in bound.named)
     if key.endswith((".ps1", ".psm1")):
         return files.run_script(shell, name, _plain(arguments), piped, dotted=dotted)
     if library.knows(key) or (_CMDLET_NAME.fullmatch(key) and library.has_verb(key)):
         return library.run_cmdlet(shell, key, _plain(arguments), piped)
     if is_known(name) and name.startswith(".") and shell.scan.workspace.exists(f"{name}.ps1", shell.state.cwd):
         return files.run_script(shell, f"{name}.ps1", _plain(arguments), piped, dotted=dotted)
+    blocks = [position for position, argument in enumerate(arguments) if type(argument) is Script]
+    if blocks and key.removesuffix(".exe") in ("pwsh", "powershell"):  # `pwsh { ... } -args 1, 2`
+        passed = [item for one in _plain(arguments[blocks[0] + 2 :]) for item in values.items(one)]
+        return shell.call(arguments[blocks[0]], passed, piped)
     return _native(shell, name, arguments, piped)
 
 

@@ -5,7 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from netguard.scan.languages.pwsh.values import Table, Value, collapsed, unknown
+from netguard.scan.budget import Budget
+from netguard.scan.languages.pwsh.values import Table, Value, collapsed, is_scalar, unknown
 from netguard.scan.values import is_open
 
 if TYPE_CHECKING:
@@ -17,6 +18,18 @@ def from_json(text: str) -> Value:
         return json.loads(text, object_pairs_hook=lambda pairs: Table("pscustomobject", pairs), parse_constant=unknown)
     except ValueError:
         return unknown(text)
+
+
+def to_json(value: Value, budget: Budget) -> str:
+    def plain(one: Value, depth: int) -> Value:
+        budget.step()
+        if type(one) is list and depth:
+            return [plain(item, depth - 1) for item in one]
+        if type(one) is Table and depth:
+            return {name: plain(item, depth - 1) for name, item in one.pairs()}
+        return budget.text(one) if type(one) is str else one if is_scalar(one) else unknown(one)
+
+    return budget.text(json.dumps(plain(value, 5), ensure_ascii=False))
 
 
 def from_csv(text: str, delimiter: str, header: Sequence[str]) -> list[Value]:

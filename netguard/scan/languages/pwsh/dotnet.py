@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from netguard.model import GapKind
 from netguard.scan import endpoints, windows
 from netguard.scan.languages.pwsh import (
+    binding,
     cmdlets,
     commands,
     documents,
@@ -89,7 +90,8 @@ def construct(shell: "Interpreter", name: str, arguments: Sequence[Value]) -> Va
     if short.endswith("encoding"):
         return Type(f"encoding.{short.removesuffix('encoding')}")
     if _rule(name)["calls"]:
-        made = Table(name)
+        held = _rule(name).get("holds", {})
+        made = Table(name, [(key, construct(shell, kind.lower(), [])) for key, kind in held.items()])
         _described(shell, made, name, "new", arguments)
         return made
     if _COLLECTION.search(short):
@@ -156,7 +158,14 @@ def call(shell: "Interpreter", target: Value, name: str, arguments: Sequence[Val
         return run(shell, Bound({"process": arguments[:1], "property": collapsed([*arguments[:1]])}, []), items(target))
     if kind is Script and name in _RUNNING:
         return collapsed(commands.invoke(shell, target, [item for one in arguments for item in items(one)], None))
+    if kind is Script and name == "getnewclosure":
+        closure = target._replace()
+        shell.closures[id(closure)] = (closure, dict(shell.state.scopes[-1]))
+        shell.scan.budget.step(len(shell.state.scopes[-1]) >> 4)
+        return closure
     owner = target.type if kind is Table else target.name if kind is Type else ""
+    if kind is Table and owner == "powershell":
+        return _runspace(shell, target, name, arguments)
     if owner == "psmethod" and name == "invoke":
         return call(shell, target.entries["target"], target.entries["name"], arguments)
     if kind is Type and name == "new":
@@ -181,6 +190,24 @@ def call(shell: "Interpreter", target: Value, name: str, arguments: Sequence[Val
     _run_blocks(shell, arguments)
     result = lifted(members.method, target, name, *arguments)
     return shell.scan.budget.text(result) if type(result) is str else result
+
+
+def _runspace(shell: "Interpreter", target: Table, name: str, arguments: Sequence[Value]) -> Value:
+    """A PowerShell object gathers commands and their arguments, and then runs them as a pipeline."""
+    gathered = target.entries.setdefault("gathered:", [])
+    if name in ("addscript", "addcommand") and arguments:
+        is_source = name == "addscript" and type(arguments[0]) is not Script
+        gathered.append([lifted(lambda one: _compiled(shell, text(one)), arguments[0]) if is_source else arguments[0]])
+    elif name == "addparameter" and gathered and arguments:
+        gathered[-1].append(values.Flag(text(arguments[0]), *arguments[1:2]))
+    elif name in ("addargument", "addparameters") and gathered and arguments:
+        gathered[-1] += arguments[:1] if name == "addargument" else binding.splatted(arguments[0])
+    elif "invoke" in name:
+        output: Output | None = None
+        for command, *given in gathered:
+            output = commands.invoke(shell, command, given, output or None)
+        return collapsed(output or [UNKNOWN])
+    return target
 
 
 def _run_blocks(shell: "Interpreter", arguments: Sequence[Value]) -> None:
@@ -222,6 +249,8 @@ def _static(shell: "Interpreter", owner: str, name: str, arguments: Sequence[Val
         return _compiled(shell, first)
     if key == "activator.createinstance" and arguments and type(arguments[0]) is Type:
         return construct(shell, arguments[0].name, [item for one in arguments[1:] for item in items(one)])
+    if key == "environment.expandenvironmentvariables":
+        return shell.state.expanded(first)
     if key == "environment.getenvironmentvariable":
         return shell.state.get(Variable("env", first))
     if key == "environment.setenvironmentvariable" and len(arguments) == 2:
@@ -284,7 +313,8 @@ def _report(shell: "Interpreter", given: library.Given, holder: Table, rule: Map
         given["url"] = [lifted(_on_base, base, url) for url in given.get("url", ())]
     for program in given.get("program", [])[:1]:
         if type(program) is Table:
-            given["program"], given["arguments"] = ([program.entries.get(key)] for key in ("filename", "arguments"))
+            given["program"] = [program.entries.get("filename", UNKNOWN)]
+            given["arguments"] = [program.entries.get("arguments") or program.entries.get("argumentlist")]
     given = {role: found for role, found in given.items() if found}
     given.setdefault("port", [rule.get("port")])
     library.report(shell, given, rule.get("scheme"), uses_proxy="proxies" in rule)
@@ -296,8 +326,9 @@ def _on_base(base: Value, url: Value) -> Value:
 
 def _files_and_code(shell: "Interpreter", given: library.Given, name: str, content: str) -> Value:
     scan, cwd = shell.scan, shell.state.cwd
-    for path in texts(given.get("changed", [])):
-        windows.change(scan, path, cwd)
+    for role in given.keys() & {"changed", "removed"}:
+        for path in texts(given[role]):
+            windows.change(scan, path, cwd, removes=role == "removed")
     for path in texts(given.get("appended", [])):
         windows.write(scan, path, cwd, content, append=True)
     for line in texts(given.get("line", [])):

@@ -209,7 +209,7 @@ class Expressions(Reader):
             if node := self._delimited():
                 return self._postfix(node, False)
             if variable := self.variable():
-                following = self.source[self.position : self.position + 2]
+                following = self.source[self.position : self.position + 3]
                 if re.match(r"[\s;,|&(){}\[]|\??\.[\w$('\"]|::|$", following):
                     return nodes.Splat(variable) if first == "@" else self._postfix(variable, False)
                 self.position = start

@@ -137,7 +137,7 @@ def _copier(moves: bool) -> cmdlets.Run:
             for target in texts(bound.named.get("destination", ".")):
                 windows.copy(shell.scan, source, target, shell.state.cwd)
             if moves:
-                windows.change(shell.scan, source, shell.state.cwd)
+                windows.change(shell.scan, source, shell.state.cwd, removes=True)
         return []
 
     return copy
@@ -154,13 +154,15 @@ def _remove(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         if variable := _variable(path):
             shell.state.set(variable, None)
         else:
-            windows.change(shell.scan, path, shell.state.cwd)
+            windows.change(shell.scan, path, shell.state.cwd, removes=True)
     return []
 
 
 @register("mkdir md", _PATH, "", "", "switch")
 def _make_folder(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-    return _remove(shell, bound, piped) or _paths(bound, piped)
+    for path in _paths(bound, piped):
+        windows.change(shell.scan, path, shell.state.cwd)
+    return list(_paths(bound, piped))
 
 
 @register("Expand-Archive", f"{_PATH} DestinationPath")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from netguard.scan.languages.pwsh.interpreter import Interpreter
 
 CURRENT = Variable("", "_")
+PARAMETERS = "parameters:"  # in a scope, the values that its parameters began with
 UNROLLED_STATEMENTS = 15_000  # in the later passes of all loops; after that, one pass stands for the rest
 
 Output = list[Value]
@@ -73,8 +74,24 @@ def _branches(shell: "Interpreter", bodies: Sequence[Body], may_skip: bool, dead
     return values.either(results)
 
 
+def _settled(shell: "Interpreter", condition: nodes.Node) -> bool | None:
+    """Only a test of parameters is trusted: after `if ($c) { $x = 1 }`, `$x` is held as 1 but may be unset."""
+    known = values.truth(shell.value(condition))
+    return known if known is not None and _reads_only_parameters(shell, condition) else None
+
+
+def _reads_only_parameters(shell: "Interpreter", node: nodes.Node) -> bool:
+    if isinstance(node, Variable):
+        scope = shell.state.scopes[-1]
+        bound = scope.get(PARAMETERS, {}).get(node.name, ABSENT)
+        return node.name == "null" or (values.is_scalar(bound) and not node.scope and scope.get(node.name) is bound)
+    if isinstance(node, nodes.Chain):
+        return all(_reads_only_parameters(shell, one) for one in (node.first, *(right for _, right in node.rest)))
+    return _reads_only_parameters(shell, node.operand) if isinstance(node, nodes.Unary) else type(node) is nodes.Const
+
+
 def if_(shell: "Interpreter", node: nodes.If) -> Value:
-    truths = [values.truth(shell.value(condition)) for condition, _ in node.clauses]
+    truths = [_settled(shell, condition) for condition, _ in node.clauses]
     bodies = [body for _, body in node.clauses]
     taken = truths.index(True) if True in truths else len(truths)
     dead = [known is False or position > taken for position, known in enumerate(truths)]

@@ -31,6 +31,7 @@ class Interpreter:
         self.steps = 0
         self.fuel = flow.UNROLLED_STATEMENTS
         self._invocation = invocation
+        self.closures: dict[int, tuple[Script, Store]] = {}  # by the identity of the block, which this keeps alive
         self._running: list[tuple[Script, Sequence[Value]]] = []
         self._parsed: dict[str, tuple[Script, bool]] = {}
 
@@ -106,6 +107,8 @@ class Interpreter:
             return [UNKNOWN]
         if len(earlier) == 2:  # this call stands for all deeper ones
             arguments = [_covering(*pair) for pair in itertools.zip_longest(arguments, earlier[-1][: len(arguments)])]
+        if id(script) in self.closures:
+            variables = self.closures[id(script)][1] | (variables or {})
         output: Output = []
         self._running.append((script, arguments))
         returned: list[Value] = []
@@ -152,6 +155,8 @@ class Interpreter:
                 value = self.value(formal.default) if formal.default else UNKNOWN if is_asked_for else None
             self.state.set(Variable("", formal.name), self._cast(formal.type, value))
         if formals:
+            scope = self.state.scopes[-1]
+            scope[flow.PARAMETERS] = {formal.name: scope[formal.name] for formal in formals}
             self.state.set(Variable("", "psboundparameters"), Table("hashtable", named.items()))
 
     def _bind_piped(self, formals: Sequence[nodes.Formal], item: Value) -> None:
@@ -185,6 +190,12 @@ class Interpreter:
 
     def _cast(self, name: str, value: Value) -> Value:
         return lifted(lambda one: dotnet.cast(self, name, one), value) if name and value is not None else value
+
+    def _converted(self, node: nodes.Cast) -> Value:
+        value = self.value(node.operand)
+        if node.type == "ref":  # the callee may store anything
+            self.store(node.operand, values.either([value, UNKNOWN]))
+        return self._cast(node.type, value)
 
     def _variable(self, node: Variable) -> Value:
         return self.state.get(CURRENT if node.name == "psitem" else node)
@@ -294,7 +305,7 @@ _EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
     nodes.Hash: Interpreter._hash,
     Script: lambda shell, node: node,
     nodes.TypeName: lambda shell, node: Type(node.name),
-    nodes.Cast: lambda shell, node: shell._cast(node.type, shell.value(node.operand)),
+    nodes.Cast: Interpreter._converted,
     nodes.Unary: lambda shell, node: lifted(operators.unary, node.operator, shell.value(node.operand)),
     nodes.Chain: Interpreter._chain,
     nodes.Member: Interpreter._member,

@@ -12,7 +12,7 @@ from netguard.scan.endpoints import UrlReader
 from netguard.scan.languages.pwsh import binding, cmdlets, files, flow, strings, values
 from netguard.scan.languages.pwsh.binding import Bound
 from netguard.scan.languages.pwsh.flow import Output
-from netguard.scan.languages.pwsh.nodes import Script
+from netguard.scan.languages.pwsh.nodes import Script, Variable
 from netguard.scan.languages.pwsh.values import Flag, Table, Value, items, text, texts
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
@@ -86,7 +86,8 @@ def suits_web_cmdlet(arguments: Sequence[Value]) -> bool:
     """`curl` is Invoke-WebRequest in Windows PowerShell, and the real one elsewhere."""
     names = [*_rule("invoke-webrequest").signature.names]
     written = [argument.name.lower() for argument in arguments if type(argument) is Flag]
-    return any(len(flag) > 2 and name.startswith(flag) for flag in written for name in names)
+    fits = all(any(name.startswith(flag) for name in names) for flag in written)
+    return fits and any(len(flag) > 2 and flag != "ssl" for flag in written)  # `-sSL` is no `-SslProtocol`
 
 
 def run_cmdlet(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None) -> Output:
@@ -101,9 +102,7 @@ def run_cmdlet(shell: "Interpreter", name: str, arguments: Sequence[Value], pipe
             output.extend(_apply(shell, rule, _piped(shell, rule, bound, item), [item]))
 
         flow.each(shell, piped or [None], one)
-    for variable in texts(bound.named.get("outvariable")):
-        shell.state.set(flow.CURRENT._replace(name=variable.lower()), output)
-    return output
+    return cmdlets.kept(shell, bound, output)
 
 
 def _defaults(shell: "Interpreter", name: str) -> list[Value]:
@@ -136,7 +135,7 @@ def _apply(shell: "Interpreter", rule: Rule, bound: Bound, piped: Output | None)
             given.setdefault("block" if role == "host" and type(value) is Script else role, []).append(value)
     given.setdefault(raw.get("rest", "skip"), []).extend(bound.rest)
     for variable, role in raw.get("variables", {}).items():
-        given.setdefault(role, [shell.state.get(flow.CURRENT._replace(name=variable.lower()))])
+        given.setdefault(role, [shell.state.get(Variable("", variable.lower()))])
     _follow_repositories(shell, given)
     chosen = [port for name, port in raw.get("ports", {}).items() if values.truth(named.get(name.lower())) is not False]
     chosen += [port for name, port in raw.get("portsByParameter", {}).items() if name.lower() in named]
@@ -199,7 +198,7 @@ def _all(given: Given, role: str) -> list[str]:
 def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy: bool = False) -> None:
     scan = shell.scan
     ports: list[str | None] = [*_all(given, "port")] or [None]
-    for url in _all(given, "url") or [UNKNOWN] * ("url" in given):
+    for url in [*filter(None, _all(given, "url"))] or [UNKNOWN] * ("url" in given):
         _report_url(shell, url, scheme, uses_proxy and not _all(given, "proxy"))
     for proxy in _all(given, "proxy"):
         if proxy:
@@ -233,7 +232,7 @@ def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy
 
 
 def _report_url(shell: "Interpreter", url: str, scheme: str | None, uses_proxy: bool) -> None:
-    if not url or _NO_HOST.match(url) or windows.report_share(shell.scan, url):
+    if _NO_HOST.match(url) or windows.report_share(shell.scan, url):
         return
     if _SEVERAL.match(url):
         shell.scan.gap(GapKind.COMPUTED_DESTINATION)

@@ -238,6 +238,7 @@ _STATIC: dict[str, Callable[..., Value]] = {
     "path.getfilename": lambda path: os.path.basename(windows.slashed(path)),
     "path.getdirectoryname": lambda path: os.path.dirname(windows.slashed(path)),
     **dict.fromkeys(("webrequest.getsystemwebproxy", "globalproxyselection.getemptywebproxy"), lambda: None),
+    "tuple.create": lambda *parts: Table("tuple", [(f"Item{at}", part) for at, part in enumerate(parts, 1)]),
     "regex.escape": re.escape,
     **dict.fromkeys(("uri.escapedatastring", "webutility.urlencode", "httputility.urlencode"), _escape),
     **dict.fromkeys(("uri.unescapedatastring", "webutility.urldecode", "httputility.urldecode"), urllib.parse.unquote),

@@ -1,5 +1,6 @@
 """Variables, and the journal by which one branch's changes are undone and then merged with another's."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -46,6 +47,11 @@ class State:
             return value
         home = self._scan.workspace.home
         return {"pwd": self.cwd, "home": home, "profile": f"{home}/.config/powershell/profile.ps1"}.get(name, UNKNOWN)
+
+    def expanded(self, text: str) -> str:
+        """With each `%NAME%` replaced."""
+        parts = re.split(r"%(\w+)%", text)
+        return values.join("", [self.get(Variable("env", part)) if at % 2 else part for at, part in enumerate(parts)])
 
     def find(self, name: str) -> Value:
         for scope in reversed(self.scopes):
