@@ -1,6 +1,6 @@
 """What the guard adds to a fetch: netguard against unguarded httpx, on a loopback server.
 
-Run: python benchmarks/fetch.py. Each figure is the median ratio of wall times over rounds that alternate between
+Run: python benchmarks/fetch.py. Each figure is the median over rounds that alternate between
 the two. Enforce mode, a record for every request, connections kept alive on both sides.
 """
 
@@ -23,7 +23,7 @@ from netguard import Guard
 from netguard.net.transport import AsyncGuardedTransport, GuardedTransport
 from netguard.net.web import Web
 
-ROUNDS = 15
+ROUNDS = 21
 PAGES = {"2 kB": (2_000, 160), "5 MB": (5_000_000, 16)}  # bytes, and requests a round
 
 Batch = Callable[[str, int, int], list[int]]  # URL, requests and how many at once, to the length of each page
@@ -72,28 +72,33 @@ def pairs(guard: Guard, runner: asyncio.Runner) -> Iterator[tuple[str, Batch, Ba
     yield "AsyncGuardedTransport", in_tasks(guarded_async, runner), in_tasks(httpx.AsyncClient(), runner)
 
 
-def seconds(batch: Batch, url: str, size: int, count: int, at_once: int) -> float:
-    start = time.perf_counter()
+def seconds(batch: Batch, url: str, size: int, count: int, at_once: int) -> tuple[float, float]:
+    """By the wall clock, and of this process's CPU."""
+    wall, cpu = time.perf_counter(), time.process_time()
     lengths = batch(f"{url}/{size}", count, at_once)
-    elapsed = time.perf_counter() - start
+    spent = time.perf_counter() - wall, time.process_time() - cpu
     if lengths != [size] * count:
         raise SystemExit("a page came back incomplete")
-    return elapsed
+    return spent
+
+
+def figures(ours: Batch, theirs: Batch, url: str, size: int, count: int, at_once: int) -> str:
+    job = (url, size, count, at_once)
+    rounds = [(seconds(ours, *job), seconds(theirs, *job)) for _ in range(ROUNDS + 1)][1:]
+    one, other = (statistics.median(wall for wall, _ in side) * 1000 / count for side in zip(*rounds, strict=True))
+    wall, cpu = (statistics.median(a[clock] / b[clock] for a, b in rounds) for clock in (0, 1))
+    return f"{one:11.2f} {other:9.2f} {wall:10.2f} {cpu:9.2f}"
 
 
 def compare(guard: Guard, url: str) -> None:
-    print(f"{'':22} {'page':5} {'at once':>7} {'guarded ms':>11} {'httpx ms':>9} {'ratio':>6}")
+    print(f"{'':22} page  at once  guarded ms  httpx ms wall ratio CPU ratio")
     sent = 0
     with asyncio.Runner() as runner:
         for name, ours, theirs in pairs(guard, runner):
             for label, (size, count) in PAGES.items():
                 for at_once in (1, 16):
-                    job = (url, size, count, at_once)
-                    rounds = [(seconds(ours, *job), seconds(theirs, *job)) for _ in range(ROUNDS + 1)][1:]
+                    print(f"{name:22} {label:5} {at_once:7} {figures(ours, theirs, url, size, count, at_once)}")
                     sent += count * (ROUNDS + 1)
-                    one, other = (statistics.median(side) * 1000 / count for side in zip(*rounds, strict=True))
-                    ratio = statistics.median(a / b for a, b in rounds)
-                    print(f"{name:22} {label:5} {at_once:7} {one:11.2f} {other:9.2f} {ratio:6.2f}", flush=True)
     lines = sum(file.read_bytes().count(b"\n") for file in guard.log.path.parent.glob("*.jsonl*"))
     print(f"{sent:,} guarded requests, {lines:,} records")
 

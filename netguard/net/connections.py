@@ -6,7 +6,6 @@ decided and recorded with the address that will carry it.
 
 import contextlib
 import functools
-import select
 import socket
 import ssl
 import threading
@@ -23,6 +22,7 @@ from netguard.model import Caller, Destination
 from netguard.net import dialler
 from netguard.net.dialler import Dialler, Route
 from netguard.net.results import WebRefused
+from netguard.net.streams import is_ready
 from netguard.net.upstream import UpstreamRefused
 
 H = TypeVar("H", bound=httpcore.HTTP11Connection | httpcore.AsyncHTTP11Connection)
@@ -137,7 +137,8 @@ class Connections(Generic[H, S]):
     def _take(self, wanted: Destination) -> Link[H, S] | None:
         while newest := self._pop_newest(wanted):
             expires, link = newest
-            if time.monotonic() < expires and not _is_readable(link.socket):
+            # An idle connection that is readable is closed, or has bytes that answer no request.
+            if time.monotonic() < expires and not is_ready(link.socket, False, 0):
                 return link
             link.socket.close()
         return None
@@ -187,15 +188,6 @@ def _origin(destination: Destination) -> httpcore.Origin:
 
 
 _default_tls = functools.cache(httpcore.default_ssl_context)
-
-
-def _is_readable(connection: socket.socket) -> bool:
-    """On an idle connection, that means closed, or bytes that answer no request."""
-    if not hasattr(select, "poll"):
-        return bool(select.select([connection], [], [], 0)[0])
-    poll = select.poll()
-    poll.register(connection, select.POLLIN)
-    return bool(poll.poll(0))
 
 
 def _describe(error: OSError) -> str:
