@@ -57,6 +57,7 @@ ClientWebSocket:
     "[Net.WebSockets.ClientWebSocket]::new().Options.AddSubProtocol('a.example.com')": nothing
 
 TcpClient UdpClient:
+  holds: {Client: Socket}
   calls:
     new: peer port
     Connect ConnectAsync BeginConnect: host port
@@ -199,8 +200,8 @@ StreamWriter:
       GetStringAsync GetStreamAsync GetByteArrayAsync PostAsync PutAsync PatchAsync
     : url
     DownloadFile DownloadFileAsync DownloadFileTaskAsync: url output
-    GetAsync DeleteAsync OpenRead Load Navigate GoToUrl Connect ConnectAsync Get Post: mention
-    Open: mention mention
+    GoToUrl Get Post: mention
+    Connect ConnectAsync: peer port
     ExpandString: template
     InvokeScript NewScriptBlock AddScript: code
   examples:

@@ -8,6 +8,7 @@
 # variables: the role of a variable, where no parameter has it.
 # ports, portsByParameter: the port that a switch or a parameter selects. piped: the parameter that the pipeline fills.
 # default: where it connects when nothing says. proxies: it obeys the proxy variables.
+# silent: it has no output.
 
 Invoke-WebRequest Invoke-RestMethod iwr irm:
   aliases: {iwr: Invoke-WebRequest, irm: Invoke-RestMethod}
@@ -83,12 +84,12 @@ Resolve-DnsName:
 New-PSSession nsn Enter-PSSession etsn Connect-PSSession cnsn Get-PSSession gsn Receive-PSSession rcsn:
   positional: ComputerName
   roles:
-    ComputerName|cn HostName: host
+    ComputerName|cn HostName SSHConnection: host
     ConnectionUri|URI|CU: url
     Port: port
   ports: {UseSSL: 5986}
   switches: SSHTransport EnableNetworkAccess AllowRedirection RunAsAdministrator
-  portsByParameter: {HostName: 22}
+  portsByParameter: {HostName: 22, SSHConnection: 22}
   piped: ComputerName
   port: 5985
   examples:
@@ -99,7 +100,7 @@ Invoke-Command icm:
   like: New-PSSession
   positional: ComputerName ScriptBlock
   roles:
-    ComputerName|cn HostName: host
+    ComputerName|cn HostName SSHConnection: host
     ConnectionUri|URI|CU: url
     Port: port
     FilePath: script
@@ -189,6 +190,7 @@ Register-PSResourceRepository Set-PSResourceRepository:
 
 Add-Type:
   positional: TypeDefinition
+  silent: true
   roles: {TypeDefinition: foreign, Path|LiteralPath: path}
   examples:
     Add-Type 'class A { void F() { new WebClient().DownloadString("https://a.example.com"); } }': a.example.com:443
@@ -274,13 +276,13 @@ Select-String sls Select-Xml:
   *-WebConfiguration* *-Website *-WebBinding *-WebApplication *-WebAppPool
   *-IIS* *-Local* *-Secret* *-PSReadLine* *-MpPreference *-WinHttpProxy *-VpnConnection *-SmbShare *-Wmi*
   *-Module *-Job *-AD* New-BurntToastNotification Invoke-Pester Invoke-ScriptAnalyzer gwmi gsv gps ps kill gm scb diff
-  *-TypeData *-FormatData Show-* *-History *-Alias *-PSBreakpoint *-PSSessionConfiguration* *-ExecutionPolicy
+  *-TypeData *-FormatData Show-* *-History *-Alias *-PSBreakpoint *-PSSessionConfiguration*
   *-ArgumentCompleter *-CmsMessage *-MarkdownOption *-Certificate *-PfxCertificate *-Hotfix *-Counter Update-List
-  compare sleep cls clear help man Should Describe Context It BeforeAll AfterAll BeforeEach AfterEach Mock
+  compare cls clear help man Should Describe Context It BeforeAll AfterAll BeforeEach AfterEach Mock
 : roles: {ComputerName|cn Server: host, CimSession: session}
   examples:
     Get-Service -ComputerName a.example.com: a.example.com
-    Write-Information https://a.example.com: nothing
+    Out-GridView -Title https://a.example.com: nothing
 
 "*":
   roles:

@@ -1,5 +1,7 @@
 """What the corpus cannot state: kinds of gap, spans, changed files, limits, and any input at all."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,6 +46,7 @@ def test_gap_names_its_cause(source, kind, tmp_path):
         ("if ($x) { function irm { } }; irm https://a.example.com", {A}),
         ("& { function irm { } }; irm https://a.example.com", {A}),
         ("# note\rirm https://a.example.com", {A}),
+        ('"$(irm `"https://a.example.com`") $(irm ""https://b.example.com"")"', {A, B}),
         ("irm -- https://a.example.com", {A}),
         ("\ufeffirm `\r\n https://a.example.com\r\n", {A}),
         ("1..200 | % { 1..200 | % { $n = $_ } }; irm https://a.example.com", {A}),
@@ -79,7 +82,7 @@ def test_span_is_the_command_or_the_call_into_another_file(tmp_path):
     ],
 )
 def test_changed_files_are_reported(source, tmp_path):
-    assert str(tmp_path / "home/p.yaml") in scan(source, tmp_path, "pwsh").changes
+    assert tmp_path / "home/p.yaml" in map(Path, scan(source, tmp_path, "pwsh").changes)
 
 
 def test_a_secret_reaches_no_finding(tmp_path):

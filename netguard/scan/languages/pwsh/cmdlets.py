@@ -170,7 +170,10 @@ def _echo(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     return [*given(bound, piped), *bound.rest]
 
 
-@register("Out-Null Out-Host oh Write-Host Write-Verbose Write-Warning Write-Error Write-Debug Start-Sleep")
+@register(
+    "Out-Null Out-Host oh Write-Host Write-Verbose Write-Warning Write-Error Write-Debug Write-Progress "
+    "Write-Information Start-Sleep sleep Set-StrictMode Set-PSDebug Set-ExecutionPolicy Export-ModuleMember"
+)
 def _show(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     return []
 

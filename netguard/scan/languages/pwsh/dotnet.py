@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _COLLECTION = re.compile(r"(?:list|hashset|queue|stack|collection|bag|\[\])$")
 _MAPPING = re.compile(r"(?:hashtable|dictionary|psobject|pscustomobject|^object)$")
 _CLIENT = re.compile(r"(?:client|connection|session|channel|proxy|request|service|driver)$")
-_SOUNDS_REMOTE = re.compile(r"download|upload|fetch|navigate|browse|connect|(?:async|request)$")
+_SOUNDS_REMOTE = re.compile(r"download|upload|fetch|navigate|browse|connect|(?:async|request)$|^(?:read|load|open)")
 _ADDING = ("add", "addrange", "insert", "enqueue", "push", "tryadd", "set_item")
 _RUNNING = ("invoke", "invokereturnasis", "begininvoke")
 
@@ -181,7 +181,7 @@ def call(shell: "Interpreter", target: Value, name: str, arguments: Sequence[Val
         return _described(shell, target, owner, name, arguments)
     if not is_known(name) and _rule(owner)["calls"]:
         shell.scan.gap(GapKind.COMPUTED_COMMAND)
-    if _SOUNDS_REMOTE.search(name) and (kind is Type or name not in _rule("*")["calls"]):
+    if _SOUNDS_REMOTE.search(name):
         library.report(shell, {"mention": list(arguments)}, None)
     if kind is Type:
         return lifted(lambda *chosen: _static(shell, owner, name, chosen), *arguments)
@@ -305,7 +305,8 @@ def _described(shell: "Interpreter", target: Value, owner: str, name: str, argum
 
 
 def _report(shell: "Interpreter", given: library.Given, holder: Table, rule: Mapping[str, Any]) -> None:
-    if "port" in given and "peer" in given:  # alone, the first argument of a socket is its local end
+    # Alone, the first argument of a socket is its local end. Of an unknown object, only a number shows a port.
+    if "peer" in given and "port" in given and (rule is not _rule("*") or type(given["port"][0]) is int):
         given["host"] = given["peer"]
     for role in given.keys() & {"url", "host", "proxy"}:
         given[role] = [library.address(value) for value in given[role]]

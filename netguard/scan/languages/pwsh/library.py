@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Given = dict[str, list[Value]]  # by role
 
+_ADDRESSES = ("requesturi", "address", "proxy", "hostname", "computername")
+_DEFAULT_PROXIES = ("defaultwebproxy", "defaultproxy")
 _THIS_COMPUTER = frozenset({"", ".", "(local)", "(localdb)"})
 _NO_HOST = re.compile(r"\w+://(?:[/.:]|$)")  # where a variable was empty; .NET refuses it
 _SEVERAL = re.compile(r"\w+://[^/?#\s]*+\s+\S")  # a list in a string, of which only one item may be there
@@ -147,7 +149,8 @@ def _apply(shell: "Interpreter", rule: Rule, bound: Bound, piped: Output | None)
         _report_default(shell, raw["default"])
     result = DOWNLOADED if shell.scan.reached > reached else values.unknown(piped, *named.values())
     write_outputs(shell, given, result)
-    return _run_blocks(shell, given, bound, piped) or ([] if "output" in given and "proxies" in raw else [result])
+    is_silent = ("silent" in raw or "output" in given) and "passthru" not in named
+    return _run_blocks(shell, given, bound, piped) or ([] if is_silent else [result])
 
 
 def _follow_repositories(shell: "Interpreter", given: Given) -> None:
@@ -192,7 +195,7 @@ def _run_blocks(shell: "Interpreter", given: Given, bound: Bound, piped: Output 
 
 def _all(given: Given, role: str) -> list[str]:
     found = [one for value in given.get(role, ()) for item in items(value) for one in values.options(item)]
-    return texts([one for one in found if one is not values.THIS_COMPUTER or role != "host"])
+    return texts([address(one) for one in found if one is not values.THIS_COMPUTER] if role == "host" else found)
 
 
 def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy: bool = False) -> None:
@@ -244,9 +247,6 @@ def _report_url(shell: "Interpreter", url: str, scheme: str | None, uses_proxy: 
             report(shell, {"proxy": [address(table.entries.get(key)) for key in _DEFAULT_PROXIES]}, None)
 
 
-_DEFAULT_PROXIES = ("defaultwebproxy", "defaultproxy")
-
-
 def address(value: Value) -> Value:
     """An object that holds an address stands for it: a request, an end point, a proxy or its handler."""
 
@@ -254,9 +254,9 @@ def address(value: Value) -> Value:
         if type(one) is not Table or one.type == "uribuilder":
             return one
         entries = one.entries
-        if type(entries.get("port", False)) is not bool and "address" in entries:
-            return values.lifted(_host_and_port, entries["address"], entries["port"])
-        held = next((entries[key] for key in ("requesturi", "address", "proxy") if key in entries), None)
+        held = next((entries[key] for key in _ADDRESSES if key in entries), None)
+        if held and type(entries.get("port", False)) is not bool:
+            return values.lifted(_host_and_port, held, entries["port"])
         return None if held is None and one.type.endswith(("handler", "proxy")) else address(held or UNKNOWN)
 
     return values.lifted(inner, value)

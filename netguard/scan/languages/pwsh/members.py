@@ -27,6 +27,7 @@ _CONSTANTS = {
     "defaultproxy": None,
     "empty": "",
     "newline": "\n",
+    "broadcast": "255.255.255.255",
     "loopback": "127.0.0.1",
     "ipv6loopback": "::1",
     "urischemehttps": "https",

@@ -21,6 +21,8 @@ _HERE_OPENING = re.compile(r"@(['\"])[^\S\n]*\n")
 _PLAIN_IN_STRING = re.compile(r'[^"`$]+')
 _ESCAPE = re.compile(r"`(?:u\{((?:10|0?[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}|(.))", re.S)
 _ESCAPES = {"0": "\0", "a": "\a", "b": "\b", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_BRACKET = re.compile(r"[()]")
+_ESCAPED_QUOTE = re.compile(r'[`"]"')
 _TYPE = re.compile(r"\[\s*([^\W\d][\w.+`]*)\s*")
 _TYPE_TAIL = re.compile(r"[\w.+`,=\s-]*([\[\]])")
 
@@ -135,12 +137,32 @@ class Reader(ABC):
                 self.position = plain.end()
                 parts.append(Const(plain[0].replace(" \n", "\n").removesuffix(" " * (self.position == end))))
             elif not self.take('"'):
-                parts.append(self.expansion())
+                parts.append((end is None and self._requoted()) or self.expansion())
             elif end is None and not self.take('"'):
                 break
             else:
                 parts.append(Const('"'))
         return joined(parts)
+
+    def _requoted(self) -> Node | None:
+        """Within a string, `$(...)` ends where its brackets balance, and an escaped quote in it is a plain one."""
+        if not self.source.startswith("$(", self.position):
+            return None
+        start, depth = self.position + 2, 1
+        for bracket in _BRACKET.finditer(self.source, start):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                break
+        else:
+            raise ParseError
+        text = _ESCAPED_QUOTE.sub('"', written := self.source[start : bracket.end()])
+        if text == written:
+            return None
+        self._budget.step(start >> 8)
+        outer, self.source, self.position = self.source, text.rjust(start + len(text)), start
+        body = self.statements(")")
+        self.source, self.position = outer, start + len(written)
+        return Group("$(", body)
 
     def expansion(self) -> Node:
         """What a backtick or a dollar sign starts, within a string or a word."""
