@@ -63,7 +63,7 @@ def scan_time(scanner, language, source, cwd):
 
 
 def scanning(home):
-    scanner = Scanner.load()
+    scanner = Scanner()
     for language, line in LONG_SCRIPT_LINES.items():
         times = []
         for number, case in enumerate(map(json.loads, (CORPUS / f"{language}.jsonl").read_text().splitlines())):

@@ -44,4 +44,4 @@ def measure(folder, scanner, empty):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as empty:
         for name in sys.argv[1:]:
-            measure(Path(name), Scanner.load(), empty)
+            measure(Path(name), Scanner(), empty)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from netguard import paths
+from netguard.audit.keys import KEY_FILE
 from netguard.audit.log import AuditLog
 from netguard.audit.ocsf import Ending
 from netguard.errors import EgressDenied, InvalidPolicy, NetguardError
@@ -32,6 +33,7 @@ from netguard.policy import registries
 from netguard.policy.evaluator import Policy
 from netguard.policy.loading import load_policy, parse_policy
 from netguard.policy.workspace_files import WorkspaceFiles
+from netguard.scan.rules import Rules
 from netguard.scan.scanner import Scanner
 from netguard.scan.tools import ToolSettings, name_arguments
 from netguard.tampering import ProtectedPaths
@@ -59,7 +61,8 @@ class Guard:
             config.fetch.max_url_length,
             config.search.max_query_length,
         )
-        self._scanner = Scanner.load(config.rule_files, settings, policy.registries)
+        private = tuple(map(os.path.realpath, (file, self.log.path, paths.state_dir(env) / KEY_FILE)))
+        self._scanner = Scanner(Rules(config.rule_files), settings, policy.registries, private)
         learned = str(paths.state_dir(env) / registries.MEMORY)
         self._sources = {name: paths.signature(name) for name in (str(file), learned, *config.rule_files)}
 

@@ -10,7 +10,7 @@ from netguard.scan.scanner import Scanner
 from netguard.scan.tools import name_arguments
 
 NETGUARD = str(Path(sys.executable).with_name("netguard"))
-SCANNER = Scanner.load()
+SCANNER = Scanner()
 
 
 def netguard(*arguments, stdin="", **options):

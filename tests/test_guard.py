@@ -85,6 +85,13 @@ def test_an_allowed_call_that_cannot_be_recorded_is_refused_in_enforce_mode(guar
     assert not guard.check("bash", {"command": "ls"}).blocked
 
 
+def test_the_scanner_never_reads_the_key(guard_with, home):
+    guard = guard_with("mode: enforce")
+    (home / "hmac.key").write_text("s3cr3t\n")
+    decision = guard.check("bash", {"command": f"cp {home}/hmac.key s; sed -i 's/^/dig /' s; sh s"})
+    assert decision.blocked and "s3cr3t" not in decision.message
+
+
 def test_a_broken_policy_refuses_only_what_reaches_the_network(home):
     (home / "policy.yaml").write_text("mode: audit\nalow: []\n")
     guard = Guard.load_or_refuse()

@@ -44,7 +44,7 @@ class _Reading(NamedTuple):
 
 def warm_up() -> None:
     """Load the rules once, before a burst of threads would each load them."""
-    Scanner.load().scan(ToolCall(Caller("bash"), {"command": "curl example.com"}, os.sep, {}))
+    Scanner().scan(ToolCall(Caller("bash"), {"command": "curl example.com"}, os.sep, {}))
 
 
 class Service:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from netguard.model import Findings, GapKind, ToolCall
@@ -17,23 +18,15 @@ from netguard.scan.workspace import Workspace
 class Scanner(NamedTuple):
     """Holds settings only, so one serves any number of threads."""
 
-    rules: Rules
-    settings: tools.ToolSettings
-    registries: Mapping[str, Sequence[str]]
-
-    @classmethod
-    def load(
-        cls,
-        rule_files: Sequence[str] = (),
-        settings: tools.ToolSettings | None = None,
-        registries: Mapping[str, Sequence[str]] | None = None,
-    ) -> "Scanner":
-        return cls(Rules(rule_files), settings or tools.ToolSettings(), registries or {})
+    rules: Rules = Rules()
+    settings: tools.ToolSettings = tools.ToolSettings()
+    registries: Mapping[str, Sequence[str]] = MappingProxyType({})
+    private_files: tuple[str, ...] = ()  # netguard's own, by real path
 
     def scan(self, call: ToolCall) -> Findings:
         budget = Budget(time.monotonic() + DEADLINE_SECONDS)
         home = call.env.get("HOME") or call.env.get("USERPROFILE") or os.path.expanduser("~")
-        scan = Scan(self, Workspace(call.cwd, home, budget), budget, self.registries)
+        scan = Scan(self, Workspace(call.cwd, home, budget, self.private_files), budget, self.registries)
         text = tools.main_text(call.caller.tool, call.arguments, self.settings)
         budget.grant(min(len(text), MAX_SOURCE))
         try:

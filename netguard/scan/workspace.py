@@ -30,7 +30,9 @@ class _File(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, cwd: str, home: str, budget: Budget) -> None:
+    def __init__(self, cwd: str, home: str, budget: Budget, private: tuple[str, ...] = ()) -> None:
+        """No file whose real path starts with one of `private` is read."""
+        self._private = private
         self.home = home
         self.changes: dict[str, None] = {}
         self.uncertain = 0  # above zero while a front end is in a branch that may not run
@@ -208,7 +210,9 @@ class Workspace:
                 return None
             if len(self._from_disk) >= MAX_FILES // share or self._bytes_read > MAX_FILE_BYTES // share:
                 raise BudgetSpent(f"more than {MAX_FILES} files or {MAX_FILE_BYTES:,} bytes to read")
-            text = self._from_disk[path] = _read_text(path, status, limit)
+            # Else `cp KEY s; sed -i 's/^/dig /' s; sh s` would get the key back in a refusal.
+            is_private = os.path.realpath(path).startswith(self._private)
+            text = self._from_disk[path] = UNKNOWN if is_private else _read_text(path, status, limit)
             self._bytes_read += len(text)
             self._budget.grant(len(text) if share == 1 else 0)
         return self._from_disk[path]

@@ -8,6 +8,7 @@ import pytest
 from netguard.errors import InvalidPolicy
 from netguard.model import Caller, ToolCall
 from netguard.scan.options import ATTACHED, OptionTable, parse
+from netguard.scan.rules import Rules
 from netguard.scan.scanner import Scanner
 from netguard.yamlfile import load
 from tests.support import found
@@ -20,7 +21,7 @@ def scan_with(tmp_path):
     def scan(rules, command):
         (tmp_path / "own.yaml").write_bytes(rules.encode())
         call = ToolCall(Caller("bash"), {"command": command}, str(tmp_path), {"HOME": str(tmp_path)})
-        return found(Scanner.load([str(tmp_path / "own.yaml")]).scan(call))
+        return found(Scanner(Rules([str(tmp_path / "own.yaml")])).scan(call))
 
     return scan
 
@@ -90,4 +91,4 @@ def test_a_faulty_rule_is_refused_with_its_place_and_cause(scan_with, rules, mes
 
 def test_a_missing_rule_file_is_named(tmp_path):
     with pytest.raises(InvalidPolicy, match=r"none\.yaml: cannot read this rule file: No such file"):
-        Scanner.load([str(tmp_path / "none.yaml")])
+        Scanner(Rules([str(tmp_path / "none.yaml")]))

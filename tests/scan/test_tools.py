@@ -7,7 +7,7 @@ from tests.support import found
 
 
 def call(tool, arguments, cwd, **settings):
-    return found(Scanner.load((), ToolSettings(**settings)).scan(ToolCall(Caller(tool), arguments, str(cwd), {})))
+    return found(Scanner(settings=ToolSettings(**settings)).scan(ToolCall(Caller(tool), arguments, str(cwd), {})))
 
 
 @pytest.mark.parametrize(

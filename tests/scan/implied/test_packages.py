@@ -17,7 +17,7 @@ def test_a_lock_file_counts_for_hosts_other_than_the_registry(tmp_path):
     (tmp_path / "package-lock.json").write_text(
         '{"a": {"resolved": "https://js.example.com/a.tgz"}, "b": {"resolved": "https://b.example.com/b.tgz"}}'
     )
-    scanner = Scanner.load(registries={"registry:npm": ["js.example.com"]})
+    scanner = Scanner(registries={"registry:npm": ["js.example.com"]})
     call = ToolCall(Caller("bash"), {"command": "npm ci"}, str(tmp_path), {"HOME": str(tmp_path)})
     assert found(scanner.scan(call)) == {"registry:npm", "b.example.com:443"}
 
