@@ -53,6 +53,7 @@ docker podman nerdctl buildah finch:
         create update: {handler: cloud.docker.context_create, values: --docker --description}
         use: {handler: cloud.docker.context_use}
     compose: {like: docker-compose}
+    completion: {handler: reach.shell_setup}
   examples:
     docker run --rm -e URL=https://b.example.com a.example.com/app:1: a.example.com:443
     docker -H tcp://a.example.com:2376 exec web curl b.example.com: a.example.com:2376 b.example.com:80
@@ -159,6 +160,7 @@ helm:
   options: {-h --help: quit}
   subcommands:
     install upgrade: {handler: cloud.kubernetes.install}
+    completion: {handler: reach.shell_setup}
     list ls status uninstall delete rollback history get test: {handler: cloud.kubernetes.cluster}
     pull fetch show inspect push: {handler: cloud.kubernetes.chart}
     template: {handler: cloud.kubernetes.chart, values: -s}

@@ -25,6 +25,7 @@ npm cnpm:
     start: {handler: packages.npmscripts.start}
     stop: {handler: packages.npmscripts.stop}
     restart: {handler: packages.npmscripts.restart}
+    completion: {handler: reach.shell_setup}
   examples:
     npm i -D vitest team/lib: registry:npm github.com:443
     npm view @acme/ui --@acme:registry=https://a.example.com: a.example.com:443

@@ -11,6 +11,7 @@ pip:
     install download wheel index lock search: {handler: packages.pip.install}
     list: {handler: packages.pip.list_installed, flags: -e --editable}
     config: {handler: packages.pip.config}
+    completion: {handler: reach.shell_setup}
     uninstall: {handler: packages.pip.uninstall}
   examples:
     pip install -t vendor requests: registry:pypi
@@ -72,6 +73,7 @@ uv:
         list: {handler: packages.uv.if_asked}
     add remove sync lock build: {handler: packages.uv.sync}
     export tree: {handler: packages.uv.sync, options: {--frozen: quit}}
+    generate-shell-completion: {handler: reach.shell_setup}
     venv: {handler: packages.uv.if_asked}
     run: {handler: packages.uv.run, optionsEnd: 1}
     publish: {handler: packages.uv.publish}

@@ -213,7 +213,8 @@ svn svnsync svnrdump svnmucc:
   subcommands:
     checkout co update up commit ci switch sw log blame praise annotate list ls import lock unlock merge sync dump:
       handler: vcs.others.urls
-    export cat info diff di copy cp move mv mkdir delete del rm status st propget pg proplist init:
+    export cat copy cp init: {handler: vcs.others.source}
+    info diff di move mv mkdir delete del rm status st propget pg proplist:
       handler: vcs.others.only_urls
   examples:
     svn co svn://a.example.com/trunk: a.example.com:3690
@@ -223,7 +224,7 @@ bzr brz fossil darcs pijul repo:
   values: -m --message -r --revision -u --manifest-url -b
   options: {-h --help --version: quit}
   subcommands:
-    branch checkout: {handler: vcs.others.only_urls}
+    branch checkout: {handler: vcs.others.source}
     clone get pull push sync upload: {handler: vcs.others.urls}
     init: {options: {-u --manifest-url: url}}
   examples:

@@ -17,7 +17,7 @@ from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?])([^}]*))?\}|\$(\w+)")
 _UNKNOWN_LINE = re.compile(rf"^[ \t]*[{HOLES}]+[ \t]*$", re.M)
 _INI_LINE = re.compile(r"([^=:]*?(?::[\w-]+(?=\s*=))?)\s*[=:]\s*(.*)")
-_JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
+_JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
 
 
 class Setting(NamedTuple):

@@ -154,7 +154,7 @@ class Expander:
             mark, position = text[dollar + 1 : dollar + 2], dollar + 2
             if mark in _BRACKETS:
                 position = closing(text, dollar + 1) + 1
-                self._scan.budget.step((position - dollar) >> 6)
+                self._scan.budget.step((position - dollar) >> 3)
                 yield self._reference(text[dollar + 2 : position - 1], mark)
             else:
                 yield "$" if mark == "$" else self.value(mark)

@@ -122,16 +122,22 @@ class Makefile:
             self.assign(name, separator[0], text[separator.end() :].lstrip().replace("\\#", "#"), modifiers)
         elif word in ("include", "-include", "sinclude"):
             for pattern in self.expander.expand(rest).split():
-                # Dependency lists that a compiler wrote hold no recipes, and there may be thousands.
-                if not pattern.endswith(".d") and is_known(pattern):
-                    for path in self._scan.workspace.glob(pattern, self._invocation.cwd) or [pattern]:
-                        self.read(path)
+                self._include(pattern, is_needed=word == "include")
         elif separator:
             self._rule(text[: separator.start()], text[separator.end() :], whole)
         elif "export" in modifiers or text == "export":
             self.exported.update(self.expander.expand(text).split() if modifiers else ["*"])
         elif "$" in text and ":" in (expanded := self.expander.expand(text)):
             self.evaluate(expanded.replace("$", "$$"))
+
+    def _include(self, pattern: str, *, is_needed: bool) -> None:
+        if pattern.endswith(".d"):  # a compiler's dependency lists hold no recipes, and there may be thousands
+            return
+        if is_known(pattern):
+            for path in self._scan.workspace.glob(pattern, self._invocation.cwd) or [pattern]:
+                self.read(path)
+        elif is_needed:
+            self._scan.unknown_code(pattern)
 
     def _rule(self, left: str, right: str, whole: str) -> None:
         targets = self.expander.expand(left).removesuffix("&").split()

@@ -16,7 +16,9 @@ _NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.
 
 def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str]:
     if named := arguments.all("-f", "--file") or (invocation.env.get("COMPOSE_FILE") or "").replace(":", " ").split():
-        return [scan.workspace.resolve(path, invocation.cwd) for path in named]
+        if "-" in named:
+            scan.workspace.write("/dev/fd/compose", "/", invocation.stdin)
+        return [scan.workspace.resolve("/dev/fd/compose" if path == "-" else path, invocation.cwd) for path in named]
     path = settings.nearest(scan, invocation.cwd, *_NAMES)
     return [path, ".override".join(os.path.splitext(path))] if path else []
 

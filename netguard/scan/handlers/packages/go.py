@@ -12,9 +12,9 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import UNKNOWN
 
 _REQUIRED = re.compile(
-    r"^[ \t]*(?:require[ \t]+|.*=>[ \t]*)?([\w-]+\.[\w.-]+(?:/\S*)?)[ \t]+v\d\S*[ \t]*(?://.*)?$", re.M
+    r"^[ \t]*+(?:require[ \t]++|[^=\n]*+=>[ \t]*+)?([\w-]+\.[\w.-]+(?:/\S*)?)[ \t]+v\d\S*[ \t]*(?://.*)?$", re.M
 )
-_REPLACED = re.compile(r"^[ \t]*(?:replace[ \t]+)?(\S+)(?:[ \t]+v\S+)?[ \t]+=>", re.M)
+_REPLACED = re.compile(r"^[ \t]*+(?:replace[ \t]++)?(\S++)(?:[ \t]++v\S++)?[ \t]++=>", re.M)
 _MODULE = re.compile(r"[\w-]+\.[\w.-]+/|[\w.-]+@")
 
 

@@ -175,3 +175,13 @@ def run_all(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for name in fnmatch.filter(scripts, pattern):
             _run(scan, invocation, Arguments([], []), name, [word for word in words if word != "--"])
     return UNKNOWN
+
+
+def concurrently(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Each operand is a shell command, or `npm:NAME` for the scripts that match."""
+    for command in arguments.operands:
+        if command.startswith(("npm:", "pnpm:", "yarn:", "bun:")):
+            run_all(scan, invocation, Arguments([], [command.partition(":")[2]]))
+        else:
+            reach.shell(scan, invocation, command)
+    return UNKNOWN

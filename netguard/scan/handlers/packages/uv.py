@@ -12,7 +12,7 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _LOCKED = re.compile(r'\b(?:url|registry) = "(https?://[^/"]+)')
-_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*?)# ///$", re.M)
+_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?! ///)(?: .*)?\n)*+)# ///$", re.M)
 
 
 def _is_offline(invocation: Invocation, arguments: Arguments) -> bool:

@@ -13,8 +13,9 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _REPOSITORY = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]+(?::\d+(?=/))?)[:/]([^/]+/[^/#?]+)")
-_LOCAL = frozenset({"config", "alias", "completion", "help", "version", "auth token", "auth setup-git", "auth logout",
-                    "auth switch", "extension list", "extension remove", "extension create"})  # fmt: skip
+_LOCAL = frozenset(
+    {"config", "alias", "help", "version", "auth token", "auth setup-git", "auth logout", "extension list"}
+)
 _WITHOUT_REPOSITORY = frozenset(
     {"api", "auth", "gist", "search", "org", "status", "ssh-key", "gpg-key", "extension", "codespace", "project"}
 )
@@ -66,6 +67,8 @@ def _clone(scan: Scan, invocation: Invocation, arguments: Arguments, host: str) 
 def _run(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forge) -> str:
     words = arguments.operands
     command = " ".join(words[:2])
+    if words[:1] == ["completion"]:
+        return reach.shell_setup(scan, invocation, arguments)
     if not words or words[0] in _LOCAL or command in _LOCAL:
         return UNKNOWN
     if words[0] == "api" and words[1:] and "://" in words[1]:

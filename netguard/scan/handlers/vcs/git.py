@@ -112,7 +112,14 @@ def checkout(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return UNKNOWN
 
 
+def _current_branch(scan: Scan, invocation: Invocation) -> str:
+    branches = Config(scan, invocation).branches if invocation.captured else []
+    return f"{branches[0]}\n" if len(branches) == 1 else UNKNOWN
+
+
 def branch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("--show-current"):
+        return _current_branch(scan, invocation)
     if upstream := arguments.last("-u", "--set-upstream-to"):
         config = Config(scan, invocation)
         name = (arguments.operands or config.branches or ["main"])[-1]
@@ -139,6 +146,8 @@ def rev_parse(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if repository := gitconfig.find_repository(scan, invocation):
             return (repository.top if asked == ["--show-toplevel"] else repository.folder) + "\n"
         return invocation.cwd + "\n" if asked == ["--show-toplevel"] else UNKNOWN
+    if asked == ["--abbrev-ref"] and arguments.operands == ["HEAD"]:
+        return _current_branch(scan, invocation)
     is_hash = len(arguments.operands) == 1 and set(asked) <= {"--short", "--verify", "-q", "--quiet"}
     return OPAQUE + "\n" if is_hash else UNKNOWN
 

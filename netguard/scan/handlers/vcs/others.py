@@ -43,6 +43,13 @@ def only_urls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return DOWNLOADED if _reach_all(scan, invocation, arguments.operands, invocation.env.get("SVN_SSH")) else UNKNOWN
 
 
+def source(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A subcommand whose first operand is usually a URL, and may be a path."""
+    if arguments.operands and is_open(arguments.operands[0].partition("/")[0]):
+        scan.host(UNKNOWN)
+    return only_urls(scan, invocation, arguments)
+
+
 def hg_clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if _reach_all(scan, invocation, arguments.operands, arguments.last("-e", "--ssh")):
         folder = (arguments.operands[1:] or [remotes.folder_name(arguments.operands[0])])[0]
