@@ -14,13 +14,13 @@ import json
 import os
 import random
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 from netguard import Guard
@@ -93,10 +93,16 @@ def generate(home: Path, count: int) -> None:
             guards[number > 0.7 * count].judge([subject], caller)
 
 
-def timed(command: list[str]) -> tuple[float, bytes]:
-    start = time.perf_counter()
+class Run(NamedTuple):
+    wall: float
+    cpu: float
+    output: bytes
+
+
+def timed(command: list[str]) -> Run:
+    start, cpu = time.perf_counter(), sum(os.times()[2:4])
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    return time.perf_counter() - start, output
+    return Run(time.perf_counter() - start, sum(os.times()[2:4]) - cpu, output)
 
 
 def tree(pid: int) -> Iterator[int]:
@@ -125,13 +131,13 @@ def compare(home: Path, files: list[Path], options: list[str]) -> None:
             file.seek(-4096, os.SEEK_END)
             file.write(file.readlines()[-1])
 
-    def median(command: list[str], before: Callable[[], None] | None = None) -> tuple[float, bytes]:
-        runs = [(before and before(), timed(command))[1] for _ in range(3)]
-        return statistics.median(seconds for seconds, _ in runs), runs[-1][1]
+    def median(command: list[str], before: Callable[[], None] | None = None) -> Run:
+        return sorted((before and before(), timed(command))[1] for _ in range(3))[1]
 
     report = [NETGUARD, "report", *options]
-    peer, expected = median([sys.executable, "-c", PEER, *map(str, files)])
-    print(f"  {'orjson loop':26}{peer:6.2f} s")
+    peer = median([sys.executable, "-c", PEER, *map(str, files)])
+    print(f"  {'orjson loop':26}{peer.wall:6.2f} s {peer.cpu:6.2f} CPU s")
+    expected = json.loads(peer.output)["by_destination"]
     for name, extra, before in (
         ("first report", ["--json"], cold),
         ("repeat", ["--json"], None),
@@ -140,9 +146,10 @@ def compare(home: Path, files: list[Path], options: list[str]) -> None:
         ("--suggest", ["--suggest"], None),
         ("repeat after an append", [], append),
     ):
-        seconds, output = median(report + extra, before)
-        print(f"  {name:26}{seconds:6.2f} s  {peer / seconds:5.1f} times as fast")
-        if extra == ["--json"] and json.loads(output)["by_destination"] != json.loads(expected)["by_destination"]:
+        run = median(report + extra, before)
+        ratios = f"{peer.wall / run.wall:5.1f} times as fast ({peer.cpu / run.cpu:.1f} by CPU time)"
+        print(f"  {name:26}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {ratios}")
+        if extra == ["--json"] and json.loads(run.output)["by_destination"] != expected:
             sys.exit("the counts differ")
     cold()
     print(f"  memory: first report {peak_memory(report)}, --suggest {peak_memory([*report, '--suggest'])}")
@@ -159,7 +166,7 @@ def tenfold(home: Path, files: list[Path]) -> None:
         shutil.rmtree(home / "rollups", ignore_errors=True)
         command = [NETGUARD, "report", "--json", "--spool", str(folder)]
         memory = peak_memory(command)
-        print(f"  {name}, zipped: {memory} for {json.loads(timed(command)[1])['decisions']:,} decisions")
+        print(f"  {name}, zipped: {memory} for {json.loads(timed(command).output)['decisions']:,} decisions")
 
 
 def main() -> None:

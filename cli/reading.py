@@ -13,6 +13,8 @@ from netguard.errors import NetguardError
 
 if TYPE_CHECKING:
     from netguard.audit.segments import Segment
+    from netguard.policy.evaluator import Policy
+    from netguard.report.events import Unreadable
     from netguard.report.query import Query
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -69,26 +71,28 @@ def query_from(since: str | None, until: str | None, **lists: tuple[str, ...]) -
     return query
 
 
-def own_spool(policy_path: str | None) -> Path:
+def own_spool(policy: "Policy | str | None") -> Path:
+    """Of a loaded policy, or of the one that `--policy` selects."""
     from netguard import paths
-    from netguard.audit.segments import SPOOL_FILE
+    from netguard.audit.segments import spool_path
 
-    if not paths.named_policy_path(policy_path) and not os.path.lexists(paths.policy_path()):
-        return paths.state_dir() / SPOOL_FILE  # with no policy, spare the time that its schema takes to load
-    from netguard.audit.log import spool_path
-    from netguard.policy.loading import load_policy
+    if policy is None or isinstance(policy, str):
+        if not paths.named_policy_path(policy) and not os.path.lexists(paths.policy_path()):
+            return spool_path(None, paths.state_dir())  # spares the time that the schema takes to load
+        from netguard.policy.loading import load_policy
 
-    return spool_path(load_policy(policy_path).config, paths.state_dir())
+        policy = load_policy(policy)
+    return spool_path(policy.config, paths.state_dir())
 
 
-def find_segments(spools: Sequence[Path], policy_path: str | None) -> "list[Segment]":
+def find_segments(spools: Sequence[Path], policy: "Policy | str | None") -> "list[Segment]":
     """The policy's own spool may not exist yet. One that the user names must."""
     from netguard.audit.segments import find
 
     for spool in spools:
         if not find([spool]):
             raise NetguardError(f"{spool}: {'holds no .jsonl file' if spool.is_dir() else 'no such file or folder'}")
-    return find(spools or [own_spool(policy_path)])
+    return find(spools or [own_spool(policy)])
 
 
 @contextlib.contextmanager
@@ -98,5 +102,7 @@ def progress(total: int) -> Iterator[Callable[[int], None]]:
         yield bar.update
 
 
-def unreadable_warning(lines: int) -> list[str]:
-    return [f"skipped {lines:,} unreadable line{'' if lines == 1 else 's'}"] if lines else []
+def unreadable_warning(unreadable: "Unreadable") -> list[str]:
+    lines, cause = unreadable
+    what = "1 unreadable line:" if lines == 1 else f"{lines:,} unreadable lines; the first:"
+    return [f"skipped {what} {cause}"] if lines else []

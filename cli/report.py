@@ -1,5 +1,6 @@
 """`netguard report`."""
 
+import atexit
 import gc
 import os
 from pathlib import Path
@@ -55,10 +56,12 @@ def report(
     _one_of(json=as_json, csv=as_csv)
     _one_of(suggest=suggest, csv=as_csv)
     _one_of(spool=spools, opensearch=opensearch)
-    gc.disable()  # a short run that makes many small tuples and no cycles
+    if not opensearch:
+        gc.disable()  # a short run that makes many small tuples and no cycles
+        atexit.register(gc.freeze)  # nor is a last collection worth its time
     query = reading.query_from(**filters)._replace(detailed=html is not None)
     policy = _load(against or policy_path) if against or suggest else None
-    source = _source(spools, opensearch, policy_path)
+    source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
     if html:
         from netguard.report.dashboard import write_dashboard
@@ -85,7 +88,7 @@ def _load(path: str | None) -> "Policy":
     return load_policy(path)
 
 
-def _source(spools: tuple[Path, ...], opensearch: str | None, policy_path: str | None) -> "Spools | Cluster":
+def _source(spools: tuple[Path, ...], opensearch: str | None, policy: "Policy | str | None") -> "Spools | Cluster":
     if opensearch is not None:
         from netguard.report.opensearch import Cluster
 
@@ -94,7 +97,7 @@ def _source(spools: tuple[Path, ...], opensearch: str | None, policy_path: str |
     from netguard.report.rollups import Spools
 
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    return Spools(reading.find_segments(spools, policy_path), paths.state_dir(), workers, reading.progress)
+    return Spools(reading.find_segments(spools, policy), paths.state_dir(), workers, reading.progress)
 
 
 def _print_summary(tally: "Tally", as_json: bool, as_csv: bool, top: int) -> None:

@@ -8,16 +8,11 @@ from pathlib import Path
 from netguard.audit import keys
 from netguard.audit.alerts import AlertMemory
 from netguard.audit.ocsf import Details, Ending, Mapper, request_mark
-from netguard.audit.segments import SPOOL_FILE
+from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.spool import Spool
 from netguard.errors import AuditUnavailable
 from netguard.model import Caller, Decision, Gap, Mode, Outcome, Ruling
 from netguard.policy.evaluator import Policy
-from netguard.policy.schema import Config
-
-
-def spool_path(config: Config, state: Path) -> Path:
-    return Path(config.spool_path) if config.spool_path else state / SPOOL_FILE
 
 
 class AuditLog:

@@ -9,9 +9,12 @@ import stat
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from netguard.errors import AuditUnavailable
+
+if TYPE_CHECKING:
+    from netguard.policy.schema import Config
 
 SPOOL_FILE = "decisions.ocsf.jsonl"
 MAX_LINE = 1 << 20
@@ -57,6 +60,10 @@ class Segment(NamedTuple):
         yield from reversed(rotated(self.path))
 
 
+def spool_path(config: "Config | None", state: Path) -> Path:
+    return Path(config.spool_path) if config and config.spool_path else state / SPOOL_FILE
+
+
 def rotated_name(spool: Path, last_sequence: int) -> Path:
     return spool.with_name(f"{spool.name}.{last_sequence:012d}")
 
@@ -98,9 +105,12 @@ def _below(folder: Path) -> Iterator[Segment]:
 
     for parent, folders, names in os.walk(folder, onerror=fail):
         folders.sort()
-        spools = [name for name in names if _IN_A_FOLDER.fullmatch(name)]
-        for name in sorted({re.sub(rf"{_ROTATED}$", "", name, flags=re.I) for name in spools}):
-            yield from _family(Path(parent, name))
+        yield from _spools_among(parent, names)
+        yield from _spools_among(parent, set(os.listdir(parent)).difference(names, folders))  # rotated meanwhile
+
+
+def _spools_among(parent: str, names: Iterable[str]) -> list[Segment]:
+    return _segments(Path(parent, name) for name in sorted(names) if _IN_A_FOLDER.fullmatch(name))
 
 
 def _segments(paths: Iterable[Path]) -> list[Segment]:

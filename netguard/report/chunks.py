@@ -10,6 +10,7 @@ from netguard.audit import segments
 from netguard.audit.segments import Segment, Stream
 from netguard.report import tally
 from netguard.report.cache import Cache
+from netguard.report.events import Unreadable
 from netguard.report.query import FOREVER, Query
 from netguard.report.tally import Tally
 
@@ -23,7 +24,7 @@ class Chunk(NamedTuple):
     digest: bytes
     lowest: int  # time
     highest: int
-    unreadable: int
+    unreadable: Unreadable
 
 
 class Job(NamedTuple):

@@ -50,12 +50,20 @@ def write_dashboard(file: Path, tally: Tally, history: Tally, query: Query) -> N
     """`history` reaches back to the start of the log, to tell which hosts are new."""
     page = render(tally, history, query).encode(errors="replace")
     try:
+        if file.is_file() and not _may_replace(file):
+            raise NetguardError(f"{file} exists and is no web page; it was left as it is")
         if file.exists() and not file.is_file():  # /dev/stdout, which must not be replaced
             file.write_bytes(page)
         else:
             paths.write_atomically(file, page)
     except OSError as error:
         raise NetguardError(f"cannot write {file}: {error.strerror}") from None
+
+
+def _may_replace(file: Path) -> bool:
+    """`--html decisions.ocsf.jsonl`, a slip for `--spool`, must not cost the log."""
+    with file.open("rb") as stream:
+        return file.suffix.lower() in (".html", ".htm") or stream.read(1) in (b"", b"<")
 
 
 def render(tally: Tally, history: Tally, query: Query) -> str:
@@ -74,7 +82,7 @@ def render(tally: Tally, history: Tally, query: Query) -> str:
         outcome_names=_OUTCOMES,
         filters=_filters(query),
         whole=whole,
-        unreadable=tally.unreadable,
+        unreadable=tally.unreadable.lines,
         chart=chart(tally),
         destinations=destinations,
         new_since=new_since,

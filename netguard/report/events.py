@@ -115,22 +115,32 @@ class Who(NamedTuple):
     device_uid: str | None
 
 
+class Unreadable(NamedTuple):
+    lines: int = 0
+    cause: str = ""  # of the first
+
+    def plus(self, other: "Unreadable", where: object = None) -> "Unreadable":
+        if not other.lines:
+            return self
+        return Unreadable(self.lines + other.lines, self.cause or (f"{where}: {other.cause}" if where else other.cause))
+
+
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Line, FullLine)}
 BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 
 
-def decode(block: bytes, kind: type[Line]) -> tuple[list[Any], int]:
-    """The records in some lines, and the number of lines that hold none. Blank lines are neither."""
+def decode(block: bytes, kind: type[Line]) -> tuple[list[Any], Unreadable]:
+    """The records in some lines, and the lines that hold none. Blank lines are neither."""
     decode_lines = _DECODERS[kind].decode_lines
     try:
-        return decode_lines(block), 0
+        return decode_lines(block), Unreadable()
     except BAD_JSON:
-        records, unreadable = [], 0
+        records, unreadable = [], Unreadable()
     for line in block.split(b"\n"):
         try:
             records += decode_lines(line.removeprefix(BOM))
-        except BAD_JSON:
-            unreadable += 1
+        except BAD_JSON as error:
+            unreadable = unreadable.plus(Unreadable(1, str(error)[:120]))
     return records, unreadable
 
 

@@ -14,7 +14,7 @@ from netguard.audit.ocsf import HOSTNAME, VERSION, Record
 from netguard.audit.segments import BOM, Segment
 from netguard.errors import NetguardError
 from netguard.report import events
-from netguard.report.events import FullLine
+from netguard.report.events import FullLine, Unreadable
 from netguard.report.query import Query
 
 _SHIPPED = Path(__file__).with_name("siem")
@@ -28,18 +28,18 @@ class Selection:
 
     def __init__(self, files: Sequence[Segment], query: Query, advance: Callable[[int], None]) -> None:
         self._files, self._query, self._advance = files, query, advance
-        self.unreadable = 0
+        self.unreadable = Unreadable()
 
     def converted(self, version: str) -> Iterator[Record]:
         for file in self._files:
             for line in segments.lines(file):
                 found, unreadable = events.decode(line, FullLine)
-                self.unreadable += unreadable
+                self.unreadable = self.unreadable.plus(unreadable, file.path)
                 if found and self._wants(found[0]):
                     try:
                         record = convert(orjson.loads(line.removeprefix(BOM)), version)
                     except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
-                        self.unreadable += 1
+                        self.unreadable = self.unreadable.plus(Unreadable(1, "no OCSF record"), file.path)
                     else:
                         yield record
             self._advance(file.status.st_size)

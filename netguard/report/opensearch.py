@@ -11,7 +11,7 @@ import msgspec
 from netguard import hosts
 from netguard.errors import NetguardError
 from netguard.report import events
-from netguard.report.events import Event, FullLine
+from netguard.report.events import Event, FullLine, Unreadable
 from netguard.report.query import FOREVER, Query
 from netguard.report.tally import HOUR, Seen, Slot, Tally, add_up, settle
 
@@ -44,7 +44,9 @@ class Cluster:
         with self._client() as client:
             for record, _, seen in self._groups(client, query, _WHAT):
                 if record is None:
-                    result.unreadable += seen.times
+                    result.unreadable = result.unreadable.plus(
+                        Unreadable(seen.times, "no network decision"), self._name
+                    )
                 elif event := events.event_of(record):
                     add_up([(event, seen)], result.events)
             if query.detailed:
@@ -97,9 +99,10 @@ class Cluster:
         shards = answer["_shards"]
         if not shards["total"]:
             raise NetguardError(f"{self._name} has no index that matches `{self._url.path.split('/')[-2]}`")
-        cut_short = answer["timed_out"] or answer.get("terminated_early") or answer.get("_clusters", {}).get("skipped")
+        # Not `terminated_early`: whole answers have it too. The groups are checked against the total instead.
+        cut_short = answer["timed_out"] or answer.get("_clusters", {}).get("skipped")
         if cut_short or shards["failed"] or shards["successful"] < shards["total"]:
-            why = "it timed out or stopped early" if cut_short else "some shards did not answer"
+            why = "it timed out or skipped a cluster" if cut_short else "some shards did not answer"
             raise NetguardError(f"{self._name} gave a partial result: {why}")
         return answer
 

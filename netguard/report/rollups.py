@@ -53,7 +53,8 @@ class Spools:
             self._cache.put(key, result)
             self._cache.drop_unused()
         result.absorb(self._sum(others, query))
-        result.unreadable = sum(chunk.unreadable for _, chunk in pieces)  # a bad line has no time to leave it out by
+        for segment, chunk in pieces:  # all of them: a bad line has no time to leave it out by
+            result.unreadable = result.unreadable.plus(chunk.unreadable, segment.path)
         return settle(result, query)
 
     def _pieces(self, query: Query) -> list[Piece]:

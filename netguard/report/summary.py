@@ -54,7 +54,7 @@ def summarise(tally: Tally) -> Summary:
         everything.allowed,
         everything.denied,
         everything.blocked,
-        tally.unreadable,
+        tally.unreadable.lines,
         by_destination=counts(lambda event: event.destination),
         by_reason=counts(lambda event: event.reason),
         by_rule=counts(lambda event: event.rule),

@@ -1,9 +1,10 @@
 """Why a name should not be allowed, or widened to a wildcard, without a person's look."""
 
 import functools
+import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from netguard import paths, yamlfile
@@ -52,8 +53,12 @@ def _shared_suffixes() -> tuple[set[str], set[str]]:
 
 def looks_random(host: str) -> bool:
     """A label that a program made up, or that carries data."""
-    labels = [label for label in host.split(".") if len(label) >= 8 and not label.startswith("xn--")]
-    return any(len(label) >= 40 or any(map(_is_noise, re.split("[-_]", label))) for label in labels)
+    return any(_is_random_label(label) for label in host.split(".") if len(label) >= 8)
+
+
+@functools.lru_cache(16_384)
+def _is_random_label(label: str) -> bool:
+    return not label.startswith("xn--") and (len(label) >= 40 or any(map(_is_noise, re.split("[-_]", label))))
 
 
 def _is_noise(word: str) -> bool:
@@ -71,9 +76,12 @@ class KnownNames:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._domains = {registrable(name) for name in names if "." in name}
-        self._long_enough = {name for name in self._domains if name.index(".") >= _SHORTEST_IMITATED}
+        long_enough = {name for name in self._domains if name.index(".") >= _SHORTEST_IMITATED}
         self._by_shape = {_shape(name): name for name in sorted(self._domains)}
-        self._by_slip = {slip: name for name in sorted(self._long_enough) for slip in _slips(name)}
+        self._by_part: dict[str, list[str]] = {}  # one slip leaves a name's start or its end as it was
+        for name in sorted(long_enough):
+            for part in (name[:3], name[3:], name[4:], name[5:]):
+                self._by_part.setdefault(part, []).append(name)
 
     def imitated_by(self, host: str) -> str | None:
         domain = registrable(host)
@@ -84,13 +92,9 @@ class KnownNames:
         return self._by_shape.get(_shape(domain)) or self._one_slip_from(domain) or self._embedded_in(host)
 
     def _one_slip_from(self, domain: str) -> str | None:
-        """One letter changed, left out, added, or swapped with the next."""
-        places = range(len(domain))
-        changed = [*_slips(domain), *(f"{domain[:at]}?{domain[at:]}" for at in range(len(domain) + 1))]
-        others = [domain[:at] + domain[at + 1 :] for at in places]
-        others += [domain[:at] + domain[at : at + 2][::-1] + domain[at + 2 :] for at in places]
-        near = [*map(self._by_slip.get, changed), *sorted(self._long_enough.intersection(others))]
-        return next((name for name in near if name and _NUMBERING.sub("", name) != _NUMBERING.sub("", domain)), None)
+        candidates = (*self._by_part.get(domain[:3], ()), *self._by_part.get(domain[4:], ()))
+        near = (name for name in candidates if _is_one_slip(name, domain))
+        return next((name for name in near if _NUMBERING.sub("", name) != _NUMBERING.sub("", domain)), None)
 
     def _embedded_in(self, host: str) -> str | None:
         """`github.com.evil.example`, `github-com.example`."""
@@ -109,6 +113,10 @@ def _shape(name: str) -> str:
     return name.replace("rn", "m").replace("vv", "w").translate(_SAME_SHAPE)
 
 
-def _slips(name: str) -> Iterator[str]:
-    """The name with each letter in turn left open."""
-    return (f"{name[:at]}?{name[at + 1 :]}" for at in range(len(name)))
+def _is_one_slip(name: str, other: str) -> bool:
+    """One letter changed, left out, added, or swapped with the next."""
+    if abs(len(name) - len(other)) > 1:
+        return False
+    same = len(os.path.commonprefix((name, other)))
+    one, two = name[same:], other[same:]
+    return one[1:] in (two, two[1:]) or one == two[1:] or one == two[:2][::-1] + two[2:]

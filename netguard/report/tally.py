@@ -8,7 +8,7 @@ import msgspec
 
 from netguard.model import Outcome, Reason
 from netguard.report import events
-from netguard.report.events import ADDRESS_CHECK, Event, FullLine, Line, Who
+from netguard.report.events import ADDRESS_CHECK, Event, FullLine, Line, Unreadable, Who
 from netguard.report.query import FOREVER, Query
 
 HOUR = 3_600_000
@@ -37,16 +37,11 @@ class Slot(NamedTuple):
 class Tally(msgspec.Struct):
     events: dict[Event, Seen] = {}
     slots: dict[Slot, Seen] = {}  # only for a detailed query
-    unreadable: int = 0
+    unreadable: Unreadable = Unreadable()
 
     def absorb(self, other: "Tally") -> None:
         add_up(other.events.items(), self.events)
         add_up(other.slots.items(), self.slots)
-        self.unreadable += other.unreadable
-
-    @property
-    def total(self) -> Seen:
-        return total(self.events.values())
 
 
 def add_up(rows: Iterable[tuple[K, Seen]], table: dict[K, Seen] | None = None) -> dict[K, Seen]:
@@ -69,7 +64,7 @@ def count(blocks: Iterable[bytes], query: Query) -> tuple[Tally, int, int]:
     sessions: defaultdict[tuple[Who, str, str | None], list[int]] = defaultdict(list)
     for block in blocks:
         records, unreadable = events.decode(block, FullLine if query.needs_who else Line)
-        tally.unreadable += unreadable
+        tally.unreadable = tally.unreadable.plus(unreadable)
         if not (times := [record.time for record in records]):
             continue
         low, high = min(times), max(times)

@@ -36,8 +36,14 @@ def dsh_line(host, disposition=1, *, rule=None, ip=None, uid="s:netguard:1", att
     verdict = "allowed" if disposition == 1 else "denied"
     own = {"dsh": {"v": 1, "kind": "guard", "verdict": verdict, "tool": "web_fetch", "session_id": "s", **details}}
     record = {
-        "class_uid": 4001, "category_uid": 4, "activity_id": 5 if refused else 1, "time": at, "severity_id": 1,
-        "type_uid": 400105 if refused else 400101, "action_id": 1 + refused, "disposition_id": disposition,
+        "class_uid": 4001,
+        "category_uid": 4,
+        "activity_id": 5 if refused else 1,
+        "time": at,
+        "severity_id": 1,
+        "type_uid": 400105 if refused else 400101,
+        "action_id": 1 + refused,
+        "disposition_id": disposition,
         "is_alert": False,
         "metadata": {
             "product": {"name": "dsh-netguard", "vendor_name": "v"},

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -158,7 +159,7 @@ HOSTS = st.builds(lambda labels, end: ".".join([*labels, end]), LABELS, st.sampl
 @given(st.sets(st.builds(Destination, HOSTS, st.sampled_from([None, ANY_PORT, 22, 443])), max_size=25))
 def test_exactly_what_is_not_held_back_passes_afterwards(seen):
     def load(text):
-        return parse_policy(text.encode(), Path("p"), Path("/nonexistent"))
+        return parse_policy(text.encode(), Path("policy.yaml"), os.environ)
 
     denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None, "bash")
     found = suggest(Tally({Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}), load(""))

@@ -35,7 +35,11 @@ def log(guard_with, home):
 def test_json_counts_decisions_but_no_ending_or_precheck(log):
     found = report()
     assert found == {
-        "decisions": 6, "allowed": 3, "denied": 2, "blocked": 1, "unreadable_lines": 0,
+        "decisions": 6,
+        "allowed": 3,
+        "denied": 2,
+        "blocked": 1,
+        "unreadable_lines": 0,
         "by_destination": {
             "example.com": 2,
             "api.example.com": 1,
@@ -82,7 +86,7 @@ def test_tables_say_what_happened_and_what_was_skipped(log):
     log.write_bytes(log.read_bytes() + b"garbage\n")
     result = netguard("report")
     assert "3 allowed, 2 denied (1 blocked, 1 let through by audit mode), 1 for a person to approve" in result.stdout
-    assert "skipped 1 unreadable line" in result.stderr
+    assert f"skipped 1 unreadable line: {log}: JSON is malformed" in result.stderr
 
 
 def test_one_dsh_netguard_fetch_is_one_decision(tmp_path):
@@ -184,3 +188,8 @@ def test_times(two_hours_east, text, utc):
 def test_an_unclear_time_is_not_guessed(text):
     with pytest.raises(NetguardError):
         parse_time(text, datetime.now())
+
+
+def test_the_dashboard_never_replaces_a_log(log):
+    before = log.read_bytes()
+    assert "left as it is" in netguard("report", "--html", log).stderr and log.read_bytes() == before

@@ -1,0 +1,226 @@
+"""Three machines' spools, through real rsyslog into real OpenSearch, with the configurations that netguard ships."""
+
+import contextlib
+import http.server
+import json
+import os
+import random
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+from netguard import Guard
+from netguard.audit.ocsf import Ending
+from netguard.model import ANY_PORT, Caller, Channel, Destination, Gap, GapKind
+from netguard.report.opensearch import PAGE
+from tests.audit.support import HOUR, SPOOL, T0, all_records, dsh_line, files, visit
+from tests.support import netguard
+
+NOBODY = 65534
+POLICY = """
+allow: ['**.example.com', 'registry:go']
+deny: [bad.example]
+ask: [maybe.example]
+log: {maxSegmentBytes: 400000}
+"""
+COMMON = [
+    *("docs.example.com", "bad.example", "maybe.example", "a_b.example.org", "192.0.2.9", "2001:db8::1"),
+    *(Destination("registry:go"), Destination("any.example.org", ANY_PORT), Gap(GapKind.PARSE_ERROR)),
+]
+
+
+def wait_for(what, condition, seconds=150):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(httpx.HTTPError, KeyError):
+            if condition():
+                return
+        time.sleep(0.3)
+    pytest.fail(f"gave up waiting for {what}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Store:
+    def __init__(self, folder):
+        self.prefix = Path(os.environ["NETGUARD_E2E_TOOLS"], "siem", "opensearch")
+        self.folder, self.port, self.process = folder, free_port(), None
+        self.url = f"http://127.0.0.1:{self.port}"
+        shutil.copytree(self.prefix / "libexec/opensearch/config", folder / "config")
+        for path in (folder, *folder.rglob("*")):
+            os.chown(path, NOBODY, NOBODY)
+
+    def start(self):
+        settings = {
+            "discovery.type": "single-node",
+            "network.host": "127.0.0.1",
+            "http.port": self.port,
+            "transport.port": free_port(),
+            "path.data": self.folder / "data",
+            "path.logs": self.folder / "logs",
+            "cluster.routing.allocation.disk.threshold_enabled": "false",
+        }
+        env = {
+            "PATH": os.environ["PATH"],
+            "OPENSEARCH_JAVA_HOME": self.prefix / "lib/jvm",
+            "OPENSEARCH_JAVA_OPTS": "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1",
+            "OPENSEARCH_PATH_CONF": self.folder / "config",
+            "OPENSEARCH_TMPDIR": self.folder,
+        }
+        command = [self.prefix / "libexec/opensearch/bin/opensearch", *(f"-E{k}={v}" for k, v in settings.items())]
+        self.process = subprocess.Popen(command, env=env, cwd=self.folder, user=NOBODY, group=NOBODY, extra_groups=[])
+        wait_for("OpenSearch", lambda: httpx.get(f"{self.url}/_cluster/health").json()["status"] != "red")
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait(60)
+
+    def count(self):
+        httpx.post(f"{self.url}/netguard*/_refresh")
+        return httpx.get(f"{self.url}/netguard*/_count").json()["count"]
+
+
+@pytest.fixture
+def store():
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own folders are closed to other users
+        store = Store(Path(folder))
+        try:
+            store.start()
+            template = json.loads(netguard("export", "--config", "opensearch").stdout)
+            httpx.put(f"{store.url}/_index_template/netguard", json=template, timeout=60).raise_for_status()
+            yield store
+        finally:
+            store.stop()
+
+
+class Machine:
+    def __init__(self, home, mode, port):
+        self.home, self.process, self.written = home, None, 0
+        (home / "rsyslog").mkdir(parents=True)
+        (home / "policy.yaml").write_text(f"{POLICY}mode: {mode}\nfleet: {{installUid: {home.name}}}")
+        self.guard = Guard.load(env={"NETGUARD_HOME": str(home)})
+        self.choose = random.Random(home.name)
+        shipped = netguard("export", "--config", "rsyslog", "--spool", home / SPOOL).stdout
+        config = f'global(workDirectory="{home}/rsyslog")\n' + shipped.replace('"9200"', f'"{port}"')
+        (home / "rsyslog.conf").write_text(config)
+
+    def work(self):
+        for _ in range(10):
+            who = {"session": f"s{self.choose.randrange(9)}", "tool": self.choose.choice(["bash", "fetch"])}
+            rare = [f"host{self.choose.randrange(10**6)}.example" for _ in range(30)]
+            visit(self.guard, *COMMON, *rare, at=T0 + self.choose.randrange(72 * HOUR), **who)
+        visit(self.guard, "docs.example.com", at=T0, precheck=True)
+        tunnel = Destination("in.example.com", 443, channel=Channel.PROXY)
+        opened = self.guard.admit(tunnel, Caller("proxy"), ["10.0.0.1"])
+        self.guard.record_ending(opened, Caller("proxy"), Ending(T0))
+        self.written += 10 * (len(COMMON) + 30) + 3
+
+    def start_shipping(self):
+        rsyslogd = shutil.which("rsyslogd", path=f"{os.environ['PATH']}:/usr/sbin")
+        self.process = subprocess.Popen([rsyslogd, "-n", "-iNONE", "-f", self.home / "rsyslog.conf"])
+
+    def stop_shipping(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait(60)
+
+
+@pytest.fixture
+def fleet(store, tmp_path):
+    modes = {"one": "audit", "two": "enforce", "three": "audit"}
+    machines = [Machine(tmp_path / "fleet" / name, mode, store.port) for name, mode in modes.items()]
+    yield machines
+    for machine in machines:
+        machine.stop_shipping()
+
+
+def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path):
+    def arrived():
+        return store.count() == sum(machine.written for machine in fleet)
+
+    inherited = [dsh_line("old.example", 17, reason="blocked-by-allowlist", decision_id=f"d{n}") for n in range(3)]
+    (fleet[0].home / SPOOL).write_text("".join(inherited))
+    fleet[0].written += len(inherited)
+    for machine in fleet:
+        machine.start_shipping()
+        machine.work()
+    wait_for("the first records", arrived)
+
+    store.stop()
+    fleet[2].stop_shipping()
+    for machine in fleet:
+        machine.work()
+    time.sleep(1)  # for it to read what it cannot deliver
+    fleet[1].stop_shipping()
+    fleet[1].start_shipping()
+    shutil.rmtree(fleet[2].home / "rsyslog")  # it forgets its place, and so sends everything again
+    (fleet[2].home / "rsyslog").mkdir()
+    fleet[2].start_shipping()
+    store.start()
+    for machine in fleet:
+        machine.work()
+    wait_for("all records", arrived)
+    assert all(len(files(machine.home)) >= 4 for machine in fleet)
+
+    def report(*options):
+        local, remote = (netguard("report", *options, *source) for source in sources)
+        assert (remote.returncode, remote.stderr) == (0, local.stderr) and remote.stdout == local.stdout
+        return remote.stdout
+
+    sources = [("--spool", tmp_path / "fleet"), ("--opensearch", store.url)]
+    (tmp_path / "new.yaml").write_text("allow: [docs.example.com/api, maybe.example, any.example.org:443]")
+    everything = json.loads(report("--json"))
+    assert everything["decisions"] == 9 * 391 + 3 and len(everything["by_destination"]) > PAGE
+    window = ("--since", "2026-05-29T10:00Z", "--until", "2026-05-31T00:00Z")
+    assert 0 < json.loads(report("--json", *window, "--device", "TWO"))["decisions"] < 3 * 391
+    assert json.loads(report("--json", "--session", "s3", "--session", "s", "--verdict", "denied"))["denied"] > 3
+    assert "'any.example.org'" in report("--suggest")
+    assert json.loads(report("--json", "--against", tmp_path / "new.yaml"))["cannot_tell"] == 90
+    local, remote = (netguard("report", "--html", "/dev/stdout", *source).stdout for source in sources)
+    assert "maybe.example" in remote and remote.splitlines() == local.splitlines()
+    assert arrived()
+
+
+class Reluctant(http.server.BaseHTTPRequestHandler):
+    """Turns each record away once, as a store does whose shards are still starting."""
+
+    def do_POST(self):
+        lines = [json.loads(line) for line in self.rfile.read(int(self.headers["Content-Length"])).splitlines()]
+        items = []
+        for action, record in zip(lines[::2], lines[1::2], strict=True):
+            offers = self.server.offers.setdefault(action["create"]["_id"], [])
+            offers.append(record)
+            refusal = {"status": 503, "error": {"type": "unavailable_shards_exception", "reason": "starting"}}
+            items.append({"create": {**action["create"], **(refusal if len(offers) == 1 else {"status": 201})}})
+        self.do_GET({"errors": any("error" in item["create"] for item in items), "items": items})
+
+    def do_GET(self, answer=None):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer or {"version": {"number": "7.10.2"}}).encode())
+
+
+def test_rsyslog_sends_again_what_the_store_turned_away(tmp_path):
+    with http.server.HTTPServer(("127.0.0.1", 0), Reluctant) as server:
+        server.offers = {}
+        threading.Thread(target=server.serve_forever).start()
+        machine = Machine(tmp_path / "one", "audit", server.server_port)
+        try:
+            visit(machine.guard, *COMMON)
+            machine.start_shipping()
+            wait_for("second offers", lambda: sum(map(len, list(server.offers.values()))) >= 2 * len(COMMON), 30)
+        finally:
+            machine.stop_shipping()
+            server.shutdown()
+    assert server.offers == {record["metadata"]["uid"]: [record, record] for record in all_records(machine.home)}
