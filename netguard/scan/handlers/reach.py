@@ -1,6 +1,5 @@
 """What the handlers of configured programs share: reporting an endpoint, and starting a program or a shell."""
 
-import re
 import shlex
 from collections.abc import Iterable, Sequence
 
@@ -11,8 +10,6 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.rules import Rules
 from netguard.scan.values import DOWNLOADED, UNKNOWN
-
-_DOTENV = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.M)
 
 
 def url(scan: Scan, invocation: Invocation, text: str, via: str | None = None, scheme: str | None = None) -> str:
@@ -72,10 +69,6 @@ def split(text: str) -> list[str]:
 
 def pairs(assignments: Iterable[str]) -> dict[str, str]:
     return {name: value for name, equals, value in (word.partition("=") for word in assignments) if equals}
-
-
-def dotenv(content: str) -> dict[str, str]:
-    return {found[1]: found[2] or found[3] or found[4] or "" for found in _DOTENV.finditer(content)}
 
 
 def with_variables(invocation: Invocation, variables: dict[str, str]) -> Invocation:

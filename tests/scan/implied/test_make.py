@@ -6,6 +6,8 @@ import pytest
 from tests.support import found, scan
 
 MAKEFILES = [
+    "U = $(H).example.com\nH = a\nFIRST := $(U)\nH = b\nall: x ; curl $(FIRST) $(U)\nx: H = c\nx: ; curl $(U)",
+    "U = $@.example.com\nEARLY := $(U)\nall: x y\nx y: ; curl $(U)",
     "A = $(B).example.com\nB := one\nB += \nall: ; curl $(subst $() ,,$A)",
     "H ?= one\nH ?= two\nall:\n\t@-curl $(H).example.com",
     "L = a.c b.c\nall: $(L:.c=.o) ; true\n%.o:\n\tcurl $(basename $@).example.com",

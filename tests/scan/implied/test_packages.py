@@ -51,3 +51,17 @@ def test_a_proxy_counts_beside_the_registry(tmp_path):
 def test_what_a_build_changes_stays_in_its_container(tmp_path):
     files = {"Dockerfile": "FROM a.example.com/base\nRUN rm -rf /tmp/cache\n"}
     assert scan("docker build .", tmp_path, files=files).changes == ()
+
+
+def test_env_files_reach_containers_and_compose(tmp_path):
+    files = {".env": "HOST=a.example.com\n", "compose.yml": "services: {web: {image: '${HOST}/web'}}"}
+    assert found(scan("docker compose pull", tmp_path, files=files)) == {"a.example.com:443"}
+    assert found(scan("docker exec --env-file .env web sh -c 'curl $HOST'", tmp_path)) == {"a.example.com:80"}
+
+
+def test_a_build_wrapper_is_the_tool_that_it_starts(tmp_path):
+    files = {
+        "gradlew": '#!/bin/sh\neval "set -- $(quote-arguments)"\nexec "$JAVACMD" "$@"\n',
+        "gradle/wrapper/gradle-wrapper.properties": "distributionUrl=https\\://a.example.com/gradle.zip\n",
+    }
+    assert found(scan("./gradlew test", tmp_path, files=files)) == {"registry:maven", "a.example.com:443"}

@@ -111,13 +111,20 @@ class Expander:
         self._invocation = invocation
         self._evaluate = evaluate  # reads text as further lines of the makefile
         self._open: set[str] = set()
+        self._read: set[str] = set()  # the names looked up by the expansion in progress
+        self._values: dict[tuple[str, bool], tuple[str, set[str]]] = {}  # expansions, with the names behind them
         self._outputs: dict[str, str] = {}
         self.variables: dict[str, Variable] = {"CURDIR": Variable(invocation.cwd, True)}
         self.locals: dict[str, Variable] = {}  # automatic and target-specific variables, and a call's arguments
         self.in_recipe = False
         self.via: str | None = None
 
+    def define(self, name: str, variable: Variable) -> None:
+        self.variables[name] = variable
+        self._values.clear()
+
     def find(self, name: str) -> Variable | None:
+        self._read.add(name)
         if found := self.locals.get(name) or self.variables.get(name):
             return found
         if (value := self._invocation.env.get(name)) is not None and name != "SHELL":
@@ -131,11 +138,18 @@ class Expander:
             return variable.text
         if name in self._open:
             return ""
-        self._open.add(name)
-        try:
-            return self.expand(variable.text)
-        finally:
+        # Hundreds of rules may name one long list, which is the same for each unless it reads `$@` or the like.
+        kept = self._values.get((name, self.in_recipe))
+        if kept is None or not kept[1].isdisjoint(self.locals):
+            outer, self._read = self._read, {name}
+            self._open.add(name)
+            kept = self.expand(variable.text), self._read
             self._open.discard(name)
+            self._read = outer
+            if kept[1].isdisjoint(self.locals):
+                self._values[name, self.in_recipe] = kept
+        self._read |= kept[1]
+        return kept[0]
 
     def expand(self, text: str) -> str:
         return self._scan.budget.text("".join(self._pieces(text))) if "$" in text else text

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
+from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import UNKNOWN, is_known
@@ -45,9 +46,7 @@ class _Justfile:
         self._values = dict(given)
         flags = {name for kind, name, text in statements if kind == "set " and text != "false"}
         if "dotenv-load" in flags:
-            self._invocation = reach.with_variables(
-                invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd))
-            )
+            self._invocation = with_env_files(scan, invocation, [".env"])
         values = {name: self._variable(name) for name in list(self._expressions)}  # just evaluates all at the start
         exported = [name for kind, name, _ in statements if kind == "export " or (not kind and "export" in flags)]
         self._invocation = reach.with_variables(self._invocation, {name: values[name] for name in exported})

@@ -93,7 +93,10 @@ class Makefile:
             new = Variable(expander.shell(expander.expand(text)), True)
         else:
             new = Variable(expander.expand(text), True) if operator.startswith(":") else Variable(text)
-        (expander.locals if local else expander.variables)[name] = new
+        if local:
+            expander.locals[name] = new
+        else:
+            expander.define(name, new)
 
     def _branch(self, branches: list[bool | None], found: re.Match[str]) -> None:
         if found[0] == "endif":

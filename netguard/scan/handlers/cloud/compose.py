@@ -7,7 +7,8 @@ from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import docker, dockerfile, images
 from netguard.scan.handlers.packages import sources
-from netguard.scan.invocation import Invocation
+from netguard.scan.handlers.wrappers import with_env_files
+from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import UNKNOWN
 
@@ -61,8 +62,9 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
         is_unread = sources.is_unread(scan, invocation, _NAMES[0])
         return settings.unknown(scan) if is_unread else reach.registry(scan, invocation, "docker")
     via = scan.workspace.short_name(files[0], "/")
-    saved = scan.workspace.data(arguments.last("--env-file") or f"{os.path.dirname(files[0])}/.env", invocation.cwd)
-    unset = {name: value for name, value in reach.dotenv(saved).items() if invocation.env.get(name) is None}
+    env_files = arguments.all("--env-file") or [f"{os.path.dirname(files[0])}/.env"]
+    saved = with_env_files(scan, invocation._replace(env=Environment({})), env_files).env
+    unset = {name: saved.get(name) or "" for name in saved.names() if invocation.env.get(name) is None}
     invocation = reach.with_variables(invocation._replace(cwd=os.path.dirname(files[0])), unset)
     for service in _chosen(services, arguments.operands, arguments.all("--profile")):
         image = settings.expand(settings.string(service, "image"), invocation)

@@ -5,6 +5,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import dockerfile, images
 from netguard.scan.handlers.ssh import client
+from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
@@ -86,13 +87,13 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     if words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
         return programs.unknown_program(scan, invocation.running("", *words))
-    listed = [reach.dotenv(scan.workspace.data(path, invocation.cwd)) for path in arguments.all("--env-file")]
-    variables = {name: value for values in listed for name, value in values.items()}
+    env = with_env_files(scan, invocation._replace(env=Environment({})), arguments.all("--env-file")).env
+    variables: dict[str, str] = {}
     for word in arguments.all("-e", "--env"):
         variables |= reach.pairs([word]) or {word: invocation.env.get(word) or UNKNOWN}
     has_input = arguments.has("-i", "--interactive", "-T") and is_known(invocation.stdin[:1])
     stdin = invocation.stdin if has_input or DOWNLOADED in invocation.stdin else ""
-    inside = Invocation(words, Environment(variables), invocation.cwd, stdin, invocation.captured)
+    inside = Invocation(words, env.changed(variables), invocation.cwd, stdin, invocation.captured)
     if arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv:
         return scan.run(inside)
     with dockerfile.contained(scan):

@@ -5,6 +5,7 @@ from typing import Any
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
+from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import UNKNOWN
@@ -138,7 +139,7 @@ def pdm_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def pipenv_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    invocation = reach.with_variables(invocation, reach.dotenv(scan.workspace.data(".env", invocation.cwd)))
+    invocation = with_env_files(scan, invocation, [".env"])
     return _run(
         scan, invocation, arguments.operands, settings.table(_load(scan, invocation, "Pipfile"), "scripts"), "Pipfile"
     )

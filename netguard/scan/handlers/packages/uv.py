@@ -7,6 +7,7 @@ from typing import Any
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
+from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN
@@ -99,8 +100,7 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         sync(scan, invocation, options)
     elif arguments.has("--with", "--with-requirements", "--with-editable"):
         install(scan, invocation, options)
-    for path in arguments.all("--env-file"):
-        inner = reach.with_variables(inner, reach.dotenv(scan.workspace.data(path, inner.cwd)))
+    inner = with_env_files(scan, inner, arguments.all("--env-file"))
     if words and words[0].startswith(("http://", "https://")):
         scan.unknown_code(reach.url(scan, invocation, words[0]))
         return DOWNLOADED
