@@ -40,6 +40,8 @@ def cpu_seconds(pid: int) -> float:
 
 def start_proxies(lab: Lab) -> Proxies:
     work = lab.work
+    # Closed connections would use up the ports, and each proxy would pay for those of the one before.
+    assert lab.call("sysctl", "net.ipv4.tcp_max_tw_buckets=0", as_root=True).returncode == 0
     (work / "names").write_text("\n".join(NAMES) + "\n")
     (work / "squid.conf").write_text(
         f'http_port 127.0.0.1:3128\nacl listed dstdomain "{work}/names"\nhttp_access allow listed\n'
@@ -71,9 +73,10 @@ def compare(title: str, names: list[str], rounds: int, measure: Callable[[str], 
         print(f"  {name:<26}{cpu:9.1f}{wall:9.1f}   {ours[0] / cpu:.2f}, {ours[1] / wall:.2f}", flush=True)
 
 
-def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, amount: int) -> None:
+def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, full_amount: int) -> None:
     def measure(name: str) -> tuple[float, float]:
         pid, port = proxies[name]
+        amount = full_amount // 4 if name == "tinyproxy" else full_amount  # it is far slower
         cpu, wall = cpu_seconds(pid), time.perf_counter()
         done = lab.call("./load", kind, port, TARGET, amount, timeout=120)
         wall = time.perf_counter() - wall
@@ -119,7 +122,11 @@ def main(parts: list[str]) -> None:
             compare_load(lab, proxies, "microseconds per tunnel", "tunnels", TUNNELS)
             assert min(len(lab.records("Open")), len(lab.records("Close"))) >= ROUNDS * TUNNELS
         if "bulk" in parts:
-            compare_load(lab, proxies, "ms per GB", "bulk", MEGABYTES)
+            # netguard turns pacing off on loopback, so where the default paces, also compare with it off for all.
+            setting = "net.ipv4.tcp_congestion_control"
+            for algorithm in dict.fromkeys([lab.call("sysctl", "-n", setting).stdout.strip(), "reno"]):
+                assert lab.call("sysctl", f"{setting}={algorithm}", as_root=True).returncode == 0
+                compare_load(lab, proxies, f"ms per GB, TCP {algorithm}", "bulk", MEGABYTES)
         if "start" in parts:
             compare_starts(lab)
 

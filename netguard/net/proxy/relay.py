@@ -13,6 +13,7 @@ if sys.platform == "linux":
 
 _BULK = 16_384  # after a read this large, bytes go through a pipe and are never copied to this process
 _PIPE_BYTES = 1 << 20
+_SPLICE_BYTES = 8 << 20  # a pipe counts buffers, and a socket's are larger than a page
 _MAX_PIPES = 16  # once a user's pipes hold 64 MiB, Linux gives all that user's programs tiny ones
 
 Pipe = tuple[int, int]
@@ -138,7 +139,7 @@ class Flow:
         if not (pipe := self.relay.pipes.take()):
             return 0
         try:
-            self._piped = os.splice(self.source.fd, pipe[1], _PIPE_BYTES, flags=os.SPLICE_F_NONBLOCK)
+            self._piped = os.splice(self.source.fd, pipe[1], _SPLICE_BYTES, flags=os.SPLICE_F_NONBLOCK)
         except BlockingIOError:
             pass
         finally:

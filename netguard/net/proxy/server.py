@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable
 
+from netguard import hosts
 from netguard.errors import EgressDenied, NetguardError
 from netguard.model import Caller, Channel, Destination, Fault, Reason
 from netguard.net.proxy import http, socks, tunnel
@@ -39,9 +40,7 @@ class Server:
         self._capacity = (_raise_descriptor_limit() - _RESERVED_DESCRIPTORS) // 2
 
     def accept_from(self, listener: socket.socket, handler: Handler) -> Watch:
-        listener.setblocking(False)
-        for level, option in ((socket.IPPROTO_TCP, socket.TCP_NODELAY), (socket.SOL_SOCKET, socket.SO_KEEPALIVE)):
-            listener.setsockopt(level, option, 1)  # accepted sockets inherit them
+        _tune(listener)
         watch, family = Watch(self._loop, listener), int(listener.family)
 
         def accept() -> None:
@@ -183,6 +182,16 @@ class Server:
         await self._loop.sleep(0.2)
         if accept and watch.sock.fileno() >= 0:
             watch.on_readable(accept)
+
+
+def _tune(listener: socket.socket) -> None:
+    """Accepted sockets inherit the options."""
+    listener.setblocking(False)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    if sys.platform == "linux" and hosts.classify(listener.getsockname()[0]) is hosts.AddressClass.LOOPBACK:
+        with contextlib.suppress(OSError):  # where BBR is the default, its pacing is costly and gains nothing here
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
 
 
 def _raise_descriptor_limit() -> int:
