@@ -34,7 +34,7 @@ HttpRequestMessage:
     "[HttpClient]::new().Send([HttpRequestMessage]::new('GET', 'https://a.example.com'))": a.example.com:443
     "[HttpRequestMessage]::new('GET', 'https://a.example.com')": nothing
 
-WebProxy IPEndPoint DnsEndPoint:
+WebProxy IPEndPoint DnsEndPoint LdapDirectoryIdentifier:
   calls: {new: .Address .Port}
   examples:
     "[Net.Sockets.TcpClient]::new().Connect([Net.DnsEndPoint]::new('a.example.com', 81))": a.example.com:81
@@ -76,8 +76,9 @@ Socket:
 
 Dns Ping:
   calls:
-    ? GetHostAddresses GetHostAddressesAsync GetHostEntry GetHostEntryAsync GetHostByName GetHostByAddress Resolve
-      BeginGetHostAddresses BeginGetHostEntry Send SendAsync SendPingAsync
+    GetHostAddresses GetHostEntry GetHostByName Resolve: .Address name=Address >IPHostEntry
+    ? GetHostAddressesAsync GetHostEntryAsync GetHostByAddress BeginGetHostAddresses BeginGetHostEntry Send SendAsync
+      SendPingAsync
     : name
   examples:
     "[Net.Dns]::GetHostEntry('a.example.com')": a.example.com

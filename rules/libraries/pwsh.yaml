@@ -8,6 +8,7 @@
 # variables: the role of a variable, where no parameter has it.
 # ports, portsByParameter: the port that a switch or a parameter selects. piped: the parameter that the pipeline fills.
 # default: where it connects when nothing says. proxies: it obeys the proxy variables.
+# aliases: those that lead to a function of the full name, if a script defines one.
 # silent: it has no output.
 
 Invoke-WebRequest Invoke-RestMethod iwr irm:
@@ -262,12 +263,11 @@ Compress-Archive:
     Test-Path \\a.example.com\s: a.example.com:445
     Set-ItemProperty HKCU:\x Proxy \\a.example.com\s: nothing
 
-Select-String sls Select-Xml:
-  positional: Pattern Path
+Select-Xml:
+  positional: XPath Path
   roles: {Path|LiteralPath: path}
-  switches: SimpleMatch CaseSensitive Quiet List NotMatch AllMatches Raw NoEmphasis
   examples:
-    sls https://b.example.com \\a.example.com\s\x.log: a.example.com:445
+    Select-Xml https://b.example.com \\a.example.com\s\x.log: a.example.com:445
 
 # These only show, convert or store what they are given, unless they are pointed at another computer.
 ? Write-* Format-* Out-* ConvertTo-* ConvertFrom-* Compare-* Measure-* Read-Host Get-Help Get-Member Get-Credential

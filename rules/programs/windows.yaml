@@ -43,7 +43,7 @@ robocopy xcopy:
     robocopy site '\\a.example.com\www' /MIR: a.example.com:445
     robocopy a.example.com backup /MIR: nothing
 
-w32tm tasklist taskkill schtasks systeminfo wmic gpresult getmac driverquery qwinsta quser wevtutil:
+w32tm tasklist taskkill schtasks systeminfo wmic gpresult getmac driverquery qwinsta quser wevtutil shutdown nltest:
   handler: windows.remote_system
   examples:
     w32tm /stripchart /computer:a.example.com /samples:1: a.example.com:123
@@ -83,6 +83,54 @@ tracert pathping psping:
   examples:
     tracert -d -h 5 a.example.com: a.example.com
     tracert -h 5: nothing
+
+plink putty psftp:
+  style: words
+  values: -l -pw -pwfile -i -m -L -R -D -load -hostkey -b -nc -sshlog
+  options: {-P: port, -proxycmd: shell}
+  optionsEnd: 1
+  operands: host
+  port: 22
+  examples:
+    plink -batch -P 2222 -pw b.example.com me@a.example.com uptime: a.example.com:2222
+
+pscp:
+  handler: windows.pscp
+  style: words
+  values: -P -l -pw -pwfile -i -load -hostkey
+  examples:
+    pscp -P 2222 b.example.com me@a.example.com:/tmp: a.example.com:2222
+
+winscp winscp.com:
+  handler: windows.winscp
+  examples:
+    winscp.com /command 'open sftp://me@a.example.com/' 'get b.example.com': a.example.com:22
+
+portqry:
+  style: words
+  values: -p -l -r -o
+  options: {-n: host, -e: port}
+  examples:
+    portqry -n a.example.com -e 445 -l b.example.com: a.example.com:445
+
+nbtstat:
+  style: words
+  options: {-a -A: host}
+  port: 137
+  examples:
+    nbtstat -a a.example.com: a.example.com:137
+    nbtstat -n: nothing
+
+runas forfiles:
+  handler: windows.last_line
+  examples:
+    runas /user:me@b.example.com 'curl https://a.example.com': a.example.com:443
+
+conhost:
+  operands: command
+  examples:
+    conhost --headless curl https://a.example.com: a.example.com:443
+    conhost echo https://a.example.com: nothing
 
 findstr setx clip where attrib icacls ipconfig netsh cmdkey notepad msg eventcreate:
   examples:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 
 from netguard.model import GapKind
-from netguard.scan import endpoints, windows
+from netguard.scan import endpoints, mentions, windows
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
+from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known, is_open
 
 # Any prefix of these names will do; where two share one, the earlier wins, as in PowerShell's own parser.
 _POWERSHELL_OPTIONS = """command file encodedcommand ec commandwithargs cwa version help ? executionpolicy ep
@@ -169,6 +169,33 @@ def explorer(scan: Scan, invocation: Invocation, _: Arguments) -> str:
         if not windows.report_share(scan, word) and endpoints.has_scheme(word):
             scan.url(word)
     return UNKNOWN
+
+
+def pscp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for word in arguments.operands:
+        if found := re.match(r"(\[[^\]]*\]|[^:/\\]{2,}):", word):  # one letter is a drive
+            scan.host(found[1], arguments.last("-P") or 22)
+        elif is_open(word[:1]) and word is arguments.operands[-1]:
+            scan.gap(GapKind.COMPUTED_DESTINATION)
+    return UNKNOWN
+
+
+def winscp(scan: Scan, invocation: Invocation, _: Arguments) -> str:
+    scripts = [windows.read(scan, path, invocation.cwd) for path in _values(invocation.argv, ("script",))]
+    urls = list(mentions.urls_in(" ".join([*invocation.argv[1:], *scripts])))
+    for found in urls:
+        scan.url(found[0])
+    if not urls and invocation.argv[1:]:
+        scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
+    return DOWNLOADED
+
+
+def last_line(scan: Scan, invocation: Invocation, _: Arguments) -> str:
+    """runas and forfiles take a command line as one word."""
+    is_listing = "forfiles" in invocation.argv[0].lower()
+    lines = _values(invocation.argv, (), spaced=("c",)) if is_listing else invocation.argv[2:][-1:]
+    words = windows.split_arguments("".join(lines))
+    return windows.run(scan, invocation.running(*words)) if words else UNKNOWN
 
 
 def packages(scan: Scan, invocation: Invocation, _: Arguments) -> str:

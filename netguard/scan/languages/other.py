@@ -202,8 +202,8 @@ def _report(scan: Scan, literal: _Literal, tokens: list[_Token], connects: str) 
     text, position, key = literal.text, literal.position, _key(literal, tokens)
     if endpoints.has_scheme(text):
         if not text.lower().startswith(("php:", "phar:", "glob:", "compress.")):
-            found = next(mentions.urls_in(text), None)
-            scan.url(found[0] if found else text, port=_port(tokens, position) if "sock" in literal.call else None)
+            for url in [found[0] for found in mentions.urls_in(text)] or [text]:
+                scan.url(url, port=_port(tokens, position) if "sock" in literal.call else None)
     elif source := _DATA_SOURCE.search(text[:1000]):
         scan.host(source[1], source[2])
     elif is_known(text) and len(text) < 300 and (host := _HOST.fullmatch(text)):

@@ -55,8 +55,8 @@ def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output
     if blocks and type(blocks[0]) is str and not values.is_hole(blocks[0]):
         name, arguments = blocks[0].lower(), [*blocks[1:], *items(named.get("argumentlist"))]
         is_method = arguments or name.startswith(("to", "trim"))
-        read = members.method if is_method else members.member
-        return [found for item in given(bound, piped) for found in items(lifted(read, item, name, *arguments))]
+        sent = given(bound, piped)
+        return [one for item in sent for one in items(shell.member(item, name, arguments if is_method else None))]
     first = items(named.get("begin")) or ([blocks.pop(0)] if len(blocks) > 1 else [])
     last = items(named.get("end")) or ([blocks.pop()] if len(blocks) > 1 else [])
     for block in first:
@@ -97,7 +97,10 @@ def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         if "expandproperty" in named:
             output.extend(items(lifted(members.member, item, text(named["expandproperty"]).lower())))
             return
-        added = [_calculated(shell, one, item) for one in items(named.get("property")) if type(one) is Table]
+        columns = [
+            Table("hashtable", [("e", one)]) if type(one) is Script else one for one in items(named.get("property"))
+        ]
+        added = [_calculated(shell, one, item) for one in columns if type(one) is Table]
         old = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
         output.append(Table("pscustomobject", old + added) if added else item)
 

@@ -77,8 +77,15 @@ def _named(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: O
     """None among a name's meanings stands for the branch in which it was not defined."""
     output: Output = []
     for alias in _meanings(shell, f"alias:{name.lower()}"):
-        real = text(alias) or name
-        for function in _meanings(shell, f"function:{real.lower()}"):
+        real = library.unaliased(text(alias) or name)
+        functions = _meanings(shell, f"function:{real.lower()}")
+        if (
+            None not in functions
+            and "-" not in real
+            and (real.lower() in cmdlets.CMDLETS or library.knows(real.lower()))
+        ):
+            functions = [*functions, None]  # a built-in alias beats a function, on the systems that have it
+        for function in functions:
             if type(function) is Script:
                 output += shell.call(function, _plain(arguments), piped, dotted=dotted)
             elif function is not None:
@@ -112,6 +119,8 @@ def _defined_elsewhere(
     if blocks and key.removesuffix(".exe") in ("pwsh", "powershell"):  # `pwsh { ... } -args 1, 2`
         passed = [item for one in _plain(arguments[blocks[0] + 2 :]) for item in values.items(one)]
         return shell.call(arguments[blocks[0]], passed, piped)
+    for position in blocks:  # it may be a function that was defined elsewhere
+        shell.call(arguments[position], [UNKNOWN])
     return _native(shell, name, arguments, piped)
 
 

@@ -85,6 +85,9 @@ def construct(shell: "Interpreter", name: str, arguments: Sequence[Value]) -> Va
         return lifted(_uri_builder, *arguments)
     if short == "stringbuilder":
         return Table("text.stringbuilder", [("text", one) for one in arguments[:1] if type(one) is not int])
+    if short.endswith("connectionstringbuilder"):
+        settings = documents.from_settings(text(collapsed([*arguments])).replace(";", "\n"))
+        return Table("connectionstringbuilder", settings.pairs()) if type(settings) is Table else settings
     if short == "string":
         return values.join("", items(arguments[0])) if len(arguments) == 1 else unknown(*arguments)
     if short.endswith("encoding"):
@@ -119,7 +122,7 @@ def cast(shell: "Interpreter", name: str, value: Value) -> Value:
         return Type(text(value).lower().removeprefix("system."))
     if name in shell.classes and shell.classes[name].base == "enum":
         return value if type(value) is str else unknown(value)
-    if name in shell.classes or name.endswith("uribuilder") or "new" in _rule(name)["calls"]:
+    if name in shell.classes or name.endswith("builder") or "new" in _rule(name)["calls"]:
         if type(value) is Table and value.type in members.PLAIN_TABLES:
             return _with_properties(shell, construct(shell, name, []), value)
         if type(value) is str and not values.is_hole(value):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from netguard.scan import windows
+from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.pwsh import cmdlets, members, nodes, values
 from netguard.scan.languages.pwsh.binding import Bound
 from netguard.scan.languages.pwsh.cmdlets import given, register
 from netguard.scan.languages.pwsh.flow import Output
 from netguard.scan.languages.pwsh.nodes import Variable
-from netguard.scan.languages.pwsh.values import Value, text, texts, unknown
+from netguard.scan.languages.pwsh.values import Table, Value, text, texts, unknown
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 if TYPE_CHECKING:
@@ -97,6 +98,24 @@ def _import_data(shell: "Interpreter", bound: Bound, piped: Output | None) -> Ou
     sources = [_read(shell, path) for path in _paths(bound, piped)]
     bodies = [[nodes.Const(source)] if values.is_hole(source) else shell.parse(source).end for source in sources]
     return [shell.value(node) if type(node) is nodes.Hash else unknown(sources) for body in bodies for node in body]
+
+
+@register("Select-String sls", f"Pattern {_PATH}", "", f"Context Culture {_VALUES}", "switch")
+def _select_string(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    read = [line for path in texts(bound.named.get("path")) for line in values.from_lines(_read(shell, path))]
+    lines = read + texts(given(bound, piped))
+    if not bound.named.keys() <= {"pattern", "path", "inputobject"} or len(lines) > MAX_ALTERNATIVES:
+        return [unknown(*lines)]
+    shell.scan.budget.step(len(lines) >> 2)
+    found = [(line, shell.matches(line, bound.named.get("pattern"))) for line in lines]
+    return [_match_info(line, groups) for line, groups in found if groups is not None]
+
+
+def _match_info(line: str, groups: Value) -> Value:
+    if type(groups) is not Table:
+        return groups
+    match = Table("match", [("Value", groups.entries["0"]), ("Groups", groups)])
+    return Table("matchinfo", [("Line", line), ("Matches", [match])])
 
 
 def _writer(append: bool) -> cmdlets.Run:

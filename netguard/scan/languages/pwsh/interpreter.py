@@ -154,6 +154,9 @@ class Interpreter:
                 is_asked_for = True in binding.setting(formal, "parameter", "mandatory")
                 value = self.value(formal.default) if formal.default else UNKNOWN if is_asked_for else None
             self.state.set(Variable("", formal.name), self._cast(formal.type, value))
+            for check in formal.attributes:
+                if check.name == "validatescript" and check.arguments and formal.name in named:
+                    self.apply(self.value(check.arguments[0][1]), value)
         if formals:
             scope = self.state.scopes[-1]
             scope[flow.PARAMETERS] = {formal.name: scope[formal.name] for formal in formals}
@@ -231,17 +234,20 @@ class Interpreter:
         return self.scan.budget.text(result) if type(result) is str else result
 
     def _member(self, node: nodes.Member) -> Value:
-        return lifted(self._property, self.value(node.target), self.value(node.name))
+        return self.member(self.value(node.target), self.value(node.name), None)
 
-    def _property(self, target: Value, name: Value) -> Value:
-        return dotnet.member(self, target, text(name).lower())
+    def member(self, target: Value, name: Value, arguments: Sequence[Value] | None) -> Value:
+        """A property, or with arguments the result of a method."""
+        if arguments is None:
+            return lifted(lambda one, key: dotnet.member(self, one, text(key).lower()), target, name)
+        return lifted(lambda one, key: dotnet.call(self, one, text(key).lower(), arguments), target, name)
 
     def _call(self, node: nodes.Call) -> Value:
         target, name = self.value(node.target), self.value(node.name)
         arguments = [self.value(argument) for argument in node.arguments]
         self.at(node.span)
         self.scan.budget.step()
-        return lifted(lambda one, called: dotnet.call(self, one, text(called).lower(), arguments), target, name)
+        return self.member(target, name, arguments)
 
     def _assign(self, node: nodes.Assign) -> Value:
         value = self.value(node.value)

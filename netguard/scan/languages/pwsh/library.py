@@ -24,9 +24,9 @@ Given = dict[str, list[Value]]  # by role
 _ADDRESSES = ("requesturi", "address", "proxy", "hostname", "computername")
 _DEFAULT_PROXIES = ("defaultwebproxy", "defaultproxy")
 _THIS_COMPUTER = frozenset({"", ".", "(local)", "(localdb)"})
-_NO_HOST = re.compile(r"\w+://(?:[/.:]|$)")  # where a variable was empty; .NET refuses it
+_NO_HOST = re.compile(r"$|(?!file)\w+://(?:[/.:]|$)")  # where a variable was empty; .NET refuses it
 _SEVERAL = re.compile(r"\w+://[^/?#\s]*+\s+\S")  # a list in a string, of which only one item may be there
-_SERVER = re.compile(r"(?:^|;)\s*(?:server|data source|host|addr(?:ess)?|network address)\s*=\s*([^;]*)", re.I)
+_SERVER = re.compile(r"(?:^|;)\s*(?:server|data ?source|host|addr(?:ess)?|network address)\s*=\s*([^;]*)", re.I)
 _DIRECTORY = re.compile(r"ldaps?://[^/=]+(?=/|$)", re.I)
 _PORT = re.compile(r"(?:^|;)\s*port\s*=\s*([^;]*)", re.I)
 _VERBS = frozenset(
@@ -79,6 +79,10 @@ def knows(name: str) -> bool:
     return name in load("pwsh")
 
 
+def unaliased(name: str) -> str:
+    return str(load("pwsh").get(name.lower(), {}).get("aliases", {}).get(name.lower(), name))
+
+
 def has_verb(name: str) -> bool:
     """`apt-get` and `docker-compose` are programs."""
     return name.partition("-")[0] in _VERBS
@@ -109,9 +113,8 @@ def run_cmdlet(shell: "Interpreter", name: str, arguments: Sequence[Value], pipe
 
 def _defaults(shell: "Interpreter", name: str) -> list[Value]:
     found = [flag for flag in binding.splatted(shell.state.find("psdefaultparametervalues")) if type(flag) is Flag]
-    full = _rule(name).raw.get("aliases", {}).get(name, name)
     return [
-        Flag(parts[2], flag.value) for flag in found if strings.is_like(full, (parts := flag.name.partition(":"))[0])
+        Flag(parts[2], flag.value) for flag in found if strings.is_like(name, (parts := flag.name.partition(":"))[0])
     ]
 
 
@@ -201,7 +204,7 @@ def _all(given: Given, role: str) -> list[str]:
 def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy: bool = False) -> None:
     scan = shell.scan
     ports: list[str | None] = [*_all(given, "port")] or [None]
-    for url in [*filter(None, _all(given, "url"))] or [UNKNOWN] * ("url" in given):
+    for url in [url for url in _all(given, "url") if not _NO_HOST.match(url)] or [UNKNOWN] * ("url" in given):
         _report_url(shell, url, scheme, uses_proxy and not _all(given, "proxy"))
     for proxy in _all(given, "proxy"):
         if proxy:
@@ -215,7 +218,7 @@ def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy
     for entry in _all(given, "directory"):
         if found := _DIRECTORY.match(entry):
             scan.url(found[0])
-    for name in _all(given, "name"):
+    for name in texts([address(value) for value in given.get("name", ()) if value is not values.THIS_COMPUTER]):
         scan.host(name)
     for source in _all(given, "source"):
         if not windows.report_share(scan, source):
@@ -235,7 +238,7 @@ def report(shell: "Interpreter", given: Given, scheme: str | None, *, uses_proxy
 
 
 def _report_url(shell: "Interpreter", url: str, scheme: str | None, uses_proxy: bool) -> None:
-    if _NO_HOST.match(url) or windows.report_share(shell.scan, url):
+    if windows.report_share(shell.scan, url):
         return
     if _SEVERAL.match(url):
         shell.scan.gap(GapKind.COMPUTED_DESTINATION)
@@ -256,7 +259,7 @@ def address(value: Value) -> Value:
         entries = one.entries
         held = next((entries[key] for key in _ADDRESSES if key in entries), None)
         if held and type(entries.get("port", False)) is not bool:
-            return values.lifted(_host_and_port, held, entries["port"])
+            return values.lifted(_host_and_port, address(held), entries["port"])
         return None if held is None and one.type.endswith(("handler", "proxy")) else address(held or UNKNOWN)
 
     return values.lifted(inner, value)

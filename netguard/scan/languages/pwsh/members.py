@@ -64,8 +64,10 @@ def _table_member(table: Table, name: str) -> Value:
         return len(entries) if table.type == "hashtable" and all(map(is_known, entries)) else OPAQUE
     if name == "psobject":
         return Table("psobject", [("Properties", _entries(table))])
-    if name == "uri" and table.type == "uribuilder":
+    if table.type == f"{name}builder":  # its Uri or its ConnectionString
         return text(table)
+    if table.type == "iphostentry" and name in ("0", "addresslist", "ipaddresstostring"):
+        return table  # an address stands for the name that it was looked up by
     computed = [value for key, value in entries.items() if not is_known(key)]
     return either(computed) if table.type in PLAIN_TABLES else unknown(table)
 
@@ -240,6 +242,7 @@ _STATIC: dict[str, Callable[..., Value]] = {
     "path.getdirectoryname": lambda path: os.path.dirname(windows.slashed(path)),
     **dict.fromkeys(("webrequest.getsystemwebproxy", "globalproxyselection.getemptywebproxy"), lambda: None),
     "tuple.create": lambda *parts: Table("tuple", [(f"Item{at}", part) for at, part in enumerate(parts, 1)]),
+    "dns.gethostname": lambda: values.THIS_COMPUTER,
     "regex.escape": re.escape,
     **dict.fromkeys(("uri.escapedatastring", "webutility.urlencode", "httputility.urlencode"), _escape),
     **dict.fromkeys(("uri.unescapedatastring", "webutility.urldecode", "httputility.urldecode"), urllib.parse.unquote),

@@ -160,10 +160,12 @@ def text(value: Value) -> str:
         return str(widened([text(option) for option in value.options]))
     if kind is Script:
         return str(value.source[value.span[0] : value.span[1]])
-    if kind is Table and value.type == "text.stringbuilder":
-        return text(value.entries.get("text"))
+    if kind is Table and value.type in ("text.stringbuilder", "matchinfo"):
+        return text(value.entries.get("text", value.entries.get("line")))
     if kind is Table and value.type == "uribuilder":
         return _built_uri(value.entries)
+    if kind is Table and value.type == "connectionstringbuilder":
+        return ";".join(f"{name}={text(setting)}" for name, setting in value.pairs())
     if kind is float and value.is_integer():
         return str(int(value))
     return str(value) if kind in (int, float, bool) else unknown(value)
