@@ -9,7 +9,7 @@ axios redaxios gaxios:
     create Axios: {base: baseURL, proxy: proxy}
     baseURL=: {base: "0"}
     proxy=: {proxy: "0"}
-    headers.* AxiosHeaders.*: {}
+    headers.get AxiosHeaders.get: {}
   hit: 'm.create({baseURL: URL}).get("/a") -> 443'
   miss: 'm.getUri({url: URL})'
 got ky ofetch:
@@ -97,7 +97,11 @@ mssql tedious:
   miss: m.VarChar(HOST)
 knex sequelize typeorm:
   calls:
-    call knex Sequelize DataSource: {host: connection.connectionString connection.host url host, port: connection.port port, source: 0 connection}
+    call knex Sequelize DataSource:
+      host: connection.connectionString connection.host url host
+      port: connection.port port
+      dialect: client dialect type
+      source: connection 0
   hit: new m.Sequelize(`postgres://${HOST}/a`) -> 5432
   miss: new m.Sequelize("sqlite::memory:")
 redis ioredis @redis/client iovalkey:
@@ -219,5 +223,5 @@ shelljs zx:
   csv-parse csv-stringify qs query-string normalize-url url-parse whatwg-url tldts psl qrcode sharp pdfkit exceljs xlsx
   jsonwebtoken bcrypt express koa fastify hono cors helmet cookie jest vitest mocha chai sinon nock msw supertest react
   react-dom vue typescript esbuild prettier eslint acorn postcss @babel/* glob fast-glob minimatch better-sqlite3
-  sqlite3 lru-cache mime mime-types form-data tough-cookie sitemap feed rss
+  sqlite3 lru-cache mime mime-types form-data tough-cookie sitemap feed rss vite webpack rollup next astro
 : inert

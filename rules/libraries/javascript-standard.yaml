@@ -5,22 +5,25 @@ globalThis:
   calls:
     fetch sendBeacon: {url: "0", proxy: proxy}
     Request: {holds: "0"}
+    headers.get: {}
     WebSocket WebTransport EventSource: {url: "0"}
     XMLHttpRequest.open: {url: "1"}
   hit: fetch(new Request(URL)) -> 443
   miss: new Request(URL).headers.get(URL)
 http:
+  defaultPort: 80
   reader: browser
   calls:
     get request ClientRequest:
-      {url: "0", host: hostname host, port: port, source: path, local: socketPath, defaultPort: 80, default: localhost}
+      {url: "0", host: hostname host, port: port, source: path, tunnel: path, local: socketPath, default: localhost}
   hit: 'm.get({host: HOST}) -> 80'
   miss: m.createServer().listen(80, HOST)
 https follow-redirects:
+  defaultPort: 443
   reader: browser
   calls:
     get request:
-      {url: "0", host: hostname host, port: port, source: path, local: socketPath, defaultPort: 443, default: localhost}
+      {url: "0", host: hostname host, port: port, source: path, tunnel: path, local: socketPath, default: localhost}
     http.get http.request: {url: "0", host: hostname host, port: port, defaultPort: 80, default: localhost}
   hit: 'm.get({host: HOST}) -> 443'
   miss: 'new m.Agent({servername: HOST})'
@@ -64,8 +67,8 @@ fs fs-extra graceful-fs:
     writeFile writeFileSync outputFile outputFileSync writeJson writeJsonSync: {writes: "0", content: "1"}
     appendFile appendFileSync: {writes: "0", content: "1", append: true}
     copyFile copyFileSync cp cpSync copy copySync link linkSync symlink symlinkSync: {source: "0", writes: "1"}
-    rename renameSync move moveSync: {source: "0", writes: "1", changes: "0"}
-    rm rmSync rmdir rmdirSync unlink unlinkSync remove removeSync truncate truncateSync chmod chmodSync: {changes: "0"}
+    rename renameSync move moveSync: {source: "0", writes: "1", removes: "0"}
+    rm rmSync rmdir rmdirSync unlink unlinkSync remove removeSync truncate truncateSync chmod chmodSync: {removes: "0"}
   hit: m.rmSync("build") -> changes
   miss: m.statSync("build")
 Deno:
@@ -74,7 +77,7 @@ Deno:
     resolveDns: {host: "0"}
     Command run: {command: cmd 0, arguments: args}
     writeTextFile writeTextFileSync writeFile writeFileSync: {writes: "0", content: "1"}
-    remove removeSync: {changes: "0"}
+    remove removeSync: {removes: "0"}
   hit: 'Deno.connect({hostname: HOST, port: 7}) -> 7'
   miss: 'Deno.listen({hostname: HOST, port: 7})'
 Bun bun:

@@ -28,7 +28,7 @@ oracledb cx_Oracle:
 sqlalchemy sqlmodel databases dataset records:
   calls:
     create_engine create_async_engine Database dataset.connect: {host: 0 url}
-    URL.create: {host: host 3, port: port 4}
+    URL.create: {host: host 3, port: port 4, dialect: 0 drivername}
   hit: m.create_engine(f"mysql+pymysql://{HOST}/a") -> 3306
   miss: m.create_engine("sqlite:///example.com.db")
 peewee:
@@ -139,7 +139,7 @@ dns aiodns:
   miss: m.name.from_text(HOST)
 ldap3 ldap:
   calls:
-    Server initialize: {host: 0 host uri, port: 1 port, defaultPort: 389}
+    Server initialize: {host: 0 host uri, port: 1 port, defaultPort: 389, secure: use_ssl, securePort: 636}
   hit: m.Server(HOST) -> 389
   miss: m.dn.str2dn(HOST)
 aiosmtplib:

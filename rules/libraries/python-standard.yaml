@@ -6,8 +6,9 @@
 #   url        requested; joined to the client's `base`, or taken from an object that `holds` it
 #   host port  a host, URL, (host, port) pair, object or connection string, or a list of them
 #   source     a path or a URL          proxy   counts beside the destination     local  given: nothing is dialled
-#   command arguments code              output writes content changes: files
+#   command arguments code              output writes content removes: files
 #   secure     picks securePort or plainPort   mentions  text whose URLs are read    unlessPath  a local path: no default
+#   tunnel     counts if it is host:port    dialect   a database, for its port
 # Settings: scheme and defaultPort where none is written; env and default (a host, `registry:NAME` or `unknown`)
 # where nothing is given; reader (browser, rfc); proxyEnv; client (it returns one, not a response); shell; append;
 # program (put before the command); unlessConnected (no default on a client that has connected).
@@ -33,6 +34,7 @@ urllib.robotparser:
 http.client httplib:
   calls:
     HTTPConnection: {host: 0 host, port: 1 port, defaultPort: 80}
+    request putrequest: {source: 1 url}
     HTTPSConnection set_tunnel: {host: 0 host, port: 1 port, defaultPort: 443}
   hit: m.HTTPSConnection(HOST).request("GET", "/") -> 443
   miss: m.responses.get(URL)
@@ -41,7 +43,7 @@ socket _socket gevent.socket socks:
     connect connect_ex create_connection: {host: 0 address}
     sendto: {host: 2 1}
     sendmsg: {host: "3"}
-    gethostbyname gethostbyname_ex gethostbyaddr getfqdn getaddrinfo: {host: 0 host name}
+    gethostbyname gethostbyname_ex gethostbyaddr getfqdn getaddrinfo: {host: 0 host}
     getnameinfo: {host: "0.0"}
     set_proxy set_default_proxy setproxy setdefaultproxy: {host: 1 addr, port: 2 port, defaultPort: 1080}
   hit: m.socket().connect((HOST, 7)) -> 7
@@ -141,8 +143,8 @@ os posix:
     spawnv spawnve spawnvp spawnvpe: {command: "2"}
     spawnl spawnlp: {command: "2", arguments: rest}
     startfile: {source: "0"}
-    remove unlink rmdir removedirs truncate chmod chown: {changes: 0 path}
-    rename renames replace: {source: 0 src, writes: 1 dst, changes: 0 src}
+    remove unlink rmdir removedirs truncate chmod chown: {removes: 0 path}
+    rename renames replace: {source: 0 src, writes: 1 dst, removes: 0 src}
     link symlink: {source: 0 src, writes: 1 dst}
   hit: m.system(f"curl {URL}") -> 443
   miss: m.system(f"echo {URL}")
@@ -154,8 +156,8 @@ pty:
 shutil:
   calls:
     copy copy2 copyfile copytree: {source: 0 src, writes: 1 dst}
-    move: {source: 0 src, writes: 1 dst, changes: 0 src}
-    rmtree chown: {changes: 0 path}
+    move: {source: 0 src, writes: 1 dst, removes: 0 src}
+    rmtree chown: {removes: 0 path}
   hit: m.rmtree("build") -> changes
   miss: m.disk_usage("build")
 timeit cProfile profile pdb:

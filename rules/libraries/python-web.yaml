@@ -12,7 +12,7 @@ requests niquests cloudscraper curl_cffi requests_cache requests_html requests_o
     Session AsyncSession: {base: base_url, proxy: proxies proxy}
     proxies= proxies.update proxies.*=: {proxy: "0"}
     url=: {holds: "0"}
-    headers.* cookies.* params.* proxies.* codes.*: {}
+    headers.get cookies.get params.get proxies.get RequestsCookieJar.get CaseInsensitiveDict.get: {}
   hit: m.Session().post(URL) -> 443
   miss: m.Session().headers.update(Referer=URL)
 requests_toolbelt:
@@ -32,7 +32,7 @@ httpx httpcore:
     Client AsyncClient HTTPTransport AsyncHTTPTransport: {base: base_url, proxy: proxy proxies}
     Proxy: {proxy: 0 url}
     base_url=: {base: "0"}
-    headers.* cookies.* params.* Headers.* QueryParams.* Response.*: {}
+    headers.get cookies.get params.get Headers.get Cookies.get QueryParams.get: {}
   hit: m.Client(base_url=URL).get("/a") -> 443
   miss: m.Client(base_url=URL).close()
 aiohttp aiohttp_retry:
@@ -40,7 +40,7 @@ aiohttp aiohttp_retry:
     get post put patch delete head options ws_connect: {url: 0 url, proxy: proxy}
     request: {url: 1 url, proxy: proxy}
     ClientSession: {base: 0 base_url, proxy: proxy}
-    web.* RouteTableDef.* headers.*: {}
+    headers.get web.get web.post web.put web.patch web.delete RouteTableDef.get RouteTableDef.post: {}
   hit: m.ClientSession(URL).get("/a") -> 443
   miss: m.web.get("/", print)
 urllib3:

@@ -2,6 +2,7 @@
 
 import re
 
+from netguard.hosts import DEFAULT_PORTS
 from netguard.model import REGISTRY_PREFIX, GapKind
 from netguard.scan import endpoints, proxies
 from netguard.scan.abstract import effects
@@ -13,6 +14,7 @@ from netguard.scan.abstract.objects import (
     Ref,
     Seq,
     Table,
+    ThisHost,
     Unset,
     Value,
     is_hole,
@@ -28,6 +30,9 @@ _READERS = {"browser": UrlReader.BROWSER, "rfc": UrlReader.RFC}
 _SETTING = re.compile(r"(?:^|[;\s])(host|hostaddr|server|data source|address|port)\s*=\s*'?(?:tcp:)?([^;\s']+)", re.I)
 _NOT_A_URL = re.compile(r"(?:data|blob|about|file|javascript|mailto):", re.I)
 _QUOTED_SOURCE = re.compile(r"""(?:\bfrom|\battach|\bread_\w{1,20}\(\[?)\s{0,20}['"]([^'"\s]{1,2000})""", re.I)
+HOST_WITH_PORT = re.compile(r"(?:[\w-]{1,63}\.){1,9}(?!(?:py|[jt]sx?|rs|go|c|md|txt):)[\w-]{1,63}:\d{2,5}")
+_DIALECTS = {"pg": "postgres", "mysql2": "mysql"}
+_HOST_IN_QUERY = re.compile(r"[?&]host(?:addr)?=([^&#%?=]+)")
 _BUCKETS = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://", "hf://")
 _VERBS = frozenset("GET POST PUT PATCH DELETE HEAD OPTIONS".split())  # some clients take one before the URL
 _HOST_KEYS = ("url", "uri", "server", "hostname", "host", "address")
@@ -37,28 +42,45 @@ def apply(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Table) -
     """`state` is that of the client which the call returns."""
     if (result := effects.apply(machine, rule, call)) is not ABSENT:
         return result
+    if _is_reported(callee) and "url" not in rule:  # a client that is itself called runs a query
+        return DOWNLOADED
     touches = machine.touches
     for role in ("base", "holds"):
         if (value := select(rule, role, call, _is_url)) is not ABSENT:
             machine.memory.store(state, role, join(*[_held(one) for one in options(value)]))
     for proxy in options(select(rule, "proxy", call, lambda one: not isinstance(one, bool | Ref | Unset))):
         _dial_proxy(machine, proxy)
-    for source in _flattened(select(rule, "source", call)):
-        _dial_source(machine, rule, source)
-    for written in texts(select(rule, "mentions", call)):
-        for quoted in _QUOTED_SOURCE.findall(written):
-            _dial_source(machine, rule, quoted)
-    if (secure := select(rule, "secure", call)) is not ABSENT:
-        rule = {**rule, "defaultPort": rule.get("plainPort" if secure is False else "securePort", rule["defaultPort"])}
+    _dial_side_arguments(machine, rule, call)
     if select(rule, "local", call, lambda one: one is not False) is ABSENT and not _names_a_path(machine, rule, call):
-        _connect(machine, rule, call, state)
+        _connect(machine, _with_chosen_port(rule, call), call, state)
     if machine.touches != touches:
-        state.entries["received"] = DOWNLOADED
+        state.entries.update(received=DOWNLOADED, reported=f"{callee.path}()")
+        if "()." in callee.path and "host" in rule:
+            machine.memory.store(callee.state, "received", DOWNLOADED)
         for path in texts(select(rule, "output", call)):
             effects.write(machine, path, DOWNLOADED)
         if ("url" in rule or "source" in rule) and "client" not in rule:
             return DOWNLOADED
     return Ref(f"{callee.path}()", callee.library, state)
+
+
+def _dial_side_arguments(machine: Machine, rule: Rule, call: Call) -> None:
+    for source in _flattened(select(rule, "source", call)):
+        _dial_source(machine, rule, source)
+    for written in texts(select(rule, "mentions", call)):
+        for quoted in _QUOTED_SOURCE.findall(written):
+            _dial_source(machine, rule, quoted)
+    for written in filter(HOST_WITH_PORT.fullmatch, texts(select(rule, "tunnel", call))):
+        dial_host(machine, {}, written, ABSENT)
+
+
+def _with_chosen_port(rule: Rule, call: Call) -> Rule:
+    for dialect in texts(select(rule, "dialect", call)):
+        name = dialect.partition("+")[0]
+        rule = {**rule, "defaultPort": str(DEFAULT_PORTS.get(_DIALECTS.get(name, name), ""))}
+    if (secure := select(rule, "secure", call)) is not ABSENT:
+        rule = {**rule, "defaultPort": rule.get("plainPort" if secure is False else "securePort", rule["defaultPort"])}
+    return rule
 
 
 def _names_a_path(machine: Machine, rule: Rule, call: Call) -> bool:
@@ -68,16 +90,14 @@ def _names_a_path(machine: Machine, rule: Rule, call: Call) -> bool:
 
 def _connect(machine: Machine, rule: Rule, call: Call, state: Table) -> None:
     port = select(rule, "port", call, lambda one: _is_port(one) or _is_socket_path(one))
-    urls = select(rule, "url", call, _is_url)
+    urls = select(rule, "url", call, lambda one: _is_url(one) or _has_own_text(machine, one))
     hosts = select(rule, "host", call, lambda one: _is_place(one) and not (isinstance(one, str) and one.isdigit()))
     if urls is ABSENT and hosts is ABSENT and "url" in rule:
         urls = state.entries.get("holds", "" if "base" in state.entries else ABSENT)
-    if urls is ABSENT and hosts is ABSENT and "url" in rule and call.args and call.args[0] is None:
-        urls = UNKNOWN  # no program means to do that, so more likely its value was lost sight of
     if urls is ABSENT and hosts is ABSENT and not ("unlessConnected" in rule and "received" in state.entries):
         _connect_by_default(machine, rule, call, port)
     for url in _flattened(urls):
-        for address in _addresses(url, state.entries.get("base")):
+        for address in _addresses(machine.to_text(url) if type(url) is Table else url, state.entries.get("base")):
             dial_url(machine, rule, address, port)
     if hosts is not ABSENT and not (urls is not ABSENT and all(map(is_hole, options(hosts)))):
         dial_host(machine, rule, hosts, port)
@@ -95,9 +115,14 @@ def _connect_by_default(machine: Machine, rule: Rule, call: Call, port: Value) -
         machine.scan.registry(default.removeprefix(REGISTRY_PREFIX))
     elif ("url" in rule or "host" in rule) and may_hide_options(call):
         gap(machine, GapKind.COMPUTED_DESTINATION)
-    elif default and not _is_socket_path(port):
+    elif default and not _is_socket_path(port) and call.get(0, default="") is not None:
         dial_host(machine, rule, default, port)
     return None
+
+
+def _is_reported(value: Value) -> bool:
+    """A client or a set of parameters, whose host was reported when it was made."""
+    return type(value) is Ref and value.state.entries.get("reported") == value.path
 
 
 def _is_socket_path(value: Value) -> bool:
@@ -106,6 +131,12 @@ def _is_socket_path(value: Value) -> bool:
 
 def _is_url(value: Value) -> bool:
     return isinstance(value, str | Ref | Seq) or (type(value) is Table and value.show is not None)
+
+
+def _has_own_text(machine: Machine, value: Value) -> bool:
+    return type(value) is Table and any(
+        machine.own_member(value, name) is not ABSENT for name in ("toString", "__str__")
+    )
 
 
 def _is_place(value: Value) -> bool:
@@ -175,6 +206,8 @@ def dial_host(machine: Machine, rule: Rule, place: Value, port: Value, depth: in
     """A host, a URL, a `(host, port)` pair, an object, a connection string, or a list of any of them."""
     for one in options(place):
         if type(one) is Seq and depth:
+            if one.items[1:] == [None]:
+                continue
             if len(one.items) in (2, 4) and _is_port(one.items[1]) and type(one.items[0]) is not Seq:
                 dial_host(machine, rule, one.items[0], one.items[1], depth - 1)
             else:
@@ -182,7 +215,7 @@ def dial_host(machine: Machine, rule: Rule, place: Value, port: Value, depth: in
         elif type(one) is Table and not one.show and depth:
             inner = next((one.entries[key] for key in _HOST_KEYS if key in one.entries), UNKNOWN)
             dial_host(machine, rule, inner, one.entries.get("port", port), depth - 1)
-        elif not isinstance(one, int | float):
+        elif not isinstance(one, int | float | ThisHost) and not _is_reported(one):
             for written in texts(one):
                 _dial_text(machine, rule, written, port)
 
@@ -195,6 +228,8 @@ def _dial_text(machine: Machine, rule: Rule, written: str, port: Value) -> None:
     machine.locate()
     machine.step()
     if endpoints.has_scheme(written):
+        if not written.startswith("http") and (named := _HOST_IN_QUERY.search(written)):
+            dial_host(machine, rule, named[1], port)
         own_port = written.lower().startswith(("http", "ws")) or "srv" in written.partition(":")[0]
         known = endpoints.read_url(written, None, None, UrlReader.RFC)
         portless = not own_port and any(getattr(one, "port", 0) is None for one in known)

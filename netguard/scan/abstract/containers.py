@@ -10,9 +10,11 @@ from netguard.scan.abstract.objects import (
     ABSENT,
     Call,
     Seq,
+    Serialised,
     Table,
     Unset,
     Value,
+    assumed,
     blur,
     join,
     lift,
@@ -43,6 +45,8 @@ def take(machine: Expressions, sequence: Seq, position: Value) -> Value:
     if exact and -len(sequence.items) <= position < len(sequence.items):
         return sequence.items.pop(position)
     sequence.loosen(0)
+    if sequence.kind == "queue" and machine.wait_for(sequence) and not sequence.items:
+        return ""
     return operations.element(sequence)
 
 
@@ -76,7 +80,7 @@ def look_up(machine: Expressions, table: Table, key: Value, default: Value) -> V
     def once(name: Value) -> Value:
         found = machine.variable(name) if table is machine.variables else operations.entry(table, name)
         if found is ABSENT or (type(found) is Unset and default is not None):
-            return default
+            return assumed(default, found)
         exact = table is machine.variables or (operations.as_key(name) != UNKNOWN and name in table.entries)
         return found if exact or default is None else join(found, default)
 
@@ -94,7 +98,16 @@ def parse_data(parse: Callable[[str], object], source: Value) -> Value:
 
 
 def parse_json(source: Value) -> Value:
-    return parse_data(json.loads, source)
+    return source.value if type(source) is Serialised else parse_data(json.loads, source)
+
+
+def to_json(value: Value) -> Value:
+    """A string in double quotes is the usual way to quote a word for the shell."""
+    if isinstance(value, str) and '"' not in value:
+        return f'"{value}"'
+    found = Serialised(blur(value))
+    found.value = value
+    return found
 
 
 def url_parts(url: str) -> dict[str, str]:

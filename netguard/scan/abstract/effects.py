@@ -1,7 +1,8 @@
 """What a program does outside its process, other than connecting: other programs, tools and files."""
 
+import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from netguard.model import Destination, GapKind, Subject
@@ -49,7 +50,7 @@ def apply(machine: Machine, rule: Rule, call: Call) -> Value:
         if type(code) is Function:
             return machine.call(code, Call(()))
         return lift(lambda source: machine.evaluate_text(source, machine.scope), text(code))
-    if "writes" not in rule and "changes" not in rule:
+    if "writes" not in rule and "removes" not in rule:
         return ABSENT
     content = select(rule, "content", call)
     if content is not ABSENT and not isinstance(content, str | Alt):
@@ -59,9 +60,8 @@ def apply(machine: Machine, rule: Rule, call: Call) -> Value:
             copy(machine, select(rule, "source", call), path)
         else:
             write(machine, path, blur(*call.values()) if content is ABSENT else content, append="append" in rule)
-    for place in rule.get("changes", ()):
-        for path in texts(select({"changes": [place]}, "changes", call)):
-            change(machine, path)
+    for path in texts(select(rule, "removes", call)):
+        remove(machine, path)
     return UNKNOWN
 
 
@@ -75,9 +75,8 @@ def _start(machine: Machine, rule: Rule, call: Call) -> Value:
         extra = select(rule, "arguments", call, lambda one: type(one) is Seq or is_hole(one))
     asked = option(call, "shell")
     in_shell = rule.get("shell") == "always" or (asked is not ABSENT and truth(asked) is not False)
-    invocation = _surroundings(machine, call)
 
-    def start(first: Value, more: Value) -> Value:
+    def start(invocation: Invocation, first: Value, more: Value) -> Value:
         words = [*rule.get("program", "").split(), *(first.items if type(first) is Seq else [first])]
         if words == [None] or (type(first) is Seq and not first.items):
             return UNKNOWN
@@ -86,7 +85,29 @@ def _start(machine: Machine, rule: Rule, call: Call) -> Value:
             return lift(lambda line: shell(machine, line, invocation), operations.join_text(" ", Seq(words)))
         return run(machine, words, invocation)
 
-    return lift(start, command, extra)
+    def start_with(invocation: Invocation) -> Value:
+        return lift(functools.partial(start, invocation), command, extra)
+
+    surroundings = _surroundings(machine, call)
+    is_piped = getattr(option(call, "stdin"), "path", "").endswith("PIPE")
+    return _piped(machine, start_with, surroundings) if is_piped else start_with(surroundings)
+
+
+def _piped(machine: Machine, start: Callable[[Invocation], Value], invocation: Invocation) -> Table:
+    """A child whose input comes later. Unless `communicate` gives all of it, it is not known."""
+    output = start(invocation._replace(stdin=""))
+    child = Table({"stdout": output}, "process")
+    if not machine.speculating:
+        machine.later[child] = lambda: start(invocation)
+
+    def communicate(call: Call) -> Seq:
+        if call.get(0, "input") is None:
+            return Seq([output, UNKNOWN])
+        machine.later.pop(child, None)
+        return Seq([start(invocation._replace(stdin=one_text(call.get(0, "input")))), UNKNOWN])
+
+    child.entries["communicate"] = Native(communicate)
+    return child
 
 
 def environment(machine: Machine, given: Value = None) -> Environment:
@@ -178,6 +199,13 @@ def change(machine: Machine, path: str) -> None:
     machine.touches += is_known(path)
     if not machine.speculating:
         machine.scan.workspace.change(path, machine.cwd)
+
+
+def remove(machine: Machine, path: str) -> None:
+    """Or move, or lock."""
+    machine.touches += is_known(path)
+    if not machine.speculating:
+        machine.scan.workspace.remove(path, machine.cwd)
 
 
 def change_folder(machine: Machine, call: Call) -> None:

@@ -16,16 +16,18 @@ from netguard.scan.abstract.objects import (
     Table,
     Unset,
     Value,
+    assumed,
     blur,
     is_number,
     join,
     lift,
     options,
-    text,
     truth,
     wrap,
 )
 from netguard.scan.values import OPAQUE, UNKNOWN
+
+_FACTS = (None, "", "http", "https", "http:", "https:", "ws", "wss", "string", "object", "function")
 
 
 class Expressions(Machine):
@@ -44,9 +46,6 @@ class Expressions(Machine):
     def truth(self, value: Value) -> bool | None:
         return truth(value)
 
-    def to_text(self, value: Value) -> Value:
-        return text(value)
-
     def library_member(self, ref: Ref, name: str) -> Value:
         return foreign.member(self, ref, name)
 
@@ -62,13 +61,13 @@ class Expressions(Machine):
         return self.global_name(name)
 
     def decide(self, test: ast.expr) -> bool | None:
-        """The outcome of a condition. A flag or a comparison of names is a setting: either way counts."""
+        """A condition's outcome. A flag, or a comparison with anything but a scheme or a type, may go either way."""
         value = self.run(test)
         while isinstance(test, ast.UnaryOp):
             test = test.operand
         if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq):
             sides = (test.left, test.comparators[0])
-            if not any(getattr(side, "value", ABSENT) is None or isinstance(side, ast.Call) for side in sides):
+            if not any(isinstance(side, ast.Constant) and side.value in _FACTS for side in sides):
                 return None
         elif type(value) is bool and isinstance(test, ast.Name | ast.Constant | ast.Attribute | ast.Subscript):
             return None
@@ -239,9 +238,9 @@ class Expressions(Machine):
     def otherwise(self, value: Value, kept: list[Value], operand: ast.expr, settled: bool) -> Value:
         """`operand` replaces the alternatives of `value` that are not `kept`."""
         if settled:
-            self.memory.branch(lambda: self.run(operand))
+            self.rule_out(lambda: self.run(operand))
             return value
-        return join(*kept, self.memory.maybe(lambda: self.run(operand))) if kept else self.run(operand)
+        return join(*kept, self.memory.maybe(lambda: self.run(operand))) if kept else assumed(self.run(operand), value)
 
     def _compare(self, node: ast.Compare) -> Value:
         values = [self.run(side) for side in (node.left, *node.comparators)]
@@ -254,7 +253,7 @@ class Expressions(Machine):
         decided = self.decide(node.test)
         if decided is None:
             return self.either([lambda: self.run(node.body), lambda: self.run(node.orelse)])
-        self.memory.branch(lambda: self.run(node.orelse if decided else node.body))
+        self.rule_out(lambda: self.run(node.orelse if decided else node.body))
         return self.run(node.body if decided else node.orelse)
 
     def _namedexpr(self, node: ast.NamedExpr) -> Value:

@@ -25,7 +25,7 @@ from netguard.scan.abstract.objects import (
     join,
     options,
 )
-from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
 
 _LONGEST_PATH = 200
 _INERT = Library({})
@@ -34,7 +34,7 @@ _CONNECTING_METHODS = frozenset(
     "post put patch head request fetch goto navigate urlopen download connect ws_connect upload".split()
 )
 _LOCAL_VERBS = re.compile(
-    r"(?:is|has|parse|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
+    r"(?:is|has|parse(?!URL)|define|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
     r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes)(?![a-z]{5})|to[A-Z]|.*(?:Error|Exception)$"
 )
 _URL_NAME = re.compile(r"(?:^|_|base|api|server)(?:ur[li]|endpoint|dsn|connection_?string)s?$", re.I)
@@ -60,6 +60,8 @@ def member(machine: Machine, ref: Ref, name: str) -> Value:
     path = f"{ref.path if len(ref.path) < _LONGEST_PATH else ref.library}.{name}"
     if libraries.is_described(machine.language, path):
         return reference(machine, path)
+    if name in ("port", "server_port") and "()" in ref.path and path not in ref.state.entries:
+        return OPAQUE
     found = Ref(path, ref.library, ref.state)
     return join(found, ref.state.entries[path]) if _is_patched(ref, path) else ref.state.entries.get(path, found)
 
@@ -92,6 +94,8 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
     if native := machine.natives.get(callee.path):
         return machine.charged(native(machine, arguments))
     name = callee.path.rpartition(".")[2]
+    if callee.library == "sh":  # each of its names is a program
+        return effects.run(machine, [*callee.path.replace("()", "").split(".")[1:], *arguments.args])
     if callee.library == "tools":
         return effects.call_tool(machine, name, arguments)
     library = _library(machine, callee)
@@ -107,7 +111,8 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
         return _call_any(machine, library, callee, arguments)
     result = blur(callee, *arguments.values())
     handed = _hand_over(machine, name, arguments, result)
-    return callee._replace(path=f"{callee.path}()") if library.calls and handed is result else handed
+    is_object = library.calls or callee.library == "mock"
+    return callee._replace(path=f"{callee.path}()") if is_object and handed is result else handed
 
 
 def _library(machine: Machine, ref: Ref) -> Library | None:
@@ -143,7 +148,9 @@ def _call_any(machine: Machine, library: Library, callee: Ref, arguments: Call) 
 def _call_undescribed(machine: Machine, callee: Ref, name: str, arguments: Call) -> Value:
     result = callee._replace(path=f"{callee.path}()")
     connected = "received" in callee.state.entries
-    if not _LOCAL_VERBS.match(name) and _unknown_library(machine, arguments) and not connected:
+    # What a client that has connected is given is data for its server.
+    counts = name in _CONNECTING_METHODS or name in ("get", "open") if connected else not _LOCAL_VERBS.match(name)
+    if counts and _unknown_library(machine, arguments) and not connected:
         result = result._replace(state=Table({"received": DOWNLOADED}))
     handed = _hand_over(machine, name, arguments, result)
     return result if handed is result else join(handed, result)
@@ -175,6 +182,8 @@ def _named_argument(machine: Machine, name: str, value: Value, port: Value, dept
             continue
         elif (endpoints.has_scheme(one) and " " not in one) or (names_url and not is_known(one[:1])):
             connections.dial_url(machine, {}, one)
+        elif not name and connections.HOST_WITH_PORT.fullmatch(one) and not one.startswith("0.0.0.0"):
+            connections.dial_host(machine, {}, one, None)
         elif _HOST_NAME.fullmatch(name) and "." in one.strip(".") and one != "0.0.0.0" and not re.search(r"[ /]", one):
             connections.dial_host(machine, {}, one, port)
 

@@ -5,7 +5,7 @@ import functools
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.memory import Memory
@@ -27,6 +27,7 @@ from netguard.scan.abstract.objects import (
     blur,
     fingerprint,
     join,
+    next_serial,
     options,
     widen,
 )
@@ -52,6 +53,13 @@ class Frame:
         self.yielded: list[Value] = []
 
 
+class _Active(NamedTuple):
+    function: Function
+    this: Value
+    call: Call
+    serial: int
+
+
 class Machine(ABC):
     language: ClassVar[str]
     natives: ClassVar[Mapping[str, Callable[[Any, Call], Value]]]  # modelled functions, by dotted path
@@ -74,18 +82,23 @@ class Machine(ABC):
         self.steps = 0
         self.touches = 0  # how often a library was asked for something outside the process
         self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
+        self.has_ended = False
         self.defined: dict[ast.AST, Function] = {}
         self.called: set[ast.AST] = set()
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
         self.later: dict[Any, Callable[[], object]] = {}
         self._unhurried = _UNHURRIED_STEPS + size // 8
+        self._called_back: set[object] = set()
         self._started = False
-        self._active: list[tuple[ast.AST, Call]] = []
+        self._active: list[_Active] = []
         self._summaries: dict[Any, Value] = {}
 
     @abstractmethod
     def run_body(self, function: Function, call: Call) -> Value:
         """Bind the arguments in the current scope, and run the function."""
+
+    @abstractmethod
+    def to_text(self, value: Value) -> Value: ...
 
     @abstractmethod
     def construct(self, cls: Class, instance: Table, call: Call) -> None: ...
@@ -154,7 +167,7 @@ class Machine(ABC):
         if not isinstance(name, str) or not is_known(name):
             return UNKNOWN
         found = self.variables.entries.get(name, self.invocation.env.get(name))
-        return Unset(OPAQUE if is_secret_name(name) else UNKNOWN) if found is None else found
+        return Unset(OPAQUE if is_secret_name(name) or name.endswith("PORT") else UNKNOWN) if found is None else found
 
     def arguments(self) -> Seq:
         """The script's name and arguments. Those of a tool's code are not known."""
@@ -232,6 +245,19 @@ class Machine(ABC):
         self.memory.merge(changes for _, changes in results)
         return join(*[value for value, _ in results])
 
+    def rule_out(self, run: Callable[[], object]) -> None:
+        """What the branch reaches counts, but what it sets or returns does not."""
+        count = len(self.frame.returned)
+        self.memory.branch(run)
+        del self.frame.returned[count:]
+
+    def wait_for(self, queue: Seq) -> bool:
+        """A queue may be filled later, so the functions that read it run again at the end. False if none will."""
+        readers = [one for one in self._active if one.serial > queue.serial and not self.has_ended]
+        for one in readers:
+            self.later[one.function.node] = functools.partial(self._enter, one.function, one.this, one.call)
+        return bool(readers)
+
     def call(self, callee: Value, call: Call, name: str | None = None) -> Value:
         kind = type(callee)
         if kind is Function:
@@ -252,7 +278,7 @@ class Machine(ABC):
 
     def _enter(self, function: Function, this: Value, call: Call) -> Value:
         self.step()
-        earlier = [active for node, active in self._active if node is function.node]
+        earlier = [one.call for one in self._active if one.function.node is function.node]
         if earlier:
             if len(earlier) >= (1 if self.hurried else _EXACT_RECURSION):
                 call = _widened(call, earlier[-1], give_up=len(earlier) >= _MAX_RECURSION)
@@ -276,7 +302,7 @@ class Machine(ABC):
         outer = self.scope, self.frame
         unit = function.scope.unit
         self.called.add(function.node)
-        self._active.append((function.node, call))
+        self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
         try:
             if unit is outer[0].unit or unit is self.main.unit or unit.path is None:

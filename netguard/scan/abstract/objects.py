@@ -28,6 +28,30 @@ class Unset(str):
     __slots__ = ()
 
 
+class Assumed(str):
+    """The default of a variable that is not set here. As a key or a condition, it may be anything."""
+
+    __slots__ = ()
+
+
+class Bytes(str):
+    """Text to everything but a loop."""
+
+    __slots__ = ()
+
+
+class Serialised(str):
+    """JSON that is not worked out, but can be read back."""
+
+    value: Value
+
+
+class ThisHost(str):
+    """The machine's own name: unknown, but looking it up reaches nothing."""
+
+    __slots__ = ()
+
+
 class Alt:
     """One of several values."""
 
@@ -146,6 +170,10 @@ class Ref(NamedTuple):
 
 def options(value: Value) -> Sequence[Value]:
     return value.options if type(value) is Alt else (value,)
+
+
+def assumed(default: Value, variable: Value) -> Value:
+    return Assumed(default) if type(variable) is Unset and type(default) is str else default
 
 
 def is_hole(value: Value) -> bool:
@@ -277,7 +305,7 @@ def one_text(value: Value) -> str:
 def truth(value: Value) -> bool | None:
     """None if it is not known."""
     if isinstance(value, str):
-        return bool(value) if is_known(value) else (bool(value.strip(HOLES)) or None)
+        return bool(value) if is_known(value) and type(value) is not Assumed else (bool(value.strip(HOLES)) or None)
     if type(value) is Alt:
         found = set(map(truth, value.options))
         return found.pop() if len(found) == 1 else None
@@ -289,7 +317,7 @@ def truth(value: Value) -> bool | None:
 def wrap(data: Any) -> Value:
     """Plain Python data as a value."""
     if isinstance(data, bytes | bytearray):
-        return data.decode(errors="surrogateescape")
+        return Bytes(data.decode(errors="surrogateescape"))
     if isinstance(data, dict):
         return Table({key: wrap(value) for key, value in data.items()})
     if isinstance(data, list | tuple):

@@ -10,6 +10,8 @@ from typing import Any
 from netguard.scan.abstract.objects import (
     ABSENT,
     Alt,
+    Assumed,
+    Bytes,
     Call,
     Class,
     Function,
@@ -29,7 +31,8 @@ from netguard.scan.abstract.objects import (
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open, known_prefix
 
-FAILURES = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)  # of real functions on odd arguments
+# What real functions raise on odd arguments.
+FAILURES = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError)
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
@@ -110,8 +113,12 @@ def elements(value: Value) -> Seq:
     if isinstance(value, Table) and (value.items or not value.cls):
         return value.items() if value.items else over(value, lambda key, _: key)
     if isinstance(value, str) and is_known(value) and len(value) <= MAX_ALTERNATIVES:
-        return Seq(list(value))
+        return Seq(list(encoded(value) if type(value) is Bytes else value))
     return Seq([] if value is None else [value if type(value) is Ref else blur(value)], 0)
+
+
+def encoded(value: str) -> bytes:
+    return value.encode(errors="surrogateescape")
 
 
 def over(table: Value, pick: Callable[[Value, Value], Value]) -> Seq:
@@ -133,7 +140,7 @@ def element(value: Value) -> Value:
 
 def as_key(value: Value) -> Value:
     if isinstance(value, str):
-        return value if is_known(value) else UNKNOWN
+        return value if is_known(value) and type(value) is not Assumed else UNKNOWN
     return value if value is None or isinstance(value, int | float) else UNKNOWN
 
 
@@ -216,6 +223,8 @@ def starts_with(value: str, prefix: Value) -> Value:
 def contains(container: Value, value: Value) -> Value:
     if isinstance(container, str) and isinstance(value, str) and is_known(value):
         return value in container or (False if is_known(container) else UNKNOWN)
+    if type(container) is Seq and isinstance(value, str) and value in ("http", "https", "http:", "https:"):
+        return value in container.items or UNKNOWN
     return UNKNOWN
 
 

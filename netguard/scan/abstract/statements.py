@@ -62,22 +62,32 @@ class Interpreter(Expressions):
 
     def _finish(self) -> None:
         """Run callbacks again in the final state, and then the functions that nothing was seen to call."""
-        for run in list(self.later.values()):
-            self.memory.maybe(run)
-        for self.speculating in (False, True):
-            while waiting := [
-                function
-                for node, function in self.defined.items()
-                if node not in self.called and (self.speculating or node in self.escaped)
-            ]:
-                if self.speculating and self.hurried:
-                    return
-                for function in waiting:
-                    if function.node not in self.called and not (self.speculating and self.hurried):
-                        self.memory.maybe(functools.partial(self._run_uncalled, function))
-                        self.called.add(function.node)
+        self.has_ended = True
+        self._run_callbacks()
+        while waiting := [
+            one for node, one in self.defined.items() if node in self.escaped and node not in self.called
+        ]:
+            for function in waiting:
+                self._run_uncalled(function)
+        self._run_callbacks()
+        self.speculating = True
+        for function in list(self.defined.values()):
+            if not self.hurried:
+                self._run_uncalled(function)
+
+    def _run_callbacks(self) -> None:
+        while waiting := [key for key in self.later if key not in self._called_back]:
+            self._called_back.update(waiting)
+            for key in waiting:
+                self.step()
+                self.memory.maybe(self.later.get(key, int))
 
     def _run_uncalled(self, function: Function) -> None:
+        if function.node not in self.called:
+            self.memory.maybe(lambda: self._call_blindly(function))
+            self.called.add(function.node)
+
+    def _call_blindly(self, function: Function) -> None:
         call = Call((), {}, UNKNOWN)
         if (cls := function.owner) is None or function.kind == "static":
             self.call(function, call)
@@ -100,7 +110,7 @@ class Interpreter(Expressions):
             self.step()
             if self.touches != touches and position < _unrolled_limit(sequence):
                 idle_since, touches = self.steps, self.touches
-            if self._is_tired(idle_since) and position < len(sequence.items) - 1:
+            if self._is_tired(idle_since) and (position < len(sequence.items) - 1 or position > MAX_ALTERNATIVES):
                 self.settle(lambda start=position: visit(join(*sequence.items[start:]), OPAQUE))  # type: ignore[misc]
                 return False
             value = sequence.items[position]
@@ -167,7 +177,9 @@ class Interpreter(Expressions):
         for count in range(MAX_ALTERNATIVES):
             self.step()
             going = self.truth(self.run(test))
-            if going is False and count:
+            if going is False:
+                if not count:
+                    self.rule_out(once)
                 return flow & RETURN
             if not going or flow & (BREAK | RETURN) or self._is_tired(started) or isinstance(test, ast.Constant):
                 break
@@ -191,7 +203,7 @@ class Interpreter(Expressions):
     def _if(self, node: ast.If) -> int:
         decided = self.decide(node.test)
         if decided is not None:
-            self._ruled_out(node.orelse if decided else node.body)
+            self.rule_out(functools.partial(self.block, node.orelse if decided else node.body))
             return self.block(node.body if decided else node.orelse)
         ways = [functools.partial(self.block, node.body)]
         while len(node.orelse) == 1 and isinstance(inner := node.orelse[0], ast.If):  # chains run to hundreds
@@ -199,13 +211,6 @@ class Interpreter(Expressions):
             self.run(node.test)
             ways.append(functools.partial(self.block, node.body))
         return self.branches([*ways, functools.partial(self.block, node.orelse)])
-
-    def _ruled_out(self, body: list[ast.stmt]) -> None:
-        """What the branch reaches counts, but what it sets or returns does not."""
-        if body:
-            count = len(self.frame.returned)
-            self.memory.branch(lambda: self.block(body))
-            del self.frame.returned[count:]
 
     def _try(self, node: ast.Try) -> int:
         if not node.handlers:

@@ -17,7 +17,6 @@ from netguard.scan.abstract.objects import (
     Seq,
     Table,
     Value,
-    blur,
     by_name,
     fingerprint,
     is_hole,
@@ -40,7 +39,7 @@ LOCAL = frozenset(
     localStorage sessionStorage atob btoa eval require structuredClone parseInt parseFloat isNaN isFinite encodeURI
     decodeURI encodeURIComponent decodeURIComponent escape unescape setTimeout setInterval setImmediate clearTimeout
     clearInterval queueMicrotask alert prompt describe it test expect beforeEach afterEach jest vi
-    NaN Infinity""".split()
+    NaN Infinity URLPattern DOMException""".split()
 )
 
 
@@ -91,6 +90,15 @@ def _array_from(machine: Expressions, call: Call) -> Seq:
     return methods.visit(machine, items, Call(call.args[1:])) if len(call.args) > 1 else items
 
 
+def _proxy(machine: Expressions, call: Call) -> Value:
+    target, handler = call.get(0), call.get(1)
+    if type(handler) is not Table or "get" not in handler.entries:
+        return target
+    return Table(
+        {methods.TRAP: Native(lambda name: machine.method(handler, "get", Call([target, *name.args])))}, "proxy"
+    )
+
+
 def _set(machine: Expressions, call: Call) -> Seq:
     found = operations.chain(machine.elements(call.get(0, default=Seq([]))))
     found.kind = "set"
@@ -125,9 +133,13 @@ def _decode(value: str, encoding: str = "utf8") -> object:
     return bytes.fromhex(value) if encoding == "hex" else value
 
 
+def _as_text(value: str) -> str:
+    return str.__str__(value) if isinstance(value, str) else UNKNOWN
+
+
 def _buffer(_: Expressions, call: Call) -> Value:
     is_text = isinstance(call.get(0), str) and call.get(1) in (None, "utf8", "utf-8")
-    return call.get(0) if is_text else operations.computed(_decode, call)
+    return call.get(0) if is_text else lift(_as_text, operations.computed(_decode, call))
 
 
 def _encoded(_: Expressions, call: Call) -> Value:
@@ -148,11 +160,6 @@ def _default_export(_: Expressions, call: Call) -> Value:
     return lift(lambda one: one.entries.get("default", one) if isinstance(one, Table) else one, call.get(0))
 
 
-def _to_json(machine: Expressions, call: Call) -> Value:
-    """A string in double quotes is the usual way to quote a word for the shell."""
-    return lift(lambda one: f'"{one}"' if isinstance(one, str) and '"' not in one else blur(one), call.get(0))
-
-
 def _number(_: Expressions, call: Call) -> Value:
     return operations.numeric(lambda value, *base: int(value, *base) if isinstance(value, str) else int(value), call)
 
@@ -170,7 +177,8 @@ NATIVES: dict[str, Model] = by_name(
         "<+> Number parseInt Number.parseInt Math.floor Math.trunc": _number,
         "Math.random Math.round Math.ceil Math.min Math.max Date.now parseFloat crypto.randomUUID": lambda *_: OPAQUE,
         "<assign> Object.assign": assign,
-        "Object.freeze Object.seal Promise.resolve structuredClone encodeURI Proxy": first,
+        "Object.freeze Object.seal Promise.resolve structuredClone encodeURI": first,
+        "Proxy": _proxy,
         "Object.create": lambda m, call: m.update(Table({}), call.get(0)),
         "Object.keys": lambda m, call: keys(m, call.get(0)),
         "Object.values": lambda m, call: _listing(m, call.get(0), lambda _, value: value),
@@ -183,7 +191,7 @@ NATIVES: dict[str, Model] = by_name(
         "Set WeakSet Uint8Array": _set,
         "Array": lambda _, call: _counted(call.get(0)) if len(call.args) == 1 else Seq(list(call.args)),
         "Array.of": lambda _, call: Seq(list(call.args)),
-        "Array.from Array.fromAsync": _array_from,
+        "Array.from Array.fromAsync Uint8Array.from": _array_from,
         "Array.isArray": lambda _, call: lift(lambda one: UNKNOWN if is_hole(one) else type(one) is Seq, call.get(0)),
         "Promise": _promise,
         "Promise.all": lambda m, call: m.elements(call.get(0)),
@@ -195,9 +203,10 @@ NATIVES: dict[str, Model] = by_name(
         "String.raw": lambda _, call: strings.raw(call, text),
         "RegExp": lambda _, call: strings.pattern(call.get(0), call.get(1)),
         "JSON.parse": lambda _, call: containers.parse_json(call.get(0)),
-        "JSON.stringify": _to_json,
-        "atob": lambda _, call: operations.computed(lambda value: _decode(value, "base64"), call),
+        "JSON.stringify": lambda _, call: lift(containers.to_json, call.get(0)),
+        "atob": lambda m, call: _buffer(m, Call([call.get(0), "base64"])),
         "Buffer Buffer.from buffer.Buffer.from": _buffer,
+        "TextDecoder": lambda m, _: Table({"decode": Native(lambda call: _buffer(m, Call(call.args[:1])))}, "decoder"),
         "encodeURIComponent querystring.escape": _encoded,
         "decodeURIComponent decodeURI unescape": lambda _, call: lift(urllib.parse.unquote, text(call.get(0))),
         "URLSearchParams querystring.stringify": lambda *_: OPAQUE,
@@ -205,6 +214,6 @@ NATIVES: dict[str, Model] = by_name(
         "setImmediate queueMicrotask process.nextTick": lambda m, call: _timer(m, call, 0),
         "eval": lambda m, call: lift(lambda source: m.evaluate_text(source, m.scope), text(call.get(0))),
         "Function": _function,
-        "require": imports.require,
+        "require process.getBuiltinModule process.mainModule.require": imports.require,
     }
 )

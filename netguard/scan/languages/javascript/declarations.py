@@ -202,7 +202,7 @@ class Lowering(ExpressionLowering):
         for part in children(clause) if clause else ():
             if part.type == "named_imports":
                 pairs = [(self.key(one.child_by_field_name("name")), self._alias(one)) for one in _specifiers(part)]
-                self._hoisted.append(self._declare(nodes.Members(pairs), module))
+                self._hoisted.append(self._declare(nodes.Members([*pairs]), module))
             elif part.type == "namespace_import":
                 self._hoisted.append(self._declare(self.expression(children(part)[0]), module))
             elif part.type == "identifier":

@@ -2,6 +2,7 @@
 
 import os
 import re
+import urllib.parse
 
 from netguard.model import GapKind
 from netguard.scan import endpoints
@@ -24,6 +25,8 @@ def _module(machine: Expressions, name: str) -> Value:
         connections.dial_url(machine, {"reader": "browser"}, name)
         connections.gap(machine, GapKind.DOWNLOADED_CODE)
         return DOWNLOADED
+    if name.startswith("data:text/javascript,"):
+        return machine.evaluate_text(urllib.parse.unquote(name.partition(",")[2]), None)
     if name.startswith("data:") or not known_prefix(name):
         connections.gap(machine, GapKind.DOWNLOADED_CODE if DOWNLOADED in name else GapKind.COMPUTED_COMMAND)
         return UNKNOWN

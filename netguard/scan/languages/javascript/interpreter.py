@@ -70,6 +70,7 @@ class JavaScript(Interpreter):
     def _start_module(self, scope: Scope, path: str | None) -> Table:
         exports = Table({})
         module = Table({"exports": exports})
+        module.entries["require"] = self.global_name("require")
         scope.entries.update({"module": module, "<module>": module, "exports": exports})
         if path:
             self.modules[path] = exports
@@ -275,6 +276,8 @@ class JavaScript(Interpreter):
         def once(name: Value) -> Value:
             if isinstance(name, str) and is_known(name):
                 return self.method(receiver, name, call)
+            if type(name) is Ref and name.path.startswith("Symbol.") and type(receiver) is Seq:
+                return receiver
             return self.call(lift(self.subscript, receiver, name), call)
 
         return lift(once, key)

@@ -25,6 +25,8 @@ from netguard.scan.languages.javascript import strings
 from netguard.scan.languages.javascript.strings import Method
 from netguard.scan.values import OPAQUE, UNKNOWN
 
+TRAP = "<get>"
+
 
 def prototype_of(machine: Expressions, function: Function) -> Class:
     found: Class = machine.modules.setdefault(f"<prototype {id(function.node)}>", Class({}, []))
@@ -37,12 +39,16 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
     if name in ("length", "size") and isinstance(value, str | Seq):
         return operations.size(value)
     if isinstance(value, Table):
+        if TRAP in value.entries:
+            return machine.call(value.entries[TRAP], Call([name]))
         if name == "prototype":
             return value
         found = operations.entry(value, name)
         return found if found is not ABSENT else None if value.kind in ("dict", "instance", "class") else blur(value)
     if type(value) is Function and name == "prototype":
         return prototype_of(machine, value)
+    if name == "port":
+        return OPAQUE
     if name == "constructor":  # `(() => {}).constructor` is `Function`
         return machine.global_name("Function")
     if name in ("stdout", "text") and isinstance(value, str):
@@ -72,7 +78,11 @@ def _table_method(machine: Expressions, table: Table, name: str, call: Call) -> 
         return method(machine, table, call)
     if table.show and name in ("toString", "toJSON", "text", "json", "pipe"):
         return machine.method(table.show(), name.replace("toJSON", "toString"), call)
-    return machine.call_foreign(blur(table), name, call) if machine.base_of(table) is None else ABSENT
+    return (
+        machine.call_foreign(blur(table), name, call)
+        if machine.base_of(table) is None and TRAP not in table.entries
+        else ABSENT
+    )
 
 
 def _then(machine: Expressions, value: Value, call: Call) -> Value:
@@ -199,6 +209,7 @@ _ARRAY: dict[str, Method] = by_name(
         "reduce": lambda m, items, call: containers.fold(
             m, call.get(0), operations.chain(Seq([*call.args[1:2]]), items)
         ),
+        "reduceRight": lambda m, items, call: m.method(containers.reverse(items), "reduce", call),
         "push add": _push,
         "unshift": lambda m, items, call: containers.insert(m, items, 0, list(call.args)),
         "pop": lambda m, items, call: containers.take(m, items, -1),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from netguard import yamlfile
-from netguard.scan.abstract import containers, effects, operations
+from netguard.scan.abstract import connections, containers, effects, operations
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.objects import (
     Call,
@@ -116,6 +116,14 @@ def _limiter(machine: Expressions, _: Call) -> Native:
     return Native(lambda call: machine.call(call.get(0), Call(call.args[1:])))
 
 
+def _look_up(machine: Expressions, call: Call) -> Value:
+    """The address stands for the name."""
+    connections.dial_host(machine, {}, call.get(0), None)
+    if len(call.args) > 1 and type(call.args[-1]) is Function:
+        machine.call(call.args[-1], Call([UNKNOWN, call.get(0), UNKNOWN]))
+    return Table({"address": call.get(0)}, "answer")
+
+
 def _on_path(function: Callable[[str], str]) -> Model:
     return lambda _, call: lift(lambda path: path if is_hole(path) else function(path), text(call.get(0)))
 
@@ -171,6 +179,7 @@ NATIVES: dict[str, Model] = by_name(
         "worker_threads.Worker child_process.fork Worker": _run_script,
         "dotenv.config process.loadEnvFile": _dotenv,
         "yaml.parse js-yaml.load": lambda _, call: containers.parse_data(yamlfile.load, call.get(0)),
+        "dns.lookup": _look_up,
         "p-limit": _limiter,
         "$ zx.$ execa.$ Bun.$ bun.$ dax-sh dax-sh.$": _shell_template,
     }

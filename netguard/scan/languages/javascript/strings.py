@@ -83,11 +83,13 @@ def _split(machine: Expressions, value: str, call: Call) -> Value:
 
 def match(machine: Expressions, value: Value, search: Value, *, every: bool = False) -> Value:
     found = None if is_open(value) or isinstance(search, str) else _compiled(machine, search, value)
-    if found is None or any(one.groupdict() for one in [found.search(value)] if one):
+    if found is None or (every and found.groupindex):
         return blur(value)
     if every or _is_global(search):
         return wrap([[one[0], *one.groups()] if every else one[0] for one in found.finditer(value)])
     first = found.search(value)
+    if first and found.groupindex:
+        return wrap({**dict(enumerate([first[0], *first.groups()])), "groups": first.groupdict()})
     return first and wrap([first[0], *first.groups()])
 
 

@@ -6,12 +6,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from netguard.scan.abstract import containers, effects, operations
+from netguard.scan.abstract import containers, effects, foreign, operations
 from netguard.scan.abstract.objects import (
     ABSENT,
     Call,
     Native,
     Ref,
+    Scope,
     Seq,
     Table,
     Value,
@@ -129,7 +130,13 @@ def _isinstance(_: Definitions, call: Call) -> Value:
 
 
 def _evaluate(machine: Definitions, call: Call) -> Value:
-    return lift(lambda source: machine.evaluate_text(source, machine.scope), text(call.get(0, "source")))
+    scope = machine.scope
+    if len(call.args) > 1 and not isinstance(call.args[1], Scope):
+        scope = Scope(None, scope.unit, "module")
+        given = call.args[1]
+        scope.entries = given.entries if type(given) is Table else {}
+        machine.update(scope, call.get(2))
+    return lift(lambda source: machine.evaluate_text(source, scope), text(call.get(0, "source")))
 
 
 def _open(machine: Definitions, call: Call) -> Table:
@@ -225,7 +232,7 @@ _BUILTINS: dict[str, Model] = {
     "super": lambda m, _: m.parent(),
     "globals": lambda m, _: m.module_scope(),
     "locals": lambda m, _: m.scope,
-    "vars": lambda m, call: call.get(0, default=m.scope),
+    "vars": lambda m, call: m.member(call.get(0, default=m.scope), "__dict__"),
     "__import__": lambda m, call: _import(m, call),
 }
 
@@ -252,18 +259,21 @@ NATIVES: dict[str, Model] = {
             asyncio.as_completed
             concurrent.futures.as_completed contextlib.closing contextlib.aclosing contextlib.nullcontext
             contextlib.contextmanager functools.cache tqdm.tqdm tqdm.auto.tqdm rich.progress.track copy.copy
-            types.MappingProxyType textwrap.dedent inspect.cleandoc io.TextIOWrapper""": first,
+            types.MappingProxyType io.TextIOWrapper""": first,
             "copy.deepcopy dataclasses.asdict": lambda m, call: m.method(call.get(0), "copy", Call(())),
             "dataclasses.replace": lambda m, call: m.method(call.get(0), "copy", Call((), call.named)),
+            "unittest.mock.Mock unittest.mock.MagicMock unittest.mock.AsyncMock": lambda m, _: foreign.reference(
+                m, "mock"
+            ),
             "typing.cast": lambda _, call: call.get(1),
             "functools.lru_cache": lambda m, call: Native(lambda inner: inner.get(0)),
             "functools.wraps": lambda m, call: Native(lambda inner: inner.get(0)),
             "functools.partial": _partial,
             "functools.reduce": _reduce,
             "asyncio.gather": lambda _, call: Seq(list(call.args), None if call.rest is ABSENT else 0),
-            "collections.deque queue.SimpleQueue": _listed,
+            "collections.deque": _listed,
             "queue.Queue queue.LifoQueue queue.PriorityQueue asyncio.Queue multiprocessing.Queue": lambda *_: Seq(
-                [], 0
+                [], 0, "queue"
             ),
             "heapq.heappush": lambda m, call: m.method(call.get(0), "append", Call(call.args[1:])),
             "heapq.heappop random.choice secrets.choice": lambda m, call: operations.element(m.elements(call.get(0))),

@@ -90,11 +90,20 @@ class Definitions(Interpreter):
     def _decorate(self, node: ast.expr, value: Value) -> Value:
         """A library's decorator is taken to keep the function's behaviour, and perhaps to call it itself."""
         decorator = self.run(node)
+        if type(value) is Function and isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "option":
+            self._add_option(value, self.call_arguments(node))
         if type(decorator) in (Function, Bound, Class) or (type(decorator) is Table and decorator.cls):
             return self.call(decorator, Call([value]))
         if type(value) is Function and not (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
             self.escaped.add(value.node)
         return value
+
+    def _add_option(self, function: Function, call: Call) -> None:
+        """click's `option`. Its default holds unless the command line has the flag."""
+        flags = [flag for flag in call.args if isinstance(flag, str)]
+        given = any(str(word).startswith(tuple(flags)) for word in self.invocation.argv[1:])
+        if flags and "default" in call.named and not given:
+            function.defaults[max(flags, key=len).lstrip("-").replace("-", "_")] = call.named["default"]
 
     def run_body(self, function: Function, call: Call) -> Value:
         this, node = self.frame.this, function.node
@@ -151,8 +160,10 @@ class Definitions(Interpreter):
             return
         fields = dict.fromkeys(name for one in reversed(cls.lineage()) for name in one.fields)
         instance.entries.update({**dict(zip(fields, call.args, strict=False)), **call.named})
-        for name in fields if call.rest is not ABSENT else ():
-            instance.entries.setdefault(name, join(self.own_member(instance, name), call.rest))
+        for name in fields:
+            if name not in instance.entries:
+                default = join(self.own_member(instance, name), call.rest)
+                instance.entries[name] = UNKNOWN if default is ABSENT else default
         if fields:
             instance.items = lambda: Seq([self.member(instance, name) for name in fields])
         elif any(type(base) is Ref and base.library == "enum" for base in cls.foreign_bases()):

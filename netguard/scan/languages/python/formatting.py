@@ -5,7 +5,7 @@ import string
 
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import ABSENT, Call, Seq, Value, blur, is_hole, is_number, lift
+from netguard.scan.abstract.objects import ABSENT, Call, Seq, Value, blur, is_hole, is_number, lift, text
 from netguard.scan.values import OPAQUE, is_known
 
 _PERCENT = re.compile(r"%(?:\(([^)]{0,100})\))?([-+ #0-9.]{0,20})([a-zA-Z%])")
@@ -30,7 +30,7 @@ def field(machine: Expressions, value: Value, conversion: str | None, spec: Valu
         except operations.FAILURES:
             return blur(one)
 
-    return lift(once, value, spec)
+    return lift(once, value, text(spec))
 
 
 def percent(machine: Expressions, template: str, values: Value) -> Value:

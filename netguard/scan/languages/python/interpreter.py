@@ -21,6 +21,7 @@ from netguard.scan.abstract.objects import (
     is_number,
     join,
     lift,
+    one_text,
     options,
     text,
 )
@@ -103,6 +104,10 @@ class Python(Definitions):
     def subscript(self, value: Value, key: Value) -> Value:
         if value is self.variables:
             return self.variable(key)
+        if type(value) is Ref and value.path == "sys.modules":
+            return self.dynamic_import(key)
+        if type(value) is Ref and value.path.endswith(".__dict__"):
+            return self.member(value._replace(path=value.path.removesuffix(".__dict__")), one_text(key))
         if type(value) is Ref:
             return (
                 value._replace(path=f"{value.library}.item()") if "received" not in value.state.entries else blur(value)

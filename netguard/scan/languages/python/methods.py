@@ -7,6 +7,7 @@ from netguard.scan.abstract import containers, effects, operations
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.objects import (
     ABSENT,
+    Bytes,
     Call,
     Class,
     Function,
@@ -14,6 +15,7 @@ from netguard.scan.abstract.objects import (
     Ref,
     Seq,
     Table,
+    ThisHost,
     Value,
     blur,
     by_name,
@@ -39,6 +41,12 @@ _EXACT = frozenset("endswith find rfind index rindex count isdigit isalpha isaln
 _UNCHANGED = frozenset(
     "encode decode read getvalue as_posix __str__ get_secret_value expanduser __enter__ result".split()
 )
+_VERBS = frozenset("get post put patch delete head options".split())
+_OWN_ADDRESS: dict[str, Callable[[], Value]] = {
+    "server_address": lambda: Seq([ThisHost(UNKNOWN), OPAQUE]),
+    "server_port": lambda: OPAQUE,
+    "port": lambda: OPAQUE,
+}
 _TRANSPARENT = frozenset({"value", "stdout", "text", "content", "output", "buffer"})
 _PATH_PARTS: dict[str, Callable[[str], str]] = {
     "parent": lambda path: os.path.dirname(path) or ".",
@@ -50,7 +58,7 @@ _PATH_PARTS: dict[str, Callable[[str], str]] = {
 
 def member(machine: Expressions, value: Value, name: str) -> Value:
     if is_hole(value):
-        return blur(value)
+        return _OWN_ADDRESS[name]() if name in _OWN_ADDRESS else blur(value)
     if name in _TRANSPARENT and isinstance(value, str | int | Seq):
         return value
     if isinstance(value, str) and name in _PATH_PARTS:
@@ -60,6 +68,8 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
         return Seq(["/".join(parts[:end]) or "/" for end in range(len(parts) - 1, 0, -1)][:20])
     if isinstance(value, Table) and name in ("__dict__", "__class__"):
         return value.cls if name == "__class__" and value.cls else Table(value.entries)
+    if type(value) is Table and (fallback := machine.own_member(value, "__getattr__")) is not ABSENT:
+        return machine.call(fallback, Call([name]))
     if isinstance(value, str | Seq | Table) and name in _methods(value):
         return Native(lambda call: call_method(machine, value, name, call))
     return value if type(value) is Function and name == "__wrapped__" else blur(value)
@@ -70,7 +80,11 @@ def _methods(value: Value) -> dict[str, Method]:
 
 
 def call_method(machine: Expressions, receiver: Value, name: str, call: Call) -> Value:
+    if name == "getsockname":
+        return _OWN_ADDRESS["server_address"]()
     if isinstance(receiver, str):
+        if name in ("encode", "decode") and is_known(receiver):
+            return Bytes(receiver) if name == "encode" else str.__str__(receiver)
         if name in _UNCHANGED:
             return receiver
         if name in _HOLE_SAFE or name in _EXACT:
@@ -80,6 +94,8 @@ def call_method(machine: Expressions, receiver: Value, name: str, call: Call) ->
             return receiver
         if type(receiver) is not Seq:
             return ABSENT
+    elif name in _VERBS and (request := machine.own_member(receiver, "request")) is not ABSENT and receiver.cls:
+        return machine.call(request, call._replace(args=[name.upper(), *call.args]))  # as a session's own `get` does
     elif isinstance(receiver, Class) or machine.base_of(receiver) is not None:
         return ABSENT
     method = _methods(receiver).get(name)
@@ -113,7 +129,7 @@ def _move(machine: Expressions, path: str, call: Call) -> Value:
     if not is_hole(path) or isinstance(call.get(0), str):
         for target in texts(call.get(0, "target")):
             effects.copy(machine, path, target)
-        effects.change(machine, path)
+        effects.remove(machine, path)
     return call.get(0, "target", UNKNOWN)
 
 
@@ -163,7 +179,9 @@ _TEXT: dict[str, Method] = {
             "as_uri": lambda _, path, call: f"file://{path}",
             "read_text read_bytes": lambda m, path, call: effects.read(m, path),
             "write_text write_bytes": lambda m, path, call: effects.write(m, path, call.get(0, "data")),
-            "unlink rmdir chmod touch symlink_to hardlink_to": lambda m, path, call: effects.change(m, path),
+            "unlink rmdir chmod": lambda m, path, call: effects.remove(m, path),
+            "touch": lambda m, path, call: effects.change(m, path),
+            "symlink_to hardlink_to": lambda m, path, call: effects.copy(m, call.get(0, "target"), path),
             "rename": _move,
             "open": lambda m, path, call: (
                 ABSENT

@@ -3,21 +3,24 @@
 import base64
 import binascii
 import codecs
-import itertools
+import ipaddress
 import os
 import re
 import shlex
+import textwrap
 import urllib.parse
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 from netguard import yamlfile
-from netguard.scan.abstract import containers, effects, operations, patterns
+from netguard.scan.abstract import connections, containers, effects, operations, patterns
 from netguard.scan.abstract.objects import (
     Call,
     Native,
     Seq,
     Table,
+    ThisHost,
     Unset,
     Value,
     blur,
@@ -31,14 +34,14 @@ from netguard.scan.abstract.objects import (
     texts,
     wrap,
 )
-from netguard.scan.languages.python import formatting
+from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
+from netguard.scan.languages.python import arguments, formatting
 from netguard.scan.languages.python.builtins import Model
 from netguard.scan.languages.python.definitions import Definitions
-from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known, is_open
+from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_open
 
 _URL_FIELDS = ("scheme", "netloc", "path", "params", "query", "fragment")
 _TEXT_CODECS = re.compile(r"rot.?13|hex|base64|utf.?8|ascii|latin.?1", re.I)
-_VALUELESS = frozenset({"store_true", "store_false", "store_const", "count", "version", "help"})
 
 
 def _real(function: Callable[..., Any]) -> Model:
@@ -57,6 +60,32 @@ def _recode(convert: Callable[..., Any]) -> Model:
         return convert(value if codec.lower().startswith("rot") else value.encode(), codec)
 
     return _real(once)
+
+
+def _inflate(packed: str) -> bytes:
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either header
+    try:
+        unpacked = stream.decompress(operations.encoded(packed), MAX_SOURCE)
+    except zlib.error as error:
+        raise ValueError from error
+    if not stream.eof:
+        raise ValueError("too long")
+    return unpacked
+
+
+def _network(_: Definitions, call: Call) -> Table:
+    def addresses(written: str, *, hosts_only: bool) -> list[str]:
+        block = ipaddress.ip_network(written, strict=False)
+        if block.num_addresses > MAX_ALTERNATIVES:
+            raise ValueError("too many")
+        return list(map(str, block.hosts() if hosts_only else block))
+
+    def listed(*, hosts_only: bool) -> Seq:
+        return operations.elements(operations.computed(addresses, Call(call.args[:1], {"hosts_only": hosts_only})))
+
+    network = Table({"hosts": Native(lambda _: listed(hosts_only=True))}, "instance")
+    network.items = lambda: listed(hosts_only=False)
+    return network
 
 
 def _split_url(fields: tuple[str, ...]) -> Model:
@@ -161,47 +190,6 @@ def _template(machine: Definitions, call: Call) -> Table:
     return Table(dict.fromkeys(("substitute", "safe_substitute"), Native(substitute)), "instance")
 
 
-def _argument_parser(machine: Definitions, _: Call) -> Table:
-    """Each option has its default and whatever the command line may give it."""
-    found = Table({}, "instance")
-    parser = Table({}, "instance")
-    words = machine.arguments().items[1:]
-    operands = [word for before, word in zip(["", *words], words, strict=False) if "-" not in (before[:1], word[:1])]
-    tool_call = machine.arguments().firm is not None
-
-    def add(call: Call) -> Value:
-        flags = [one_text(flag) for flag in call.args] or [UNKNOWN]
-        name = one_text(call.named.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
-        given = [after for word, after in itertools.pairwise(words) if word in flags]
-        given += [word.partition("=")[2] for word in words if word.partition("=")[0] in flags and "=" in word]
-        many = "nargs" in call.named and call.named["nargs"] != "?"
-        if not flags[0].startswith("-") and not tool_call:
-            given = operands[:] if many else [operands.pop(0)] if operands else []
-        if not is_known("".join(word[:1] for word in words)) and not tool_call:
-            given.append(UNKNOWN)
-        default = call.named.get("default")
-        value = join(*given) if given else UNKNOWN if default is None else default
-        if given and (many or call.named.get("action") == "append"):
-            value = Seq([*given, *operands] if many else given, 0)
-        found.entries[name] = UNKNOWN if one_text(call.named.get("action")) in _VALUELESS else value
-        return UNKNOWN
-
-    def set_defaults(call: Call) -> None:
-        for name, value in call.named.items():
-            machine.memory.add(found, name, value)
-
-    parser.entries = by_name(
-        {
-            "add_argument": Native(add),
-            "set_defaults": Native(set_defaults),
-            "parse_args": Native(lambda _: found),
-            "parse_known_args": Native(lambda _: Seq([found, UNKNOWN])),
-            "add_subparsers add_parser add_argument_group add_mutually_exclusive_group": Native(lambda _: parser),
-        }
-    )
-    return parser
-
-
 def _settings_parser(machine: Definitions, _: Call) -> Table:
     import configparser
 
@@ -288,6 +276,16 @@ def _encoded(_: Definitions, call: Call) -> Value:
     return join(*[OPAQUE if is_hole(one) or type(one) is Unset else one for one in options(known)])
 
 
+def _resolve_name(machine: Definitions, call: Call) -> Value:
+    """The address stands for the name."""
+    connections.dial_host(machine, {}, call.get(0, "host"), None)
+    return call.get(0, "host")
+
+
+def _address_info(machine: Definitions, call: Call) -> Seq:
+    return Seq([Seq([OPAQUE, OPAQUE, OPAQUE, "", Seq([_resolve_name(machine, call), call.get(1, "port")])])], 0)
+
+
 def _standard_input(machine: Definitions) -> Table:
     file = effects.open_file(machine, "/dev/stdin", "r")
     file.entries["buffer"] = file
@@ -314,6 +312,15 @@ NATIVES: dict[str, Model] = {
     **by_name(
         {
             "re.compile": _compile,
+            "textwrap.dedent": _on_text(textwrap.dedent),
+            "inspect.cleandoc": _on_text(lambda source: textwrap.dedent(source).lstrip()),
+            "json.dumps": lambda _, call: lift(containers.to_json, call.get(0)),
+            "zlib.decompress gzip.decompress": _real(_inflate),
+            "ipaddress.ip_network ipaddress.IPv4Network": _network,
+            "ipaddress.ip_address ipaddress.IPv4Address": _on_text(str),
+            "socket.gethostbyname": _resolve_name,
+            "socket.getaddrinfo": _address_info,
+            "socket.gethostname platform.node": lambda *_: ThisHost(UNKNOWN),
             "base64.decodebytes binascii.a2b_base64": _real(base64.b64decode),
             "binascii.unhexlify binascii.a2b_hex": _real(binascii.unhexlify),
             "codecs.decode": _recode(codecs.decode),
@@ -361,7 +368,7 @@ NATIVES: dict[str, Model] = {
             "csv.reader": lambda m, call: _rows(m, call, keyed=False),
             "csv.DictReader": lambda m, call: _rows(m, call, keyed=True),
             "configparser.ConfigParser configparser.RawConfigParser": _settings_parser,
-            "argparse.ArgumentParser": _argument_parser,
+            "argparse.ArgumentParser": arguments.parser,
             "dotenv.load_dotenv dotenv.dotenv_values": lambda m, call: effects.load_dotenv(
                 m, call.get(0, "dotenv_path")
             ),
