@@ -45,7 +45,7 @@ def our_commands(source):
 
 
 def walk(node):
-    if isinstance(node, nodes.Command):
+    if isinstance(node, nodes.Command) and node.operator != "using":
         yield [describe(word) for word in (node.name, *node.arguments)]
     if isinstance(node, tuple | list):
         for child in node:

@@ -102,7 +102,8 @@ def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         ]
         added = [_calculated(shell, one, item) for one in columns if type(one) is Table]
         old = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
-        output.append(Table("pscustomobject", old + added) if added else item)
+        is_blank = item == "" and bool(columns)  # `'' | Select-Object A, B` makes an empty object
+        output.append(Table("pscustomobject", old + added) if added or is_blank else item)
 
     sent = _chosen(given(bound, piped), named)
     flow.each(shell, sent, project)

@@ -179,7 +179,8 @@ class Interpreter:
         """Run a block with `$_` set, in the present scope."""
         outer = self.state.get(CURRENT)
         self.state.set(CURRENT, item)
-        output = commands.invoke(self, block, [], None, dotted=True)
+        takes_item = type(block) is Script and bool(block.formals)  # a delegate, as for List.ForEach
+        output = commands.invoke(self, block, [item] * takes_item, None, dotted=not takes_item)
         self.state.set(CURRENT, outer)
         return output
 
@@ -226,12 +227,21 @@ class Interpreter:
                 self.state.set(Variable("", "matches"), lifted(self.matches, result, right) or UNKNOWN)
             if name.endswith("replace") and type(right) is list and type(right[-1:] and right[-1]) is Script:
                 self.apply(right[-1], values.unknown(result))
-            result = lifted(self._binary, name, result, right)
+            result = self._binary(name, result, right)
         return result
 
     def _binary(self, name: str, left: Value, right: Value) -> Value:
-        result = operators.binary(name, left, right, self.scan.budget)
-        return self.scan.budget.text(result) if type(result) is str else result
+        budget = self.scan.budget
+
+        def apply(one: Value, other: Value) -> Value:
+            budget.step()
+            result = operators.binary(name, one, other, budget)
+            return budget.text(result) if type(result) is str else result
+
+        result = lifted(apply, left, right)
+        found = values.options(result)
+        # Sums that depend on many branches would take each later operator through every one of them.
+        return OPAQUE if len(found) > 8 and all(type(one) in (int, float) or one == OPAQUE for one in found) else result
 
     def _member(self, node: nodes.Member) -> Value:
         return self.member(self.value(node.target), self.value(node.name), None)
@@ -252,7 +262,7 @@ class Interpreter:
     def _assign(self, node: nodes.Assign) -> Value:
         value = self.value(node.value)
         if node.operator:
-            value = lifted(self._binary, node.operator, self.value(node.target), value)
+            value = self._binary(node.operator, self.value(node.target), value)
         return self.store(node.target, value)
 
     def _increment(self, node: nodes.Increment) -> Value:

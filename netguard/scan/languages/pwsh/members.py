@@ -233,7 +233,7 @@ _STATIC: dict[str, Callable[..., Value]] = {
     "convert.tobase64string": lambda data: base64.b64encode(bytes(items(data))).decode(),
     "convert.fromhexstring": bytes.fromhex,
     "convert.tochar": lambda code: operators.cast("char", code),
-    "ipaddress.parse": text,
+    **dict.fromkeys(("ipaddress.parse", "ipendpoint.parse"), text),
     "int.parse": lambda digits: operators.cast("int", digits),
     "path.combine": join_path,
     "path.join": join_path,

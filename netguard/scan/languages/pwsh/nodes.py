@@ -124,7 +124,7 @@ class Verbatim(NamedTuple):
 
 
 class Command(NamedTuple):
-    operator: str  # `&`, `.` or empty
+    operator: str  # `&`, `.` or empty; `using` for the import that `using module` stands for
     name: Node
     arguments: Sequence[Node]
     span: Span

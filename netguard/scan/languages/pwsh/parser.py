@@ -272,7 +272,7 @@ class _Parser(Expressions):
         words = self.need(_REST_OF_STATEMENT)[0].split()
         if "module" not in [word.lower() for word in words[:-1]]:
             return nodes.Group("$(", ())
-        return nodes.Command("", Const("Import-Module"), [Const(words[-1].strip("'\""))], (start, self.position))
+        return nodes.Command("using", Const("Import-Module"), [Const(words[-1].strip("'\""))], (start, self.position))
 
     def _data(self, _: str) -> Node:
         name = self.need(_BEFORE_BLOCK)[0].split()
