@@ -7,6 +7,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import PurePath
 from typing import NamedTuple
 
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE, Budget, BudgetSpent
@@ -99,6 +100,11 @@ class Workspace:
         if pattern.count("*") > 4 or not is_known(pattern + cwd) or _NOT_IN_A_PATH.search(pattern + cwd):
             return None
         found = list(itertools.islice(glob.iglob(pattern, root_dir=cwd), MAX_ALTERNATIVES + 1))
+        if self._written:
+            self._budget.step(len(self._written) >> 2)
+            whole = os.path.join(glob.escape(cwd), pattern)
+            new = (path for path in self._written if PurePath(path).match(whole))
+            found = list({*found, *(path if os.path.isabs(pattern) else os.path.relpath(path, cwd) for path in new)})
         return sorted(found) if len(found) <= MAX_ALTERNATIVES else None
 
     def write(self, path: str, cwd: str, text: str, *, append: bool = False) -> None:

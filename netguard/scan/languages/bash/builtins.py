@@ -9,7 +9,7 @@ from netguard.scan.languages.bash import flow
 from netguard.scan.languages.bash.expansion import field_splitter
 from netguard.scan.languages.bash.flow import Status
 from netguard.scan.languages.bash.redirects import Input
-from netguard.scan.languages.bash.state import array_of, widen
+from netguard.scan.languages.bash.state import array_of, one_of, widen
 from netguard.scan.languages.bash.variables import ARGUMENTS, DEFAULT_IFS, FOLDER, FUNCTION, REFERENCE
 from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
@@ -31,9 +31,11 @@ def _cd(shell: "Shell", words: Sequence[str]) -> Status:
         target = variables.text("OLDPWD") or UNKNOWN
     variables.set("OLDPWD", variables.cwd)
     folder = workspace.resolve(target, variables.cwd)
-    variables.set(FOLDER, folder)
-    variables.set("PWD", folder)
-    return workspace.is_folder(folder, "/") or None
+    exists = workspace.is_folder(folder, "/")
+    may_fail = not exists and is_known(folder) and not workspace.has_downloads
+    variables.set(FOLDER, one_of([folder, variables.cwd]) if may_fail else folder)
+    variables.set("PWD", variables.raw(FOLDER))
+    return exists or None
 
 
 def _mkdir(shell: "Shell", words: Sequence[str]) -> Status:
@@ -147,7 +149,7 @@ def _read(shell: "Shell", words: Sequence[str]) -> Status:
     fields = field_splitter(separators).split(line, len(names) - 1)[::2] if len(names) > 1 else [line]
     missing = derived(line) if is_open(line) else ""
     for position, name in enumerate(names):
-        variables.assign(name, fields[position] if position < len(fields) else missing)
+        shell.expander.assign_to(name, fields[position] if position < len(fields) else missing)
     return status
 
 
@@ -165,7 +167,7 @@ def _mapfile(shell: "Shell", words: Sequence[str]) -> None:
 def _printf(shell: "Shell", words: Sequence[str]) -> None:
     if words[:1] in (["-v"], ("-v",)) and len(words) > 2:
         invocation = shell.invocation(["printf", *words[2:]])._replace(captured=True)
-        shell.variables.assign(words[1], shell.scan.run(invocation))
+        shell.expander.assign_to(words[1], shell.scan.run(invocation))
     elif shell.capturing:
         shell.write(shell.scan.run(shell.invocation(["printf", *words])))
 
@@ -193,6 +195,8 @@ def _trap(shell: "Shell", words: Sequence[str]) -> None:
     operands = _parse(words).operands
     if len(operands) > 1 and operands[0] not in ("", "-", *shell.traps[-20:]):
         shell.traps.append(operands[0])
+        if "DEBUG" in operands[1:]:  # runs before every command, and may change what that command reads
+            shell.flow.branches(lambda: shell.evaluate(operands[0]), lambda: None)
 
 
 def _alias(shell: "Shell", words: Sequence[str]) -> None:
@@ -202,6 +206,12 @@ def _alias(shell: "Shell", words: Sequence[str]) -> None:
 def _hash(shell: "Shell", words: Sequence[str]) -> None:
     arguments = _parse(words, "p")
     shell.aliases.update({name: path for path in arguments.all("-p") for name in arguments.operands})
+
+
+def _test(shell: "Shell", words: Sequence[str]) -> Status:
+    if words[-2:-1] == ["-v"]:
+        shell.expander.calculate(words[-1])  # for the sake of its subscript
+    return flow.test(words)
 
 
 def _let(shell: "Shell", words: Sequence[str]) -> Status:
@@ -222,13 +232,14 @@ BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(
         "shopt wait umask ulimit unalias jobs bg fg disown dirs complete".split(), lambda shell, words: None
     ),
-    **dict.fromkeys(("command", "builtin", "exec", "noglob"), _command),
+    **dict.fromkeys(("command", "builtin", "exec", "noglob", "nocorrect"), _command),
+    "repeat": lambda shell, words: _command(shell, words[1:]),
     **dict.fromkeys(("source", "."), source),
     **dict.fromkeys(("mapfile", "readarray"), _mapfile),
     **{how: _leave(how) for how in ("exit", "return", "break", "continue")},
     "false": lambda shell, words: False,
-    "test": lambda shell, words: flow.test(words),
-    "[": lambda shell, words: flow.test(words[:-1]),
+    "test": _test,
+    "[": lambda shell, words: _test(shell, words[:-1]),
     "eval": lambda shell, words: shell.evaluate(" ".join(words[1:] if words and words[0] == "--" else words)),
     "alias": _alias,
     "cd": _cd,

@@ -20,6 +20,8 @@ def assign(shell: "Shell", assignment: Assignment, *, local: bool = False) -> No
     expander, variables, name = shell.expander, shell.variables, assignment.name
     value = expander.text(assignment.value)
     array = None if assignment.elements is None else _array(shell, assignment, assignment.elements)
+    if name == "PS4":  # expanded before each command under `set -x`
+        expander.reexpand(value)
     if local:
         variables.make_local(name)
     if array is not None:
@@ -70,7 +72,9 @@ def declare(shell: "Shell", builtin: str, arguments: Sequence[str | Assignment])
     local = builtin not in ("export", "readonly") and "g" not in flags
     for argument in arguments:
         if isinstance(argument, str):
-            if argument.startswith(("-", "+")) or not is_known(argument.partition("=")[0]):
+            if not is_known(written_name := argument.partition("=")[0]):
+                variables.assign(written_name, argument)
+            if argument.startswith(("-", "+")) or not is_known(written_name):
                 continue
             argument = _parsed(argument)
         name = argument if isinstance(argument, str) else argument.name

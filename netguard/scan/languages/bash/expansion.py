@@ -75,6 +75,14 @@ class Expander:
         key, array = self.array_key(name, index), self.variables.array(name)
         self.variables.assign(name, {**array, key if is_known(key) else f"{key}{len(array)}": value})
 
+    def assign_to(self, reference: str, value: str) -> None:
+        """`reference` is a name, or a name with a subscript."""
+        name, bracket, index = reference.removesuffix("]").partition("[")
+        if bracket:
+            self.assign_element(name, index, value)
+        else:
+            self.variables.assign(name, value)
+
     def _load_number(self, reference: str) -> int | None:
         name, bracket, index = reference.removesuffix("]").partition("[")
         text = self.variables.array(name).get(self.array_key(name, index)) if bracket else self.variables.text(name)
@@ -87,12 +95,7 @@ class Expander:
             self._numbers_open -= 1
 
     def _store_number(self, reference: str, value: int | None) -> None:
-        name, bracket, index = reference.removesuffix("]").partition("[")
-        text = OPAQUE if value is None else str(value)
-        if bracket:
-            self.assign_element(name, index, text)
-        elif is_known(name):
-            self.variables.assign(name, text)
+        self.assign_to(reference, OPAQUE if value is None else str(value))
 
     def _word_pieces(self, parts: Sequence[Part]) -> list[Piece]:
         if parts and isinstance(first := parts[0], str) and (first.startswith("~/") or parts == ["~"]):

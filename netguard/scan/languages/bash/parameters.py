@@ -1,11 +1,12 @@
 """`${name...}` in all its forms (Bash Reference Manual, 3.5.3)."""
 
+import functools
 import shlex
 from typing import TYPE_CHECKING
 
 from netguard.scan.escapes import unescape
 from netguard.scan.languages.bash import patterns
-from netguard.scan.languages.bash.syntax import Parameter, Word
+from netguard.scan.languages.bash.syntax import Parameter, ProcessSubstitution, Substitution, Word
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open, known_prefix
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ def expand(expander: "Expander", parameter: Parameter) -> str | list[str] | Oper
     if operator == "unknown" or (prefix == "!" and operator == "@"):
         return derived(*map(expander.text, operands))
     value = _look_up(expander, parameter)
+    for operand in operands:  # it may go unused here, but every branch counts
+        if any(isinstance(part, Substitution | ProcessSubstitution) for part in operand):
+            expander.variables.attempt(functools.partial(expander.text, operand))
     if prefix == "#":
         return _length(expander, name, value)
     if operator and operator[-1] in "-=+?":

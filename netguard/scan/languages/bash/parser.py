@@ -145,7 +145,10 @@ class Parser(WordReader):
     def _pipeline(self) -> Command:
         commands = [self._command()]
         while self._skip_blanks() == "|" and not self.source.startswith("||", self.position):
-            self.position += 2 if self.source.startswith("|&", self.position) else 1
+            self.position += 1
+            if self.source.startswith("&", self.position):
+                self.position += 1
+                commands[-1] = Redirected(commands[-1], [Redirect("2", ">&", "1")], self.position - 2, self.position)
             self._skip_lines()
             commands.append(self._command())
         return commands[0] if len(commands) == 1 else Pipeline(commands)

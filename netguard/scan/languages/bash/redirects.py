@@ -1,10 +1,11 @@
 """Redirections: where a command's input comes from, where its output goes, and bash's own sockets."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from netguard.scan.languages.bash.syntax import Redirect
-from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_open
+from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, derived, is_open
 
 if TYPE_CHECKING:
     from netguard.scan.languages.bash.shell import Shell
@@ -39,6 +40,12 @@ class Streams(NamedTuple):
     diverted: bool  # the output does not go where it went before
 
 
+JOINED = Input(UNKNOWN)  # marks a descriptor that was made a copy of the output, as by `2>&1`
+
+_SOCKET = re.compile(rf"/dev/(?:tcp|udp|[^/]*[{HOLES}][^/]*)/([^/]*)/?(.*)", re.S)
+_STANDARD = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
+
+
 def open_streams(shell: "Shell", redirects: Sequence[Redirect]) -> Streams:
     inputs, files, diverted = dict(shell.inputs), [], False
     workspace = shell.scan.workspace
@@ -47,21 +54,23 @@ def open_streams(shell: "Shell", redirects: Sequence[Redirect]) -> Streams:
         if operator.startswith("<<"):
             inputs[descriptor] = Input(shell.expand_detached(redirect.target) + ("\n" if operator == "<<<" else ""))
             continue
-        for target in shell.expander.fields(redirect.target)[:1]:
-            if target.startswith(("/dev/tcp/", "/dev/udp/")):
-                host, _, port = target[len("/dev/tcp/") :].partition("/")
-                shell.scan.host(host, port)
-                inputs[descriptor] = Input(DOWNLOADED)
-            elif operator == "<&":
-                inputs[descriptor] = inputs.get(target, Input(UNKNOWN))
-            elif operator == "<":
-                inputs[descriptor] = (
-                    inputs["0"] if target == "/dev/stdin" else Input(workspace.data(target, shell.variables.cwd))
-                )
-            elif descriptor == "1" and target not in ("/dev/stdout", "1"):
-                diverted = True
-                if target != "/dev/null" and not (operator == ">&" and (target.isdigit() or target == "-")):
-                    files.append((target, operator.endswith(">>")))
-            elif operator != ">&" and not target.startswith("/dev/"):
-                workspace.write(target, shell.variables.cwd, UNKNOWN)
+        target = "".join(shell.expander.fields(redirect.target)[:1])
+        copied = target if operator.endswith("&") and (target.isdigit() or target == "-") else _STANDARD.get(target)
+        if socket := _SOCKET.fullmatch(target):
+            shell.scan.host(socket[1], socket[2])
+            inputs[descriptor] = Input(DOWNLOADED)
+        elif copied == "1" and descriptor != "1":
+            inputs[descriptor] = JOINED
+        elif copied and descriptor == "1":
+            diverted |= copied != "1" and inputs.get(copied) is not JOINED
+        elif copied:
+            inputs[descriptor] = inputs.get(copied, Input(UNKNOWN))
+        elif operator == "<":
+            inputs[descriptor] = Input(workspace.data(target, shell.variables.cwd))
+        elif descriptor == "1":
+            diverted = True
+            files += [] if target == "/dev/null" else [(target, operator.endswith(">>"))]
+        elif target != "/dev/null":
+            inputs[descriptor] = Input(UNKNOWN)
+            workspace.write(target, shell.variables.cwd, UNKNOWN)
     return Streams(inputs, files, diverted)

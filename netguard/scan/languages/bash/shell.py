@@ -13,7 +13,7 @@ from netguard.scan.languages.bash import builtins, declarations, flow, syntax
 from netguard.scan.languages.bash.expansion import Expander
 from netguard.scan.languages.bash.flow import Flow, Status
 from netguard.scan.languages.bash.parser import DECLARATIONS, Parser
-from netguard.scan.languages.bash.redirects import Input, open_streams
+from netguard.scan.languages.bash.redirects import JOINED, Input, open_streams
 from netguard.scan.languages.bash.state import Choice, Fork, Value, alternatives, array_of, distinct, one_of
 from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
 from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT, Exported, Variables
@@ -43,6 +43,8 @@ class Shell:
         if not self.scan.in_call_text and (startup := self._inherited.get("BASH_ENV")):
             self.for_each_choice(lambda: builtins.source(self, [startup]))
         self._run_source(source)
+        if FUNCTION + "command_not_found_handle" in self.variables:
+            self.traps.append(f"command_not_found_handle {UNKNOWN}")
         for trap in list(self.traps):
             self.evaluate(trap)
         return _as_text(self.variables.raw(OUTPUT))
@@ -93,7 +95,11 @@ class Shell:
         body = substitution.body
         if isinstance(body, Simple) and not body.words and not body.assignments:  # `$(<file)`
             body = body._replace(words=["cat"])
-        outputs = distinct(alternatives(self._capture(body, self.inputs["0"])))
+        inputs, self.inputs = self.inputs, {name: each for name, each in self.inputs.items() if each is not JOINED}
+        try:
+            outputs = distinct(alternatives(self._capture(body, inputs["0"])))
+        finally:
+            self.inputs = inputs
         output = outputs[0] if len(outputs) == 1 else self.variables.choose(id(substitution), outputs)
         return _as_text(output).rstrip("\n").replace("\0", "")
 
@@ -114,7 +120,8 @@ class Shell:
         return Invocation(argv, self._environment, self.variables.cwd, self.inputs["0"].rest, self.capturing)
 
     def dispatch(self, argv: Sequence[str], *, functions: bool = True) -> Status:
-        name = argv[0]
+        name = argv[0].removeprefix("=")  # in zsh, `=curl` is the path of curl
+        argv = argv if name == argv[0] else [name, *argv[1:]]
         if functions and (alias := self.aliases.pop(name, None)) is not None:
             try:
                 self.evaluate(f"{alias} {shlex.join(argv[1:])}")
@@ -176,7 +183,10 @@ class Shell:
         if command.assignments:
             return self._redirected(command, lambda: self._with_variables(command, argv))
         if argv == ["exec"]:
-            self.inputs = open_streams(self, command.redirects).inputs
+            self.inputs, files, _ = open_streams(self, command.redirects)
+            for path, _ in files:
+                self.scan.workspace.write(path, self.variables.cwd, UNKNOWN)
+            return None
         return self._redirected(command, lambda: self.dispatch(argv))
 
     def _arguments(self, words: Sequence[Word | Assignment]) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.languages.bash.state import Array, Changes, State, Value, array_of
+from netguard.scan.languages.bash.state import Array, Changes, State, Value, alternatives, array_of, one_of
 from netguard.scan.languages.bash.syntax import Function
-from netguard.scan.values import OPAQUE, UNKNOWN, conceal, is_known, is_secret_name
+from netguard.scan.values import OPAQUE, UNKNOWN, conceal, is_known, is_secret_name, known_prefix
 
 # Names in the state that are not variables.
 ARGUMENTS = "@"
@@ -73,8 +73,7 @@ class Variables(State):
 
     def assign(self, name: str, value: str | Array) -> None:
         if not is_known(name):
-            if not is_known(name[0]):
-                self._scan.unknown_code(name)  # it could be any variable, a proxy's included
+            self.assign_unknown(known_prefix(name))
             return
         name = self._target(name)
         if isinstance(value, str):
@@ -86,6 +85,13 @@ class Variables(State):
         self.set(name, value)
         if self.exports_all:
             self.set(EXPORTED + name, "yes")
+
+    def assign_unknown(self, prefix: str = "") -> None:
+        """Some variable that starts with `prefix` gets some value, as after `export $(a-program)`."""
+        self._scan.budget.step(len(self.values) >> 2)
+        for name in [name for name in self.values if name.startswith(prefix) and name.isidentifier()]:
+            if name not in ("IFS", "PWD", "BASH_SOURCE"):
+                self.set(name, one_of([*alternatives(self.values[name]), UNKNOWN]))
 
     def make_local(self, name: str) -> None:
         if self.frames and name not in self.frames[-1]:
