@@ -11,7 +11,8 @@
 #   tunnel     counts if it is host:port    dialect   a database, for its port
 # Settings: scheme and defaultPort where none is written; env and default (a host, `registry:NAME` or `unknown`)
 # where nothing is given; reader (browser, rfc); proxyEnv; client (it returns one, not a response); shell; append;
-# program (put before the command); unlessConnected (no default on a client that has connected).
+# program (put before the command); unlessConnected (no default on a client that has connected);
+# inPlace (`holds` changes the object itself).
 #
 # In `hit` and `miss`, `m` is the library, URL is "https://example.com/x" and HOST is "example.com".
 # After `->` comes the port of example.com, another target, or `changes`. The standard library is inert unless listed.
@@ -22,7 +23,7 @@ urllib.request six.moves.urllib.request urllib2:
   calls:
     urlopen open: {url: 0 url fullurl}
     urlretrieve retrieve: {url: 0 url, output: 1 filename}
-    Request: {holds: 0 url}
+    Request full_url=: {holds: 0 url}
     ProxyHandler set_proxy: {proxy: 0 proxies}
   hit: m.urlopen(m.Request(URL)) -> 443
   miss: m.Request(URL).get_method()
@@ -34,6 +35,7 @@ urllib.robotparser:
 http.client httplib:
   calls:
     HTTPConnection: {host: 0 host, port: 1 port, defaultPort: 80}
+    host=: {host: "0"}
     request putrequest: {source: 1 url}
     HTTPSConnection set_tunnel: {host: 0 host, port: 1 port, defaultPort: 443}
   hit: m.HTTPSConnection(HOST).request("GET", "/") -> 443
@@ -69,6 +71,12 @@ multiprocessing.connection:
     Client: {host: 0 address}
   hit: m.Client((HOST, 7)) -> 7
   miss: m.Listener((HOST, 7))
+multiprocessing.managers:
+  calls:
+    BaseManager SyncManager: {holds: 0 address}
+    connect: {host: address}
+  hit: m.BaseManager((HOST, 7)).connect() -> 7
+  miss: m.BaseManager((HOST, 7)).get_server()
 smtplib:
   calls:
     SMTP connect: {host: 0 host, port: 1 port, defaultPort: 25}
@@ -148,6 +156,11 @@ os posix:
     link symlink: {source: 0 src, writes: 1 dst}
   hit: m.system(f"curl {URL}") -> 443
   miss: m.system(f"echo {URL}")
+ctypes:
+  calls:
+    system popen: {command: "0", shell: always}
+  hit: m.CDLL(None).system(f"curl {URL}") -> 443
+  miss: m.CDLL(None).puts(URL)
 pty:
   calls:
     spawn: {command: 0 argv}

@@ -9,6 +9,9 @@ requests niquests cloudscraper curl_cffi requests_cache requests_html requests_o
     send: {url: 0 request, proxy: proxies}
     Request: {holds: 1 url}
     prepare_request: {holds: "0"}
+    PreparedRequest: {}
+    prepare: {holds: 1 url, inPlace: true}
+    prepare_url: {holds: 0 url, inPlace: true}
     Session AsyncSession: {base: base_url, proxy: proxies proxy}
     proxies= proxies.update proxies.*=: {proxy: "0"}
     url=: {holds: "0"}

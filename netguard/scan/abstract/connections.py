@@ -47,7 +47,8 @@ def apply(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Table) -
     touches = machine.touches
     for role in ("base", "holds"):
         if (value := select(rule, role, call, _is_url)) is not ABSENT:
-            machine.memory.store(state, role, join(*[_held(one) for one in options(value)]))
+            for holder in (state, callee.state) if "inPlace" in rule else (state,):
+                machine.memory.store(holder, role, join(*[_held(one) for one in options(value)]))
     for proxy in options(select(rule, "proxy", call, lambda one: not isinstance(one, bool | Ref | Unset))):
         _dial_proxy(machine, proxy)
     _dial_side_arguments(machine, rule, call)
@@ -92,6 +93,8 @@ def _connect(machine: Machine, rule: Rule, call: Call, state: Table) -> None:
     port = select(rule, "port", call, lambda one: _is_port(one) or _is_socket_path(one))
     urls = select(rule, "url", call, lambda one: _is_url(one) or _has_own_text(machine, one))
     hosts = select(rule, "host", call, lambda one: _is_place(one) and not (isinstance(one, str) and one.isdigit()))
+    if hosts is ABSENT and "host" in rule and "url" not in rule:
+        hosts = state.entries.get("holds", ABSENT)
     if urls is ABSENT and hosts is ABSENT and "url" in rule:
         urls = state.entries.get("holds", "" if "base" in state.entries else ABSENT)
     if urls is ABSENT and hosts is ABSENT and not ("unlessConnected" in rule and "received" in state.entries):
@@ -227,6 +230,7 @@ def _is_port(value: Value) -> bool:
 def _dial_text(machine: Machine, rule: Rule, written: str, port: Value) -> None:
     machine.locate()
     machine.step()
+    written = written.removeprefix("dns:///").removeprefix("ipv4:")  # gRPC's spellings
     if endpoints.has_scheme(written):
         if not written.startswith("http") and (named := _HOST_IN_QUERY.search(written)):
             dial_host(machine, rule, named[1], port)

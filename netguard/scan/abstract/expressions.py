@@ -18,6 +18,7 @@ from netguard.scan.abstract.objects import (
     Value,
     assumed,
     blur,
+    is_hole,
     is_number,
     join,
     lift,
@@ -27,6 +28,7 @@ from netguard.scan.abstract.objects import (
 )
 from netguard.scan.values import OPAQUE, UNKNOWN
 
+_FEW = 32  # entries, any of which a key that is not known may overwrite
 _FACTS = (None, "", "http", "https", "http:", "https:", "ws", "wss", "string", "object", "function")
 
 
@@ -99,6 +101,8 @@ class Expressions(Machine):
         for one in options(holder):
             for name in map(operations.as_key, options(key)):
                 if isinstance(one, Table):
+                    for hit in [*one.entries] if name == UNKNOWN and len(one.entries) < _FEW and is_hole(key) else ():
+                        self.memory.add(one, hit, value)
                     self.put_entry(one, name, value, certain=certain and name != UNKNOWN)
                 elif type(one) is Seq:
                     self._put_item(one, name, value, certain=certain)

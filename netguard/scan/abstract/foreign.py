@@ -111,7 +111,9 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
         return _call_any(machine, library, callee, arguments)
     result = blur(callee, *arguments.values())
     handed = _hand_over(machine, name, arguments, result)
-    is_object = library.calls or callee.library == "mock"
+    if library.calls and name in _CONNECTING_METHODS and "received" not in callee.state.entries:
+        _unknown_library(machine, Call(arguments.args[:1]))
+    is_object = (library.calls and name not in ("json", "text", "read")) or callee.library == "mock"
     return callee._replace(path=f"{callee.path}()") if is_object and handed is result else handed
 
 
@@ -152,6 +154,11 @@ def _call_undescribed(machine: Machine, callee: Ref, name: str, arguments: Call)
     counts = name in _CONNECTING_METHODS or name in ("get", "open") if connected else not _LOCAL_VERBS.match(name)
     if counts and _unknown_library(machine, arguments) and not connected:
         result = result._replace(state=Table({"received": DOWNLOADED}))
+    for value in arguments.values():  # an empty container is handed over to be filled
+        if type(value) is Seq and not value.items:
+            machine.memory.extend(value, Seq([UNKNOWN], 0))
+        elif type(value) is Table and not value.entries:
+            machine.memory.store(value, UNKNOWN, UNKNOWN)
     handed = _hand_over(machine, name, arguments, result)
     return result if handed is result else join(handed, result)
 

@@ -13,7 +13,7 @@ ROLES = frozenset(
 )
 SETTINGS = frozenset(
     """scheme securePort plainPort defaultPort default env reader proxyEnv shell program client append
-    unlessConnected""".split()
+    unlessConnected inPlace""".split()
 )
 _NOT_INHERITED = frozenset({"calls", "hit", "miss"})
 

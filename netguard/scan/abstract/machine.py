@@ -286,7 +286,7 @@ class Machine(ABC):
                 return blur(*call.values())
         if not self.hurried:
             return self._run_function(function, this, call)
-        key = (function.node, _shape(call), fingerprint(this, 1))
+        key = (function.node, _shape(call), fingerprint(this, 1), self.memory.epoch)
         if key not in self._summaries:
             touches = self.touches
             result = self._run_function(function, this, call)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from netguard.scan.abstract.objects import ABSENT, Seq, Table, Value, join, next_serial
+from netguard.scan.abstract.objects import ABSENT, Alt, Ref, Seq, Table, Value, join, next_serial
 from netguard.scan.values import is_known
 from netguard.scan.workspace import Workspace
 
@@ -11,16 +11,27 @@ Changes = dict[tuple[Table, Any], list[Value]]  # every value that a place held 
 T = TypeVar("T")
 
 
+def _matters(value: Value) -> bool:
+    """It may be a host or a URL, or a library's function."""
+    if type(value) is Alt:
+        return any(map(_matters, value.options))
+    return "." in value if isinstance(value, str) else type(value) is Ref and not value.path.endswith(")")
+
+
 class Memory:
     def __init__(self, workspace: Workspace) -> None:
         self.growth = 0  # how often an older list gained an item in a branch
+        self.epoch = 0  # moves on with each change that could alter where a later call connects
         self._workspace = workspace
         self._changes: Changes = {}
         self._opened = -1  # objects made since then belong to the branch, and need no undoing
 
     def store(self, table: Table, key: Any, value: Value) -> None:
+        old = table.entries.get(key, ABSENT)
+        if old is not value and (_matters(value) or _matters(old)):
+            self.epoch += 1
         if table.serial < self._opened:
-            self._changes.setdefault((table, key), [table.entries.get(key, ABSENT)]).append(value)
+            self._changes.setdefault((table, key), [old]).append(value)
         table.entries[key] = value
 
     def add(self, table: Table, key: Any, value: Value) -> None:
@@ -40,6 +51,7 @@ class Memory:
             self.growth += any(isinstance(item, str | Seq | Table) for item in items)
         elif more.firm is not None:
             sequence.loosen(len(sequence.items) + more.firm)
+        self.epoch += any(map(_matters, items))
         sequence.items += items
 
     def branch(self, run: Callable[[], T]) -> tuple[T, Changes]:

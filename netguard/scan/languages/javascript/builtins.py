@@ -39,7 +39,7 @@ LOCAL = frozenset(
     localStorage sessionStorage atob btoa eval require structuredClone parseInt parseFloat isNaN isFinite encodeURI
     decodeURI encodeURIComponent decodeURIComponent escape unescape setTimeout setInterval setImmediate clearTimeout
     clearInterval queueMicrotask alert prompt describe it test expect beforeEach afterEach jest vi
-    NaN Infinity URLPattern DOMException""".split()
+    NaN Infinity URLPattern DOMException MessageChannel BroadcastChannel""".split()
 )
 
 
@@ -97,6 +97,16 @@ def _proxy(machine: Expressions, call: Call) -> Value:
     return Table(
         {methods.TRAP: Native(lambda name: machine.method(handler, "get", Call([target, *name.args])))}, "proxy"
     )
+
+
+def _define(machine: Expressions, call: Call) -> Value:
+    described = machine.update(Table({}), call.get(2)).entries
+    getter = described.get("get")
+    value = (
+        Function(getter.node, getter.scope, "property") if type(getter) is Function else described.get("value", UNKNOWN)
+    )
+    machine.put(call.get(0), call.get(1), value)
+    return call.get(0)
 
 
 def _set(machine: Expressions, call: Call) -> Seq:
@@ -179,6 +189,8 @@ NATIVES: dict[str, Model] = by_name(
         "<assign> Object.assign": assign,
         "Object.freeze Object.seal Promise.resolve structuredClone encodeURI": first,
         "Proxy": _proxy,
+        "Object.defineProperty Reflect.defineProperty": _define,
+        "Reflect.set": lambda m, call: m.put(call.get(0), call.get(1), call.get(2)),
         "Object.create": lambda m, call: m.update(Table({}), call.get(0)),
         "Object.keys": lambda m, call: keys(m, call.get(0)),
         "Object.values": lambda m, call: _listing(m, call.get(0), lambda _, value: value),

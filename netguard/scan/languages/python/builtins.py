@@ -265,6 +265,12 @@ NATIVES: dict[str, Model] = {
             "unittest.mock.Mock unittest.mock.MagicMock unittest.mock.AsyncMock": lambda m, _: foreign.reference(
                 m, "mock"
             ),
+            "operator.methodcaller": lambda m, call: Native(
+                lambda on: m.method(on.get(0), one_text(call.get(0)), Call(call.args[1:], call.named))
+            ),
+            "operator.attrgetter": lambda m, call: Native(lambda on: _getattr(m, Call([on.get(0), call.get(0)]))),
+            "operator.itemgetter": lambda m, call: Native(lambda on: lift(m.subscript, on.get(0), call.get(0))),
+            "importlib.util.module_from_spec": first,
             "typing.cast": lambda _, call: call.get(1),
             "functools.lru_cache": lambda m, call: Native(lambda inner: inner.get(0)),
             "functools.wraps": lambda m, call: Native(lambda inner: inner.get(0)),

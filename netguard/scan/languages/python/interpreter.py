@@ -69,12 +69,14 @@ class Python(Definitions):
         for ref in starred:
             if type(ref) is not Ref or foreign.is_modelled(self, ref):
                 return self._special(ref)
+        if name == "__builtins__":
+            return foreign.reference(self, "builtins")
         if name in builtins.NAMES:
-            return foreign.reference(self, f"builtins.{name}", "builtins")
+            return foreign.member(self, foreign.reference(self, "builtins"), name)
         return starred[-1] if starred else foreign.reference(self, _CUSTOMARY_NAMES.get(name, name))
 
     def library_member(self, ref: Ref, name: str) -> Value:
-        return self._special(foreign.member(self, ref, name))
+        return ref if name == "__call__" else self._special(foreign.member(self, ref, name))
 
     def _special(self, found: Value) -> Value:
         path = found.path if type(found) is Ref else ""

@@ -31,7 +31,6 @@ from netguard.scan.abstract.objects import (
     one_text,
     options,
     text,
-    texts,
     wrap,
 )
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
@@ -218,6 +217,15 @@ def _settings_parser(machine: Definitions, _: Call) -> Table:
     return parser
 
 
+def _configure_logging(machine: Any, call: Call) -> None:
+    handlers = lift(machine.subscript, call.get(0), "handlers")
+    for settings in [one for table in options(handlers) for one in operations.over(table, lambda _, one: one).items]:
+        entries = {str(key): one for key, one in settings.entries.items()} if type(settings) is Table else {}
+        module, _, name = one_text(entries.get("class", entries.get("()"))).rpartition(".")
+        if module:
+            machine.call(machine.imported(module, name), Call((), entries))
+
+
 def _toml(source: str) -> object:
     import tomllib
 
@@ -234,11 +242,16 @@ def _rows(machine: Definitions, call: Call, *, keyed: bool) -> Seq:
 
 
 def _run_file(machine: Definitions, call: Call) -> Value:
-    for path in texts(call.get(0)):
+    def once(path: str) -> Value:
         machine.locate()
-        if (source := machine.scan.read_script(path, machine.invocation._replace(cwd=machine.cwd))) is not None:
-            machine.evaluate_text(source, machine.scope)
-    return UNKNOWN
+        source = machine.scan.read_script(path, machine.invocation._replace(cwd=machine.cwd))
+        return (
+            UNKNOWN
+            if source is None
+            else machine.load_module(source, machine.scan.workspace.resolve(path, machine.cwd))
+        )
+
+    return UNKNOWN if machine.speculating else lift(once, text(call.args[-1] if call.args else UNKNOWN))
 
 
 def _unpickle(machine: Definitions, call: Call) -> Value:
@@ -312,6 +325,7 @@ NATIVES: dict[str, Model] = {
     **by_name(
         {
             "re.compile": _compile,
+            "logging.config.dictConfig": _configure_logging,
             "textwrap.dedent": _on_text(textwrap.dedent),
             "inspect.cleandoc": _on_text(lambda source: textwrap.dedent(source).lstrip()),
             "json.dumps": lambda _, call: lift(containers.to_json, call.get(0)),
@@ -372,7 +386,9 @@ NATIVES: dict[str, Model] = {
             "dotenv.load_dotenv dotenv.dotenv_values": lambda m, call: effects.load_dotenv(
                 m, call.get(0, "dotenv_path")
             ),
-            "runpy.run_path": _run_file,
+            "runpy.run_path": lambda m, call: effects.run(m, ["python3", call.get(0)]),
+            "importlib.util.spec_from_file_location": _run_file,
+            "runpy.run_module": lambda m, call: effects.run(m, ["python3", "-m", call.get(0)]),
             "pickle.loads pickle.load marshal.loads dill.loads": _unpickle,
             "shutil.copyfileobj": _copy_stream,
             "pip.main pip._internal.main pip._internal.cli.main.main": lambda m, call: effects.run(
