@@ -220,8 +220,6 @@ def export(
       netguard export --parquet lake --region eu-west-1 --account 123456789012
       netguard export --config rsyslog
     """
-    import orjson
-
     from netguard.audit.segments import distinct
     from netguard.report import export as exporter
     from netguard.report.parquet import Lake, write_parquet
@@ -242,6 +240,5 @@ def export(
             written = write_parquet(selection.converted(version), lake)
             click.echo(f"Wrote {written:,} records to {click.format_filename(lake.folder)}", err=True)
         else:
-            lines = (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in selection.converted(version))
-            sys.stdout.buffer.writelines(lines)
+            sys.stdout.buffer.writelines(line for _, line in selection.converted(version))
     warn(reading.unreadable_warning(selection.unreadable))

@@ -41,7 +41,7 @@ class _Endpoint(_Part, frozen=True):
     hostname: str | None = None
     name: str | None = None
     ip: str | None = None
-    port: int | None = None
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] | None = None
 
 
 class _Actor(_Part, frozen=True):

@@ -30,7 +30,8 @@ class Selection:
         self._files, self._query, self._advance = files, query, advance
         self.unreadable = Unreadable()
 
-    def converted(self, version: str) -> Iterator[Record]:
+    def converted(self, version: str) -> Iterator[tuple[int, bytes]]:
+        """Each record's time, and its line in that version."""
         for file in self._files:
             for line in segments.lines(file):
                 found, unreadable = events.decode(line, FullLine)
@@ -38,10 +39,11 @@ class Selection:
                 if found and self._wants(found[0]):
                     try:
                         record = convert(orjson.loads(line.removeprefix(BOM)), version)
+                        text = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
                     except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
                         self.unreadable = self.unreadable.plus(Unreadable(1, "no OCSF record"), file.path)
                     else:
-                        yield record
+                        yield found[0].time, text
             self._advance(file.status.st_size)
 
     def _wants(self, record: FullLine) -> bool:

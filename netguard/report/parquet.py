@@ -54,7 +54,7 @@ class Lake(NamedTuple):
         return self.root / "ext" / self.source / f"region={self.region}" / f"accountId={self.account}"
 
 
-def write_parquet(records: Iterable[Record], lake: Lake) -> int:
+def write_parquet(records: Iterable[tuple[int, bytes]], lake: Lake) -> int:
     """Gives the number of records. The folder appears only once it is complete."""
     for name in ("source", "region", "account"):
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", getattr(lake, name)):
@@ -71,12 +71,11 @@ def write_parquet(records: Iterable[Record], lake: Lake) -> int:
     return written
 
 
-def _by_day(records: Iterable[Record]) -> Iterator[tuple[int, list[tuple[int, bytes]]]]:
+def _by_day(records: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, list[tuple[int, bytes]]]]:
     days: dict[int, list[tuple[int, bytes]]] = {}
     held = 0
-    for record in records:
-        # A copy, since orjson's result keeps all the room it reserved.
-        days.setdefault(record["time"] // _DAY, []).append((record["time"], bytes(memoryview(orjson.dumps(record)))))
+    for time, text in records:
+        days.setdefault(time // _DAY, []).append((time, bytes(memoryview(text))))  # a copy sheds orjson's spare room
         held += 1
         if held >= ROWS:
             fullest = max(days, key=lambda day: len(days[day]))

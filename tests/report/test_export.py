@@ -32,6 +32,13 @@ def test_exports_are_valid_and_report_the_same(log, tmp_path, version):
     assert netguard("report", "--json", "--spool", tmp_path).stdout == netguard("report", "--json").stdout
 
 
+def test_json_that_is_no_ocsf_record_is_counted(log):
+    nested = json.loads("[" * 300 + "]" * 300)
+    log.write_text(dsh_line("a.example", extra=nested) + dsh_line("a.example").replace('"metadata"', '"other"'))
+    result = netguard("export")
+    assert (result.returncode, result.stdout) == (0, "") and "skipped 2 unreadable lines" in result.stderr
+
+
 def test_filters_apply(log):
     assert netguard("export", "--verdict", "denied", "--since", "2026-05-29T12:00Z").stdout.count("\n") == 2
 
@@ -55,7 +62,8 @@ def test_parquet_is_laid_out_for_security_lake(log, tmp_path):
 
 def test_parquet_loses_nothing_when_it_must_flush(log, home, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "ROWS", 3)
-    parquet.write_parquet((convert(record, "1.3.0") for record in records(home)), parquet.Lake(tmp_path, "s", "r", "a"))
+    lines = [(record["time"], json.dumps(convert(record, "1.3.0")).encode()) for record in records(home)]
+    parquet.write_parquet(lines, parquet.Lake(tmp_path, "s", "r", "a"))
     tables = [pyarrow.parquet.ParquetFile(file).read().to_pylist() for file in tmp_path.rglob("*.parquet")]
     uids = [row["metadata"]["uid"] for table in tables for row in table]
     assert sorted(uids) == sorted(record["metadata"]["uid"] for record in records(home))

@@ -114,6 +114,7 @@ def test_bad_lines_are_counted_and_cost_no_neighbour(tmp_path):
     good = dsh_line("a.example").encode()
     bad = [b"[]", b"{}", b"\xff\x00", good[:90], b"[" * 99_999, b"x" * 3 * segments.MAX_LINE]
     bad += [good.strip().replace(b"%d" % T0, time) for time in (b'"today"', b"1" * 30, b"-5")]
+    bad += [good.strip().replace(b"443", b"9" * 30)]
     bad += [good.strip().replace(b"a.example", b"\xff"), b'{"x":' + b"[" * 99_999]
     (tmp_path / SPOOL).write_bytes(b"\xef\xbb\xbf" + good + b"".join(line + b"\n \n" + good for line in bad).strip())
     found = summary(tmp_path / SPOOL)
