@@ -1,8 +1,10 @@
 """From a decision to lines in the spool."""
 
+import contextlib
 import functools
 import os
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from netguard.audit import keys
@@ -24,6 +26,7 @@ class AuditLog:
         self._env = env
         self._spool = Spool(spool_path(policy.config, state), state, policy.config.log)
         self._memory = AlertMemory(state / "alerts.sqlite", policy.config.alerts.distinct_urls_per_host)
+        self._held: dict[int, tuple[list[bytes], list[str]]] = {}  # by thread: lines, and first-seen hosts
 
     @property
     def path(self) -> Path:
@@ -40,11 +43,29 @@ class AuditLog:
                 if "first-seen" in details.alerts:
                     new_hosts.append(group[0].subject.name)
                 lines.append(self._mapper.decision(group[0], caller, decision.mode, details))
+            if held := self._held.get(threading.get_ident()):
+                held[0].extend(lines)
+                held[1].extend(new_hosts)
+                return
             written_if = request_mark(caller.request) if caller.retry and caller.request else None
             self._spool.append(lines, self._key, written_if)
         except OSError as error:
             self._memory.forget(new_hosts)  # their alerts are in no record yet
             raise self._unavailable(error) from error
+
+    @contextlib.contextmanager
+    def together(self) -> Iterator[None]:
+        """This thread's decisions are written at the end of the block, at once. Act on none of them before that."""
+        lines, new_hosts = self._held[threading.get_ident()] = [], []
+        try:
+            yield
+            if lines:
+                self._spool.append(lines, self._key)
+        except OSError as error:
+            self._memory.forget(new_hosts)
+            raise self._unavailable(error) from error
+        finally:
+            del self._held[threading.get_ident()]
 
     def record_ending(self, ruling: Ruling, caller: Caller, mode: Mode, ending: Ending) -> None:
         self.record_endings([(ruling, caller, mode, ending)])

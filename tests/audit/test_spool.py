@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from netguard import Guard
+from netguard import AuditUnavailable, Guard
 from netguard.audit import portable
 from netguard.model import Caller, Destination
 from tests.audit.support import HOUR, SPOOL, T0, all_records, files, visit
@@ -190,3 +190,15 @@ sys.platform, sys.modules["fcntl"], sys.modules["msvcrt"] = "win32", None, types
 import netguard.audit.portable
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_decisions_made_together_are_written_at_the_end_or_raise(guard_with, home):
+    guard = guard_with(SMALL)
+    (home / SPOOL).mkdir()
+    with pytest.raises(AuditUnavailable), guard.log.together():
+        visit(guard, "a.example")
+    (home / SPOOL).rmdir()
+    with guard.log.together():
+        visit(guard, "a.example", "b.example")
+        assert records(home) == []
+    assert sequences(home) == [1, 2] and records(home)[0]["is_alert"]
