@@ -177,33 +177,37 @@ def _as_data(value: Value, depth: int = 4) -> Any:
 
 def read(machine: Machine, path: Value) -> Value:
     def once(name: str) -> str:
-        stdin = name in ("0", "/dev/stdin")
-        return machine.invocation.stdin if stdin else machine.scan.workspace.data(name, machine.cwd)
+        if name in ("0", "/dev/stdin"):
+            return machine.invocation.stdin
+        key = (name, machine.cwd, machine.touches)  # only something that counts as a touch can change a file
+        if key not in machine.files:
+            machine.files[key] = machine.scan.budget.text(machine.scan.workspace.data(name, machine.cwd))
+        return machine.files[key]
 
     return lift(once, text(path))
 
 
 def write(machine: Machine, path: str, content: Value, *, append: bool = False) -> None:
-    machine.touches += is_known(path)
+    machine.touches += not is_hole(path) or blur(content) == DOWNLOADED
     if not machine.speculating:
         machine.scan.workspace.write(path, machine.cwd, "\n".join(texts(content)), append=append)
 
 
 def copy(machine: Machine, source: Value, target: str) -> None:
-    machine.touches += is_known(target)
+    machine.touches += not is_hole(target)
     for path in () if machine.speculating else texts(source) or [UNKNOWN]:
         machine.scan.workspace.copy(path, target, machine.cwd)
 
 
 def change(machine: Machine, path: str) -> None:
-    machine.touches += is_known(path)
+    machine.touches += not is_hole(path)
     if not machine.speculating:
         machine.scan.workspace.change(path, machine.cwd)
 
 
 def remove(machine: Machine, path: str) -> None:
     """Or move, or lock."""
-    machine.touches += is_known(path)
+    machine.touches += not is_hole(path)
     if not machine.speculating:
         machine.scan.workspace.remove(path, machine.cwd)
 

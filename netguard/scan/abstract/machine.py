@@ -78,6 +78,7 @@ class Machine(ABC):
         self.variables = Table({}, "environment")  # only those that the program sets
         self.process = Table({"cwd": invocation.cwd})
         self.modules: dict[str, Value] = {}
+        self.files: dict[tuple[str, str, int], str] = {}
         self.node: ast.AST | None = None  # what a finding is attributed to
         self.steps = 0
         self.touches = 0  # how often a library was asked for something outside the process

@@ -338,7 +338,7 @@ def fingerprint(value: Value, depth: int = 2) -> Any:
     """Equal for values that look the same, though they may be different objects."""
     kind = type(value)
     if kind is Alt:
-        return frozenset([fingerprint(one, depth) for one in value.options])
+        return frozenset([one if isinstance(one, str) else fingerprint(one, depth) for one in value.options])
     if kind is Seq:
         return frozenset([fingerprint(item, depth - 1) for item in value.items[-_MAX_OBJECTS:]]) if depth else kind
     if kind is Table:

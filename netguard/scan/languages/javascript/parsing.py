@@ -11,6 +11,8 @@ import tree_sitter_typescript
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))", re.S)
 _ONLY_TYPES = re.compile(rb"(?:(?:export|import) )?(?:type|interface|declare)\b[^(`]*")
+_RESERVED_BY_TYPES = re.compile(rb"\binterface\b(?!\s+[A-Za-z_$])")
+_VARIANCE = re.compile(rb"([<,]\s{0,20})out(?= [A-Z])")
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"} | dict.fromkeys(
     ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
 )
@@ -25,9 +27,13 @@ def _grammar(*, jsx: bool) -> tree_sitter.Language:
 def parse(source: bytes) -> tree_sitter.Node:
     """As TypeScript, which covers JavaScript; failing that, with JSX."""
     root = tree_sitter.Parser(_grammar(jsx=False)).parse(source).root_node
-    if root.has_error and (b"</" in source or b"/>" in source):
-        with_jsx = tree_sitter.Parser(_grammar(jsx=True)).parse(source).root_node
-        return root if with_jsx.has_error else with_jsx
+    if not root.has_error:
+        return root
+    # Offsets stay the same, and names are read from the source itself.
+    plainer = _VARIANCE.sub(rb"\1   ", _RESERVED_BY_TYPES.sub(b"_nterface", source))
+    for jsx in [False] * (plainer != source) + [True] * (b"</" in source or b"/>" in source):
+        if not (other := tree_sitter.Parser(_grammar(jsx=jsx)).parse(plainer).root_node).has_error:
+            return other
     return root
 
 
