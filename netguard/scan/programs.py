@@ -180,6 +180,12 @@ def _apply_roles(scan: Scan, rule: Rule, invocation: Invocation, arguments: Argu
         return derived(invocation.stdin)
     reached = scan.reached
     _reach(scan, rule, invocation, given)
+    if (
+        scan.reached == reached
+        and not named
+        and not {"url", "url...", "host", "host..."}.isdisjoint(rule.operand_roles)
+    ):
+        unknown_program(scan, invocation)  # in another version of the program, some option takes no value
     output = DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
     for path in given.get("output", ()):
         scan.workspace.write(path, invocation.cwd, output)

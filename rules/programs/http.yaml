@@ -110,9 +110,13 @@ aria2c:
   options: {-h --help -v --version -S --show-files: quit}
   values: >-
     -d --dir -o --out -i --input-file -l --log -j --max-concurrent-downloads -x --max-connection-per-server -s --split
-    -k --min-split-size -t --timeout -m --max-tries -U --user-agent -u -O -T --torrent-file -M --metalink-file
-    --referer --header --all-proxy --http-proxy --https-proxy --ftp-proxy --no-proxy --checksum --http-user
-    --http-passwd --ftp-user --ftp-passwd --load-cookies --conf-path --file-allocation --retry-wait --log-level
+    -k --min-split-size -t --timeout -m --max-tries -U --user-agent -u -O -T --torrent-file -M --metalink-file --referer
+    --header --all-proxy --http-proxy --https-proxy --ftp-proxy --no-proxy --checksum --http-user --http-passwd
+    --ftp-user --ftp-passwd --load-cookies --conf-path --file-allocation --retry-wait --log-level --all-proxy-passwd
+    --all-proxy-user --ca-certificate --certificate --private-key --connect-timeout --console-log-level
+    --download-result --interface --lowest-speed-limit --max-download-limit --max-overall-download-limit --netrc-path
+    --save-session --save-cookies --summary-interval --seed-time --select-file --rpc-secret --rpc-listen-port
+    --bt-tracker --on-download-complete
   examples:
     aria2c -x 8 --referer https://b.example.com --all-proxy c.example.com:8 https://a.example.com/f: a.example.com:443 c.example.com:8
     printf 'https://a.example.com/f\n  referer=https://b.example.com\n' | aria2c -i -: a.example.com:443
@@ -141,7 +145,8 @@ httpx:
   examples: {httpx -h Referer https://b.example.com https://a.example.com: a.example.com:443}
 
 wcurl axel lwp-download lwp-mirror lwp-dump mech-dump zsync wput hget:
-  values: -n --num-connections -s --max-speed -H --header -U --user-agent -T --timeout --curl-options -i -u -k
+  values: >-
+    -n --num-connections -s --max-speed -H --header -U --user-agent -T --timeout --curl-options -i -u --max-redirect
   options: {-o -O --output: output}
   operands: url input...
   scheme: http
@@ -174,7 +179,8 @@ ab:
 wrk wrk2 h2load nghttp weighttp:
   values: >-
     -c --connections --clients -d --duration --data -t --threads -s --script -H --header --timeout -R --rate -n
-    --requests -m -D -w -W
+    --requests -m -D -w -W --ciphers --connect-to --log-file --max-concurrent-streams --rate-period --rps --warm-up-time
+    -N -T -f -p -r
   options: {-i --input-file: urls, -B --base-uri: url}
   operands: url input...
   examples: {wrk -t2 -d 5s -H Origin:https://b.example.com https://a.example.com: a.example.com:443}
@@ -186,14 +192,21 @@ hey:
   operands: url
   examples: {hey -n 5 -host b.example.com https://a.example.com: a.example.com:443}
 
-oha bombardier autocannon plow loadtest httpstat httping ali:
+oha bombardier autocannon plow loadtest httpstat ali:
   values: >-
     -n --requests -c --connections --concurrency -z -d --duration -q -p -m --method -H --header --headers -t --timeout
     -A -D -T -a --host -b --body -f --body-file -r --rate -R --rps -i -w -o --format --connect-to -X
-  options: {-x --proxy: proxy, -g --url: url}
-  operands: url
+  options: {-x --proxy: proxy}
+  operands: url input...
   scheme: http
   examples: {oha -n 5 --host b.example.com https://a.example.com: a.example.com:443}
+
+httping:
+  values: -c --count -i --interval -t --timeout -I --user-agent -R --referer -U -P -C -o -e -L -N -n -y
+  options: {-g --url -h --hostname: url, -p --port: port, -x --proxy: proxy}
+  operands: url
+  scheme: http
+  examples: {httping -c 1 -R https://b.example.com -f a.example.com: a.example.com:80}
 
 siege:
   values: -c --concurrent -r --reps -t --time -d --delay -H --header -A --user-agent -T --content-type -R --rc -m --mark

@@ -9,7 +9,7 @@
 
 # Reshape text and data
 ? jo jless dasel xq htmlq pup xmlstarlet tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
-  csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit shuf tsort numfmt
+  csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit tsort numfmt
   iconv recode ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
   basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
   gettext msgfmt xgettext
@@ -57,8 +57,8 @@ sd rename:
     pytest --base-url https://a.example.com: a.example.com:443
 
 # Processes, the machine and the desktop
-? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who id groups users last logname tty stty
-  uname lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
+? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who groups users last logname tty stty
+  lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
   ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl systemctl service launchctl sysctl nvidia-smi
   usleep reset tput cal ncal renice mknod umount xattr useradd usermod userdel groupadd
   passwd update-alternatives update-ca-certificates inotifywait fswatch wall write notify-send say espeak zenity dialog
@@ -89,3 +89,15 @@ dircolors lesspipe starship zoxide register-python-argcomplete path_helper resiz
   examples:
     eval "$(dircolors -b)": nothing
     eval "$(zoxide init bash)"; curl a.example.com: a.example.com:80
+
+uname id:
+  handler: producers.one_word
+  examples: {curl https://$(id -u)@a.example.com: a.example.com:443, id me@a.example.com: nothing}
+
+shuf gshuf:
+  handler: runners.shuf
+  values: -i --input-range -n --head-count -o --output --random-source
+  examples:
+    curl $(shuf -n 1 -e a.example.com b.example.com): a.example.com:80 b.example.com:80
+    curl a.example.com:$(shuf -i 1-9 -n 1): a.example.com
+    shuf -e https://a.example.com: nothing

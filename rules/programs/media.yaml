@@ -4,8 +4,8 @@ lynx links links2 elinks w3m browsh:
   style: words
   values: >-
     -useragent -width -cols -cfg -auth -pauth -display_charset -assume_charset -cmd_script -cookie_file -T -I -O -o
-    -header -post -config -codepage -connect_timeout -dump-width -dump-charset -t -l
-    -http-proxy -https-proxy -socks-proxy
+    -header -post -config -codepage -connect_timeout -dump-width -dump-charset -t -l -http-proxy -https-proxy
+    -socks-proxy -bookmark -ppc -ppl
   handler: downloads.browser
   examples:
     lynx -dump -useragent https://b.example.com a.example.com: a.example.com:80
@@ -60,7 +60,12 @@ yt-dlp youtube-dl gallery-dl you-get streamlink:
     --download-archive --download-sections --playlist-items --playlist-start --playlist-end --match-filter
     --match-filters --extractor-args --postprocessor-args --ppa --ffmpeg-location --downloader --downloader-args
     --external-downloader --date --dateafter --datebefore --max-downloads --max-filesize --sleep-interval
-    --socket-timeout --config-location --parse-metadata --sponsorblock-remove --impersonate -d -D -t --range
+    --socket-timeout --config-location --parse-metadata --sponsorblock-remove --impersonate -d -D -t --range --age-limit
+    --ap-password --ap-username --buffer-size --cache-dir --compat-options --concurrent-fragments --config-locations
+    --convert-thumbnails --default-search --encoding --extractor-retries --fixup --fragment-retries --geo-bypass-country
+    --http-chunk-size --load-info-json --max-sleep-interval --min-filesize --netrc-location --remove-chapters
+    --sleep-requests --sleep-subtitles --source-address --sponsorblock-mark --throttled-rate --trim-filenames
+    --twofactor --video-password --wait-for-video -2
   options: {--proxy --http-proxy: proxy, -a --batch-file --input-file: urls, --exec: shell, --list-extractors: quit}
   operands: url input...
   scheme: https

@@ -17,7 +17,7 @@ lftp:
     lftp -c 'set a b; open -u me,pw -p 2121 a.example.com; ls': a.example.com:2121
 
 ftpget ftpput ncftp ncftpget ncftpput ncftpls curlftpfs ftplib:
-  values: -u -p -j -d -t -r -e -o -W -X -Y
+  values: -u -p -j -d -t -r -e -o -W -X -Y -B
   options: {-P: port}
   operands: host
   scheme: ftp

@@ -35,7 +35,7 @@ socat:
     socat - UNIX-CONNECT:/run/a.sock: nothing
 
 telnet inetutils-telnet telnetlib:
-  values: -b -e -l -n -S -X -k
+  values: -b -e -l -n -S -X -k --disable-auth --escape --realm --trace --user
   operands: host port
   port: 23
   examples: {telnet -l b.example.com a.example.com: a.example.com:23}
@@ -118,10 +118,15 @@ dig kdig delv mdig:
     dig -x 192.0.2.1: 1.2.0.192.in-addr.arpa
     dig -v: nothing
 
-drill dog doggo:
+drill:
+  handler: dns.dig
+  values: -b -c -d -f -i -k -o -p -r -V -w -y
+  examples: {drill -t -k b.example.com a.example.com TXT: a.example.com}
+
+dog doggo:
   handler: dns.dig
   values: -b -c -k -p -y -q --query -t --type --nameserver --class
-  examples: {drill -k b.example.com TXT a.example.com @192.0.2.1: a.example.com 192.0.2.1:53}
+  examples: {dog -k b.example.com TXT a.example.com @192.0.2.1: a.example.com 192.0.2.1:53}
 
 host:
   handler: dns.host
@@ -159,7 +164,7 @@ resolvectl:
   examples: {resolvectl query -t MX a.example.com: a.example.com, resolvectl domain eth0 a.example.com: nothing}
 
 systemd-resolve resolveip gethostip dnstracer dnsenum ntptrace arping ndisc6 rpcinfo showmount nbtscan rup:
-  values: -t --type -c -w -I -i -S -s -q -r
+  values: -t --type -c -w -I -i -S -s
   operands: host
   examples: {arping -I b.example.com a.example.com: a.example.com}
 
@@ -171,7 +176,9 @@ ping ping4 ping6 gping prettyping oping:
 
 fping:
   handler: sockets.fping
-  values: -b -B -c -C -H -i -I -O -p -Q -r -S -t -f --file
+  values: >-
+    -b -B -c -C -H -i -I -O -p -Q -r -S -t -f --file --backoff --count --iface --interval --period --reachable --retry
+    --size --squiet --src --timeout --tos --ttl --vcount -x
   examples: {fping -c 1 -S b.example.com a.example.com: a.example.com, fping -g 192.0.2.0/24: gap}
 
 traceroute traceroute6 tracepath tracepath6 paris-traceroute trip:
@@ -181,15 +188,18 @@ traceroute traceroute6 tracepath tracepath6 paris-traceroute trip:
 
 mtr:
   values: >-
-    -c --report-cycles -s --psize -i --interval -m --max-ttl -f --first-ttl -a --address -I --interface -P --port
-    -o --order -y -B -G -Q -U -L -Z -M
+    -c --report-cycles -s --psize -i --interval -m --max-ttl -f --first-ttl -a --address -I --interface -P --port -o
+    --order -y -B -G -Q -U -L -Z -M --bitpattern --displaymode --gracetime --ipinfo --localport --mark --max-unknown
+    --timeout --tos
   options: {-F --filename: urls, -h -v: quit}
   scheme: icmp
   operands: host...
   examples: {mtr -rwc 5 -a b.example.com a.example.com: a.example.com}
 
 tcptraceroute tcping tcpping hping hping3 nping:
-  values: -c --count -i --interval -I -s -a -d -t -w -q -m -f -x --delay --flags
+  values: >-
+    -c --count -i --interval -I -s -a -d -t -w -q -m -f -x --delay --flags --icmp-code --icmp-type --id --seq --win
+    --ttl --data-length --rate -g
   options: {-p --destport --dest-port: port}
   operands: host port
   examples: {hping3 -S -a b.example.com -p 443 a.example.com: a.example.com:443}

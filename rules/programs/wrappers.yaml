@@ -36,7 +36,7 @@ env genv:
 
 ? nohup setsid busybox toybox chronic unbuffer caffeinate catchsegv eatmydata fakeroot nocache rlwrap tini dumb-init
   catatonit cross-env torify winpty ifne dbus-run-session dbus-launch gamemoderun prime-run noglob nocorrect
-  valgrind linux32 linux64 stderred setpgid daemonize
+  prlimit valgrind linux32 linux64 stderred setpgid daemonize
 : operands: command
   examples:
     nohup busybox wget https://a.example.com: a.example.com:443
@@ -70,7 +70,7 @@ nice ionice stdbuf gstdbuf choom:
     nice -n 5 ionice -c 3 stdbuf -o L curl a.example.com: a.example.com:80
     nice -10 echo https://a.example.com: nothing
 
-pkexec setpriv chpst prlimit numactl cgexec cpulimit trickle systemd-inhibit systemd-cat sandbox-exec:
+pkexec setpriv chpst numactl cgexec cpulimit trickle systemd-inhibit systemd-cat sandbox-exec:
   values: >-
     --user --reuid --regid --groups --inh-caps --bounding-set -u -U -g -l -d -m -N -C -p -t -f -e --limit --what --why
     --who --mode
@@ -82,7 +82,12 @@ xvfb-run:
   operands: command
   examples: {xvfb-run -a -s '-screen 0' curl a.example.com: a.example.com:80, xvfb-run -a ls: nothing}
 
-strace ltrace dtruss:
+ltrace:
+  values: -a -A -D -e -F -l -n -o -p -s -u -w -x --align --debug --indent --library --output --where
+  operands: command
+  examples: {ltrace -S -o log curl a.example.com: a.example.com:80, ltrace -p 1: nothing}
+
+strace dtruss:
   values: -a -b -e -I -o -O -p -P -s -S -u -U -X -l -n --output --trace
   options: {-E --env: variable}
   operands: command
@@ -101,7 +106,9 @@ chroot:
   examples: {chroot /srv curl -s a.example.com: a.example.com:80, chroot /srv ls: nothing}
 
 unshare:
-  values: -R --root -S --setuid -G --setgid --map-user --map-group --map-users --map-groups --propagation --setgroups
+  values: >-
+    -R --root -S --setuid -G --setgid --map-user --map-group --map-users --map-groups --propagation --setgroups
+    --boottime --monotonic
   options: {-w --wd: folder}
   operands: command
   stdin: shell
@@ -119,8 +126,13 @@ firejail proot:
   examples: {firejail --private curl a.example.com: a.example.com:80, firejail --list: nothing}
 
 bwrap:
-  values: --proc --dev --tmpfs --dir --uid --gid --hostname --unsetenv --remount-ro --cap-add --cap-drop --seccomp --perms
-  pairs: --bind --ro-bind --dev-bind --bind-try --ro-bind-try --dev-bind-try --symlink --setenv --file --chmod
+  values: >-
+    --proc --dev --tmpfs --dir --uid --gid --hostname --unsetenv --remount-ro --cap-add --cap-drop --seccomp --perms
+    --args --argv0 --lock-file --mqueue --size --userns --pidns --info-fd --json-status-fd --overlay-src --tmp-overlay
+    --ro-overlay
+  pairs: >-
+    --bind --ro-bind --dev-bind --bind-try --ro-bind-try --dev-bind-try --symlink --setenv --file --chmod --bind-data
+    --ro-bind-data
   options: {--chdir: folder}
   operands: command
   examples: {bwrap --ro-bind / / --dev /dev curl a.example.com: a.example.com:80, bwrap --bind / / ls: nothing}
@@ -135,7 +147,7 @@ ip:
 systemd-run:
   values: >-
     -u --unit -p --property --description --slice --uid --gid --nice -M --machine --on-active --on-boot --on-calendar
-    --on-startup --on-unit-active --on-unit-inactive --timer-property --service-type
+    --on-startup --on-unit-active --on-unit-inactive --timer-property --service-type --path-property --socket-property
   options: {-E --setenv: variable, --working-directory: folder, -H --host: host}
   port: 22
   operands: command
@@ -235,6 +247,7 @@ hyperfine:
   values: >-
     -w --warmup -m --min-runs -M --max-runs -r --runs -S --shell -n --command-name -u --time-unit --style --sort
     --export-json --export-csv --export-markdown --export-asciidoc --export-orgmode --output --input -D
+    --parameter-step-size
   pairs: -L --parameter-list
   options: {-s --setup -p --prepare -c --cleanup --conclude --reference: shell}
   operands: shell...
@@ -338,6 +351,9 @@ parallel:
   values: >-
     -j --jobs -P --max-procs -a --arg-file -I -n --max-args -N -L -C --colsep -S --sshlogin --delay --timeout --retries
     --joblog --results --halt --tagstring --workdir --wd --tmpdir --env --block --load --memfree --header -d --delimiter
+    --arg-sep --basefile --bf --block-size --halt-on-error --id --jl --limit --max-chars --max-replace-args --nice
+    --profile --recend --recstart --res --return --rpl --ssh --ssh-delay --sshloginfile --slf --transferfile --trc
+    --trim --termseq --compress-program -E -J -s
   examples:
     "parallel -j2 curl https://{}.example.com ::: a b": a.example.com:443 b.example.com:443
     "parallel nc -z {2} {1} ::: 80 ::: a.example.com": a.example.com:80

@@ -152,6 +152,15 @@ def _lists(words: list[str]) -> bool:
     return {*_FIND_RUNS, "-printf", "-ls"}.isdisjoint(words)
 
 
+def shuf(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Any item may be drawn, so all are given."""
+    if arguments.has("-i", "--input-range"):
+        return f"{OPAQUE}\n"
+    if arguments.has("-e", "--echo"):
+        return "".join(f"{item}\n" for item in arguments.operands)
+    return programs.read_input(scan, invocation, (arguments.operands or ["-"])[0])
+
+
 def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = invocation.argv
     start = next((at for at, word in enumerate(words) if word in ("-x", "-X", "--exec", "--exec-batch")), len(words))
