@@ -93,6 +93,8 @@ def apply(scan: Scan, rule: Rule, invocation: Invocation) -> str:
 
 def unknown_program(scan: Scan, invocation: Invocation) -> str:
     """No gap, but a URL among its arguments is a destination, and so is a domain name after `--host` or the like."""
+    if len(invocation.argv) == 3 and invocation.argv[1] in ("completion", "completions"):
+        return "\n"  # for `eval "$(tool completion bash)"`, which only defines functions
     reached = scan.reached
     _named_servers(scan, invocation)
     for word in invocation.argv[1:]:

@@ -84,6 +84,7 @@ wget wget2:
     --max-redirect --hsts-file --input-metalink --dns-servers --bind-dns-address --http-passwd --proxy-passwd
     --dot-style --egd-file --random-file --preferred-location --metalink-index
   flags: >-
+    --proxy --hsts
     --background --debug --quiet --verbose --no-verbose --force-html --no-config --retry-connrefused --no-clobber
     --no-netrc --continue --show-progress --timestamping --no-if-modified-since --no-use-server-timestamps
     --server-response --spider --random-wait --no-proxy --no-dns-cache --ignore-case --inet4-only --inet6-only

@@ -99,5 +99,5 @@ shuf gshuf:
   values: -i --input-range -n --head-count -o --output --random-source
   examples:
     curl $(shuf -n 1 -e a.example.com b.example.com): a.example.com:80 b.example.com:80
-    curl a.example.com:$(shuf -i 1-9 -n 1): a.example.com
+    curl http://a.example.com:$(shuf -i 1-9 -n 1): a.example.com
     shuf -e https://a.example.com: nothing

@@ -19,8 +19,10 @@ python pypy py pythonw ipython micropython:
   handler: interpreters.python
   optionsEnd: 1
   values: -W -X --check-hash-based-pycs
-  options: {-V --version -h --help: quit}
+  attached: -c -m
   examples:
+    python3 -c'import httpx; httpx.get("https://a.example.com")' -h: a.example.com:443
+    python3 -VV: nothing
     python3.12 -W ignore -uc 'import requests; requests.get("https://a.example.com")': a.example.com:443
     python3 -m webbrowser -t https://a.example.com: a.example.com:443
     echo 'import requests; requests.get("https://a.example.com")' > m.py; python3 -m m: a.example.com:443
@@ -75,6 +77,7 @@ node nodejs tsx ts-node ts-node-esm esno vite-node jiti babel-node zx:
 bun:
   like: node
   handler: interpreters.bun
+  options: {-c --config: skip}
   values: --preload -d --define --filter -F --port
   examples:
     bun -e 'await fetch("https://a.example.com")': a.example.com:443
@@ -125,10 +128,21 @@ lua luajit Rscript R julia groovy elixir osascript tclsh wish raku guile racket:
   handler: interpreters.other
   optionsEnd: 1
   values: -e -E --eval -c -l -f --file -r -L -t -p
-  options: {-v --version: quit}
+  options: {--version: quit}
   examples:
+    lua -v: nothing
     Rscript -e 'download.file("https://a.example.com/x", "x")': a.example.com:443
     lua -e 'print(1)': nothing
+
+java:
+  handler: interpreters.java
+  style: words
+  optionsEnd: 1
+  options: {-version --version -help --help --dry-run: quit}
+  examples:
+    java -Dhttps.proxyHost=b.example.com -jar t.jar https://a.example.com: a.example.com:443 b.example.com:443
+    java -Dapi=https://a.example.com -version: nothing
+    java -cp out com.example.Main: nothing
 
 awk gawk mawk nawk goawk:
   handler: awk.awk

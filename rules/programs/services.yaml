@@ -100,7 +100,7 @@ fetchmail:
 ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd ldapcompare ldapmodrdn ldapexop:
   handler: services.ldap
   values: -H -h -p -b -D -w -y -s -f -l -z -S -E -e -o -O -P -R -U -X -Y -d -F -T
-  options: {-V: quit}
+  options: {-VV: quit}
   examples:
     ldapsearch -xH ldaps://a.example.com mail=me@b.example.com: a.example.com:636
     ldapsearch -H ldapi:///: nothing

@@ -209,7 +209,7 @@ screen:
   handler: wrappers.screen
   optionsEnd: 1
   values: -S -c -e -h -p -s -t -T -Logfile
-  options: {-ls -list -wipe -r -x: quit}
+  options: {-ls -list -wipe: quit}
   examples:
     screen -dmS job curl -s a.example.com: a.example.com:80
     screen -S job -X stuff 'curl a.example.com\n': a.example.com:80
@@ -245,13 +245,16 @@ nodemon:
 
 hyperfine:
   values: >-
+    -s --setup -p --prepare -c --cleanup --conclude --reference -P --parameter-scan
     -w --warmup -m --min-runs -M --max-runs -r --runs -S --shell -n --command-name -u --time-unit --style --sort
     --export-json --export-csv --export-markdown --export-asciidoc --export-orgmode --output --input -D
     --parameter-step-size
   pairs: -L --parameter-list
-  options: {-s --setup -p --prepare -c --cleanup --conclude --reference: shell}
-  operands: shell...
-  examples: {hyperfine -w 3 'curl a.example.com' ls: a.example.com:80, hyperfine -n curl ls: nothing}
+  handler: runners.hyperfine
+  examples:
+    hyperfine -w 3 -L h a,b 'curl {h}.example.com' ls: a.example.com:80 b.example.com:80
+    hyperfine -P n 1 9 'curl n{n}.example.com': gap
+    hyperfine -n curl ls: nothing
 
 concurrently cross-env-shell:
   values: -n --names -c --prefix-colors -p --prefix -s --success -m --max-processes --restart-tries

@@ -34,6 +34,8 @@ def python(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             if found[1] == "m":
                 return _python_module(scan, invocation, rest)
             return scan.code("python", rest[0], invocation.running("-c", *rest[1:]))
+    if arguments.has("-V", "--version", "-h", "--help"):
+        return UNKNOWN
     return _run(scan, "python", invocation, _located(scan, invocation, arguments.operands, ("/__main__.py",)))
 
 
@@ -125,11 +127,18 @@ def _deno_fetch(scan: Scan, specifier: str) -> bool:
     return scan.reached > reached
 
 
+def java(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The program is compiled, so only its arguments tell anything."""
+    properties = dict(text[2:].split("=", 1) for text in invocation.argv if text.startswith("-D") and "=" in text)
+    for prefix, port in (("http.proxy", 80), ("https.proxy", 443), ("socksProxy", 1080)):
+        if host := properties.get(f"{prefix}Host"):
+            scan.host(host, properties.get(f"{prefix}Port") or port)
+    return programs.unknown_program(scan, invocation)
+
+
 def ruby(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-S"):
         return programs.run_command(scan, invocation, arguments.operands)
-    if arguments.options == [("-v", "")] and not arguments.operands:
-        return UNKNOWN
     imports = [f"require '{name}'" for name in arguments.all("-r")]
     return _run_other(scan, invocation, arguments, imports, arguments.all("-e"))
 
@@ -152,6 +161,8 @@ def other(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _run_other(scan: Scan, invocation: Invocation, arguments: Arguments, imports: list[str], lines: list[str]) -> str:
+    if arguments.options == [("-v", "")] and not arguments.operands:  # with a script, Ruby and Lua go on to run it
+        return UNKNOWN
     if not lines:
         return _run(scan, "other", invocation, arguments.operands)
     for path in arguments.operands if arguments.has("-i") else ():

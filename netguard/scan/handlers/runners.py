@@ -152,6 +152,19 @@ def _lists(words: list[str]) -> bool:
     return {*_FIND_RUNS, "-printf", "-ls"}.isdisjoint(words)
 
 
+def hyperfine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    lists = arguments.all("-L", "--parameter-list")
+    choices = {name: values.split(",") for name, values in zip(lists[::2], lists[1::2], strict=False)}
+    choices |= {name: [OPAQUE] for name in arguments.all("-P", "--parameter-scan")}
+    steps = arguments.all("-s", "--setup", "-p", "--prepare", "-c", "--cleanup", "--conclude", "--reference")
+    for source, *values in itertools.product([*steps, *arguments.operands], *choices.values()):
+        for name, value in zip(choices, values, strict=True):
+            scan.budget.step()
+            source = _replaced(scan, source, f"{{{name}}}", value)
+        programs.run_shell(scan, invocation, source)
+    return UNKNOWN
+
+
 def shuf(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Any item may be drawn, so all are given."""
     if arguments.has("-i", "--input-range"):

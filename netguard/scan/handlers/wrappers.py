@@ -147,7 +147,7 @@ def _tmux_commands(words: list[str]) -> Iterator[list[str]]:
 def screen(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = arguments.operands
     if not arguments.has("-X"):
-        return programs.run_command(scan, invocation, words)
+        return programs.run_command(scan, invocation, words[arguments.has("-r", "-x") :])
     if words[:1] == ["stuff"]:
         return programs.run_shell(scan, invocation, re.sub(r"\\[nr]|\^M|\r", "\n", "".join(words[1:])))
     return programs.run_command(scan, invocation, words[1:]) if words[:1] in (["exec"], ["screen"]) else UNKNOWN
