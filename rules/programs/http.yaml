@@ -68,12 +68,13 @@ curl curl-impersonate:
 
 wget wget2:
   handler: downloads.wget
+  attached: --restrict-file-names
   abbreviations: true
   options: {-h --help -V --version: quit}
   values: >-
     -e --execute -o --output-file -a --append-output -i --input-file -B --base --config --rejected-log -t --tries
     --retry-on-http-error -O --output-document --start-pos --progress -T --timeout --dns-timeout --connect-timeout
-    --read-timeout -w --wait --waitretry -Q --quota --bind-address --limit-rate --restrict-file-names --prefer-family
+    --read-timeout -w --wait --waitretry -Q --quota --bind-address --limit-rate --prefer-family
     --user --password --use-askpass --local-encoding --remote-encoding -P --directory-prefix --cut-dirs --http-user
     --http-password --default-page --header --compression --proxy-user --proxy-password --referer -U --user-agent
     --load-cookies --save-cookies --post-data --post-file --method --body-data --body-file --secure-protocol

@@ -258,7 +258,7 @@ hyperfine:
 
 concurrently cross-env-shell:
   values: -n --names -c --prefix-colors -p --prefix -s --success -m --max-processes --restart-tries
-  operands: shell...
+  handler: packages.npmscripts.concurrently
   examples: {concurrently -k ls 'curl a.example.com': a.example.com:80, concurrently -n curl ls: nothing}
 
 retry:
