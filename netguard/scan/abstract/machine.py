@@ -287,6 +287,7 @@ class Machine(ABC):
                 return blur(*call.values())
         if not self.hurried:
             return self._run_function(function, this, call)
+        self.step(sum(len(options(value)) for value in call.values()) >> 3)
         key = (function.node, _shape(call), fingerprint(this, 1), self.memory.epoch)
         if key not in self._summaries:
             touches = self.touches

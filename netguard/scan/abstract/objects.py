@@ -188,7 +188,8 @@ def join(*values: Value) -> Value:
     """ABSENT if there are none."""
     if len(values) == 1:
         return values[0]
-    found = list({(type(one), one): one for value in values for one in options(value) if one is not ABSENT}.values())
+    distinct = {id(value): value for value in values}.values() if len(values) > 2 else values
+    found = list({(type(one), one): one for value in distinct for one in options(value) if one is not ABSENT}.values())
     if len(found) > _MAX_NUMBERS:
         found = _thinned(found)
     return Alt(found) if len(found) > 1 else found[0] if found else ABSENT
@@ -221,6 +222,9 @@ def _merged(objects: list[Value]) -> list[Value]:
             for key, value in table.entries.items():
                 columns.setdefault(key, []).append(value)
         merged.append(Table({key: _either(column) for key, column in columns.items()}, alike[0].kind, cls))
+    # Many ways to reach one function of a library are one way.
+    refs = {(one.library, one.state, one.path.rpartition(".")[2]): one for one in merged if type(one) is Ref}
+    merged = [*refs.values(), *[one for one in merged if type(one) is not Ref]]
     return merged if len(merged) <= MAX_ALTERNATIVES else [*merged[:_MAX_OBJECTS], UNKNOWN]
 
 
