@@ -39,6 +39,7 @@ from netguard.scan.tools import ToolSettings, name_arguments
 from netguard.tampering import ProtectedPaths
 
 F = TypeVar("F", bound=Callable[..., Any])
+_ADMISSIONS_KEPT = 4096
 PolicyPath = str | os.PathLike[str] | None
 
 
@@ -52,6 +53,7 @@ class Guard:
         self.broken = broken  # why the user's policy did not load
         self.log = AuditLog(policy, paths.state_dir(env), env)
         self._env = env
+        self._admitted: dict[object, Decision] = {}
         self._workspace_files = WorkspaceFiles(policy)
         settings = ToolSettings(
             config.tools,
@@ -149,8 +151,15 @@ class Guard:
     ) -> Decision:
         """Decide and record a connection that netguard itself opens, with every address that its name resolved to."""
         policy, notes = self.policy_in(cwd)
-        ruling = policy.evaluate_dial(destination, addresses, listed=listed)
-        return self._record(self._apply_mode([ruling], policy, caller, notes), caller)
+        # A proxy asks the same question thousands of times. A workspace file may change, so its answers are not kept.
+        question = (destination, tuple(addresses), listed, caller.can_ask)
+        is_plain = policy is self.policy and not notes and not destination.url
+        if not (is_plain and (decision := self._admitted.get(question))):
+            ruling = policy.evaluate_dial(destination, addresses, listed=listed)
+            decision = self._apply_mode([ruling], policy, caller, notes)
+            if is_plain and len(self._admitted) < _ADMISSIONS_KEPT:
+                self._admitted[question] = decision
+        return self._record(decision, caller)
 
     def judge(
         self, subjects: Iterable[Subject], caller: Caller, *, cwd: str | None = None, firm: bool = False

@@ -75,7 +75,7 @@ def _spelling(name: str, table: OptionTable) -> str:
     if name in table.arity:
         return name
     if table.style == "words":  # Go's flag package takes one dash or two
-        other = name[1:] if name[1] == "-" else f"-{name}"
+        other = name[1:] if name.startswith("--") else f"-{name}"
         if other in table.arity:
             return other
     if table.abbreviations:

@@ -6,7 +6,7 @@ import pytest
 
 from tests.fuzz.targets import TARGETS
 
-REGRESSIONS = [("python", rb"open('\ud800\0').read()")]
+REGRESSIONS = [("bash", b"php -=x"), ("python", rb"open('\ud800\0').read()")]
 
 
 def escapes(name, data):
