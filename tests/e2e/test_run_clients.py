@@ -87,10 +87,15 @@ def test_a_client(lab, client):
     lab.serve(servers.web(folder=site, tls=lab.tls(ALLOWED, DENIED)), port=443)
     lab.serve(servers.web(folder=site), port=8080)
     env = dict.fromkeys(
-        ("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "npm_config_cafile"), str(lab.work / "ca.pem")
+        ("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "npm_config_cafile"),
+        str(lab.work / "ca.pem"),
     )
     env |= {"PIP_CONFIG_FILE": "/dev/null", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-    env |= {"npm_config_fetch_retries": "0", "npm_config_update_notifier": "false", "npm_config_globalconfig": "/dev/null"}
+    env |= {
+        "npm_config_fetch_retries": "0",
+        "npm_config_update_notifier": "false",
+        "npm_config_globalconfig": "/dev/null",
+    }
     check_both_hosts(lab, *CLIENTS[client], env)
 
 

@@ -9,13 +9,13 @@ from typing import Self
 
 from netguard import hosts
 from netguard.audit.ocsf import Ending
-from netguard.errors import EgressDenied
+from netguard.errors import AuditUnavailable, EgressDenied
 from netguard.guard import Guard
 from netguard.model import Caller, Channel, Decision, Destination, Fault, Outcome, Reason, Verdict
 from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, start_connect
 from netguard.net.proxy.endings import Endings
 from netguard.net.proxy.lookups import Addresses, Lookups
-from netguard.net.proxy.loop import Loop
+from netguard.net.proxy.loop import NEVER, Loop, Task, pause
 from netguard.net.proxy.relay import Pipes
 from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.proxy.stream import Stream
@@ -51,6 +51,8 @@ class Gate:
         self._objected, self._confined = objected, confined
         self._lookups = Lookups(loop)
         self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, itertools.count(1))
+        self._queue: list[tuple[Task, Destination, Caller, Addresses]] = []
+        self._admitted: tuple[Guard, Route]  # for the task that is being woken
         self._read_settings()
 
     def current(self) -> Guard:
@@ -76,9 +78,13 @@ class Gate:
                 raise
         if self._confined:
             self._shut_loopback(destination, addresses, caller)
-        route = dialler.admit(destination, caller, addresses, cwd=self.cwd)
+        if not self._queue:
+            self.loop.at_end_of_turn.append(self._admit_queued)
+        self._queue.append((self.loop.task, destination, caller, addresses))
+        await pause(NEVER)
+        guard, route = self._admitted
         self._heed(route.decision)
-        return Passage(self, dialler.guard, route, caller)
+        return Passage(self, guard, route, caller)
 
     def admit_name(self, destination: Destination, caller: Caller) -> None:
         """Decide and record a name that is not dialled. Raises EgressDenied."""
@@ -93,6 +99,23 @@ class Gate:
         self.endings.write()
         self._lookups.close()
         self.pipes.close()
+
+    def _admit_queued(self) -> None:
+        """The connections of one turn share one write to the log, and none goes ahead before it."""
+        queue, self._queue = self._queue, []
+        dialler, cwd = self.policy.dialler, self.cwd
+
+        def admit_each() -> list[Route]:
+            return [dialler.admit(destination, caller, found, cwd=cwd) for _, destination, caller, found in queue]
+
+        try:
+            with dialler.guard.log.together():
+                routes = admit_each()
+        except AuditUnavailable:  # one by one, the guard applies the mode to that
+            routes = admit_each()
+        for (task, *_), route in zip(queue, routes, strict=True):
+            self._admitted = dialler.guard, route
+            task.wake()
 
     def _heed(self, decision: Decision) -> None:
         for warning in decision.warnings:

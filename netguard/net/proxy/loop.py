@@ -63,6 +63,9 @@ class Watch:
             self.update()
 
     def close(self) -> None:
+        if self.events and self.loop.forgets_closed:
+            self.events = 0
+            del self.loop.watches[self.fd]
         self.stop()
         self.sock.close()
 
@@ -103,12 +106,14 @@ def pause(deadline: float) -> Generator[float, None, None]:
 
 class Loop:
     def __init__(self) -> None:
-        self.poller = select.epoll() if hasattr(select, "epoll") else PortablePoller()
+        self.forgets_closed = hasattr(select, "epoll")
+        self.poller = select.epoll() if self.forgets_closed else PortablePoller()
         self.watches: dict[int, Watch] = {}
         self.deadlines: dict[Task, float] = {}  # of every task that has not ended
         self.next_sweep = NEVER
         self.now = time.monotonic()
         self.task = Task.__new__(Task)  # the one that is running, when one is
+        self.at_end_of_turn: list[Callback] = []
         self._posted: deque[Callback] = deque()
         bell, self._bell = socket.socketpair()
         bell.setblocking(False)
@@ -134,9 +139,10 @@ class Loop:
     def turn(self, longest: float = 60.0) -> bool:
         """Wait for events, and handle them. False if there was none."""
         ready = self.poller.poll(max(min(self.next_sweep - time.monotonic(), longest), 0), 256)
-        self.now = time.monotonic()
+        self.now, watches = time.monotonic(), self.watches
         # Looked up first, as a callback may close a socket and open another with the same number.
-        for watch, events in [(self.watches[fd], events) for fd, events in ready]:
+        # A closed socket still has events while a forked child holds a copy.
+        for watch, events in [(watches[fd], events) for fd, events in ready if fd in watches]:
             wanted = False
             if events != WRITE and watch.reader:
                 wanted = True
@@ -148,6 +154,8 @@ class Loop:
                 watch.update()
         if self.now >= self.next_sweep:
             self._sweep()
+        while self.at_end_of_turn:
+            self.at_end_of_turn.pop()()
         return bool(ready)
 
     def close(self) -> None:

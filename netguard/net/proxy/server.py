@@ -67,7 +67,7 @@ class Server:
     async def serve_proxy(self, client: Stream, caller: Caller | None = None) -> None:
         """A client that knows that it talks to a proxy."""
         caller, deadline = caller or self.caller, self._loop.now + self.gate.request_seconds
-        if not (data := await client.receive(deadline)):
+        if not (data := client.receive_now() or await client.receive(deadline)):
             return
         if data[0] == socks.VERSION:
             await self._serve_socks(client, caller, data, deadline)

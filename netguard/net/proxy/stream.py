@@ -26,7 +26,21 @@ class Stream(Watch):
         self.sent = self.received = 0
         self.drained = False  # the peer has finished, and all that it sent was passed on
 
+    def receive_now(self) -> bytes:
+        """What has arrived already, if anything."""
+        try:
+            data = self.sock.recv(CHUNK)
+        except BlockingIOError:
+            return b""
+        self.received += len(data)
+        return data
+
     async def connected(self, deadline: float) -> None:
+        try:
+            self.sock.getpeername()  # a server on this machine has answered already
+            return
+        except OSError:
+            pass
         await self._writable(deadline)
         if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             raise OSError(code, os.strerror(code))
