@@ -63,12 +63,12 @@ class Dialler:
         self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False
     ) -> bool:
         """False for an address, and for a refused name: a query for it would carry data out."""
-        is_name = hosts.as_address(self._dialled(destination)) is None
+        is_name = hosts.as_address(self.dialled(destination)) is None
         return is_name and self.guard.may_resolve(destination, caller, cwd=cwd, listed=listed)
 
     def look_up(self, destination: Destination) -> tuple[str, ...]:
         """The canonical addresses of the host, or of the upstream proxy that leads to it. Blocks; never raises."""
-        name = self._dialled(destination)
+        name = self.dialled(destination)
         try:
             answers = tuple(dict.fromkeys(map(hosts.canonical_address, self._resolver(name))))
         except OSError:
@@ -95,7 +95,8 @@ class Dialler:
             addresses = (host,)
         return Route(destination, decision, tuple([(address, port) for address in addresses]), upstream)
 
-    def _dialled(self, destination: Destination) -> str:
+    def dialled(self, destination: Destination) -> str:
+        """The host itself, or the upstream proxy that leads to it."""
         return (self._upstreams.choose(destination) or destination).host
 
 

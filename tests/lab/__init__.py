@@ -99,6 +99,7 @@ class Lab:
         self.work.mkdir()
         self.own(self.home)
         self.env = {"PATH": PATH, "HOME": str(self.home), "NETGUARD_HOME": str(self.state), "NETGUARD_RESIDENT": "0"}
+        self.env["TMPDIR"] = str(self.home)
         self.stack = contextlib.ExitStack()
         network.queries.clear()
 

@@ -76,7 +76,8 @@ def _init(job: Job, prepared: Prepared) -> None:
     plan = next(Plan(*value) for kind, value in orders if kind == "start")
     folder = os.getcwd()
     mounts.protect(plan.read_only, plan.hidden, prepared.sockets - set(plan.open_sockets))
-    os.chdir(folder)  # the old one lies under the new mounts, and leads past them
+    with contextlib.suppress(PermissionError):  # then the same closed folder bars the way up from it
+        os.chdir(folder)  # the old one lies under the new mounts, and leads past them
     kernel.prctl(kernel.SET_DUMPABLE, 0)  # this process holds the supervisor's variables
     if not (command := os.fork()):
         _as_process(job, _become_command, job, prepared, plan)

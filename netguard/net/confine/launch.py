@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from netguard import paths
+from netguard.errors import NetguardError
 from netguard.net.confine import protection, remembered, shell
 from netguard.net.confine.messages import Plan
 from netguard.net.confine.remembered import Needs
@@ -36,6 +37,10 @@ class Request(NamedTuple):
 
 def launch(sandbox: Sandbox, request: Request) -> int:
     """Gives the exit status, or minus the signal that ended the command."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise NetguardError("the working folder has been removed; change to one that exists") from None
     gc.disable()  # start-up makes no garbage worth looking for
     with contextlib.ExitStack() as stack:
         return _Launch(sandbox, request, stack).run()

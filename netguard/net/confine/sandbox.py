@@ -62,6 +62,9 @@ class Sandbox:
                 f"cannot confine a command on {sys.platform}: that takes Linux namespaces. "
                 f"Use a Linux virtual machine or WSL 2. {_ADVISORY}"
             )
+        while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:  # a closed standard stream must not become a channel
+            os.set_inheritable(spare, True)
+        os.close(spare)
         self.events, inner_events = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._requests, inner_requests = socket.socketpair(type=socket.SOCK_SEQPACKET)
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())

@@ -13,7 +13,7 @@ from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.proxy.server import Server
 from netguard.net.proxy.service import Say, once_each
 
-_DRAIN_SECONDS = 2.0
+_DRAIN_SECONDS = 2.0  # with nothing moving
 
 
 class Session:
@@ -35,8 +35,11 @@ class Session:
         deadline = time.monotonic() + _DRAIN_SECONDS
         while self.loop.turn(0) and self.loop.now < deadline:
             pass
-        while self.loop.now < deadline and not all(client.drained for client in self.server.clients):
+        while self.loop.now < deadline and (sending := [c for c in self.server.clients if not c.drained]):
+            before = sum(client.received for client in sending)
             self.loop.turn(0.05)
+            if sum(client.received for client in sending) > before:
+                deadline = self.loop.now + _DRAIN_SECONDS
         self.server.close()
         for line in self._summary.lines(self.policy.guard.log.path):
             self.say(line)

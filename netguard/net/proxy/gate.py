@@ -77,7 +77,9 @@ class Gate:
                 self._objected(dialler.admit(destination, caller, cwd=self.cwd).decision)
                 raise
         if self._confined:
-            self._shut_loopback(destination, addresses, caller)
+            self._shut_loopback(
+                destination, addresses if dialler.dialled(destination) == destination.host else (), caller
+            )
         if not self._queue:
             self.loop.at_end_of_turn.append(self._admit_queued)
         self._queue.append((self.loop.task, destination, caller, addresses))

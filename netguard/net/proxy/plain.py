@@ -106,7 +106,8 @@ class Conversation:
         kept = [field for field in _end_to_end(request) if field[0].lower() != b"host"]
         fields = [(b"Host", target.authority), *kept]
         # After a switch to HTTP/2, later requests could not be decided.
-        if upgrades := [value for name, value in request.headers if name == b"upgrade" and b"h2" not in value.lower()]:
+        upgrades = [value for name, value in request.headers if name == b"upgrade" and b"h2" not in value.lower()]
+        if upgrades and request.http_version != b"1.0":
             fields += _upgrade(upgrades)
         resource = request.target if self._dialled else target.resource
         if upstream := passage.route.upstream:

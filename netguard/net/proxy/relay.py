@@ -88,7 +88,8 @@ class Relay:
             flow.source.reader = flow.sink.writer = None
             if flow.pipe:
                 self.pipes.discard(flow.pipe)
-            if self.flowing or self.was_reset:
+            # A reset drops what is not yet sent, and a peer that was told of the end needs none.
+            if (self.flowing or self.was_reset) and not flow.source.drained:
                 flow.sink.reset_on_close()
             del flow.relay  # with no cycle left, memory is freed at once
 

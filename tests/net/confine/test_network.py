@@ -1,11 +1,15 @@
 import json
 import select
+import socket
 import sys
+import threading
 
 import pytest
 
 from tests.lab import ADDRESS, ADDRESS6, OPENED, servers, until
 from tests.support import NETGUARD
+
+pytest_plugins = ["tests.lab.fixtures"]
 
 ATTEMPT = """
 import socket
@@ -169,7 +173,10 @@ def test_the_company_proxy_is_used_and_its_password_stays_outside(lab):
         connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
         servers.echo(connection)
 
-    env = {"HTTPS_PROXY": f"http://u:hunter2@{ADDRESS}:{lab.serve(company).port}", "NETGUARD_KEY": "hunter3"}
+    env = {
+        "HTTPS_PROXY": f"http://u:hunter2@localhost:{lab.serve(company, '127.0.0.1').port}",
+        "NETGUARD_KEY": "hunter3",
+    }
     lab.policy("a.example.com")
     assert attempts(lab, ("a.example.com", 443), ("b.example.com", 443), env=env) == ["hi", "unknown"]
     assert len(heads) == 1 and heads[0].startswith(b"CONNECT a.example.com:443 ") and b"dTpodW50ZXIy" in heads[0]
@@ -198,3 +205,15 @@ def test_an_advisory_run_uses_proxy_variables_and_says_so(lab):
     done = lab.run("sh", "-c", "curl -s a.example.com/x b.example.com; exit 7", options=["--advisory"])
     assert done.returncode == 7 and done.stdout.startswith("GET /x netguard refused b.example.com")
     assert "not confined" in done.stderr and "netguard allow b.example.com" in done.stderr
+
+
+def test_what_was_sent_reaches_a_slow_server_after_the_command_has_gone(lab):
+    ended, heard = threading.Event(), []
+    listener = lab.listen()
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    server = servers.Server(listener, lambda connection: (ended.wait(), heard.append(servers.read_all(connection))))
+    lab.stack.callback(server.close)
+    lab.policy("a.example.com")
+    lab.run("bash", "-c", f"head -c 20000 /dev/zero >/dev/tcp/a.example.com/{server.port}")
+    ended.set()
+    assert until(lambda: heard) == [bytes(20000)]

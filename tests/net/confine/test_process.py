@@ -13,6 +13,8 @@ from netguard.net import confine
 from tests.lab import ADDRESS, servers
 from tests.support import NETGUARD
 
+pytest_plugins = ["tests.lab.fixtures"]
+
 REPORTER = """
 import signal, sys
 heard = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGWINCH}
@@ -39,6 +41,11 @@ while True:
 def test_status_and_streams_pass_through(lab, command, status, output, errors):
     done = lab.run(*command, stdin="in\n")
     assert (done.returncode, done.stdout, done.stderr) == (status, output, errors)
+
+
+def test_closed_streams_and_a_removed_folder(lab):
+    assert lab.call("sh", "-c", f"{NETGUARD} run sh -c 'sleep 0.2; echo done' <&- 2>&-").stdout == "done\n"
+    assert "has been removed" in lab.call("sh", "-c", f"mkdir a; cd a; rmdir ../a; {NETGUARD} run true").stderr
 
 
 def test_a_signal_arrives_once_whether_sent_to_netguard_or_to_its_group(lab):

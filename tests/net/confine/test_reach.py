@@ -11,6 +11,8 @@ from netguard.net.confine.filters import landlock_closes_sockets
 from tests.lab import OPENED, servers
 from tests.support import NETGUARD
 
+pytest_plugins = ["tests.lab.fixtures"]
+
 TRY_EACH = 'for step; do if sh -c "$step" >/dev/null 2>&1; then echo "$step"; fi; done'
 
 

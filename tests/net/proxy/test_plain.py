@@ -7,6 +7,8 @@ import pytest
 from tests.lab import servers, until
 from tests.lab.servers import read_all, read_until
 
+pytest_plugins = ["tests.lab.fixtures"]
+
 
 @pytest.fixture
 def ask(lab):
@@ -101,6 +103,7 @@ def test_a_websocket_is_carried_and_a_switch_to_http2_is_not_offered(lab, ask):
     client.shutdown(socket.SHUT_WR)
     assert read_all(client) == b"\x81\x01a\x81\x01b"
     assert response(ask(request.format("websocket, h2c")))[0] == 204
+    assert response(ask(request.format("websocket").replace("1.1", "1.0")))[0] == 204
 
 
 def test_a_large_upload_waits_for_continue(lab, ask):

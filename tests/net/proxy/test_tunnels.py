@@ -2,6 +2,7 @@ import hashlib
 import random
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,8 @@ from tests.lab import ADDRESS, servers, until
 from tests.lab.clients import connect, hello, in_records, status, tunnel
 from tests.lab.servers import read_all, read_until
 from tests.support import NETGUARD
+
+pytest_plugins = ["tests.lab.fixtures"]
 
 
 def test_a_tunnel_is_recorded_with_its_bytes_and_passes_a_half_close(lab):
@@ -213,3 +216,10 @@ def test_a_bad_start_is_a_clear_error(lab):
     ]:
         done = lab.call(NETGUARD, "proxy", "--listen", listen, env=env)
         assert (done.returncode, said in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+
+
+def test_the_settings_in_the_manual_are_the_defaults(guard_with):
+    manual = (Path(__file__).parents[3] / "docs/run.md").read_text()
+    settings = guard_with(manual.split("```yaml")[1].split("```")[0]).policy.config.proxy
+    assert settings.model_dump() == guard_with("").policy.config.proxy.model_dump()
+    assert settings.model_fields_set == set(type(settings).model_fields)

@@ -1,1 +1,0 @@
-from tests.lab.fixtures import lab, lab_network  # noqa: F401
