@@ -90,7 +90,7 @@ def look_up(machine: Expressions, table: Table, key: Value, default: Value) -> V
 def parse_data(parse: Callable[[str], object], source: Value) -> Value:
     def once(whole: str) -> Value:
         try:
-            return wrap(parse(whole))
+            return wrap(parse(str.__str__(whole)))  # the YAML parser refuses a subclass
         except ValueError:
             return blur(whole)
 

@@ -43,6 +43,10 @@ _MAX_CALL_DEPTH = 40
 _UNHURRIED_STEPS = 20_000  # and one for every eight characters; after that, loops and repeated calls are summarised
 
 
+class OutOfLeisure(Exception):
+    """Code that nothing calls is not worth a spent budget."""
+
+
 class Frame:
     __slots__ = ("function", "returned", "this", "yielded")
 
@@ -135,6 +139,8 @@ class Machine(ABC):
     def step(self, count: int = 1) -> None:
         self.steps += count
         self.scan.budget.step(count)
+        if self.speculating and self.hurried:
+            raise OutOfLeisure
 
     def run(self, node: ast.AST) -> Any:
         """An expression gives its value, and a statement says how control leaves it."""

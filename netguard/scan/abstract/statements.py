@@ -1,10 +1,12 @@
 """Control flow. Every branch runs; loops are unrolled while that is cheap, and then run until their values settle."""
 
 import ast
+import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 
 from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.machine import OutOfLeisure
 from netguard.scan.abstract.memory import Changes
 from netguard.scan.abstract.objects import (
     ABSENT,
@@ -71,8 +73,8 @@ class Interpreter(Expressions):
                 self._run_uncalled(function)
         self._run_callbacks()
         self.speculating = True
-        for function in list(self.defined.values()):
-            if not self.hurried:
+        with contextlib.suppress(OutOfLeisure):
+            for function in list(self.defined.values()):
                 self._run_uncalled(function)
 
     def _run_callbacks(self) -> None:
