@@ -49,7 +49,7 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
         return prototype_of(machine, value)
     if name == "port":
         return OPAQUE
-    if name == "constructor":  # `(() => {}).constructor` is `Function`
+    if name == "constructor" and type(value) in (Function, Bound, Native):  # `(() => {}).constructor` is `Function`
         return machine.global_name("Function")
     if name in ("stdout", "text") and isinstance(value, str):
         return value
