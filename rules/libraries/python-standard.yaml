@@ -9,6 +9,7 @@
 #   command arguments code              output writes content removes: files
 #   secure     picks securePort or plainPort   mentions  text whose URLs are read    unlessPath  a local path: no default
 #   tunnel     counts if it is host:port    dialect   a database, for its port
+#   offline    if it is a Unix address family or an in-process transport, the client dials nothing
 # Settings: scheme and defaultPort where none is written; env and default (a host, `registry:NAME` or `unknown`)
 # where nothing is given; reader (browser, rfc); proxyEnv; client (it returns one, not a response); shell; append;
 # program (put before the command); unlessConnected (no default on a client that has connected);
@@ -43,6 +44,7 @@ http.client httplib:
 socket _socket gevent.socket socks:
   calls:
     connect connect_ex create_connection: {host: 0 address}
+    socket: {offline: 0 family}
     sendto: {host: 2 1}
     sendmsg: {host: "3"}
     gethostbyname gethostbyname_ex gethostbyaddr getfqdn getaddrinfo: {host: 0 host}

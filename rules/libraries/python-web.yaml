@@ -32,7 +32,7 @@ httpx httpcore:
     request stream: {url: 1 url, proxy: proxy proxies}
     send: {url: 0 request}
     Request build_request: {holds: 1 url}
-    Client AsyncClient HTTPTransport AsyncHTTPTransport: {base: base_url, proxy: proxy proxies}
+    Client AsyncClient HTTPTransport AsyncHTTPTransport: {base: base_url, proxy: proxy proxies, offline: transport}
     Proxy: {proxy: 0 url}
     base_url=: {base: "0"}
     headers.get cookies.get params.get Headers.get Cookies.get QueryParams.get: {}

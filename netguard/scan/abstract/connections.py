@@ -35,6 +35,7 @@ _DIALECTS = {"pg": "postgres", "mysql2": "mysql"}
 _HOST_IN_QUERY = re.compile(r"[?&]host(?:addr)?=([^&#%?=]+)")
 _BUCKETS = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://", "hf://")
 _VERBS = frozenset("GET POST PUT PATCH DELETE HEAD OPTIONS".split())  # some clients take one before the URL
+_OFFLINE = re.compile(r"\.(?:AF_UNIX|(?:Mock|ASGI|WSGI)Transport\(\))$")
 _HOST_KEYS = ("url", "uri", "server", "hostname", "host", "address")
 
 
@@ -44,6 +45,14 @@ def apply(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Table) -
         return result
     if _is_reported(callee) and "url" not in rule:  # a client that is itself called runs a query
         return DOWNLOADED
+    if "offline" in state.entries:
+        return Ref(f"{callee.path}()", callee.library, state)
+    if (
+        type(means := select(rule, "offline", call)) is Ref
+        and _OFFLINE.search(means.path)
+        and "mounts" not in call.named
+    ):
+        state.entries["offline"] = True
     touches = machine.touches
     for role in ("base", "holds"):
         if (value := select(rule, role, call, _is_url)) is not ABSENT:

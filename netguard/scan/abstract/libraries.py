@@ -9,7 +9,7 @@ from netguard import paths, yamlfile
 # Each of these lists where to look for a value: positions, names, and paths such as `0.url`.
 ROLES = frozenset(
     """url source host port base holds proxy local command arguments code output writes content removes
-    tunnel dialect secure mentions unlessPath""".split()
+    tunnel dialect secure mentions unlessPath offline""".split()
 )
 SETTINGS = frozenset(
     """scheme securePort plainPort defaultPort default env reader proxyEnv shell program client append
