@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.lab import ADDRESS, Lab, Network, until
 from tests.support import NETGUARD
 
-ROUNDS, STARTS, TUNNELS, MEGABYTES = 7, 21, 2000, 1000
+ROUNDS, STARTS, TUNNELS, MEGABYTES = 9, 21, 2000, 1000
 NAMES = [f"host{number}.example.com" for number in range(1000)]
 ORIGIN_PORT = 9000
 TARGET = f"{NAMES[500]}:{ORIGIN_PORT}"
@@ -76,6 +76,7 @@ def compare(title: str, names: list[str], rounds: int, measure: Callable[[str], 
 def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, full_amount: int) -> None:
     def measure(name: str) -> tuple[float, float]:
         pid, port = proxies[name]
+        lab.call("./load", "tunnels", port, TARGET, 20)  # its look-up of the name may have lapsed
         amount = full_amount // 4 if name == "tinyproxy" else full_amount  # it is far slower
         cpu, wall = cpu_seconds(pid), time.perf_counter()
         done = lab.call("./load", kind, port, TARGET, amount, timeout=120)

@@ -9,7 +9,7 @@ import os
 import socket
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from netguard import hosts
 from netguard.guard import Guard
@@ -18,6 +18,7 @@ from netguard.net.upstream import Upstream, UpstreamRefused, Upstreams
 
 Resolver = Callable[[str], Iterable[str]]  # a name to its addresses; raises OSError or gives none if it has none
 Hop = tuple[str, int]
+S = TypeVar("S", bound=socket.SocketType)
 
 ATTEMPT_SECONDS = 3.0  # for an address that has others behind it
 
@@ -100,9 +101,9 @@ class Dialler:
         return (self._upstreams.choose(destination) or destination).host
 
 
-def start_connect(hop: Hop) -> socket.socket:
+def start_connect(hop: Hop) -> socket.SocketType:
     """A non-blocking socket on its way to one address. Once it is writable, SO_ERROR tells how that went."""
-    connection = _socket_for(hop)
+    connection = _socket_for(hop, socket.SocketType)  # the bare type is cheaper to make and to close
     connection.setblocking(False)
     if (code := connection.connect_ex(hop)) not in (0, errno.EINPROGRESS):
         connection.close()
@@ -116,7 +117,7 @@ def connect(route: Route, deadline: float) -> socket.socket:
     for position, hop in enumerate(route.hops, 1):
         connection = None
         try:
-            connection = _socket_for(hop)
+            connection = _socket_for(hop, socket.socket)
             left = time_left(deadline)
             connection.settimeout(left if position == len(route.hops) else min(left / 2, ATTEMPT_SECONDS))
             connection.connect(hop)
@@ -145,7 +146,7 @@ def time_left(deadline: float) -> float:
     return left
 
 
-def _socket_for(hop: Hop) -> socket.socket:
-    connection = socket.socket(socket.AF_INET6 if ":" in hop[0] else socket.AF_INET)
+def _socket_for(hop: Hop, kind: type[S]) -> S:
+    connection = kind(socket.AF_INET6 if ":" in hop[0] else socket.AF_INET)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return connection
