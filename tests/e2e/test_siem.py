@@ -107,13 +107,12 @@ def store():
 class Machine:
     def __init__(self, home, mode, port):
         self.home, self.process, self.written = home, None, 0
-        (home / "rsyslog").mkdir(parents=True)
+        home.mkdir(parents=True)
         (home / "policy.yaml").write_text(f"{POLICY}mode: {mode}\nfleet: {{installUid: {home.name}}}")
         self.guard = Guard.load(env={"NETGUARD_HOME": str(home)})
         self.choose = random.Random(home.name)
         shipped = netguard("export", "--config", "rsyslog", "--spool", home / SPOOL).stdout
-        config = f'global(workDirectory="{home}/rsyslog")\n' + shipped.replace('"9200"', f'"{port}"')
-        (home / "rsyslog.conf").write_text(config)
+        (home / "rsyslog.conf").write_text(shipped.replace('"9200"', f'"{port}"'))
 
     def work(self):
         for _ in range(10):
@@ -128,7 +127,8 @@ class Machine:
 
     def start_shipping(self):
         rsyslogd = shutil.which("rsyslogd", path=f"{os.environ['PATH']}:/usr/sbin")
-        self.process = subprocess.Popen([rsyslogd, "-n", "-iNONE", "-f", self.home / "rsyslog.conf"])
+        env = {"RUNTIME_DIRECTORY": tempfile.mkdtemp(dir=self.home)}
+        self.process = subprocess.Popen([rsyslogd, "-n", "-iNONE", "-f", self.home / "rsyslog.conf"], env=env)
 
     def stop_shipping(self):
         if self.process:
@@ -161,11 +161,9 @@ def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path
     fleet[2].stop_shipping()
     for machine in fleet:
         machine.work()
-    time.sleep(1)  # for it to read what it cannot deliver
+    time.sleep(1)  # so that it is stopped with a batch in hand
     fleet[1].stop_shipping()
     fleet[1].start_shipping()
-    shutil.rmtree(fleet[2].home / "rsyslog")  # it forgets its place, and so sends everything again
-    (fleet[2].home / "rsyslog").mkdir()
     fleet[2].start_shipping()
     store.start()
     for machine in fleet:
