@@ -7,7 +7,7 @@ import sys
 import click
 
 from netguard import __version__
-from netguard.errors import EgressDenied, NetguardError
+from netguard.errors import EgressDenied, cause
 
 # Section, then command, then the module that defines a click command of that name, and its one-line help.
 COMMANDS = {
@@ -86,7 +86,9 @@ def run() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    except (NetguardError, OSError) as error:
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
         click.echo(_describe(error), err=True)
         status = 2 if isinstance(error, EgressDenied) else 1
     sys.exit(status)
@@ -95,4 +97,8 @@ def run() -> None:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"netguard: {error.filename}: {error.strerror}" if error.filename else f"netguard: {error.strerror}"
-    return str(error) if isinstance(error, EgressDenied) else f"netguard: {error}"
+    return (
+        str(error)
+        if isinstance(error, EgressDenied)
+        else f"netguard: {error if isinstance(error, OSError) else cause(error)}"
+    )

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from netguard.errors import cause
+
 from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
@@ -83,9 +85,10 @@ def check(lang: str, as_json: bool, policy_path: str | None, text: str) -> int:
 
 def _read(text: str) -> str:
     from netguard.scan.budget import MAX_SOURCE
+    from netguard.scan.workspace import decode
 
     # Whatever lies past the limit need not be read: the scanner refuses the text by its length.
-    return sys.stdin.buffer.read(4 * MAX_SOURCE + 8).decode("utf-8-sig", "replace") if text == "-" else text
+    return decode(sys.stdin.buffer.read(4 * MAX_SOURCE + 8)) if text == "-" else text
 
 
 def _call(lang: str, text: object, cwd: str | None = None) -> "ToolCall":
@@ -98,8 +101,6 @@ def _call(lang: str, text: object, cwd: str | None = None) -> "ToolCall":
 
 def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, object]]") -> None:
     import json
-
-    from netguard.errors import NetguardError
 
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
@@ -114,16 +115,15 @@ def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, object]]") -> Non
         try:
             click.echo(json.dumps(_as_json(request.get("id"), preview(call)[0])))
         except Exception as error:  # one line must not cost the answers to the rest
-            cause = str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
-            _batch_error(request, number, cause)
+            _batch_error(request, number, cause(error))
 
 
-def _batch_error(request: object, number: int, cause: str) -> None:
+def _batch_error(request: object, number: int, problem: str) -> None:
     import json
 
-    warn([f"line {number}: {cause}"])
+    warn([f"line {number}: {problem}"])
     identity = request.get("id") if isinstance(request, dict) else None
-    click.echo(json.dumps({"id": identity, "unresolved": True, "destinations": [], "error": cause}))
+    click.echo(json.dumps({"id": identity, "unresolved": True, "destinations": [], "error": problem}))
 
 
 def _as_json(identity: object, decision: "Decision") -> dict[str, object]:

@@ -28,6 +28,14 @@ class EgressDenied(NetguardError):
         super().__init__(decision.message)
         self.decision = decision
 
+    def __reduce__(self) -> tuple[type["EgressDenied"], tuple["Decision"]]:
+        return type(self), (self.decision,)  # so that it can cross from a worker process
+
+
+def cause(error: BaseException) -> str:
+    """Fit for a reply or a record. Any other exception's text may quote the call, secrets included."""
+    return str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
+
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

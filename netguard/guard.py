@@ -12,7 +12,7 @@ from netguard import paths
 from netguard.audit.keys import KEY_FILE
 from netguard.audit.log import AuditLog
 from netguard.audit.ocsf import Ending
-from netguard.errors import EgressDenied, InvalidPolicy, NetguardError
+from netguard.errors import EgressDenied, InvalidPayload, InvalidPolicy, cause
 from netguard.model import (
     OWN_FETCH,
     Caller,
@@ -102,8 +102,13 @@ class Guard:
         env: Mapping[str, str] | None = None,
     ) -> Decision:
         """Decide and record one tool call."""
-        caller = Caller(tool, agent=agent, session=session, call_id=call_id)
-        folder = os.getcwd() if cwd is None else os.path.abspath(cwd)
+        caller = Caller(tool, agent=_label(agent), session=_label(session), call_id=_label(call_id))
+        try:
+            folder = os.getcwd() if cwd is None else os.path.abspath(cwd)
+        except OSError:
+            return self.fail(caller, InvalidPayload("the current folder is gone; give an absolute `cwd`"))
+        if not isinstance(arguments, Mapping):
+            return self.fail(caller, InvalidPayload("the arguments must be a mapping of names to values"), folder)
         return self.check_call(ToolCall(caller, arguments, folder, self._env if env is None else env))
 
     def check_call(self, call: ToolCall) -> Decision:
@@ -129,7 +134,7 @@ class Guard:
     def fail(self, caller: Caller, error: Exception, cwd: str | None = None, *, record: bool = True) -> Decision:
         """Decide and record a call that could not be examined: a bad payload, a crash, a passed deadline."""
         policy, notes = self.policy_in(cwd)
-        fault = Fault(Reason.ERROR, f"netguard could not examine the call: {_cause(error)}.")
+        fault = Fault(Reason.ERROR, f"netguard could not examine the call: {cause(error)}.")
         decision = self._apply_mode([policy.evaluate(fault)], policy, caller, (*notes, fault.detail))
         return self._record(decision, caller) if record else decision
 
@@ -214,8 +219,8 @@ class Guard:
         self, rulings: Iterable[Ruling], policy: Policy, caller: Caller, notes: tuple[str, ...] = ()
     ) -> Decision:
         if self.broken:
-            cause = f"the policy does not load, so nothing may reach the network. Ask the user to fix {self.broken}"
-            rulings = [Ruling(ruling.subject, Verdict.DENIED, Reason.ERROR, advice=cause) for ruling in rulings]
+            advice = f"the policy does not load, so nothing may reach the network. Ask the user to fix {self.broken}"
+            rulings = [Ruling(ruling.subject, Verdict.DENIED, Reason.ERROR, advice=advice) for ruling in rulings]
             notes = (*notes, f"the policy does not load: {self.broken}")
         return Decision(tuple([_with_outcome(ruling, policy.mode, caller) for ruling in rulings]), policy.mode, notes)
 
@@ -225,7 +230,7 @@ class Guard:
         try:
             self.log.record(decision, caller, text)
         except Exception as error:
-            fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {_cause(error)}.")
+            fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {cause(error)}.")
             unrecorded = _with_outcome(self.policy.evaluate(fault), decision.mode, caller)
             return Decision((*decision.rulings, unrecorded), decision.mode, (*decision.warnings, fault.detail))
         return decision
@@ -243,9 +248,9 @@ def _with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
     return Ruling(*ruling[:-1], outcome)
 
 
-def _cause(error: Exception) -> str:
-    # Another exception's text may quote the call, secrets included.
-    return str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
+def _label(value: object) -> str | None:
+    """Frameworks name sessions and calls by UUIDs and numbers too."""
+    return None if value is None else str(value)
 
 
 def _bind(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, object]:

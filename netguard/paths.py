@@ -8,7 +8,7 @@ from pathlib import Path
 
 def state_dir(env: Mapping[str, str] = os.environ) -> Path:
     if home := env.get("NETGUARD_HOME"):
-        return Path(os.path.abspath(home))
+        return Path(os.path.abspath(os.path.expanduser(home)))
     import platformdirs
 
     return platformdirs.user_state_path("netguard", appauthor=False)
@@ -35,6 +35,14 @@ def policy_path(given: str | os.PathLike[str] | None = None, env: Mapping[str, s
 def rules_dir() -> Path:
     """The data that ships with netguard."""
     return Path(importlib.import_module("netguard_rules").__path__[0])
+
+
+def is_possible(path: str) -> bool:
+    """JSON and YAML can spell a NUL or a lone surrogate, for which the system calls raise."""
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
 
 
 def signature(path: str | os.PathLike[str]) -> tuple[int, ...] | None:

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import pickle
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -52,6 +54,7 @@ def test_each_path_on_a_host_is_decided(guard_with):
     [
         ("bash", "curl -H 'Authorization: Bearer s3cr3t' 'https://u:s3cr3t@a.example/s3cr3t?k=s3cr3t#s3cr3t'"),
         ("bash", "curl https://$API_TOKEN.example.com"),
+        ("bash", "curl https://s3cr3t:a/b@a.example"),
         ("bash", "s3cr3t ("),
         ("bash", "x s3cr3t://a.example"),
         ("url", "https://u:s3cr3t@a.example/"),
@@ -132,3 +135,42 @@ def test_one_guard_serves_many_threads(guard_with, home):
         blocked = list(pool.map(lambda command: guard.check("bash", {"command": command}).blocked, commands))
     assert blocked == [False, True] * 100
     assert len({record["metadata"]["uid"] for record in records(home)}) == 200
+
+
+@pytest.mark.parametrize("cwd", ["/tmp/\0", "/tmp/\ud800"])
+def test_an_impossible_folder_is_still_decided(guard_with, cwd):
+    decision = guard_with("mode: enforce").check("bash", {"command": "curl a.example"}, cwd=cwd)
+    assert "a.example:80 (blocked-by-allowlist)" in decision.message
+
+
+@pytest.mark.parametrize("mode", ["audit", "enforce"])
+def test_a_bad_call_names_its_cause_and_follows_the_mode(guard_with, tmp_path, monkeypatch, mode):
+    guard = guard_with(f"mode: {mode}")
+    not_a_mapping = guard.check("bash", "curl a.example")
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    no_folder = guard.check("bash", {"command": "ls"})
+    assert not_a_mapping.blocked == no_folder.blocked == (mode == "enforce")
+    assert "mapping" in not_a_mapping.warnings[0] and "folder is gone" in no_folder.warnings[0]
+
+
+def test_a_session_or_call_may_be_named_by_any_value(guard_with, home):
+    session = uuid.UUID(int=7)
+    decision = guard_with("").check("bash", {"command": "curl a.example"}, session=session, call_id=3)
+    assert not decision.warnings and str(session) in json.dumps(records(home))
+
+
+def test_a_refusal_can_cross_from_a_worker_process(guard_with):
+    refusal = EgressDenied(guard_with("mode: enforce").check("bash", {"command": "curl a.example"}))
+    assert pickle.loads(pickle.dumps(refusal)).decision == refusal.decision
+
+
+def test_a_tilde_in_the_home_variable_finds_the_policy(guard_with, monkeypatch):
+    monkeypatch.setenv("NETGUARD_HOME", "~/netguard")
+    assert guard_with("mode: enforce").check("bash", {"command": "curl a.example"}).blocked
+
+
+@pytest.mark.parametrize("options", ["--request-target /no a.example/ok", "--path-as-is a.example/no/../ok"])
+def test_a_path_that_curl_sends_otherwise_is_not_granted(guard_with, options):
+    guard = guard_with("mode: enforce\nallow: [a.example/ok]")
+    assert "not known" in guard.check("bash", {"command": f"curl {options}"}).message

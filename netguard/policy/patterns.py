@@ -48,7 +48,8 @@ def parse_entry(entry: str, *, grants: bool) -> list[Pattern]:
     if "://" in entry:
         raise InvalidPattern(f"a URL is no pattern; write `{_without_url_parts(entry, grants)}`")
     if "@" in entry.partition("/")[0]:
-        raise InvalidPattern(f"an entry holds no credentials; write `{entry.rpartition('@')[2]}`")
+        place = re.sub(r"^([\w.-]+):(?=[^\W\d])", r"\1/", entry.rpartition("@")[2])  # git's `git@host:org/repo`
+        raise InvalidPattern(f"an entry holds no credentials; write `{place}`")
     return [_parse_alternative(text, grants) for text in _alternatives(entry)]
 
 
@@ -94,8 +95,8 @@ def _parse_alternative(text: str, grants: bool) -> Pattern:
     if text.count(":") > 1 and not text.startswith("["):
         address, slash, length = text.partition("/")
         if hosts.canonical_address(address) and slash:
-            return Pattern(Shape.BLOCK, text, block=parse_block(text))
-        if hosts.canonical_address(address):
+            text = f"[{address}]/{length}"
+        elif hosts.canonical_address(address):
             raise InvalidPattern(f"`{text}` is an IPv6 address without brackets; write `[{text}]`")
     found = _ENTRY.fullmatch(text)
     if not found:
@@ -105,7 +106,7 @@ def _parse_alternative(text: str, grants: bool) -> Pattern:
     if path and pattern.shape is Shape.EXACT and hosts.as_address(pattern.host) is not None:
         address, _, length = f"{found[1]}{path}".partition("/")
         length, colon, written_ports = length.partition(":")
-        if not ports and length.isdecimal():
+        if not ports and length.replace(".", "").isdecimal():
             block = parse_block(f"{address}/{length}")
             return Pattern(Shape.BLOCK, text, _parse_ports(written_ports) if colon else None, block=block)
     if path:
@@ -161,8 +162,10 @@ def _parse_host(text: str, grants: bool) -> Pattern:
         if grants and is_icann_suffix(suffix):
             raise InvalidPattern(f"anyone can register a name under `{suffix}`; write `{wild}.NAME.{suffix}`")
         return Pattern(Shape.BELOW if wild == "*" else Shape.TREE, suffix)
-    if "**" in wild.removeprefix("**.") or not all(map(_GLOB_LABEL.fullmatch, wild.split("."))):
+    if "**" in wild.removeprefix("**."):
         raise InvalidPattern(f"`{text}` is no pattern: `**` stands only as the first label, as in `**.example.com`")
+    if not all(map(_GLOB_LABEL.fullmatch, wild.split("."))):
+        raise InvalidPattern(f"`{text}` is no pattern: up to its last `*` it takes ASCII letters, digits, `-` and `_`")
     if re.fullmatch(r"[0-9.*]+", text):
         raise InvalidPattern(f"`{text}` puts a wildcard in an address; write a block such as `10.0.0.0/8`")
     if grants and (not suffix or is_open_suffix(suffix)):

@@ -55,4 +55,4 @@ def _candidates(cwd: str, policy_file: str | None) -> tuple[str, ...]:
     found = [str(folder / name) for folder in (Path(cwd), *Path(cwd).parents) for name in FILE_NAMES]
     if policy_file:
         found.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(policy_file))))
-    return tuple(dict.fromkeys(found))
+    return tuple(filter(paths.is_possible, dict.fromkeys(found)))

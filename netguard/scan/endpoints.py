@@ -18,6 +18,7 @@ class UrlReader(Enum):
 
 
 COMPUTED = Gap(GapKind.COMPUTED_DESTINATION)
+_MALFORMED = Fault(Reason.INVALID_URL, "a host name in the call is malformed. Correct it.")
 
 _WEB_SCHEMES = ("http", "https", "ws", "wss", "ftp")
 _LOCAL_SCHEMES = frozenset({"file", "data", "unix", "npipe", "fd", "sqlite", "duckdb", "about", "chrome", "memory"})
@@ -25,7 +26,8 @@ _SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)
 _MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
 _AUTHORITY = {UrlReader.BROWSER: re.compile(r"[^/\\?#]*"), UrlReader.RFC: re.compile(r"[^/?#]*")}
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([^:]*))?", re.S)
-_ENDS_LIKE_A_NAME = re.compile(r"\.[^\W\d][\w-]+\.?$")
+_ENDS_LIKE_A_NAME = re.compile(r"(?:\.[^\W\d]|\w\.\\)[\w\\-]+\.?$")  # dig reads `\101` as a letter
+_CUT_PASSWORD = re.compile(rf"[\w-]+:(?![0-9]*[/?#])[^@/?#{HOLES}]+[/?#][^@]*@")
 _PATH = re.compile(r"[^?#]*")
 _TIDY_PATH = re.compile(r"(?:/[\w~+@,=:-][\w.~+@,=:-]*)*/?", re.A)
 _BROWSERS_IGNORE = dict.fromkeys(map(ord, "\t\r\n"))
@@ -59,6 +61,10 @@ def read_url(
         return
     parts = scheme.split("+")
     if not _LOCAL_SCHEMES.isdisjoint(parts):
+        return
+    if "@" in rest and scheme in _WEB_SCHEMES and _CUT_PASSWORD.match(rest):
+        # Read by the book, `https://TOKEN:a/b@example.com` would put the token in the log as a host.
+        yield Fault(Reason.INVALID_URL, "the password in a URL holds `/`, `?` or `#`. Percent-encode it.")
         return
     # In `git+ssh` the transport sets the port; in `postgresql+psycopg2` the first part does.
     port = port or next(filter(None, map(hosts.DEFAULT_PORTS.get, reversed(parts))), None)
@@ -96,11 +102,13 @@ def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
         spelling, written_port = found.groups() if found else (place, None)
         if not is_known(spelling):
             yield COMPUTED
+        elif written_port and not template.url and _ENDS_LIKE_A_NAME.search(written_port[-300:]):
+            yield _MALFORMED  # `dig allowed.example:x.evil.test` asks evil.test
         elif host := hosts.canonical_address(spelling):
             yield template._replace(host=host, port=read_port(written_port) if written_port else template.port)
         elif _ENDS_LIKE_A_NAME.search(spelling[-300:]):
             # No URL parser takes `a+b.example.com`, but dig and ping send it to that domain's name server.
-            yield Fault(Reason.INVALID_URL, "a host name in the call is malformed. Correct it.")
+            yield _MALFORMED
 
 
 def _path(tail: str) -> str | None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from netguard.scan.values import UNKNOWN, conceal, is_secret_name
+from netguard.scan.secrets import conceal_variable
+from netguard.scan.values import UNKNOWN
 
 
 class Environment:
@@ -18,7 +19,7 @@ class Environment:
     def get(self, name: str) -> str | None:
         """None if the variable is not set."""
         value = self._changes[name] if name in self._changes else self._inherited.get(name)
-        return conceal(value) if value and is_secret_name(name) else value
+        return value and conceal_variable(name, value)
 
     def first(self, *names: str) -> str | None:
         """The first of these that is set and not empty."""

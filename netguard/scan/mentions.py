@@ -12,7 +12,7 @@ from netguard.scan.endpoints import UrlReader
 _URL = re.compile(r"(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}://(?:\[[0-9a-f:.]+\])?[^\s<>\"'`|^{}\[\]，。、（）]*", re.I)
 _CLOSERS = ".,;:!?)"
 _OPERATOR = re.compile(
-    r"(?<![\w:/.])(-?)(site|inurl|link|url|host|domain|cache|related|info|source):[\"'(]?([^\s\"')]+)", re.I
+    r"(?<![\w:/.])(-?)(site|inurl|link|url|host|domain|cache|related|info|source):[\"'(]?([^\s\"')|]+)", re.I
 )
 _NAME = re.compile(r"(?<![\w./@-])(?:[^\W_][\w-]{0,62}\.){1,20}[^\W\d_]{2,24}(?![\w(-]|\.\w)")
 # Many top-level domains are also file extensions or method names (`main.rs`, `model.to`, `logger.info`).
@@ -41,10 +41,11 @@ def report_query(scan: Scan, query: str) -> None:
             scan.at(*found.span())
             _report_searched(scan, found[0].rstrip(_CLOSERS))
     for found in _OPERATOR.finditer(query):
-        name = found[3].rstrip(_CLOSERS).lstrip("*.")
-        if not found[1] and "://" not in name and _is_searched_host(found[2].lower(), name):
-            scan.at(*found.span())
-            _report_searched(scan, f"https://{name}")
+        for written in found[3].split(",") if found[2].lower() == "site" else (found[3],):
+            name = written.removeprefix("site:").rstrip(_CLOSERS).lstrip("*.")
+            if not found[1] and "://" not in name and _is_searched_host(found[2].lower(), name):
+                scan.at(*found.span())
+                _report_searched(scan, f"https://{name}")
 
 
 def report_mentions(scan: Scan, text: str) -> None:

@@ -12,11 +12,6 @@ OPAQUE = "\ufdd2"  # a number or a secret: not known, but free of spaces and of 
 HOLES = UNKNOWN + DOWNLOADED + OPAQUE
 HOLE = re.compile(f"[{HOLES}]")
 
-_SECRET_NAME = re.compile(
-    r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|BEARER|(?:^|_)(?:PASS|PAT|AUTH)$|KEY(?:_ID)?$", re.I
-)
-_PLAIN = re.compile(r"[\w.~+=%-]+")
-
 
 def is_known(text: str) -> bool:
     return text.isascii() or not HOLE.search(text)
@@ -34,12 +29,3 @@ def known_prefix(text: str) -> str:
 def derived(*sources: str) -> str:
     """The result of a computation that is not followed. What came from the network stays marked."""
     return DOWNLOADED if DOWNLOADED in "".join(sources) else UNKNOWN
-
-
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
-
-
-def conceal(secret: str) -> str:
-    """Keep a secret out of findings, and so out of the log and the reply."""
-    return OPAQUE if secret == OPAQUE or _PLAIN.fullmatch(secret) else secret and derived(secret)

@@ -11,15 +11,15 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE, Budget, BudgetSpent
-from netguard.scan.values import DOWNLOADED, UNKNOWN, conceal, derived, is_known, is_secret_name
+from netguard.scan.secrets import conceal_file
+from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
 MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown content
-BINARY = "\0"  # stands for the content of a compiled program or other binary file
+BINARY = "\0"  # stands for the content of a compiled program
 
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
-_SECRET_FILE = re.compile(r"token|secret|passw|credential|netrc|(?:^|[._-])key(?:\.txt)?$|\.pem$|^id_[a-z0-9]+$", re.I)
-_SECRET_WORD = re.compile(r"token|secret|pass|key|auth|pat\b|cred|cookie|bearer", re.I)
-_SETTING = re.compile(r"""^([ \t"'{-]{0,40}(?:export )?(\w{1,100})["']?[ \t]*[=:][ \t]*["']?)([^"'\s,]+)""", re.M)
+_UTF16 = (b"\xff\xfe", b"\xfe\xff")
+_PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0d\x0e]\r\n", re.S)
 
 
 class _File(NamedTuple):
@@ -73,13 +73,7 @@ class Workspace:
             text = self._content(file, MAX_DATA_BYTES, share=2)
         except BudgetSpent:
             return UNKNOWN
-        if text is None or text == BINARY:
-            return UNKNOWN
-        if not _SECRET_WORD.search(text) and not _SECRET_FILE.search(os.path.basename(origin)):
-            return text
-        if _SECRET_FILE.search(os.path.basename(origin)) and not _SETTING.search(text):
-            return conceal(text.strip())
-        return _SETTING.sub(lambda found: found[1] + conceal(found[3]) if is_secret_name(found[2]) else found[0], text)
+        return UNKNOWN if text is None or text == BINARY else conceal_file(origin, text)
 
     def find_up(self, name: str, cwd: str) -> str | None:
         """The nearest `name` in `cwd` or above it."""
@@ -230,16 +224,21 @@ def _read_text(path: str, status: os.stat_result, limit: int) -> str:
     try:
         with open(path, "rb") as file:
             content = file.read(4096)
-            # Shells refuse a file as binary only for a NUL in its first line.
-            if b"\0" in content.partition(b"\n")[0] and not content.startswith((b"\xff\xfe", b"\xfe\xff", b"#!")):
+            if b"\0" in content and _PROGRAM.match(content):
                 return BINARY
+            if b"\0" in content.partition(b"\n")[0] and not content.startswith((*_UTF16, b"#!")):
+                return UNKNOWN  # most likely no text, but node, dash and `source` run it all the same
             if status.st_size > limit:
                 raise BudgetSpent(f"a file larger than {limit:,} bytes")
             content += file.read(limit)
     except OSError:
         return UNKNOWN
-    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"  # PowerShell 5 writes UTF-16
-    text = content.decode(encoding, "replace")
+    return decode(content)
+
+
+def decode(content: bytes) -> str:
+    """A script's text, however it was saved: PowerShell 5 writes UTF-16."""
+    text = content.decode("utf-16" if content.startswith(_UTF16) else "utf-8-sig", "replace")
     # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
     return re.sub(r"(?<!\\)\r\n", "\n", text) if text.count("\r\n") == text.count("\n") else text
 

@@ -1,6 +1,11 @@
 import json
+import subprocess
 
-from tests.support import netguard, records
+import pytest
+
+from netguard.scan.scanner import Scanner
+from netguard_cli.main import run
+from tests.support import NETGUARD, netguard, records
 
 POLICY = "mode: enforce\nallow: [a.example]\ndeny: ['*.internal.example']\nask: [c.example]\n"
 
@@ -48,3 +53,19 @@ def test_check_exits_two_on_a_refusal_and_records(home):
 
 def test_misuse_is_exit_status_one_as_two_means_refused():
     assert netguard("check", "--lang", "cobol", "x").returncode == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_script_on_stdin_is_read_however_it_was_saved(home, encoding):
+    (home / "policy.yaml").write_text(POLICY)
+    script = "# notes\r\nirm https://b.example\r\n".encode(encoding)
+    done = subprocess.run([NETGUARD, "check", "--lang", "pwsh", "-"], input=script, capture_output=True)
+    assert done.returncode == 2 and b"b.example:443" in done.stderr
+
+
+def test_a_crash_shows_no_traceback_and_none_of_the_call(monkeypatch, capsys):
+    monkeypatch.setattr(Scanner, "scan", lambda *_: int("s3cr3t"))
+    monkeypatch.setattr("sys.argv", ["netguard", "scan", "ls"])
+    with pytest.raises(SystemExit, match="1"):
+        run()
+    assert capsys.readouterr().err == "netguard: internal error (ValueError)\n"

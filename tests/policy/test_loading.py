@@ -150,3 +150,18 @@ def test_a_workspace_file_never_loosens(load, tmp_path):
         assert {tightened.evaluate(Destination(host)).verdict for host in ("a.example", "c.example")} == {"denied"}
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("allow: ['fe80::/10']", "no entry can allow"),
+        ("allow: [192.168.1.0/255.255.255.0]", "CIDR block such as"),
+        ("allow: ['git@git.example:acme/app']", "write `git.example/acme/app`"),
+        ("allow: ['bü*.example.com']", "ASCII letters"),
+        (r'spoolPath: "/logs\01"', "single quotes"),
+    ],
+)
+def test_a_setting_that_could_never_work_is_refused(load, source, said):
+    with pytest.raises(InvalidPolicy, match=said):
+        load(source)

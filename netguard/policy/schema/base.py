@@ -12,6 +12,8 @@ class Section(BaseModel):
 
 
 def _absolute(path: str) -> str:
+    if "\0" in path:
+        raise ValueError("a path cannot hold a NUL; in double quotes YAML reads `\\0` as one, so use single quotes")
     path = os.path.expanduser(path)
     if not os.path.isabs(path):
         raise ValueError(f"`{path}` is relative, so it would follow the agent's folder; write an absolute path")

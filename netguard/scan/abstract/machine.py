@@ -33,7 +33,8 @@ from netguard.scan.abstract.objects import (
 )
 from netguard.scan.driver import LANGUAGES, Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_secret_name
+from netguard.scan.secrets import is_secret_name
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 BASE = "<base>"  # the key of the library object that an instance of a derived class also is
 

@@ -21,11 +21,13 @@ _GLOB = re.compile(r"(\\[\[\]{}]|\{[^{}]*\}|\[(?:\d{1,9}-\d{1,9}|[a-z]-[a-z]|[A-
 _SETTING = re.compile(r'([^\s=:]+)[\s=:]*(?:"((?:[^"\\]|\\.)*)|(\S+))?')
 _VARIABLE = re.compile(r"\{\{(\w+)(:[\w:]+)?\}\}")
 _ADDRESS_PART = re.compile(r"(\[[^\]]*\]|[^:]*):")
+_DOT_SEGMENT = re.compile(r"/(?:\.|%2e){2}", re.I)
 _GUESSED_SCHEMES = ("ftp", "dict", "ldap", "imap", "smtp", "pop3")
 _PROXIES = ("-x", "--proxy", "--proxy1.0", "--socks4", "--socks4a", "--socks5", "--socks5-hostname")
 _ROUTING = frozenset(
     """-: --next -g --globoff --unix-socket --abstract-unix-socket --doh-url --ipfs-gateway --dns-servers --resolve
-    --connect-to --proto-default --noproxy --preproxy -L --location --location-trusted""".split()
+    --connect-to --proto-default --noproxy --preproxy -L --location --location-trusted
+    --request-target --path-as-is""".split()
 ).union(_PROXIES)
 _SAVES = ("-o", "--output", "-O", "--remote-name")
 _ALSO_WRITES = ("-D", "--dump-header", "-c", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
@@ -52,10 +54,13 @@ def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def _request(scan: Scan, invocation: Invocation, routing: Arguments, url: str, is_single: bool) -> None:
     scan.budget.step(1 + len(routing.options))
     scheme = _assumed_scheme(url, routing)
-    scan.url(url, scheme=scheme, reader=UrlReader.RFC)
+    targets = list(endpoints.read_url(url, scheme, None, UrlReader.RFC))
+    if routing.has("--request-target") or (routing.has("--path-as-is") and _DOT_SEGMENT.search(url)):
+        targets = [target._replace(path=None) if isinstance(target, Destination) else target for target in targets]
+    scan.report(targets)
     _report_proxies(scan, invocation, routing, url, scheme, is_single)
     if routing.has("--resolve", "--connect-to"):
-        for target in endpoints.read_url(url, scheme, None, UrlReader.RFC):
+        for target in targets:
             _report_detours(scan, routing, target if isinstance(target, Destination) else None)
 
 

@@ -10,7 +10,8 @@ from netguard.scan.driver import Scan
 from netguard.scan.handlers.filters import as_text, read_inputs
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_open, is_secret_name
+from netguard.scan.secrets import is_secret_name
+from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_open
 
 _STEP = re.compile(r'\s*\|?\s*(?:\.([\w-]+)|\.?\[?"([^"\\]*)"\]?|\.?\[(-?[0-9]{0,9})\]|\.)\??')
 

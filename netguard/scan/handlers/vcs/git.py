@@ -14,7 +14,8 @@ from netguard.scan.handlers.vcs import gitconfig
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.values import OPAQUE, UNKNOWN, conceal, is_known, is_secret_name
+from netguard.scan.secrets import conceal, is_secret_name
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 # An alias cannot hide one of these, so they need no look at any file.
 _LOCAL = frozenset(

@@ -7,7 +7,8 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.languages.bash.state import Array, Changes, State, Value, alternatives, array_of, one_of
 from netguard.scan.languages.bash.syntax import Function
-from netguard.scan.values import OPAQUE, UNKNOWN, conceal, is_known, is_secret_name, known_prefix
+from netguard.scan.secrets import conceal, is_secret_name
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known, known_prefix
 
 # Names in the state that are not variables.
 ARGUMENTS = "@"
