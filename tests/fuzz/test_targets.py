@@ -6,7 +6,7 @@ import pytest
 
 from tests.fuzz.targets import TARGETS
 
-REGRESSIONS = [("bash", b"php -=x"), ("python", rb"open('\ud800\0').read()")]
+REGRESSIONS = [("javascript", b"a.b" + b"++" * 40), ("bash", b"php -=x"), ("python", rb"open('\ud800\0').read()")]
 
 
 def escapes(name, data):

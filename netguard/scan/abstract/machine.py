@@ -85,7 +85,7 @@ class Machine(ABC):
         self.modules: dict[str, Value] = {}
         self.files: dict[tuple[str, str, int], str] = {}
         self.node: ast.AST | None = None  # what a finding is attributed to
-        self.steps = 0
+        self.steps = self._nodes = 0
         self.touches = 0  # how often a library was asked for something outside the process
         self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
         self.has_ended = False
@@ -145,6 +145,9 @@ class Machine(ABC):
 
     def run(self, node: ast.AST) -> Any:
         """An expression gives its value, and a statement says how control leaves it."""
+        self._nodes += 1
+        if not self._nodes & 255:  # `a.b++ ++ ++ ...` evaluates its target several times at each level
+            self.scan.budget.step(64)
         try:
             handler = self._handlers[type(node)]
         except KeyError:
