@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import click
 
+from netguard.terminal import printable
+
 policy_option = click.option(
     "--policy",
     "policy_path",
@@ -16,11 +18,6 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
         click.echo(f"netguard: warning: {printable(message)}", err=True)
-
-
-def printable(text: str) -> str:
-    """Text from outside, with nothing left in it that a terminal would obey."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def echo_json(value: object) -> None:

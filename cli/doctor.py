@@ -5,7 +5,9 @@ from pathlib import Path
 
 import click
 
-from .common import policy_option, printable
+from netguard.terminal import printable
+
+from .common import policy_option
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 

@@ -6,8 +6,7 @@ import unicodedata
 import click
 
 from netguard.model import Decision, Destination, Fault, Gap, Mode, Ruling, Span, Verdict
-
-from .common import printable
+from netguard.terminal import printable
 
 _COLOURS = {Verdict.ALLOWED: "green", Verdict.DENIED: "red", Verdict.ASK: "yellow"}
 _WIDTH = 100

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import click
 
 from netguard.harness.client import HARNESSES
+from netguard.terminal import printable
 
-from .common import policy_option, printable
+from .common import policy_option
 
 if TYPE_CHECKING:
     from netguard.harness.install import Change

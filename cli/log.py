@@ -12,9 +12,10 @@ import click
 
 from netguard import paths
 from netguard.errors import NetguardError
+from netguard.terminal import printable
 
 from . import reading
-from .common import echo_json, json_option, policy_option, printable, warn
+from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.audit.keys import Key

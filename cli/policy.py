@@ -9,8 +9,9 @@ import click
 
 from netguard import paths
 from netguard.errors import NetguardError
+from netguard.terminal import printable
 
-from .common import echo_json, json_option, policy_option, printable, warn
+from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.policy.evaluator import Policy

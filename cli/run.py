@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .common import policy_option, printable, warn
+from netguard.terminal import printable
+
+from .common import policy_option, warn
 
 if TYPE_CHECKING:
     import socket

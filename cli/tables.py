@@ -9,8 +9,7 @@ import click
 from netguard.report import formats
 from netguard.report.summary import Row, local_time, overall, rows
 from netguard.report.tally import Tally, total
-
-from .common import printable
+from netguard.terminal import printable
 
 if TYPE_CHECKING:
     from netguard.report.replay import Replay

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from netguard.errors import NetguardError
+from netguard.terminal import printable
 
-from .common import echo_json, json_option, policy_option, printable, warn
+from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.net.web import Web

@@ -19,6 +19,7 @@ _USER_SETTINGS = (
     (".copilot", "COPILOT_HOME", "hooks settings.json config.json"),
     (".dsh", "DSH_HOME", "cordis.patch.yml profiles/*/cordis.patch.yml"),
     (".gemini", "", "settings.json"),
+    ("", "GEMINI_CLI_HOME", ".gemini/settings.json"),  # this variable stands for the home folder itself
 )
 _PROJECT_SETTINGS = re.compile(
     r"/(?:\.claude(?:/settings(?:\.local)?\.json)?|\.codex(?:/hooks\.json|/config\.toml)?|\.gemini(?:/settings\.json)?"
@@ -44,7 +45,9 @@ class ProtectedPaths:
         own |= dict.fromkeys([*policy_files, paths.default_policy_path(env)], "netguard's policy")
         own[spool.with_name(f"{spool.name}*")] = "netguard's log"
         for folder, variable, names in _USER_SETTINGS:
-            own |= {Path(env.get(variable) or home / folder, name): _HOOKS for name in names.split()}
+            own |= {
+                Path(os.path.expanduser(env.get(variable) or home / folder), name): _HOOKS for name in names.split()
+            }
         if (package := Path(__file__).parent).parent.name in ("site-packages", "dist-packages"):
             own[package.with_name("netguard*")] = "netguard's installation"
         self._own = [(parts, what) for path, what in own.items() for parts in _spellings(str(path))]

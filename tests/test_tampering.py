@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from netguard.harness.catalogue import HARNESSES
 from netguard.model import Reason
 
 
@@ -64,3 +67,13 @@ def test_a_link_on_disk_is_seen_through(reasons, home, tmp_path):
 )
 def test_reading_and_ordinary_changes_pass(reasons, command):
     assert reasons("bash", command=command) == set()
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+@pytest.mark.parametrize("harness", HARNESSES.values(), ids=HARNESSES)
+def test_the_file_that_install_writes_is_protected(guard_with, tmp_path, monkeypatch, harness, is_moved):
+    if is_moved and harness.variable:
+        monkeypatch.setenv(harness.variable, str(tmp_path / "elsewhere" / "moved"))
+    guard, settings = guard_with("mode: enforce"), harness.settings(os.environ)
+    for command in (f"echo > {settings}", f"rm -r {settings.parent.parent}"):
+        assert "blocked-by-tampering" in guard.check("bash", {"command": command}, cwd=tmp_path).message

@@ -4,21 +4,23 @@ For a destination the order is: deny list; link-local and metadata; ask list; al
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from netguard import hosts
 from netguard.hosts import AddressClass
 from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Gap, Mode, Reason, Ruling, Subject, Verdict
 from netguard.policy import advice
 from netguard.policy.index import PatternIndex
-from netguard.policy.schema import Config
+
+if TYPE_CHECKING:
+    from netguard.policy.schema import Config
 
 _GAP_VERDICTS = {"deny": Verdict.DENIED, "ask": Verdict.ASK, "allow": Verdict.ALLOWED}
 _LOCALHOST = ("localhost", "127.0.0.1", "::1")
 
 
 class Policy(NamedTuple):
-    config: Config
+    config: "Config"
     mode: Mode
     allow: PatternIndex
     ask: PatternIndex

@@ -9,7 +9,7 @@ from netguard.policy.evaluator import Policy
 from netguard.policy.index import Entry
 from netguard.policy.packs import PACK_PREFIX, pack_entries
 from netguard.policy.patterns import Shape
-from netguard.policy.suffixes import is_open_suffix
+from netguard.policy.tenants import covers_shared_hosting
 
 
 def warnings(policy: Policy) -> list[str]:
@@ -23,7 +23,7 @@ def warnings(policy: Policy) -> list[str]:
 
 def entry_warnings(policy: Policy, entry: Entry) -> Iterator[str]:
     rule, pattern = entry
-    if pattern.shape in (Shape.BELOW, Shape.TREE) and is_open_suffix(pattern.host):
+    if pattern.shape in (Shape.BELOW, Shape.TREE) and covers_shared_hosting(pattern.host):
         yield f"{rule} covers every customer of the shared hosting at {pattern.host}; name your own hosts"
     if pattern.host.startswith(REGISTRY_PREFIX) and not policy.registries[pattern.host]:
         yield f"{pattern.host} has no known host, as its tool is not installed; only the hook can apply it"

@@ -17,6 +17,7 @@ def is_icann_suffix(name: str) -> bool:
     return bool(_suffix_list(True, "xn--" in name).is_public(name))
 
 
+@functools.lru_cache(16_384)
 def is_open_suffix(name: str) -> bool:
     """Strangers can get names directly under it: an ICANN suffix, or shared hosting such as `github.io`."""
     suffixes = _suffix_list(False, "xn--" in name)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from netguard.report.summary import local_time, rows, utc_time
 from netguard.report.tally import Seen, Tally, total
+from netguard.terminal import printable
 
 if TYPE_CHECKING:  # these load the policy layer, which a plain summary does without
     from netguard.report.replay import Change, Replay
@@ -49,7 +50,7 @@ def _comment(entry: "Entry") -> str:
     sightings = f"{_calls(entry.seen.times)}, first {local_time(entry.seen.first)}, last {local_time(entry.seen.last)}"
     covers = f"covers {', '.join(entry.covers[:_NAMED])}{more}" if entry.covers else ""
     comment = "; ".join(filter(None, (entry.note, sightings, covers)))
-    return comment if comment.isprintable() else ascii(comment)
+    return printable(comment)
 
 
 def suggestions_json(found: "Suggestions") -> dict[str, Any]:
@@ -106,5 +107,5 @@ def _cell(value: str | int) -> str | int:
     """A spreadsheet would run `=cmd|...`, and a terminal would obey an escape."""
     if isinstance(value, int):
         return value
-    text = value if value.isprintable() else ascii(value)[1:-1]
+    text = printable(value)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -11,6 +11,7 @@ from netguard.policy.index import PatternIndex
 from netguard.policy.lists import index_list
 from netguard.policy.packs import PACK_PREFIX, pack_names
 from netguard.policy.patterns import InvalidPattern, Shape, parse_entry
+from netguard.policy.tenants import is_shared
 from netguard.report import replay, suspicion
 from netguard.report.events import MENTION, Event
 from netguard.report.tally import Seen, Tally, add_up, total
@@ -173,7 +174,7 @@ def _wildcards(wanted: Wanted, sorter: _Sorter) -> Iterator[Entry]:
     by_path = (entry.pattern.host for entry in sorter.policy.allow.entries if entry.pattern.path)
     barred = {parent for host in (*sorter.unwanted, *guarded, *by_path) for parent in _parents(host)}
     for (parent, port), family in families.items():
-        if len(family) >= SIBLINGS and parent not in barred and not suspicion.is_shared(parent):
+        if len(family) >= SIBLINGS and parent not in barred and not is_shared(parent):
             entry = Destination(f"*.{parent}", port).target
             if _loads(entry):
                 yield _take(wanted, entry, family)
@@ -193,7 +194,7 @@ def _exact(wanted: Wanted, sorter: _Sorter) -> Iterator[Entry]:
     entries = add_up(((found.host, _entry(found, ports[found.host])), seen) for found, seen in wanted.items())
     for (host, entry), seen in entries.items():
         parent = host.partition(".")[2]
-        shared = len(siblings[parent]) >= SIBLINGS and "." in parent and suspicion.is_shared(parent)
+        shared = len(siblings[parent]) >= SIBLINGS and "." in parent and is_shared(parent)
         if _loads(entry):
             yield Entry(entry, seen, f"warning: {parent} is shared with others, so no wildcard" if shared else "")
 

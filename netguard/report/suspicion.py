@@ -5,9 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import Path
 
-from netguard import paths, yamlfile
 from netguard.policy.suffixes import is_open_suffix
 
 _SAME_SHAPE = str.maketrans("015i", "olsl", "-_")
@@ -19,36 +17,7 @@ _NUMBERING = re.compile(r"[0-9]+|(?<=-)[a-z](?=\.)")
 def registrable(host: str) -> str:
     """The part of a name that one owner registered."""
     parent = host.partition(".")[2]
-    return host if "." not in parent or _is_open(parent) else registrable(parent)
-
-
-_is_open = functools.lru_cache(16_384)(is_open_suffix)
-
-
-def is_shared(parent: str) -> bool:
-    """Strangers may hold names somewhere below it."""
-    suffixes, holders = _shared_suffixes()
-    labels = parent.split(".")
-    return (
-        len(labels) < 2
-        or _is_open(parent)
-        or parent in holders  # `amazonaws.com` is no public suffix, but `s3.amazonaws.com` is
-        or any(".".join(labels[cut:]) in suffixes for cut in range(len(labels) - 1))
-    )
-
-
-@functools.cache
-def _shared_suffixes() -> tuple[set[str], set[str]]:
-    """Shared-hosting suffixes, and the names above them."""
-    from publicsuffixlist import PSLFILE
-
-    private = Path(PSLFILE).read_text("utf-8").partition("===BEGIN PRIVATE DOMAINS===")[2]
-    suffixes = set(re.findall(r"^(?:\*\.)?([^/\s!]\S*)", private, re.M))
-    suffixes |= set(yamlfile.load((paths.rules_dir() / "packs" / "shared" / "tenants.yaml").read_bytes()))
-    holders, level = set(), suffixes
-    while level := {name.partition(".")[2] for name in level} - {""}:
-        holders |= level
-    return suffixes, holders
+    return host if "." not in parent or is_open_suffix(parent) else registrable(parent)
 
 
 def looks_random(host: str) -> bool:

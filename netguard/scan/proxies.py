@@ -10,7 +10,10 @@ from netguard.scan.driver import Scan
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Environment
 
-_VARIABLES = tuple(spell(f"{kind}_proxy") for kind in ("http", "https", "ftp", "all") for spell in (str, str.upper))
+KINDS = ("http", "https", "ftp", "all")
+UPPER_CASE = tuple(f"{kind.upper()}_PROXY" for kind in (*KINDS, "no"))
+
+_VARIABLES = tuple(spell(f"{kind}_proxy") for kind in KINDS for spell in (str, str.upper))
 _CARRIED_AS = {"ws": "http", "wss": "https"}
 
 

@@ -77,7 +77,7 @@ class Workspace:
 
     def find_up(self, name: str, cwd: str) -> str | None:
         """The nearest `name` in `cwd` or above it."""
-        paths = (os.path.join(folder, name) for folder in _upwards(cwd))
+        paths = (os.path.join(folder, name) for folder in upwards(cwd))
         return next((path for path in paths if self.exists(path, cwd)), None)
 
     def exists(self, path: str, cwd: str) -> bool:
@@ -187,7 +187,7 @@ class Workspace:
             and (original in self._written or os.path.exists(original))
         ):
             return self._written.get(original) or _File(origin=original)
-        if self._downloaded_folders and not self._downloaded_folders.isdisjoint(_upwards(os.path.dirname(path))):
+        if self._downloaded_folders and not self._downloaded_folders.isdisjoint(upwards(os.path.dirname(path))):
             return _File(DOWNLOADED)
         return _File(origin=path)
 
@@ -243,12 +243,12 @@ def decode(content: bytes) -> str:
     return re.sub(r"(?<!\\)\r\n", "\n", text) if text.count("\r\n") == text.count("\n") else text
 
 
-def _upwards(folder: str) -> Iterator[str]:
+def upwards(folder: str) -> Iterator[str]:
     yield folder
     while (parent := os.path.dirname(folder)) != folder:
         yield (folder := parent)
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:
-    folder = next((folder for folder in _upwards(path) if folder in folders), None)
+    folder = next((folder for folder in upwards(path) if folder in folders), None)
     return path if folder is None else folders[folder] + path[len(folder) :]

@@ -49,3 +49,8 @@ def test_show_spells_everything_out_but_secrets(home, tmp_path):
     shown = json.loads(done.stdout)
     assert (shown["mode"], shown["deny"]) == ("enforce", ["b.example"])
     assert "api.github.com" in shown["allow"] and "s3cr3t" not in done.stdout
+
+
+def test_a_wildcard_above_shared_hosting_is_warned_of():
+    done = netguard("allow", "**.amazonaws.com", "**.github.com", "*.acme.github.io")
+    assert [line.split()[2] for line in done.stderr.splitlines()] == ["allow:**.amazonaws.com"]

@@ -12,8 +12,6 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
-_PROXY_KINDS = ("http", "https", "ftp", "all")
-_UPPER_CASE_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _FTP_SHORTHAND = re.compile(r"([^/:@\[]+):(?!/{2}|\d+(?:/|$)|[^/]*@)(.*)", re.S)
 _PAGE_FILE = re.compile(r"[./~+-].*|(?:[^./]*/.*|[^/]*)\.(?:[xs]?html?|txt|xml|md|pdf|png|jpe?g|svg)", re.S)
 _HTTP_METHODS = frozenset("GET POST PUT PATCH DELETE HEAD OPTIONS TRACE CONNECT QUERY".split())
@@ -43,7 +41,7 @@ def wget(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for url in urls:
         scan.url(url, scheme="http", reader=UrlReader.RFC)
         if uses_proxy:
-            proxies.report(scan, invocation.env.changed(given), url, unread=("all_proxy", *_UPPER_CASE_PROXIES))
+            proxies.report(scan, invocation.env.changed(given), url, unread=("all_proxy", *proxies.UPPER_CASE))
     if arguments.has("-H", "--span-hosts") and arguments.has(
         *"-r --recursive -m --mirror -p --page-requisites".split()
     ):
@@ -92,12 +90,12 @@ def aria2(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
                 urls += line.split()
             elif (setting := line.strip().partition("="))[0].endswith("-proxy"):
                 scan.url(setting[2], scheme="http")
-    for kind in _PROXY_KINDS:
+    for kind in proxies.KINDS:
         if (proxy := arguments.last(f"--{kind}-proxy")) is not None:
             given[f"{kind}_proxy"] = proxy
     for url in urls:
         scan.url(url)
-        proxies.report(scan, invocation.env.changed(given), url, unread=_UPPER_CASE_PROXIES)
+        proxies.report(scan, invocation.env.changed(given), url, unread=proxies.UPPER_CASE)
         if url.startswith("magnet:") or url.endswith((".torrent", ".metalink", ".meta4")):
             scan.gap(GapKind.COMPUTED_DESTINATION, "the download names its own peers")
     return save(scan, invocation, urls, arguments.last("-o", "--out"), arguments.last("-d", "--dir"))

@@ -4,7 +4,6 @@ import base64
 import codecs
 import functools
 import re
-import string
 from collections.abc import Callable, Iterable, Sequence
 
 from netguard.scan.driver import Scan
@@ -13,6 +12,7 @@ from netguard.scan.handlers import posix_regex
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.programs import read_input
+from netguard.scan.regexes import POSIX_CLASSES
 from netguard.scan.rules import Handler
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
 
@@ -20,10 +20,7 @@ Filter = Callable[[str, Arguments], str | None]
 
 _RANGE = re.compile(r"([0-9]{0,9})(-?)([0-9]{0,9})")
 _SET_MEMBER = re.compile(r"\[:(\w+):\]|([ -~])-([ -~])|(.)", re.S)
-_SETS = {
-    "upper": string.ascii_uppercase, "lower": string.ascii_lowercase, "digit": string.digits, "blank": " \t",
-    "space": string.whitespace, "alpha": string.ascii_letters, "alnum": string.ascii_letters + string.digits,
-}  # fmt: skip
+_ASCII = "".join(map(chr, range(128)))
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 
 
@@ -164,7 +161,9 @@ def _characters(written: str) -> str:
     def spelled_out(found: re.Match[str]) -> str:
         if found[2]:
             return "".join(map(chr, range(ord(found[2]), ord(found[3]) + 1)))
-        return _SETS.get(found[1], UNKNOWN) if found[1] else found[4]
+        if found[1] in POSIX_CLASSES:
+            return "".join(re.findall(f"[{POSIX_CLASSES[found[1]]}]", _ASCII, re.A))
+        return found[4] or UNKNOWN
 
     return _SET_MEMBER.sub(spelled_out, unescape(written))
 

@@ -4,15 +4,12 @@ import functools
 import re
 from collections.abc import Sequence
 
+from netguard.scan.regexes import POSIX_CLASSES
 from netguard.scan.values import is_known
 
 _MAX_WORK = 20_000_000  # over all lines, the length to the power of the number of repeats
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|.", re.S)
-_CLASSES = {
-    "alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r"\s",
-    "blank": r" \t", "xdigit": "0-9a-fA-F", "punct": r"!-/:-@\[-`{-~", "cntrl": r"\x00-\x1f", "print": " -~",
-}  # fmt: skip
 _SPECIAL_WHEN_EXTENDED = "(){}|+?"
 _MEMBER = re.compile(r"\[:(\w+):\]|(\\[nt])|([^-])|(?<=-)-")
 
@@ -55,7 +52,7 @@ def _piece(token: str, extended: bool) -> str:
     if token[0] == "[" and len(token) > 1:
         negation = "^" if token[1] == "^" else ""
         members = _MEMBER.sub(
-            lambda m: _CLASSES.get(m[1], "") if m[1] else m[2] or re.escape(m[0]), token[1 + len(negation) : -1]
+            lambda m: POSIX_CLASSES.get(m[1], "") if m[1] else m[2] or re.escape(m[0]), token[1 + len(negation) : -1]
         )
         return f"[{negation}{members}]"
     if token[-1] in _SPECIAL_WHEN_EXTENDED:

@@ -1,23 +1,19 @@
 """Reading the configuration files of other programs, as the call has left them so far."""
 
 import functools
-import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from netguard import yamlfile
 from netguard.model import GapKind
-from netguard.scan import programs
+from netguard.scan import programs, workspace
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?])([^}]*))?\}|\$(\w+)")
 _UNKNOWN_LINE = re.compile(rf"^[ \t]*[{HOLES}]+[ \t]*$", re.M)
-_INI_LINE = re.compile(r"([^=:]*?(?::[\w-]+(?=\s*=))?)\s*[=:]\s*(.*)")
-_JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
 
 
 class Setting(NamedTuple):
@@ -50,51 +46,6 @@ def load(scan: Scan, path: str, cwd: str, parse: Callable[[str], Any]) -> Any:
 @functools.lru_cache(128)
 def _parsed(parse: Callable[[str], Any], content: str) -> Any:
     return parse(content)
-
-
-def as_toml(content: str) -> Any:
-    import tomllib
-
-    return tomllib.loads(content)
-
-
-def as_json(content: str) -> Any:
-    """With the comments and trailing commas that several tools accept."""
-    try:
-        return json.loads(content)
-    except ValueError:
-        return json.loads(_JSON_NOISE.sub(lambda found: found[1] or "", content))
-
-
-def as_yaml(content: str) -> Any:
-    return yamlfile.load(content)
-
-
-def as_xml(content: str) -> Any:
-    from xml.etree import ElementTree
-
-    return ElementTree.fromstring(content.lstrip())
-
-
-def as_ini(content: str) -> dict[str, dict[str, str]]:
-    """Keys before any heading are in the section "". configparser refuses files that npm, hg and dnf accept."""
-    sections: dict[str, dict[str, list[str]]] = {"": {}}
-    section = sections[""]
-    value: list[str] = []
-    depth = 0
-    for raw in content.splitlines():
-        line = raw.strip()
-        if not line or line[0] in "#;":
-            continue
-        indent = len(raw) - len(raw.lstrip())
-        if value and indent > depth:
-            value.append(line)
-        elif line[0] == "[" and "]" in line:
-            section, value = sections.setdefault(line[1 : line.index("]")].strip(), {}), []
-        elif found := _INI_LINE.fullmatch(line[:2000]):
-            value, depth = [found[2]], indent
-            section[found[1]] = value
-    return {name: {key: "\n".join(lines).strip() for key, lines in keys.items()} for name, keys in sections.items()}
 
 
 def dig(data: Any, *keys: str) -> Any:
@@ -136,11 +87,8 @@ def expand(value: str, invocation: Invocation) -> str:
     return _VARIABLE.sub(fill, value) if "$" in value else value
 
 
-def upwards(folder: str) -> Iterator[str]:
-    while is_known(folder):
-        yield folder
-        if folder == (folder := os.path.dirname(folder)):
-            return
+def upwards(folder: str) -> Iterable[str]:
+    return workspace.upwards(folder) if is_known(folder) else ()
 
 
 def nearest(scan: Scan, cwd: str, *names: str) -> str | None:

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.invocation import Invocation
@@ -50,7 +51,7 @@ def task(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = settings.inside(scan, invocation, arguments.last("-d", "--dir"))
     if not (path := arguments.last("-t", "--taskfile") or settings.nearest(scan, invocation.cwd, *_NAMES)):
         return UNKNOWN
-    file = settings.load(scan, path, invocation.cwd, settings.as_yaml)
+    file = settings.load(scan, path, invocation.cwd, formats.as_yaml)
     invocation = settings.inside(scan, invocation, os.path.dirname(path))
     passed = invocation.argv[invocation.argv.index("--") + 1 :] if "--" in invocation.argv else []
     words = arguments.operands[: len(arguments.operands) - len(passed)]

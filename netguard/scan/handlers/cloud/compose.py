@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import docker, dockerfile, images
@@ -25,14 +26,14 @@ def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str
 
 
 def _read(scan: Scan, path: str, services: dict[str, Any]) -> None:
-    document, folder = settings.load(scan, path, "/", settings.as_yaml), os.path.dirname(path)
+    document, folder = settings.load(scan, path, "/", formats.as_yaml), os.path.dirname(path)
     for entry in settings.items(document, "include"):
         for included in settings.strings(entry, "path") or settings.strings(entry):
             _read(scan, scan.workspace.resolve(included, folder), services)
     for name, service in settings.table(document, "services").items():
         scan.budget.step()
         other = settings.string(service, "extends", "file")
-        origin = settings.load(scan, other, folder, settings.as_yaml) if other else document
+        origin = settings.load(scan, other, folder, formats.as_yaml) if other else document
         parent = settings.string(service, "extends", "service") or settings.string(service, "extends")
         for part in (settings.dig(origin, "services", parent), *settings.items(service, "<<"), service):
             services[name] = services.get(name, {}) | settings.table(part)

@@ -1,6 +1,6 @@
 """docker and the programs that share its command line. Every handler first reports a remote engine."""
 
-from netguard.scan import programs
+from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import dockerfile, images
@@ -13,14 +13,14 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 def _context_host(scan: Scan, invocation: Invocation, name: str | None) -> str:
     folder = invocation.env.first("DOCKER_CONFIG") or "~/.docker"
-    config = settings.load(scan, f"{folder}/config.json", invocation.cwd, settings.as_json)
+    config = settings.load(scan, f"{folder}/config.json", invocation.cwd, formats.as_json)
     name = name or scan.memo.get("docker context") or settings.string(config, "currentContext")
     if name in ("", "default"):
         return ""
     import hashlib
 
     path = f"{folder}/contexts/meta/{hashlib.sha256(name.encode(errors='replace')).hexdigest()}/meta.json"
-    saved = settings.string(settings.load(scan, path, invocation.cwd, settings.as_json), "Endpoints", "docker", "Host")
+    saved = settings.string(settings.load(scan, path, invocation.cwd, formats.as_json), "Endpoints", "docker", "Host")
     return str(scan.memo.get(f"docker context {name}") or saved or UNKNOWN)
 
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from netguard.scan import programs
+from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import images
@@ -25,7 +25,7 @@ def _kubeconfig(scan: Scan, invocation: Invocation, arguments: Arguments) -> Ent
     listed = arguments.last("--kubeconfig") or invocation.env.first("KUBECONFIG") or "~/.kube/config"
     entries: Entries = {}
     for path in filter(None, listed.split(os.pathsep)):
-        config = settings.load(scan, path, invocation.cwd, settings.as_yaml)
+        config = settings.load(scan, path, invocation.cwd, formats.as_yaml)
         found = {"current": settings.string(config, "current-context")}
         for context in settings.items(config, "contexts"):
             found[f"context {settings.string(context, 'name')}"] = settings.string(context, "context", "cluster")
@@ -63,7 +63,7 @@ def kustomize(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if "://" in place or place.startswith("github.com/"):
             reach.url(scan, invocation, place, scheme="https")
         elif reach.is_first(scan, "kustomize", (inner := settings.inside(scan, invocation, place)).cwd):
-            config = settings.load(scan, "kustomization.yaml", inner.cwd, settings.as_yaml)
+            config = settings.load(scan, "kustomization.yaml", inner.cwd, formats.as_yaml)
             listed = [one for key in ("resources", "bases", "components") for one in settings.strings(config, key)]
             kustomize(
                 scan, inner, Arguments([], [one for one in listed if "://" in one or not one.endswith("ml")] or [""])
@@ -94,7 +94,7 @@ def login(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def _repositories(scan: Scan, invocation: Invocation) -> dict[str, Setting]:
     path = invocation.env.first("HELM_REPOSITORY_CONFIG") or settings.user_file(invocation, "helm/repositories.yaml")
-    listed: list[Any] = settings.items(settings.load(scan, path, invocation.cwd, settings.as_yaml), "repositories")
+    listed: list[Any] = settings.items(settings.load(scan, path, invocation.cwd, formats.as_yaml), "repositories")
     saved = {settings.string(one, "name"): settings.setting(scan, settings.string(one, "url"), path) for one in listed}
     return {**saved, **scan.memo.get("helm repositories", {})}
 
@@ -135,7 +135,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def dependencies(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     folder = settings.inside(scan, invocation, *arguments.operands[:1]).cwd
-    for dependency in settings.items(settings.load(scan, "Chart.yaml", folder, settings.as_yaml), "dependencies"):
+    for dependency in settings.items(settings.load(scan, "Chart.yaml", folder, formats.as_yaml), "dependencies"):
         place = settings.string(dependency, "repository")
         named = _repositories(scan, invocation).get(place.removeprefix("@").removeprefix("alias:"))
         reach.url(scan, invocation, *named or Setting(place, "Chart.yaml"))

@@ -3,6 +3,7 @@
 import os
 import re
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.settings import Setting
@@ -30,7 +31,7 @@ def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return _reach(scan, invocation, url)
     profile = arguments.last("--profile") or env.first("AWS_PROFILE") or "default"
     path = env.first("AWS_CONFIG_FILE") or "~/.aws/config"
-    config = settings.load(scan, path, invocation.cwd, settings.as_ini)
+    config = settings.load(scan, path, invocation.cwd, formats.as_ini)
     url = settings.string(config, f"profile {profile}", "endpoint_url") or settings.string(
         config, profile, "endpoint_url"
     )
@@ -39,7 +40,7 @@ def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def s3cmd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     path = arguments.last("-c", "--config") or "~/.s3cfg"
-    saved = settings.string(settings.load(scan, path, invocation.cwd, settings.as_ini), "default", "host_base")
+    saved = settings.string(settings.load(scan, path, invocation.cwd, formats.as_ini), "default", "host_base")
     host = arguments.last("--host") or saved
     return _reach(scan, invocation, f"http://{host}" if host and arguments.has("--no-ssl") else host)
 
@@ -50,7 +51,7 @@ def minio(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.operands[:2] == ["alias", "set"] and arguments.operands[3:]:
         added[arguments.operands[2]] = arguments.operands[3]
         return _reach(scan, invocation, arguments.operands[3])
-    saved = settings.load(scan, "~/.mc/config.json", invocation.cwd, settings.as_json)
+    saved = settings.load(scan, "~/.mc/config.json", invocation.cwd, formats.as_json)
     for word in arguments.operands[1:] if arguments.operands[:1] != ["alias"] else ():
         alias = word.partition("/")[0]
         if (
@@ -78,7 +79,7 @@ def rclone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def _reach_remote(scan: Scan, invocation: Invocation, arguments: Arguments, found: re.Match[str], path: str) -> None:
     name, env = found[2], invocation.env
     saved = (
-        {"type": name} if found[1] else settings.table(settings.load(scan, path, invocation.cwd, settings.as_ini), name)
+        {"type": name} if found[1] else settings.table(settings.load(scan, path, invocation.cwd, formats.as_ini), name)
     )
     inline = {key: quoted or plain for key, quoted, plain in _RCLONE_PARAMETER.findall(found[3])}
     kind = env.get(f"RCLONE_CONFIG_{name.upper()}_TYPE") or saved.get("type", "")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -29,7 +30,7 @@ class _Cargo:
         paths = [word for word in arguments.all("--config") if "=" not in word]
         paths += [f"{folder}/{name}" for folder in folders for name in ("config.toml", "config")]
         self._files = [
-            (data, path) for path in paths if (data := settings.load(scan, path, invocation.cwd, settings.as_toml))
+            (data, path) for path in paths if (data := settings.load(scan, path, invocation.cwd, formats.as_toml))
         ]
         self.is_offline = arguments.has("--offline", "--frozen") or self.get("net", "offline").value.lower() == "true"
 
@@ -64,7 +65,7 @@ class _Cargo:
         transport.reach_url(self._scan, self._invocation, url.removeprefix("sparse+"), via)
 
     def reach_dependencies(self, path: str) -> None:
-        manifest = settings.load(self._scan, path, self._invocation.cwd, settings.as_toml)
+        manifest = settings.load(self._scan, path, self._invocation.cwd, formats.as_toml)
         folder = os.path.dirname(self._scan.workspace.resolve(path, self._invocation.cwd))
         members = settings.strings(manifest, "workspace", "members")
         local = [one for pattern in members for one in self._scan.workspace.glob(pattern, folder) or ()]
@@ -125,9 +126,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments, *, replace
 
 
 def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    manifest = settings.load(
-        scan, _manifest(scan, invocation, arguments) or _MANIFEST, invocation.cwd, settings.as_toml
-    )
+    manifest = settings.load(scan, _manifest(scan, invocation, arguments) or _MANIFEST, invocation.cwd, formats.as_toml)
     only = [("--registry", name) for name in settings.strings(manifest, "package", "publish")[:1]]
     return install(scan, invocation, arguments._replace(options=only + arguments.options), replaced=False)
 

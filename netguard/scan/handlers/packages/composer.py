@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -14,7 +15,7 @@ _MANIFEST = "composer.json"
 
 def _manifest(scan: Scan, invocation: Invocation, arguments: Arguments) -> Any:
     folder = settings.inside(scan, invocation, arguments.last("-d", "--working-dir")).cwd
-    return settings.load(scan, _MANIFEST, folder, settings.as_json)
+    return settings.load(scan, _MANIFEST, folder, formats.as_json)
 
 
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

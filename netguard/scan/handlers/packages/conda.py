@@ -2,6 +2,7 @@
 
 import os
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
@@ -14,7 +15,7 @@ from netguard.scan.values import UNKNOWN, is_open
 def _configured(scan: Scan, invocation: Invocation) -> dict[str, list[Setting]]:
     found: dict[str, list[Setting]] = {"channels": [], "default_channels": [], "channel_alias": []}
     for path in filter(None, ("~/.condarc", "~/.mambarc", invocation.env.first("CONDARC"))):
-        config = settings.load(scan, path, invocation.cwd, settings.as_yaml)
+        config = settings.load(scan, path, invocation.cwd, formats.as_yaml)
         for key, values in found.items():
             values += [Setting(value, os.path.basename(path)) for value in settings.strings(config, key)]
     for key, values in found.items():
@@ -55,7 +56,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _read_environment(scan: Scan, invocation: Invocation, path: str) -> list[Setting]:
-    environment = settings.load(scan, path, invocation.cwd, settings.as_yaml)
+    environment = settings.load(scan, path, invocation.cwd, formats.as_yaml)
     lines = [line for entry in settings.items(environment, "dependencies") for line in settings.strings(entry, "pip")]
     if lines:
         pip.install(scan, invocation._replace(stdin="\n".join(lines)), Arguments([("-r", "-")], []))
@@ -75,7 +76,7 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def pixi(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    manifest = settings.load(scan, "pixi.toml", invocation.cwd, settings.as_toml)
+    manifest = settings.load(scan, "pixi.toml", invocation.cwd, formats.as_toml)
     names = settings.strings(manifest, "workspace", "channels") + settings.strings(manifest, "project", "channels")
     channels = [Setting(name, "pixi.toml") for name in names] + [
         Setting(name) for name in arguments.all("-c", "--channel")

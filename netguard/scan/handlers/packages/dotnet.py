@@ -1,5 +1,6 @@
 """dotnet and nuget: package sources in options and in NuGet.Config."""
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.settings import Setting
@@ -16,7 +17,7 @@ def _sources(scan: Scan, invocation: Invocation, arguments: Arguments) -> dict[s
     found = {} if named else {"nuget.org": Setting(_DEFAULT)}
     nearby = [f"{folder}/{name}" for folder in settings.upwards(invocation.cwd) for name in _NAMES]
     for path in [named] if named else ["~/.nuget/NuGet/NuGet.Config", *reversed(nearby)]:
-        config = settings.load(scan, path, invocation.cwd, settings.as_xml)
+        config = settings.load(scan, path, invocation.cwd, formats.as_xml)
         if isinstance(config, dict):
             continue
         for entry in config.findall("packageSources/*"):

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.invocation import Invocation
@@ -28,8 +29,8 @@ def _child(element: Any, name: str) -> str:
 
 
 def _xml(scan: Scan, invocation: Invocation, path: str) -> Any:
-    document = settings.load(scan, path, invocation.cwd, settings.as_xml)
-    return settings.as_xml("<none/>") if isinstance(document, dict) else document
+    document = settings.load(scan, path, invocation.cwd, formats.as_xml)
+    return formats.as_xml("<none/>") if isinstance(document, dict) else document
 
 
 def _reach(scan: Scan, invocation: Invocation, url: str, via: str | None) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -34,7 +35,7 @@ def _yarnrc(content: str) -> dict[str, str]:
 
 
 def _yarnrc_yml(content: str) -> dict[str, str]:
-    config = settings.as_yaml(content)
+    config = formats.as_yaml(content)
     scopes = settings.table(config, "npmScopes")
     return {
         "registry": settings.string(config, "npmRegistryServer"),
@@ -47,7 +48,7 @@ def _bunfig(content: str) -> dict[str, str]:
     def url(value: Any) -> str:
         return settings.string(value) or settings.string(value, "url")
 
-    install = settings.table(settings.as_toml(content), "install")
+    install = settings.table(formats.as_toml(content), "install")
     scopes = {f"@{scope.lstrip('@')}:registry": url(one) for scope, one in settings.table(install, "scopes").items()}
     return {"registry": url(install.get("registry")), **scopes}
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -30,7 +31,7 @@ def located(scan: Scan, invocation: Invocation, arguments: Arguments) -> Invocat
 
 
 def _package(scan: Scan, folder: str) -> Package:
-    return Package(folder, settings.load(scan, MANIFEST, folder, settings.as_json))
+    return Package(folder, settings.load(scan, MANIFEST, folder, formats.as_json))
 
 
 def current(scan: Scan, invocation: Invocation) -> Package:
@@ -40,7 +41,7 @@ def current(scan: Scan, invocation: Invocation) -> Package:
 
 
 def _patterns(scan: Scan, package: Package) -> list[str]:
-    listed = settings.load(scan, "pnpm-workspace.yaml", package.folder, settings.as_yaml)
+    listed = settings.load(scan, "pnpm-workspace.yaml", package.folder, formats.as_yaml)
     own = settings.strings(package.manifest, "workspaces", "packages") or settings.strings(
         package.manifest, "workspaces"
     )

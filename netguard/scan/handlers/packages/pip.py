@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from netguard.model import Fault
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -60,7 +61,7 @@ class Install:
         program = self.invocation.argv[0]
         environment = os.path.dirname(os.path.dirname(program)) if "/bin/" in program else env.first("VIRTUAL_ENV")
         for path in [*files, environment and f"{environment}/pip.conf", named]:
-            config = settings.load(self.scan, path, cwd, settings.as_ini) if path else {}
+            config = settings.load(self.scan, path, cwd, formats.as_ini) if path else {}
             for section in ("global", "install", "download") if path and config else ():
                 for name, value in config.get(section, {}).items():
                     self.set(name.replace("_", "-"), *settings.setting(self.scan, value, os.path.join(cwd, path or "")))
@@ -99,7 +100,7 @@ class Install:
                 self.read_project(os.path.join(requirement.partition("[")[0], "pyproject.toml"))
 
     def read_project(self, path: str) -> Any:
-        project = settings.load(self.scan, path, self.invocation.cwd, settings.as_toml)
+        project = settings.load(self.scan, path, self.invocation.cwd, formats.as_toml)
         groups = [
             settings.dig(project, "project", "dependencies"),
             settings.dig(project, "build-system", "requires"),
@@ -182,7 +183,7 @@ def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     env = invocation.env
     name = arguments.last("-r", "--repository") or env.first("TWINE_REPOSITORY") or "pypi"
     path = arguments.last("--config-file") or "~/.pypirc"
-    configured = settings.string(settings.load(scan, path, invocation.cwd, settings.as_ini), name, "repository")
+    configured = settings.string(settings.load(scan, path, invocation.cwd, formats.as_ini), name, "repository")
     url = arguments.last("--repository-url") or env.first("TWINE_REPOSITORY_URL") or (name if "://" in name else "")
     if not (url or configured or name in ("pypi", "testpypi")):
         return settings.unknown(scan)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
@@ -15,7 +16,7 @@ _PROJECT = "pyproject.toml"
 
 def _load(scan: Scan, invocation: Invocation, name: str) -> Any:
     path = settings.nearest(scan, invocation.cwd, name)
-    return settings.load(scan, path, invocation.cwd, settings.as_toml) if path else {}
+    return settings.load(scan, path, invocation.cwd, formats.as_toml) if path else {}
 
 
 def _start(scan: Scan, invocation: Invocation, arguments: Arguments) -> tuple[pip.Install, Any]:
@@ -66,7 +67,7 @@ def poetry_publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     if (name := arguments.last("-r", "--repository")) in (None, "pypi"):
         return reach.registry(scan, invocation, "pypi")
     config = settings.load(
-        scan, settings.user_file(invocation, "pypoetry/config.toml"), invocation.cwd, settings.as_toml
+        scan, settings.user_file(invocation, "pypoetry/config.toml"), invocation.cwd, formats.as_toml
     )
     url = (
         invocation.env.first(f"POETRY_REPOSITORIES_{name.upper().replace('-', '_')}_URL")
@@ -81,7 +82,7 @@ def pdm_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
     for path in (settings.user_file(invocation, "pdm/config.toml"), "pdm.toml"):
         job.set(
             "index-url",
-            settings.string(settings.load(scan, path, invocation.cwd, settings.as_toml), "pypi", "url"),
+            settings.string(settings.load(scan, path, invocation.cwd, formats.as_toml), "pypi", "url"),
             path,
         )
     job.set("index-url", invocation.env.first("PDM_PYPI_URL") or _remembered(scan).get("pypi.url", ""))

@@ -2,6 +2,7 @@
 
 import re
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
@@ -23,7 +24,7 @@ def _reach(scan: Scan, invocation: Invocation, url: str, via: str | None = None)
 
 def gem_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     given = arguments.all("-s", "--source")
-    saved = settings.strings(settings.load(scan, "~/.gemrc", invocation.cwd, settings.as_yaml), ":sources")
+    saved = settings.strings(settings.load(scan, "~/.gemrc", invocation.cwd, formats.as_yaml), ":sources")
     for url in given + ([] if arguments.has("--clear-sources") else saved + scan.memo.get("gem sources", [])):
         _reach(scan, invocation, url)
     if not saved and not arguments.has("--clear-sources"):
@@ -53,7 +54,7 @@ def bundle_config(scan: Scan, invocation: Invocation, arguments: Arguments) -> s
 def _mirrors(scan: Scan, invocation: Invocation) -> dict[str, str]:
     mirrors = {}
     for path in ("~/.bundle/config", ".bundle/config"):
-        for key, url in settings.table(settings.load(scan, path, invocation.cwd, settings.as_yaml)).items():
+        for key, url in settings.table(settings.load(scan, path, invocation.cwd, formats.as_yaml)).items():
             if key.startswith("BUNDLE_MIRROR__"):
                 mirrors[key.removeprefix("BUNDLE_MIRROR__").replace("__", ".").lower().rstrip("/")] = str(url)
     return {**mirrors, **scan.memo.get("gem mirrors", {})}

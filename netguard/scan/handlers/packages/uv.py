@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
@@ -32,7 +33,7 @@ def _tables(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[tu
     files = (
         [named] if named else [] if arguments.has("--no-config") else [*files, settings.nearest(scan, cwd, "uv.toml")]
     )
-    loaded = [(settings.load(scan, path, cwd, settings.as_toml), path) for path in files if path]
+    loaded = [(settings.load(scan, path, cwd, formats.as_toml), path) for path in files if path]
     return [
         (settings.table(data, "tool", "uv") or data, scan.workspace.short_name(path, cwd))
         for data, path in loaded
@@ -110,7 +111,7 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def _install_for_script(scan: Scan, invocation: Invocation, arguments: Arguments, content: str, via: str) -> None:
     try:
-        metadata = settings.as_toml(content)
+        metadata = formats.as_toml(content)
     except ValueError:  # uv refuses the script too
         return
     if dependencies := settings.strings(metadata, "dependencies") + arguments.all("--with"):

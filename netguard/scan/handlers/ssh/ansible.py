@@ -5,6 +5,7 @@ import os
 import re
 from typing import Any
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh import client
@@ -83,14 +84,12 @@ class _Inventory:
 
 def _keeping_empty_keys(content: str) -> Any:
     """A host with no variables is a key with no value."""
-    return settings.as_yaml(
-        re.sub(r"(?m)^( *)([^\s#].*:)[ \t]*$(?!\n(?:[ \t]*(?:#.*)?\n)*\1[ -])", r"\1\2 {}", content)
-    )
+    return formats.as_yaml(re.sub(r"(?m)^( *)([^\s#].*:)[ \t]*$(?!\n(?:[ \t]*(?:#.*)?\n)*\1[ -])", r"\1\2 {}", content))
 
 
 def _inventory(scan: Scan, invocation: Invocation, arguments: Arguments) -> _Inventory | None:
     cwd, inventory = invocation.cwd, _Inventory()
-    config = settings.load(scan, invocation.env.first("ANSIBLE_CONFIG") or "ansible.cfg", cwd, settings.as_ini)
+    config = settings.load(scan, invocation.env.first("ANSIBLE_CONFIG") or "ansible.cfg", cwd, formats.as_ini)
     default = invocation.env.first("ANSIBLE_INVENTORY") or settings.string(config, "defaults", "inventory")
     for source in arguments.all("-i", "--inventory", "--inventory-file") or (default or "/etc/ansible/hosts").split(
         ","
@@ -148,7 +147,7 @@ def ad_hoc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def playbook(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     patterns = []
     for path in arguments.operands:
-        for play in settings.items(settings.load(scan, path, invocation.cwd, settings.as_yaml)) or [{}]:
+        for play in settings.items(settings.load(scan, path, invocation.cwd, formats.as_yaml)) or [{}]:
             if settings.string(play, "connection") != "local":
                 patterns.append(",".join(settings.strings(play, "hosts")) or "all")
     return _connect(scan, invocation, arguments, patterns)

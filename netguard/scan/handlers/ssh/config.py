@@ -1,7 +1,6 @@
 """ssh_config(5): the settings that apply to one host."""
 
 import fnmatch
-import os
 import re
 from collections.abc import Iterable
 
@@ -62,9 +61,7 @@ class HostSettings:
             elif depth < _MAX_INCLUDE_DEPTH:
                 for pattern in reach.split(value):
                     pattern = workspace.resolve(pattern, workspace.resolve(folder, cwd))
-                    for included in (os.path.isdir(os.path.dirname(pattern)) and workspace.glob(pattern, "/")) or [
-                        pattern
-                    ]:
+                    for included in workspace.glob(pattern, "/") or [pattern]:
                         self.read(included, folder, active, depth + 1)
 
     def _match(self, words: list[str], via: str | None) -> bool | None:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.settings import Setting
@@ -90,7 +91,7 @@ def _run(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forge
 
 
 def gh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    config = settings.load(scan, settings.user_file(invocation, "gh/config.yml"), invocation.cwd, settings.as_yaml)
+    config = settings.load(scan, settings.user_file(invocation, "gh/config.yml"), invocation.cwd, formats.as_yaml)
     alias = settings.string(config, "aliases", *arguments.operands[:1])
     if alias.startswith("!"):
         return reach.shell(scan, invocation, alias[1:])

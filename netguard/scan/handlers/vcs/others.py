@@ -3,6 +3,7 @@
 import os
 import re
 
+from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh import client
@@ -64,7 +65,7 @@ def _hg(scan: Scan, invocation: Invocation, arguments: Arguments, suffixes: tupl
     invocation = settings.inside(scan, invocation, arguments.last("--cwd"), arguments.last("-R", "--repository"))
     known: dict[str, settings.Setting] = {}
     for file in ("~/.hgrc", settings.nearest(scan, invocation.cwd, ".hg/hgrc") or ".hg/hgrc"):
-        paths = settings.table(settings.load(scan, file, invocation.cwd, settings.as_ini), "paths")
+        paths = settings.table(settings.load(scan, file, invocation.cwd, formats.as_ini), "paths")
         known |= {name: settings.setting(scan, url, file) for name, url in paths.items()}
     known |= {key[6:]: settings.Setting(url) for key, url in reach.pairs(arguments.all("--config")).items()}
     for name in arguments.operands or ["default"]:
@@ -120,7 +121,7 @@ def pre_commit(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     is_cached = scan.workspace.exists("~/.cache/pre-commit/db.db", invocation.cwd)
     if "autoupdate" in invocation.argv or not is_cached:
         path = arguments.last("-c", "--config") or settings.nearest(scan, invocation.cwd, ".pre-commit-config.yaml")
-        config = settings.load(scan, path, invocation.cwd, settings.as_yaml) if path else {}
+        config = settings.load(scan, path, invocation.cwd, formats.as_yaml) if path else {}
         for entry in settings.items(config, "repos"):
             transport.reach_url(scan, invocation, settings.string(entry, "repo"), os.path.basename(path or ""))
     return UNKNOWN

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from netguard.scan.abstract import containers, operations, patterns
+from netguard.scan import regexes
+from netguard.scan.abstract import containers, operations
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.objects import (
     Call,
@@ -24,7 +25,6 @@ from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open
 Method = Callable[[Expressions, Value, Call], Value]
 
 _FLAGS = {"i": re.I, "m": re.M, "s": re.S}
-_GROUP_NAME = re.compile(r"\(\?<(?=\w)")
 _REFERENCE = re.compile(r"\$([1-9&])")
 _LONGEST_PADDING = 1000
 
@@ -41,7 +41,7 @@ def _compiled(machine: Expressions, search: Value, subject: str) -> re.Pattern[s
     if type(search) is not Table or search.kind != "pattern" or not isinstance(source := search.entries["source"], str):
         return None
     flags = sum(flag for letter, flag in _FLAGS.items() if letter in search.entries["flags"])
-    return patterns.compiled(machine.scan.budget, _GROUP_NAME.sub("(?P<", source), subject, flags)
+    return regexes.compiled(machine.scan.budget, source, subject, flags)
 
 
 def _is_global(search: Value) -> bool:

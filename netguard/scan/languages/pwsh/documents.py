@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from netguard.scan import formats
 from netguard.scan.budget import Budget
 from netguard.scan.languages.pwsh.values import Table, Value, collapsed, is_scalar, unknown
 from netguard.scan.values import is_open
@@ -50,13 +51,11 @@ def from_settings(text: str) -> Value:
 
 
 def from_xml(text: str) -> Value:
-    from xml.etree import ElementTree
-
     try:
-        root = None if "<!DOCTYPE" in text else ElementTree.fromstring(text.strip())  # its entities may be a bomb
-    except (ElementTree.ParseError, ValueError):
-        root = None
-    return unknown(text) if root is None else Table("xml", [(root.tag.rpartition("}")[2], _element(root))])
+        root = formats.as_xml(text)
+    except (SyntaxError, ValueError):
+        return unknown(text)
+    return Table("xml", [(root.tag.rpartition("}")[2], _element(root))])
 
 
 def _element(element: "Element") -> Value:

@@ -1,41 +1,21 @@
 """Regular expressions, wildcards and format strings, as .NET reads them."""
 
 import fnmatch
-import math
 import re
-import warnings
 from collections.abc import Sequence
 
+from netguard.scan import regexes
 from netguard.scan.budget import Budget
 from netguard.scan.languages.pwsh import values
 from netguard.scan.languages.pwsh.values import Table, Value
-from netguard.scan.values import OPAQUE, is_known
+from netguard.scan.values import OPAQUE
 
-_MOST_BACKTRACKING = 5_000_000
-_ESCAPES_AND_SETS = re.compile(r"\\[^1-9]|\[(?:\\.|[^\]\\])*+\]")
 _FIELD = re.compile(r"\{\{|\}\}|\{([0-9]{1,4})\s*(?:,\s*(-?[0-9]{1,3}))?(?::([^{}]*))?\}")
 _REFERENCE = re.compile(r"\$(?:([0-9]{1,2})|\{(\w+)\}|([$&]))")
 
 
 def regex(pattern: str, subject: str, budget: Budget, ignore_case: bool = True) -> re.Pattern[str] | None:
-    """None if it is not known, not Python's dialect, or might take long: a match cannot be interrupted."""
-    if not is_known(pattern) or len(pattern) > 500:
-        return None
-    shape = _ESCAPES_AND_SETS.sub("x", pattern).replace("(?", "(")
-    repeats = len(re.findall(r"[*+{]", shape))
-    cost = (
-        math.comb(len(subject) + repeats, repeats + 1)
-        * 2 ** shape.count("?")
-        * (1 + shape.count("|")) ** (shape.count("(") or 1)
-    )
-    if re.search(r"\)[*+{]|\\", shape) or cost > _MOST_BACKTRACKING:
-        return None
-    budget.step(cost >> 15)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", pattern), re.I if ignore_case else 0)
-    except (re.error, OverflowError):
-        return None
+    return regexes.compiled(budget, pattern, subject, re.I if ignore_case else 0)
 
 
 def substitute(pattern: re.Pattern[str], subject: str, replacement: str) -> str:

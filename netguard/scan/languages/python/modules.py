@@ -14,7 +14,8 @@ from collections.abc import Callable
 from typing import Any
 
 from netguard import yamlfile
-from netguard.scan.abstract import connections, containers, effects, operations, patterns
+from netguard.scan import formats, regexes
+from netguard.scan.abstract import connections, containers, effects, operations
 from netguard.scan.abstract.objects import (
     Call,
     Native,
@@ -144,7 +145,7 @@ def _regex(name: str) -> Model:
     def model(machine: Definitions, call: Call) -> Value:
         def once(pattern: Value, *rest: Value) -> Value:
             subject = rest[name == "sub"] if len(rest) > (name == "sub") else None
-            found = patterns.compiled(machine.scan.budget, pattern, subject) if not call.named else None
+            found = regexes.compiled(machine.scan.budget, pattern, subject) if not call.named else None
             if found is None or len(rest) > 1 + (name == "sub") or not isinstance(rest[0], str) or is_hole(subject):
                 return blur(*rest)
             if is_open(str(subject)) and name != "sub":
@@ -224,12 +225,6 @@ def _configure_logging(machine: Any, call: Call) -> None:
         module, _, name = one_text(entries.get("class", entries.get("()"))).rpartition(".")
         if module:
             machine.call(machine.imported(module, name), Call((), entries))
-
-
-def _toml(source: str) -> object:
-    import tomllib
-
-    return tomllib.loads(source)
 
 
 def _rows(machine: Definitions, call: Call, *, keyed: bool) -> Seq:
@@ -376,7 +371,7 @@ NATIVES: dict[str, Model] = {
                 yamlfile.load, call.get(0)
             ),
             "tomllib.load tomllib.loads tomli.load toml.loads": lambda _, call: containers.parse_data(
-                _toml, call.get(0)
+                formats.as_toml, call.get(0)
             ),
             "json.dump yaml.dump yaml.safe_dump pickle.dump": _dump,
             "csv.reader": lambda m, call: _rows(m, call, keyed=False),

@@ -1,0 +1,57 @@
+"""Text to data, for the files that scanned programs read. Bad text raises ValueError or SyntaxError."""
+
+import json
+import re
+from typing import Any
+
+from netguard import yamlfile
+
+_INI_LINE = re.compile(r"([^=:]*?(?::[\w-]+(?=\s*=))?)\s*[=:]\s*(.*)")
+_JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
+
+
+def as_toml(content: str) -> Any:
+    import tomllib
+
+    return tomllib.loads(content)
+
+
+def as_json(content: str) -> Any:
+    """With the comments and trailing commas that several tools accept."""
+    try:
+        return json.loads(content)
+    except ValueError:
+        return json.loads(_JSON_NOISE.sub(lambda found: found[1] or "", content))
+
+
+def as_yaml(content: str) -> Any:
+    return yamlfile.load(content)
+
+
+def as_xml(content: str) -> Any:
+    from xml.etree import ElementTree
+
+    if "<!ENTITY" in content:
+        raise ValueError("entities can expand without bound")
+    return ElementTree.fromstring(content.lstrip())
+
+
+def as_ini(content: str) -> dict[str, dict[str, str]]:
+    """Keys before any heading are in the section "". configparser refuses files that npm, hg and dnf accept."""
+    sections: dict[str, dict[str, list[str]]] = {"": {}}
+    section = sections[""]
+    value: list[str] = []
+    depth = 0
+    for raw in content.splitlines():
+        line = raw.strip()
+        if not line or line[0] in "#;":
+            continue
+        indent = len(raw) - len(raw.lstrip())
+        if value and indent > depth:
+            value.append(line)
+        elif line[0] == "[" and "]" in line:
+            section, value = sections.setdefault(line[1 : line.index("]")].strip(), {}), []
+        elif found := _INI_LINE.fullmatch(line[:2000]):
+            value, depth = [found[2]], indent
+            section[found[1]] = value
+    return {name: {key: "\n".join(lines).strip() for key, lines in keys.items()} for name, keys in sections.items()}
