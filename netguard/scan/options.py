@@ -10,7 +10,8 @@ ATTACHED = -1  # the arity of an option whose value is optional, and so must tou
 
 class OptionTable(NamedTuple):
     arity: Mapping[str, int]  # each spelling, with its dashes, to the number of values it takes
-    style: str = "getopt"  # getopt: `-abc` is three options. words: `-abc` is one, as in Go and Java programs
+    # getopt: `-abc` is three options. pflag: the same, and `-a=1` is `-a 1`. words: `-abc` is one, as in Java programs
+    style: str = "getopt"
     abbreviations: bool = False  # `--prox` means `--proxy`, as with getopt_long
     operands_end_options: int = 0  # options end at this operand, counted from 1; 0 lets them stand anywhere
 
@@ -66,7 +67,7 @@ def _split(word: str, table: OptionTable, options: list[tuple[str, str]]) -> tup
     for index in range(1, len(word) - 1):
         name = "-" + word[index]
         if table.arity.get(name):
-            return name, word[index + 1 :]
+            return name, word[index + 1 :].removeprefix("=" if table.style == "pflag" else "")
         options.append((name, ""))
     return "-" + word[-1], None
 

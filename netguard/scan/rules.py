@@ -24,7 +24,7 @@ _KEYS = {
     **dict.fromkeys(("options", "env", "subcommands", "examples"), dict),
 }
 _CHOICES = {
-    "style": ("getopt", "words"),
+    "style": ("getopt", "pflag", "words"),
     "abbreviations": ("true", "false"),
     "proxies": ("true", "false"),
     "stdin": ("shell", "urls"),
@@ -173,7 +173,7 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
     table = OptionTable(
         {**parent.table.arity, **own_arity} if parent else own_arity,
         raw.get("style", parent.table.style if parent else "getopt"),
-        raw.get("abbreviations") == "true",
+        raw["abbreviations"] == "true" if "abbreviations" in raw else bool(parent and parent.table.abbreviations),
         int(raw.get("optionsEnd", 1 if "subcommands" in raw else runs_at)),
     )
     subcommands: dict[str, Rule] = {}

@@ -13,8 +13,10 @@ docker podman nerdctl buildah finch:
     build bud: &build
       handler: cloud.docker.build
       values: >-
-        -t --tag -f --file --build-arg --target --platform --cache-from --cache-to -o --output --label --network --secret
-        --ssh --progress --builder --build-context --add-host --iidfile --metadata-file --attest --allow -m --memory
+        -t --tag -f --file --build-arg --target --platform --cache-from --cache-to -o --output --label --network
+        --secret --ssh --progress --builder --build-context --add-host --iidfile --metadata-file --attest --allow -m
+        --memory --cgroup-parent --cpu-period --cpu-quota --cpu-shares --cpuset-cpus --cpuset-mems --isolation
+        --memory-swap --security-opt --shm-size --ulimit --annotation --no-cache-filter
     run create: &run
       handler: cloud.docker.run
       optionsEnd: 1
@@ -26,7 +28,10 @@ docker podman nerdctl buildah finch:
         --log-driver --log-opt --health-cmd --health-interval --health-retries --health-timeout --health-start-period
         --ipc --pid --uts --userns --cgroupns --cgroup-parent --runtime --stop-signal --stop-timeout --sysctl --ip --ip6
         --group-add --network-alias --mac-address --pids-limit --cidfile -a --attach --pod --secret --annotation
-        --domainname --detach-keys --storage-opt --volume-driver --isolation --oom-score-adj
+        --domainname --detach-keys --storage-opt --volume-driver --isolation --oom-score-adj --blkio-weight
+        --blkio-weight-device --cpu-count --cpu-percent --cpu-rt-period --cpu-rt-runtime --cpuset-mems
+        --device-cgroup-rule --device-read-bps --device-read-iops --device-write-bps --device-write-iops
+        --health-start-interval --io-maxbandwidth --io-maxiops --kernel-memory --link-local-ip --memory-swappiness
     exec: &exec
       handler: cloud.docker.execute
       optionsEnd: 1
@@ -54,7 +59,11 @@ docker podman nerdctl buildah finch:
         use: {handler: cloud.docker.context_use}
     compose: {like: docker-compose}
     completion: {handler: reach.shell_setup}
+  style: pflag
   examples:
+    docker -H=tcp://a.example.com:2375 ps: a.example.com:2375
+    docker run --health-start-interval 5s a.example.com/app: a.example.com:443
+    docker build --shm-size 1g https://a.example.com/app.git: a.example.com:443
     docker run --rm -e URL=https://b.example.com a.example.com/app:1: a.example.com:443
     docker -H tcp://a.example.com:2376 exec web curl b.example.com: a.example.com:2376 b.example.com:80
     echo 'FROM alpine' | docker build -t a.example.com/app - && docker run a.example.com/app: registry:docker
@@ -127,7 +136,9 @@ kubectl oc k9s stern kubens flux istioctl velero:
   handler: cloud.kubernetes.cluster
   values: >-
     -s --server --kubeconfig --context --cluster --user --token -n --namespace -f --filename -k --kustomize -o --output
-    -l --selector -c --container --as --request-timeout --certificate-authority --tls-server-name -v
+    -l --selector -c --container --as --request-timeout --certificate-authority --tls-server-name -v --as-group --as-uid
+    --cache-dir --client-certificate --client-key --log-flush-frequency --password --profile --profile-output --username
+    --v --vmodule
   options: {-h --help --client --local: quit}
   subcommands:
     config: {handler: cloud.kubernetes.config}
@@ -137,7 +148,10 @@ kubectl oc k9s stern kubens flux istioctl velero:
     completion: {handler: reach.shell_setup}
     help options plugin: {}
     '*': {handler: cloud.kubernetes.cluster}
+  style: pflag
   examples:
+    kubectl --cache-dir config -s=https://a.example.com get pods: a.example.com:443
+    kubectl --v 6 config view: nothing
     kubectl -s https://a.example.com:6443 apply -f https://b.example.com/x.yaml: a.example.com:6443 b.example.com:443
     kubectl get pods: gap
     kubectl create deploy web --image a.example.com/web --dry-run=client -o yaml: nothing

@@ -40,8 +40,12 @@ pgbench:
   values: >-
     -h --host -P --port -u --user -D --database -e --execute -S --socket --protocol --uri --defaults-file
     --defaults-extra-file --default-character-set --ssl-ca --ssl-cert --ssl-key --init-command --result-file --where
+    --defaults-group-suffix --character-sets-dir --connect-timeout --default-auth --delimiter --max-allowed-packet
+    --max-join-size --net-buffer-length --plugin-dir --prompt --select-limit --server-arg --ssl-capath --ssl-cipher
+    --ssl-crl --ssl-crlpath --tls-version --tee
   attached: -p --password
   examples:
+    mysql -h a.example.com --prompt -hb.example.com: a.example.com:3306
     mysql -phb.example.com -ha.example.com -P 3307 app: a.example.com:3307
     printf '[client]\nhost = a.example.com\n' > c; mysqldump --defaults-file=c app: a.example.com:3306
     mysql -u root -e 'select "https://a.example.com"': nothing
@@ -50,10 +54,12 @@ redis-cli valkey-cli keydb-cli iredis:
   handler: databases.redis
   optionsEnd: 1
   values: >-
-    -h -p -s -a -u --url -r -i -n -d -D -t -X --user --pass --sni --cacert --cacertdir --cert --key --rdb --eval --pattern
-    --cluster --cluster-replicas --count
+    -h -p -s -a -u --url -r -i -n -d -D -t -X --user --pass --sni --cacert --cacertdir --cert --key --rdb --eval
+    --pattern --cluster --cluster-replicas --count --tls-ciphers --tls-ciphersuites --show-pushes --lru-test
+    --functions-rdb --pipe-timeout --memkeys-samples --quoted-pattern --intrinsic-latency
   options: {-v --version --help: quit}
   examples:
+    redis-cli --pipe-timeout 5 -h a.example.com --pipe: a.example.com:6379
     redis-cli -h a.example.com lpush k -h b.example.com: a.example.com:6379
     redis-cli -u rediss://a.example.com:7: a.example.com:7
     redis-cli --cluster create a.example.com:7 b.example.com:7: a.example.com:7 b.example.com:7

@@ -42,8 +42,9 @@ curl curl-impersonate:
     --show-error --silent --socks5-basic --socks5-gssapi --socks5-gssapi-nec --ssl --ssl-allow-beast
     --ssl-auto-client-cert --ssl-no-revoke --ssl-reqd --ssl-revoke-best-effort --sslv2 --sslv3 --styled-output
     --suppress-connect-headers --tcp-fastopen --tcp-nodelay --tftp-no-options --tlsv1 --tlsv1.0 --tlsv1.1 --tlsv1.2
-    --tlsv1.3 --tr-encoding --trace-time --use-ascii --verbose --xattr
+    --tlsv1.3 --tr-encoding --trace-time --use-ascii --verbose --xattr --keepalive
   examples:
+    curl --keepalive a.example.com: a.example.com:80
     curl -fsSLo b.example.com -e https://b.example.com ftp.example.com: ftp.example.com:21
     curl 'https://{a,b}[8-9].example.com/[1-99999]': a8.example.com:443 a9.example.com:443 b8.example.com:443 b9.example.com:443
     curl 'https://n[1-99999].example.com/': gap
@@ -74,16 +75,16 @@ wget wget2:
   values: >-
     -e --execute -o --output-file -a --append-output -i --input-file -B --base --config --rejected-log -t --tries
     --retry-on-http-error -O --output-document --start-pos --progress -T --timeout --dns-timeout --connect-timeout
-    --read-timeout -w --wait --waitretry -Q --quota --bind-address --limit-rate --prefer-family
-    --user --password --use-askpass --local-encoding --remote-encoding -P --directory-prefix --cut-dirs --http-user
-    --http-password --default-page --header --compression --proxy-user --proxy-password --referer -U --user-agent
-    --load-cookies --save-cookies --post-data --post-file --method --body-data --body-file --secure-protocol
-    --certificate --certificate-type --private-key --private-key-type --ca-certificate --ca-directory --crl-file
-    --pinnedpubkey --ciphers --ftp-user --ftp-password --warc-file --warc-header --warc-max-size --warc-dedup
-    --warc-tempdir -l --level -A --accept -R --reject --accept-regex --reject-regex --regex-type -D --domains
-    --exclude-domains --follow-tags --ignore-tags -I --include-directories -X --exclude-directories -n -Y
-    --max-redirect --hsts-file --input-metalink --dns-servers --bind-dns-address --http-passwd --proxy-passwd
-    --dot-style --egd-file --random-file --preferred-location --metalink-index
+    --read-timeout -w --wait --waitretry -Q --quota --bind-address --limit-rate --prefer-family --user --password
+    --use-askpass --local-encoding --remote-encoding -P --directory-prefix --cut-dirs --http-user --http-password
+    --default-page --header --compression --proxy-user --proxy-password --referer -U --user-agent --load-cookies
+    --save-cookies --post-data --post-file --method --body-data --body-file --secure-protocol --certificate
+    --certificate-type --private-key --private-key-type --ca-certificate --ca-directory --crl-file --pinnedpubkey
+    --ciphers --ftp-user --ftp-password --warc-file --warc-header --warc-max-size --warc-dedup --warc-tempdir -l --level
+    -A --accept -R --reject --accept-regex --reject-regex --regex-type -D --domains --exclude-domains --follow-tags
+    --ignore-tags -I --include-directories -X --exclude-directories -n -Y --max-redirect --hsts-file --input-metalink
+    --dns-servers --bind-dns-address --http-passwd --proxy-passwd --dot-style --egd-file --random-file
+    --preferred-location --metalink-index --report-speed
   flags: >-
     --proxy --hsts
     --background --debug --quiet --verbose --no-verbose --force-html --no-config --retry-connrefused --no-clobber
@@ -98,6 +99,7 @@ wget wget2:
     --convert-file-only --backup-converted --mirror --page-requisites --strict-comments --follow-ftp --span-hosts
     --relative --trust-server-names --no-parent
   examples:
+    wget --report-speed bits a.example.com: a.example.com:80
     wget -nv -qO- --ref https://b.example.com a.example.com:8/x c.example.com:pub/x: a.example.com:8 c.example.com:21
     echo https://a.example.com | wget -i -: a.example.com:443
     wget -i https://a.example.com/list: a.example.com:443 gap

@@ -64,9 +64,19 @@ node nodejs tsx ts-node ts-node-esm esno vite-node jiti babel-node zx:
     --env-file-if-exists --run --title --watch-path --test-name-pattern --test-skip-pattern --test-reporter
     --test-reporter-destination --test-concurrency --test-timeout --disable-warning --dns-result-order
     --unhandled-rejections --inspect-port --icu-data-dir --openssl-config --redirect-warnings --cpu-prof-dir
-    --diagnostic-dir --tsconfig -P --project -O --compiler-options --cwd
+    --diagnostic-dir --tsconfig -P --project -O --compiler-options --cwd --allow-fs-read --allow-fs-write
+    --build-snapshot-config --cpu-prof-interval --cpu-prof-name --disable-proto --experimental-default-type
+    --experimental-policy --experimental-sea-config --heap-prof-dir --heap-prof-interval --heap-prof-name
+    --heapsnapshot-near-heap-limit --heapsnapshot-signal --debug-port --inspect-publish-uid --localstorage-file
+    --max-http-header-size --max-old-space-size-percentage --network-family-autoselection-attempt-timeout
+    --policy-integrity --report-directory --report-dir --report-filename --report-signal --secure-heap --secure-heap-min
+    --snapshot-blob --test-shard --test-coverage-branches --test-coverage-exclude --test-coverage-functions
+    --test-coverage-include --test-coverage-lines --test-global-setup --test-isolation --experimental-test-isolation
+    --test-random-seed --test-rerun-failures --tls-cipher-list --tls-keylog --trace-event-categories
+    --trace-event-file-pattern --trace-require-module --use-largepages --v8-pool-size --watch-kill-signal
   options: {-v --version -h --help -c --check --v8-options: quit}
   examples:
+    node --max-http-header-size 9000 -e 'fetch("https://a.example.com")': a.example.com:443
     node --no-warnings -e 'fetch("https://a.example.com")': a.example.com:443
     node -pe 'fetch(process.argv[1])' https://a.example.com: a.example.com:443
     echo 'fetch("https://a.example.com")' > a.js; node -r ./a -p 1: a.example.com:443

@@ -4,20 +4,31 @@ npm cnpm:
   values: >-
     --registry --prefix -C -w --workspace --userconfig --globalconfig --cache --proxy --https-proxy --tag --access --otp
     --scope --omit --include --loglevel --depth --location -L --save-prefix --before --script-shell --install-strategy
-    --audit-level --cpu --os --only --auth-type --pack-destination -m --message --preid --cafile
+    --audit-level --cpu --os --only --auth-type --pack-destination -m --message --preid --cafile --_auth --allow-git
+    --also --ca --cache-max --cache-min --call --cert --cidr --diff --diff-dst-prefix --diff-src-prefix --diff-unified
+    --editor --expect-result-count --expires --fetch-retries --fetch-retry-factor --fetch-retry-maxtimeout
+    --fetch-retry-mintimeout --fetch-timeout --git --heading --init-author-email --init-author-name --init-author-url
+    --init-license --init-module --init-type --init-version --key --libc --local-address --lockfile-version --logs-dir
+    --logs-max --name --maxsockets --min-release-age --node-gyp --node-options --noproxy --orgs --package --packages
+    --provenance-file --replace-registry-host --sbom-format --sbom-type --scopes --password --searchexclude
+    --searchlimit --searchopts --searchstaleness --shell --tag-version-prefix --umask --user-agent --viewer --which
+    --enjoy-by -c
   options: {-h --help -v: quit}
   subcommands:
-    install i in add ci clean-install update up upgrade install-test it cit dedupe ddp: {handler: packages.npm.install}
+    ? install i in ins inst insta instal isnt isnta isntal isntall add ci ic clean-install install-clean isntall-clean
+      update u up upgrade udpate install-test it install-ci-test cit sit dedupe ddp
+    : {handler: packages.npm.install}
     ? view v info show search outdated audit ping whoami login adduser logout owner access dist-tag dist-tags deprecate
-      unpublish token team org profile star docs repo bugs doctor diff
+      unpublish token team org profile star docs repo bugs doctor diff s se find home issues author ogr add-user stars
+      unstar undeprecate trust
     : {handler: packages.npm.query}
     publish: {handler: packages.npm.publish}
     cache:
       subcommands:
         add: {handler: packages.npm.pack}
     pack: {handler: packages.npm.pack}
-    version: {handler: packages.npm.version}
-    init create: {handler: packages.npm.create}
+    version verison: {handler: packages.npm.version}
+    init create innit: {handler: packages.npm.create}
     exec x: {like: npx}
     config c set: {handler: packages.npm.config}
     run run-script rum urn: {handler: packages.npmscripts.run}
@@ -26,7 +37,11 @@ npm cnpm:
     stop: {handler: packages.npmscripts.stop}
     restart: {handler: packages.npmscripts.restart}
     completion: {handler: reach.shell_setup}
+  abbreviations: true
+  flags: --all --audit --global --local --no --provenance --save --d --s
   examples:
+    npm --fetch-retries 5 ic: registry:npm
+    npm install --save --global --reg=https://a.example.com x: a.example.com:443
     npm i -D vitest team/lib: registry:npm github.com:443
     npm view @acme/ui --@acme:registry=https://a.example.com: a.example.com:443
     npm pkg set homepage=https://a.example.com: nothing
@@ -34,8 +49,12 @@ npx bunx pnpx:
   handler: packages.npm.execute
   style: words
   optionsEnd: 1
-  values: -p --package -c --call --registry -w --workspace --userconfig --cache --loglevel
+  values: >-
+    -p --package -c --call --registry -w --workspace --userconfig --cache --loglevel --prefix --proxy --https-proxy
+    --noproxy --cafile --globalconfig --node-options --script-shell --shell --fetch-retries --fetch-timeout --before
+    --omit --include
   examples:
+    npx --proxy http://a.example.com:3128 cowsay: registry:npm a.example.com:3128
     npx --registry https://a.example.com cowsay hi: a.example.com:443
     npx --no-install tsc: nothing
 pnpm:

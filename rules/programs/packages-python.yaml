@@ -6,6 +6,7 @@ pip:
     --upgrade-strategy -C --config-settings --global-option --no-binary --only-binary --progress-bar --report
     --root-user-action --python --log --retries --timeout --exists-action --trusted-host --cert --client-cert
     --cache-dir --use-feature --use-deprecated --keyring-provider --format --exclude --path --group --hash
+    --build-option --resume-retries --build-constraint
   options: {-h --help: quit}
   subcommands:
     install download wheel index lock search: {handler: packages.pip.install}
@@ -13,7 +14,10 @@ pip:
     config: {handler: packages.pip.config}
     completion: {handler: reach.shell_setup}
     uninstall: {handler: packages.pip.uninstall}
+  abbreviations: true
+  flags: --pre --upgrade
   examples:
+    pip install --pre --upgrade --index=https://a.example.com x: a.example.com:443
     pip install -t vendor requests: registry:pypi
     pip install -i https://a.example.com/simple 'x @ git+ssh://git@b.example.com/x.git@v1': a.example.com:443 b.example.com:22
     pip config set global.index-url https://a.example.com; pip download x: a.example.com:443

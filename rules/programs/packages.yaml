@@ -175,12 +175,15 @@ cabal stack:
     cabal update: hackage.haskell.org:443
     cabal clean: nothing
 apt apt-get aptitude nala:
-  values: -o --option -t --target-release -c --config-file
+  values: >-
+    -o --option -t --target-release -c --config-file --default-release -a --host-architecture -P --build-profiles
+    --with-source --error-on --solver
   options: {-h --help -v -s --simulate --dry-run --just-print --print-uris --no-download: quit}
   subcommands:
     ? update install reinstall upgrade dist-upgrade full-upgrade safe-upgrade download source build-dep changelog satisfy
     : {handler: packages.system.apt}
   examples:
+    apt-get --default-release stable install jq: registry:apt
     apt-get -o Acquire::http::Proxy=http://a.example.com:3142 install -y jq: registry:apt a.example.com:3142
     echo 'deb https://a.example.com stable main' > /etc/apt/sources.list.d/none.list; apt update: registry:apt a.example.com:443
     apt-get remove jq: nothing

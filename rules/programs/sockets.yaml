@@ -62,9 +62,16 @@ openssl:
         -CApath -CAstore -CRL -cipher -ciphersuites -curves -groups -sigalgs -alpn -nextprotoneg -sess_in -sess_out
         -keylogfile -msgfile -psk -psk_identity -min_protocol -max_protocol -nameopt -purpose -attime -time -www
         -dane_tlsa_domain -dane_tlsa_rrdata -engine -provider -rand -mtu -early_data -keymatexport -maxfraglen
+        -ssl_client_engine -ssl_config -ctlogfile -requestCAfile -psk_session -serverinfo -use_srtp -srpuser -srppass
+        -writerand -client_sigalgs -named_curve -record_padding -policy -verify_name -auth_level -CRLform -chainCAfile
+        -chainCApath -chainCAstore -verifyCAfile -verifyCApath -verifyCAstore -xkey -xcert -xchain -xcertform -xkeyform
+        -provider-path -propquery -cafile -keymatexportlen -max_send_frag -split_send_frag -max_pipelines -read_buf
     ocsp cmp: {options: {-url -server: url, -host: host, -proxy: proxy}, scheme: http, port: 80}
+    x509 crl: {options: {-in: input}}
     enc base64: {handler: sockets.openssl_enc, values: -in -out -k -K -iv -pass -kfile -md -iter -S}
   examples:
+    openssl s_client -chainCAfile chain.pem a.example.com:443: a.example.com:443
+    openssl crl -in http://a.example.com/ca.crl: a.example.com:80
     openssl s_client -servername b.example.com -connect a.example.com:443: a.example.com:443
     openssl s_client -starttls smtp a.example.com:25: a.example.com:25
     openssl ocsp -cert c.pem -url http://a.example.com: a.example.com:80

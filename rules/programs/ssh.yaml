@@ -83,11 +83,12 @@ rsync:
     -e --rsh -f --filter -B --block-size -T --temp-dir -M --remote-option -@ --modify-window --address --backup-dir
     --bwlimit --checksum-choice --cc --checksum-seed --chmod --chown --compare-dest --compress-choice --zc
     --compress-level --zl --config --contimeout --copy-as --copy-dest --debug --early-input --exclude --exclude-from
-    --files-from --groupmap --iconv --include --include-from --info --link-dest --log-file --log-file-format
-    --max-alloc --max-delete --max-size --min-size --only-write-batch --out-format --outbuf --partial-dir
-    --password-file --port --protocol --read-batch --rsync-path --skip-compress --sockopts --stderr --stop-after
-    --stop-at --suffix --timeout --usermap --write-batch
+    --files-from --groupmap --iconv --include --include-from --info --link-dest --log-file --log-file-format --max-alloc
+    --max-delete --max-size --min-size --only-write-batch --out-format --outbuf --partial-dir --password-file --port
+    --protocol --read-batch --rsync-path --skip-compress --sockopts --stderr --stop-after --stop-at --suffix --timeout
+    --usermap --write-batch --compress-threads --zt --confine-root --dparam --log-format
   examples:
+    rsync --log-format a.example.com:%n one two: nothing
     rsync -ae 'ssh -p 2200' . a.example.com:site: a.example.com:2200
     rsync --port 8730 a.example.com::pub .: a.example.com:8730
     rsync -a --chown www:www a.example.com/ "$BUILD/out": nothing

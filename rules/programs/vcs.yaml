@@ -23,25 +23,33 @@ git-fetch:
   values: >-
     --depth --deepen --shallow-since --shallow-exclude --negotiation-tip --refmap --filter -j --jobs --upload-pack -o
     --server-option --submodule-prefix --recurse-submodules-default -s --strategy -X --strategy-option --cleanup
+  abbreviations: true
+  flags: --recurse-submodules
   examples:
+    git fetch --dep 1 --recurse-submodules https://a.example.com/app.git: a.example.com:443
     git fetch --depth 1 https://a.example.com/app.git main: a.example.com:443
     git fetch ../app main: nothing
 git-pull:
   handler: vcs.remotes.pull
   like: git-fetch
+  attached: -S
   examples:
+    git pull -j 4 -Sabs https://a.example.com/app.git: a.example.com:443
     git pull -X ours git://a.example.com/app.git: a.example.com:9418
     git pull . topic: nothing
 git-push git-send-pack:
   handler: vcs.remotes.push
   values: -o --push-option --repo --receive-pack --exec --recurse-submodules
+  abbreviations: true
   examples:
+    git push --rep=https://a.example.com/app.git: a.example.com:443
     git push -o ci.skip ssh://a.example.com:7999/app.git: a.example.com:7999
     git push ../backup.git main: nothing
 git-ls-remote git-fetch-pack:
   handler: vcs.remotes.ls_remote
-  values: --upload-pack --sort -o --server-option
+  values: --upload-pack --sort -o --server-option --exec
   examples:
+    git ls-remote --exec x https://a.example.com/app.git: a.example.com:443
     git ls-remote --sort v:refname https://a.example.com/app.git: a.example.com:443
     git ls-remote --get-url https://a.example.com/app.git: nothing
 git-archive:

@@ -74,7 +74,7 @@ def test_a_file_saved_on_windows_reads_the_same(scan_with):
         ("ship: url", "a rule is a mapping"),
         ("ship: {port: 70000}", "`port` must be a number up to 65535"),
         ("ship: {optionsEnd: first}", "`optionsEnd` must be a whole number"),
-        ("ship: {style: posix}", "unknown `style` value `posix`; choose from getopt, words"),
+        ("ship: {style: posix}", "unknown `style` value `posix`; choose from getopt, pflag, words"),
         ("ship: {like: curll}", "unknown shipped rule `curll`; did you mean `curl`?"),
         ("ship: {handler: os.system}", "unknown handler `os.system`"),
         ("ship: {like: curl, operands: host}", "`operands` has no effect"),
