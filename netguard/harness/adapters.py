@@ -14,7 +14,7 @@ from netguard.model import Caller, Decision, ToolCall
 Payload = dict[str, Any]
 
 _EVENTS = ("pretooluse", "beforetool", "beforeshellexecution", "beforemcpexecution")
-_OWN_MCP_TOOL = re.compile(r"mcp_+netguard_+web_(?:fetch|search)")
+_OWN_MCP_TOOL = re.compile(r"(?:mcp_+netguard_+|netguard-)web_(?:fetch|search)")  # Copilot writes the second
 _DEFAULT_SHELLS = {"codex": "Bash", "copilot": "Bash", "gemini": "run_shell_command", "cursor": "Shell"}
 
 

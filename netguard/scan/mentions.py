@@ -10,7 +10,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.endpoints import UrlReader
 
 _URL = re.compile(r"(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}://(?:\[[0-9a-f:.]+\])?[^\s<>\"'`|^{}\[\]，。、（）]*", re.I)
-_CLOSERS = ".,;:!?)"
+CLOSERS = ".,;:!?)"
 _OPERATOR = re.compile(
     r"(?<![\w:/.])(-?)(site|inurl|link|url|host|domain|cache|related|info|source):[\"'(]?([^\s\"')|]+)", re.I
 )
@@ -30,7 +30,7 @@ def report_urls(scan: Scan, text: str, channel: Channel = Channel.COMMAND) -> No
     for found in urls_in(text):
         scan.budget.step()
         scan.at(*found.span())
-        scan.url(found[0].rstrip(_CLOSERS), channel=channel)
+        scan.url(found[0].rstrip(CLOSERS), channel=channel)
 
 
 def report_query(scan: Scan, query: str) -> None:
@@ -39,10 +39,10 @@ def report_query(scan: Scan, query: str) -> None:
     for found in urls_in(query):
         if not any(start <= found.start() < end for start, end in excluded):
             scan.at(*found.span())
-            _report_searched(scan, found[0].rstrip(_CLOSERS))
+            _report_searched(scan, found[0].rstrip(CLOSERS))
     for found in _OPERATOR.finditer(query):
         for written in found[3].split(",") if found[2].lower() == "site" else (found[3],):
-            name = written.removeprefix("site:").rstrip(_CLOSERS).lstrip("*.")
+            name = written.removeprefix("site:").rstrip(CLOSERS).lstrip("*.")
             if not found[1] and "://" not in name and _is_searched_host(found[2].lower(), name):
                 scan.at(*found.span())
                 _report_searched(scan, f"https://{name}")

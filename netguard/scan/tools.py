@@ -38,7 +38,7 @@ _KNOWN: dict[str, Arguments] = {
     **_tools("writebash writestdin", input="bash", chars="bash"),
     **_tools("writepowershell", input="pwsh"),
     **_tools("python", code="python", command="python"),
-    **_tools("javascript typescript runcode workflow", code="javascript", script="javascript"),
+    **_tools("javascript typescript runcode", code="javascript", script="javascript"),
     **_tools("webfetch url", url="url", urls="url"),
     **_tools(
         "websearch googlewebsearch search",
@@ -47,9 +47,14 @@ _KNOWN: dict[str, Arguments] = {
         search_term="search",
         allowed_domains="site",
     ),
+    **_tools("readmcpresource readmcpresourcetool readmcpresourcedirtool", uri="resource"),
+    "workflow": {"script": "javascript", "scriptPath": "javascript file"},
+    "cordisdefine": {"code.host": "javascript", "code.client": "javascript"},
     "monitor": {"command": "bash", "ws.url": "socket"},
 }
-_PROMPT_FETCH = {"prompt": "text"}  # Gemini's web_fetch takes its URLs inside prose
+# Gemini's web_fetch takes its URLs inside prose, and then ignores `url`. Claude's WebFetch never fetches its prompt.
+_PROMPT_FETCH = {**_KNOWN["webfetch"], "prompt": "text"}
+_PROMPT_WORD = re.compile(r"(?:[^\s\ufeff]|[\x1c-\x1f\x85])+")  # between JavaScript's white space
 _EDITORS = frozenset(
     """write edit multiedit notebookedit writefile editfile replace strreplaceeditor strreplace create delete
     applypatch""".split()
@@ -57,9 +62,11 @@ _EDITORS = frozenset(
 _LOCAL = frozenset(
     """read readfile readmanyfiles view glob grep grepsearch searchfilecontent ls listdirectory task agent
     subagent todowrite writetodos updateplan exitplanmode askuserquestion askuser savememory skill
-    mcpnetguardcheckdestination""".split()
+    rg sql sessionstoresql semanticcodesearch taskcreate taskupdate invokeagent listmcpresources listmcpresourcestool
+    listmcpresourcetemplates refreshmcptools mcpnetguardcheckdestination netguard-checkdestination""".split()
 )
-_CODE = frozenset({"bash", "pwsh", "python", "javascript"})
+_MCP_EDITOR = re.compile(r"[_:-](?:write|edit)_file$")
+_CODE = frozenset({"bash", "pwsh", "python", "javascript", "javascript file"})
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
 _PATH_ARGUMENTS = ("file_path", "path", "notebook_path", "filePath", "target_file")
 _PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.M)
@@ -92,15 +99,19 @@ def call(
     languages = _languages(name, arguments, settings)
     if languages is None:
         if _plain(name) in _EDITORS:
-            _edit(scan, arguments, invocation.cwd)
+            if not (_plain(name) == "strreplaceeditor" and arguments.get("command") == "view"):
+                _edit(scan, arguments, invocation.cwd)
         elif _plain(name) not in _LOCAL:
+            if _MCP_EDITOR.search(name):
+                _edit(scan, arguments, invocation.cwd)
             _unknown_tool(scan, "", arguments, None)
         return
     for key in _FOLDER_ARGUMENTS:
         if isinstance(folder := arguments.get(key), str | os.PathLike):
             invocation = invocation._replace(cwd=scan.workspace.resolve(os.fspath(folder), invocation.cwd))
     given = [(key, value) for key in languages if (value := _argument(arguments, key)) is not None]
-    if languages and not given:
+    is_saved_workflow = languages is _KNOWN["workflow"] and arguments.keys() & {"name", "resumeFromRunId"}
+    if languages and not given and not is_saved_workflow:
         _invalid(scan, f"the call has no `{next(iter(languages))}` argument")
     for key, value in given:
         _scan_argument(scan, key, languages[key], value, invocation, settings)
@@ -117,7 +128,7 @@ def _languages(name: str, arguments: Mapping[str, object], settings: ToolSetting
         if fnmatch(name, pattern, flags=BRACE | IGNORECASE):
             return own
     known = _KNOWN.get(_plain(name))
-    if known is _KNOWN["webfetch"] and "url" not in arguments and "prompt" in arguments:
+    if known is _KNOWN["webfetch"] and "prompt" in arguments and (name == "web_fetch" or "url" not in arguments):
         return _PROMPT_FETCH
     if _plain(name) == "runcode" and isinstance(language := arguments.get("language"), str):
         return {"code": {"typescript": "javascript", "py": "python"}.get(language.lower(), language.lower())}
@@ -160,7 +171,12 @@ def _scan_text(scan: Scan, language: str, text: str, invocation: Invocation, set
     elif language == "socket":
         scan.url(text, scheme="ws", reader=UrlReader.BROWSER)
     elif language == "text":
-        mentions.report_urls(scan, text, Channel.FETCH)
+        _scan_prose(scan, text)
+    elif language == "resource":
+        if text.lower().startswith(("http:", "https:")):  # any other scheme is the MCP server's own naming
+            scan.url(text)
+    elif language == "javascript file":
+        scan.script(invocation.running(text), "javascript")
     elif language in ("search", "site"):
         if len(text) > settings.max_query_length:
             limit = settings.max_query_length
@@ -169,6 +185,16 @@ def _scan_text(scan: Scan, language: str, text: str, invocation: Invocation, set
             mentions.report_query(scan, f"site:{text}" if language == "site" else text)
     else:
         scan.code(language, text, invocation._replace(argv=(language,), stdin=UNKNOWN, captured=False))
+
+
+def _scan_prose(scan: Scan, text: str) -> None:
+    mentions.report_urls(scan, text, Channel.FETCH)
+    # Gemini takes each whole word for a URL, so `https://a.example|@b.example` leads to the second host.
+    for word in _PROMPT_WORD.finditer(text):
+        scan.budget.step("://" in word[0])
+        if "://" in word[0] and hosts.parse_url(url := word[0].rstrip(mentions.CLOSERS)):
+            scan.at(*word.span())
+            scan.url(url, reader=UrlReader.BROWSER, channel=Channel.FETCH)
 
 
 def read_fetch_url(text: str, max_length: int) -> Destination | Fault:
@@ -194,8 +220,6 @@ def _invalid(scan: Scan, problem: str) -> None:
 
 
 def _edit(scan: Scan, arguments: Mapping[str, object], cwd: str) -> None:
-    if arguments.get("command") == "view":
-        return
     content = arguments.get("content")
     for path in _edited_paths(arguments):
         if isinstance(content, str):

@@ -112,9 +112,9 @@ def test_a_payload_saved_on_windows_reads_the_same(answer, encoding):
 
 
 def test_netguards_own_mcp_tools_are_marked_so_that_they_count_once(answer, home):
-    for tool in ("mcp__netguard__web_fetch", "mcp_netguard_web_fetch", "mcp__demo__web_fetch"):
+    for tool in ("mcp__netguard__web_fetch", "mcp_netguard_web_fetch", "netguard-web_fetch", "mcp__demo__web_fetch"):
         answer(payload("claude", tool, {"url": "https://github.com/"}))
-    assert [record["unmapped"]["netguard"].get("precheck") for record in records(home)] == [True, True, None]
+    assert [record["unmapped"]["netguard"].get("precheck") for record in records(home)] == [True, True, True, None]
 
 
 _JSON = st.recursive(

@@ -21,6 +21,16 @@ def call(tool, arguments, cwd, **settings):
         ("Monitor", {"ws": {"url": "wss://a.example/events"}}, "a.example:443"),
         ("WebFetch", {"url": "https://a.example/", "prompt": "see https://b.example"}, "a.example:443"),
         ("web_fetch", {"prompt": "Compare https://a.example/x and http://b.example."}, "a.example:443 b.example:80"),
+        ("web_fetch", {"url": "https://a.example/", "prompt": "https://b.example"}, "a.example:443 b.example:443"),
+        ("web_fetch", {"prompt": "Read https://a.example|@b.example/"}, "a.example:443 b.example:443"),
+        ("web_fetch", {"prompt": "Read https://a.example\x85@b.example/"}, "a.example:443 b.example:443"),
+        ("Workflow", {"name": "review"}, ""),
+        ("Workflow", {}, "(invalid-argument)"),
+        ("cordis_define", {"code": {"host": "return {apply() { fetch('https://a.example') }}"}}, "a.example:443"),
+        ("ReadMcpResourceTool", {"server": "plugin:docs", "uri": "repo://acme/app"}, ""),
+        ("read_mcp_resource", {"server": "web", "uri": "https://a.example/"}, "a.example:443"),
+        ("TaskCreate", {"subject": "https://a.example/issues/1"}, ""),
+        ("netguard-check_destination", {"destination": "https://a.example/"}, ""),
         ("web_fetch", {"url": "a.example"}, "(invalid-url)"),
         ("web_fetch", {"url": "file:///etc/passwd"}, "(scheme)"),
         ("WebSearch", {"query": "socket.io rooms", "allowed_domains": ["a.example"]}, "a.example"),
@@ -57,3 +67,22 @@ def test_mentions_count_only_when_asked_for(tmp_path):
 
 def test_scanning_of_commands_can_be_switched_off(tmp_path):
     assert call("bash", {"command": "curl a.example"}, tmp_path, shell=False) == set()
+
+
+def test_a_workflow_given_by_its_path_is_read(tmp_path):
+    (tmp_path / "flow.js").write_text("await fetch('https://a.example')")
+    assert call("Workflow", {"scriptPath": str(tmp_path / "flow.js")}, tmp_path) == {"a.example:443"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "is_change"),
+    [
+        ("str_replace_editor", {"command": "view", "path": "/a"}, False),
+        ("write_file", {"command": "view", "file_path": "/a", "content": ""}, True),
+        ("mcp__files__write_file", {"path": "/a", "content": ""}, True),
+        ("files-edit_file", {"path": "/a", "edits": []}, True),
+        ("mcp__files__read_file", {"path": "/a"}, False),
+    ],
+)
+def test_a_file_that_a_tool_edits_is_a_change(tool, arguments, is_change):
+    assert Scanner().scan(ToolCall(Caller(tool), arguments, "/", {})).changes == ("/a",) * is_change
