@@ -19,7 +19,7 @@ def to_markdown(html: str, url: str, max_chars: int, seconds: float) -> str | No
         done = subprocess.run(
             command, input=f"{url}\n{html}".encode(), capture_output=True, check=True, timeout=min(seconds, MAX_SECONDS)
         )
-    except subprocess.SubprocessError:
+    except (subprocess.SubprocessError, OSError):
         return None
     return done.stdout.decode()
 

@@ -6,7 +6,9 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes
+
+import ada_url
 
 from netguard import hosts
 from netguard.errors import NetguardError
@@ -80,8 +82,9 @@ def parse_upstream(text: str, setting: str) -> Upstream:
         )
     if not url.has_credentials:
         return Upstream(url.host, url.port)
-    user, _, password = urlsplit(written).netloc.rpartition("@")[0].partition(":")
-    return Upstream(url.host, url.port, b"Basic " + base64.b64encode(unquote_to_bytes(f"{user}:{password}")))
+    login = ada_url.URL(written)
+    credentials = unquote_to_bytes(f"{login.username}:{login.password}")
+    return Upstream(url.host, url.port, b"Basic " + base64.b64encode(credentials))
 
 
 def _from_env(env: Mapping[str, str], name: str) -> Upstream | None:

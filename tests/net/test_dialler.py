@@ -106,3 +106,7 @@ def test_an_unusable_proxy_is_an_error_without_its_password(text):
     with pytest.raises(NetguardError, match="HTTPS_PROXY must be an HTTP proxy") as caught:
         Upstreams(None, {"HTTPS_PROXY": text})
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_bracket_in_the_upstream_password_is_part_of_it():
+    assert parse_upstream("http://me:a[b@proxy.example:3128", "x").authorization == b"Basic bWU6YVti"

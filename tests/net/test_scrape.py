@@ -37,6 +37,11 @@ def test_a_page_and_the_endpoint_are_recorded(scraper, home):
     assert [found[:2] for found in decisions(home)] == [("docs.example", "Allowed"), ("127.0.0.1", "Allowed")]
 
 
+def test_a_parked_domain_is_an_empty_page_and_no_bot_wall(scraper):
+    page = scraper(scraped("", 200, False, "no_usable_content", block={"vendor": "parked_domain"}))[1].fetch(URL)
+    assert (page.content, page.warnings) == ("", ("fastCRW found nothing usable in the page",))
+
+
 def test_a_404_is_a_result(scraper):
     _, web = scraper(scraped("gone", 404, False, "http_error", block={"vendor": "structural_failure"}))
     assert web.fetch(URL)[1:4] == (404, "text", "gone")

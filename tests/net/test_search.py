@@ -6,6 +6,7 @@ import json
 import pytest
 
 from netguard import InvalidPolicy
+from netguard.net.providers.api import _joined
 from netguard.net.results import Code, Source, WebError, WebRefused
 from tests.net.mocks import Resolver, api, decisions, page, raw, redirect
 from tests.support import records
@@ -227,3 +228,8 @@ def test_unavailable(web_with, text, named):
 def test_a_wrong_setting_does_not_load(guard_with, text, said):
     with pytest.raises(InvalidPolicy, match=said):
         guard_with(text)
+
+
+@pytest.mark.parametrize("ending", ["", "/anthropic", "/anthropic/v1"])
+def test_a_base_url_may_hold_the_first_folders_of_the_path(ending):
+    assert _joined(f"https://anthropic{ending}", PATHS["deepseek"]) == "https://anthropic/anthropic/v1/messages"

@@ -44,7 +44,7 @@ class Endpoint:
 
     def post(self, path: str, body: Mapping[str, object], limit: int = MAX_REPLY) -> Answer:
         """Follows no redirect, as the request carries the key."""
-        written = self._base.removesuffix(path.rpartition("/")[0]) + path  # a base may end in `/v1`, or not
+        written = _joined(self._base, path)
         url = hosts.parse_url(written)
         if url is None:
             raise self.error(Code.UNAVAILABLE, "its `baseUrl` is not a URL")
@@ -104,6 +104,14 @@ class Endpoint:
         said = next(filter(None, (text(body, *place) for place in places)), "")
         said = said.replace(self._key, "[key]") if self._key else said
         return "".join(c if c.isprintable() else " " for c in said[:_MAX_QUOTED])
+
+
+def _joined(base: str, path: str) -> str:
+    """Makers document bases that hold the first folders of the path, such as `/v1` or `/anthropic`."""
+    shared = path.rpartition("/")[0]
+    while not base.partition("://")[2].endswith(shared):
+        shared = shared.rpartition("/")[0]
+    return base.removesuffix(shared) + path
 
 
 def field(value: object, *keys: str) -> Any:

@@ -20,6 +20,7 @@ API = Api(
 
 _LONGEST_DEADLINE_MS = 60_000
 _REDIRECTED = "redirected_to:"
+_NOT_WALLS = (None, "structural_failure", "parked_domain", "http_error")  # an empty page, one for sale, an error page
 
 
 def search(endpoint: Endpoint, query: str, count: int) -> SearchResult:
@@ -55,6 +56,8 @@ def scrape(
             raise endpoint.error(Code.UNSUPPORTED_CONTENT, "the page is not of a type that it can read")
         raise endpoint.failure(answer)
     content = (text(answer.body, "data", "markdown") or "").encode()
+    if not content and field(answer.body, "success") is False:
+        job.warnings.append("fastCRW found nothing usable in the page")
     return FetchResult(url, status, "text", content[:max_bytes].decode(errors="ignore"), len(content) > max_bytes)
 
 
@@ -67,6 +70,6 @@ def _reported_urls(body: object) -> list[str]:
 
 
 def _is_bot_wall(answer: Answer) -> bool:
-    vendor = text(answer.body, "data", "block", "vendor")  # `structural_failure` is any short or empty page
+    vendor = text(answer.body, "data", "block", "vendor")
     code = text(answer.body, "errorCode") or text(answer.body, "error_code")
-    return code == "anti_bot" or (vendor not in (None, "structural_failure") and not field(answer.body, "success"))
+    return code == "anti_bot" or (vendor not in _NOT_WALLS and not field(answer.body, "success"))
