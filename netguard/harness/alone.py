@@ -1,7 +1,9 @@
 """Deciding with no resident, under a watchdog."""
 
+import functools
 import os
 import select
+import time
 from collections.abc import Callable
 
 from netguard.harness import launch
@@ -9,12 +11,14 @@ from netguard.harness.client import PATIENCE
 from netguard.harness.wire import Reply, Request
 
 _LAST_WORD = 2  # seconds to record that a call could not be examined
+_LOADING = 16  # seconds
+_ALTOGETHER = 20  # after a silent resident, still within the harness's timeout, at which some let the call through
 
 Work = Callable[[Callable[[], object]], Reply]  # is given a function to call when its time starts
 
 
 def decide(request: Request) -> Reply:
-    watch = _in_child if hasattr(os, "fork") else _in_thread
+    watch = functools.partial(_in_child, time.monotonic() + _ALTOGETHER) if hasattr(os, "fork") else _in_thread
     try:
         return watch(PATIENCE, lambda start: _answer(request, start))
     except (TimeoutError, ChildProcessError) as error:
@@ -37,7 +41,7 @@ def _answer(request: Request, start: Callable[[], object], problem: str | None =
     return Service().give_up(request, problem, record) if problem else Service().answer(request)
 
 
-def _in_child(seconds: float, work: Work) -> Reply:
+def _in_child(end: float, seconds: float, work: Work) -> Reply:
     """A process, unlike a thread, can be stopped inside a parser's C code, and can crash there."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
@@ -50,7 +54,9 @@ def _in_child(seconds: float, work: Work) -> Reply:
     os.close(writing)
     received = b""
     try:
-        while select.select([reading], [], [], seconds if received else 3 * PATIENCE)[0]:
+        while select.select([reading], [], [], max(0, min(seconds if received else _LOADING, end - time.monotonic())))[
+            0
+        ]:
             if not (chunk := os.read(reading, 65536)):
                 if not received.endswith(b"\0."):
                     raise ChildProcessError("netguard crashed")

@@ -1,5 +1,6 @@
 """Checks that the guard really works: the policy, the log, and each installed hook run as its harness runs it."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -97,7 +98,8 @@ def _hook(name: str, cwd: Path, env: Env) -> Iterator[Finding]:
     for _, hook, matcher in entries:
         command = hook_settings.command_of(hook)
         yield _probe(name, _in_shell(command), env)
-        yield from _own_policy(shlex.split(command) if sys.platform != "win32" else [], env)
+        with contextlib.suppress(ValueError):  # an unclosed quote, which the probe has reported
+            yield from _own_policy(shlex.split(command) if sys.platform != "win32" else [], env)
         if not hook_settings.sees_every_tool(harness, matcher):
             yield Finding(Level.PROBLEM, f"the hook's matcher leaves tools out; {again}")
         for switch in ("onFailure", "failClosed"):
@@ -120,15 +122,17 @@ def _dsh(env: Env) -> Iterator[Finding]:
         return
     again = "run `netguard install dsh` again"
     config = row.get("config")
-    if row.get("name") != dsh_settings.PLUGIN.as_uri() or not isinstance(config, dict) or "command" not in config:
+    command = _at(config, ("command",))
+    is_argv = command and isinstance(command, list) and all(isinstance(word, str) for word in command)
+    if row.get("name") != dsh_settings.PLUGIN.as_uri() or not is_argv:
         yield Finding(Level.PROBLEM, f"the plugin's row is damaged, or belongs to another installation; {again}")
         return
     if row.get("disabled", "false") != "false":
         yield Finding(Level.PROBLEM, f"{file} disables the plugin; {again}")
-    yield _probe("dsh", config["command"], env)
-    yield from _own_policy(config["command"], env)
-    policy, its_env = _pins(config["command"], env)
-    if served_tools(Guard.load_or_refuse(policy, env=its_env).policy.config) != config.get("serves"):
+    yield _probe("dsh", command, env)
+    yield from _own_policy(command, env)
+    policy, its_env = _pins(command, env)
+    if served_tools(Guard.load_or_refuse(policy, env=its_env).policy.config) != _at(config, ("serves",)):
         yield Finding(Level.NOTE, f"the policy's `fetch` or `search` has changed since the install; {again}")
 
 

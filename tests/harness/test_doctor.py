@@ -41,6 +41,8 @@ def test_no_hook_is_a_problem():
 @pytest.mark.parametrize(
     ("name", "old", "new", "problem"),
     [
+        ("claude", " -I -S ", " -I ' -S ", "did not refuse a test call"),
+        ("dsh", "command: [", "command: [[], ", "row is damaged"),
         ("claude", " -I -S ", " -I -S -c pass ", "did not refuse a test call"),
         ("claude", '"command": "/', '"command": "echo hello; /', "did not refuse a test call"),
         ("claude", '"matcher": "*"', '"matcher": "Bash"', "leaves tools out"),

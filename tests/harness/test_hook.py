@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from netguard.harness import launch
+from netguard.harness import alone, client, launch
+from netguard.harness.catalogue import TIMEOUT
+from netguard.harness.wire import Reply, Request
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import NETGUARD, netguard, records
 
@@ -179,3 +181,12 @@ def test_the_client_imports_next_to_nothing():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "netguard.harness.client" in imported
     assert not imported & {"re", "enum", "typing", "collections", "json", "site", "socket"}
+
+
+def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeypatch):
+    waits = []
+    monkeypatch.setattr(alone, "_answer", lambda *_: Reply(b"{}"))
+    monkeypatch.setattr(alone.time, "monotonic", lambda: sum(waits))
+    monkeypatch.setattr(alone.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
+    assert alone.decide(Request(b"{}", "/", {})).status == 2
+    assert client.PATIENCE + sum(waits) < TIMEOUT
