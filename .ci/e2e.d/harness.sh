@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Node 24 and the four harnesses that tests/e2e/test_harnesses.py drives against a mock model.
+# Node 24 and the five harnesses that tests/e2e/test_harnesses.py drives against a mock model.
 set -euo pipefail
 tools="${NETGUARD_E2E_TOOLS:?}/harness"
 stamp="$(cksum <"$0")"
@@ -11,7 +11,7 @@ cd "$tools"
 export PATH="$tools/node/bin:$PATH"
 
 npm install --prefix "$tools/cli" --no-audit --no-fund --loglevel error \
-  pnpm@10 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
+  pnpm@10 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
 
 # npm takes minutes to resolve dsh, and dsh does not start with the newest cordis.
 mkdir -p dsh

@@ -40,12 +40,14 @@ class Harness(NamedTuple):
 
 
 _CLOSED = {"type": "command", "timeout": TIMEOUT, "onFailure": "block"}
-_CLAUDE_FILES = ("@settings.json", ".claude/settings.json", ".claude/settings.local.json")
+_CLAUDE_PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
+_CLAUDE_FILES = ("@settings.json", *_CLAUDE_PROJECT_FILES)
 _COPILOT_FILES = (
     "@settings.json",
     "@config.json",
     ".github/copilot/settings.json",
     ".github/copilot/settings.local.json",
+    *_CLAUDE_PROJECT_FILES,
 )
 
 HARNESSES = {
@@ -85,7 +87,7 @@ HARNESSES = {
         "Copilot CLI", "copilot", "COPILOT_HOME", ".copilot", "hooks/netguard.json", "preToolUse",
         options={"type": "command", "timeoutSec": TIMEOUT},
         switches=(Switch(_COPILOT_FILES, ("disableAllHooks",), True),),
-        next_step="Restart Copilot CLI. netguard is tested on Copilot's documented payloads only.",
-        unseen="not established: netguard is tested on Copilot's documented payloads only",
+        next_step="Restart Copilot CLI.",
+        unseen="what Copilot itself sends to GitHub",
     ),
 }  # fmt: skip

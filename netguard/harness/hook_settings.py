@@ -13,12 +13,15 @@ from netguard.harness.catalogue import Harness
 
 _OURS = re.compile(r"""(?:netguard[\\/]harness[\\/]boot\.py|(?:^|[\s\\/'"])netguard(?:\.exe)?)['"]* '?hook\b""")
 # Most harnesses go ahead after any failure but status 2 with a message. Written so that fish reads it too.
-_OR_REFUSE = """ || sh -c 'echo "netguard could not decide. Ask the user to run: netguard doctor" >&2; exit 2'"""
+_UNDECIDED = "netguard could not decide. Ask the user to run: netguard doctor"
+_OR_REFUSE = f""" || sh -c 'echo "{_UNDECIDED}" >&2; exit 2'"""
+# Copilot shows the model nothing of stderr.
+_OR_DENY = f""" || {{ echo '{{"permissionDecision":"deny","permissionDecisionReason":"{_UNDECIDED}"}}'; exit 2; }}"""
 
 
 def entry(harness: Harness, argv: Sequence[str]) -> dict[str, object]:
     # Harnesses expand `$NAME` in their settings, in quotes or not.
-    command = shlex.join(argv).replace("$", "$''") + _OR_REFUSE
+    command = shlex.join(argv).replace("$", "$''") + (_OR_DENY if harness.program == "copilot" else _OR_REFUSE)
     if sys.platform == "win32" and harness.program != "claude":  # which runs hooks in Git Bash
         words = " ".join("'{}'".format(word.replace("'", "''")) for word in argv)
         command = f"& {words}; if (-not $?) {{ [Console]::Error.WriteLine('netguard could not decide'); exit 2 }}"

@@ -1,4 +1,4 @@
-"""The real dsh, Claude Code, Codex and Gemini CLI after `netguard install`, with only loopback and a mock model."""
+"""The real dsh, Claude Code, Codex, Gemini CLI and Copilot CLI after `netguard install`, against a mock model."""
 
 import json
 import os
@@ -24,6 +24,7 @@ COMMANDS = {
     "claude": "claude -p go --permission-mode default --allowedTools Bash",
     "codex": "codex exec --skip-git-repo-check -s danger-full-access go",
     "gemini": "gemini -m gemini-2.5-flash --yolo -p go",
+    "copilot": "copilot -p go --allow-all",
 }
 VARIABLES = {
     "DEEPSEEK_BASE_URL": MOCK,
@@ -32,6 +33,9 @@ VARIABLES = {
     **dict.fromkeys(["DEEPSEEK_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"], "dummy"),
     "DSH_TELEMETRY_DISABLED": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "COPILOT_PROVIDER_BASE_URL": f"{MOCK}/v1",
+    "COPILOT_MODEL": "claude-sonnet-4.5",
+    "COPILOT_OFFLINE": "true",
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
 }
 FILES = {
@@ -46,7 +50,7 @@ DENIED = "touch denied; curl https://db.internal.example/"
 def shell(name, command):
     if name == "codex":
         return "exec_command", {"cmd": command}
-    tool = {"dsh": "bash", "claude": "Bash", "gemini": "run_shell_command"}[name]
+    tool = {"dsh": "bash", "claude": "Bash", "gemini": "run_shell_command", "copilot": "bash"}[name]
     return tool, {"command": command, "description": "Run it"}
 
 
@@ -128,7 +132,7 @@ def test_install_guards_the_real_harness(machine, name):
     assert {record["actor"]["app_name"] for record in found} == {name}
     (session,) = {record["actor"]["session"]["uid"] for record in found}
     assert any(session in str(path) or session[:8] in path.name for path in machine.home.rglob("*"))
-    if name != "gemini":  # which gives hooks no call id
+    if name not in ("gemini", "copilot"):  # which give hooks no call id
         assert [record["call_id"] for record in found] == ["call_1", "call_2", "call_3", "call_4"]
     doctor = machine.run(NETGUARD, "doctor")
     assert doctor.returncode == 0, doctor.stdout
@@ -137,7 +141,11 @@ def test_install_guards_the_real_harness(machine, name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_netguard_that_cannot_start_stops_the_call_until_it_is_uninstalled(machine, name):
     machine.install(name)
-    for file in [*machine.home.glob(".*/*.json"), *machine.home.glob(".dsh/*.yml")]:
+    for file in [
+        *machine.home.glob(".*/*.json"),
+        *machine.home.glob(".*/hooks/*.json"),
+        *machine.home.glob(".dsh/*.yml"),
+    ]:
         file.write_text(file.read_text().replace(sys.executable, "/gone/python"))
     if name == "codex":
         (machine.home / ".codex/config.toml").write_text(FILES[".codex/config.toml"])
@@ -149,9 +157,11 @@ def test_a_netguard_that_cannot_start_stops_the_call_until_it_is_uninstalled(mac
     assert (machine.project / "marker").exists()
 
 
-def test_the_hook_grants_claude_nothing(machine):
-    machine.install("claude")
-    machine.converse("claude -p go --permission-mode default", shell("claude", ALLOWED))
+@pytest.mark.parametrize("command", ["claude -p go --permission-mode default", "copilot -p go"])
+def test_the_hook_grants_nothing(machine, command):
+    name = command.split()[0]
+    machine.install(name)
+    machine.converse(command, shell(name, ALLOWED))
     assert [record["verdict"] for record in machine.records()] == ["allowed"]
     assert not (machine.project / "allowed").exists()
 

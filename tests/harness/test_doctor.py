@@ -66,6 +66,7 @@ def test_a_hook_that_does_not_guard(name, old, new, problem):
         ("codex", ".codex/config.toml", "\ufeff[features]\r\nhooks = false", "disables hooks"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}} // off', "disables hooks"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["netguard"]}}', "disables the hook"),
+        ("copilot", ".claude/settings.json", '{"disableAllHooks": true}', "disables hooks"),
         ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}', "disables hooks"),
     ],
 )
