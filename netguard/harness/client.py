@@ -54,7 +54,7 @@ def new_request(payload: bytes, options: dict[str, str]) -> Request:
         cwd = os.sep
     env = dict(os.environ)
     if home := options.get("--home") or env.get("NETGUARD_HOME"):
-        env["NETGUARD_HOME"] = os.path.normpath(os.path.join(cwd, home))
+        env["NETGUARD_HOME"] = os.path.normpath(os.path.join(cwd, os.path.expanduser(home)))
     if policy := options.get("--policy") or env.get("NETGUARD_POLICY", ""):
         policy = os.path.join(cwd, os.path.expanduser(policy))
     return Request(payload, cwd, env, options.get("--harness", "").lower(), policy)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from netguard.errors import InvalidPayload, NetguardError
+from netguard.errors import InvalidPayload, NetguardError, cause
 from netguard.guard import Guard
 from netguard.harness import adapters
 from netguard.harness.catalogue import HARNESSES
@@ -64,8 +64,7 @@ class Service:
                 return provider.answer(guard, request.operation, reading.call(request.env))
             return adapters.reply(_decide(guard, reading, request.env), reading.caller.agent)
         except Exception as error:
-            cause = str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
-            return Reply.refusal(f"{cause}. Ask the user to run `netguard doctor`.")
+            return Reply.refusal(f"{cause(error)}. Ask the user to run `netguard doctor`.")
 
     def give_up(self, request: Request, problem: str, record: bool = True) -> Reply:
         """The reply to a call that hung or crashed the process that examined it."""

@@ -65,9 +65,13 @@ _LOCAL = frozenset(
     rg sql sessionstoresql semanticcodesearch taskcreate taskupdate invokeagent listmcpresources listmcpresourcestool
     listmcpresourcetemplates refreshmcptools mcpnetguardcheckdestination netguard-checkdestination""".split()
 )
+_MCP_SHELL = re.compile(
+    r"(?:^|[_:-])(?:exec|execute|run|shell|bash|terminal|process|command)(?:$|[_:-]|cmd|command)", re.I
+)
 _MCP_EDITOR = re.compile(r"[_:-](?:write|edit)_file$")
 _CODE = frozenset({"bash", "pwsh", "python", "javascript", "javascript file"})
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
+_MAIN_ARGUMENT = re.compile(r"(?:^|_)(?:script|code|source|line|command|cmd|url|query)s?$", re.I)
 _PATH_ARGUMENTS = ("file_path", "path", "notebook_path", "filePath", "target_file")
 _PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.M)
 _URL_ARGUMENT = re.compile(r"(?:ur[li]|endpoint|link|href|webhook|website|dsn|connection_?string)s?$", re.I)
@@ -85,12 +89,15 @@ def main_text(name: str, arguments: Mapping[str, object], settings: ToolSettings
 
 
 def name_arguments(name: str, arguments: Mapping[str, object], settings: ToolSettings) -> Mapping[str, object]:
-    """For a function that names its parameters in its own way: its first text is the tool's main argument."""
+    """For a function that names its parameters in its own way: the likeliest is the tool's main argument."""
     languages = _languages(name, arguments, settings)
     if not languages or any(_argument(arguments, key) is not None for key in languages):
         return arguments
-    texts = (value for value in arguments.values() if isinstance(value, str | list | tuple))
-    return {**arguments, next(iter(languages)): next(texts, None)}
+    texts = [
+        k for k, value in arguments.items() if isinstance(value, str | list | tuple) and k not in _FOLDER_ARGUMENTS
+    ]
+    texts.sort(key=lambda key: not _MAIN_ARGUMENT.search(key))
+    return {**arguments, next(iter(languages)): arguments[texts[0]] if texts else None}
 
 
 def call(
@@ -105,6 +112,8 @@ def call(
             if _MCP_EDITOR.search(name):
                 _edit(scan, arguments, invocation.cwd)
             _unknown_tool(scan, "", arguments, None)
+            if _is_shell(name, arguments):
+                call(scan, "bash", arguments, invocation, settings)
         return
     for key in _FOLDER_ARGUMENTS:
         if isinstance(folder := arguments.get(key), str | os.PathLike):
@@ -115,6 +124,11 @@ def call(
         _invalid(scan, f"the call has no `{next(iter(languages))}` argument")
     for key, value in given:
         _scan_argument(scan, key, languages[key], value, invocation, settings)
+
+
+def _is_shell(name: str, arguments: Mapping[str, object]) -> bool:
+    has_command = any(isinstance(arguments.get(key), str) for key in _KNOWN["bash"])
+    return has_command and bool(_MCP_SHELL.search(name)) and "sql" not in name.lower()
 
 
 def _plain(name: str) -> str:
@@ -151,7 +165,7 @@ def _scan_argument(
         return
     if len(texts) != len(values):
         _invalid(scan, f"`{key}` must be text")
-    elif language == "bash" and isinstance(value, list | tuple) and texts:
+    elif language == "bash" and len(texts) > 1:  # a list of one may be a whole line
         scan.run(invocation.running(*texts))
     else:
         for text in texts:

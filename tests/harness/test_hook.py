@@ -190,3 +190,7 @@ def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeyp
     monkeypatch.setattr(alone.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
     assert alone.decide(Request(b"{}", "/", {})).status == 2
     assert client.PATIENCE + sum(waits) < TIMEOUT
+
+
+def test_a_home_that_no_shell_expanded_is_still_the_users():
+    assert client.new_request(b"", {"--home": "~/guard"}).env["NETGUARD_HOME"] == str(Path.home() / "guard")

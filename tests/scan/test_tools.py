@@ -2,7 +2,7 @@ import pytest
 
 from netguard.model import Caller, ToolCall
 from netguard.scan.scanner import Scanner
-from netguard.scan.tools import ToolSettings
+from netguard.scan.tools import ToolSettings, name_arguments
 from tests.support import found
 
 
@@ -15,6 +15,10 @@ def call(tool, arguments, cwd, **settings):
     [
         ("Bash", {"command": "curl a.example", "description": "https://b.example"}, "a.example:80"),
         ("shell", {"command": ["bash", "-lc", "curl a.example"]}, "a.example:80"),
+        ("shell", {"command": ["curl a.example"]}, "a.example:80"),
+        ("mcp__desk__start_process", {"command": "curl a.example"}, "a.example:80"),
+        ("mcp__mysql__execute", {"command": "select count(*) from t"}, ""),
+        ("mcp__editor__memory", {"command": "it's"}, ""),
         ("Bash", {"command": 7}, "(invalid-argument)"),
         ("Bash", {}, "(invalid-argument)"),
         ("run_code", {"code": "puts 1", "language": "cobol"}, "gap"),
@@ -86,3 +90,8 @@ def test_a_workflow_given_by_its_path_is_read(tmp_path):
 )
 def test_a_file_that_a_tool_edits_is_a_change(tool, arguments, is_change):
     assert Scanner().scan(ToolCall(Caller(tool), arguments, "/", {})).changes == ("/a",) * is_change
+
+
+@pytest.mark.parametrize("given", [{"cwd": "/", "text": "ls"}, {"reason": "why", "shell_script": "ls"}])
+def test_a_functions_main_argument_need_not_come_first(given):
+    assert name_arguments("bash", given, ToolSettings())["command"] == "ls"
