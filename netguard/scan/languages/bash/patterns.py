@@ -4,15 +4,12 @@ import functools
 import re
 from collections.abc import Iterable
 
+from netguard.scan.regexes import POSIX_CLASSES
 from netguard.scan.values import HOLES, derived, is_known, known_prefix
 
 _MAX_WORK = 3_000_000  # text length to the power of the number of stars: what backtracking may cost
 
 _PIECE = re.compile(r"\\(.)|(\*+)|(\?)|\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]])*+)\]|(.)", re.S)
-_CLASSES = {
-    "alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r"\s",
-    "blank": r" \t", "xdigit": "0-9a-fA-F", "punct": r"!-/:-@\[-`{-~", "cntrl": r"\x00-\x1f", "print": " -~",
-}  # fmt: skip
 
 
 def escape(text: str) -> str:
@@ -86,7 +83,7 @@ def _piece(found: re.Match[str]) -> str:
         return re.escape(escaped or plain)
     members = re.sub(
         r"\[:(\w+):\]|\\(.)|([^-])|(?<=-)-",
-        lambda member: _CLASSES.get(member[1], "") if member[1] else re.escape(member[2] or member[0]),
+        lambda member: POSIX_CLASSES.get(member[1], "") if member[1] else re.escape(member[2] or member[0]),
         members,
     )
     return f"[^{members}{HOLES}]" if negated else f"[{members}]"
