@@ -87,7 +87,7 @@ def _draft(path: Path, content: bytes, mode: int) -> Path:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
         draft.chmod(mode)
-    except OSError:
+    except OSError as error:
         draft.unlink(missing_ok=True)
-        raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
     return draft

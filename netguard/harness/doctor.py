@@ -40,7 +40,7 @@ class Finding(NamedTuple):
 
 def examine(policy: str | None, cwd: Path, env: Env = os.environ) -> Iterator[tuple[str, Finding]]:
     """Each finding with its subject."""
-    yield from (("policy", finding) for finding in _policy(policy, env))
+    yield from (("policy", finding) for finding in _policy(policy, env, cwd))
     found, guarded = found_harnesses(env), False
     for name in found:
         try:
@@ -68,7 +68,7 @@ def confinement() -> Iterator[Finding]:
     yield from (Finding(Level.NOTE, gap) for gap in support.gaps)
 
 
-def _policy(policy: str | None, env: Env) -> Iterator[Finding]:
+def _policy(policy: str | None, env: Env, cwd: Path | None = None) -> Iterator[Finding]:
     try:
         guard = Guard.load(policy, env=env)
         state = paths.state_dir(env)
@@ -76,16 +76,22 @@ def _policy(policy: str | None, env: Env) -> Iterator[Finding]:
     except (NetguardError, OSError) as error:
         yield Finding(Level.PROBLEM, str(error))
         return
-    if guard.policy.mode == "audit":
+    tightened, void_files = guard.policy_in(str(cwd) if cwd else None)
+    yield from (Finding(Level.PROBLEM, warning) for warning in void_files)
+    if guard.policy.mode is not tightened.mode:
+        yield Finding(Level.NOTE, "a workspace file turns enforce mode on in this folder; elsewhere it is audit mode")
+    elif guard.policy.mode == "audit":
         yield Finding(Level.NOTE, f"audit mode: nothing is refused until {guard.file} says `mode: enforce`")
     else:
         yield Finding(Level.OK, f"{guard.file} loads, in enforce mode")
     log = guard.log.path
     nearest = next(each for each in (log, *log.parents) if os.path.lexists(each))
-    if os.access(nearest, os.W_OK) and (nearest.is_file() if nearest == log else nearest.is_dir()):
-        yield Finding(Level.OK, f"the log {log} can be written")
-    else:
+    if not (os.access(nearest, os.W_OK) and (nearest.is_file() if nearest == log else nearest.is_dir())):
         yield Finding(Level.PROBLEM, f"the log {log} cannot be written; check {nearest}, or set `spoolPath`")
+    elif (disk := shutil.disk_usage(nearest)).total and not disk.free:
+        yield Finding(Level.PROBLEM, f"the disk of the log {log} is full; free some space, or set `spoolPath`")
+    else:
+        yield Finding(Level.OK, f"the log {log} can be written")
 
 
 def _hook(name: str, cwd: Path, env: Env) -> Iterator[Finding]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,14 @@ def test_the_policy_that_the_hook_was_installed_with(tmp_path, policy, problem):
     install("claude", tmp_path / "policy.yaml")
     (tmp_path / "policy.yaml").write_text(policy)
     assert problem in said("problem")
+
+
+def test_void_workspace_file_is_a_problem(tmp_path):
+    (tmp_path / ".netguard.yml").write_text("v: 1\nenforce: true\nallow: [example.com]\n")
+    assert ".netguard.yml:3" in said("problem", tmp_path)
+
+
+def test_full_disk_is_a_problem(monkeypatch):
+    full = shutil.disk_usage("/")._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
+    assert "is full" in said("problem")
