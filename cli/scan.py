@@ -32,7 +32,17 @@ def _text_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
 
 
-@click.command()
+class _TakesText(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if not isinstance(error, click.BadParameter):
+                ctx.fail(f"{error.format_message()}\nPut TEXT in quotes: {ctx.command_path} 'curl -s example.com'")
+            raise
+
+
+@click.command(cls=_TakesText)
 @_text_options
 @click.option("--batch", is_flag=True, help='Read {"id","lang","source","cwd"} lines on stdin; answer each in JSON.')
 @click.argument("text", required=False)
@@ -62,7 +72,7 @@ def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: s
         explain(decision, findings.text)
 
 
-@click.command()
+@click.command(cls=_TakesText)
 @_text_options
 @click.argument("text")
 def check(lang: str, as_json: bool, policy_path: str | None, text: str) -> int:

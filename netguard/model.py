@@ -184,7 +184,8 @@ class Ruling(NamedTuple):
     @property
     def explanation(self) -> str:
         rule = f", rule {self.rule}" if self.rule else ""
-        return f"{self.subject.target} ({self.reason or 'needs approval'}{rule}): {self.advice}"
+        what = self.subject.target if self.destination else "the call"
+        return f"{what} ({self.reason or 'needs approval'}{rule}): {self.advice}"
 
 
 _EXPLAINED = 5

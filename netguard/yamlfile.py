@@ -4,6 +4,7 @@ Scalars stay text, for the schema to convert: YAML 1.1 would turn `no`, `1.10` a
 Tags are never run. Nesting and aliases are bounded.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,11 @@ MAX_VALUES = 1_000_000  # counting each use of an alias in full
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_STRAYS = (
+    (re.compile(r"^ *\t\s*[^\s#]"), "a tab indents this line or the one before; YAML needs spaces"),
+    (re.compile("[:-]\xa0|^ *\xa0"), "this line or the one before holds a no-break space; type a plain space"),
+    (re.compile("^\ufeff?```"), "remove the Markdown fence (```)"),
+)
 
 
 class InvalidYaml(ValueError):
@@ -77,7 +83,8 @@ def parse(source: bytes | str) -> Node | None:
         problem = ", ".join(filter(None, (error.context, error.problem)))
         if "alias" in problem:
             problem = "YAML reads a leading `*` as an alias; put the pattern in quotes"
-        raise InvalidYaml(mark.line + 1 if mark else 1, problem) from None
+        line = mark.line + 1 if mark else 1
+        raise InvalidYaml(line, _stray_character(source, line) or problem) from None
     except yaml.YAMLError:
         raise InvalidYaml(1, "the file is not UTF-8 text, or holds a control character") from None
     if len(documents) > 1:
@@ -88,6 +95,13 @@ def parse(source: bytes | str) -> Node | None:
 def load(source: bytes | str) -> Any:
     document = parse(source)
     return document.plain() if document else None
+
+
+def _stray_character(source: bytes | str, line: int) -> str | None:
+    """The parser's own words do not name these, and it may stop a line after them."""
+    text = source.decode(errors="replace") if isinstance(source, bytes) else source
+    near = text.split("\n", line)[max(line - 2, 0) : line]
+    return next((said for mark, said in _STRAYS if any(map(mark.search, near))), None)
 
 
 def _compose(event: Any, events: Iterator[Any], anchors: dict[str, Node], depth: int) -> Node:

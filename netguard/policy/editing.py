@@ -52,7 +52,7 @@ def add_entries(file: Path, key: str, entries: Sequence[str]) -> tuple[list[str]
 def set_mode(file: Path, mode: Mode) -> Policy:
     def change(text: str, root: Node | None, _policy: Policy) -> str:
         if root and (node := root.get("mode")):
-            return _splice(text, node.start.index, node.end.index, mode if node.value else f" {mode}")
+            return _splice(text, node.start.index, node.end.index, mode)
         return _add_key(text, root, f"mode: {mode}")
 
     return _rewrite(file, change, lambda policy: policy.mode is mode)

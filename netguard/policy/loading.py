@@ -100,6 +100,9 @@ def find_rows(document: Node, row_id: str) -> list[Node]:
 
 
 def validate(section: type[S], node: Node | None, file: Path) -> S:
+    for key in ("mode", "enforce"):  # read as absent, a half-typed one would switch enforcement off unseen
+        if node and (given := node.get(key)) and given.value is None:
+            raise located(file, node, (key,), "has no value; give it one, or remove the line")
     try:
         return section.model_validate((node and node.plain()) or {})
     except pydantic.ValidationError as errors:

@@ -53,7 +53,7 @@ def test_refused_edit_changes_nothing(tmp_path, before, entry):
     assert file.read_text() == before
 
 
-@pytest.mark.parametrize("before", ["mode: audit  # for now\n", "mode:\nallow: []\n", "allow: []\n", ""])
+@pytest.mark.parametrize("before", ["mode: audit  # for now\n", "allow: []\n", ""])
 def test_mode_is_switched(tmp_path, before):
     file = tmp_path / "policy.yaml"
     file.write_text(before)
