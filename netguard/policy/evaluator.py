@@ -69,7 +69,7 @@ class Policy(NamedTuple):
             return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, rule, advice.ask(destination))
         if rule := self._listed_in(self.allow, host, destination):
             return Ruling(destination, Verdict.ALLOWED, None, rule)
-        if kind is AddressClass.LOOPBACK and _is_local_use(destination):
+        if _is_local_use(destination, kind):
             return Ruling(destination, Verdict.ALLOWED, None, "address:loopback")
         if kind is not AddressClass.PUBLIC and not self._may_be_opened(host, kind, destination):
             return _private(destination, host)
@@ -90,11 +90,11 @@ class Policy(NamedTuple):
 
     def _denied_by(self, host: str, destination: Destination) -> str | None:
         address = hosts.as_address(host)
-        inner = None if address is None else hosts.embedded_ipv4(address)
+        inner = "127.0.0.1" if host == "0.0.0.0" else address and hosts.embedded_ipv4(address)
         for index in self.deny:
             if rule := self._listed_in(index, host, destination):
                 return rule
-            if inner is not None and (rule := index.match(str(inner), destination)):
+            if inner is not None and (rule := self._listed_in(index, str(inner), destination)):
                 return rule
         return None
 
@@ -125,10 +125,13 @@ def _is_firm(address: str, destination: Destination) -> bool:
     return destination.channel is not Channel.PROXY or _is_never_allowed(address)
 
 
-def _is_local_use(destination: Destination) -> bool:
+def _is_local_use(destination: Destination, kind: AddressClass) -> bool:
+    # Servers print `http://0.0.0.0:8000` as their address, and a client that dials it reaches this machine.
+    if destination.host == "0.0.0.0":
+        return destination.channel is Channel.COMMAND
     # `[2001:0:SERVER::80ff:fffe]` wraps 127.0.0.1, but its packets go to a Teredo server of the writer's choice.
     tunnelled = ":" in destination.host and destination.host != "::1"
-    return destination.channel in (Channel.COMMAND, Channel.SEARCH) and not tunnelled
+    return kind is AddressClass.LOOPBACK and destination.channel in (Channel.COMMAND, Channel.SEARCH) and not tunnelled
 
 
 def _private(destination: Destination, address: str) -> Ruling:

@@ -1,5 +1,6 @@
 """One list of patterns, arranged so that a look-up costs the same at ten entries as at a hundred thousand."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -104,9 +105,12 @@ def _glob_matcher(glob: str) -> Callable[[str], bool]:
     """Labels are matched as the segments of a path, so that `*` stays within one."""
 
     def matches(labels: str) -> bool:
+        if not all(piece in labels for piece in pieces):  # compiling 100,000 globs would outlast the deadline
+            return False
         from wcmatch.glob import FORCEUNIX, GLOBSTAR, globmatch
 
         return globmatch(labels, segments, flags=GLOBSTAR | FORCEUNIX)
 
     segments = (f"*{glob.replace('*', '*.*', 1)}" if glob.startswith("*.") else glob).replace(".", "/")
+    pieces = re.findall(r"[\w-]+", glob)
     return matches

@@ -30,7 +30,7 @@ def allows(entry, host, port=443, **fields):
         ("api.*.example.com", "api.eu.example.com", "api.a.b.example.com api.example.com"),
         ("*.eu-*.example.com", "a.eu-1.example.com a.b.eu-1.example.com", "eu-1.example.com"),
         ("**.eu-*.example.com", "eu-1.example.com a.b.eu-1.example.com", "us.example.com"),
-        ("*", "example.com 8.8.8.8 registry:npm", "10.0.0.1 169.254.169.254 db.internal 0.0.0.0 metadata"),
+        ("*", "example.com 8.8.8.8 registry:npm", "10.0.0.1 169.254.169.254 db.internal 0.0.0.1 metadata"),
         ("0x0a010203", "10.1.2.3", "10.1.2.4"),
         ("10.0.0.0/8", "10.200.0.1", "11.0.0.1 192.168.0.1"),
         ("fd12::/16", "fd12::1", "fd13::1"),
@@ -126,6 +126,13 @@ def test_loopback_is_free_in_a_command_and_must_be_opened_for_a_fetch():
     assert policy(allow=["*"], allowPrivateAddresses=["127.0.0.0/8"]).evaluate(fetch).verdict == "allowed"
 
 
+def test_the_address_that_servers_print_is_loopback_in_a_command_only():
+    printed = Destination("0.0.0.0", 8000)
+    assert policy().evaluate(printed).rule == "address:loopback"
+    assert policy(deny=["localhost"]).evaluate(printed).reason == "blocked-by-denylist"
+    assert policy(allow=["*"]).evaluate(printed._replace(channel=Channel.FETCH)).verdict == "denied"
+
+
 def test_private_block_opens_only_on_top_of_a_match():
     private = Destination("10.0.0.1", 80)
     assert policy(allowPrivateAddresses=["10.0.0.0/8"]).evaluate(private).verdict == "denied"
@@ -175,3 +182,13 @@ def test_adding_a_deny_never_allows_more(allow, ask, deny, extra, destination):
     before = policy(allow=allow, ask=ask, deny=deny).evaluate(destination)
     after = policy(allow=allow, ask=ask, deny=[*deny, extra]).evaluate(destination)
     assert STRICTNESS[after.verdict] >= STRICTNESS[before.verdict]
+
+
+def test_only_globs_that_could_match_are_compiled(monkeypatch):
+    from wcmatch import glob
+
+    tried, real = [], glob.globmatch
+    monkeypatch.setattr(glob, "globmatch", lambda *given, **flags: tried.append(given) or real(*given, **flags))
+    many = policy(allow=[f"h{n}-*.example.com" for n in range(500)])
+    assert many.evaluate(Destination("h499-a.example.com", 443)).verdict == "allowed"
+    assert len(tried) == 1
