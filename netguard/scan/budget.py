@@ -21,15 +21,20 @@ class BudgetSpent(Exception):
 
 
 class Budget:
-    __slots__ = ("_deadline", "_next_clock_read", "_steps")
+    __slots__ = ("_deadline", "_granted", "_next_clock_read", "_steps")
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
-        self._steps = STEPS
+        self._steps = self._granted = STEPS
         self._next_clock_read = _STEPS_BETWEEN_CLOCK_READS
 
     def grant(self, steps: int) -> None:
         self._steps += steps
+        self._granted += steps
+
+    @property
+    def spent(self) -> int:
+        return self._granted - self._steps
 
     def step(self, count: int = 1) -> None:
         self._steps -= count

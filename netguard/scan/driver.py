@@ -56,6 +56,7 @@ class Scan:
         self._depth = 0
         self._sources = 0  # how many sources are open; only the outermost one is the call's own text
         self._scripts: list[str] = []
+        self._probing: str | None = None  # the running script whose computed commands are routine
 
     def findings(self, text: str) -> Findings:
         found = self._found.values()
@@ -111,7 +112,10 @@ class Scan:
 
     def unknown_code(self, text: str) -> None:
         """`text` would be run, and is not known."""
-        self.gap(GapKind.DOWNLOADED_CODE if DOWNLOADED in text else GapKind.COMPUTED_COMMAND)
+        if DOWNLOADED in text:
+            self.gap(GapKind.DOWNLOADED_CODE)
+        elif not self._probing or self._via != self._probing:
+            self.gap(GapKind.COMPUTED_COMMAND)
 
     def report(self, subjects: Iterable[Subject], via: str | None = None) -> None:
         via = via or self._via
@@ -189,11 +193,14 @@ class Scan:
         if self._scripts.count(name) > 2:
             raise BudgetSpent("a script that runs itself")
         self._scripts.append(name)
+        outer = self._probing
+        self._probing = name if routine.probes_for_tools(self.workspace, path, invocation.cwd) else None
         try:
             language = language or _BY_EXTENSION.get(os.path.splitext(path)[1].lower(), "bash")
             return self.code(language, text, invocation, via=name)
         finally:
             self._scripts.pop()
+            self._probing = outer
 
     def _deeper(self, evaluate: Callable[[], str]) -> str:
         if self._depth >= MAX_DEPTH:

@@ -6,7 +6,7 @@ from typing import Any
 
 from netguard import yamlfile
 
-_INI_LINE = re.compile(r"([^=:]*?(?::[\w-]+(?=\s*=))?)\s*[=:]\s*(.*)")
+_INI_LINE = re.compile(r"([^=:]*+(?::[\w-]++(?=\s*+=))?)\s*+[=:]\s*(.*)")
 _JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
 
 
@@ -53,5 +53,5 @@ def as_ini(content: str) -> dict[str, dict[str, str]]:
             section, value = sections.setdefault(line[1 : line.index("]")].strip(), {}), []
         elif found := _INI_LINE.fullmatch(line[:2000]):
             value, depth = [found[2]], indent
-            section[found[1]] = value
+            section[found[1].rstrip()] = value
     return {name: {key: "\n".join(lines).strip() for key, lines in keys.items()} for name, keys in sections.items()}

@@ -1,5 +1,6 @@
 """Scripts that tools generate. They are full of `eval`, and run all day, so they count as installed programs do."""
 
+import os
 import re
 
 from netguard.scan.workspace import Workspace
@@ -28,6 +29,11 @@ def sets_up_a_shell(workspace: Workspace, path: str, cwd: str) -> bool:
 def is_generated(workspace: Workspace, path: str, cwd: str, text: str) -> bool:
     """By autoconf or libtool."""
     return bool(_GENERATOR.search(text, 0, 500)) and len(text) > 20_000 and workspace.is_untouched(path, cwd)
+
+
+def probes_for_tools(workspace: Workspace, path: str, cwd: str) -> bool:
+    """A hand-written `configure` runs `$CC` and the like throughout. Its destinations and downloads still count."""
+    return os.path.basename(path) == "configure" and workspace.is_untouched(path, cwd)
 
 
 def _is_the_projects(workspace: Workspace, path: str) -> bool:

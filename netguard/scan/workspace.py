@@ -88,6 +88,12 @@ class Workspace:
         path = self.resolve(path, cwd)
         return path in self.new_folders or os.path.isdir(path)
 
+    def is_pipe(self, path: str, cwd: str) -> bool:
+        try:
+            return stat.S_ISFIFO(os.stat(self.resolve(path, cwd)).st_mode)
+        except OSError:
+            return False
+
     def glob(self, pattern: str, cwd: str) -> list[str] | None:
         """None when there are too many matches to follow."""
         self._budget.step(50)

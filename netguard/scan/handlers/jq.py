@@ -13,7 +13,7 @@ from netguard.scan.options import Arguments
 from netguard.scan.secrets import is_secret_name
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_open
 
-_STEP = re.compile(r'\s*\|?\s*(?:\.([\w-]+)|\.?\[?"([^"\\]*)"\]?|\.?\[(-?[0-9]{0,9})\]|\.)\??')
+_STEP = re.compile(r'(?<!\s)\s*+\|?\s*+(?:\.([\w-]+)|\.?\[?"([^"\\]*)"\]?|\.?\[(-?[0-9]{0,9})\]|\.)\??')
 
 
 def jq(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

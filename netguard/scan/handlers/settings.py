@@ -22,12 +22,13 @@ class Setting(NamedTuple):
 
 
 def text(scan: Scan, path: str, cwd: str) -> str:
-    """Empty if there is no such file. One that the call itself fills with unknown text is a gap."""
+    """Empty if there is no such file. A pipe, or one that the call itself fills with unknown text, is a gap."""
     content = scan.workspace.read(path, cwd) or ""
     if is_known(content):
         return content
-    if scan.workspace.resolve(path, cwd) in scan.workspace.changes and _UNKNOWN_LINE.search(content):
-        unknown(scan)
+    may_change = scan.workspace.resolve(path, cwd) in scan.workspace.changes or scan.workspace.is_pipe(path, cwd)
+    if may_change and _UNKNOWN_LINE.search(content):
+        scan.gap(GapKind.COMPUTED_DESTINATION, "the program reads a file that is filled only as the call runs")
     return _UNKNOWN_LINE.sub("", content)
 
 

@@ -1,5 +1,7 @@
 """Shells, and the programs whose work is to start one."""
 
+import os
+
 from netguard.scan import options, programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -25,6 +27,11 @@ def shell(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return scan.code("bash", operands[0], invocation.running(*(operands[1:] or ["sh"]))) if operands else ""
     if arguments.has("-s") or not operands:
         return run_stdin(scan, "bash", invocation.running(invocation.argv[0], *operands))
+    is_wrapper = os.path.basename(operands[0]) in ("gradlew", "mvnw")
+    if (
+        is_wrapper and scan.workspace.resolve(operands[0], invocation.cwd) not in scan.workspace.changes
+    ):  # as `./gradlew`, which has a rule
+        return scan.run(invocation.running(os.path.join(".", operands[0]), *operands[1:]))
     return run_file(scan, "bash", invocation.running(*operands))
 
 

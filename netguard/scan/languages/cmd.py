@@ -16,7 +16,7 @@ _PERCENT_ON_A_LINE = re.compile(rf"%(?![a-z](?:[\s/\\.\"]|$)){_NAMED}%", re.I)
 _DELAYED = re.compile(rf"!{_NAMED}!")
 _PIECE = re.compile(r'"[^"]*"?|\^.?|[0-9]?>&[0-9]|(?:(?<!\S)[0-9])?>>?|&&?|\|\|?|[<()]|\s+|[^\s"^&|<>()]+', re.S)
 _CONDITION = re.compile(
-    r"(?:/i\s+)?(?:not\s+)?(?:(?:exist|defined|errorlevel|cmdextversion)\s+(?P<operand>W)"
+    r"(?:/i\s++)?(?:not\s++)?(?:(?:exist|defined|errorlevel|cmdextversion)\s+(?P<operand>W)"
     r"|W?\s*(?:==|\s(?:equ|neq|lss|leq|gtr|geq)\s)\s*W)\s*".replace("W", r'(?:(?:"[^"]*"|[^\s"=])++)'),
     re.I,
 )

@@ -106,14 +106,16 @@ def closing(text: str, start: int) -> int:
 
 
 class Expander:
-    def __init__(self, scan: Scan, invocation: Invocation, evaluate: Callable[[str], None]) -> None:
+    def __init__(
+        self, scan: Scan, invocation: Invocation, evaluate: Callable[[str], None], outputs: dict[str, str]
+    ) -> None:
         self._scan = scan
         self._invocation = invocation
         self._evaluate = evaluate  # reads text as further lines of the makefile
         self._open: set[str] = set()
         self._read: set[str] = set()  # the names looked up by the expansion in progress
         self._values: dict[tuple[str, bool], tuple[str, set[str]]] = {}  # expansions, with the names behind them
-        self._outputs: dict[str, str] = {}
+        self._outputs = outputs
         self.variables: dict[str, Variable] = {"CURDIR": Variable(invocation.cwd, True)}
         self.locals: dict[str, Variable] = {}  # automatic and target-specific variables, and a call's arguments
         self.in_recipe = False

@@ -18,7 +18,7 @@ _ASSIGNMENT = re.compile(r"^(export |alias |set )?[ \t]*([\w-]+)[ \t]*(?::=[ \t]
 _RECIPE = re.compile(rf"""^@?([\w-]++)((?:[^:\n"'`]|{_STRING})*+):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""", re.M)
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_STRING}|\([^)]*\)|[\w-]+))?")
 _TERM = re.compile(rf"{_STRING}|[\w-]+\((?:[^()]|\([^()]*\))*+\)|[\w-]+|[^\s+]")
-_DEPENDENCY = re.compile(r"\(([\w-]+)([^)]*)\)|([\w-]+)")
+_DEPENDENCY = re.compile(r"\(([\w-]++)([^)]{0,1000}+)\)|([\w-]+)")
 _IMPORT = re.compile(r"""^import\??[ \t]+["']([^"'\n]+)""", re.M)
 
 

@@ -130,6 +130,7 @@ def _every_way(
 ) -> None:  # fmt: skip
     """Read the makefile until each unknown condition has gone both ways."""
     met: set[str] = set()
+    outputs: dict[str, str] = {}
     readings: list[dict[str, bool]] = [{}]
 
     def choose(condition: str) -> bool:
@@ -141,7 +142,7 @@ def _every_way(
     for count, choices in enumerate(readings):  # noqa: B007
         if count == MAX_READINGS:
             raise BudgetSpent(f"a makefile with more than {MAX_READINGS - 1} conditions that are not known")
-        makefile = Makefile(scan, invocation, choose)
+        makefile = Makefile(scan, invocation, choose, outputs)
         makefile.expander.variables |= {name: Variable(value, origin="command line") for name, value in given.items()}
         makefile.expander.variables["MAKECMDGOALS"] = Variable(" ".join(goals), True)
         for text in extra:

@@ -26,14 +26,16 @@ class Rule(NamedTuple):
 
 
 class Makefile:
-    """`choose` settles a condition whose value is not known."""
+    """`choose` settles a condition whose value is not known. `outputs` keeps each `$(shell ...)` between readings."""
 
-    def __init__(self, scan: Scan, invocation: Invocation, choose: Callable[[str], bool]) -> None:
+    def __init__(
+        self, scan: Scan, invocation: Invocation, choose: Callable[[str], bool], outputs: dict[str, str]
+    ) -> None:
         self._scan = scan
         self._invocation = invocation
         self._choose = choose
         self._recipe: list[str] | None = None  # of the rule being read
-        self.expander = Expander(scan, invocation, self.evaluate)
+        self.expander = Expander(scan, invocation, self.evaluate, outputs)
         self.rules: dict[str, list[Rule]] = {}
         self.patterns: list[tuple[str, Rule]] = []
         self.specific: dict[str, list[tuple[str, str, str]]] = {}  # assignments that hold for one target

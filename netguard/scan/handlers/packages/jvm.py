@@ -64,7 +64,7 @@ def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             local = invocation.cwd if name.endswith("basedir") else None
             return values.get(name) or local or invocation.env.get(name.removeprefix("env.")) or UNKNOWN
 
-        return re.sub(r"\$\{([^}]*)\}", lambda found: value(found[1]), url)
+        return re.sub(r"\$\{([^{}]*)\}", lambda found: value(found[1]), url)
 
     paths = (".//repositories/repository", ".//pluginRepositories/pluginRepository")
     listed = [one for document in (user, pom) for path in paths for one in _elements(document, path)]

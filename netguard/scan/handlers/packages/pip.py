@@ -15,7 +15,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
-_LOCATION = re.compile(r"(?:[\w.-]+\s*(?:\[[^\]]*\])?\s*@\s*)?((?:[a-z][\w+]*://|git\+|git@)\S+)", re.I)
+_LOCATION = re.compile(r"(?:[\w.-]+\s*+(?:\[[^\]]*\])?\s*@\s*)?((?:[a-z][\w+]*://|git\+|git@)\S+)", re.I)
 _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.M)
 _FILE_OPTIONS = (
     "-r", "--requirement", "--requirements", "-c", "--constraint", "--constraints", "--with-requirements", "--override"

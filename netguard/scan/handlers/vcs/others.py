@@ -14,7 +14,7 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _SSH_SCHEME = re.compile(r"(?:\w+\+)?(?:ssh|sftp)(?=://)")
-_CVS_ROOT = re.compile(r"(?::(\w+)[^:]*:)?(?:[^@/]*@)?([^:/]+):?(\d*)/")
+_CVS_ROOT = re.compile(r"(?::(\w++)[^:]*:)?(?:[^@/]*@)?([^:/]++):?(\d*)/")
 
 
 def reach_url(scan: Scan, invocation: Invocation, url: str, via: str | None = None, ssh: str | None = None) -> None:

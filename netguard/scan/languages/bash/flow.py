@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Status = bool | None  # None: not known
 
 MAX_PASSES = 4 * MAX_ALTERNATIVES  # of nested loops together
+_UNROLLED_STEPS = 50_000  # a `while` loop that has cost more is summarised from there on
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
 }
@@ -164,10 +165,13 @@ class Flow:
             run(command.condition)
 
         def loop() -> None:
-            outer, count = self._passes, 0
+            outer, count, budget = self._passes, 0, self._shell.scan.budget
+            enough = budget.spent + _UNROLLED_STEPS
             endless = isinstance(command.condition, Simple) and command.condition.words in (["true"], [":"])
             try:
                 while (status := run(command.condition)) and not endless and self._passes < MAX_PASSES:
+                    if budget.spent > enough:
+                        break
                     count += 1
                     self._passes = outer * count
                     self._pass(command.body)

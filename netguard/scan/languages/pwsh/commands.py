@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from netguard.scan.languages.pwsh.interpreter import Interpreter
 
 _CMDLET_NAME = re.compile(r"[a-z]+-\w+")
-_MODULE_PREFIX = re.compile(r"[\w.]+\\(?=[a-z]+-\w+$)")
+_MODULE_PREFIX = re.compile(r"(?<![\w.])[\w.]+\\(?=[a-z]+-\w+$)")
 
 
 def run(shell: "Interpreter", node: Node, piped: Output | None) -> Output:

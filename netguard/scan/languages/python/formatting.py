@@ -10,7 +10,7 @@ from netguard.scan.values import OPAQUE, is_known
 
 _PERCENT = re.compile(r"%(?:\(([^)]{0,100})\))?([-+ #0-9.]{0,20})([a-zA-Z%])")
 _DOLLAR = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_ACCESS = re.compile(r"\.(\w+)|\[([^\]]*)\]")
+_ACCESS = re.compile(r"\.(\w+)|\[([^\[\]]*)\]")
 _WIDE = re.compile(r"\d{3}")
 
 
