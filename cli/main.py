@@ -86,7 +86,7 @@ def main() -> None:
 
 def run() -> None:
     try:
-        status = main(prog_name="netguard", standalone_mode=False)
+        status = main(prog_name="netguard", standalone_mode=False, color=False if os.environ.get("NO_COLOR") else None)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
