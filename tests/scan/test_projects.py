@@ -52,3 +52,10 @@ def test_pipe_in_place_of_a_settings_file_is_a_gap(tmp_path, name, command):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     os.mkfifo(tmp_path / name)
     assert "gap" in found(scan(command, tmp_path))
+
+
+@pytest.mark.parametrize("skipped", [3, 20, 1500])
+@pytest.mark.parametrize("start", ["while read -r line; do", "while true; do read -r line || break;"])
+def test_line_after_many_like_ones_is_not_lost(tmp_path, start, skipped):
+    files = {"list": "a.example.com\n" * skipped + "b.example.com\n"}
+    assert found(scan(f"{start} curl $line; done < list", tmp_path, files=files)) & {"gap", "b.example.com:80"}

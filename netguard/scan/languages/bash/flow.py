@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Status = bool | None  # None: not known
 
 MAX_PASSES = 4 * MAX_ALTERNATIVES  # of nested loops together
+_STABLE_PASSES = 8
 _UNROLLED_STEPS = 50_000  # a `while` loop that has cost more is summarised from there on
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
@@ -190,7 +191,9 @@ class Flow:
     def _until_stable(self, one_pass: Callable[[], object]) -> None:
         """Repeat until a pass brings no new value. A name that keeps changing becomes unknown."""
         variables = self._variables
-        for count in range(8):
+        count = reading = 0
+        while count < _STABLE_PASSES:
+            inputs = [(stream, stream.left) for stream in self._shell.inputs.values()]
             changes, grown = self._uncertain(one_pass), False
             if changes.get(ENDED):
                 return
@@ -200,8 +203,14 @@ class Flow:
                 if len(both) > len(before):
                     variables.set(name, widen(both) if count and name != OUTPUT else one_of(both))
                     grown |= name != OUTPUT and distinct(alternatives(variables.raw(name))) != before
-            if not grown:
+            # A pass that used up a line settles nothing: after two blank ones may come a host.
+            if unfinished := [stream for stream, left in inputs if 0 < stream.left < left]:
+                reading += 1
+                for stream in unfinished if reading >= _STABLE_PASSES else ():
+                    stream.forget()
+            elif not grown:
                 return
+            count += bool(not unfinished or not count)
 
     def _uncertain(self, action: Callable[[], object]) -> Changes:
         workspace = self._shell.scan.workspace

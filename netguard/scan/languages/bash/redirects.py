@@ -24,6 +24,14 @@ class Input:
     def rest(self) -> str:
         return self._text[self._position :]
 
+    @property
+    def left(self) -> int:
+        return len(self._text) - self._position
+
+    def forget(self) -> None:
+        """The rest will not be read record by record."""
+        self._text, self._position = derived(self.rest), 0
+
     def read_until(self, delimiter: str) -> tuple[str, bool | None]:
         """The next record, and whether it was complete: None where that is not known."""
         end = self._text.find(delimiter, self._position)
