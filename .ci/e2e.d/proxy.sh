@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# What tests/e2e/test_run_*.py and benchmarks/proxy.py need: an ssh server, and the peers.
+# What tests/e2e/test_run_*.py and benchmarks/proxy.py need: an ssh server, a JDK, and the peers.
 set -euo pipefail
 tools="${NETGUARD_E2E_TOOLS:?}/proxy"
 packages=(openssh-server iproute2 squid tinyproxy-bin bubblewrap socat ripgrep)
+command -v javac >/dev/null || packages+=(default-jdk-headless)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
   apt-get update -qq
   # Keeps the packages from starting their services.
