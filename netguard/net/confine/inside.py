@@ -75,7 +75,7 @@ def _init(job: Job, prepared: Prepared) -> None:
     orders = _orders(job)
     plan = next(Plan(*value) for kind, value in orders if kind == "start")
     folder = os.getcwd()
-    mounts.protect(plan.read_only, plan.hidden, prepared.sockets - set(plan.open_sockets))
+    mounts.protect(plan, prepared.sockets - set(plan.open_sockets))
     with contextlib.suppress(PermissionError):  # then the same closed folder bars the way up from it
         os.chdir(folder)  # the old one lies under the new mounts, and leads past them
     kernel.prctl(kernel.SET_DUMPABLE, 0)  # this process holds the supervisor's variables

@@ -94,14 +94,19 @@ class _Launch:
     def _plan(self, needs: Needs) -> Plan:
         cwd, inside, hook = Path.cwd(), self._sandbox.inside, self._hook.getsockname()
         read_only, hidden = protection.protected_paths(self._policy, needs, cwd)
-        if sealed := next(filter(cwd.is_relative_to, read_only), None):
-            self._request.warn(f"{sealed} holds netguard's own files, so the command cannot write there")
+        writable = [str(cwd)] if protection.stays_writable(cwd, read_only, hidden) else []
+        needed = [os.path.expanduser("~"), *([] if writable else [str(cwd)])]
+        for sealed in {protection.sealed_around(path, read_only) for path in needed} - {None}:
+            self._request.warn(
+                f"{sealed} holds netguard's own files, so the command cannot write there; "
+                "point NETGUARD_HOME at a folder of its own"
+            )
         if not inside.is_transparent:
             self._request.warn(NOT_TRANSPARENT)
         proxy_port = None if inside.is_transparent else inside.listeners[0].getsockname()[1]
         changes = protection.environment(needs.key_variable, proxy_port) | {"NETGUARD_SUPERVISOR": hook}
         open_sockets = [os.path.realpath(path) for path in (hook, *self._request.open_sockets)]
-        return Plan(read_only, hidden, open_sockets, list(changes.items()))
+        return Plan(read_only, hidden, writable, open_sockets, list(changes.items()))
 
     def _ends_quietly(self) -> bool:
         """The command ends soon, with nothing to decide."""

@@ -22,6 +22,7 @@ class Plan(NamedTuple):
 
     read_only: Sequence[str] = ()
     hidden: Sequence[str] = ()
+    writable: Sequence[str] = ()  # though inside a read-only folder
     open_sockets: Sequence[str] = ()
     environment: Sequence[tuple[str, str | None]] = ()  # None removes a variable
 

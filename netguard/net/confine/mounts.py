@@ -9,6 +9,7 @@ import stat
 from collections.abc import Iterable, Iterator
 
 from netguard.net.confine import kernel
+from netguard.net.confine.messages import Plan
 
 _READ_ONLY, _NO_SUID, _NO_DEV, _NO_EXEC, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 4, 8, 32, 4096, 16384, 1 << 19
 _DETACH = 2
@@ -44,16 +45,41 @@ def prepare(files: dict[str, bytes]) -> None:
     _mount("proc", "/proc", _NO_SUID | _NO_DEV | _NO_EXEC, "proc")
 
 
-def protect(read_only: Iterable[str], hidden: Iterable[str], sockets: Iterable[str]) -> None:
+def protect(plan: Plan, sockets: Iterable[str]) -> None:
     """No mount can be undone from inside, not even in a further namespace: the kernel locks inherited ones."""
-    read_only, hidden = list(read_only), list(hidden)
-    pinned = {step for path in read_only + hidden for step in _steps(path, _MAX_LINKS) if _can_be_moved(step)}
-    for step in sorted(pinned):
-        _pin(step)
-    for path in read_only:
+    # A mount keeps the state that its place had when it was made, so the order matters.
+    for path in plan.writable:
+        _pin(path)
+    for path in plan.read_only:
         _mount(path, path, _BIND | _RECURSIVE)
         _seal(path)
-    _cover(dict.fromkeys([*hidden, *filter(_is_socket, sockets)], b""), 0)
+    pinned = {step for path in (*plan.read_only, *plan.hidden) for step in _steps(path, _MAX_LINKS)}
+    for step in sorted(filter(_can_be_moved, pinned)):
+        _pin(step)
+    _cover(dict.fromkeys([*filter(os.path.isfile, plan.hidden), *filter(_is_socket, sockets)], b""), 0)
+    hidden = set(map(os.path.realpath, plan.hidden))
+    for folder in set(map(os.path.realpath, filter(os.path.isdir, plan.read_only))):
+        _freeze(folder, hidden)
+
+
+def _freeze(folder: str, hidden: set[str]) -> None:
+    """Show only what the folder holds now: a policy saved later, or the log after a rotation, would have no cover."""
+    try:
+        original = os.open(folder, os.O_RDONLY)
+    except PermissionError:
+        return
+    _mount("tmpfs", folder, _NO_SUID | _NO_DEV, "tmpfs")
+    for entry in list(os.scandir(original)):
+        source, path = f"/proc/self/fd/{original}/{entry.name}", os.path.join(folder, entry.name)
+        with contextlib.suppress(FileNotFoundError):  # it has gone meanwhile
+            if entry.is_symlink():
+                os.symlink(os.readlink(source), path)
+                continue
+            (os.mkdir if entry.is_dir() else os.mknod)(path, 0)
+            if path not in hidden:
+                _mount(source, path, _BIND | _RECURSIVE, about=path)
+    _seal(folder)
+    os.close(original)
 
 
 def _steps(path: str, links_left: int) -> Iterator[str]:
@@ -69,6 +95,8 @@ def _steps(path: str, links_left: int) -> Iterator[str]:
 
 
 def _can_be_moved(path: str) -> bool:
+    if os.statvfs(os.path.dirname(path)).f_flag & os.ST_RDONLY:
+        return False
     parent, user = os.stat(os.path.dirname(path)), os.geteuid()
     if parent.st_uid == user:
         return True

@@ -10,6 +10,7 @@ from netguard.audit import segments
 from netguard.net.confine.remembered import Needs
 
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy", "no_proxy")
+_MADE_FROM_THE_LOG = ("rollups", "alerts.sqlite", "alerts.sqlite-wal")
 
 
 def environment(key_variable: str, proxy_port: int | None) -> dict[str, str | None]:
@@ -40,16 +41,31 @@ def protected_paths(policy: Path, needs: Needs, cwd: Path) -> tuple[list[str], l
             folders.append(log.parent)
     workspace = [folder / name for folder in (cwd, *cwd.parents) for name in needs.workspace_names]
     read_only = dict.fromkeys([*map(str, folders), *needs.rule_files, *map(os.path.normpath, workspace)])
-    hidden = dict.fromkeys(map(str, [policy, default, needs.key_file, *logs]))
-    return list(filter(os.path.exists, read_only)), list(filter(os.path.isfile, hidden))
+    derived = [folders[0] / name for name in _MADE_FROM_THE_LOG]
+    files = filter(os.path.isfile, [policy, default, Path(needs.key_file), *logs])
+    hidden = dict.fromkeys([*files, *derived])
+    return list(filter(os.path.exists, read_only)), list(filter(os.path.exists, map(str, hidden)))
+
+
+def sealed_around(path: str | Path, read_only: Sequence[str]) -> str | None:
+    """The read-only folder that is this path or holds it."""
+    real = Path(os.path.realpath(path))
+    return next(filter(real.is_relative_to, map(os.path.realpath, read_only)), None)
+
+
+def stays_writable(cwd: Path, read_only: Sequence[str], hidden: Sequence[str]) -> bool:
+    """A project that merely lies below netguard's folder, as it does when NETGUARD_HOME is the home folder."""
+    places = [place for path in hidden for place in (os.path.realpath(path), os.path.realpath(os.path.dirname(path)))]
+    return sealed_around(cwd, read_only) not in (None, str(cwd)) and not any(
+        Path(place).is_relative_to(cwd) for place in places
+    )
 
 
 def is_open_to_swapping(policy: Path, read_only: Sequence[str]) -> bool:
     """Saving a file by renaming takes its cover off. The command could then write it, unless its folder is safe."""
-    sealed = [os.path.realpath(path) for path in read_only]
     for folder in (Path(os.path.realpath(policy.parent)), Path(os.path.realpath(policy)).parent):
         is_writable = os.access(folder, os.W_OK) or (folder.exists() and folder.stat().st_uid == os.geteuid())
-        if is_writable and not any(map(folder.is_relative_to, sealed)):
+        if is_writable and not sealed_around(folder, read_only):
             return True
     return False
 

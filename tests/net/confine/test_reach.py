@@ -154,3 +154,35 @@ def test_a_hook_inside_is_recorded_outside_and_a_gap_passes(lab):
     assert hook("curl $(cat url)") == {}
     assert hook("curl https://b.example.com")["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert [record.get("firewall_rule", {}).get("uid") for record in lab.records()] == ["unresolved:confined", None]
+
+
+def test_a_policy_saved_and_a_log_rotated_during_the_run_stay_hidden(lab):
+    lab.serve(servers.web(), port=80)
+    settings = "log: {maxSegmentBytes: 4096}"
+    lab.policy("a.example.com", more=settings)
+    assert lab.run("curl", "-s", "a.example.com").stdout and lab.call(NETGUARD, "report").returncode == 0
+    (lab.state / "notes").write_text("example")
+    script = f"echo up; read go; curl -s 'b.example.com/[1-9]' >/dev/null && grep -rls example {lab.state}"
+    process = lab.start(NETGUARD, "run", "sh", "-c", script)
+    assert process.stdout.readline() == "up\n"
+    lab.policy("b.example.com", more=settings)
+    assert process.communicate("\n", timeout=30) == (f"{lab.state}/notes\n", "")
+    assert len(list(lab.state.glob("decisions*"))) > 1
+
+
+def test_a_folder_on_the_way_to_the_policy_is_read_only_too(lab):
+    (lab.state / "team").mkdir()
+    (lab.state / "team/p.yaml").write_text("mode: enforce")
+    lab.own(lab.state)
+    assert succeeding(lab, f"touch {lab.state}/team/new", options=["--policy", lab.state / "team/p.yaml"]) == []
+
+
+def test_a_project_below_netguards_folder_stays_writable(lab):
+    lab.env["NETGUARD_HOME"] = str(lab.home)
+    (lab.work / ".netguard.yml").write_text("v: 1\n")
+    lab.own(lab.work)
+    steps = ["touch ~/policy.yaml", "cat ~/hmac.key", "rm .netguard.yml", "touch out"]
+    assert succeeding(lab, *steps) == ["touch out"]
+    assert "point NETGUARD_HOME at a folder of its own" in lab.run("true").stderr
+    (lab.work / "p.yaml").write_text("mode: enforce")
+    assert succeeding(lab, "touch other", options=["--policy", "p.yaml"]) == []
