@@ -88,19 +88,24 @@ class Spool:
                 lines = self._recent().split(b"\n")
                 bodies = bodies[sum(1 for line in lines if written_if in line and chain.last_link(line)) :]
             if bodies:
-                self._write(file, bodies, link, key, torn)
+                self._write(file, bodies, link, key, torn, status.st_size)
             return True
         finally:
             portable.unlock(descriptor)
 
-    def _write(self, file: io.FileIO, bodies: Sequence[bytes], link: Link, key: Key, torn: bool) -> None:
+    def _write(self, file: io.FileIO, bodies: Sequence[bytes], link: Link, key: Key, torn: bool, size: int) -> None:
         text = [b"\n"] if torn else []  # a crash tore the last line; it must not take the next one with it
         for body in bodies:
             line, link = chain.seal(body, link, key)
             text.append(line)
         rest = lines = b"".join(text)
-        while rest:  # after a short write, the next one raises the cause
-            rest = rest[os.write(file.fileno(), rest) :]
+        try:
+            while rest:  # after a short write, the next one raises the cause
+                rest = rest[os.write(file.fileno(), rest) :]
+        except OSError:
+            with contextlib.suppress(OSError):  # the lines that did fit would say "allowed" of what is now refused
+                file.truncate(size)
+            raise
         self._last = (lines[-LONGEST_SEAL:], link)
         self._note(self._last[0])
 

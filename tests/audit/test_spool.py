@@ -88,14 +88,14 @@ def test_a_full_disk_refuses_the_call_and_the_log_recovers(guard_with, home):
     script = f"""
 import resource
 from netguard import Guard
-resource.setrlimit(resource.RLIMIT_FSIZE, ({(home / SPOOL).stat().st_size + 300},) * 2)
-print(Guard.load().check("web_fetch", {{"url": "https://a.example"}}).message)
+resource.setrlimit(resource.RLIMIT_FSIZE, ({(home / SPOOL).stat().st_size * 2 + 300},) * 2)
+print(Guard.load().check("bash", {{"command": "curl a.example:80 a.example:81 a.example:82"}}).message)
 """
     said = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True).stdout
     assert "refused" in said and "File too large" in said
     visit(Guard.load(), "b.example")
     result = netguard("verify")
-    assert result.returncode == 0 and "torn line" in result.stdout and "2 records intact" in result.stdout
+    assert result.returncode == 0 and result.stdout.startswith("OK 2 records intact")  # none for the refused call
 
 
 def test_short_writes_are_finished(guard_with, home, monkeypatch):
