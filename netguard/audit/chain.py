@@ -7,9 +7,10 @@ The seal is taken over the bytes as written, so neither writer nor verifier has 
 
 import os
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from netguard.audit.keys import Key
+if TYPE_CHECKING:  # it loads the policy's schema, which a report does without
+    from netguard.audit.keys import Key
 
 _OPENING = b',"chain":{"uid":"'
 _SEAL = re.compile(
@@ -42,7 +43,7 @@ def origin(bytes_before: int) -> Link:
     return Link(os.urandom(8).hex().encode(), 0, 1, b"0" * 32, b"%032x" % bytes_before)
 
 
-def seal(body: bytes, before: Link, key: Key) -> tuple[bytes, Link]:
+def seal(body: bytes, before: Link, key: "Key") -> tuple[bytes, Link]:
     """`body` is a record whose last object, `unmapped.netguard`, is still open."""
     uid, sequence, oldest, _, prev = before
     sealed = b'%b%b%b","sequence":%d,"oldest":%d,"prev":"%b' % (body, _OPENING, uid, sequence + 1, oldest, prev)
@@ -59,6 +60,6 @@ def last_link(text: bytes) -> Link | None:
     return None
 
 
-def is_intact(line: bytes, link: Link, key: Key) -> bool:
+def is_intact(line: bytes, link: Link, key: "Key") -> bool:
     """`line` comes without its line ending."""
     return line.endswith(link.text[:-1]) and key.seal(line[:-_AFTER_SEALED_PART]) == link.fingerprint

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import itertools
 import os
 import re
 import stat
@@ -11,6 +12,7 @@ from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from netguard.audit import chain
 from netguard.errors import AuditUnavailable
 
 if TYPE_CHECKING:
@@ -124,29 +126,48 @@ def _segments(paths: Iterable[Path]) -> list[Segment]:
 
 
 def distinct(segments: Iterable[Segment]) -> list[Segment]:
-    """Without copies. Where one file is an earlier copy of another, the lines that they share are kept once."""
+    """Without copies. Where a file starts with lines that another one holds, those are kept once."""
+    openings = [(segment, first) for segment in segments if (first := _first_line(segment))]
+    spans: dict[bytes, list[tuple[range, Segment]]] = {}  # by chain: the records that follow each file's first
+    for segment, first in openings:
+        if (start := chain.last_link(first)) and (end := _last_link(segment)) and end.uid == start.uid:
+            spans.setdefault(start.uid, []).append((range(start.sequence + 1, end.sequence + 1), segment))
     alike: dict[bytes, list[Segment]] = {}
-    for segment in segments:
-        with contextlib.closing(lines(segment)) as content:
-            first = next((line for line in content if line.strip()), None)
-        if first is not None:
-            earlier = alike.setdefault(first.strip().removeprefix(BOM), [])
-            starts = [_first_difference(segment, other) for other in earlier]
-            if None not in starts:
-                earlier.append(segment._replace(start=max(filter(None, starts), default=0)))
+    for segment, first in openings:
+        earlier, link = alike.setdefault(first, []), chain.last_link(first)
+        around = [other for span, other in spans.get(link.uid, ()) if link.sequence in span] if link else []
+        starts = [_first_difference(segment, other, first) for other in earlier + around]
+        if None not in starts:
+            earlier.append(segment._replace(start=max(filter(None, starts), default=0)))
     return [segment for group in alike.values() for segment in group]
 
 
-def _first_difference(segment: Segment, other: Segment) -> int | None:
-    """The offset of the first line that `other` does not have in the same place."""
+def _first_line(segment: Segment) -> bytes | None:
+    with contextlib.closing(lines(segment)) as content:
+        return next(filter(None, map(_bare, content)), None)
+
+
+def _last_link(segment: Segment) -> chain.Link | None:
+    """None for a gzip file too: its end could only be found by reading all of it."""
+    with segment.open_raw() as file:
+        file.seek(max(segment.status.st_size - 4096, 0))
+        return chain.last_link(file.read(4096))
+
+
+def _first_difference(segment: Segment, other: Segment, first: bytes) -> int | None:
+    """The offset of the first line that `other` does not have in the same place after the line `first`."""
     offset = 0
     with contextlib.closing(lines(other._replace(start=0))) as content:
-        theirs = filter(None, (line.removeprefix(BOM).strip() for line in content))
+        theirs = itertools.dropwhile(first.__ne__, filter(None, map(_bare, content)))
         for line in lines(segment):
-            if (ours := line.removeprefix(BOM).strip()) and ours != next(theirs, None):
+            if (ours := _bare(line)) and ours != next(theirs, None):
                 return offset
             offset += len(line)
     return None
+
+
+def _bare(line: bytes) -> bytes:
+    return line.removeprefix(BOM).strip()
 
 
 def lines(segment: Segment) -> Generator[bytes, None, None]:

@@ -10,7 +10,7 @@ import msgspec
 
 from netguard import __version__, paths
 
-FORMAT = 1  # raise it when the same lines would be counted differently
+FORMAT = 2  # raise it when the same lines would be counted differently
 KEEP_DAYS = 14
 
 T = TypeVar("T")

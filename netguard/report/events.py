@@ -12,6 +12,7 @@ from netguard.model import ANY_PORT, Channel, Outcome, Verdict
 UNKNOWN = "(unknown)"
 ADDRESS_CHECK = "address-check"  # dsh-netguard's second record of one fetch
 MENTION = "mention"  # a word of a search query that dsh-netguard took for a host
+PLAIN_HTTP = "plain-http"  # a request through the proxy, which had a path, as a tunnel has not
 
 _OUTCOMES = {
     **dict.fromkeys((1, 8), Outcome.ALLOWED),
@@ -53,6 +54,7 @@ class _Details(_Part, frozen=True):
     verdict: Literal["allowed", "denied", "ask"] | None = None
     tool: str | None = None
     channel: str | None = None
+    scheme: str | None = None
     precheck: bool = False
     any_port: bool = False
 
@@ -175,6 +177,7 @@ def describe(key: tuple[Any, ...]) -> Event:
         reason=reason or (rule.name if (rule.name or "").startswith("blocked-by-") else None),
         rule=rule.uid,
         tool=own.tool or UNKNOWN,
+        note=PLAIN_HTTP if own.channel == Channel.PROXY and own.scheme else None,
     )
     return _from_dsh(event, *details) if isinstance(details, tuple) else event
 

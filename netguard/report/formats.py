@@ -28,6 +28,9 @@ def suggestions_yaml(found: "Suggestions") -> str:
         width = min(max((len(entry.entry) for entry in entries), default=0), 44) + 2
         lines += [f"  # {title}"] if entries else []
         lines += [f"  {prefix}- {_quoted(entry.entry):{width}}  # {_comment(entry)}" for entry in entries]
+    if found.shut:
+        lines.append("# Some of these names resolved to private addresses, and are refused until you open those too:")
+        lines.append(f"# allowPrivateAddresses: [{', '.join(map(_quoted, found.shut))}]")
     if found.gaps:
         lines.append(f"# {_calls(found.gaps)} had no known destination. No entry covers those; `unresolved` decides.")
     if found.never:
@@ -62,6 +65,7 @@ def suggestions_json(found: "Suggestions") -> dict[str, Any]:
         "kept": described(found.kept),
         "new": described(found.new),
         "held_back": described(found.held),
+        "private_addresses": found.shut,
         "unresolved": found.gaps,
         "never_suggested": found.never,
     }

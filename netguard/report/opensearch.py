@@ -24,7 +24,7 @@ _DSH = ("unmapped.dsh", "dsh")
 _WHAT = (
     *(f"dst_endpoint.{name}" for name in ("hostname", "name", "ip", "port")),
     *("disposition_id", "activity_id", "status_code", "firewall_rule.uid", "firewall_rule.name"),
-    *(f"unmapped.netguard.{name}" for name in ("verdict", "tool", "channel", "precheck", "any_port")),
+    *(f"unmapped.netguard.{name}" for name in ("verdict", "tool", "channel", "scheme", "precheck", "any_port")),
     *(f"{place}.{name}" for place in _DSH for name in ("kind", "tool", "reason", "host_mention")),
 )
 _SESSION = ("actor.session.uid", *(f"{place}.session_id" for place in _DSH))

@@ -6,7 +6,7 @@ from netguard import hosts
 from netguard.model import REGISTRY_PREFIX, Channel, Destination, Gap, GapKind, Reason, Ruling, Verdict
 from netguard.policy.evaluator import Policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
-from netguard.report.events import Event
+from netguard.report.events import PLAIN_HTTP, Event
 from netguard.report.tally import Seen, Tally, add_up
 
 GAP = Gap(GapKind.COMPUTED_DESTINATION)  # a policy gives every kind of gap the same verdict
@@ -39,7 +39,8 @@ def replay(tally: Tally, policy: Policy) -> Replay:
     unchanged = 0
     for event, seen in by_question(tally).items():
         ruling = judge(event, policy)
-        if ruling and (rule := path_rule(ruling, policy)):
+        is_tunnel = event.channel == Channel.PROXY and event.note != PLAIN_HTTP  # no path rule allows one
+        if ruling and not is_tunnel and (rule := path_rule(ruling, policy)):
             add_up([(Change(ruling.subject.target, rule), seen)], result.cannot_tell)
         elif ruling and ruling.verdict != event.verdict:
             add_up([(Change(ruling.subject.target, ruling.rule or ruling.reason or ""), seen)], tables[ruling.verdict])
@@ -87,7 +88,7 @@ def path_rule(ruling: Ruling, policy: Policy) -> str | None:
     """The entry that would allow an unlisted destination, if its path were the right one."""
     destination = ruling.destination
     unlisted = ruling.verdict is not Verdict.ALLOWED and ruling.reason in (Reason.ALLOWLIST, Reason.PRIVATE_ADDRESS)
-    if not destination or not unlisted or destination.channel is Channel.PROXY:  # a tunnel never shows its path
+    if not destination or not unlisted:
         return None
     for index in (policy.ask, policy.allow):
         any_path = index.entries and index.match(destination.host, destination._replace(channel=Channel.SEARCH))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from netguard import hosts
 from netguard.hosts import AddressClass
-from netguard.model import ANY_PORT, REGISTRY_PREFIX, Destination, Gap, Reason, Ruling, Verdict
+from netguard.model import ANY_PORT, REGISTRY_PREFIX, Channel, Destination, Gap, Reason, Ruling, Verdict
 from netguard.policy.evaluator import Policy
 from netguard.policy.index import PatternIndex
 from netguard.policy.lists import index_list
@@ -38,6 +38,7 @@ class Suggestions(NamedTuple):
     held: list[Entry]
     gaps: int  # refused calls with no known destination
     never: int  # decisions on denied, metadata and malformed destinations
+    shut: list[str]  # private addresses that new or held names resolved to, and that the policy does not open
 
 
 def suggest(tally: Tally, policy: Policy) -> Suggestions:
@@ -52,7 +53,7 @@ def suggest(tally: Tally, policy: Policy) -> Suggestions:
     ]
     kept = [Entry(entry, sorter.used.get(f"allow:{entry}", Seen())) for entry in map(str.strip, policy.config.allow)]
     held = [Entry(target, seen, why) for (target, why), seen in sorter.held.items()]
-    return Suggestions(kept, _busiest_first(new), _busiest_first(held), sorter.gaps, sorter.never)
+    return Suggestions(kept, _busiest_first(new), _busiest_first(held), sorter.gaps, sorter.never, sorted(sorter.shut))
 
 
 class _Sorter:
@@ -64,6 +65,7 @@ class _Sorter:
         self.wanted: Wanted = {}
         self.held: dict[tuple[str, str], Seen] = {}
         self.unwanted: set[str] = set()  # hosts that no pack or wildcard may cover
+        self.shut: set[str] = set()
         self.gaps = self.never = 0
         self.drop_sites = index_list("deny", [DROP_SITES], policy.registries)
         names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]
@@ -87,6 +89,12 @@ class _Sorter:
                 self.unwanted.add(ruling.subject.name)
             elif destination := ruling.destination:
                 self._weigh(event, seen, ruling, destination)
+                self._note_address(destination, ruling.address)
+
+    def _note_address(self, destination: Destination, address: str | None) -> None:
+        """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
+        if address and self.policy.evaluate_dial(destination._replace(channel=Channel.FETCH), [address]).firm:
+            self.shut.add(address)
 
     def _weigh(self, event: Event, seen: Seen, ruling: Ruling, destination: Destination) -> None:
         if ruling.verdict is Verdict.ASK or event.verdict == Verdict.ASK:

@@ -48,3 +48,8 @@ def test_the_recorded_address_is_judged_again(guard_with, home):
 def test_a_path_rule_surely_refuses_a_tunnel_and_another_port(guard_with, home):
     visit(guard_with("allow: ['*']"), Destination("git.test", 443, channel=Channel.PROXY), Destination("git.test", 22))
     assert changes(home, guard_with("allow: ['git.test:443/acme']")) == [["git.test:22", "git.test:443"], [], [], []]
+
+
+def test_a_plain_request_through_the_proxy_had_a_path(guard_with, home):
+    visit(guard_with("allow: ['*']"), Destination("git.test", 80, "http", "/acme/x", Channel.PROXY))
+    assert changes(home, guard_with("allow: [git.test/acme]")) == [[], [], [], ["git.test:80"]]

@@ -6,7 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netguard.model import ANY_PORT, Channel, Destination, Fault, Gap, GapKind, Reason, Verdict
+from netguard.model import ANY_PORT, Caller, Channel, Destination, Fault, Gap, GapKind, Reason, Verdict
 from netguard.policy.lists import index_list
 from netguard.policy.loading import load_policy, parse_policy
 from netguard.policy.packs import pack_names
@@ -166,3 +166,18 @@ def test_exactly_what_is_not_held_back_passes_afterwards(seen):
     policy = load(suggestions_yaml(found))
     refused = {d.target for d in seen if policy.evaluate(d).verdict is not Verdict.ALLOWED}
     assert refused == set(entries(found.held))
+
+
+@pytest.mark.parametrize("request_parts", [(80, "http", "/other"), (443, None, None)])
+def test_a_connection_does_not_undo_a_path_rule(after, request_parts):
+    found = after(Destination("git.test", *request_parts, Channel.PROXY), policy="allow: [git.test/acme]")
+    assert (found.new, entries(found.held)) == ([], [f"git.test:{request_parts[0]}"])
+
+
+def test_private_addresses_that_would_still_refuse_a_name_are_pointed_out(guard_with):
+    guard = guard_with("allowPrivateAddresses: [10.1.0.0/16]")
+    for host, address in (("a.test", "10.1.0.1"), ("b.test", "10.2.0.1"), ("c.test", "93.184.216.34")):
+        guard.admit(Destination(host, 443, channel=Channel.PROXY), Caller("curl"), [address])
+    block = netguard("report", "--suggest").stdout
+    assert yaml.safe_load(block) == {"allow": ["a.test:443", "b.test:443", "c.test:443"]}
+    assert "# allowPrivateAddresses: ['10.2.0.1']\n" in block

@@ -193,3 +193,14 @@ def test_an_unclear_time_is_not_guessed(text):
 def test_the_dashboard_never_replaces_a_log(log):
     before = log.read_bytes()
     assert "left as it is" in netguard("report", "--html", log).stderr and log.read_bytes() == before
+
+
+def test_segments_beside_a_file_that_joins_them_count_once(guard_with, home, tmp_path):
+    visit(guard_with(""), *(f"h{number}.test" for number in range(10)))
+    lines = (home / SPOOL).read_bytes().splitlines(keepends=True)
+    (folder := tmp_path / "copies").mkdir()
+    for name, part in {"a": lines[6:], "b": lines[:8], "c": lines[:3], "d": lines[3:6]}.items():
+        (folder / f"{name}.jsonl").write_bytes(b"".join(part))
+    assert summary(folder) == summary(home / SPOOL)
+    (folder / "b.jsonl").write_bytes(lines[0] + lines[-1])  # it spans the others, but holds little of them
+    assert set(summary(folder).by_destination) == {f"h{number}.test" for number in range(10)}
