@@ -164,6 +164,10 @@ def classify(host: str) -> AddressClass:
     return AddressClass.PRIVATE if host.endswith(_PRIVATE_SUFFIXES) else AddressClass.PUBLIC
 
 
+def is_loopback(host: str) -> bool:
+    return classify(host) is AddressClass.LOOPBACK
+
+
 @functools.lru_cache(4096)
 def _classify_address(address: Address) -> AddressClass:
     if (inner := embedded_ipv4(address)) is not None:

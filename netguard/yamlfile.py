@@ -4,6 +4,7 @@ Scalars stay text, for the schema to convert: YAML 1.1 would turn `no`, `1.10` a
 Tags are never run. Nesting and aliases are bounded.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -83,6 +84,8 @@ def parse(source: bytes | str) -> Node | None:
         problem = ", ".join(filter(None, (error.context, error.problem)))
         if "alias" in problem:
             problem = "YAML reads a leading `*` as an alias; put the pattern in quotes"
+        elif "did not find expected" in problem:
+            problem += "; check the indentation, and put a pattern that starts with `[` or `{` in quotes"
         line = mark.line + 1 if mark else 1
         raise InvalidYaml(line, _stray_character(source, line) or problem) from None
     except yaml.YAMLError:
@@ -102,6 +105,11 @@ def _stray_character(source: bytes | str, line: int) -> str | None:
     text = source.decode(errors="replace") if isinstance(source, bytes) else source
     near = text.split("\n", line)[max(line - 2, 0) : line]
     return next((said for mark, said in _STRAYS if any(map(mark.search, near))), None)
+
+
+def quoted(text: str) -> str:
+    """As a scalar that reads back as this very text."""
+    return "'{}'".format(text.replace("'", "''")) if text.isprintable() else json.dumps(text)
 
 
 def _compose(event: Any, events: Iterator[Any], anchors: dict[str, Node], depth: int) -> Node:

@@ -174,3 +174,12 @@ def test_a_tilde_in_the_home_variable_finds_the_policy(guard_with, monkeypatch):
 def test_a_path_that_curl_sends_otherwise_is_not_granted(guard_with, options):
     guard = guard_with("mode: enforce\nallow: [a.example/ok]")
     assert "not known" in guard.check("bash", {"command": f"curl {options}"}).message
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [("sh", "curl a.example"), ("PowerShell", "irm a.example"), ("js", "fetch('http://a.example')")],
+)
+def test_a_language_is_known_by_its_other_names(guard_with, language, code):
+    decision = guard_with("").check("run_code", {"language": language, "code": code})
+    assert [destination.host for destination in decision.destinations] == ["a.example"]

@@ -10,6 +10,7 @@ from typing import Any
 from netguard.errors import InvalidPayload
 from netguard.harness.wire import MAX_PAYLOAD, Reply, Request
 from netguard.model import Caller, Decision, ToolCall
+from netguard.terminal import printable
 
 Payload = dict[str, Any]
 
@@ -90,13 +91,13 @@ def reply(decision: Decision, harness: str | None) -> Reply:
     if not decision.blocked:
         # Cursor has no way to abstain, and its `allow` leaves the user's own prompts in place.
         return Reply({"cursor": b'{"permission":"allow"}\n', "copilot": b""}.get(harness or "", b"{}\n"), warnings)
-    message = "\n".join(map(_printable, decision.message.split("\n")))
+    message = "\n".join(map(printable, decision.message.split("\n")))
     out = f"{json.dumps(_objection(harness, 'ask' if decision.needs_approval else 'deny', message))}\n".encode()
     return Reply(out, warnings) if harness else Reply(out, f"{message}\n".encode(), 2)
 
 
 def warning_lines(warnings: Iterable[str]) -> bytes:
-    return "".join(f"netguard: warning: {_printable(text)}\n" for text in warnings).encode()
+    return "".join(f"netguard: warning: {printable(text)}\n" for text in warnings).encode()
 
 
 def _objection(harness: str | None, verb: str, why: str) -> Payload:
@@ -136,7 +137,3 @@ def _object(source: bytes | str, what: str) -> Payload:
 
 def _text(payload: Payload, *keys: str) -> str | None:
     return next((value for key in keys if isinstance(value := payload.get(key), str) and value), None)
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)

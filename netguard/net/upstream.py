@@ -12,7 +12,6 @@ import ada_url
 
 from netguard import hosts
 from netguard.errors import NetguardError
-from netguard.hosts import AddressClass
 from netguard.model import Destination
 
 MAX_REPLY = 16_384  # bytes in the head of a proxy's reply
@@ -69,7 +68,7 @@ class Upstreams:
         if upstream is None or any(_exempts(entry, destination) for entry in self._exempt):
             return None
         # To a proxy on another machine, `localhost` is that machine, which no allow entry meant.
-        return None if _is_loopback(destination.host) and not _is_loopback(upstream.host) else upstream
+        return None if hosts.is_loopback(destination.host) and not hosts.is_loopback(upstream.host) else upstream
 
 
 def parse_upstream(text: str, setting: str) -> Upstream:
@@ -89,10 +88,6 @@ def parse_upstream(text: str, setting: str) -> Upstream:
 
 def _from_env(env: Mapping[str, str], name: str) -> Upstream | None:
     return next((parse_upstream(env[key], key) for key in (name, name.upper()) if env.get(key, "").strip()), None)
-
-
-def _is_loopback(host: str) -> bool:
-    return hosts.classify(host) is AddressClass.LOOPBACK
 
 
 def _exempts(entry: str, destination: Destination) -> bool:

@@ -13,7 +13,7 @@ from netguard.model import Mode
 from netguard.policy.evaluator import Policy
 from netguard.policy.lists import InvalidEntry, index_list
 from netguard.policy.loading import config_node, parse_policy, read_file
-from netguard.yamlfile import Node
+from netguard.yamlfile import Node, quoted
 
 FIRST_POLICY = """\
 # netguard's policy. `netguard policy check` checks it, and `netguard scan COMMAND` tries it.
@@ -44,7 +44,7 @@ def add_entries(file: Path, key: str, entries: Sequence[str]) -> tuple[list[str]
             raise InvalidPolicy(f"`{entries[error.location[1]]}`: {error}") from None
         present = set(getattr(policy.config, key))
         added.extend(entry for entry in dict.fromkeys(map(str.strip, entries)) if entry not in present)
-        return _extend_list(text, root, key, [_quoted(entry) for entry in added]) if added else text
+        return _extend_list(text, root, key, [quoted(entry) for entry in added]) if added else text
 
     return added, _rewrite(file, change, lambda policy: set(added) <= set(getattr(policy.config, key)))
 
@@ -85,10 +85,6 @@ def _alone_in(folder: Path) -> Iterator[None]:
             stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-
-
-def _quoted(entry: str) -> str:
-    return "'" + entry.replace("'", "''") + "'"
 
 
 def _extend_list(text: str, root: Node | None, key: str, items: list[str]) -> str:

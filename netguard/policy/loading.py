@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -96,7 +96,15 @@ def config_node(source: bytes | str, file: Path) -> Node | None:
 
 def find_rows(document: Node, row_id: str) -> list[Node]:
     """The rows of a `cordis.patch.yml` with this id, the one that takes effect (the last) first."""
-    return [node for node in document.walk() if (name := node.get("id")) and name.value == row_id][::-1]
+    return [row for row in _rows(document) if (name := row.get("id")) and name.value == row_id][::-1]
+
+
+def _rows(node: Node | None) -> Iterator[Node]:
+    """Rows stand at the top, under `insert`, and in the `config` list of a group; never in a plugin's own settings."""
+    for row in node.value if node and isinstance(node.value, list) else ():
+        yield row
+        yield from _rows(row.get("insert"))
+        yield from _rows(row.get("config"))
 
 
 def validate(section: type[S], node: Node | None, file: Path) -> S:

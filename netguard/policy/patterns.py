@@ -13,6 +13,7 @@ MAX_ALTERNATIVES = 1000
 
 _ENTRY = re.compile(r"(\[[^\]]*\]|[^:/]*)(?::([^/]*))?(/.*)?", re.S)
 _PORTS = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
+_TYPOGRAPHY = re.compile("[\u2010-\u201f]")  # valid in a name, so a pasted deny entry would load and match nothing
 _GLOB_LABEL = re.compile(r"[a-z0-9_*-]+")
 # A server may split `..%2f`, `..%5c` or `..;` into segments that climb out of a granted path.
 AMBIGUOUS_PATH = re.compile(r"%2f|%5c|%25(?:2f|5c|2e)|/(?:\.|%2e){2};", re.I)
@@ -45,6 +46,8 @@ def parse_entry(entry: str, *, grants: bool) -> list[Pattern]:
     entry = entry.strip()
     if entry.lower().startswith(REGISTRY_PREFIX) and entry[len(REGISTRY_PREFIX) :].isalpha():
         return [Pattern(Shape.EXACT, entry.lower())]
+    if found := _TYPOGRAPHY.search(entry):
+        raise InvalidPattern(f"`{found[0]}` is a typographic quote or dash; write a plain `'` or `-`")
     if "://" in entry:
         raise InvalidPattern(f"a URL is no pattern; write `{_without_url_parts(entry, grants)}`")
     if "@" in entry.partition("/")[0]:

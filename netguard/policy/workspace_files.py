@@ -52,7 +52,9 @@ class WorkspaceFiles:
 
 @functools.lru_cache(64)
 def _candidates(cwd: str, policy_file: str | None) -> tuple[str, ...]:
-    found = [str(folder / name) for folder in (Path(cwd), *Path(cwd).parents) for name in FILE_NAMES]
+    # Through a link into a project, the project's file is above the real folder only.
+    starts = map(Path, (cwd, os.path.realpath(cwd))) if paths.is_possible(cwd) else [Path(cwd)]
+    found = [str(folder / name) for start in starts for folder in (start, *start.parents) for name in FILE_NAMES]
     if policy_file:
         found.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(policy_file))))
     return tuple(filter(paths.is_possible, dict.fromkeys(found)))

@@ -2,13 +2,13 @@
 
 import csv
 import io
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from netguard.report.summary import local_time, rows, utc_time
 from netguard.report.tally import Seen, Tally, total
 from netguard.terminal import printable
+from netguard.yamlfile import quoted
 
 if TYPE_CHECKING:  # these load the policy layer, which a plain summary does without
     from netguard.report.replay import Change, Replay
@@ -27,19 +27,15 @@ def suggestions_yaml(found: "Suggestions") -> str:
     ):
         width = min(max((len(entry.entry) for entry in entries), default=0), 44) + 2
         lines += [f"  # {title}"] if entries else []
-        lines += [f"  {prefix}- {_quoted(entry.entry):{width}}  # {_comment(entry)}" for entry in entries]
+        lines += [f"  {prefix}- {quoted(entry.entry):{width}}  # {_comment(entry)}" for entry in entries]
     if found.shut:
         lines.append("# Some of these names resolved to private addresses, and are refused until you open those too:")
-        lines.append(f"# allowPrivateAddresses: [{', '.join(map(_quoted, found.shut))}]")
+        lines.append(f"# allowPrivateAddresses: [{', '.join(map(quoted, found.shut))}]")
     if found.gaps:
         lines.append(f"# {_calls(found.gaps)} had no known destination. No entry covers those; `unresolved` decides.")
     if found.never:
         lines.append(f"# Left out: {_calls(found.never)} that no entry should allow, such as to denied hosts.")
     return "\n".join(lines)
-
-
-def _quoted(entry: str) -> str:
-    return "'{}'".format(entry.replace("'", "''")) if entry.isprintable() else json.dumps(entry)
 
 
 def _calls(number: int) -> str:

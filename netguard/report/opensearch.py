@@ -142,7 +142,7 @@ def _search_url(text: str) -> httpx.URL:
 
 
 def _is_local(url: httpx.URL) -> bool:
-    return hosts.classify(url.host) is hosts.AddressClass.LOOPBACK
+    return hosts.is_loopback(url.host)
 
 
 def _cause(response: httpx.Response) -> str:

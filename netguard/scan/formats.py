@@ -2,10 +2,14 @@
 
 import json
 import re
+import shlex
 from typing import Any
 
 from netguard import yamlfile
+from netguard.scan.values import UNKNOWN
 
+_LONGEST_QUOTED = 100_000  # shlex takes quadratic time over one word
+_DOTENV_LINE = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
 _INI_LINE = re.compile(r"([^=:]*+(?::[\w-]++(?=\s*+=))?)\s*+[=:]\s*(.*)")
 _JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
 
@@ -55,3 +59,17 @@ def as_ini(content: str) -> dict[str, dict[str, str]]:
             value, depth = [found[2]], indent
             section[found[1].rstrip()] = value
     return {name: {key: "\n".join(lines).strip() for key, lines in keys.items()} for name, keys in sections.items()}
+
+
+def as_dotenv(content: str) -> dict[str, str]:
+    """Loaders disagree on `$NAME` in a value, so it is unknown."""
+    return {name: "".join(value).replace("$", UNKNOWN) for name, *value in _DOTENV_LINE.findall(content)}
+
+
+def as_words(content: str) -> list[str]:
+    """With shell-like quoting and no expansion."""
+    if not any(mark in content for mark in "\"'\\"):
+        return content.split()
+    if len(content) > _LONGEST_QUOTED:
+        raise ValueError("too long to split")
+    return shlex.split(content)

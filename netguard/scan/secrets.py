@@ -9,13 +9,14 @@ from netguard.scan.values import OPAQUE, derived
 _QUALIFIERS = r"(?:[_-]?(?:[0-9]|ID|LIVE|TEST|PROD|PRODUCTION|STAGING|DEV|RO|RW|OLD|NEW|HEX|B64|HEADER|VALUE))"
 _NAME = re.compile(
     r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|BEARER"
-    r"|(?:API|ACCESS|PRIVATE)[_-]?KEY(?!.*(?:FILE|PATH|DIR|UR[LI]|HOST|ENDPOINT)$)"
+    r"|(?:API|ACCESS|PRIVATE)[_-]?KEY(?!.{0,60}(?:FILE|PATH|DIR|UR[LI]|HOST|ENDPOINT)$)"
     r"|(?:(?:^|[_-])(?:PASS|PAT|PW|AUTH|AUTHORIZATION|JWT|CREDS|OTP|SALT|SIGNATURE|SESSION_?ID)"
     rf"|[_-]PWD|(?<!GIT_CONFIG_)KEY){_QUALIFIERS}{{0,4}}$",
     re.I,
 )
 _FILE_NAME = re.compile(r"token|secret|passw|credential|netrc|(?:^|[._-])key(?:\.txt)?$|\.pem$|^id_[a-z0-9]+$", re.I)
 _PLAIN = re.compile(r"[\w.~+=%-]+")
+_ONE_WORD = re.compile(r"(?![A-Z_]+=[^=]|\{)\S+")  # `123:abc` and `abc==` are tokens, though they read as settings
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,200}:)[^\s/\"']{1,500}(?=@)")
 # At the start of a line, as a member of a JSON object, or after a registry in an `.npmrc`.
 _SETTING = re.compile(
@@ -40,7 +41,7 @@ def conceal_variable(name: str, value: str) -> str:
 
 
 def conceal_file(path: str, text: str) -> str:
-    if _FILE_NAME.search(os.path.basename(path)) and not _SETTING.search(text):
+    if _FILE_NAME.search(os.path.basename(path)) and (_ONE_WORD.fullmatch(text.strip()) or not _SETTING.search(text)):
         return conceal(text.strip())
     return _without_passwords(_SETTING.sub(_conceal_setting, text))
 

@@ -70,6 +70,12 @@ _MCP_SHELL = re.compile(
 )
 _MCP_EDITOR = re.compile(r"[_:-](?:write|edit)_file$")
 _CODE = frozenset({"bash", "pwsh", "python", "javascript", "javascript file"})
+_OTHER_NAMES = {
+    **dict.fromkeys(("typescript", "ts", "js", "node"), "javascript"),
+    **dict.fromkeys(("py", "python3"), "python"),
+    **dict.fromkeys(("sh", "shell", "zsh"), "bash"),
+    "powershell": "pwsh",
+}
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
 _MAIN_ARGUMENT = re.compile(r"(?:^|_)(?:script|code|source|line|command|cmd|url|query)s?$", re.I)
 _PATH_ARGUMENTS = ("file_path", "path", "notebook_path", "filePath", "target_file")
@@ -145,7 +151,7 @@ def _languages(name: str, arguments: Mapping[str, object], settings: ToolSetting
     if known is _KNOWN["webfetch"] and "prompt" in arguments and (name == "web_fetch" or "url" not in arguments):
         return _PROMPT_FETCH
     if _plain(name) == "runcode" and isinstance(language := arguments.get("language"), str):
-        return {"code": {"typescript": "javascript", "py": "python"}.get(language.lower(), language.lower())}
+        return {"code": _OTHER_NAMES.get(language.lower(), language.lower())}
     return known
 
 

@@ -33,6 +33,7 @@ def load(home):
     [
         ROW,
         f"- id: other\n  config: !!js/function 'process.exit()'\n{ROW}",
+        f"{ROW}- id: other\n  config: {{watch: [{{id: dsh-netguard, config: {{mode: audit}}}}]}}\n",
         "- insert:\n" + "".join(f"    {line}\n" for line in ROW.splitlines()),
         PLAIN.replace("\n", "\r\n"),
         PLAIN.encode("utf-8-sig"),
@@ -159,6 +160,9 @@ def test_a_workspace_file_never_loosens(load, tmp_path):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
+        ("deny: [“a.example”]", "typographic"),
+        ("deny: [a–b.example]", "typographic"),
+        ("allow:\n- [::1]:80", "in quotes"),
         ("allow: ['fe80::/10']", "no entry can allow"),
         ("allow: [192.168.1.0/255.255.255.0]", "CIDR block such as"),
         ("allow: ['git@git.example:acme/app']", "write `git.example/acme/app`"),
@@ -169,3 +173,10 @@ def test_a_workspace_file_never_loosens(load, tmp_path):
 def test_a_setting_that_could_never_work_is_refused(load, source, said):
     with pytest.raises(InvalidPolicy, match=said):
         load(source)
+
+
+def test_a_workspace_file_holds_in_a_folder_reached_through_a_link(load, tmp_path):
+    (tmp_path / "project/src").mkdir(parents=True)
+    (tmp_path / "project/.netguard.yml").write_text("v: 1\nenforce: true\n")
+    (tmp_path / "link").symlink_to(tmp_path / "project/src")
+    assert WorkspaceFiles(load("")).tighten(str(tmp_path / "link"))[0].mode is Mode.ENFORCE

@@ -9,6 +9,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from netguard.errors import cause
 from netguard.net.confine import filters, kernel, messages, mounts, netlink, network
 from netguard.net.confine.messages import Plan, UnixSockets
 
@@ -40,7 +41,7 @@ def _as_process(job: Job, body: Callable[..., None], *arguments: object) -> NoRe
     except OSError as error:
         messages.send(job.events, "failed", (error.filename or "", error.errno, error.strerror or str(error)))
     except Exception as error:
-        messages.send(job.events, "failed", ("", 0, f"internal error ({type(error).__name__})"))
+        messages.send(job.events, "failed", ("", 0, cause(error)))
     finally:
         os._exit(1)
 

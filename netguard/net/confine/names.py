@@ -37,7 +37,7 @@ class Names:
         host = query.host
         if host is None or hosts.as_address(host) is not None or query.kind == dns.PTR:
             return dns.answer(query, dns.NO_SUCH_NAME)
-        is_own = hosts.classify(host) is hosts.AddressClass.LOOPBACK
+        is_own = hosts.is_loopback(host)
         if not is_own and not self._may_be_reached(host):
             self._record_refusal(host, query.kind, port)
             return dns.answer(query, dns.NO_SUCH_NAME)

@@ -53,7 +53,9 @@ class HostPorts:
             self._policy, self._names = policy, loopback_names(policy)
         for found in diagnostics.listening(host) if self._names else ():
             is_wildcard = found.host in ("0.0.0.0", "::")
-            if found.port in self._published or not (is_wildcard or _is_loopback(found.host.removeprefix("::ffff:"))):
+            if found.port in self._published or not (
+                is_wildcard or hosts.is_loopback(found.host.removeprefix("::ffff:"))
+            ):
                 continue
             for name in self._names:
                 ruling = policy.evaluate_dial(Destination(name, found.port, channel=Channel.PROXY))
@@ -102,14 +104,10 @@ async def _carry_in(server: Server, sandbox: Sandbox, port: int, client: Stream)
 
 def loopback_names(policy: Policy) -> list[str]:
     patterns = [entry.pattern for entry in policy.allow.entries]
-    names = {pattern.host for pattern in patterns if not pattern.block and _is_loopback(pattern.host)}
+    names = {pattern.host for pattern in patterns if not pattern.block and hosts.is_loopback(pattern.host)}
     if any(pattern.block and pattern.block.is_loopback for pattern in patterns):
         names.add("localhost")
     return sorted(names, key=lambda name: (name != "localhost", name))
-
-
-def _is_loopback(host: str) -> bool:
-    return hosts.classify(host) is hosts.AddressClass.LOOPBACK
 
 
 def _family(address: str) -> int:

@@ -130,9 +130,7 @@ class Gate:
     def _shut_loopback(self, destination: Destination, addresses: Addresses, caller: Caller) -> None:
         """A service on the host's loopback may act for the command, so audit mode does not relax this."""
         local = [
-            address
-            for address in (destination.host, *addresses)
-            if address in _THIS_HOST or hosts.classify(address) is hosts.AddressClass.LOOPBACK
+            address for address in (destination.host, *addresses) if address in _THIS_HOST or hosts.is_loopback(address)
         ]
         if not local:
             return

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Awaitable, Callable
 
 from netguard import hosts
-from netguard.errors import EgressDenied, NetguardError
+from netguard.errors import EgressDenied, NetguardError, cause
 from netguard.model import Caller, Channel, Destination, Fault, Reason
 from netguard.net.proxy import http, socks, tunnel
 from netguard.net.proxy.gate import Gate, Unreachable
@@ -119,8 +119,8 @@ class Server:
             pass  # the client left, or was too slow
         except Exception as error:  # one connection's crash closes that connection alone
             client.reset_on_close()
-            self._record_fault(Fault(Reason.ERROR, f"internal error ({type(error).__name__})."), self.caller)
-            self.gate.warn(f"a connection was cut by an internal error ({type(error).__name__})")
+            self._record_fault(Fault(Reason.ERROR, f"{cause(error)}."), self.caller)
+            self.gate.warn(f"a connection was cut: {cause(error)}")
         finally:
             self.clients.discard(client)
             client.close()
@@ -189,7 +189,7 @@ def _tune(listener: socket.socket) -> None:
     listener.setblocking(False)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    if sys.platform == "linux" and hosts.classify(listener.getsockname()[0]) is hosts.AddressClass.LOOPBACK:
+    if sys.platform == "linux" and hosts.is_loopback(listener.getsockname()[0]):
         with contextlib.suppress(OSError):  # where BBR is the default, its pacing is costly and gains nothing here
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
 

@@ -42,7 +42,7 @@ def serve(policy_path: PolicyPath, host: str, port: int, say: Say, warn: Say) ->
             if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, lambda *_: loop.post(lambda: stopped.append(1)))
         own = Destination(*listener.getsockname()[:2])
-        if not _is_loopback(own.host):
+        if not hosts.is_loopback(own.host):
             warn(f"the proxy has no authentication: whoever can reach {own.target} can use it")
         guard = policy.guard
         say(f"listening on {own.target} (HTTP and SOCKS5) in {guard.policy.mode} mode; log: {guard.log.path}")
@@ -51,17 +51,13 @@ def serve(policy_path: PolicyPath, host: str, port: int, say: Say, warn: Say) ->
             loop.turn()
 
 
-def _is_loopback(host: str) -> bool:
-    return hosts.classify(host) is hosts.AddressClass.LOOPBACK
-
-
 def _refuse_circle(policy: LivePolicy, listener: socket.socket) -> None:
     """The shell that starts the proxy often has its address in HTTPS_PROXY already."""
     upstreams = Upstreams(policy.guard.policy.config.upstream_proxy, os.environ)
     host, port = listener.getsockname()[:2]
     for scheme in ("http", None):
         upstream = upstreams.choose(Destination("proxy.invalid", 443, scheme))
-        if upstream and upstream.port == port and (upstream.host == host or _is_loopback(upstream.host)):
+        if upstream and upstream.port == port and (upstream.host == host or hosts.is_loopback(upstream.host)):
             raise NetguardError(
                 f"the upstream proxy {upstream} is this proxy itself; "
                 "start it without HTTP_PROXY and HTTPS_PROXY, or correct `upstreamProxy`"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from netguard.model import Destination, GapKind, Subject
+from netguard.scan import formats
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.libraries import Rule
 from netguard.scan.abstract.machine import Machine
@@ -33,7 +34,6 @@ from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
 
-_ASSIGNMENT = re.compile(r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^"'\n]*)""", re.M)
 _REACHING_TOOL = re.compile(r"bash|sh$|shell|fetch|code|terminal|python")
 
 
@@ -248,7 +248,7 @@ def open_file(machine: Machine, path: Value, mode: str) -> Table:
 
 
 def load_dotenv(machine: Machine, path: Value) -> Table:
-    found = dict(_ASSIGNMENT.findall(one_text(read(machine, ".env" if path is None or is_hole(path) else path))))
+    found = formats.as_dotenv(one_text(read(machine, ".env" if path is None or is_hole(path) else path)))
     for name, value in found.items():
         machine.memory.store(machine.variables, name, join(machine.invocation.env.get(name) or ABSENT, value))
-    return Table(found)
+    return Table(dict(found))

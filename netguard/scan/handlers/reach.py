@@ -1,10 +1,9 @@
 """What the handlers of configured programs share: reporting an endpoint, and starting a program or a shell."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 
 from netguard.model import REGISTRY_PREFIX, Destination
-from netguard.scan import options, proxies
+from netguard.scan import formats, options, proxies
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -59,10 +58,8 @@ def parse_as(program: str, words: Sequence[str]) -> Arguments:
 
 
 def split(text: str) -> list[str]:
-    if not any(mark in text for mark in "\"'\\"):
-        return text.split()
     try:
-        return shlex.split(text)
+        return formats.as_words(text)
     except ValueError:
         return text.split()
 

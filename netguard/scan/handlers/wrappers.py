@@ -2,17 +2,15 @@
 
 import itertools
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 
 from netguard.model import GapKind
-from netguard.scan import programs
+from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments, OptionTable, parse
 from netguard.scan.values import UNKNOWN, derived
 
-_SETTING = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _SPLIT_OPTION = re.compile(r"--s[\w-]*|-([^S-]*)S")
 _SPAWN = re.compile(r"(?:^|[;{])[ \t]*(?:spawn|exec|system)[ \t]+(?:-noecho[ \t]+)?([^;\n}]+)", re.M)
@@ -27,12 +25,9 @@ _PROXY_ENTRY = re.compile(r"^[ \t]*(?:socks[45]|http|raw)[ \t]+(\S+)[ \t]+(\d+)"
 
 
 def split_words(scan: Scan, text: str) -> list[str]:
-    """Words with shell-like quoting and no expansion."""
     scan.budget.step(len(text) // 16)
-    if not any(mark in text for mark in "\"'\\"):
-        return text.split()
     try:
-        return shlex.split(text) if len(text) < 50_000 else [derived(text)]
+        return formats.as_words(text)
     except ValueError:
         return [derived(text)]
 
@@ -58,9 +53,8 @@ def _with_split_string(scan: Scan, invocation: Invocation, text: str) -> list[st
 
 def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str]) -> Invocation:
     for path in paths:
-        settings = _SETTING.finditer(scan.workspace.data(path, invocation.cwd))
-        values = [f"{found[1]}={found[2] or found[3] or found[4] or ''}".replace("$", UNKNOWN) for found in settings]
-        invocation = programs.with_variables(invocation, values)
+        variables = formats.as_dotenv(scan.workspace.data(path, invocation.cwd))
+        invocation = invocation._replace(env=invocation.env.changed(variables))
     return invocation
 
 

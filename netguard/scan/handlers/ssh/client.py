@@ -55,7 +55,7 @@ def connect(
             _run_commands(scan, invocation, config, {"%h": host, "%p": number.value, "%n": alias, "%r": user})
     _reach_hops(scan, invocation, config, options)
     addresses = filter(None, (hosts.canonical_address(name.value) for name in names))
-    return any(hosts.classify(address) is hosts.AddressClass.LOOPBACK for address in addresses)
+    return any(hosts.is_loopback(address) for address in addresses)
 
 
 def _reach_hops(scan: Scan, invocation: Invocation, config: HostSettings, options: Sequence[tuple[str, str]]) -> None:

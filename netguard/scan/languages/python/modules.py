@@ -136,7 +136,7 @@ def _url_object(machine: Definitions, call: Call) -> Value:
 
 def _split_words(line: str) -> Value:
     try:
-        return Seq(list(shlex.split(line))) if len(line) < 100_000 else blur(line)
+        return Seq(list(formats.as_words(line)))
     except ValueError:
         return blur(line)
 
