@@ -73,7 +73,8 @@ class ProtectedPaths:
 
 
 def _spellings(path: str) -> list[list[str]]:
-    return [spelling.rstrip(os.sep).split(os.sep) for spelling in {path, os.path.realpath(path)}]
+    # realpath takes the square of a path's length, and the system takes no longer one than this.
+    return [spelling.rstrip(os.sep).split(os.sep) for spelling in {path, os.path.realpath(path[:4096])}]
 
 
 def _reaches(change: list[str], protected: list[str], removes: bool) -> bool:
