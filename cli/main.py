@@ -7,7 +7,7 @@ import sys
 import click
 
 from netguard import __version__
-from netguard.errors import EgressDenied, cause
+from netguard.errors import EgressDenied, cause, why_unavailable
 
 # Section, then command, then the module that defines a click command of that name, and its one-line help.
 COMMANDS = {
@@ -106,7 +106,9 @@ def run() -> None:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
-        return f"netguard: {error.filename}: {error.strerror}" if error.filename else f"netguard: {error.strerror}"
+        return (
+            f"netguard: {error.filename}: {why_unavailable(error)}" if error.filename else f"netguard: {error.strerror}"
+        )
     return (
         str(error)
         if isinstance(error, EgressDenied)

@@ -13,6 +13,8 @@ from .common import policy_option, warn
 if TYPE_CHECKING:
     import socket
 
+    from netguard.guard import Guard
+
 
 def _ports(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> dict[int, int]:
     port = click.IntRange(1, 65535)
@@ -74,10 +76,10 @@ def run(
 
         exit_as(advise(command, policy_path, _say, _warn))
 
-    def serve_hook(listener: "socket.socket") -> contextlib.AbstractContextManager[object]:
+    def serve_hook(listener: "socket.socket", fixed: "Guard | None") -> contextlib.AbstractContextManager[object]:
         from netguard.harness.resident import serve_confined
 
-        return serve_confined(listener, policy_path)
+        return serve_confined(listener, policy_path, fixed)
 
     from netguard.net.confine.sandbox import Sandbox, UnixSockets
 

@@ -14,7 +14,7 @@ from netguard.terminal import printable
 from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
-    from netguard.net.web import Web
+    from netguard.net.results import WebAccess
 
 
 @click.command()
@@ -70,20 +70,25 @@ def mcp(policy_path: str | None) -> None:
     """
     if not importlib.util.find_spec("mcp"):
         raise NetguardError("the MCP server needs the `mcp` extra: pip install 'netguard[mcp]'")
+    from netguard.harness.supervised import supervised_web
     from netguard.net.mcp_server import build_server
 
-    build_server(policy_path).run()
+    build_server(policy_path, supervised_web()).run()
 
 
 @contextlib.contextmanager
-def _web(policy_path: str | None, as_json: bool) -> Iterator["Web"]:
+def _web(policy_path: str | None, as_json: bool) -> Iterator["WebAccess"]:
     from netguard.guard import Guard
+    from netguard.harness.supervised import supervised_web
     from netguard.net.results import Code, WebError
     from netguard.net.web import Web
 
     try:
-        with Web(Guard.load(policy_path)) as web:
-            yield web
+        if outside := supervised_web():
+            yield outside
+        else:
+            with Web(Guard.load(policy_path)) as web:
+                yield web
     except NetguardError as error:
         if as_json:
             echo_json((error if isinstance(error, WebError) else WebError(Code.UNAVAILABLE, str(error))).to_dict())

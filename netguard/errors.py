@@ -32,6 +32,16 @@ class EgressDenied(NetguardError):
         return type(self), (self.decision,)  # so that it can cross from a worker process
 
 
+def why_unavailable(error: OSError) -> str:
+    """The system's words about a file, and the likely reason when a confined command meets one of netguard's."""
+    import errno
+    import os
+
+    if error.errno in (errno.EACCES, errno.EROFS) and os.environ.get("NETGUARD_SUPERVISOR"):
+        return f"{error.strerror} (`netguard run` keeps the policy and the log from its command; do this outside it)"
+    return str(error.strerror)
+
+
 def cause(error: BaseException) -> str:
     """Fit for a reply or a record. Any other exception's text may quote the call, secrets included."""
     return str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"

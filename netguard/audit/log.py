@@ -12,7 +12,7 @@ from netguard.audit.alerts import AlertMemory
 from netguard.audit.ocsf import Details, Ending, Mapper, request_mark
 from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.spool import Spool
-from netguard.errors import AuditUnavailable
+from netguard.errors import AuditUnavailable, why_unavailable
 from netguard.model import Caller, Decision, Gap, Mode, Outcome, Ruling
 from netguard.policy.evaluator import Policy
 
@@ -103,7 +103,7 @@ class AuditLog:
         return Mapper(self._policy, install_uid, self._key.id)
 
     def _unavailable(self, error: OSError) -> AuditUnavailable:
-        return AuditUnavailable(f"cannot write {error.filename or self.path}: {error.strerror}")
+        return AuditUnavailable(f"cannot write {error.filename or self.path}: {why_unavailable(error)}")
 
 
 def _groups(rulings: tuple[Ruling, ...]) -> list[list[Ruling]]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 HARNESSES = ("dsh", "claude", "codex", "gemini", "cursor", "copilot")
 PATIENCE = 6  # seconds: the scanner's own deadline, and one more to record that it passed
+WEB_PATIENCE = 600  # for a fetch or search, which the policy's own timeout ends
 
 
 def main(arguments: list[str]) -> "NoReturn":

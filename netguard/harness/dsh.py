@@ -14,7 +14,6 @@ from netguard.harness.service import Service
 from netguard.harness.wire import MAX_PAYLOAD, Reply, Request
 
 _LINE_LIMIT = MAX_PAYLOAD + 100  # room for the words before the payload
-_WEB_PATIENCE = 600
 
 
 class Relay:
@@ -41,7 +40,7 @@ class Relay:
 
     def _answer(self, request: Request, failed: bool = False) -> None:
         if self._supervisor:
-            reply = client.ask_supervisor(self._supervisor, request, _WEB_PATIENCE)
+            reply = client.ask_supervisor(self._supervisor, request, client.WEB_PATIENCE)
         elif failed:
             reply = self._service.give_up(request, "netguard crashed or its deadline passed")
         else:

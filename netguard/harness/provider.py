@@ -1,4 +1,4 @@
-"""dsh's `web_fetch` and `web_search`, served by netguard's own fetch and search."""
+"""netguard's own fetch and search, served to dsh and to commands inside `netguard run`."""
 
 import functools
 import json
@@ -7,23 +7,25 @@ from netguard.guard import Guard
 from netguard.harness import adapters
 from netguard.harness.wire import Reply
 from netguard.model import ToolCall
-from netguard.net.results import WebError
+from netguard.net.results import WebError, WebRefused
 from netguard.net.web import Web
 
 
 def answer(guard: Guard, operation: str, call: ToolCall) -> Reply:
-    """The result in dsh's shape, or `{"error": {"code", "message"}}`."""
+    """The result in dsh's shape, or `{"error": {"code", "message"}, "refused": bool}`."""
     caller = call.caller._replace(source=operation, request=None)
     web, arguments = _web(guard), call.arguments
     most = limit if isinstance(limit := arguments.get("maxResults"), int) else 8
     try:
         result = (
-            web.fetch(str(arguments.get("url")), caller=caller, cwd=call.cwd)
+            web.fetch(
+                str(arguments.get("url")), markdown=arguments.get("markdown") is True, caller=caller, cwd=call.cwd
+            )
             if operation == "fetch"
             else web.search(str(arguments.get("query")), max_results=most, caller=caller, cwd=call.cwd)
         )
     except WebError as error:
-        return Reply(json.dumps(error.to_dict()).encode())
+        return Reply(json.dumps(error.to_dict() | {"refused": isinstance(error, WebRefused)}).encode())
     return Reply(json.dumps(result.to_dict()).encode(), adapters.warning_lines(result.warnings))
 
 

@@ -10,11 +10,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from netguard import paths
 from netguard.harness import address, launch, wire
 from netguard.harness.client import PATIENCE
 from netguard.harness.wire import Reply, Request
+
+if TYPE_CHECKING:
+    from netguard.guard import Guard
 
 IDLE_SECONDS = 600.0
 MAX_CALLS = 64  # at once; more wait in the socket's queue
@@ -131,12 +135,12 @@ def stop(env: Mapping[str, str] = os.environ) -> int:
 
 @contextlib.contextmanager
 def serve_confined(
-    listener: socket.socket, policy: str | os.PathLike[str] | None, env: Mapping[str, str] = os.environ
+    listener: socket.socket, policy: str | os.PathLike[str] | None, fixed: "Guard | None" = None
 ) -> Iterator[None]:
     """Answer the hooks of a confined process tree, by this process's policy and into its log."""
     from netguard.harness.service import Confinement, Service
 
-    service = Service(Confinement(str(paths.named_policy_path(policy, env) or ""), dict(env)))
+    service = Service(Confinement(str(paths.named_policy_path(policy) or ""), dict(os.environ), fixed))
     server = Server(listener, service.answer)
     thread = threading.Thread(target=server.serve, daemon=True)
     thread.start()

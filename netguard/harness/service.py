@@ -23,6 +23,7 @@ class Confinement(NamedTuple):
 
     policy: str
     env: Mapping[str, str]
+    fixed: Guard | None  # if the command could write the policy, which is then not loaded again
 
 
 class _Loaded(NamedTuple):
@@ -73,7 +74,9 @@ class Service:
         return adapters.reply(decision, reading.caller.agent)
 
     def guard(self, request: Request) -> Guard:
-        policy, env = self._confinement or (request.policy, request.env)
+        policy, env, fixed = self._confinement or (request.policy, request.env, None)
+        if fixed:
+            return fixed
         name = (policy, *map(env.get, _PLACES))
         if guard := self._current(name, env):
             return guard

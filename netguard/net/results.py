@@ -1,7 +1,7 @@
 """What fetch and search give back, and how they fail. `to_dict` gives dsh's shapes."""
 
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from netguard.errors import EgressDenied, NetguardError
 from netguard.model import Decision, Outcome, Reason
@@ -31,6 +31,7 @@ _REFUSAL_CODES: dict[Reason | None, Code] = {
     Reason.INVALID_URL: Code.INVALID_URL,
     Reason.QUERY_LENGTH: Code.INVALID_QUERY,
 }
+_SOURCE_KEYS = ("url", "title", "snippet", "publishedAt")
 
 
 class WebError(NetguardError):
@@ -73,9 +74,11 @@ class Source(NamedTuple):
     published_at: str | None = None
 
     def to_dict(self) -> dict[str, str]:
-        return {
-            key: value for key, value in zip(("url", "title", "snippet", "publishedAt"), self, strict=True) if value
-        }
+        return {key: value for key, value in zip(_SOURCE_KEYS, self, strict=True) if value}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, str]) -> Self:
+        return cls._make(map(values.get, _SOURCE_KEYS))
 
 
 class SearchResult(NamedTuple):
@@ -95,3 +98,11 @@ class SearchResult(NamedTuple):
         ]
         numbered = [f"{number}. {entry}" for number, entry in enumerate(entries, 1)]
         return "\n\n".join(filter(None, (self.content, *numbered))) or "No results."
+
+
+class WebAccess(Protocol):
+    """Fetch and search, in this process or another. The methods raise WebError."""
+
+    def fetch(self, url: str, *, markdown: bool = False, session: str | None = None) -> FetchResult: ...
+
+    def search(self, query: str, max_results: int, *, session: str | None = None) -> SearchResult: ...

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pydantic
 
 from netguard import paths, yamlfile
-from netguard.errors import InvalidPolicy
+from netguard.errors import InvalidPolicy, why_unavailable
 from netguard.policy.evaluator import Policy
 from netguard.policy.lists import InvalidEntry, index_list, suggest
 from netguard.policy.registries import registry_hosts
@@ -67,7 +67,7 @@ def read_file(file: Path) -> bytes:
         with file.open("rb") as stream:
             return stream.read(yamlfile.MAX_BYTES + 1)
     except OSError as error:
-        raise InvalidPolicy(f"{file}: {error.strerror}") from None
+        raise InvalidPolicy(f"{file}: {why_unavailable(error)}") from None
 
 
 def parse_document(source: bytes | str, file: Path) -> Node | None:

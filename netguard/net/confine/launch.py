@@ -19,6 +19,7 @@ from netguard.net.confine.remembered import Needs
 from netguard.net.confine.sandbox import NOT_TRANSPARENT, Sandbox
 
 if TYPE_CHECKING:
+    from netguard.guard import Guard
     from netguard.net.confine.supervisor import Supervisor
 
 _LOAD_AFTER_MS = 100  # a command that has run for this long will probably want the network
@@ -30,7 +31,8 @@ class Request(NamedTuple):
     policy_path: str | None
     published: Mapping[int, int]  # host port to inner port
     open_sockets: Sequence[str]
-    serve_hook: Callable[[socket.socket], contextlib.AbstractContextManager[object]]  # entered at the first call
+    # Entered at the first call. It gets the guard if the policy must not be loaded again.
+    serve_hook: Callable[[socket.socket, "Guard | None"], contextlib.AbstractContextManager[object]]
     say: Callable[[str], None]
     warn: Callable[[str], None]
 

@@ -56,10 +56,10 @@ def protect(plan: Plan, sockets: Iterable[str]) -> None:
     pinned = {step for path in (*plan.read_only, *plan.hidden) for step in _steps(path, _MAX_LINKS)}
     for step in sorted(filter(_can_be_moved, pinned)):
         _pin(step)
-    _cover(dict.fromkeys([*filter(os.path.isfile, plan.hidden), *filter(_is_socket, sockets)], b""), 0)
     hidden = set(map(os.path.realpath, plan.hidden))
     for folder in set(map(os.path.realpath, filter(os.path.isdir, plan.read_only))):
         _freeze(folder, hidden)
+    _cover(dict.fromkeys([*filter(os.path.isfile, plan.hidden), *filter(_is_socket, sockets)], b""), 0)
 
 
 def _freeze(folder: str, hidden: set[str]) -> None:

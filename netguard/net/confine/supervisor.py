@@ -48,7 +48,9 @@ class Supervisor:
 
         def start_hook() -> None:
             waiting.stop()
-            stack.enter_context(request.serve_hook(hook))
+            stack.enter_context(
+                request.serve_hook(hook, session.policy.guard if session.policy.fixed_because else None)
+            )
 
         waiting.on_readable(start_hook)
         stack.callback(waiting.stop)

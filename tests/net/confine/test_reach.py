@@ -186,3 +186,55 @@ def test_a_project_below_netguards_folder_stays_writable(lab):
     assert "point NETGUARD_HOME at a folder of its own" in lab.run("true").stderr
     (lab.work / "p.yaml").write_text("mode: enforce")
     assert succeeding(lab, "touch other", options=["--policy", "p.yaml"]) == []
+
+
+def serve_a_page(lab):
+    (lab.work / "index.html").write_text("<h1>Hi</h1>")
+    lab.serve(servers.web(folder=lab.work), port=80)
+
+
+def test_fetch_and_search_inside_are_served_from_outside(lab):
+    serve_a_page(lab)
+    (lab.work / "v1").mkdir()
+    (lab.work / "v1/search").write_text(json.dumps({"data": [{"url": "http://a.example.com/", "title": "A"}]}))
+    lab.policy("a.example.com", more="search: {providers: [{name: crw, baseUrl: 'http://a.example.com'}]}")
+    fetched, refused = (lab.run(NETGUARD, "fetch", "--markdown", f"http://{host}.example.com/") for host in "ab")
+    assert (fetched.returncode, fetched.stdout, refused.returncode) == (0, "# Hi\n", 2), fetched.stderr
+    assert "netguard allow b.example.com" in refused.stderr
+    assert (lab.targets("Open"), lab.targets("Refuse")) == ([("a.example.com", 80)], [("b.example.com", 80)])
+    assert lab.run(NETGUARD, "search", "q").stdout == "1. A\n   http://a.example.com/\n"
+
+
+def test_the_mcp_server_works_inside(lab):
+    serve_a_page(lab)
+    lab.policy("a.example.com")
+    done = lab.python(f"""
+import asyncio, os
+from mcp import Client, StdioServerParameters
+async def main():
+    async with Client(StdioServerParameters(command={NETGUARD!r}, args=["mcp"], env=dict(os.environ))) as client:
+        for host in "ab":
+            print((await client.call_tool("web_fetch", dict(url=f"http://{{host}}.example.com/"))).is_error)
+asyncio.run(main())
+""")
+    assert done.stdout == "False\nTrue\n", done.stderr
+
+
+@pytest.mark.parametrize("command", [("check", "curl a.example.com"), ("report",), ("allow", "b.example.com")])
+def test_a_command_that_needs_the_policy_says_why_it_has_none(lab, command):
+    lab.policy("a.example.com")
+    done = lab.run(NETGUARD, *command)
+    assert done.returncode != 0 and "`netguard run` keeps the policy" in done.stderr
+
+
+def test_a_policy_that_the_command_wrote_does_not_decide_its_fetches(lab):
+    serve_a_page(lab)
+    (file := lab.work / "p.yaml").write_text(f"mode: enforce\n{OPENED}")
+    script = f"echo up; read go; echo 'allow: [a.example.com]' >> p.yaml && {NETGUARD} fetch http://a.example.com/"
+    process = lab.start(NETGUARD, "run", "--policy", file, "sh", "-c", script)
+    assert process.stdout.readline() == "up\n"
+    (draft := lab.home / "draft").write_text(file.read_text())
+    lab.own(draft)
+    draft.replace(file)
+    assert (process.communicate("\n", timeout=30)[0], process.returncode) == ("", 2)
+    assert "a.example.com" in file.read_text()
