@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from netguard.scan.budget import MAX_ALTERNATIVES, BudgetSpent
@@ -45,10 +45,13 @@ class Expander:
         """As in an assignment: one string, with no splitting and no globs."""
         return word if isinstance(word, str) else "".join([text for text, _ in self._word_pieces(word)])
 
-    def pattern(self, word: Word) -> str:
+    def regex(self, word: Word) -> str:
+        return self.pattern(word, lambda text: re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text))
+
+    def pattern(self, word: Word, escape: Callable[[str], str] = patterns.escape) -> str:
         if isinstance(word, str):
             return word
-        return "".join(patterns.escape(text) if kind == _QUOTED else text for text, kind in self._word_pieces(word))
+        return "".join(escape(text) if kind == _QUOTED else text for text, kind in self._word_pieces(word))
 
     def reexpand(self, text: str) -> str:
         """A value that bash expands once more, so that `x='a[$(curl ...)]'; ((x))` runs curl."""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.bash import arithmetic, patterns
 from netguard.scan.languages.bash.state import Changes, Plain, alternatives, distinct, one_of, widen
-from netguard.scan.languages.bash.syntax import AndOr, Case, Command, For, If, Simple, While
-from netguard.scan.languages.bash.variables import ENDED, OUTPUT, Variables
+from netguard.scan.languages.bash.syntax import AndOr, Case, Command, For, If, Simple, Test, While
+from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, OUTPUT, Variables
 from netguard.scan.values import OPAQUE, is_known, is_open
 
 if TYPE_CHECKING:
@@ -76,8 +76,12 @@ class Flow:
     def run_if(self, command: If) -> None:
         run = self._shell.run
         (condition, body), *rest = command.clauses
-        run(condition)
-        self.branches(lambda: run(body), lambda: run(If(rest, command.otherwise) if rest else command.otherwise))
+        otherwise = If(rest, command.otherwise) if rest else command.otherwise
+        if run(condition) and _is_match(condition):  # what is set from its groups is then set for certain
+            self._uncertain(lambda: run(otherwise))
+            run(body)
+        else:
+            self.branches(lambda: run(body), lambda: run(otherwise))
 
     def run_and_or(self, command: AndOr) -> Status:
         run, rest = self._shell.run, command.rest
@@ -114,11 +118,19 @@ class Flow:
     def run_case(self, command: Case) -> None:
         expander, arms = self._shell.expander, command.arms
         always_matches: list[bool] = []
+        possible: set[int] = set()
 
         def match() -> None:
             subject = expander.text(command.subject)
-            written = [expander.pattern(pattern) for arm in arms for pattern in arm.patterns]
-            always_matches.append("*" in written or any(patterns.matches(each, subject) for each in written))
+            settled = False
+            for number, arm in enumerate(arms):
+                written = [expander.pattern(pattern) for pattern in arm.patterns]
+                results = {patterns.matches(each, subject) for each in written}
+                folded = {patterns.matches(each.lower(), subject.lower()) for each in written}  # as with `nocasematch`
+                if not settled and results | folded != {False}:
+                    possible.add(number)
+                settled |= "*" in written or True in results & folded
+            always_matches.append(settled)
 
         def run_from(first: int) -> None:
             for arm in arms[first:]:
@@ -128,7 +140,15 @@ class Flow:
 
         self._shell.for_each_choice(match)
         outcomes = [self._uncertain(lambda first=first: run_from(first)) for first in range(len(arms))]  # type: ignore[misc]
-        self.join(outcomes if all(always_matches) and arms else [*outcomes, {}])
+        if self._is_option_loop(command):
+            outcomes = [outcome for number, outcome in enumerate(outcomes) if number in possible]
+        self.join(outcomes if all(always_matches) and outcomes else [*outcomes, {}])
+
+    def _is_option_loop(self, command: Case) -> bool:
+        """There, an arm that does not match would take another option's value: a port for a host."""
+        if not self.regions["break"] or self._variables.raw(ARGUMENTS) is None:
+            return False
+        return not any(arm.falls_through for arm in command.arms)
 
     def run_for(self, command: For) -> None:
         fields = self._shell.expander.fields
@@ -235,6 +255,10 @@ def test(words: Sequence[str]) -> Status:
         left, right = (arithmetic.number(f"10#{word}") for word in words[::2])
         return None if left is None or right is None else _COMPARISONS[words[1]](left, right)
     return None
+
+
+def _is_match(command: Command) -> bool:
+    return isinstance(command, Test) and ["=~"] in command.words
 
 
 def _cannot_fail(command: Command) -> bool:

@@ -4,6 +4,8 @@ import functools
 import re
 from collections.abc import Iterable
 
+from netguard.scan.budget import Budget
+from netguard.scan.handlers.posix_regex import compile_for
 from netguard.scan.regexes import POSIX_CLASSES
 from netguard.scan.values import HOLES, derived, is_known, known_prefix
 
@@ -19,6 +21,18 @@ def escape(text: str) -> str:
 def matches(pattern: str, text: str) -> bool | None:
     regex = _compile(pattern, text) if is_known(text) else None
     return None if regex is None else bool(regex.fullmatch(text))
+
+
+def groups(budget: Budget, regex: str, text: str) -> list[str]:
+    """`BASH_REMATCH`, if it is certain. Of alternatives, POSIX takes the longest and Python the first."""
+    if not is_known(text) or "\n" in text + regex or re.search(r"\||\\[\w<>]|[*+?}][?+]", regex):
+        return []
+    budget.step(len(text))
+    readings = [compile_for([text], [regex], "extended", ignore_case=nocasematch) for nocasematch in (False, True)]
+    exact, folded = (reading and reading.search(text) for reading in readings)
+    if not exact or not folded or exact.regs != folded.regs:
+        return []
+    return [exact[0], *exact.groups("")]
 
 
 def trim(text: str, operator: str, pattern: str) -> str:

@@ -9,7 +9,7 @@ from netguard.model import GapKind
 from netguard.scan.budget import MAX_SOURCE
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
-from netguard.scan.languages.bash import builtins, declarations, flow, syntax
+from netguard.scan.languages.bash import builtins, declarations, flow, patterns, syntax
 from netguard.scan.languages.bash.expansion import Expander
 from netguard.scan.languages.bash.flow import Flow, Status
 from netguard.scan.languages.bash.parser import DECLARATIONS, Parser
@@ -295,9 +295,16 @@ class Shell:
 
     def _test(self, command: syntax.Test) -> Status:
         if ["=~"] in command.words:
-            self.variables.set("BASH_REMATCH", {"0": UNKNOWN})
+            matched: Status = self.for_each_choice(lambda: self._match(command.words))
+            return matched
         status: Status = self.for_each_choice(lambda: flow.test([self.expander.text(word) for word in command.words]))
         return status
+
+    def _match(self, words: Sequence[Word]) -> Status:
+        texts = [self.expander.text(word) for word in words[:2]] + [self.expander.regex(word) for word in words[2:]]
+        groups = patterns.groups(self.scan.budget, texts[2], texts[0]) if len(words) == 3 else []
+        self.variables.set("BASH_REMATCH", array_of(groups or [derived(*texts)]))
+        return bool(groups) or None
 
     def _arithmetic(self, command: syntax.Arithmetic) -> Status:
         value = self.for_each_choice(lambda: self.expander.calculate(self.expander.text(command.expression)))

@@ -184,7 +184,7 @@ class WordReader(ABC):
         elif character == "'" and not quoted:
             parts.append(Quoted(unescape(self._take(_ANSI_C, "an unclosed quote")).partition("\0")[0]))
         elif character != '"' or quoted:
-            parts.append(Quoted("$"))
+            parts.append(Quoted("$") if quoted else "$")  # bare, it is an anchor after `=~`
 
     def subscript(self) -> list[Part]:
         """At `[`: up to and including its `]`."""
