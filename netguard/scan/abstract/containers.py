@@ -43,8 +43,12 @@ def take(machine: Expressions, sequence: Seq, position: Value) -> Value:
     """Remove an item. Where that may or may not happen, any item may be next."""
     exact = type(position) is int and sequence.firm is None and machine.memory.is_certain(sequence)
     if exact and -len(sequence.items) <= position < len(sequence.items):
-        return sequence.items.pop(position)
+        sequence.taken = sequence.items.pop(position)
+        return sequence.taken
     sequence.loosen(0)
+    if not sequence.items and sequence.taken is not ABSENT:  # workers share a list, and the first has drained it here
+        machine.wait_for(sequence)
+        return sequence.taken
     if sequence.kind == "queue" and machine.wait_for(sequence) and not sequence.items:
         return ""
     return operations.element(sequence)

@@ -35,13 +35,14 @@ _CONNECTING_METHODS = frozenset(
 )
 _LOCAL_VERBS = re.compile(
     r"(?:is|has|parse(?!URL)|define|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
-    r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes)(?![a-z]{5})|to[A-Z]|.*(?:Error|Exception)$"
+    r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes|canonicali[sz]e|slugify|saniti[sz]e|redact|strip"
+    r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|.*(?:Error|Exception)$"
 )
 _URL_NAME = re.compile(r"(?:^|_|base|api|server)(?:ur[li]|endpoint|dsn|connection_?string)s?$", re.I)
 _HOST_NAME = re.compile(r"(?:host|host_?name|server|address|broker|node|contact_?point)s?$", re.I)
 _PROSE_NAME = re.compile(
     r"header|body|data|json|param|text|content|message|descr|title|refer|origin|redirect|callback|namespace|schema"
-    r"|issuer|audience|scope|help|default|label|href|link|home|doc",
+    r"|issuer|audience|scope|help|default|label|href|link|home|doc|prompt|caption|comment|summary|subject|placeholder|licen[sc]e",
     re.I,
 )
 _MAPPERS = re.compile(r"(?:\w*_|[ip])?(?:star)?map(?:_async|_unordered)?|apply_?map|for_?each|each", re.I)
@@ -111,7 +112,7 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
         return _call_any(machine, library, callee, arguments)
     result = blur(callee, *arguments.values())
     handed = _hand_over(machine, name, arguments, result)
-    if library.calls and name in _CONNECTING_METHODS and "received" not in callee.state.entries:
+    if library.calls and rule is None and name in _CONNECTING_METHODS and "received" not in callee.state.entries:
         _unknown_library(machine, Call(arguments.args[:1]))
     is_object = (library.calls and name not in ("json", "text", "read")) or callee.library == "mock"
     return callee._replace(path=f"{callee.path}()") if is_object and handed is result else handed

@@ -280,7 +280,9 @@ class Machine(ABC):
         if kind is Alt:
             return self.either([functools.partial(self.call, one, call, name) for one in callee.options])
         if kind is Class:
-            callee.instance = instance = Table({}, "instance", callee)
+            instance = Table({}, "instance", callee)
+            for cls in callee.lineage():
+                cls.instances.append(instance)
             self.construct(callee, instance, call)
             return instance
         if kind is Table and callee.kind == "instance" and (found := self.own_member(callee, "__call__")) is not ABSENT:

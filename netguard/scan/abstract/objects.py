@@ -64,13 +64,14 @@ class Alt:
 class Seq:
     """A list, tuple, set, queue or generator. The items from `firm` on may each be missing, repeated or moved."""
 
-    __slots__ = ("firm", "items", "kind", "serial")
+    __slots__ = ("firm", "items", "kind", "serial", "taken")
 
     def __init__(self, items: list[Value], firm: int | None = None, kind: str = "list") -> None:
         self.items = items
         self.firm = firm
         self.kind = kind
         self.serial = next_serial()
+        self.taken: Value = ABSENT  # the item that was last removed
 
     def loosen(self, start: int) -> None:
         self.firm = start if self.firm is None else min(start, self.firm)
@@ -91,13 +92,13 @@ class Table:
 
 
 class Class(Table):
-    __slots__ = ("bases", "fields", "instance")
+    __slots__ = ("bases", "fields", "instances")
 
     def __init__(self, entries: dict[Any, Value], bases: list[Value]) -> None:
         super().__init__(entries, "class")
         self.bases = bases
         self.fields: list[Any] = []
-        self.instance: Table | None = None  # the latest, for running the methods that only a framework calls
+        self.instances: list[Table] = []  # for running the methods that only a framework calls
 
     def lineage(self) -> list["Class"]:
         found = [self]

@@ -93,9 +93,11 @@ class Interpreter(Expressions):
         call = Call((), {}, UNKNOWN)
         if (cls := function.owner) is None or function.kind == "static":
             self.call(function, call)
+        elif function.kind == "class":
+            self.call(Bound(function, cls), call)
         else:
-            this = cls if function.kind == "class" else cls.instance or self.call(cls, call)
-            self.call(Bound(function, this), call)
+            for this in options(join(*(cls.instances or [self.call(cls, call)]))):
+                self.call(Bound(function, this), call)
 
     def branches(self, ways: Sequence[Callable[[], int]]) -> int:
         """Exactly one of these runs."""
