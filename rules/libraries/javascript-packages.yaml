@@ -204,6 +204,18 @@ simple-git:
     raw: {command: "0", arguments: rest, program: git}
   hit: m().clone(URL) -> 443
   miss: m().addRemote("origin", URL)
+keyv:
+  calls:
+    call Keyv: {source: "0", host: uri}
+  hit: new m(`redis://${HOST}`) -> 6379
+  miss: new m().set(URL, 1)
+hono:
+  calls:
+    proxy: {url: "0"}
+    hc: {url: "0", client: true}
+    request fetch: {}
+  hit: m.proxy(URL) -> 443
+  miss: new m.Hono().fetch(new Request(URL))
 execa cross-spawn tinyexec:
   calls:
     call execa execaSync sync spawn x: {command: "0", arguments: "1"}
@@ -221,7 +233,18 @@ shelljs zx:
   joi yup ajv validator semver uuid nanoid dayjs moment date-fns luxon yaml js-yaml toml dotenv marked markdown-it
   handlebars ejs pug mustache xml2js fast-xml-parser xmlbuilder2 parse5 htmlparser2 turndown sanitize-html dompurify
   csv-parse csv-stringify qs query-string normalize-url url-parse whatwg-url tldts psl qrcode sharp pdfkit exceljs xlsx
-  jsonwebtoken bcrypt express koa fastify hono cors helmet cookie jest vitest mocha chai sinon nock msw supertest react
+  jsonwebtoken bcrypt express koa fastify cors helmet cookie jest vitest mocha chai sinon nock msw supertest react
   react-dom vue typescript esbuild prettier eslint acorn postcss @babel/* glob fast-glob minimatch better-sqlite3
   sqlite3 lru-cache mime mime-types form-data tough-cookie sitemap feed rss vite webpack rollup next astro
+: inert
+
+# Parsers of URLs and text, caches, terminal output and writers of documents
+? robots-parser hosted-git-info git-url-parse parse-url parse-domain url-join urijs ufo is-url valid-url url-template
+  url-pattern path-to-regexp get-urls linkifyjs linkify-it autolinker content-type set-cookie-parser ua-parser-js
+  micromatch picomatch globby slugify he entities escape-html diff fuse.js leven string-similarity gray-matter remark
+  unified showdown nunjucks liquidjs node-html-parser linkedom html-to-text xml-js xmlbuilder ini json5 jsonc-parser
+  smol-toml valibot superstruct immer immutable deepmerge object-hash crypto-js bcryptjs otplib speakeasy node-cache
+  quick-lru lowdb conf configstore keytar terminal-link ansi-escapes boxen cli-table3 consola log4js bunyan prompts
+  enquirer @inquirer/* @clack/* clipboardy qrcode-terminal bwip-js ical-generator ics pdf-lib jspdf docx pptxgenjs jszip
+  adm-zip archiver ts-morph magic-string recast @faker-js/* @testing-library/* fast-check memfs ioredis-mock
 : inert

@@ -172,6 +172,29 @@ ping3 icmplib pythonping whois nmap:
     ping multiping traceroute whois query scan: {host: 0 hosts}
   hit: m.ping(HOST) -> example.com
   miss: m.is_hostname(HOST)
+winrm pypsrp:
+  calls:
+    Session Protocol Client WSMan:
+      {host: 0 target endpoint server, port: port, defaultPort: 5985, secure: ssl, securePort: 5986}
+  hit: m.Session(HOST).run_cmd("dir") -> 5985
+  miss: m.exceptions.WinRMError(HOST)
+smbclient smbprotocol:
+  calls:
+    register_session: {host: 0 server, port: port, defaultPort: 445}
+    Connection: {host: 1 server_name, port: 2 port, defaultPort: 445}
+  hit: m.register_session(HOST) -> 445
+  miss: m.ClientConfig(username=HOST)
+pymodbus:
+  calls:
+    ModbusTcpClient AsyncModbusTcpClient ModbusUdpClient: {host: 0 host, port: port, defaultPort: 502}
+  hit: m.client.ModbusTcpClient(HOST) -> 502
+  miss: m.client.ModbusSerialClient("/dev/ttyS0")
+happybase pyhive rethinkdb ncclient yagmail tftpy:
+  calls:
+    Connection connect connect_ssh TftpClient: {host: 0 host, port: 1 port}
+    SMTP: {host: host 2, port: port 3, default: smtp.gmail.com}
+  hit: m.connect(HOST, 7) -> 7
+  miss: m.Error(HOST)
 trio anyio pwn:
   calls:
     open_tcp_stream open_ssl_over_tcp_stream connect_tcp remote: {host: 0 host remote_host, port: 1 port remote_port}

@@ -214,6 +214,14 @@ git pygit2 dulwich:
     fetch pull push: {command: "0", program: git fetch}
   hit: m.Repo.clone_from(URL, "a") -> 443
   miss: m.Repo.init("a").create_remote("origin", URL)
+PyQt5 PyQt6 PySide2 PySide6:
+  calls:
+    QUrl: {source: "0"}
+    connectToHost connectToHostEncrypted: {host: "0", port: "1"}
+    lookupHost: {host: "0"}
+    QProcess.start QProcess.startDetached QProcess.execute: {command: "0", arguments: "1", shell: line}
+  hit: m.QtNetwork.QNetworkRequest(m.QtCore.QUrl(URL)) -> 443
+  miss: m.QtWidgets.QLabel(URL)
 pexpect:
   calls:
     spawn run: {command: 0 command, arguments: 1 args, shell: line}
@@ -233,4 +241,16 @@ invoke:
   cryptography jwt jose OpenSSL bcrypt nacl dotenv packaging setuptools flask fastapi starlette werkzeug django bottle
   uvicorn streamlit gradio psutil tenacity backoff retry joblib more_itertools toolz html5lib bleach html2text parsel
   defusedxml xmltodict pygments netaddr icalendar feedgen pyperclip typing_extensions oauthlib aiofiles six dill
+: inert
+
+# Caches and stores on this machine, fakes, text measures, desktop widgets and writers of documents
+? diskcache cachetools tinydb sqlitedict lmdb aiosqlite keyring fakeredis mongomock pyfakefs factory time_machine syrupy
+  rapidfuzz fuzzywuzzy thefuzz Levenshtein jellyfish textdistance unidecode ftfy emoji inflection humanize langdetect
+  parse pyparsing lark libcst astroid tree_sitter jmespath jsonpath_ng glom deepdiff sortedcontainers bidict pygtrie
+  marisa_trie datasketch mmh3 xxhash hashids shortuuid ulid base58 pyotp passlib itsdangerous Crypto Cryptodome argon2
+  customtkinter textual prompt_toolkit questionary urwid blessed prettytable texttable
+  folium graphviz pydot pyvis igraph wordcloud svgwrite barcode pyqrcode pyzbar piexif mutagen eyed3 PyPDF2 pikepdf
+  pymupdf pdfplumber pdfminer xlrd xlwt odf ebooklib nbformat frontmatter mistune commonmark dominate yattag markupsafe
+  selectolax nh3 ics vobject uritemplate uritools purl url_normalize tld courlan protego user_agents email_validator
+  cerberus voluptuous cattrs msgspec dacite json5 hjson cbor2 configobj omegaconf sqlparse sqlglot semver docopt
 : inert

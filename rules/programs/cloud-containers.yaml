@@ -121,6 +121,18 @@ crane gcrane oras regctl cosign:
     crane push app.tar a.example.com/app: a.example.com:443
     oras push a.example.com/app:1 dist/app.zip: a.example.com:443
     crane version: nothing
+trivy:
+  values: >-
+    -f --format -o --output -s --severity --scanners --exit-code --ignorefile --cache-dir -c --config --timeout -t
+    --template --platform --pkg-types --skip-dirs --skip-files --image-src --username --password --token
+  options: {-h --help: quit, --server: url}
+  subcommands:
+    image i: {handler: cloud.images.first}
+    repository repo: {operands: input}
+  examples:
+    trivy image -s HIGH a.example.com/app:1: a.example.com:443
+    trivy repo https://a.example.com/app: a.example.com:443
+    trivy config a.example.com/deploy: nothing
 crictl ctr apptainer singularity:
   values: -n --namespace --creds -u --user
   subcommands:

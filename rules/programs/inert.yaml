@@ -83,6 +83,28 @@ sd rename:
   storybook git-cliff conventional-changelog towncrier reuse license-checker
 : examples: {hugo --baseURL https://a.example.com: nothing}
 
+# These write a URL into a file's tags, attributes or package metadata
+? setfattr getfattr attr mid3v2 id3v2 id3tag eyeD3 metaflac vorbiscomment opustags AtomicParsley mkvpropedit kid3-cli
+  PlistBuddy xmp jhead dpkg-deb nfpm dh_make checkinstall makeself desktop-file-edit genisoimage mkisofs pkgbuild
+  productbuild jpackage rcedit help2man scdoc jupytext nbstripout jupyter-nbconvert zint dmtxwrite barcode dconf
+  kwriteconfig5 kwriteconfig6 xfconf-query terminal-notifier dunstify
+: examples: {metaflac --set-tag=WWW=https://a.example.com a.flac: nothing}
+
+fpm:
+  values: -s -t -n -v -p -C -a -d -m --url --description --vendor --license --maintainer
+  options: {--npm-registry --python-pypi --cpan-mirror --gem-git-repo: url}
+  operands: input...
+  examples:
+    fpm -s dir -t deb --url https://a.example.com out: nothing
+    fpm -s gem -t deb --gem-git-repo https://a.example.com/x.git x: a.example.com:443
+
+jupyter:
+  options: {--gateway-url --GatewayClient.url: url}
+  operands: input...
+  examples:
+    jupyter lab --ServerApp.allow_origin=https://a.example.com: nothing
+    jupyter lab --gateway-url https://a.example.com: a.example.com:443
+
 # These print shell code that sets variables, prompts or completions, for `eval`
 dircolors lesspipe starship zoxide register-python-argcomplete path_helper resize:
   handler: reach.shell_setup

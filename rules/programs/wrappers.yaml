@@ -62,6 +62,14 @@ taskset chrt gosu su-exec setuidgid envdir faketime setarch envchain lckdo setlo
   operands: skip command
   examples: {taskset -c 0 curl -s a.example.com: a.example.com:80, taskset -p 3 100: nothing}
 
+xcrun:
+  values: --sdk -sdk --toolchain -toolchain
+  options: {-f --find -h --help: quit}
+  operands: command
+  examples:
+    xcrun --sdk macosx curl a.example.com: a.example.com:80
+    xcrun clang -DHOME=https://a.example.com a.c: nothing
+
 nice ionice stdbuf gstdbuf choom:
   abbreviations: true
   values: -n --adjustment --adjust -c --class --classdata -i --input -o --output -e --error -p -P -u
