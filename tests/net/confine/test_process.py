@@ -94,7 +94,9 @@ def test_a_terminal_with_job_control(lab):
     answer("kill %1; fg\n", "<SIGTERM>")
     answer("echo status=$?\n", "status=5")
     answer(f"{NETGUARD} run env PS1='inner$((1+1))' bash --norc -i; echo status=$?\n", "inner2")
-    answer("sh -c 'echo $((2+2))up; sleep 60'\n", "4up")
+    # One process: a shell can lose an interrupt that arrives between its `echo` and its `sleep`.
+    sleeper = 'import signal; signal.signal(2, signal.SIG_DFL); print(f"{2 + 2}up"); signal.pause()'
+    answer(f"{sys.executable} -c '{sleeper}'\n", "4up")
     answer("\x03", "inner2")
     answer("exit 6\n", "status=6")
 
