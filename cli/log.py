@@ -231,6 +231,8 @@ def export(
         return
     if bool(parquet) != bool(region):
         raise NetguardError("--parquet and --region go together: the region names a folder of the lake")
+    if not parquet and (account, source) != ("external", "netguard"):
+        raise NetguardError("--account and --source name folders of the lake, so they need --parquet")
     if parquet and version == "1.8.0":
         raise NetguardError("Amazon Security Lake takes OCSF 1.3.0 or older; leave --ocsf out")
     query, files = reading.query_from(**filters), distinct(reading.find_segments(spools, policy_path))

@@ -6,7 +6,12 @@ import pytest
 
 from tests.fuzz.targets import TARGETS
 
-REGRESSIONS = [("javascript", b"a.b" + b"++" * 40), ("bash", b"php -=x"), ("python", rb"open('\ud800\0').read()")]
+REGRESSIONS = [
+    ("javascript", b"a[" * 40 + b"0" + b"]++" * 40),
+    ("javascript", b"a.b" + b"++" * 40),
+    ("bash", b"php -=x"),
+    ("python", rb"open('\ud800\0').read()"),
+]
 
 
 def escapes(name, data):

@@ -146,7 +146,7 @@ class Machine(ABC):
     def run(self, node: ast.AST) -> Any:
         """An expression gives its value, and a statement says how control leaves it."""
         self._nodes += 1
-        if not self._nodes & 255:  # `a.b++ ++ ++ ...` evaluates its target several times at each level
+        if not self._nodes & 255:  # `a[a[a[0]++]++]++` evaluates its target several times at each level
             self.scan.budget.step(64)
         try:
             handler = self._handlers[type(node)]

@@ -212,6 +212,8 @@ class ExpressionLowering(ABC):
 
     def _update_expression(self, node: Node) -> ast.expr:
         target, symbol = self.field(node, "argument"), node.child_by_field_name("operator")
+        if isinstance(target, nodes.Sequence | ast.NamedExpr):  # `a++ ++` is no JavaScript, though the grammar takes it
+            return target
         change = assignment(target, operator_call("step", target, ast.Constant(1 if symbol.type == "++" else -1)))
         return change if symbol.start_byte == node.start_byte else nodes.Sequence([target, change], 0)
 
