@@ -13,16 +13,14 @@ import time
 from pathlib import Path
 
 NETGUARD = str(Path(sys.executable).with_name("netguard"))
+BARE = [sys.executable, "-c", "pass"]
 SMALL_POLICY = "mode: enforce\nallow: ['**.example.com', 'registry:go', 'pack:github']\n"
 
 
-def median_ms(command, stdin="", runs=9):
-    times = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        subprocess.run(command, input=stdin.encode(), capture_output=True, check=True)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times) * 1000
+def milliseconds(command, stdin=""):
+    started = time.perf_counter()
+    subprocess.run(command, input=stdin.encode(), capture_output=True, check=True)
+    return (time.perf_counter() - started) * 1000
 
 
 def batch(count):
@@ -34,8 +32,6 @@ def main(home):
     (home / "policy.yaml").write_text(SMALL_POLICY)
     (large := home / "large.yaml").write_text("allow:\n" + "".join(f"- h{n}.example.com\n" for n in range(100_000)))
     many = "curl " + " ".join(f"https://h{n}.example.com" for n in range(10_000))
-    bare = median_ms([sys.executable, "-c", "pass"], runs=31)
-    print(f"{'python -c pass':52} {bare:8.0f} ms")
     for label, arguments, stdin, runs in (
         ("--help", ["--help"], "", 31),
         ("report --help", ["report", "--help"], "", 31),
@@ -54,8 +50,9 @@ def main(home):
         ("report --against, the same", ["report", "--against", str(home / "policy.yaml")], "", 1),
         ("report --suggest, the same", ["report", "--suggest"], "", 1),
     ):
-        took = median_ms([NETGUARD, *arguments], stdin, runs)
-        print(f"{label:52} {took:8.0f} ms {took / bare:7.1f}x")
+        turns = [(milliseconds([NETGUARD, *arguments], stdin), milliseconds(BARE)) for _ in range(runs)]
+        took, bare = map(statistics.median, zip(*turns, strict=True))
+        print(f"{label:46} {took:7.0f} ms {took / bare:7.1f} times `python -c pass`")
 
 
 if __name__ == "__main__":

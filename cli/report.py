@@ -1,7 +1,5 @@
 """`netguard report`."""
 
-import atexit
-import gc
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,9 +54,6 @@ def report(
     _one_of(json=as_json, csv=as_csv)
     _one_of(suggest=suggest, csv=as_csv)
     _one_of(spool=spools, opensearch=opensearch)
-    if not opensearch:
-        gc.disable()  # a short run that makes many small tuples and no cycles
-        atexit.register(gc.freeze)  # nor is a last collection worth its time
     query = reading.query_from(**filters)._replace(detailed=html is not None)
     policy = _load(against or policy_path) if against or suggest else None
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)

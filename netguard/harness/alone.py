@@ -1,6 +1,7 @@
 """Deciding with no resident, under a watchdog."""
 
 import functools
+import gc
 import os
 import select
 import time
@@ -34,6 +35,7 @@ def decide(request: Request) -> Reply:
 
 def _answer(request: Request, start: Callable[[], object], problem: str | None = None, record: bool = True) -> Reply:
     os.dup2(2, 1)  # nothing that a library prints may spoil the reply
+    gc.set_threshold(100_000)  # most of this process's life is imports, which make little garbage
     launch.load_site()
     from netguard.harness.service import Service
 
@@ -53,10 +55,12 @@ def _in_child(end: float, seconds: float, work: Work) -> Reply:
             os._exit(0)
     os.close(writing)
     received = b""
+
+    def patience() -> float:
+        return max(0, min(seconds if received else _LOADING, end - time.monotonic()))
+
     try:
-        while select.select([reading], [], [], max(0, min(seconds if received else _LOADING, end - time.monotonic())))[
-            0
-        ]:
+        while select.select([reading], [], [], patience())[0]:
             if not (chunk := os.read(reading, 65536)):
                 if not received.endswith(b"\0."):
                     raise ChildProcessError("netguard crashed")
