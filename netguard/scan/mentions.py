@@ -52,7 +52,7 @@ def report_mentions(scan: Scan, text: str) -> None:
     """Every URL and likely host name, whether or not anything would connect to it."""
     report_urls(scan, text)
     for found in _NAME.finditer(text):
-        if _is_likely_host(found[0]) and (host := hosts.canonical_host(found[0])):
+        if is_likely_host(found[0]) and (host := hosts.canonical_host(found[0])):
             scan.report([Destination(host, span=found.span())])
 
 
@@ -64,9 +64,9 @@ def _report_searched(scan: Scan, url: str) -> None:
 
 def _is_searched_host(operator: str, text: str) -> bool:
     name = text.partition("/")[0]
-    return "." in name.rstrip(".") if operator in ("site", "host", "domain") else _is_likely_host(name)
+    return "." in name.rstrip(".") if operator in ("site", "host", "domain") else is_likely_host(name)
 
 
-def _is_likely_host(name: str) -> bool:
+def is_likely_host(name: str) -> bool:
     name = name.lower().rstrip(".")
     return "." in name and name.rpartition(".")[2] in _SURELY_DOMAINS and name not in _TECHNOLOGIES

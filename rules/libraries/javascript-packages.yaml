@@ -222,6 +222,11 @@ execa cross-spawn tinyexec:
     execaCommand execaCommandSync command: {command: "0", shell: always}
   hit: m.execa("curl", [URL]) -> 443
   miss: m.execa("echo", [URL])
+whois whois-json whoiser ssl-checker is-reachable:
+  calls:
+    call lookup domain: {host: "0"}
+  hit: m.lookup(HOST) -> example.com
+  miss: m.parse(HOST)
 shelljs zx:
   calls:
     exec: {command: "0", shell: always}
@@ -247,4 +252,9 @@ shelljs zx:
   quick-lru lowdb conf configstore keytar terminal-link ansi-escapes boxen cli-table3 consola log4js bunyan prompts
   enquirer @inquirer/* @clack/* clipboardy qrcode-terminal bwip-js ical-generator ics pdf-lib jspdf docx pptxgenjs jszip
   adm-zip archiver ts-morph magic-string recast @faker-js/* @testing-library/* fast-check memfs ioredis-mock
+: inert
+
+# Events and state within one process
+? mitt eventemitter2 eventemitter3 emittery nanoevents tiny-emitter pubsub-js redux zustand jotai valtio mobx nanostores
+  pinia xstate
 : inert

@@ -172,6 +172,12 @@ ping3 icmplib pythonping whois nmap:
     ping multiping traceroute whois query scan: {host: 0 hosts}
   hit: m.ping(HOST) -> example.com
   miss: m.is_hostname(HOST)
+scapy:
+  calls:
+    IP IPv6: {host: dst}
+    traceroute: {host: 0 target}
+  hit: m.sr1(m.IP(dst=HOST)) -> example.com
+  miss: m.rdpcap(HOST)
 winrm pypsrp:
   calls:
     Session Protocol Client WSMan:

@@ -254,3 +254,7 @@ invoke:
   selectolax nh3 ics vobject uritemplate uritools purl url_normalize tld courlan protego user_agents email_validator
   cerberus voluptuous cattrs msgspec dacite json5 hjson cbor2 configobj omegaconf sqlparse sqlglot semver docopt
 : inert
+
+# Events and state within one process
+? blinker pyee pubsub pydispatch psygnal reactivex rx transitions statemachine simpy pluggy traitlets
+: inert

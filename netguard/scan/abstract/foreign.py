@@ -5,7 +5,7 @@ import re
 import sys
 
 from netguard.model import GapKind
-from netguard.scan import endpoints
+from netguard.scan import endpoints, mentions
 from netguard.scan.abstract import connections, effects, libraries, operations
 from netguard.scan.abstract.libraries import Library, Rule
 from netguard.scan.abstract.machine import Machine
@@ -38,6 +38,10 @@ _LOCAL_VERBS = re.compile(
     r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes|canonicali[sz]e|slugify|saniti[sz]e|redact|strip"
     r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|.*(?:Error|Exception)$"
 )
+_DIALLING_NAME = re.compile(
+    r"connect|^(?:dial|probe|ping)|(?:client|session|socket|transport|target)$|check_?port|port_?(?:status|open)", re.I
+)
+_BARE_NAME = re.compile(r"[\w.-]+")
 _URL_NAME = re.compile(r"(?:^|_|base|api|server)(?:ur[li]|endpoint|dsn|connection_?string)s?$", re.I)
 _HOST_NAME = re.compile(r"(?:host|host_?name|server|address|broker|node|contact_?point)s?$", re.I)
 _PROSE_NAME = re.compile(
@@ -153,7 +157,8 @@ def _call_undescribed(machine: Machine, callee: Ref, name: str, arguments: Call)
     connected = "received" in callee.state.entries
     # What a client that has connected is given is data for its server.
     counts = name in _CONNECTING_METHODS or name in ("get", "open") if connected else not _LOCAL_VERBS.match(name)
-    if counts and _unknown_library(machine, arguments) and not connected:
+    reaches = counts and (_bare_host(machine, name, arguments) | _unknown_library(machine, arguments))
+    if reaches and not connected:
         result = result._replace(state=Table({"received": DOWNLOADED}))
     for value in arguments.values():  # an empty container is handed over to be filled
         if type(value) is Seq and not value.items:
@@ -162,6 +167,20 @@ def _call_undescribed(machine: Machine, callee: Ref, name: str, arguments: Call)
             machine.memory.store(value, UNKNOWN, UNKNOWN)
     handed = _hand_over(machine, name, arguments, result)
     return result if handed is result else join(handed, result)
+
+
+def _bare_host(machine: Machine, name: str, arguments: Call) -> bool:
+    """`Client(host, port)`, `connect((host, port))` and the like. True if a likely host name was given so."""
+    if not _DIALLING_NAME.search(name):
+        return False
+    first = arguments.get(0)
+    values = (first.items if type(first) is Seq else arguments.args)[:2]
+    port = next((one for one in values if type(one) is int), arguments.named.get("port"))
+    names = [one for value in values for one in options(value) if isinstance(one, str) and _BARE_NAME.fullmatch(one)]
+    hosts = list(filter(mentions.is_likely_host, names))
+    for host in hosts:
+        connections.dial_host(machine, {}, host, port)
+    return bool(hosts)
 
 
 def _unknown_library(machine: Machine, arguments: Call) -> bool:

@@ -128,9 +128,19 @@ def branch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return UNKNOWN
 
 
+def note_folder(scan: Scan, folder: str) -> None:
+    """Only a folder that is sure to be made: a `cd` that fails leaves the next command in the outer repository."""
+    if not scan.workspace.uncertain and not scan.workspace.exists(folder, "/"):
+        scan.workspace.new_folders.add(folder)
+
+
 def init(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     folder = settings.inside(scan, invocation, *arguments.operands[:1]).cwd
-    if not scan.workspace.exists(".git", folder) and not arguments.has("--bare"):
+    note_folder(scan, folder)
+    if arguments.has("--bare"):
+        for name in ("HEAD", "config"):
+            scan.workspace.write(name, folder, "", append=True)
+    elif not scan.workspace.exists(".git", folder):
         scan.workspace.write(".git/config", folder, "", append=True)
     return UNKNOWN
 

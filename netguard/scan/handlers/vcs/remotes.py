@@ -27,8 +27,16 @@ def clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     _record_clone(scan, inside, url, arguments.last("-o", "--origin") or "origin", given)
     if scan.reached > reached:
         scan.workspace.download_into(folder, invocation.cwd)
+    elif _is_repository(scan, url, invocation.cwd):
+        git.note_folder(scan, inside)
     _run_service(scan, invocation, arguments, reached)
     return UNKNOWN
+
+
+def _is_repository(scan: Scan, url: str, cwd: str) -> bool:
+    path = url.removeprefix("file://")
+    marks = (f"{path}/.git/config", f"{path}/HEAD")
+    return scan.workspace.is_folder(path, cwd) and any(scan.workspace.exists(mark, cwd) for mark in marks)
 
 
 def _run_service(scan: Scan, invocation: Invocation, arguments: Arguments, reached: int) -> None:

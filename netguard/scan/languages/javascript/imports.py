@@ -27,7 +27,7 @@ def _module(machine: Expressions, name: str) -> Value:
         return DOWNLOADED
     if name.startswith("data:text/javascript,"):
         return machine.evaluate_text(urllib.parse.unquote(name.partition(",")[2]), None)
-    if name.startswith("data:") or not known_prefix(name):
+    if name.startswith(("data:", "blob:")) or not known_prefix(name):
         connections.gap(machine, GapKind.DOWNLOADED_CODE if DOWNLOADED in name else GapKind.COMPUTED_COMMAND)
         return UNKNOWN
     if name.startswith((".", "/")):

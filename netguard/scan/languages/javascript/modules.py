@@ -78,7 +78,9 @@ def _run_script(machine: Expressions, call: Call) -> Value:
     if type(given := call.get(1)) is Table and given.entries.get("eval"):
         return lift(lambda source: machine.evaluate_text(source, None), text(call.get(0)))
     for path in texts(call.get(0)):
-        if path != machine.scope.unit.path:
+        if path.startswith(("blob:", "data:")):
+            imports.require(machine, Call([path]))
+        elif path != machine.scope.unit.path:
             imports.require(machine, Call([machine.scan.workspace.resolve(path.removeprefix("file://"), machine.cwd)]))
     return UNKNOWN
 

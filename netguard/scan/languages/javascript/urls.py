@@ -4,7 +4,7 @@ from netguard.scan.abstract import containers, operations
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.objects import Call, Table, Value, blur, by_name, is_hole, lift, text
 from netguard.scan.languages.javascript.builtins import Model
-from netguard.scan.values import OPAQUE, is_known
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 
 def _parts(url: str) -> dict[str, Value]:
@@ -76,6 +76,7 @@ NATIVES: dict[str, Model] = by_name(
     {
         "URL URL.parse url.URL": _construct,
         "url.parse url.urlToHttpOptions": lambda _, call: lift(_options, text(call.get(0))),
+        "URL.createObjectURL url.URL.createObjectURL": lambda *_: f"blob:{UNKNOWN}",
         "url.format": _format,
         "url.resolve": lambda _, call: lift(operations.join_url, text(call.get(0)), text(call.get(1))),
         "url.fileURLToPath url.pathToFileURL": lambda _, call: lift(
