@@ -142,7 +142,7 @@ class Guard:
         self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False
     ) -> bool:
         """Whether netguard may look this name up in order to dial it. Records nothing: `admit` must follow."""
-        policy, _ = self.policy_in(cwd)
+        policy, _ = self._policy_for_dialling(cwd)
         return not self._apply_mode([policy.evaluate_dial(destination, listed=listed)], policy, caller).blocked
 
     def admit(
@@ -155,7 +155,7 @@ class Guard:
         listed: bool = False,
     ) -> Decision:
         """Decide and record a connection that netguard itself opens, with every address that its name resolved to."""
-        policy, notes = self.policy_in(cwd)
+        policy, notes = self._policy_for_dialling(cwd)
         # A proxy asks the same question thousands of times. A workspace file may change, so its answers are not kept.
         question = (destination, tuple(addresses), listed, caller.can_ask)
         is_plain = policy is self.policy and not notes and not destination.url
@@ -214,6 +214,9 @@ class Guard:
     def policy_in(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
         """The policy as the workspace files tighten it in a folder, and a warning for each that is void."""
         return self._workspace_files.tighten(cwd) if cwd else (self.policy, ())
+
+    def _policy_for_dialling(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
+        return self._workspace_files.tighten_as_lately(cwd) if cwd else (self.policy, ())
 
     def _apply_mode(
         self, rulings: Iterable[Ruling], policy: Policy, caller: Caller, notes: tuple[str, ...] = ()

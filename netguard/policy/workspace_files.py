@@ -2,6 +2,7 @@
 
 import functools
 import os
+import time
 from pathlib import Path
 
 from netguard import paths
@@ -14,6 +15,7 @@ from netguard.policy.loading import located, parse_document, read_file, validate
 from netguard.policy.schema import WorkspaceFile
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
+_FRESH_SECONDS = 0.1
 
 
 class WorkspaceFiles:
@@ -21,6 +23,7 @@ class WorkspaceFiles:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        self._lately: tuple[str, float, tuple[Policy, tuple[str, ...]]] = ("", 0, (policy, ()))
         self._read = functools.lru_cache(64)(self._read)  # type: ignore[method-assign]
 
     def find(self, cwd: str) -> list[str]:
@@ -36,6 +39,14 @@ class WorkspaceFiles:
             else:
                 policy = policy._replace(deny=(*policy.deny, found[0]), mode=Mode.ENFORCE if found[1] else policy.mode)
         return policy, tuple(warnings)
+
+    def tighten_as_lately(self, cwd: str) -> tuple[Policy, tuple[str, ...]]:
+        """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
+        folder, until, found = self._lately
+        if folder != cwd or time.monotonic() > until:
+            found = self.tighten(cwd)
+            self._lately = (cwd, time.monotonic() + _FRESH_SECONDS, found)
+        return found
 
     def _read(self, name: str, _signature: object) -> tuple[PatternIndex, bool] | str:
         file = Path(name)
