@@ -6,9 +6,9 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from netguard.scan import posix_regex
 from netguard.scan.driver import Scan
 from netguard.scan.escapes import unescape
-from netguard.scan.handlers import posix_regex
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.programs import read_input

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from netguard.model import GapKind
+from netguard.scan import posix_regex
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import posix_regex
 from netguard.scan.handlers.filters import as_text, lines_of, read_inputs
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments

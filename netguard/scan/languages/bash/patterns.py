@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from netguard.scan.budget import Budget
-from netguard.scan.handlers.posix_regex import compile_for
+from netguard.scan.posix_regex import compile_for
 from netguard.scan.regexes import POSIX_CLASSES
 from netguard.scan.values import HOLES, derived, is_known, known_prefix
 
