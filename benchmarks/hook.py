@@ -30,7 +30,7 @@ def prepare(folder: Path) -> None:
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "tests"))
     for name, package in {"netguard": str(source), **PEERS}.items():
         if not (folder / name).exists():
-            subprocess.run([sys.executable, "-m", "venv", folder / name], check=True)
+            subprocess.run([sys.executable, "-m", "venv", "--upgrade-deps", folder / name], check=True)
         subprocess.run([folder / name / "bin/pip", "install", "-q", "--disable-pip-version-check", package], check=True)
     subprocess.run(["npm", "install", "--silent", "--prefix", folder / "npm", NPM_PEER], check=True)
     # setuptools, which a venv has up to Python 3.11, slows every start and would flatter the ratios.
