@@ -5,6 +5,7 @@ import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -79,9 +80,15 @@ class AlertMemory:
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._file.touch(0o600)
             database = sqlite3.connect(self._file, timeout=1, isolation_level=None, check_same_thread=False)
+            weakref.finalize(self, _close, database, os.getpid()).atexit = False
             _set_up(database)
             self._databases[os.getpid()] = database
         return database
+
+
+def _close(database: sqlite3.Connection, opened_by: int) -> None:
+    if os.getpid() == opened_by:  # SQLite forbids closing a connection that a fork carried over
+        database.close()
 
 
 def _set_up(database: sqlite3.Connection) -> None:
