@@ -153,10 +153,11 @@ class Scan:
         """Evaluate further source, such as the argument of `eval`, within the limits and with spans left alone."""
         if len(source) > MAX_SOURCE:
             raise BudgetSpent(f"source longer than {MAX_SOURCE:,} characters")
-        if not is_known(source) and (DOWNLOADED in source or not source.strip(f"{HOLES} \t\n")):
+        is_all_unknown = not is_known(source) and not source.strip(f"{HOLES} \t\n")
+        if is_all_unknown or DOWNLOADED in source:
             self.unknown_code(source)
-            if not source.strip(f"{HOLES} \t\n"):
-                return UNKNOWN
+        if is_all_unknown:
+            return UNKNOWN
         self.budget.step(1 + len(source) // 16)
         outer_via, self._via = self._via, via or self._via
         self._sources += 1
