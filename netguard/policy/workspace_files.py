@@ -27,7 +27,9 @@ class WorkspaceFiles:
         self._read = functools.lru_cache(64)(self._read)  # type: ignore[method-assign]
 
     def find(self, cwd: str) -> list[str]:
-        return [file for file in _candidates(cwd, self._policy.config.policy_file) if os.access(file, os.F_OK)]
+        # Through a link into a project, the project's file is above the real folder only.
+        real = os.path.realpath(cwd) if paths.is_possible(cwd) else cwd
+        return [file for file in _candidates(cwd, real, self._policy.config.policy_file) if os.access(file, os.F_OK)]
 
     def tighten(self, cwd: str) -> tuple[Policy, tuple[str, ...]]:
         """The policy that holds in `cwd`, and a warning for each file that is void."""
@@ -62,9 +64,8 @@ class WorkspaceFiles:
 
 
 @functools.lru_cache(64)
-def _candidates(cwd: str, policy_file: str | None) -> tuple[str, ...]:
-    # Through a link into a project, the project's file is above the real folder only.
-    starts = map(Path, (cwd, os.path.realpath(cwd))) if paths.is_possible(cwd) else [Path(cwd)]
+def _candidates(cwd: str, real: str, policy_file: str | None) -> tuple[str, ...]:
+    starts = map(Path, (cwd, real))
     found = [str(folder / name) for start in starts for folder in (start, *start.parents) for name in FILE_NAMES]
     if policy_file:
         found.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(policy_file))))

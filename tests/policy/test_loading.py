@@ -180,3 +180,15 @@ def test_a_workspace_file_holds_in_a_folder_reached_through_a_link(load, tmp_pat
     (tmp_path / "project/.netguard.yml").write_text("v: 1\nenforce: true\n")
     (tmp_path / "link").symlink_to(tmp_path / "project/src")
     assert WorkspaceFiles(load("")).tighten(str(tmp_path / "link"))[0].mode is Mode.ENFORCE
+
+
+def test_a_link_that_is_pointed_at_another_project_gets_that_projects_file(load, tmp_path):
+    files, link = WorkspaceFiles(load("")), tmp_path / "current"
+    for project in ("plain", "strict"):
+        (tmp_path / project / "src").mkdir(parents=True)
+    (tmp_path / "strict/.netguard.yml").write_text("v: 1\nenforce: true\n")
+    link.symlink_to(tmp_path / "plain/src")
+    assert files.tighten(str(link))[0].mode is Mode.AUDIT
+    link.unlink()
+    link.symlink_to(tmp_path / "strict/src")
+    assert files.tighten(str(link))[0].mode is Mode.ENFORCE
