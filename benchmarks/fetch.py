@@ -20,8 +20,8 @@ from pathlib import Path
 import httpx
 
 from netguard import Guard
-from netguard.net.transport import AsyncGuardedTransport, GuardedTransport
-from netguard.net.web import Web
+from netguard.web.transport import AsyncGuardedTransport, GuardedTransport
+from netguard.web.web import Web
 
 ROUNDS = 21
 PAGES = {"2 kB": (2_000, 160), "5 MB": (5_000_000, 16)}  # bytes, and requests a round

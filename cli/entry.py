@@ -6,7 +6,7 @@ import sys
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
-        from netguard.harness import client
+        from netguard.resident import client
 
         client.main(sys.argv[2:])
     # Imports and policies make many objects and few cycles, so the collector's defaults would cost a fifth of the time.

@@ -2,7 +2,7 @@
 
 import click
 
-from netguard.harness import client
+from netguard.resident import client
 
 from .common import policy_option
 
@@ -32,6 +32,7 @@ def stop() -> None:
     Example:
       netguard stop
     """
-    from netguard.harness import resident
 
-    click.echo("Stopped the resident process." if resident.stop() else "No resident process is running.")
+    from netguard.resident import server
+
+    click.echo("Stopped the resident process." if server.stop() else "No resident process is running.")

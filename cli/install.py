@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from netguard.harness.client import HARNESSES
+from netguard.resident.client import HARNESSES
 from netguard.terminal import printable
 
 from .common import policy_option

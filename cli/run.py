@@ -69,22 +69,22 @@ def run(
         raise click.UsageError("--advisory confines nothing, so it takes no option about ports or sockets")
     if open_sockets and unix_sockets == "refuse":
         raise click.UsageError("--unix-sockets refuse leaves no way to use --allow-socket")
-    from netguard.net.confine.shell import exit_as
+    from netguard.confine.shell import exit_as
 
     if advisory:
-        from netguard.net.confine.advisory import advise
+        from netguard.confine.advisory import advise
 
         exit_as(advise(command, policy_path, _say, _warn))
 
     def serve_hook(listener: "socket.socket", fixed: "Guard | None") -> contextlib.AbstractContextManager[object]:
-        from netguard.harness.resident import serve_confined
+        from netguard.resident.server import serve_confined
 
         return serve_confined(listener, policy_path, fixed)
 
-    from netguard.net.confine.sandbox import Sandbox, UnixSockets
+    from netguard.confine.sandbox import Sandbox, UnixSockets
 
     with contextlib.closing(Sandbox(command, UnixSockets(unix_sockets))) as sandbox:
-        from netguard.net.confine.launch import Request, launch
+        from netguard.confine.launch import Request, launch
 
         status = launch(sandbox, Request(command, policy_path, publish, open_sockets, serve_hook, _say, _warn))
     exit_as(status)

@@ -14,7 +14,7 @@ from netguard.terminal import printable
 from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
-    from netguard.net.results import WebAccess
+    from netguard.web.results import WebAccess
 
 
 @click.command()
@@ -70,8 +70,8 @@ def mcp(policy_path: str | None) -> None:
     """
     if not importlib.util.find_spec("mcp"):
         raise NetguardError("the MCP server needs the `mcp` extra: pip install 'netguard[mcp]'")
-    from netguard.harness.supervised import supervised_web
-    from netguard.net.mcp_server import build_server
+    from netguard.resident.supervised import supervised_web
+    from netguard.web.mcp_server import build_server
 
     build_server(policy_path, supervised_web()).run()
 
@@ -79,9 +79,9 @@ def mcp(policy_path: str | None) -> None:
 @contextlib.contextmanager
 def _web(policy_path: str | None, as_json: bool) -> Iterator["WebAccess"]:
     from netguard.guard import Guard
-    from netguard.harness.supervised import supervised_web
-    from netguard.net.results import Code, WebError
-    from netguard.net.web import Web
+    from netguard.resident.supervised import supervised_web
+    from netguard.web.results import Code, WebError
+    from netguard.web.web import Web
 
     try:
         if outside := supervised_web():

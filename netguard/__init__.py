@@ -11,21 +11,21 @@ if TYPE_CHECKING:
     from netguard.errors import NetguardError as NetguardError
     from netguard.guard import Guard as Guard
     from netguard.model import Decision as Decision
-    from netguard.net.results import FetchResult as FetchResult
-    from netguard.net.results import SearchResult as SearchResult
-    from netguard.net.results import WebError as WebError
-    from netguard.net.results import WebRefused as WebRefused
-    from netguard.net.transport import AsyncGuardedTransport as AsyncGuardedTransport
-    from netguard.net.transport import GuardedTransport as GuardedTransport
-    from netguard.net.web import Web as Web
+    from netguard.web.results import FetchResult as FetchResult
+    from netguard.web.results import SearchResult as SearchResult
+    from netguard.web.results import WebError as WebError
+    from netguard.web.results import WebRefused as WebRefused
+    from netguard.web.transport import AsyncGuardedTransport as AsyncGuardedTransport
+    from netguard.web.transport import GuardedTransport as GuardedTransport
+    from netguard.web.web import Web as Web
 
 _EXPORTS = {
     **dict.fromkeys(("AuditUnavailable", "EgressDenied", "InvalidPolicy", "NetguardError"), "errors"),
-    **dict.fromkeys(("FetchResult", "SearchResult", "WebError", "WebRefused"), "net.results"),
-    **dict.fromkeys(("AsyncGuardedTransport", "GuardedTransport"), "net.transport"),
+    **dict.fromkeys(("FetchResult", "SearchResult", "WebError", "WebRefused"), "web.results"),
+    **dict.fromkeys(("AsyncGuardedTransport", "GuardedTransport"), "web.transport"),
     "Decision": "model",
     "Guard": "guard",
-    "Web": "net.web",
+    "Web": "web.web",
 }
 __all__ = list(_EXPORTS)
 

@@ -1,1 +1,1 @@
-"""Agent harnesses: their payloads and replies, installing the hook, and the resident process behind it."""
+"""Agent harnesses: their payloads and replies, and installing the hook."""

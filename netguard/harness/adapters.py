@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from netguard.errors import InvalidPayload
-from netguard.harness.wire import MAX_PAYLOAD, Reply, Request
 from netguard.model import Caller, Decision, ToolCall
+from netguard.resident.wire import MAX_PAYLOAD, Reply, Request
 from netguard.terminal import printable
 
 Payload = dict[str, Any]

@@ -6,15 +6,15 @@ import sys
 def main(role: str, arguments: list[str]) -> None:
     sys.path.append(__file__[: -len("/netguard/harness/boot.py")])
     if role == "hook":
-        from netguard.harness import client
+        from netguard.resident import client
 
         client.main(arguments)
     import importlib
 
-    from netguard.harness import launch
+    from netguard.resident import launch
 
     launch.load_site()
-    importlib.import_module(f"netguard.harness.{role}").main(arguments)
+    importlib.import_module(f"netguard.resident.{role}").main(arguments)
 
 
 if __name__ == "__main__":

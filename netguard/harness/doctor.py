@@ -61,7 +61,7 @@ def confinement() -> Iterator[Finding]:
     if sys.platform != "linux":
         yield Finding(Level.NOTE, "confinement needs Linux")
         return
-    from netguard.net.confine import probe
+    from netguard.confine import probe
 
     support = probe()
     yield Finding(Level.OK if support.available else Level.NOTE, support.summary)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from netguard import paths
 from netguard.errors import NetguardError
-from netguard.harness import dsh_settings, hook_settings, launch
+from netguard.harness import dsh_settings, hook_settings
 from netguard.harness.catalogue import HARNESSES
 from netguard.policy.loading import load_policy
 from netguard.policy.schema import Config
+from netguard.resident import launch
 
 PolicyPath = str | os.PathLike[str] | None
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from netguard.harness import dsh_settings, launch
+from netguard.harness import dsh_settings
+from netguard.resident import launch
 from tests.harness.payloads import POLICY
 from tests.support import records
 

@@ -5,8 +5,8 @@ import functools
 import json
 from pathlib import Path
 
+from netguard.confine import dns
 from netguard.model import Caller, Destination, ToolCall
-from netguard.net.confine import dns
 from netguard.net.proxy import http, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
 from netguard.policy.lists import InvalidEntry, index_list

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from netguard.harness.service import Service
-from netguard.harness.wire import Request
+from netguard.resident.service import Service
+from netguard.resident.wire import Request
 from tests.harness.payloads import POLICY, SHELLS, objection, payload, shell
 from tests.support import records
 

@@ -7,9 +7,10 @@ import pytest
 import yaml
 
 from netguard.errors import NetguardError
-from netguard.harness import hook_settings, launch
+from netguard.harness import hook_settings
 from netguard.harness.catalogue import HARNESSES
 from netguard.harness.install import found_harnesses, install, uninstall
+from netguard.resident import launch
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import netguard, records
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard import Guard, NetguardError, Web
-from netguard.harness.service import Service
-from netguard.harness.wire import Request
+from netguard.resident.service import Service
+from netguard.resident.wire import Request
 from tests.lab import servers
 from tests.lab.servers import read_until
 from tests.support import records

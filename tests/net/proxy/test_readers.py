@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netguard.net.confine import dns
+from netguard.confine import dns
 from netguard.net.proxy import http, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
 from netguard.net.proxy.tunnel import read_claimed_host

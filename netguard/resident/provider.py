@@ -1,0 +1,35 @@
+"""netguard's own fetch and search, served to dsh and to commands inside `netguard run`."""
+
+import functools
+import json
+
+from netguard.guard import Guard
+from netguard.harness import adapters
+from netguard.model import ToolCall
+from netguard.resident.wire import Reply
+from netguard.web.results import WebError, WebRefused
+from netguard.web.web import Web
+
+
+def answer(guard: Guard, operation: str, call: ToolCall) -> Reply:
+    """The result in dsh's shape, or `{"error": {"code", "message"}, "refused": bool}`."""
+    caller = call.caller._replace(source=operation, request=None)
+    web, arguments = _web(guard), call.arguments
+    most = limit if isinstance(limit := arguments.get("maxResults"), int) else 8
+    try:
+        result = (
+            web.fetch(
+                str(arguments.get("url")), markdown=arguments.get("markdown") is True, caller=caller, cwd=call.cwd
+            )
+            if operation == "fetch"
+            else web.search(str(arguments.get("query")), max_results=most, caller=caller, cwd=call.cwd)
+        )
+    except WebError as error:
+        return Reply(json.dumps(error.to_dict() | {"refused": isinstance(error, WebRefused)}).encode())
+    return Reply(json.dumps(result.to_dict()).encode(), adapters.warning_lines(result.warnings))
+
+
+@functools.lru_cache(1)
+def _web(guard: Guard) -> Web:
+    """Keys and proxy settings come from this process: under `netguard run`, the confined side has no say in them."""
+    return Web(guard)

@@ -1,0 +1,1 @@
+"""Guarded fetch and search, for Python, the command line and MCP."""

@@ -1,0 +1,111 @@
+"""Guarded fetch and search as MCP tools."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
+
+from netguard import __version__, hosts
+from netguard.errors import NetguardError
+from netguard.guard import Guard, PolicyPath
+from netguard.model import Verdict
+from netguard.scan.tools import read_fetch_url
+from netguard.web.results import FetchResult, SearchResult, WebAccess, WebError
+from netguard.web.search import MAX_RESULTS
+from netguard.web.web import DEFAULT_RESULTS, Web, on_a_thread
+
+_READS_THE_WEB = ToolAnnotations(read_only_hint=True, open_world_hint=True)
+
+
+class Tools:
+    """The docstrings of the public methods are what the model reads."""
+
+    def __init__(self, policy_path: PolicyPath, outside: WebAccess | None) -> None:
+        self._policy_path, self._outside = policy_path, outside
+        self._web = None if outside else Web(Guard.load(policy_path))
+        self._session = str(uuid.uuid4())
+
+    async def web_fetch(
+        self,
+        url: Annotated[str, Field(description="An absolute http or https URL.")],
+        format: Annotated[Literal["markdown", "html"], Field(description="For an HTML page.")] = "markdown",
+    ) -> CallToolResult:
+        """Fetch a web page, if the network policy allows it. Text, HTML, JSON and XML only."""
+        with _as_tool_errors():
+            web = self._outside or self._current()
+            page = await on_a_thread(lambda: web.fetch(url, markdown=format == "markdown", session=self._session))
+        cut = " (cut short at the size limit)" if page.truncated else ""
+        return _reply(f"HTTP {page.status_code} {page.url}{cut}\n\n{page.content}", page)
+
+    async def web_search(
+        self, query: str, max_results: Annotated[int, Field(ge=1, le=MAX_RESULTS)] = DEFAULT_RESULTS
+    ) -> CallToolResult:
+        """Search the web. Results that the network policy refuses are left out."""
+        with _as_tool_errors():
+            web = self._outside or self._current()
+            found = await on_a_thread(lambda: web.search(query, max_results, session=self._session))
+        return _reply(found.to_text(), found)
+
+    async def check_destination(
+        self, destination: Annotated[str, Field(description="A URL, a host, or host:port.")]
+    ) -> dict[str, Any]:
+        """Ask whether the network policy allows a destination. Nothing is looked up, contacted or recorded."""
+        with _as_tool_errors():
+            policy, _ = self._current().guard.policy_in(os.getcwd())
+        written = destination.strip()
+        if "://" not in written:
+            address = hosts.canonical_address(written) if written.count(":") > 1 else None
+            written = f"https://[{address}]" if address and ":" in address else f"https://{address or written}"
+        ruling = policy.evaluate(read_fetch_url(written, policy.config.fetch.max_url_length))
+        allowed = ruling.verdict is Verdict.ALLOWED
+        return {
+            "destination": ruling.subject.target,
+            "allowed": allowed,
+            "verdict": ruling.verdict,
+            "mode": policy.mode,
+            "reason": ruling.reason,
+            "rule": ruling.rule,
+            "advice": None if allowed else ruling.advice,
+        }
+
+    def _current(self) -> Web:
+        """Under the policy as it is now, so that `netguard allow` and `deny` need no restart."""
+        if self._web and not self._web.guard.is_current():
+            self._web.close()
+            self._web = None
+        self._web = self._web or Web(Guard.load(self._policy_path))
+        return self._web
+
+
+def build_server(policy_path: PolicyPath = None, outside: WebAccess | None = None) -> MCPServer[Any]:
+    """`outside` does the work where the policy is out of reach; `check_destination` is then left out."""
+    tools = Tools(policy_path, outside)
+    server: MCPServer[Any] = MCPServer("netguard", version=__version__, log_level="WARNING")
+    server.add_tool(tools.web_fetch, annotations=_READS_THE_WEB)
+    server.add_tool(tools.web_search, annotations=_READS_THE_WEB)
+    if not outside:
+        server.add_tool(
+            tools.check_destination, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        )
+    return server
+
+
+@contextlib.contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except WebError as error:
+        raise ToolError(f"{error} [{error.code}]") from None
+    except NetguardError as error:
+        raise ToolError(str(error)) from None
+
+
+def _reply(text: str, result: FetchResult | SearchResult) -> CallToolResult:
+    notes = "".join(f"netguard: {warning}\n" for warning in result.warnings)
+    return CallToolResult(content=[TextContent(type="text", text=notes + text)])

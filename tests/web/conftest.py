@@ -1,0 +1,1 @@
+from tests.net.fixtures import site, web_with  # noqa: F401
