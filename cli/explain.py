@@ -41,7 +41,7 @@ def _headline(ruling: Ruling) -> str:
     rule = (
         f"rule {ruling.rule}" if ruling.rule else ruling.reason if isinstance(subject, Fault) else "no rule allows it"
     )
-    via = f", from {subject.via}" if isinstance(subject, Destination) and subject.via else ""
+    via = f", from {subject.origin.file}" if isinstance(subject, Destination) and subject.origin.file else ""
     return f"{click.style(name, bold=True)}  ({printable(f'{rule}{via}')})"
 
 
@@ -50,7 +50,7 @@ def _spans(ruling: Ruling, text: str) -> list[Span]:
     span, destination = ruling.subject.span, ruling.destination
     if span is None or span[0] >= len(text):
         return []
-    if destination is None or destination.via:
+    if destination is None or destination.origin.file:
         return [span]
     host = re.compile(rf"(?<![\w.-]){re.escape(destination.host)}(?![\w-]|\.\w)", re.I)
     if inside := host.search(text, *span):

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
+from msgspec.structs import replace
+
 from netguard import paths
 from netguard.audit.keys import KEY_FILE
 from netguard.audit.log import AuditLog
 from netguard.audit.ocsf import Ending
 from netguard.errors import EgressDenied, InvalidPayload, InvalidPolicy, cause
 from netguard.model import (
-    OWN_FETCH,
     Caller,
     Decision,
     Destination,
@@ -117,9 +118,9 @@ class Guard:
             decision, findings = self.preview(call)
         except Exception as error:
             return self.fail(call.caller, error, call.cwd)
-        checked_again = decision.rulings and all(getattr(r.subject, "via", None) == OWN_FETCH for r in decision.rulings)
+        checked_again = decision.rulings and all(getattr(r.subject, "deferred", False) for r in decision.rulings)
         return self._record(
-            decision, call.caller._replace(precheck=True) if checked_again else call.caller, findings.text
+            decision, replace(call.caller, precheck=True) if checked_again else call.caller, findings.text
         )
 
     def preview(self, call: ToolCall) -> tuple[Decision, Findings]:
@@ -171,7 +172,7 @@ class Guard:
     ) -> Decision:
         """Decide and record what netguard does not dial, such as a search result. `firm` refuses in audit mode too."""
         policy, notes = self.policy_in(cwd)
-        rulings = [policy.evaluate(subject)._replace(firm=firm) for subject in subjects]
+        rulings = [replace(policy.evaluate(subject), firm=firm) for subject in subjects]
         return self._record(self._apply_mode(rulings, policy, caller, notes), caller)
 
     def record_ending(self, decision: Decision, caller: Caller, ending: Ending) -> None:
@@ -248,7 +249,7 @@ def _with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
         outcome = Outcome.LOGGED
     else:
         outcome = Outcome.ASKED if ruling.verdict is Verdict.ASK and caller.can_ask else Outcome.BLOCKED
-    return Ruling(*ruling[:-1], outcome)
+    return replace(ruling, outcome=outcome)
 
 
 def _label(value: object) -> str | None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 REGISTRY_PREFIX = "registry:"
+SERVICE_PREFIX = "service:"
+NAMED_SETS = (REGISTRY_PREFIX, SERVICE_PREFIX)  # a name with one of these stands for a set of hosts
 ANY_PORT = 0  # the port is computed, so it may be any; None means that the protocol has none
-OWN_FETCH = "netguard fetch"  # as a destination's `via`: netguard itself will dial it, and record that
 
 Span = tuple[int, int]  # character offsets into the text of a call
 
@@ -67,15 +69,33 @@ class GapKind(StrEnum):
     BUDGET = "budget"
 
 
-class Destination(NamedTuple):
-    host: str  # canonical (see `hosts`), or `registry:NAME`
+class Access(StrEnum):
+    """Which way data goes."""
+
+    READ = "read"  # only what ordinary reading needs: a download, a clone, a query
+    WRITE = "write"  # something is sent: a push, an upload, a post
+
+
+class Origin(Struct, frozen=True):
+    """What in a call gave rise to a finding. It reaches records and replies, so it holds no free text of the call."""
+
+    program: str | None = None  # `git`
+    outline: str | None = None  # `git push`: the program, and those of its words that a rule file knows
+    file: str | None = None  # the script or settings file that it came from
+
+
+class Destination(Struct, frozen=True):
+    host: str  # canonical (see `hosts`), or `registry:NAME` or `service:NAME`
     port: int | None = None
     scheme: str | None = None
     path: str | None = None  # None when there is none or it is not known
     channel: Channel = Channel.COMMAND
     url: str | None = None  # may hold secrets: only its digest leaves the process
     span: Span | None = None
-    via: str | None = None  # the file that implied it
+    origin: Origin = Origin()
+    method: str | None = None  # of an HTTP request, in capitals; None where it is not known
+    access: Access | None = None  # None where it is not known
+    deferred: bool = False  # netguard's own fetch will dial it, and record that
 
     @property
     def name(self) -> str:
@@ -84,18 +104,19 @@ class Destination(NamedTuple):
     @property
     def target(self) -> str:
         """`host:port`, or the host alone where no port is known."""
-        bare = ":" not in self.host or self.host.startswith(REGISTRY_PREFIX)
+        bare = ":" not in self.host or self.host.startswith(NAMED_SETS)
         host = self.host if bare else f"[{self.host}]"
         return f"{host}:{self.port}" if self.port else host
 
 
-class Gap(NamedTuple):
+class Gap(Struct, frozen=True):
     """Something that may reach the network, where the text does not say."""
 
     kind: GapKind
     detail: str = ""  # netguard's own words, never the call's: it reaches the reply
     span: Span | None = None
-    via: str | None = None
+    origin: Origin = Origin()
+    confined: bool = False  # it lies inside a plain `netguard run --`, which will decide its connections
 
     @property
     def name(self) -> str:
@@ -106,17 +127,19 @@ class Gap(NamedTuple):
         return self.name
 
 
-class Fault(NamedTuple):
+class Fault(Struct, frozen=True):
     """A ground for refusal that the lists play no part in: a malformed URL, tampering, a crash."""
 
     reason: Reason
     detail: str  # netguard's own words, never the call's: it reaches the reply
     destination: Destination | None = None
     span: Span | None = None
+    origin: Origin = Origin()
+    aim: str | None = None  # what a tampering call aimed at, in netguard's own words
 
     @classmethod
-    def tampering(cls, what: str) -> "Fault":
-        return cls(Reason.TAMPERING, f"the call would change {what}. Only the user may do that; ask them to.")
+    def tampering(cls, aim: str) -> "Fault":
+        return cls(Reason.TAMPERING, f"the call would change {aim}. Only the user may do that; ask them to.", aim=aim)
 
     @property
     def name(self) -> str:
@@ -130,7 +153,7 @@ class Fault(NamedTuple):
 Subject = Destination | Gap | Fault
 
 
-class Findings(NamedTuple):
+class Findings(Struct, frozen=True):
     """The result of a scan. No destination, gap or fault means that nothing in the text reaches the network."""
 
     destinations: tuple[Destination, ...] = ()
@@ -140,7 +163,7 @@ class Findings(NamedTuple):
     text: str = ""  # what the spans point into
 
 
-class Caller(NamedTuple):
+class Caller(Struct, frozen=True):
     """Who asks, as the record names them."""
 
     tool: str
@@ -155,14 +178,14 @@ class Caller(NamedTuple):
     retry: bool = False  # an earlier attempt at this request may already have recorded it
 
 
-class ToolCall(NamedTuple):
+class ToolCall(Struct, frozen=True):
     caller: Caller
     arguments: Mapping[str, object]
     cwd: str
     env: Mapping[str, str]
 
 
-class Ruling(NamedTuple):
+class Ruling(Struct, frozen=True):
     """The policy's word on one subject."""
 
     subject: Subject
@@ -191,7 +214,7 @@ class Ruling(NamedTuple):
 _EXPLAINED = 5
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True):
     rulings: tuple[Ruling, ...]
     mode: Mode
     warnings: tuple[str, ...] = ()  # for the person, on stderr

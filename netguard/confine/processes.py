@@ -4,6 +4,8 @@ import contextlib
 import os
 import time
 
+from msgspec.structs import replace
+
 from netguard.model import Caller
 
 _SHARE = 0.05  # of each second may go to searching; past it, records name the command alone
@@ -22,7 +24,7 @@ class Processes:
         started = time.thread_time()
         name = self._holder(f"socket:[{inode}]", started + _SHARE - self._spent)
         self._spent += time.thread_time() - started
-        return self._caller._replace(tool=name) if name else self._caller
+        return replace(self._caller, tool=name) if name else self._caller
 
     def _holder(self, link: str, deadline: float) -> str | None:
         with contextlib.suppress(OSError):

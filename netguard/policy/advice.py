@@ -19,8 +19,8 @@ _GAPS = {
 
 def gap(found: Gap) -> str:
     why, _, step = _GAPS[found.kind].partition(". ")
-    where = ", ".join(filter(None, (found.detail, found.via and f"in {found.via}")))
-    if found.via:  # a project's own script is not the model's to rewrite
+    where = ", ".join(filter(None, (found.detail, found.origin.file and f"in {found.origin.file}")))
+    if found.origin.file:  # a project's own script is not the model's to rewrite
         step += ", or ask the user to start the agent under `netguard run`, which decides each connection instead"
     return f"{why} ({where}). {step}." if where else f"{why}. {step}."
 

@@ -6,6 +6,8 @@ For a destination the order is: deny list; link-local and metadata; ask list; al
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.hosts import AddressClass
 from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Gap, Mode, Reason, Ruling, Subject, Verdict
@@ -50,13 +52,13 @@ class Policy(NamedTuple):
         for address in addresses or (destination.host,):
             unsafe = self._is_unsafe(address, destination, listed)
             if unsafe and _is_firm(address, destination):
-                return _private(destination, address)._replace(firm=True)
+                return replace(_private(destination, address), firm=True)
             if ruling.verdict is not Verdict.DENIED and address != destination.host:
                 if rule := self._denied_by(address, destination):
                     ruling = Ruling(destination, Verdict.DENIED, Reason.DENYLIST, rule, advice.DENIED, address=address)
                 elif unsafe:
                     ruling = _private(destination, address)
-        return ruling._replace(address=addresses[0]) if addresses and not ruling.address else ruling
+        return replace(ruling, address=addresses[0]) if addresses and not ruling.address else ruling
 
     def _evaluate_host(self, destination: Destination) -> Ruling:
         host = destination.host

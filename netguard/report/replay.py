@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.model import REGISTRY_PREFIX, Channel, Destination, Gap, GapKind, Reason, Ruling, Verdict
 from netguard.policy.evaluator import Policy
@@ -91,7 +93,7 @@ def path_rule(ruling: Ruling, policy: Policy) -> str | None:
     if not destination or not unlisted:
         return None
     for index in (policy.ask, policy.allow):
-        any_path = index.entries and index.match(destination.host, destination._replace(channel=Channel.SEARCH))
+        any_path = index.entries and index.match(destination.host, replace(destination, channel=Channel.SEARCH))
         if any_path and not index.match(destination.host, destination):
             return any_path
     return None

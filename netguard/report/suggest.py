@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.hosts import AddressClass
 from netguard.model import ANY_PORT, REGISTRY_PREFIX, Channel, Destination, Gap, Reason, Ruling, Verdict
@@ -93,7 +95,7 @@ class _Sorter:
 
     def _note_address(self, destination: Destination, address: str | None) -> None:
         """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
-        if address and self.policy.evaluate_dial(destination._replace(channel=Channel.FETCH), [address]).firm:
+        if address and self.policy.evaluate_dial(replace(destination, channel=Channel.FETCH), [address]).firm:
             self.shut.add(address)
 
     def _weigh(self, event: Event, seen: Seen, ruling: Ruling, destination: Destination) -> None:

@@ -3,6 +3,8 @@
 import functools
 import json
 
+from msgspec.structs import replace
+
 from netguard.guard import Guard
 from netguard.harness import adapters
 from netguard.model import ToolCall
@@ -13,7 +15,7 @@ from netguard.web.web import Web
 
 def answer(guard: Guard, operation: str, call: ToolCall) -> Reply:
     """The result in dsh's shape, or `{"error": {"code", "message"}, "refused": bool}`."""
-    caller = call.caller._replace(source=operation, request=None)
+    caller = replace(call.caller, source=operation, request=None)
     web, arguments = _web(guard), call.arguments
     most = limit if isinstance(limit := arguments.get("maxResults"), int) else 8
     try:

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.errors import InvalidPayload, NetguardError, cause
 from netguard.guard import Guard
 from netguard.harness import adapters
@@ -100,7 +102,7 @@ class Service:
             payload, problem = {}, error
         caller = adapters.caller(payload, adapters.recognise(payload, request), request)
         if self._confinement:
-            caller = caller._replace(confined=True)
+            caller = replace(caller, confined=True)
         return _Reading(payload, caller, adapters.folder(payload, request), problem)
 
 

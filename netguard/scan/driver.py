@@ -10,7 +10,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Span, Subject
+from msgspec.structs import replace
+
+from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Origin, Span, Subject
 from netguard.scan import endpoints, routine
 from netguard.scan.budget import MAX_DEPTH, MAX_DESTINATIONS, MAX_SOURCE, Budget, BudgetSpent
 from netguard.scan.endpoints import UrlReader
@@ -119,18 +121,18 @@ class Scan:
 
     def report(self, subjects: Iterable[Subject], via: str | None = None) -> None:
         via = via or self._via
-        via = via if via is None or is_known(via) else None
+        origin = Origin(file=via if via is None or is_known(via) else None)
         for subject in subjects:
             self.reached += 1
             if isinstance(subject, Destination):
                 if len(self._found) >= MAX_DESTINATIONS:
                     raise BudgetSpent(f"more than {MAX_DESTINATIONS:,} destinations")
-                if (key := subject[:6]) not in self._found:
-                    self._found[key] = Destination(*key, subject.span or self._span, via)
+                if (key := replace(subject, span=None)) not in self._found:
+                    self._found[key] = replace(subject, span=subject.span or self._span, origin=origin)
             elif isinstance(subject, Gap):
-                self._found.setdefault((subject.kind, self._span), subject._replace(span=self._span, via=via))
+                self._found.setdefault((subject.kind, self._span), replace(subject, span=self._span, origin=origin))
             else:
-                self._found.setdefault(subject, subject._replace(span=self._span))
+                self._found.setdefault(subject, replace(subject, span=self._span, origin=origin))
 
     def run(self, invocation: Invocation) -> str:
         """Start a program, with no shell involved."""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.model import ANY_PORT, Channel, Destination, Fault, Gap, GapKind, Reason, Subject
 from netguard.scan.values import HOLES, is_known, is_open, known_prefix
@@ -105,7 +107,7 @@ def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
         elif written_port and not template.url and _ENDS_LIKE_A_NAME.search(written_port[-300:]):
             yield _MALFORMED  # `dig allowed.example:x.evil.test` asks evil.test
         elif host := hosts.canonical_address(spelling):
-            yield template._replace(host=host, port=read_port(written_port) if written_port else template.port)
+            yield replace(template, host=host, port=read_port(written_port) if written_port else template.port)
         elif _ENDS_LIKE_A_NAME.search(spelling[-300:]):
             # No URL parser takes `a+b.example.com`, but dig and ping send it to that domain's name server.
             yield _MALFORMED

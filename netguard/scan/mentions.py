@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.model import Channel, Destination
 from netguard.scan import endpoints
@@ -59,7 +61,7 @@ def report_mentions(scan: Scan, text: str) -> None:
 def _report_searched(scan: Scan, url: str) -> None:
     for subject in endpoints.read_url(url, None, None, UrlReader.BROWSER, Channel.SEARCH):
         # The provider is what connects, so the port means nothing.
-        scan.report([subject._replace(port=None, url=None) if isinstance(subject, Destination) else subject])
+        scan.report([replace(subject, port=None, url=None) if isinstance(subject, Destination) else subject])
 
 
 def _is_searched_host(operator: str, text: str) -> bool:

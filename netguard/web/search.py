@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 import ada_url
+from msgspec.structs import replace
 
 from netguard.model import Fault, Outcome, Reason, ToolCall, Verdict
 from netguard.scan.tools import read_fetch_url
@@ -54,7 +55,7 @@ class Searcher:
             raise WebRefused(self._guard.judge([fault], job.caller, cwd=job.cwd, firm=True))
         if not query.strip() or query.encode(errors="replace").decode() != query:
             raise WebError(Code.INVALID_QUERY, "the query is empty, or is not valid Unicode text")
-        caller = job.caller._replace(tool="web_search")  # the name by which the scanner knows a query
+        caller = replace(job.caller, tool="web_search")  # the name by which the scanner knows a query
         decision = self._guard.check_call(ToolCall(caller, {"query": query}, job.cwd, {}))
         job.warnings.extend(decision.warnings)
         if decision.blocked:

@@ -11,6 +11,7 @@ from typing import Self, TypedDict, TypeVar, Unpack
 
 import anyio
 import anyio.to_thread
+from msgspec.structs import replace
 
 from netguard.guard import Guard
 from netguard.model import Caller
@@ -95,7 +96,7 @@ class Web:
             caller = context.get("caller") or Caller(f"web_{what}", what, session=context.get("session"))
             cwd, env = context.get("cwd"), context.get("env")
             yield Job(
-                caller._replace(can_ask=False, precheck=False),  # nobody is left to ask, and this record counts
+                replace(caller, can_ask=False, precheck=False),  # nobody is left to ask, and this record counts
                 os.getcwd() if cwd is None else os.path.abspath(cwd),
                 self._env if env is None else env,
                 time.monotonic() + settings.timeout_ms / 1000,

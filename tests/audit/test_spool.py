@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from netguard import AuditUnavailable, Guard
 from netguard.audit import portable
@@ -176,7 +177,7 @@ def test_a_second_attempt_writes_only_what_is_missing(guard_with, home):
     guard.judge(targets[:2], caller)
     visit(guard, *["other.example"] * 8)
     for _ in range(2):
-        guard.judge(targets, caller._replace(retry=True))
+        guard.judge(targets, replace(caller, retry=True))
     names = [record["dst_endpoint"]["hostname"] for record in all_records(home)]
     assert [name for name in names if name != "other.example"] == ["a.example", "b.example", "c.example"]
 

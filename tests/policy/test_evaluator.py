@@ -4,6 +4,7 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from netguard.model import ANY_PORT, Channel, Destination, Gap, GapKind, Verdict
 from netguard.policy.loading import parse_policy
@@ -130,7 +131,7 @@ def test_the_address_that_servers_print_is_loopback_in_a_command_only():
     printed = Destination("0.0.0.0", 8000)
     assert policy().evaluate(printed).rule == "address:loopback"
     assert policy(deny=["localhost"]).evaluate(printed).reason == "blocked-by-denylist"
-    assert policy(allow=["*"]).evaluate(printed._replace(channel=Channel.FETCH)).verdict == "denied"
+    assert policy(allow=["*"]).evaluate(replace(printed, channel=Channel.FETCH)).verdict == "denied"
 
 
 def test_private_block_opens_only_on_top_of_a_match():

@@ -171,7 +171,7 @@ def test_a_hung_resident_is_replaced(home):
     verb(ALLOWED, call_id="a")
     hung = pid(home)
     os.kill(hung, signal.SIGSTOP)
-    impatient = "from netguard.harness import client; client.PATIENCE = 3; client.main([])"
+    impatient = "from netguard.resident import client; client.PATIENCE = 3; client.main([])"
     assert verb(DENIED, call_id="b", argv=[sys.executable, "-c", impatient]) == "deny"
     assert is_gone(hung)
     assert verb(DENIED, call_id="c") == "deny"

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.audit.ocsf import Ending
 from netguard.errors import AuditUnavailable, EgressDenied
@@ -139,7 +141,7 @@ class Gate:
             ruling = policy.evaluate_dial(destination)
             is_shut = ruling.verdict is not Verdict.ALLOWED
         else:
-            ruling = policy.evaluate_dial(destination._replace(channel=Channel.FETCH), local)
+            ruling = policy.evaluate_dial(replace(destination, channel=Channel.FETCH), local)
             is_shut = ruling.firm
         if is_shut:
             self.judge(Fault(ruling.reason or Reason.PRIVATE_ADDRESS, ruling.advice, destination), caller)

@@ -26,12 +26,12 @@ class Lookups:
         self._threads: ThreadPoolExecutor | None = None
 
     def known(self, destination: Destination) -> Addresses:
-        kept = self._kept.get(destination[:3])
+        kept = self._kept.get(_key(destination))
         return kept[0] if kept and kept[1] > self._loop.now else ()
 
     async def look_up(self, dialler: Dialler, destination: Destination, deadline: float) -> Addresses:
         """Empty if there is no answer in time."""
-        key, task = destination[:3], self._loop.task
+        key, task = _key(destination), self._loop.task
         future, waiting = self._pending.get(key) or self._start(dialler, destination)
         waiting.add(task)
         try:
@@ -55,8 +55,8 @@ class Lookups:
 
         self._threads = self._threads or ThreadPoolExecutor(THREADS)
         future = self._threads.submit(dialler.look_up, destination)
-        pending = self._pending[destination[:3]] = (future, set())
-        future.add_done_callback(lambda _: self._loop.post(functools.partial(self._finish, destination[:3], pending)))
+        pending = self._pending[_key(destination)] = (future, set())
+        future.add_done_callback(lambda _: self._loop.post(functools.partial(self._finish, _key(destination), pending)))
         return pending
 
     def _finish(self, key: Key, pending: "tuple[Future[Addresses], set[Task]]") -> None:
@@ -69,3 +69,7 @@ class Lookups:
                 self._kept[key] = (future.result(), self._loop.now + KEEP_SECONDS)
         while waiting:
             waiting.pop().wake()
+
+
+def _key(destination: Destination) -> Key:
+    return destination.host, destination.port, destination.scheme

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterable
 
 import h11
+from msgspec.structs import replace
 
 from netguard.model import Caller, Destination
 from netguard.net.dialler import Hop
@@ -76,8 +77,8 @@ class Conversation:
         destination = target.destination
         if dialled:
             if destination.host != dialled.host:
-                self._gate.admit_name(destination._replace(port=dialled.port), self._gate.identify(self._caller))
-            destination = destination._replace(host=dialled.host, port=dialled.port)
+                self._gate.admit_name(replace(destination, port=dialled.port), self._gate.identify(self._caller))
+            destination = replace(destination, host=dialled.host, port=dialled.port)
         with await self._gate.admit(destination, self._caller) as passage:
             server, is_reused = await self._reach(passage)
             try:

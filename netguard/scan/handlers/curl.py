@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.model import Destination, GapKind
 from netguard.scan import endpoints, options, programs, proxies, rules
@@ -56,7 +58,7 @@ def _request(scan: Scan, invocation: Invocation, routing: Arguments, url: str, i
     scheme = _assumed_scheme(url, routing)
     targets = list(endpoints.read_url(url, scheme, None, UrlReader.RFC))
     if routing.has("--request-target") or (routing.has("--path-as-is") and _DOT_SEGMENT.search(url)):
-        targets = [target._replace(path=None) if isinstance(target, Destination) else target for target in targets]
+        targets = [replace(target, path=None) if isinstance(target, Destination) else target for target in targets]
     scan.report(targets)
     _report_proxies(scan, invocation, routing, url, scheme, is_single)
     if routing.has("--resolve", "--connect-to"):
@@ -182,7 +184,8 @@ def _report_proxies(
 def _report_detours(scan: Scan, routing: Arguments, target: Destination | None) -> None:
     """After a redirect or another detour, an entry for any host may apply."""
     may_move = routing.has("-L", "--location", "--location-trusted", "--doh-url", *_PROXIES)
-    moves, own_host, own_port = routing.all("--connect-to"), target.host if target else "", target and target.port
+    moves = routing.all("--connect-to")
+    own_host, own_port = (target.host, target.port) if target else ("", None)
     for text in moves:
         host, port, rest = _fields(text, 2)
         if may_move or _applies(host, port, target):

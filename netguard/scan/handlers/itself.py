@@ -1,6 +1,9 @@
 """The `netguard` command, when an agent runs it."""
 
-from netguard.model import OWN_FETCH, Channel, Fault
+from msgspec.structs import replace
+
+from netguard.model import Channel, Destination, Fault
+from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -17,7 +20,8 @@ def netguard(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if (changes and not (command.endswith("install") and arguments.has("--dry-run"))) or not is_known(command):
         scan.report([Fault.tampering("netguard's policy or hooks")])
     for url in operands if command == "fetch" else ():
-        scan.url(url, scheme="https", channel=Channel.FETCH, via=OWN_FETCH)
+        found = endpoints.read_url(url, "https", None, endpoints.UrlReader.EITHER, Channel.FETCH)
+        scan.report(replace(each, deferred=True) if isinstance(each, Destination) else each for each in found)
     if command == "search":
         scan.tool("web_search", {"query": " ".join(operands)}, invocation)
     for path in arguments.all("--html", "--output", "-o"):

@@ -10,7 +10,7 @@ UPSTREAM = '[remote "up"]\n\turl = git@b.example.com:core/app.git\n[branch "topi
 
 def test_a_destination_names_its_file_and_path(tmp_path):
     (destination,) = scan("git fetch up", tmp_path, files={".git/config": UPSTREAM}).destinations
-    assert (destination.target, destination.path, destination.via) == (
+    assert (destination.target, destination.path, destination.origin.file) == (
         "b.example.com:22",
         "/core/app.git",
         ".git/config",

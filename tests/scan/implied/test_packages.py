@@ -25,7 +25,7 @@ def test_a_lock_file_counts_for_hosts_other_than_the_registry(tmp_path):
 def test_an_index_names_the_file_that_set_it(tmp_path):
     files = {"home/.config/pip/pip.conf": "\ufeff[global]\r\nextra_index_url =\r\n  https://a.example.com\r\n"}
     destinations = scan("pip install x", tmp_path, files=files).destinations
-    assert {(one.host, one.via) for one in destinations} == {
+    assert {(one.host, one.origin.file) for one in destinations} == {
         ("registry:pypi", None),
         ("a.example.com", "~/.config/pip/pip.conf"),
     }

@@ -36,7 +36,7 @@ def test_a_span_counts_characters(language, tmp_path):
 )
 def test_a_finding_in_a_module_names_its_file(language, source, name, text, tmp_path):
     [destination] = scan(source, tmp_path, language, {name: text}).destinations
-    assert (destination.target, destination.via) == (A, name)
+    assert (destination.target, destination.origin.file) == (A, name)
     assert source[slice(*destination.span)].endswith("go()")
 
 
