@@ -16,7 +16,8 @@ import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
-from netguard.audit import chain, portable, segments
+from netguard import locks
+from netguard.audit import chain, offsets, segments
 from netguard.audit.chain import LONGEST_SEAL, Link
 from netguard.audit.keys import Key
 from netguard.policy.schema.log import Log
@@ -51,14 +52,14 @@ class Spool:
 
         For a second attempt, `written_if` is text that each of the records holds: those in the log already are skipped.
         """
-        deadline = time.monotonic() + portable.PATIENCE
-        if not self._mutex.acquire(timeout=portable.PATIENCE):
-            raise portable.busy()
+        deadline = time.monotonic() + locks.PATIENCE
+        if not self._mutex.acquire(timeout=locks.PATIENCE):
+            raise locks.busy()
         try:
             while not self._try_append(self._file or self._open(), bodies, key, written_if, deadline):
                 self._close()
                 if time.monotonic() > deadline:
-                    raise portable.busy()
+                    raise locks.busy()
         finally:
             self._mutex.release()
 
@@ -67,7 +68,7 @@ class Spool:
     ) -> bool:
         """False if the open file is no longer the spool."""
         descriptor = file.fileno()
-        portable.lock(descriptor, deadline)
+        locks.acquire(descriptor, deadline)
         try:
             try:
                 status = os.stat(self._name)
@@ -75,7 +76,7 @@ class Spool:
                 return False
             if (status.st_ino, status.st_dev) != self._identity:
                 return False
-            tail = portable.read_before(descriptor, status.st_size, LONGEST_SEAL)
+            tail = offsets.read_before(descriptor, status.st_size, LONGEST_SEAL)
             torn = bool(tail) and not tail.endswith(b"\n")
             link = (
                 self._last[1] if self._last and tail == self._last[0] else self._find_head(status.st_size, tail, torn)
@@ -91,7 +92,7 @@ class Spool:
                 self._write(file, bodies, link, key, torn, status.st_size)
             return True
         finally:
-            portable.unlock(descriptor)
+            locks.release(descriptor)
 
     def _write(self, file: io.FileIO, bodies: Sequence[bytes], link: Link, key: Key, torn: bool, size: int) -> None:
         text = [b"\n"] if torn else []  # a crash tore the last line; it must not take the next one with it
@@ -111,7 +112,7 @@ class Spool:
 
     def _find_head(self, size: int, tail: bytes, torn: bool) -> Link:
         written = chain.last_link(tail)
-        note = portable.read_at(self._head_file.fileno(), LONGEST_SEAL, 0) if self._head_file else b""
+        note = offsets.read_at(self._head_file.fileno(), LONGEST_SEAL, 0) if self._head_file else b""
         if written and note == tail:
             return written
         written, noted = written or chain.last_link(self._recent()), chain.last_link(note)
@@ -157,7 +158,7 @@ class Spool:
     def _note(self, tail: bytes) -> None:
         if self._head_file:
             try:
-                portable.write_at(self._head_file.fileno(), tail, 0)
+                offsets.write_at(self._head_file.fileno(), tail, 0)
             except OSError:  # the record itself is safe
                 self._head_file = None
 
@@ -198,7 +199,7 @@ def _open_private(path: Path, flags: int) -> io.FileIO:
 
 def _end_of(path: Path, length: int) -> bytes:
     with contextlib.suppress(OSError), io.FileIO(path) as file:
-        return portable.read_before(file.fileno(), file.seek(0, os.SEEK_END), length)
+        return offsets.read_before(file.fileno(), file.seek(0, os.SEEK_END), length)
     return b""
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from netguard.audit import portable, segments
+from netguard.audit import offsets, segments
 from netguard.audit.segments import BLOCK, MAX_LINE, Segment
 from netguard.errors import AuditUnavailable
 
@@ -62,7 +62,7 @@ class Follower:
         if self._bytes_before(self._offset, _REMEMBERED) != self._read_last:  # emptied in place, as by copytruncate
             self._offset, self._read_last = 0, b""
         while self._file:
-            text = portable.read_at(self._file.fileno(), MAX_LINE, self._offset)
+            text = offsets.read_at(self._file.fileno(), MAX_LINE, self._offset)
             if not (block := text[: text.rfind(b"\n") + 1] or (text if len(text) == MAX_LINE else b"")):
                 return
             self._offset += len(block)
@@ -70,7 +70,7 @@ class Follower:
             yield block
 
     def _bytes_before(self, offset: int, length: int) -> bytes:
-        return portable.read_before(self._file.fileno(), offset, length) if self._file else b""
+        return offsets.read_before(self._file.fileno(), offset, length) if self._file else b""
 
     def _start_of_last_line(self, size: int) -> int:
         return size - len(self._bytes_before(size, MAX_LINE).rpartition(b"\n")[2])

@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from netguard import AuditUnavailable, Guard
-from netguard.audit import portable
+from netguard import AuditUnavailable, Guard, locks
 from netguard.model import Caller, Destination
 from tests.audit.support import HOUR, SPOOL, T0, all_records, files, visit
 from tests.support import netguard, records
@@ -114,7 +113,7 @@ def test_a_spool_that_is_no_regular_file_fails_closed(guard_with, home, make):
 
 
 def test_a_writer_that_never_lets_go_cannot_hang_a_call(guard_with, home, monkeypatch):
-    monkeypatch.setattr(portable, "PATIENCE", 0.05)
+    monkeypatch.setattr(locks, "PATIENCE", 0.05)
     with (home / SPOOL).open("a") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         assert "held its lock" in visit(guard_with(SMALL), "a.example").message
@@ -186,9 +185,9 @@ def test_the_file_operations_load_without_posix():
     script = """
 import os, sys, types
 import netguard.audit.log
-del sys.modules["netguard.audit.portable"], os.pread, os.pwrite
+del sys.modules["netguard.audit.offsets"], sys.modules["netguard.locks"], os.pread, os.pwrite
 sys.platform, sys.modules["fcntl"], sys.modules["msvcrt"] = "win32", None, types.ModuleType("msvcrt")
-import netguard.audit.portable
+import netguard.audit.offsets, netguard.locks
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
