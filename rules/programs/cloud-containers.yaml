@@ -58,7 +58,7 @@ docker podman nerdctl buildah finch:
         create update: {handler: cloud.docker.context_create, values: --docker --description}
         use: {handler: cloud.docker.context_use}
     compose: {like: docker-compose}
-    completion: {handler: reach.shell_setup}
+    completion: {handler: wrappers.shell_setup}
   style: pflag
   examples:
     docker -H=tcp://a.example.com:2375 ps: a.example.com:2375
@@ -157,7 +157,7 @@ kubectl oc k9s stern kubens flux istioctl velero:
     kustomize: {handler: cloud.kubernetes.kustomize}
     login: {handler: cloud.kubernetes.login, values: -u -p}
     logs: {handler: cloud.kubernetes.cluster, flags: -f}
-    completion: {handler: reach.shell_setup}
+    completion: {handler: wrappers.shell_setup}
     help options plugin: {}
     '*': {handler: cloud.kubernetes.cluster}
   style: pflag
@@ -186,7 +186,7 @@ helm:
   options: {-h --help: quit}
   subcommands:
     install upgrade: {handler: cloud.kubernetes.install}
-    completion: {handler: reach.shell_setup}
+    completion: {handler: wrappers.shell_setup}
     list ls status uninstall delete rollback history get test: {handler: cloud.kubernetes.cluster}
     pull fetch show inspect push: {handler: cloud.kubernetes.chart}
     template: {handler: cloud.kubernetes.chart, values: -s}

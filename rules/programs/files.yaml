@@ -31,7 +31,7 @@ truncate chown chgrp chattr setfacl touch mkfifo:
 mkdir kill pkill killall:
   examples: {'pkill -f https://a.example.com': nothing}
 netguard:
-  handler: itself.netguard
+  handler: netguard_command.netguard
   values: --policy --lang --html --output -o --opensearch --spool --from --listen --harness --publish
   options: {--help: quit}
   examples:

@@ -107,7 +107,7 @@ jupyter:
 
 # These print shell code that sets variables, prompts or completions, for `eval`
 dircolors lesspipe starship zoxide register-python-argcomplete path_helper resize:
-  handler: reach.shell_setup
+  handler: wrappers.shell_setup
   examples:
     eval "$(dircolors -b)": nothing
     eval "$(zoxide init bash)"; curl a.example.com: a.example.com:80

@@ -36,7 +36,7 @@ npm cnpm:
     start: {handler: packages.npmscripts.start}
     stop: {handler: packages.npmscripts.stop}
     restart: {handler: packages.npmscripts.restart}
-    completion: {handler: reach.shell_setup}
+    completion: {handler: wrappers.shell_setup}
   abbreviations: true
   flags: --all --audit --global --local --no --provenance --save --d --s
   examples:
@@ -147,7 +147,7 @@ nvm fnm n volta:
       default: 'https://nodejs.org'
       env: {NVM_NODEJS_ORG_MIRROR FNM_NODE_DIST_MIRROR N_NODE_MIRROR: url}
     exec: {operands: skip command}
-    env: {handler: reach.shell_setup}
+    env: {handler: wrappers.shell_setup}
   examples:
     NVM_NODEJS_ORG_MIRROR=https://a.example.com nvm install 22: a.example.com:443
     nvm use 22: nothing

@@ -12,7 +12,7 @@ pip:
     install download wheel index lock search: {handler: packages.pip.install}
     list: {handler: packages.pip.list_installed, flags: -e --editable}
     config: {handler: packages.pip.config}
-    completion: {handler: reach.shell_setup}
+    completion: {handler: wrappers.shell_setup}
     uninstall: {handler: packages.pip.uninstall}
   abbreviations: true
   flags: --pre --upgrade
@@ -77,7 +77,7 @@ uv:
         list: {handler: packages.uv.if_asked}
     add remove sync lock build: {handler: packages.uv.sync}
     export tree: {handler: packages.uv.sync, options: {--frozen: quit}}
-    generate-shell-completion: {handler: reach.shell_setup}
+    generate-shell-completion: {handler: wrappers.shell_setup}
     venv: {handler: packages.uv.if_asked}
     run: {handler: packages.uv.run, optionsEnd: 1}
     publish: {handler: packages.uv.publish}
@@ -118,7 +118,7 @@ poetry:
     run: {operands: command}
     env:
       subcommands:
-        activate: {handler: reach.shell_setup}
+        activate: {handler: wrappers.shell_setup}
   examples:
     poetry source add corp https://a.example.com/simple && poetry install: a.example.com:443
     poetry run pytest: nothing
@@ -174,7 +174,7 @@ conda mamba micromamba:
     config: {handler: packages.conda.config}
     info: {handler: packages.conda.info}
     run: {operands: command, options: {--cwd: folder}}
-    shell.bash shell.zsh shell.posix shell: {handler: reach.shell_setup}
+    shell.bash shell.zsh shell.posix shell: {handler: wrappers.shell_setup}
   examples:
     conda install -c conda-forge -c https://a.example.com/lab numpy: registry:conda a.example.com:443
     conda run -n lab curl a.example.com: a.example.com:80

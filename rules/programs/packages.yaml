@@ -228,7 +228,7 @@ brew:
   subcommands:
     install reinstall upgrade update fetch bundle search outdated: {handler: packages.system.brew}
     tap: {handler: packages.system.brew_tap}
-    shellenv: {handler: reach.shell_setup}
+    shellenv: {handler: wrappers.shell_setup}
   examples:
     brew tap acme/tools https://a.example.com/tools.git: a.example.com:443
     brew list: nothing

@@ -318,7 +318,7 @@ dotenv dotenvx env-cmd godotenv:
 direnv:
   subcommands:
     exec: {handler: wrappers.direnv_exec, optionsEnd: 1}
-    hook export: {handler: reach.shell_setup}
+    hook export: {handler: wrappers.shell_setup}
     fetchurl: {operands: url}
   examples:
     echo 'export H=a.example.com' > .envrc; direnv exec . sh -c 'curl $H': a.example.com:80
@@ -327,14 +327,14 @@ direnv:
 mise rtx:
   subcommands:
     exec x: {handler: wrappers.after_dashes, values: -c --command}
-    activate env hook-env completion: {handler: reach.shell_setup}
+    activate env hook-env completion: {handler: wrappers.shell_setup}
     install i use u upgrade up self-update ls-remote: {default: unknown}
   examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
 
 pyenv rbenv nodenv goenv jenv plenv asdf:
   subcommands:
     exec: {operands: command}
-    init virtualenv-init: {handler: reach.shell_setup}
+    init virtualenv-init: {handler: wrappers.shell_setup}
     install: {default: unknown, options: {-l --list: quit}}
   examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, 'eval "$(pyenv init -)"': nothing}
 

@@ -2,11 +2,10 @@
 
 import re
 
-from netguard.scan import programs
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.reach import parse_as
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _REMOTE_ARCHIVE = re.compile(r"([\w.@-]{2,}):")
@@ -17,14 +16,14 @@ def tar(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if words and words[0].isalpha():  # `tar xfC a.tar out`
         rest = iter(words[1:])
         bundled = [[f"-{key}", next(rest, "")] if key in "bCfgHIKLNTVX" else [f"-{key}"] for key in words[0]]
-        arguments = parse_as("tar", [*(word for option in bundled for word in option), *rest])
+        arguments = inputs.parse_as("tar", [*(word for option in bundled for word in option), *rest])
     archive = arguments.last("-f", "--file") or "-"
     if (remote := _REMOTE_ARCHIVE.match(archive)) and is_known(archive) and not arguments.has("--force-local"):
         scan.host(remote[1], 22, scheme="ssh")
-    content = derived(programs.read_input(scan, invocation, archive) if scan.reached else "")
+    content = derived(inputs.read(scan, invocation, archive) if scan.reached else "")
     actions = [text[5:] for text in arguments.all("--checkpoint-action") if text.startswith("exec=")]
     for command in (*arguments.all("--to-command", "-I", "--use-compress-program"), *actions):
-        programs.run_shell(scan, invocation._replace(stdin=content), command)
+        launch.shell(scan, invocation._replace(stdin=content), command)
     scan.workspace.has_downloads |= content == DOWNLOADED and arguments.has("-x", "--extract", "--get")
     return content
 

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.model import Destination, GapKind
-from netguard.scan import endpoints, options, programs, proxies, rules
+from netguard.scan import endpoints, options, proxies, rules
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.driver import Scan
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.handlers.downloads import file_name
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, derived, is_known
 
 _GLOB = re.compile(r"(\\[\[\]{}]|\{[^{}]*\}|\[(?:\d{1,9}-\d{1,9}|[a-z]-[a-z]|[A-Z]-[A-Z])(?::[1-9]\d{0,8})?\])")
@@ -99,7 +100,7 @@ def _default_file(scan: Scan, invocation: Invocation) -> Iterator[str]:
 
 def _settings(scan: Scan, text: str) -> Iterator[tuple[str, str]]:
     rule = rules.shipped_rule("curl")
-    for line in programs.listed(scan, text):
+    for line in inputs.listed(scan, text):
         if rule and (found := _SETTING.match(line)):
             name, value = found[1], found[3] or re.sub(r"\\(.)", r"\1", found[2] or "")
             words = [name if name[0] == "-" else f"--{name}", value] if is_known(name) else ["--url", derived(name)]
@@ -113,12 +114,12 @@ def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) ->
     values = {}
     for text in arguments.all("--variable"):
         name, kind, value = (*re.split(r"([=@])", text, maxsplit=1), "", "")[:3]
-        value = programs.read_input(scan, invocation, value).strip() if kind == "@" else value
+        value = inputs.read(scan, invocation, value).strip() if kind == "@" else value
         values[name.lstrip("%")] = (name.startswith("%") and invocation.env.get(name[1:])) or value or UNKNOWN
 
     def expanded(found: re.Match[str]) -> str:
         if found[2] in (None, ":trim"):
-            return programs.inserted(scan, values.get(found[1], ""))
+            return inputs.inserted(scan, values.get(found[1], ""))
         return OPAQUE if ":url" in found[2] else UNKNOWN
 
     given = [
@@ -132,7 +133,7 @@ def _urls(scan: Scan, invocation: Invocation, arguments: Arguments, *, globs: bo
     yield from (_VARIABLE.sub("", url) for url in arguments.all("--expand-url"))
     for url in (*arguments.all("--url"), *arguments.operands):
         if url.startswith("@"):
-            yield from programs.listed(scan, programs.read_input(scan, invocation, url[1:]))
+            yield from inputs.listed(scan, inputs.read(scan, invocation, url[1:]))
         elif globs and ("{" in url or "[" in url):
             yield from _globbed(scan, url)
         else:

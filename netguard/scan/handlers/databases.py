@@ -4,10 +4,11 @@ import re
 from urllib.parse import parse_qsl
 
 from netguard.model import GapKind
-from netguard.scan import endpoints, programs
+from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, reach
 from netguard.scan.values import DOWNLOADED, derived, is_known, is_open
 
 _KEYWORD = re.compile(r"\b(\w{1,40})\s*=\s*(?:'([^']*)'|(\S*))")
@@ -69,7 +70,7 @@ def _section(text: str, names: set[str]) -> dict[str, str]:
 
 def _run_escapes(scan: Scan, invocation: Invocation, statements: list[str]) -> None:
     for command in _SHELL_ESCAPE.findall("\n".join([*statements, invocation.stdin])):
-        programs.run_shell(scan, invocation._replace(stdin=""), command)
+        launch.shell(scan, invocation._replace(stdin=""), command)
 
 
 def mysql(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -80,7 +81,7 @@ def mysql(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         settings |= _section(scan.workspace.read(path, invocation.cwd) or "", groups)
     host, port = arguments.last("-h", "--host") or settings["host"], arguments.last("-P", "--port") or settings["port"]
     if url := arguments.last("--uri") or next(filter(endpoints.has_scheme, arguments.operands[:1]), None):
-        programs.connect(scan, url, port or 3306)
+        reach.server(scan, url, port or 3306)
     elif (
         (host or "localhost") != "localhost" or (arguments.last("--protocol") or "").lower() == "tcp" or (host and port)
     ):
@@ -96,7 +97,7 @@ def redis(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
                 scan.host(word, 6379)
     elif not arguments.has("-s"):
         server = arguments.last("-h", "-u", "--url") or "127.0.0.1"
-        programs.connect(scan, server, arguments.last("-p") or 6379, "redis")
+        reach.server(scan, server, arguments.last("-p") or 6379, "redis")
     return DOWNLOADED
 
 
@@ -110,9 +111,7 @@ def mongo(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         server = first
     elif server and not endpoints.has_scheme(server):
         server = server.rpartition("/")[2]  # `replicaSet/host,host`
-    programs.connect(
-        scan, server or "127.0.0.1", arguments.last("--port") or (None if "+srv" in (server or "") else 27017)
-    )
+    reach.server(scan, server or "127.0.0.1", arguments.last("--port") or (None if "+srv" in (server or "") else 27017))
     return DOWNLOADED
 
 
@@ -132,7 +131,7 @@ def oracle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for host, port in addresses:
             scan.host(host, port or 1521)
     elif re.search(r"[/:.]", place):
-        programs.connect(scan, place.removeprefix("//"), 1521)
+        reach.server(scan, place.removeprefix("//"), 1521)
     elif place:
         scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
     return DOWNLOADED
@@ -142,14 +141,14 @@ def clickhouse(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     port = arguments.last("--port") or (9440 if arguments.has("-s", "--secure") else 9000)
     servers = [*arguments.all("-h", "--host"), *filter(endpoints.has_scheme, arguments.operands[:1])]
     for server in servers or [invocation.env.get("CLICKHOUSE_HOST") or "localhost"]:
-        programs.connect(scan, server, port)
+        reach.server(scan, server, port)
     return DOWNLOADED
 
 
 def mosquitto(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     usual = 8883 if arguments.has("--cafile", "--capath", "--psk", "--tls-use-os-certs") else 1883
     server = arguments.last("-h", "--host", "-L", "--url") or "localhost"
-    programs.connect(scan, server, arguments.last("-p", "--port") or usual, "mqtt")
+    reach.server(scan, server, arguments.last("-p", "--port") or usual, "mqtt")
     for proxy in arguments.all("--proxy"):
         scan.url(proxy, scheme="socks5h")
     return DOWNLOADED
@@ -160,9 +159,9 @@ def kafka(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     files = [scan.workspace.data(path, invocation.cwd) for name, path in arguments.options if name.endswith("config")]
     servers = arguments.all("--bootstrap-server", "--broker-list", "--bootstrap-controller", "--brokers")
     for text in servers or _BROKERS.findall("\n".join([*invocation.argv, *files])):
-        programs.connect(scan, text, 9092)
+        reach.server(scan, text, 9092)
     for text in arguments.all("--zookeeper"):
-        programs.connect(scan, text, 2181)
+        reach.server(scan, text, 2181)
     return DOWNLOADED
 
 
@@ -172,5 +171,5 @@ def embedded(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     _run_escapes(scan, invocation, statements)
     if invocation.argv[0].endswith("duckdb"):
         for url in _REMOTE_TABLE.findall("\n".join([*statements, invocation.stdin])):
-            programs.written_url(scan, url)
+            reach.written_url(scan, url)
     return derived(invocation.stdin)

@@ -3,10 +3,10 @@
 import ipaddress
 import re
 
-from netguard.scan import programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, reach
 from netguard.scan.values import DOWNLOADED, is_known
 
 _TYPE_OR_CLASS = re.compile(
@@ -20,13 +20,13 @@ def dig(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = [*arguments.operands, *arguments.all("-q", "--query", "-x")]
     words += [f"@{server}" for server in arguments.all("--nameserver")]
     for path in arguments.all("-f"):
-        lines = programs.listed(scan, programs.read_input(scan, invocation, path))
+        lines = inputs.listed(scan, inputs.read(scan, invocation, path))
         words += [word for line in lines for word in line.split() if word[0] not in "-;"]
     modes = {word.partition("=")[0] for word in words if word.startswith("+")}
     port = arguments.last("-p") or (443 if "+https" in modes else 853 if modes & {"+tls", "+quic"} else 53)
     for word in words:
         if word.startswith("@"):
-            programs.connect(scan, word[1:], 853 if word.startswith(("@tls:", "@quic:")) else port)
+            reach.server(scan, word[1:], 853 if word.startswith(("@tls:", "@quic:")) else port)
         elif not word.startswith("+") and not _TYPE_OR_CLASS.fullmatch(word):
             _look_up(scan, word)
     return DOWNLOADED
@@ -45,8 +45,8 @@ def host(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def nsupdate(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    text = programs.read_input(scan, invocation, (arguments.operands or ["-"])[0])
-    lines = [line.split() for line in programs.listed(scan, text)]
+    text = inputs.read(scan, invocation, (arguments.operands or ["-"])[0])
+    lines = [line.split() for line in inputs.listed(scan, text)]
     servers = [words[1:3] for words in lines if words[0] == "server" and len(words) > 1]
     for server, *port in servers:
         scan.host(server, port[0] if port else 53)
@@ -67,7 +67,7 @@ def whois(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _interpret(scan: Scan, invocation: Invocation) -> None:
-    for line in programs.listed(scan, invocation.stdin if invocation.argv[0].endswith("nslookup") else ""):
+    for line in inputs.listed(scan, invocation.stdin if invocation.argv[0].endswith("nslookup") else ""):
         first, *rest = line.split()
         if first in ("server", "lserver") and rest:
             scan.host(rest[0], 53)

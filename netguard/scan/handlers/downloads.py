@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 
 from netguard.model import GapKind
-from netguard.scan import endpoints, mentions, programs, proxies
+from netguard.scan import endpoints, mentions, proxies
 from netguard.scan.driver import Scan
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, reach
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _FTP_SHORTHAND = re.compile(r"([^/:@\[]+):(?!/{2}|\d+(?:/|$)|[^/]*@)(.*)", re.S)
@@ -64,7 +65,7 @@ def _wget_settings(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     path = arguments.last("--config") or invocation.env.get("WGETRC") or "~/.wgetrc"
     text = "" if arguments.has("--no-config") else scan.workspace.read(path, invocation.cwd) or ""
     settings = {}
-    for line in (*programs.listed(scan, text), *arguments.all("-e", "--execute")):
+    for line in (*inputs.listed(scan, text), *arguments.all("-e", "--execute")):
         name, _, value = line.partition("=")
         if not is_known(name):
             scan.gap(GapKind.COMPUTED_DESTINATION, "a setting of wget is computed")
@@ -75,17 +76,17 @@ def _wget_settings(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 def _wget_list(scan: Scan, invocation: Invocation, arguments: Arguments, path: str) -> list[str]:
     if endpoints.has_scheme(path):
         return [path, DOWNLOADED]
-    text, base = programs.read_input(scan, invocation, path), arguments.last("-B", "--base")
+    text, base = inputs.read(scan, invocation, path), arguments.last("-B", "--base")
     if arguments.has("-F", "--force-html", "--input-metalink") and is_known(text):
         return [found[0] for found in mentions.urls_in(text)] + ([base] if base else [])
-    lines = programs.listed(scan, text)
+    lines = inputs.listed(scan, text)
     return [base + line if base and is_known(line) and not endpoints.has_scheme(line) else line for line in lines]
 
 
 def aria2(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     urls, given = [*arguments.operands, *arguments.all("-T", "--torrent-file", "-M", "--metalink-file")], {}
     for path in arguments.all("-i", "--input-file"):
-        for line in programs.read_input(scan, invocation, path).splitlines():
+        for line in inputs.read(scan, invocation, path).splitlines():
             if line[:1] not in " \t#":
                 urls += line.split()
             elif (setting := line.strip().partition("="))[0].endswith("-proxy"):
@@ -141,6 +142,6 @@ def browser(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def editor(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Vim opens a URL as it does a file."""
     for word in arguments.operands:
-        programs.written_url(scan, word)
+        reach.written_url(scan, word)
         scan.workspace.change(word, invocation.cwd)
     return derived()

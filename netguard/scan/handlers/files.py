@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.programs import read_input
+from netguard.scan.toolkit import inputs
 from netguard.scan.values import UNKNOWN
 
 
@@ -23,7 +23,7 @@ def _pairs(scan: Scan, invocation: Invocation, arguments: Arguments) -> Iterator
 def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for source, target in _pairs(scan, invocation, arguments):
         if source in ("/dev/stdin", "/dev/null"):
-            scan.workspace.write(target, invocation.cwd, read_input(scan, invocation, source))
+            scan.workspace.write(target, invocation.cwd, inputs.read(scan, invocation, source))
         else:
             scan.workspace.copy(source, target, invocation.cwd)
     return ""
@@ -62,7 +62,7 @@ def chmod(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def dd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     given = dict(word.partition("=")[::2] for word in arguments.operands)
     whole = given.keys().isdisjoint(("skip", "count", "conv", "seek"))
-    text = read_input(scan, invocation, given.get("if", "-")) if whole else UNKNOWN
+    text = inputs.read(scan, invocation, given.get("if", "-")) if whole else UNKNOWN
     if "of" in given:
         scan.workspace.write(given["of"], invocation.cwd, text)
     return "" if "of" in given else text

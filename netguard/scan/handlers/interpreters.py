@@ -9,9 +9,9 @@ from netguard.model import GapKind
 from netguard.scan import endpoints, programs
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.shells import run_file, run_stdin
-from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, reach
 from netguard.scan.values import UNKNOWN, is_known
 
 _PYTHON_ENDS_OPTIONS = re.compile(r"-[bBdEiIOPqRsSuvx]*([cm])(.*)", re.S)
@@ -61,8 +61,8 @@ def _python_module(scan: Scan, invocation: Invocation, words: Sequence[str]) -> 
 
 
 def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    invocation = programs.in_folder(scan, invocation, arguments.last("--cwd"))
-    invocation = with_env_files(scan, invocation, arguments.all("--env-file", "--env-file-if-exists"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("--cwd"))
+    invocation = launch.with_env_files(scan, invocation, arguments.all("--env-file", "--env-file-if-exists"))
     for module in arguments.all("-r", "--require", "--import", "--preload"):
         if module.startswith((".", "/")):
             scan.script(invocation.running(*_located(scan, invocation, [module], _NODE_ENDINGS)), "javascript")
@@ -83,7 +83,7 @@ def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def bun(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-e", "--eval", "-p", "--print"):
         return node(scan, invocation, arguments)
-    moved = programs.in_folder(scan, invocation, arguments.last("--cwd"))
+    moved = launch.in_folder(scan, invocation, arguments.last("--cwd"))
     first, *rest = arguments.operands or ["help"]
     if first in _BUN_PACKAGES:
         return scan.run(moved.running("bun-pm", first, *rest))
@@ -123,7 +123,7 @@ def _deno_fetch(scan: Scan, specifier: str) -> bool:
     reached = scan.reached
     if specifier.startswith("npm:"):
         scan.registry("npm")
-    programs.written_url(scan, "https://jsr.io/" if specifier.startswith("jsr:") else specifier)
+    reach.written_url(scan, "https://jsr.io/" if specifier.startswith("jsr:") else specifier)
     return scan.reached > reached
 
 
@@ -138,7 +138,7 @@ def java(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def ruby(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-S"):
-        return programs.run_command(scan, invocation, arguments.operands)
+        return launch.command(scan, invocation, arguments.operands)
     imports = [f"require '{name}'" for name in arguments.all("-r")]
     return _run_other(scan, invocation, arguments, imports, arguments.all("-e"))
 

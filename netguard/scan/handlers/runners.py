@@ -6,11 +6,10 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from netguard.scan import programs
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.wrappers import split_words
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
 
 _DELIMITERS = {"\\n": "\n", "\\t": "\t", "\\0": "\0"}
@@ -20,16 +19,16 @@ _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def xargs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    text = programs.read_input(scan, invocation, arguments.last("-a", "--arg-file") or "-")
+    text = inputs.read(scan, invocation, arguments.last("-a", "--arg-file") or "-")
     command, inner = arguments.operands or ["echo"], invocation._replace(stdin="")
     marker = arguments.last("-I", "-i", "--replace", "-J")
     delimiter = "\0" if arguments.has("-0", "--null") else arguments.last("-d", "--delimiter")
     if delimiter:
         lines = [[item] for item in text.split(_DELIMITERS.get(delimiter, delimiter)) if item]
     elif marker is not None:
-        lines = [[" ".join(split_words(scan, line))] for line in text.splitlines() if line.strip()]
+        lines = [[" ".join(inputs.split_exactly(scan, line))] for line in text.splitlines() if line.strip()]
     else:
-        lines = [words for line in text.splitlines() if (words := split_words(scan, line))]
+        lines = [words for line in text.splitlines() if (words := inputs.split_exactly(scan, line))]
     if marker is not None:
         commands = ([_replaced(scan, word, marker or "{}", item) for word in command] for (item,) in lines)
     else:
@@ -66,9 +65,9 @@ def parallel(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     end = next((at for at, word in enumerate(words) if word in _SOURCES), len(words))
     template = (shlex.join if arguments.has("-q", "--quote") else " ".join)(words[:end])
     template = template.replace(arguments.last("-I") or "{}", "{}")
-    invocation = programs.in_folder(scan, invocation, arguments.last("--workdir", "--wd"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("--workdir", "--wd"))
     if arguments.has("--pipe", "--pipepart"):
-        return programs.run_shell(scan, invocation, template)
+        return launch.shell(scan, invocation, template)
     if template and not _PLACEHOLDER.search(template):
         template += " {}"
     sources = _parallel_sources(scan, invocation, arguments.all("-a", "--arg-file"), words[end:])
@@ -77,13 +76,13 @@ def parallel(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     outputs = []
     for items in zip(*sources, strict=False) if is_linked else itertools.product(*sources):
         columns = [part for item in items for part in _columns(item, separator)]
-        outputs.append(programs.run_shell(scan, invocation, _filled(scan, template, columns) or " ".join(columns)))
+        outputs.append(launch.shell(scan, invocation, _filled(scan, template, columns) or " ".join(columns)))
     return "".join(outputs)
 
 
 def _parallel_sources(scan: Scan, invocation: Invocation, files: list[str], words: list[str]) -> list[list[str]]:
     def lines(path: str) -> list[str]:
-        return programs.read_input(scan, invocation, path).splitlines()
+        return inputs.read(scan, invocation, path).splitlines()
 
     sources, mark = [lines(path) for path in files], ""
     for word in words:
@@ -105,7 +104,7 @@ def _filled(scan: Scan, template: str, items: list[str]) -> str:
     def value(found: re.Match[str]) -> str:
         chosen = (items[int(found[1]) - 1 : int(found[1])] or [derived(*items)]) if found[1] else items
         parts = (_part(item, found[2]) for item in chosen)
-        return programs.inserted(scan, " ".join(shlex.quote(part) if is_known(part) else part for part in parts))
+        return inputs.inserted(scan, " ".join(shlex.quote(part) if is_known(part) else part for part in parts))
 
     return _PLACEHOLDER.sub(value, template)
 
@@ -161,7 +160,7 @@ def hyperfine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for name, value in zip(choices, values, strict=True):
             scan.budget.step()
             source = _replaced(scan, source, f"{{{name}}}", value)
-        programs.run_shell(scan, invocation, source)
+        launch.shell(scan, invocation, source)
     return UNKNOWN
 
 
@@ -171,7 +170,7 @@ def shuf(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return f"{OPAQUE}\n"
     if arguments.has("-e", "--echo"):
         return "".join(f"{item}\n" for item in arguments.operands)
-    return programs.read_input(scan, invocation, (arguments.operands or ["-"])[0])
+    return inputs.read(scan, invocation, (arguments.operands or ["-"])[0])
 
 
 def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

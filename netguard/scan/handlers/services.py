@@ -3,10 +3,11 @@
 import re
 
 from netguard.model import GapKind
-from netguard.scan import endpoints, programs
+from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _OPENS = re.compile(r"(?:^|;)[ \t]*(?:open|connect|lftp)[ \t]+([^;\n]+)", re.M)
@@ -27,7 +28,7 @@ def ftp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for words in [arguments.operands, *map(str.split, _OPENS.findall("\n".join(commands)))]:
         _open_ftp(scan, words, port)
     for url in [*arguments.all("-u"), *_FETCHES.findall("\n".join(commands))]:
-        programs.written_url(scan, url)
+        reach.written_url(scan, url)
     return DOWNLOADED
 
 
@@ -44,7 +45,7 @@ def _open_ftp(scan: Scan, words: list[str], port: str | None) -> None:
             scan.url(url, port=endpoints.read_port(port))
     elif places:
         host = re.sub(r":(?!\d+(?:/|$)).*", "", places[0]) if places[0].count(":") == 1 else places[0]
-        programs.connect(scan, host, places[1] if places[1:] and places[1].isdecimal() else port or 21, "ftp")
+        reach.server(scan, host, places[1] if places[1:] and places[1].isdecimal() else port or 21, "ftp")
 
 
 def smb(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -79,7 +80,7 @@ def mail(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Without a relay on the command line, the recipients' domains are where the message goes."""
     settings = dict(text.split("=", 1) for text in arguments.all("-S") if "=" in text)
     if relay := arguments.last("--host") or settings.get("mta") or settings.get("smtp"):
-        programs.connect(scan, relay, arguments.last("--port") or 25, "smtp")
+        reach.server(scan, relay, arguments.last("--port") or 25, "smtp")
         return DOWNLOADED
     recipients = [*arguments.operands, *arguments.all("-c", "-b")]
     if arguments.has("-t", "--read-recipients"):
@@ -99,7 +100,7 @@ def ldap(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     servers = arguments.last("-H", "-h") or invocation.env.get("LDAPURI") or "localhost"
     for server in servers.split():
         if not server.startswith("ldapi:"):
-            programs.connect(scan, server, arguments.last("-p") or 389, "ldap")
+            reach.server(scan, server, arguments.last("-p") or 389, "ldap")
     return DOWNLOADED
 
 

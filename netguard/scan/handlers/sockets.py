@@ -3,11 +3,11 @@
 import re
 
 from netguard.model import GapKind
-from netguard.scan import endpoints, programs
+from netguard.scan import endpoints
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.wrappers import split_words
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
 _PORT_RANGE = re.compile(r"(\d{1,5})-(\d{1,5})")
@@ -32,7 +32,7 @@ def netcat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             kind = arguments.last("-X", "--proxy-type") or ("http" if is_ncat else "5")
             scan.host(proxy, 3128 if kind in ("connect", "http") else 1080)
     for command in filter(None, commands):
-        programs.run_shell(scan, invocation._replace(stdin=DOWNLOADED), command)
+        launch.shell(scan, invocation._replace(stdin=DOWNLOADED), command)
     return DOWNLOADED
 
 
@@ -61,7 +61,7 @@ def socat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             commands.append(place.replace("\\:", ":").strip("'\"") or "sh")
     received = DOWNLOADED if scan.reached > reached or "listen" in " ".join(arguments.operands).lower() else UNKNOWN
     for command in commands:
-        programs.run_shell(scan, invocation._replace(stdin=received), command)
+        launch.shell(scan, invocation._replace(stdin=received), command)
     return received
 
 
@@ -77,7 +77,7 @@ def openssl_client(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 def openssl_enc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Base64 alone is followed; a cipher is not."""
     flags = {name for name, _ in arguments.options} | {f"-{invocation.argv[1]}"}
-    text = programs.read_input(scan, invocation, arguments.last("-in") or "-")
+    text = inputs.read(scan, invocation, arguments.last("-in") or "-")
     if flags & {"-a", "-base64"} and flags <= {"-a", "-base64", "-A", "-d", "-e", "-in", "-out", "-enc"}:
         text = scan.run(invocation._replace(stdin=text, captured=True).running("base64", *(flags & {"-d"})))
     else:
@@ -103,8 +103,8 @@ def websocat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     targets = [*arguments.operands, *(part for text in arguments.all("-a", "--addresses") for part in text.split(","))]
     for path in arguments.all("-iL"):
-        text = programs.read_input(scan, invocation, path)
-        targets += [word for line in programs.listed(scan, text) for word in split_words(scan, line)]
+        text = inputs.read(scan, invocation, path)
+        targets += [word for line in inputs.listed(scan, text) for word in inputs.split_exactly(scan, line)]
     if arguments.has("-iR") or any(map(_RANGE_OF_ADDRESSES.fullmatch, targets)):
         scan.gap(GapKind.COMPUTED_DESTINATION, "a range of addresses")
     ports = (arguments.last("-p", "--ports") or ("" if arguments.has("-sn") else "any")).split(",")[: _MOST_PORTS + 1]
@@ -131,5 +131,5 @@ def waiter(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         place = re.sub(r"^(https?)-get:", r"\1:", re.sub(r"^tcp:(?=\d+$)", "localhost:", place))
         if (":" in place or not is_known(place) or arguments.has("-h", "--host")) and not place.startswith("file:"):
             place = place if endpoints.has_scheme(place) else place.removeprefix("tcp:")
-            programs.connect(scan, place, arguments.last("-p", "--port"))
-    return programs.run_command(scan, invocation, command)
+            reach.server(scan, place, arguments.last("-p", "--port"))
+    return launch.command(scan, invocation, command)

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from netguard.model import GapKind
-from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments, OptionTable, parse
+from netguard.scan.toolkit import inputs, launch
 from netguard.scan.values import UNKNOWN, derived
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -24,14 +24,6 @@ _CONTROL_KEY = re.compile(r"[CM]-.|Up|Down|Left|Right|F\d+")
 _PROXY_ENTRY = re.compile(r"^[ \t]*(?:socks[45]|http|raw)[ \t]+(\S+)[ \t]+(\d+)", re.M)
 
 
-def split_words(scan: Scan, text: str) -> list[str]:
-    scan.budget.step(len(text) // 16)
-    try:
-        return formats.as_words(text)
-    except ValueError:
-        return [derived(text)]
-
-
 def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if texts := arguments.all("-S", "--split-string"):
         return scan.run(invocation.running("env", *_with_split_string(scan, invocation, texts[0])))
@@ -39,23 +31,16 @@ def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-i", "--ignore-environment") or words[:1] == ["-"]:
         invocation, words = invocation._replace(env=Environment({})), words[words[:1] == ["-"] :]
     invocation = invocation._replace(env=invocation.env.changed(dict.fromkeys(arguments.all("-u", "--unset"))))
-    return programs.run_command(scan, programs.in_folder(scan, invocation, arguments.last("-C", "--chdir")), words)
+    return launch.command(scan, launch.in_folder(scan, invocation, arguments.last("-C", "--chdir")), words)
 
 
 def _with_split_string(scan: Scan, invocation: Invocation, text: str) -> list[str]:
     """The arguments of `env`, with `-S text` replaced by the words of that text."""
     words = invocation.argv[1:]
     at, option = next((at, found) for at, word in enumerate(words) if (found := _SPLIT_OPTION.match(word)))
-    expanded = _REFERENCE.sub(lambda found: programs.inserted(scan, invocation.env.get(found[1]) or UNKNOWN), text)
+    expanded = _REFERENCE.sub(lambda found: inputs.inserted(scan, invocation.env.get(found[1]) or UNKNOWN), text)
     before = [*words[:at], *([f"-{option[1]}"] if option[1] else [])]
-    return [*before, *split_words(scan, expanded), *words[at + 1 + (option[0] == words[at]) :]]
-
-
-def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str]) -> Invocation:
-    for path in paths:
-        variables = formats.as_dotenv(scan.workspace.data(path, invocation.cwd))
-        invocation = invocation._replace(env=invocation.env.changed(variables))
-    return invocation
+    return [*before, *inputs.split_exactly(scan, expanded), *words[at + 1 + (option[0] == words[at]) :]]
 
 
 def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -65,8 +50,8 @@ def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if words[:1] == ["run"]:
         rest = parse(words[1:], OptionTable({"-f": 1, "-e": 1, "--env-file": 1}, operands_end_options=1))
         arguments = Arguments(arguments.options + rest.options, rest.operands)
-    invocation = with_env_files(scan, invocation, arguments.all("-e", "-f", "--file", "--env-file") or [".env"])
-    return programs.run_command(scan, programs.with_variables(invocation, arguments.all("-v")), arguments.operands)
+    invocation = launch.with_env_files(scan, invocation, arguments.all("-e", "-f", "--file", "--env-file") or [".env"])
+    return launch.command(scan, launch.with_assignments(invocation, arguments.all("-v")), arguments.operands)
 
 
 def direnv_exec(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -79,8 +64,8 @@ def after_dashes(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
     """The command is whatever follows `--`, as in `mise exec node@22 -- node app.js`."""
     words = list(invocation.argv)
     for source in arguments.all("-c", "--command", "--exec", "-x"):
-        programs.run_shell(scan, invocation, source)
-    return programs.run_command(scan, invocation, words[words.index("--") + 1 :]) if "--" in words else UNKNOWN
+        launch.shell(scan, invocation, source)
+    return launch.command(scan, invocation, words[words.index("--") + 1 :]) if "--" in words else UNKNOWN
 
 
 def start_stop_daemon(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -93,17 +78,17 @@ def flock(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = arguments.operands[1:]
     if words[:1] in (["-c"], ["--command"]):
         words = ["sh", "-c", *words[1:]]
-    return programs.run_command(scan, invocation, words)
+    return launch.command(scan, invocation, words)
 
 
 def watch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-x", "--exec"):
-        return programs.run_command(scan, invocation, arguments.operands)
-    return programs.run_shell(scan, invocation, " ".join(arguments.operands)) if arguments.operands else UNKNOWN
+        return launch.command(scan, invocation, arguments.operands)
+    return launch.shell(scan, invocation, " ".join(arguments.operands)) if arguments.operands else UNKNOWN
 
 
 def entr(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return programs.run_command(scan, invocation, ["sh", "-c"] * arguments.has("-s") + arguments.operands)
+    return launch.command(scan, invocation, ["sh", "-c"] * arguments.has("-s") + arguments.operands)
 
 
 def proxychains(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -111,21 +96,21 @@ def proxychains(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
     settings = next(filter(None, (scan.workspace.read(path, invocation.cwd) for path in paths)), "")
     for host, port in _PROXY_ENTRY.findall(settings):
         scan.host(host, port)
-    return programs.run_command(scan, invocation, arguments.operands)
+    return launch.command(scan, invocation, arguments.operands)
 
 
 def tmux(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for source in arguments.all("-c"):
-        programs.run_shell(scan, invocation, source)
+        launch.shell(scan, invocation, source)
     for action, *words in _tmux_commands(arguments.operands):
         # For `split-window`, -h is a flag; for `send-keys`, -l is.
         given = parse([word for word in words if word != ("-l" if action.startswith("send") else "-h")], _TMUX_OPTIONS)
-        inside = programs.in_folder(scan, programs.with_variables(invocation, given.all("-e")), given.last("-c"))
+        inside = launch.in_folder(scan, launch.with_assignments(invocation, given.all("-e")), given.last("-c"))
         if action in _TMUX_STARTS and given.operands:
-            programs.run_command(scan, inside, ["sh", "-c"] * (len(given.operands) == 1) + given.operands)
+            launch.command(scan, inside, ["sh", "-c"] * (len(given.operands) == 1) + given.operands)
         elif action in ("send", "send-keys"):
             keys = (_TMUX_KEYS.get(key, "" if _CONTROL_KEY.fullmatch(key) else key) for key in given.operands)
-            programs.run_shell(scan, invocation, "".join(keys))
+            launch.shell(scan, invocation, "".join(keys))
     return UNKNOWN
 
 
@@ -141,19 +126,19 @@ def _tmux_commands(words: list[str]) -> Iterator[list[str]]:
 def screen(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = arguments.operands
     if not arguments.has("-X"):
-        return programs.run_command(scan, invocation, words[arguments.has("-r", "-x") :])
+        return launch.command(scan, invocation, words[arguments.has("-r", "-x") :])
     if words[:1] == ["stuff"]:
-        return programs.run_shell(scan, invocation, re.sub(r"\\[nr]|\^M|\r", "\n", "".join(words[1:])))
-    return programs.run_command(scan, invocation, words[1:]) if words[:1] in (["exec"], ["screen"]) else UNKNOWN
+        return launch.shell(scan, invocation, re.sub(r"\\[nr]|\^M|\r", "\n", "".join(words[1:])))
+    return launch.command(scan, invocation, words[1:]) if words[:1] in (["exec"], ["screen"]) else UNKNOWN
 
 
 def crontab(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """The jobs run later, out of any hook's sight."""
-    table = programs.read_input(scan, invocation, (arguments.operands or ["-"])[0])
-    for line in programs.listed(scan, table):
+    table = inputs.read(scan, invocation, (arguments.operands or ["-"])[0])
+    for line in inputs.listed(scan, table):
         fields = line.split(None, 1 if line.startswith("@") else 5)
         if len(fields) > 1 and "=" not in fields[0]:
-            programs.run_shell(scan, invocation, re.split(r"(?<!\\)%", fields[-1])[0])
+            launch.shell(scan, invocation, re.split(r"(?<!\\)%", fields[-1])[0])
     if table == derived(table) and arguments.operands:
         scan.gap(GapKind.COMPUTED_COMMAND)
     return UNKNOWN
@@ -168,10 +153,15 @@ def expect(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if source == derived(source):
             scan.unknown_code(source)
         for command in _SPAWN.findall(source):
-            programs.run_shell(scan, invocation._replace(stdin=""), command.replace("$", UNKNOWN))
+            launch.shell(scan, invocation._replace(stdin=""), command.replace("$", UNKNOWN))
     return UNKNOWN
 
 
 def retry(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Programs of this name differ: some take the count and the delay as bare numbers."""
-    return programs.run_command(scan, invocation, list(itertools.dropwhile(str.isdecimal, arguments.operands)))
+    return launch.command(scan, invocation, list(itertools.dropwhile(str.isdecimal, arguments.operands)))
+
+
+def shell_setup(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A command such as `direnv hook bash`, whose output is given to `eval`."""
+    return launch.SHELL_SETUP

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import launch
 from netguard.scan.values import UNKNOWN, derived, is_known
 
 _BRACKETS = {"(": re.compile(r"[(),]"), "{": re.compile(r"[{},]")}
@@ -158,7 +158,7 @@ class Expander:
 
     def shell(self, source: str) -> str:
         if source not in self._outputs:
-            output = reach.shell(self._scan, self._invocation._replace(captured=True), source, via=self.via)
+            output = launch.shell(self._scan, self._invocation._replace(captured=True), source, via=self.via)
             self._outputs[source] = output.strip("\n").replace("\n", " ")
         return self._outputs[source]
 

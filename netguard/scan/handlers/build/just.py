@@ -6,11 +6,10 @@ import textwrap
 from typing import NamedTuple
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
-from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, notes, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|`[^`\n]*+`)"""
@@ -46,10 +45,10 @@ class _Justfile:
         self._values = dict(given)
         flags = {name for kind, name, text in statements if kind == "set " and text != "false"}
         if "dotenv-load" in flags:
-            self._invocation = with_env_files(scan, invocation, [".env"])
+            self._invocation = launch.with_env_files(scan, invocation, [".env"])
         values = {name: self._variable(name) for name in list(self._expressions)}  # just evaluates all at the start
         exported = [name for kind, name, _ in statements if kind == "export " or (not kind and "export" in flags)]
-        self._invocation = reach.with_variables(self._invocation, {name: values[name] for name in exported})
+        self._invocation = launch.with_variables(self._invocation, {name: values[name] for name in exported})
 
     def _variable(self, name: str) -> str:
         if name not in self._values:
@@ -66,7 +65,7 @@ class _Justfile:
     def _term(self, term: str, bound: dict[str, str]) -> str:
         self._scan.budget.step()
         if len(term) > 1 and term[0] == "`":
-            return reach.shell(self._scan, self._invocation._replace(captured=True), term[1:-1], via=self._via).rstrip(
+            return launch.shell(self._scan, self._invocation._replace(captured=True), term[1:-1], via=self._via).rstrip(
                 "\n"
             )
         if term[0] in "\"'":
@@ -78,7 +77,7 @@ class _Justfile:
         if function in ("env", "env_var", "env_var_or_default"):
             return self._invocation.env.get(given[0]) or [*given[1:], UNKNOWN][0]
         if function == "shell":
-            return reach.shell(self._scan, self._invocation, given[0], via=self._via).rstrip("\n")
+            return launch.shell(self._scan, self._invocation, given[0], via=self._via).rstrip("\n")
         return {"justfile_directory": self._invocation.cwd, "just_executable": "just"}.get(function, UNKNOWN)
 
     def run(self, name: str, words: list[str]) -> list[str]:
@@ -89,7 +88,7 @@ class _Justfile:
         for variadic, parameter, default in recipe.parameters:
             taken, words = (words, []) if variadic else (words[:1], words[1:])
             bound[parameter] = " ".join(taken) if taken else self._evaluate(default, bound)
-        if reach.is_first(self._scan, "just", self._via, name, *bound.values(), *self._values.values()):
+        if notes.is_first(self._scan, "just", self._via, name, *bound.values(), *self._values.values()):
             for called, given, plain in _DEPENDENCY.findall(recipe.dependencies):
                 self.run(called or plain, [self._term(term, bound) for term in _TERM.findall(given)])
             self._run_body(
@@ -98,14 +97,14 @@ class _Justfile:
         return words
 
     def _run_body(self, body: str, bound: dict[str, str]) -> None:
-        invocation = reach.with_variables(self._invocation, bound)
+        invocation = launch.with_variables(self._invocation, bound)
         if body.startswith("#!"):
-            reach.run(
+            launch.program(
                 self._scan, invocation._replace(stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via
             )
             return
         for line in re.split(r"(?<!\\)\n", body):
-            reach.shell(self._scan, invocation, line.lstrip("@- \t"), via=self._via)
+            launch.shell(self._scan, invocation, line.lstrip("@- \t"), via=self._via)
 
 
 def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -115,10 +114,12 @@ def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not (path := named or settings.nearest(scan, invocation.cwd, "justfile", "Justfile", ".justfile")):
         return UNKNOWN
     path = scan.workspace.resolve(path, invocation.cwd)
-    invocation = settings.inside(scan, invocation, arguments.last("-d", "--working-directory") or os.path.dirname(path))
+    invocation = launch.in_folder(
+        scan, invocation, arguments.last("-d", "--working-directory") or os.path.dirname(path)
+    )
     start = next((at for at, word in enumerate(arguments.operands) if "=" not in word), len(arguments.operands))
     set_words = arguments.all("--set")
-    given = reach.pairs(arguments.operands[:start]) | dict(zip(set_words[::2], set_words[1::2], strict=False))
+    given = inputs.pairs(arguments.operands[:start]) | dict(zip(set_words[::2], set_words[1::2], strict=False))
     justfile = _Justfile(scan, invocation, path, given)
     words = arguments.operands[start:] or list(justfile.recipes)[:1]
     while words:

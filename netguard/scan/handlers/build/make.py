@@ -5,12 +5,12 @@ import re
 
 from netguard.scan.budget import BudgetSpent
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.build.expansion import Variable, match_stem
 from netguard.scan.handlers.build.makefile import Makefile, Rule
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, notes, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 MAX_READINGS = 64  # of one makefile: one, and one more for each condition whose value is not known
@@ -77,10 +77,10 @@ class _Build:
                 commands += [command.lstrip("@-+ \t") for command in _COMMAND_END.split(expanded)]
         expander.in_recipe = False
         variables = self._exported()
-        inner = reach.with_variables(self._invocation._replace(captured=False), variables)
+        inner = launch.with_variables(self._invocation._replace(captured=False), variables)
         for command in ["\n".join(commands)] if ".ONESHELL" in self._makefile.rules else filter(None, commands):
-            if reach.is_first(self._scan, "recipe", command, inner.cwd, inner.env.get(_INHERITED), *variables.values()):
-                reach.shell(self._scan, inner, command, via=rule.via)
+            if notes.is_first(self._scan, "recipe", command, inner.cwd, inner.env.get(_INHERITED), *variables.values()):
+                launch.shell(self._scan, inner, command, via=rule.via)
 
     def _exported(self) -> dict[str, str]:
         makefile, expander = self._makefile, self._makefile.expander
@@ -100,7 +100,7 @@ def _is_generated(scan: Scan, path: str, cwd: str) -> bool:
 
 
 def make(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    invocation = settings.inside(scan, invocation, *arguments.all("-C", "--directory"))
+    invocation = launch.in_folder(scan, invocation, *arguments.all("-C", "--directory"))
     cwd = invocation.cwd
     files = (
         arguments.all("-f", "--file", "--makefile") or [name for name in _NAMES if scan.workspace.exists(name, cwd)][:1]
@@ -119,7 +119,7 @@ def make(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         or "-n" in words
     )
     passed_on = "\0".join([f"{name}={value}" for name, value in given.items()] + ["-n"] * is_dry)
-    invocation = reach.with_variables(invocation, {**given, _INHERITED: passed_on, "PWD": cwd})
+    invocation = launch.with_variables(invocation, {**given, _INHERITED: passed_on, "PWD": cwd})
     _every_way(scan, invocation, files, given, goals, is_dry, arguments.all("--eval", "-E"))
     return UNKNOWN
 

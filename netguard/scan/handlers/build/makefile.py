@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.build.expansion import Expander, Variable, closing, match_stem, split_arguments
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import inputs, notes, settings
 from netguard.scan.values import is_known
 
 _LINE = re.compile(r"(?:[^\\\n]|\\.|\\\Z)++", re.S)
@@ -50,7 +50,7 @@ class Makefile:
             self.missing.append(path)
         elif not is_known(content.strip()[:1]):
             self._scan.unknown_code(content)
-        elif reach.is_first(self._scan, "makefile", self, path, len(expander.variables)):
+        elif notes.is_first(self._scan, "makefile", self, path, len(expander.variables)):
             self.assign("MAKEFILE_LIST", "+=", path)
             outer, expander.via = expander.via, workspace.short_name(path, cwd)
             self.evaluate(content)
@@ -113,7 +113,7 @@ class Makefile:
             variable = self.expander.find(self.expander.expand(text).strip())
             left, right, is_equal = variable.text if variable else "", "", kind == "ifndef"
         else:
-            sides = split_arguments(text[1:-1], "(", 2) if text.startswith("(") else reach.split(text)
+            sides = split_arguments(text[1:-1], "(", 2) if text.startswith("(") else inputs.split(text)
             left, right = (self.expander.expand(side).strip() for side in [*sides, "", ""][:2])
             is_equal = kind == "ifeq"
         return (left == right if is_known(left + right) else self._choose(f"{left}\n{right}\n{text}")) == is_equal

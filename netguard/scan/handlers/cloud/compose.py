@@ -5,12 +5,11 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import docker, dockerfile, images
 from netguard.scan.handlers.packages import sources
-from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import UNKNOWN
 
 _NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
@@ -61,12 +60,12 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
         _read(scan, path, services)
     if not services:
         is_unread = sources.is_unread(scan, invocation, _NAMES[0])
-        return settings.unknown(scan) if is_unread else reach.registry(scan, invocation, "docker")
+        return reach.unknown(scan) if is_unread else reach.registry(scan, invocation, "docker")
     via = scan.workspace.short_name(files[0], "/")
     env_files = arguments.all("--env-file") or [f"{os.path.dirname(files[0])}/.env"]
-    saved = with_env_files(scan, invocation._replace(env=Environment({})), env_files).env
+    saved = launch.with_env_files(scan, invocation._replace(env=Environment({})), env_files).env
     unset = {name: saved.get(name) or "" for name in saved.names() if invocation.env.get(name) is None}
-    invocation = reach.with_variables(invocation._replace(cwd=os.path.dirname(files[0])), unset)
+    invocation = launch.with_variables(invocation._replace(cwd=os.path.dirname(files[0])), unset)
     for service in _chosen(services, arguments.operands, arguments.all("--profile")):
         image = settings.expand(settings.string(service, "image"), invocation)
         if "build" in service and builds:
@@ -82,7 +81,7 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
 def _build(scan: Scan, invocation: Invocation, build: Any) -> None:
     context = settings.expand(settings.string(build) or settings.string(build, "context") or ".", invocation)
     file = settings.string(build, "dockerfile")
-    written = settings.table(build, "args") or reach.pairs(settings.strings(build, "args"))
+    written = settings.table(build, "args") or inputs.pairs(settings.strings(build, "args"))
     given = {name: settings.expand(str(value), invocation) for name, value in written.items()}
     dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given)
 

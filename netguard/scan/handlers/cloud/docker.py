@@ -2,12 +2,11 @@
 
 from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import dockerfile, images
 from netguard.scan.handlers.ssh import client
-from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 
@@ -33,12 +32,12 @@ def engine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         client.connect(scan, invocation, address)
     elif address:
         is_tls = arguments.has("--tls", "--tlsverify") or env.first("DOCKER_TLS_VERIFY")
-        programs.connect(scan, address, 2376 if is_tls else 2375)
+        reach.server(scan, address, 2376 if is_tls else 2375)
     return UNKNOWN
 
 
 def context_create(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    address = reach.pairs((arguments.last("--docker") or "").split(",")).get("host")
+    address = inputs.pairs((arguments.last("--docker") or "").split(",")).get("host")
     scan.memo.update({f"docker context {name}": address for name in arguments.operands[:1]})
     return UNKNOWN
 
@@ -66,13 +65,13 @@ def tag(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     engine(scan, invocation, arguments)
     names = [word for word in arguments.all("--build-arg") if "=" not in word]
-    given = {name: invocation.env.get(name) or UNKNOWN for name in names} | reach.pairs(arguments.all("--build-arg"))
+    given = {name: invocation.env.get(name) or UNKNOWN for name in names} | inputs.pairs(arguments.all("--build-arg"))
     dockerfile.build(scan, invocation, (arguments.operands or ["."])[0], arguments.last("-f", "--file"), given)
     tags = arguments.all("-t", "--tag")
     images.note_local(scan, tags)
     remote = tags if arguments.has("--push") else []
     for value in arguments.all("--cache-from", "--cache-to", "-o", "--output"):
-        fields = reach.pairs(value.split(","))
+        fields = inputs.pairs(value.split(","))
         if fields.get("type") == "registry" or fields.get("push") == "true":
             remote = remote + ([named] if (named := fields.get("ref") or fields.get("name")) else tags)
     for image in remote + [value for value in arguments.all("--cache-from") if "=" not in value]:
@@ -87,10 +86,10 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     if words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
         return programs.unknown_program(scan, invocation.running("", *words))
-    env = with_env_files(scan, invocation._replace(env=Environment({})), arguments.all("--env-file")).env
+    env = launch.with_env_files(scan, invocation._replace(env=Environment({})), arguments.all("--env-file")).env
     variables: dict[str, str] = {}
     for word in arguments.all("-e", "--env"):
-        variables |= reach.pairs([word]) or {word: invocation.env.get(word) or UNKNOWN}
+        variables |= inputs.pairs([word]) or {word: invocation.env.get(word) or UNKNOWN}
     has_input = arguments.has("-i", "--interactive", "-T") and is_known(invocation.stdin[:1])
     stdin = invocation.stdin if has_input or DOWNLOADED in invocation.stdin else ""
     inside = Invocation(words, env.changed(variables), invocation.cwd, stdin, invocation.captured)

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import images
 from netguard.scan.handlers.packages import sources
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Environment, Invocation
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 _INSTRUCTION = re.compile(
@@ -37,7 +37,7 @@ def build(scan: Scan, invocation: Invocation, context: str, file: str | None, gi
     if "://" in context or context.startswith("git@"):
         transport.reach_url(scan, invocation, context.partition("#")[0])
         return
-    folder = settings.inside(scan, invocation, None if context == "-" else context).cwd
+    folder = launch.in_folder(scan, invocation, None if context == "-" else context).cwd
     names = [file] if file else [f"{folder}/Dockerfile", f"{folder}/Containerfile"]
     if "-" in (context, file) and not (file and file != "-"):
         content, via = invocation.stdin, None
@@ -59,7 +59,7 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str], v
     for found in _INSTRUCTION.finditer(_NOISE.sub("", content)):
         scan.budget.step()
         keyword, text = found[1].upper(), found[7] or ""
-        words = reach.split(settings.expand(text, inside))
+        words = inputs.split(settings.expand(text, inside))
         for source in _FROM_FLAG.findall(settings.expand(found[2], inside)):
             if source.lower() not in stages and not source.isdigit():
                 images.reach_unless_local(scan, inside, source, via)
@@ -68,10 +68,10 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str], v
                 images.reach_unless_local(scan, inside, words[0], via)
             stages.update(name.lower() for name in words[2:])
         elif keyword == "ARG":
-            defaults = dict.fromkeys(given.keys() & words, "") | reach.pairs(words)
-            inside = reach.with_variables(inside, {name: given.get(name, value) for name, value in defaults.items()})
+            defaults = dict.fromkeys(given.keys() & words, "") | inputs.pairs(words)
+            inside = launch.with_variables(inside, {name: given.get(name, value) for name, value in defaults.items()})
         elif keyword == "ENV" and words:
-            inside = reach.with_variables(inside, reach.pairs(words) or {words[0]: " ".join(words[1:])})
+            inside = launch.with_variables(inside, inputs.pairs(words) or {words[0]: " ".join(words[1:])})
         elif keyword == "ADD":
             for url in (word for word in words[:-1] if ":" in word):
                 sources.direct(scan, inside, url, via)
@@ -82,8 +82,8 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str], v
 def _run(scan: Scan, inside: Invocation, found: re.Match[str], via: str | None) -> None:
     if found[4]:
         whole = f"{found[3]}<<'{found[4]}'{found[5]}\n{found[6]}\n{found[4]}"
-        reach.shell(scan, inside, whole if found[3].strip() else found[6], via=via)
+        launch.shell(scan, inside, whole if found[3].strip() else found[6], via=via)
     elif found[7].startswith('["'):
-        reach.run(scan, inside, re.findall(r'"((?:[^"\\]|\\.)*)"', found[7]), via)
+        launch.program(scan, inside, re.findall(r'"((?:[^"\\]|\\.)*)"', found[7]), via)
     else:
-        reach.shell(scan, inside, found[7], via=via)
+        launch.shell(scan, inside, found[7], via=via)

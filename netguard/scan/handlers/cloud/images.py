@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, is_open
 
 _HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")

@@ -3,13 +3,13 @@
 import os
 from typing import Any
 
-from netguard.scan import formats, programs
+from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.cloud import images
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, notes, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 Entries = dict[str, Setting]  # `current`, `context NAME`, `server NAME` and `proxy NAME`
@@ -47,14 +47,14 @@ def cluster(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     context = arguments.last("--context", "--kube-context") or entries.get("current", missing).value
     name = arguments.last("--cluster") or entries.get(f"context {context}", missing).value
     if f"server {name}" not in entries:
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     reach.proxy(scan, *entries.get(f"proxy {name}", missing))
     return reach.url(scan, invocation, *entries[f"server {name}"], scheme="https")
 
 
 def _manifests(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
     for path in arguments.all("-f", "--filename", "--values"):
-        programs.written_url(scan, path)
+        reach.written_url(scan, path)
     kustomize(scan, invocation, Arguments([], arguments.all("-k", "--kustomize") or [""]))
 
 
@@ -62,7 +62,7 @@ def kustomize(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for place in filter(None, arguments.operands or ["."]):
         if "://" in place or place.startswith("github.com/"):
             reach.url(scan, invocation, place, scheme="https")
-        elif reach.is_first(scan, "kustomize", (inner := settings.inside(scan, invocation, place)).cwd):
+        elif notes.is_first(scan, "kustomize", (inner := launch.in_folder(scan, invocation, place)).cwd):
             config = settings.load(scan, "kustomization.yaml", inner.cwd, formats.as_yaml)
             listed = [one for key in ("resources", "bases", "components") for one in settings.strings(config, key)]
             kustomize(
@@ -110,7 +110,7 @@ def repo_update(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
     repositories = _repositories(scan, invocation)
     for name in arguments.operands or repositories:
         reach.url(scan, invocation, *repositories.get(name, Setting("")))
-    return UNKNOWN if repositories else settings.unknown(scan)
+    return UNKNOWN if repositories else reach.unknown(scan)
 
 
 def chart(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -134,7 +134,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def dependencies(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    folder = settings.inside(scan, invocation, *arguments.operands[:1]).cwd
+    folder = launch.in_folder(scan, invocation, *arguments.operands[:1]).cwd
     for dependency in settings.items(settings.load(scan, "Chart.yaml", folder, formats.as_yaml), "dependencies"):
         place = settings.string(dependency, "repository")
         named = _repositories(scan, invocation).get(place.removeprefix("@").removeprefix("alias:"))

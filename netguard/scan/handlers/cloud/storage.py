@@ -5,10 +5,10 @@ import re
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import notes, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _RCLONE_REMOTE = re.compile(r"""(:?)([\w.+@ -]{2,})((?:,\w+=(?:"[^"]*"|'[^']*'|[^,:]*))*):""")
@@ -17,7 +17,7 @@ _RCLONE_PORTS = {"sftp": 22, "ftp": 21, "smb": 445}
 
 
 def _reach(scan: Scan, invocation: Invocation, url: str | None, via: str | None = None) -> str:
-    return reach.url(scan, invocation, url, via, "https") if url else settings.unknown(scan)
+    return reach.url(scan, invocation, url, via, "https") if url else reach.unknown(scan)
 
 
 def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -90,7 +90,7 @@ def _reach_remote(scan: Scan, invocation: Invocation, arguments: Arguments, foun
         return Setting(given) if given else Setting(saved.get(key, ""), os.path.basename(path))
 
     if wrapped := get("remote").value:
-        if (inner := _RCLONE_REMOTE.match(wrapped)) and reach.is_first(scan, "rclone", path, wrapped):
+        if (inner := _RCLONE_REMOTE.match(wrapped)) and notes.is_first(scan, "rclone", path, wrapped):
             _reach_remote(scan, invocation, arguments, inner, path)
     elif kind in _RCLONE_PORTS and (host := get("host")).value:
         scan.host(host.value, get("port").value or _RCLONE_PORTS[kind], scheme=kind, via=host.via)

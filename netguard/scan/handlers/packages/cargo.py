@@ -7,12 +7,12 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN
 
 _MANIFEST = "Cargo.toml"
@@ -23,7 +23,7 @@ class _Cargo:
     def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
         self._scan, self._invocation = scan, invocation
         self._given = {
-            key.strip(): value.strip(" '\"") for key, value in reach.pairs(arguments.all("--config")).items()
+            key.strip(): value.strip(" '\"") for key, value in inputs.pairs(arguments.all("--config")).items()
         }
         folders = [f"{folder}/.cargo" for folder in settings.upwards(invocation.cwd)]
         folders.append(invocation.env.first("CARGO_HOME") or "~/.cargo")
@@ -58,7 +58,7 @@ class _Cargo:
         elif index:
             self.reach_index(*index)
         elif not (self.get("source", name, "directory").value or self.get("source", name, "local-registry").value):
-            settings.unknown(self._scan)
+            reach.unknown(self._scan)
         reach.proxy(self._scan, *self.get("http", "proxy"))
 
     def reach_index(self, url: str, via: str | None = None) -> None:
@@ -80,7 +80,7 @@ class _Cargo:
         for name in sorted(registries):
             self.reach_registry(name)
         for inner in local:
-            if reach.is_first(self._scan, "crate", id(self), inner := self._scan.workspace.resolve(inner, folder)):
+            if notes.is_first(self._scan, "crate", id(self), inner := self._scan.workspace.resolve(inner, folder)):
                 self.reach_dependencies(f"{inner}/{_MANIFEST}")
 
 
@@ -135,7 +135,7 @@ def other(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A toolchain, an alias, or a subcommand that another package provides."""
     name, *words = arguments.operands or [""]
     if re.fullmatch(r"\+.+", name):
-        return reach.run(scan, invocation, ["cargo", *words])
-    if (alias := _Cargo(scan, invocation, arguments).get("alias", name)).value and reach.is_first(scan, "cargo", name):
-        return reach.run(scan, invocation, ["cargo", *reach.split(alias.value), *words], alias.via)
-    return reach.run(scan, invocation, [f"cargo-{name}", *words])
+        return launch.program(scan, invocation, ["cargo", *words])
+    if (alias := _Cargo(scan, invocation, arguments).get("alias", name)).value and notes.is_first(scan, "cargo", name):
+        return launch.program(scan, invocation, ["cargo", *inputs.split(alias.value), *words], alias.via)
+    return launch.program(scan, invocation, [f"cargo-{name}", *words])

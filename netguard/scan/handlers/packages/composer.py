@@ -4,17 +4,17 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, notes, reach, settings
 from netguard.scan.values import UNKNOWN
 
 _MANIFEST = "composer.json"
 
 
 def _manifest(scan: Scan, invocation: Invocation, arguments: Arguments) -> Any:
-    folder = settings.inside(scan, invocation, arguments.last("-d", "--working-dir")).cwd
+    folder = launch.in_folder(scan, invocation, arguments.last("-d", "--working-dir")).cwd
     return settings.load(scan, _MANIFEST, folder, formats.as_json)
 
 
@@ -43,11 +43,11 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _run(scan: Scan, invocation: Invocation, manifest: Any, name: str) -> None:
-    for line in settings.strings(manifest, "scripts", name) if reach.is_first(scan, "composer", name) else ():
+    for line in settings.strings(manifest, "scripts", name) if notes.is_first(scan, "composer", name) else ():
         if line.startswith("@") and not line.startswith(("@php ", "@composer ")):
             _run(scan, invocation, manifest, line[1:].partition(" ")[0])
         else:
-            reach.shell(scan, invocation, line.removeprefix("@"), via=_MANIFEST)
+            launch.shell(scan, invocation, line.removeprefix("@"), via=_MANIFEST)
 
 
 def script(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

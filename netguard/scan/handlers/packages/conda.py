@@ -4,11 +4,11 @@ import os
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN, is_open
 
 

@@ -5,10 +5,10 @@ import os
 import re
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import UNKNOWN
 
 _REQUIRED = re.compile(
@@ -20,7 +20,7 @@ _MODULE = re.compile(r"[\w-]+\.[\w.-]+/|[\w.-]+@")
 
 def _variable(scan: Scan, invocation: Invocation, name: str) -> str:
     saved = settings.text(scan, settings.user_file(invocation, "go/env"), invocation.cwd)
-    return invocation.env.first(name) or reach.pairs(saved.splitlines()).get(name, "")
+    return invocation.env.first(name) or inputs.pairs(saved.splitlines()).get(name, "")
 
 
 def _reach(scan: Scan, invocation: Invocation, modules: list[str]) -> str:
@@ -57,17 +57,17 @@ def _named(arguments: Arguments) -> list[str]:
 
 
 def fetch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    invocation = settings.inside(scan, invocation, arguments.last("-C"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("-C"))
     return _reach(scan, invocation, _named(arguments) or _required(scan, invocation) or [""])
 
 
 def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A build fetches only if the module requires others and has not vendored them."""
-    invocation = settings.inside(scan, invocation, arguments.last("-C"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("-C"))
     if any("@" in word for word in arguments.operands) or arguments.has("-u", "-versions"):
         return fetch(scan, invocation, Arguments([], arguments.operands))
     folder = os.path.dirname(settings.nearest(scan, invocation.cwd, "go.mod") or "")
-    mode = arguments.last("-mod") or reach.pairs((invocation.env.get("GOFLAGS") or "").split()).get("-mod")
+    mode = arguments.last("-mod") or inputs.pairs((invocation.env.get("GOFLAGS") or "").split()).get("-mod")
     if mode == "vendor" or (
         not mode and scan.workspace.exists(os.path.join(folder, "vendor/modules.txt"), invocation.cwd)
     ):
@@ -77,7 +77,7 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     build(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
-    return reach.run(scan, invocation, ["go-program", *arguments.operands[1:]])
+    return launch.program(scan, invocation, ["go-program", *arguments.operands[1:]])
 
 
 def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import UNKNOWN
 
 _CENTRAL = re.compile(r"https?://(?:repo\.maven\.apache\.org|repo1\.maven\.org)(?:/|$)")
@@ -52,7 +52,7 @@ def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Every goal may fetch plugins, unless Maven is offline."""
     if not arguments.operands:
         return UNKNOWN
-    given = reach.pairs(arguments.all("-D", "--define"))
+    given = inputs.pairs(arguments.all("-D", "--define"))
     file = arguments.last("-f", "--file") or "pom.xml"
     pom = _xml(scan, invocation, file if file.endswith(".xml") else f"{file}/pom.xml")
     user_file = arguments.last("-s", "--settings") or "~/.m2/settings.xml"
@@ -100,7 +100,7 @@ def _java_proxy(scan: Scan, properties: dict[str, str]) -> str:
 
 def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A build script is a program; only the repositories that it writes out are found."""
-    invocation = settings.inside(scan, invocation, arguments.last("-p", "--project-dir"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("-p", "--project-dir"))
     publishes = any("publish" in task.lower() and "mavenlocal" not in task.lower() for task in arguments.operands)
     reached = scan.reached
     for path in (*_GRADLE_FILES, *arguments.all("-I", "--init-script", "-b", "--build-file")):
@@ -118,4 +118,4 @@ def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if scan.reached == reached:
         reach.registry(scan, invocation, "maven")
     _wrapper(scan, invocation, "gradle/wrapper/gradle-wrapper.properties", "~/.gradle/wrapper/dists")
-    return _java_proxy(scan, reach.pairs(arguments.all("-D")))
+    return _java_proxy(scan, inputs.pairs(arguments.all("-D")))

@@ -4,13 +4,13 @@ import os
 import re
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import npmrc, npmscripts, sources
 from netguard.scan.handlers.packages.npmrc import NpmSettings
 from netguard.scan.handlers.packages.npmscripts import MANIFEST, Package
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _NAMED = re.compile(r"((?:@[\w.-]+/)?[\w.-]+)(?:@(?![\w.-]+\.\w+:)(.*))?", re.S)
@@ -85,7 +85,7 @@ def query(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = npmscripts.located(scan, invocation, arguments)
     folders = [word for word in arguments.operands if scan.workspace.is_folder(word, invocation.cwd)]
-    for package in npmscripts.selected(scan, settings.inside(scan, invocation, *folders[:1]), arguments):
+    for package in npmscripts.selected(scan, launch.in_folder(scan, invocation, *folders[:1]), arguments):
         config = _settings(scan, invocation, arguments, package)
         if not arguments.has("--dry-run"):
             preferred = Setting(settings.string(package.manifest, "publishConfig", "registry"), MANIFEST)
@@ -133,9 +133,9 @@ def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for spec in wanted:
             _fetch(scan, invocation, config, spec)
     if source := arguments.last("-c", "--call"):
-        return reach.shell(scan, invocation, source)
+        return launch.shell(scan, invocation, source)
     rest = words[2:] if words[1:2] == ["--"] else words[1:]
-    return reach.run(scan, invocation, [program, *rest]) if program else UNKNOWN
+    return launch.program(scan, invocation, [program, *rest]) if program else UNKNOWN
 
 
 def _is_installed(scan: Scan, invocation: Invocation, spec: str) -> bool:
@@ -147,7 +147,7 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = arguments.operands[1:] if arguments.operands[:1] == ["set"] else arguments.operands
     if words[:1] in (["get"], ["delete"], ["rm"], ["list"]):
         return UNKNOWN
-    values = dict([words[:2]]) if len(words) > 1 and "=" not in words[0] else reach.pairs(words)
+    values = dict([words[:2]]) if len(words) > 1 and "=" not in words[0] else inputs.pairs(words)
     is_local = arguments.last("-L", "--location") == "project"
     for key, value in values.items():
         key = "registry" if key == "npmRegistryServer" else key

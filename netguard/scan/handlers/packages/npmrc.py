@@ -6,11 +6,11 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach, settings
+from netguard.scan.toolkit.settings import Setting
 
 _NPMRC_LINE = re.compile(r"""^[ \t]*([@\w][\w@:.-]*)[ \t]*=[ \t]*["']?([^\s"';]*)""", re.M)
 _YARNRC_LINE = re.compile(r"""^"?(?:--(?:\w+\.)?)?([@\w][\w@:.-]*)"?[ \t]+["']?([^\s"']*)""", re.M)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 MANIFEST = "package.json"
@@ -27,7 +27,7 @@ class Package(NamedTuple):
 
 
 def located(scan: Scan, invocation: Invocation, arguments: Arguments) -> Invocation:
-    return settings.inside(scan, invocation, arguments.last("--prefix", "-C", "--dir", "--cwd"))
+    return launch.in_folder(scan, invocation, arguments.last("--prefix", "-C", "--dir", "--cwd"))
 
 
 def _package(scan: Scan, folder: str) -> Package:
@@ -89,10 +89,10 @@ def run_script(scan: Scan, invocation: Invocation, package: Package, name: str, 
         f"npm_package_config_{key}": str(value) for key, value in settings.table(package.manifest, "config").items()
     }
     variables |= {"npm_lifecycle_event": name, "INIT_CWD": invocation.cwd, "npm_execpath": "npm", "PWD": package.folder}
-    inner = reach.with_variables(invocation._replace(cwd=package.folder), variables)
+    inner = launch.with_variables(invocation._replace(cwd=package.folder), variables)
     running.add(key)
     try:
-        return reach.shell(scan, inner, source, words, scan.workspace.short_name(MANIFEST, package.folder))
+        return launch.shell(scan, inner, source, words, scan.workspace.short_name(MANIFEST, package.folder))
     finally:
         running.discard(key)
 
@@ -107,13 +107,13 @@ def _run(scan: Scan, invocation: Invocation, arguments: Arguments, name: str, wo
     if sources.downloaded_script(scan, invocation, MANIFEST):
         return UNKNOWN
     given = {f"npm_config_{key.lstrip('-').replace('-', '_')}": value or "true" for key, value in arguments.options}
-    invocation = reach.with_variables(invocation, given)
+    invocation = launch.with_variables(invocation, given)
     output = UNKNOWN
     for package in selected(scan, invocation, arguments):
         if not is_known(name) and package.scripts:
             scan.unknown_code(name)
         elif name == "start" and name not in package.scripts and scan.workspace.exists("server.js", package.folder):
-            reach.run(scan, invocation._replace(cwd=package.folder), ["node", "server.js"])
+            launch.program(scan, invocation._replace(cwd=package.folder), ["node", "server.js"])
         elif name in package.scripts:
             around = "" if arguments.has("--ignore-scripts") else name
             lifecycle(scan, invocation, package, around and f"pre{name}")
@@ -153,13 +153,13 @@ def script_or_program(scan: Scan, invocation: Invocation, arguments: Arguments) 
     name = arguments.operands[0] if arguments.operands else ""
     if sources.is_unread(scan, inner, MANIFEST) or any(name in one.scripts for one in selected(scan, inner, arguments)):
         return run(scan, invocation, arguments)
-    return UNKNOWN if name == "build" else reach.run(scan, inner, arguments.operands)  # that rule is Python's
+    return UNKNOWN if name == "build" else launch.program(scan, inner, arguments.operands)  # that rule is Python's
 
 
 def yarn_workspace(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) > 1:
         for package in selected(scan, invocation, Arguments([("--workspace", arguments.operands[0])], [])):
-            reach.run(scan, invocation._replace(cwd=package.folder), ["yarn", *arguments.operands[1:]])
+            launch.program(scan, invocation._replace(cwd=package.folder), ["yarn", *arguments.operands[1:]])
     return UNKNOWN
 
 
@@ -172,7 +172,7 @@ def in_every_workspace(scan: Scan, invocation: Invocation, arguments: Arguments)
 
 def run_all(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     scripts = current(scan, invocation).scripts
-    for pattern, *words in filter(None, map(reach.split, arguments.operands)):
+    for pattern, *words in filter(None, map(inputs.split, arguments.operands)):
         for name in fnmatch.filter(scripts, pattern):
             _run(scan, invocation, Arguments([], []), name, [word for word in words if word != "--"])
     return UNKNOWN
@@ -184,5 +184,5 @@ def concurrently(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
         if command.startswith(("npm:", "pnpm:", "yarn:", "bun:")):
             run_all(scan, invocation, Arguments([], [command.partition(":")[2]]))
         else:
-            reach.shell(scan, invocation, command)
+            launch.shell(scan, invocation, command)
     return UNKNOWN

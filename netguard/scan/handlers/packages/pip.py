@@ -8,11 +8,11 @@ from typing import Any
 from netguard.model import Fault
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _LOCATION = re.compile(r"(?:[\w.-]+\s*+(?:\[[^\]]*\])?\s*@\s*)?((?:[a-z][\w+]*://|git\+|git@)\S+)", re.I)
@@ -80,7 +80,7 @@ class Install:
             reach.url(scan, self.invocation, path)
         elif path.endswith(".toml"):
             self.read_project(path)
-        elif reach.is_first(scan, "requirements", id(self), scan.workspace.resolve(path, cwd)):
+        elif notes.is_first(scan, "requirements", id(self), scan.workspace.resolve(path, cwd)):
             sources.doubt(scan, [path])
             is_piped = path in ("-", "/dev/stdin")
             content = self.invocation.stdin if is_piped else settings.text(scan, path, cwd)
@@ -88,7 +88,7 @@ class Install:
             for line in _COMMENT.sub("", content.replace("\\\n", "")).splitlines():
                 line = settings.expand(line.strip(), self.invocation)
                 if line.startswith("-"):
-                    self.read_options(reach.parse_as("pip", reach.split(line)), os.path.dirname(path), via)
+                    self.read_options(inputs.parse_as("pip", inputs.split(line)), os.path.dirname(path), via)
                 elif ":" in line:
                     self.require([line], via)
 
@@ -161,7 +161,7 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def pipx_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    passed = reach.parse_as("pip", reach.split(" ".join(arguments.all("--pip-args"))))
+    passed = inputs.parse_as("pip", inputs.split(" ".join(arguments.all("--pip-args"))))
     return install(scan, invocation, Arguments(arguments.options + passed.options, arguments.operands))
 
 
@@ -175,8 +175,8 @@ def run_tool(scan: Scan, invocation: Invocation, words: list[str]) -> str:
     if not words or "://" in words[0]:
         return UNKNOWN
     if words[0].endswith(".py"):
-        return reach.run(scan, invocation, ["python", *words])
-    return reach.run(scan, invocation, [re.split(r"[@=<>~\[]", words[0])[0] or words[0], *words[1:]])
+        return launch.program(scan, invocation, ["python", *words])
+    return launch.program(scan, invocation, [re.split(r"[@=<>~\[]", words[0])[0] or words[0], *words[1:]])
 
 
 def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -186,7 +186,7 @@ def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     configured = settings.string(settings.load(scan, path, invocation.cwd, formats.as_ini), name, "repository")
     url = arguments.last("--repository-url") or env.first("TWINE_REPOSITORY_URL") or (name if "://" in name else "")
     if not (url or configured or name in ("pypi", "testpypi")):
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     sources.index(
         scan, invocation, "pypi", url or settings.setting(scan, configured, os.path.join(invocation.cwd, path))
     )

@@ -4,11 +4,10 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
-from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import UNKNOWN
 
 _PROJECT = "pyproject.toml"
@@ -20,7 +19,7 @@ def _load(scan: Scan, invocation: Invocation, name: str) -> Any:
 
 
 def _start(scan: Scan, invocation: Invocation, arguments: Arguments) -> tuple[pip.Install, Any]:
-    invocation = settings.inside(scan, invocation, arguments.last("-C", "--directory", "-P", "--project", "-p"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("-C", "--directory", "-P", "--project", "-p"))
     job = pip.Install(scan, invocation)
     job.require(arguments.operands)
     return job, job.read_project(settings.nearest(scan, invocation.cwd, _PROJECT) or _PROJECT)
@@ -74,7 +73,7 @@ def poetry_publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
         or _remembered(scan).get(f"repositories.{name}")
         or settings.string(config, "repositories", name, "url")
     )
-    return reach.url(scan, invocation, url) if url else settings.unknown(scan)
+    return reach.url(scan, invocation, url) if url else reach.unknown(scan)
 
 
 def pdm_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -97,7 +96,7 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     name = given or invocation.env.first("PDM_PUBLISH_REPO", "HATCH_INDEX_REPO", "FLIT_INDEX_URL") or "pypi"
     if name in ("pypi", "testpypi", "main", "test"):
         return reach.registry(scan, invocation, "pypi")
-    return reach.url(scan, invocation, name) if "://" in name else settings.unknown(scan)
+    return reach.url(scan, invocation, name) if "://" in name else reach.unknown(scan)
 
 
 def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -117,9 +116,9 @@ def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 
 def _run(scan: Scan, invocation: Invocation, words: list[str], scripts: dict[str, Any], via: str) -> str:
     """A script of the project, or else a command."""
-    if not words or words[0] not in scripts or not reach.is_first(scan, "script", via, *words):
+    if not words or words[0] not in scripts or not notes.is_first(scan, "script", via, *words):
         is_python = bool(words) and words[0].endswith(".py")
-        return reach.run(scan, invocation, ["python"] * is_python + words)
+        return launch.program(scan, invocation, ["python"] * is_python + words)
     script = scripts[words[0]]
     if command := settings.strings(script, "cmd"):
         script = " ".join(command)
@@ -128,9 +127,9 @@ def _run(scan: Scan, invocation: Invocation, words: list[str], scripts: dict[str
     for line in settings.strings(script):
         line = line.removeprefix("- ").replace("{args}", "")
         if (first := line.split()[:1]) and first[0] in scripts and first != words[:1]:
-            _run(scan, invocation, reach.split(line), scripts, via)
+            _run(scan, invocation, inputs.split(line), scripts, via)
         else:
-            reach.shell(scan, invocation, line, words[1:], via)
+            launch.shell(scan, invocation, line, words[1:], via)
     return UNKNOWN
 
 
@@ -140,7 +139,7 @@ def pdm_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def pipenv_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    invocation = with_env_files(scan, invocation, [".env"])
+    invocation = launch.with_env_files(scan, invocation, [".env"])
     return _run(
         scan, invocation, arguments.operands, settings.table(_load(scan, invocation, "Pipfile"), "scripts"), "Pipfile"
     )

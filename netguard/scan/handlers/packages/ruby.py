@@ -4,11 +4,11 @@ import re
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import sources
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach, settings
 from netguard.scan.values import UNKNOWN
 
 _PLACE = re.compile(r"""\b(source|git|github)(?::[ \t]*|[ \t]*=>[ \t]*|[ \t(]+)(?:["']([^"'\n]*)["']|(ENV\b))""")

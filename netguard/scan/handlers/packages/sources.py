@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from netguard.model import REGISTRY_PREFIX
 from netguard.scan.budget import BudgetSpent
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.handlers.vcs import others, transport
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _GIT_OVER_SSH = re.compile(r"ssh://([^/]+:(?!\d+(?:/|$)).*)")  # npm writes `ssh://git@host:path`

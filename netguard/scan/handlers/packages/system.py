@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach, settings
 from netguard.scan.values import UNKNOWN
 
 _APT_SOURCE = re.compile(r"^[ \t]*(?:deb(?:-src)?[ \t]+(?:\[[^\]\n]*\][ \t]*)?|URIs:[ \t]*)(\S+)", re.M)
@@ -56,7 +56,7 @@ def _configured(scan: Scan, invocation: Invocation, arguments: Arguments, patter
     for word in arguments.operands + arguments.all("-X", "--repository", "--repofrompath", "--add-repo"):
         if "://" in word:
             reach.url(scan, invocation, word.rpartition(",")[2])
-    return UNKNOWN if scan.reached > reached else settings.unknown(scan)
+    return UNKNOWN if scan.reached > reached else reach.unknown(scan)
 
 
 def apk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

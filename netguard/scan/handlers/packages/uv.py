@@ -6,11 +6,10 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.packages import pip, sources
-from netguard.scan.handlers.wrappers import with_env_files
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _LOCKED = re.compile(r'\b(?:url|registry) = "(https?://[^/"]+)')
@@ -22,7 +21,7 @@ def _is_offline(invocation: Invocation, arguments: Arguments) -> bool:
 
 
 def _project_file(scan: Scan, invocation: Invocation, arguments: Arguments) -> str | None:
-    return settings.nearest(scan, settings.inside(scan, invocation, arguments.last("--project")).cwd, "pyproject.toml")
+    return settings.nearest(scan, launch.in_folder(scan, invocation, arguments.last("--project")).cwd, "pyproject.toml")
 
 
 def _tables(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[tuple[Any, str]]:
@@ -49,7 +48,7 @@ def _apply(job: pip.Install, table: Any, via: str) -> None:
 
 
 def _job(scan: Scan, invocation: Invocation, arguments: Arguments) -> pip.Install:
-    job = pip.Install(scan, settings.inside(scan, invocation, arguments.last("--directory")))
+    job = pip.Install(scan, launch.in_folder(scan, invocation, arguments.last("--directory")))
     for table, via in _tables(scan, job.invocation, arguments):
         _apply(job, table, via)
     job.read_variables("UV_", "index-url default-index index extra-index-url find-links")
@@ -90,7 +89,7 @@ def sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    inner = settings.inside(scan, invocation, arguments.last("--directory"))
+    inner = launch.in_folder(scan, invocation, arguments.last("--directory"))
     words, options = arguments.operands, arguments._replace(operands=[])
     is_script = bool(words) and (words[0].endswith(".py") or words[0] == "-" or arguments.has("-s", "--script"))
     script = (scan.workspace.read(words[0], inner.cwd) or "") if is_script else ""
@@ -101,12 +100,12 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         sync(scan, invocation, options)
     elif arguments.has("--with", "--with-requirements", "--with-editable"):
         install(scan, invocation, options)
-    inner = with_env_files(scan, inner, arguments.all("--env-file"))
+    inner = launch.with_env_files(scan, inner, arguments.all("--env-file"))
     if words and words[0].startswith(("http://", "https://")):
         scan.unknown_code(reach.url(scan, invocation, words[0]))
         return DOWNLOADED
     python = ["python", "-m"] if arguments.has("-m", "--module") else ["python"] if is_script else []
-    return reach.run(scan, inner, python + words)
+    return launch.program(scan, inner, python + words)
 
 
 def _install_for_script(scan: Scan, invocation: Invocation, arguments: Arguments, content: str, via: str) -> None:
@@ -138,4 +137,4 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def uvx(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return reach.run(scan, invocation, ["uv", "tool", "run", *invocation.argv[1:]])
+    return launch.program(scan, invocation, ["uv", "tool", "run", *invocation.argv[1:]])

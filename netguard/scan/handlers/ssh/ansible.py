@@ -7,12 +7,12 @@ from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh import client
 from netguard.scan.handlers.ssh.fleet import expand_ranges
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _TEMPLATE = re.compile(r"\{\{.*")
@@ -44,8 +44,8 @@ class _Inventory:
                 self.variables.setdefault(group, {})[key.strip()] = value.strip().strip("'\"")
             elif kind == "children":
                 self.members.setdefault(group, []).append(line)
-            elif words := reach.split(line):
-                self.add(group, words[0], reach.pairs(words[1:]))
+            elif words := inputs.split(line):
+                self.add(group, words[0], inputs.pairs(words[1:]))
 
     def read_yaml(self, groups: dict[str, Any]) -> None:
         for group, content in groups.items():
@@ -116,10 +116,10 @@ def _connect(scan: Scan, invocation: Invocation, arguments: Arguments, patterns:
     if not patterns or arguments.last("-c", "--connection") == "local":
         return UNKNOWN
     if (inventory := _inventory(scan, invocation, arguments)) is None:
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     chosen = {host for pattern in patterns for host in inventory.select(pattern)}
     chosen &= inventory.select(arguments.last("-l", "--limit") or "all")
-    extra = reach.pairs(word for value in arguments.all("-e", "--extra-vars") for word in reach.split(value))
+    extra = inputs.pairs(word for value in arguments.all("-e", "--extra-vars") for word in inputs.split(value))
     groups = [(inventory.under(group), values) for group, values in inventory.variables.items()]
     for host in sorted(chosen):
         variables = {key: value for members, values in groups if host in members for key, value in values.items()}
@@ -128,7 +128,7 @@ def _connect(scan: Scan, invocation: Invocation, arguments: Arguments, patterns:
         if variables.get("ansible_connection") != "local":
             flags = [*arguments.all("--ssh-common-args", "--ssh-extra-args"), variables.get("ansible_common_args", "")]
             words = ["-p", variables["ansible_port"]] if "ansible_port" in variables else []
-            words += [*reach.split(" ".join(flags)), variables.get("ansible_host", host)]
+            words += [*inputs.split(" ".join(flags)), variables.get("ansible_host", host)]
             client.through(scan, invocation, None, words, inventory.via)
     return DOWNLOADED
 
@@ -138,8 +138,8 @@ def ad_hoc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for value in arguments.all("-a", "--args") if is_local else ():
         module = (arguments.last("-m", "--module-name") or "command").rpartition(".")[2]
         if module in ("command", "shell", "raw"):
-            reach.shell(scan, invocation, value)
-        elif url := reach.pairs(reach.split(value)).get("url"):
+            launch.shell(scan, invocation, value)
+        elif url := inputs.pairs(inputs.split(value)).get("url"):
             reach.url(scan, invocation, url)
     return _connect(scan, invocation, arguments, arguments.operands[:1])
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from netguard import hosts
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh.config import HostSettings
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _KEYWORDS = {"-p": "port", "-J": "proxyjump", "-l": "user", "-L": "localforward", "-R": "remoteforward"}
@@ -24,14 +24,14 @@ def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not arguments.operands:
         return UNKNOWN
     target = arguments.operands[0]
-    rest = reach.parse_as("ssh", arguments.operands[1:])  # options may follow the host too
+    rest = inputs.parse_as("ssh", arguments.operands[1:])  # options may follow the host too
     if rest.has("-G", "-V", "-O"):
         return UNKNOWN
     command = " ".join(rest.operands)
     service = _GIT_SERVICE.fullmatch(command)
     options = arguments.options + rest.options
     if connect(scan, invocation, target, options, service[1] if service else None) and not service:
-        reach.shell(scan, invocation._replace(cwd=scan.workspace.home), command or "true")
+        launch.shell(scan, invocation._replace(cwd=scan.workspace.home), command or "true")
     if target == UNKNOWN and rest.operands and _USER_AT_HOST.fullmatch(rest.operands[0]):  # `ssh $OPTIONS me@host`
         connect(scan, invocation, rest.operands[0], options)
     return DOWNLOADED
@@ -63,9 +63,9 @@ def _reach_hops(scan: Scan, invocation: Invocation, config: HostSettings, option
     files = [option for option in options if option[0] == "-F"]
     for jump in config.get("proxyjump"):
         for hop in jump.value.split(",") if jump.value.lower() != "none" else ():
-            if reach.is_first(scan, "jump", hop, *files):
+            if notes.is_first(scan, "jump", hop, *files):
                 words = [word for option in files for word in option]
-                reach.run(scan, invocation, ["ssh", *words, f"ssh://{hop.removeprefix('ssh://')}"], jump.via)
+                launch.program(scan, invocation, ["ssh", *words, f"ssh://{hop.removeprefix('ssh://')}"], jump.via)
     tunnels = [settings.Setting(f":{value}") for name, value in options if name == "-W"]
     for forward in tunnels + config.get("localforward") + config.get("remoteforward"):
         if (found := _FORWARD_TARGET.search(forward.value[-600:])) and _is_further_host(forward.value, found):
@@ -90,7 +90,7 @@ def _settings(scan: Scan, invocation: Invocation, alias: str, options: list[tupl
         if name == "-o" and is_known(value[:1]):
             config.set_option(value)
         elif name == "-o" or (name == "-F" and not is_known(value)):
-            settings.unknown(scan)
+            reach.unknown(scan)
         elif name == "-F":
             file = value
         elif name in _KEYWORDS and value:
@@ -104,8 +104,8 @@ def _settings(scan: Scan, invocation: Invocation, alias: str, options: list[tupl
 def _run_commands(scan: Scan, invocation: Invocation, config: HostSettings, tokens: dict[str, str]) -> None:
     for command in config.get("proxycommand") + config.get("localcommand") + config.get("knownhostscommand"):
         source = re.sub("%[hpnr]", lambda found: tokens[found[0]], command.value)
-        if source.lower() != "none" and reach.is_first(scan, "ssh command", source):
-            reach.shell(scan, invocation, source, via=command.via)
+        if source.lower() != "none" and notes.is_first(scan, "ssh command", source):
+            launch.shell(scan, invocation, source, via=command.via)
 
 
 def through(
@@ -114,9 +114,9 @@ def through(
     """Run the user's stand-in for ssh, as git and rsync do. False if nothing is known of where it connects."""
     reached = scan.reached
     if command and command != "ssh":
-        reach.shell(scan, invocation, command, words, via)
+        launch.shell(scan, invocation, command, words, via)
     else:
-        reach.run(scan, invocation, ["ssh", *words], via)
+        launch.program(scan, invocation, ["ssh", *words], via)
     return scan.reached > reached
 
 
@@ -134,8 +134,8 @@ def last_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
 
 def agent(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.operands:
-        return reach.run(scan, invocation, arguments.operands)
-    return reach.shell_setup(scan, invocation, arguments)
+        return launch.program(scan, invocation, arguments.operands)
+    return launch.SHELL_SETUP
 
 
 def mosh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

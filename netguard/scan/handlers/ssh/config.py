@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import inputs, launch, settings
+from netguard.scan.toolkit.settings import Setting
 
 _LINE = re.compile(r"^[ \t]*(\w+)(?:[ \t]*=[ \t]*|[ \t]+)(.*)", re.M)
 _REPEATABLE = frozenset({"localforward", "remoteforward"})
@@ -50,16 +50,16 @@ class HostSettings:
         active = outer
         for keyword, value in lines:
             if keyword == "host":
-                active = _matches(self._alias, reach.split(value)) and outer
+                active = _matches(self._alias, inputs.split(value)) and outer
             elif keyword == "match":
-                active = self._match(reach.split(value), via)
+                active = self._match(inputs.split(value), via)
                 active = active and outer
             elif active is False:
                 continue
             elif keyword != "include":
                 self.set(keyword, value, via, surely=bool(active))
             elif depth < _MAX_INCLUDE_DEPTH:
-                for pattern in reach.split(value):
+                for pattern in inputs.split(value):
                     pattern = workspace.resolve(pattern, workspace.resolve(folder, cwd))
                     for included in workspace.glob(pattern, "/") or [pattern]:
                         self.read(included, folder, active, depth + 1)
@@ -79,7 +79,7 @@ class HostSettings:
                 "user": [found.value for found in self.get("user")],
             }.get(criterion, [])
             if criterion == "exec":
-                reach.shell(self._scan, self._invocation, argument.replace("%h", self._alias), via=via)
+                launch.shell(self._scan, self._invocation, argument.replace("%h", self._alias), via=via)
             if len(subjects) != 1:
                 result = None
             elif _matches(subjects[0], argument.split(",")) == word.startswith("!"):

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh import client
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, reach
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _REMOTE = re.compile(r"((?:[^/:\[]*@)?(?:\[[^\]/]*\]|[^/:]+)):")
@@ -33,7 +33,7 @@ def _connect(scan: Scan, invocation: Invocation, arguments: Arguments, target: s
     options = _ssh_options(arguments)
     reached = scan.reached
     if program := arguments.last("-S"):
-        reach.run(scan, invocation, [program, *(word for option in options for word in option), target])
+        launch.program(scan, invocation, [program, *(word for option in options for word in option), target])
     if scan.reached == reached:
         client.connect(scan, invocation, target, options)
 
@@ -75,7 +75,7 @@ def sftp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     batch = arguments.last("-b") or "-"
     commands = invocation.stdin if batch == "-" else scan.workspace.read(batch, invocation.cwd) or ""
     for source in _SHELL_ESCAPE.findall(commands):
-        reach.shell(scan, invocation, source)
+        launch.shell(scan, invocation, source)
     return DOWNLOADED
 
 
@@ -133,5 +133,5 @@ def restic(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     elif backend in ("rest", "s3"):
         reach.url(scan, invocation, place, scheme="https")
     elif (colon and backend != "local" and len(backend) > 1 and "/" not in backend) or is_open(repository[:1]):
-        settings.unknown(scan)
+        reach.unknown(scan)
     return UNKNOWN

@@ -4,10 +4,10 @@ import re
 
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import settings
 from netguard.scan.handlers.ssh import client
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import reach
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _RANGES = re.compile(r"\[(\d{1,9}(?:[-:,]\d{1,9})*)\]")
@@ -37,7 +37,7 @@ def _connect_all(scan: Scan, invocation: Invocation, lists: list[str], files: li
     for item in (item for text in lists for item in _LIST_ITEM.findall(text)):
         for name in expand_ranges(item.removeprefix("ssh:")):
             client.connect(scan, invocation, f"ssh://{name}")
-    return DOWNLOADED if lists else settings.unknown(scan)
+    return DOWNLOADED if lists else reach.unknown(scan)
 
 
 def pdsh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.handlers.vcs import remotes, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _REPOSITORY = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]+(?::\d+(?=/))?)[:/]([^/]+/[^/#?]+)")
@@ -62,14 +62,14 @@ def _clone(scan: Scan, invocation: Invocation, arguments: Arguments, host: str) 
     named, *rest = arguments.operands[2:]
     url = named if ":" in named else f"https://{host}/{named.removeprefix(host + '/')}"
     folder = rest[0] if rest and not rest[0].startswith("-") else remotes.folder_name(url)
-    reach.run(scan, invocation, ["git-clone", url, folder])
+    launch.program(scan, invocation, ["git-clone", url, folder])
 
 
 def _run(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forge) -> str:
     words = arguments.operands
     command = " ".join(words[:2])
     if words[:1] == ["completion"]:
-        return reach.shell_setup(scan, invocation, arguments)
+        return launch.SHELL_SETUP
     if not words or words[0] in _LOCAL or command in _LOCAL:
         return UNKNOWN
     if words[0] == "api" and words[1:] and "://" in words[1]:
@@ -94,7 +94,7 @@ def gh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     config = settings.load(scan, settings.user_file(invocation, "gh/config.yml"), invocation.cwd, formats.as_yaml)
     alias = settings.string(config, "aliases", *arguments.operands[:1])
     if alias.startswith("!"):
-        return reach.shell(scan, invocation, alias[1:])
+        return launch.shell(scan, invocation, alias[1:])
     return _run(
         scan, invocation, arguments._replace(operands=alias.split() + arguments.operands[bool(alias) :]), _GITHUB
     )

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 from netguard.scan import rules
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.vcs import gitconfig
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.secrets import conceal, is_secret_name
+from netguard.scan.toolkit import inputs, launch, notes
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 # An alias cannot hide one of these, so they need no look at any file.
@@ -43,8 +43,8 @@ def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.options:
         invocation = _apply_options(scan, invocation, arguments)
     for command in (*map(invocation.env.get, _COMMAND_VARIABLES), *scan.memo.pop("git commands", ())):
-        if command and command not in _HARMLESS and reach.is_first(scan, "git command", command):
-            reach.shell(scan, invocation._replace(stdin=""), command)
+        if command and command not in _HARMLESS and notes.is_first(scan, "git command", command):
+            launch.shell(scan, invocation._replace(stdin=""), command)
     if name in _LOCAL:
         return UNKNOWN
     if not is_known(name):
@@ -52,20 +52,20 @@ def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     if f"git-{name}" not in rules.shipped() and (alias := Config(scan, invocation).last(f"alias.{name.lower()}")):
         if alias.value.startswith("!"):
-            return reach.shell(scan, _at_top(scan, invocation), alias.value[1:], words, alias.via)
-        return reach.run(scan, invocation, ["git", *reach.split(alias.value), *words], alias.via)
+            return launch.shell(scan, _at_top(scan, invocation), alias.value[1:], words, alias.via)
+        return launch.program(scan, invocation, ["git", *inputs.split(alias.value), *words], alias.via)
     return scan.run(invocation.running(f"git-{name}", *words))
 
 
 def _apply_options(scan: Scan, invocation: Invocation, arguments: Arguments) -> Invocation:
-    invocation = settings.inside(scan, invocation, *arguments.all("-C"))
+    invocation = launch.in_folder(scan, invocation, *arguments.all("-C"))
     if folder := arguments.last("--git-dir"):
-        invocation = reach.with_variables(invocation, {"GIT_DIR": scan.workspace.resolve(folder, invocation.cwd)})
-    from_variables = reach.pairs(arguments.all("--config-env")).items()
+        invocation = launch.with_variables(invocation, {"GIT_DIR": scan.workspace.resolve(folder, invocation.cwd)})
+    from_variables = inputs.pairs(arguments.all("--config-env")).items()
     given = arguments.all("-c") + [f"{key}={invocation.env.get(name) or UNKNOWN}" for key, name in from_variables]
-    for key, value in reach.pairs(given).items():
+    for key, value in inputs.pairs(given).items():
         if _COMMAND_KEYS.fullmatch(key.lower()) and value:
-            reach.shell(scan, invocation, value.removeprefix("!"))
+            launch.shell(scan, invocation, value.removeprefix("!"))
     return gitconfig.with_settings(invocation, given)
 
 
@@ -81,7 +81,7 @@ def run_hooks(scan: Scan, invocation: Invocation, config: Config, names: str, wo
     folder = folder.removesuffix("/_")  # husky's stubs there only run the file of the same name one level up
     for name in names.split():
         path = f"{folder}/{name}"
-        if scan.workspace.exists(path, "/") and reach.is_first(scan, "hook", path):
+        if scan.workspace.exists(path, "/") and notes.is_first(scan, "hook", path):
             scan.script(invocation._replace(argv=[path, *words], cwd=repository.top, stdin=UNKNOWN))
 
 
@@ -135,13 +135,13 @@ def note_folder(scan: Scan, folder: str) -> None:
 
 
 def init(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    folder = settings.inside(scan, invocation, *arguments.operands[:1]).cwd
+    folder = launch.in_folder(scan, invocation, *arguments.operands[:1]).cwd
     note_folder(scan, folder)
     if arguments.has("--bare"):
         for name in ("HEAD", "config"):
-            scan.workspace.write(name, folder, "", append=True)
+            scan.workspace.write(name, folder, "\n", append=True)
     elif not scan.workspace.exists(".git", folder):
-        scan.workspace.write(".git/config", folder, "", append=True)
+        scan.workspace.write(".git/config", folder, "\n", append=True)
     return UNKNOWN
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import inputs, launch, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import is_known
 
 Entries = list[tuple[str, str]]
@@ -78,7 +78,7 @@ def parse(content: str) -> Entries:
 
 def edit(scan: Scan, path: str, change: Callable[[Entries], Iterable[tuple[str, str]]]) -> None:
     lines = []
-    for key, value in change(_without_repeats(settings.load(scan, path, "/", parse))):
+    for key, value in change(_without_repeats(settings.load(scan, path, os.path.dirname(path), parse))):
         section, _, rest = key.partition(".")
         subsection, _, name = rest.rpartition(".")
         heading = f"{section} {_quoted(subsection)}" if subsection else section
@@ -111,7 +111,7 @@ def with_settings(invocation: Invocation, assignments: Iterable[str]) -> Invocat
         key, equals, value = assignment.partition("=")
         variables |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value if equals else "true"}
         count += 1
-    return reach.with_variables(invocation, {**variables, "GIT_CONFIG_COUNT": str(count)}) if variables else invocation
+    return launch.with_variables(invocation, {**variables, "GIT_CONFIG_COUNT": str(count)}) if variables else invocation
 
 
 def _count(invocation: Invocation) -> int:
@@ -134,7 +134,7 @@ class Config:
         if self.repository and self.is_on("extensions.worktreeconfig"):
             self.read(os.path.join(self.repository.folder, "config.worktree"))
         given = [(env.get(f"GIT_CONFIG_KEY_{n}"), env.get(f"GIT_CONFIG_VALUE_{n}")) for n in range(_count(invocation))]
-        given += reach.pairs(reach.split(env.get("GIT_CONFIG_PARAMETERS") or "")).items()
+        given += inputs.pairs(inputs.split(env.get("GIT_CONFIG_PARAMETERS") or "")).items()
         self._add([(normal_key(key), value or "") for key, value in given if key], None, invocation.cwd, 0)
 
     def read(self, path: str, depth: int = 0) -> None:

@@ -5,12 +5,12 @@ import re
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.ssh import client
 from netguard.scan.handlers.vcs import remotes, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _SSH_SCHEME = re.compile(r"(?:\w+\+)?(?:ssh|sftp)(?=://)")
@@ -34,13 +34,13 @@ def _reach_all(scan: Scan, invocation: Invocation, words: list[str], ssh: str | 
 def urls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A subcommand that uses the URLs it is given, or else one that the working copy remembers."""
     words = arguments.operands + arguments.all("-u", "--manifest-url")
-    return DOWNLOADED if _reach_all(scan, invocation, words, invocation.env.get("SVN_SSH")) else settings.unknown(scan)
+    return DOWNLOADED if _reach_all(scan, invocation, words, invocation.env.get("SVN_SSH")) else reach.unknown(scan)
 
 
 def only_urls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A subcommand that stays local when it is given paths."""
     if arguments.has("-u", "--show-updates"):
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     return DOWNLOADED if _reach_all(scan, invocation, arguments.operands, invocation.env.get("SVN_SSH")) else UNKNOWN
 
 
@@ -62,19 +62,19 @@ def hg_clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _hg(scan: Scan, invocation: Invocation, arguments: Arguments, suffixes: tuple[str, ...]) -> str:
-    invocation = settings.inside(scan, invocation, arguments.last("--cwd"), arguments.last("-R", "--repository"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("--cwd"), arguments.last("-R", "--repository"))
     known: dict[str, settings.Setting] = {}
     for file in ("~/.hgrc", settings.nearest(scan, invocation.cwd, ".hg/hgrc") or ".hg/hgrc"):
         paths = settings.table(settings.load(scan, file, invocation.cwd, formats.as_ini), "paths")
         known |= {name: settings.setting(scan, url, file) for name, url in paths.items()}
-    known |= {key[6:]: settings.Setting(url) for key, url in reach.pairs(arguments.all("--config")).items()}
+    known |= {key[6:]: settings.Setting(url) for key, url in inputs.pairs(arguments.all("--config")).items()}
     for name in arguments.operands or ["default"]:
         found = next((known[name + end] for end in suffixes if name + end in known), None)
         if found or name != "default":
             url, via = found or (name, None)
             reach_url(scan, invocation, url, via, arguments.last("-e", "--ssh"))
         else:
-            settings.unknown(scan)
+            reach.unknown(scan)
     return DOWNLOADED
 
 
@@ -89,7 +89,7 @@ def hg_push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def cvs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     root = arguments.last("-d") or settings.text(scan, "CVS/Root", invocation.cwd) or invocation.env.get("CVSROOT")
     if not root or is_open(root[:1]):
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     if (found := _CVS_ROOT.match(root)) and found[1] in ("pserver", "gserver"):
         scan.host(found[2], found[3] or 2401)
     elif found and found[1] not in ("local", "fork"):
@@ -99,7 +99,7 @@ def cvs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def perforce(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not (address := arguments.last("-p") or invocation.env.get("P4PORT")):
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     address = re.sub(r"^(?:ssl|tcp)\d*:", "", address)
     scan.host(f"localhost:{address}" if address.isdigit() else address, 1666)
     return DOWNLOADED
@@ -107,7 +107,7 @@ def perforce(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def jj_sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if store := settings.nearest(scan, invocation.cwd, ".jj/repo/store/git"):
-        invocation = reach.with_variables(invocation, {"GIT_DIR": store})
+        invocation = launch.with_variables(invocation, {"GIT_DIR": store})
     config = Config(scan, invocation)
     for name in (
         transport.remotes(config) if arguments.has("--all-remotes") else arguments.all("--remote") or ["origin"]

@@ -4,11 +4,11 @@ import os
 import re
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
 from netguard.scan.handlers.vcs import git, gitconfig, submodules, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 
@@ -23,7 +23,7 @@ def clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         reach.url(scan, invocation, bundle)
     is_bare = arguments.has("--bare", "--mirror")
     folder = arguments.operands[1] if len(arguments.operands) > 1 else folder_name(url) + (".git" if is_bare else "")
-    inside = settings.inside(scan, invocation, folder).cwd
+    inside = launch.in_folder(scan, invocation, folder).cwd
     _record_clone(scan, inside, url, arguments.last("-o", "--origin") or "origin", given)
     if scan.reached > reached:
         scan.workspace.download_into(folder, invocation.cwd)
@@ -43,7 +43,7 @@ def _run_service(scan: Scan, invocation: Invocation, arguments: Arguments, reach
     """For a local repository, the command that would serve it runs on this machine."""
     command = arguments.last("--upload-pack", "--receive-pack", "--exec", "-u")
     if command and scan.reached == reached:
-        reach.shell(scan, invocation, command)
+        launch.shell(scan, invocation, command)
 
 
 def folder_name(url: str) -> str:
@@ -53,7 +53,7 @@ def folder_name(url: str) -> str:
 def _record_clone(scan: Scan, folder: str, url: str, remote: str, given: list[str]) -> None:
     scan.workspace.write(".git/HEAD", folder, "ref: refs/heads/main\n")
     entries = [(f"remote.{remote}.url", url), ("branch.main.remote", remote)]
-    entries += [(gitconfig.normal_key(key), value) for key, value in reach.pairs(given).items()]
+    entries += [(gitconfig.normal_key(key), value) for key, value in inputs.pairs(given).items()]
     gitconfig.edit(scan, os.path.join(folder, ".git/config"), lambda _: entries)
 
 
@@ -208,7 +208,7 @@ def send_email(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     is_tls = (arguments.last("--smtp-encryption") or config.get("sendemail.smtpencryption")) == "ssl"
     port = arguments.last("--smtp-server-port") or config.get("sendemail.smtpserverport") or (465 if is_tls else 25)
     if not server or server.startswith("/"):
-        return settings.unknown(scan)
+        return reach.unknown(scan)
     scan.host(server, port, scheme="smtp")
     return UNKNOWN
 
@@ -218,4 +218,4 @@ def svn(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     urls = urls or [found[-1] for _, found in Config(scan, invocation).subsections("svn-remote.", ".url")]
     for url in urls:
         reach.url(scan, invocation, *url)
-    return UNKNOWN if urls else settings.unknown(scan)
+    return UNKNOWN if urls else reach.unknown(scan)

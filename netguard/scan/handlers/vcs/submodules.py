@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.handlers.vcs import gitconfig, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import launch, notes, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN
 
 
@@ -42,7 +42,7 @@ def reach_all(scan: Scan, invocation: Invocation, config: Config, *, recursive: 
     for folder, url in _submodules(scan, invocation, config):
         if not chosen or f"{folder}/".startswith(chosen) or UNKNOWN in "".join(chosen):
             _reach(scan, invocation, config, url)
-            if recursive and scan.workspace.exists(".git", folder) and reach.is_first(scan, "submodule", folder):
+            if recursive and scan.workspace.exists(".git", folder) and notes.is_first(scan, "submodule", folder):
                 inner = invocation._replace(cwd=folder)
                 reach_all(scan, inner, Config(scan, inner), recursive=True)
 
@@ -51,7 +51,7 @@ def update(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     config = Config(scan, invocation)
     reach_all(scan, invocation, config, recursive=arguments.has("--recursive"), only=arguments.operands)
     has_list = scan.workspace.exists(".gitmodules", invocation.cwd)
-    return UNKNOWN if config.repository or has_list else settings.unknown(scan)
+    return UNKNOWN if config.repository or has_list else reach.unknown(scan)
 
 
 def add(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -76,9 +76,9 @@ def foreach(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if url.value and not scan.workspace.exists(".git", folder):  # an earlier command may have cloned it
             origin = url.value if ":" in url.value else config.get("remote.origin.url")
             inner = gitconfig.with_settings(inner, [f"remote.origin.url={origin}"])
-            inner = reach.with_variables(inner, {"GIT_DIR": f"{folder}/.git"})
+            inner = launch.with_variables(inner, {"GIT_DIR": f"{folder}/.git"})
         variables = dict.fromkeys(("name", "sm_path", "path", "displaypath"), os.path.relpath(folder, invocation.cwd))
-        reach.shell(scan, reach.with_variables(inner, variables), arguments.operands[0], arguments.operands[1:])
+        launch.shell(scan, launch.with_variables(inner, variables), arguments.operands[0], arguments.operands[1:])
     return UNKNOWN
 
 

@@ -3,12 +3,12 @@
 import re
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers import reach, settings
-from netguard.scan.handlers.settings import Setting
 from netguard.scan.handlers.ssh import client
 from netguard.scan.handlers.ssh.copy import remote_part
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import launch, reach
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN, is_known, is_open
 
 _SSH_URL = re.compile(r"(?:ssh|git\+ssh|ssh\+git)://([^/]*)(.*)", re.I | re.S)
@@ -57,7 +57,7 @@ def reach_remote(scan: Scan, invocation: Invocation, config: Config, name: str |
         urls = remote_urls(scan, config, one, push=push)
         is_lost = not config.repository or not is_known(config.repository.folder + invocation.cwd)
         if is_lost and urls[0].value == one and not re.search("[:/]|^[.]", one):
-            settings.unknown(scan)
+            reach.unknown(scan)
         for url in urls:
             connect(scan, invocation, config, url, config.last(f"remote.{one}.proxy"))
 
@@ -71,9 +71,11 @@ def reach_url(scan: Scan, invocation: Invocation, url: str, via: str | None = No
 def connect(scan: Scan, invocation: Invocation, config: Config, url: Setting, proxy: Setting | None = None) -> None:
     text, via = url
     if (helper := _HELPER.match(text)) and helper[1] == "ext":
-        reach.run(scan, invocation, [word.replace("\0", " ") for word in helper[2].replace("% ", "\0").split()], via)
+        launch.program(
+            scan, invocation, [word.replace("\0", " ") for word in helper[2].replace("% ", "\0").split()], via
+        )
     elif helper and ":" not in helper[2].partition("/")[0]:
-        settings.unknown(scan)
+        reach.unknown(scan)
     elif helper:
         connect(scan, invocation, config, Setting(helper[2], via))
     elif found := _SSH_URL.match(text):
@@ -100,7 +102,7 @@ def _over_url(scan: Scan, invocation: Invocation, config: Config, url: Setting, 
             _, port, addresses = [*pinned.value.split(":", 2), "", ""][:3]
             scan.host(addresses, port, via=pinned.via)
     elif command := invocation.env.first("GIT_PROXY_COMMAND") or config.get("core.gitproxy").partition(" for ")[0]:
-        reach.run(scan, invocation, [command, url.value.split("/")[2].partition(":")[0], "9418"])
+        launch.program(scan, invocation, [command, url.value.split("/")[2].partition(":")[0], "9418"])
 
 
 def _over_ssh(scan: Scan, invocation: Invocation, config: Config, target: str, path: str, via: str | None) -> None:

@@ -1,0 +1,1 @@
+"""What handlers, rules and front ends share. Nothing here knows one particular program."""

@@ -1,0 +1,56 @@
+"""Starting another program or a shell, and changing the folder and variables that it starts with."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from netguard.scan import formats
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import inputs, settings
+from netguard.scan.values import UNKNOWN
+
+# Output that is routinely given to `eval`, and only defines functions and variables.
+SHELL_SETUP = "\n"
+
+
+def program(scan: Scan, invocation: Invocation, argv: Sequence[str], via: str | None = None) -> str:
+    """`via` names the file that asks for it."""
+    if not argv:
+        return UNKNOWN
+    if via is None:
+        return scan.run(invocation.running(*argv))
+    return scan.nested("", lambda: scan.run(invocation.running(*argv)), via=via)
+
+
+def command(scan: Scan, invocation: Invocation, words: Sequence[str]) -> str:
+    """Start `words` as `env` and `sudo` do: leading `NAME=VALUE` words set variables."""
+    start = next((at for at, word in enumerate(words) if "=" not in word[1:]), len(words))
+    return program(scan, with_assignments(invocation, words[:start]), words[start:])
+
+
+def shell(scan: Scan, invocation: Invocation, source: str, words: Sequence[str] = (), via: str | None = None) -> str:
+    """`sh -c SOURCE`, with `words` added as further arguments of its last command."""
+    if words:
+        source = f'{source.rstrip()} "$@"'
+    return scan.code("bash", source, invocation.running("sh", *words), via=via)
+
+
+def in_folder(scan: Scan, invocation: Invocation, *folders: str | None) -> Invocation:
+    """The same invocation after a `cd` to each folder that is given."""
+    for folder in filter(None, folders):
+        invocation = invocation._replace(cwd=scan.workspace.resolve(folder, invocation.cwd))
+    return invocation
+
+
+def with_variables(invocation: Invocation, variables: Mapping[str, str | None]) -> Invocation:
+    """A value of None unsets its variable."""
+    return invocation._replace(env=invocation.env.changed(variables)) if variables else invocation
+
+
+def with_assignments(invocation: Invocation, assignments: Iterable[str]) -> Invocation:
+    return with_variables(invocation, inputs.pairs(assignments))
+
+
+def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str]) -> Invocation:
+    for path in paths:
+        invocation = with_variables(invocation, formats.as_dotenv(settings.with_secrets(scan, path, invocation.cwd)))
+    return invocation

@@ -1,0 +1,165 @@
+"""The one reader of other programs' settings files, as the call has left them so far.
+
+A file that does not exist reads as empty. One that exists, or will, and whose text is not known may name any server, so
+the reader reports a gap before it gives the lines that are known. After `render > db.cnf`, for example, `mysql
+--defaults-file=db.cnf` is a gap without its handler asking.
+"""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from netguard.model import GapKind
+from netguard.scan import workspace
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit.inputs import STANDARD_INPUT
+from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, is_open
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?])([^}]*))?\}|\$(\w+)")
+# `registry=$URL` is a known setting with an unknown value. `$LINE` and `$NAME=1` could be any setting.
+_UNKNOWN_LINE = re.compile(rf"^[ \t]*(?:[{HOLES}]+[ \t]*|[{UNKNOWN}{DOWNLOADED}].*)$", re.M)
+_LARGEST_KEPT = 100_000  # characters of a file whose parsed form is kept between scans
+
+
+class Setting(NamedTuple):
+    value: str
+    via: str | None = None  # the file that it came from
+
+
+def text(scan: Scan, path: str, cwd: str) -> str:
+    """The known lines of a file."""
+    if path in STANDARD_INPUT or is_open(path.removeprefix(cwd)):
+        return _known_lines(scan, UNKNOWN)
+    content = scan.workspace.read(path, cwd) or ""
+    if _is_edited_unseen(scan, path, cwd):
+        _report_unknown(scan)
+    if content == DOWNLOADED and not _is_changed(scan, path, cwd):
+        return ""  # a fresh clone may hold any file, or none; its settings are like a package's own metadata
+    return _known_lines(scan, content)
+
+
+def given(scan: Scan, invocation: Invocation, path: str) -> str:
+    """The same for a file that an argument names, which may be the standard input."""
+    return _known_lines(scan, invocation.stdin) if path in STANDARD_INPUT else text(scan, path, invocation.cwd)
+
+
+def with_secrets(scan: Scan, path: str, cwd: str) -> str:
+    """A file such as `.env`, with its secrets concealed. If it cannot be read, its variables stay unknown."""
+    content = scan.workspace.data(path, cwd)
+    return _known_lines(scan, content) if _is_changed(scan, path, cwd) else content
+
+
+def load(scan: Scan, path: str, cwd: str, parse: Callable[[str], Any]) -> Any:
+    """The parsed file, shared between scans and so never to be changed. Empty if there is none."""
+    return parsed(scan, text(scan, path, cwd), parse)
+
+
+def parsed(scan: Scan, content: str, parse: Callable[[str], Any]) -> Any:
+    if not content:
+        return {}
+    try:
+        return _kept(parse, content) if len(content) < _LARGEST_KEPT else parse(content)
+    except (ValueError, SyntaxError):
+        scan.gap(GapKind.PARSE_ERROR, "a configuration file that the program reads")
+        return {}
+
+
+def matching(scan: Scan, pattern: str, cwd: str) -> list[str]:
+    """The files that a pattern in a settings file names. A gap if they are too many to list."""
+    paths = scan.workspace.glob(pattern, cwd)
+    if paths is None and is_known(cwd):
+        scan.gap(GapKind.BUDGET, "a pattern in a configuration file names too many files")
+    return paths or []
+
+
+@functools.lru_cache(128)
+def _kept(parse: Callable[[str], Any], content: str) -> Any:
+    return parse(content)
+
+
+def _known_lines(scan: Scan, content: str) -> str:
+    if is_known(content):
+        return content
+    content, unknown_lines = _UNKNOWN_LINE.subn("", content)
+    if unknown_lines:
+        _report_unknown(scan)
+    return content
+
+
+def _is_changed(scan: Scan, path: str, cwd: str) -> bool:
+    return bool(scan.workspace.changes) and scan.workspace.resolve(path, cwd) in scan.workspace.changes
+
+
+def _is_edited_unseen(scan: Scan, path: str, cwd: str) -> bool:
+    """As by `perl -pi` or an editor, which leave the workspace with the old text."""
+    return _is_changed(scan, path, cwd) and scan.workspace.is_untouched(path, cwd)
+
+
+def _report_unknown(scan: Scan) -> None:
+    scan.gap(GapKind.COMPUTED_DESTINATION, "the program reads a file whose text is not known before the call runs")
+
+
+def dig(data: Any, *keys: str) -> Any:
+    """None where a key is missing or the file has another shape."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def string(data: Any, *keys: str) -> str:
+    found = dig(data, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def table(data: Any, *keys: str) -> dict[str, Any]:
+    found = dig(data, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def items(data: Any, *keys: str) -> list[Any]:
+    """A list's members, a mapping's values, or a lone value."""
+    found = dig(data, *keys)
+    if isinstance(found, dict):
+        return list(found.values())
+    if isinstance(found, list):
+        return found
+    return [found] if found else []
+
+
+def strings(data: Any, *keys: str) -> list[str]:
+    return [item for item in items(data, *keys) if isinstance(item, str)]
+
+
+def expand(value: str, invocation: Invocation) -> str:
+    """Fill in `$NAME`, `${NAME}` and `${NAME:-default}`."""
+
+    def fill(found: re.Match[str]) -> str:
+        default = found[3] if (found[2] or "").endswith("-") else UNKNOWN
+        return invocation.env.get(found[1] or found[4]) or default
+
+    return _VARIABLE.sub(fill, value) if "$" in value else value
+
+
+def upwards(folder: str) -> Iterable[str]:
+    return workspace.upwards(folder) if is_known(folder) else ()
+
+
+def nearest(scan: Scan, cwd: str, *names: str) -> str | None:
+    """The first of these files in `cwd` or above it."""
+    paths = (os.path.join(folder, name) for folder in upwards(cwd) for name in names)
+    return next((path for path in paths if scan.workspace.exists(path, cwd)), None)
+
+
+def is_downloaded(scan: Scan, path: str, cwd: str) -> bool:
+    return scan.workspace.has_downloads and DOWNLOADED in (scan.workspace.read(path, cwd) or "")
+
+
+def user_file(invocation: Invocation, name: str) -> str:
+    return os.path.join(invocation.env.first("XDG_CONFIG_HOME") or "~/.config", name)
+
+
+def setting(scan: Scan, value: str, path: str) -> Setting:
+    return Setting(value, scan.workspace.short_name(path, "/"))
