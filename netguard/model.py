@@ -82,6 +82,7 @@ class Origin(Struct, frozen=True):
     program: str | None = None  # `git`
     outline: str | None = None  # `git push`: the program, and those of its words that a rule file knows
     file: str | None = None  # the script or settings file that it came from
+    typed: str | None = None  # the outline of the command in the call that led here: `make test`, `deploy.sh`
 
 
 class Destination(Struct, frozen=True):

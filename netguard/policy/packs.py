@@ -2,16 +2,16 @@
 
 import functools
 
-from netguard import paths, yamlfile
+from netguard import shipped
 
 PACK_PREFIX = "pack:"
 
 
 @functools.cache
 def pack_names() -> list[str]:
-    return sorted(path.stem for path in (paths.rules_dir() / "packs").glob("*.yaml"))
+    return [file.stem for file in shipped.files("packs/*")]
 
 
 @functools.cache
 def pack_entries(name: str) -> list[str]:
-    return list(yamlfile.load((paths.rules_dir() / "packs" / f"{name}.yaml").read_bytes())["entries"])
+    return list(shipped.load(f"packs/{name}")["entries"])

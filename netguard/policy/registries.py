@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from netguard import paths, yamlfile
+from netguard import paths, shipped
 from netguard.model import REGISTRY_PREFIX
 
 MEMORY = "registries.json"
@@ -42,7 +42,7 @@ def registry_hosts(
 
 @functools.cache
 def _shipped() -> dict[str, list[str]]:
-    return dict(yamlfile.load((paths.rules_dir() / "registries.yaml").read_bytes()))
+    return dict(shipped.load("registries"))
 
 
 @functools.lru_cache(4)

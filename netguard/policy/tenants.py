@@ -4,7 +4,7 @@ import functools
 import re
 from pathlib import Path
 
-from netguard import paths, yamlfile
+from netguard import shipped
 from netguard.policy.suffixes import is_open_suffix
 
 
@@ -31,7 +31,7 @@ def _shared_suffixes() -> tuple[set[str], set[str]]:
 
     private = Path(PSLFILE).read_text("utf-8").partition("===BEGIN PRIVATE DOMAINS===")[2]
     suffixes = set(re.findall(r"^(?:\*\.)?([^/\s!]\S*)", private, re.M))
-    suffixes |= set(yamlfile.load((paths.rules_dir() / "packs" / "shared" / "tenants.yaml").read_bytes()))
+    suffixes |= set(shipped.load("packs/shared/tenants"))
     holders, level = set(), suffixes
     while level := {name.partition(".")[2] for name in level} - {""}:
         holders |= level

@@ -12,11 +12,12 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Origin, Span, Subject
+from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Span, Subject
 from netguard.scan import endpoints, routine
 from netguard.scan.budget import MAX_DEPTH, MAX_DESTINATIONS, MAX_SOURCE, Budget, BudgetSpent
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
+from netguard.scan.origins import Description, Origins
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, known_prefix
 from netguard.scan.workspace import BINARY, Workspace
 
@@ -39,6 +40,8 @@ class Dispatcher(Protocol):
 
     def run_program(self, scan: "Scan", invocation: Invocation) -> str: ...
 
+    def describe(self, argv: Sequence[str]) -> Description: ...
+
     def call_tool(self, scan: "Scan", name: str, arguments: Mapping[str, object], invocation: Invocation) -> None: ...
 
 
@@ -51,6 +54,7 @@ class Scan:
         self.workspace = workspace
         self.budget = budget
         self.reached = 0  # how many times a destination or gap was reported; lets a caller see that a step made one
+        self.origins = Origins(dispatcher.describe)
         self._dispatcher = dispatcher
         self._found: dict[object, Subject] = {}
         self._span: Span | None = None
@@ -121,23 +125,31 @@ class Scan:
 
     def report(self, subjects: Iterable[Subject], via: str | None = None) -> None:
         via = via or self._via
-        origin = Origin(file=via if via is None or is_known(via) else None)
+        origin = self.origins.origin(via if via is None or is_known(via) else None)
+        command = (origin.outline, origin.typed)  # findings of different commands stay apart
         for subject in subjects:
             self.reached += 1
             if isinstance(subject, Destination):
                 if len(self._found) >= MAX_DESTINATIONS:
                     raise BudgetSpent(f"more than {MAX_DESTINATIONS:,} destinations")
-                if (key := replace(subject, span=None)) not in self._found:
+                subject = self.origins.directed(subject)
+                if (key := (replace(subject, span=None), command)) not in self._found:
                     self._found[key] = replace(subject, span=subject.span or self._span, origin=origin)
             elif isinstance(subject, Gap):
-                self._found.setdefault((subject.kind, self._span), replace(subject, span=self._span, origin=origin))
+                gap = replace(subject, span=self._span, origin=origin)
+                self._found.setdefault((subject.kind, self._span, command), gap)
             else:
                 self._found.setdefault(subject, replace(subject, span=self._span, origin=origin))
 
     def run(self, invocation: Invocation) -> str:
         """Start a program, with no shell involved."""
         self.budget.step()
-        return self._deeper(lambda: self._dispatcher.run_program(self, invocation))
+        outer = self.origins.context
+        self.origins.enter_program(invocation.argv, is_typed=self._via is None and outer.script is None)
+        try:
+            return self._deeper(lambda: self._dispatcher.run_program(self, invocation))
+        finally:
+            self.origins.context = outer
 
     def tool(self, name: str, arguments: Mapping[str, object], invocation: Invocation) -> None:
         """Call an agent's tool, as dsh's `tools.bash(...)` does."""
@@ -149,7 +161,12 @@ class Scan:
             self.gap(GapKind.UNKNOWN_LANGUAGE)
             return UNKNOWN
         front_end = importlib.import_module(f"netguard.scan.languages.{language}")
-        return self.nested(source, lambda: front_end.scan_source(self, source, invocation), via=via)
+        outer = self.origins.context
+        self.origins.enter_language(language)
+        try:
+            return self.nested(source, lambda: front_end.scan_source(self, source, invocation), via=via)
+        finally:
+            self.origins.context = outer
 
     def nested(self, source: str, evaluate: Callable[[], str], *, via: str | None = None) -> str:
         """Evaluate further source, such as the argument of `eval`, within the limits and with spans left alone."""
@@ -161,6 +178,10 @@ class Scan:
         if is_all_unknown:
             return UNKNOWN
         self.budget.step(1 + len(source) // 16)
+        outer = self.origins.context
+        if via and self._via is None and self._depth == 1:  # the call's own code reads a file in, as `source` does
+            self.origins.enter_script(via)
+        self.origins.enter_code()
         outer_via, self._via = self._via, via or self._via
         self._sources += 1
         try:
@@ -168,6 +189,7 @@ class Scan:
         finally:
             self._sources -= 1
             self._via = outer_via
+            self.origins.context = outer
 
     def read_script(self, path: str, invocation: Invocation) -> str | None:
         """The text of a script that is about to run. None if there is none, with a gap where there may be by then."""
@@ -191,6 +213,16 @@ class Scan:
         text = self.read_script(path, invocation)
         if text is None:
             return UNKNOWN
+        outer = self.origins.context
+        if self._via is None:
+            self.origins.enter_script(path)
+        try:
+            return self._run_script(invocation, language, name, text)
+        finally:
+            self.origins.context = outer
+
+    def _run_script(self, invocation: Invocation, language: str | None, name: str, text: str) -> str:
+        path = invocation.argv[0]
         if language is None and (shebang := _SHEBANG.match(known_prefix(text))):
             return self.run(invocation.running(*shebang[1].split(), *invocation.argv))
         if self._scripts.count(name) > 2:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from netguard import hosts
-from netguard.model import REGISTRY_PREFIX, GapKind
-from netguard.scan import endpoints, options, proxies
+from netguard.model import NAMED_SETS, Destination, GapKind
+from netguard.scan import endpoints, options, outlines, proxies
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
@@ -78,10 +78,7 @@ def apply(scan: Scan, rule: Rule, invocation: Invocation) -> str:
     words = invocation.argv[1:]
     if len(words) == 1 and words[0] in _ASKS_ABOUT_THE_PROGRAM:
         return derived()
-    arguments = options.parse(words, rule.table)
-    while arguments.operands and (inner := rule.subcommands.get(arguments.operands[0]) or rule.subcommands.get("*")):
-        rest = options.parse(arguments.operands[1:], inner.table)
-        rule, arguments = inner, Arguments(arguments.options + rest.options, rest.operands)
+    rule, arguments, _ = outlines.descend(rule, words)
     if any(rule.option_roles.get(name) == "quit" for name, _ in arguments.options):
         return derived()
     if rule.default and words and (words[0] in ("help", "version") or words[-1] == "--help") and not rule.operand_roles:
@@ -234,8 +231,8 @@ def _first_url(line: str) -> str:
 def _reach_server(scan: Scan, rule: Rule, text: str, port: str | None, port_was_given: bool) -> None:
     if text == rule.default == "unknown":
         scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
-    elif text == rule.default and text.startswith(REGISTRY_PREFIX):
-        scan.registry(text.removeprefix(REGISTRY_PREFIX))
+    elif text == rule.default and text.startswith(NAMED_SETS):
+        scan.report([Destination(text)])
     elif port_was_given and endpoints.has_scheme(text):
         scan.url(text, port=endpoints.read_port(port))
     else:

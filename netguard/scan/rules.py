@@ -7,20 +7,22 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from netguard import paths, yamlfile
+from netguard import yamlfile
 from netguard.errors import InvalidPolicy
+from netguard.model import SERVICE_PREFIX, Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import ATTACHED, Arguments, OptionTable
+from netguard.shipped import Entry, Table, parse, services, table
 
 Handler = Callable[[Scan, Invocation, Arguments], str]
 
 ROLES = frozenset(
-    "url urls input host port proxy command line shell script folder variable output changed quit skip".split()
+    "url urls input host port proxy command line shell script folder variable output changed method quit skip".split()
 )
 _KEYS = {
     **dict.fromkeys("handler like style abbreviations optionsEnd values pairs flags attached".split(), str),
-    **dict.fromkeys("operands scheme port default proxies stdin".split(), str),
+    **dict.fromkeys("operands scheme port default proxies stdin words access reads writes".split(), str),
     **dict.fromkeys(("options", "env", "subcommands", "examples"), dict),
 }
 _CHOICES = {
@@ -28,12 +30,11 @@ _CHOICES = {
     "abbreviations": ("true", "false"),
     "proxies": ("true", "false"),
     "stdin": ("shell", "urls"),
+    "access": ("read", "write"),
 }
 _UNREAD_BY_HANDLERS = frozenset({"operands", "env", "scheme", "port", "default", "proxies", "stdin"})
 _ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED}
 _VERSIONED = re.compile(r"(.*?[a-z])-?[0-9.]+")
-_ENTRY = re.compile(r"\n(?=[^\s#:])")
-_NAMES = re.compile(r"(?:\? )?([^:#]*):")
 
 
 class Rule(NamedTuple):
@@ -48,6 +49,10 @@ class Rule(NamedTuple):
     handler: Handler | None
     proxies: bool = False  # it obeys `https_proxy` and the like
     stdin: str | None = None  # the role of standard input when no argument has one
+    words: frozenset[str] = frozenset()  # operands that may stand in an outline, beside the subcommands
+    access: Access | None = None  # the direction, unless a word or option in `reads` or `writes` gives another
+    reads: frozenset[str] = frozenset()
+    writes: frozenset[str] = frozenset()
 
 
 class Rules:
@@ -57,14 +62,21 @@ class Rules:
         self._own = {name: rule for file in own_files for name, rule in _own_rules(Path(file)).items()}
 
     def find(self, program: str) -> Rule | None:
-        """`/usr/bin/Python3.12.exe` is `python` unless a rule names it more closely."""
-        name = program.replace("\\", "/").rpartition("/")[2].lower().replace(" ", "-")
-        if "." in name:
-            name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
-        rule = self._own.get(name) or shipped_rule(name)
-        if rule is None and (found := _VERSIONED.fullmatch(name[:100])):
-            return self._own.get(found[1]) or shipped_rule(found[1])
-        return rule
+        name = self.name_of(program)
+        return None if name is None else self._own.get(name) or shipped_rule(name)
+
+    def name_of(self, program: str) -> str | None:
+        """`/usr/bin/Python3.12.exe` is `python` unless a rule names it more closely. None if it has no rule."""
+        name = plain_name(program)
+        if name in self._own or name in shipped().entries:
+            return name
+        found = _VERSIONED.fullmatch(name[:100])
+        return found[1] if found and (found[1] in self._own or found[1] in shipped().entries) else None
+
+
+def plain_name(program: str) -> str:
+    name = program.replace("\\", "/").rpartition("/")[2].lower().replace(" ", "-")
+    return name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat") if "." in name else name
 
 
 def _own_rules(file: Path) -> dict[str, Rule]:
@@ -78,36 +90,18 @@ def _own_rules(file: Path) -> dict[str, Rule]:
     return own
 
 
-def shipped_files() -> list[Path]:
-    return sorted((paths.rules_dir() / "programs").glob("*.yaml"))
-
-
-@functools.cache
-def shipped() -> dict[str, tuple[Path, str]]:
-    """Each name's file, and the text of its entry. Parsing every entry would take longer than a whole hook."""
-    index: dict[str, tuple[Path, str]] = {}
-    for file in shipped_files():
-        for entry in _ENTRY.split(file.read_text("utf-8")):
-            if names := _NAMES.match(entry):
-                index.update(dict.fromkeys(names[1].strip("'\"").lower().split(), (file, entry)))
-    return index
+def shipped() -> Table:
+    return table("programs/*", lower_case=True)
 
 
 def shipped_rule(name: str) -> Rule | None:
-    found = shipped().get(name)
-    return _compile_shipped(*found) if found else None
+    entry = shipped().entries.get(name)
+    return _compile_shipped(entry) if entry else None
 
 
 @functools.cache
-def _compile_shipped(file: Path, entry: str) -> Rule:
-    return _compile(_parse_shipped(file, entry), str(file))
-
-
-def _parse_shipped(file: Path, entry: str) -> Any:
-    try:
-        return next(iter(yamlfile.load(entry).values()), {})
-    except yamlfile.InvalidYaml:  # it uses an anchor from another entry
-        return next(raw for name, raw, _ in read_file(file) if shipped()[name][1] == entry)
+def _compile_shipped(entry: Entry) -> Rule:
+    return _compile(parse(entry), str(entry.file))
 
 
 def read_file(file: Path) -> Iterator[tuple[str, Any, str]]:
@@ -137,8 +131,10 @@ def _completed(raw: Any) -> dict[str, Any]:
     _check(raw)
     if "like" not in raw:
         return dict(raw)
-    base = _completed(_parse_shipped(*shipped()[_one_of(raw["like"], shipped(), "shipped rule")]))
-    lists = {key: f"{base[key]} {raw[key]}" for key in _ARITIES if key in base and key in raw}
+    base = _completed(shipped()[_one_of(raw["like"], shipped(), "shipped rule")])
+    lists = {
+        key: f"{base[key]} {raw[key]}" for key in (*_ARITIES, "words", "reads", "writes") if key in base and key in raw
+    }
     mappings = {key: base[key] | raw[key] for key in base if key in raw and _KEYS[key] is dict}
     return {**base, **raw, **lists, **mappings}
 
@@ -152,6 +148,8 @@ def _check(raw: Any) -> None:
             raise ValueError(f"`{key}` must be {shape}")
         if key in _CHOICES:
             _one_of(value, _CHOICES[key], f"`{key}` value")
+    if raw.get("default", "").startswith(SERVICE_PREFIX):
+        _one_of(raw["default"].removeprefix(SERVICE_PREFIX), services(), "service")
     if not raw.get("optionsEnd", "0").isdecimal():
         raise ValueError("`optionsEnd` must be a whole number")
     if not raw.get("port", "0").isdecimal() or int(raw.get("port", 0)) > 65535:
@@ -170,7 +168,7 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
     for role in operand_roles:
         _one_of(role.removesuffix("..."), ROLES, "role")
     runs_at = next((at for at, role in enumerate(operand_roles, 1) if role in ("command", "line")), 0)
-    table = OptionTable(
+    option_table = OptionTable(
         {**parent.table.arity, **own_arity} if parent else own_arity,
         raw.get("style", parent.table.style if parent else "getopt"),
         raw["abbreviations"] == "true" if "abbreviations" in raw else bool(parent and parent.table.abbreviations),
@@ -178,7 +176,7 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
     )
     subcommands: dict[str, Rule] = {}
     rule = Rule(
-        table,
+        option_table,
         inherited | own_roles,
         operand_roles,
         {**(parent.env_roles if parent else {}), **_roles(raw.get("env", {}))},
@@ -190,9 +188,21 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
         raw["proxies"] == "true" if "proxies" in raw else bool(parent and parent.proxies),
         raw.get("stdin"),
     )
+    rule = _with_words(rule, raw, parent)
     for names, inner in raw.get("subcommands", {}).items():
         subcommands.update(dict.fromkeys(names.split(), _compile(inner, f"{where} {names}", rule)))
     return rule
+
+
+def _with_words(rule: Rule, raw: Any, parent: Rule | None) -> Rule:
+    words, reads, writes = (frozenset(raw.get(key, "").split()) for key in ("words", "reads", "writes"))
+    # `publish` marks npm's subcommand, and is no word of `npm install publish`.
+    words |= (reads | writes).difference(*map(str.split, raw.get("subcommands", ())))
+    access = Access(raw["access"]) if "access" in raw else None
+    if parent:
+        words, reads, writes = words | parent.words, reads | parent.reads, writes | parent.writes
+        access = access or parent.access
+    return rule._replace(words=words, access=access, reads=reads, writes=writes)
 
 
 def _roles(written: Mapping[str, Any]) -> dict[str, str]:

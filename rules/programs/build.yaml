@@ -1,6 +1,12 @@
 # Programs that run recipes from a file.
 make gmake mingw32-make:
   handler: build.make.make
+  words: &tasks >-
+    all apply assets audit bench benchmark bootstrap build bundle check checks ci clean codegen compile cover coverage
+    debug default deploy deps destroy dev develop dist distclean doc docker docs down download e2e env fetch fix fmt
+    format gen generate help html image images init install integration lint migrate package plan postinstall prepare
+    preview prod proto publish pull push release run seed serve server setup smoke staging start stop sync test tests
+    tidy tools typecheck uninstall unit up update upgrade upload validate vendor verify vet watch
   values: -C --directory -f --file --makefile -I --include-dir -o --old-file -W --what-if -E --eval
   attached: -j -l -O
   options: {-h --help -v --version: quit}
@@ -9,6 +15,7 @@ make gmake mingw32-make:
     make -C a.example.com all: nothing
 just:
   handler: build.just.just
+  words: *tasks
   optionsEnd: 1
   values: -f --justfile -d --working-directory --shell --color
   pairs: --set
@@ -18,6 +25,7 @@ just:
     just --list: nothing
 task go-task:
   handler: build.taskfile.task
+  words: *tasks
   values: -d --dir -t --taskfile -o --output -C --concurrency
   options: {-h --help -l --list -a --list-all -n --dry --summary: quit}
   examples:

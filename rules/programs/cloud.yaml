@@ -1,6 +1,7 @@
 # Clouds and their tools. Where only an account's settings say which endpoint is used, the result is a gap.
 aws:
   handler: cloud.storage.aws
+  words: s3 ls cp
   values: --endpoint-url --endpoint --profile --region --output --query --ca-bundle --color
   options: {--version --generate-cli-skeleton: quit}
   examples:

@@ -3,6 +3,11 @@ git:
   handler: vcs.git.git
   optionsEnd: 1
   values: -C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source
+  words: >-
+    add am apply archive bisect blame branch bundle checkout cherry-pick clean clone commit config describe diff difftool
+    fetch fetch-pack filter-branch format-patch gc grep init lfs log ls-files ls-remote merge mv pull push rebase remote
+    request-pull reset restore rev-parse revert rm send-email send-pack show stash status submodule subtree svn switch
+    tag worktree
   options: {-v --version -h --help: quit}
   examples:
     git -c alias.up='!curl https://a.example.com' up: a.example.com:443
@@ -10,6 +15,7 @@ git:
     git log --format=https://a.example.com/%H: nothing
 git-clone:
   handler: vcs.remotes.clone
+  access: read
   abbreviations: true
   values: >-
     -o --origin -b --branch -u --upload-pack -c --config -j --jobs --depth --template --reference --reference-if-able
@@ -20,6 +26,7 @@ git-clone:
     git clone ../app a.example.com: nothing
 git-fetch:
   handler: vcs.remotes.fetch
+  access: read
   values: >-
     --depth --deepen --shallow-since --shallow-exclude --negotiation-tip --refmap --filter -j --jobs --upload-pack -o
     --server-option --submodule-prefix --recurse-submodules-default -s --strategy -X --strategy-option --cleanup
@@ -39,6 +46,7 @@ git-pull:
     git pull . topic: nothing
 git-push git-send-pack:
   handler: vcs.remotes.push
+  access: write
   values: -o --push-option --repo --receive-pack --exec --recurse-submodules
   abbreviations: true
   examples:

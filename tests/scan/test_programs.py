@@ -26,7 +26,7 @@ def odd_command(name, rule, choose):
 def test_no_arguments_crash_a_rule(tmp_path):
     choose = random.Random(0).choice
     crashes = {}
-    for name in {entry: name for name, entry in reversed(rules.shipped().items())}.values():
+    for name in {entry: name for name, entry in reversed(rules.shipped().entries.items())}.values():
         rule = SCANNER.rules.find(name)
         for _ in range(25 if rule.handler or rule.subcommands else 3):
             command = odd_command(name, rule, choose)

@@ -4,11 +4,11 @@ from collections import Counter
 
 import pytest
 
-from netguard import yamlfile
+from netguard import shipped, yamlfile
 from netguard.scan import rules
 from tests.support import SCANNER, found, scan
 
-FILES = rules.shipped_files()
+FILES = shipped.files("programs/*")
 ENTRIES = [(file, names, raw) for file in FILES for names, raw in yamlfile.load(file.read_bytes()).items()]
 NAMES = [name for file in FILES for name, _, _ in rules.read_file(file)]
 ACTIVE_KEYS = {"handler", "like", "operands", "default", "subcommands", "env"}

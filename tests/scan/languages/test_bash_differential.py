@@ -65,6 +65,9 @@ class Recorder:
     def __init__(self, only="rec"):
         self.calls, self.only = [], only
 
+    def describe(self, argv):
+        return SCANNER.describe(argv)
+
     def run_program(self, scan, invocation):
         if self.only and invocation.argv[0] != self.only:
             return SCANNER.run_program(scan, invocation)

@@ -1,0 +1,89 @@
+"""Which command a finding comes from.
+
+In `sudo make test`, where the Makefile runs `git push`, the push has the program `git`, the outline `git push`, and
+was typed as `make test`. A command is described only when it yields a finding, which most never do.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from netguard.model import Access, Destination, Origin
+
+_FILE_NAME = re.compile(r"[\w.+-]{1,64}", re.A)
+
+
+class Description(NamedTuple):
+    """All that may be told of a command. It holds none of the call's free text."""
+
+    program: str | None = None
+    outline: str | None = None
+    access: Access | None = None
+    method: str | None = None
+
+
+class Context(NamedTuple):
+    running: Sequence[str] = ()  # the words of the innermost program
+    typed: Sequence[str] = ()  # those of the innermost one that the call's own text starts
+    script: str | None = None  # the script that the typed command runs
+    in_code: bool = False  # the running program has passed on to source code, whose direction its rule does not give
+
+
+class Origins:
+    """The driver saves `context` before it enters a program, a script or code, and puts it back afterwards."""
+
+    def __init__(self, describe: Callable[[Sequence[str]], Description]) -> None:
+        self.context = Context()
+        self.last_typed = Context()
+        self._describe = describe
+        self._described: dict[int, tuple[Sequence[str], Description]] = {}
+
+    def enter_program(self, argv: Sequence[str], is_typed: bool) -> None:
+        if is_typed:
+            self.context = self.last_typed = Context(argv, argv)
+        else:
+            self.context = Context(argv, self.context.typed, self.context.script)
+
+    def enter_language(self, language: str) -> None:
+        """Code that a tool is given directly counts as run by its interpreter."""
+        if not self.context.running:
+            interpreter = ("node" if language == "javascript" else language,)
+            self.context = Context(interpreter, interpreter)
+
+    def enter_code(self) -> None:
+        if not self.context.in_code:
+            self.context = Context(self.context.running, self.context.typed, self.context.script, in_code=True)
+
+    def enter_script(self, path: str) -> None:
+        """`path` has been read, so its name is a file's and no stray secret."""
+        name = path.replace("\\", "/").rpartition("/")[2]
+        if _FILE_NAME.fullmatch(name):
+            self.context = self.last_typed = self.context._replace(script=name.lower())
+
+    def origin(self, file: str | None = None) -> Origin:
+        running = self._description(self.context.running)
+        return Origin(program=running.program, outline=running.outline, file=file, typed=self.typed(self.context))
+
+    def typed(self, context: Context) -> str | None:
+        """`bash deploy.sh` goes by its script, as `./deploy.sh` does. `git commit` does not go by its hook."""
+        described = self._description(context.typed)
+        if context.script and described.outline == described.program:
+            return context.script
+        return described.outline
+
+    def directed(self, destination: Destination) -> Destination:
+        """With the direction that the running program's rule gives, unless it has one already."""
+        if self.context.in_code or destination.access:
+            return destination
+        running = self._description(self.context.running)
+        if running.access is None:
+            return destination
+        return replace(destination, access=running.access, method=destination.method or running.method)
+
+    def _description(self, argv: Sequence[str]) -> Description:
+        """Kept by identity: hashing thousands of words again for each of their destinations would be quadratic."""
+        if id(argv) not in self._described:
+            self._described[id(argv)] = (argv, self._describe(argv) if argv else Description())
+        return self._described[id(argv)][1]

@@ -1,0 +1,97 @@
+"""What may be told of a command: its program, its outline (`aws s3 ls`) and the direction of its data.
+
+These reach records and replies, so each word comes from a rule file. The one exception is a program's own name.
+"""
+
+import re
+from collections.abc import Sequence
+
+from netguard.model import Access
+from netguard.scan import options
+from netguard.scan.options import Arguments
+from netguard.scan.origins import Description
+from netguard.scan.rules import Rule, Rules, plain_name
+
+MAX_WORDS = 5  # after the program's name
+
+_NAME_PART = re.compile(r"[A-Z]?[a-z0-9]{1,14}")
+_READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+_METHODS = _READING_METHODS | {"POST", "PUT", "PATCH", "DELETE"}
+
+
+def describe(rules: Rules, argv: Sequence[str]) -> Description:
+    name = rules.name_of(argv[0])
+    rule = rules.find(argv[0])
+    if name is None or rule is None:
+        program = _safe_name(argv[0])
+        return Description(program, program)
+    lead = _spelt_out(rules, name)
+    rule, arguments, words = descend(rule, argv[1:])
+    words += _known_words(rule, arguments.operands)
+    outline = [*lead, *words[:MAX_WORDS]]
+    return Description(lead[0], " ".join(outline), *_direction(rule, words, arguments))
+
+
+def descend(rule: Rule, words: Sequence[str]) -> tuple[Rule, Arguments, list[str]]:
+    """The rule of the innermost subcommand, its arguments, and the subcommands on the way there."""
+    arguments = options.parse(words, rule.table)
+    path = []
+    while arguments.operands:
+        word, *rest = arguments.operands
+        if word in rule.subcommands:
+            inner = rule.subcommands[word]
+            path.append(word)
+        elif "*" in rule.subcommands:
+            inner = rule.subcommands["*"]
+            if word in rule.words:
+                path.append(word)
+        else:
+            break
+        further = options.parse(rest, inner.table)
+        rule, arguments = inner, Arguments(arguments.options + further.options, further.operands)
+    return rule, arguments, path
+
+
+def _spelt_out(rules: Rules, name: str) -> list[str]:
+    """`git-push` is how git starts `git push`, and `bun-pm` is the package manager inside `bun`."""
+    program, _, part = name.partition("-")
+    if not part or not (outer := rules.find(program)):
+        return [name]
+    if part == "pm":
+        return [program]
+    return [program, part] if part in outer.words else [name]
+
+
+def _known_words(rule: Rule, operands: Sequence[str]) -> list[str]:
+    words = []
+    for word in operands[:MAX_WORDS]:
+        if word not in rule.words:
+            break
+        words.append(word)
+        if word in rule.reads or word in rule.writes:  # a verb, after which come the user's own names
+            break
+    return words
+
+
+def _safe_name(program: str) -> str | None:
+    """A slip of quoting can put a token where the program belongs. Tokens are long, or mix cases and digits."""
+    name = program.replace("\\", "/").rpartition("/")[2]
+    if len(name) > 40 or sum(map(str.isdigit, name)) > 3:
+        return None
+    parts = re.split(r"[-_.+]", name)
+    return plain_name(name) if len(parts) <= 5 and all(map(_NAME_PART.fullmatch, parts)) else None
+
+
+def _direction(rule: Rule, words: Sequence[str], arguments: Arguments) -> tuple[Access | None, str | None]:
+    marks = {*words, *(name for name, _ in arguments.options)}
+    methods = {value.upper() for name, value in arguments.options if rule.option_roles.get(name) == "method"}
+    method = min(methods) if len(methods) == 1 and methods <= _METHODS else None
+    if not marks.isdisjoint(rule.writes):
+        return Access.WRITE, method
+    if methods and method is None:
+        return None, None
+    if method:
+        return (Access.READ if method in _READING_METHODS else Access.WRITE), method
+    if not marks.isdisjoint(rule.reads):
+        return Access.READ, None
+    return rule.access, None
