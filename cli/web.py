@@ -1,7 +1,6 @@
 """`netguard fetch`, `search` and `mcp`."""
 
 import contextlib
-import importlib.util
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -68,8 +67,9 @@ def mcp(policy_path: str | None) -> None:
     Example:
       claude mcp add netguard -- netguard mcp
     """
-    if not importlib.util.find_spec("mcp"):
-        raise NetguardError("the MCP server needs the `mcp` extra: pip install 'netguard[mcp]'")
+    from netguard import extras
+
+    extras.require("mcp", "the MCP server")
     from netguard.resident.supervised import supervised_web
     from netguard.web.mcp_server import build_server
 

@@ -1,8 +1,6 @@
 """The company proxy: which connections go through it, and how to ask it for a tunnel. No I/O."""
 
 import base64
-import contextlib
-import ipaddress
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 import ada_url
 
-from netguard import hosts
+from netguard import hosts, no_proxy
 from netguard.errors import NetguardError
 from netguard.model import Destination
 
@@ -55,17 +53,17 @@ class Upstream(NamedTuple):
 
 
 class Upstreams:
-    """The policy's `upstreamProxy`, else HTTP_PROXY and HTTPS_PROXY; NO_PROXY holds for both."""
+    """The policy's `upstreamProxy`, else HTTP_PROXY and HTTPS_PROXY, else ALL_PROXY; NO_PROXY holds for all."""
 
     def __init__(self, configured: str | None, env: Mapping[str, str]) -> None:
         own = parse_upstream(configured, "upstreamProxy") if configured else None
-        self._plain = own or _from_env(env, "http_proxy")
-        self._other = own or _from_env(env, "https_proxy")
-        self._exempt = (env.get("no_proxy") or env.get("NO_PROXY") or "").lower().replace(",", " ").split()
+        self._plain = own or _from_env(env, "http_proxy") or _from_env(env, "all_proxy")
+        self._other = own or _from_env(env, "https_proxy") or _from_env(env, "all_proxy")
+        self._exempt = env.get("no_proxy") or env.get("NO_PROXY") or ""
 
     def choose(self, destination: Destination) -> Upstream | None:
         upstream = self._plain if destination.scheme == "http" else self._other
-        if upstream is None or any(_exempts(entry, destination) for entry in self._exempt):
+        if upstream is None or no_proxy.exempts(self._exempt, destination.host, destination.port):
             return None
         # To a proxy on another machine, `localhost` is that machine, which no allow entry meant.
         return None if hosts.is_loopback(destination.host) and not hosts.is_loopback(upstream.host) else upstream
@@ -88,11 +86,3 @@ def parse_upstream(text: str, setting: str) -> Upstream:
 
 def _from_env(env: Mapping[str, str], name: str) -> Upstream | None:
     return next((parse_upstream(env[key], key) for key in (name, name.upper()) if env.get(key, "").strip()), None)
-
-
-def _exempts(entry: str, destination: Destination) -> bool:
-    if (address := hosts.as_address(destination.host)) is not None:
-        with contextlib.suppress(ValueError):
-            return address in ipaddress.ip_network(entry.strip("[]"), strict=False)
-    name = entry.lstrip("*").strip(".")
-    return entry == "*" or any(f".{own}".endswith(f".{name}") for own in (destination.host, destination.target))

@@ -1,9 +1,6 @@
 """The proxy that `https_proxy` and its kin give a request. It counts beside the URL, never in its place."""
 
-import ipaddress
-import re
-
-from netguard import hosts
+from netguard import no_proxy
 from netguard.model import Destination
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
@@ -37,31 +34,14 @@ def report(
             scan.url(proxy, scheme="http", port=None if proxy.lower().startswith("https:") else port)
 
 
-def exempts(no_proxy: str, url: str, scheme: str | None = "http") -> bool:
+def exempts(listed: str, url: str, scheme: str | None = "http") -> bool:
     targets = _targets(url, scheme)
-    return bool(targets) and all(_is_exempt(target, no_proxy) for target in targets)
+    return bool(targets) and all(_is_exempt(target, listed) for target in targets)
 
 
 def _targets(url: str, scheme: str | None) -> list[Destination]:
     return [found for found in endpoints.read_url(url, scheme, None, UrlReader.RFC) if isinstance(found, Destination)]
 
 
-def _is_exempt(target: Destination, no_proxy: str) -> bool:
-    """Only the forms that all common clients share: curl takes `*.example.com` and `host:443` for plain names."""
-    if no_proxy.strip() == "*":
-        return True
-    address = hosts.as_address(target.host)
-    for entry in re.split(r"[\s,]+", no_proxy.lower()):
-        name = entry.strip(".[]")
-        if name and (target.host == name or (address is None and target.host.endswith(f".{name}"))):
-            return True
-        if address is not None and "/" in name and _is_in_block(address, name):
-            return True
-    return False
-
-
-def _is_in_block(address: hosts.Address, block: str) -> bool:
-    try:
-        return address in ipaddress.ip_network(block, strict=False)
-    except ValueError:
-        return False
+def _is_exempt(target: Destination, listed: str) -> bool:
+    return no_proxy.exempts(listed, target.host, by_every_client=True)

@@ -71,7 +71,7 @@ def test_search(server, monkeypatch):
 def test_mcp_without_the_extra_names_it():
     program = "import sys; sys.modules['mcp'] = None; from netguard_cli.main import run; run()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], capture_output=True, text=True)
-    assert (done.returncode, "netguard[mcp]" in done.stderr) == (1, True)
+    assert (done.returncode, "install 'mcp>=" in done.stderr) == (1, True)
 
 
 def test_the_policies_in_the_docs_load(guard_with):
