@@ -162,6 +162,7 @@ class Findings(Struct, frozen=True):
     faults: tuple[Fault, ...] = ()
     changes: tuple[str, ...] = ()  # paths or globs that the call writes; with a final slash, removes with all below
     text: str = ""  # what the spans point into
+    unread: tuple[Gap, ...] = ()  # what was not followed in the project's own code, which no policy rules on
 
 
 class Caller(Struct, frozen=True):

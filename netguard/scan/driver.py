@@ -1,4 +1,4 @@
-"""One scan: what the front ends and handlers report to, and how they reach one another.
+"""One scan: how the front ends and handlers reach one another, and where one part of a call ends and the next begins.
 
 A front end evaluates its language and calls `run` for each program and `code` for source in another language.
 Both return what that would print, as partly known text.
@@ -7,19 +7,21 @@ Both return what that would print, as partly known text.
 import importlib
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from netguard.model import REGISTRY_PREFIX, Channel, Destination, Fault, Findings, Gap, GapKind, Span, Subject
-from netguard.scan import endpoints, routine
-from netguard.scan.budget import MAX_DEPTH, MAX_DESTINATIONS, MAX_SOURCE, Budget, BudgetSpent
-from netguard.scan.endpoints import UrlReader
+from netguard.model import Destination, Fault, Findings, Gap, GapKind
+from netguard.scan import generated
+from netguard.scan.budget import MAX_DEPTH, MAX_SOURCE, STEPS, Budget, BudgetSpent, NestedTooDeeply, Pool
 from netguard.scan.invocation import Invocation
 from netguard.scan.origins import Description, Origins
+from netguard.scan.reporting import Reporter
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, known_prefix
 from netguard.scan.workspace import BINARY, Workspace
+
+T = TypeVar("T")
 
 # `other` serves the interpreters that have no front end of their own: ruby, perl, php and the like.
 LANGUAGES = frozenset({"bash", "pwsh", "python", "javascript", "cmd", "other"})
@@ -33,6 +35,13 @@ _BY_EXTENSION = {
     ".cmd": "cmd",
 }
 _SHEBANG = re.compile(r"#![ \t]*(\S[^\n]*)")
+_STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+_TIMES_OPEN = 3  # how often a script may run inside itself
+
+# For the project's own code: each file that the call runs, all of those, and all that they import.
+_PROJECT_FILE_STEPS = 12_000
+_PROJECT_STEPS = 30_000
+_IMPORTED_STEPS = 6_000
 
 
 class Dispatcher(Protocol):
@@ -42,112 +51,81 @@ class Dispatcher(Protocol):
 
     def describe(self, argv: Sequence[str]) -> Description: ...
 
+    def run_unread(self, scan: "Scan", invocation: Invocation) -> str:
+        """Report what the arguments of a program say, where nothing else is known of it."""
+
     def call_tool(self, scan: "Scan", name: str, arguments: Mapping[str, object], invocation: Invocation) -> None: ...
 
 
-class Scan:
+class CodeFile(NamedTuple):
+    """A file whose code runs."""
+
+    name: str  # as findings show it
+    is_projects: bool  # committed or installed, and not touched by the call
+    is_imported: bool = False
+    size: int = 0
+
+
+class Scan(Reporter):
     def __init__(
         self, dispatcher: Dispatcher, workspace: Workspace, budget: Budget, registries: Mapping[str, Sequence[str]]
     ) -> None:
+        super().__init__(Origins(dispatcher.describe))
         self.registries = registries  # `registry:NAME` to its hosts
-        self.memo: dict[str, Any] = {}  # what a handler must remember from earlier in the call
+        self.memo: dict[str, Any] = {}
         self.workspace = workspace
         self.budget = budget
-        self.reached = 0  # how many times a destination or gap was reported; lets a caller see that a step made one
-        self.origins = Origins(dispatcher.describe)
         self._dispatcher = dispatcher
-        self._found: dict[object, Subject] = {}
-        self._span: Span | None = None
-        self._via: str | None = None
+        self._states: dict[type, Any] = {}
         self._depth = 0
         self._sources = 0  # how many sources are open; only the outermost one is the call's own text
-        self._scripts: list[str] = []
+        self._files: list[str] = []  # those that are running, outermost first
         self._probing: str | None = None  # the running script whose computed commands are routine
+        self._project_pool = Pool(_PROJECT_STEPS)
+        self._imported_pool = Pool(_IMPORTED_STEPS, least=0)
 
     def findings(self, text: str) -> Findings:
         found = self._found.values()
         return Findings(
-            tuple([subject for subject in found if isinstance(subject, Destination)]),
-            tuple([subject for subject in found if isinstance(subject, Gap)]),
-            tuple([subject for subject in found if isinstance(subject, Fault)]),
-            tuple(self.workspace.changes),
-            text,
+            destinations=tuple([subject for subject in found if isinstance(subject, Destination)]),
+            gaps=tuple([subject for subject in found if isinstance(subject, Gap)]),
+            faults=tuple([subject for subject in found if isinstance(subject, Fault)]),
+            changes=tuple(self.workspace.changes),
+            text=text,
+            unread=tuple(self._unread.values()),
         )
+
+    def state(self, kind: type[T]) -> T:
+        """This call's one instance of `kind`, in which a handler keeps what earlier commands have set up."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        found: T = self._states[kind]
+        return found
 
     @property
     def in_call_text(self) -> bool:
         """The source being scanned is the call's own text, not a script or a nested string."""
-        return self._sources <= 1 and self._via is None
+        return self._sources <= 1 and self._context.file is None
 
     def at(self, start: int, end: int) -> None:
         """What is reported next comes from these characters of the source being scanned."""
         if self.in_call_text:
             self._span = (start, end)
 
-    def url(
-        self,
-        text: str,
-        *,
-        scheme: str | None = None,
-        port: int | None = None,
-        reader: UrlReader = UrlReader.EITHER,
-        channel: Channel = Channel.COMMAND,
-        via: str | None = None,
-    ) -> None:
-        """`scheme` is assumed where none is written; without it such text is a local path. `via` names a file."""
-        self.report(endpoints.read_url(text, scheme, port, reader, channel), via)
-
-    def host(
-        self,
-        text: str,
-        port: str | int | None = None,
-        *,
-        scheme: str | None = None,
-        path: str | None = None,
-        via: str | None = None,
-    ) -> None:
-        """`text` may carry its own user and port, and may be a list with commas."""
-        self.report(endpoints.read_host(text, endpoints.read_port(port), scheme, path), via)
-
-    def registry(self, name: str) -> None:
-        self.report([Destination(REGISTRY_PREFIX + name)])
-
-    def gap(self, kind: GapKind, detail: str = "") -> None:
-        """`detail` reaches the reply, so it is never text from the call."""
-        self.report([Gap(kind, detail)])
-
     def unknown_code(self, text: str) -> None:
         """`text` would be run, and is not known."""
         if DOWNLOADED in text:
             self.gap(GapKind.DOWNLOADED_CODE)
-        elif not self._probing or self._via != self._probing:
+        elif not self._probing or self._context.file != self._probing:
             self.gap(GapKind.COMPUTED_COMMAND)
-
-    def report(self, subjects: Iterable[Subject], via: str | None = None) -> None:
-        via = via or self._via
-        origin = self.origins.origin(via if via is None or is_known(via) else None)
-        command = (origin.outline, origin.typed)  # findings of different commands stay apart
-        for subject in subjects:
-            self.reached += 1
-            if isinstance(subject, Destination):
-                if len(self._found) >= MAX_DESTINATIONS:
-                    raise BudgetSpent(f"more than {MAX_DESTINATIONS:,} destinations")
-                subject = self.origins.directed(subject)
-                if (key := (replace(subject, span=None), command)) not in self._found:
-                    self._found[key] = replace(subject, span=subject.span or self._span, origin=origin)
-            elif isinstance(subject, Gap):
-                gap = replace(subject, span=self._span, origin=origin)
-                self._found.setdefault((subject.kind, self._span, command), gap)
-            else:
-                self._found.setdefault(subject, replace(subject, span=self._span, origin=origin))
 
     def run(self, invocation: Invocation) -> str:
         """Start a program, with no shell involved."""
         self.budget.step()
         outer = self.origins.context
-        self.origins.enter_program(invocation.argv, is_typed=self._via is None and outer.script is None)
+        self.origins.enter_program(invocation.argv, is_typed=self._context.file is None and outer.script is None)
         try:
-            return self._deeper(lambda: self._dispatcher.run_program(self, invocation))
+            return self.attempt(lambda: self._deeper(lambda: self._dispatcher.run_program(self, invocation)), UNKNOWN)
         finally:
             self.origins.context = outer
 
@@ -177,71 +155,138 @@ class Scan:
             self.unknown_code(source)
         if is_all_unknown:
             return UNKNOWN
-        self.budget.step(1 + len(source) // 16)
+        self.budget.step()
+        self.budget.charge_parsing(len(source))
         outer = self.origins.context
-        if via and self._via is None and self._depth == 1:  # the call's own code reads a file in, as `source` does
-            self.origins.enter_script(via)
+        if via:
+            self._note_script(via)
         self.origins.enter_code()
-        outer_via, self._via = self._via, via or self._via
         self._sources += 1
         try:
-            return self._deeper(evaluate)
+            return self._deeper(evaluate, via)
         finally:
             self._sources -= 1
-            self._via = outer_via
             self.origins.context = outer
+
+    def attempt(self, evaluate: Callable[[], T], fallback: T) -> T:
+        """Evaluate one command or statement. If it passes a limit, report a gap and give `fallback`.
+
+        What it spends is not taken from the commands after it. The project's own code has only its file's allowance.
+        """
+        is_outermost = self._depth <= 1 and not self._files
+        if self.in_project_code:
+            return self._caught(evaluate, fallback, ends_recursion=False)
+        outer = self.budget.open(self.budget.left, self.budget.shared)
+        try:
+            return self._caught(evaluate, fallback, ends_recursion=is_outermost)
+        finally:
+            self.budget.close(outer)
+
+    def code_file(self, path: str, cwd: str, *, is_imported: bool = False) -> CodeFile:
+        workspace = self.workspace
+        size = min(workspace.size(path, cwd), MAX_SOURCE)
+        file = CodeFile(workspace.short_name(path, cwd), workspace.is_projects(path, cwd), is_imported, size)
+        if not file.is_projects:
+            self.budget.grant(size)
+        return file
+
+    def in_file(self, path: str, cwd: str, evaluate: Callable[[], str]) -> str:
+        """Evaluate the code of a script, a makefile or the like. A limit that it passes ends that file alone."""
+        return self.within(self.code_file(path, cwd), evaluate, UNKNOWN)
+
+    def within(self, file: CodeFile, evaluate: Callable[[], T], fallback: T) -> T:
+        """As `in_file`, for a file that is entered again and again, as a module is by calls to its functions."""
+        is_first = file.name not in self._files
+        context, origins = self._context, self.origins.context
+        if file.size and not file.is_imported:
+            self._note_script(file.name)
+        outer = self.budget.open(*self._allowance(file))
+        self._context = replace(context, file=file.name, in_project_code=file.is_projects)
+        self._files.append(file.name)
+        try:
+            return self._caught(evaluate, fallback, ends_recursion=is_first)
+        finally:
+            self._files.pop()
+            self._context, self.origins.context = context, origins
+            self.budget.close(outer)
 
     def read_script(self, path: str, invocation: Invocation) -> str | None:
         """The text of a script that is about to run. None if there is none, with a gap where there may be by then."""
-        if path in ("-", "/dev/stdin", "/dev/fd/0"):
+        if path in _STANDARD_INPUT:
             return invocation.stdin
-        if routine.sets_up_a_shell(self.workspace, path, invocation.cwd):
+        if generated.sets_up_a_shell(self.workspace, path, invocation.cwd):
             return None
         text = self.workspace.read(path, invocation.cwd)
         if text is None and self.workspace.has_downloads:
             self.gap(GapKind.DOWNLOADED_CODE, "a script that does not exist yet")
         elif text is None and not is_known(path):
             self.unknown_code(path)
-        elif text == BINARY or (text and routine.is_generated(self.workspace, path, invocation.cwd, text)):
+        elif text == BINARY or (text and generated.is_generated(self.workspace, path, invocation.cwd, text)):
             return None
         return text
 
     def script(self, invocation: Invocation, language: str | None = None) -> str:
         """Run the file `argv[0]`: in `language`, or else as its first line or its extension says."""
         path = invocation.argv[0]
-        name = self.workspace.short_name(path, invocation.cwd)
+        file = self.code_file(path, invocation.cwd)
+        if not file.size and not is_known(self.workspace.resolve(path, invocation.cwd)):
+            return self._run_script(invocation, language, file.name, False)  # any gap is that of the starting code
+        unread = len(self._unread)
+        is_typed = self._context.file is None
+        output = self.within(file, lambda: self._run_script(invocation, language, file.name, is_typed), UNKNOWN)
+        if len(self._unread) > unread:  # what was skipped may be what fetches the URL in its arguments
+            self._dispatcher.run_unread(self, invocation)
+        return output
+
+    def _run_script(self, invocation: Invocation, language: str | None, name: str, is_typed: bool) -> str:
+        path = invocation.argv[0]
         text = self.read_script(path, invocation)
         if text is None:
             return UNKNOWN
-        outer = self.origins.context
-        if self._via is None:
+        if is_typed:
             self.origins.enter_script(path)
-        try:
-            return self._run_script(invocation, language, name, text)
-        finally:
-            self.origins.context = outer
-
-    def _run_script(self, invocation: Invocation, language: str | None, name: str, text: str) -> str:
-        path = invocation.argv[0]
         if language is None and (shebang := _SHEBANG.match(known_prefix(text))):
             return self.run(invocation.running(*shebang[1].split(), *invocation.argv))
-        if self._scripts.count(name) > 2:
-            raise BudgetSpent("a script that runs itself")
-        self._scripts.append(name)
+        if self._files.count(name) > 2 * _TIMES_OPEN:  # once for its first line, and once for its interpreter
+            raise NestedTooDeeply("a script that runs itself")
         outer = self._probing
-        self._probing = name if routine.probes_for_tools(self.workspace, path, invocation.cwd) else None
+        self._probing = name if generated.probes_for_tools(self.workspace, path, invocation.cwd) else None
         try:
-            language = language or _BY_EXTENSION.get(os.path.splitext(path)[1].lower(), "bash")
-            return self.code(language, text, invocation, via=name)
+            return self.code(language or _BY_EXTENSION.get(os.path.splitext(path)[1].lower(), "bash"), text, invocation)
         finally:
-            self._scripts.pop()
             self._probing = outer
 
-    def _deeper(self, evaluate: Callable[[], str]) -> str:
+    def _note_script(self, name: str) -> None:
+        if self._context.file is None and self._depth == 1:  # the call's own code reads a file in, as `source` does
+            self.origins.enter_script(name)
+
+    def _allowance(self, file: CodeFile) -> tuple[int, Pool]:
+        if not file.is_projects:
+            return STEPS + file.size, self.budget.shared
+        if file.is_imported:
+            return _IMPORTED_STEPS, self._imported_pool
+        return _PROJECT_FILE_STEPS, self._project_pool
+
+    def _caught(self, evaluate: Callable[[], T], fallback: T, *, ends_recursion: bool) -> T:
+        try:
+            return evaluate()
+        except (NestedTooDeeply, RecursionError) as error:
+            if not ends_recursion:
+                raise
+            self.gap(GapKind.BUDGET, str(error) if isinstance(error, BudgetSpent) else "nested too deeply")
+        except BudgetSpent as spent:
+            self.gap(GapKind.BUDGET, str(spent))
+        return fallback
+
+    def _deeper(self, evaluate: Callable[[], str], file: str | None = None) -> str:
         if self._depth >= MAX_DEPTH:
-            raise BudgetSpent(f"programs nested more than {MAX_DEPTH} deep")
+            raise NestedTooDeeply(f"programs nested more than {MAX_DEPTH} deep")
+        context = self._context
+        if file or context.access or context.method:
+            self._context = replace(context, file=file or context.file, access=None, method=None)
         self._depth += 1
         try:
             return evaluate()
         finally:
             self._depth -= 1
+            self._context = context

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from netguard.model import Findings, GapKind, ToolCall
 from netguard.scan import mentions, outlines, programs, tools
-from netguard.scan.budget import DEADLINE_SECONDS, MAX_SOURCE, Budget, BudgetSpent
+from netguard.scan.budget import MAX_SOURCE, Budget, BudgetSpent, Clock
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.origins import Description
@@ -25,13 +25,13 @@ class Scanner(NamedTuple):
     settings: tools.ToolSettings = tools.ToolSettings()
     registries: Mapping[str, Sequence[str]] = MappingProxyType({})
     private_files: tuple[str, ...] = ()  # netguard's own, by real path
+    clock: Clock = time.thread_time
 
     def scan(self, call: ToolCall) -> Findings:
-        budget = Budget(time.monotonic() + DEADLINE_SECONDS)
+        text = tools.main_text(call.caller.tool, call.arguments, self.settings)
+        budget = Budget(min(len(text), MAX_SOURCE), self.clock)
         home = call.env.get("HOME") or call.env.get("USERPROFILE") or os.path.expanduser("~")
         scan = Scan(self, Workspace(call.cwd, home, budget, self.private_files), budget, self.registries)
-        text = tools.main_text(call.caller.tool, call.arguments, self.settings)
-        budget.grant(min(len(text), MAX_SOURCE))
         try:
             self.call_tool(scan, call.caller.tool, call.arguments, Invocation((), Environment(call.env), call.cwd))
             if self.settings.read_text_hosts:
@@ -48,6 +48,9 @@ class Scanner(NamedTuple):
     def describe(self, argv: Sequence[str]) -> Description:
         return outlines.describe(self.rules, argv)
 
+    def run_unread(self, scan: Scan, invocation: Invocation) -> str:
+        return programs.unknown_program(scan, invocation)
+
     def call_tool(self, scan: Scan, name: str, arguments: Mapping[str, object], invocation: Invocation) -> None:
         tools.call(scan, name, arguments, invocation, self.settings)
 
@@ -63,7 +66,7 @@ def outline_of(command: str, cwd: str, scanner: Scanner | None = None) -> str:
     if not words or any(word and not word.strip(lexer.punctuation_chars) for word in words):
         raise ValueError("give one command, with no pipe, redirection or list, as in `terraform plan`")
     scanner = scanner or Scanner()
-    budget = Budget(time.monotonic() + DEADLINE_SECONDS)
+    budget = Budget()
     scan = Scan(scanner, Workspace(cwd, os.path.expanduser("~"), budget), budget, scanner.registries)
     with contextlib.suppress(BudgetSpent):
         scan.code("bash", command, Invocation(("bash",), Environment({}), cwd))

@@ -6,20 +6,22 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import PurePath
 from typing import NamedTuple
 
-from netguard.scan.budget import MAX_ALTERNATIVES, MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE, Budget, BudgetSpent
+from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
+from netguard.scan.disk import BINARY, Disk, decode, upwards
 from netguard.scan.secrets import conceal_file
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
-MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown content
-BINARY = "\0"  # stands for the content of a compiled program
+__all__ = ["BINARY", "Workspace", "decode", "upwards"]
 
+MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown content
+MAX_LOCK_FILE_BYTES = 64_000_000
+
+_STEPS_TO_LIST = 50
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
-_PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0d\x0e]\r\n", re.S)
 
 
 class _File(NamedTuple):
@@ -33,7 +35,7 @@ class _File(NamedTuple):
 class Workspace:
     def __init__(self, cwd: str, home: str, budget: Budget, private: tuple[str, ...] = ()) -> None:
         """No file whose real path starts with one of `private` is read."""
-        self._private = private
+        self.disk = Disk(budget, private)
         self.home = home
         self.changes: dict[str, None] = {}
         self.uncertain = 0  # above zero while a front end is in a branch that may not run
@@ -45,8 +47,6 @@ class Workspace:
         self._downloaded_folders: set[str] = set()
         self._copies: dict[str, str] = {}  # a new folder, to the one that it is a copy of
         self._links: dict[str, str] = {}
-        self._from_disk: dict[str, str | None] = {}
-        self._bytes_read = 0
 
     def resolve(self, path: str, cwd: str) -> str:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
@@ -58,8 +58,18 @@ class Workspace:
         return _moved(path, self._links) if self._links else path
 
     def read(self, path: str, cwd: str) -> str | None:
-        """A script that the call runs, or a tool's configuration. None if there is no such file."""
+        """A script that the call runs, or a tool's configuration.
+
+        None if there is no such file, and UNKNOWN if it cannot be read. One that is too large ends the command.
+        """
         return self._content(self._file(self.resolve(path, cwd)), MAX_SOURCE)
+
+    def read_large(self, path: str, cwd: str) -> str | None:
+        """As `read`, for a file that is only searched, such as a lock file. One that is too large is UNKNOWN."""
+        try:
+            return self._content(self._file(self.resolve(path, cwd)), MAX_LOCK_FILE_BYTES)
+        except BudgetSpent:
+            return UNKNOWN
 
     def data(self, path: str, cwd: str) -> str:
         """A file that the call reads as data: only from the working tree, and with secrets concealed."""
@@ -69,9 +79,8 @@ class Workspace:
         if not self.is_in_tree(origin):
             return file.text if origin == os.devnull or (file.text and not os.path.lexists(origin)) else UNKNOWN
         try:
-            # Data is often read only to be shown, so it may use no more than half of the budget.
-            text = self._content(file, MAX_DATA_BYTES, share=2)
-        except BudgetSpent:
+            text = self._content(file, MAX_DATA_BYTES)
+        except BudgetSpent:  # data is often read only to be shown
             return UNKNOWN
         return UNKNOWN if text is None or text == BINARY else conceal_file(origin, text)
 
@@ -83,6 +92,14 @@ class Workspace:
     def exists(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
         return path in self._written or os.path.exists(_moved(path, self._copies) if self._copies else path)
+
+    def size(self, path: str, cwd: str) -> int:
+        """Roughly, and zero if there is no such file."""
+        file = self._file(self.resolve(path, cwd))
+        try:
+            return len(file.text) + (os.path.getsize(file.origin) if file.origin else 0)
+        except OSError:
+            return len(file.text)
 
     def is_folder(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
@@ -96,12 +113,12 @@ class Workspace:
 
     def glob(self, pattern: str, cwd: str) -> list[str] | None:
         """None when there are too many matches to follow."""
-        self._budget.step(50)
+        self._budget.step(_STEPS_TO_LIST)
         if pattern.count("*") > 4 or not is_known(pattern + cwd) or _NOT_IN_A_PATH.search(pattern + cwd):
             return None
         found = list(itertools.islice(glob.iglob(pattern, root_dir=cwd), MAX_ALTERNATIVES + 1))
         if self._written:
-            self._budget.step(len(self._written) >> 2)
+            self._budget.charge_items(2 * len(self._written))
             whole = os.path.join(glob.escape(cwd), pattern)
             new = (path for path in self._written if PurePath(path).match(whole))
             found = list({*found, *(path if os.path.isabs(pattern) else os.path.relpath(path, cwd) for path in new)})
@@ -118,7 +135,7 @@ class Workspace:
         if append or (self.uncertain and earlier != _File(text)):
             # After a write that may not happen, either content may be what is run.
             text = earlier.text + text if append else f"{earlier.text}\n{text}"
-            self._budget.step(len(text) >> 16)
+            self._budget.charge_appending(len(text))
             self._written[path] = earlier._replace(text=text if len(text) <= MAX_SOURCE else derived(text))
         else:
             self._written[path] = _File(text)
@@ -169,6 +186,13 @@ class Workspace:
         path = self.resolve(path, cwd)
         return self._file(path) == _File(origin=path)
 
+    def is_projects(self, path: str, cwd: str) -> bool:
+        """It is committed or installed, and the call leaves it as it is."""
+        path = self.resolve(path, cwd)
+        if not is_known(path) or path in self.changes or self._file(path) != _File(origin=path):
+            return False
+        return self.disk.is_projects(path)
+
     def is_in_tree(self, path: str) -> bool:
         return os.path.realpath(path).startswith(self._tree)
 
@@ -197,62 +221,13 @@ class Workspace:
             return _File(DOWNLOADED)
         return _File(origin=path)
 
-    def _content(self, file: _File, limit: int, share: int = 1) -> str | None:
+    def _content(self, file: _File, limit: int) -> str | None:
         if file.origin is None:
             return file.text
-        original = self._load(file.origin, limit, share) if is_known(file.origin) else None
+        original = self.disk.text(file.origin, limit) if is_known(file.origin) else None
         if original is None:
             return (file.edit("") + file.text) or None
         return original if original == BINARY else file.edit(original) + file.text
-
-    def _load(self, path: str, limit: int, share: int = 1) -> str | None:
-        if path not in self._from_disk:
-            self._budget.step(5)
-            try:
-                status = os.stat(path)
-            except (OSError, ValueError):
-                return None
-            if stat.S_ISDIR(status.st_mode):
-                return None
-            if len(self._from_disk) >= MAX_FILES // share or self._bytes_read > MAX_FILE_BYTES // share:
-                raise BudgetSpent(f"more than {MAX_FILES} files or {MAX_FILE_BYTES:,} bytes to read")
-            # Else `cp KEY s; sed -i 's/^/dig /' s; sh s` would get the key back in a refusal.
-            is_private = os.path.realpath(path).startswith(self._private)
-            text = self._from_disk[path] = UNKNOWN if is_private else _read_text(path, status, limit)
-            self._bytes_read += len(text)
-            self._budget.grant(len(text) if share == 1 else 0)
-        return self._from_disk[path]
-
-
-def _read_text(path: str, status: os.stat_result, limit: int) -> str:
-    if not stat.S_ISREG(status.st_mode):  # opening a FIFO would hang
-        return "" if path == os.devnull else UNKNOWN
-    try:
-        with open(path, "rb") as file:
-            content = file.read(4096)
-            if b"\0" in content and _PROGRAM.match(content):
-                return BINARY
-            if b"\0" in content.partition(b"\n")[0] and not content.startswith((*_UTF16, b"#!")):
-                return UNKNOWN  # most likely no text, but node, dash and `source` run it all the same
-            if status.st_size > limit:
-                raise BudgetSpent(f"a file larger than {limit:,} bytes")
-            content += file.read(limit)
-    except OSError:
-        return UNKNOWN
-    return decode(content)
-
-
-def decode(content: bytes) -> str:
-    """A script's text, however it was saved: PowerShell 5 writes UTF-16."""
-    text = content.decode("utf-16" if content.startswith(_UTF16) else "utf-8-sig", "replace")
-    # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
-    return re.sub(r"(?<!\\)\r\n", "\n", text) if text.count("\r\n") == text.count("\n") else text
-
-
-def upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:

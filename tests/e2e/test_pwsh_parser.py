@@ -5,7 +5,6 @@ import os
 import random
 import re
 import subprocess
-import time
 from pathlib import Path
 
 from netguard.scan.budget import Budget
@@ -40,7 +39,7 @@ def real_commands(sources, folder):
 
 
 def our_commands(source):
-    script, is_whole = parse(source, Budget(time.monotonic() + 60))
+    script, is_whole = parse(source, Budget())
     return sorted(map(comparable, walk(script))) if is_whole else None
 
 

@@ -1,5 +1,3 @@
-import math
-
 import pytest
 
 from netguard.scan.budget import Budget
@@ -8,11 +6,11 @@ from netguard.scan.regexes import compiled
 
 @pytest.mark.parametrize("pattern", [r"(?i)^HTTPS://(?<host>[^/]+)", r"https?://([\w.-]+)--?", r"(?:x|s)://(.*)-"])
 def test_an_everyday_pattern_is_run(pattern):
-    assert compiled(Budget(math.inf), pattern, "https://a.example-").search("https://a.example-")
+    assert compiled(Budget(), pattern, "https://a.example-").search("https://a.example-")
 
 
 @pytest.mark.parametrize(
     "pattern", ["(a+)+b", "(?x)(a+) +b", "a*" * 12, "a?" * 40, "(a|a)" * 40, "[[a]", "[a--b]", "("]
 )
 def test_a_slow_or_doubtful_pattern_is_not(pattern):
-    assert compiled(Budget(math.inf), pattern, "a" * 60) is None
+    assert compiled(Budget(), pattern, "a" * 60) is None

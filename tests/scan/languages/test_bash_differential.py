@@ -5,7 +5,6 @@ import os
 import random
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import bashlex
@@ -76,7 +75,7 @@ class Recorder:
 
 
 def scanned(source, cwd, recorder):
-    budget = Budget(time.monotonic() + 60)
+    budget = Budget()
     scan = Scan(recorder, Workspace(str(cwd), str(cwd), budget), budget, {})
     scan.code("bash", f"set --\n{source}", Invocation(["bash"], Environment({"HOME": str(cwd)}), str(cwd), ""))
     return recorder.calls

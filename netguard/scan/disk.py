@@ -1,0 +1,112 @@
+"""Files as they are on disk: their text, and whether they are the project's own code."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from netguard.scan.budget import Budget, BudgetSpent
+from netguard.scan.history.checkout import Checkout
+from netguard.scan.values import UNKNOWN
+
+BINARY = "\0"  # stands for the content of a compiled program
+
+_STEPS_TO_OPEN = 5
+_UTF16 = (b"\xff\xfe", b"\xfe\xff")
+_PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0d\x0e]\r\n", re.S)
+_INSTALLED = re.compile(r"[/\\](?:node_modules|site-packages|dist-packages)[/\\]")
+
+
+class Disk:
+    """It remembers what it has read, for the length of one scan."""
+
+    def __init__(self, budget: Budget, private: tuple[str, ...]) -> None:
+        """No file whose real path starts with one of `private` is read."""
+        self._budget = budget
+        self._private = private
+        self._texts: dict[str, str] = {}
+        self._real_folders: dict[str, str] = {}
+        self._checkouts: dict[str, Checkout | None] = {}
+        self._owned: dict[str, bool] = {}
+
+    def text(self, path: str, limit: int) -> str | None:
+        """None only if there is no such file; UNKNOWN if there may be one that cannot be read."""
+        if path in self._texts:
+            return self._texts[path]
+        self._budget.step(_STEPS_TO_OPEN)
+        try:
+            status = os.stat(path)
+        except PermissionError:  # the program that reads it may have more rights, as under `sudo`
+            return UNKNOWN
+        except (OSError, ValueError):
+            return None
+        if stat.S_ISDIR(status.st_mode):
+            return None
+        # Else `cp KEY s; sed -i 's/^/dig /' s; sh s` would get the key back in a refusal.
+        is_private = self._private and self.real_path(path).startswith(self._private)
+        text = UNKNOWN if is_private else self._read(path, status, limit)
+        self._texts[path] = text
+        return text
+
+    def is_projects(self, path: str) -> bool:
+        """It is part of an installed package, or version control holds it just as it is."""
+        if path not in self._owned:
+            self._owned[path] = os.path.isfile(path) and self._is_projects(self.real_path(path))
+        return self._owned[path]
+
+    def real_path(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if os.path.islink(path):
+            return os.path.realpath(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._real_folders[folder], name)
+
+    def checkout(self, folder: str) -> Checkout | None:
+        """The innermost one that holds this real path."""
+        if folder not in self._checkouts:
+            parent = os.path.dirname(folder)
+            if os.path.lexists(os.path.join(folder, ".git")):
+                self._checkouts[folder] = Checkout(folder)
+            else:
+                self._checkouts[folder] = self.checkout(parent) if parent != folder else None
+        return self._checkouts[folder]
+
+    def _is_projects(self, real_path: str) -> bool:
+        if _INSTALLED.search(real_path):
+            return True
+        checkout = self.checkout(os.path.dirname(real_path))
+        return checkout is not None and checkout.holds(real_path)
+
+    def _read(self, path: str, status: os.stat_result, limit: int) -> str:
+        if not stat.S_ISREG(status.st_mode):  # opening a FIFO would hang
+            return "" if path == os.devnull else UNKNOWN
+        try:
+            with open(path, "rb") as file:
+                content = file.read(4096)
+                if b"\0" in content and _PROGRAM.match(content):
+                    return BINARY
+                if b"\0" in content.partition(b"\n")[0] and not content.startswith((*_UTF16, b"#!")):
+                    return UNKNOWN  # most likely no text, but node, dash and `source` run it all the same
+                if status.st_size > limit:
+                    raise BudgetSpent(f"a file larger than {limit:,} bytes")
+                self._budget.charge_copying(status.st_size // 4)
+                content += file.read(status.st_size or limit)
+        except OSError:
+            return UNKNOWN
+        return decode(content)
+
+
+def decode(content: bytes) -> str:
+    """A script's text, however it was saved: PowerShell 5 writes UTF-16."""
+    text = content.decode("utf-16" if content.startswith(_UTF16) else "utf-8-sig", "replace")
+    if "\r" not in text or text.count("\r\n") != text.count("\n"):
+        return text
+    # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
+    return re.sub(r"(?<!\\)\r\n", "\n", text)
+
+
+def upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
