@@ -77,7 +77,8 @@ def split_arguments(line: str) -> list[str]:
         if piece[1] is not None:
             pairs, escaped = divmod(len(piece[1]), 2)
             text = "\\" * pairs + '"' * escaped
-            quoted ^= not escaped
+            if not escaped:
+                quoted = not quoted
         words[-1].append(text)
     return ["".join(word) for word in words]
 

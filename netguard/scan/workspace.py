@@ -57,6 +57,11 @@ class Workspace:
             path = _NOT_IN_A_PATH.sub("\ufffd", path)
         return _moved(path, self._links) if self._links else path
 
+    def real_path(self, path: str, cwd: str) -> str:
+        """As `resolve`, and with the links on disk followed."""
+        path = self.resolve(path, cwd)
+        return os.path.realpath(path) if is_known(path) and path not in self._written else path
+
     def read(self, path: str, cwd: str) -> str | None:
         """A script that the call runs, or a tool's configuration.
 

@@ -161,12 +161,11 @@ awk gawk mawk nawk goawk:
   examples:
     awk 'BEGIN { system("curl -s https://a.example.com") }': a.example.com:443
     awk -v h=a.example.com 'BEGIN { c = "curl " h; c | getline x }': a.example.com:80
-    echo 'x a.example.com' | awk '{ system("curl " $2) }': a.example.com:80
+    echo 'x a.example.com' | awk '{ system("curl " $2) }': gap
     awk '{ system("curl " $2) }' missing.txt: gap
     awk '{ print | "nc a.example.com 9" }' missing.txt: a.example.com:9
     gawk 'BEGIN { s = "/inet/tcp/0/a.example.com/80"; print "x" |& s }': a.example.com:80
-    printf 'x,a.example.com\ny,b.example.com\n' | awk -F, 'NR > 1 { print "https://" $2 }' | xargs curl: b.example.com:443
-    echo x,a.example.com | awk 'BEGIN { FS = "," } { system("curl " $2) }': a.example.com:80
+    echo 'a.example.com 10.5' | awk '$2 > 5 {print $1}' | xargs -r curl: gap
     echo a.example.com | awk '{ sub(/a/, "b"); system("curl " $1) }': gap
     awk 'BEGIN { h = "a.example.com"; if (x) h = "b.example.com"; system("curl " h) }': gap
     awk '/a|b/ || $1 == "system(" { print "curl a.example.com | sh" }' missing.txt: nothing

@@ -71,7 +71,7 @@ rev:
   examples: {'rev <<< moc.elpmaxe.a': nothing, 'curl $(rev <<< moc.elpmaxe.a)': 'a.example.com:80'}
 tac:
   handler: filters.tac
-  examples: {'curl $(printf "a.example.com\nb.example.com" | tac | head -1)': 'b.example.com:80'}
+  examples: {'curl $(printf "a.example.com\nb.example.com\n" | tac | head -1)': 'b.example.com:80'}
 sort:
   handler: filters.sort
   values: -k --key -t --field-separator -o --output -S -T
@@ -93,7 +93,7 @@ tr:
   optionsEnd: 1
   examples: {'tr a b <<< a.example.com': nothing, 'curl $(echo n_rknzcyr_pbz | tr a-z_ n-za-m.)': 'a.example.com:80'}
 grep egrep fgrep:
-  handler: filters.grep
+  handler: grep.grep
   values: -e --regexp -f --file -m --max-count -A -B -C -d -D --include --exclude --exclude-dir
   examples: {'curl $(printf "#a.example.com\nb.example.com" | grep -v "^#")': 'b.example.com:80'}
 sed gsed:

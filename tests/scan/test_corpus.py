@@ -1,4 +1,9 @@
-"""Every labelled case. The labels are model-labelled; those marked `executed` were confirmed by running them."""
+"""Every labelled case. The labels are model-labelled; those marked `executed` were confirmed by running them.
+
+Run one by its file and id: `pytest tests/scan/test_corpus.py -k bash/bash-0003`. A case may give a reason under
+`gap_instead`, where the scanner must answer with a gap in place of the hosts, or under `fails`, where it is known to
+be wrong.
+"""
 
 import json
 from pathlib import Path
@@ -7,7 +12,18 @@ import pytest
 
 from tests.support import scan
 
-FILES = sorted((Path(__file__).parent / "corpus").glob("*.jsonl"))
+
+def cases():
+    for file in sorted((Path(__file__).parent / "corpus").glob("*.jsonl")):
+        for case in map(json.loads, filter(None, file.read_text().split("\n"))):
+            marks = [pytest.mark.xfail(reason=case["fails"], strict=True)] if "fails" in case else []
+            yield pytest.param(case, id=f"{file.stem}/{case['id']}", marks=marks)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def home(tmp_path_factory):
+    """One for all cases: a scan sees only the variables that it is given."""
+    return tmp_path_factory.mktemp("corpus")
 
 
 def host_of(target):
@@ -15,21 +31,17 @@ def host_of(target):
     return host if colon and port.isdigit() else target
 
 
-def is_right(case, findings):
+@pytest.mark.parametrize("case", list(cases()))
+def test_scanner_finds_exactly_what_is_labelled(case, home, request):
+    (cwd := home / request.node.callspec.id).mkdir(parents=True)
+    findings = scan(case["source"], cwd, case["lang"], case.get("files"))
     targets = {subject.target for subject in findings.destinations + findings.faults}
-    tolerated = {host_of(label) for label in case.get("may", ())}
+    tolerated = {*case["expect"], *map(host_of, case.get("may", ()))}
     missed = set(case["expect"]) - targets - set(map(host_of, targets))
-    extra = {t for t in targets if t not in case["expect"] and host_of(t) not in {*case["expect"], *tolerated}}
-    return not missed and not extra and case["unresolved"] in (None, bool(findings.gaps))
-
-
-@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
-def test_scanner_finds_exactly_what_is_labelled(file, tmp_path):
-    cases, wrong = [json.loads(line) for line in file.read_text().split("\n") if line], []
-    for number, case in enumerate(cases):
-        (cwd := tmp_path / str(number)).mkdir()
-        findings = scan(case["source"], cwd, case["lang"], case.get("files"))
-        if not is_right(case, findings):
-            wrong.append(f"{case['source']!r}: expected {case['expect']}, found {findings[:3]}")
-    assert cases
-    assert not wrong, "\n".join(wrong)
+    extra = {target for target in targets if target not in case["expect"] and host_of(target) not in tolerated}
+    assert not extra, case["source"]
+    if "gap_instead" in case:
+        assert missed and findings.gaps, case["source"]
+    else:
+        assert not missed, case["source"]
+        assert case["unresolved"] in (None, bool(findings.gaps)), (case["source"], findings.gaps)

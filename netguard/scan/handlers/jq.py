@@ -1,8 +1,8 @@
-"""jq and yq, for plain paths such as `.servers[].url`."""
+"""jq and yq, for plain paths such as `.servers[].url`. Any other query has unknown output."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from netguard import yamlfile
@@ -11,9 +11,13 @@ from netguard.scan.handlers.filters import as_text, read_inputs
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.secrets import is_secret_name
-from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_open
+from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
 
-_STEP = re.compile(r'(?<!\s)\s*+\|?\s*+(?:\.([\w-]+)|\.?\[?"([^"\\]*)"\]?|\.?\[(-?[0-9]{0,9})\]|\.)\??')
+_STEP = re.compile(r'\.(?P<name>[A-Za-z_]\w*)|(?:\.|\.?\[)"(?P<quoted>[^"\\]*)"\]?|\.?\[(?P<index>-?[0-9]{1,9}|)\]')
+_PATH = re.compile(rf"\.|(?=\.)(?:(?:{_STEP.pattern})\??)+")
+_FOLLOWED_OPTIONS = ("-r", "--raw-output", "-c", "-e")
+_MAX_QUERY = 1000
+_EXACT_NUMBERS = range(-(10**15), 10**15)  # jq holds every number as a float
 
 
 def jq(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -25,32 +29,47 @@ def jq(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not invocation.captured or arguments.has("-n", "--null-input"):
         return UNKNOWN
     text = read_inputs(scan, invocation, paths)
-    steps = list(_STEP.finditer(query[:1000]))
-    is_plain = "".join(step[0] for step in steps) == query.rstrip()
-    if (
-        is_open(text)
-        or not is_plain
-        or any(name not in ("-r", "--raw-output", "-c", "-e") for name, _ in arguments.options)
-    ):
+    if is_open(text) or any(name not in _FOLLOWED_OPTIONS for name, _ in arguments.options):
         return derived(text)
     try:
-        values = [yamlfile.load(text) if is_yaml else json.loads(text)]
-        for step in steps:
-            values = [inner for value in values for inner in _select(value, step)]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        values = _selected(yamlfile.load(text) if is_yaml else json.loads(text), query)
+        return as_text(_printed(value, is_yaml, arguments) for value in values)
+    except (ValueError, LookupError, RecursionError):
         return derived(text)
-    raw = is_yaml or arguments.has("-r", "--raw-output")
-    return as_text(
-        value if raw and isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values
-    )
 
 
-def _select(value: Any, step: re.Match[str]) -> Iterator[Any]:
-    if key := step[1] or step[2]:
-        yield OPAQUE if is_secret_name(key) and isinstance(value[key], str) else value[key]
-    elif step[3]:
-        yield value[int(step[3])]
-    elif step[3] is None:
-        yield value
-    else:
-        yield from value.values() if isinstance(value, dict) else list(value)
+def _selected(document: Any, query: str) -> list[Any]:
+    paths = [path.strip() for path in query.split("|")]
+    if len(query) > _MAX_QUERY or not is_known(query) or not all(map(_PATH.fullmatch, paths)):
+        raise ValueError("not a plain path")
+    values = [document]
+    for step in _STEP.finditer("".join(path for path in paths if path != ".")):
+        values = [inner for value in values for inner in _inside(value, step)]
+    return values
+
+
+def _inside(value: Any, step: re.Match[str]) -> Iterable[Any]:
+    key, index = step["name"] or step["quoted"], step["index"]
+    if isinstance(value, dict) and key is not None:
+        return [OPAQUE if is_secret_name(key) and isinstance(value[key], str) else value[key]]
+    if isinstance(value, dict) and index == "":
+        return value.values()
+    if isinstance(value, list) and index is not None:
+        return [value[int(index)]] if index else value
+    raise ValueError("the step does not fit the value")
+
+
+def _printed(value: Any, is_yaml: bool, arguments: Arguments) -> str:
+    if isinstance(value, str) and (is_yaml or arguments.has("-r", "--raw-output")):
+        return value
+    if not _prints_as_in_python(value) or (is_yaml and isinstance(value, dict | list)):
+        raise ValueError("the two programs named yq, and the versions of jq, print this differently")
+    if arguments.has("-c"):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def _prints_as_in_python(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_prints_as_in_python, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, str) or (isinstance(value, int) and value in _EXACT_NUMBERS)

@@ -1,26 +1,51 @@
-"""sed: its common commands on known text, the files that it changes, and the commands that GNU sed can run."""
+"""sed: the commands that it runs and the files that it writes, and the output of plain substitutions and deletes.
 
+Every script is read for its side effects. Its output is followed only if each command is an `s` or a `d` with at most
+one address, as in `/^#/d; s/a/b/g`. Any other command, such as a block, a range or `y`, makes the output unknown.
+"""
+
+import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from netguard.model import GapKind
 from netguard.scan import posix_regex
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.filters import as_text, lines_of, read_inputs
+from netguard.scan.handlers.filters import ending_like, lines_of, read_inputs
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.values import UNKNOWN, derived, is_known, is_open
+from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, derived, is_known, is_open
 
-_ADDRESS = r"(?:[0-9]{1,9}|\$|/(?:[^/\\\n]|\\.)*+/)"
+
+def _up_to(mark: str) -> str:
+    """A regular expression that ends at the delimiter in the group `mark`. One in brackets ends nothing."""
+    return rf"(?:\\.|(?!(?P={mark}))(?:{posix_regex.BRACKETS}|[^\n]))*+"
+
+
+def _address(mark: str) -> str:
+    pattern = rf"(?:\\|(?=/))(?P<{mark}>[^\n]){_up_to(mark)}(?P={mark})[IM]*"
+    return rf"(?:[+~]?[0-9{HOLES}]++(?:~[0-9]++)?|\$|{pattern})"
+
+
 _COMMAND = re.compile(
-    rf"[\s;{{}}]*+(?:(?P<first>{_ADDRESS})(?:,(?P<last>{_ADDRESS}))?)?[ \t]*(?P<negated>!?)[ \t]*(?:"
-    r"s(?P<mark>[^\\\n])(?P<pattern>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<new>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)"
-    r"(?P<flags>[gpiIeMm0-9]*)(?:w[ \t]*(?P<file>[^\n]+))?"
-    r"|(?P<long>[aicerwRW#])[ \t]*(?:\\\n?)?(?P<text>(?:[^\\\n]|\\.)*+)|(?P<short>[^\s;}][^\n;{]*+|\Z))",
-    re.S,
+    rf"""[\s;]*+(?P<address>{_address("first")}(?:[ ]*,[ ]*{_address("last")})?)?[ \t]*(?P<negated>!?)[ \t]*(?:
+      (?P<verb>[sy])(?P<mark>[^\\\n])(?P<pattern>{_up_to("mark")})(?P=mark)
+        (?P<new>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<flags>[gpiIeMm0-9 ]*)(?:w[ \t]*(?P<file>[^\n]+))?
+     |(?P<long>[aice])[ \t]*(?:\\\n?)?(?P<text>(?:[^\\\n]|\\.)*+)
+     |(?P<line>[rRwW\#])[ \t]*(?P<rest>[^\n]*)
+     |(?P<short>[:btTv][^\n;}}]*+|[qQlL][ 0-9]*|[{{}}=dDgGhHnNpPxzF{HOLES}]|\Z))""",
+    re.S | re.X,
 )
+_PLAIN_ADDRESS = re.compile(r"[0-9]{1,9}|\$|/.+/")
+_PLAIN_REPLACEMENT = re.compile(r"(?:[^\\]|\\[0-9nt\W]){0,2000}")
+_LITERAL_PATTERN = re.compile(r"[\w /:=@-]+")
 _IN_REPLACEMENT = re.compile(r"\\(.)|&", re.S)
+_FOLLOWED_OPTIONS = frozenset(
+    "-e --expression -f --file -E -r --regexp-extended -n --quiet --silent -i --in-place -u --unbuffered".split()
+)
+
+Command = re.Match[str]
 
 
 class _NotFollowed(Exception):
@@ -28,146 +53,169 @@ class _NotFollowed(Exception):
 
 
 class _Script(NamedTuple):
-    commands: Sequence[re.Match[str]]
+    commands: Sequence[Command]
     syntax: str
     quiet: bool
-    followed: bool
+    is_plain: bool
 
 
 def sed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     paths = [path for path in arguments.operands if path]  # BSD sed is given `-i ''`
-    sources = arguments.all("-e", "--expression") + [
-        scan.workspace.data(path, invocation.cwd) for path in arguments.all("-f", "--file")
+    sources = [
+        (scan.read_script(value, invocation) or UNKNOWN) if name in ("-f", "--file") else value
+        for name, value in arguments.options
+        if name in ("-e", "--expression", "-f", "--file")
     ]
     if not sources:
         sources, paths = paths[:1], paths[1:]
     source = "\n".join(sources)
-    script = _Script(
-        [command for command in _COMMAND.finditer(source) if command[0].strip("; \n{}")],
-        "extended" if arguments.has("-E", "-r", "--regexp-extended") else "basic",
-        arguments.has("-n", "--quiet", "--silent"),
-        is_known(source) and not arguments.has("-z", "--null-data"),
-    )
-    for command in script.commands:
+    commands, rest = _parse(scan, source)
+    _report_unread(scan, source, rest)
+    for command in commands:
         _side_effects(scan, invocation, command)
+    script = _Script(
+        commands,
+        "extended" if arguments.has("-E", "-r", "--regexp-extended") else "basic",
+        arguments.has("-n", "--quiet", "--silent") or source.startswith("#n\n"),
+        not rest and all(map(_is_plain, commands)) and all(name in _FOLLOWED_OPTIONS for name, _ in arguments.options),
+    )
     if arguments.has("-i", "--in-place"):
         for path in paths:
-            scan.workspace.edit(path, invocation.cwd, lambda text: _edited(scan, script, source, text))
+            scan.workspace.edit(path, invocation.cwd, functools.partial(_output, scan, script))
         return ""
-    return _output(scan, script, read_inputs(scan, invocation, paths)) if invocation.captured else UNKNOWN
+    return _output(scan, script, read_inputs(scan, invocation, paths, by_line=True)) if invocation.captured else UNKNOWN
 
 
-def _side_effects(scan: Scan, invocation: Invocation, command: re.Match[str]) -> None:
+def _parse(scan: Scan, source: str) -> tuple[list[Command], str]:
+    """The commands, and the rest of the script from the first that cannot be read."""
+    commands, position = [], 0
+    while position < len(source) and (command := _COMMAND.match(source, position)):
+        scan.budget.step()
+        position = command.end()
+        if command["short"] != "" and command["line"] != "#":
+            commands.append(command)
+    return commands, source[position:]
+
+
+def _report_unread(scan: Scan, source: str, rest: str) -> None:
+    if source == derived(source):
+        scan.unknown_code(source)
+    elif re.search(r"(?<![a-z])e\b", rest):  # it may be the command or the flag that starts a shell
+        scan.gap(GapKind.PARSE_ERROR, "a sed script that could not be read")
+
+
+def _side_effects(scan: Scan, invocation: Invocation, command: Command) -> None:
     if command["long"] == "e" and command["text"]:
         scan.code("bash", command["text"], invocation.running("sh"))
     elif command["long"] == "e" or "e" in (command["flags"] or ""):
         scan.gap(GapKind.COMPUTED_COMMAND, "sed runs its input")
-    if path := command["file"] or (command["long"] in ("w", "W") and command["text"]):
+    elif command["short"] == DOWNLOADED:
+        scan.unknown_code(DOWNLOADED)
+    if path := command["file"] or (command["line"] in ("w", "W") and command["rest"]):
         scan.workspace.write(path, invocation.cwd, UNKNOWN)
 
 
-def _edited(scan: Scan, script: _Script, source: str, text: str) -> str:
-    result = _output(scan, script, text)
-    # A version number or a path that is filled in leaves a script readable; a line made of unknown text does not.
-    return (
-        result
-        if is_known(source) or not all(command["mark"] for command in script.commands)
-        else _output(scan, script._replace(followed=True), text)
-    )
+def _is_plain(command: Command) -> bool:
+    if command["address"] and (command["last"] or not _PLAIN_ADDRESS.fullmatch(command["address"])):
+        return False
+    if command["verb"] != "s":
+        return command["short"] == "d"
+    # After `s|a\|b|c|`, GNU and BSD disagree on whether the bar is text.
+    is_ambiguous = command["mark"] not in "/#,:@!%" and f"\\{command['mark']}" in command["pattern"]
+    return not (is_ambiguous or command["flags"].strip("gpiI ")) and bool(_PLAIN_REPLACEMENT.fullmatch(command["new"]))
 
 
 def _output(scan: Scan, script: _Script, text: str) -> str:
+    sources = [text, *(command[0] for command in script.commands)]
+    if not script.is_plain:
+        return derived(*sources)
     lines = lines_of(text)
-    scan.budget.step(len(lines) * len(script.commands) >> 5)
+    printed: list[str] = []
+    scan.budget.charge_parsing(len(lines) * len(script.commands))
     try:
-        if not script.followed or any(is_open(line) and len(line.strip()) == 1 for line in lines):
+        steps = [_Step(script, command, lines) for command in script.commands]
+        last_printed = 0
+        for number, line in enumerate(lines, 1):
+            if output := _run(scan, script, steps, line, number):
+                printed += output
+                last_printed = number
+    except _NotFollowed:
+        return derived(*sources)
+    return scan.budget.text(ending_like(text if last_printed == len(lines) else "\n", printed))
+
+
+def _run(scan: Scan, script: _Script, steps: Sequence["_Step"], line: str, number: int) -> list[str]:
+    """What one line of input prints."""
+    printed: list[str] = []
+    for step in steps:
+        if not is_known(line) and not step.ignores_unknown_parts(line):
             raise _NotFollowed
-        return scan.budget.text(as_text(_run(scan, script, lines)))
-    except (_NotFollowed, IndexError):
-        return derived(text)
+        if not step.selects(line, number):
+            continue
+        if step.deletes:
+            return printed
+        if (changed := step.substituted(line)) is not None:
+            line = scan.budget.text(changed)
+            if step.prints:
+                printed.append(line)
+    return printed if script.quiet else [*printed, line]
 
 
-def _run(scan: Scan, script: _Script, lines: list[str]) -> Iterator[str]:
-    def regex(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
-        compiled = posix_regex.compile_for(lines, [pattern], script.syntax, ignore_case=ignore_case)
-        if compiled is None or not pattern:
+class _Step:
+    """One plain command, made ready for these lines."""
+
+    def __init__(self, script: _Script, command: Command, lines: Sequence[str]) -> None:
+        self._command, self._syntax, self._lines = command, script.syntax, lines
+        self._flags = command["flags"] or ""
+        self._address = str(len(lines)) if command["address"] == "$" else command["address"] or ""
+        self._longest = max(map(len, lines), default=0)
+        self.deletes = command["short"] == "d"
+        self.prints = "p" in self._flags
+        self._selector = self._regex(self._address[1:-1], False) if self._address.startswith("/") else None
+        self._pattern = None if self.deletes else self._regex(command["pattern"], "i" in self._flags.lower())
+
+    def _regex(self, pattern: str, ignore_case: bool) -> re.Pattern[str]:
+        compiled = posix_regex.compile_for(self._lines, [pattern], self._syntax, ignore_case=ignore_case)
+        if compiled is None or not pattern or "\n" in pattern:  # an empty pattern means the one before it
             raise _NotFollowed
         return compiled
 
-    steps = [
-        (command, _selector(command, regex, len(lines)), _substitution(command, regex)) for command in script.commands
-    ]
-    for number, line in enumerate(lines, 1):
-        after, letter = [], ""
-        for command, selects, substitute in steps:
-            if selects(number, line) == bool(command["negated"]):
-                continue
-            letter = "s" if substitute else command["long"] or command["short"].rstrip(" }")
-            if substitute:
-                line, changed = substitute(line)
-                scan.budget.text(line)
-                yield from [line] * (changed > 0 and "p" in command["flags"])
-            elif letter in ("i", "c"):
-                yield _literal(command["text"])
-            elif letter == "a":
-                after.append(_literal(command["text"]))
-            elif letter == "p":
-                yield line
-            elif letter not in ("d", "q", "#"):
-                raise _NotFollowed
-            if letter in ("d", "c", "q"):
-                break
-        yield from [line] * (not script.quiet and letter not in ("d", "c")) + after
-        if letter == "q":
-            return
+    def ignores_unknown_parts(self, line: str) -> bool:
+        """`s/NAME/x/` leaves an unknown part unknown, but `s/.*=//` may end inside it."""
+        if self.deletes or self.prints or (self._address and is_open(line)) or self._selector:
+            return False
+        return bool(_LITERAL_PATTERN.fullmatch(self._command["pattern"]))
+
+    def selects(self, line: str, number: int) -> bool:
+        if len(line) > self._longest + 200:  # the cost of matching was judged on the lines as they came
+            raise _NotFollowed
+        if self._selector:
+            selected = bool(self._selector.search(line))
+        else:
+            selected = not self._address or int(self._address) == number
+        return selected != bool(self._command["negated"])
+
+    def substituted(self, line: str) -> str | None:
+        """None if nothing matches."""
+        assert self._pattern
+        found = posix_regex.matches(self._pattern, line)
+        if found is None or len(found) * len(self._command["new"]) * (1 + len(line)) > 50_000_000:
+            raise _NotFollowed
+        pieces, position = [], 0
+        for match in found if "g" in self._flags else found[:1]:
+            pieces += [line[position : match.start()], _replacement(self._command["new"], match)]
+            position = match.end()
+        return "".join(pieces) + line[position:] if found else None
 
 
-def _selector(
-    command: re.Match[str], regex: Callable[[str], re.Pattern[str]], count: int
-) -> Callable[[int, str], bool]:
-    patterns = {at: regex(at[1:-1]) for at in (command["first"], command["last"]) if at and at[0] == "/"}
-    inside = False
+def _replacement(written: str, match: re.Match[str]) -> str:
+    def piece(mark: re.Match[str]) -> str:
+        if mark[0] == "&":
+            return match[0]
+        if not mark[1].isdecimal():
+            return {"n": "\n", "t": "\t"}.get(mark[1], mark[1])
+        if int(mark[1]) > match.re.groups:
+            raise _NotFollowed
+        return match[int(mark[1])] or ""
 
-    def is_at(address: str, number: int, line: str) -> bool:
-        return (
-            bool(patterns[address].search(line))
-            if address in patterns
-            else number == (count if address == "$" else int(address))
-        )
-
-    def selects(number: int, line: str) -> bool:
-        nonlocal inside
-        if inside:
-            inside = not is_at(command["last"], number, line)
-            return True
-        started = not command["first"] or is_at(command["first"], number, line)
-        last = command["last"]
-        inside = started and bool(last) and not (last.isdigit() and int(last) <= number)
-        return started
-
-    return selects
-
-
-def _substitution(
-    command: re.Match[str], regex: Callable[[str, bool], re.Pattern[str]]
-) -> Callable[[str], tuple[str, int]] | None:
-    if not command["mark"]:
-        return None
-    flags = command["flags"]
-    if flags.strip("gpiI") or re.search(r"\\[LUluEx]", command["new"]) or len(command["new"]) > 2000:
-        raise _NotFollowed
-    compiled = regex(command["pattern"], "i" in flags.lower())
-
-    def replacement(found: re.Match[str]) -> str:
-        def piece(mark: re.Match[str]) -> str:
-            if mark[0] == "&":
-                return found[0]
-            return found[int(mark[1])] or "" if mark[1].isdecimal() else _literal(mark[0])
-
-        return _IN_REPLACEMENT.sub(piece, command["new"])
-
-    return lambda line: compiled.subn(replacement, line, count=0 if "g" in flags else 1)
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text, flags=re.S)
+    return _IN_REPLACEMENT.sub(piece, written)

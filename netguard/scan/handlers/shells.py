@@ -6,6 +6,7 @@ from netguard.scan import options, programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
+from netguard.scan.toolkit import launch
 from netguard.scan.values import UNKNOWN, is_known
 
 _SET_OPTIONS = OptionTable({"-o": 1, "-O": 1}, operands_end_options=1)
@@ -28,9 +29,7 @@ def shell(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-s") or not operands:
         return run_stdin(scan, "bash", invocation.running(invocation.argv[0], *operands))
     is_wrapper = os.path.basename(operands[0]) in ("gradlew", "mvnw")
-    if (
-        is_wrapper and scan.workspace.resolve(operands[0], invocation.cwd) not in scan.workspace.changes
-    ):  # as `./gradlew`, which has a rule
+    if is_wrapper and scan.workspace.is_untouched(operands[0], invocation.cwd):  # as `./gradlew`, which has a rule
         return scan.run(invocation.running(os.path.join(".", operands[0]), *operands[1:]))
     return run_file(scan, "bash", invocation.running(*operands))
 
@@ -70,12 +69,12 @@ def run_file(scan: Scan, language: str, invocation: Invocation) -> str:
 def su(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Also `runuser` and `sg`. What follows the user's name goes to the shell."""
     if sources := arguments.all("-c", "--command", "--session-command"):
-        return programs.run_shell(scan, invocation, sources[-1])
+        return launch.shell(scan, invocation, sources[-1])
     if arguments.has("-u", "--user"):
-        return programs.run_command(scan, invocation, arguments.operands)
+        return launch.command(scan, invocation, arguments.operands)
     words = arguments.operands[2 if arguments.operands[:1] == ["-"] else 1 :]
     if invocation.argv[0].endswith("sg") and words:
-        return programs.run_shell(scan, invocation, words[0])
+        return launch.shell(scan, invocation, words[0])
     return scan.run(invocation.running("sh", *words))
 
 
@@ -84,6 +83,6 @@ def sudo(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for path in arguments.operands:
             scan.workspace.change(path, invocation.cwd)
         return UNKNOWN
-    invocation = programs.in_folder(scan, invocation, arguments.last("-D", "--chdir"))
+    invocation = launch.in_folder(scan, invocation, arguments.last("-D", "--chdir"))
     wants_shell = arguments.has("-s", "--shell", "-i", "--login")
-    return programs.run_command(scan, invocation, arguments.operands or (["sh"] if wants_shell else []))
+    return launch.command(scan, invocation, arguments.operands or (["sh"] if wants_shell else []))

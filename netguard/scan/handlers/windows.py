@@ -81,7 +81,8 @@ def wsl(scan: Scan, invocation: Invocation, _: Arguments) -> str:
         scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
     if not words or (words[0].startswith("-") and words[0] != "--"):
         return UNKNOWN
-    words = words[words[0] == "--" :]
+    if words[0] == "--":
+        del words[0]
     line = " ".join("'" + word.replace("'", "'\\''") + "'" if " " in word else word for word in words)
     return scan.code("bash", line, invocation.running("bash"))
 
@@ -92,14 +93,14 @@ def download(scan: Scan, invocation: Invocation, _: Arguments) -> str:
     if "delete" in invocation.argv or options.isdisjoint({"transfer", "addfile", "urlcache", "verifyctl", "url"}):
         return UNKNOWN
     words = [word for word in invocation.argv[1:] if not re.fullmatch(r"[/-]\w+", word)]
-    reached = scan.reached
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        if endpoints.has_scheme(word):
-            scan.url(word)
-            windows.write(scan, following or word.rpartition("/")[2], invocation.cwd, DOWNLOADED)
-        else:
-            windows.report_share(scan, word)
-    if scan.reached == reached and not all(map(is_known, words)):
+    with scan.watch() as watch:
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            if endpoints.has_scheme(word):
+                scan.url(word)
+                windows.write(scan, following or word.rpartition("/")[2], invocation.cwd, DOWNLOADED)
+            else:
+                windows.report_share(scan, word)
+    if not watch.reached and not all(map(is_known, words)):
         scan.gap(GapKind.COMPUTED_DESTINATION)
     return UNKNOWN
 

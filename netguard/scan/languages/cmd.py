@@ -1,29 +1,36 @@
-"""Windows' cmd: `cmd /c` lines and batch files. Every line and branch counts, whatever `goto` and `if` say."""
+"""Windows' cmd: `cmd /c` lines and batch files, read once from top to bottom.
 
+Every command counts, and `if`, `for`, `goto` and `call :label` are not followed. What they could change is unknown
+instead: a loop's variable, a subroutine's arguments, and a variable that a file with any of them sets twice. So
+`for %%h in (a b) do curl %%h` is a gap, and `if exist x curl example.com` reaches example.com.
+"""
+
+import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
 from typing import NamedTuple
 
 from netguard.scan import windows
-from netguard.scan.budget import MAX_ALTERNATIVES, MAX_DEPTH, BudgetSpent
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
+from netguard.scan.values import OPAQUE, UNKNOWN, derived
 
-_NAMED = r"(?P<name>[^\s%!:=][^%!:=\n]{0,200})(?::(?P<edit>[^%!\n]{0,200}))?"
+_NAMED = r"(?P<name>[^\s%!:=][^%!:=\n]{0,200})(?P<edit>:[^%!\n]{0,200})?"
 _PERCENT = re.compile(rf"%%|%(?P<parts>~[a-z]{{0,9}})?(?P<number>[0-9*])|%{_NAMED}%", re.I)
 _PERCENT_ON_A_LINE = re.compile(rf"%(?![a-z](?:[\s/\\.\"]|$)){_NAMED}%", re.I)
 _DELAYED = re.compile(rf"!{_NAMED}!")
+_LOOP_VARIABLE = re.compile(r"%(?:~[a-z]{0,9})?[^\s0-9%]", re.I)
 _PIECE = re.compile(r'"[^"]*"?|\^.?|[0-9]?>&[0-9]|(?:(?<!\S)[0-9])?>>?|&&?|\|\|?|[<()]|\s+|[^\s"^&|<>()]+', re.S)
 _CONDITION = re.compile(
     r"(?:/i\s++)?(?:not\s++)?(?:(?:exist|defined|errorlevel|cmdextversion)\s+(?P<operand>W)"
     r"|W?\s*(?:==|\s(?:equ|neq|lss|leq|gtr|geq)\s)\s*W)\s*".replace("W", r'(?:(?:"[^"]*"|[^\s"=])++)'),
     re.I,
 )
-_FOR = re.compile(r"""(?P<options>[^%]{0,200})%(?P<name>\S)\s+in\s*\((?P<set>.{0,8191}?)\)\s*do\b\s*""", re.I)
+_FOR = re.compile(r"[^%]{0,200}%\S\s+in\s*\(\s*(?P<set>.{0,8191}?)\s*\)\s*do\b\s*", re.I)
 _KEYWORD = re.compile(r"[\s@(),;]*(?:(if|for|else|rem)\b(?![-.\\])\s*|(:))?", re.I)
 _NAME = re.compile(r"(echo)[.:(/]|(cd)(?=[.\\])|([a-z]+)(?=[\s/]|$)", re.I)
-_SLICE = re.compile(r"~(-?[0-9]{1,9})(?:,(-?[0-9]{1,9}))?")
+_BRANCHES = re.compile(r"\b(?:if|for|goto)\s|\bcall\s+:|\|\|", re.I)
+_SETS = re.compile(r'\bset\s+(?:/\w\s*)?"?([^\s="]+)\s*=', re.I)
 _SILENT = frozenset("goto exit pause cls title color setlocal endlocal shift popd prompt ver path assoc ftype".split())
 _CHANGING = frozenset("del erase rd rmdir ren rename move md mkdir mklink".split())
 _NUMBERS = frozenset({"RANDOM", "ERRORLEVEL", "DATE", "TIME"})
@@ -37,7 +44,9 @@ class _Command(NamedTuple):
 
 
 def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
-    return _Batch(scan, source, invocation).run(0, invocation.argv)
+    batch = _Batch(scan, source, invocation)
+    lines = source.replace("\r\n", "\n").replace("^\n", "").split("\n")
+    return "".join(scan.attempt(functools.partial(batch.run, line.strip()), UNKNOWN) for line in lines)
 
 
 class _Batch:
@@ -45,68 +54,40 @@ class _Batch:
         self._scan = scan
         self._invocation = invocation
         self._is_file = bool(invocation.argv) and invocation.argv[0].lower().endswith((".bat", ".cmd"))
-        self._lines = list(_logical_lines(source))
-        self._labels = {
-            words[0].lower(): number
-            for number, line in enumerate(self._lines)
-            if line.startswith(":") and (words := line[1:].split())
-        }
-        self._called = {name.lower() for name in re.findall(r"\bcall\s+:(\S+)", source, re.I)}
-        self._values: dict[str, list[str]] = {}  # every value that a variable may have
-        self._choice = 0
-        self._choices = 1
-        self._uncertain = bool(self._labels)
-        self._depth = 0
+        self._moves_arguments = bool(re.search(r"\bshift\b|\bcall\s+:", source, re.I))
+        counts = Counter(name.upper() for name in _SETS.findall(source))
+        self._unsteady = {name for name, count in counts.items() if count > 1} if _BRANCHES.search(source) else set()
+        self._loop_item: str | None = None  # what a loop's variable holds, once there has been a loop
 
-    def run(self, first: int, argv: Sequence[str]) -> str:
-        output = []
-        ended = skipping = False
-        for number in range(first, len(self._lines)):
-            self._scan.budget.step()
-            line = self._lines[number]
-            if line.startswith(":") and not line.startswith("::") and number > first:
-                # A subroutine that nothing falls into runs only with the arguments of its calls.
-                skipping = ended and line[1:].strip().lower() in self._called
-                if first and skipping:
-                    break
-            elif not skipping:
-                output += [self._line(text, argv) for text in self._expansions(line, argv)]
-            ended = bool(re.match(r"@?(?:exit|goto)\b", line, re.I)) or (ended and line.startswith(":"))
-        return "".join(output)
-
-    def _expansions(self, line: str, argv: Sequence[str]) -> list[str]:
-        """The line once for each value that its variables may have."""
-        pattern = _PERCENT if self._is_file else _PERCENT_ON_A_LINE
-        self._choice, self._choices = 0, 1
+    def run(self, line: str) -> str:
         if not self._is_file:  # on a command line, a variable that is not set yet is left for `call` to expand
             line = re.sub(r"\bcall\s[^&|]*", lambda found: re.sub(r"%(\w+)%", r"!\1!", found[0]), line)
-        lines = []
-        while self._choice < self._choices:
-            lines.append(self._scan.budget.text(pattern.sub(lambda found: self._expand(found, argv), line)))
-            self._choice += 1
-        return lines
+        pattern = _PERCENT if self._is_file else _PERCENT_ON_A_LINE
+        return self._line(self._scan.budget.text(pattern.sub(self._expand, line)))
 
-    def _expand(self, found: re.Match[str], argv: Sequence[str] = ()) -> str:
+    def _expand(self, found: re.Match[str]) -> str:
         if found["name"]:
-            return self._scan.budget.text(_edited(self._variable(found["name"].upper()), found["edit"]))
-        if found[0] == "%%":
-            return "%"
-        if found["number"] == "*":
+            value = self._variable(found["name"].upper())
+            return derived(value) if found["edit"] else self._scan.budget.text(value)
+        return "%" if found[0] == "%%" else self._argument(found["number"], (found["parts"] or "").lower())
+
+    def _argument(self, number: str, parts: str) -> str:
+        argv = self._invocation.argv
+        if number != "0" and self._moves_arguments:
+            return derived(*argv)
+        if number == "*":
             return windows.join_arguments(argv[1:])
-        word = "".join(argv[int(found["number"]) :][:1])
-        if found["parts"] and found["parts"].lower() == "~dp":
+        word = "".join(argv[int(number) :][:1])
+        if parts == "~dp":
             return self._scan.workspace.resolve(word, self._invocation.cwd).rpartition("/")[0] + "/"
-        return word if found["parts"] in (None, "~", "~f") else derived(word)
+        return word if parts in ("", "~", "~f") else derived(word)
 
     def _variable(self, name: str) -> str:
-        if values := self._values.get(name):
-            self._choices = max(self._choices, len(values))
-            return values[-1 - self._choice % len(values)]
         if name == "CD":
             return self._invocation.cwd
         return OPAQUE if name in _NUMBERS else windows.variable(self._invocation.env, name)
 
-    def _line(self, line: str, argv: Sequence[str]) -> str:
+    def _line(self, line: str) -> str:
         output: list[str] = []
         piped, position = UNKNOWN, 0
         while position < len(line):
@@ -115,73 +96,55 @@ class _Batch:
             assert keyword
             word, position = (keyword[1] or keyword[2] or "").lower(), keyword.end()
             if word in ("rem", ":"):
-                position = line.find("\n", position) + 1 or len(line)
-            elif word == "for" and (loop := _FOR.match(line, position)):
-                return "".join(output) + self._for(loop, line[loop.end() :], argv)
-            elif word:
-                self._uncertain = True
-                if word == "if" and (condition := _CONDITION.match(line, position)):
-                    windows.report_share(self._scan, (condition["operand"] or "").strip('"'))
-                    position = condition.end()
-            else:
+                break
+            if word == "for":
+                position = self._loop_head(line, position)
+            elif word == "if" and (condition := _CONDITION.match(line, position)):
+                windows.report_share(self._scan, (condition["operand"] or "").strip('"'))
+                position = condition.end()
+            elif not word:
                 command = _read_command(line, position)
-                printed, position = self._redirected(command, piped, argv), command.end
+                printed, position = self._redirected(command, piped), command.end
                 piped = printed if command.separator == "|" else UNKNOWN
                 output.append("" if command.separator == "|" else printed)
         return "".join(output)
 
-    def _for(self, loop: re.Match[str], body: str, argv: Sequence[str]) -> str:
-        self._uncertain = True
-        names, items = loop["name"], self._items(loop["options"].lower(), loop["set"].strip(), argv)
-        further = f"%~?[{re.escape(chr(ord(names) + 1))}-{re.escape(chr(ord(names) + 4))}](?![a-z])"
-        if "tokens" in loop["options"].lower():
-            body = re.sub(further, derived(*items), body)
-        use = re.compile(f"%(~[fdpnx]*)?{re.escape(names)}")
-        if len(items) > MAX_ALTERNATIVES:
-            items = [derived(*items)]
-        return "".join(self._deeper(_substituted(use, body, item), argv) for item in items)
-
-    def _items(self, options: str, written: str, argv: Sequence[str]) -> list[str]:
-        if "/l" in options:
-            bounds = [int(number) for number in re.findall(r"-?[0-9]{1,9}", written)]
-            if len(bounds) != 3 or not bounds[1] or not is_known(written):
-                return [OPAQUE]
-            numbers = range(bounds[0], bounds[2] + (1 if bounds[1] > 0 else -1), bounds[1])
-            return [str(number) for number in numbers[: MAX_ALTERNATIVES + 1]]
-        if "/f" not in options:
-            return [UNKNOWN if "*" in item else item for item in re.findall(r'"[^"]*"|[^\s,;]+', written)]
-        if written.startswith(("'", "`")):
-            text = self._deeper(re.sub(r"\^(.)", r"\1", written[1:-1]), argv)
-        elif written.startswith('"') and "usebackq" not in options:
-            text = written.strip('"')
+    def _loop_head(self, line: str, position: int) -> int:
+        """Runs the command that a loop may read its items from, and gives the position of the loop's body."""
+        loop = _FOR.match(line, position)
+        self._loop_item = self._loop_item or UNKNOWN
+        if loop is None:  # its items go on in further lines, where they would be taken for commands
+            self._scan.unknown_code(UNKNOWN)
+            return len(line)
+        if loop["set"].startswith(("'", "`")):
+            items = self._nested(re.sub(r"\^(.)", r"\1", loop["set"][1:-1]))
         else:
-            text = windows.read(self._scan, written.strip('"'), self._invocation.cwd)
-        lines = [line.strip() for line in text.splitlines() if line.strip()]
-        if re.search(r'tokens=\*|delims="', options):
-            return lines
-        return [derived(text)] if "tokens" in options or "delims" in options else [line.split()[0] for line in lines]
+            items = windows.read(self._scan, loop["set"].strip('"'), self._invocation.cwd)
+        self._loop_item = derived(self._loop_item, items)
+        return loop.end()
 
-    def _deeper(self, line: str, argv: Sequence[str], label: int | None = None) -> str:
-        if self._depth >= MAX_DEPTH:
-            raise BudgetSpent(f"loops or calls nested more than {MAX_DEPTH} deep")
-        self._depth += 1
-        try:
-            return self._line(self._scan.budget.text(line), argv) if label is None else self.run(label, argv)
-        finally:
-            self._depth -= 1
+    def _nested(self, line: str) -> str:
+        return self._scan.nested(line, lambda: self._line(line))
 
-    def _redirected(self, command: _Command, stdin: str, argv: Sequence[str]) -> str:
+    def _redirected(self, command: _Command, stdin: str) -> str:
         cwd = self._invocation.cwd
-        for operator, path in command.redirects:
+        redirects = [(operator, self._late(path)) for operator, path in command.redirects]
+        for operator, path in redirects:
             if operator == "<":
                 stdin = windows.read(self._scan, path, cwd)
-        output = self._command(_DELAYED.sub(self._expand, command.text).strip(), stdin, argv)
-        for operator, path in command.redirects:
+        output = self._command(self._late(command.text).strip(), stdin)
+        for operator, path in redirects:
             if operator != "<":
                 windows.write(self._scan, path, cwd, UNKNOWN if operator[0] == "2" else output, append=">>" in operator)
         return output
 
-    def _command(self, text: str, stdin: str, argv: Sequence[str]) -> str:
+    def _late(self, text: str) -> str:
+        """`!NAME!` and a loop's variable are expanded only when their command runs."""
+        if self._loop_item:
+            text = _LOOP_VARIABLE.sub(self._loop_item, text)
+        return _DELAYED.sub(self._expand, text)
+
+    def _command(self, text: str, stdin: str) -> str:
         found = _NAME.match(text)
         name, rest = (found[found.lastindex or 0].lower(), text[found.end() :].strip()) if found else ("", "")
         if not text or name in _SILENT:
@@ -191,11 +154,8 @@ class _Batch:
         if name == "set":
             self._set(rest, stdin)
             return ""
-        if name == "call" and rest.startswith(":"):
-            words = windows.split_arguments(rest)
-            return self._deeper("", words, self._labels.get(words[0][1:].lower()))
         if name == "call":
-            return self._deeper(_PERCENT_ON_A_LINE.sub(self._expand, rest), argv)
+            return UNKNOWN if rest.startswith(":") else self._nested(_PERCENT_ON_A_LINE.sub(self._expand, rest))
         if name == "start":
             self._start(rest)
             return ""
@@ -214,9 +174,9 @@ class _Batch:
             return
         name = name.rstrip("+-*/ ").upper()
         value = {"/a": OPAQUE, "/p": stdin.partition("\n")[0]}.get(switch, value)
-        earlier = [old for old in self._values.get(name, ()) if old and old != value] if self._uncertain else []
-        self._values[name] = [*earlier, value] if len(earlier) < 16 else [derived(*earlier, value)]
-        self._invocation = self._invocation._replace(env=self._invocation.env.changed({name: value or None}))
+        if name in self._unsteady and value != OPAQUE:
+            value = derived(value, self._variable(name))
+        self._invocation = self._invocation._replace(env=self._invocation.env.changed({name: value}))
 
     def _start(self, text: str) -> None:
         options = re.compile(r'(?:/d\s*(?:"[^"]*"|\S+)\s*|/\w+\s*)*', re.I)
@@ -239,23 +199,6 @@ class _Batch:
         return UNKNOWN
 
 
-def _logical_lines(source: str) -> Iterator[str]:
-    """The body of a `for` stays with it, as its variable is needed there."""
-    block: list[str] = []
-    depth = 0
-    for line in source.replace("\r\n", "\n").replace("^\n", "").split("\n"):
-        line = line.strip()
-        if block or re.match(r"@?for\s", line, re.I):
-            block.append(line)
-            depth += line.endswith("(") - line.startswith(")")
-            if depth <= 0:
-                yield "\n".join(block)
-                block, depth = [], 0
-        elif line:
-            yield line
-    yield "\n".join(block)
-
-
 def _read_command(line: str, position: int) -> _Command:
     text: list[str] = []
     redirects: list[tuple[str, str]] = []
@@ -264,8 +207,8 @@ def _read_command(line: str, position: int) -> _Command:
     in_block = line.find("(", 0, position) >= 0
     for found in _PIECE.finditer(line, position):
         piece = found[0]
-        depth += (piece == "(") - (piece == ")")
-        if piece[0] in "&|" or (piece.isspace() and "\n" in piece) or (depth < 0 and in_block):
+        depth += {"(": 1, ")": -1}.get(piece, 0)
+        if piece[0] in "&|" or (depth < 0 and in_block):
             separator, end = piece, found.end()
             break
         is_redirect = piece[0] not in '"^' and (">" in piece or piece == "<")
@@ -279,18 +222,3 @@ def _read_command(line: str, position: int) -> _Command:
         else:
             text.append(piece.removeprefix("^"))
     return _Command("".join(text), [*redirects, (operator, target)] if target else redirects, separator, end)
-
-
-def _substituted(use: re.Pattern[str], body: str, item: str) -> str:
-    spellings: dict[str | None, str] = {None: item, "~": item.strip('"'), "~f": item.strip('"')}
-    return use.sub(lambda found: spellings.get(found[1], derived(item)), body)
-
-
-def _edited(value: str, edit: str | None) -> str:
-    """`%NAME:~1,3%` and `%NAME:old=new%`."""
-    if not edit:
-        return value
-    if found := _SLICE.fullmatch(edit):
-        return value[int(found[1]) :][: int(found[2]) if found[2] else None] if is_known(value) else derived(value)
-    old, _, new = edit.partition("=")
-    return re.sub(re.escape(old), lambda _: new, value, flags=re.I) if old and old[0] != "*" else derived(value)
