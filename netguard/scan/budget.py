@@ -28,7 +28,7 @@ _STEPS_TO_GO_ON = 3_000  # what a part keeps when the parts inside it have empti
 _STEPS_BETWEEN_CLOCK_READS = 4096
 
 # How much of each kind of bulk work counts as one step.
-_ITEMS_PER_STEP = 8
+ITEMS_PER_STEP = 8
 _PARSED_PER_STEP = 16
 _COPIED_PER_STEP = 256
 _APPENDED_PER_STEP = 65_536
@@ -89,7 +89,7 @@ class Budget:
 
     def charge_items(self, count: int) -> None:
         """For a loop that does little with each item."""
-        self.step(count // _ITEMS_PER_STEP)
+        self.step(count // ITEMS_PER_STEP)
 
     def charge_parsing(self, length: int) -> None:
         """For text that is read token by token."""

@@ -60,7 +60,7 @@ class Dispatcher(Protocol):
 class CodeFile(NamedTuple):
     """A file whose code runs."""
 
-    name: str  # as findings show it
+    name: str | None  # as findings show it; None for the call's own text
     is_projects: bool  # committed or installed, and not touched by the call
     is_imported: bool = False
     size: int = 0
@@ -79,7 +79,8 @@ class Scan(Reporter):
         self._states: dict[type, Any] = {}
         self._depth = 0
         self._sources = 0  # how many sources are open; only the outermost one is the call's own text
-        self._files: list[str] = []  # those that are running, outermost first
+        self.file = CodeFile(None, is_projects=False)  # the innermost one that is running
+        self._files: list[str | None] = []  # the names of all that are, outermost first
         self._probing: str | None = None  # the running script whose computed commands are routine
         self._project_pool = Pool(_PROJECT_STEPS)
         self._imported_pool = Pool(_IMPORTED_STEPS, least=0)
@@ -146,7 +147,7 @@ class Scan(Reporter):
         finally:
             self.origins.context = outer
 
-    def nested(self, source: str, evaluate: Callable[[], str], *, via: str | None = None) -> str:
+    def nested(self, source: str, evaluate: Callable[[], T], *, via: str | None = None) -> T | str:
         """Evaluate further source, such as the argument of `eval`, within the limits and with spans left alone."""
         if len(source) > MAX_SOURCE:
             raise BudgetSpent(f"source longer than {MAX_SOURCE:,} characters")
@@ -197,17 +198,18 @@ class Scan(Reporter):
     def within(self, file: CodeFile, evaluate: Callable[[], T], fallback: T) -> T:
         """As `in_file`, for a file that is entered again and again, as a module is by calls to its functions."""
         is_first = file.name not in self._files
-        context, origins = self._context, self.origins.context
-        if file.size and not file.is_imported:
+        previous = self.file, self._context, self.origins.context
+        if file.name and file.size and not file.is_imported:
             self._note_script(file.name)
         outer = self.budget.open(*self._allowance(file))
-        self._context = replace(context, file=file.name, in_project_code=file.is_projects)
+        self._context = replace(self._context, file=file.name, in_project_code=file.is_projects)
+        self.file = file
         self._files.append(file.name)
         try:
             return self._caught(evaluate, fallback, ends_recursion=is_first)
         finally:
             self._files.pop()
-            self._context, self.origins.context = context, origins
+            self.file, self._context, self.origins.context = previous
             self.budget.close(outer)
 
     def read_script(self, path: str, invocation: Invocation) -> str | None:
@@ -238,7 +240,7 @@ class Scan(Reporter):
             self._dispatcher.run_unread(self, invocation)
         return output
 
-    def _run_script(self, invocation: Invocation, language: str | None, name: str, is_typed: bool) -> str:
+    def _run_script(self, invocation: Invocation, language: str | None, name: str | None, is_typed: bool) -> str:
         path = invocation.argv[0]
         text = self.read_script(path, invocation)
         if text is None:
@@ -278,7 +280,7 @@ class Scan(Reporter):
             self.gap(GapKind.BUDGET, str(spent))
         return fallback
 
-    def _deeper(self, evaluate: Callable[[], str], file: str | None = None) -> str:
+    def _deeper(self, evaluate: Callable[[], T], file: str | None = None) -> T:
         if self._depth >= MAX_DEPTH:
             raise NestedTooDeeply(f"programs nested more than {MAX_DEPTH} deep")
         context = self._context

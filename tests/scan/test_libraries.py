@@ -4,8 +4,14 @@ import re
 
 import pytest
 
+from netguard import shipped
 from netguard.scan.abstract import libraries
 from tests.support import found, scan
+
+
+def tables(language):
+    return [shipped.load(f"libraries/{file.stem}") for file in shipped.files(f"libraries/{language}*")]
+
 
 PREAMBLE = {
     "python": 'import {} as m\nURL, HOST = "https://example.com/x", "example.com"\n',
@@ -14,7 +20,7 @@ PREAMBLE = {
 ENTRIES = [
     pytest.param(language, names, raw, id=f"{language}-{names.split()[0]}")
     for language in PREAMBLE
-    for table in libraries.tables(language)
+    for table in tables(language)
     for names, raw in table.items()
 ]
 DESCRIBED = [entry for entry in ENTRIES if entry.values[2] != "inert"]
@@ -67,5 +73,5 @@ def test_a_url_counts_unless_the_library_is_inert(language, names, raw, tmp_path
 
 @pytest.mark.parametrize("language", PREAMBLE)
 def test_no_library_is_described_twice(language):
-    names = [name for table in libraries.tables(language) for key in table for name in key.split()]
+    names = [name for table in tables(language) for key in table for name in key.split()]
     assert len(names) == len(set(names))

@@ -5,22 +5,11 @@ import re
 from collections.abc import Callable
 
 from netguard.scan.abstract import operations
+from netguard.scan.abstract.conversions import text, wrap
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Call,
-    Seq,
-    Serialised,
-    Table,
-    Unset,
-    Value,
-    assumed,
-    blur,
-    join,
-    lift,
-    text,
-    wrap,
-)
+from netguard.scan.abstract.joining import derived, join, lift
+from netguard.scan.abstract.objects import Call, Seq, Serialised, Table, Unset, Value, assumed
+from netguard.scan.alternatives import ABSENT
 from netguard.scan.values import UNKNOWN, is_known
 
 _URL_PARTS = re.compile(r"(?:([a-z][a-z0-9+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
@@ -35,7 +24,7 @@ def insert(machine: Expressions, sequence: Seq, position: Value, values: list[Va
     if type(position) is not int or not machine.memory.is_certain(sequence) or sequence.firm is not None:
         position = position if type(position) is int else len(sequence.items)
         sequence.loosen(0)
-    machine.step(len(sequence.items) >> 8)
+    machine.scan.budget.charge_copying(len(sequence.items))
     sequence.items[position:position] = values
 
 
@@ -76,7 +65,10 @@ def fold(machine: Expressions, function: Value, sequence: Seq) -> Value:
     def visit(value: Value, index: Value) -> None:
         machine.memory.store(total, "value", machine.call(function, Call([total.entries["value"], value, index])))
 
-    machine.each(Seq(sequence.items[1:] or sequence.items[: sequence.firm == 0], sequence.firm and 0), visit)
+    rest = sequence.items[1:]
+    if not rest and sequence.firm == 0:  # the one item may be repeated
+        rest = sequence.items[:1]
+    machine.each(Seq(rest, None if sequence.firm is None else 0), visit)
     return total.entries["value"]
 
 
@@ -96,7 +88,7 @@ def parse_data(parse: Callable[[str], object], source: Value) -> Value:
         try:
             return wrap(parse(str.__str__(whole)))  # the YAML parser refuses a subclass
         except ValueError:
-            return blur(whole)
+            return derived(whole)
 
     return lift(once, text(source))
 
@@ -109,7 +101,7 @@ def to_json(value: Value) -> Value:
     """A string in double quotes is the usual way to quote a word for the shell."""
     if isinstance(value, str) and '"' not in value:
         return f'"{value}"'
-    found = Serialised(blur(value))
+    found = Serialised(derived(value))
     found.value = value
     return found
 
@@ -125,5 +117,5 @@ def url_parts(url: str) -> dict[str, str]:
         "query": query, "fragment": fragment,
     }  # fmt: skip
     if not authority and not is_known(path):
-        return dict.fromkeys(parts, blur(url))
+        return dict.fromkeys(parts, derived(url))
     return parts

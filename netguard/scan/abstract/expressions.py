@@ -6,26 +6,11 @@ from abc import abstractmethod
 from typing import Any
 
 from netguard.scan.abstract import foreign, operations
+from netguard.scan.abstract.conversions import truth, wrap
+from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.machine import Machine
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Alt,
-    Call,
-    Ref,
-    Seq,
-    Table,
-    Unset,
-    Value,
-    assumed,
-    blur,
-    is_hole,
-    is_number,
-    join,
-    lift,
-    options,
-    truth,
-    wrap,
-)
+from netguard.scan.abstract.objects import Call, Ref, Seq, Table, Unset, Value, assumed, is_number
+from netguard.scan.alternatives import ABSENT, OneOf, is_hole, options
 from netguard.scan.values import OPAQUE, UNKNOWN
 
 _FEW = 32  # entries, any of which a key that is not known may overwrite
@@ -97,12 +82,13 @@ class Expressions(Machine):
                 self.assign(target, self.missing if found is ABSENT else found)
 
     def put(self, holder: Value, key: Value, value: Value) -> None:
-        certain = type(holder) is not Alt and type(key) is not Alt
+        certain = type(holder) is not OneOf and type(key) is not OneOf
         for one in options(holder):
             for name in map(operations.as_key, options(key)):
                 if isinstance(one, Table):
-                    for hit in [*one.entries] if name == UNKNOWN and len(one.entries) < _FEW and is_hole(key) else ():
-                        self.memory.add(one, hit, value)
+                    if is_hole(key) and len(one.entries) < _FEW:
+                        for overwritten in list(one.entries):
+                            self.memory.add(one, overwritten, value)
                     self.put_entry(one, name, value, certain=certain and name != UNKNOWN)
                 elif type(one) is Seq:
                     self._put_item(one, name, value, certain=certain)
@@ -112,7 +98,10 @@ class Expressions(Machine):
     def put_entry(self, table: Table, key: Value, value: Value, *, certain: bool) -> None:
         if table.cls and (base := self.base_of(table)) is not None:
             foreign.set_member(self, base, str(key), value)
-        (self.memory.store if certain else self.memory.add)(table, key, value)
+        if certain:
+            self.memory.store(table, key, value)
+        else:
+            self.memory.add(table, key, value)
 
     def _put_item(self, sequence: Seq, index: Value, value: Value, *, certain: bool) -> None:
         if type(index) is int and sequence.firm is None and -len(sequence.items) <= index < len(sequence.items):
@@ -127,9 +116,9 @@ class Expressions(Machine):
         """Copy entries in, as a spread does."""
         for one in options(source):
             if isinstance(one, Table):
-                self.step(len(one.entries) >> 3)
+                self.charge_items(len(one.entries))
                 for key, value in list(one.entries.items()):
-                    self.put_entry(table, key, value, certain=type(source) is not Alt and key != UNKNOWN)
+                    self.put_entry(table, key, value, certain=type(source) is not OneOf and key != UNKNOWN)
                 if one is self.variables:
                     self.memory.add(table, UNKNOWN, UNKNOWN)
             elif type(one) is Seq:
@@ -137,7 +126,7 @@ class Expressions(Machine):
                     self.put(table, self.subscript(item, 0), self.subscript(item, 1))
             elif isinstance(one, str | Ref) and truth(one) is None:
                 for key in [*table.entries, UNKNOWN]:
-                    self.memory.add(table, key, blur(one))
+                    self.memory.add(table, key, derived(one))
         return table
 
     def gather(self, nodes: list[ast.expr]) -> Seq:
@@ -251,7 +240,7 @@ class Expressions(Machine):
         if len(values) > 2:
             return UNKNOWN
         found = lift(functools.partial(operations.compare, type(node.ops[0])), *values)
-        return UNKNOWN if type(found) is Alt else found
+        return UNKNOWN if type(found) is OneOf else found
 
     def _ifexp(self, node: ast.IfExp) -> Value:
         decided = self.decide(node.test)
@@ -269,7 +258,7 @@ class Expressions(Machine):
         return self.run(node.value)
 
     def _starred(self, node: ast.Starred) -> Value:
-        return blur(self.run(node.value))
+        return derived(self.run(node.value))
 
     def _yield(self, node: ast.Yield) -> Value:
         self.frame.yielded.append(node.value and self.run(node.value))

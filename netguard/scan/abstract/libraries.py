@@ -1,10 +1,11 @@
 """The tables in `rules/libraries`: which argument of which library call says where it connects."""
 
 import functools
+import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from netguard import paths, yamlfile
+from netguard import shipped
 
 # Each of these lists where to look for a value: positions, names, and paths such as `0.url`.
 ROLES = frozenset(
@@ -23,15 +24,25 @@ Rule = Mapping[str, Any]
 class Library(NamedTuple):
     calls: Mapping[str, Rule]  # empty for a library that is known never to connect
 
+    def rule(self, path: str, suffix: str = "") -> Rule | None:
+        """By `owner.name`, `name` or `owner.*`. Calling the module itself, or the result of a call, is named `call`."""
+        if not self.calls:
+            return None
+        rest, _, name = path.rpartition(".")
+        if not rest or name.endswith(")"):
+            rest, name = path, "call"
+        owner = rest.rpartition(".")[2].rstrip("()")
+        for key in (f"{owner}.{name}", name, f"{owner}.*"):
+            if key + suffix in self.calls:
+                return self.calls[key + suffix]
+        return None
 
-def tables(language: str) -> list[dict[str, Any]]:
-    files = sorted((paths.rules_dir() / "libraries").glob(f"{language}*.yaml"))
-    return [yamlfile.load(file.read_bytes()) for file in files]
+
+_INERT = Library({})
 
 
-@functools.cache
-def _written(language: str) -> dict[str, Any]:
-    return {name: raw for table in tables(language) for names, raw in table.items() for name in names.split()}
+def _written(language: str) -> Mapping[str, Any]:
+    return shipped.table(f"libraries/{language}*")
 
 
 def is_described(language: str, name: str) -> bool:
@@ -39,17 +50,18 @@ def is_described(language: str, name: str) -> bool:
 
 
 def find(language: str, name: str) -> Library | None:
-    """`@scope/*` describes every package of a scope."""
-    if name not in _written(language):
-        name = f"{name.partition('/')[0]}/*"
-    return _compile(language, name) if name in _written(language) else None
+    """`@scope/*` describes every package of a scope. What is not listed of Python's standard library is inert."""
+    for key in (name, f"{name.partition('/')[0]}/*"):
+        if key in _written(language):
+            return _compile(language, key)
+    return _INERT if language == "python" and name.partition(".")[0] in sys.stdlib_module_names else None
 
 
 @functools.cache
 def _compile(language: str, name: str) -> Library:
     raw = _written(language)[name]
     if raw == "inert":
-        return Library({})
+        return _INERT
     shared = {key: value for key, value in raw.items() if key not in _NOT_INHERITED}
     rules = {names: _rule({**shared, **own}, name) for names, own in raw["calls"].items()}
     return Library({call: rule for names, rule in rules.items() for call in names.split()})

@@ -1,17 +1,14 @@
-"""The interpreter's state, and how it calls functions, reads members and follows imports."""
+"""How the interpreter reads members and calls functions."""
 
 import ast
 import functools
-import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
-from netguard.scan.abstract.memory import Memory
+from netguard.scan.abstract.joining import derived, fingerprint, join, widen
 from netguard.scan.abstract.objects import (
-    ABSENT,
-    Alt,
     Bound,
     Call,
     Class,
@@ -22,40 +19,21 @@ from netguard.scan.abstract.objects import (
     Seq,
     Table,
     Unit,
-    Unset,
     Value,
-    blur,
-    fingerprint,
-    join,
     next_serial,
-    options,
-    widen,
 )
-from netguard.scan.driver import LANGUAGES, Scan
+from netguard.scan.abstract.sources import Sources
+from netguard.scan.abstract.state import Frame
+from netguard.scan.alternatives import ABSENT, OneOf, options
+from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.secrets import is_secret_name
-from netguard.scan.values import OPAQUE, UNKNOWN, is_known
+from netguard.scan.values import UNKNOWN, is_known
 
 BASE = "<base>"  # the key of the library object that an instance of a derived class also is
 
 _EXACT_RECURSION = 3
 _MAX_RECURSION = 6
 _MAX_CALL_DEPTH = 40
-_UNHURRIED_STEPS = 20_000  # and one for every eight characters; after that, loops and repeated calls are summarised
-
-
-class OutOfLeisure(Exception):
-    """Code that nothing calls is not worth a spent budget."""
-
-
-class Frame:
-    __slots__ = ("function", "returned", "this", "yielded")
-
-    def __init__(self, function: Function | None, this: Value) -> None:
-        self.function = function
-        self.this = this
-        self.returned: list[Value] = []
-        self.yielded: list[Value] = []
 
 
 class _Active(NamedTuple):
@@ -65,37 +43,17 @@ class _Active(NamedTuple):
     serial: int
 
 
-class Machine(ABC):
-    language: ClassVar[str]
+class Machine(Sources):
     natives: ClassVar[Mapping[str, Callable[[Any, Call], Value]]]  # modelled functions, by dotted path
     missing: ClassVar[Value]  # what reading an absent member gives
-    _handlers: ClassVar[dict[type, Callable[[Any, Any], Any]]]
-
-    def __init_subclass__(cls) -> None:
-        cls._handlers = {}
 
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
-        self.scan = scan
-        self.invocation = invocation
-        self.memory = Memory(scan.workspace)
-        self.main = self.scope = Scope(None, unit, "module")
-        self.frame = Frame(None, None)
-        self.variables = Table({}, "environment")  # only those that the program sets
-        self.process = Table({"cwd": invocation.cwd})
-        self.modules: dict[str, Value] = {}
-        self.files: dict[tuple[str, str, int], str] = {}
-        self.node: ast.AST | None = None  # what a finding is attributed to
-        self.steps = self._nodes = 0
-        self.touches = 0  # how often a library was asked for something outside the process
-        self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
+        super().__init__(scan, invocation, unit, size)
         self.has_ended = False
         self.defined: dict[ast.AST, Function] = {}
         self.called: set[ast.AST] = set()
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
-        self.later: dict[Any, Callable[[], object]] = {}
-        self._unhurried = _UNHURRIED_STEPS + size // 8
-        self._called_back: set[object] = set()
-        self._started = False
+        self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
         self._active: list[_Active] = []
         self._summaries: dict[Any, Value] = {}
 
@@ -124,67 +82,6 @@ class Machine(ABC):
     def call_foreign(self, callee: Value, name: str | None, call: Call) -> Value:
         """Call what is not the program's own: a library, or a value that is not known (or its method `name`)."""
 
-    @abstractmethod
-    def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
-        """Run more source in this process: in `scope`, or as a module."""
-
-    @property
-    def cwd(self) -> str:
-        found = self.process.entries["cwd"]
-        return str(options(found)[-1])
-
-    @property
-    def hurried(self) -> bool:
-        return self.steps > self._unhurried
-
-    def step(self, count: int = 1) -> None:
-        self.steps += count
-        self.scan.budget.step(count)
-        if self.speculating and self.hurried:
-            raise OutOfLeisure
-
-    def run(self, node: ast.AST) -> Any:
-        """An expression gives its value, and a statement says how control leaves it."""
-        self._nodes += 1
-        if not self._nodes & 255:  # `a[a[a[0]++]++]++` evaluates its target several times at each level
-            self.scan.budget.step(64)
-        try:
-            handler = self._handlers[type(node)]
-        except KeyError:
-            handler = self._handlers[type(node)] = getattr(type(self), f"_{type(node).__name__.lower()}")
-        return handler(self, node)
-
-    def charged(self, value: Value) -> Value:
-        for one in options(value):
-            if isinstance(one, str):
-                self.scan.budget.text(one)
-            elif type(one) is Seq:
-                self.step(len(one.items) >> 4)
-        if type(value) is Alt:
-            self.step(len(value.options) >> 2)
-        return value
-
-    def point_at(self, node: ast.AST) -> None:
-        if self.scope.unit is self.main.unit:
-            self.node = node
-
-    def locate(self) -> None:
-        """Call before reporting."""
-        self.touches += 1
-        if self.node is not None:
-            self.scan.at(*self.main.unit.span(self.node))
-
-    def variable(self, name: Value) -> Value:
-        if not isinstance(name, str) or not is_known(name):
-            return UNKNOWN
-        found = self.variables.entries.get(name, self.invocation.env.get(name))
-        return Unset(OPAQUE if is_secret_name(name) or name.endswith("PORT") else UNKNOWN) if found is None else found
-
-    def arguments(self) -> Seq:
-        """The script's name and arguments. Those of a tool's code are not known."""
-        argv = list(self.invocation.argv)
-        return Seq([*argv, UNKNOWN], 1) if argv == [self.language] else Seq(argv)
-
     def own_member(self, table: Table, name: Value) -> Value:
         """From an object or its class, with methods bound. ABSENT if neither has it."""
         found = table.entries.get(name, ABSENT)
@@ -212,7 +109,7 @@ class Machine(ABC):
         kind = type(value)
         if kind is Ref:
             return self.library_member(value, name)
-        if kind is Alt:
+        if kind is OneOf:
             return join(*[self.member(one, name) for one in value.options if one is not None])
         if isinstance(value, Table):
             if not is_known(name):
@@ -236,7 +133,7 @@ class Machine(ABC):
         return table.entries.get(BASE)
 
     def method(self, receiver: Value, name: str, call: Call) -> Value:
-        if type(receiver) is Alt:
+        if type(receiver) is OneOf:
             return self.either([functools.partial(self.method, one, name, call) for one in receiver.options])
         if isinstance(receiver, Table) and (found := self.own_member(receiver, name)) is not ABSENT:
             return self.call_member(found, receiver, call)
@@ -244,7 +141,7 @@ class Machine(ABC):
             return self.charged(found)
         if type(receiver) is Ref or isinstance(receiver, Table):
             return self.call(self.member(receiver, name), call, name)
-        return self.call_foreign(blur(receiver), name, call)
+        return self.call_foreign(derived(receiver), name, call)
 
     def call_member(self, member: Value, receiver: Table, call: Call) -> Value:
         return self.call(member, call)
@@ -253,7 +150,7 @@ class Machine(ABC):
         """Exactly one of these runs."""
         self.step(len(ways))
         results = [self.memory.branch(way) for way in ways]
-        self.memory.merge(changes for _, changes in results)
+        self.memory.one_of([changes for _, changes in results])
         return join(*[value for value, _ in results])
 
     def rule_out(self, run: Callable[[], object]) -> None:
@@ -277,7 +174,7 @@ class Machine(ABC):
             return self._enter(callee.function, callee.this, call)
         if kind is Native:
             return self.charged(callee.run(call))
-        if kind is Alt:
+        if kind is OneOf:
             return self.either([functools.partial(self.call, one, call, name) for one in callee.options])
         if kind is Class:
             instance = Table({}, "instance", callee)
@@ -290,25 +187,33 @@ class Machine(ABC):
         return None if callee is None else self.call_foreign(callee, name, call)
 
     def _enter(self, function: Function, this: Value, call: Call) -> Value:
+        """A recursion is followed exactly at first, then with widened arguments, until they repeat.
+
+        In `def f(u): f(u + "/x")`, called with "https://h", `u` ends as "https://h/x/x" with an unknown rest.
+        """
         self.step()
         earlier = [one.call for one in self._active if one.function.node is function.node]
         if earlier:
-            if len(earlier) >= (1 if self.hurried else _EXACT_RECURSION):
+            if len(earlier) >= (1 if self.summarising else _EXACT_RECURSION):
                 call = _widened(call, earlier[-1], give_up=len(earlier) >= _MAX_RECURSION)
             if len(earlier) > _MAX_RECURSION or _shape(call) in map(_shape, earlier):
-                return blur(*call.values())
-        if not self.hurried:
-            return self._run_function(function, this, call)
-        self.step(sum(len(options(value)) for value in call.values()) >> 3)
+                return derived(*call.values())
+        if self.summarising:
+            return self._summarised(function, this, call)
+        return self._run_function(function, this, call)
+
+    def _summarised(self, function: Function, this: Value, call: Call) -> Value:
+        """A call that had no effect outside the process is not repeated with arguments that look the same."""
+        self.charge_items(sum(len(options(value)) for value in call.values()))
         key = (function.node, _shape(call), fingerprint(this, 1), self.memory.epoch)
         if key not in self._summaries:
-            touches = self.touches
+            effects = self.outside_effects
             result = self._run_function(function, this, call)
-            if self.touches == touches:
+            if self.outside_effects == effects:
                 self._summaries[key] = result
             return result
         # What it reads beside its arguments may have changed since.
-        return join(self._summaries[key], blur(self._summaries[key]))
+        return join(self._summaries[key], derived(self._summaries[key]))
 
     def _run_function(self, function: Function, this: Value, call: Call) -> Value:
         if len(self._active) > _MAX_CALL_DEPTH:
@@ -319,59 +224,13 @@ class Machine(ABC):
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
         try:
-            if unit is outer[0].unit or unit is self.main.unit or unit.path is None:
+            if unit.file is outer[0].unit.file:
                 return self.run_body(function, call)
-            return self.within("", unit.path, lambda: self.run_body(function, call))
+            self.mark_place()
+            return self.scan.within(unit.file, lambda: self.run_body(function, call), UNKNOWN)
         finally:
             self.scope, self.frame = outer
             self._active.pop()
-
-    def within(self, source: str, path: str | None, run: Callable[[], Value]) -> Value:
-        """Run code from another text, to which findings are attributed."""
-        results: list[Value] = []
-
-        def evaluate() -> str:
-            results.append(run())
-            return UNKNOWN
-
-        if self.node is not None:
-            self.scan.at(*self.main.unit.span(self.node))
-        self.scan.nested(source, evaluate, via=path and self.scan.workspace.short_name(path, self.cwd))
-        return results[0] if results else UNKNOWN
-
-    def evaluate_text(self, source: Value, scope: Scope | None, path: str | None = None) -> Value:
-        """As `eval` does."""
-        if self.speculating and not is_known(source):
-            return UNKNOWN
-        return self.within(source, path, lambda: self.run_source(source, path, scope))
-
-    def open_scope(self, scope: Scope | None, path: str | None) -> Scope:
-        """Where a text runs. Any but the program's own has no spans, even if it shares its variables."""
-        if scope is self.main and not self._started:
-            self._started = True
-            return scope
-        inner = Scope(scope, Unit(path, self.main.unit.span), "module")
-        if scope is not None:
-            inner.entries, inner.serial = scope.entries, scope.serial
-        return inner
-
-    def load_module(self, source: str, path: str) -> Value:
-        speculating, self.speculating = self.speculating, False
-        try:
-            return self.evaluate_text(source, None, path)
-        finally:
-            self.speculating = speculating
-
-    @staticmethod
-    def script_path(scan: Scan, invocation: Invocation) -> str | None:
-        name = invocation.argv[0] if invocation.argv else "-"
-        is_inline = name.startswith("-") or name in LANGUAGES or not is_known(name)
-        return None if is_inline else scan.workspace.resolve(name, invocation.cwd)
-
-    def folder(self) -> str:
-        """Where the running source lives."""
-        path = self.scope.unit.path
-        return os.path.dirname(path) if path else self.cwd
 
     def define(self, function: Function) -> Function:
         if function.scope.unit is self.main.unit or function.node in self.escaped:
@@ -406,7 +265,7 @@ def _widened(call: Call, before: Call, *, give_up: bool) -> Call:
     def loosened(now: Value, then: Value) -> Value:
         if fingerprint(now) == fingerprint(then):
             return now
-        return blur(now) if give_up else widen(join(now, then))
+        return derived(now) if give_up else widen(join(now, then))
 
     args = [loosened(value, before.get(position)) for position, value in enumerate(call.args)]
     return Call(args, {name: loosened(value, before.named.get(name)) for name, value in call.named.items()}, call.rest)

@@ -1,38 +1,65 @@
 """Changes to variables and objects, kept so that branches can be undone and merged."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from netguard.scan.abstract.objects import ABSENT, Alt, Ref, Seq, Table, Value, join, next_serial
+from netguard.scan.abstract.joining import join
+from netguard.scan.abstract.objects import Ref, Seq, Table, Value, next_serial
+from netguard.scan.alternatives import ABSENT, OneOf
+from netguard.scan.journal import Journal
 from netguard.scan.values import is_known
 from netguard.scan.workspace import Workspace
 
-Changes = dict[tuple[Table, Any], list[Value]]  # every value that a place held in a branch, from before it to its end
+Place = tuple[Table, Any]  # an object or a scope, and a key in it
+Changes = dict[Place, Value]
+Trail = dict[Place, list[Value]]  # every value that a place held in a branch
 T = TypeVar("T")
+
+_RECENT_ITEMS = 8
 
 
 def _matters(value: Value) -> bool:
     """It may be a host or a URL, or a library's function."""
-    if type(value) is Alt:
+    if type(value) is OneOf:
         return any(map(_matters, value.options))
     return "." in value if isinstance(value, str) else type(value) is Ref and not value.path.endswith(")")
 
 
-class Memory:
+def _joined(_: Place, values: list[Value]) -> Value:
+    return join(*values)
+
+
+class Memory(Journal[Place]):
     def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
         self.growth = 0  # how often an older list gained an item in a branch
         self.epoch = 0  # moves on with each change that could alter where a later call connects
-        self._workspace = workspace
-        self._changes: Changes = {}
         self._opened = -1  # objects made since then belong to the branch, and need no undoing
+        self._trail: Trail | None = None
+
+    def read(self, place: Place) -> Value:
+        return place[0].entries.get(place[1], ABSENT)
+
+    def put(self, place: Place, value: Value) -> None:
+        table, key = place
+        if value is ABSENT:
+            table.entries.pop(key, None)
+        else:
+            table.entries[key] = value
+
+    def write(self, place: Place, value: Value) -> None:
+        self.store(*place, value)
 
     def store(self, table: Table, key: Any, value: Value) -> None:
         old = table.entries.get(key, ABSENT)
         if old is not value and (_matters(value) or _matters(old)):
             self.epoch += 1
-        if table.serial < self._opened:
-            self._changes.setdefault((table, key), [old]).append(value)
-        table.entries[key] = value
+        if table.serial >= self._opened:
+            table.entries[key] = value
+            return
+        if self._trail is not None:
+            self._trail.setdefault((table, key), [old]).append(value)
+        super().write((table, key), value)
 
     def add(self, table: Table, key: Any, value: Value) -> None:
         """The place may now hold `value`, or still what it held."""
@@ -46,40 +73,31 @@ class Memory:
         items = list(more.items)
         if not self.is_certain(sequence):
             sequence.loosen(len(sequence.items))
-            recent = sequence.items[-8:]
+            recent = sequence.items[-_RECENT_ITEMS:]
             items = [item for item in items if not (isinstance(item, str) and not is_known(item) and item in recent)]
-            self.growth += any(isinstance(item, str | Seq | Table) for item in items)
+            if any(isinstance(item, str | Seq | Table) for item in items):
+                self.growth += 1
         elif more.firm is not None:
             sequence.loosen(len(sequence.items) + more.firm)
-        self.epoch += any(map(_matters, items))
+        if any(map(_matters, items)):
+            self.epoch += 1
         sequence.items += items
 
-    def branch(self, run: Callable[[], T]) -> tuple[T, Changes]:
-        """Run code that may not run, and undo it."""
-        outer = self._changes, self._opened
-        changes: Changes = {}
-        self._changes, self._opened = changes, next_serial()
-        self._workspace.uncertain += 1
+    def branch(self, run: Callable[[], T], *, certain: bool = False, trail: Trail | None = None) -> tuple[T, Changes]:
+        """`trail` is filled for a `try` block, whose handlers may start from any point in it."""
+        outer = self._opened, self._trail
+        self._opened, self._trail = next_serial(), trail
         try:
-            result = run()
+            return super().branch(run, certain=certain)
         finally:
-            self._workspace.uncertain -= 1
-            self._changes, self._opened = outer
-        for (table, key), values in changes.items():
-            if values[0] is ABSENT:
-                table.entries.pop(key, None)
-            else:
-                table.entries[key] = values[0]
-        return result, changes
+            self._opened, self._trail = outer
 
-    def merge(self, branches: Iterable[Changes]) -> None:
+    def one_of(self, outcomes: Sequence[Changes]) -> None:
         """Exactly one of these branches ran."""
-        branches = list(branches)
-        for place, values in {place: values for changes in branches for place, values in changes.items()}.items():
-            self.store(*place, join(*[changes[place][-1] if place in changes else values[0] for changes in branches]))
+        self.merge(outcomes, _joined)
 
     def maybe(self, run: Callable[[], T]) -> T:
         result, changes = self.branch(run)
         if changes:
-            self.merge([{}, changes])
+            self.one_of([{}, changes])
         return result

@@ -7,27 +7,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Alt,
-    Assumed,
-    Bytes,
-    Call,
-    Class,
-    Function,
-    Ref,
-    Seq,
-    Table,
-    Value,
-    blur,
-    is_hole,
-    is_number,
-    join,
-    lift,
-    plain,
-    text,
-    wrap,
-)
+from netguard.scan.abstract.conversions import plain, text, wrap
+from netguard.scan.abstract.joining import derived, join, lift
+from netguard.scan.abstract.objects import Assumed, Bytes, Call, Class, Function, Ref, Seq, Table, Value, is_number
+from netguard.scan.alternatives import ABSENT, OneOf, is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open, known_prefix
 
@@ -56,7 +39,7 @@ def computed(function: Callable[..., Any], call: Call) -> Value:
             count = len(call.args)
             return wrap(function(*known[:count], **dict(zip(call.named, known[count:], strict=True))))
         except FAILURES:
-            return blur(*values)
+            return derived(*values)
 
     return lift(once, *call.values())
 
@@ -72,7 +55,7 @@ def arithmetic(operation: type, left: Value, right: Value) -> Value:
         except FAILURES:
             return OPAQUE
         return result if abs(result) < _LARGEST_NUMBER else OPAQUE
-    return OPAQUE if is_number(left) or is_number(right) else blur(left, right)
+    return OPAQUE if is_number(left) or is_number(right) else derived(left, right)
 
 
 def concatenate(parts: Sequence[Value]) -> Value:
@@ -80,7 +63,7 @@ def concatenate(parts: Sequence[Value]) -> Value:
     result: Value = ""
     run: list[str] = []
     for part in parts:
-        if type(part) is Alt:
+        if type(part) is OneOf:
             result, run = lift(lambda *pieces: "".join(pieces), result, "".join(run), part), []
         else:
             run.append(part)
@@ -89,7 +72,7 @@ def concatenate(parts: Sequence[Value]) -> Value:
 
 def join_text(separator: Value, sequence: Seq) -> Value:
     if sequence.firm is not None and len(sequence.items) > MAX_ALTERNATIVES:
-        return blur(sequence)
+        return derived(sequence)
     return concatenate([part for item in sequence.items for part in (separator, text(item))][1:])
 
 
@@ -106,7 +89,7 @@ def elements(value: Value) -> Seq:
     """What a loop over `value` yields. Of a mapping, its keys."""
     if type(value) is Seq:
         return value
-    if type(value) is Alt:
+    if type(value) is OneOf:
         return Seq([item for one in value.options for item in elements(one).items], 0)
     if isinstance(value, Class):
         return Seq([one for key, one in value.entries.items() if type(one) is not Function and key[:1] != "_"])
@@ -114,7 +97,7 @@ def elements(value: Value) -> Seq:
         return value.items() if value.items else over(value, lambda key, _: key)
     if isinstance(value, str) and is_known(value) and len(value) <= MAX_ALTERNATIVES:
         return Seq(list(encoded(value) if type(value) is Bytes else value))
-    return Seq([] if value is None else [value if type(value) is Ref else blur(value)], 0)
+    return Seq([] if value is None else [value if type(value) is Ref else derived(value)], 0)
 
 
 def encoded(value: str) -> bytes:
@@ -124,7 +107,7 @@ def encoded(value: str) -> bytes:
 def over(table: Value, pick: Callable[[Value, Value], Value]) -> Seq:
     """Something of each entry of a mapping."""
     if not isinstance(table, Table):
-        return Seq([pick(blur(table), blur(table))], 0)
+        return Seq([pick(derived(table), derived(table))], 0)
     return Seq([pick(*entry) for entry in list(table.entries.items())], 0 if UNKNOWN in table.entries else None)
 
 
@@ -162,32 +145,46 @@ def item(value: Value, index: Value) -> Value:
         return join(*value.items[value.firm if index >= 0 else max(0, value.firm + index) :])
     if isinstance(value, str) and type(index) is int and (is_known(value) or 0 <= index < len(known_prefix(value))):
         return value[index] if -len(value) <= index < len(value) else ABSENT
-    return blur(value)
+    return derived(value)
 
 
 def item_or_hole(value: Value, index: Value) -> Value:
     found = item(value, index)
-    return blur(value) if found is ABSENT else found
+    return derived(value) if found is ABSENT else found
 
 
 def sliced(value: Value, start: Value = None, stop: Value = None, step: Value = None) -> Value:
-    exact = all(bound is None or type(bound) is int for bound in (start, stop, step)) and step != 0
-    forwards = exact and step is None and (start or 0) >= 0
+    is_exact = all(bound is None or type(bound) is int for bound in (start, stop, step)) and step != 0
+    is_forwards = is_exact and step is None and (start or 0) >= 0
     if type(value) is Seq:
-        if exact and value.firm is None:
+        if is_exact and value.firm is None:
             return Seq(value.items[start:stop:step])
-        if forwards and value.firm is not None and (start or 0) <= value.firm:
-            whole = stop is None or stop < 0 or stop > value.firm
-            firm = max(0, value.firm - (start or 0) + min(stop or 0, 0))
-            return Seq(value.items[start:], firm) if whole else Seq(value.items[start:stop])
-        return Seq(list(value.items), 0)
-    if isinstance(value, str) and exact and is_known(value):
+        return _slice_of_loose(value, start or 0, stop) if is_forwards else Seq(list(value.items), 0)
+    if isinstance(value, str) and is_exact and is_known(value):
         return value[start:stop:step]
-    if isinstance(value, str) and forwards and (start or 0) <= len(prefix := known_prefix(value)):
-        if stop is None or 0 <= stop <= len(prefix):
-            return value[start:stop]
-        return prefix[start : stop if stop < 0 else None] + blur(value)
-    return blur(value)
+    if isinstance(value, str) and is_forwards:
+        return _slice_of_partly_known(value, start or 0, stop)
+    return derived(value)
+
+
+def _slice_of_loose(sequence: Seq, start: int, stop: int | None) -> Seq:
+    """Of `["curl", "-s", *more]`, `[1:]` still starts with "-s"."""
+    firm = sequence.firm or 0
+    if start > firm:
+        return Seq(list(sequence.items), 0)
+    if stop is not None and 0 <= stop <= firm:
+        return Seq(sequence.items[start:stop])
+    cut_from_end = -stop if stop is not None and stop < 0 else 0
+    return Seq(sequence.items[start:], max(0, firm - start - cut_from_end))
+
+
+def _slice_of_partly_known(value: str, start: int, stop: int | None) -> str:
+    prefix = known_prefix(value)
+    if start > len(prefix):
+        return derived(value)
+    if stop is None or 0 <= stop <= len(prefix):
+        return value[start:stop]
+    return prefix[start : stop if stop < 0 else None] + derived(value)
 
 
 def split(whole: str, parts: list[str]) -> Seq:
@@ -195,12 +192,12 @@ def split(whole: str, parts: list[str]) -> Seq:
     if not is_open(whole):
         return Seq(list(parts))
     first = next(position for position, part in enumerate([*parts, UNKNOWN]) if is_open(part))
-    return Seq([*parts, blur(whole)], first)
+    return Seq([*parts, derived(whole)], first)
 
 
 def replace(whole: str, old: str, new: str, count: Value = -1) -> str:
     if is_hole(whole) or not is_known(old) or type(count) is not int or len(new) * whole.count(old) > MAX_SOURCE:
-        return blur(whole, new)
+        return derived(whole, new)
     return whole.replace(old, new, count)
 
 
@@ -257,7 +254,7 @@ def join_url(base: str, reference: str) -> str:
     origin = _ORIGIN.match(base)
     prefix = known_prefix(reference)
     if not origin or (is_open(reference) and re.fullmatch(r"[a-zA-Z0-9+.-]*", prefix)):
-        return blur(base, reference)
+        return derived(base, reference)
     if re.match(r"[/\\]{2}", reference):
         return origin[1] + reference
     if reference.startswith("/"):

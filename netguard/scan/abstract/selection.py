@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from netguard.scan.abstract import operations
+from netguard.scan.abstract.joining import derived, join
 from netguard.scan.abstract.libraries import Rule
-from netguard.scan.abstract.objects import ABSENT, Call, Ref, Seq, Table, Unset, Value, blur, is_hole, join, options
+from netguard.scan.abstract.objects import Call, Ref, Seq, Table, Unset, Value
+from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.values import OPAQUE, UNKNOWN
 
 
@@ -46,7 +48,7 @@ def _inside(value: Value, step: str) -> list[Value]:
     if type(value) is Seq:
         found = operations.item(value, int(step)) if step.isdigit() else ABSENT
         return [] if found is ABSENT else list(options(found))
-    return [blur(value)] if is_hole(value) or type(value) is Ref else []
+    return [derived(value)] if is_hole(value) or type(value) is Ref else []
 
 
 def may_hide_options(call: Call) -> bool:

@@ -6,30 +6,19 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.machine import OutOfLeisure
-from netguard.scan.abstract.memory import Changes
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Bound,
-    Call,
-    Function,
-    Seq,
-    Table,
-    Value,
-    fingerprint,
-    is_number,
-    join,
-    options,
-    widen,
-)
+from netguard.scan.abstract.joining import fingerprint, join, widen
+from netguard.scan.abstract.memory import Trail
+from netguard.scan.abstract.objects import Bound, Call, Function, Seq, Table, Value, is_number
+from netguard.scan.abstract.state import ProgramEnded, SpeculationEnded
+from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.budget import MAX_ALTERNATIVES
-from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, derived
+from netguard.scan.values import OPAQUE, UNKNOWN
 
 # How control may leave a statement, other than by its end. With ALWAYS, it never reaches the end.
 BREAK, CONTINUE, RETURN, ALWAYS = 1, 2, 4, 8
 
 _IDLE_STEPS = 1500  # how long a loop is unrolled without a finding
-_HURRIED_IDLE_STEPS = 30
+_SUMMARISING_IDLE_STEPS = 30
 _PASSES = 4
 
 
@@ -57,32 +46,34 @@ class Interpreter(Expressions):
 
     def run_main(self, source: str) -> str:
         """Gives what the program would print."""
-        reached = self.scan.reached
-        self.run_source(source, self.main.unit.path, self.main)
-        self._finish()
-        return DOWNLOADED if self.scan.reached > reached else derived(self.invocation.stdin)
+        with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
+            self.run_source(source, self.main.unit.path, self.main)
+            self._finish()
+        return watch.output(self.invocation.stdin)
 
     def _finish(self) -> None:
         """Run callbacks again in the final state, and then the functions that nothing was seen to call."""
         self.has_ended = True
-        self._run_callbacks()
+        done: set[object] = set()
+        self._run_callbacks(done)
         while waiting := [
             one for node, one in self.defined.items() if node in self.escaped and node not in self.called
         ]:
             for function in waiting:
                 self._run_uncalled(function)
-        self._run_callbacks()
+        self._run_callbacks(done)
         self.speculating = True
-        with contextlib.suppress(OutOfLeisure):
+        with contextlib.suppress(SpeculationEnded):
             for function in list(self.defined.values()):
                 self._run_uncalled(function)
 
-    def _run_callbacks(self) -> None:
-        while waiting := [key for key in self.later if key not in self._called_back]:
-            self._called_back.update(waiting)
+    def _run_callbacks(self, done: set[object]) -> None:
+        while waiting := [key for key in self.later if key not in done]:
+            done.update(waiting)
             for key in waiting:
                 self.step()
-                self.memory.maybe(self.later.get(key, int))
+                if key in self.later:
+                    self.memory.maybe(self.later[key])
 
     def _run_uncalled(self, function: Function) -> None:
         if function.node not in self.called:
@@ -102,25 +93,28 @@ class Interpreter(Expressions):
     def branches(self, ways: Sequence[Callable[[], int]]) -> int:
         """Exactly one of these runs."""
         results = [self.memory.branch(way) for way in ways]
-        self.memory.merge(changes for _, changes in results)
-        flows = [flow for flow, _ in results]
-        return functools.reduce(int.__or__, flows) & ~ALWAYS | functools.reduce(int.__and__, flows) & ALWAYS
+        self.memory.one_of([changes for _, changes in results])
+        return _flow_of_any([flow for flow, _ in results])
 
     def iterate(self, sequence: Seq, visit: Callable[[Value, Value], int]) -> bool:
+        """Item by item while that finds something or is cheap; then once for all the remaining items together."""
         position = 0
-        idle_since, touches = self.steps, self.touches
+        idle_since, effects = self.steps, self.outside_effects
         leaving = 0
         while position < len(sequence.items):
             self.step()
-            if self.touches != touches and position < _unrolled_limit(sequence):
-                idle_since, touches = self.steps, self.touches
-            if self._is_tired(idle_since) and (position < len(sequence.items) - 1 or position > MAX_ALTERNATIVES):
+            if self.outside_effects != effects and position < _unrolled_limit(sequence):
+                idle_since, effects = self.steps, self.outside_effects
+            if self._has_idled(idle_since) and (position < len(sequence.items) - 1 or position > MAX_ALTERNATIVES):
                 self.settle(lambda start=position: visit(join(*sequence.items[start:]), OPAQUE))  # type: ignore[misc]
                 return False
             value = sequence.items[position]
             if sequence.firm is not None and position >= sequence.firm:
                 once = functools.partial(visit, value, OPAQUE)
-                self.settle(once) if position == len(sequence.items) - 1 else self.memory.maybe(once)
+                if position == len(sequence.items) - 1:
+                    self.settle(once)
+                else:
+                    self.memory.maybe(once)
             elif leaving:
                 self.memory.maybe(functools.partial(visit, value, position))
             else:
@@ -128,21 +122,25 @@ class Interpreter(Expressions):
             position += 1
         return sequence.firm is None
 
-    def _is_tired(self, since: int) -> bool:
-        return self.steps - since > (_HURRIED_IDLE_STEPS if self.hurried else _IDLE_STEPS)
+    def _has_idled(self, since: int) -> bool:
+        return self.steps - since > (_SUMMARISING_IDLE_STEPS if self.summarising else _IDLE_STEPS)
 
     def settle(self, once: Callable[[], int]) -> None:
-        """Run a loop's body for any number of passes."""
+        """Run a loop's body for any number of passes.
+
+        With `u = "https://h"` and the body `u += "/x"`, the second pass sees "https://h" or "https://h/x". After it
+        they are widened to "https://h" with an unknown rest, which a further pass does not change.
+        """
         for count in range(_PASSES):
             growth = self.memory.growth
             _, changes = self.memory.branch(once)
-            moved = [self._carry(*place, values, count) for place, values in changes.items()]
-            if not any(moved) and (count or self.hurried or growth == self.memory.growth):
+            moved = [self._carry(*place, after, count) for place, after in changes.items()]
+            if not any(moved) and (count or self.summarising or growth == self.memory.growth):
                 return
 
-    def _carry(self, table: Table, key: Value, values: list[Value], count: int) -> bool:
+    def _carry(self, table: Table, key: Value, after: Value, count: int) -> bool:
         """Take a change into the next pass. True if that pass may see something new."""
-        before, after = values[0], values[-1]
+        before = table.entries.get(key, ABSENT)
         if before is ABSENT:
             self.memory.store(table, key, after)
             return False
@@ -185,7 +183,7 @@ class Interpreter(Expressions):
                 if not count:
                     self.rule_out(once)
                 return flow & RETURN
-            if not going or flow & (BREAK | RETURN) or self._is_tired(started) or isinstance(test, ast.Constant):
+            if not going or flow & (BREAK | RETURN) or self._has_idled(started) or isinstance(test, ast.Constant):
                 break
             flow |= once()
         self.settle(again)
@@ -220,14 +218,14 @@ class Interpreter(Expressions):
         if not node.handlers:
             flow = self.block(node.body)
         else:
-            flow, changes = self.memory.branch(lambda: self.block([*node.body, *node.orelse]))
-            results = [self.memory.branch(functools.partial(self._handle, one, changes)) for one in node.handlers]
-            self.memory.merge([changes, *[handled for _, handled in results]])
-            for left, _ in results:
-                flow = (flow | left) & ~ALWAYS | flow & left & ALWAYS
+            trail: Trail = {}
+            results = [self.memory.branch(lambda: self.block([*node.body, *node.orelse]), trail=trail)]
+            results += [self.memory.branch(functools.partial(self._handle, one, trail)) for one in node.handlers]
+            self.memory.one_of([changes for _, changes in results])
+            flow = _flow_of_any([left for left, _ in results])
         return flow | self.block(node.finalbody)
 
-    def _handle(self, handler: ast.ExceptHandler, interrupted: Changes) -> int:
+    def _handle(self, handler: ast.ExceptHandler, interrupted: Trail) -> int:
         for (table, key), values in interrupted.items():
             self.memory.store(table, key, join(*values))
         if handler.name:
@@ -256,6 +254,12 @@ class Interpreter(Expressions):
 
     def _pass(self, _: ast.stmt) -> int:
         return 0
+
+
+def _flow_of_any(flows: list[int]) -> int:
+    """Control may leave as it does in any branch, and surely leaves only if it does so in all."""
+    possible = functools.reduce(int.__or__, flows) & ~ALWAYS
+    return possible | ALWAYS if all(flow & ALWAYS for flow in flows) else possible
 
 
 def _unrolled_limit(sequence: Seq) -> int:

@@ -8,5 +8,5 @@ from netguard.scan.languages.javascript.interpreter import JavaScript
 
 
 def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
-    unit = Unit(JavaScript.script_path(scan, invocation), parsing.Spans(source).of)
+    unit = Unit(JavaScript.script_path(scan, invocation), parsing.Spans(source).of, scan.file)
     return JavaScript(scan, invocation, unit, len(source)).run_main(source)

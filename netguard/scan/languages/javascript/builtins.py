@@ -7,23 +7,12 @@ import urllib.parse
 from collections.abc import Callable
 from typing import Any
 
-from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract import callbacks, containers, operations
+from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import (
-    Call,
-    Function,
-    Native,
-    Scope,
-    Seq,
-    Table,
-    Value,
-    by_name,
-    fingerprint,
-    is_hole,
-    join,
-    lift,
-    text,
-)
+from netguard.scan.abstract.joining import join, lift
+from netguard.scan.abstract.objects import Call, Function, Native, Scope, Seq, Table, Value, by_name
+from netguard.scan.alternatives import is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.javascript import imports, methods, strings
 from netguard.scan.values import OPAQUE, UNKNOWN
@@ -117,10 +106,7 @@ def _set(machine: Expressions, call: Call) -> Seq:
 
 def _timer(machine: Expressions, call: Call, skipped: int = 1) -> Value:
     """The callback runs later, so again when the program has ended."""
-    run = functools.partial(machine.call, call.get(0), Call(call.args[1 + skipped :]))
-    machine.memory.maybe(run)
-    if not machine.speculating:
-        machine.later[fingerprint(call.get(0))] = run
+    callbacks.call_back(machine, call.get(0), Call(call.args[1 + skipped :]))
     return OPAQUE
 
 
@@ -161,7 +147,9 @@ def _type_of(_: Expressions, call: Call) -> Value:
     def once(value: Value) -> str:
         if isinstance(value, str) and not is_hole(value):
             return "string"
-        return "object" if type(value) in (Table, Seq) else "function" if type(value) is Function else UNKNOWN
+        if type(value) in (Table, Seq):
+            return "object"
+        return "function" if type(value) is Function else UNKNOWN
 
     return lift(once, call.get(0))
 

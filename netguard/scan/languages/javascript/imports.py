@@ -6,9 +6,11 @@ import urllib.parse
 
 from netguard.model import GapKind
 from netguard.scan import endpoints
-from netguard.scan.abstract import connections, containers, effects, foreign
+from netguard.scan.abstract import containers, dialling, files, foreign
+from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import Call, Value, lift, text
+from netguard.scan.abstract.joining import lift
+from netguard.scan.abstract.objects import Call, Value
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, known_prefix
 
 _ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".tsx", ".jsx", ".json", "/index.js", "/index.ts")
@@ -22,13 +24,13 @@ def require(machine: Expressions, call: Call) -> Value:
 def _module(machine: Expressions, name: str) -> Value:
     name = name.removeprefix("file://")
     if endpoints.has_scheme(name):
-        connections.dial_url(machine, {"reader": "browser"}, name)
-        connections.gap(machine, GapKind.DOWNLOADED_CODE)
+        dialling.dial_url(machine, {"reader": "browser"}, name)
+        dialling.gap(machine, GapKind.DOWNLOADED_CODE)
         return DOWNLOADED
     if name.startswith("data:text/javascript,"):
         return machine.evaluate_text(urllib.parse.unquote(name.partition(",")[2]), None)
     if name.startswith(("data:", "blob:")) or not known_prefix(name):
-        connections.gap(machine, GapKind.DOWNLOADED_CODE if DOWNLOADED in name else GapKind.COMPUTED_COMMAND)
+        dialling.gap(machine, GapKind.DOWNLOADED_CODE if DOWNLOADED in name else GapKind.COMPUTED_COMMAND)
         return UNKNOWN
     if name.startswith((".", "/")):
         found = _local(machine, os.path.normpath(os.path.join(machine.folder(), name))) if is_known(name) else None
@@ -37,7 +39,7 @@ def _module(machine: Expressions, name: str) -> Value:
         machine.locate()
         machine.scan.registry("npm")
     if name == "dotenv/config":
-        effects.load_dotenv(machine, None)
+        files.load_dotenv(machine, None)
     package = found[1] if (found := _PACKAGE.match(name)) else name
     return foreign.reference(machine, package.replace(".", "_"), package)
 
@@ -49,7 +51,7 @@ def _local(machine: Expressions, stem: str) -> Value:
             return machine.modules[path]
         if path.endswith((".json", ".node", ".css")):
             if machine.scan.workspace.exists(path, machine.cwd):
-                return containers.parse_json(effects.read(machine, path))
+                return containers.parse_json(files.read(machine, path))
         elif (source := machine.scan.workspace.read(path, machine.cwd)) is not None:
             machine.modules[path] = machine.load_module(source, path)
             return machine.modules[path]

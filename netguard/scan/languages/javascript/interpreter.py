@@ -5,11 +5,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from netguard.model import GapKind
 from netguard.scan.abstract import foreign, operations
+from netguard.scan.abstract.conversions import text, truth
+from netguard.scan.abstract.joining import derived, lift
 from netguard.scan.abstract.machine import BASE
 from netguard.scan.abstract.objects import (
-    ABSENT,
     Bound,
     Call,
     Class,
@@ -21,17 +21,12 @@ from netguard.scan.abstract.objects import (
     Table,
     Unset,
     Value,
-    blur,
-    is_hole,
     is_number,
-    lift,
-    options,
-    text,
-    truth,
 )
 from netguard.scan.abstract.statements import ALWAYS, BREAK, Interpreter
+from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, parsing, strings, urls
-from netguard.scan.languages.javascript.declarations import Lowering
+from netguard.scan.languages.javascript.lower_statements import Lowering
 from netguard.scan.values import UNKNOWN, is_known
 
 _FIELDS = "<fields>"
@@ -48,7 +43,7 @@ class JavaScript(Interpreter):
         encoded = parsing.encode(source)
         root = parsing.parse(encoded)
         if root.has_error and parsing.may_hide_code(root):
-            self.scan.gap(GapKind.PARSE_ERROR) if is_known(source) else self.scan.unknown_code(source)
+            self.report_unparsed(source)
         try:
             program = Lowering(encoded).program(root)
         except (AttributeError, IndexError):
@@ -84,7 +79,7 @@ class JavaScript(Interpreter):
         if name in modules.VALUES:
             return modules.VALUES[name](self)
         if not is_known(name):
-            return blur(name)
+            return derived(name)
         root = foreign.reference(self, "globalThis")
         if name in _ROOTS or name == "this":
             return root
@@ -143,7 +138,7 @@ class JavaScript(Interpreter):
         if operation is not ast.Add or (is_number(left) and is_number(right)):
             return operations.arithmetic(operation, left, right)
         if (is_hole(left) or left is None) and (is_hole(right) or is_number(right)):
-            return blur(left, right)
+            return derived(left, right)
         return operations.concatenate([self.to_text(left), self.to_text(right)])
 
     def assign(self, target: ast.AST, value: Value) -> None:
@@ -220,7 +215,7 @@ class JavaScript(Interpreter):
             return UNKNOWN
         proxy = Table({BASE: self.base_of(this) or UNKNOWN}, "instance")
         for cls in reversed(owner.lineage()[1:]):
-            self.step(len(cls.entries) >> 3)
+            self.charge_items(len(cls.entries))
             proxy.entries.update({key: Bound(one, this) for key, one in cls.entries.items() if type(one) is Function})
         proxy.entries["__call__"] = Native(lambda call: self._construct_parent(owner, this, call))
         return proxy

@@ -1,26 +1,11 @@
 """Methods and properties of JavaScript's arrays, maps, functions and promises."""
 
 from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Bound,
-    Call,
-    Class,
-    Function,
-    Native,
-    Ref,
-    Seq,
-    Table,
-    Value,
-    blur,
-    by_name,
-    is_hole,
-    join,
-    lift,
-    options,
-    text,
-)
+from netguard.scan.abstract.joining import derived, join, lift
+from netguard.scan.abstract.objects import Bound, Call, Class, Function, Native, Ref, Seq, Table, Value, by_name
+from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.languages.javascript import strings
 from netguard.scan.languages.javascript.strings import Method
 from netguard.scan.values import OPAQUE, UNKNOWN
@@ -44,7 +29,9 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
         if name == "prototype":
             return value
         found = operations.entry(value, name)
-        return found if found is not ABSENT else None if value.kind in ("dict", "instance", "class") else blur(value)
+        if found is not ABSENT:
+            return found
+        return None if value.kind in ("dict", "instance", "class") else derived(value)
     if type(value) is Function and name == "prototype":
         return prototype_of(machine, value)
     if name == "port":
@@ -53,7 +40,7 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
         return machine.global_name("Function")
     if name in ("stdout", "text") and isinstance(value, str):
         return value
-    return None if value is None else blur(value)
+    return None if value is None else derived(value)
 
 
 def call_method(machine: Expressions, receiver: Value, name: str, call: Call) -> Value:
@@ -79,7 +66,7 @@ def _table_method(machine: Expressions, table: Table, name: str, call: Call) -> 
     if table.show and name in ("toString", "toJSON", "text", "json", "pipe"):
         return machine.method(table.show(), name.replace("toJSON", "toString"), call)
     return (
-        machine.call_foreign(blur(table), name, call)
+        machine.call_foreign(derived(table), name, call)
         if machine.base_of(table) is None and TRAP not in table.entries
         else ABSENT
     )
@@ -200,7 +187,7 @@ _VISITING = frozenset("map forEach flatMap filter find findLast some every reduc
 _ARRAY: dict[str, Method] = by_name(
     {
         "map forEach": visit,
-        "some every findIndex findLastIndex": lambda m, items, call: blur(visit(m, items, call)),
+        "some every findIndex findLastIndex": lambda m, items, call: derived(visit(m, items, call)),
         "flatMap": lambda m, items, call: flatten(m, visit(m, items, call)),
         "flat": lambda m, items, call: flatten(m, items),
         "filter": _filter,

@@ -7,23 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 from netguard import yamlfile
-from netguard.scan.abstract import connections, containers, effects, operations
+from netguard.scan.abstract import containers, dialling, files, operations, processes
+from netguard.scan.abstract.conversions import one_text, text, texts
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import (
-    Call,
-    Function,
-    Native,
-    Seq,
-    Table,
-    Value,
-    blur,
-    by_name,
-    is_hole,
-    lift,
-    one_text,
-    text,
-    texts,
-)
+from netguard.scan.abstract.joining import derived, lift
+from netguard.scan.abstract.objects import Call, Function, Native, Seq, Table, Value, by_name
+from netguard.scan.alternatives import is_hole
 from netguard.scan.languages.javascript import imports, strings, urls
 from netguard.scan.languages.javascript.builtins import Model, assign, first
 from netguard.scan.values import UNKNOWN
@@ -32,7 +21,7 @@ _PLACEHOLDER = re.compile(r"%[sdi]")
 
 
 def _read_file(machine: Expressions, call: Call) -> Value:
-    content = effects.read(machine, lift(lambda path: path.removeprefix("file://"), text(call.get(0))))
+    content = files.read(machine, lift(lambda path: path.removeprefix("file://"), text(call.get(0))))
     if call.args and type(call.args[-1]) is Function:
         machine.call(call.args[-1], Call([UNKNOWN, content]))
     return content
@@ -61,7 +50,7 @@ def _shell_template(machine: Expressions, call: Call) -> Value:
     """The tagged template of zx, execa and Bun, which quotes each value. Given options, it returns another."""
     if type(call.get(0)) is Table:
         return Native(lambda later: _shell_template(machine, later))
-    return lift(lambda line: effects.shell(machine, line), strings.raw(call, _shell_word))
+    return lift(lambda line: processes.shell(machine, line), strings.raw(call, _shell_word))
 
 
 def _pipeline(machine: Expressions, call: Call) -> Value:
@@ -69,7 +58,7 @@ def _pipeline(machine: Expressions, call: Call) -> Value:
         if type(target) is Table:
             machine.method(target, "write", Call([text(call.get(0))]))
         elif type(target) is Function:
-            machine.call(target, Call([blur(call.get(0))]))
+            machine.call(target, Call([derived(call.get(0))]))
     return UNKNOWN
 
 
@@ -90,7 +79,8 @@ def _emitter(machine: Expressions, _: Call) -> Table:
 
     def listen(call: Call) -> Table:
         machine.memory.add(listeners, operations.as_key(call.get(0)), call.get(1))
-        machine.escaped.update([call.get(1).node] if type(call.get(1)) is Function else [])
+        if type(call.get(1)) is Function:
+            machine.escaped.add(call.get(1).node)
         return emitter
 
     def emit(call: Call) -> Value:
@@ -104,14 +94,14 @@ def _lines(_: Expressions, call: Call) -> Table:
     given = call.get(0)
     source = given.entries.get("input", UNKNOWN) if type(given) is Table and not given.show else UNKNOWN
     reader = Table({}, "reader")
-    reader.items = lambda: effects.lines(source)
-    reader.show = lambda: blur(source)
+    reader.items = lambda: files.lines(source)
+    reader.show = lambda: derived(source)
     return reader
 
 
 def _dotenv(machine: Expressions, call: Call) -> Table:
     given = call.get(0)
-    return Table({"parsed": effects.load_dotenv(machine, given.entries.get("path") if type(given) is Table else given)})
+    return Table({"parsed": files.load_dotenv(machine, given.entries.get("path") if type(given) is Table else given)})
 
 
 def _limiter(machine: Expressions, _: Call) -> Native:
@@ -120,7 +110,7 @@ def _limiter(machine: Expressions, _: Call) -> Native:
 
 def _look_up(machine: Expressions, call: Call) -> Value:
     """The address stands for the name."""
-    connections.dial_host(machine, {}, call.get(0), None)
+    dialling.dial_host(machine, {}, call.get(0), None)
     if len(call.args) > 1 and type(call.args[-1]) is Function:
         machine.call(call.args[-1], Call([UNKNOWN, call.get(0), UNKNOWN]))
     return Table({"address": call.get(0)}, "answer")
@@ -136,7 +126,7 @@ VALUES: dict[str, Callable[[Any], Value]] = by_name(
         "process.argv Bun.argv": lambda m: _argv(m),
         "Deno.args": lambda m: operations.sliced(m.arguments(), 1),
         "process.execPath": lambda _: "node",
-        "process.stdin": lambda m: effects.open_file(m, "/dev/stdin", "r"),
+        "process.stdin": lambda m: files.open_file(m, "/dev/stdin", "r"),
         "path.sep": lambda _: "/",
         "__dirname": lambda m: m.folder(),
         "__filename": lambda m: m.scope.unit.path or UNKNOWN,
@@ -158,9 +148,9 @@ NATIVES: dict[str, Model] = by_name(
             _read_file
         ),
         "fs-extra.readJson fs-extra.readJsonSync": lambda m, call: containers.parse_json(_read_file(m, call)),
-        "fs.createReadStream Bun.file": lambda m, call: effects.open_file(m, call.get(0), "r"),
-        "fs.createWriteStream": lambda m, call: effects.open_file(m, call.get(0), "w"),
-        "fs.open fs.openSync": lambda m, call: effects.open_file(m, call.get(0), one_text(call.get(1, default="r"))),
+        "fs.createReadStream Bun.file": lambda m, call: files.open_file(m, call.get(0), "r"),
+        "fs.createWriteStream": lambda m, call: files.open_file(m, call.get(0), "w"),
+        "fs.open fs.openSync": lambda m, call: files.open_file(m, call.get(0), one_text(call.get(1, default="r"))),
         "readline.createInterface": _lines,
         "stream.pipeline": _pipeline,
         "path.join": _join,
@@ -168,7 +158,7 @@ NATIVES: dict[str, Model] = by_name(
         "path.dirname": _on_path(os.path.dirname),
         "path.basename": lambda _, call: operations.computed(os.path.basename, call),
         "process.cwd": lambda m, _: m.cwd,
-        "process.chdir": effects.change_folder,
+        "process.chdir": files.change_folder,
         "os.homedir": lambda m, _: m.scan.workspace.home,
         "os.tmpdir": lambda *_: "/tmp",
         "Deno.env.get": lambda m, call: lift(m.variable, call.get(0)),

@@ -24,16 +24,21 @@ def _grammar(*, jsx: bool) -> tree_sitter.Language:
     return tree_sitter.Language(module.language_tsx() if jsx else module.language_typescript())
 
 
+def _tree(source: bytes, *, jsx: bool) -> tree_sitter.Node:
+    return tree_sitter.Parser(_grammar(jsx=jsx)).parse(source).root_node
+
+
 def parse(source: bytes) -> tree_sitter.Node:
     """As TypeScript, which covers JavaScript; failing that, with JSX."""
-    root = tree_sitter.Parser(_grammar(jsx=False)).parse(source).root_node
+    root = _tree(source, jsx=False)
     if not root.has_error:
         return root
     # Offsets stay the same, and names are read from the source itself.
     plainer = _VARIANCE.sub(rb"\1   ", _RESERVED_BY_TYPES.sub(b"_nterface", source))
-    for jsx in [False] * (plainer != source) + [True] * (b"</" in source or b"/>" in source):
-        if not (other := tree_sitter.Parser(_grammar(jsx=jsx)).parse(plainer).root_node).has_error:
-            return other
+    if plainer != source and not (other := _tree(plainer, jsx=False)).has_error:
+        return other
+    if (b"</" in source or b"/>" in source) and not (other := _tree(plainer, jsx=True)).has_error:
+        return other
     return root
 
 

@@ -5,20 +5,11 @@ from collections.abc import Callable
 
 from netguard.scan import regexes
 from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract.conversions import one_text, text, wrap
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import (
-    Call,
-    Seq,
-    Table,
-    Value,
-    blur,
-    by_name,
-    is_hole,
-    lift,
-    one_text,
-    text,
-    wrap,
-)
+from netguard.scan.abstract.joining import derived, lift
+from netguard.scan.abstract.objects import Call, Seq, Table, Value, by_name
+from netguard.scan.alternatives import is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open
 
@@ -53,7 +44,7 @@ def _replace(machine: Expressions, value: str, call: Call, *, every: bool = Fals
         found = _compiled(machine, search, value)
         count = 0 if every or _is_global(search) else 1
         if found is None or (count == 0 and len(found.findall(value)) > MAX_ALTERNATIVES):
-            return blur(value, new if isinstance(new, str) else machine.call(new, Call((), {}, blur(value))))
+            return derived(value, new if isinstance(new, str) else machine.call(new, Call((), {}, derived(value))))
 
         def fill(match: re.Match[str]) -> str:
             groups = [match[0], *match.groups("")]
@@ -75,7 +66,9 @@ def _split(machine: Expressions, value: str, call: Call) -> Value:
             return operations.chain(operations.elements(value))
         found = _compiled(machine, separator, value)
         return (
-            blur(value) if found is None else operations.sliced(operations.split(value, found.split(value)), 0, limit)
+            derived(value)
+            if found is None
+            else operations.sliced(operations.split(value, found.split(value)), 0, limit)
         )
 
     return lift(once, call.get(0), call.get(1))
@@ -84,7 +77,7 @@ def _split(machine: Expressions, value: str, call: Call) -> Value:
 def match(machine: Expressions, value: Value, search: Value, *, every: bool = False) -> Value:
     found = None if is_open(value) or isinstance(search, str) else _compiled(machine, search, value)
     if found is None or (every and found.groupindex):
-        return blur(value)
+        return derived(value)
     if every or _is_global(search):
         return wrap([[one[0], *one.groups()] if every else one[0] for one in found.finditer(value)])
     first = found.search(value)
@@ -111,13 +104,15 @@ def _padding(value: str, width: int, filler: str = " ") -> str:
 
 def _to_string(_: Expressions, value: str, call: Call) -> Value:
     """Of a Buffer, the argument is an encoding."""
-    return (OPAQUE if call.get(0) == "hex" else blur(value)) if call.get(0) in ("hex", "base64", "base64url") else value
+    return (
+        (OPAQUE if call.get(0) == "hex" else derived(value)) if call.get(0) in ("hex", "base64", "base64url") else value
+    )
 
 
 def _pipe(machine: Expressions, value: Value, call: Call) -> Value:
     if type(target := call.get(0)) is Table:
         machine.method(target, "write", Call([text(value)]))
-    return target if type(target) is Table else blur(value)
+    return target if type(target) is Table else derived(value)
 
 
 METHODS: dict[str, Method] = by_name(
@@ -155,7 +150,7 @@ METHODS: dict[str, Method] = by_name(
 
 PATTERN_METHODS: dict[str, Method] = {
     "exec": lambda m, search, call: (
-        blur(call.get(0)) if _is_global(search) else lift(lambda value: match(m, value, search), text(call.get(0)))
+        derived(call.get(0)) if _is_global(search) else lift(lambda value: match(m, value, search), text(call.get(0)))
     ),
     "test": lambda m, search, call: lift(lambda value: _test(m, search, value), text(call.get(0))),
 }

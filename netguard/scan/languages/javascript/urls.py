@@ -1,8 +1,11 @@
 """URL objects. Their parts can be set, so their text is put together when it is needed."""
 
 from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import Call, Table, Value, blur, by_name, is_hole, lift, text
+from netguard.scan.abstract.joining import derived, lift
+from netguard.scan.abstract.objects import Call, Table, Value, by_name
+from netguard.scan.alternatives import is_hole
 from netguard.scan.languages.javascript.builtins import Model
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
@@ -21,7 +24,7 @@ def _parts(url: str) -> dict[str, Value]:
 
 def _url(url: str) -> Value:
     if not is_known(url[:1]):
-        return blur(url)
+        return derived(url)
     found = Table({**_parts(url), "searchParams": OPAQUE}, "url")
     found.show = lambda: text(found.entries["href"])
     return found

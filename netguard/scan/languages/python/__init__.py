@@ -8,5 +8,5 @@ from netguard.scan.languages.python.interpreter import Python
 
 
 def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
-    unit = Unit(Python.script_path(scan, invocation), parsing.Spans(source).of)
+    unit = Unit(Python.script_path(scan, invocation), parsing.Spans(source).of, scan.file)
     return Python(scan, invocation, unit, len(source)).run_main(source)

@@ -6,27 +6,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from netguard.scan.abstract import containers, effects, foreign, operations
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Call,
-    Native,
-    Ref,
-    Scope,
-    Seq,
-    Table,
-    Value,
-    blur,
-    by_name,
-    is_hole,
-    is_number,
-    join,
-    lift,
-    one_text,
-    options,
-    plain,
-    text,
-)
+from netguard.scan.abstract import containers, files, foreign, operations
+from netguard.scan.abstract.conversions import one_text, plain, text
+from netguard.scan.abstract.joining import derived, join, lift
+from netguard.scan.abstract.objects import Call, Native, Ref, Scope, Seq, Table, Value, by_name, is_number
+from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.python import formatting
 from netguard.scan.languages.python.definitions import Definitions
@@ -140,7 +124,7 @@ def _evaluate(machine: Definitions, call: Call) -> Value:
 
 
 def _open(machine: Definitions, call: Call) -> Table:
-    return effects.open_file(machine, call.get(0, "file"), one_text(call.get(1, "mode", "r")))
+    return files.open_file(machine, call.get(0, "file"), one_text(call.get(1, "mode", "r")))
 
 
 def _print(machine: Definitions, call: Call) -> None:
@@ -186,11 +170,11 @@ def _default_mapping(machine: Definitions, call: Call) -> Table:
 
 def _mapping(machine: Definitions, call: Call) -> Table:
     table = machine.update(machine.update(Table({}), call.get(0)), Table(dict(call.named)))
-    return table if call.rest is ABSENT else machine.update(table, blur(call.rest))
+    return table if call.rest is ABSENT else machine.update(table, derived(call.rest))
 
 
 def _standard_input(machine: Definitions, _: Call) -> Value:
-    return operations.element(effects.lines(machine.invocation.stdin))
+    return operations.element(files.lines(machine.invocation.stdin))
 
 
 def first(_: Definitions, call: Call) -> Value:

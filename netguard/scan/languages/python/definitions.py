@@ -5,24 +5,11 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 from netguard.scan.abstract import operations
+from netguard.scan.abstract.joining import derived, join
 from netguard.scan.abstract.machine import BASE
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Bound,
-    Call,
-    Class,
-    Function,
-    Native,
-    Ref,
-    Scope,
-    Seq,
-    Table,
-    Value,
-    blur,
-    join,
-    options,
-)
+from netguard.scan.abstract.objects import Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.abstract.statements import Interpreter
+from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.values import UNKNOWN
 
 _KINDS = {
@@ -175,8 +162,8 @@ class Definitions(Interpreter):
             self.call(finisher, Call(()))
 
     def _initialise_base(self, instance: Value, call: Call) -> None:
-        for base in instance.cls.foreign_bases()[:1] if type(instance) is Table and instance.cls else ():
-            self.memory.store(instance, BASE, self.call(base, call))
+        if type(instance) is Table and instance.cls and (bases := instance.cls.foreign_bases()):
+            self.memory.store(instance, BASE, self.call(bases[0], call))
 
     def parent(self) -> Value:
         """What `super()` gives."""
@@ -188,7 +175,7 @@ class Definitions(Interpreter):
         proxy = Table({BASE: self.base_of(this) or UNKNOWN}, "instance")
         proxy.entries["__init__"] = Native(lambda call: self._initialise_base(this, call))
         for cls in reversed(later):
-            self.step(len(cls.entries) >> 3)
+            self.charge_items(len(cls.entries))
             methods = {name: one for name, one in cls.entries.items() if getattr(one, "kind", "") != "property"}
             proxy.entries.update({name: self.bind(one, this) for name, one in methods.items()})
         return proxy
@@ -252,4 +239,4 @@ class Definitions(Interpreter):
     def _captures(self, pattern: ast.pattern, subject: Value) -> Iterator[tuple[str, Value]]:
         for part in ast.walk(pattern):
             if name := getattr(part, "name", None) or getattr(part, "rest", None):
-                yield name, subject if part is pattern else blur(subject)
+                yield name, subject if part is pattern else derived(subject)

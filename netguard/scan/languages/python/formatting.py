@@ -4,8 +4,11 @@ import re
 import string
 
 from netguard.scan.abstract import operations
+from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
-from netguard.scan.abstract.objects import ABSENT, Call, Seq, Value, blur, is_hole, is_number, lift, text
+from netguard.scan.abstract.joining import derived, lift
+from netguard.scan.abstract.objects import Call, Seq, Value, is_number
+from netguard.scan.alternatives import ABSENT, is_hole
 from netguard.scan.values import OPAQUE, is_known
 
 _PERCENT = re.compile(r"%(?:\(([^)]{0,100})\))?([-+ #0-9.]{0,20})([a-zA-Z%])")
@@ -28,7 +31,7 @@ def field(machine: Expressions, value: Value, conversion: str | None, spec: Valu
         try:
             return format(one, how)
         except operations.FAILURES:
-            return blur(one)
+            return derived(one)
 
     return lift(once, value, text(spec))
 
@@ -56,16 +59,19 @@ def braces(machine: Expressions, template: str, call: Call) -> Value:
     try:
         pieces = list(string.Formatter().parse(template))
     except ValueError:
-        return blur(template, *call.values())
+        return derived(template, *call.values())
     for literal, path, spec, conversion in pieces:
         parts.append(literal)
         if path is not None:
             name = re.split(r"[.\[]", path, maxsplit=1)[0]
             number = int(name) if name.isascii() and name.isdigit() and len(name) < 5 else len(call.args)
             value = call.get(number if name else position, name, ABSENT)
-            position += not name
+            if not name:
+                position += 1
             parts.append(
-                field(machine, _follow(machine, blur(call.rest) if value is ABSENT else value, path), conversion, spec)
+                field(
+                    machine, _follow(machine, derived(call.rest) if value is ABSENT else value, path), conversion, spec
+                )
             )
     return operations.concatenate(parts)
 

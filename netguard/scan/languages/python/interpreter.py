@@ -6,25 +6,11 @@ import sys
 from typing import Any
 
 from netguard.model import GapKind
-from netguard.scan.abstract import connections, foreign, libraries, operations
-from netguard.scan.abstract.objects import (
-    ABSENT,
-    Bound,
-    Call,
-    Ref,
-    Scope,
-    Seq,
-    Table,
-    Value,
-    blur,
-    is_hole,
-    is_number,
-    join,
-    lift,
-    one_text,
-    options,
-    text,
-)
+from netguard.scan.abstract import callbacks, containers, dialling, foreign, libraries, operations
+from netguard.scan.abstract.conversions import one_text, text
+from netguard.scan.abstract.joining import derived, join, lift
+from netguard.scan.abstract.objects import Bound, Call, Ref, Scope, Seq, Table, Value, is_number
+from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.languages.python import builtins, formatting, methods, modules, parsing
 from netguard.scan.languages.python.definitions import Definitions
 from netguard.scan.values import UNKNOWN, is_known
@@ -43,7 +29,7 @@ class Python(Definitions):
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
         tree = parsing.parse(source)
         if tree is None:
-            self.scan.gap(GapKind.PARSE_ERROR) if is_known(source) else self.scan.unknown_code(source)
+            self.report_unparsed(source)
             return UNKNOWN
         scope = self.open_scope(scope, path)
         if path and scope is not self.main:
@@ -64,10 +50,10 @@ class Python(Definitions):
         if name == "__file__":
             return scope.unit.path or UNKNOWN
         if not is_known(name):
-            return blur(name)
+            return derived(name)
         starred = [foreign.member(self, ref, name) for ref in options(scope.entries.get(_STARRED)) if ref]
         for ref in starred:
-            if type(ref) is not Ref or foreign.is_modelled(self, ref):
+            if type(ref) is not Ref or callbacks.is_modelled(self, ref):
                 return self._special(ref)
         if name == "__builtins__":
             return foreign.reference(self, "builtins")
@@ -98,7 +84,7 @@ class Python(Definitions):
         return text(value if found is ABSENT else found)
 
     def elements(self, value: Value) -> Seq:
-        for name in ("__iter__", "__aiter__") if type(value) is Table else ():
+        for name in ("__iter__", "__aiter__"):
             if (found := self.special_method(value, name)) is not ABSENT:
                 return operations.elements(found)
         return operations.elements(value)
@@ -112,41 +98,41 @@ class Python(Definitions):
             return self.member(value._replace(path=value.path.removesuffix(".__dict__")), one_text(key))
         if type(value) is Ref:
             return (
-                value._replace(path=f"{value.library}.item()") if "received" not in value.state.entries else blur(value)
+                value._replace(path=f"{value.library}.item()")
+                if "received" not in value.state.entries
+                else derived(value)
             )
         if not isinstance(value, Table):
             found = operations.item(value, key)
         elif (found := self.special_method(value, "__getitem__", key)) is ABSENT:
             by_position = value.items and type(key) is int
             found = operations.item(self.elements(value), key) if by_position else operations.entry(value, key)
-        return blur(value) if found is ABSENT else found
+        return derived(value) if found is ABSENT else found
 
     def binary(self, operation: type, left: Value, right: Value) -> Value:
         if type(left) is Table and left.show:
             left = left.show()
-        if operation is ast.Add and (type(left) is Seq or type(right) is Seq):
-            return operations.chain(self.elements(left), self.elements(right))
+        if operation is ast.Mult and type(right) is int and isinstance(left, str | Seq):
+            return self._repeated(left, right)
+        if type(left) is Seq or (operation is ast.Add and type(right) is Seq):
+            return self._combined(operation, self.elements(left), right)
         if operation is ast.BitOr and type(left) is Table:
             return self.update(self.update(Table({}), left), right)
         if operation is ast.Mod and isinstance(left, str) and not is_hole(left):
             return formatting.percent(self, left, right)
-        if operation is ast.Mult and type(right) is int and isinstance(left, str | Seq):
-            return self._repeated(left, right)
-        if type(left) is Seq:
-            return Seq(left.items + ([] if operation in (ast.Sub, ast.BitAnd) else self.elements(right).items), 0)
-        if (is_number(left) and is_number(right)) or type(left) in (int, float) or type(right) in (int, float):
-            return operations.arithmetic(operation, left, right)
+        return _on_numbers_or_text(operation, left, right)
+
+    def _combined(self, operation: type, left: Seq, right: Value) -> Seq:
+        """Lists are added, and any other operator is one of sets."""
         if operation is ast.Add:
-            return (
-                blur(left, right)
-                if is_hole(left) and is_hole(right)
-                else operations.concatenate([text(left), text(right)])
-            )
-        return operations.join_paths(left, right) if operation is ast.Div else blur(left, right)
+            return operations.chain(left, self.elements(right))
+        if operation in (ast.Sub, ast.BitAnd):
+            return containers.shuffled(left)
+        return Seq(left.items + self.elements(right).items, 0)
 
     def _repeated(self, value: str | Seq, count: int) -> Value:
         if isinstance(value, str):
-            return value * count if len(value) * count < _LARGEST_REPEAT and not is_hole(value) else blur(value)
+            return value * count if len(value) * count < _LARGEST_REPEAT and not is_hole(value) else derived(value)
         return (
             Seq(value.items * count)
             if len(value.items) * count < 100 and value.firm is None
@@ -159,7 +145,7 @@ class Python(Definitions):
         return formatting.field(self, value, conversion, self.run(node.format_spec) if node.format_spec else "")
 
     def _templatestr(self, node: Any) -> Value:
-        return blur(*[self.run(part.value) for part in node.values if not isinstance(part, ast.Constant)])
+        return derived(*[self.run(part.value) for part in node.values if not isinstance(part, ast.Constant)])
 
     def _tuple(self, node: ast.Tuple) -> Seq:
         found = self.gather(node.elts)
@@ -169,7 +155,7 @@ class Python(Definitions):
     _set = _tuple
 
     def _slice(self, node: ast.Slice) -> Value:
-        return blur(*[self.run(bound) for bound in (node.lower, node.upper, node.step) if bound])
+        return derived(*[self.run(bound) for bound in (node.lower, node.upper, node.step) if bound])
 
     def _expr(self, node: ast.Expr) -> int:
         if parsing.is_hole_name(node.value):
@@ -309,6 +295,14 @@ class Python(Definitions):
     def dynamic_import(self, name: Value) -> Value:
         if isinstance(name, str) and is_known(name) and name.strip("."):
             return self.import_module(name)
-        if blur(name) != UNKNOWN:
-            connections.gap(self, GapKind.DOWNLOADED_CODE)
+        if derived(name) != UNKNOWN:
+            dialling.gap(self, GapKind.DOWNLOADED_CODE)
         return foreign.reference(self, "unknown")
+
+
+def _on_numbers_or_text(operation: type, left: Value, right: Value) -> Value:
+    if (is_number(left) and is_number(right)) or type(left) in (int, float) or type(right) in (int, float):
+        return operations.arithmetic(operation, left, right)
+    if operation is ast.Add and not (is_hole(left) and is_hole(right)):
+        return operations.concatenate([text(left), text(right)])
+    return operations.join_paths(left, right) if operation is ast.Div else derived(left, right)

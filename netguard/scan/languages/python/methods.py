@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable
 
-from netguard.scan.abstract import containers, effects, operations
+from netguard.scan.abstract import containers, files, operations
+from netguard.scan.abstract.conversions import one_text, plain, text, texts
 from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import (
-    ABSENT,
     Bytes,
     Call,
     Class,
@@ -17,16 +18,9 @@ from netguard.scan.abstract.objects import (
     Table,
     ThisHost,
     Value,
-    blur,
     by_name,
-    is_hole,
-    join,
-    lift,
-    one_text,
-    plain,
-    text,
-    texts,
 )
+from netguard.scan.alternatives import ABSENT, is_hole
 from netguard.scan.budget import MAX_SOURCE
 from netguard.scan.languages.python import formatting
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open
@@ -58,48 +52,63 @@ _PATH_PARTS: dict[str, Callable[[str], str]] = {
 
 def member(machine: Expressions, value: Value, name: str) -> Value:
     if is_hole(value):
-        return _OWN_ADDRESS[name]() if name in _OWN_ADDRESS else blur(value)
+        return _OWN_ADDRESS[name]() if name in _OWN_ADDRESS else derived(value)
     if name in _TRANSPARENT and isinstance(value, str | int | Seq):
         return value
-    if isinstance(value, str) and name in _PATH_PARTS:
-        return _PATH_PARTS[name](value) if is_known(value) or name == "parent" else blur(value)
-    if isinstance(value, str) and name == "parents" and is_known(value):
-        parts = value.split("/")
-        return Seq(["/".join(parts[:end]) or "/" for end in range(len(parts) - 1, 0, -1)][:20])
+    if isinstance(value, str) and (name in _PATH_PARTS or name == "parents"):
+        return _path_part(value, name)
     if isinstance(value, Table) and name in ("__dict__", "__class__"):
         return value.cls if name == "__class__" and value.cls else Table(value.entries)
     if type(value) is Table and (fallback := machine.own_member(value, "__getattr__")) is not ABSENT:
         return machine.call(fallback, Call([name]))
     if isinstance(value, str | Seq | Table) and name in _methods(value):
         return Native(lambda call: call_method(machine, value, name, call))
-    return value if type(value) is Function and name == "__wrapped__" else blur(value)
+    return value if type(value) is Function and name == "__wrapped__" else derived(value)
+
+
+def _path_part(path: str, name: str) -> Value:
+    if not is_known(path) and name != "parent":
+        return derived(path)
+    if name != "parents":
+        return _PATH_PARTS[name](path)
+    parts = path.split("/")
+    return Seq(["/".join(parts[:end]) or "/" for end in range(len(parts) - 1, 0, -1)][:20])
 
 
 def _methods(value: Value) -> dict[str, Method]:
-    return _TEXT if isinstance(value, str) else _LIST if type(value) is Seq else _MAPPING
+    if isinstance(value, str):
+        return _TEXT
+    return _LIST if type(value) is Seq else _MAPPING
 
 
 def call_method(machine: Expressions, receiver: Value, name: str, call: Call) -> Value:
     if name == "getsockname":
         return _OWN_ADDRESS["server_address"]()
     if isinstance(receiver, str):
-        if name in ("encode", "decode") and is_known(receiver):
-            return Bytes(receiver) if name == "encode" else str.__str__(receiver)
-        if name in _UNCHANGED:
-            return receiver
-        if name in _HOLE_SAFE or name in _EXACT:
-            return _real_method(receiver, name, call)
-    elif type(receiver) is Seq or not isinstance(receiver, Table):
-        if name == "result" and type(receiver) is not Ref:
-            return receiver
-        if type(receiver) is not Seq:
-            return ABSENT
-    elif name in _VERBS and (request := machine.own_member(receiver, "request")) is not ABSENT and receiver.cls:
+        return _text_method(machine, receiver, name, call)
+    if isinstance(receiver, Table):
+        return _table_method(machine, receiver, name, call)
+    if name == "result" and type(receiver) is not Ref:  # a future is the value that it settles to
+        return receiver
+    return _LIST[name](machine, receiver, call) if type(receiver) is Seq and name in _LIST else ABSENT
+
+
+def _text_method(machine: Expressions, value: str, name: str, call: Call) -> Value:
+    if name in ("encode", "decode") and is_known(value):
+        return Bytes(value) if name == "encode" else str.__str__(value)
+    if name in _UNCHANGED:
+        return value
+    if name in _HOLE_SAFE or name in _EXACT:
+        return _real_method(value, name, call)
+    return _TEXT[name](machine, value, call) if name in _TEXT else ABSENT
+
+
+def _table_method(machine: Expressions, table: Table, name: str, call: Call) -> Value:
+    if name in _VERBS and table.cls and (request := machine.own_member(table, "request")) is not ABSENT:
         return machine.call(request, call._replace(args=[name.upper(), *call.args]))  # as a session's own `get` does
-    elif isinstance(receiver, Class) or machine.base_of(receiver) is not None:
+    if isinstance(table, Class) or machine.base_of(table) is not None or name not in _MAPPING:
         return ABSENT
-    method = _methods(receiver).get(name)
-    return method(machine, receiver, call) if method else ABSENT
+    return _MAPPING[name](machine, table, call)
 
 
 def _real_method(value: str, name: str, call: Call) -> Value:
@@ -113,8 +122,8 @@ def _splitter(name: str) -> Method:
         try:
             parts = list(getattr(value, name)(*map(plain, call.args), **{k: plain(v) for k, v in call.named.items()}))
         except operations.FAILURES:
-            return blur(value)
-        return blur(value) if is_hole(value) else operations.split(value, parts)
+            return derived(value)
+        return derived(value) if is_hole(value) else operations.split(value, parts)
 
     return split
 
@@ -128,15 +137,19 @@ def _replace(machine: Expressions, value: str, call: Call) -> Value:
 def _move(machine: Expressions, path: str, call: Call) -> Value:
     if not is_hole(path) or isinstance(call.get(0), str):
         for target in texts(call.get(0, "target")):
-            effects.copy(machine, path, target)
-        effects.remove(machine, path)
+            files.copy(machine, path, target)
+        files.remove(machine, path)
     return call.get(0, "target", UNKNOWN)
+
+
+def _with_name(_: Expressions, path: str, call: Call) -> Value:
+    return operations.join_paths(path if is_hole(path) else os.path.dirname(path), call.get(0))
 
 
 def _translate(_: Expressions, value: str, call: Call) -> Value:
     table = call.get(0)
     if type(table) is not Table or is_open(value) or not all(type(one) is int for one in table.entries.values()):
-        return blur(value)
+        return derived(value)
     return operations.computed(lambda: value.translate(table.entries), Call(()))
 
 
@@ -147,7 +160,9 @@ def _format_map(machine: Expressions, value: str, call: Call) -> Value:
 def _pad(name: str) -> Method:
     def pad(_: Expressions, value: str, call: Call) -> Value:
         fits = type(call.get(0)) is int and call.get(0) < MAX_SOURCE and is_known(value)
-        return operations.computed(getattr(value, name), call) if fits else value if value == OPAQUE else blur(value)
+        if fits:
+            return operations.computed(getattr(value, name), call)
+        return value if value == OPAQUE else derived(value)
 
     return pad
 
@@ -165,28 +180,26 @@ _TEXT: dict[str, Method] = {
             "format_map": _format_map,
             "replace": _replace,
             "translate": _translate,
-            "splitlines readlines": lambda _, value, call: effects.lines(value),
+            "splitlines readlines": lambda _, value, call: files.lines(value),
             "startswith": lambda _, value, call: lift(operations.starts_with, value, call.get(0)),
             "communicate": lambda _, value, call: Seq([value, UNKNOWN]),
             "json": lambda _, value, call: containers.parse_json(value),
             "strftime isoformat hexdigest hex timestamp": lambda *_: OPAQUE,
             "joinpath": lambda _, path, call: operations.join_paths(path, *call.args),
             "resolve absolute": lambda m, path, call: m.scan.workspace.resolve(path, m.cwd),
-            "with_name": lambda _, path, call: operations.join_paths(
-                os.path.dirname(path) or path[: is_hole(path)], call.get(0)
-            ),
+            "with_name": _with_name,
             "with_suffix": lambda _, path, call: operations.concatenate([os.path.splitext(path)[0], text(call.get(0))]),
             "as_uri": lambda _, path, call: f"file://{path}",
-            "read_text read_bytes": lambda m, path, call: effects.read(m, path),
-            "write_text write_bytes": lambda m, path, call: effects.write(m, path, call.get(0, "data")),
-            "unlink rmdir chmod": lambda m, path, call: effects.remove(m, path),
-            "touch": lambda m, path, call: effects.change(m, path),
-            "symlink_to hardlink_to": lambda m, path, call: effects.copy(m, call.get(0, "target"), path),
+            "read_text read_bytes": lambda m, path, call: files.read(m, path),
+            "write_text write_bytes": lambda m, path, call: files.write(m, path, call.get(0, "data")),
+            "unlink rmdir chmod": lambda m, path, call: files.remove(m, path),
+            "touch": lambda m, path, call: files.change(m, path),
+            "symlink_to hardlink_to": lambda m, path, call: files.copy(m, call.get(0, "target"), path),
             "rename": _move,
             "open": lambda m, path, call: (
                 ABSENT
                 if "://" in one_text(call.get(0))
-                else effects.open_file(m, path, one_text(call.get(0, "mode", "r")))
+                else files.open_file(m, path, one_text(call.get(0, "mode", "r")))
             ),
         }
     ),

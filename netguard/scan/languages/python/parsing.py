@@ -84,7 +84,10 @@ def _expression_end(source: str, position: int) -> int:
         position = _read_string(source, token)[0] if token[2] else token.end()
         if not depth and token[0] in "}:!":
             return token.start()
-        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if token[0] in "([{":
+            depth += 1
+        elif token[0] in ")]}":
+            depth -= 1
     raise SyntaxError
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable
 
 from netguard.scan.languages.javascript import nodes
-from netguard.scan.languages.javascript.lowering import (
+from netguard.scan.languages.javascript.lower_expressions import (
     ANYTHING,
     THIS,
     UNDEFINED,
@@ -97,7 +97,8 @@ class Lowering(ExpressionLowering):
         for one in children(node):
             target = self.field(one, "name")
             self._variables += bound_names(target)
-            body += [_set(target, self.field(one, "value"))] if one.child_by_field_name("value") else []
+            if one.child_by_field_name("value"):
+                body.append(_set(target, self.field(one, "value")))
         return body
 
     def _lower_function_declaration(self, node: Node) -> Body:
@@ -199,7 +200,9 @@ class Lowering(ExpressionLowering):
         source = node.child_by_field_name("source") or (clause and clause.child_by_field_name("source"))
         module = self.placed(nodes.Import(self.expression(source)), node)
         self._hoisted.append(ast.Expr(module))
-        for part in children(clause) if clause else ():
+        if clause is None:
+            return []
+        for part in children(clause):
             if part.type == "named_imports":
                 pairs = [(self.key(one.child_by_field_name("name")), self._alias(one)) for one in _specifiers(part)]
                 self._hoisted.append(self._declare(nodes.Members([*pairs]), module))

@@ -82,8 +82,8 @@ class ExpressionLowering(ABC):
         is_name = node.type.endswith(("identifier", "identifier_pattern"))
         return ast.Constant(parsing.unescape(self.text(node))) if is_name else self.expression(node)
 
-    def placed(self, lowered: Any, node: Node) -> Any:
-        lowered.span = node.start_byte, node.end_byte
+    def placed(self, lowered: ast.expr, node: Node) -> ast.expr:
+        lowered.span = node.start_byte, node.end_byte  # type: ignore[attr-defined]
         return lowered
 
     def _string(self, node: Node) -> ast.expr:
@@ -137,11 +137,11 @@ class ExpressionLowering(ABC):
     def _call_expression(self, node: Node) -> ast.expr:
         function, args = node.child_by_field_name("function"), self._arguments_of(node)
         if function.type == "import":
-            return self.placed(nodes.Import(args[0] if args else UNDEFINED), node)  # type: ignore[no-any-return]
-        return self.placed(ast.Call(self.expression(function), args, []), node)  # type: ignore[no-any-return]
+            return self.placed(nodes.Import(args[0] if args else UNDEFINED), node)
+        return self.placed(ast.Call(self.expression(function), args, []), node)
 
     def _new_expression(self, node: Node) -> ast.expr:
-        return self.placed(nodes.New(self.field(node, "constructor"), self._arguments_of(node), []), node)  # type: ignore[no-any-return]
+        return self.placed(nodes.New(self.field(node, "constructor"), self._arguments_of(node), []), node)
 
     def _spread_element(self, node: Node) -> ast.expr:
         return ast.Starred(self.expression(next(iter(children(node)), None)))
@@ -153,7 +153,8 @@ class ExpressionLowering(ABC):
         empty = True  # `[, b]` skips a place
         for child in node.children:
             if child.type == ",":
-                items += [UNDEFINED] if empty else []
+                if empty:
+                    items.append(UNDEFINED)
                 empty = True
             elif child.is_named and not child.is_extra:
                 items.append(self.expression(child))
@@ -204,7 +205,7 @@ class ExpressionLowering(ABC):
     _optional_parameter = _required_parameter
 
     def _assignment_expression(self, node: Node) -> ast.expr:
-        return self.placed(assignment(self.field(node, "left"), self.field(node, "right")), node)  # type: ignore[no-any-return]
+        return self.placed(assignment(self.field(node, "left"), self.field(node, "right")), node)
 
     def _augmented_assignment_expression(self, node: Node) -> ast.expr:
         target, symbol = self.field(node, "left"), node.child_by_field_name("operator").type

@@ -1,0 +1,135 @@
+"""What the interpreter knows of one process, and how it counts its work."""
+
+import ast
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from netguard.scan.abstract.memory import Memory
+from netguard.scan.abstract.objects import Function, Scope, Seq, Table, Unit, Unset, Value
+from netguard.scan.alternatives import OneOf, options
+from netguard.scan.budget import ITEMS_PER_STEP
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.secrets import is_secret_name
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
+
+_EXACT_STEPS = 20_000  # after these, loops and repeated calls are summarised
+_CHARACTERS_PER_EXACT_STEP = 8  # a longer program gets more
+_NODES_PER_CHARGE = 256
+_NODES_PER_STEP = 4
+
+
+class SpeculationEnded(Exception):
+    """Code that nothing calls is not worth a spent budget."""
+
+
+class ProgramEnded(Exception):
+    """The program has shown its help, and goes no further."""
+
+
+class Frame:
+    __slots__ = ("function", "returned", "this", "yielded")
+
+    def __init__(self, function: Function | None, this: Value) -> None:
+        self.function = function
+        self.this = this
+        self.returned: list[Value] = []
+        self.yielded: list[Value] = []
+
+
+class State:
+    language: ClassVar[str]
+    _handlers: ClassVar[dict[type, Callable[[Any, Any], Any]]]
+
+    def __init_subclass__(cls) -> None:
+        cls._handlers = {}
+
+    def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
+        self.scan = scan
+        self.invocation = invocation
+        self.memory = Memory(scan.workspace)
+        self.main = self.scope = Scope(None, unit, "module")
+        self.frame = Frame(None, None)
+        self.variables = Table({}, "environment")  # only those that the program sets
+        self.process = Table({"cwd": invocation.cwd})
+        self.modules: dict[str, Value] = {}
+        self.files: dict[tuple[str, str, int], str] = {}
+        self.node: ast.AST | None = None  # what a finding is attributed to
+        self.steps = 0
+        self.outside_effects = 0  # how often a library was asked for something outside the process
+        self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
+        self._nodes = 0
+        self._exact_steps = _EXACT_STEPS + size // _CHARACTERS_PER_EXACT_STEP
+
+    @property
+    def cwd(self) -> str:
+        found = self.process.entries["cwd"]
+        return str(options(found)[-1])
+
+    @property
+    def summarising(self) -> bool:
+        return self.steps > self._exact_steps
+
+    def step(self, count: int = 1) -> None:
+        self.steps += count
+        self.scan.budget.step(count)
+        if self.speculating and self.summarising:
+            raise SpeculationEnded
+
+    def charge_items(self, count: int) -> None:
+        self.step(count // ITEMS_PER_STEP)
+
+    def charged(self, value: Value) -> Value:
+        """Charge for a value that was just built."""
+        for one in options(value):
+            if isinstance(one, str):
+                self.scan.budget.text(one)
+            elif type(one) is Seq:
+                self.charge_items(len(one.items) // 2)  # copying an item is quicker than visiting it
+        if type(value) is OneOf:
+            self.charge_items(2 * len(value.options))  # each was made, and then compared
+        return value
+
+    def run(self, node: ast.AST) -> Any:
+        """An expression gives its value, and a statement says how control leaves it.
+
+        A node of type `BinOp` is handled by the method `_binop`, and so on.
+        """
+        self._nodes += 1
+        if self._nodes == _NODES_PER_CHARGE:  # `a[a[a[0]++]++]++` evaluates its target several times at each level
+            self._nodes = 0
+            self.scan.budget.step(_NODES_PER_CHARGE // _NODES_PER_STEP)
+        try:
+            handler = self._handlers[type(node)]
+        except KeyError:
+            handler = self._handlers[type(node)] = getattr(type(self), f"_{type(node).__name__.lower()}")
+        return handler(self, node)
+
+    def point_at(self, node: ast.AST) -> None:
+        if self.scope.unit is self.main.unit:
+            self.node = node
+
+    def locate(self) -> None:
+        """Call before reporting."""
+        self.outside_effects += 1
+        self.mark_place()
+
+    def mark_place(self) -> None:
+        if self.node is not None:
+            self.scan.at(*self.main.unit.span(self.node))
+
+    def end_program(self) -> None:
+        """Only where that is certain: in a branch, the other branches go on."""
+        if not self.memory.depth:
+            raise ProgramEnded
+
+    def variable(self, name: Value) -> Value:
+        if not isinstance(name, str) or not is_known(name):
+            return UNKNOWN
+        found = self.variables.entries.get(name, self.invocation.env.get(name))
+        return Unset(OPAQUE if is_secret_name(name) or name.endswith("PORT") else UNKNOWN) if found is None else found
+
+    def arguments(self) -> Seq:
+        """The script's name and arguments. Those of a tool's code are not known."""
+        argv = list(self.invocation.argv)
+        return Seq([*argv, UNKNOWN], 1) if argv == [self.language] else Seq(argv)

@@ -1,0 +1,162 @@
+"""`argparse`: each option has what the command line gives it, or else its default.
+
+In the project's own code an option that is not given is off, and a subcommand that is not named does not run. In
+other code both count either way, as every branch does.
+"""
+
+import itertools
+
+from netguard.scan.abstract.conversions import one_text
+from netguard.scan.abstract.expressions import Expressions
+from netguard.scan.abstract.joining import join
+from netguard.scan.abstract.objects import Assumed, Call, Native, Seq, Table, Value, by_name
+from netguard.scan.alternatives import ABSENT
+from netguard.scan.values import UNKNOWN, is_known
+
+_VALUELESS = frozenset({"store_true", "store_false", "store_const", "count", "version", "help"})
+_WHEN_NOT_GIVEN = {"store_true": False, "store_false": True}
+
+
+class _Words:
+    """A command line."""
+
+    def __init__(self, words: list[str], switches: set[str]) -> None:
+        self.all = words
+        self._pairs = list(itertools.pairwise(["", *words]))
+        self.operands = [
+            word
+            for before, word in self._pairs
+            if not word.startswith("-") and (not before.startswith("-") or before in switches or "=" in before)
+        ]
+
+    def of_option(self, flags: list[str], *, many: bool) -> list[str]:
+        given = [word for before, word in self._pairs if _spells(before, flags)]
+        for word in self.all:
+            flag, equals, value = word.partition("=")
+            if equals and _spells(flag, flags):
+                given.append(value)
+        return given + self.operands if given and many else given
+
+    def take_operands(self, *, many: bool) -> list[str]:
+        taken = self.operands[:] if many else self.operands[:1]
+        if not many:
+            del self.operands[:1]
+        return taken
+
+    def may_have(self, flags: list[str]) -> bool:
+        """Short options may be joined, as in `-vf`."""
+        letters = {flag[1] for flag in flags if len(flag) == len("-v")}
+        joined = "".join(word for word in self.all if word.startswith("-") and not word.startswith("--"))
+        return not letters.isdisjoint(joined) or any(_spells(word.partition("=")[0], flags) for word in self.all)
+
+
+class _Parser:
+    """A parser with its groups and subparsers."""
+
+    def __init__(self, machine: Expressions) -> None:
+        self._machine = machine
+        self._declared: list[tuple[list[str], Call]] = []  # each with the names of its subcommand, if it has one
+        self._defaults: list[tuple[list[str], Call]] = []
+        self._subcommands: list[list[str]] = []
+        self._chooser: str | None = None  # the attribute that gets the subcommand's name
+
+    def as_value(self, names: list[str]) -> Table:
+        def add_subparsers(call: Call) -> Table:
+            if isinstance(attribute := call.named.get("dest"), str) and not names:
+                self._chooser = attribute
+            return found
+
+        def add_parser(call: Call) -> Table:
+            own = [call.get(0, "name"), *self._machine.elements(call.named.get("aliases")).items]
+            self._subcommands.append(list(map(one_text, own)))
+            return self.as_value(self._subcommands[-1])
+
+        found = Table({}, "parser")
+        found.entries = by_name(
+            {
+                "add_argument": Native(lambda call: self._declared.append((names, call))),
+                "set_defaults": Native(lambda call: self._defaults.append((names, call))),
+                "parse_args": Native(self._parse),
+                "parse_known_args": Native(lambda call: Seq([self._parse(call), UNKNOWN])),
+                "add_subparsers": Native(add_subparsers),
+                "add_parser": Native(add_parser),
+                "add_argument_group add_mutually_exclusive_group": Native(lambda _: found),
+            }
+        )
+        return found
+
+    def _parse(self, call: Call) -> Table:
+        machine = self._machine
+        given, own = call.get(0, "args"), machine.arguments()
+        listed = machine.elements(given).items if given is not None else own.items[1 : own.firm]
+        machine.charge_items(len(self._declared) * len(listed))
+        switches = {flag for _, one in self._declared if _is_switch(one) for flag in map(one_text, one.args)}
+        words = _Words(list(map(one_text, listed)), switches)
+        is_exact = machine.scan.in_project_code and own.firm is None and is_known("".join(words.all))
+        found = Table({}, "instance")
+        if is_exact:
+            self._choose(words, found)
+        for names, declared in self._declared:
+            if not is_exact or _is_named(names, words):
+                _add_value(found, declared, words, is_exact=is_exact)
+        for names, defaults in self._defaults:
+            if not is_exact or _is_named(names, words):
+                for name, value in defaults.named.items():
+                    machine.memory.add(found, name, value)
+        return found
+
+    def _choose(self, words: _Words, found: Table) -> None:
+        """Take the subcommands out of the operands. argparse ends the program once it has shown the help."""
+        declared = {flag for _, call in self._declared if not _is_switch(call) for flag in map(one_text, call.args)}
+        if not {"-h", "--help"}.difference(declared).isdisjoint(words.all):
+            self._machine.end_program()
+        known = {name for names in self._subcommands for name in names}
+        chosen = [word for word in words.operands if word in known]
+        words.operands = [word for word in words.operands if word not in known]
+        if self._chooser and chosen:
+            found.entries[self._chooser] = chosen[0]
+
+
+def parser(machine: Expressions, _: Call) -> Table:
+    return _Parser(machine).as_value([])
+
+
+def _is_named(subcommand: list[str], words: _Words) -> bool:
+    return not subcommand or any(name in words.all or not is_known(name) for name in subcommand)
+
+
+def _add_value(found: Table, declared: Call, words: _Words, *, is_exact: bool) -> None:
+    flags = [one_text(flag) for flag in declared.args] or [UNKNOWN]
+    many = declared.named.get("nargs") not in (None, "?")
+    is_option = flags[0].startswith("-")
+    given = words.of_option(flags, many=many) if is_option else words.take_operands(many=many)
+    if any(not is_known(word[:1]) for word in words.operands):
+        given.append(UNKNOWN)
+    if is_exact and is_option and is_known("".join(flags)) and not words.may_have(flags):
+        value = _default(declared)
+    else:
+        value = _value(declared, given, many=many or declared.named.get("action") == "append")
+    name = one_text(declared.named.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
+    found.entries[name] = join(found.entries.get(name, ABSENT), value)
+
+
+def _is_switch(call: Call) -> bool:
+    return one_text(call.named.get("action")) in _VALUELESS
+
+
+def _spells(word: str, flags: list[str]) -> bool:
+    """A long option may be cut short."""
+    return word in flags or (len(word) > 2 and word[:2] == "--" and any(flag.startswith(word) for flag in flags))
+
+
+def _default(call: Call) -> Value:
+    return call.named.get("default", _WHEN_NOT_GIVEN.get(one_text(call.named.get("action"))))
+
+
+def _value(call: Call, given: list[str], *, many: bool) -> Value:
+    default = call.named.get("default")
+    if _is_switch(call) or (not given and default is None):
+        return UNKNOWN
+    if not given:
+        return Assumed(default) if type(default) is str else default
+    return Seq(list(given), 0) if many else join(*given)
