@@ -1,6 +1,6 @@
 """What a front end hands to the driver: a program, its arguments and its surroundings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from netguard.scan.secrets import conceal_variable
@@ -10,9 +10,16 @@ from netguard.scan.values import UNKNOWN
 class Environment:
     """The call's variables, with secrets concealed, under the changes that the call has made so far."""
 
-    __slots__ = ("_changes", "_inherited")
+    __slots__ = ("_changes", "_inherited", "_set_earlier")
 
-    def __init__(self, inherited: Mapping[str, str], changes: Mapping[str, str | None] | None = None) -> None:
+    def __init__(
+        self,
+        inherited: Mapping[str, str],
+        changes: Mapping[str, str | None] | None = None,
+        set_earlier: Callable[[], list[str]] = list,
+    ) -> None:
+        """`set_earlier` names those of the inherited variables that come from the call, as a shell's exports do."""
+        self._set_earlier = set_earlier
         self._inherited = inherited
         self._changes = changes or {}
 
@@ -27,7 +34,10 @@ class Environment:
 
     def changed(self, changes: Mapping[str, str | None]) -> "Environment":
         """A value of None unsets its variable."""
-        return Environment(self._inherited, {**self._changes, **changes}) if changes else self
+        return Environment(self._inherited, {**self._changes, **changes}, self._set_earlier) if changes else self
+
+    def names_set_by_the_call(self) -> list[str]:
+        return [*self._set_earlier(), *self._changes]
 
     def names(self) -> Iterator[str]:
         yield from (name for name, value in self._changes.items() if value is not None)

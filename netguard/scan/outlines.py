@@ -14,6 +14,7 @@ from netguard.scan.rules import Rule, Rules, plain_name
 
 MAX_WORDS = 5  # after the program's name
 
+_UNLISTED_OPTIONS = 4  # that may take a value before a subcommand
 _NAME_PART = re.compile(r"[A-Z]?[a-z0-9]{1,14}")
 _READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _METHODS = _READING_METHODS | {"POST", "PUT", "PATCH", "DELETE"}
@@ -34,22 +35,40 @@ def describe(rules: Rules, argv: Sequence[str]) -> Description:
 
 def descend(rule: Rule, words: Sequence[str]) -> tuple[Rule, Arguments, list[str]]:
     """The rule of the innermost subcommand, its arguments, and the subcommands on the way there."""
-    arguments = options.parse(words, rule.table)
+    arguments = _parse(rule, words)
     path = []
     while arguments.operands:
         word, *rest = arguments.operands
-        if word in rule.subcommands:
-            inner = rule.subcommands[word]
-            path.append(word)
-        elif "*" in rule.subcommands:
-            inner = rule.subcommands["*"]
-            if word in rule.words:
-                path.append(word)
-        else:
+        inner = rule.subcommands.get(word) or rule.subcommands.get("*")
+        if inner is None:
             break
-        further = options.parse(rest, inner.table)
+        if word in rule.subcommands or word in rule.words:
+            path.append(word)
+        further = _parse(inner, rest)
         rule, arguments = inner, Arguments(arguments.options + further.options, further.operands)
     return rule, arguments, path
+
+
+def _parse(rule: Rule, words: Sequence[str]) -> Arguments:
+    """In `tool --profile work deploy`, an option that the rule does not list must not hide the subcommand."""
+    arguments = options.parse(words, rule.table)
+    if rule.handler or rule.default or not rule.subcommands or "*" in rule.subcommands:
+        return arguments
+    if not arguments.options or not arguments.operands or arguments.operands[0] in rule.subcommands:
+        return arguments
+    table = rule.table
+    for _ in range(_UNLISTED_OPTIONS):
+        parsed = options.parse(words, table)
+        operands = parsed.operands
+        if not operands or len(operands) == len(words):
+            break
+        if operands[0] in rule.subcommands:
+            return parsed
+        option = words[-len(operands) - 1]
+        if not option.startswith("-") or "=" in option or option in table.arity:
+            break
+        table = table._replace(arity={**table.arity, option: 1})
+    return arguments
 
 
 def _spelt_out(rules: Rules, name: str) -> list[str]:

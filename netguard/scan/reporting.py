@@ -30,11 +30,15 @@ class Context(Struct, frozen=True):
 class Reporter:
     def __init__(self, origins: Origins) -> None:
         self.origins = origins
-        self.reached = 0  # how many findings were reported, repeats included
+        self.trail: list[Subject] = []  # every finding that was reported, in order, repeats included
         self._found: dict[object, Subject] = {}
         self._unread: dict[tuple[str | None, GapKind], Gap] = {}
         self._span: Span | None = None
         self._context = Context()
+
+    @property
+    def reached(self) -> int:
+        return len(self.trail)
 
     @property
     def in_project_code(self) -> bool:
@@ -113,8 +117,7 @@ class Reporter:
             self._add((gap.kind, gap.span, gap.confined, _command(gap.origin)), gap)
 
     def _add(self, key: object, subject: Subject) -> None:
-        self.reached += 1
-        self._found.setdefault(key, subject)
+        self.trail.append(self._found.setdefault(key, subject))
 
 
 def _command(origin: Origin) -> tuple[str | None, str | None]:
@@ -158,6 +161,10 @@ class Watch:
     @property
     def reached(self) -> bool:
         return (self._reporter.reached if self._end is None else self._end) > self._start
+
+    @property
+    def hosts(self) -> set[str]:
+        return {found.host for found in self._reporter.trail[self._start : self._end] if isinstance(found, Destination)}
 
     def output(self, *inputs: str) -> str:
         """What a program prints, having done this with these inputs."""

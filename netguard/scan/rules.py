@@ -22,7 +22,8 @@ ROLES = frozenset(
 )
 _KEYS = {
     **dict.fromkeys("handler like style abbreviations optionsEnd values pairs flags attached".split(), str),
-    **dict.fromkeys("operands scheme port default proxies stdin words access reads writes".split(), str),
+    **dict.fromkeys("operands scheme port default proxies stdin only otherUrls".split(), str),
+    **dict.fromkeys("words access reads writes".split(), str),
     **dict.fromkeys(("options", "env", "subcommands", "examples"), dict),
 }
 _CHOICES = {
@@ -31,8 +32,10 @@ _CHOICES = {
     "proxies": ("true", "false"),
     "stdin": ("shell", "urls"),
     "access": ("read", "write"),
+    "otherUrls": ("count", "fallback", "text"),
 }
-_UNREAD_BY_HANDLERS = frozenset({"operands", "env", "scheme", "port", "default", "proxies", "stdin"})
+_UNREAD_BY_HANDLERS = frozenset({"operands", "env", "scheme", "port", "default", "only", "proxies", "stdin"})
+_READS_OPERANDS = frozenset({"handler", "operands", "env", "default", "subcommands", "stdin"})
 _ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED}
 _VERSIONED = re.compile(r"(.*?[a-z])-?[0-9.]+")
 
@@ -44,15 +47,20 @@ class Rule(NamedTuple):
     env_roles: Mapping[str, str]
     scheme: str | None
     port: str | None
-    default: str | None  # where it connects when nothing says: a host, `registry:NAME` or `unknown`
+    default: Sequence[str]  # where it connects when nothing says: hosts, `registry:NAME`, `service:NAME` or `unknown`
     subcommands: Mapping[str, "Rule"]
     handler: Handler | None
     proxies: bool = False  # it obeys `https_proxy` and the like
     stdin: str | None = None  # the role of standard input when no argument has one
+    only: Sequence[str] = ()  # the default applies only with one of these options
+    other_urls: str = "count"  # what a URL means in an argument that has no role
     words: frozenset[str] = frozenset()  # operands that may stand in an outline, beside the subcommands
     access: Access | None = None  # the direction, unless a word or option in `reads` or `writes` gives another
     reads: frozenset[str] = frozenset()
     writes: frozenset[str] = frozenset()
+
+
+_NO_PARENT = Rule(OptionTable({}), {}, (), {}, None, None, (), {}, None)
 
 
 class Rules:
@@ -119,7 +127,7 @@ def read_file(file: Path) -> Iterator[tuple[str, Any, str]]:
         yield from ((name.lower(), raw, f"{file}:{node.line}: {name}") for name in names.split())
 
 
-def _compile(raw: Any, where: str, parent: Rule | None = None) -> Rule:
+def _compile(raw: Any, where: str, parent: Rule = _NO_PARENT) -> Rule:
     try:
         return _build(_completed(raw), where, parent)
     except ValueError as error:
@@ -148,45 +156,43 @@ def _check(raw: Any) -> None:
             raise ValueError(f"`{key}` must be {shape}")
         if key in _CHOICES:
             _one_of(value, _CHOICES[key], f"`{key}` value")
-    if raw.get("default", "").startswith(SERVICE_PREFIX):
-        _one_of(raw["default"].removeprefix(SERVICE_PREFIX), services(), "service")
+    for place in raw.get("default", "").split():
+        if place.startswith(SERVICE_PREFIX):
+            _one_of(place.removeprefix(SERVICE_PREFIX), services(), "service")
     if not raw.get("optionsEnd", "0").isdecimal():
         raise ValueError("`optionsEnd` must be a whole number")
     if not raw.get("port", "0").isdecimal() or int(raw.get("port", 0)) > 65535:
         raise ValueError("`port` must be a number up to 65535")
 
 
-def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
-    """A subcommand inherits its parent's options, variables, scheme and port."""
+def _build(raw: Any, where: str, parent: Rule) -> Rule:
+    """A subcommand inherits its parent's options, variables, scheme, port, words and direction."""
     own_roles = _roles(raw.get("options", {}))
-    own_arity = {name: int(role != "quit") for name, role in own_roles.items()}
-    own_arity.update({name: count for key, count in _ARITIES.items() for name in raw.get(key, "").split()})
-    if bare := next((name for name in own_arity if name[0] not in "-+/"), None):
-        raise ValueError(f"write the option `{bare}` with its dashes")
-    inherited = {name: role for name, role in parent.option_roles.items() if name not in own_arity} if parent else {}
+    own_arity = _arities(raw, own_roles)
+    inherited_roles = {name: role for name, role in parent.option_roles.items() if name not in own_arity}
     operand_roles = raw.get("operands", "").split()
     for role in operand_roles:
         _one_of(role.removesuffix("..."), ROLES, "role")
-    runs_at = next((at for at, role in enumerate(operand_roles, 1) if role in ("command", "line")), 0)
-    option_table = OptionTable(
-        {**parent.table.arity, **own_arity} if parent else own_arity,
-        raw.get("style", parent.table.style if parent else "getopt"),
-        raw["abbreviations"] == "true" if "abbreviations" in raw else bool(parent and parent.table.abbreviations),
-        int(raw.get("optionsEnd", 1 if "subcommands" in raw else runs_at)),
-    )
     subcommands: dict[str, Rule] = {}
     rule = Rule(
-        option_table,
-        inherited | own_roles,
-        operand_roles,
-        {**(parent.env_roles if parent else {}), **_roles(raw.get("env", {}))},
-        raw.get("scheme", parent and parent.scheme),
-        raw.get("port", parent and parent.port),
-        raw.get("default"),
-        subcommands,
-        _handler(raw["handler"]) if "handler" in raw else None,
-        raw["proxies"] == "true" if "proxies" in raw else bool(parent and parent.proxies),
-        raw.get("stdin"),
+        table=OptionTable(
+            arity={**parent.table.arity, **own_arity},
+            style=raw.get("style", parent.table.style),
+            abbreviations=_is_set(raw, "abbreviations", parent.table.abbreviations),
+            operands_end_options=_options_end(raw, operand_roles),
+        ),
+        option_roles=inherited_roles | own_roles,
+        operand_roles=operand_roles,
+        env_roles={**parent.env_roles, **_roles(raw.get("env", {}))},
+        scheme=raw.get("scheme", parent.scheme),
+        port=raw.get("port", parent.port),
+        default=raw.get("default", "").split(),
+        subcommands=subcommands,
+        handler=_handler(raw["handler"]) if "handler" in raw else None,
+        proxies=_is_set(raw, "proxies", parent.proxies),
+        stdin=raw.get("stdin"),
+        only=raw.get("only", "").split(),
+        other_urls=raw.get("otherUrls", "text" if _is_inert(raw, own_roles) else "count"),
     )
     rule = _with_words(rule, raw, parent)
     for names, inner in raw.get("subcommands", {}).items():
@@ -194,15 +200,43 @@ def _build(raw: Any, where: str, parent: Rule | None) -> Rule:
     return rule
 
 
-def _with_words(rule: Rule, raw: Any, parent: Rule | None) -> Rule:
+def _arities(raw: Any, roles: Mapping[str, str]) -> dict[str, int]:
+    arity = {name: 0 if role == "quit" else 1 for name, role in roles.items()}
+    for key, count in _ARITIES.items():
+        arity.update(dict.fromkeys(raw.get(key, "").split(), count))
+    for name in (*arity, *raw.get("only", "").split()):
+        if name[0] not in "-+/":
+            raise ValueError(f"write the option `{name}` with its dashes")
+    return arity
+
+
+def _options_end(raw: Any, operand_roles: Sequence[str]) -> int:
+    if "optionsEnd" in raw:
+        return int(raw["optionsEnd"])
+    if "subcommands" in raw:
+        return 1
+    return next((at for at, role in enumerate(operand_roles, 1) if role in ("command", "line")), 0)
+
+
+def _is_set(raw: Any, key: str, inherited: bool) -> bool:
+    return bool(raw[key] == "true") if key in raw else inherited
+
+
+def _is_inert(raw: Any, roles: Mapping[str, str]) -> bool:
+    """A rule that gives nothing a role says that all arguments are only text."""
+    return _READS_OPERANDS.isdisjoint(raw) and set(roles.values()) <= {"quit", "skip"}
+
+
+def _with_words(rule: Rule, raw: Any, parent: Rule) -> Rule:
     words, reads, writes = (frozenset(raw.get(key, "").split()) for key in ("words", "reads", "writes"))
     # `publish` marks npm's subcommand, and is no word of `npm install publish`.
     words |= (reads | writes).difference(*map(str.split, raw.get("subcommands", ())))
-    access = Access(raw["access"]) if "access" in raw else None
-    if parent:
-        words, reads, writes = words | parent.words, reads | parent.reads, writes | parent.writes
-        access = access or parent.access
-    return rule._replace(words=words, access=access, reads=reads, writes=writes)
+    return rule._replace(
+        words=words | parent.words,
+        access=Access(raw["access"]) if "access" in raw else parent.access,
+        reads=reads | parent.reads,
+        writes=writes | parent.writes,
+    )
 
 
 def _roles(written: Mapping[str, Any]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 tar gtar bsdtar:
   handler: archives.tar
+  otherUrls: text
   values: >-
     -f --file -C --directory -T --files-from -X --exclude-from -I --use-compress-program --to-command --exclude -b -g -H
     -K -L -N -V --transform --owner --group --mode --mtime --rsh-command
@@ -14,6 +15,7 @@ tar gtar bsdtar:
 
 unzip 7z 7za 7zr unrar cpio pax zipfile tarfile:
   handler: archives.unpack
+  otherUrls: text
   examples:
     curl https://a.example.com/t.cpio | cpio -i && ./t/install.sh: a.example.com:443 gap
     unzip a.example.com.zip && ./t/install.sh: nothing

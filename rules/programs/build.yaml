@@ -1,6 +1,7 @@
 # Programs that run recipes from a file.
 make gmake mingw32-make:
   handler: build.make.make
+  otherUrls: text
   words: &tasks >-
     all apply assets audit bench benchmark bootstrap build bundle check checks ci clean codegen compile cover coverage
     debug default deploy deps destroy dev develop dist distclean doc docker docs down download e2e env fetch fix fmt
@@ -15,6 +16,7 @@ make gmake mingw32-make:
     make -C a.example.com all: nothing
 just:
   handler: build.just.just
+  otherUrls: text
   words: *tasks
   optionsEnd: 1
   values: -f --justfile -d --working-directory --shell --color
@@ -25,6 +27,7 @@ just:
     just --list: nothing
 task go-task:
   handler: build.taskfile.task
+  otherUrls: text
   words: *tasks
   values: -d --dir -t --taskfile -o --output -C --concurrency
   options: {-h --help -l --list -a --list-all -n --dry --summary: quit}

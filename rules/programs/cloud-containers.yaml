@@ -55,7 +55,7 @@ docker podman nerdctl buildah finch:
         inspect push create: {handler: cloud.images.every}
     context:
       subcommands:
-        create update: {handler: cloud.docker.context_create, values: --docker --description}
+        create update: {handler: cloud.docker.context_create, otherUrls: text, values: --docker --description}
         use: {handler: cloud.docker.context_use}
     compose: {like: docker-compose}
     completion: {handler: wrappers.shell_setup}
@@ -93,7 +93,7 @@ skopeo:
     --cert-dir --digestfile --retry-times --src --dest --policy
   options: {-h --help: quit}
   subcommands:
-    copy inspect delete list-tags sync: {handler: cloud.images.every}
+    copy inspect delete list-tags sync: {handler: cloud.images.every, otherUrls: fallback}
     login: {handler: cloud.images.login}
   examples:
     skopeo copy docker://alpine docker://a.example.com/alpine: registry:docker a.example.com:443
@@ -153,13 +153,13 @@ kubectl oc k9s stern kubens flux istioctl velero:
     --v --vmodule
   options: {-h --help --client --local: quit}
   subcommands:
-    config: {handler: cloud.kubernetes.config}
+    config: {handler: cloud.kubernetes.config, otherUrls: text}
     kustomize: {handler: cloud.kubernetes.kustomize}
     login: {handler: cloud.kubernetes.login, values: -u -p}
-    logs: {handler: cloud.kubernetes.cluster, flags: -f}
+    logs: {handler: cloud.kubernetes.cluster, otherUrls: text, flags: -f}
     completion: {handler: wrappers.shell_setup}
     help options plugin: {}
-    '*': {handler: cloud.kubernetes.cluster}
+    '*': {handler: cloud.kubernetes.cluster, otherUrls: text}
   style: pflag
   examples:
     kubectl --cache-dir config -s=https://a.example.com get pods: a.example.com:443

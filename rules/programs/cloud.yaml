@@ -1,6 +1,7 @@
 # Clouds and their tools. Where only an account's settings say which endpoint is used, the result is a gap.
 aws:
   handler: cloud.storage.aws
+  otherUrls: text
   words: s3 ls cp
   values: --endpoint-url --endpoint --profile --region --output --query --ca-bundle --color
   options: {--version --generate-cli-skeleton: quit}
@@ -72,6 +73,7 @@ terraform tofu terragrunt packer:
     terraform -chdir=infra plan: gap
     terraform validate: nothing
 vault bao:
+  otherUrls: text
   style: words
   default: 'https://127.0.0.1:8200'
   options: {-h -help: quit, -address -agent-address: url}
@@ -83,6 +85,7 @@ vault bao:
   examples:
     vault kv put -address=https://a.example.com:8200 secret/app url=https://b.example.com: a.example.com:8200
 consul:
+  otherUrls: text
   style: words
   scheme: http
   default: 'http://127.0.0.1:8500'
@@ -94,6 +97,7 @@ consul:
   examples:
     consul kv put -http-addr=a.example.com:8500 site https://b.example.com: a.example.com:8500
 nomad:
+  otherUrls: text
   style: words
   default: 'http://127.0.0.1:4646'
   options: {-h -help: quit, -address: url}
@@ -109,7 +113,7 @@ argocd:
   env: {ARGOCD_SERVER: host}
   subcommands:
     login: {operands: host, values: --username --password --name}
-    app repo cluster proj account: {default: unknown, optionsEnd: 0}
+    app repo cluster proj account: {default: unknown, optionsEnd: 0, otherUrls: text}
   examples:
     argocd app create web --server a.example.com --repo https://b.example.com/ops: a.example.com:443
 ollama:

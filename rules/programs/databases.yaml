@@ -2,6 +2,7 @@
 
 psql pgcli:
   handler: databases.postgres
+  otherUrls: fallback
   abbreviations: true
   values: >-
     -h --host -p --port -U --username -d --dbname -c --command -f --file -v --set --variable -o --output -L --log-file
@@ -18,7 +19,8 @@ psql pgcli:
 
 ? pg_dump pg_dumpall pg_restore pg_isready pg_basebackup pg_receivewal pg_recvlogical createdb dropdb createuser
   dropuser vacuumdb reindexdb clusterdb
-: handler: databases.postgres
+: otherUrls: fallback
+  handler: databases.postgres
   abbreviations: true
   values: >-
     -h --host -p --port -U --username -d --dbname --maintenance-db -f --file -F --format -j --jobs -n --schema -N
@@ -28,12 +30,14 @@ psql pgcli:
 
 pgbench:
   handler: databases.postgres
+  otherUrls: fallback
   values: -h --host -p --port -U --username -c -j -T -t -s -f -P -R -M -b -D -L
   examples: {pgbench -c 2 -f b.example.com -h a.example.com app: a.example.com:5432}
 
 ? mysql mariadb mysqldump mariadb-dump mysqladmin mariadb-admin mysqlimport mariadb-import mysqlcheck mariadb-check
   mysqlshow mariadb-show mysqlslap mysqlpump mysqlbinlog mysqlsh mycli mydumper myloader
-: handler: databases.mysql
+: otherUrls: fallback
+  handler: databases.mysql
   abbreviations: true
   flags: --ssl
   options: {--help --version -V --print-defaults: quit}
@@ -52,6 +56,7 @@ pgbench:
 
 redis-cli valkey-cli keydb-cli iredis:
   handler: databases.redis
+  otherUrls: text
   optionsEnd: 1
   values: >-
     -h -p -s -a -u --url -r -i -n -d -D -t -X --user --pass --sni --cacert --cacertdir --cert --key --rdb --eval
@@ -67,6 +72,7 @@ redis-cli valkey-cli keydb-cli iredis:
     redis-cli -s /run/redis.sock ping: nothing
 
 redis-benchmark valkey-benchmark memtier_benchmark:
+  otherUrls: text
   values: -a -c -n -d -r -P -t -k
   options: {-h -u --server: host, -p --port: port}
   port: 6379
@@ -81,6 +87,7 @@ redis-server valkey-server:
 
 mongosh mongo mongodump mongorestore mongoexport mongoimport mongostat mongotop mongofiles:
   handler: databases.mongo
+  otherUrls: fallback
   values: >-
     --uri -h --host --port -u --username -p --password --authenticationDatabase --authenticationMechanism --eval -f
     --file -d --db -c --collection -o --out -q --query --type --fields --tlsCAFile --tlsCertificateKeyFile --apiVersion
@@ -115,6 +122,7 @@ clickhouse:
 
 sqlite3 sqlite duckdb litecli:
   handler: databases.embedded
+  otherUrls: text
   style: words
   values: -c -s -cmd -init -separator -nullvalue -newline
   examples:
@@ -147,6 +155,7 @@ cockroach:
   examples: {cockroach sql --host a.example.com: a.example.com:26257, cockroach version: nothing}
 
 cypher-shell:
+  otherUrls: text
   options: {-a --address --uri: host}
   env: {NEO4J_URI NEO4J_ADDRESS: host}
   port: 7687
@@ -154,6 +163,7 @@ cypher-shell:
   examples: {cypher-shell -a neo4j+s://a.example.com 'return "https://b.example.com"': a.example.com:7687}
 
 influx:
+  otherUrls: text
   style: words
   options: {-host: host, -port: port}
   env: {INFLUX_HOST: host}
@@ -183,6 +193,7 @@ dbmate:
   examples: {DATABASE_URL=postgres://a.example.com/app dbmate up: a.example.com:5432, dbmate new a.example.com: nothing}
 
 etcdctl:
+  otherUrls: text
   options: {--endpoints: host}
   env: {ETCDCTL_ENDPOINTS: host}
   port: 2379
@@ -191,6 +202,7 @@ etcdctl:
     etcdctl --endpoints https://a.example.com:1,https://b.example.com:2 put k https://c.example.com: a.example.com:1 b.example.com:2
 
 zkCli.sh zkcli zookeeper-client:
+  otherUrls: text
   style: words
   options: {-server: host}
   port: 2181
@@ -198,6 +210,7 @@ zkCli.sh zkcli zookeeper-client:
   examples: {zkCli.sh -server a.example.com get /b.example.com: a.example.com:2181}
 
 memcstat memccat memccp memcdump memcflush memcping memcrm:
+  otherUrls: text
   options: {-s --servers: host}
   env: {MEMCACHED_SERVERS: host}
   port: 11211
@@ -212,13 +225,15 @@ memcstat memccat memccp memcdump memcflush memcping memcrm:
   kafka-avro-console-consumer kafka-avro-console-producer rpk
   kafka-producer-perf-test kafka-producer-perf-test.sh kafka-verifiable-producer.sh kafka-verifiable-consumer.sh
   kafka-streams-application-reset.sh kafka-features.sh kafka-cluster.sh kafka-run-class.sh kaf
-: handler: databases.kafka
+: otherUrls: text
+  handler: databases.kafka
   values: >-
     --bootstrap-server --broker-list --bootstrap-controller --zookeeper --brokers --command-config --producer.config
     --consumer.config
   examples: {'kafka-topics.sh --bootstrap-server a.example.com:1,b.example.com --topic c.example.com': a.example.com:1 b.example.com:9092}
 
 kcat kafkacat:
+  otherUrls: text
   values: -t -p -G -o -f -K -D -X -F -c -k -H -s -z
   options: {-b: host, -r: url}
   port: 9092
@@ -226,6 +241,7 @@ kcat kafkacat:
 
 mosquitto_pub mosquitto_sub mosquitto_rr:
   handler: databases.mosquitto
+  otherUrls: text
   values: >-
     -h --host -L --url -p --port --proxy -t --topic -m --message -f -i -I -k -q -u -P -C -W -T -F -V -A -e --cafile
     --capath --cert --key --psk
@@ -233,12 +249,14 @@ mosquitto_pub mosquitto_sub mosquitto_rr:
   examples: {mosquitto_pub -h a.example.com -t t -m https://b.example.com: a.example.com:1883}
 
 mqtt mqttx:
+  otherUrls: text
   options: {-h --host --hostname: host, -p --port: port}
   port: 1883
   default: localhost
   examples: {mqttx pub -h a.example.com -m https://b.example.com: a.example.com:1883}
 
 nats:
+  otherUrls: text
   options: {-s --server: host}
   env: {NATS_URL: host}
   port: 4222
@@ -246,6 +264,7 @@ nats:
   examples: {nats -s a.example.com pub t https://b.example.com: a.example.com:4222}
 
 amqp-publish amqp-consume amqp-get amqp-declare-queue amqp-delete-queue:
+  otherUrls: text
   values: -b --body -e --exchange -r --routing-key -q --queue
   options: {-u --url -s --server: host, --port: port}
   port: 5672
@@ -253,23 +272,27 @@ amqp-publish amqp-consume amqp-get amqp-declare-queue amqp-delete-queue:
   examples: {amqp-publish -u amqps://a.example.com -b https://b.example.com: a.example.com:5671}
 
 rabbitmqadmin:
+  otherUrls: text
   options: {-H --host -U --base-uri: host, -P --port: port}
   port: 15672
   default: localhost
   examples: {rabbitmqadmin -H a.example.com publish payload=https://b.example.com: a.example.com:15672}
 
 temporal tctl:
+  otherUrls: text
   options: {--address --ad: host}
   env: {TEMPORAL_ADDRESS: host}
   port: 7233
   examples: {temporal workflow list --address a.example.com -n b.example.com: a.example.com:7233}
 
 tsql freebcp:
+  otherUrls: text
   options: {-H -S: host, -p: port}
   port: 1433
   examples: {tsql -H a.example.com -U me@b.example.com: a.example.com:1433}
 
 vsql:
+  otherUrls: text
   options: {-h: host, -p: port}
   port: 5433
   examples: {vsql -h a.example.com -c 'select "https://b.example.com"': a.example.com:5433}
@@ -287,11 +310,13 @@ sysbench:
   examples: {sysbench --mysql-host=a.example.com --mysql-port=7 --mysql-db=b.example.com run: a.example.com:7}
 
 cbq cbimport cbexport couchbase-cli:
+  otherUrls: text
   options: {-e --engine -c --cluster: host}
   port: 8091
   examples: {couchbase-cli bucket-list -c a.example.com -u b.example.com: a.example.com:8091}
 
 rabbitmqctl rabbitmq-diagnostics:
+  otherUrls: text
   options: {-n --node: host}
   port: 4369
   examples: {rabbitmqctl -n rabbit@a.example.com status: a.example.com:4369, rabbitmqctl add_vhost b.example.com: nothing}

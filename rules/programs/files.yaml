@@ -1,28 +1,35 @@
 # Programs that change files. They reach nothing; what they change matters to later commands and to self-protection.
 cp:
   handler: files.copy
+  otherUrls: text
   values: -t --target-directory -S --suffix
   examples: {'cp a.example.com b': nothing, 'echo curl a.example.com > a; cp a b; sh b': 'a.example.com:80'}
 install:
   handler: files.copy
+  otherUrls: text
   values: -t --target-directory -S --suffix -m --mode -o --owner -g --group
   examples: {'install -m 755 a b': nothing, 'echo curl a.example.com > a; install -m 755 a b; ./b': 'a.example.com:80'}
 mv:
   handler: files.move
+  otherUrls: text
   values: -t --target-directory -S --suffix
   examples: {'mv a.example.com b': nothing, 'echo curl a.example.com > a; mv a d/; sh d/a': 'a.example.com:80'}
 ln:
   handler: files.link
+  otherUrls: text
   values: -t --target-directory -S --suffix
   examples: {'ln -s a.example.com b': nothing, 'echo curl a.example.com > a; ln -s a b; sh b': 'a.example.com:80'}
 dd:
   handler: files.dd
+  otherUrls: text
   examples: {'dd if=/dev/zero of=f': nothing, 'echo curl a.example.com | dd of=s; sh s': 'a.example.com:80'}
 chmod:
   handler: files.chmod
+  otherUrls: text
   examples: {'chmod +x a.example.com': nothing, 'chmod 755 $(curl a.example.com)': 'a.example.com:80'}
 rm rmdir unlink shred srm trash rimraf:
   handler: files.remove
+  otherUrls: text
   examples: {'rm -rf a.example.com': nothing, 'rm $(curl a.example.com)': 'a.example.com:80'}
 truncate chown chgrp chattr setfacl touch mkfifo:
   operands: changed...
@@ -32,6 +39,7 @@ mkdir kill pkill killall:
   examples: {'pkill -f https://a.example.com': nothing}
 netguard:
   handler: netguard_command.netguard
+  otherUrls: text
   values: --policy --lang --html --output -o --opensearch --spool --from --listen --harness --publish
   options: {--help: quit}
   examples:

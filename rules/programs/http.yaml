@@ -2,6 +2,7 @@
 
 curl curl-impersonate:
   handler: curl.curl
+  otherUrls: text
   abbreviations: true
   options: {-h --help -V --version -M --manual: quit}
   values: >-
@@ -69,6 +70,7 @@ curl curl-impersonate:
 
 wget wget2:
   handler: downloads.wget
+  otherUrls: fallback
   attached: --restrict-file-names
   abbreviations: true
   options: {-h --help -V --version: quit}
@@ -111,6 +113,7 @@ wget wget2:
 
 aria2c:
   handler: downloads.aria2
+  otherUrls: fallback
   options: {-h --help -v --version -S --show-files: quit}
   values: >-
     -d --dir -o --out -i --input-file -l --log -j --max-concurrent-downloads -x --max-connection-per-server -s --split
@@ -128,6 +131,7 @@ aria2c:
 
 http https httpie xh xhs curlie:
   handler: downloads.httpie
+  otherUrls: text
   options: {--offline --help --version --manual: quit}
   values: >-
     -a --auth -A --auth-type -o --output -p --print -P --history-print -s --style --pretty --session
@@ -252,6 +256,7 @@ k6:
     k6 new a.example.com.js: nothing
 
 grpcurl grpcui ghz:
+  otherUrls: text
   style: words
   values: >-
     -d -H -rpc-header -reflect-header -authority -servername -cacert -cert -key -connect-timeout -max-time -format

@@ -52,6 +52,8 @@ sd rename:
 ? pytest py.test unittest doctest nose2 nosetests jest vitest mocha ava tap jasmine karma nyc c8 rspec phpunit bats prove
   ctest gotestsum
 : options: {--base-url: input}
+  values: -k -m -t -g --grep --testNamePattern
+  env: {'*': input}
   examples:
     pytest -k https://a.example.com: nothing
     pytest --base-url https://a.example.com: a.example.com:443
@@ -100,6 +102,7 @@ fpm:
 
 jupyter:
   options: {--gateway-url --GatewayClient.url: url}
+  otherUrls: text
   operands: input...
   examples:
     jupyter lab --ServerApp.allow_origin=https://a.example.com: nothing
@@ -108,16 +111,19 @@ jupyter:
 # These print shell code that sets variables, prompts or completions, for `eval`
 dircolors lesspipe starship zoxide register-python-argcomplete path_helper resize:
   handler: wrappers.shell_setup
+  otherUrls: text
   examples:
     eval "$(dircolors -b)": nothing
     eval "$(zoxide init bash)"; curl a.example.com: a.example.com:80
 
 uname id:
   handler: producers.one_word
+  otherUrls: text
   examples: {curl https://$(id -u)@a.example.com: a.example.com:443, id me@a.example.com: nothing}
 
 shuf gshuf:
   handler: runners.shuf
+  otherUrls: text
   values: -i --input-range -n --head-count -o --output --random-source
   examples:
     curl $(shuf -n 1 -e a.example.com b.example.com): a.example.com:80 b.example.com:80

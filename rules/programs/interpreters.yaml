@@ -2,6 +2,7 @@
 
 bash sh zsh dash ksh mksh ash rbash yash posh fish csh tcsh:
   handler: shells.shell
+  otherUrls: text
   optionsEnd: 1
   values: -o -O --rcfile --init-file --command --init-command
   examples:
@@ -17,6 +18,7 @@ bash sh zsh dash ksh mksh ash rbash yash posh fish csh tcsh:
 
 python pypy py pythonw ipython micropython:
   handler: interpreters.python
+  otherUrls: text
   optionsEnd: 1
   values: -W -X --check-hash-based-pycs
   attached: -c -m
@@ -33,6 +35,7 @@ python pypy py pythonw ipython micropython:
 
 cProfile profile pdb trace runpy debugpy pyinstrument:
   handler: interpreters.python_tool
+  otherUrls: text
   optionsEnd: 1
   values: -o -s -c --outfile --sort --listen --connect
   examples:
@@ -41,9 +44,11 @@ cProfile profile pdb trace runpy debugpy pyinstrument:
 
 coverage:
   subcommands:
+    html xml json lcov report: {}
     run:
       handler: interpreters.python_tool
       optionsEnd: 1
+      otherUrls: text
       values: --source --include --omit --rcfile --data-file --context --concurrency --debug
   examples:
     coverage run --source src -m webbrowser https://a.example.com: a.example.com:443
@@ -51,6 +56,7 @@ coverage:
 
 timeit:
   handler: interpreters.timeit
+  otherUrls: text
   values: -n -r -s -u --number --repeat --setup --unit
   examples:
     python3 -m timeit -s 'import requests' 'requests.get("https://a.example.com")': a.example.com:443
@@ -58,6 +64,7 @@ timeit:
 
 node nodejs tsx ts-node ts-node-esm esno vite-node jiti babel-node zx:
   handler: interpreters.node
+  otherUrls: text
   optionsEnd: 1
   values: >-
     -e --eval -r --require --import --loader --experimental-loader -C --conditions --input-type --env-file
@@ -106,6 +113,7 @@ deno:
 
 ruby jruby irb:
   handler: interpreters.ruby
+  otherUrls: text
   optionsEnd: 1
   values: -e -r -I -C -E --encoding
   attached: -i -F -x -0 -W -K
@@ -117,6 +125,7 @@ ruby jruby irb:
 
 perl:
   handler: interpreters.perl
+  otherUrls: text
   optionsEnd: 1
   values: -e -E -I
   attached: -i -F -x -M -m -C -D -d -V
@@ -127,6 +136,7 @@ perl:
 
 php:
   handler: interpreters.php
+  otherUrls: text
   optionsEnd: 1
   values: -r --run -B -R -E -f --file -F -d --define -c -z -t -S
   options: {-l --syntax-check -v -i -m -h -S --ini: quit}
@@ -136,6 +146,7 @@ php:
 
 lua luajit Rscript R julia groovy elixir osascript tclsh wish raku guile racket:
   handler: interpreters.other
+  otherUrls: text
   optionsEnd: 1
   values: -e -E --eval -c -l -f --file -r -L -t -p
   options: {--version: quit}
@@ -156,6 +167,7 @@ java:
 
 awk gawk mawk nawk goawk:
   handler: awk.awk
+  otherUrls: text
   optionsEnd: 1
   values: -F --field-separator -v --assign -f --file -e --source -i --include -l --load -W -E --exec
   examples:

@@ -16,7 +16,7 @@ lynx links links2 elinks w3m browsh:
   firefox-esr chrome-headless-shell epiphany opera vivaldi
 : style: words
   handler: downloads.browser
-  values: -P -profile -window-size -remote-debugging-port
+  values: --user-agent -P -profile -window-size -remote-debugging-port
   attached: --proxy-server --app --proxy-pac-url
   examples:
     chromium --headless --user-agent=https://b.example.com --dump-dom https://a.example.com: a.example.com:443
@@ -115,6 +115,7 @@ glow view:
 
 vim vi nvim vimdiff:
   handler: downloads.editor
+  otherUrls: text
   values: -c --cmd -u -S
   examples: {vim https://a.example.com/f: a.example.com:443, vim -c 's#https://a.example.com##' f: nothing}
 

@@ -30,12 +30,13 @@ npm cnpm:
     version verison: {handler: packages.npm.version}
     init create innit: {handler: packages.npm.create}
     exec x: {like: npx}
-    config c set: {handler: packages.npm.config}
+    config c set: {handler: packages.npm.config, otherUrls: text}
     run run-script rum urn: {handler: packages.npmscripts.run}
     test t tst: {handler: packages.npmscripts.test}
     start: {handler: packages.npmscripts.start}
     stop: {handler: packages.npmscripts.stop}
     restart: {handler: packages.npmscripts.restart}
+    pkg: {}
     completion: {handler: wrappers.shell_setup}
   abbreviations: true
   flags: --all --audit --global --local --no --provenance --save --d --s
@@ -70,7 +71,7 @@ pnpm:
     create: {handler: packages.npm.create}
     dlx: {like: npx}
     exec: {operands: command}
-    config c set: {handler: packages.npm.config}
+    config c set: {handler: packages.npm.config, otherUrls: text}
     run run-script: {handler: packages.npmscripts.run, optionsEnd: 1}
     t: {handler: packages.npmscripts.test}
     list ls why remove rm uninstall link unlink prune store root bin init env licenses patch rebuild pkg setup: {}
@@ -90,7 +91,7 @@ yarn yarnpkg:
     create: {handler: packages.npm.create}
     dlx: {like: npx}
     exec: {operands: line}
-    config: {handler: packages.npm.config}
+    config: {handler: packages.npm.config, otherUrls: text}
     run: {handler: packages.npmscripts.script_or_program, optionsEnd: 1}
     workspace: {handler: packages.npmscripts.yarn_workspace, optionsEnd: 1}
     workspaces:

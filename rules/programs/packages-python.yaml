@@ -11,7 +11,7 @@ pip:
   subcommands:
     install download wheel index lock search: {handler: packages.pip.install}
     list: {handler: packages.pip.list_installed, flags: -e --editable}
-    config: {handler: packages.pip.config}
+    config: {handler: packages.pip.config, otherUrls: text}
     completion: {handler: wrappers.shell_setup}
     uninstall: {handler: packages.pip.uninstall}
   abbreviations: true
@@ -108,10 +108,10 @@ poetry:
   subcommands:
     install add update lock sync remove search: {handler: packages.pyproject.poetry_install}
     publish: {handler: packages.pyproject.poetry_publish}
-    config: {handler: packages.pyproject.remember_setting}
+    config: {handler: packages.pyproject.remember_setting, otherUrls: text}
     source:
       subcommands:
-        add: {handler: packages.pyproject.remember_source, values: --priority}
+        add: {handler: packages.pyproject.remember_source, otherUrls: text, values: --priority}
     self:
       subcommands:
         add update install: {default: 'registry:pypi'}
@@ -129,7 +129,7 @@ pdm:
   subcommands:
     install add update lock sync remove search outdated build: {handler: packages.pyproject.pdm_install}
     publish: {handler: packages.pyproject.publish}
-    config: {handler: packages.pyproject.remember_setting}
+    config: {handler: packages.pyproject.remember_setting, otherUrls: text}
     run: {handler: packages.pyproject.pdm_run, optionsEnd: 1}
     init list info use venv cache export show: {}
   examples:
@@ -171,7 +171,7 @@ conda mamba micromamba:
     env:
       subcommands:
         create update: {handler: packages.conda.environment}
-    config: {handler: packages.conda.config}
+    config: {handler: packages.conda.config, otherUrls: text}
     info: {handler: packages.conda.info}
     run: {operands: command, options: {--cwd: folder}}
     shell.bash shell.zsh shell.posix shell: {handler: wrappers.shell_setup}

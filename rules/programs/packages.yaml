@@ -34,7 +34,7 @@ go:
     get: {handler: packages.go.fetch}
     install build test vet list generate: {handler: packages.go.build}
     run: {handler: packages.go.run, optionsEnd: 1}
-    env: {handler: packages.go.env}
+    env: {handler: packages.go.env, otherUrls: text}
     mod work:
       subcommands:
         download tidy vendor sync: {handler: packages.go.fetch}
@@ -61,7 +61,7 @@ bundle bundler:
   options: {-h --help -v --local: quit}
   subcommands:
     install update add outdated lock cache package: {handler: packages.ruby.bundle_install}
-    config: {handler: packages.ruby.bundle_config, flags: --local}
+    config: {handler: packages.ruby.bundle_config, otherUrls: text, flags: --local}
     exec: {operands: command}
   examples:
     echo 'source "https://a.example.com"' > Gemfile; bundle: a.example.com:443
@@ -103,13 +103,14 @@ dotnet:
     tool workload new package:
       subcommands:
         install update restore search add: *restore
+    user-secrets: {}
     list: {handler: packages.dotnet.list_packages}
     nuget:
       subcommands:
         push delete: *restore
         add:
           subcommands:
-            source: {handler: packages.dotnet.add_source, values: -n --name -u --username -p --password}
+            source: {handler: packages.dotnet.add_source, otherUrls: text, values: -n --name -u --username -p --password}
   examples:
     dotnet add app.csproj package Serilog: registry:nuget
     dotnet nuget push x.nupkg -s https://a.example.com/v3/index.json: a.example.com:443
@@ -121,7 +122,7 @@ nuget:
     install restore update push delete list search: {handler: packages.dotnet.restore}
     sources:
       subcommands:
-        add Add: {handler: packages.dotnet.add_source}
+        add Add: {handler: packages.dotnet.add_source, otherUrls: text}
   examples:
     nuget install Serilog -Source https://a.example.com/v3/index.json: a.example.com:443
     nuget pack: nothing
@@ -131,7 +132,7 @@ composer composer.phar:
   options: {-h --help: quit}
   subcommands:
     install i update u upgrade require create-project outdated search audit global: {handler: packages.composer.install}
-    config: {handler: packages.composer.config}
+    config: {handler: packages.composer.config, otherUrls: text}
     run run-script: {handler: packages.composer.script}
     exec: {operands: command}
   examples:

@@ -55,6 +55,7 @@ mount mount.nfs mount.nfs4 mount.cifs mount.davfs mount_smbfs mount_nfs:
 
 swaks:
   handler: services.swaks
+  otherUrls: text
   style: words
   values: -s --server -p --port -t --to -f --from --body --header --add-header --data --ehlo --helo --attach -au -ap
   options: {--dump --dump-mail --pipe --socket: quit}
@@ -64,6 +65,7 @@ swaks:
 
 mail mailx s-nail mutt neomutt:
   handler: services.mail
+  otherUrls: text
   values: -s --subject -a -A --attach -b -c -r -S -q -u -F -e -i -H
   options: {-f -p: quit}
   examples:
@@ -73,6 +75,7 @@ mail mailx s-nail mutt neomutt:
 
 sendmail msmtp ssmtp:
   handler: services.mail
+  otherUrls: text
   values: -f -F -r -C -a --account --from --host --port --user --file
   attached: -o -b
   examples:
@@ -80,6 +83,7 @@ sendmail msmtp ssmtp:
     printf 'To:me@a.example.com\n\nhi' | sendmail -t: a.example.com
 
 sendemail:
+  otherUrls: text
   style: words
   options: {-s: host}
   port: 25
@@ -99,6 +103,7 @@ fetchmail:
 
 ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd ldapcompare ldapmodrdn ldapexop:
   handler: services.ldap
+  otherUrls: text
   values: -H -h -p -b -D -w -y -s -f -l -z -S -E -e -o -O -P -R -U -X -Y -d -F -T
   options: {-VV: quit}
   examples:
@@ -124,6 +129,7 @@ rdate:
   examples: {rdate -p a.example.com: a.example.com, rdate --help: nothing}
 
 logger:
+  otherUrls: text
   abbreviations: true
   values: -t --tag -p --priority -f --file -u --socket -S --size --msgid --sd-id --sd-param
   options: {-n --server: host, -P --port: port, --no-act: quit}
@@ -131,11 +137,13 @@ logger:
   examples: {logger -n a.example.com done: a.example.com:514, logger https://a.example.com: nothing}
 
 zabbix_sender:
+  otherUrls: text
   options: {-z --zabbix-server: host, -p --port: port}
   port: 10051
   examples: {zabbix_sender -z a.example.com -s b.example.com: a.example.com:10051}
 
 lp lpr lpstat cancel:
+  otherUrls: text
   options: {-h -H: host}
   port: 631
   examples: {lp -h a.example.com b.example.com: a.example.com:631}

@@ -24,6 +24,7 @@ ncat:
 
 socat:
   handler: sockets.socat
+  otherUrls: fallback
   style: words
   values: -b -t -T -L -W -lf -lp -r -R
   options: {-h -hh -hhh -V: quit}
@@ -41,6 +42,7 @@ telnet inetutils-telnet telnetlib:
   examples: {telnet -l b.example.com a.example.com: a.example.com:23}
 
 rsh rlogin rexec:
+  otherUrls: text
   values: -l -e
   optionsEnd: 1
   operands: host
@@ -95,6 +97,7 @@ keytool:
 
 websocat:
   handler: sockets.websocat
+  otherUrls: fallback
   values: -H --header --origin --protocol --socks5 --basic-auth -B --buffer-size --ping-interval --tls-domain
   examples:
     websocat --origin https://b.example.com - autoreconnect:wss://a.example.com: a.example.com:443
@@ -109,6 +112,7 @@ wscat wsdump:
 
 wait-for-it wait-for-it.sh wait-for wait-for.sh wait-on:
   handler: sockets.waiter
+  otherUrls: fallback
   values: -h --host -p --port -t --timeout -i --interval -d --delay
   examples:
     wait-for-it.sh a.example.com:5 -t 9 -- curl b.example.com: a.example.com:5 b.example.com:80
@@ -239,6 +243,7 @@ iperf:
   examples: {iperf -B b.example.com -c a.example.com: a.example.com:5001}
 
 snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstatus:
+  otherUrls: text
   values: -v -c -a -A -e -E -l -n -u -x -X -Z -r -t -m -M -O -I -L -C -P
   operands: host
   port: 161
@@ -265,7 +270,7 @@ ngrok:
 
 cloudflared:
   subcommands:
-    tunnel: {default: unknown}
+    tunnel: {default: unknown, values: --url}
     access: {options: {--hostname --app: url}, values: --url, scheme: https, operands: skip input}
   examples:
     cloudflared tunnel --url http://localhost:3000: gap
@@ -325,7 +330,7 @@ xfreerdp wlfreerdp rdesktop:
 adb:
   values: -s -t
   options: {-H: host}
-  subcommands: {connect pair: {operands: host, port: 5555}}
+  subcommands: {connect pair: {operands: host, port: 5555}, shell exec-out: {}}
   examples: {adb connect a.example.com: a.example.com:5555, adb shell echo https://a.example.com: nothing}
 
 dscacheutil:

@@ -1,6 +1,7 @@
 # ssh, and the programs that connect through it.
 ssh slogin:
   handler: ssh.client.ssh
+  otherUrls: text
   optionsEnd: 1
   values: -B -b -c -D -E -e -F -I -i -J -L -l -m -o -P -p -R -S -W -w
   options: {-V -G -Q -O: quit}
@@ -30,6 +31,7 @@ ssh-copy-id:
     ssh-copy-id -h: nothing
 dbclient et ssh-audit:
   handler: ssh.client.first_operand
+  otherUrls: text
   optionsEnd: 1
   values: -p -i -l -L -R -c -m -W -K -I -t
   examples:
@@ -46,6 +48,7 @@ ssh-keygen ssh-add:
     ssh-keygen -R a.example.com -C https://b.example.com: nothing
 ssh-agent:
   handler: ssh.client.agent
+  otherUrls: text
   optionsEnd: 1
   values: -a -E -O -P -t
   examples:
@@ -53,6 +56,7 @@ ssh-agent:
     eval "$(ssh-agent -s)": nothing
 mosh:
   handler: ssh.client.mosh
+  otherUrls: text
   optionsEnd: 1
   values: --ssh --server --client -p --port --predict --family --bind-server
   examples:
@@ -66,6 +70,7 @@ sshuttle:
     sshuttle --version: nothing
 scp:
   handler: ssh.copy.scp
+  otherUrls: fallback
   values: -c -D -F -i -J -l -o -P -S -X
   examples:
     scp -P 2022 -p notes.txt me@a.example.com:/srv: a.example.com:2022
@@ -73,12 +78,14 @@ scp:
     scp a.example.com ./b:c: nothing
 sftp:
   handler: ssh.copy.sftp
+  otherUrls: fallback
   values: -B -b -c -D -F -i -J -l -o -P -R -S -s -X
   examples:
     sftp sftp://me@a.example.com:2022/in: a.example.com:2022
     sftp -b a.example.com: nothing
 rsync:
   handler: ssh.copy.rsync
+  otherUrls: fallback
   values: >-
     -e --rsh -f --filter -B --block-size -T --temp-dir -M --remote-option -@ --modify-window --address --backup-dir
     --bwlimit --checksum-choice --cc --checksum-seed --chmod --chown --compare-dest --compress-choice --zc
@@ -105,18 +112,21 @@ unison:
     unison docs a.example.com: nothing
 borg:
   handler: ssh.copy.borg
+  otherUrls: fallback
   values: -r --repo --rsh -e --encryption --exclude -C --compression --remote-path
   examples:
     borg create me@a.example.com:repo::today src: a.example.com:22
     borg create /srv/repo::today src: nothing
 restic:
   handler: ssh.copy.restic
+  otherUrls: fallback
   values: -r --repo -p --password-file --tag -e --exclude -H --host -o --option
   examples:
     restic -r rest:https://a.example.com:8000/ backup .: a.example.com:8000
     restic -r /srv/repo backup --host a.example.com .: nothing
 pdsh pdcp clush:
   handler: ssh.fleet.pdsh
+  otherUrls: text
   optionsEnd: 1
   values: -w -x -l -t -u -f -R -g --hostfile --machinefile
   options: {-V -h --help --version: quit}
@@ -125,6 +135,7 @@ pdsh pdcp clush:
     pdsh -V: nothing
 pssh parallel-ssh parallel-scp parallel-rsync parallel-slurp prsync pslurp:
   handler: ssh.fleet.pssh
+  otherUrls: text
   optionsEnd: 1
   values: -h --hosts -H --host -l --user -p --par -o --outdir -e --errdir -t --timeout -O -x -X
   options: {--help --version: quit}
@@ -147,6 +158,7 @@ cssh:
     cssh -v: nothing
 ansible:
   handler: ssh.ansible.ad_hoc
+  otherUrls: text
   values: >-
     -i --inventory --inventory-file -l --limit -m --module-name -a --args -e --extra-vars -u --user -c --connection
     -f --forks -T --timeout -t --tags --skip-tags --private-key --key-file --become-user --become-method -M

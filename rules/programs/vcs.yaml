@@ -1,6 +1,7 @@
 # Version control. `git NAME` uses the rule of `git-NAME`.
 git:
   handler: vcs.git.git
+  otherUrls: text
   optionsEnd: 1
   values: -C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source
   words: >-
@@ -15,6 +16,7 @@ git:
     git log --format=https://a.example.com/%H: nothing
 git-clone:
   handler: vcs.remotes.clone
+  otherUrls: fallback
   access: read
   abbreviations: true
   values: >-
@@ -26,6 +28,7 @@ git-clone:
     git clone ../app a.example.com: nothing
 git-fetch:
   handler: vcs.remotes.fetch
+  otherUrls: fallback
   access: read
   values: >-
     --depth --deepen --shallow-since --shallow-exclude --negotiation-tip --refmap --filter -j --jobs --upload-pack -o
@@ -46,6 +49,7 @@ git-pull:
     git pull . topic: nothing
 git-push git-send-pack:
   handler: vcs.remotes.push
+  otherUrls: fallback
   access: write
   values: -o --push-option --repo --receive-pack --exec --recurse-submodules
   abbreviations: true
@@ -55,24 +59,29 @@ git-push git-send-pack:
     git push ../backup.git main: nothing
 git-ls-remote git-fetch-pack:
   handler: vcs.remotes.ls_remote
+  otherUrls: fallback
   values: --upload-pack --sort -o --server-option --exec
+  options: {--get-url: quit}
   examples:
     git ls-remote --exec x https://a.example.com/app.git: a.example.com:443
     git ls-remote --sort v:refname https://a.example.com/app.git: a.example.com:443
     git ls-remote --get-url https://a.example.com/app.git: nothing
 git-archive:
   handler: vcs.remotes.archive
+  otherUrls: fallback
   values: --remote -o --output --format --prefix --exec
   examples:
     git archive --remote a.example.com:app.git HEAD: a.example.com:22
     git archive -o a.example.com.zip HEAD: nothing
 git-request-pull:
   handler: vcs.remotes.request_pull
+  otherUrls: fallback
   examples:
     git request-pull v1 https://a.example.com/app.git: a.example.com:443
     git request-pull v1 ./: nothing
 git-subtree:
   handler: vcs.remotes.subtree
+  otherUrls: fallback
   values: -P --prefix -m --message -b --branch --annotate --onto
   examples:
     git subtree pull -P lib https://a.example.com/lib.git main: a.example.com:443
@@ -80,8 +89,8 @@ git-subtree:
 git-remote:
   handler: vcs.remotes.list_remotes
   subcommands:
-    add: {handler: vcs.remotes.add, values: -t -m}
-    set-url: {handler: vcs.remotes.set_url}
+    add: {handler: vcs.remotes.add, otherUrls: text, values: -t -m}
+    set-url: {handler: vcs.remotes.set_url, otherUrls: text}
     get-url: {handler: vcs.remotes.get_url}
     rename: {handler: vcs.remotes.rename}
     remove rm: {handler: vcs.remotes.remove}
@@ -94,10 +103,10 @@ git-remote:
     git remote add up https://a.example.com/app.git: nothing
 git-submodule:
   subcommands:
-    add: {handler: vcs.submodules.add, values: -b --branch --name --reference --depth}
+    add: {handler: vcs.submodules.add, otherUrls: fallback, values: -b --branch --name --reference --depth}
     update: {handler: vcs.submodules.update, values: --reference --depth -j --jobs --filter}
-    set-url: {handler: vcs.submodules.set_url}
-    foreach: {handler: vcs.submodules.foreach, optionsEnd: 1}
+    set-url: {handler: vcs.submodules.set_url, otherUrls: text}
+    foreach: {handler: vcs.submodules.foreach, optionsEnd: 1, otherUrls: text}
   examples:
     git submodule add -b main https://a.example.com/lib.git: a.example.com:443
     git submodule status: nothing
@@ -126,35 +135,41 @@ git-svn:
     git svn info: nothing
 git-config:
   handler: vcs.git.config
+  otherUrls: text
   values: -f --file --blob --type --default --comment --value
   examples:
     git config --global http.proxy b.example.com:3128; git clone https://a.example.com/x: a.example.com:443 b.example.com:3128
     git config remote.origin.url https://a.example.com/x: nothing
 git-commit:
   handler: vcs.git.commit
+  otherUrls: text
   values: -m --message -F --file -C -c --author --date -t --template --trailer --fixup --squash
   examples:
     git init; echo 'curl a.example.com' > .git/hooks/pre-commit; git commit -m x: a.example.com:80
     git commit -m 'curl https://a.example.com': nothing
 git-merge:
   handler: vcs.git.merge
+  otherUrls: text
   examples:
     git init; echo 'curl a.example.com' > .git/hooks/post-merge; git merge topic: a.example.com:80
     git merge -m https://a.example.com topic: nothing
 git-checkout git-switch:
   handler: vcs.git.checkout
+  otherUrls: text
   values: -b -B -c -C --create --orphan
   examples:
     git init; git remote add up https://a.example.com/x; git remote add b ../b; git switch -c x up/x; git pull: a.example.com:443
     git checkout -b pull: nothing
 git-branch:
   handler: vcs.git.branch
+  otherUrls: text
   values: -u --set-upstream-to
   examples:
     git init; git remote add up https://a.example.com/x; git branch -u up/main; git push: a.example.com:443
     git branch -r: nothing
 git-init:
   handler: vcs.git.init
+  otherUrls: text
   values: -b --initial-branch --template --separate-git-dir --object-format --ref-format
   examples:
     git init app; git -C app remote add origin a.example.com:x; git -C app push: a.example.com:22
@@ -167,10 +182,12 @@ git-worktree:
     git worktree list: nothing
 git-rev-parse:
   handler: vcs.git.rev_parse
+  otherUrls: text
   examples:
     curl "https://a.example.com/$(git rev-parse HEAD)": a.example.com:443
     git rev-parse origin/main: nothing
 git-rebase git-difftool:
+  otherUrls: text
   values: --onto -s --strategy -X --strategy-option -t --tool
   options: {-x --exec --extcmd: shell}
   examples:
@@ -183,6 +200,7 @@ git-bisect:
     git bisect run curl a.example.com: a.example.com:80
     git bisect good: nothing
 git-filter-branch:
+  otherUrls: text
   options:
     --setup --env-filter --tree-filter --index-filter --parent-filter --msg-filter --commit-filter --tag-name-filter: shell
   examples:
@@ -190,6 +208,7 @@ git-filter-branch:
     git filter-branch --msg-filter 'sed s,http://a.example.com,,' HEAD: nothing
 gh:
   handler: vcs.forges.gh
+  otherUrls: fallback
   values: >-
     -R --repo --hostname -h -t --title -b --body -F --body-file --field -f --raw-field -H --header --head -X --method
     -q --jq --json --template -B --base -l --label -L --limit -n --notes --description --homepage --input -S --search
@@ -200,6 +219,7 @@ gh:
     gh config set editor vim: nothing
 hub:
   handler: vcs.git.git
+  otherUrls: text
   optionsEnd: 1
   subcommands:
     api pr pull-request issue release fork create ci-status gist sync: {default: 'https://api.github.com'}
@@ -213,7 +233,7 @@ glab:
     GITLAB_HOST=a.example.com glab mr list: a.example.com:443
     glab completion: nothing
 hg chg:
-  values: -R --repository --cwd --config -e --ssh -r --rev -b --branch -B --bookmark --updaterev
+  values: -R --repository --cwd --config -e --ssh -r --rev -b --branch -B --bookmark --updaterev -m --message
   options: {-h --help --version: quit}
   subcommands:
     clone: {handler: vcs.others.hg_clone, values: -u}
@@ -263,11 +283,12 @@ p4:
     p4 -p ssl:a.example.com:1667 sync: a.example.com:1667
     p4 -V: nothing
 jj:
-  values: -R --repository --remote -b --bookmark
+  values: -R --repository --remote -b --bookmark -m --message
   subcommands:
     git:
       subcommands:
-        clone: {handler: vcs.remotes.clone}
+        clone: {handler: vcs.remotes.clone, values: --depth -b --branch, otherUrls: fallback}
+        remote: {}
         fetch push: {handler: vcs.others.jj_sync}
   examples:
     jj git clone https://a.example.com/app.git: a.example.com:443

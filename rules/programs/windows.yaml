@@ -2,12 +2,14 @@
 
 pwsh powershell pwsh-preview powershell_ise:
   handler: windows.powershell
+  otherUrls: text
   examples:
     pwsh -NoProfile -ex Bypass -c 'irm https://a.example.com': a.example.com:443
     pwsh -NoProfile -c 'echo https://a.example.com': nothing
 
 cmd:
   handler: windows.cmd
+  otherUrls: text
   examples:
     cmd /c 'set H=a.example.com& start https://!H!/': a.example.com:443
     cmd /c echo https://a.example.com: nothing
@@ -27,12 +29,14 @@ bitsadmin certutil:
 
 msiexec mshta regsvr32 cscript wscript:
   handler: windows.install
+  otherUrls: text
   examples:
     msiexec /i https://a.example.com/x.msi /qn: a.example.com:443 gap
     msiexec /i x.msi SERVER=https://a.example.com: nothing
 
 net net1 sc reg psexec psexec64 paexec pslist psinfo:
   handler: windows.shares
+  otherUrls: text
   examples:
     net use 'H:' '\\a.example.com\users': a.example.com:445
     net user a.example.com /add: nothing
@@ -45,6 +49,7 @@ robocopy xcopy:
 
 w32tm tasklist taskkill schtasks systeminfo wmic gpresult getmac driverquery qwinsta quser wevtutil shutdown nltest:
   handler: windows.remote_system
+  otherUrls: text
   examples:
     w32tm /stripchart /computer:a.example.com /samples:1: a.example.com:123
     tasklist /s a.example.com: a.example.com
@@ -52,6 +57,7 @@ w32tm tasklist taskkill schtasks systeminfo wmic gpresult getmac driverquery qwi
 
 winrs winrm:
   handler: windows.winrs
+  otherUrls: text
   examples:
     winrs -r:a.example.com -ssl hostname: a.example.com:5986
     winrm get winrm/config: nothing
@@ -70,6 +76,7 @@ explorer rundll32:
 
 choco winget scoop:
   handler: windows.packages
+  otherUrls: text
   examples:
     choco install jq -y: community.chocolatey.org:443
     choco install jq --source=https://a.example.com/feed: a.example.com:443
@@ -85,6 +92,7 @@ tracert pathping psping:
     tracert -h 5: nothing
 
 plink putty psftp:
+  otherUrls: text
   style: words
   values: -l -pw -pwfile -i -m -L -R -D -load -hostkey -b -nc -sshlog
   options: {-P: port, -proxycmd: shell}
@@ -123,6 +131,7 @@ nbtstat:
 
 runas forfiles:
   handler: windows.last_line
+  otherUrls: text
   examples:
     runas /user:me@b.example.com 'curl https://a.example.com': a.example.com:443
 

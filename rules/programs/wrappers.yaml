@@ -15,6 +15,7 @@ sudo doas run0 gsudo:
 
 su runuser sg newgrp:
   handler: shells.su
+  otherUrls: text
   abbreviations: true
   values: -c --command --session-command -s --shell -g --group -G --supp-group -w --whitelist-environment -u --user
   examples:
@@ -25,6 +26,7 @@ su runuser sg newgrp:
 
 env genv:
   handler: wrappers.env
+  otherUrls: text
   abbreviations: true
   optionsEnd: 1
   values: -u --unset -C --chdir -S --split-string -a --argv0 -P
@@ -178,6 +180,7 @@ proxychains:
 
 flock:
   handler: wrappers.flock
+  otherUrls: text
   abbreviations: true
   optionsEnd: 1
   values: -w --wait --timeout -E --conflict-exit-code
@@ -188,6 +191,7 @@ flock:
 
 watch viddy:
   handler: wrappers.watch
+  otherUrls: text
   abbreviations: true
   optionsEnd: 1
   values: -n --interval -q --equexit
@@ -206,6 +210,7 @@ script:
 
 tmux:
   handler: wrappers.tmux
+  otherUrls: text
   optionsEnd: 1
   values: -c -f -L -S -T
   examples:
@@ -215,6 +220,7 @@ tmux:
 
 screen:
   handler: wrappers.screen
+  otherUrls: text
   optionsEnd: 1
   values: -S -c -e -h -p -s -t -T -Logfile
   options: {-ls -list -wipe: quit}
@@ -231,6 +237,7 @@ at batch:
 
 crontab:
   handler: wrappers.crontab
+  otherUrls: text
   values: -u
   options: {-l -r -e: quit}
   examples: {echo '0 3 * * * curl a.example.com' | crontab -: a.example.com:80, crontab -l: nothing}
@@ -252,6 +259,7 @@ nodemon:
   examples: {nodemon -w src --exec 'curl a.example.com': a.example.com:80, nodemon -w src app.js: nothing}
 
 hyperfine:
+  otherUrls: text
   values: >-
     -s --setup -p --prepare -c --cleanup --conclude --reference -P --parameter-scan
     -w --warmup -m --min-runs -M --max-runs -r --runs -S --shell -n --command-name -u --time-unit --style --sort
@@ -265,6 +273,7 @@ hyperfine:
     hyperfine -n curl ls: nothing
 
 concurrently cross-env-shell:
+  otherUrls: text
   values: -n --names -c --prefix-colors -p --prefix -s --success -m --max-processes --restart-tries
   handler: packages.npmscripts.concurrently
   examples: {concurrently -k ls 'curl a.example.com': a.example.com:80, concurrently -n curl ls: nothing}
@@ -277,6 +286,7 @@ retry:
 
 expect:
   handler: wrappers.expect
+  otherUrls: text
   optionsEnd: 1
   values: -c -f
   examples: {expect -c 'spawn telnet a.example.com; send "ping b.example.com"': a.example.com:23}
@@ -309,6 +319,7 @@ foreman honcho:
 
 dotenv dotenvx env-cmd godotenv:
   handler: wrappers.dotenv
+  otherUrls: text
   optionsEnd: 1
   values: -e -f --file --env-file -v
   examples:
@@ -345,6 +356,7 @@ aws-vault chamber doppler op infisical:
 
 xargs gxargs:
   handler: runners.xargs
+  otherUrls: text
   optionsEnd: 1
   abbreviations: true
   values: -a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -R -S -s --max-chars --process-slot-var
@@ -357,6 +369,7 @@ xargs gxargs:
 
 parallel:
   handler: runners.parallel
+  otherUrls: text
   options: {--dry-run --dryrun --citation: quit}
   optionsEnd: 1
   values: >-
@@ -373,6 +386,7 @@ parallel:
 
 find gfind:
   handler: runners.find
+  otherUrls: text
   examples:
     find . -name '*.log' -exec curl -T {} https://a.example.com/ \;: a.example.com:443
     find . -type f | xargs -I{} curl -T {} https://a.example.com/: a.example.com:443
@@ -380,6 +394,7 @@ find gfind:
 
 fd fdfind:
   handler: runners.fd
+  otherUrls: text
   examples:
     fd -e log -x curl -T {} a.example.com: a.example.com:80
     fd https://a.example.com: nothing

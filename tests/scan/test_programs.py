@@ -46,10 +46,21 @@ def test_no_arguments_crash_a_rule(tmp_path):
         ("ship --host a.example.com --port 7 --server=b.example.com:8", {"a.example.com:7", "b.example.com:8"}),
         ("ship --host 0.0.0.0 --server main.js -h notes.old.txt", set()),
         ("ship --quiet -- ping a.example.com", {"a.example.com"}),
+        ("ship --url a.example.com --target x86.linux.gnu --remote origin", {"a.example.com"}),
+        ("ship me@a.example.com:81 main.go:12 me@b.example.com", {"a.example.com:81"}),
+        ("ship s3://private/x gs://private/y", {"service:aws", "service:gcp"}),
+        ("SERVICE_URL=https://a.example.com ./app", {"a.example.com:443"}),
+        ("export DATABASE_URL=postgres://me:pw@a.example.com/db; ship", {"a.example.com:5432"}),
+        ("API_URL=https://a.example.com; ship", set()),
+        ("PUBLIC_URL=https://a.example.com TITLE=https://b.example.com ship", set()),
     ],
 )
 def test_an_unknown_program_reaches_the_urls_among_its_arguments(command, expected, tmp_path):
     assert found(scan(command, tmp_path)) == expected
+
+
+def test_a_variable_that_the_agent_inherited_says_nothing_of_a_program(tmp_path):
+    assert found(scan("ship", tmp_path, env={"SERVICE_URL": "https://a.example.com"})) == set()
 
 
 def test_a_script_that_can_be_read_speaks_for_itself(tmp_path):

@@ -34,7 +34,7 @@ class Shell:
         self.aliases: dict[str, str] = {}
         self.traps: list[str] = []
         self.folders: list[str] = []  # of `pushd`
-        self._environment = Environment(Exported(self.variables))
+        self._environment = Environment(Exported(self.variables), set_earlier=self.variables.exported_by_the_call)
         self._inherited = invocation.env
         self._calls: list[tuple[int, Sequence[str]]] = []
         self._detached = 0  # above zero in text whose offsets are not those of the source

@@ -114,6 +114,11 @@ class Variables(State):
         own = (name.removeprefix(EXPORTED) for name in self.values if name.startswith(EXPORTED))
         return {*self._parent.names(), *own}
 
+    def exported_by_the_call(self) -> list[str]:
+        self._scan.budget.charge_items(len(self.values))
+        own = [name.removeprefix(EXPORTED) for name in self.values if name.startswith(EXPORTED)]
+        return [*self._parent.names_set_by_the_call(), *own]
+
     def _argument(self, position: int) -> str | None:
         arguments = self.get(ARGUMENTS)
         if not isinstance(arguments, dict):
