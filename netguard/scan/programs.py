@@ -5,7 +5,7 @@ that this argument is only text. So a rule that lacks a subcommand or an option 
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from netguard.scan import clues, options, outlines, roles
@@ -157,27 +157,3 @@ def _hidden_urls(rule: Rule, arguments: Arguments, watch: Watch, handed_on: set[
         is_own_naming = watch.reached and not clues.is_usual(url)
         if url not in handed_on and not is_own_naming and shown.isdisjoint(clues.hosts_of(url)):
             yield url
-
-
-def read_input(scan: Scan, invocation: Invocation, path: str) -> str:
-    return invocation.stdin if path in ("-", "/dev/stdin") else scan.workspace.data(path, invocation.cwd)
-
-
-def with_variables(invocation: Invocation, assignments: Iterable[str]) -> Invocation:
-    changes = {name: value for name, equals, value in (text.partition("=") for text in assignments) if equals}
-    return invocation._replace(env=invocation.env.changed(changes)) if changes else invocation
-
-
-def in_folder(scan: Scan, invocation: Invocation, folder: str | None) -> Invocation:
-    return invocation._replace(cwd=scan.workspace.resolve(folder, invocation.cwd)) if folder else invocation
-
-
-def run_command(scan: Scan, invocation: Invocation, words: list[str]) -> str:
-    """Start `words` as `env` and `sudo` do: leading `NAME=VALUE` words set variables."""
-    start = next((at for at, word in enumerate(words) if "=" not in word[1:]), len(words))
-    invocation = with_variables(invocation, words[:start])
-    return scan.run(invocation.running(*words[start:])) if start < len(words) else derived()
-
-
-def run_shell(scan: Scan, invocation: Invocation, source: str) -> str:
-    return scan.code("bash", source, invocation.running("sh"))
