@@ -1,6 +1,6 @@
 """Applying a rule that is all data: each argument has a role, such as `host` or `command`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX
 from netguard.scan import clues, endpoints, proxies
@@ -107,7 +107,8 @@ def _reach_named(scan: Scan, invocation: Invocation, default: str) -> bool:
 
 
 def _reach_server(scan: Scan, rule: Rule, text: str, given_ports: list[str] | None) -> None:
-    for port in given_ports or [rule.port]:
+    ports: Sequence[str | None] = given_ports or (rule.port,)
+    for port in ports:
         scan.budget.step()
         if given_ports and endpoints.has_scheme(text):
             scan.url(text, port=endpoints.read_port(port))
