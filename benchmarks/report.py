@@ -90,7 +90,7 @@ def generate(home: Path, count: int) -> None:
         for number, (subject, tool) in enumerate(zip(picks, tools, strict=True)):
             session = f"{(number // 200 + 1) * 2654435761 % 2**32:08x}"
             caller = Caller(tool, "hook", ("claude", "codex", "dsh")[number // 200 % 3], session, f"call-{number}")
-            guards[number > 0.7 * count].judge([subject], caller)
+            guards[number > 0.7 * count].decide([subject], caller)
 
 
 class Run(NamedTuple):

@@ -19,8 +19,10 @@ COMMANDS = {
         "stop": ("hook", "End the resident process."),
     },
     "Policy": {
-        "allow": ("policy", "Add entries to the allow list."),
-        "deny": ("policy", "Add entries to the deny list."),
+        "allow": ("entries", "Allow a host or a command, for good or for a while."),
+        "deny": ("entries", "Add entries to the deny list."),
+        "remove": ("entries", "Take an entry or a grant out."),
+        "trust": ("entries", "Accept the allow list in this project's .netguard.yml."),
         "policy": ("policy", "Check or show the policy, or switch its mode."),
     },
     "Decide": {

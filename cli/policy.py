@@ -1,7 +1,9 @@
-"""`netguard init`, `allow`, `deny` and `policy`."""
+"""`netguard init` and `netguard policy`."""
 
 import os
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +14,10 @@ from netguard.errors import NetguardError
 from netguard.terminal import printable
 
 from .common import echo_json, json_option, policy_option, warn
+from .entries import command_outline, note_change
 
 if TYPE_CHECKING:
-    from netguard.policy.evaluator import Policy
+    from netguard.policy.model import Policy
 
 _MODES = click.Choice(["audit", "enforce"], case_sensitive=False)
 
@@ -37,17 +40,17 @@ def init(policy_path: str | None, mode: str | None, source: Path | None, force: 
     from netguard.model import Mode
     from netguard.policy import editing
     from netguard.policy.carry_over import carry_over
-    from netguard.policy.loading import load_policy
 
     file = paths.policy_path(policy_path)
     if file.exists() and not force:
         raise NetguardError(f"{file} exists already, and is unchanged. Edit it, or replace it with --force.")
-    text, notes = carry_over(source) if source else (editing.FIRST_POLICY.format(mode=Mode.AUDIT), ())
+    text, notes = carry_over(source) if source else (editing.FIRST_POLICY.format(mode=mode or Mode.AUDIT), ())
     if file.exists():
-        paths.write_atomically(file.with_name(f"{file.name}.bak"), file.read_bytes())
-    paths.write_atomically(file, text.encode())
-    written = editing.set_mode(file, Mode(mode)) if mode else load_policy(file)
-    click.echo(f"Wrote {file}, in {written.mode} mode.")
+        paths.write_atomically(file.with_name(f"{file.name}.bak"), file.read_bytes(), synced=True)
+    written = editing.write_new(file, text.encode()).mode
+    if mode and mode != written:
+        editing.set_mode(file, Mode(mode))
+    click.echo(f"Wrote {file}, in {mode or written} mode.")
     for note in notes:
         click.echo(f"- {printable(note)}")
     _offer_harnesses(policy_path)
@@ -66,50 +69,9 @@ def _offer_harnesses(policy_path: str | None) -> None:
             click.echo("\n".join(install(name, policy=paths.named_policy_path(policy_path)).summary))
 
 
-@click.command()
-@policy_option
-@click.argument("entries", nargs=-1, required=True)
-def allow(policy_path: str | None, entries: tuple[str, ...]) -> None:
-    """Add ENTRIES to the allow list, keeping the file's comments. `-` reads an `allow:` block from stdin.
-
-    \b
-    Examples:
-      netguard allow docs.example.com '**.example.org:443' registry:npm
-      netguard report --suggest | netguard allow -
-    """
-    _add("allow", policy_path, entries)
-
-
-@click.command()
-@policy_option
-@click.argument("entries", nargs=-1, required=True)
-def deny(policy_path: str | None, entries: tuple[str, ...]) -> None:
-    """Add ENTRIES to the deny list, which wins over the allow list. Keeps the file's comments.
-
-    \b
-    Example:
-      netguard deny '**.paste.example.com' 10.0.0.0/8
-    """
-    _add("deny", policy_path, entries)
-
-
-def _add(key: str, policy_path: str | None, entries: tuple[str, ...]) -> None:
-    from netguard import yamlfile
-    from netguard.policy import editing, review
-    from netguard.policy.loading import parse_policy
-
-    if entries == ("-",):
-        given = parse_policy(sys.stdin.buffer.read(yamlfile.MAX_BYTES + 1), Path("stdin"))
-        entries = getattr(given.config, key)
-    file = paths.policy_path(policy_path)
-    added, result = editing.add_entries(file, key, entries)
-    click.echo(f"Added to `{key}` in {file}: {', '.join(added)}" if added else f"Nothing new for `{key}` in {file}.")
-    warn(warning for warning in review.warnings(result) if any(f"{key}:{entry} " in warning for entry in added))
-
-
 @click.group()
 def policy() -> None:
-    """Check, show or switch the policy.
+    """Check or show the policy, switch its mode, or learn the registries again.
 
     \b
     Example:
@@ -121,46 +83,47 @@ def policy() -> None:
 @policy_option
 @click.argument("file", required=False, type=click.Path(dir_okay=False))
 def check(policy_path: str | None, file: str | None) -> None:
-    """Load the policy, or FILE, and point out risky or idle entries. Exit status 1 if it does not load.
+    """Load the policy, or FILE, and point out risky, idle or expiring entries. Exit status 1 if it does not load.
 
     \b
     Example:
       netguard policy check new.yaml
     """
-    from netguard.policy import registries, review
+    from netguard.policy import review
 
-    registries.registry_hosts(paths.state_dir(), refresh=True)
-    loaded, path = _load(file or policy_path)
-    warn(review.warnings(loaded))
+    loaded = _load(policy_path if file is None else file)
+    warn([*review.warnings(loaded, time.time()), *_idle_commands(loaded)])
     counts = ", ".join(f"{len(getattr(loaded.config, key))} {key}" for key in ("allow", "deny", "ask"))
-    if path.exists():
-        click.echo(f"{path} is valid: {loaded.mode} mode; {counts}.")
+    managed = ", with the managed policy" if loaded.is_managed else ""
+    if loaded.file and loaded.file.exists():
+        click.echo(f"{loaded.file} is valid{managed}: {loaded.mode} mode; {counts}.")
+    elif managed:
+        click.echo(f"The managed policy is valid: {loaded.mode} mode; {counts}. There is no {loaded.file}.")
     else:
-        click.echo(f"There is no {path}, so: {loaded.mode} mode and empty lists. `netguard init` writes one.")
+        click.echo(f"There is no {loaded.file}, so: {loaded.mode} mode and empty lists. `netguard init` writes one.")
 
 
 @policy.command()
 @policy_option
 @json_option
 def show(policy_path: str | None, as_json: bool) -> None:
-    """Print the policy that holds in this folder: defaults, workspace files, packs and registries spelled out.
+    """Print the policy that holds in this folder, with the layer, file and line of each setting and entry.
 
     \b
     Example:
       netguard policy show --json
     """
-    import yaml
-
     from netguard.audit.log import spool_path
-    from netguard.policy import review
+    from netguard.policy import showing
 
-    loaded, path = _load(policy_path)
-    shown = review.effective(loaded) | {"spoolPath": str(spool_path(loaded.config, paths.state_dir()))}
+    loaded = _load(policy_path)
+    warn(loaded.warnings)
+    spool = str(spool_path(loaded.config, paths.state_dir()))
     if as_json:
-        echo_json(shown)
+        echo_json(showing.as_json(loaded, spool))
     else:
-        click.echo(f"# {printable(str(path)) if path.exists() else 'No policy file: these are the defaults.'}")
-        click.echo(yaml.safe_dump(shown, sort_keys=False), nl=False)
+        click.echo("# The policy in this folder. A setting with no comment has its default.")
+        click.echo("\n".join(showing.as_yaml(loaded, spool)))
 
 
 @policy.command()
@@ -173,18 +136,67 @@ def mode(policy_path: str | None, mode: str) -> None:
     Example:
       netguard policy mode enforce
     """
-    from netguard.model import Mode
-    from netguard.policy import editing
+    from netguard.model import Layer, Mode
+    from netguard.policy import editing, loading
 
     file = paths.policy_path(policy_path)
+    pinned = loading.load(policy_path, os.environ, b"{}").policy
+    if pinned.broken:
+        raise NetguardError(pinned.broken)
+    if pinned.mode is Mode.ENFORCE and mode == Mode.AUDIT:
+        raise NetguardError(
+            f"{pinned.origins['mode'].place} says `mode: enforce`; only an administrator can change that."
+        )
     editing.set_mode(file, Mode(mode))
+    note_change(policy_path)
     click.echo(f"{file} is now in {mode} mode.")
+    here = _in_this_folder(policy_path).origins.get("mode")
+    if here and here.layer is Layer.PROJECT:
+        warn([f"{here.place} keeps this project in enforce mode"])
 
 
-def _load(policy_path: str | None) -> "tuple[Policy, Path]":
-    from netguard.guard import Guard
+@policy.command()
+def refresh() -> None:
+    """Learn again, from the installed tools and their settings, which hosts each `registry:NAME` stands for.
 
-    guard = Guard.load(policy_path)
-    loaded, warnings = guard.policy_in(os.getcwd())
-    warn(warnings)
-    return loaded, guard.file
+    \b
+    Example:
+      netguard policy refresh
+    """
+    from netguard.policy.registries import registry_hosts
+
+    before = registry_hosts(paths.state_dir())
+    after = registry_hosts(paths.state_dir(), refresh=True)
+    for name, hosts in after.items():
+        if added := [host for host in hosts if host not in before[name]]:
+            click.echo(f"{name} now also stands for {printable(', '.join(added))}.")
+        if dropped := [host for host in before[name] if host not in hosts]:
+            click.echo(f"{name} no longer stands for {printable(', '.join(dropped))}.")
+    if after == before:
+        click.echo("The registries' hosts are unchanged.")
+
+
+def _load(policy_path: str | None) -> "Policy":
+    loaded = _in_this_folder(policy_path)
+    if loaded.broken:
+        raise NetguardError(loaded.broken)
+    return loaded
+
+
+def _in_this_folder(policy_path: str | None) -> "Policy":
+    from netguard.loaded import LoadedPolicy, Options
+
+    return LoadedPolicy(Options(policy_path, os.environ, in_force=False)).places.now(os.getcwd()).policy
+
+
+def _idle_commands(loaded: "Policy") -> Iterator[str]:
+    """An entry can name only words that an outline may hold."""
+    for index in loaded.lists.in_force:
+        for entry in index.commands:
+            written = " ".join(entry.words)
+            try:
+                outline = command_outline(written)
+            except NetguardError:
+                continue  # a script or a task of another project
+            if outline != written and any(word.startswith("-") or "/" in word for word in entry.words):
+                yield f"{entry.rule.place}: {entry.rule} matches nothing, as netguard knows that command as `{outline}`"

@@ -13,7 +13,7 @@ from netguard.errors import NetguardError
 
 if TYPE_CHECKING:
     from netguard.audit.segments import Segment
-    from netguard.policy.evaluator import Policy
+    from netguard.policy.model import Policy
     from netguard.report.events import Unreadable
     from netguard.report.query import Query
 

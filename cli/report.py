@@ -10,7 +10,7 @@ from . import reading
 from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
-    from netguard.policy.evaluator import Policy
+    from netguard.policy.model import Policy
     from netguard.report.opensearch import Cluster
     from netguard.report.rollups import Spools
     from netguard.report.tally import Tally

@@ -60,9 +60,9 @@ def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: s
         raise click.UsageError("Give either TEXT, in quotes, or --batch.")
     guard = Guard.load(policy_path)
     if text is None:
-        _scan_batch(guard.preview)
+        _scan_batch(guard.preview_call)
         return
-    decision, findings = guard.preview(_call(lang, _read(text)))
+    decision, findings = guard.preview_call(_call(lang, _read(text)))
     warn(decision.warnings)
     if as_json:
         echo_json(_as_json(None, decision))
@@ -140,7 +140,7 @@ def _as_json(identity: object, decision: "Decision") -> dict[str, object]:
     from netguard.model import Gap
 
     rows = {
-        (ruling.subject.target, ruling.verdict, ruling.reason, ruling.rule): None
+        (ruling.subject.target, ruling.verdict, ruling.reason, ruling.rule and str(ruling.rule)): None
         for ruling in decision.rulings
         if not isinstance(ruling.subject, Gap)
     }

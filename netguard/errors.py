@@ -47,6 +47,18 @@ def cause(error: BaseException) -> str:
     return str(error) if isinstance(error, NetguardError) else f"internal error ({type(error).__name__})"
 
 
+def suggest(wrong: str, known: "Collection[str]") -> str:
+    """What to say about a misspelt name."""
+    import difflib
+
+    by_lower_case = {name.lower(): name for name in known}
+    if close := difflib.get_close_matches(wrong.lower(), by_lower_case, 1):
+        return f"did you mean `{by_lower_case[close[0]]}`?"
+    return f"choose from {', '.join(sorted(known))}"
+
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from netguard.model import Decision

@@ -1,95 +1,136 @@
 """The only place that decides, applies the mode and records."""
 
-import functools
-import inspect
+import bisect
+import copy
+import json
 import os
-import warnings
+import threading
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
-from netguard import paths
-from netguard.audit.keys import KEY_FILE
+from netguard import paths, wrapped
 from netguard.audit.log import AuditLog
-from netguard.audit.ocsf import Ending
-from netguard.errors import EgressDenied, InvalidPayload, InvalidPolicy, cause
+from netguard.errors import InvalidPayload, InvalidPolicy, cause
+from netguard.loaded import LoadedPolicy, Options
 from netguard.model import (
     Caller,
+    Connection,
     Decision,
-    Destination,
     Fault,
     Findings,
     Gap,
+    Layer,
     Mode,
     Outcome,
+    Question,
     Reason,
+    Rule,
     Ruling,
-    Subject,
     ToolCall,
     Verdict,
 )
-from netguard.policy import registries
-from netguard.policy.evaluator import Policy
-from netguard.policy.loading import load_policy, parse_policy
-from netguard.policy.workspace_files import WorkspaceFiles
-from netguard.scan.rules import Rules
-from netguard.scan.scanner import Scanner
-from netguard.scan.tools import ToolSettings, name_arguments
-from netguard.tampering import ProtectedPaths
+from netguard.paths import PolicyPath as PolicyPath
+from netguard.policy import files
+from netguard.policy.conditions import Context
+from netguard.policy.evaluator import evaluate
+from netguard.policy.model import Policy
+from netguard.policy.places import Place, Remembered
 
-F = TypeVar("F", bound=Callable[..., Any])
-_ADMISSIONS_KEPT = 4096
-PolicyPath = str | os.PathLike[str] | None
+if TYPE_CHECKING:
+    from netguard.decorating import F
+    from netguard.policy.schema import Config
+
+CONFINED = Rule("unresolved", "confined")
+APPROVAL = Rule("approval")
+
+_ANSWERS_KEPT = 4096
 
 
 class Guard:
-    """One loaded policy with its log. Safe across threads."""
+    """A policy with its log. Safe across threads.
 
-    def __init__(self, policy: Policy, file: Path, env: Mapping[str, str], broken: str | None = None) -> None:
-        config = policy.config
-        self.policy = policy
-        self.file = file
-        self.broken = broken  # why the user's policy did not load
-        self.log = AuditLog(policy, paths.state_dir(env), env)
-        self._env = env
-        self._admitted: dict[object, Decision] = {}
-        self._workspace_files = WorkspaceFiles(policy)
-        settings = ToolSettings(
-            config.tools,
-            config.shell.enabled,
-            config.search.enabled,
-            config.shell.read_text_hosts,
-            config.fetch.max_url_length,
-            config.search.max_query_length,
-        )
-        private = tuple(map(os.path.realpath, (file, self.log.path, paths.state_dir(env) / KEY_FILE)))
-        self._scanner = Scanner(Rules(config.rule_files), settings, policy.registries, private)
-        learned = str(paths.state_dir(env) / registries.MEMORY)
-        self._sources = {name: paths.signature(name) for name in (str(file), learned, *config.rule_files)}
+    `check` and `check_call` are for tool calls, and `decide` for what is already known, such as a connection.
+    They record. `preview_call` and `preview` give the same answers and record nothing.
+    """
+
+    def __init__(self, options: Options, follow: bool = True) -> None:
+        self._options, self._follows = options, follow
+        self._loaded = LoadedPolicy(options)
+        self._loading = threading.Lock()
 
     @classmethod
-    def load(cls, path: PolicyPath = None, *, env: Mapping[str, str] = os.environ) -> Self:
-        """Raises InvalidPolicy. With no path: `$NETGUARD_POLICY`, else the user's policy, else audit mode."""
-        file = paths.policy_path(path, env)
-        before = paths.signature(file)
-        guard = cls(load_policy(path, env), file, env)
-        guard._sources[str(file)] = before  # an edit made while it loaded must still count as new
-        return guard
+    def load(
+        cls,
+        path: PolicyPath = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        follow: bool = True,
+        allow: Sequence[str] = (),
+        mode: Mode | None = None,
+        project_files: Remembered | None = None,
+    ) -> Self:
+        """Raises InvalidPolicy. With no path: `$NETGUARD_POLICY`, else the user's policy, else audit mode.
+
+        With `follow`, an edit to the policy holds from the next decision on. `allow` and `mode` change the user's
+        layer for this guard alone. Each workspace file that `project_files` holds or collects goes on tightening.
+        """
+        options = Options(path, _or_own(env), None, tuple(allow), mode, project_files)
+        return cls(options, follow)._unless_broken()
 
     @classmethod
-    def load_or_refuse(cls, path: PolicyPath = None, *, env: Mapping[str, str] = os.environ) -> Self:
+    def load_or_refuse(cls, path: PolicyPath = None, *, env: Mapping[str, str] | None = None) -> Self:
         """If the policy does not load, its mode is unknown: this guard then refuses all that reaches the network."""
-        try:
-            return cls.load(path, env=env)
-        except InvalidPolicy as error:
-            file = paths.policy_path(path, env)
-            return cls(parse_policy(b"mode: enforce", file, env), file, env, broken=str(error))
+        return cls(Options(path, _or_own(env)))
+
+    @classmethod
+    def from_mapping(cls, policy: Mapping[str, Any], *, env: Mapping[str, str] | None = None) -> Self:
+        """With the keys of a policy file. The managed policy holds too. Raises InvalidPolicy."""
+        text = json.dumps(policy, default=_as_written, ensure_ascii=False).encode(errors="replace")
+        return cls(Options("mapping", _or_own(env), text))._unless_broken()
+
+    @property
+    def policy(self) -> Policy:
+        return self._loaded.policy
+
+    @property
+    def config(self) -> "Config":
+        return self._loaded.policy.config
+
+    @property
+    def log(self) -> AuditLog:
+        return self._loaded.log
+
+    @property
+    def file(self) -> Path:
+        return self.policy.file or paths.default_policy_path(self._options.env)
+
+    @property
+    def broken(self) -> str | None:
+        """Why the policy does not load."""
+        return self.policy.broken
+
+    @property
+    def sources(self) -> list[str]:
+        """The paths whose change puts this guard out of date. Grants and workspace files are always followed."""
+        return list(self._loaded.sources)
 
     def is_current(self) -> bool:
-        """False once the policy or a rule file has changed, when a long-lived caller should load again."""
-        return not self.broken and all(paths.signature(name) == seen for name, seen in self._sources.items())
+        """False once the policy or a file that it names has changed."""
+        return not self.broken and files.are_current(self._loaded.sources)
+
+    def reloaded(self) -> Self:
+        """A guard for the policy as it is now, for a caller that chooses when to load. It never raises."""
+        newer = copy.copy(self)
+        newer._loaded = LoadedPolicy(self._options, self._loaded)
+        return newer
+
+    def policy_in(self, cwd: str | None) -> Policy:
+        """With the grants, and the workspace files of that folder. It is data: only a guard decides by it."""
+        return self._current().places.now(cwd).policy
 
     def check(
         self,
@@ -101,148 +142,149 @@ class Guard:
         call_id: str | None = None,
         agent: str | None = None,
         env: Mapping[str, str] | None = None,
+        can_ask: bool = False,
     ) -> Decision:
-        """Decide and record one tool call."""
-        caller = Caller(tool, agent=_label(agent), session=_label(session), call_id=_label(call_id))
+        """Decide and record one tool call. With `can_ask`, the answer may be that it `needs_approval`."""
+        caller = Caller(tool, agent=_label(agent), session=_label(session), call_id=_label(call_id), can_ask=can_ask)
         try:
             folder = os.getcwd() if cwd is None else os.path.abspath(cwd)
         except OSError:
-            return self.fail(caller, InvalidPayload("the current folder is gone; give an absolute `cwd`"))
+            return self.decide(
+                [unexamined(InvalidPayload("the current folder is gone; give an absolute `cwd`"))], caller
+            )
         if not isinstance(arguments, Mapping):
-            return self.fail(caller, InvalidPayload("the arguments must be a mapping of names to values"), folder)
-        return self.check_call(ToolCall(caller, arguments, folder, self._env if env is None else env))
+            fault = unexamined(InvalidPayload("the arguments must be a mapping of names to values"))
+            return self.decide([fault], replace(caller, cwd=folder))
+        return self.check_call(ToolCall(caller, arguments, folder, self._options.env if env is None else env))
 
-    def check_call(self, call: ToolCall) -> Decision:
-        """Never raises: a crash is a refusal in enforce mode, and a warning in audit mode."""
+    def check_call(self, call: ToolCall, also: "Guard | None" = None) -> Decision:
+        """Never raises: a crash is a refusal in enforce mode, and a warning in audit mode.
+
+        With `also`, the call must pass that guard's policy too. This guard alone records.
+        """
+        caller = replace(call.caller, cwd=call.cwd)
         try:
-            decision, findings = self.preview(call)
+            decision, findings = self.preview_call(call)
+            if also:
+                unconfined = replace(call, caller=replace(caller, confined=False))
+                decision = _stricter(decision, also.preview_call(unconfined)[0])
         except Exception as error:
-            return self.fail(call.caller, error, call.cwd)
-        checked_again = decision.rulings and all(getattr(r.subject, "deferred", False) for r in decision.rulings)
-        return self._record(
-            decision, replace(call.caller, precheck=True) if checked_again else call.caller, findings.text
-        )
+            return self.decide([unexamined(error)], caller)
+        if decision.rulings and all(getattr(ruling.subject, "deferred", False) for ruling in decision.rulings):
+            caller = replace(caller, precheck=True)
+        return _record(self._loaded, decision, caller, findings.text)
 
-    def preview(self, call: ToolCall) -> tuple[Decision, Findings]:
-        """Decide without recording."""
-        policy, notes = self._workspace_files.tighten(call.cwd)
-        findings = self._scanner.scan(call)
-        subjects: list[Subject] = [*findings.destinations, *findings.gaps, *findings.faults]
-        if findings.changes:
-            subjects += self._protected.faults(findings.changes, call.cwd, self._workspace_files.find(call.cwd))
-        return self._apply_mode(map(policy.evaluate, subjects), policy, call.caller, notes), findings
+    def preview_call(self, call: ToolCall) -> tuple[Decision, Findings]:
+        loaded = self._current()
+        findings = loaded.scanner.scan(call)
+        decision = self._rule_on(loaded, findings, call)
+        if loaded.managed_scanner:
+            seen_by_managed = self._rule_on(loaded, loaded.managed_scanner.scan(call), call)
+            binding = [ruling for ruling in seen_by_managed.rulings if _binds_the_user(ruling, loaded.policy)]
+            decision = _stricter(decision, replace(seen_by_managed, rulings=tuple(binding)))
+        return decision, findings
 
-    def fail(self, caller: Caller, error: Exception, cwd: str | None = None, *, record: bool = True) -> Decision:
-        """Decide and record a call that could not be examined: a bad payload, a crash, a passed deadline."""
-        policy, notes = self.policy_in(cwd)
-        fault = Fault(Reason.ERROR, f"netguard could not examine the call: {cause(error)}.")
-        decision = self._apply_mode([policy.evaluate(fault)], policy, caller, (*notes, fault.detail))
-        return self._record(decision, caller) if record else decision
+    def decide(self, questions: Iterable[Question], caller: Caller, *, firm: bool = False) -> Decision:
+        """Decide and record. With `firm`, an objection holds in audit mode too."""
+        decision = self.preview(questions, caller, firm=firm)
+        return _record(self._loaded, decision, caller)
 
-    def may_resolve(
-        self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False
-    ) -> bool:
-        """Whether netguard may look this name up in order to dial it. Records nothing: `admit` must follow."""
-        policy, _ = self._policy_for_dialling(cwd)
-        return not self._apply_mode([policy.evaluate_dial(destination, listed=listed)], policy, caller).blocked
+    def preview(self, questions: Iterable[Question], caller: Caller, *, firm: bool = False) -> Decision:
+        loaded = self._current()
+        place, now = loaded.places.lately(caller.cwd), time.time()
+        questions = tuple(questions)
+        if len(questions) != 1 or not isinstance(questions[0], Connection) or questions[0].destination.url:
+            return _decision(place, questions, caller, now, firm=firm)
+        # A proxy asks the same question thousands of times. An answer is good until an entry expires.
+        who = caller.agent, caller.session, caller.program, caller.client, caller.can_ask, caller.approved
+        key = questions[0], who, firm, bisect.bisect(place.deadlines, now)
+        kept = loaded.answers.get(key)
+        if kept is None or kept[0] is not place:
+            if len(loaded.answers) >= _ANSWERS_KEPT:
+                loaded.answers.clear()
+            kept = loaded.answers[key] = place, _decision(place, questions, caller, now, firm=firm)
+        return kept[1]
 
-    def admit(
-        self,
-        destination: Destination,
-        caller: Caller,
-        addresses: Sequence[str] = (),
-        *,
-        cwd: str | None = None,
-        listed: bool = False,
-    ) -> Decision:
-        """Decide and record a connection that netguard itself opens, with every address that its name resolved to."""
-        policy, notes = self._policy_for_dialling(cwd)
-        # A proxy asks the same question thousands of times. A workspace file may change, so its answers are not kept.
-        question = (destination, tuple(addresses), listed, caller.can_ask)
-        is_plain = policy is self.policy and not notes and not destination.url
-        if not (is_plain and (decision := self._admitted.get(question))):
-            ruling = policy.evaluate_dial(destination, addresses, listed=listed)
-            decision = self._apply_mode([ruling], policy, caller, notes)
-            if is_plain and len(self._admitted) < _ADMISSIONS_KEPT:
-                self._admitted[question] = decision
-        return self._record(decision, caller)
-
-    def judge(
-        self, subjects: Iterable[Subject], caller: Caller, *, cwd: str | None = None, firm: bool = False
-    ) -> Decision:
-        """Decide and record what netguard does not dial, such as a search result. `firm` refuses in audit mode too."""
-        policy, notes = self.policy_in(cwd)
-        rulings = [replace(policy.evaluate(subject), firm=firm) for subject in subjects]
-        return self._record(self._apply_mode(rulings, policy, caller, notes), caller)
-
-    def record_ending(self, decision: Decision, caller: Caller, ending: Ending) -> None:
-        """Record that an admitted connection closed or failed. Raises AuditUnavailable."""
-        self.log.record_ending(decision.rulings[0], caller, decision.mode, ending)
-
-    def tool(self, name: str) -> Callable[[F], F]:
+    def tool(self, name: str) -> "Callable[[F], F]":
         """Guard a function as the tool `name`: it raises EgressDenied before its body runs."""
+        from netguard.decorating import guarded
+        from netguard.scan.tools import name_arguments
 
-        def decorate(function: F) -> F:
-            signature = inspect.signature(function)
+        def check(arguments: dict[str, object]) -> Decision:
+            return self.check(name, name_arguments(name, arguments, self._current().scanner.settings))
 
-            def check(*args: Any, **kwargs: Any) -> None:
-                decision = self.check(
-                    name, name_arguments(name, _bind(signature, args, kwargs), self._scanner.settings)
-                )
-                for warning in decision.warnings:
-                    warnings.warn(warning, RuntimeWarning, stacklevel=3)
-                if decision.blocked:
-                    raise EgressDenied(decision)
+        return lambda function: guarded(function, check)
 
-            @functools.wraps(function)
-            def guarded(*args: Any, **kwargs: Any) -> Any:
-                check(*args, **kwargs)
-                return function(*args, **kwargs)
-
-            @functools.wraps(function)
-            async def guarded_async(*args: Any, **kwargs: Any) -> Any:
-                check(*args, **kwargs)
-                return await function(*args, **kwargs)
-
-            return cast(F, guarded_async if inspect.iscoroutinefunction(function) else guarded)
-
-        return decorate
-
-    @functools.cached_property
-    def _protected(self) -> ProtectedPaths:
-        return ProtectedPaths([self.file, *map(Path, self.policy.config.rule_files)], self.log.path, self._env)
-
-    def policy_in(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
-        """The policy as the workspace files tighten it in a folder, and a warning for each that is void."""
-        return self._workspace_files.tighten(cwd) if cwd else (self.policy, ())
-
-    def _policy_for_dialling(self, cwd: str | None) -> tuple[Policy, tuple[str, ...]]:
-        return self._workspace_files.tighten_as_lately(cwd) if cwd else (self.policy, ())
-
-    def _apply_mode(
-        self, rulings: Iterable[Ruling], policy: Policy, caller: Caller, notes: tuple[str, ...] = ()
-    ) -> Decision:
+    def _unless_broken(self) -> Self:
         if self.broken:
-            advice = f"the policy does not load, so nothing may reach the network. Ask the user to fix {self.broken}"
-            rulings = [Ruling(ruling.subject, Verdict.DENIED, Reason.ERROR, advice=advice) for ruling in rulings]
-            notes = (*notes, f"the policy does not load: {self.broken}")
-        return Decision(tuple([_with_outcome(ruling, policy.mode, caller) for ruling in rulings]), policy.mode, notes)
+            raise InvalidPolicy(self.broken)
+        return self
 
-    def _record(self, decision: Decision, caller: Caller, text: str = "") -> Decision:
-        if not decision.rulings:
-            return decision
-        try:
-            self.log.record(decision, caller, text)
-        except Exception as error:
-            fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {cause(error)}.")
-            unrecorded = _with_outcome(self.policy.evaluate(fault), decision.mode, caller)
-            return Decision((*decision.rulings, unrecorded), decision.mode, (*decision.warnings, fault.detail))
-        return decision
+    def _current(self) -> LoadedPolicy:
+        if self._follows and not self.is_current():
+            with self._loading:
+                if not self.is_current():
+                    self._loaded = LoadedPolicy(self._options, self._loaded)
+        return self._loaded
+
+    def _rule_on(self, loaded: LoadedPolicy, findings: Findings, call: ToolCall) -> Decision:
+        questions: list[Question] = [*findings.destinations, *findings.gaps, *findings.faults]
+        if not questions and not findings.changes:
+            return Decision((), loaded.policy.mode, _warnings(loaded.policy, ()))
+        place = loaded.places.now(call.cwd, findings.folders)
+        if findings.changes:
+            questions += loaded.protected.faults(findings.changes, call.cwd, [str(file.path) for file in place.files])
+        may_wrap = bool(findings.gaps) and not call.caller.confined and place.policy.mode is Mode.ENFORCE
+        may_wrap = may_wrap and self._run_would_hold(loaded, place, findings, call)
+        return _decision(place, questions, call.caller, time.time(), may_wrap=may_wrap)
+
+    def _run_would_hold(self, loaded: LoadedPolicy, place: Place, findings: Findings, call: ToolCall) -> bool:
+        """After `cd /tmp`, a run would not see the project's own denials."""
+        for folder in findings.folders:
+            if not {file.path for file in place.files} <= {file.path for file in loaded.places.files_for(folder)}:
+                return False
+        is_changed_by_options = self._options.allow or self._options.mode
+        return not is_changed_by_options and wrapped.would_hold(place.policy, self._options.env, call.env)
+
+
+def unexamined(error: Exception) -> Fault:
+    """For a call that could not be examined: a bad payload, a crash, a passed deadline."""
+    return Fault(Reason.ERROR, f"netguard could not examine the call: {cause(error)}.")
+
+
+def _decision(
+    place: Place, questions: Sequence[Question], caller: Caller, now: float, firm: bool = False, may_wrap: bool = False
+) -> Decision:
+    policy = place.policy
+    is_hook = caller.source == "hook"
+    context = Context(now, caller.agent, caller.session, caller.program, caller.client, place.folder, is_hook)
+    rulings = []
+    for question in questions:
+        ruling = evaluate(policy, question, context)
+        if isinstance(question, Gap) and ruling.rule and ruling.rule.kind == "unresolved":
+            ruling = _with_confinement(ruling, question, caller, may_wrap)
+        rulings.append(_with_outcome(replace(ruling, firm=True) if firm else ruling, policy.mode, caller))
+    return Decision(tuple(rulings), policy.mode, _warnings(policy, rulings), place.project, policy.config.message)
+
+
+def _with_confinement(ruling: Ruling, gap: Gap, caller: Caller, may_wrap: bool) -> Ruling:
+    if caller.confined or (gap.confined and may_wrap):
+        return Ruling(gap, Verdict.ALLOWED, rule=CONFINED)
+    if may_wrap and ruling.verdict is not Verdict.ALLOWED:
+        return replace(ruling, advice=f"{ruling.advice} {wrapped.ADVICE}")
+    return ruling
 
 
 def _with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
-    if caller.confined and isinstance(ruling.subject, Gap) and ruling.reason is not Reason.ERROR:
-        return Ruling(ruling.subject, Verdict.ALLOWED, rule="unresolved:confined", outcome=Outcome.ALLOWED)
+    if ruling.verdict is Verdict.ASK and caller.approved:
+        return Ruling(
+            ruling.subject,
+            Verdict.ALLOWED,
+            rule=APPROVAL,
+            address=ruling.address,
+            outcome=Outcome.ALLOWED,
+            by_request=ruling.by_request,
+        )
     if ruling.verdict is Verdict.ALLOWED:
         outcome = Outcome.ALLOWED
     elif mode is Mode.AUDIT and not ruling.firm:
@@ -252,12 +294,62 @@ def _with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
     return replace(ruling, outcome=outcome)
 
 
+def _warnings(policy: Policy, rulings: Iterable[Ruling]) -> tuple[str, ...]:
+    if policy.broken:
+        return (*policy.warnings, f"the policy does not load: {policy.broken}")
+    return (*policy.warnings, *[ruling.advice for ruling in rulings if ruling.reason is Reason.ERROR])
+
+
+def _record(loaded: LoadedPolicy, decision: Decision, caller: Caller, text: str = "") -> Decision:
+    if not decision.rulings:
+        return decision
+    try:
+        loaded.log.record(decision, caller, text)
+    except Exception as error:
+        fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {cause(error)}.")
+        unrecorded = _with_outcome(
+            Ruling(fault, Verdict.DENIED, fault.reason, advice=fault.detail), decision.mode, caller
+        )
+        return replace(decision, rulings=(*decision.rulings, unrecorded), warnings=(*decision.warnings, fault.detail))
+    return decision
+
+
+def _binds_the_user(ruling: Ruling, policy: Policy) -> bool:
+    """What the user's scanner settings may not hide: the administrator's denials, and under a lock any objection."""
+    if ruling.verdict is Verdict.ALLOWED:
+        return False
+    return (
+        bool(policy.lock)
+        or ruling.reason is Reason.TAMPERING
+        or bool(ruling.rule and ruling.rule.layer is Layer.MANAGED)
+    )
+
+
+def _stricter(first: Decision, second: Decision) -> Decision:
+    """For each subject of either, the ruling with the harsher outcome."""
+    harshness: list[Outcome | None] = [Outcome.ALLOWED, Outcome.LOGGED, Outcome.ASKED, Outcome.BLOCKED]
+    rulings = {ruling.subject: ruling for ruling in first.rulings}
+    mode = first.mode
+    for ruling in second.rulings:
+        known = rulings.get(ruling.subject)
+        if known is None or harshness.index(ruling.outcome) > harshness.index(known.outcome):
+            rulings[ruling.subject] = ruling
+            mode = Mode.ENFORCE if second.mode is Mode.ENFORCE else mode
+    notice, project = first.notice or second.notice, first.project or second.project
+    return Decision(tuple(rulings.values()), mode, first.warnings, project, notice)
+
+
+def _or_own(env: Mapping[str, str] | None) -> Mapping[str, str]:
+    """As a default in a signature, `os.environ` would be printed by `help`, secrets and all."""
+    return os.environ if env is None else env
+
+
+def _as_written(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, set | frozenset) else str(value)
+
+
 def _label(value: object) -> str | None:
     """Frameworks name sessions and calls by UUIDs and numbers too."""
     return None if value is None else str(value)
-
-
-def _bind(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, object]:
-    bound = signature.bind(*args, **kwargs)
-    bound.apply_defaults()
-    return {**bound.arguments, **kwargs}

@@ -76,6 +76,15 @@ class Access(StrEnum):
     WRITE = "write"  # something is sent: a push, an upload, a post
 
 
+class Layer(StrEnum):
+    """Where an entry or a setting comes from, the highest first."""
+
+    MANAGED = "managed"
+    USER = "user"
+    PROJECT = "project"
+    GRANT = "grant"
+
+
 class Origin(Struct, frozen=True):
     """What in a call gave rise to a finding. It reaches records and replies, so it holds no free text of the call."""
 
@@ -154,6 +163,24 @@ class Fault(Struct, frozen=True):
 Subject = Destination | Gap | Fault
 
 
+class Connection(Struct, frozen=True):
+    """A destination that netguard itself dials, so that the addresses behind its name are decided too."""
+
+    destination: Destination
+    addresses: tuple[str, ...] = ()  # canonical; none before the name is looked up
+    listed: bool = False  # an endpoint that the policy configures elsewhere, which needs no allow entry
+    inspected: bool = False  # each request on it will be decided, so it is enough that some request may pass
+
+
+class Lookup(Struct, frozen=True):
+    """A name to resolve, before its port or request is known. It is allowed if some connection to it would be."""
+
+    host: str
+
+
+Question = Subject | Connection | Lookup
+
+
 class Findings(Struct, frozen=True):
     """The result of a scan. No destination, gap or fault means that nothing in the text reaches the network."""
 
@@ -163,6 +190,15 @@ class Findings(Struct, frozen=True):
     changes: tuple[str, ...] = ()  # paths or globs that the call writes; with a final slash, removes with all below
     text: str = ""  # what the spans point into
     unread: tuple[Gap, ...] = ()  # what was not followed in the project's own code, which no policy rules on
+    folders: tuple[str, ...] = ()  # where the call's programs and code run, besides the call's own folder
+
+
+class Process(Struct, frozen=True):
+    """The process behind a connection under `netguard run`."""
+
+    pid: int
+    executable: str | None = None
+    parents: tuple[str, ...] = ()  # the names of the programs that led to it, the outermost first
 
 
 class Caller(Struct, frozen=True):
@@ -178,6 +214,13 @@ class Caller(Struct, frozen=True):
     precheck: bool = False  # netguard's own fetch or search will decide this call again, and count it
     request: str | None = None  # names one hook invocation, however often it is sent
     retry: bool = False  # an earlier attempt at this request may already have recorded it
+    cwd: str | None = None  # the folder whose project and workspace files apply
+    program: str | None = None  # for a connection; a finding names its own
+    client: str | None = None  # of a shared proxy, by its name in the policy
+    client_address: str | None = None
+    process: Process | None = None
+    connection: str | None = None  # ties a connection's Open record to its Close
+    approved: bool = False  # a person said yes to this one connection
 
 
 class ToolCall(Struct, frozen=True):
@@ -187,17 +230,36 @@ class ToolCall(Struct, frozen=True):
     env: Mapping[str, str]
 
 
+class Rule(Struct, frozen=True):
+    """What decided: an entry of a list, a setting, or something built in."""
+
+    kind: str  # allow, deny, ask, unresolved, address or configured-endpoint
+    entry: str = ""  # as written: a pattern, `command:OUTLINE`, a setting's value or a class of addresses
+    layer: Layer | None = None  # None for what is built in, and for a default
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.entry}" if self.entry else self.kind
+
+    @property
+    def place(self) -> str | None:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file
+
+
 class Ruling(Struct, frozen=True):
     """The policy's word on one subject."""
 
     subject: Subject
     verdict: Verdict
     reason: Reason | None = None
-    rule: str | None = None  # `allow:PATTERN`, `deny:PATTERN`, `address:CLASS`, ...
+    rule: Rule | None = None
     advice: str = ""  # why, and what to do next
     firm: bool = False  # holds in audit mode too
     address: str | None = None  # what the name resolved to, where netguard resolved it
     outcome: Outcome | None = None  # set by the guard
+    remedy: str | None = None  # the command with which the user can lift this objection, and little else
+    by_request: bool = False  # on this connection some requests would get another verdict
 
     @property
     def destination(self) -> Destination | None:
@@ -220,6 +282,8 @@ class Decision(Struct, frozen=True):
     rulings: tuple[Ruling, ...]
     mode: Mode
     warnings: tuple[str, ...] = ()  # for the person, on stderr
+    project: str | None = None  # the top folder of the project in which it was asked
+    notice: str | None = None  # the administrator's words, for each refusal
 
     @property
     def blocked(self) -> bool:
@@ -247,4 +311,6 @@ class Decision(Struct, frozen=True):
         lines = list(dict.fromkeys(f"netguard {verb} {r.explanation}" for r in self.rulings if r.outcome is standing))
         if len(lines) > _EXPLAINED:
             lines[_EXPLAINED:] = [f"... and {len(lines) - _EXPLAINED} more; `netguard report` lists them."]
+        if lines and self.notice:
+            lines.append(self.notice)
         return "\n".join(lines)

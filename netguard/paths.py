@@ -1,34 +1,79 @@
-"""Where netguard keeps the user's policy and its own state."""
+"""Where netguard keeps the user's policy and its own state, and how it writes there."""
 
 import importlib
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from netguard.errors import InvalidPolicy
+
+PolicyPath = str | os.PathLike[str] | None
+
+
+def home(env: Mapping[str, str] = os.environ) -> Path:
+    return Path(env.get("USERPROFILE" if sys.platform == "win32" else "HOME") or Path.home())
+
+
+def account_name() -> str:
+    """The system's name for this process's account. `$USER` is no substitute, as anyone can set it."""
+    if sys.platform == "win32":
+        return os.getlogin()
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container may run as a number that has no name
+        return str(os.getuid())
+
+
+def absolute(path: str | os.PathLike[str], env: Mapping[str, str] = os.environ) -> Path:
+    return Path(os.path.abspath(expand_home(path, env)))
+
+
+def expand_home(path: str | os.PathLike[str], env: Mapping[str, str] = os.environ) -> str:
+    """`~` is the home folder that `env` names, which need not be this process's."""
+    first, *rest = Path(path).parts or ("",)
+    return str(home(env).joinpath(*rest)) if first == "~" else os.path.expanduser(path)
+
 
 def state_dir(env: Mapping[str, str] = os.environ) -> Path:
-    if home := env.get("NETGUARD_HOME"):
-        return Path(os.path.abspath(os.path.expanduser(home)))
-    import platformdirs
-
-    return platformdirs.user_state_path("netguard", appauthor=False)
+    return _own_folder(env, "XDG_STATE_HOME", ".local/state")
 
 
 def default_policy_path(env: Mapping[str, str] = os.environ) -> Path:
-    if env.get("NETGUARD_HOME"):
-        return state_dir(env) / "policy.yaml"
-    import platformdirs
-
-    return platformdirs.user_config_path("netguard", appauthor=False) / "policy.yaml"
+    return _own_folder(env, "XDG_CONFIG_HOME", ".config") / "policy.yaml"
 
 
-def named_policy_path(given: str | os.PathLike[str] | None, env: Mapping[str, str] = os.environ) -> Path | None:
-    """The policy that the user asked for by option or variable. Unlike the default one, it must exist."""
-    named = given or env.get("NETGUARD_POLICY")
-    return Path(os.path.abspath(os.path.expanduser(named))) if named else None
+def _own_folder(env: Mapping[str, str], xdg_variable: str, xdg_default: str) -> Path:
+    if chosen := env.get("NETGUARD_HOME"):
+        return absolute(chosen, env)
+    if sys.platform == "win32":
+        return Path(env.get("LOCALAPPDATA") or home(env) / "AppData" / "Local", "netguard")
+    usual = "Library/Application Support" if sys.platform == "darwin" else xdg_default
+    return Path(env.get(xdg_variable, "").strip() or home(env) / usual, "netguard")
 
 
-def policy_path(given: str | os.PathLike[str] | None = None, env: Mapping[str, str] = os.environ) -> Path:
+def managed_dir() -> Path:
+    """The administrator's folder. No option or variable moves it, and only an administrator can make it."""
+    if sys.platform == "win32":
+        return Path(r"C:\Program Files\netguard")
+    return Path("/Library/Application Support/netguard" if sys.platform == "darwin" else "/etc/netguard")
+
+
+def named_policy_path(given: PolicyPath, env: Mapping[str, str] = os.environ) -> Path | None:
+    """The policy that the user asked for by option or variable. Unlike the default one, it must exist.
+
+    An empty name is an error: in `--policy "$POLICY"` it comes from a variable that was never set.
+    """
+    named = env.get("NETGUARD_POLICY") if given is None else os.fspath(given)
+    if named is not None and not named.strip():
+        what = "$NETGUARD_POLICY" if given is None else "the policy's path"
+        raise InvalidPolicy(f"{what} is empty; name a file, or leave it out to use your own policy")
+    return None if named is None else absolute(named, env)
+
+
+def policy_path(given: PolicyPath = None, env: Mapping[str, str] = os.environ) -> Path:
     return named_policy_path(given, env) or default_policy_path(env)
 
 
@@ -54,24 +99,33 @@ def signature(path: str | os.PathLike[str]) -> tuple[int, ...] | None:
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """Replace a file, or the target of a link, so that no reader sees half of it. An existing file keeps its mode."""
+def write_atomically(path: Path, content: bytes, mode: int = 0o600, *, synced: bool = False) -> None:
+    """Replace a file, or the target of a link, so that no reader sees half of it. An existing file keeps its mode.
+
+    `synced` is for what cannot be made again: without it a power cut may leave the file empty.
+    """
     path = Path(os.path.realpath(path))
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if path.exists():
         mode = path.stat().st_mode & 0o777
-    draft = _draft(path, content, mode)
+    draft = _draft(path, content, mode, synced)
     try:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if synced and sys.platform != "win32":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def read_or_create(path: Path, content: bytes) -> bytes:
     """The file's content, which is `content` if this is the first of any racing processes to ask."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = _draft(path, content, 0o600)
+        draft = _draft(path, content, 0o600, synced=True)
         try:
             os.link(draft, path)
         except FileExistsError:
@@ -81,11 +135,14 @@ def read_or_create(path: Path, content: bytes) -> bytes:
     return path.read_bytes()
 
 
-def _draft(path: Path, content: bytes, mode: int) -> Path:
+def _draft(path: Path, content: bytes, mode: int, synced: bool) -> Path:
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
+            if synced:
+                file.flush()
+                os.fsync(file.fileno())
         draft.chmod(mode)
     except OSError as error:
         draft.unlink(missing_ok=True)

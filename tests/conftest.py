@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from netguard import Guard
+from tests.policy.support import use_managed_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -28,7 +29,15 @@ def guard_with(home):
     """Writes the user's policy and loads it."""
 
     def load(policy):
-        (home / "policy.yaml").write_text(policy)
+        (home / "policy.yaml").write_text(
+            policy if "mode" in policy or policy.startswith("{") else f"{policy}\nmode: audit\n"
+        )
         return Guard.load()
 
     return load
+
+
+@pytest.fixture
+def managed(tmp_path_factory, monkeypatch):
+    """Writes a file of the managed policy, for guards in this process."""
+    return use_managed_folder(tmp_path_factory.mktemp("etc") / "netguard", monkeypatch)

@@ -30,7 +30,7 @@ def test_refusal_names_the_destination_the_rule_and_the_next_step(guard_with):
     decision = guard_with(f"mode: enforce\n{LISTS}").check("bash", {"command": "curl db.internal.example b.example"})
     assert [destination.target for destination in decision.destinations] == ["db.internal.example:80", "b.example:80"]
     assert "deny:*.internal.example" in decision.message
-    assert "`netguard allow b.example`" in decision.message
+    assert "`netguard allow b.example:80`" in decision.message
 
 
 def test_one_line_per_destination_and_kind_of_gap(guard_with, home):

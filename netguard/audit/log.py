@@ -14,7 +14,7 @@ from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.spool import Spool
 from netguard.errors import AuditUnavailable, why_unavailable
 from netguard.model import Caller, Decision, Gap, Mode, Outcome, Ruling
-from netguard.policy.evaluator import Policy
+from netguard.policy.model import Policy
 
 
 class AuditLog:

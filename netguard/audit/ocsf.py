@@ -13,7 +13,7 @@ import orjson
 
 from netguard import __version__, hosts
 from netguard.model import ANY_PORT, REGISTRY_PREFIX, Caller, Gap, Mode, Outcome, Reason, Ruling
-from netguard.policy.evaluator import Policy
+from netguard.policy.model import Policy
 
 Record = dict[str, Any]
 
@@ -152,7 +152,7 @@ class Mapper:
         session = _label(caller.session)
         facts = (
             *(stage, subject.name, *where, subject.kind if isinstance(subject, Gap) else None, ruling.address),
-            *(ruling.verdict, ruling.reason, ruling.rule, mode, caller.source),
+            *(ruling.verdict, ruling.reason, ruling.rule and str(ruling.rule), mode, caller.source),
             *(_label(caller.tool), _label(caller.agent), session, details.alerts, details.precheck),
         )
         top, own = self._encoded.get(facts) or self._encode(facts)

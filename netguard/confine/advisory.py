@@ -18,9 +18,7 @@ def advise(command: Sequence[str], policy_path: PolicyPath, say: Say, warn: Say)
     """Gives the exit status, or minus the signal that ended the command."""
     with contextlib.closing(Session(command, policy_path, say, warn, confined=False)) as session:
         listener = listen("127.0.0.1", 0)
-        changes = protection.environment(
-            session.policy.guard.policy.config.hmac_key.variable, listener.getsockname()[1]
-        )
+        changes = protection.environment(session.policy.guard.config.hmac_key.variable, listener.getsockname()[1])
         session.server.accept_from(listener, session.server.serve_proxy)
         warn("advisory run: the command is not confined, and only programs that obey proxy variables are decided")
         try:

@@ -4,10 +4,12 @@ import contextlib
 import socket
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.confine import dns
 from netguard.errors import EgressDenied
-from netguard.model import Caller, Channel, Destination
+from netguard.model import Caller, Channel, Destination, Lookup
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.loop import Watch
 from netguard.net.proxy.reading import Malformed
@@ -50,13 +52,7 @@ class Names:
 
     def _may_be_reached(self, host: str) -> bool:
         """The port and path are not known yet, and the connection is decided again once they are."""
-        guard = self._gate.current()
-        # With no port, a deny entry for any one port would match.
-        tries = [Destination(host, port, channel=Channel.PROXY) for port in (None, 443, 80, 22)]
-        if entry := guard.policy.allow.for_host(host):
-            ports = entry.pattern.ports
-            tries.append(Destination(host, ports[0] if ports else 80, "http", entry.pattern.path, Channel.PROXY))
-        return any(guard.may_resolve(tried, self._caller, cwd=self._gate.cwd) for tried in tries)
+        return not self._gate.current().preview([Lookup(host)], replace(self._caller, cwd=self._gate.cwd)).blocked
 
     def _record_refusal(self, host: str, kind: int, port: int) -> None:
         """One look-up asks for A and for AAAA. It is a new one when a kind comes again."""

@@ -9,12 +9,12 @@ from netguard import hosts
 from netguard.confine import diagnostics, netlink
 from netguard.confine.diagnostics import Endpoint
 from netguard.confine.sandbox import Sandbox
-from netguard.model import Channel, Destination, Verdict
+from netguard.model import Channel, Connection, Destination, Verdict
 from netguard.net.proxy.loop import Watch
 from netguard.net.proxy.relay import Relay
 from netguard.net.proxy.server import Server
 from netguard.net.proxy.stream import Stream
-from netguard.policy.evaluator import Policy
+from netguard.policy.model import Policy
 
 _POLL_SECONDS = 0.25
 _LOCALHOST = ("127.0.0.1", "::1")
@@ -48,7 +48,8 @@ class HostPorts:
 
     def _wanted(self, host: socket.socket) -> Iterator[tuple[Endpoint, str]]:
         """Each inner address and port to listen on, with the name that its connections are decided by."""
-        policy = self._server.gate.current().policy
+        guard = self._server.gate.current()
+        policy = guard.policy
         if policy is not self._policy:
             self._policy, self._names = policy, loopback_names(policy)
         for found in diagnostics.listening(host) if self._names else ():
@@ -58,10 +59,8 @@ class HostPorts:
             ):
                 continue
             for name in self._names:
-                ruling = policy.evaluate_dial(Destination(name, found.port, channel=Channel.PROXY))
-                entry = policy.allow.for_host(name)
-                has_path = entry and entry.pattern.path and found.port in (entry.pattern.ports or [found.port])
-                if ruling.verdict is Verdict.ALLOWED or has_path:
+                question = Connection(Destination(name, found.port, channel=Channel.PROXY), inspected=True)
+                if guard.preview([question], self._server.caller).rulings[0].verdict is Verdict.ALLOWED:
                     is_own_address = hosts.as_address(name) is not None and name not in _LOCALHOST
                     yield from (((inner, found.port), name) for inner in ((name,) if is_own_address else _LOCALHOST))
 
@@ -103,7 +102,7 @@ async def _carry_in(server: Server, sandbox: Sandbox, port: int, client: Stream)
 
 
 def loopback_names(policy: Policy) -> list[str]:
-    patterns = [entry.pattern for entry in policy.allow.entries]
+    patterns = [entry.pattern for index in policy.lists.allow for entry in index.entries]
     names = {pattern.host for pattern in patterns if not pattern.block and hosts.is_loopback(pattern.host)}
     if any(pattern.block and pattern.block.is_loopback for pattern in patterns):
         names.add("localhost")

@@ -57,7 +57,7 @@ class Supervisor:
 
     def needs(self) -> Needs:
         guard, state = self._session.policy.guard, paths.state_dir()
-        config = guard.policy.config
+        config = guard.config
         with contextlib.suppress(OSError, AuditUnavailable):  # the first record reports it
             keys.load_key(config.hmac_key, state, os.environ)  # a key file made later would not be hidden
         return Needs(

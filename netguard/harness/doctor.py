@@ -72,11 +72,12 @@ def _policy(policy: str | None, env: Env, cwd: Path | None = None) -> Iterator[F
     try:
         guard = Guard.load(policy, env=env)
         state = paths.state_dir(env)
-        keys.load_key(guard.policy.config.hmac_key, state, env)
+        keys.load_key(guard.config.hmac_key, state, env)
     except (NetguardError, OSError) as error:
         yield Finding(Level.PROBLEM, str(error))
         return
-    tightened, void_files = guard.policy_in(str(cwd) if cwd else None)
+    tightened = guard.policy_in(str(cwd) if cwd else None)
+    void_files = (*tightened.warnings, *filter(None, [tightened.broken]))
     yield from (Finding(Level.PROBLEM, warning) for warning in void_files)
     if guard.policy.mode is not tightened.mode:
         yield Finding(Level.NOTE, "a workspace file turns enforce mode on in this folder; elsewhere it is audit mode")

@@ -8,7 +8,7 @@ from typing import Any
 
 from netguard import yamlfile
 from netguard.errors import NetguardError
-from netguard.policy.loading import find_rows
+from netguard.policy.documents import find_rows
 
 PLUGIN = Path(__file__).absolute().with_name("netguard.mjs")
 

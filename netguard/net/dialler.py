@@ -11,9 +11,11 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.guard import Guard
-from netguard.model import Caller, Decision, Destination
+from netguard.model import Caller, Connection, Decision, Destination
 from netguard.net.upstream import Upstream, UpstreamRefused, Upstreams
 
 Resolver = Callable[[str], Iterable[str]]  # a name to its addresses; raises OSError or gives none if it has none
@@ -54,7 +56,7 @@ class Dialler:
     ) -> None:
         self.guard = guard
         self._resolver = resolver
-        self._upstreams = Upstreams(guard.policy.config.upstream_proxy, env)
+        self._upstreams = Upstreams(guard.config.upstream_proxy, env)
 
     def vet(self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False) -> Route:
         wanted = self.needs_lookup(destination, caller, cwd=cwd, listed=listed)
@@ -65,7 +67,8 @@ class Dialler:
     ) -> bool:
         """False for an address, and for a refused name: a query for it would carry data out."""
         is_name = hosts.as_address(self.dialled(destination)) is None
-        return is_name and self.guard.may_resolve(destination, caller, cwd=cwd, listed=listed)
+        question = Connection(destination, listed=listed)
+        return is_name and not self.guard.preview([question], replace(caller, cwd=cwd)).blocked
 
     def look_up(self, destination: Destination) -> tuple[str, ...]:
         """The canonical addresses of the host, or of the upstream proxy that leads to it. Blocks; never raises."""
@@ -88,7 +91,8 @@ class Dialler:
     ) -> Route:
         """Decide with what `look_up` gave, if it was needed, and write the connection's one record."""
         upstream = self._upstreams.choose(destination)
-        decision = self.guard.admit(destination, caller, () if upstream else addresses, cwd=cwd, listed=listed)
+        question = Connection(destination, () if upstream else tuple(addresses), listed)
+        decision = self.guard.decide([question], replace(caller, cwd=cwd))
         if decision.blocked:
             return Route(destination, decision, ())
         host, port = (upstream.host, upstream.port) if upstream else (destination.host, destination.port or 0)

@@ -1,67 +1,160 @@
-"""What a refusal tells the model: why, and what to do next. Never a path, a query or other text of the call."""
+"""Each kind of objection, with what it tells the model: why, and what to do next.
+
+The words never hold a path, a query or other text of the call. A command in them must work as it is written.
+"""
+
+import re
+import shlex
 
 from netguard import hosts
-from netguard.hosts import AddressClass
-from netguard.model import ANY_PORT, Destination, Gap, GapKind
-from netguard.policy.index import PatternIndex
-
-DENIED = "the policy denies it. Do not try another route to it; if it is needed, tell the user."
+from netguard.model import ANY_PORT, Access, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
+from netguard.policy.conditions import Context, Doubt
+from netguard.policy.index import Entry
+from netguard.policy.model import Policy
 
 _GAPS = {
-    GapKind.COMPUTED_DESTINATION: "the destination is not known until the call runs. Write the host out in the call",
-    GapKind.COMPUTED_COMMAND: "what would run is not known until the call runs. Write the command out in the call",
-    GapKind.DOWNLOADED_CODE: "it runs downloaded code. Save the code in one call and run the file in the next",
-    GapKind.PARSE_ERROR: "the text does not parse. Correct or simplify it",
-    GapKind.UNKNOWN_LANGUAGE: "netguard cannot read this language. Use bash, PowerShell, Python or JavaScript",
-    GapKind.BUDGET: "the call is too large to scan. Split it into smaller calls",
+    GapKind.COMPUTED_DESTINATION: (
+        "the destination is not known until the call runs",
+        "Write the host out in the call",
+    ),
+    GapKind.COMPUTED_COMMAND: ("what would run is not known until the call runs", "Write the command out in the call"),
+    GapKind.DOWNLOADED_CODE: ("it runs downloaded code", "Save the code in one call and run the file in the next"),
+    GapKind.PARSE_ERROR: ("the text does not parse", "Correct or simplify it"),
+    GapKind.UNKNOWN_LANGUAGE: ("netguard cannot read this language", "Use bash, PowerShell, Python or JavaScript"),
+    GapKind.BUDGET: ("the call is too large to scan", "Split it into smaller calls"),
 }
+_LOCKED = "The policy is locked, so only its administrator can allow it."
 
 
-def gap(found: Gap) -> str:
-    why, _, step = _GAPS[found.kind].partition(". ")
-    where = ", ".join(filter(None, (found.detail, found.origin.file and f"in {found.origin.file}")))
-    if found.origin.file:  # a project's own script is not the model's to rewrite
-        step += ", or ask the user to start the agent under `netguard run`, which decides each connection instead"
-    return f"{why} ({where}). {step}." if where else f"{why}. {step}."
+def broken(why: str) -> str:
+    return f"the policy does not load, so nothing may reach the network. Ask the user to fix {why}"
 
 
-def ask(destination: Destination) -> str:
-    return (
-        "the policy wants a person's approval. To approve it for good, the user takes it off the `ask` list "
-        f"and runs `netguard allow {_entry(destination)}`."
-    )
+def denied(policy: Policy, subject: Destination | Gap, rule: Rule) -> Ruling:
+    remedy = None
+    if rule.layer is Layer.USER and not rule.entry.startswith("list:"):
+        remedy = f"netguard remove {shlex.quote(rule.entry)}{policy.option}"
+    said = "the policy denies it. Do not try another route to it; if it is needed, tell the user."
+    return Ruling(subject, Verdict.DENIED, Reason.DENYLIST, rule, said, remedy=remedy)
 
 
-def unlisted(destination: Destination, allowed: PatternIndex) -> str:
-    entry, why = _entry(destination), "it is not on the allow list"
-    if near := allowed.for_host(destination.host):
-        if near.pattern.path and destination.path is None:
-            why = f"{near.rule} covers one path, and the path of this request is not known"
-        elif near.pattern.path:
-            why = f"{near.rule} covers another path or port"
-        elif destination.port == ANY_PORT:
-            why = f"{near.rule} covers some ports, and the port is not known"
-        else:
-            why, entry = f"{near.rule} covers another port", _quoted(destination.target)
-    elif "." in (parent := destination.host.partition(".")[2]) and (near := allowed.for_host(parent)):
-        why = f"{near.rule} does not cover subdomains, as `**.{parent}` would"
-    return f"{why}. If it is needed, ask the user to run `netguard allow {entry}`."
+def unresolved(policy: Policy, gap: Gap, verdict: Verdict, rule: Rule, context: Context) -> Ruling:
+    why, step = _GAPS[gap.kind]
+    outline, file = gap.origin.outline, gap.origin.file
+    typed = gap.origin.typed or outline
+    where = ", ".join(filter(None, (outline and f"`{outline}`", gap.detail, file and f"in {file}")))
+    said = f"{why} ({where}). {step}." if where else f"{why}. {step}."
+    remedy = _allow(policy, f"--command {shlex.quote(typed)}") if typed else None
+    if remedy:
+        said += f" {_request(remedy, context, 'If that cannot be done')}"
+    return Ruling(gap, verdict, Reason.UNRESOLVED, rule, said, remedy=remedy)
 
 
-def not_public(destination: Destination, kind: AddressClass, resolved: str | None) -> str:
+def ask(policy: Policy, destination: Destination, rule: Rule, context: Context) -> Ruling:
+    remedy = _allow(policy, _entry(destination))
+    said = "the policy wants a person's approval."
+    if remedy:
+        said += f" {_request(remedy, context, 'To have it approved beforehand')}"
+    return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, rule, said, remedy=remedy)
+
+
+def unlisted(policy: Policy, destination: Destination, context: Context, untrusted: Entry | None) -> Ruling:
+    remedy = _allow(policy, _entry(destination))
+    near = _nearest(policy, destination.host)
+    if untrusted:
+        remedy = f"netguard trust {shlex.quote(untrusted.rule.file or '')}"
+        said = f"only a project file that is not trusted allows it. Ask the user to read that file and run `{remedy}`."
+    elif near and (limit := _request_limit(near, destination, context)):
+        # Allowing the whole host would undo the entry, and the path is not ours to repeat.
+        remedy = None
+        said = f"{near.rule} {limit}. If it is needed, ask the user to add an entry for this request's path."
+    else:
+        why = _near_miss(policy, near, destination, context)
+        said = f"{why}. {_request(remedy, context) if remedy else _LOCKED}"
+    return Ruling(destination, Verdict.DENIED, Reason.ALLOWLIST, None, said, remedy=remedy)
+
+
+def not_public(policy: Policy, destination: Destination, address: str, context: Context) -> Ruling:
+    kind = hosts.classify(address)
+    resolved = None if address == destination.host else address
     what = f"it resolves to {resolved}, a {kind} address" if resolved else f"it is a {kind} address"
+    remedy = None if kind in hosts.NEVER_ALLOWED else _allow(policy, _entry(Destination(address, destination.port)))
     if kind in hosts.NEVER_ALLOWED:
-        return f"{what}, which no policy can allow."
-    if resolved and resolved.startswith(("198.18.", "198.19.")):
-        return f"{what}. If a VPN hands out such addresses, the user can add 198.18.0.0/15 to `allowPrivateAddresses`."
-    if resolved:
-        return f"{what}. If that is intended, ask the user to add its block to `allowPrivateAddresses`."
-    return f"{what}. If it is needed, ask the user to run `netguard allow {_quoted(destination.target)}`."
+        said = f"{what}, which no policy can allow."
+    elif not remedy:
+        said = f"{what}. {_LOCKED}"
+    elif resolved and resolved.startswith(("198.18.", "198.19.")):
+        said = f"{what}. If a VPN hands out such addresses, the user can add 198.18.0.0/15 to `allowPrivateAddresses`."
+    elif resolved:
+        said = (
+            f"{what}. {_request(remedy, context, 'If that is intended')} `allowPrivateAddresses` opens a whole block."
+        )
+    else:
+        said = f"{what}. {_request(remedy, context)}"
+    rule = Rule("address", kind)
+    return Ruling(destination, Verdict.DENIED, Reason.PRIVATE_ADDRESS, rule, said, address=resolved, remedy=remedy)
+
+
+def _nearest(policy: Policy, host: str) -> Entry | None:
+    """The entry for this host that says most about why it did not match."""
+    near = None
+    for index in policy.lists.allow + policy.lists.granted:
+        for entry in index.for_host(host):
+            if near is None or (entry.conditions and entry.reads_request and not near.conditions):
+                near = entry
+    return near
+
+
+def _request_limit(entry: Entry, destination: Destination, context: Context) -> str | None:
+    conditions, ports = entry.conditions, entry.pattern.ports
+    if ports and destination.port and destination.port not in ports:
+        return None
+    if conditions and not conditions.hold_for_caller(context, destination.origin.program, Doubt.FAILS):
+        return None
+    if conditions and conditions.access is Access.READ and destination.access is not Access.READ:
+        unseen = "netguard cannot see whether this request only reads, as over ssh"
+        return f"allows only reading, and {'this request sends data' if destination.access else unseen}"
+    if conditions and conditions.methods and destination.method not in conditions.methods:
+        unseen = "" if destination.method else ", and netguard cannot see this request's method"
+        return f"allows only {', '.join(sorted(conditions.methods))}{unseen}"
+    if entry.pattern.path and destination.path is None:
+        return "covers one path, and the path of this request is not known"
+    return "covers another path" if entry.pattern.path else None
+
+
+def _near_miss(policy: Policy, near: Entry | None, destination: Destination, context: Context) -> str:
+    if near is None:
+        parent = destination.host.partition(".")[2]
+        above = _nearest(policy, parent) if "." in parent else None
+        return (
+            f"{above.rule} does not cover subdomains, as `**.{parent}` would"
+            if above
+            else "it is not on the allow list"
+        )
+    conditions = near.conditions
+    if conditions and conditions.until is not None and conditions.until <= context.now:
+        return f"{near.rule} has expired"
+    if conditions and not conditions.hold_for_caller(context, destination.origin.program, Doubt.FAILS):
+        return f"{near.rule} holds only for another project, session, agent, program or client"
+    if destination.port == ANY_PORT:
+        return f"{near.rule} covers some ports, and the port is not known"
+    return f"{near.rule} covers another port"
+
+
+def _allow(policy: Policy, arguments: str) -> str | None:
+    return None if policy.lock else f"netguard allow {arguments}{policy.option}"
+
+
+def _request(remedy: str, context: Context, when: str = "If it is needed") -> str:
+    session = context.session if context.is_agent_session else None
+    if session and re.fullmatch(r"\w[\w.:-]{0,127}", session):
+        narrowest = f"{remedy} --session {session}"
+        return f"{when}, ask the user to run `{narrowest}`. Without --session it holds for good."
+    return f"{when}, ask the user to run `{remedy}`."
 
 
 def _entry(destination: Destination) -> str:
-    return _quoted(Destination(destination.host).target)
-
-
-def _quoted(entry: str) -> str:
-    return f"'{entry}'" if "[" in entry else entry
+    target = destination.target
+    if target.replace("-", "").replace("_", "").isalnum() and target != "localhost":
+        return f"{target}."  # `netguard allow` would take one bare word for a command
+    return f"'{target}'" if "[" in target else target

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from netguard import hosts, paths
+from netguard import hosts
 from netguard.errors import InvalidPolicy
-from netguard.model import Destination
-from netguard.policy.lists import InvalidEntry, index_list
-from netguard.policy.loading import ROW_IDS, located, parse_document, parse_policy, read_file, validate
+from netguard.model import Destination, Layer
+from netguard.policy.documents import ROW_IDS, parse_document, validate
+from netguard.policy.files import read_whole
+from netguard.policy.lists import ListBuilder, items, opened_blocks
+from netguard.policy.loading import named_sets, parse_policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
-from netguard.policy.registries import registry_hosts
 from netguard.policy.schema import Config
 from netguard.policy.schema.base import Section
 from netguard.policy.schema.web import Fetch, Provider
@@ -43,7 +44,7 @@ class _CrwRow(Section):
 def carry_over(path: str | os.PathLike[str]) -> CarriedOver:
     """Raises InvalidPolicy. The text is sure to load."""
     file = Path(path)
-    document = parse_document(read_file(file), file)
+    document = parse_document(read_whole(file), file)
     own, safe_fetch, crw = (
         _row(document, names) for names in (ROW_IDS, ("safe-web-fetch", "dsh-safe-web-fetch"), ("crw", "dsh-crw"))
     )
@@ -76,11 +77,8 @@ class _Draft:
             self.notes.append("`search.delegate` is left out: name the provider in `search.providers`.")
         self._refuse_scripts(node)
         config = validate(Config, node, self._file)
-        for key in ("allow", "ask", "deny", "allowPrivateAddresses"):
-            try:
-                index_list(key, node.plain().get(key, ()), registry_hosts(paths.state_dir(os.environ)))
-            except InvalidEntry as error:
-                raise located(self._file, node, error.location, str(error)) from None
+        ListBuilder(self._file, Layer.USER, named_sets(os.environ, {}), os.environ, {}).add_all(node)
+        opened_blocks(items(node, "allowPrivateAddresses"), self._file, Layer.USER)
         self.policy |= node.plain()
         if idle := config.keys_without_effect():
             self.notes.append(f"These keys of dsh-netguard load, and have no effect: {', '.join(idle)}.")

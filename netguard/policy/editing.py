@@ -1,19 +1,24 @@
 """Change a policy file by splicing text into it, so that its comments and layout stay as they are."""
 
-import codecs
 import contextlib
+import json
 import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from netguard import paths
+from netguard import locks, paths
 from netguard.errors import InvalidPolicy
 from netguard.model import Mode
-from netguard.policy.evaluator import Policy
-from netguard.policy.lists import InvalidEntry, index_list
-from netguard.policy.loading import config_node, parse_policy, read_file
+from netguard.policy import seen
+from netguard.policy.documents import config_node, parse_document
+from netguard.policy.files import read_whole
+from netguard.policy.lists import items
+from netguard.policy.loading import parse_policy, require_unchanged_mode
+from netguard.policy.schema import Config
 from netguard.yamlfile import Node, quoted
+
+WrittenEntry = str | dict[str, Any]
 
 FIRST_POLICY = """\
 # netguard's policy. `netguard policy check` checks it, and `netguard scan COMMAND` tries it.
@@ -33,78 +38,142 @@ unresolved: deny
 """
 
 
-def add_entries(file: Path, key: str, entries: Sequence[str]) -> tuple[list[str], Policy]:
-    """Gives the entries that were new, and the policy that results. A missing file is made."""
-    added: list[str] = []
+def add_entries(
+    file: Path, key: str, entries: Sequence[WrittenEntry], env: Mapping[str, str] = os.environ
+) -> list[WrittenEntry]:
+    """Gives those that were new. A policy that has never been there is made."""
+    added: list[WrittenEntry] = []
 
-    def change(text: str, root: Node | None, policy: Policy) -> str:
-        try:
-            index_list(key, entries, policy.registries)
-        except InvalidEntry as error:
-            raise InvalidPolicy(f"`{entries[error.location[1]]}`: {error}") from None
-        present = set(getattr(policy.config, key))
-        added.extend(entry for entry in dict.fromkeys(map(str.strip, entries)) if entry not in present)
-        return _extend_list(text, root, key, [quoted(entry) for entry in added]) if added else text
+    def change(text: str, root: Node | None) -> str:
+        present = {as_text(node.plain()) for node in items(root, key)} if root else set()
+        new = {as_text(entry): entry for entry in entries if as_text(entry) not in present}
+        added.extend(new.values())
+        return _extend_list(text, root, key, list(new)) if new else text
 
-    return added, _rewrite(file, change, lambda policy: set(added) <= set(getattr(policy.config, key)))
+    def worked(config: Config) -> bool:
+        return set(map(as_text, entries)) <= set(map(as_text, getattr(config, key)))
+
+    _rewrite(file, env, change, worked)
+    return added
 
 
-def set_mode(file: Path, mode: Mode) -> Policy:
-    def change(text: str, root: Node | None, _policy: Policy) -> str:
+def remove_entries(file: Path, unwanted: Mapping[str, Sequence[WrittenEntry]], env: Mapping[str, str]) -> None:
+    """`unwanted` has the entries by their lists' keys."""
+    texts = {key: set(map(as_text, entries)) for key, entries in unwanted.items()}
+    kept: dict[str, list[str]] = {}
+
+    def change(text: str, root: Node | None) -> str:
+        for key in texts:
+            nodes = items(root, key) if root else []
+            kept[key] = [as_text(node.plain()) for node in nodes if as_text(node.plain()) not in texts[key]]
+            for position in reversed(range(len(nodes))):
+                if as_text(nodes[position].plain()) in texts[key]:
+                    text = _without_item(text, config_node(text, file), key, position)
+            root = config_node(text, file)
+        return text
+
+    _rewrite(file, env, change, lambda config: all(kept[key] == [*map(as_text, getattr(config, key))] for key in kept))
+
+
+def set_mode(file: Path, mode: Mode, env: Mapping[str, str] = os.environ) -> None:
+    def change(text: str, root: Node | None) -> str:
         if root and (node := root.get("mode")):
-            return _splice(text, node.start.index, node.end.index, mode)
+            return _splice(text, node.start.index, node.end.index, mode if node.value else f" {mode}")
         return _add_key(text, root, f"mode: {mode}")
 
-    return _rewrite(file, change, lambda policy: policy.mode is mode)
+    _rewrite(file, env, change, lambda config: config.mode is mode, sets_mode=True)
 
 
-def _rewrite(file: Path, change: Callable[[str, Node | None, Policy], str], worked: Callable[[Policy], bool]) -> Policy:
-    with _alone_in(file.parent):
-        source = read_file(file) if os.path.lexists(file) else FIRST_POLICY.format(mode=Mode.AUDIT).encode()
-        before = parse_policy(source, file)
-        encoding = "utf-16" if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-        encoding = "utf-8-sig" if source.startswith(codecs.BOM_UTF8) else encoding
+def write_new(file: Path, text: bytes, env: Mapping[str, str] = os.environ) -> Config:
+    config = parse_policy(text, file, env).config
+    paths.write_atomically(file, text, synced=True)
+    seen.remember(file, config.mode, paths.state_dir(env))
+    return config
+
+
+def as_text(value: object) -> str:
+    """An entry on one line of YAML."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {as_text(inner)}" for key, inner in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(as_text, value)) + "]"
+    return quoted(str(value).strip())
+
+
+def _rewrite(
+    file: Path,
+    env: Mapping[str, str],
+    change: Callable[[str, Node | None], str],
+    worked: Callable[[Config], bool],
+    sets_mode: bool = False,
+) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locks.FolderLock(file.parent, patience=30):  # two edits at once would lose one of them
+        exists = os.path.lexists(file)
+        source = read_whole(file) if exists else FIRST_POLICY.format(mode=Mode.AUDIT).encode()
+        is_blank = sets_mode and parse_document(source, file) is None
+        if not is_blank:
+            before = config_node(source, file)
+            if not sets_mode:
+                parse_policy(source, file, env)
+                require_unchanged_mode(file, before if exists else None, env)
+        encoding = json.detect_encoding(source)
         text = source.decode(encoding)
-        changed = change(text, config_node(text, file), before).encode(encoding)
+        changed = change(text, None if is_blank else config_node(text, file)).encode(encoding)
+        if sets_mode:
+            parse_policy(changed, file, env)
         with contextlib.suppress(InvalidPolicy):
-            if worked(policy := parse_policy(changed, file)):
-                paths.write_atomically(file, changed)
-                return policy
+            if worked(parse_policy(changed, file, env).config):
+                write_new(file, changed, env)
+                return
     raise InvalidPolicy(f"{file}: its layout cannot be edited safely, so it is unchanged; edit it by hand")
 
 
-@contextlib.contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Two edits at once would lose one of them."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
+def _without_item(text: str, root: Node, key: str, position: int) -> str:
+    node, present = root.get(key), items(root, key)
+    assert node
+    _refuse_shared(node, key)
+    start, end = present[position].start.index, _end_of(present[position])
+    if not node.flow:  # its whole lines, with the comment behind it
+        line_end = text.find("\n", end)
+        return _splice(text, text.rfind("\n", 0, text.rfind("-", 0, start)) + 1, line_end + 1 or len(text), "")
+    after = text[end:].lstrip(" ")
+    if after.startswith(","):
+        return text[:start] + after[1:].lstrip(" ")
+    before = text[:start].rstrip(" ")
+    return before.removesuffix(",") + text[end:]
 
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
 
-
-def _extend_list(text: str, root: Node | None, key: str, items: list[str]) -> str:
-    node = root and root.get(key)
-    if not root or not node:
-        return _add_key(text, root, f"{key}: [{', '.join(items)}]")
+def _refuse_shared(node: Node, key: str) -> None:
     if node.anchor:
         raise InvalidPolicy(f"`{key}` has a YAML anchor or alias, so another key may share it; edit it by hand")
+
+
+def _end_of(node: Node) -> int:
+    """The parser ends a block where the next thing begins, which may be lines later."""
+    return int(max(part.end.index for part in node.walk() if part.flow or not isinstance(part.value, list | dict)))
+
+
+def _extend_list(text: str, root: Node | None, key: str, new: list[str]) -> str:
+    node = root and root.get(key)
+    if not root or not node:
+        return _add_key(text, root, f"{key}: [{', '.join(new)}]")
+    _refuse_shared(node, key)
     present = node.value if isinstance(node.value, list) else []
     if node.flow and present:
-        return _splice(text, present[-1].end.index, present[-1].end.index, "".join(f", {item}" for item in items))
+        return _splice(text, present[-1].end.index, present[-1].end.index, "".join(f", {item}" for item in new))
     if root.flow or (node.flow and node.start.line != node.end.line):
         return _splice(
-            text, node.start.index, node.start.index + node.flow, f"[{', '.join(items)}{']' * (not node.flow)}"
+            text,
+            node.start.index,
+            node.start.index + (1 if node.flow else 0),
+            f"[{', '.join(new)}{'' if node.flow else ']'}",
         )
     if not present:
         text = _splice(text, len(text[: node.start.index].rstrip(" ")), node.end.index, "")
     indent = " " * (_line_indent(text, present[0].start.index) if present else root.start.column + 2)
-    after = present[-1].end.index if present else len(text[: node.start.index].rpartition(":")[0])
-    return _add_lines(text, after, [f"{indent}- {item}" for item in items])
+    after = _end_of(present[-1]) if present else len(text[: node.start.index].rpartition(":")[0])
+    return _add_lines(text, after, [f"{indent}- {item}" for item in new])
 
 
 def _add_key(text: str, root: Node | None, written: str) -> str:
@@ -112,8 +181,7 @@ def _add_key(text: str, root: Node | None, written: str) -> str:
         return _add_lines(text, len(text.rstrip()), [written])
     if root.flow:
         return _splice(text, root.start.index + 1, root.start.index + 1, f"{written}, " if root.value else written)
-    last = max(node.end.index for node in root.walk() if node.flow or not isinstance(node.value, list | dict))
-    return _add_lines(text, len(text[:last].rstrip()), [" " * root.start.column + written])
+    return _add_lines(text, len(text[: _end_of(root)].rstrip()), [" " * root.start.column + written])
 
 
 def _line_indent(text: str, position: int) -> int:
@@ -125,7 +193,7 @@ def _add_lines(text: str, position: int, lines: list[str]) -> str:
     """After the line that holds `position`."""
     newline = "\r\n" if "\r\n" in text else "\n"
     end = found if (found := text.find(newline, position)) >= 0 else len(text)
-    return _splice(text, end, end, "".join(newline + line for line in lines) + newline * (found < 0))
+    return _splice(text, end, end, "".join(newline + line for line in lines) + (newline if found < 0 else ""))
 
 
 def _splice(text: str, start: int, end: int, new: str) -> str:

@@ -6,14 +6,15 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from netguard import hosts
-from netguard.model import REGISTRY_PREFIX
-from netguard.policy.suffixes import is_icann_suffix, is_open_suffix
+from netguard.model import NAMED_SETS
+from netguard.policy.suffixes import is_icann_suffix
 
 MAX_ALTERNATIVES = 1000
 
 _ENTRY = re.compile(r"(\[[^\]]*\]|[^:/]*)(?::([^/]*))?(/.*)?", re.S)
 _PORTS = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
 _TYPOGRAPHY = re.compile("[\u2010-\u201f]")  # valid in a name, so a pasted deny entry would load and match nothing
+_SET_NAME = re.compile(rf"(?:{'|'.join(NAMED_SETS)})[a-z0-9-]*[a-z][a-z0-9-]*", re.I)  # `registry:5000` is a host
 _GLOB_LABEL = re.compile(r"[a-z0-9_*-]+")
 # A server may split `..%2f`, `..%5c` or `..;` into segments that climb out of a granted path.
 AMBIGUOUS_PATH = re.compile(r"%2f|%5c|%25(?:2f|5c|2e)|/(?:\.|%2e){2};", re.I)
@@ -24,7 +25,7 @@ class InvalidPattern(ValueError):
 
 
 class Shape(Enum):
-    EXACT = auto()  # a name, an address or a registry
+    EXACT = auto()  # a name, an address, a registry or a service
     BELOW = auto()  # *.example.com
     TREE = auto()  # **.example.com
     GLOB = auto()  # eu-*.example.com
@@ -40,16 +41,23 @@ class Pattern(NamedTuple):
     glob: str | None = None  # the labels before `host`, for a GLOB
     block: hosts.Network | None = None
 
+    @property
+    def sample(self) -> str:
+        """A host that it matches and that nobody would list, so that only a pattern as wide matches it too."""
+        if self.shape in (Shape.BELOW, Shape.TREE):
+            return f"any-name.any-name.{self.host}"
+        return f"{re.sub('[*]+', 'any-name', self.glob)}.{self.host}" if self.glob else self.host
+
 
 def parse_entry(entry: str, *, grants: bool) -> list[Pattern]:
     """The patterns that an entry stands for. `grants` is False for a deny entry, which may be as wide as it likes."""
     entry = entry.strip()
-    if entry.lower().startswith(REGISTRY_PREFIX) and entry[len(REGISTRY_PREFIX) :].isalpha():
+    if _SET_NAME.fullmatch(entry):
         return [Pattern(Shape.EXACT, entry.lower())]
     if found := _TYPOGRAPHY.search(entry):
         raise InvalidPattern(f"`{found[0]}` is a typographic quote or dash; write a plain `'` or `-`")
     if "://" in entry:
-        raise InvalidPattern(f"a URL is no pattern; write `{_without_url_parts(entry, grants)}`")
+        raise InvalidPattern(f"a URL is no pattern; write `{without_url_parts(entry)}`")
     if "@" in entry.partition("/")[0]:
         place = re.sub(r"^([\w.-]+):(?=[^\W\d])", r"\1/", entry.rpartition("@")[2])  # git's `git@host:org/repo`
         raise InvalidPattern(f"an entry holds no credentials; write `{place}`")
@@ -78,9 +86,9 @@ def refuse_never_allowed(host: str) -> None:
         raise InvalidPattern(f"`{host}` is a {kind} address, which no entry can allow; remove it")
 
 
-def _without_url_parts(url: str, keep_path: bool) -> str:
+def without_url_parts(url: str) -> str:
     authority, slash, path = re.split(r"[?#]", url.partition("://")[2])[0].partition("/")
-    return authority.rpartition("@")[2] + (f"{slash}{path}".rstrip("/") if keep_path else "")
+    return authority.rpartition("@")[2] + f"{slash}{path}".rstrip("/")
 
 
 def _alternatives(entry: str) -> list[str]:
@@ -113,7 +121,7 @@ def _parse_alternative(text: str, grants: bool) -> Pattern:
             block = parse_block(f"{address}/{length}")
             return Pattern(Shape.BLOCK, text, _parse_ports(written_ports) if colon else None, block=block)
     if path:
-        path = _parse_path(text, path, pattern, grants)
+        path = _parse_path(text, path, pattern)
     return pattern._replace(ports=ports, path=path) if ports or path else pattern
 
 
@@ -124,12 +132,10 @@ def _parse_ports(text: str) -> range:
     return range(int(found[1]), int(found[2] or found[1]) + 1)
 
 
-def _parse_path(text: str, path: str, pattern: Pattern, grants: bool) -> str | None:
+def _parse_path(text: str, path: str, pattern: Pattern) -> str | None:
     host = text.removesuffix(path)
     if not (path := path.rstrip("/")):
         return None
-    if not grants:
-        raise InvalidPattern(f"`{text}` has a path, which only an allow entry can have; write `{host}`")
     if pattern.shape is Shape.ANY:
         raise InvalidPattern("`*` takes no path; name the host")
     segments = set(path.split("/")[1:])
@@ -144,11 +150,6 @@ def _parse_path(text: str, path: str, pattern: Pattern, grants: bool) -> str | N
 
 def _parse_host(text: str, grants: bool) -> Pattern:
     if text == "*":
-        if not grants:
-            raise InvalidPattern(
-                "`*` would deny everything, so that no allow entry could ever match; "
-                "remove it, as whatever is not allowed is denied already"
-            )
         return Pattern(Shape.ANY, "*")
     if "*" not in text:
         host = _name(text, text)
@@ -171,7 +172,7 @@ def _parse_host(text: str, grants: bool) -> Pattern:
         raise InvalidPattern(f"`{text}` is no pattern: up to its last `*` it takes ASCII letters, digits, `-` and `_`")
     if re.fullmatch(r"[0-9.*]+", text):
         raise InvalidPattern(f"`{text}` puts a wildcard in an address; write a block such as `10.0.0.0/8`")
-    if grants and (not suffix or is_open_suffix(suffix)):
+    if grants and (not suffix or is_icann_suffix(suffix) or is_icann_suffix(f"any-name.{suffix}")):
         raise InvalidPattern(f"anyone can register a name that matches `{text}`; list the names, as in `{{a,b}}`")
     return Pattern(Shape.GLOB, suffix, glob=wild)
 

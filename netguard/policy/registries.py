@@ -6,23 +6,41 @@ What was learned changes only on `refresh`, so a package source that an agent ad
 import contextlib
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from netguard import paths, shipped
-from netguard.model import REGISTRY_PREFIX
+from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX
+from netguard.state import REGISTRIES
 
-MEMORY = "registries.json"
+
+class WithServices(Mapping[str, Sequence[str]]):
+    """The registries, and each `service:NAME` with its patterns, which are read when they are first asked for."""
+
+    def __init__(self, registries: Mapping[str, Sequence[str]]) -> None:
+        self._registries = registries
+
+    def __getitem__(self, name: str) -> Sequence[str]:
+        if name.startswith(SERVICE_PREFIX):
+            return shipped.service_hosts(name.removeprefix(SERVICE_PREFIX))
+        return self._registries[name]
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._registries
+        yield from (SERVICE_PREFIX + name for name in shipped.services())
+
+    def __len__(self) -> int:
+        return len(self._registries) + len(shipped.services())
 
 
 def registry_hosts(
     state: Path, env: Mapping[str, str] = os.environ, *, refresh: bool = False, root: str = "/"
 ) -> dict[str, list[str]]:
     """`root` is the folder that holds the system's `etc`."""
-    memory = _recall(state / MEMORY)
+    memory = _recall(REGISTRIES.inside(state))
     known = {name: hosts or _hosts(memory, name) for name, hosts in _shipped().items()}
     wanted = tuple(name for name, hosts in _shipped().items() if not hosts and (refresh or not known[name]))
     search_path = tuple(env.get("PATH", "").split(os.pathsep))
@@ -35,7 +53,7 @@ def registry_hosts(
         kept = {name: known[name] for name, hosts in _shipped().items() if not hosts}
         with contextlib.suppress(OSError):  # with a read-only state folder each process learns them again
             paths.write_atomically(
-                state / MEMORY, orjson.dumps({**kept, "searched": stamp}, option=orjson.OPT_INDENT_2)
+                REGISTRIES.inside(state), orjson.dumps({**kept, "searched": stamp}, option=orjson.OPT_INDENT_2)
             )
     return {REGISTRY_PREFIX + name: hosts for name, hosts in known.items()}
 

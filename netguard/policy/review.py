@@ -1,62 +1,58 @@
-"""What is worth saying about a policy that loads, and the whole of it spelled out."""
+"""What is worth saying about a policy that loads: entries that are risky, idle or about to expire."""
 
-import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 
-from netguard.model import REGISTRY_PREFIX, Destination, Reason
-from netguard.policy.evaluator import Policy
+from netguard.model import REGISTRY_PREFIX, Destination, Layer, Reason, Rule
+from netguard.policy.conditions import Conditions, Context
+from netguard.policy.evaluator import evaluate
 from netguard.policy.index import Entry
-from netguard.policy.packs import PACK_PREFIX, pack_entries
+from netguard.policy.model import Policy
 from netguard.policy.patterns import Shape
 from netguard.policy.tenants import covers_shared_hosting
 
+SOON_DAYS = 14
 
-def warnings(policy: Policy) -> list[str]:
-    found = [f"`{key}` is a key of dsh-netguard and has no effect here" for key in policy.config.keys_without_effect()]
-    if policy.config.hmac_key.source == "ephemeral":
-        found.append("with an ephemeral `hmacKey` digests do not join across processes, and `verify` cannot work")
-    for entry in policy.allow.entries:
-        found += entry_warnings(policy, entry)
+
+def warnings(policy: Policy, now: float) -> list[str]:
+    found = [*policy.warnings, *policy.notes, *_about_settings(policy)]
+    for index in policy.lists.allow + policy.lists.granted:
+        found += entry_warnings(policy, index.entries, now)
+    for index in policy.lists.in_force:
+        for rule, conditions in index.timed:
+            found += _about_expiry(rule, conditions, now)
+    for index in policy.lists.untrusted:
+        found.append(f"the allow list of {index.written[0].rule.file} has no effect until you run `netguard trust`")
     return list(dict.fromkeys(found))
 
 
-def entry_warnings(policy: Policy, entry: Entry) -> Iterator[str]:
-    rule, pattern = entry
-    if pattern.shape in (Shape.BELOW, Shape.TREE) and covers_shared_hosting(pattern.host):
-        yield f"{rule} covers every customer of the shared hosting at {pattern.host}; name your own hosts"
-    if pattern.host.startswith(REGISTRY_PREFIX) and not policy.registries[pattern.host]:
-        yield f"{pattern.host} has no known host, as its tool is not installed; only the hook can apply it"
-    if pattern.shape in (Shape.EXACT, Shape.BELOW) and not rule.startswith(f"allow:{PACK_PREFIX}"):
-        host = pattern.host if pattern.shape is Shape.EXACT else f"any-name.{pattern.host}"
-        ports = (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (1, 65535)
-        rulings = [policy.evaluate(Destination(host, port)) for port in ports]
-        if all(ruling.reason is Reason.DENYLIST for ruling in rulings):
-            yield f"{rule} cannot allow {pattern.host}, because {rulings[0].rule} wins"
+def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iterator[str]:
+    """For allow entries."""
+    for entry in entries:
+        rule, pattern = entry.rule, entry.pattern
+        if pattern.host.startswith(REGISTRY_PREFIX) and not policy.registries[pattern.host]:
+            yield f"{pattern.host} has no known host, as its tool is not installed; only the hook can apply it"
+        if pattern.shape in (Shape.BELOW, Shape.TREE, Shape.GLOB) and covers_shared_hosting(pattern.host):
+            whom = "other customers" if pattern.shape is Shape.GLOB else "every customer"
+            yield f"{rule} covers {whom} of the shared hosting at {pattern.host}; name your own hosts"
+        if pattern.shape in (Shape.EXACT, Shape.BELOW) and not entry.is_of_a_set and not entry.conditions:
+            ports = (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (1, 65535)
+            tries = [Destination(pattern.sample, port, path=pattern.path or "/") for port in ports]
+            rulings = [evaluate(policy, destination, Context(now)) for destination in tries]
+            if all(ruling.reason is Reason.DENYLIST for ruling in rulings):
+                yield f"{rule} cannot allow {pattern.host}, because {rulings[0].rule} wins"
 
 
-def effective(policy: Policy) -> dict[str, Any]:
-    """Every setting with its default, and what each pack and registry stands for. No secret."""
-    shown = policy.config.model_dump(mode="json", by_alias=True, exclude_none=True)
-    shown["mode"] = str(policy.mode)
-    shown["deny"] += [entry.rule.removeprefix("deny:") for index in policy.deny[1:] for entry in index.entries]
-    for key in ("allow", "ask", "deny"):
-        shown[key] = list(dict.fromkeys(name for entry in shown[key] for name in _spelled_out(entry, policy)))
-    return dict(_without_credentials(shown))
+def _about_settings(policy: Policy) -> Iterator[str]:
+    for key in policy.config.keys_without_effect():
+        yield f"`{key}` is a key of dsh-netguard and has no effect here"
+    if policy.config.hmac_key.source == "ephemeral":
+        yield "with an ephemeral `hmacKey` digests do not join across processes, and `verify` cannot work"
 
 
-def _spelled_out(entry: str, policy: Policy) -> Iterator[str]:
-    yield entry
-    name = entry.strip().lower()
-    yield from policy.registries.get(name, ())
-    if name.startswith(PACK_PREFIX) and not name.removeprefix(PACK_PREFIX).isdigit():
-        for member in pack_entries(name.removeprefix(PACK_PREFIX)):
-            yield from _spelled_out(member, policy)
-
-
-def _without_credentials(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_credentials(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_without_credentials(inner) for inner in value]
-    return re.sub(r"^((?:\w+://)?)\S*:\S*@", r"\1***@", value) if isinstance(value, str) and "@" in value else value
+def _about_expiry(rule: Rule, conditions: Conditions, now: float) -> Iterator[str]:
+    until = conditions.until
+    if until is None or rule.layer is Layer.GRANT or until > now + SOON_DAYS * 86_400:
+        return
+    when = f"{datetime.fromtimestamp(max(until - 1, 0)):%Y-%m-%d}"
+    yield f"{rule.place}: {rule} {'has expired: its last day was' if until <= now else 'expires soon, on'} {when}"

@@ -1,72 +1,160 @@
-"""A project's own `.netguard.yml`, which can add denials and turn enforcement on, and nothing else."""
+"""A project's own `.netguard.yml`. Whatever in it tightens always holds; its `allow` holds once the user trusts it."""
 
+import contextlib
 import functools
 import os
-import time
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from netguard import paths
-from netguard.errors import InvalidPolicy
-from netguard.model import Mode
-from netguard.policy.evaluator import Policy
-from netguard.policy.index import PatternIndex
-from netguard.policy.lists import InvalidEntry, index_list
-from netguard.policy.loading import located, parse_document, read_file, validate
-from netguard.policy.schema import WorkspaceFile
+from netguard.errors import InvalidPolicy, suggest
+from netguard.model import Layer, Rule
+from netguard.policy import trust
+from netguard.policy.documents import parse_document
+from netguard.policy.files import Sources, read_whole
+from netguard.policy.list_files import as_pattern
+from netguard.policy.lists import ListBuilder
+from netguard.policy.model import Lists, NamedSets
+from netguard.policy.patterns import without_url_parts
+from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
-_FRESH_SECONDS = 0.1
+
+_KEYS = ("v", "addDeny", "enforce", "allow")
+_DENY_KEYS = ("adddeny", "deny")
+_OFF = ("false", "no", "off", "0", "n", "f", "audit")
 
 
-class WorkspaceFiles:
-    """Applies the files in a folder and in every folder above it, reading each again only when it changes."""
+class WorkspaceFile(NamedTuple):
+    path: Path
+    sources: Sources
+    content: bytes = b""
+    lists: Lists = Lists()  # its allow entries are `untrusted` unless the user has accepted this content
+    enforce: Rule | None = None  # where it turns enforcement on
+    warnings: tuple[str, ...] = ()
+    broken: str | None = None  # why nothing is known of what it says
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        self._lately: tuple[str, float, tuple[Policy, tuple[str, ...]]] = ("", 0, (policy, ()))
-        self._read = functools.lru_cache(64)(self._read)  # type: ignore[method-assign]
 
-    def find(self, cwd: str) -> list[str]:
-        # Through a link into a project, the project's file is above the real folder only.
-        real = os.path.realpath(cwd) if paths.is_possible(cwd) else cwd
-        return [file for file in _candidates(cwd, real, self._policy.config.policy_file) if os.access(file, os.F_OK)]
+def find(cwd: str, policy_file: str | None) -> list[str]:
+    """The files in a folder and in every folder above it. Through a link, they are above the real folder only."""
+    real = os.path.realpath(cwd) if paths.is_possible(cwd) else cwd
+    return [file for file in _candidates(cwd, real, policy_file) if _exists(file)]
 
-    def tighten(self, cwd: str) -> tuple[Policy, tuple[str, ...]]:
-        """The policy that holds in `cwd`, and a warning for each file that is void."""
-        policy, warnings = self._policy, []
-        for file in self.find(cwd):
-            found = self._read(file, paths.signature(file))
-            if isinstance(found, str):
-                warnings.append(found)
+
+def project_of(real_folder: str) -> str:
+    """The top of the checkout, else the nearest folder with a workspace file, else the folder itself."""
+    folders = _with_parents(real_folder)
+    for markers in ((".git", ".hg", ".jj"), FILE_NAMES):
+        for folder in folders:
+            if any(_exists(os.path.join(folder, marker)) for marker in markers):
+                return folder
+    return real_folder
+
+
+def read(path: Path, named: NamedSets, env: Mapping[str, str], content: bytes | None = None) -> WorkspaceFile:
+    """`content` stands in for what the file holds now."""
+    note = str(trust.note_for(path, env))
+    sources: Sources = {note: paths.signature(note)}
+    try:
+        content = read_whole(path, sources) if content is None else content
+        root = parse_document(content, path)
+        if root is None or not isinstance(root.value, dict):
+            raise InvalidPolicy(f"{path}: it must be a mapping such as `v: 1`; write that, or remove the file")
+    except InvalidPolicy as error:
+        return WorkspaceFile(path, sources, broken=str(error))
+    reader = _Reader(path, ListBuilder(path, Layer.PROJECT, named, env, sources))
+    for key, node in root.value.items():
+        reader.read_key(key, node)
+    lists = reader.builder.lists()
+    if lists.allow and not trust.is_trusted(path, content, env):
+        lists = Lists(deny=lists.deny, firm_deny=lists.firm_deny, untrusted=lists.allow)
+    warnings = (*reader.warnings, *reader.builder.notes)
+    return WorkspaceFile(path, sources, content, lists, reader.enforce, warnings, reader.broken)
+
+
+class _Reader:
+    """Takes what it can. A slip in one line must not drop the denials in the others."""
+
+    def __init__(self, path: Path, builder: ListBuilder) -> None:
+        self.builder = builder
+        self.enforce: Rule | None = None
+        self.warnings: list[str] = []
+        self.broken: str | None = None
+        self._path = path
+
+    def read_key(self, key: str, node: Node) -> None:
+        plain = re.sub("[-_]", "", key.lower())
+        if plain in _DENY_KEYS or key == "allow":
+            kind = "allow" if key == "allow" else "deny"
+            for position, entry in enumerate(_entries(node)):
+                self._add(kind, entry, (key, position))
+        elif plain in ("enforce", "mode"):
+            if str(node.value).lower() in _OFF:
+                self._warn(node, f"{key}: a workspace file cannot turn enforcement off; remove this key")
             else:
-                policy = policy._replace(deny=(*policy.deny, found[0]), mode=Mode.ENFORCE if found[1] else policy.mode)
-        return policy, tuple(warnings)
+                self.enforce = Rule("mode", "enforce", Layer.PROJECT, str(self._path), node.line)
+        elif key == "v":
+            if node.value != "1":
+                self._warn(node, "v: this netguard knows only version 1, and applies what it understands")
+        elif isinstance(node.value, list) and "deny" in suggest(key, _KEYS).partition("choose")[0].lower():
+            self.broken = f"{self._path}:{node.line}: {key}: unknown key; {suggest(key, _KEYS)}"
+        else:
+            self._warn(node, f"{key}: unknown key, which has no effect; {suggest(key, _KEYS)}")
 
-    def tighten_as_lately(self, cwd: str) -> tuple[Policy, tuple[str, ...]]:
-        """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
-        folder, until, found = self._lately
-        if folder != cwd or time.monotonic() > until:
-            found = self.tighten(cwd)
-            self._lately = (cwd, time.monotonic() + _FRESH_SECONDS, found)
-        return found
-
-    def _read(self, name: str, _signature: object) -> tuple[PatternIndex, bool] | str:
-        file = Path(name)
+    def _add(self, kind: str, node: Node, location: tuple[str, int]) -> None:
         try:
-            node = parse_document(read_file(file), file)
-            content = validate(WorkspaceFile, node, file)
-            try:
-                return index_list("addDeny", content.add_deny, self._policy.registries), content.enforce
-            except InvalidEntry as error:
-                raise located(file, node, error.location, str(error)) from None
+            self.builder.add(kind, node, location)
         except InvalidPolicy as error:
-            return f"ignoring the whole workspace file {error}"
+            mended = _as_meant(node) if kind == "deny" else None
+            if mended:
+                with contextlib.suppress(InvalidPolicy):
+                    self.builder.add(kind, mended, location)
+                    self.warnings.append(f"{error}. Until then, {mended.value} is denied")
+                    return
+            if kind == "deny" and str(node.value).lower().startswith("list:"):
+                self.broken = str(error)
+            self.warnings.append(f"{error}. This entry has no effect")
+
+    def _warn(self, node: Node, problem: str) -> None:
+        self.warnings.append(f"{self._path}:{node.line}: {problem}")
+
+
+def _entries(node: Node) -> Iterator[Node]:
+    if isinstance(node.value, list):
+        yield from node.value
+    elif node.value is not None:
+        yield node
+
+
+def _as_meant(node: Node) -> Node | None:
+    """What a deny entry that does not load surely meant to cover: a URL's host and path, or a mapping's host."""
+    written = node.get("host") or node
+    if not isinstance(written.value, str):
+        return None
+    text = written.value.strip()
+    text = without_url_parts(text) if "://" in text else text
+    return written._replace(value=as_pattern(text))
+
+
+def _exists(path: str) -> bool:
+    """A link that leads nowhere exists, and then does not load."""
+    return os.access(path, os.F_OK, follow_symlinks=os.access not in os.supports_follow_symlinks)
+
+
+def _with_parents(folder: str) -> list[str]:
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
 
 
 @functools.lru_cache(64)
 def _candidates(cwd: str, real: str, policy_file: str | None) -> tuple[str, ...]:
-    starts = map(Path, (cwd, real))
-    found = [str(folder / name) for start in starts for folder in (start, *start.parents) for name in FILE_NAMES]
+    found = [
+        os.path.join(folder, name) for start in (cwd, real) for folder in _with_parents(start) for name in FILE_NAMES
+    ]
     if policy_file:
         found.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(policy_file))))
     return tuple(filter(paths.is_possible, dict.fromkeys(found)))

@@ -1,12 +1,15 @@
 """What another policy would have said about the recorded decisions."""
 
+import time
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.model import REGISTRY_PREFIX, Channel, Destination, Gap, GapKind, Reason, Ruling, Verdict
-from netguard.policy.evaluator import Policy
+from netguard.model import REGISTRY_PREFIX, Channel, Connection, Destination, Gap, GapKind, Reason, Ruling, Verdict
+from netguard.policy.conditions import Context, Doubt
+from netguard.policy.evaluator import evaluate
+from netguard.policy.model import Policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
 from netguard.report.events import PLAIN_HTTP, Event
 from netguard.report.tally import Seen, Tally, add_up
@@ -45,7 +48,9 @@ def replay(tally: Tally, policy: Policy) -> Replay:
         if ruling and not is_tunnel and (rule := path_rule(ruling, policy)):
             add_up([(Change(ruling.subject.target, rule), seen)], result.cannot_tell)
         elif ruling and ruling.verdict != event.verdict:
-            add_up([(Change(ruling.subject.target, ruling.rule or ruling.reason or ""), seen)], tables[ruling.verdict])
+            add_up(
+                [(Change(ruling.subject.target, str(ruling.rule or ruling.reason or "")), seen)], tables[ruling.verdict]
+            )
         else:
             unchanged += seen.times
     return result._replace(unchanged=unchanged)
@@ -60,8 +65,9 @@ def judge(event: Event, policy: Policy) -> Ruling | None:
     """None where the lists play no part: a malformed URL, tampering, a crash, a gap under `netguard run`."""
     if event.reason not in _BY_THE_LISTS or event.rule == "unresolved:confined":
         return None
+    context = Context(time.time())
     if event.destination == GAP.name:
-        return policy.evaluate(GAP)
+        return evaluate(policy, GAP, context)
     name = event.destination
     host = name if name.startswith(REGISTRY_PREFIX) and name in policy.registries else hosts.canonical_address(name)
     if host is None:
@@ -70,8 +76,8 @@ def judge(event: Event, policy: Policy) -> Ruling | None:
     destination = Destination(host, event.port, None, granted_path(event), channel)
     address, listed = event.address and hosts.canonical_address(event.address), event.rule == "configured-endpoint"
     if address or listed or channel is Channel.PROXY:
-        return policy.evaluate_dial(destination, [address] if address else [], listed=listed)
-    return policy.evaluate(destination)
+        return evaluate(policy, Connection(destination, (address,) if address else (), listed), context)
+    return evaluate(policy, destination, context)
 
 
 def granted_path(event: Event) -> str | None:
@@ -92,8 +98,9 @@ def path_rule(ruling: Ruling, policy: Policy) -> str | None:
     unlisted = ruling.verdict is not Verdict.ALLOWED and ruling.reason in (Reason.ALLOWLIST, Reason.PRIVATE_ADDRESS)
     if not destination or not unlisted:
         return None
-    for index in (policy.ask, policy.allow):
-        any_path = index.entries and index.match(destination.host, replace(destination, channel=Channel.SEARCH))
-        if any_path and not index.match(destination.host, destination):
-            return any_path
+    context = Context(time.time())
+    for index in policy.lists.ask + policy.lists.allow:
+        any_path = index.match(destination.host, replace(destination, channel=Channel.SEARCH), context, Doubt.FAILS)
+        if any_path and not index.match(destination.host, destination, context, Doubt.FAILS):
+            return str(any_path.rule)
     return None

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.hosts import AddressClass
-from netguard.model import ANY_PORT, REGISTRY_PREFIX, Channel, Destination, Gap, Reason, Ruling, Verdict
-from netguard.policy.evaluator import Policy
+from netguard.model import ANY_PORT, REGISTRY_PREFIX, Channel, Connection, Destination, Gap, Reason, Ruling, Verdict
+from netguard.policy.conditions import Context
+from netguard.policy.evaluator import evaluate
 from netguard.policy.index import PatternIndex
-from netguard.policy.lists import index_list
+from netguard.policy.lists import index_of
+from netguard.policy.model import Policy
 from netguard.policy.packs import PACK_PREFIX, pack_names
 from netguard.policy.patterns import InvalidPattern, Shape, parse_entry
 from netguard.policy.tenants import is_shared
@@ -53,7 +55,7 @@ def suggest(tally: Tally, policy: Policy) -> Suggestions:
         *_wildcards(wanted, sorter),
         *_exact(wanted, sorter),
     ]
-    kept = [Entry(entry, sorter.used.get(f"allow:{entry}", Seen())) for entry in map(str.strip, policy.config.allow)]
+    kept = [Entry(entry, sorter.used.get(f"allow:{entry}", Seen())) for entry in map(str, policy.config.allow)]
     held = [Entry(target, seen, why) for (target, why), seen in sorter.held.items()]
     return Suggestions(kept, _busiest_first(new), _busiest_first(held), sorter.gaps, sorter.never, sorted(sorter.shut))
 
@@ -69,10 +71,10 @@ class _Sorter:
         self.unwanted: set[str] = set()  # hosts that no pack or wildcard may cover
         self.shut: set[str] = set()
         self.gaps = self.never = 0
-        self.drop_sites = index_list("deny", [DROP_SITES], policy.registries)
+        self.drop_sites = index_of("deny", [DROP_SITES], policy.registries)
         names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]
-        self.packs = {name: index_list("allow", [name], policy.registries) for name in names}
-        self._known = suspicion.KnownNames(_names([policy.allow, *self.packs.values()]))
+        self.packs = {name: index_of("allow", [name], policy.registries) for name in names}
+        self._known = suspicion.KnownNames(_names([*policy.lists.allow, *self.packs.values()]))
         self._doubts: dict[str, str | None] = {}
 
     def sort(self, events: dict[Event, Seen]) -> None:
@@ -83,7 +85,7 @@ class _Sorter:
             if ruling is None:
                 self.never += seen.times if event.denied else 0
             elif ruling.verdict is Verdict.ALLOWED:
-                add_up([(ruling.rule or "", seen)], self.used)
+                add_up([(str(ruling.rule or ""), seen)], self.used)
             elif isinstance(ruling.subject, Gap):
                 self.gaps += seen.times
             elif _is_out_of_the_question(ruling) or (event.destination, event.port) in denied:
@@ -95,7 +97,8 @@ class _Sorter:
 
     def _note_address(self, destination: Destination, address: str | None) -> None:
         """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
-        if address and self.policy.evaluate_dial(replace(destination, channel=Channel.FETCH), [address]).firm:
+        fetched = replace(destination, channel=Channel.FETCH)
+        if address and evaluate(self.policy, Connection(fetched, (address,)), Context()).firm:
             self.shut.add(address)
 
     def _weigh(self, event: Event, seen: Seen, ruling: Ruling, destination: Destination) -> None:
@@ -124,11 +127,11 @@ class _Sorter:
         return self._doubts[host]
 
     def _examine(self, host: str) -> str | None:
-        if self.drop_sites.for_host(host):
+        if any(self.drop_sites.for_host(host)):
             return "a paste, tunnel or webhook service, where anyone can receive data"
         if imitated := self._known.imitated_by(host):
             return f"looks like {imitated}"
-        if suspicion.looks_random(host) and not any(pack.for_host(host) for pack in self.packs.values()):
+        if suspicion.looks_random(host) and not any(any(pack.for_host(host)) for pack in self.packs.values()):
             return "has a random-looking label"
         return None
 
@@ -180,8 +183,10 @@ def _wildcards(wanted: Wanted, sorter: _Sorter) -> Iterator[Entry]:
     for found in wanted:
         if found.path is None and found.port != ANY_PORT and hosts.classify(found.host) is AddressClass.PUBLIC:
             families.setdefault((found.host.partition(".")[2], found.port), []).append(found)
-    guarded = _names([sorter.drop_sites, sorter.policy.ask, *sorter.policy.deny])
-    by_path = (entry.pattern.host for entry in sorter.policy.allow.entries if entry.pattern.path)
+    guarded = _names([sorter.drop_sites, *sorter.policy.lists.ask, *sorter.policy.lists.deny])
+    by_path = (
+        entry.pattern.host for index in sorter.policy.lists.allow for entry in index.entries if entry.pattern.path
+    )
     barred = {parent for host in (*sorter.unwanted, *guarded, *by_path) for parent in _parents(host)}
     for (parent, port), family in families.items():
         if len(family) >= SIBLINGS and parent not in barred and not is_shared(parent):

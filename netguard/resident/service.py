@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from netguard.errors import InvalidPayload, NetguardError, cause
-from netguard.guard import Guard
+from netguard.guard import Guard, unexamined
 from netguard.harness import adapters
 from netguard.harness.catalogue import HARNESSES
 from netguard.model import Caller, Decision, ToolCall
@@ -72,7 +72,9 @@ class Service:
     def give_up(self, request: Request, problem: str, record: bool = True) -> Reply:
         """The reply to a call that hung or crashed the process that examined it."""
         guard, reading = self.guard(request), self._read(request)
-        decision = guard.fail(reading.caller, NetguardError(problem), reading.cwd, record=record)
+        decision = (guard.decide if record else guard.preview)(
+            [unexamined(NetguardError(problem))], replace(reading.caller, cwd=reading.cwd)
+        )
         return adapters.reply(decision, reading.caller.agent)
 
     def guard(self, request: Request) -> Guard:
@@ -88,12 +90,12 @@ class Service:
             if len(self._loaded) >= _GUARDS_KEPT:
                 self._loaded.clear()
             guard = Guard.load_or_refuse(policy or None, env=env)
-            self._loaded[name] = _Loaded(guard, env.get(guard.policy.config.hmac_key.variable))
+            self._loaded[name] = _Loaded(guard, env.get(guard.config.hmac_key.variable))
             return guard
 
     def _current(self, name: tuple[str | None, ...], env: Mapping[str, str]) -> Guard | None:
         guard, key = self._loaded.get(name) or (None, None)
-        return guard if guard and key == env.get(guard.policy.config.hmac_key.variable) and guard.is_current() else None
+        return guard if guard and key == env.get(guard.config.hmac_key.variable) and guard.is_current() else None
 
     def _read(self, request: Request) -> _Reading:
         try:
@@ -110,7 +112,7 @@ def _decide(guard: Guard, reading: _Reading, env: Mapping[str, str]) -> Decision
     try:
         call = reading.call(env)
     except InvalidPayload as error:
-        return guard.fail(reading.caller, error, reading.cwd)
+        return guard.decide([unexamined(error)], replace(reading.caller, cwd=reading.cwd))
     # `netguard doctor`'s test call, which no harness will run.
     is_probe = reading.payload.get("netguard_probe") is True and not reading.caller.confined
-    return guard.preview(call)[0] if is_probe else guard.check_call(call)
+    return guard.preview_call(call)[0] if is_probe else guard.check_call(call)

@@ -58,7 +58,7 @@ class Client:
         self.guard: Guard = dialler.guard
         self.connections = Connections(dialler, httpcore.HTTP11Connection, Stream, tls)
         self._headers = [
-            (b"User-Agent", self.guard.policy.config.fetch.user_agent.encode()),
+            (b"User-Agent", self.guard.config.fetch.user_agent.encode()),
             (b"Accept-Encoding", b"gzip"),
         ]
 

@@ -109,7 +109,9 @@ class Connections(Generic[H, S]):
         except OSError as error:
             failure = _describe(error)
             with contextlib.suppress(AuditUnavailable):
-                self._dialler.guard.record_ending(route.decision, caller, Ending(started, failure=failure))
+                self._dialler.guard.log.record_ending(
+                    route.decision.rulings[0], caller, route.decision.mode, Ending(started, failure=failure)
+                )
             if isinstance(error, TimeoutError):
                 raise httpcore.ConnectTimeout(failure) from error
             raise (httpcore.ConnectError if route.hops else Unresolved)(failure) from error

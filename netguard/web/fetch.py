@@ -3,8 +3,9 @@
 import time
 
 import ada_url
+from msgspec.structs import replace
 
-from netguard.model import Destination, Fault, Reason
+from netguard.model import Connection, Destination, Fault, Reason
 from netguard.policy.schema.web import Provider
 from netguard.scan.tools import read_fetch_url
 from netguard.web.client import Client, Job
@@ -23,7 +24,7 @@ class Fetcher:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._guard = client.guard
-        self._settings = client.guard.policy.config.fetch
+        self._settings = client.guard.config.fetch
 
     def fetch(self, url: str, job: Job, markdown: bool) -> FetchResult:
         settings = self._settings
@@ -48,7 +49,7 @@ class Fetcher:
     def _read_url(self, url: str, job: Job) -> Destination:
         found = read_fetch_url(url, self._settings.max_url_length)
         if isinstance(found, Fault):
-            raise WebRefused(self._guard.judge([found], job.caller, cwd=job.cwd, firm=True))
+            raise WebRefused(self._guard.decide([found], replace(job.caller, cwd=job.cwd), firm=True))
         return found
 
     def _follow(self, destination: Destination, job: Job, max_chars: int | None) -> FetchResult:
@@ -81,13 +82,15 @@ class Fetcher:
             detail = f"there were more than {self._settings.max_redirects} redirects (`fetch.maxRedirects`)."
         elif same_origin(source, target) or self._settings.follow_cross_origin:
             return
-        elif self._guard.may_resolve(target, job.caller, cwd=job.cwd):
+        elif not self._guard.preview([Connection(target)], replace(job.caller, cwd=job.cwd)).blocked:
             detail = f"{source.target} redirects to this other origin, and `fetch.followCrossOrigin` is off."
             note = f"If you want that page, fetch it yourself: {target.url}"
         else:
             # Recorded with the policy's own reason, so that the report can suggest the host.
-            raise WebRefused(self._guard.admit(target, job.caller, cwd=job.cwd))
-        decision = self._guard.judge([Fault(Reason.REDIRECT, detail, target)], job.caller, cwd=job.cwd, firm=True)
+            raise WebRefused(self._guard.decide([Connection(target)], replace(job.caller, cwd=job.cwd)))
+        decision = self._guard.decide(
+            [Fault(Reason.REDIRECT, detail, target)], replace(job.caller, cwd=job.cwd), firm=True
+        )
         raise WebRefused(decision, Code.REDIRECT_BLOCKED, note)
 
     def _vet(self, destination: Destination, job: Job) -> None:

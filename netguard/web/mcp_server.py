@@ -14,7 +14,7 @@ from pydantic import Field
 from netguard import __version__, hosts
 from netguard.errors import NetguardError
 from netguard.guard import Guard, PolicyPath
-from netguard.model import Verdict
+from netguard.model import Caller, Verdict
 from netguard.scan.tools import read_fetch_url
 from netguard.web.results import FetchResult, SearchResult, WebAccess, WebError
 from netguard.web.search import MAX_RESULTS
@@ -57,20 +57,22 @@ class Tools:
     ) -> dict[str, Any]:
         """Ask whether the network policy allows a destination. Nothing is looked up, contacted or recorded."""
         with _as_tool_errors():
-            policy, _ = self._current().guard.policy_in(os.getcwd())
+            guard = self._current().guard
         written = destination.strip()
         if "://" not in written:
             address = hosts.canonical_address(written) if written.count(":") > 1 else None
             written = f"https://[{address}]" if address and ":" in address else f"https://{address or written}"
-        ruling = policy.evaluate(read_fetch_url(written, policy.config.fetch.max_url_length))
+        caller = Caller("check_destination", "fetch", session=self._session, cwd=os.getcwd())
+        decision = guard.preview([read_fetch_url(written, guard.config.fetch.max_url_length)], caller)
+        ruling = decision.rulings[0]
         allowed = ruling.verdict is Verdict.ALLOWED
         return {
             "destination": ruling.subject.target,
             "allowed": allowed,
             "verdict": ruling.verdict,
-            "mode": policy.mode,
+            "mode": decision.mode,
             "reason": ruling.reason,
-            "rule": ruling.rule,
+            "rule": ruling.rule and str(ruling.rule),
             "advice": None if allowed else ruling.advice,
         }
 
@@ -79,7 +81,7 @@ class Tools:
         if self._web and not self._web.guard.is_current():
             self._web.close()
             self._web = None
-        self._web = self._web or Web(Guard.load(self._policy_path))
+        self._web = self._web or Web(Guard.load(self._policy_path, follow=False))
         return self._web
 
 

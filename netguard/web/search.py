@@ -30,7 +30,7 @@ class Searcher:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._guard = client.guard
-        self._settings = client.guard.policy.config.search
+        self._settings = client.guard.config.search
 
     def search(self, query: str, max_results: int, job: Job) -> SearchResult:
         if max_results < 1:
@@ -52,7 +52,7 @@ class Searcher:
         limit = self._settings.max_query_length
         if len(query) > limit:
             fault = Fault(Reason.QUERY_LENGTH, f"the query is longer than {limit:,} characters. Shorten it.")
-            raise WebRefused(self._guard.judge([fault], job.caller, cwd=job.cwd, firm=True))
+            raise WebRefused(self._guard.decide([fault], replace(job.caller, cwd=job.cwd), firm=True))
         if not query.strip() or query.encode(errors="replace").decode() != query:
             raise WebError(Code.INVALID_QUERY, "the query is empty, or is not valid Unicode text")
         caller = replace(job.caller, tool="web_search")  # the name by which the scanner knows a query
@@ -80,14 +80,14 @@ class Searcher:
 
     def _permitted(self, sources: Iterable[Source], job: Job) -> list[Source]:
         """Those that could be fetched. Nothing connects to a result, so only objections are recorded."""
-        policy, _ = self._guard.policy_in(job.cwd)
         pages = [
-            (source._replace(url=url), read_fetch_url(url, policy.config.fetch.max_url_length))
+            (source._replace(url=url), read_fetch_url(url, self._guard.config.fetch.max_url_length))
             for source in sources
             if (url := _as_browsers_read(source.url))
         ]
-        objections = [subject for _, subject in pages if policy.evaluate(subject).verdict is not Verdict.ALLOWED]
-        decision = self._guard.judge(objections, job.caller, cwd=job.cwd)
+        rulings = self._guard.preview([subject for _, subject in pages], replace(job.caller, cwd=job.cwd)).rulings
+        objections = [ruling.subject for ruling in rulings if ruling.verdict is not Verdict.ALLOWED]
+        decision = self._guard.decide(objections, replace(job.caller, cwd=job.cwd))
         job.warnings.extend(decision.warnings)
         refused = {ruling.subject for ruling in decision.rulings if ruling.outcome is Outcome.BLOCKED}
         return [source for source, subject in pages if subject not in refused]

@@ -11,6 +11,7 @@ from typing import Any
 
 import httpcore
 import httpx
+from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.guard import Guard
@@ -50,7 +51,7 @@ class _Guarded:
         if read is None or read.scheme not in ("http", "https"):
             reason = Reason.INVALID_URL if url.scheme in ("http", "https") else Reason.SCHEME
             fault = Fault(reason, "the URL must be an http or https URL with a valid host.")
-            raise WebRefused(self._guard.judge([fault], self._caller, cwd=cwd, firm=True))
+            raise WebRefused(self._guard.decide([fault], replace(self._caller, cwd=cwd), firm=True))
         # `/private/%2e%2e/granted` is sent as it is written, and servers differ on what it means.
         path = read.path if read.path == target.partition("?")[0] else None
         return Ask(Destination(read.host, read.port, read.scheme, path, Channel.FETCH, text), self._caller, cwd)

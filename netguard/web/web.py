@@ -45,7 +45,7 @@ class Web:
         ssl_context: ssl.SSLContext | None = None,
     ) -> None:
         self.guard = guard or Guard.load(env=env)
-        self._config = self.guard.policy.config
+        self._config = self.guard.config
         self._env = env
         self._client = Client(Dialler(self.guard, resolver=resolver, env=env), ssl_context)
         self._fetcher = Fetcher(self._client)

@@ -94,5 +94,7 @@ def test_urls_and_commands_appear_only_as_digests(guard_with, home):
 
 def test_a_clock_set_back_gives_no_negative_duration(guard_with, home):
     guard = guard_with("")
-    guard.record_ending(visit(guard, "a.example.com"), Caller("proxy"), Ending(T0 + 5, ended_ms=T0))
+    guard.log.record_ending(
+        visit(guard, "a.example.com").rulings[0], Caller("proxy"), Mode.AUDIT, Ending(T0 + 5, ended_ms=T0)
+    )
     assert [records(home)[1][key] for key in ("start_time", "end_time", "duration")] == [T0, T0, 0]

@@ -26,12 +26,12 @@ import os, sys
 from netguard import Guard
 from netguard.model import Caller, Destination
 guard = Guard.load()
-guard.judge([Destination("a.example")], Caller("bash", call_id="parent"))
+guard.decide([Destination("a.example")], Caller("bash", call_id="parent"))
 for writer in range(16):
     if not os.fork():
         for number in range(100_000 if writer < 6 else 150):
             call = f"{writer}-{number}"
-            if not guard.judge([Destination("a.example")], Caller("bash", call_id=call)).blocked:
+            if not guard.decide([Destination("a.example")], Caller("bash", call_id=call)).blocked:
                 os.write(1, f"{os.getpid()} {call}\\n".encode())
         os._exit(0)
 for _ in range(16):
@@ -173,10 +173,10 @@ def test_nothing_is_deleted_until_retention_is_set(guard_with, home):
 def test_a_second_attempt_writes_only_what_is_missing(guard_with, home):
     guard, caller = guard_with(SMALL), Caller("bash", request="00ff")
     targets = [Destination(f"{name}.example") for name in "abc"]
-    guard.judge(targets[:2], caller)
+    guard.decide(targets[:2], caller)
     visit(guard, *["other.example"] * 8)
     for _ in range(2):
-        guard.judge(targets, replace(caller, retry=True))
+        guard.decide(targets, replace(caller, retry=True))
     names = [record["dst_endpoint"]["hostname"] for record in all_records(home)]
     assert [name for name in names if name != "other.example"] == ["a.example", "b.example", "c.example"]
 

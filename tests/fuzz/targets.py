@@ -9,7 +9,9 @@ from netguard.confine import dns
 from netguard.model import Caller, Destination, ToolCall
 from netguard.net.proxy import http, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
-from netguard.policy.lists import InvalidEntry, index_list
+from netguard.policy.conditions import Context, Doubt
+from netguard.policy.lists import index_of
+from netguard.policy.patterns import InvalidPattern
 from netguard.scan import rules
 from netguard.scan.tools import name_arguments
 from tests.support import SCANNER
@@ -20,12 +22,12 @@ HELLO = b"\x03\x03" + bytes(32) + b"\0\0\2\x13\1\1\0\0\x12\0\0\0\x0e\0\x0c\0\0\x
 
 
 def patterns(data):
-    for key in ("allow", "deny", "allowPrivateAddresses"):
-        with contextlib.suppress(InvalidEntry):
-            index = index_list(key, [data.decode(errors="replace")], {"registry:go": ["go.example"]})
+    for key in ("allow", "deny"):
+        with contextlib.suppress(InvalidPattern):
+            index = index_of(key, [data.decode(errors="replace")], {"registry:go": ["go.example"]})
             for entry in index.entries:
                 for host in ("eu-1.a.example.com", "10.1.2.3", entry.pattern.host):
-                    index.match(host, Destination(host, 443, path="/a/b"))
+                    index.match(host, Destination(host, 443, path="/a/b"), Context(), Doubt.MATCHES)
 
 
 def language(name, data):

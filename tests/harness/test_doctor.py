@@ -87,14 +87,14 @@ def test_a_project_that_turns_hooks_off(tmp_path, name, file, text, problem):
     ],
 )
 def test_the_policy_that_the_hook_was_installed_with(tmp_path, policy, problem):
-    (tmp_path / "policy.yaml").touch()
+    (tmp_path / "policy.yaml").write_text("mode: audit")
     install("claude", tmp_path / "policy.yaml")
     (tmp_path / "policy.yaml").write_text(policy)
     assert problem in said("problem")
 
 
-def test_void_workspace_file_is_a_problem(tmp_path):
-    (tmp_path / ".netguard.yml").write_text("v: 1\nenforce: true\nallow: [example.com]\n")
+def test_a_slip_in_a_workspace_file_is_a_problem(tmp_path):
+    (tmp_path / ".netguard.yml").write_text("v: 1\nenforce: true\nalow: [example.com]\n")
     assert ".netguard.yml:3" in said("problem", tmp_path)
 
 

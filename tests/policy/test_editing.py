@@ -20,7 +20,10 @@ from netguard.policy.loading import load_policy
         ("# é\nallow: []  # none\nmode: audit\n", "# é\nallow:  # none\n  - 'n.example'\nmode: audit\n"),
         ("allow:  # none\nmode: audit\n", "allow:  # none\n  - 'n.example'\nmode: audit\n"),
         ("deny:\n  - a.example  # x\n# end\n", "deny:\n  - a.example  # x\nallow: ['n.example']\n# end\n"),
-        ("# only a comment\n", "# only a comment\nallow: ['n.example']\n"),
+        (
+            "allow:\n  - host: a.example\n    agent: codex\n\nask:\n",
+            "allow:\n  - host: a.example\n    agent: codex\n  - 'n.example'\n\nask:\n",
+        ),
         ("\ufeffallow:\r\n  - a.example\r\n", "\ufeffallow:\r\n  - a.example\r\n  - 'n.example'\r\n"),
         ('{"mode": "audit"}', '{allow: [\'n.example\'], "mode": "audit"}'),
         (
@@ -32,8 +35,8 @@ from netguard.policy.loading import load_policy
 def test_entry_is_added_and_all_else_is_kept(tmp_path, before, after):
     file = tmp_path / "policy.yaml"
     file.write_bytes(before.encode())
-    assert editing.add_entries(file, "allow", ["n.example", "n.example"])[0] == ["n.example"]
-    assert editing.add_entries(file, "allow", ["n.example"])[0] == []
+    assert editing.add_entries(file, "allow", ["n.example", "n.example"]) == ["n.example"]
+    assert editing.add_entries(file, "allow", ["n.example"]) == []
     assert file.read_bytes().decode() == after
 
 
@@ -53,7 +56,7 @@ def test_refused_edit_changes_nothing(tmp_path, before, entry):
     assert file.read_text() == before
 
 
-@pytest.mark.parametrize("before", ["mode: audit  # for now\n", "allow: []\n", ""])
+@pytest.mark.parametrize("before", ["mode: audit  # for now\n", "allow: []\n", "", "# empty\n", "mode:\nallow: []\n"])
 def test_mode_is_switched(tmp_path, before):
     file = tmp_path / "policy.yaml"
     file.write_text(before)

@@ -1,17 +1,8 @@
-from pathlib import Path
-
 import pytest
-import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from netguard.model import ANY_PORT, Channel, Destination, Gap, GapKind, Verdict
-from netguard.policy.loading import parse_policy
-
-
-def policy(**keys):
-    return parse_policy(yaml.safe_dump(keys).encode(), Path("policy.yaml"))
+from netguard.model import ANY_PORT, Channel, Connection, Destination, Gap, GapKind, Verdict
+from tests.policy.support import policy
 
 
 def allows(entry, host, port=443, **fields):
@@ -105,7 +96,7 @@ def test_refusal_says_what_was_near(entry, destination, advice):
 )
 def test_deny_wins(deny, destination):
     ruling = policy(allow=["*", "pack:github", "registry:crates"], deny=[deny]).evaluate(destination)
-    assert (ruling.verdict, ruling.reason, ruling.rule) == ("denied", "blocked-by-denylist", f"deny:{deny}")
+    assert (ruling.verdict, ruling.reason, str(ruling.rule)) == ("denied", "blocked-by-denylist", f"deny:{deny}")
 
 
 def test_ask_beats_allow_but_its_star_takes_only_the_rest():
@@ -129,7 +120,7 @@ def test_loopback_is_free_in_a_command_and_must_be_opened_for_a_fetch():
 
 def test_the_address_that_servers_print_is_loopback_in_a_command_only():
     printed = Destination("0.0.0.0", 8000)
-    assert policy().evaluate(printed).rule == "address:loopback"
+    assert str(policy().evaluate(printed).rule) == "address:loopback"
     assert policy(deny=["localhost"]).evaluate(printed).reason == "blocked-by-denylist"
     assert policy(allow=["*"]).evaluate(replace(printed, channel=Channel.FETCH)).verdict == "denied"
 
@@ -153,36 +144,13 @@ def test_private_block_opens_only_on_top_of_a_match():
 )
 def test_every_answer_is_checked(channel, answers, opened, verdict, firm):
     dialling = policy(allow=["a.example"], allowPrivateAddresses=opened)
-    ruling = dialling.evaluate_dial(Destination("a.example", 443, channel=channel), answers)
+    ruling = dialling.evaluate(Connection(Destination("a.example", 443, channel=channel), tuple(answers)))
     assert (ruling.verdict, ruling.firm) == (verdict, firm)
 
 
 def test_refusal_of_a_vpn_address_names_the_setting():
-    ruling = policy(allow=["a.example"]).evaluate_dial(Destination("a.example", 443), ["198.18.0.7"])
+    ruling = policy(allow=["a.example"]).evaluate(Connection(Destination("a.example", 443), ("198.18.0.7",)))
     assert "VPN" in ruling.advice and "allowPrivateAddresses" in ruling.advice
-
-
-NAMES = st.lists(st.sampled_from(["a", "b", "eu-1"]), max_size=3).map(lambda labels: ".".join([*labels, "x.example"]))
-ENTRIES = st.one_of(
-    st.tuples(st.sampled_from(["", "*.", "**.", "eu-*."]), NAMES, st.sampled_from(["", ":443", ":1-1000"])).map(
-        "".join
-    ),
-    st.sampled_from(["10.0.0.0/8", "10.0.0.1", "localhost", "registry:go", "pack:github"]),
-)
-DESTINATIONS = st.builds(
-    Destination,
-    st.one_of(NAMES, st.sampled_from(["10.0.0.1", "127.0.0.1", "registry:go", "github.com"])),
-    st.sampled_from([None, ANY_PORT, 443, 8080]),
-    channel=st.sampled_from(Channel),
-)
-STRICTNESS = {"allowed": 0, "ask": 1, "denied": 2}
-
-
-@given(st.lists(ENTRIES | st.just("*")), st.lists(ENTRIES), st.lists(ENTRIES), ENTRIES, DESTINATIONS)
-def test_adding_a_deny_never_allows_more(allow, ask, deny, extra, destination):
-    before = policy(allow=allow, ask=ask, deny=deny).evaluate(destination)
-    after = policy(allow=allow, ask=ask, deny=[*deny, extra]).evaluate(destination)
-    assert STRICTNESS[after.verdict] >= STRICTNESS[before.verdict]
 
 
 def test_only_globs_that_could_match_are_compiled(monkeypatch):

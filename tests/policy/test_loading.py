@@ -1,13 +1,11 @@
 import os
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from netguard import InvalidPolicy
 from netguard.model import Destination, Mode
 from netguard.policy.loading import load_policy
-from netguard.policy.workspace_files import WorkspaceFiles
+from tests.policy.support import Asked
 
 PLAIN = """\
 mode: enforce
@@ -84,12 +82,26 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ),
         ("allow: ['me:pw@example.com']", "write `example.com`"),
         ("allow: ['::1']", "write `[::1]`"),
-        ("deny: [example.com/x]", "write `example.com`"),
         ("allow: ['*.com']", "anyone can register"),
         ("allow: ['**.co.uk']", "anyone can register"),
         ("allow: ['git*.com']", "anyone can register"),
         ("allow: ['example.*']", "anyone can register"),
-        ("allow: ['acme-*.github.io']", "anyone can register"),
+        ("", "it is empty"),
+        ("# mode: enforce\n", "it is empty"),
+        ("allow: [{host: a.example, until: }]", "allow[0].until: has no value"),
+        ("allow: [{host: a.example, untill: 2030-01-01}]", "did you mean `until`?"),
+        ("allow: [{host: a.example, until: 03/04/2030}]", "may be 2030-03-04 or 2030-04-03"),
+        ("allow: [{host: a.example, until: March}]", "not a whole date"),
+        ("allow: [{host: a.example, project: src}]", "write an absolute path"),
+        ("allow: [{host: a.example, methods: []}]", "is empty"),
+        ("allow: [{host: a.example, methods: GET POST}]", "not one HTTP method"),
+        ("allow: [{host: a.example, enforce: true}]", "belongs to a deny entry"),
+        ("allow: [{until: 2030-01-01}]", "either `host` or `command`"),
+        ("allow:\n- service: aws", "write `service:aws`"),
+        ("allow: ['service:asw']", "did you mean `service:aws`?"),
+        ("allow:\n-\n- a.example", "no empty `-` line"),
+        ("deny: ['list:missing.txt']", "missing.txt: No such file"),
+        ("search: {providers: [{nme: exa}]}", "search.providers[0]"),
         ("allow: [169.254.169.254]", "no entry can allow"),
         ("allowPrivateAddresses: [169.254.0.0/16]", "no entry can allow"),
         ("allow: [a.example]\ndeny: ['*']", "no allow entry could ever match"),
@@ -120,41 +132,7 @@ def test_error_says_where_what_and_the_fix(load, source, message):
 
 def test_a_hundred_thousand_rules_load_and_match(load):
     policy = load("allow:\n" + "".join(f"- h{n}.example.com\n" for n in range(100_000)))
-    assert policy.evaluate(Destination("h99999.example.com", 443)).rule == "allow:h99999.example.com"
-
-
-@pytest.mark.parametrize("name", [".netguard.yml", ".dsh-netguard.yml"])
-def test_workspace_file_tightens_below_its_folder_and_is_read_again_when_it_changes(load, tmp_path, name):
-    files = WorkspaceFiles(load("allow: ['*']"))
-    (tmp_path / name).write_text("v: 1\naddDeny: [a.example]\n")
-    assert files.tighten(str(tmp_path / "sub"))[0].evaluate(Destination("a.example")).rule == "deny:a.example"
-    (tmp_path / name).write_text("v: 1\nenforce: true\n")
-    assert files.tighten(str(tmp_path))[0].mode is Mode.ENFORCE
-
-
-@pytest.mark.parametrize("extra", ["allow: [b.example]", "enforce: false", "addDeny: ['::1']", "[", "v: 2"])
-def test_anything_else_voids_a_workspace_file(load, tmp_path, extra):
-    (tmp_path / ".netguard.yml").write_text(f"v: 1\n{extra}\n")
-    policy = load("allow: ['*']")
-    tightened, warnings = WorkspaceFiles(policy).tighten(str(tmp_path))
-    assert tightened == policy
-    assert ".netguard.yml:" in warnings[0]
-
-
-LINES = ["v: 1", "enforce: true", "enforce: false", "mode: audit", "allow: ['*']", "addDeny: [b.example]", "deny: []"]
-
-
-def test_a_workspace_file_never_loosens(load, tmp_path):
-    policy = load("mode: enforce\nallow: [b.example]\ndeny: [a.example]")
-
-    @given(st.lists(st.sampled_from(LINES), unique=True))
-    def check(lines):
-        (tmp_path / ".netguard.yml").write_text("\n".join(lines))
-        tightened, _ = WorkspaceFiles(policy).tighten(str(tmp_path))
-        assert tightened.mode is Mode.ENFORCE
-        assert {tightened.evaluate(Destination(host)).verdict for host in ("a.example", "c.example")} == {"denied"}
-
-    check()
+    assert str(Asked(policy).evaluate(Destination("h99999.example.com", 443)).rule) == "allow:h99999.example.com"
 
 
 @pytest.mark.parametrize(
@@ -173,22 +151,3 @@ def test_a_workspace_file_never_loosens(load, tmp_path):
 def test_a_setting_that_could_never_work_is_refused(load, source, said):
     with pytest.raises(InvalidPolicy, match=said):
         load(source)
-
-
-def test_a_workspace_file_holds_in_a_folder_reached_through_a_link(load, tmp_path):
-    (tmp_path / "project/src").mkdir(parents=True)
-    (tmp_path / "project/.netguard.yml").write_text("v: 1\nenforce: true\n")
-    (tmp_path / "link").symlink_to(tmp_path / "project/src")
-    assert WorkspaceFiles(load("")).tighten(str(tmp_path / "link"))[0].mode is Mode.ENFORCE
-
-
-def test_a_link_that_is_pointed_at_another_project_gets_that_projects_file(load, tmp_path):
-    files, link = WorkspaceFiles(load("")), tmp_path / "current"
-    for project in ("plain", "strict"):
-        (tmp_path / project / "src").mkdir(parents=True)
-    (tmp_path / "strict/.netguard.yml").write_text("v: 1\nenforce: true\n")
-    link.symlink_to(tmp_path / "plain/src")
-    assert files.tighten(str(link))[0].mode is Mode.AUDIT
-    link.unlink()
-    link.symlink_to(tmp_path / "strict/src")
-    assert files.tighten(str(link))[0].mode is Mode.ENFORCE

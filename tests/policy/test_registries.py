@@ -2,7 +2,8 @@ import zipfile
 
 import pytest
 
-from netguard.policy.registries import MEMORY, registry_hosts
+from netguard.policy.registries import registry_hosts
+from netguard.state import REGISTRIES
 
 PIP = 'PyPI = PackageIndex("https://{0}/", file_storage_domain="files.{0}")\nTestPyPI = PackageIndex("https://t.example/")'
 PIP_SOURCE = "lib/python3.12/site-packages/pip/_internal/models/index.py"
@@ -36,7 +37,7 @@ def test_pypi_comes_from_pip_and_its_system_settings(machine):
     machine.install_pip("usr", "py.example.com")
     machine.write("etc/pip.conf", "\ufeff[global]\r\nindex-url = https://me:pw@Mirror.example.com:8443/simple\r\n")
     assert machine.hosts("pypi") == ["py.example.com", "files.py.example.com", "mirror.example.com"]
-    assert "pw" not in (machine.state / MEMORY).read_text()
+    assert "pw" not in (machine.state / REGISTRIES.name).read_text()
 
 
 def test_pypi_comes_from_a_bundled_wheel_where_pip_is_not_installed(machine):
@@ -126,7 +127,7 @@ def test_a_tool_installed_later_is_picked_up(machine):
     assert machine.hosts("pypi", "opt/bin")[0] == "py.example.com"
 
 
-@pytest.mark.parametrize(("name", "content"), [("state", "not a folder"), (f"state/{MEMORY}", "[1")])
+@pytest.mark.parametrize(("name", "content"), [("state", "not a folder"), (f"state/{REGISTRIES.name}", "[1")])
 def test_an_unusable_memory_changes_nothing(machine, name, content):
     machine.write(name, content)
     machine.install_pip("usr", "py.example.com")

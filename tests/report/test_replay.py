@@ -1,6 +1,6 @@
 import csv
 
-from netguard.model import ANY_PORT, Caller, Channel, Destination, Fault, Gap, GapKind, Reason
+from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Fault, Gap, GapKind, Reason
 from netguard.report.replay import replay
 from tests.audit.support import SPOOL, visit
 from tests.report.support import report, tally
@@ -32,15 +32,18 @@ def test_the_same_policy_changes_nothing(guard_with, home):
     visit(guard, *(Destination("localhost", 80, channel=channel) for channel in Channel), "169.254.169.254", "::1")
     visit(guard, Destination("git.test", 443, path="/acme/x"), Gap(GapKind.BUDGET), confined=True)
     for address in ("10.0.0.1", "93.184.216.34"):
-        guard.admit(Destination("in.test", 443, channel=Channel.FETCH), Caller("fetch"), [address])
-    guard.admit(Destination("search.test", 443, channel=Channel.FETCH), Caller("search"), ["10.0.0.2"], listed=True)
+        guard.decide([Connection(Destination("in.test", 443, channel=Channel.FETCH), (address,))], Caller("fetch"))
+    guard.decide(
+        [Connection(Destination("search.test", 443, channel=Channel.FETCH), ("10.0.0.2",), listed=True)],
+        Caller("search"),
+    )
     assert changes(home, guard) == [[], [], [], []]
 
 
 def test_the_recorded_address_is_judged_again(guard_with, home):
     guard = guard_with("allow: ['*']")
     for host, address in (("in.test", "10.0.0.1"), ("out.test", "93.184.216.34")):
-        guard.admit(Destination(host, 443, channel=Channel.PROXY), Caller("proxy"), [address])
+        guard.decide([Connection(Destination(host, 443, channel=Channel.PROXY), (address,))], Caller("proxy"))
     new = guard_with("{allow: ['*'], allowPrivateAddresses: [10.0.0.0/8], deny: [93.184.216.0/24]}")
     assert changes(home, new) == [["out.test:443"], ["in.test:443"], [], []]
 

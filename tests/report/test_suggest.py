@@ -6,8 +6,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netguard.model import ANY_PORT, Caller, Channel, Destination, Fault, Gap, GapKind, Reason, Verdict
-from netguard.policy.lists import index_list
+from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Fault, Gap, GapKind, Reason, Verdict
+from netguard.policy.conditions import Context
+from netguard.policy.evaluator import evaluate
+from netguard.policy.lists import index_of
 from netguard.policy.loading import load_policy, parse_policy
 from netguard.policy.packs import pack_names
 from netguard.report.events import Event
@@ -147,9 +149,11 @@ def test_dsh_netguards_markers_and_mentions_are_not_suggested(home):
 
 def test_every_pack_loads_and_none_allows_a_drop_site():
     registries = load_policy().registries
-    drops = index_list("deny", ["pack:drop-sites"], registries)
-    allowed = index_list("allow", [f"pack:{name}" for name in pack_names() if name != "drop-sites"], registries)
-    assert len(allowed.entries) > 50 and not [entry for entry in allowed.entries if drops.for_host(entry.pattern.host)]
+    drops = index_of("deny", ["pack:drop-sites"], registries)
+    allowed = index_of("allow", [f"pack:{name}" for name in pack_names() if name != "drop-sites"], registries)
+    assert len(allowed.entries) > 50 and not [
+        entry for entry in allowed.entries if any(drops.for_host(entry.pattern.host))
+    ]
 
 
 LABELS = st.lists(st.sampled_from(["a", "b", "c", "cdn", "no", "1e3", "github", "x_y"]), min_size=1, max_size=2)
@@ -162,9 +166,9 @@ def test_exactly_what_is_not_held_back_passes_afterwards(seen):
         return parse_policy(text.encode(), Path("policy.yaml"), os.environ)
 
     denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None, "bash")
-    found = suggest(Tally({Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}), load(""))
+    found = suggest(Tally({Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}), load("mode: audit"))
     policy = load(suggestions_yaml(found))
-    refused = {d.target for d in seen if policy.evaluate(d).verdict is not Verdict.ALLOWED}
+    refused = {d.target for d in seen if evaluate(policy, d, Context()).verdict is not Verdict.ALLOWED}
     assert refused == set(entries(found.held))
 
 
@@ -177,7 +181,7 @@ def test_a_connection_does_not_undo_a_path_rule(after, request_parts):
 def test_private_addresses_that_would_still_refuse_a_name_are_pointed_out(guard_with):
     guard = guard_with("allowPrivateAddresses: [10.1.0.0/16]")
     for host, address in (("a.test", "10.1.0.1"), ("b.test", "10.2.0.1"), ("c.test", "93.184.216.34")):
-        guard.admit(Destination(host, 443, channel=Channel.PROXY), Caller("curl"), [address])
+        guard.decide([Connection(Destination(host, 443, channel=Channel.PROXY), (address,))], Caller("curl"))
     block = netguard("report", "--suggest").stdout
     assert yaml.safe_load(block) == {"allow": ["a.test:443", "b.test:443", "c.test:443"]}
     assert "# allowPrivateAddresses: ['10.2.0.1']\n" in block

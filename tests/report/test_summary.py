@@ -10,7 +10,7 @@ import pytest
 
 from netguard.audit.ocsf import Ending
 from netguard.errors import NetguardError
-from netguard.model import Caller
+from netguard.model import Caller, Mode
 from netguard.report import dashboard, json_schema
 from netguard.report.query import host_filter, parse_time
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, visit
@@ -24,8 +24,8 @@ POLICY = "allow: ['**.example.com']\ndeny: [bad.example]\nask: [maybe.example]\n
 def log(guard_with, home):
     guard = guard_with(POLICY + "fleet: {installUid: one}")
     opened = visit(guard, "example.com", "api.example.com", "new.example", at=T0, session="s1")
-    guard.record_ending(opened, Caller("bash"), Ending(T0))
-    guard.record_ending(opened, Caller("bash"), Ending(T0, failure="refused"))
+    guard.log.record_ending(opened.rulings[0], Caller("bash"), Mode.ENFORCE, Ending(T0))
+    guard.log.record_ending(opened.rulings[0], Caller("bash"), Mode.ENFORCE, Ending(T0, failure="refused"))
     guard = guard_with(POLICY + "mode: enforce\nfleet: {installUid: two}")
     visit(guard, "example.com", at=T0 + HOUR, tool="WebFetch", precheck=True)
     visit(guard, "example.com", "bad.example", "maybe.example", at=T0 + HOUR, tool="WebFetch", can_ask=True)

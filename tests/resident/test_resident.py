@@ -198,7 +198,7 @@ def test_a_folder_that_others_can_write_is_not_used(home):
 
 
 def test_it_exits_when_idle(tmp_path):
-    program = "import sys; from netguard.harness import resident as r; r.IDLE_SECONDS = 0; r.main(sys.argv[1:])"
+    program = "import sys; from netguard.resident import server as r; r.IDLE_SECONDS = 0; r.main(sys.argv[1:])"
     os.chdir(tmp_path)
     with socket.create_server("s", family=socket.AF_UNIX) as listener:
         assert subprocess.run([sys.executable, "-c", program, "s"], stdin=listener, timeout=60).returncode == 0

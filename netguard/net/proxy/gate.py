@@ -13,7 +13,7 @@ from netguard import hosts
 from netguard.audit.ocsf import Ending
 from netguard.errors import AuditUnavailable, EgressDenied
 from netguard.guard import Guard
-from netguard.model import Caller, Channel, Decision, Destination, Fault, Outcome, Reason, Verdict
+from netguard.model import Caller, Channel, Connection, Decision, Destination, Fault, Outcome, Reason, Verdict
 from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, start_connect
 from netguard.net.proxy.endings import Endings
 from netguard.net.proxy.lookups import Addresses, Lookups
@@ -92,12 +92,12 @@ class Gate:
 
     def admit_name(self, destination: Destination, caller: Caller) -> None:
         """Decide and record a name that is not dialled. Raises EgressDenied."""
-        self._heed(self.current().admit(destination, caller, cwd=self.cwd))
+        self._heed(self.current().decide([Connection(destination)], replace(caller, cwd=self.cwd)))
 
     def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
         """Record a fault. Raises EgressDenied, unless it is not `firm` and the mode is audit."""
         caller = caller if caller.call_id else self.identify(caller)
-        self._heed(self.current().judge([fault], caller, cwd=self.cwd, firm=firm))
+        self._heed(self.current().decide([fault], replace(caller, cwd=self.cwd), firm=firm))
 
     def close(self) -> None:
         self.endings.write()
@@ -136,18 +136,20 @@ class Gate:
         ]
         if not local:
             return
-        policy = self.policy.guard.policy
+        guard, asker = self.policy.guard, replace(caller, cwd=self.cwd)
         if local[0] == destination.host:
-            ruling = policy.evaluate_dial(destination)
+            ruling = guard.preview([Connection(destination)], asker).rulings[0]
             is_shut = ruling.verdict is not Verdict.ALLOWED
         else:
-            ruling = policy.evaluate_dial(replace(destination, channel=Channel.FETCH), local)
+            ruling = guard.preview(
+                [Connection(replace(destination, channel=Channel.FETCH), tuple(local))], asker
+            ).rulings[0]
             is_shut = ruling.firm
         if is_shut:
             self.judge(Fault(ruling.reason or Reason.PRIVATE_ADDRESS, ruling.advice, destination), caller)
 
     def _read_settings(self) -> None:
-        settings = self.policy.guard.policy.config.proxy
+        settings = self.policy.guard.config.proxy
         self.max_connections = settings.max_connections
         self.request_seconds = settings.request_timeout_ms / 1000
         self.connect_seconds = settings.connect_timeout_ms / 1000

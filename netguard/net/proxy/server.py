@@ -6,9 +6,11 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.errors import EgressDenied, NetguardError, cause
-from netguard.model import Caller, Channel, Destination, Fault, Reason
+from netguard.model import Caller, Channel, Connection, Destination, Fault, Reason
 from netguard.net.proxy import http, socks, tunnel
 from netguard.net.proxy.gate import Gate, Unreachable
 from netguard.net.proxy.loop import Watch
@@ -84,8 +86,8 @@ class Server:
 
     async def serve_redirected(self, client: Stream, destination: Destination, caller: Caller) -> None:
         """A client that believes that it is connected to `destination`."""
-        entry = self.gate.current().policy.allow.for_host(destination.host)
-        expects_http = destination.port == 80 or (entry and entry.pattern.path and not self._may_tunnel(destination))
+        preview = self.gate.current().preview([Connection(destination)], replace(caller, cwd=self.gate.cwd))
+        expects_http = destination.port == 80 or preview.rulings[0].by_request
         deadline = self._loop.now + (self.gate.request_seconds if expects_http else _SERVER_FIRST_SECONDS)
         data, is_http = b"", False
         with contextlib.suppress(OSError):  # a client that left is decided and recorded all the same
@@ -104,9 +106,6 @@ class Server:
                 await client.send_last(self._http_reply(error, caller, destination))
             else:
                 client.reset_on_close()
-
-    def _may_tunnel(self, destination: Destination) -> bool:
-        return self.gate.current().policy.evaluate_dial(destination).reason is None
 
     async def _serve(self, client: Stream, handler: Handler) -> None:
         try:
@@ -151,7 +150,9 @@ class Server:
     def _http_reply(self, error: Exception, caller: Caller, dialled: Destination | None = None) -> bytes:
         if isinstance(error, EgressDenied):
             ruling = error.decision.rulings[-1]
-            return http.reply(403, str(error), ", ".join(filter(None, ("netguard", ruling.reason, ruling.rule))))
+            return http.reply(
+                403, str(error), ", ".join(filter(None, ("netguard", ruling.reason, str(ruling.rule or ""))))
+            )
         if isinstance(error, Unreachable):
             return http.reply(504 if isinstance(error.cause, TimeoutError) else 502, str(error))
         self._record_fault(Fault(Reason.INVALID_URL, f"{error}.", dialled), caller)

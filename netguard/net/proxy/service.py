@@ -53,7 +53,7 @@ def serve(policy_path: PolicyPath, host: str, port: int, say: Say, warn: Say) ->
 
 def _refuse_circle(policy: LivePolicy, listener: socket.socket) -> None:
     """The shell that starts the proxy often has its address in HTTPS_PROXY already."""
-    upstreams = Upstreams(policy.guard.policy.config.upstream_proxy, os.environ)
+    upstreams = Upstreams(policy.guard.config.upstream_proxy, os.environ)
     host, port = listener.getsockname()[:2]
     for scheme in ("http", None):
         upstream = upstreams.choose(Destination("proxy.invalid", 443, scheme))

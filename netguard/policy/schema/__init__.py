@@ -1,20 +1,17 @@
-"""The shape of the policy file and of a workspace file. Keys are written in camelCase."""
+"""The shape of the policy file. Keys are written in camelCase."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, WithJsonSchema, field_validator
+from pydantic import Field
 
 from netguard.model import Mode
 from netguard.policy.schema.base import AbsolutePath, AnyCase, Section
 from netguard.policy.schema.connections import Proxy
+from netguard.policy.schema.entries import Entries
 from netguard.policy.schema.log import Alerts, Fleet, HmacKey, Log
 from netguard.policy.schema.web import Fetch, Search
 
 Language = Literal["bash", "pwsh", "python", "javascript", "search", "url", "text"]
-
-
-# A list with nothing under its key is empty too, and an editor that has the JSON Schema should agree.
-Entries = Annotated[tuple[str, ...], WithJsonSchema({"type": ["array", "null"], "items": {"type": "string"}})]
 
 
 class Shell(Section):
@@ -30,8 +27,10 @@ class Config(Section):
     deny: Entries = Field((), description="Wins over everything.")
     ask: Entries = Field((), description="A person decides where the harness can ask; elsewhere a denial.")
     unresolved: Annotated[Literal["deny", "ask", "allow"], AnyCase] = Field("deny", description="The verdict on a gap.")
+    locked: bool = Field(False, description="True: no lower layer may allow anything. For the managed policy.")
+    message: str | None = Field(None, max_length=1000, description="Added to each refusal, such as whom to ask.")
     allow_private_addresses: tuple[str, ...] = Field((), description="Blocks that an allowed name may resolve to.")
-    spool_path: AbsolutePath | None = Field(None, description="The audit log.")
+    spool_path: AbsolutePath | None = Field(None, description="The audit log. `{user}` is the account's name.")
     policy_file: str | None = Field(None, description="One more workspace file; it can only tighten.")
     rule_files: tuple[AbsolutePath, ...] = Field((), description="Program rules of your own.")
     tools: dict[str, dict[str, Annotated[Language, AnyCase]]] = Field(
@@ -64,18 +63,3 @@ class Config(Section):
             "fleet.installUidPath": self.fleet.install_uid_path,
         }
         return [key for key, value in given.items() if value is not None]
-
-
-class WorkspaceFile(Section):
-    """A project's `.netguard.yml`. The agent can write it, so it can only tighten."""
-
-    v: Literal["1"]
-    add_deny: tuple[str, ...] = ()
-    enforce: bool = False
-
-    @field_validator("enforce")
-    @classmethod
-    def _only_tightens(cls, enforce: bool) -> bool:
-        if not enforce:
-            raise ValueError("a workspace file cannot turn enforcement off; remove this key")
-        return enforce

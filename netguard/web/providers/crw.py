@@ -37,7 +37,7 @@ def scrape(
     client: Client, provider: Provider, destination: Destination, job: Job, check_redirect: Callable[[str], None]
 ) -> FetchResult:
     url = ada_url.normalize_url(destination.url or "")  # the spelling that was judged, which every parser reads alike
-    max_bytes = client.guard.policy.config.fetch.max_response_bytes
+    max_bytes = client.guard.config.fetch.max_response_bytes
     left_ms = max(1, min(int((job.deadline - time.monotonic()) * 1000), _LONGEST_DEADLINE_MS))
     endpoint = Endpoint(API, provider, client, job)
     request = {"url": url, "formats": ["markdown"], "deadlineMs": left_ms}

@@ -35,7 +35,7 @@ def test_all_spellings_of_a_host_get_one_verdict(guard_with):
     def check(host, port):
         urls = [f"https://{spelling}:{port}/" for spelling in spellings(host)]
         calls = [("web_fetch", {"url": url}) for url in urls] + [("bash", {"command": f"curl {url}"}) for url in urls]
-        assert len({guard.check(*call).rulings[0][1:4] for call in calls}) == 1
+        assert len({(one.verdict, one.reason, one.rule) for call in calls for one in guard.check(*call).rulings}) == 1
 
     check()
 

@@ -153,6 +153,7 @@ def test_the_policy_reloads_and_never_falls_open_on_the_way(lab):
     assert status(lab, proxy, f"a.example.com:{server.port}") == 403
     file.write_text("alow: []")
     assert statuses() == [403, 403]
+    assert "it is empty" in proxy.stderr.readline()
     assert "policy.yaml:1" in proxy.stderr.readline()
     lab.policy(mode="audit")
     until(lambda: statuses() == [200, 200])

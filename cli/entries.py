@@ -1,0 +1,250 @@
+"""`netguard allow`, `deny`, `remove` and `trust`."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from netguard import paths
+from netguard.errors import NetguardError
+from netguard.terminal import printable
+
+from .common import policy_option, warn
+
+if TYPE_CHECKING:
+    from netguard.policy.changes import Result, Scope
+    from netguard.policy.editing import WrittenEntry
+
+_LONGEST_GRANT = 366 * 86_400
+_NAMED = 20  # entries that one line of output lists
+
+_command_option = click.option(
+    "--command", "commands", multiple=True, metavar="COMMAND", help="In place of a host: this command's gaps."
+)
+
+
+@click.command()
+@policy_option
+@click.option("--for", "duration", metavar="TIME", help="Only for this long, such as 10m, 2h or 7d.")
+@click.option("--project", is_flag=True, help="Only in the project that you are in.")
+@click.option("--session", metavar="ID", help="Only for this agent session, as a refusal or `netguard why` names it.")
+@_command_option
+@click.argument("entries", nargs=-1)
+def allow(
+    policy_path: str | None,
+    duration: str | None,
+    project: bool,
+    session: str | None,
+    commands: tuple[str, ...],
+    entries: tuple[str, ...],
+) -> int:
+    """Allow ENTRIES from the next call on. `-` reads them from stdin, in netguard's format or another tool's.
+
+    With no limit they go into the policy file, which keeps its comments. With a limit they are kept as grants.
+
+    \b
+    Examples:
+      netguard allow docs.example.com '**.example.org:443' registry:npm service:aws
+      netguard allow api.example.com --for 1h
+      netguard allow --command 'terraform plan' --project
+      netguard report --suggest | netguard allow -
+    """
+    from netguard.policy import changes
+
+    scope = _scope(duration, project, session)
+    given = _given("allow", entries, commands, policy_path)
+    if given["deny"]:  # without them, the list would allow more than it did where it came from
+        _report("deny", changes.deny(given["deny"], policy_path), policy_path)
+    return _report("allow", changes.allow(given["allow"], policy_path, scope=scope, cwd=os.getcwd()), policy_path)
+
+
+@click.command()
+@policy_option
+@_command_option
+@click.argument("entries", nargs=-1)
+def deny(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str, ...]) -> int:
+    """Add ENTRIES to the deny list, which wins over everything. `-` reads them from stdin.
+
+    \b
+    Example:
+      netguard deny '**.paste.example.com' 10.0.0.0/8 list:/var/lib/feeds/bad.txt
+    """
+    from netguard.policy import changes
+
+    return _report(
+        "deny", changes.deny(_given("deny", entries, commands, policy_path)["deny"], policy_path), policy_path
+    )
+
+
+@click.command()
+@policy_option
+@_command_option
+@click.argument("entries", nargs=-1)
+def remove(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str, ...]) -> int:
+    """Take ENTRIES out of your allow, ask and deny lists, and end their grants.
+
+    \b
+    Examples:
+      netguard remove api.example.com
+      netguard remove --command 'terraform plan'
+    """
+    from netguard.policy import changes
+
+    if not entries and not commands:
+        raise click.UsageError("Name an entry, or give --command.")
+    names = [*entries, *(f"command:{' '.join(command.split())}" for command in commands)]
+    result = changes.remove(names, policy_path, os.environ, os.getcwd())
+    for entry in result.removed:
+        where = "the grants" if entry.rule.layer == "grant" else f"`{entry.rule.kind}` in {result.file}"
+        click.echo(f"Removed from {where}: {_listed([entry.value])}")
+    if result.removed:
+        note_change(policy_path)
+    return _fail(result)
+
+
+@click.command()
+@policy_option
+@click.option("--revoke", is_flag=True, help="Stop trusting it.")
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False))
+def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
+    """Accept the allow list in this project's .netguard.yml, or in FILE, as it is now. Any edit ends the trust.
+
+    \b
+    Example:
+      netguard trust
+    """
+    from netguard.policy import trust as trusting
+    from netguard.policy import workspace_files
+    from netguard.policy.loading import load_policy
+
+    policy = load_policy(policy_path)
+    found = [file] if file else workspace_files.find(os.getcwd(), policy.config.policy_file)
+    if not found:
+        raise NetguardError(f"there is no {workspace_files.FILE_NAMES[0]} in this folder or above it")
+    path = Path(os.path.abspath(found[0]))
+    if revoke:
+        click.echo(f"{path} is no longer trusted." if trusting.revoke(path, os.environ) else f"{path} was not trusted.")
+        return
+    if policy.lock:
+        raise NetguardError(f"{policy.lock.place} locks the policy, so no project can allow anything.")
+    content = workspace_files.read(path, policy.registries, os.environ)
+    if content.broken:
+        raise NetguardError(content.broken)
+    warn(content.warnings)
+    trusting.trust(path, content.content, os.environ)
+    allowed = [entry.value for index in content.lists.allow + content.lists.untrusted for entry in index.written]
+    click.echo(f"Trusted {printable(str(path))}, until it changes. It allows{':' if allowed else ' nothing.'}")
+    for entry in allowed:
+        click.echo(f"  {_listed([entry])}")
+
+
+def command_outline(command: str, policy_path: str | None = None) -> str:
+    """The words by which netguard knows a command. Raises NetguardError."""
+    from netguard.loaded import LoadedPolicy, Options
+    from netguard.scan.scanner import outline_of
+
+    try:
+        return outline_of(command, os.getcwd(), LoadedPolicy(Options(policy_path, os.environ, in_force=False)).scanner)
+    except ValueError as error:
+        raise NetguardError(f"--command: {error}") from None
+
+
+def note_change(policy_path: str | None) -> None:
+    """Record that the policy has changed."""
+
+
+def _scope(duration: str | None, project: bool, session: str | None) -> "Scope | None":
+    from netguard import times
+    from netguard.policy.changes import Scope
+    from netguard.policy.workspace_files import project_of
+
+    seconds = None if duration is None else times.duration(duration)
+    if duration is not None and not (seconds and seconds <= _LONGEST_GRANT):
+        raise click.BadParameter("give a time of at most a year, such as 10m, 2h or 7d.", param_hint="--for")
+    if session is not None and not session.strip():
+        raise click.BadParameter("it is empty.", param_hint="--session")
+    folder = project_of(os.path.realpath(os.getcwd())) if project else None
+    return Scope(seconds, session, folder) if seconds or session or folder else None
+
+
+def _given(
+    kind: str, words: tuple[str, ...], commands: tuple[str, ...], policy_path: str | None
+) -> "dict[str, list[WrittenEntry]]":
+    from netguard import yamlfile
+    from netguard.policy import importing
+
+    if not words and not commands:
+        raise click.UsageError("Name a host, or give --command.")
+    if words == ("-",):
+        imported = importing.read(sys.stdin.buffer.read(yamlfile.MAX_BYTES + 1), kind)
+        warn(f"not carried over: {what}" for what in imported.left_out)
+        given = imported.entries
+    else:
+        _refuse_a_command(kind, words, bool(commands))
+        given = {"allow": [], "deny": [], kind: [_with_full_path(word) for word in words]}
+    given[kind] += [{"command": command_outline(command, policy_path)} for command in commands]
+    return given
+
+
+def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) -> None:
+    """`netguard allow terraform plan` would allow two hosts that do not exist."""
+    from netguard.scan.rules import Rules
+
+    bare = [word for word in words if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
+    if bare and after_command:
+        raise NetguardError(f"`{bare[0]}` is no host. Put the whole command in quotes after --command.")
+    if bare and (len(bare) > 1 or Rules().find(bare[0])):
+        command = shlex.quote(" ".join(words))
+        raise NetguardError(
+            f"`{' '.join(words)}` looks like a command. For its gaps, run `netguard {kind} --command {command}`. "
+            f"For a host whose name has no dot, add its port or a final dot: `{bare[0]}.`"
+        )
+
+
+def _with_full_path(word: str) -> str:
+    """In the policy, a list's path would be read from the policy's folder."""
+    prefix, _, path = word.partition(":")
+    return f"list:{paths.absolute(path)}" if prefix.lower() == "list" and path and not path.isdigit() else word
+
+
+def _report(key: str, result: "Result", policy_path: str | None) -> int:
+    if result.added:
+        click.echo(f"Added to `{key}` in {result.file}: {_listed(result.added)}")
+        note_change(policy_path)
+    for grant in result.granted:
+        click.echo(f"Granted {printable(_described(grant))}.")
+    if not (result.added or result.granted or result.failures):
+        click.echo(f"Nothing new for `{key}` in {result.file}.")
+    warn(dict.fromkeys(result.warnings))
+    return _fail(result)
+
+
+def _described(grant: dict[str, str]) -> str:
+    from datetime import datetime
+
+    what = grant.get("host") or f"the gaps of `{grant['command']}`"
+    limits = [f"{words} {grant[key]}" for key, words in (("project", "in"), ("session", "for session")) if key in grant]
+    if "until" in grant:
+        from netguard.times import end_of
+
+        limits.append(f"until {datetime.fromtimestamp(min(end_of(grant['until']), 1e11)):%Y-%m-%d %H:%M:%S}")
+    return " ".join([what, *limits]) if limits else f"{what} for good, as only a grant outranks the `ask` list"
+
+
+def _listed(entries: "Sequence[WrittenEntry]") -> str:
+    from netguard.policy.editing import as_text
+
+    shown = [entry if isinstance(entry, str) else as_text(entry) for entry in entries[:_NAMED]]
+    more = f" and {len(entries) - _NAMED:,} more" if len(entries) > _NAMED else ""
+    return printable(", ".join(shown)) + more
+
+
+def _fail(result: "Result") -> int:
+    for failure in result.failures:
+        click.echo(f"netguard: {printable(failure)}", err=True)
+    return 1 if result.failures else 0

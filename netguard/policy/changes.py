@@ -1,0 +1,232 @@
+"""Allowing, denying and removing entries. Afterwards the thing is so, or the result says why it is not."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from netguard import hosts, paths
+from netguard.errors import InvalidPolicy, NetguardError
+from netguard.model import NAMED_SETS, Access, Destination, Gap, GapKind, Layer, Origin, Reason, Ruling, Verdict
+from netguard.paths import PolicyPath
+from netguard.policy import editing, loading, review
+from netguard.policy.conditions import Conditions, Context
+from netguard.policy.documents import parse_document
+from netguard.policy.editing import WrittenEntry, as_text
+from netguard.policy.evaluator import evaluate
+from netguard.policy.files import read_whole
+from netguard.policy.grants import Grant, Grants
+from netguard.policy.index import PatternIndex, Written
+from netguard.policy.lists import COMMAND_PREFIX, ListBuilder
+from netguard.policy.model import Lists, Policy
+from netguard.policy.patterns import InvalidPattern, Pattern, Shape, parse_entry
+from netguard.policy.places import Places
+
+_SAMPLES = 50
+SESSION_SECONDS = 7 * 86_400  # a session's grant ends by itself, as nobody tells netguard that the session has
+
+
+class Scope(NamedTuple):
+    """What limits a grant."""
+
+    seconds: float | None = None
+    session: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    reason: str | None = None
+
+    def conditions(self) -> Grant:
+        seconds = self.seconds or (SESSION_SECONDS if self.session else None)
+        until = seconds and datetime.fromtimestamp(time.time() + seconds, UTC).isoformat(timespec="milliseconds")
+        written = {"session": self.session, "project": self.project, "agent": self.agent, "until": until}
+        return {key: value for key, value in (written | {"reason": self.reason}).items() if value}
+
+
+@dataclass
+class Result:
+    file: Path
+    added: list[WrittenEntry] = field(default_factory=list)  # to the policy file
+    granted: list[Grant] = field(default_factory=list)
+    removed: list[Written] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # one for each entry that did not take effect
+    warnings: list[str] = field(default_factory=list)
+
+
+def entry_for(ruling: Ruling) -> Grant | None:
+    """The narrowest entry that covers what a ruling was about, without any word of the call."""
+    subject = ruling.subject
+    if isinstance(subject, Gap):
+        outline = subject.origin.typed or subject.origin.outline
+        return {"command": outline} if outline else None
+    return {"host": subject.target} if isinstance(subject, Destination) else None
+
+
+def allow(
+    entries: Sequence[WrittenEntry],
+    path: PolicyPath = None,
+    env: Mapping[str, str] = os.environ,
+    scope: Scope | None = None,
+    cwd: str | None = None,
+) -> Result:
+    """With a scope they become grants. Raises NetguardError, with nothing changed, for a bad entry or a lock."""
+    file, policy = _policy_in(path, env, cwd)
+    if policy.lock:
+        notice = f" {policy.config.message}" if policy.config.message else ""
+        raise NetguardError(f"{policy.lock.place} locks the policy, so only its administrator can allow more.{notice}")
+    result, for_file, now = Result(file), [], time.time()
+    if scope:
+        entries = [_as_mapping(entry) | scope.conditions() for entry in entries]
+    for entry, lists in [(entry, _read(entry, "allow", file, policy, env)) for entry in entries]:
+        (index,) = lists.allow
+        trial = policy.with_lower(Lists(granted=lists.allow) if scope else lists)
+        ruling = _best_ruling(trial, index, now)
+        if ruling and ruling.verdict is Verdict.DENIED:
+            result.failures.append(f"{_name(entry)} is not allowed: {_why_not(ruling)}")
+        elif scope or (ruling and ruling.verdict is Verdict.ASK):  # only a grant outranks `ask`
+            result.granted.append(_as_mapping(entry))
+        else:
+            for_file.append(entry)
+            result.warnings += review.entry_warnings(policy, index.entries, now)
+    if for_file:
+        result.added = editing.add_entries(file, "allow", for_file, env)
+    if result.granted:
+        new = result.granted
+        Grants(file, env).change(lambda old: [each for each in old if _terms(each) not in map(_terms, new)] + new)
+    return result
+
+
+def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[str, str] = os.environ) -> Result:
+    file, policy = _policy_in(path, env, None)
+    for entry in entries:
+        _read(entry, "deny", file, policy, env)
+    return Result(file, added=editing.add_entries(file, "deny", entries, env))
+
+
+def remove(names: Sequence[str], path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> Result:
+    """Takes each out of the user's lists and the grants. A bare host also takes its allowed ports and paths along."""
+    file, policy = _policy_in(path, env, cwd)
+    own = loading.parse_policy(read_whole(file), file, env).lists if file.exists() else Lists()
+    grants = Grants(file, env)
+    removable = [
+        entry for index in own.in_force + grants.lists(policy.registries)[0].granted for entry in index.written
+    ]
+    in_force = [entry for index in policy.lists.in_force for entry in index.written]
+    others = [entry for entry in in_force if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
+    result = Result(file)
+    for name in names:
+        found = [entry for entry in removable if _is_named(entry, name)]
+        fixed = [entry.rule for entry in others if _is_named(entry, name)]
+        result.removed += [entry for entry in found if entry not in result.removed]
+        result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
+        if not found and not fixed:
+            result.failures.append(f"`{name}` is no entry of {file}, and no grant; `netguard policy show` lists them")
+    by_key: dict[str, list[WrittenEntry]] = {}
+    for entry in result.removed:
+        by_key.setdefault("grant" if entry.rule.layer is Layer.GRANT else entry.rule.kind, []).append(entry.value)
+    if revoked := by_key.pop("grant", None):
+        grants.change(lambda old: [each for each in old if each not in revoked])
+    if by_key:
+        editing.remove_entries(file, by_key, env)
+    return result
+
+
+def _policy_in(path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> tuple[Path, Policy]:
+    """A policy that is named and does not exist yet is about to be made."""
+    file = paths.policy_path(path, env)
+    is_new = paths.named_policy_path(path, env) and not os.path.lexists(file)
+    policy = loading.load(path, env, b"{}" if is_new else None).policy
+    if policy.broken:
+        raise InvalidPolicy(policy.broken)
+    in_folder = Places(policy, None, env).now(cwd).policy
+    return file, policy if in_folder.broken else in_folder
+
+
+def _read(entry: WrittenEntry, kind: str, file: Path, policy: Policy, env: Mapping[str, str]) -> Lists:
+    builder = ListBuilder(file, Layer.USER, policy.registries, env, {})
+    try:
+        node = parse_document(json.dumps(entry, ensure_ascii=False).encode(errors="replace"), file)
+        assert node
+        builder.add(kind, node, ())
+    except InvalidPolicy as error:
+        problem = str(error).removeprefix(f"{file}:1: ").removeprefix("the file: ")
+        raise InvalidPolicy(f"{_name(entry)}: {problem}") from None
+    return builder.lists()
+
+
+def _best_ruling(policy: Policy, index: PatternIndex, now: float) -> Ruling | None:
+    """What becomes of the calls that a new entry is meant for. None if there is no telling, as for a list file."""
+    rulings = [evaluate(policy, subject, _context(conditions, now)) for subject, conditions in _meant_for(index)]
+    return min(
+        rulings, key=lambda ruling: (ruling.verdict is Verdict.DENIED, ruling.verdict is Verdict.ASK), default=None
+    )
+
+
+def _meant_for(index: PatternIndex) -> Iterator[tuple[Destination | Gap, Conditions]]:
+    for command in index.commands:
+        origin = Origin(_one_of(command.conditions.programs), typed=" ".join(command.words))
+        yield Gap(GapKind.COMPUTED_DESTINATION, origin=origin), command.conditions
+    # A registry's or a service's own name comes first, and is what a tool call yields.
+    is_a_name = index.entries and index.written[0].rule.entry.lower().startswith(NAMED_SETS)
+    for entry in index.entries[: 1 if is_a_name else _SAMPLES]:
+        pattern, conditions = entry.pattern, entry.conditions or Conditions()
+        origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
+        for port in (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (443, 1):
+            request = Destination(_sample(pattern), port, path=pattern.path or "/", origin=origin)
+            yield replace(request, method=method or "GET", access=conditions.access or Access.READ), conditions
+
+
+def _sample(pattern: Pattern) -> str:
+    if pattern.block:
+        return str(pattern.block[-1])
+    return "any-name.example" if pattern.shape is Shape.ANY else pattern.sample
+
+
+def _context(conditions: Conditions, now: float) -> Context:
+    """A caller who meets the entry's conditions, and no other entry's."""
+    agent, session, client = (_one_of(names) for names in (conditions.agents, conditions.sessions, conditions.clients))
+    return Context(now, agent or "", session or "", "", client or "", conditions.folder or "")
+
+
+def _one_of(names: frozenset[str] | None) -> str | None:
+    return min(names) if names else None
+
+
+def _why_not(ruling: Ruling) -> str:
+    if ruling.reason is Reason.DENYLIST and ruling.rule:
+        step = f" `{ruling.remedy}` takes that out." if ruling.remedy else ""
+        return f"{ruling.rule} wins, in the {ruling.rule.layer} policy at {ruling.rule.place}.{step}"
+    if ruling.reason is Reason.PRIVATE_ADDRESS and hosts.classify(ruling.subject.name) in hosts.NEVER_ALLOWED:
+        return ruling.advice
+    return "its `until` has passed"
+
+
+def _is_named(entry: Written, name: str) -> bool:
+    written = entry.rule.entry
+    if written.lower() == name.lower() or written == COMMAND_PREFIX + " ".join(name.split()):
+        return True
+    try:
+        patterns, named = parse_entry(written, grants=False), parse_entry(name, grants=False)
+    except InvalidPattern:
+        return False
+    if entry.rule.kind == "allow" and not any(pattern.ports or pattern.path for pattern in named):
+        patterns = [pattern._replace(ports=None, path=None) for pattern in patterns]
+    return patterns == named
+
+
+def _as_mapping(entry: WrittenEntry) -> dict[str, Any]:
+    return {"host": entry.strip()} if isinstance(entry, str) else entry
+
+
+def _terms(grant: Grant) -> Grant:
+    """A grant that is given again replaces the earlier one."""
+    return {key: value for key, value in grant.items() if key not in ("until", "reason")}
+
+
+def _name(entry: WrittenEntry) -> str:
+    return f"`{entry if isinstance(entry, str) else entry.get('host') or entry.get('command') or as_text(entry)}`"

@@ -1,0 +1,155 @@
+"""One policy from the managed files and the user's.
+
+A deny or `mode: enforce` in any file holds. Allow lists add up, down to the first layer that says `locked: true`.
+Any other setting stands as the highest layer makes it; among the managed files a later one overrides an earlier.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from netguard import paths
+from netguard.errors import InvalidPolicy
+from netguard.model import Layer, Mode, Rule
+from netguard.policy.documents import config_node, require_values, validate
+from netguard.policy.files import Sources
+from netguard.policy.index import PatternIndex
+from netguard.policy.lists import ListBuilder, index_of, items, opened_blocks
+from netguard.policy.model import Lists, NamedSets, Policy
+from netguard.policy.patterns import InvalidPattern
+from netguard.policy.schema import Config
+from netguard.yamlfile import Node
+
+LIST_KEYS = ("allow", "ask", "deny")
+
+_MERGED_BY_KEY = ("shell", "fetch", "search", "proxy", "log", "alerts", "fleet", "tools")
+_ENDPOINTS = ("fetch.provider", "fetch.fallback", "search.providers")
+# These allow as surely as an entry does, so below a lock they keep their defaults.
+_OPENING = ("unresolved", "allowPrivateAddresses")
+
+
+class PolicyFile(NamedTuple):
+    path: Path
+    layer: Layer
+    source: bytes
+    node: Node
+    config: Config
+    lists: Lists
+    opened: PatternIndex
+    notes: tuple[str, ...]  # about the lines that its list files skip
+
+
+def read_policy_file(
+    source: bytes, path: Path, layer: Layer, named: NamedSets, env: Mapping[str, str], sources: Sources
+) -> PolicyFile:
+    """Raises InvalidPolicy."""
+    node = config_node(source, path)
+    require_values(node, ("mode", "locked", "unresolved"), path)
+    config = validate(Config, node, path, env)
+    builder = ListBuilder(path, layer, named, env, sources)
+    lists = builder.add_all(node)
+    opened = opened_blocks(items(node, "allowPrivateAddresses"), path, layer)
+    return PolicyFile(path, layer, source, node, config, lists, opened, tuple(builder.notes))
+
+
+def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str]) -> Policy:
+    """`files` are the managed ones in their order, then the user's."""
+    locking = next((file for file in files if file.config.locked), None)
+    locked_out = [file for file in files if locking and file.layer is not locking.layer and file.layer is Layer.USER]
+    settings = _settings(files, locked_out)
+    origins = {key: _origin(key, node, file) for key, (node, file) in settings.items()}
+    lists = Lists()
+    entries: dict[str, list[Any]] = {key: [] for key in LIST_KEYS}
+    for file in files:
+        is_locked_out = any(file is other for other in locked_out)
+        lists += file.lists.tightening() if is_locked_out else file.lists
+        for key in ("deny",) if is_locked_out else LIST_KEYS:
+            entries[key] += getattr(file.config, key)
+    config = files[0].config if len(files) == 1 else _config(settings, entries, env)
+    opening = settings.get("allowPrivateAddresses")
+    has_own_endpoints = any(origins[key].layer is Layer.USER for key in _ENDPOINTS if key in origins)
+    return Policy(
+        _with_account_name(config),
+        config.mode,
+        lists,
+        opening[1].opened if opening else PatternIndex(grants=True),
+        named,
+        origins,
+        name=files[-1].path.name if files else "default",
+        uid=f"sha256:{hashlib.sha256(b''.join(file.source for file in files)).hexdigest()[:32]}",
+        is_managed=any(file.layer is Layer.MANAGED for file in files),
+        lock=origins.get("locked") if locking else None,
+        trusts_endpoints=not (locked_out and has_own_endpoints),
+        notes=tuple(note for file in files for note in file.notes),
+    )
+
+
+def with_options(policy: Policy, managed: Sequence[PolicyFile], allow: Sequence[str], mode: Mode | None) -> Policy:
+    """With what one command's options add. They stand in for the user, so the managed layer outranks them."""
+    if policy.broken:
+        return policy
+    if allow:
+        try:
+            policy = policy.with_lower(Lists(granted=(index_of("allow", allow, policy.registries, Layer.GRANT),)))
+        except InvalidPattern as problem:
+            raise InvalidPolicy(f"--allow: {problem}") from None
+        if policy.lock:
+            policy = policy.warning(f"--allow has no effect, as {policy.lock.place} locks the policy")
+    enforcing = next((file for file in managed if file.config.mode is Mode.ENFORCE), None)
+    if mode is Mode.AUDIT and enforcing:
+        return policy.warning(f"--mode audit has no effect, as {enforcing.path} says `mode: enforce`")
+    return replace(policy, mode=mode) if mode else policy
+
+
+def _settings(files: Sequence[PolicyFile], locked_out: Sequence[PolicyFile]) -> dict[str, tuple[Node, PolicyFile]]:
+    """Each setting that is written, by its dotted key, as the file that prevails makes it."""
+    found: dict[str, tuple[Node, PolicyFile]] = {}
+    lowest_first = sorted(files, key=lambda file: file.layer is Layer.MANAGED)
+    for file in lowest_first:
+        is_locked_out = any(file is other for other in locked_out)
+        for key, node in _written(file.node):
+            if not (is_locked_out and key in _OPENING):
+                found[key] = node, file
+    for file in lowest_first:  # what tightens holds, whichever file says it
+        for key, tightens in (("mode", file.config.mode is Mode.ENFORCE), ("locked", file.config.locked)):
+            if tightens and (tightening := file.node.get(key)):
+                found[key] = tightening, file
+    return found
+
+
+def _written(root: Node) -> Iterator[tuple[str, Node]]:
+    for key, node in root.value.items() if isinstance(root.value, dict) else ():
+        if key in _MERGED_BY_KEY and isinstance(node.value, dict):
+            yield from ((f"{key}.{name}", inner) for name, inner in node.value.items() if inner.value is not None)
+        elif key not in LIST_KEYS and node.value is not None:
+            yield key, node
+
+
+def _origin(key: str, node: Node, file: PolicyFile) -> Rule:
+    value = str(node.value).lower() if key in ("unresolved", "mode") else ""
+    return Rule(key, value, file.layer, str(file.path), node.line)
+
+
+def _config(
+    settings: Mapping[str, tuple[Node, PolicyFile]], entries: Mapping[str, list[Any]], env: Mapping[str, str]
+) -> Config:
+    merged: dict[str, Any] = dict(entries)
+    for key, (node, _) in settings.items():
+        section, dot, name = key.partition(".")
+        if dot:
+            merged.setdefault(section, {})[name] = node.plain()
+        else:
+            merged[key] = node.plain()
+    try:
+        return Config.model_validate(merged, context=env)
+    except ValueError as error:
+        raise InvalidPolicy(f"{paths.managed_dir()}: its settings and the user's do not fit together") from error
+
+
+def _with_account_name(config: Config) -> Config:
+    if not config.spool_path or "{user}" not in config.spool_path:
+        return config
+    return config.model_copy(update={"spool_path": config.spool_path.replace("{user}", paths.account_name())})

@@ -1,0 +1,56 @@
+"""The administrator's files: `policy.yaml` in the managed folder, then `policy.d/*.yaml`, sorted by name."""
+
+import os
+import stat
+import sys
+from pathlib import Path
+
+from netguard import paths
+from netguard.errors import InvalidPolicy
+from netguard.policy.files import Sources
+
+ADMINISTRATOR = 0  # the uid
+
+
+def managed_files(sources: Sources) -> list[Path]:
+    """Raises InvalidPolicy if one cannot be listed, or if others than root could change what they say."""
+    folder = paths.managed_dir()
+    names = _names_in(folder, sources)
+    found = [folder / name for name in ("policy.yaml", "policy.yml") if name in names]
+    if "policy.d" in names:
+        drop_ins = _names_in(folder / "policy.d", sources)
+        found += [folder / "policy.d" / name for name in drop_ins if _is_policy(name)]
+    for file in found:
+        _require_protected(file)
+    return found
+
+
+def _is_policy(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
+
+
+def _names_in(folder: Path, sources: Sources) -> list[str]:
+    sources[str(folder)] = paths.signature(folder)
+    try:
+        return sorted(os.listdir(folder))
+    except FileNotFoundError:
+        return []
+    except OSError as error:  # a folder that cannot be read may hold anything
+        raise InvalidPolicy(f"{folder}: {error.strerror}; the managed policy must be readable by everyone") from None
+
+
+def _require_protected(file: Path) -> None:
+    """Whoever can write the file's folder can replace it."""
+    if sys.platform == "win32":
+        return  # only administrators can write below Program Files
+    real = Path(os.path.realpath(file))
+    for path in dict.fromkeys((real, file.parent, paths.managed_dir(), real.parent)):
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise InvalidPolicy(f"{path}: {error.strerror}") from None
+        if status.st_uid != ADMINISTRATOR or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            raise InvalidPolicy(
+                f"{path}: others than root can write it, so the managed policy does not load; "
+                f"an administrator must run `chown root {path}` and `chmod go-w {path}`"
+            )

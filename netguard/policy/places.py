@@ -1,0 +1,134 @@
+"""The policy that holds in a folder: the managed and the user's, with the project's files and the grants below them."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from netguard import paths
+from netguard.model import Mode
+from netguard.policy import files, workspace_files
+from netguard.policy.grants import Grants
+from netguard.policy.lists import as_folder
+from netguard.policy.model import Lists, Policy
+from netguard.policy.workspace_files import WorkspaceFile
+
+Remembered = dict[str, list[bytes]]  # each content that a workspace file has had, by its path
+
+_FRESH_SECONDS = 0.1
+_KEPT = 64
+
+
+class Place(NamedTuple):
+    policy: Policy
+    folder: str | None  # as a `project` condition compares it
+    project: str | None
+    files: tuple[WorkspaceFile, ...]
+    deadlines: list[float]  # when entries expire, in order
+
+
+class Places:
+    """Reads each file again only when it changes. Safe across threads.
+
+    `remembered`, if given, collects each content that a workspace file has. What tightens in any of them holds.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        grants: Grants | None,
+        env: Mapping[str, str],
+        remembered: Remembered | None = None,
+    ) -> None:
+        self._base, self._grants, self._env, self._remembered = policy, grants, env, remembered
+        self._granted: tuple[object, Policy] = (None, policy)  # by the signature of the grants' file
+        self._files: dict[str, WorkspaceFile] = {}
+        self._former: dict[tuple[str, bytes], WorkspaceFile] = {}
+        self._lately: dict[str | None, tuple[float, Policy, Place]] = {}
+
+    def now(self, cwd: str | None, visited: Sequence[str] = ()) -> Place:
+        """`visited` are other folders in which the call works. Their files tighten too, and allow nothing."""
+        policy = self._with_grants()
+        if cwd is None:
+            return Place(policy, None, None, (), _deadlines(policy))
+        own = self.files_for(cwd)
+        for file in own:
+            policy = _below(policy, file, file.lists)
+        others = [file for folder in visited for file in self.files_for(folder)]
+        if self._remembered is not None:
+            others += self._former_files(own, self._remembered)
+        applied = {(file.path, file.content) for file in own}
+        for file in {
+            (file.path, file.content): file for file in others if (file.path, file.content) not in applied
+        }.values():
+            policy = _below(policy, file, file.lists.tightening())
+        if not paths.is_possible(cwd):
+            return Place(policy, None, None, own, _deadlines(policy))
+        real = os.path.realpath(cwd)
+        return Place(policy, as_folder(real), workspace_files.project_of(real), own, _deadlines(policy))
+
+    def lately(self, cwd: str | None) -> Place:
+        """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
+        granted, clock = self._with_grants(), time.monotonic()
+        kept = self._lately.get(cwd)
+        if kept and kept[1] is granted and (clock < kept[0] or cwd is None):
+            return kept[2]
+        place = self.now(cwd)
+        if kept and kept[1] is granted and _is_same(kept[2], place):
+            place = kept[2]  # so that the answers that were kept for it stay good
+        if len(self._lately) >= _KEPT:
+            self._lately.clear()
+        self._lately[cwd] = clock + _FRESH_SECONDS, granted, place
+        return place
+
+    def files_for(self, folder: str) -> tuple[WorkspaceFile, ...]:
+        return tuple(map(self._file, workspace_files.find(folder, self._base.config.policy_file)))
+
+    def _former_files(self, present: Sequence[WorkspaceFile], remembered: Remembered) -> list[WorkspaceFile]:
+        for file in present:
+            if not file.broken and file.content not in remembered.setdefault(str(file.path), []):
+                remembered[str(file.path)].append(file.content)
+        for name, contents in remembered.copy().items():
+            for content in contents:
+                if (name, content) not in self._former:
+                    file = workspace_files.read(Path(name), self._base.registries, self._env, content)
+                    self._former[name, content] = file
+        return [file for file in self._former.copy().values() if not file.broken]
+
+    def _file(self, name: str) -> WorkspaceFile:
+        known = self._files.get(name)
+        if known is None or known.broken or not files.are_current(known.sources):
+            if len(self._files) >= _KEPT:
+                self._files.clear()
+            known = self._files[name] = workspace_files.read(Path(name), self._base.registries, self._env)
+        return known
+
+    def _with_grants(self) -> Policy:
+        if self._grants is None:
+            return self._base
+        version, policy = self._granted
+        if (current := paths.signature(self._grants.file)) != version:
+            lists, warnings = self._grants.lists(self._base.registries)
+            policy = self._base.with_lower(lists).warning(*warnings)
+            self._granted = current, policy
+        return policy
+
+
+def _below(policy: Policy, file: WorkspaceFile, lists: Lists) -> Policy:
+    if file.broken:
+        return policy.failed(file.broken)
+    policy = policy.with_lower(lists).warning(*file.warnings)
+    if file.enforce and policy.mode is not Mode.ENFORCE:
+        policy = replace(policy, mode=Mode.ENFORCE, origins={**policy.origins, "mode": file.enforce})
+    return policy
+
+
+def _deadlines(policy: Policy) -> list[float]:
+    return sorted(conditions.until or 0 for index in policy.lists.in_force for _, conditions in index.timed)
+
+
+def _is_same(one: Place, other: Place) -> bool:
+    return (one.folder, one.project, *map(id, one.files)) == (other.folder, other.project, *map(id, other.files))
