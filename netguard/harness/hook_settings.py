@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from netguard import jsonc
 from netguard.errors import NetguardError
-from netguard.harness import jsonc
 from netguard.harness.catalogue import Harness
 
 _OURS = re.compile(r"""(?:netguard[\\/]harness[\\/]boot\.py|(?:^|[\s\\/'"])netguard(?:\.exe)?)['"]* '?hook\b""")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netguard.harness import jsonc
+from netguard import jsonc
 
 _VALUES = st.recursive(
     st.none() | st.integers() | st.sampled_from(["", "// no comment", '"],}', "/* é */", "\\"]),

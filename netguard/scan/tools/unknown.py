@@ -1,0 +1,215 @@
+"""A tool that no table lists, such as an MCP server's, read by its name and the names of its arguments.
+
+`mcp__box__run_python(source=...)` runs Python; `executeCode(code=...)` runs code in a language that it does not tell;
+`lint_python(code=...)` runs nothing.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from netguard.model import GapKind
+from netguard.scan import endpoints
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.tools import texts
+from netguard.scan.tools.table import LANGUAGE_NAMES, ToolSettings
+from netguard.scan.values import is_known
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_COMPOUND = re.compile(r"(?:java|type)script|powershell", re.I)
+_RUNS = _set("run runner exec execute executor execution eval evaluate repl interpreter interpret spawn sandbox kernel")
+_PASSIVE = _set(
+    """add analyse analyze check complete convert count create delete describe diff edit explain find format generate
+    get insert lint list lookup parse read remove rename replace review save scan search set show suggest summarize
+    translate update validate view write"""
+)
+_QUERIES = _set("sql mysql sqlite postgres postgresql psql mssql cypher graphql sparql promql kql redis")
+_TERMINALS = _set("terminal console tmux pty")
+_SHELLS = _TERMINALS | _set("command commands cmd process cli ssh")
+_BROWSERS = _set("browser playwright puppeteer chrome devtools page")
+_COMMAND_KEYS = _set("command cmd commandline cmdline argv")
+_COMMAND_LIST_KEYS = _set("commands cmds")
+_CODE_KEYS = _set("code script snippet scripts")
+_MAYBE_CODE_KEYS = _set("source program cell expression function statement input text query content keys line")
+_LANGUAGE_KEYS = ("language", "lang", "runtime", "interpreter", "kernel", "shell")
+# `zip_code` and `exit_code` hold no program.
+_NUMBERED = _set("zip postal country currency status error exit language area promo auth verification access color")
+
+_EXCLUDING = _set("exclude excluded block blocked deny denied ignore ignored disallowed")
+_URL_ARGUMENT = re.compile(r"(?:ur[li]|endpoint|link|href|webhook|website|dsn|connection_?string)s?$", re.I)
+_HOST_ARGUMENT = re.compile(r"(?:^|_)(?:host|host_?name|domain|server|address|ip)(?:e?s)?$", re.I)
+_HOST_SHAPED = re.compile(r"localhost(?::\d+)?|[^\s/@]+[.:][^\s/@]+")
+_INSIDE_A_BROWSER = re.compile(r"(?:about|data|blob|chrome|chrome-extension|edge|devtools):(?!\d)", re.I)
+_PROSE_ARGUMENT = re.compile(
+    r"body|content|text|message|description|title|comment|note|summary|old_|new_|pattern", re.I
+)
+
+
+class _Name(NamedTuple):
+    """What a tool's name says."""
+
+    runs: bool  # it runs what it is given
+    is_inert: bool  # it only looks at code, or runs a query language
+    language: str | None
+    is_terminal: bool
+
+
+class _Argument(NamedTuple):
+    key: str
+    value: object
+    beside: Mapping[str, object]  # the mapping that holds it
+
+
+def scan_tool(
+    scan: Scan, name: str, arguments: Mapping[str, object], invocation: Invocation, settings: ToolSettings
+) -> None:
+    leaves = list(_leaves(scan, "", arguments, {}))
+    code = list(_code(_read_name(name), leaves))
+    for argument, language in code:
+        texts.scan_argument(scan, argument.key, language, _with_words(argument, language), invocation, settings)
+    scanned = {id(argument) for argument, _ in code}
+    for argument in leaves:
+        if id(argument) not in scanned and not _EXCLUDING.intersection(_words(argument.key)):
+            for text in _strings(argument.value):
+                _scan_address(scan, argument.key, text.strip(), argument.beside.get("port"))
+
+
+def tells_language(name: str, parameters: Iterable[str]) -> bool:
+    """False if a function of this name and these parameters seems to run code, and nothing says in which language."""
+    tool, keys = _read_name(name), list(parameters)
+    if tool.is_inert or tool.language or any(key in _LANGUAGE_KEYS for key in keys):
+        return True
+    told = [_language_of_key(tool, key) for key in keys]
+    if any(told):
+        return texts.UNTOLD not in told
+    runs_only = tool.runs and set(_words(name)) <= _RUNS | _CODE_KEYS | {"tool"}
+    return not runs_only
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(_COMPOUND.sub(lambda found: f"_{found[0].lower()}_", name[:300]))]
+
+
+def _read_name(name: str) -> _Name:
+    everything, own = _words(name), _words(re.split(r"__|:", name)[-1])
+    says_run = bool(_RUNS.intersection(own))
+    is_passive = bool(_PASSIVE.intersection(own)) and not says_run and not _TERMINALS.intersection(own)
+    is_inert = is_passive or bool(_QUERIES.intersection(everything))
+    language = next((LANGUAGE_NAMES[word] for word in reversed(everything) if word in LANGUAGE_NAMES), None)
+    if not language and _SHELLS.intersection(own):
+        language = "bash"
+    if not language and says_run and _BROWSERS.intersection(everything):
+        language = "javascript"
+    names_a_language = any(word in LANGUAGE_NAMES or word in _SHELLS for word in own)
+    runs = not is_inert and (says_run or names_a_language)
+    return _Name(runs, is_inert, language, bool(_TERMINALS.intersection(everything)))
+
+
+def _language_of_key(tool: _Name, key: str) -> str | None:
+    """None if an argument of this name holds no code."""
+    words = _words(key)
+    if not words:
+        return None
+    named = next((LANGUAGE_NAMES[word] for word in words if word in LANGUAGE_NAMES), None)
+    if words[-1] in _COMMAND_KEYS | _COMMAND_LIST_KEYS or words[-2:] == ["command", "line"]:
+        language = named or (tool.language if tool.runs else None) or "bash"
+        return "bash lines" if language == "bash" and words[-1] in _COMMAND_LIST_KEYS else language
+    if words[-1] in _CODE_KEYS and not _NUMBERED.intersection(words):
+        return named or tool.language or texts.UNTOLD
+    return None
+
+
+def _code(tool: _Name, leaves: list[_Argument]) -> Iterator[tuple[_Argument, str]]:
+    """The arguments that the tool runs, each with its language."""
+    if tool.is_inert:
+        return
+    texts_given = [argument for argument in leaves if _strings(argument.value) and argument.key not in _LANGUAGE_KEYS]
+    found = [(each, language) for each in texts_given if (language := _language_of_key(tool, each.key))]
+    if tool.runs and not found:
+        found = list(_likeliest(tool, texts_given))
+    for argument, language in found:
+        stated = _stated_language(argument.beside)
+        if stated in _QUERIES:
+            continue
+        if stated and stated in LANGUAGE_NAMES and LANGUAGE_NAMES[stated] not in language:
+            yield argument, LANGUAGE_NAMES[stated]
+        elif stated and tool.runs and language == texts.UNTOLD:
+            yield argument, "unknown"
+        elif tool.runs or _looks_like(language, "\n".join(_strings(argument.value))):
+            yield argument, language
+
+
+def _likeliest(tool: _Name, arguments: list[_Argument]) -> Iterator[tuple[_Argument, str]]:
+    """For a tool that runs something, and names no argument as code."""
+    named = [each for each in arguments if _MAYBE_CODE_KEYS.intersection(_words(each.key)[-1:])]
+    if tool.language:
+        only = arguments if len(arguments) == 1 else []
+        yield from ((each, "typed" if tool.is_terminal else tool.language) for each in named or only)
+        return
+    for each in arguments:
+        is_stated = each in named and _stated_language(each.beside) in LANGUAGE_NAMES
+        if is_stated or texts.is_python_program("\n".join(_strings(each.value))):
+            yield each, texts.UNTOLD
+
+
+def _stated_language(arguments: Mapping[str, object]) -> str | None:
+    values = (arguments.get(key) for key in _LANGUAGE_KEYS)
+    stated = next((value for value in values if isinstance(value, str) and value), None)
+    return stated and stated.rpartition("/")[2].lower().rstrip("0123456789.")
+
+
+def _looks_like(language: str, text: str) -> bool:
+    """Where a tool's name does not say that it runs anything, its `code` may be a coupon, its `command` `undo`."""
+    if language.startswith("bash"):
+        return bool(re.match(r"\s*[\w./=-]+\s+\S", text))
+    return "(" in text
+
+
+def _with_words(argument: _Argument, language: str) -> object:
+    """A program may come apart from its words, as in `{"command": "curl", "args": [...]}`."""
+    words = _strings(argument.beside.get("args") or argument.beside.get("arguments"))
+    if language != "bash" or not isinstance(argument.value, str) or not words:
+        return argument.value
+    import shlex
+
+    return f"{argument.value} {shlex.join(words) if len(words) > 1 else words[0]}"
+
+
+def _strings(value: object) -> list[str]:
+    values = value if isinstance(value, list | tuple) else [value]
+    return [each for each in values if isinstance(each, str) and each]
+
+
+def _leaves(scan: Scan, key: str, value: object, beside: Mapping[str, object]) -> Iterator[_Argument]:
+    """Every text, and every list of texts alone, however deeply it is nested."""
+    scan.budget.step()
+    if isinstance(value, Mapping):
+        for inner_key, inner in value.items():
+            yield from _leaves(scan, str(inner_key), inner, value)
+    elif isinstance(value, list | tuple) and not all(isinstance(each, str) for each in value):
+        for inner in value:
+            yield from _leaves(scan, key, inner, beside)
+    else:
+        yield _Argument(key, value, beside)
+
+
+def _scan_address(scan: Scan, key: str, text: str, port: object) -> None:
+    """A whole value that is a URL counts, and so does a host in an argument named for one."""
+    scan.budget.step()
+    if not text or _INSIDE_A_BROWSER.match(text):
+        return
+    named_url, named_host = _URL_ARGUMENT.search(key), _HOST_ARGUMENT.search(key)
+    if endpoints.has_scheme(text) and (named_url or not (_PROSE_ARGUMENT.search(key) or " " in text)):
+        scan.url(text)
+    elif (named_url or named_host) and not is_known(text[:1]):
+        scan.gap(GapKind.COMPUTED_DESTINATION)
+    elif named_url and _HOST_SHAPED.fullmatch(text.partition("/")[0][:300]):
+        scan.url(text, scheme="https")
+    elif named_host and _HOST_SHAPED.fullmatch(text[:300]):
+        scan.host(text, port if isinstance(port, str | int) else None)

@@ -1,0 +1,48 @@
+title: Claude Code
+program: claude
+folder: .claude
+variable: CLAUDE_CONFIG_DIR
+nextStep: Restart Claude Code.
+unseen: any call in a session started with `--bare`
+
+hooks:
+  file: settings.json
+  before: PreToolUse
+  after: [PostToolUse, PostToolUseFailure]
+  matcher: '*'
+  entry: {type: command, timeout: 30}
+  failClosed: {onFailure: block}
+  windowsShell: bash
+managed:
+  linux: /etc/claude-code/managed-settings.json
+  darwin: /Library/Application Support/ClaudeCode/managed-settings.json
+  win32: C:/Program Files/ClaudeCode/managed-settings.json
+  exclusive: allowManagedHooksOnly
+
+payload:
+  marks: [[prompt_id]]
+  variable: CLAUDECODE
+reply:
+  asks: true
+  objection:
+    hookSpecificOutput: {hookEventName: PreToolUse, permissionDecision: $verb, permissionDecisionReason: $text}
+  notice:
+    systemMessage: $text
+    hookSpecificOutput: {hookEventName: $event, additionalContext: $text}
+
+protected:
+  user: [settings.json]
+  project: [.claude/settings.json, .claude/settings.local.json]
+  keys: [hooks, disableAllHooks, sandbox, enabledPlugins, extraKnownMarketplaces]
+  plain: {model: text, theme: text, outputStyle: text, language: text, permissions.allow: list, permissions.deny: list,
+          permissions.ask: list, permissions.additionalDirectories: list}
+  switches: {disableAllHooks: true}
+
+tools:
+  Monitor: {command: bash, ws.url: socket}
+  Workflow: {script: javascript, scriptPath: javascript file, name: ignored, resumeFromRunId: ignored}
+  ReadMcpResourceTool ReadMcpResourceDirTool: {uri: resource}
+editors: Write Edit MultiEdit NotebookEdit
+local: >
+  Read Glob Grep LS Task Agent TodoWrite ExitPlanMode AskUserQuestion Skill TaskCreate TaskUpdate ToolSearch
+  ListMcpResourcesTool RefreshMcpTools

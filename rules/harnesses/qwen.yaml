@@ -1,0 +1,47 @@
+title: Qwen Code
+program: qwen
+folder: .qwen
+variable: QWEN_HOME
+nextStep: Restart Qwen Code.
+unseen: any call in a session started with `--bare` or `--safe-mode`
+
+hooks:
+  file: settings.json
+  before: PreToolUse
+  after: [PostToolUse, PostToolUseFailure]
+  matcher: '*'
+  # Older versions read milliseconds, and newer ones still do from 1000 up.
+  entry: {name: netguard, type: command, timeout: 30000}
+managed:
+  linux: /etc/qwen-code/settings.json
+  darwin: /Library/Application Support/QwenCode/settings.json
+  win32: C:/ProgramData/qwen-code/settings.json
+  settings: {disableAllHooks: false}
+  variable: QWEN_CODE_SYSTEM_SETTINGS_PATH
+
+payload:
+  marks: [[prompt_id, timestamp, permission_mode, tool_use_id], [timestamp, permission_mode, tool_use_id]]
+  callId: [tool_call_id, tool_use_id]
+  powershellOnWindows: run_shell_command
+  unread: {web_fetch: prompt}
+reply:
+  asks: true
+  objection:
+    hookSpecificOutput: {hookEventName: PreToolUse, permissionDecision: $verb, permissionDecisionReason: $text}
+  notice:
+    systemMessage: $text
+    hookSpecificOutput: {hookEventName: $event, additionalContext: $text}
+
+protected:
+  user: [settings.json]
+  project: [.qwen/settings.json]
+  keys: [hooks, disableAllHooks, extensions]
+  plain: {model.name: text, ui.theme: text}
+  switches: {disableAllHooks: true}
+  dotenv: [.env, .qwen/.env]
+
+tools:
+  run_shell_command monitor: {command: bash}
+editors: write_file edit notebook_edit
+# The tool that `tool_call` names reaches the hook in its place.
+local: read_file glob grep_search list_directory agent skill todo_write tool_search get_goal update_goal
