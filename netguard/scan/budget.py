@@ -47,7 +47,7 @@ class Pool:
     """The steps that are left for all parts of one kind."""
 
     left: int
-    least: int = _LEAST_STEPS  # what a part gets even so
+    least: int = _LEAST_STEPS  # what a part gets even so; with none, a part pays for all its own parts
 
 
 class Outer(NamedTuple):
@@ -129,9 +129,15 @@ class Budget:
         self._limit = self.spent + max(min(steps, pool.left), pool.least)
         return outer
 
+    def share_of(self, pool: Pool) -> int:
+        """Most of what is left, so that the first of several imports leaves something for the others."""
+        return (self.left if pool is self._pool else pool.left) * 2 // 3
+
     def close(self, outer: Outer) -> None:
         self._debit()
-        left = outer.left - min(self.spent - outer.paused_at, self._pool.least)
+        used = self.spent - outer.paused_at
+        pays_in_full = outer.pool is self._pool and not self._pool.least
+        left = outer.left - (used if pays_in_full else min(used, self._pool.least))
         self._pool = outer.pool
         self._limit = self.spent + min(left, max(outer.pool.left, _STEPS_TO_GO_ON))
 

@@ -3,10 +3,11 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from netguard.scan.budget import Budget, BudgetSpent
 from netguard.scan.history.checkout import Checkout
+from netguard.scan.history.content import has_content
 from netguard.scan.values import UNKNOWN
 
 BINARY = "\0"  # stands for the content of a compiled program
@@ -27,6 +28,7 @@ class Disk:
         self._texts: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._checkouts: dict[str, Checkout | None] = {}
+        self._changed: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._owned: dict[str, bool] = {}
 
     def text(self, path: str, limit: int) -> str | None:
@@ -54,6 +56,26 @@ class Disk:
             self._owned[path] = os.path.isfile(path) and self._is_projects(self.real_path(path))
         return self._owned[path]
 
+    def committed_text(self, path: str) -> str:
+        """Empty if version control does not have the file."""
+        real_path = self.real_path(path)
+        checkout = self._checkout(os.path.dirname(real_path))
+        return decode((checkout and checkout.committed_content(real_path)) or b"")
+
+    def committed_files(self, folder: str, extensions: tuple[str, ...]) -> Sequence[tuple[str, bytes]]:
+        real_folder = self.real_path(folder)
+        checkout = self._checkout(real_folder)
+        return checkout.files(real_folder, extensions) if checkout else ()
+
+    def changed_files(self, folder: str, extensions: tuple[str, ...]) -> list[str]:
+        """Those of the committed files that differ."""
+        if (folder, extensions) not in self._changed:
+            files, prefix = self.committed_files(folder, extensions), os.path.join(folder, "")
+            self._changed[folder, extensions] = [
+                prefix + path for path, name in files if not has_content(prefix + path, name)
+            ]
+        return self._changed[folder, extensions]
+
     def real_path(self, path: str) -> str:
         folder, name = os.path.split(path)
         if os.path.islink(path):
@@ -62,20 +84,20 @@ class Disk:
             self._real_folders[folder] = os.path.realpath(folder)
         return os.path.join(self._real_folders[folder], name)
 
-    def checkout(self, folder: str) -> Checkout | None:
+    def _checkout(self, folder: str) -> Checkout | None:
         """The innermost one that holds this real path."""
         if folder not in self._checkouts:
             parent = os.path.dirname(folder)
             if os.path.lexists(os.path.join(folder, ".git")):
                 self._checkouts[folder] = Checkout(folder)
             else:
-                self._checkouts[folder] = self.checkout(parent) if parent != folder else None
+                self._checkouts[folder] = self._checkout(parent) if parent != folder else None
         return self._checkouts[folder]
 
     def _is_projects(self, real_path: str) -> bool:
         if _INSTALLED.search(real_path):
             return True
-        checkout = self.checkout(os.path.dirname(real_path))
+        checkout = self._checkout(os.path.dirname(real_path))
         return checkout is not None and checkout.holds(real_path)
 
     def _read(self, path: str, status: os.stat_result, limit: int) -> str:

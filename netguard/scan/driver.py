@@ -38,10 +38,9 @@ _SHEBANG = re.compile(r"#![ \t]*(\S[^\n]*)")
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 _TIMES_OPEN = 3  # how often a script may run inside itself
 
-# For the project's own code: each file that the call runs, all of those, and all that they import.
+# For the project's own code: each file that the call runs, and all of those together.
 _PROJECT_FILE_STEPS = 12_000
 _PROJECT_STEPS = 30_000
-_IMPORTED_STEPS = 6_000
 
 
 class Dispatcher(Protocol):
@@ -64,6 +63,7 @@ class CodeFile(NamedTuple):
     is_projects: bool  # committed or installed, and not touched by the call
     is_imported: bool = False
     size: int = 0
+    pool: Pool | None = None  # what it draws on, if not the pool of its kind
 
 
 class Scan(Reporter):
@@ -83,7 +83,6 @@ class Scan(Reporter):
         self._files: list[str | None] = []  # the names of all that are, outermost first
         self._probing: str | None = None  # the running script whose computed commands are routine
         self._project_pool = Pool(_PROJECT_STEPS)
-        self._imported_pool = Pool(_IMPORTED_STEPS, least=0)
 
     def findings(self, text: str) -> Findings:
         found = self._found.values()
@@ -93,7 +92,7 @@ class Scan(Reporter):
             faults=tuple([subject for subject in found if isinstance(subject, Fault)]),
             changes=tuple(self.workspace.changes),
             text=text,
-            unread=tuple(self._unread.values()),
+            unread=tuple({(gap.origin.file, gap.kind): gap for gap in self._unread}.values()),
         )
 
     def state(self, kind: type[T]) -> T:
@@ -265,8 +264,8 @@ class Scan(Reporter):
     def _allowance(self, file: CodeFile) -> tuple[int, Pool]:
         if not file.is_projects:
             return STEPS + file.size, self.budget.shared
-        if file.is_imported:
-            return _IMPORTED_STEPS, self._imported_pool
+        if file.pool:
+            return self.budget.share_of(file.pool), file.pool
         return _PROJECT_FILE_STEPS, self._project_pool
 
     def _caught(self, evaluate: Callable[[], T], fallback: T, *, ends_recursion: bool) -> T:

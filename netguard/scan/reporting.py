@@ -32,7 +32,7 @@ class Reporter:
         self.origins = origins
         self.trail: list[Subject] = []  # every finding that was reported, in order, repeats included
         self._found: dict[object, Subject] = {}
-        self._unread: dict[tuple[str | None, GapKind], Gap] = {}
+        self._unread: list[Gap] = []
         self._span: Span | None = None
         self._context = Context()
 
@@ -112,7 +112,7 @@ class Reporter:
 
     def _add_gap(self, gap: Gap) -> None:
         if self._context.in_project_code and gap.kind in _ROUTINE_GAPS:
-            self._unread.setdefault((gap.origin.file, gap.kind), gap)
+            self._unread.append(gap)
         else:
             self._add((gap.kind, gap.span, gap.confined, _command(gap.origin)), gap)
 

@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class _File(NamedTuple):
 class Workspace:
     def __init__(self, cwd: str, home: str, budget: Budget, private: tuple[str, ...] = ()) -> None:
         """No file whose real path starts with one of `private` is read."""
-        self.disk = Disk(budget, private)
+        self._disk = Disk(budget, private)
         self.home = home
         self.changes: dict[str, None] = {}
         self.uncertain = 0  # above zero while a front end is in a branch that may not run
@@ -97,6 +97,13 @@ class Workspace:
     def exists(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
         return path in self._written or os.path.exists(_moved(path, self._copies) if self._copies else path)
+
+    def is_file(self, path: str, cwd: str) -> bool:
+        """Whether `read` would find anything there."""
+        file = self._file(self.resolve(path, cwd))
+        if file.origin is None or file.text:
+            return True
+        return os.path.exists(file.origin) and not os.path.isdir(file.origin)
 
     def size(self, path: str, cwd: str) -> int:
         """Roughly, and zero if there is no such file."""
@@ -196,7 +203,20 @@ class Workspace:
         path = self.resolve(path, cwd)
         if not is_known(path) or path in self.changes or self._file(path) != _File(origin=path):
             return False
-        return self.disk.is_projects(path)
+        return self._disk.is_projects(path)
+
+    def committed_text(self, path: str) -> str:
+        """What version control has of a file that may have changed since. Empty if it has nothing."""
+        return self._disk.committed_text(path) if is_known(path) else ""
+
+    def committed_files(self, folder: str, extensions: tuple[str, ...]) -> Sized:
+        return self._disk.committed_files(folder, extensions)
+
+    def changed_files(self, folder: str, extensions: tuple[str, ...]) -> list[str]:
+        """The committed files below this folder that differ on disk, and all there that the call has written."""
+        below = os.path.join(folder, "")
+        written = [path for path in self._written if path.startswith(below) and path.endswith(extensions)]
+        return self._disk.changed_files(folder, extensions) + written
 
     def is_in_tree(self, path: str) -> bool:
         return os.path.realpath(path).startswith(self._tree)
@@ -229,7 +249,7 @@ class Workspace:
     def _content(self, file: _File, limit: int) -> str | None:
         if file.origin is None:
             return file.text
-        original = self.disk.text(file.origin, limit) if is_known(file.origin) else None
+        original = self._disk.text(file.origin, limit) if is_known(file.origin) else None
         if original is None:
             return (file.edit("") + file.text) or None
         return original if original == BINARY else file.edit(original) + file.text

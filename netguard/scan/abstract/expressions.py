@@ -50,6 +50,8 @@ class Expressions(Machine):
     def decide(self, test: ast.expr) -> bool | None:
         """A condition's outcome. A flag, or a comparison with anything but a scheme or a type, may go either way."""
         value = self.run(test)
+        if self.scan.in_project_code:
+            return self.truth(value)
         while isinstance(test, ast.UnaryOp):
             test = test.operand
         if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq):
@@ -239,7 +241,8 @@ class Expressions(Machine):
         values = [self.run(side) for side in (node.left, *node.comparators)]
         if len(values) > 2:
             return UNKNOWN
-        found = lift(functools.partial(operations.compare, type(node.ops[0])), *values)
+        compare = operations.compare_exactly if self.scan.in_project_code else operations.compare
+        found = lift(functools.partial(compare, type(node.ops[0])), *values)
         return UNKNOWN if type(found) is OneOf else found
 
     def _ifexp(self, node: ast.IfExp) -> Value:

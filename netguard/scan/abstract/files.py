@@ -78,6 +78,13 @@ def change_folder(machine: Machine, call: Call) -> None:
     machine.memory.store(machine.process, "cwd", machine.scan.workspace.resolve(one_text(call.get(0)), machine.cwd))
 
 
+def temporary_folder(machine: Machine, _: Call) -> str:
+    """A new, empty folder, so that removing it removes nothing else."""
+    path = f"/tmp/netguard-temporary-{machine.scan.budget.spent}"
+    machine.scan.workspace.new_folders.add(path)
+    return path
+
+
 def lines(content: Value) -> Seq:
     def of(whole: str) -> Seq:
         found = operations.split(whole, whole.splitlines())

@@ -1,13 +1,25 @@
 """Calls to code out of sight: libraries with or without a table, and values that are not known."""
 
+import functools
+
 from netguard.model import GapKind
-from netguard.scan.abstract import callbacks, connections, dialling, files, libraries, processes, undescribed
+from netguard.scan.abstract import (
+    callbacks,
+    connections,
+    dialling,
+    files,
+    libraries,
+    processes,
+    subcommands,
+    undescribed,
+)
 from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.libraries import Library, Rule
 from netguard.scan.abstract.machine import Machine
 from netguard.scan.abstract.objects import Bound, Call, Function, Native, Ref, Table, Value
 from netguard.scan.abstract.selection import select
+from netguard.scan.abstract.sources import UNREAD
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 _LONGEST_PATH = 200
@@ -42,7 +54,7 @@ def set_member(machine: Machine, holder: Value, name: str, value: Value) -> None
         library = libraries.find(machine.language, holder.library)
         if library and (rule := library.rule(f"{holder.path}.{name}", "=")):
             connections.apply(machine, rule, holder, Call([value]), holder.state)
-        elif library is None:
+        elif library is None and holder.library != UNREAD:
             undescribed.report_argument(machine, name, value, None, 0)
         else:
             machine.memory.store(holder.state, f"{holder.path}.{name}", value)
@@ -53,6 +65,8 @@ def set_member(machine: Machine, holder: Value, name: str, value: Value) -> None
 
 
 def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -> Value:
+    if machine.scan.in_project_code and (declared := _declare_subcommand(machine, callee, method, arguments)):
+        return declared
     if type(callee) is not Ref:
         if method in undescribed.CONNECTING_METHODS or method is None:
             undescribed.report_arguments(machine, Call(arguments.args[:2]))
@@ -64,9 +78,30 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
         return processes.run(machine, [*callee.path.replace("()", "").split(".")[1:], *arguments.args])
     if callee.library == "tools":
         return processes.call_tool(machine, name, arguments)
+    if callee.library == UNREAD and not undescribed.may_connect(name):
+        return undescribed.let_act(machine, name, arguments, callee._replace(path=f"{callee.path}()"))
     if (library := libraries.find(machine.language, callee.library)) is None:
         return undescribed.call(machine, callee, name, arguments)
     return _call_described(machine, library, callee, name, arguments)
+
+
+def _declare_subcommand(machine: Machine, callee: Value, method: str | None, arguments: Call) -> Ref | None:
+    """`program.command("sync <path>").option(...).action(run)`, as commander, cac and yargs write it."""
+    first = arguments.get(0)
+    if machine.language == "javascript" and method == "command" and isinstance(first, str) and is_known(first):
+        state = Table({"names": first.split()[:1]})
+    elif type(callee) is Ref and callee.library == subcommands.LIBRARY:
+        state = callee.state
+    else:
+        return None
+    if method in ("command", "action"):
+        for function in arguments.args:
+            if callbacks.is_callable(machine, function):
+                run = functools.partial(machine.call, function, Call((), {}, UNKNOWN))
+                machine.subcommands.append(subcommands.Subcommand(state.entries["names"], run))
+    else:
+        callbacks.hand_over(machine, method or "", arguments, UNKNOWN)
+    return Ref(subcommands.LIBRARY, subcommands.LIBRARY, state)
 
 
 def _call_described(machine: Machine, library: Library, callee: Ref, name: str, arguments: Call) -> Value:

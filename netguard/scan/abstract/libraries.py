@@ -57,6 +57,14 @@ def find(language: str, name: str) -> Library | None:
     return _INERT if language == "python" and name.partition(".")[0] in sys.stdlib_module_names else None
 
 
+@functools.lru_cache(4096)
+def connects(language: str, imported: str) -> bool:
+    """Whether what is imported by this name, such as `urllib.request.urlopen`, is there to reach the network."""
+    names = [imported, imported.rpartition(".")[0], imported.partition(".")[0]]
+    rules = [rule for name in names if (library := find(language, name)) for rule in library.calls.values()]
+    return any("url" in rule or "host" in rule for rule in rules)
+
+
 @functools.cache
 def _compile(language: str, name: str) -> Library:
     raw = _written(language)[name]

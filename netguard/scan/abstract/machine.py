@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.joining import derived, fingerprint, join, widen
 from netguard.scan.abstract.objects import (
+    BASE,
     Bound,
     Call,
     Class,
@@ -24,12 +25,11 @@ from netguard.scan.abstract.objects import (
 )
 from netguard.scan.abstract.sources import Sources
 from netguard.scan.abstract.state import Frame
+from netguard.scan.abstract.subcommands import Subcommand
 from netguard.scan.alternatives import ABSENT, OneOf, options
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.values import UNKNOWN, is_known
-
-BASE = "<base>"  # the key of the library object that an instance of a derived class also is
 
 _EXACT_RECURSION = 3
 _MAX_RECURSION = 6
@@ -54,6 +54,7 @@ class Machine(Sources):
         self.called: set[ast.AST] = set()
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
+        self.subcommands: list[Subcommand] = []
         self._active: list[_Active] = []
         self._summaries: dict[Any, Value] = {}
 
@@ -154,7 +155,9 @@ class Machine(Sources):
         return join(*[value for value, _ in results])
 
     def rule_out(self, run: Callable[[], object]) -> None:
-        """What the branch reaches counts, but what it sets or returns does not."""
+        """What the branch reaches counts, but what it sets or returns does not. In the project's code neither does."""
+        if self.scan.in_project_code:
+            return
         count = len(self.frame.returned)
         self.memory.branch(run)
         del self.frame.returned[count:]
@@ -182,6 +185,8 @@ class Machine(Sources):
                 cls.instances.append(instance)
             self.construct(callee, instance, call)
             return instance
+        if kind is Table and callee.kind != "instance" and BASE in callee.entries:  # a module that was not read
+            return self.call(callee.entries[BASE], call)
         if kind is Table and callee.kind == "instance" and (found := self.own_member(callee, "__call__")) is not ABSENT:
             return self.call(found, call)
         return None if callee is None else self.call_foreign(callee, name, call)
@@ -227,13 +232,18 @@ class Machine(Sources):
             if unit.file is outer[0].unit.file:
                 return self.run_body(function, call)
             self.mark_place()
-            return self.scan.within(unit.file, lambda: self.run_body(function, call), UNKNOWN)
+            result = self.scan.within(unit.file, lambda: self.run_body(function, call), ABSENT)
         finally:
             self.scope, self.frame = outer
             self._active.pop()
+        if result is not ABSENT:
+            return result
+        return self.call(self.member(self.note_unread(unit), getattr(function.node, "name", "call")), call)
 
     def define(self, function: Function) -> Function:
-        if function.scope.unit is self.main.unit or function.node in self.escaped:
+        """Note it, so that it can be run at the end if nothing is seen to call it."""
+        unit = function.scope.unit
+        if unit is self.main.unit or (function.node in self.escaped and not unit.file.is_projects):
             self.defined[function.node] = function
         return function
 

@@ -234,6 +234,16 @@ def compare(operation: type, left: Value, right: Value) -> Value:
     return found if found == UNKNOWN or operation in (ast.In, ast.Eq, ast.Is) else not found
 
 
+def compare_exactly(operation: type, left: Value, right: Value) -> Value:
+    """As `compare`, but a list is taken to hold just what it was seen to get, as in `"--fix" in sys.argv`."""
+    if operation not in (ast.In, ast.NotIn) or type(right) is not Seq or right.firm is not None:
+        return compare(operation, left, right)
+    found = [_equal(left, one) for one in right.items]
+    if True not in found and UNKNOWN in found:
+        return UNKNOWN
+    return (True in found) == (operation is ast.In)
+
+
 def _equal(left: Value, right: Value) -> Value:
     if left is None or right is None:
         other = right if left is None else left

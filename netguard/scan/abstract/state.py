@@ -4,8 +4,9 @@ import ast
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from netguard.scan.abstract import subcommands
 from netguard.scan.abstract.memory import Memory
-from netguard.scan.abstract.objects import Function, Scope, Seq, Table, Unit, Unset, Value
+from netguard.scan.abstract.objects import Call, Function, Scope, Seq, Table, Unit, Unset, Value
 from netguard.scan.alternatives import OneOf, options
 from netguard.scan.budget import ITEMS_PER_STEP
 from netguard.scan.driver import Scan
@@ -122,6 +123,12 @@ class State:
         """Only where that is certain: in a branch, the other branches go on."""
         if not self.memory.depth:
             raise ProgramEnded
+
+    def exit(self, _: Call) -> Value:
+        """What follows `exit()` counts as any branch does, unless the project's program was only asked for help."""
+        if self.scan.in_project_code and subcommands.only_asks(self.arguments()):
+            self.end_program()
+        return UNKNOWN
 
     def variable(self, name: Value) -> Value:
         if not isinstance(name, str) or not is_known(name):

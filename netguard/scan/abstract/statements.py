@@ -5,13 +5,14 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 
+from netguard.scan.abstract import subcommands
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import fingerprint, join, widen
 from netguard.scan.abstract.memory import Trail
 from netguard.scan.abstract.objects import Bound, Call, Function, Seq, Table, Value, is_number
 from netguard.scan.abstract.state import ProgramEnded, SpeculationEnded
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.budget import MAX_ALTERNATIVES
+from netguard.scan.budget import MAX_ALTERNATIVES, BudgetSpent
 from netguard.scan.values import OPAQUE, UNKNOWN
 
 # How control may leave a statement, other than by its end. With ALWAYS, it never reaches the end.
@@ -25,6 +26,15 @@ _PASSES = 4
 class Interpreter(Expressions):
     def block(self, body: Sequence[ast.stmt]) -> int:
         return self._rest(iter(body), 0)
+
+    def top_level(self, body: Sequence[ast.stmt]) -> None:
+        """The statements of the call's own code. One that passes a limit does not hide those after it."""
+        if not self.scan.in_call_text or self.scope is not self.main:
+            self.block(body)
+            return
+        statements = iter(body)
+        while self.scan.attempt(lambda: self._rest(statements, 0), None) is None:
+            self.step()
 
     def _rest(self, statements: Iterator[ast.stmt], flow: int) -> int:
         for statement in statements:
@@ -47,8 +57,14 @@ class Interpreter(Expressions):
     def run_main(self, source: str) -> str:
         """Gives what the program would print."""
         with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
-            self.run_source(source, self.main.unit.path, self.main)
-            self._finish()
+            try:
+                self.run_source(source, self.main.unit.path, self.main)
+                self._finish()
+            except BudgetSpent:
+                self.note_unread(self.main.unit)
+                raise
+            finally:
+                self.load_changed_files()
         return watch.output(self.invocation.stdin)
 
     def _finish(self) -> None:
@@ -56,6 +72,10 @@ class Interpreter(Expressions):
         self.has_ended = True
         done: set[object] = set()
         self._run_callbacks(done)
+        self._run_subcommands()
+        if self.main.unit.file.is_projects:
+            self._finish_project_script(done)
+            return
         while waiting := [
             one for node, one in self.defined.items() if node in self.escaped and node not in self.called
         ]:
@@ -67,6 +87,23 @@ class Interpreter(Expressions):
             for function in list(self.defined.values()):
                 self._run_uncalled(function)
 
+    def _finish_project_script(self, done: set[object]) -> None:
+        """Only what a library may call is run. Its arguments are not known, which is no reason for a gap."""
+        self._run_callbacks(done)
+        if subcommands.only_asks(self.arguments()):
+            return
+        self.speculating = True
+        with contextlib.suppress(SpeculationEnded):
+            for function in list(self.defined.values()):
+                if function.node in self.escaped:
+                    self._run_uncalled(function)
+
+    def _run_subcommands(self) -> None:
+        """Importing a module that declares some does not run them."""
+        if self.main.unit.path or self.arguments().items[1:]:
+            for subcommand in subcommands.chosen(self.subcommands, self.arguments()):
+                self.memory.maybe(subcommand.run)
+
     def _run_callbacks(self, done: set[object]) -> None:
         while waiting := [key for key in self.later if key not in done]:
             done.update(waiting)
@@ -77,10 +114,10 @@ class Interpreter(Expressions):
 
     def _run_uncalled(self, function: Function) -> None:
         if function.node not in self.called:
-            self.memory.maybe(lambda: self._call_blindly(function))
+            self.memory.maybe(lambda: self.call_blindly(function))
             self.called.add(function.node)
 
-    def _call_blindly(self, function: Function) -> None:
+    def call_blindly(self, function: Function) -> None:
         call = Call((), {}, UNKNOWN)
         if (cls := function.owner) is None or function.kind == "static":
             self.call(function, call)
@@ -210,8 +247,8 @@ class Interpreter(Expressions):
         ways = [functools.partial(self.block, node.body)]
         while len(node.orelse) == 1 and isinstance(inner := node.orelse[0], ast.If):  # chains run to hundreds
             node = inner
-            self.run(node.test)
-            ways.append(functools.partial(self.block, node.body))
+            if self.decide(node.test) is not False or not self.scan.in_project_code:
+                ways.append(functools.partial(self.block, node.body))
         return self.branches([*ways, functools.partial(self.block, node.orelse)])
 
     def _try(self, node: ast.Try) -> int:

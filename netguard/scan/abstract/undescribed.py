@@ -22,6 +22,7 @@ _LOCAL_VERBS = re.compile(
 _DIALLING_NAME = re.compile(
     r"connect|^(?:dial|probe|ping)|(?:client|session|socket|transport|target)$|check_?port|port_?(?:status|open)", re.I
 )
+_FETCHING_NAME = re.compile(r"fetch|(?:down|up)load|crawl|scrape|send|(?:open|read|load|get|from)_?ur[li]", re.I)
 _BARE_NAME = re.compile(r"[\w.-]+")
 _URL_NAME = re.compile(r"(?:^|_|base|api|server)(?:ur[li]|endpoint|dsn|connection_?string)s?$", re.I)
 _HOST_NAME = re.compile(r"(?:host|host_?name|server|address|broker|node|contact_?point)s?$", re.I)
@@ -43,6 +44,11 @@ def call(machine: Machine, callee: Ref, name: str, arguments: Call) -> Value:
     elif not _LOCAL_VERBS.match(name) and _report_named(machine, name, arguments):
         result = result._replace(state=Table({"received": DOWNLOADED}))
     return let_act(machine, name, arguments, result)
+
+
+def may_connect(name: str) -> bool:
+    """Whether a function of this name is likely to reach a URL that it is given."""
+    return name in CONNECTING_METHODS or bool(_DIALLING_NAME.search(name) or _FETCHING_NAME.search(name))
 
 
 def let_act(machine: Machine, name: str, arguments: Call, result: Value) -> Value:

@@ -5,17 +5,29 @@ The file's content is hashed and compared with the commit's tree. git's index pl
 """
 
 import functools
-import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
+from netguard.scan.history.content import Cache, has_content
 from netguard.scan.history.files import Unreadable, lines, mapped
 from netguard.scan.history.objects import ObjectStore
 
+Tree = Mapping[bytes, tuple[bytes, bytes]]  # the mode and the hash of each file and folder, by its name
+
+MAX_FILES = 4_000  # that are listed below one folder
+
 _HASH = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _LINKS_BETWEEN_REFS = 5
-_LARGEST_FILE = 64_000_000
+_FOLDER_MODE = b"40000"
+_TEST_FOLDERS = (b"test", b"tests", b"__tests__", b"node_modules")
+
+# An object never changes, so these serve every later scan of a long-lived process.
+_roots: Cache[bytes, bytes] = Cache(256)
+_trees: Cache[bytes, Tree] = Cache(4096)
+_blobs: Cache[bytes, bytes] = Cache(16)
+_listings: Cache[tuple[bytes, tuple[str, ...]], list[tuple[str, bytes]]] = Cache(32)
 
 
 class Checkout:
@@ -23,53 +35,83 @@ class Checkout:
 
     def __init__(self, top: str) -> None:
         self.top = top
-        self.own_folder = os.path.join(top, ".git")
-        if pointer := lines(self.own_folder):  # a linked worktree or a submodule has a file in place of the folder
-            self.own_folder = os.path.join(top, pointer[0].removeprefix("gitdir: "))
-        shared = lines(os.path.join(self.own_folder, "commondir"))
-        self._shared_folder = os.path.join(self.own_folder, *shared[:1])
-        self._objects = os.path.join(self._shared_folder, "objects")
+        self._own_folder = os.path.join(top, ".git")
+        if pointer := lines(self._own_folder):  # a linked worktree or a submodule has a file in place of the folder
+            self._own_folder = os.path.join(top, pointer[0].removeprefix("gitdir: "))
+        shared = lines(os.path.join(self._own_folder, "commondir"))
+        self._shared_folder = os.path.join(self._own_folder, *shared[:1])
+        self._store = ObjectStore(os.path.join(self._shared_folder, "objects"))
 
     def holds(self, path: str) -> bool:
-        """`path` is the real path of a regular file inside this checkout."""
-        name = self.committed(path)
-        if name is None:
-            return False
-        try:
-            with open(path, "rb") as file:
-                content = file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_FILE) + 1)
-        except OSError:
-            return False
-        # With `core.autocrlf` or `eol=crlf`, git writes line ends that the commit does not have.
-        return name == _blob_name(content, len(name)) or name == _blob_name(content.replace(b"\r\n", b"\n"), len(name))
+        """`path` is the real path of a file inside this checkout."""
+        name = self._committed(path)
+        return name is not None and has_content(path, name)
 
-    def committed(self, path: str) -> bytes | None:
+    def committed_content(self, path: str) -> bytes | None:
+        name = self._committed(path)
+        try:
+            return name and _blobs.get(name, self._store.read)
+        except Unreadable:
+            return None
+
+    def files(self, folder: str, extensions: tuple[str, ...]) -> Sequence[tuple[str, bytes]]:
+        """The committed modules below a folder, each with its hash. Paths are relative, and tests are left out."""
+        name = self._committed(folder)
+        if name is None:
+            return ()
+        try:
+            return _listings.get(
+                (name, extensions), lambda _: list(islice(self._walk(name, "", extensions), MAX_FILES))
+            )
+        except (Unreadable, RecursionError):
+            return ()
+
+    def _walk(self, tree: bytes, prefix: str, extensions: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
+        entries = self._tree(tree)
+        if prefix and extensions == (".py",) and b"__init__.py" not in entries:
+            return  # translations, templates and the like
+        for written, (mode, name) in entries.items():
+            path = prefix + os.fsdecode(written)
+            if mode == _FOLDER_MODE and written not in _TEST_FOLDERS:
+                yield from self._walk(name, path + os.sep, extensions)
+            elif mode != _FOLDER_MODE and path.endswith(extensions):
+                yield path, name
+
+    def _committed(self, path: str) -> bytes | None:
         """The hash that the current commit has for this file or folder."""
-        name = self.root
+        name = self._root
         try:
             for part in os.fsencode(path[len(self.top) :]).split(os.fsencode(os.sep)):
                 if name and part:
-                    name = self.tree(name).get(part)
+                    entry = self._tree(name).get(part)
+                    name = entry and entry[1]
         except Unreadable:
             return None
         return name
 
-    def tree(self, name: bytes) -> Mapping[bytes, bytes]:
-        return _tree(self._objects, name)
+    def _tree(self, name: bytes) -> Tree:
+        return _trees.get(name, self._read_tree)
 
-    def content(self, name: bytes) -> bytes:
-        return ObjectStore(self._objects).read(name)
+    def _read_tree(self, name: bytes) -> Tree:
+        entry = re.compile(rb"([0-7]{5,6}) ([^\0]{1,1024})\0(.{%d})" % len(name), re.S)
+        return {written: (mode, inner) for mode, written, inner in entry.findall(self._store.read(name))}
+
+    def _read_root(self, commit: bytes) -> bytes:
+        found = _HASH.match(self._store.read(commit)[:70].decode("latin-1"), len("tree "))
+        if not found:
+            raise Unreadable
+        return bytes.fromhex(found[0])
 
     @functools.cached_property
-    def root(self) -> bytes | None:
+    def _root(self) -> bytes | None:
         """The hash of the current commit's tree. None before the first commit."""
         try:
-            return _root_tree(self._objects, self._current_commit())
+            return _roots.get(self._current_commit(), self._read_root)
         except Unreadable:
             return None
 
     def _current_commit(self) -> bytes:
-        target = "".join(lines(os.path.join(self.own_folder, "HEAD"))[:1])
+        target = "".join(lines(os.path.join(self._own_folder, "HEAD"))[:1])
         for _ in range(_LINKS_BETWEEN_REFS):
             if _HASH.fullmatch(target):
                 return bytes.fromhex(target)
@@ -84,27 +126,3 @@ class Checkout:
         if end < 0:
             raise Unreadable
         return os.fsdecode(packed[packed.rfind(b"\n", 0, end) + 1 : end])
-
-
-def _blob_name(content: bytes, size: int) -> bytes:
-    digest = hashlib.new("sha1" if size == 20 else "sha256", b"blob %d\0" % len(content), usedforsecurity=False)
-    digest.update(content)
-    return digest.digest()
-
-
-# An object never changes, so these serve every later scan of a long-lived process.
-
-
-@functools.lru_cache(256)
-def _root_tree(objects: str, commit: bytes) -> bytes:
-    found = _HASH.match(ObjectStore(objects).read(commit)[:70].decode("latin-1"), len("tree "))
-    if not found:
-        raise Unreadable
-    return bytes.fromhex(found[0])
-
-
-@functools.lru_cache(2048)
-def _tree(objects: str, name: bytes) -> Mapping[bytes, bytes]:
-    """The hash of each file and folder in a folder, by its name."""
-    entry = re.compile(rb"[0-7]{5,6} ([^\0]{1,1024})\0(.{%d})" % len(name), re.S)
-    return dict(entry.findall(ObjectStore(objects).read(name)))

@@ -24,6 +24,7 @@ _MORE = 0x80  # set in each byte of a number but its last
 class ObjectStore:
     def __init__(self, folder: str) -> None:
         self._folder = folder
+        self._open = functools.cache(mapped)
 
     def read(self, name: bytes) -> bytes:
         """The content of the commit, tree or blob with this hash."""
@@ -33,14 +34,14 @@ class ObjectStore:
             raise Unreadable from error
 
     def _read(self, name: bytes) -> bytes:
+        for path in self._indexes:
+            index = self._open(path) or b""
+            if (offset := _offset_in_pack(index, name)) is not None:
+                return _unpacked(self._open(f"{path.removesuffix('.idx')}.pack") or b"", index, offset, len(name))
         written = name.hex()
         for folder in self._folders:
             if (loose := mapped(os.path.join(folder, written[:2], written[2:]))) is not None:
                 return _inflated(loose, 0).partition(b"\0")[2]
-        for path in self._indexes:
-            index = mapped(path) or b""
-            if (offset := _offset_in_pack(index, name)) is not None:
-                return _unpacked(mapped(f"{path.removesuffix('.idx')}.pack") or b"", index, offset, len(name))
         raise Unreadable
 
     @functools.cached_property
@@ -90,7 +91,7 @@ def _unpacked(pack: Content, index: Content, offset: int, name_size: int) -> byt
         kind = pack[offset] >> 4 & 0b111
         position = _after_number(pack, offset)
         if kind == _OFFSET_DELTA:
-            distance, position = read_distance(pack, position)
+            distance, position = _read_distance(pack, position)
             offset -= distance
         elif kind == _NAMED_DELTA:
             base = _offset_in_pack(index, pack[position : position + name_size])
@@ -112,7 +113,7 @@ def _after_number(content: Content, position: int) -> int:
     return position + 1
 
 
-def read_distance(content: Content, position: int) -> tuple[int, int]:
+def _read_distance(content: Content, position: int) -> tuple[int, int]:
     """A number in git's offset encoding, and the position after it."""
     distance = -1
     for end, byte in enumerate(content[position : position + 10], position + 1):

@@ -47,12 +47,9 @@ def _module(machine: Expressions, name: str) -> Value:
 def _local(machine: Expressions, stem: str) -> Value:
     """None if there is no such file. TypeScript imports `a.ts` as `a.js`."""
     for path in [*(stem + ending for ending in _ENDINGS), re.sub(r"js$", "ts", stem)]:
-        if path in machine.modules:
-            return machine.modules[path]
         if path.endswith((".json", ".node", ".css")):
             if machine.scan.workspace.exists(path, machine.cwd):
                 return containers.parse_json(files.read(machine, path))
-        elif (source := machine.scan.workspace.read(path, machine.cwd)) is not None:
-            machine.modules[path] = machine.load_module(source, path)
-            return machine.modules[path]
+        elif (module := machine.load_file(path)) is not None:
+            return module
     return None

@@ -2,14 +2,16 @@
 
 import ast
 import functools
+import os
+import re
 from collections.abc import Callable
 from typing import Any
 
-from netguard.scan.abstract import foreign, operations
+from netguard.scan.abstract import foreign, operations, sizes
 from netguard.scan.abstract.conversions import text, truth
 from netguard.scan.abstract.joining import derived, lift
-from netguard.scan.abstract.machine import BASE
 from netguard.scan.abstract.objects import (
+    BASE,
     Bound,
     Call,
     Class,
@@ -30,6 +32,7 @@ from netguard.scan.languages.javascript.lower_statements import Lowering
 from netguard.scan.values import UNKNOWN, is_known
 
 _FIELDS = "<fields>"
+_IMPORT = re.compile(r"""(?:from |require\()["'](?:node:)?((?:@[\w.-]+/)?[\w-]+)""")
 _ROOTS = frozenset({"globalThis", "global", "window", "self"})
 _SAME_MODULE = frozenset({"default", "promises", "posix"})
 
@@ -38,9 +41,23 @@ class JavaScript(Interpreter):
     language = "javascript"
     natives = builtins.NATIVES | modules.NATIVES | urls.NATIVES
     missing = None
+    extensions = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+
+    @staticmethod
+    def imported_names(source: str) -> set[str]:
+        names = set(_IMPORT.findall(source))
+        return names | {"globalThis"} if "fetch(" in source or "new WebSocket" in source else names
+
+    def package_of(self, path: str) -> str:
+        return os.path.dirname(path)
+
+    def is_module(self, path: str) -> bool:
+        """Scripts lie among the modules, and export nothing."""
+        source = self.scan.workspace.read_large(path, self.cwd) or ""
+        return "export" in source or not is_known(source)
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
-        encoded = parsing.encode(source)
+        encoded = parsing.encode(sizes.fitted(source, "..."))
         root = parsing.parse(encoded)
         if root.has_error and parsing.may_hide_code(root):
             self.report_unparsed(source)
@@ -57,7 +74,7 @@ class JavaScript(Interpreter):
             inner.entries.update({name: None for name in program.names if name not in inner.entries})
             if module is None and len(program.body) == 1 and isinstance(only := program.body[0], ast.Expr):
                 return self.run(only.value)
-            self.block(program.body)
+            self.top_level(program.body)
         finally:
             self.scope = outer
         return module.entries["exports"] if module else UNKNOWN
@@ -310,5 +327,27 @@ class JavaScript(Interpreter):
         return self.repeat(node.test, once)
 
     def _switch(self, node: nodes.Switch) -> int:
-        flows = [self.memory.maybe(functools.partial(self.block, case)) for case in node.cases]
+        subject = self.run(node.value)
+        labels = [label and self.run(label) for label, _ in node.cases]
+        bodies = [body for _, body in node.cases]
+        start = _first_case(subject, labels) if self.scan.in_project_code else None
+        if start is not None:
+            return self.block([statement for body in bodies[start:] for statement in body]) & ~(BREAK | ALWAYS)
+        flows = [self.memory.maybe(functools.partial(self.block, body)) for body in bodies]
         return functools.reduce(int.__or__, flows, 0) & ~(BREAK | ALWAYS)
+
+    def _unlowered(self, node: nodes.Unlowered) -> int:
+        if self.scan.file.pool:  # other files are charged for their whole text
+            self.charge_body(node, node.length)
+        names, body = node.lower()
+        for name in names:
+            self.scope.entries.setdefault(name, None)
+        return self.block(body)
+
+
+def _first_case(subject: Value, labels: list[Value]) -> int | None:
+    """Where a switch starts; None if that is not known. `default` has the label None."""
+    for position, label in enumerate(labels):
+        if label is not None and (matches := operations.compare(ast.Eq, subject, label)) is not False:
+            return position if matches is True else None
+    return labels.index(None) if None in labels else len(labels)

@@ -1,6 +1,7 @@
 """JavaScript's statements, functions, classes and modules, as Python's `ast` and `nodes`."""
 
 import ast
+import functools
 from collections.abc import Callable, Iterable
 
 from netguard.scan.languages.javascript import nodes
@@ -23,6 +24,7 @@ _WITHOUT_EFFECT = frozenset(
     """empty_statement debugger_statement hash_bang_line interface_declaration type_alias_declaration
     ambient_declaration function_signature comment html_comment""".split()
 )
+_SHORT_FUNCTION = 120  # bytes; a longer one is lowered when it first runs
 _PARAMETER_PROPERTY = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
 
 
@@ -84,7 +86,7 @@ class Lowering(ExpressionLowering):
         return self._block(lambda: self._statements(children(node)))
 
     def _lower_labeled_statement(self, node: Node) -> Body:
-        return [nodes.Switch([self._inner(node)])]
+        return [nodes.Switch(UNDEFINED, [(None, self._inner(node))])]
 
     def _lower_with_statement(self, node: Node) -> Body:
         return [ast.Expr(self.field(node, "object")), *self._inner(node)]
@@ -141,9 +143,14 @@ class Lowering(ExpressionLowering):
     def _lower_switch_statement(self, node: Node) -> Body:
         def cases() -> Body:
             parts = children(node.child_by_field_name("body"))
-            return [nodes.Switch([self._statements(children(one)) for one in parts])]
+            return [nodes.Switch(self.field(node, "value"), list(map(self._case, parts)))]
 
-        return [ast.Expr(self.field(node, "value")), *self._block(cases)]
+        return self._block(cases)
+
+    def _case(self, node: Node) -> tuple[ast.expr | None, Body]:
+        label = node.child_by_field_name("value")
+        body = self._statements(one for one in children(node) if one != label)
+        return label and self.expression(label), body
 
     def _lower_for_statement(self, node: Node) -> Body:
         def loop() -> Body:
@@ -253,7 +260,12 @@ class Lowering(ExpressionLowering):
             ]
             return kept + self._statements(children(inner) if inner else ())
 
-        names, body = self._function_body(lower)
+        length = node.end_byte - node.start_byte
+        if length > _SHORT_FUNCTION and not node.has_error:
+            later = functools.cache(lambda: self._function_body(lower))
+            names, body = list[str](), list[ast.stmt]([nodes.Unlowered(length, later)])
+        else:
+            names, body = self._function_body(lower)
         closure = nodes.Closure(parameters, names + bound_names(parameters), body, form)
         if node.type == "function_expression" and (own := node.child_by_field_name("name")):
             closure.body.insert(0, _set(ast.Name(self.text(own)), operator_call("callee")))

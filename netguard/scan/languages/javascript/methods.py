@@ -1,5 +1,7 @@
 """Methods and properties of JavaScript's arrays, maps, functions and promises."""
 
+import ast
+
 from netguard.scan.abstract import containers, operations
 from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
@@ -163,6 +165,10 @@ def numbered(items: Seq) -> list[tuple[Value, Value]]:
     return [(at if items.firm is None else OPAQUE, one) for at, one in enumerate(items.items)]
 
 
+def _includes(machine: Expressions, items: Seq, call: Call) -> Value:
+    return operations.compare_exactly(ast.In, call.get(0), items) if machine.scan.in_project_code else UNKNOWN
+
+
 def _next(machine: Expressions, items: Seq, _: Call) -> Table:
     return Table({"value": operations.element(items), "done": UNKNOWN})
 
@@ -216,7 +222,7 @@ _ARRAY: dict[str, Method] = by_name(
         "entries": lambda _, items, call: Seq([Seq(list(one)) for one in numbered(items)], items.firm),
         "next": _next,
         "indexOf lastIndexOf": lambda *_: OPAQUE,
-        "includes has": lambda *_: UNKNOWN,
+        "includes has": _includes,
     }
 )
 _MAP: dict[str, Method] = {

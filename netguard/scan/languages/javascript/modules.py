@@ -161,6 +161,8 @@ NATIVES: dict[str, Model] = by_name(
         "process.chdir": files.change_folder,
         "os.homedir": lambda m, _: m.scan.workspace.home,
         "os.tmpdir": lambda *_: "/tmp",
+        "fs.mkdtemp fs.mkdtempSync fs-extra.mkdtemp fs-extra.mkdtempSync": files.temporary_folder,
+        "process.exit Deno.exit": lambda m, call: m.exit(call),
         "Deno.env.get": lambda m, call: lift(m.variable, call.get(0)),
         """util.promisify util.callbackify stream.Readable.fromWeb lodash.debounce lodash.throttle lodash.memoize
         lodash.once lodash.uniq lodash.cloneDeep""": first,

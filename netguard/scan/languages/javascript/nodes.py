@@ -1,6 +1,7 @@
 """What JavaScript has and Python's `ast` lacks."""
 
 import ast
+from collections.abc import Callable
 from typing import TypeVar, dataclass_transform
 
 T = TypeVar("T", bound=ast.AST)
@@ -43,7 +44,18 @@ class Loop(ast.stmt):
 
 @_node
 class Switch(ast.stmt):
-    cases: list[list[ast.stmt]]
+    """Each case has its label, or None for `default`. A labelled statement is a switch with that case alone."""
+
+    value: ast.expr
+    cases: list[tuple[ast.expr | None, list[ast.stmt]]]
+
+
+@_node
+class Unlowered(ast.stmt):
+    """The body of a function, most of which never run. `lower` gives its names and statements."""
+
+    length: int
+    lower: Callable[[], tuple[list[str], list[ast.stmt]]]
 
 
 @_node

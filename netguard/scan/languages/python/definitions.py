@@ -1,21 +1,24 @@
 """Python's functions, classes and scopes."""
 
 import ast
+import functools
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from netguard.scan.abstract import operations
+from netguard.scan.abstract import operations, subcommands
 from netguard.scan.abstract.joining import derived, join
-from netguard.scan.abstract.machine import BASE
-from netguard.scan.abstract.objects import Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
+from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.abstract.statements import Interpreter
 from netguard.scan.alternatives import ABSENT, options
+from netguard.scan.languages.python import skeleton
 from netguard.scan.values import UNKNOWN
 
 _KINDS = {
     "staticmethod": "static", "classmethod": "class", "property": "property", "cached_property": "property",
 }  # fmt: skip
 _PASSIVE_BASES = ("builtins", "abc", "enum", "typing", "collections", "pydantic", "dataclasses")
+_DECLARES_A_SUBCOMMAND = frozenset({"command", "group", "task", "session"})  # click, Typer, Invoke and Nox
 
 
 class Definitions(Interpreter):
@@ -74,6 +77,10 @@ class Definitions(Interpreter):
 
     _asyncfunctiondef = _functiondef
 
+    def define(self, function: Function) -> Function:
+        """Of a changed module, the functions that are as they were committed run only if they are called."""
+        return function if skeleton.is_unchanged(function.node) else super().define(function)
+
     def _decorate(self, node: ast.expr, value: Value) -> Value:
         """A library's decorator is taken to keep the function's behaviour, and perhaps to call it itself."""
         decorator = self.run(node)
@@ -81,7 +88,11 @@ class Definitions(Interpreter):
             self._add_option(value, self.call_arguments(node))
         if type(decorator) in (Function, Bound, Class) or (type(decorator) is Table and decorator.cls):
             return self.call(decorator, Call([value]))
-        if type(value) is Function and not (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
+        if type(value) is not Function or (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
+            return value
+        if self.scan.in_project_code and (names := _subcommand_names(node, value.node)):
+            self.subcommands.append(subcommands.Subcommand(names, functools.partial(self.call_blindly, value)))
+        else:
             self.escaped.add(value.node)
         return value
 
@@ -240,3 +251,14 @@ class Definitions(Interpreter):
         for part in ast.walk(pattern):
             if name := getattr(part, "name", None) or getattr(part, "rest", None):
                 yield name, subject if part is pattern else derived(subject)
+
+
+def _subcommand_names(decorator: ast.expr, function: ast.AST) -> list[str]:
+    """`@cli.command()` over `def sync_all` declares `sync-all`. Empty if the decorator declares none."""
+    callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+    if (getattr(callee, "attr", None) or getattr(callee, "id", "")) not in _DECLARES_A_SUBCOMMAND:
+        return []
+    given = [node.value for node in ast.walk(decorator) if isinstance(node, ast.Constant)]
+    own = getattr(function, "name", "")
+    words = own.replace("_", "-")
+    return [own, words, re.sub("-(?:command|cmd|group|grp)$", "", words), *filter(None, map(str, given))]

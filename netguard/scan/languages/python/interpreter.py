@@ -2,32 +2,29 @@
 
 import ast
 import os
-import sys
 from typing import Any
 
 from netguard.model import GapKind
-from netguard.scan.abstract import callbacks, containers, dialling, foreign, libraries, operations
+from netguard.scan.abstract import callbacks, containers, foreign, operations, sizes
 from netguard.scan.abstract.conversions import one_text, text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Bound, Call, Ref, Scope, Seq, Table, Value, is_number
-from netguard.scan.alternatives import ABSENT, is_hole, options
-from netguard.scan.languages.python import builtins, formatting, methods, modules, parsing
-from netguard.scan.languages.python.definitions import Definitions
+from netguard.scan.alternatives import ABSENT, is_hole
+from netguard.scan.languages.python import builtins, formatting, methods, modules, parsing, skeleton
+from netguard.scan.languages.python.imports import Imports
 from netguard.scan.values import UNKNOWN, is_known
 
 _CUSTOMARY_NAMES = {"pd": "pandas", "np": "numpy", "pl": "polars", "plt": "matplotlib"}
-_STARRED = "<*>"
-_PATH = "<sys.path>"
 _LARGEST_REPEAT = 10_000
 
 
-class Python(Definitions):
+class Python(Imports):
     language = "python"
     natives = builtins.NATIVES | modules.NATIVES
     missing = UNKNOWN
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
-        tree = parsing.parse(source)
+        tree = self._parse(source, path if scope is None else None)
         if tree is None:
             self.report_unparsed(source)
             return UNKNOWN
@@ -38,10 +35,19 @@ class Python(Definitions):
         try:
             if len(tree.body) == 1 and isinstance(only := tree.body[0], ast.Expr) and not path:
                 return self._expr(only) if parsing.is_hole_name(only.value) else self.run(only.value)
-            self.block(tree.body)
+            if scope is self.main and path and os.path.basename(path) == "__main__.py":
+                self.import_module(".")  # `python -m package` runs the package's own module first
+            self.top_level(tree.body)
         finally:
             self.scope = outer
         return scope
+
+    def _parse(self, source: str, module: str | None) -> ast.Module | None:
+        source = sizes.fitted(source, "*")
+        if module is None:
+            return parsing.parse(source)
+        committed = source if self.scan.file.is_projects else self.scan.workspace.committed_text(module)
+        return skeleton.parse(source, committed) if committed else parsing.parse(source)
 
     def global_name(self, name: str) -> Value:
         scope = self.module_scope()
@@ -51,7 +57,7 @@ class Python(Definitions):
             return scope.unit.path or UNKNOWN
         if not is_known(name):
             return derived(name)
-        starred = [foreign.member(self, ref, name) for ref in options(scope.entries.get(_STARRED)) if ref]
+        starred = self.starred(name)
         for ref in starred:
             if type(ref) is not Ref or callbacks.is_modelled(self, ref):
                 return self._special(ref)
@@ -214,90 +220,16 @@ class Python(Definitions):
         return super()._if(node)
 
     _asyncwith = _with
-    _asyncfor = Definitions._for
-    _trystar = Definitions._try
-    _typealias = Definitions._pass
+    _asyncfor = Imports._for
+    _trystar = Imports._try
+    _typealias = Imports._pass
 
-    def _import(self, node: ast.Import) -> int:
-        self.point_at(node)
-        for alias in node.names:
-            module = self.import_module(alias.name)
-            first = alias.name.partition(".")[0]
-            self.set_name(
-                alias.asname or first, module if alias.asname or first == alias.name else self.import_module(first)
-            )
-        return 0
-
-    def _importfrom(self, node: ast.ImportFrom) -> int:
-        self.point_at(node)
-        dotted = "." * node.level + (node.module or "")
-        for alias in node.names:
-            if alias.name != "*":
-                self.set_name(alias.asname or alias.name, self.imported(dotted, alias.name))
-            elif isinstance(module := self.import_module(dotted), Table):
-                self.update(self.scope, module)
-            else:
-                self.memory.add(self.module_scope(), _STARRED, module)
-        return 0
-
-    def imported(self, module: str, name: str) -> Value:
-        holder = self.import_module(module)
-        if isinstance(holder, Table) and name not in holder.entries:
-            return self.import_module(f"{module.removesuffix('.') if module.strip('.') else module[:-1]}.{name}")
-        return self.member(holder, name)
-
-    def import_module(self, dotted: str) -> Value:
-        names = dotted.lstrip(".").split(".")
-        level = len(dotted) - len(dotted.lstrip("."))
-        if level:
-            folder = os.path.normpath(os.path.join(self.folder(), *[".."] * (level - 1)))
-            found = self._load(folder, [name for name in names if name], Table({}, "module"))
-            return foreign.reference(self, "local") if found is None else found
-        if names[0] not in sys.stdlib_module_names and not libraries.is_described(self.language, names[0]):
-            for folder in self._search_path():
-                if (found := self._load(folder, names, None)) is not None:
-                    return found
-        found = foreign.reference(self, names[0])
-        for name in names[1:]:
-            found = self.member(found, name)
-        return found
-
-    def _search_path(self) -> list[str]:
-        added = [one for item in self.search_path().items for one in options(item) if isinstance(one, str)]
-        script = self.main.unit.path
-        folders = [*added, os.path.dirname(script) if script else self.cwd, self.cwd]
-        return list(dict.fromkeys(self.scan.workspace.resolve(one, self.cwd) for one in folders if is_known(one)))
-
-    def search_path(self) -> Seq:
-        found: Seq = self.modules.setdefault(_PATH, Seq([]))
-        return found
-
-    def _load(self, folder: str, names: list[str], package: Value) -> Value:
-        """None if there is no such local module."""
-        for name in names:
-            folder = os.path.join(folder, name)
-            module = self._load_file(f"{folder}.py") or self._load_file(os.path.join(folder, "__init__.py"))
-            if module is None and self.scan.workspace.is_folder(folder, self.cwd):
-                module = self.modules.setdefault(folder, Table({}, "module"))
-            if module is None:
-                return None
-            if isinstance(package, Table):
-                package.entries.setdefault(name, module)
-            package = module
-        return package
-
-    def _load_file(self, path: str) -> Value:
-        if path not in self.modules:
-            source = self.scan.workspace.read(path, self.cwd)
-            self.modules[path] = None if source is None else self.load_module(source, path)
-        return self.modules[path]
-
-    def dynamic_import(self, name: Value) -> Value:
-        if isinstance(name, str) and is_known(name) and name.strip("."):
-            return self.import_module(name)
-        if derived(name) != UNKNOWN:
-            dialling.gap(self, GapKind.DOWNLOADED_CODE)
-        return foreign.reference(self, "unknown")
+    def _unparsed(self, node: skeleton.Unparsed) -> int:
+        self.charge_body(node, len(node.text))
+        if node.statements is None:
+            self.scan.gap(GapKind.PARSE_ERROR)
+            return 0
+        return self.block(node.statements)
 
 
 def _on_numbers_or_text(operation: type, left: Value, right: Value) -> Value:

@@ -99,12 +99,13 @@ def _configure_logging(machine: Any, call: Call) -> None:
 def _run_file(machine: Definitions, call: Call) -> Value:
     def once(path: str) -> Value:
         machine.locate()
-        source = machine.scan.read_script(path, machine.invocation._replace(cwd=machine.cwd))
-        return (
-            UNKNOWN
-            if source is None
-            else machine.load_module(source, machine.scan.workspace.resolve(path, machine.cwd))
-        )
+        resolved = machine.scan.workspace.resolve(path, machine.cwd)
+        if (module := machine.load_file(resolved)) is not None:
+            return module
+        machine.scan.read_script(
+            path, machine.invocation._replace(cwd=machine.cwd)
+        )  # a gap, if it may be there by then
+        return UNKNOWN
 
     return UNKNOWN if machine.speculating else lift(once, text(call.args[-1] if call.args else UNKNOWN))
 
@@ -199,7 +200,9 @@ NATIVES: dict[str, Model] = {
             "os.path.expandvars": _expand_variables,
             "os.path.dirname": _on_text(os.path.dirname),
             "os.path.basename": _real(os.path.basename),
-            "tempfile.mkdtemp tempfile.gettempdir tempfile.TemporaryDirectory": lambda *_: "/tmp",
+            "tempfile.gettempdir": lambda *_: "/tmp",
+            "tempfile.mkdtemp tempfile.TemporaryDirectory": files.temporary_folder,
+            "sys.exit builtins.exit builtins.quit os._exit": lambda m, call: m.exit(call),
             "tempfile.NamedTemporaryFile": _temporary_file,
             "shlex.split": _on_text(_split_words),
             "shlex.quote": lambda _, call: lift(shlex.quote, text(call.get(0))),

@@ -1,0 +1,79 @@
+"""Parsing a module without the bodies of its functions, most of which no call will reach.
+
+    def fetch(path):                         def fetch(path):
+        url = BASE + path            ->          _netguard_body_0
+        return requests.get(url)
+
+That is about a tenth of the text. Each name then gives way to an `Unparsed` node, which is parsed if it runs.
+Bodies are found by indentation, so the result is checked, and the whole text is parsed if anything is amiss.
+"""
+
+import ast
+import functools
+import re
+
+from netguard.scan.languages.python import parsing
+
+_NAME = "_netguard_body_"
+_LINE = r"[^\n#]{0,300}"
+_FUNCTION = re.compile(
+    rf"\n( *+)(?:async )?def \w+\((?:{_LINE}|.*\n(?:(?:\1 .*)?\n){{0,60}}?\1{_LINE})\)(?: ?->{_LINE})?: *(?:#.*)?"
+    r"(?:\n *(?:#.*)?(?=\n))*+"  # blank lines and comments
+    r"(?P<body>\n(?P<indent>\1 ++).*+(?:\n\1 .*+|\n *+(?:#.*+)?(?=\n))*+)"
+)
+_LARGEST_KEPT = 400_000  # characters
+_BLOCKS = ("body", "orelse", "handlers", "finalbody")
+
+
+class Unparsed(ast.stmt):
+    """The body of a function, as it is in the project's last commit."""
+
+    text: str
+
+    @functools.cached_property
+    def statements(self) -> list[ast.stmt] | None:
+        tree = parsing.parse(f"if 1:{self.text}\n")
+        return tree.body[0].body if tree and isinstance(tree.body[0], ast.If) else None
+
+
+def parse(source: str, committed: str) -> ast.Module | None:
+    """Only the bodies that `committed` also has are left unparsed. None if it is not Python."""
+    return _kept(source, committed) if len(source) + len(committed) < 2 * _LARGEST_KEPT else _parse(source, committed)
+
+
+def is_unchanged(function: ast.AST) -> bool:
+    return isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) and type(function.body[0]) is Unparsed
+
+
+def _parse(source: str, committed: str) -> ast.Module | None:
+    old = None if committed == source else {found["body"].rstrip() for found in _FUNCTION.finditer(committed)}
+    bodies: dict[str, str] = {}
+
+    def lifted(found: re.Match[str]) -> str:
+        body = found["body"].rstrip()
+        ends_in_a_string = body.count('"""') % 2 or body.count("'''") % 2
+        if ends_in_a_string or (old is not None and body not in old):
+            return found[0]
+        name = f"{_NAME}{len(bodies)}"
+        bodies[name] = body
+        return f"{source[found.start() : found.start('body')]}\n{found['indent']}{name}"
+
+    tree = parsing.parse(_FUNCTION.sub(lifted, source))
+    if tree is not None:
+        _put_back(tree, bodies)
+    return parsing.parse(source) if bodies else tree
+
+
+_kept = functools.lru_cache(128)(_parse)  # a long-lived process meets the same modules in call after call
+
+
+def _put_back(node: ast.AST, bodies: dict[str, str]) -> None:
+    """Takes each body that finds its place out of `bodies`."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and len(node.body) == 1:
+        only = node.body[0]
+        if isinstance(only, ast.Expr) and isinstance(only.value, ast.Name) and only.value.id in bodies:
+            node.body[0] = unparsed = Unparsed()
+            unparsed.text = bodies.pop(only.value.id)
+    for block in _BLOCKS:
+        for inner in getattr(node, block, ()):
+            _put_back(inner, bodies)
