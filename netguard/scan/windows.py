@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from netguard.model import GapKind
-from netguard.scan import endpoints
+from netguard.scan import endpoints, shell_variables
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
-from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN
+from netguard.scan.values import DOWNLOADED, HOLES
 
 # `\\host@SSL@8443\share` is WebDAV. `\\?\C:\`, `\\.\pipe` and `\\wsl$` are local.
 _SHARE = re.compile(
@@ -22,8 +22,10 @@ _ARGUMENT_PIECE = re.compile(r'(\\*)"|\s+|\\+|[^\s"\\]+')
 
 def variable(env: Environment, name: str) -> str:
     """Windows ignores the case of a variable's name."""
-    values = (env.get(spelling) for spelling in (name, name.upper(), name.lower()))
-    return next((value for value in values if value is not None), "cmd.exe" if name.lower() == "comspec" else UNKNOWN)
+    for spelling in (name, name.upper(), name.lower()):
+        if (value := env.get(spelling)) is not None:
+            return value
+    return "cmd.exe" if name.lower() == "comspec" else shell_variables.unset_value(name)
 
 
 def slashed(path: str) -> str:

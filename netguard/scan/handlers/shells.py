@@ -6,6 +6,7 @@ from netguard.scan import options, programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
+from netguard.scan.shell_variables import IS_ZSH
 from netguard.scan.toolkit import launch
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -17,11 +18,25 @@ def shell(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     operands = arguments.operands[1:] if arguments.operands[:1] == ["-"] else arguments.operands
     if (arguments.has("-n", "--no-execute") or "noexec" in arguments.all("-o")) and not arguments.has("-i"):
         return UNKNOWN
+    is_zsh = os.path.basename(invocation.argv[0]).startswith("zsh") and not arguments.has("--emulate")
+    if is_zsh:
+        invocation = launch.with_variables(invocation, {IS_ZSH: "zsh"})
+    _read_startup_files(scan, invocation, arguments)
+    return _run(scan, invocation, arguments, operands)
+
+
+def _read_startup_files(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
     startup = [*filter(None, [invocation.env.get("BASH_ENV")]), *arguments.all("--rcfile", "--init-file")]
+    if invocation.env.get(IS_ZSH) and not arguments.has("-f"):  # every zsh reads it, but one on disk is set-up
+        own = os.path.join(invocation.env.get("ZDOTDIR") or "~", ".zshenv")
+        startup += [] if scan.workspace.is_untouched(own, invocation.cwd) else [own]
     for path in startup:
         if text := scan.workspace.read(path, invocation.cwd):
             unset = invocation._replace(env=invocation.env.changed({"BASH_ENV": None}))
             scan.code("bash", text, unset.running(path), via=scan.workspace.short_name(path, invocation.cwd))
+
+
+def _run(scan: Scan, invocation: Invocation, arguments: Arguments, operands: list[str]) -> str:
     if sources := arguments.all("--init-command", "--command"):
         return scan.code("bash", "\n".join(sources), invocation.running(invocation.argv[0], *operands))
     if arguments.has("-c"):

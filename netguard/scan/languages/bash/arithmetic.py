@@ -1,4 +1,7 @@
-"""Shell arithmetic, enough to follow counters and indexes. None is a number that is not known."""
+"""Shell arithmetic, enough to follow counters and indexes. None is a number that is not known.
+
+Precedence climbing: in `1 + 2 * 3`, the right operand of `+` takes in every operator that binds tighter than `+`.
+"""
 
 import operator
 import re
@@ -45,15 +48,22 @@ class Calculation:
         value = self._operand()
         while (symbol := self._tokens[-1]) in _BINARY and _BINARY[symbol][0] > tightest:
             self._next()
-            self._optional += symbol in ("&&", "||")
-            value = _apply(symbol, value, self._expression(_BINARY[symbol][0] - (symbol == "**")))
-            self._optional -= symbol in ("&&", "||")
+            value = _apply(symbol, value, self._right_operand(symbol))
         if symbol == "?" and not tightest:
             self._next()
             self._optional += 1
             chosen, _, other = self._sequence(), self._next(), self._expression(0)
             self._optional -= 1
-            return None if value is None else chosen if value else other
+            if value is not None:
+                return chosen if value else other
+        return value
+
+    def _right_operand(self, symbol: str) -> int | None:
+        precedence, outer = _BINARY[symbol][0], self._optional
+        if symbol in ("&&", "||"):
+            self._optional += 1
+        value = self._expression(precedence - 1 if symbol == "**" else precedence)  # `**` groups from the right
+        self._optional = outer
         return value
 
     def _operand(self) -> int | None:

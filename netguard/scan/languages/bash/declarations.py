@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from netguard.scan.languages.bash.expansion import brace_expand
-from netguard.scan.languages.bash.state import Array
+from netguard.scan.languages.bash.machine import Machine
 from netguard.scan.languages.bash.syntax import Assignment, Quoted, Word
+from netguard.scan.languages.bash.values import Array
 from netguard.scan.languages.bash.variables import ATTRIBUTES, EXPORTED, REFERENCE
 from netguard.scan.values import OPAQUE, is_known
-
-if TYPE_CHECKING:
-    from netguard.scan.languages.bash.shell import Shell
 
 _WRITTEN_ASSIGNMENT = re.compile(r"([^=\[+]+)(?:\[(.*?)\])?(\+?)=(.*)", re.S)
 
 
-def assign(shell: "Shell", assignment: Assignment, *, local: bool = False) -> None:
+def assign(shell: Machine, assignment: Assignment, *, local: bool = False) -> None:
     expander, variables, name = shell.expander, shell.variables, assignment.name
     value = expander.text(assignment.value)
     array = None if assignment.elements is None else _array(shell, assignment, assignment.elements)
@@ -30,18 +27,21 @@ def assign(shell: "Shell", assignment: Assignment, *, local: bool = False) -> No
         index = expander.text(assignment.subscript)
         earlier = variables.array(name).get(expander.array_key(name, index), "") if assignment.appends else ""
         expander.assign_element(name, index, earlier + value)
-    elif "i" in str(variables.values.get(ATTRIBUTES + name)):
+    elif "i" in variables.attributes(name):
         number = expander.calculate(f"{name}+({value})" if assignment.appends else value)
         variables.assign(name, OPAQUE if number is None else str(number))
     else:
         variables.assign(name, (variables.text(name) or "") + value if assignment.appends else value)
 
 
-def _array(shell: "Shell", assignment: Assignment, elements: Sequence[tuple[Word | None, Word]]) -> Array:
+def _array(shell: Machine, assignment: Assignment, elements: Sequence[tuple[Word | None, Word]]) -> Array:
     expander = shell.expander
     array = dict(shell.variables.array(assignment.name)) if assignment.appends else {}
     last = next(reversed(array), "")
-    position = int(last) + 1 if last.isdecimal() and len(last) < 20 else len(array)
+    position = _after(last, len(array))
+    if "A" in shell.variables.attributes(assignment.name) and all(key is None for key, _ in elements):
+        fields = [field for _, word in elements for field in expander.fields(word)]  # keys and values by turns
+        return array | dict(zip(fields[::2], [*fields[1::2], ""], strict=False))
     for key, word in elements:
         if key is None:
             for field in expander.fields(word):
@@ -49,11 +49,15 @@ def _array(shell: "Shell", assignment: Assignment, elements: Sequence[tuple[Word
                 position += 1
         else:
             array[last := expander.array_key(assignment.name, expander.text(key))] = expander.text(word)
-            position = int(last) + 1 if last.isdecimal() and len(last) < 20 else position
+            position = _after(last, position)
     return array
 
 
-def declare_words(shell: "Shell", builtin: str, words: Sequence[Word | Assignment]) -> None:
+def _after(key: str, otherwise: int) -> int:
+    return int(key) + 1 if key.isdecimal() and len(key) < 20 else otherwise
+
+
+def declare_words(shell: Machine, builtin: str, words: Sequence[Word | Assignment]) -> None:
     arguments: list[str | Assignment] = []
     for word in words:
         if not isinstance(word, Assignment):
@@ -66,34 +70,39 @@ def declare_words(shell: "Shell", builtin: str, words: Sequence[Word | Assignmen
     declare(shell, builtin, arguments)
 
 
-def declare(shell: "Shell", builtin: str, arguments: Sequence[str | Assignment]) -> None:
-    variables = shell.variables
-    flags = "".join(each[1:] for each in arguments if isinstance(each, str) and each.startswith("-"))
-    local = builtin not in ("export", "readonly") and "g" not in flags
+def declare(shell: Machine, builtin: str, arguments: Sequence[str | Assignment]) -> None:
+    flags = {letter for each in arguments if isinstance(each, str) and each.startswith("-") for letter in each[1:]}
     for argument in arguments:
-        if isinstance(argument, str):
-            if not is_known(written_name := argument.partition("=")[0]):
-                variables.assign(written_name, argument)
-            if argument.startswith(("-", "+")) or not is_known(written_name):
-                continue
-            argument = _parsed(argument)
-        name = argument if isinstance(argument, str) else argument.name
-        if "f" in flags or "p" in flags or "F" in flags:
-            if builtin == "export" or "x" in flags:
-                variables.set(f"{EXPORTED}BASH_FUNC_{name}%%", "yes")
-            continue
-        if local and (isinstance(argument, str) or set(flags) & set("Ailun")):
-            variables.make_local(name)
-        if attributes := "".join(flag for flag in "Ailu" if flag in flags):
-            variables.set(ATTRIBUTES + name, attributes)
-        if isinstance(argument, Assignment) and "n" in flags and builtin != "export":
-            variables.set(REFERENCE + name, shell.expander.text(argument.value))
-        elif isinstance(argument, Assignment):
-            assign(shell, argument, local=local)
-        elif name not in variables and set(flags) & set("aA"):
-            variables.set(name, {})
-        if builtin == "export" or "x" in flags:
-            variables.set(EXPORTED + name, None if "n" in flags else "yes")
+        if isinstance(argument, Assignment):
+            _declare_one(shell, builtin, flags, argument)
+        elif not is_known(name := argument.partition("=")[0]):
+            shell.variables.assign(name, argument)
+        elif not argument.startswith(("-", "+")):
+            _declare_one(shell, builtin, flags, _parsed(argument))
+
+
+def _declare_one(shell: Machine, builtin: str, flags: set[str], argument: str | Assignment) -> None:
+    variables = shell.variables
+    name = argument if isinstance(argument, str) else argument.name
+    exports = builtin == "export" or "x" in flags
+    if flags & set("fpF"):  # these are about functions, or only print
+        if exports:
+            variables.write(f"{EXPORTED}BASH_FUNC_{name}%%", "yes")
+        return
+    local = builtin not in ("export", "readonly") and "g" not in flags
+    if local and (isinstance(argument, str) or flags & set("Ailun")):
+        variables.make_local(name)
+    if attributes := "".join(sorted(flags & set("Ailu"))):
+        variables.write(ATTRIBUTES + name, attributes)
+    if isinstance(argument, str):
+        if name not in variables and flags & set("aA"):
+            variables.write(name, {})
+    elif "n" in flags and builtin != "export":
+        variables.write(REFERENCE + name, shell.expander.text(argument.value))
+    else:
+        assign(shell, argument, local=local)
+    if exports:
+        variables.write(EXPORTED + name, None if "n" in flags else "yes")
 
 
 def _parsed(argument: str) -> str | Assignment:

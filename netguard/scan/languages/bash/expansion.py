@@ -1,22 +1,37 @@
-"""From words to fields: braces, tildes, parameters, substitutions, splitting and globs, in bash's order."""
+"""From words to fields: braces, tildes, parameters, substitutions, splitting and globs, in bash's order.
+
+A word first becomes pieces, each of which remembers how it was written. With `v="a b"`, the word `x$v"$v"` is the
+written `x`, the expanded `a b` and the quoted `a b`. Only expanded pieces are split, so its fields are `xa` and `ba b`.
+"""
 
 import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from netguard.scan import shell_variables
 from netguard.scan.budget import MAX_ALTERNATIVES, BudgetSpent
+from netguard.scan.driver import Scan
 from netguard.scan.languages.bash import arithmetic, parameters, patterns
 from netguard.scan.languages.bash.parser import Parser
-from netguard.scan.languages.bash.syntax import Arithmetic, Parameter, Part, Quoted, Substitution, Word
-from netguard.scan.languages.bash.variables import ATTRIBUTES, DEFAULT_IFS, Variables
+from netguard.scan.languages.bash.syntax import (
+    Arithmetic,
+    Parameter,
+    Part,
+    ProcessSubstitution,
+    Quoted,
+    Substitution,
+    Word,
+)
+from netguard.scan.languages.bash.variables import DEFAULT_IFS, Variables
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
-if TYPE_CHECKING:
-    from netguard.scan.languages.bash.shell import Shell
-
 # How a piece of an expanded word is treated from there on.
-_WRITTEN, _QUOTED, _EXPANDED, _BREAK = range(4)
+_WRITTEN = 0  # it may be a pattern
+_QUOTED = 1  # it stays as it is
+_EXPANDED = 2  # it is split, and each field may be a pattern
+_WHOLE = 3  # as zsh expands a variable: it stays as it is, but is dropped if it is empty
+_BREAK = 4  # between the elements of an array
 Piece = tuple[str, int]
 
 _GLOB = re.compile(r"[*?]|\[[^\]]{1,200}\]")
@@ -26,19 +41,27 @@ _FIRST_STAND_IN = 0xF0000  # private-use characters stand for the parts that bra
 _MAX_BRACED_WORD = 4000
 
 
+class Substitutes(Protocol):
+    """Runs the commands inside a word."""
+
+    def substitute(self, substitution: Substitution) -> str: ...
+
+    def substitute_process(self, substitution: ProcessSubstitution) -> str: ...
+
+
 class Expander:
-    def __init__(self, shell: "Shell", variables: Variables) -> None:
+    def __init__(self, scan: Scan, variables: Variables, shell: Substitutes) -> None:
+        self.scan = scan
         self.variables = variables
         self._shell = shell
-        self._scan = shell.scan
         self._numbers_open = 0
 
     def fields(self, word: Word) -> list[str]:
         if isinstance(word, str):
             return [word]
-        self._scan.budget.step()
+        self.scan.budget.step()
         fields = [field for parts in brace_expand(word) for field in self._split(self._word_pieces(parts))]
-        self._scan.budget.step(len(fields) >> 4)
+        self.scan.budget.charge_parsing(len(fields))
         return fields
 
     def text(self, word: Word) -> str:
@@ -55,23 +78,24 @@ class Expander:
 
     def reexpand(self, text: str) -> str:
         """A value that bash expands once more, so that `x='a[$(curl ...)]'; ((x))` runs curl."""
-        return self._scan.nested(text, lambda: self.text(Parser(text).quoted_text(""))) if is_known(text) else UNKNOWN
+        return self.scan.nested(text, lambda: self.text(Parser(text).quoted_text(""))) if is_known(text) else UNKNOWN
 
     def calculate(self, text: str) -> int | None:
         if text.isdigit():
             return arithmetic.number(text)
-        self._scan.budget.step(len(text) >> 4)
+        self.scan.budget.charge_parsing(len(text))
         if "$(" in text or "`" in text:
             text = self.reexpand(text)
         return arithmetic.Calculation(text, self._load_number, self._store_number).result()
 
     def array_key(self, name: str, index: str) -> str:
-        attributes = self.variables.values.get(ATTRIBUTES + name)
-        if isinstance(attributes, str) and "A" in attributes:
+        if "A" in self.variables.attributes(name):
             return index
         position = self.calculate(index)
         if position is not None and position < 0:
             position += len(self.variables.array(name))
+        elif position is not None and self.variables.is_zsh:
+            position -= 1
         return UNKNOWN if position is None else str(position)
 
     def assign_element(self, name: str, index: str, value: str) -> None:
@@ -102,12 +126,12 @@ class Expander:
 
     def _word_pieces(self, parts: Sequence[Part]) -> list[Piece]:
         if parts and isinstance(first := parts[0], str) and (first.startswith("~/") or parts == ["~"]):
-            home = self.variables.text("HOME") or self._scan.workspace.home
+            home = self.variables.text("HOME") or self.scan.workspace.home
             parts = [Quoted(home), first[1:], *parts[1:]]
         pieces: list[Piece] = []
         self._add_pieces(pieces, parts, _WRITTEN)
         if len(pieces) > 1 and (size := sum([len(text) for text, _ in pieces])) > 256:
-            self._scan.budget.size(size)
+            self.scan.budget.size(size)
         return pieces
 
     def _add_pieces(self, pieces: list[Piece], parts: Sequence[Part], bare: int) -> None:
@@ -129,6 +153,10 @@ class Expander:
     def _add_parameter(self, pieces: list[Piece], parameter: Parameter) -> None:
         kind = _QUOTED if parameter.quoted else _EXPANDED
         value = parameters.expand(self, parameter)
+        if value == UNKNOWN and pieces and shell_variables.is_port_after(pieces[-1][0]) and self._is_unset(parameter):
+            value = OPAQUE
+        if kind == _EXPANDED and (self.variables.is_zsh or parameter.flags) and "~" not in parameter.flags:
+            kind = _WHOLE
         if isinstance(value, str):
             pieces.append((value, kind))
         elif isinstance(value, parameters.Operand):
@@ -137,9 +165,13 @@ class Expander:
         elif parameter.quoted and (parameter.name == "*" or parameter.subscript == ["*"]):
             pieces.append((self.separators[:1].join(value), kind))
         else:
-            self._scan.budget.step(len(value) >> 3)
+            self.scan.budget.charge_items(len(value))
             for position, each in enumerate(value):
                 pieces += [(" ", _BREAK), (each, kind)] if position else [(each, kind)]
+
+    def _is_unset(self, parameter: Parameter) -> bool:
+        name = parameter.name
+        return name.isidentifier() and name not in self.variables and not (parameter.prefix or parameter.operator)
 
     @property
     def separators(self) -> str:
@@ -152,6 +184,8 @@ class Expander:
             if kind == _BREAK:
                 yield from self._finish(field)
                 field = []
+            elif kind == _WHOLE:
+                field += [(text, _QUOTED)] if text else []
             elif kind != _EXPANDED:
                 field.append((text, kind))
             else:
@@ -169,7 +203,8 @@ class Expander:
         if not is_known(text):
             return [text]
         pattern = "".join(re.sub(r"([*?\[])", r"[\1]", t) if kind == _QUOTED else t for t, kind in field)
-        matched = self._scan.workspace.glob(pattern, self.variables.cwd)
+        is_recursive = self.variables.is_zsh and "**/" in pattern
+        matched = None if is_recursive else self.scan.workspace.glob(pattern, self.variables.cwd)
         return [_GLOB.sub(OPAQUE, text)] if matched is None else matched or [text]
 
 

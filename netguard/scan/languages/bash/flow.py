@@ -1,163 +1,139 @@
-"""Control flow. Every branch counts, whatever its condition; a condition only says how often a loop runs."""
+"""Control flow. Every branch counts, whatever its condition; a condition only says how often a loop runs.
 
-import operator
+The project's own code is the exception. There a branch that surely does not run is skipped, so that `./dev.sh test`
+is not refused for what `./dev.sh deploy` would do.
+"""
+
+import functools
+import itertools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from netguard.scan.alternatives import ABSENT
 from netguard.scan.budget import MAX_ALTERNATIVES
-from netguard.scan.languages.bash import arithmetic, patterns
-from netguard.scan.languages.bash.state import Changes, Plain, alternatives, distinct, one_of, widen
-from netguard.scan.languages.bash.syntax import AndOr, Case, Command, For, If, Simple, Test, While
-from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, OUTPUT, Variables
-from netguard.scan.values import OPAQUE, is_known, is_open
-
-if TYPE_CHECKING:
-    from netguard.scan.languages.bash.shell import Shell
-
-Status = bool | None  # None: not known
+from netguard.scan.languages.bash import patterns
+from netguard.scan.languages.bash.machine import Machine, Status, has_ended
+from netguard.scan.languages.bash.state import Changes
+from netguard.scan.languages.bash.syntax import AndOr, Arm, Case, Command, For, If, Simple, Test, While
+from netguard.scan.languages.bash.values import Plain, Value, distinct, join, options, widen
+from netguard.scan.languages.bash.variables import ARGUMENTS, OUTPUT
+from netguard.scan.values import OPAQUE, is_open
 
 MAX_PASSES = 4 * MAX_ALTERNATIVES  # of nested loops together
 _STABLE_PASSES = 8
 _UNROLLED_STEPS = 50_000  # a `while` loop that has cost more is summarised from there on
-_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
-    f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
-}
-
-
-class Region:
-    """A stretch that may be left early: a function, a loop, one pass of it, or a chain of `&&`."""
-
-    def __init__(self, variables: Variables) -> None:
-        self.exits: list[Changes] = []
-        self._variables = variables
-        self._depth = variables.depth
-
-    def may_leave_here(self) -> None:
-        changes = self._variables.changes_since(self._depth)
-        if not changes.get(ENDED) and changes not in self.exits[-1:]:
-            self.exits.append(changes)
-
-
-def no_regions() -> dict[str, list[Region]]:
-    return {"exit": [], "return": [], "break": [], "continue": [], "and": []}
 
 
 class Flow:
-    def __init__(self, shell: "Shell") -> None:
-        self.regions = no_regions()
+    def __init__(self, shell: Machine) -> None:
         self._shell = shell
         self._variables = shell.variables
         self._passes = 1
-
-    def leave(self, how: str, levels: int = 1) -> None:
-        """`exit`, `return`, `break` or `continue`. The commands after it are still scanned."""
-        if regions := self.regions.get(how):
-            regions[-min(max(levels, 1), len(regions))].may_leave_here()
-            self._shell.scan.budget.step(len(regions[-1].exits[-1]) >> 3 if regions[-1].exits else 0)
-        if regions or how == "exit":
-            self._variables.set(ENDED, "yes")
-
-    def region(self, how: str, action: Callable[[], object]) -> None:
-        self.regions[how].append(region := Region(self._variables))
-        try:
-            last = self._variables.attempt(action)
-        finally:
-            self.regions[how].pop()
-        self.join([*region.exits, last])
-
-    def branches(self, *actions: Callable[[], object]) -> None:
-        self.join([self._uncertain(action) for action in actions])
-
-    def join(self, outcomes: Sequence[Changes], origin: object = None) -> None:
-        going_on = [outcome for outcome in outcomes if not outcome.get(ENDED)] or outcomes
-        self._shell.scan.budget.step(len(going_on) * sum(map(len, going_on)) >> 5)
-        self._variables.merge(going_on, origin if len(going_on) == len(outcomes) else None)
 
     def run_if(self, command: If) -> None:
         run = self._shell.run
         (condition, body), *rest = command.clauses
         otherwise = If(rest, command.otherwise) if rest else command.otherwise
-        if run(condition) and _is_match(condition):  # what is set from its groups is then set for certain
-            self._uncertain(lambda: run(otherwise))
+        status = run(condition)
+        if status is not None and self._shell.scan.in_project_code:
+            run(body if status else otherwise)
+        elif status and _is_match(condition):  # what is set from its groups is then set for certain
+            self._shell.branch(lambda: run(otherwise))
             run(body)
         else:
-            self.branches(lambda: run(body), lambda: run(otherwise))
+            self._shell.branches(lambda: run(body), lambda: run(otherwise))
 
     def run_and_or(self, command: AndOr) -> Status:
-        run, rest = self._shell.run, command.rest
+        """The steps of `a && b || c` run for certain as long as each outcome is known. The rest may or may not run."""
+        run, rest = self._shell.run, list(command.rest)
         output = self._variables.raw(OUTPUT)
-        statuses = [run(command.first)]
-        while len(statuses) <= len(rest) and statuses[-1] and rest[len(statuses) - 1][0] == "&&":
-            statuses.append(run(rest[len(statuses) - 1][1]))
-        undecided = rest[len(statuses) - 1 :]
-        if [symbol for symbol, _ in undecided] == ["&&", "||"] and _cannot_fail(undecided[0][1]):
-            self.branches(lambda: run(undecided[0][1]), lambda: run(undecided[1][1]))
+        status = run(command.first)
+        while rest and status is not None:
+            is_reached = status == (rest[0][0] == "&&")
+            if not (self._shell.scan.in_project_code or (is_reached and status)):
+                break
+            _, step = rest.pop(0)
+            if is_reached:
+                status = run(step)
+        if [symbol for symbol, _ in rest] == ["&&", "||"] and _cannot_fail(rest[0][1]):
+            self._shell.branches(lambda: run(rest[0][1]), lambda: run(rest[1][1]))
             return None
-
-        def chain(start: int) -> None:
-            for symbol, step in rest[start:]:
-                if symbol != rest[start][0]:
-                    break
-                self.regions["and"][-1].may_leave_here()
-                if symbol == "||" and self._shell.capturing:
-                    self._variables.set(OUTPUT, output)  # what failed has printed nothing
-                statuses.append(run(step))
-
-        self._shell.scan.workspace.uncertain += 1
-        try:
-            while len(statuses) <= len(rest):
-                self.region("and", lambda: chain(len(statuses) - 1))
-        finally:
-            self._shell.scan.workspace.uncertain -= 1
-        status = statuses[0]
-        for (symbol, _), following in zip(rest, statuses[1:], strict=True):
-            settles = symbol == "||"
-            status = settles if settles in (status, following) else following if status is not None else None
+        for symbol, chain in itertools.groupby(rest, key=lambda step: step[0]):
+            settling = symbol == "||"  # the outcome that ends such a chain
+            for following in self._chain([step for _, step in chain], output if settling else ABSENT):
+                if settling in (status, following):
+                    status = settling
+                elif status is not None:
+                    status = following
         return status
 
+    def _chain(self, steps: Sequence[Command], output: Value) -> list[Status]:
+        """Each step may be the first that does not run. After `||`, the output is as before the step that failed."""
+        shell, statuses = self._shell, list[Status]()
+
+        def run_all() -> None:
+            for step in steps:
+                shell.regions["and"][-1].may_leave_here()
+                if output is not ABSENT and shell.capturing:
+                    self._variables.write(OUTPUT, output)
+                statuses.append(shell.run(step))
+
+        shell.scan.workspace.uncertain += 1
+        try:
+            shell.region("and", run_all)
+        finally:
+            shell.scan.workspace.uncertain -= 1
+        return statuses
+
     def run_case(self, command: Case) -> None:
-        expander, arms = self._shell.expander, command.arms
-        always_matches: list[bool] = []
-        possible: set[int] = set()
+        shell, arms = self._shell, command.arms
+        readings: list[tuple[set[int], bool]] = []
+        shell.for_each_option(lambda: readings.append(self._matching_arms(command)))
+        possible = {number for numbers, _ in readings for number in numbers}
+        skips_others = shell.scan.in_project_code and not any(arm.falls_through for arm in arms)
+        drops_others = self._is_option_loop(command)
+        outcomes: list[Changes] = []
+        for number in range(len(arms)):
+            if number in possible or not skips_others:
+                changes = shell.branch(functools.partial(self._run_arms, arms[number:]))
+                if number in possible or not drops_others:
+                    outcomes.append(changes)
+        always_matches = all(settled for _, settled in readings)
+        shell.merge(outcomes if always_matches and outcomes else [*outcomes, {}])
 
-        def match() -> None:
-            subject = expander.text(command.subject)
-            settled = False
-            for number, arm in enumerate(arms):
-                written = [expander.pattern(pattern) for pattern in arm.patterns]
-                results = {patterns.matches(each, subject) for each in written}
-                folded = {patterns.matches(each.lower(), subject.lower()) for each in written}  # as with `nocasematch`
-                if not settled and results | folded != {False}:
-                    possible.add(number)
-                settled |= "*" in written or True in results & folded
-            always_matches.append(settled)
+    def _matching_arms(self, command: Case) -> tuple[set[int], bool]:
+        """The arms that may be the first to match, and whether one surely does."""
+        expander = self._shell.expander
+        subject = expander.text(command.subject)
+        possible, settled = set(), False
+        for number, arm in enumerate(command.arms):
+            written = [expander.pattern(pattern) for pattern in arm.patterns]
+            results = {patterns.matches(each, subject) for each in written}
+            folded = {patterns.matches(each.lower(), subject.lower()) for each in written}  # as with `nocasematch`
+            if not settled and results | folded != {False}:
+                possible.add(number)
+            settled = settled or "*" in written or True in results & folded
+        return possible, settled
 
-        def run_from(first: int) -> None:
-            for arm in arms[first:]:
-                self._shell.run(arm.body)
-                if not arm.falls_through:
-                    break
-
-        self._shell.for_each_choice(match)
-        outcomes = [self._uncertain(lambda first=first: run_from(first)) for first in range(len(arms))]  # type: ignore[misc]
-        if self._is_option_loop(command):
-            outcomes = [outcome for number, outcome in enumerate(outcomes) if number in possible]
-        self.join(outcomes if all(always_matches) and outcomes else [*outcomes, {}])
+    def _run_arms(self, arms: Sequence[Arm]) -> None:
+        for arm in arms:
+            self._shell.run(arm.body)
+            if not arm.falls_through:
+                break
 
     def _is_option_loop(self, command: Case) -> bool:
         """There, an arm that does not match would take another option's value: a port for a host."""
-        if not self.regions["break"] or self._variables.raw(ARGUMENTS) is None:
+        if not self._shell.regions["break"] or self._variables.raw(ARGUMENTS) is None:
             return False
         return not any(arm.falls_through for arm in command.arms)
 
     def run_for(self, command: For) -> None:
         fields = self._shell.expander.fields
         lists: dict[tuple[str, ...], None] = {}
-        self._shell.for_each_choice(lambda: lists.setdefault(tuple(f for word in command.words for f in fields(word))))
+        self._shell.for_each_option(lambda: lists.setdefault(tuple(f for word in command.words for f in fields(word))))
         items = [item for each in lists for item in each]
 
         def one_pass(item: Plain) -> None:
-            self._variables.set(command.name, item)
+            self._variables.write(command.name, item)
             self._pass(command.body)
 
         def loop() -> None:
@@ -168,15 +144,15 @@ class Flow:
             try:
                 for item in items:
                     if is_open(item) or item == OPAQUE or len(lists) > 1:  # it stands for any number of items
-                        self._until_stable(lambda item=item: one_pass(item))  # type: ignore[misc]
+                        self._until_stable(functools.partial(one_pass, item))
                     else:
                         one_pass(item)
-                if not items:
-                    self._variables.attempt(lambda: one_pass(""))
+                if not items and not self._shell.scan.in_project_code:
+                    self._variables.branch(lambda: one_pass(""), certain=True)
             finally:
                 self._passes = outer
 
-        self.region("break", loop)
+        self._shell.region("break", loop)
 
     def run_while(self, command: While) -> None:
         run = self._shell.run
@@ -200,61 +176,49 @@ class Flow:
                 self._passes = outer
             if status is not False:
                 self._until_stable(another_pass)
-            elif not count:
-                self._uncertain(lambda: self._pass(command.body))
+            elif not count and not self._shell.scan.in_project_code:
+                self._shell.branch(lambda: self._pass(command.body))
 
-        self.region("break", loop)
+        self._shell.region("break", loop)
 
     def _pass(self, body: Command) -> None:
-        self.region("continue", lambda: self._shell.run(body))
+        self._shell.region("continue", lambda: self._shell.run(body))
 
     def _until_stable(self, one_pass: Callable[[], object]) -> None:
-        """Repeat until a pass brings no new value. A name that keeps changing becomes unknown."""
-        variables = self._variables
+        """Any number of passes: repeat until one brings no new value.
+
+        For `u=h/a; while c; do u=$u/b; done`, the first pass adds `h/a/b` to the options of `u`. The second brings
+        another, so `u` is widened to `h/a` and an unknown rest. The third brings nothing that this does not cover.
+        """
         count = reading = 0
         while count < _STABLE_PASSES:
             inputs = [(stream, stream.left) for stream in self._shell.inputs.values()]
-            changes, grown = self._uncertain(one_pass), False
-            if changes.get(ENDED):
+            changes = self._shell.branch(one_pass)
+            if has_ended(changes):
                 return
-            for name, value in changes.items():
-                before = distinct(alternatives(variables.raw(name)))
-                both = distinct([*before, *alternatives(value)])
-                if len(both) > len(before):
-                    variables.set(name, widen(both) if count and name != OUTPUT else one_of(both))
-                    grown |= name != OUTPUT and distinct(alternatives(variables.raw(name))) != before
+            grown = self._take_in(changes, widens=count > 0)
             # A pass that used up a line settles nothing: after two blank ones may come a host.
-            if unfinished := [stream for stream, left in inputs if 0 < stream.left < left]:
-                reading += 1
-                for stream in unfinished if reading >= _STABLE_PASSES else ():
-                    stream.forget()
-            elif not grown:
+            unfinished = [stream for stream, left in inputs if 0 < stream.left < left]
+            if not unfinished and not grown:
                 return
-            count += bool(not unfinished or not count)
+            if unfinished:
+                reading += 1
+            if reading >= _STABLE_PASSES:
+                for stream in unfinished:
+                    stream.forget()
+            if not unfinished or not count:
+                count += 1
 
-    def _uncertain(self, action: Callable[[], object]) -> Changes:
-        workspace = self._shell.scan.workspace
-        workspace.uncertain += 1
-        try:
-            return self._variables.attempt(action)
-        finally:
-            workspace.uncertain -= 1
-
-
-def test(words: Sequence[str]) -> Status:
-    """The simple forms of `[ ... ]`, as loops use them."""
-    if not all(map(is_known, words)):
-        return None
-    if len(words) > 2 and words[0] == "!":
-        return None if (inner := test(words[1:])) is None else not inner
-    if len(words) == 2 and words[0] in ("-n", "-z"):
-        return bool(words[1]) == (words[0] == "-n")
-    if len(words) == 3 and words[1] in ("=", "==", "!=") and patterns.escape(words[2]) == words[2]:
-        return (words[0] == words[2]) != (words[1] == "!=")
-    if len(words) == 3 and words[1] in _COMPARISONS:
-        left, right = (arithmetic.number(f"10#{word}") for word in words[::2])
-        return None if left is None or right is None else _COMPARISONS[words[1]](left, right)
-    return None
+    def _take_in(self, changes: Changes, *, widens: bool) -> bool:
+        """Add the values from one more pass. True if some variable may now hold more than it did."""
+        variables, grown = self._variables, False
+        for name, value in changes.items():
+            before = distinct(options(variables.raw(name)))
+            both = distinct([*before, *options(value)])
+            if len(both) > len(before):
+                variables.write(name, widen(both) if widens and name != OUTPUT else join(both))
+                grown = grown or (name != OUTPUT and distinct(options(variables.raw(name))) != before)
+        return grown
 
 
 def _is_match(command: Command) -> bool:

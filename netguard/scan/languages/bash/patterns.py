@@ -41,21 +41,28 @@ def trim(text: str, operator: str, pattern: str) -> str:
     if regex is None:
         return derived(text, pattern)
     from_start, longest = operator[0] == "#", len(operator) == 2
+    cut = _cut(regex, text, from_start, longest)
+    if cut is None:
+        return text if is_known(text) or "*" not in pattern else derived(text)
+    kept = text[cut:] if from_start else text[:cut]
+    if is_known(text) or "*" not in pattern:
+        return kept
+    # The match may have ended inside a part that is not known, unless that would not change what is kept.
+    is_certain = longest and is_known(kept) if from_start else not longest or cut <= len(known_prefix(text))
+    return kept if is_certain else derived(text)
+
+
+def _cut(regex: re.Pattern[str], text: str, from_start: bool, longest: bool) -> int | None:
+    """Where a matching start ends, or a matching end starts."""
     cuts: Iterable[int] = range(len(text) + 1) if from_start != longest else range(len(text), -1, -1)
-    cut = next((at for at in cuts if (regex.fullmatch(text, 0, at) if from_start else regex.fullmatch(text, at))), None)
-    kept = text if cut is None else text[cut:] if from_start else text[:cut]
-    if is_known(text) or "*" not in pattern or (not from_start and not longest and cut is not None):
-        return kept
-    if longest and not from_start and cut is not None and cut <= len(known_prefix(text)):
-        return kept
-    if longest and from_start and cut is not None and is_known(kept):
-        return kept
-    return derived(text)  # the match may have ended inside a part that is not known
+    if from_start:
+        return next((at for at in cuts if regex.fullmatch(text, 0, at)), None)
+    return next((at for at in cuts if regex.fullmatch(text, at)), None)
 
 
 def replace(text: str, operator: str, pattern: str, replacement: str) -> str:
     """`/`, `//`, `/#` or `/%`."""
-    regex = _compile(pattern, text, extra_stars="*" in pattern)
+    regex = _compile(pattern, text, extra_stars=1 if "*" in pattern else 0)
     if regex is None or ("&" in replacement and pattern):  # since bash 5.2, `&` may stand for the match
         return derived(text, pattern, replacement)
     if operator in ("/#", "/%"):
@@ -67,13 +74,15 @@ def replace(text: str, operator: str, pattern: str, replacement: str) -> str:
     return regex.sub(
         lambda found: replacement if found[0] or not found.start() or operator != "//" else "",
         text,
-        count=operator != "//",
+        count=0 if operator == "//" else 1,
     )
 
 
 def _compile(pattern: str, text: str, extra_stars: int = 0) -> re.Pattern[str] | None:
     """None for a pattern that is not known, has an extended form, or could take long."""
-    stars = pattern.strip("*").count("*") + ("*" in pattern) + extra_stars
+    stars = pattern.strip("*").count("*") + extra_stars
+    if "*" in pattern:
+        stars += 1
     if len(pattern) > 1000 or not is_known(pattern) or len(text) ** min(stars, 30) > _MAX_WORK:
         return None
     return _translate(pattern)
@@ -81,7 +90,7 @@ def _compile(pattern: str, text: str, extra_stars: int = 0) -> re.Pattern[str] |
 
 @functools.lru_cache(512)
 def _translate(pattern: str) -> re.Pattern[str] | None:
-    if re.search(r"[?*+@!]\(", pattern):
+    if re.search(r"[?*+@!]\(|\(.*\|", pattern):
         return None
     try:
         return re.compile("".join(map(_piece, _PIECE.finditer(pattern))), re.S)

@@ -2,44 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from netguard.scan.languages.bash.inputs import JOINED, Input
+from netguard.scan.languages.bash.machine import Machine
 from netguard.scan.languages.bash.syntax import Redirect
-from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, derived, is_open
-
-if TYPE_CHECKING:
-    from netguard.scan.languages.bash.shell import Shell
-
-
-class Input:
-    """Text on a descriptor, which `read` uses up."""
-
-    __slots__ = ("_position", "_text")
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._position = 0
-
-    @property
-    def rest(self) -> str:
-        return self._text[self._position :]
-
-    @property
-    def left(self) -> int:
-        return len(self._text) - self._position
-
-    def forget(self) -> None:
-        """The rest will not be read record by record."""
-        self._text, self._position = derived(self.rest), 0
-
-    def read_until(self, delimiter: str) -> tuple[str, bool | None]:
-        """The next record, and whether it was complete: None where that is not known."""
-        end = self._text.find(delimiter, self._position)
-        record = self._text[self._position : end if end >= 0 else None]
-        if is_open(record) and (end < 0 or len(record.strip()) == 1):
-            return derived(self.rest) if end >= 0 else record, None  # it may be any number of records
-        self._position += len(record) + (end >= 0)
-        return record, end >= 0
+from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN
 
 
 class Streams(NamedTuple):
@@ -48,13 +16,11 @@ class Streams(NamedTuple):
     diverted: bool  # the output does not go where it went before
 
 
-JOINED = Input(UNKNOWN)  # marks a descriptor that was made a copy of the output, as by `2>&1`
-
 _SOCKET = re.compile(rf"/dev/(?:tcp|udp|[^/]*[{HOLES}][^/]*)/([^/]*)/?(.*)", re.S)
 _STANDARD = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 
 
-def open_streams(shell: "Shell", redirects: Sequence[Redirect]) -> Streams:
+def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
     inputs, files, diverted = dict(shell.inputs), [], False
     workspace = shell.scan.workspace
     for redirect in redirects:
@@ -77,7 +43,7 @@ def open_streams(shell: "Shell", redirects: Sequence[Redirect]) -> Streams:
             inputs[descriptor] = Input(workspace.data(target, shell.variables.cwd))
         elif descriptor == "1":
             diverted = True
-            files += [] if target == "/dev/null" else [(target, operator.endswith(">>"))]
+            files += [] if target == "/dev/null" else [(target, ">>" in operator)]
         elif target != "/dev/null":
             inputs[descriptor] = Input(UNKNOWN)
             workspace.write(target, shell.variables.cwd, UNKNOWN)

@@ -1,6 +1,7 @@
 """Runs a parsed script as far as that can be done without running anything."""
 
 import functools
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,84 +9,77 @@ from typing import Any
 from netguard.model import GapKind
 from netguard.scan.budget import MAX_SOURCE
 from netguard.scan.driver import Scan
-from netguard.scan.invocation import Environment, Invocation
-from netguard.scan.languages.bash import builtins, declarations, flow, patterns, syntax
-from netguard.scan.languages.bash.expansion import Expander
-from netguard.scan.languages.bash.flow import Flow, Status
-from netguard.scan.languages.bash.parser import DECLARATIONS, Parser
-from netguard.scan.languages.bash.redirects import JOINED, Input, open_streams
-from netguard.scan.languages.bash.state import Choice, Fork, Value, alternatives, array_of, distinct, one_of
+from netguard.scan.invocation import Invocation
+from netguard.scan.languages.bash import builtins, conditions, declarations, lines, patterns, syntax
+from netguard.scan.languages.bash.flow import Flow
+from netguard.scan.languages.bash.inputs import JOINED, Input
+from netguard.scan.languages.bash.machine import Machine, Status, no_regions
+from netguard.scan.languages.bash.redirects import open_streams
+from netguard.scan.languages.bash.simple_commands import DECLARATIONS
 from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
-from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT, Exported, Variables
+from netguard.scan.languages.bash.values import Linked, Value, array_of, distinct, join, options
+from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT
 from netguard.scan.values import UNKNOWN, derived, is_known
 
 _MAX_RECURSION = 4  # calls of a function from itself that are followed with their own arguments
 _FIRST_SPARE_DESCRIPTOR = 1_000_000
+# Functions that a shell calls by itself.
+_HOOKS = ("command_not_found_handle", "command_not_found_handler", "chpwd", "zshexit", "TRAPEXIT", "TRAPDEBUG")
+_SEQUENCES = frozenset({syntax.Block, syntax.AndOr, syntax.If, syntax.Pipeline, syntax.Subshell, Function})
 
 
-class Shell:
-    def __init__(self, scan: Scan, invocation: Invocation) -> None:
-        self.scan = scan
-        self.variables = Variables(scan, invocation)
-        self.expander = Expander(self, self.variables)
+class Shell(Machine):
+    def __init__(self, scan: Scan, invocation: Invocation, *, is_zsh: bool) -> None:
+        super().__init__(scan, invocation, is_zsh=is_zsh)
         self.flow = Flow(self)
-        self.inputs = {"0": Input(invocation.stdin)}
-        self.capturing = invocation.captured
-        self.aliases: dict[str, str] = {}
-        self.traps: list[str] = []
-        self.folders: list[str] = []  # of `pushd`
-        self._environment = Environment(Exported(self.variables), set_earlier=self.variables.exported_by_the_call)
         self._inherited = invocation.env
         self._calls: list[tuple[int, Sequence[str]]] = []
         self._detached = 0  # above zero in text whose offsets are not those of the source
 
     def run_script(self, source: str) -> str:
         if not self.scan.in_call_text and (startup := self._inherited.get("BASH_ENV")):
-            self.for_each_choice(lambda: builtins.source(self, [startup]))
+            self.for_each_option(lambda: builtins.source(self, [startup]))
         self._run_source(source)
-        if FUNCTION + "command_not_found_handle" in self.variables:
-            self.traps.append(f"command_not_found_handle {UNKNOWN}")
+        self.traps += [f"{name} {UNKNOWN}" for name in _HOOKS if FUNCTION + name in self.variables]
         for trap in list(self.traps):
+            self.variables.write(ENDED, None)
             self.evaluate(trap)
         return _as_text(self.variables.raw(OUTPUT))
 
     def evaluate(self, source: str, via: str | None = None) -> None:
-        """Run more source in this same shell, as `eval` does."""
         self.scan.nested(source, lambda: self._run_source(source), via=via)
 
     def _run_source(self, source: str) -> str:
-        parser = Parser(source)
-        try:
-            for command in parser.lines():
-                self.run(command)
-        except ParseError as error:
-            self.scan.at(source.rfind("\n", 0, max(parser.position - 1, 0)) + 1, min(parser.position + 1, len(source)))
-            if is_known(source):
-                self.scan.gap(GapKind.PARSE_ERROR, str(error))
-            else:
-                self.scan.unknown_code(source)
+        for command in lines.commands(source, self.variables.is_zsh, functools.partial(self._unreadable, source)):
+            self.run(command)
         return ""
 
-    def run(self, command: Command) -> Status:
-        self.scan.budget.step()
-        return _RUNNERS[type(command)](self, command)
+    def _unreadable(self, source: str, error: ParseError, position: int) -> bool:
+        """Report it, and say whether to read on. In the project's own code no gap would explain a false finding."""
+        self.scan.at(source.rfind("\n", 0, max(position - 1, 0)) + 1, min(position + 1, len(source)))
+        if is_known(source):
+            self.scan.gap(GapKind.PARSE_ERROR, str(error))
+        else:
+            self.scan.unknown_code(source)
+        self.write(UNKNOWN)
+        return not self.scan.in_project_code
 
-    def for_each_choice(self, action: Callable[[], Any]) -> Any:
-        """Run `action`; if it reads a name that has several values, run it for each and give None."""
-        try:
-            return action()
-        except Fork as raised:
-            if raised.state is not self.variables:
-                raise
-            fork = raised
-        # What is set from a name varies with it. A choice made at a place in the source may fall differently next time.
-        origin = None if isinstance(fork.origin, int | tuple) else fork.origin
-        self.scan.workspace.uncertain += 1
-        try:
-            self.flow.join(self.variables.each_pick(fork, lambda: self.for_each_choice(action)), origin)
-        finally:
-            self.scan.workspace.uncertain -= 1
-        return None
+    def run(self, command: Command) -> Status:
+        scan, runner = self.scan, _RUNNERS[type(command)]
+        scan.budget.step()
+        if scan.in_project_code:
+            return None if self.variables.values.get(ENDED) == "yes" else runner(self, command)
+        if type(command) in _SEQUENCES or self._calls or self.regions["break"]:
+            return runner(self, command)
+        return self._attempt(runner, command)
+
+    def _attempt(self, runner: Callable[["Shell", Any], Status], command: Command) -> Status:
+        """A command that spends its budget ends alone. A loop or a function's call counts as one command."""
+        statuses: list[Status] = []
+        self.scan.attempt(lambda: statuses.append(runner(self, command)), None)
+        if not statuses:
+            self.write(UNKNOWN)
+        return statuses[0] if statuses else None
 
     def write(self, text: str) -> None:
         if self.capturing and text:
@@ -97,7 +91,7 @@ class Shell:
             body = body._replace(words=["cat"])
         inputs, self.inputs = self.inputs, {name: each for name, each in self.inputs.items() if each is not JOINED}
         try:
-            outputs = distinct(alternatives(self._capture(body, inputs["0"])))
+            outputs = distinct(options(self._capture(body, inputs["0"])))
         finally:
             self.inputs = inputs
         output = outputs[0] if len(outputs) == 1 else self.variables.choose(id(substitution), outputs)
@@ -115,9 +109,6 @@ class Shell:
             return self.expander.text(word)
         finally:
             self._detached -= 1
-
-    def invocation(self, argv: Sequence[str]) -> Invocation:
-        return Invocation(argv, self._environment, self.variables.cwd, self.inputs["0"].rest, self.capturing)
 
     def dispatch(self, argv: Sequence[str], *, functions: bool = True) -> Status:
         name = argv[0].removeprefix("=")  # in zsh, `=curl` is the path of curl
@@ -156,19 +147,18 @@ class Shell:
             return None
         variables = self.variables
         self._calls.append((id(function), arguments))
-        variables.frames.append({ARGUMENTS: variables.save(ARGUMENTS)})
-        variables.set(ARGUMENTS, array_of(arguments))
+        variables.frames.append({ARGUMENTS: variables.read(ARGUMENTS)})
+        variables.write(ARGUMENTS, array_of(arguments))
         try:
-            self.flow.region("return", lambda: self.run(function.body))
+            self.region("return", lambda: self.run(function.body))
         finally:
             self._calls.pop()
             for name, saved in variables.frames.pop().items():
-                variables.restore(name, saved)
+                variables.write(name, saved)
         return None
 
     def _simple(self, command: Simple) -> Status:
-        status: Status = self.for_each_choice(lambda: self._simple_once(command))
-        return status
+        return self.for_each_option(lambda: self._simple_once(command))
 
     def _simple_once(self, command: Simple) -> Status:
         self._at(command)
@@ -200,20 +190,22 @@ class Shell:
                 argv.append(word)
             elif isinstance(word, list):
                 argv += self.expander.fields(word)
+        if variables.is_zsh and argv and re.match(r"[\w.-]+ ", argv[0]):  # an option may make zsh split it after all
+            argv[:1] = argv[0].split()
         return argv
 
     def _with_variables(self, command: Simple, argv: Sequence[str]) -> Status:
         variables = self.variables
-        saved = {key: variables.save(key) for each in command.assignments for key in (each.name, EXPORTED + each.name)}
+        saved = {key: variables.read(key) for each in command.assignments for key in (each.name, EXPORTED + each.name)}
         try:
             for assignment in command.assignments:
                 declarations.assign(self, assignment)
-                variables.set(EXPORTED + assignment.name, "yes")
+                variables.write(EXPORTED + assignment.name, "yes")
             self._at(command)
             return self.dispatch(argv)
         finally:
             for key, value in saved.items():
-                variables.restore(key, value)
+                variables.write(key, value)
 
     def _at(self, command: Simple | syntax.Redirected) -> None:
         if not self._detached:
@@ -228,11 +220,11 @@ class Shell:
     ) -> Status:
         streams, variables = open_streams(self, redirects), self.variables
         self._at(command)
-        before, cwd = (self.inputs, self.capturing, variables.save(OUTPUT)), variables.cwd
+        before, cwd = (self.inputs, self.capturing, variables.read(OUTPUT)), variables.cwd
         self.inputs = streams.inputs
         if streams.diverted:
             self.capturing = bool(streams.files)
-            variables.set(OUTPUT, "")
+            variables.write(OUTPUT, "")
         try:
             status = action()
             for path, appends in streams.files:
@@ -241,34 +233,35 @@ class Shell:
         finally:
             self.inputs, self.capturing = before[:2]
             if streams.diverted:
-                variables.restore(OUTPUT, before[2])
+                variables.write(OUTPUT, before[2])
 
     def _capture(self, command: Command, stdin: Input, *, capturing: bool = True) -> Value:
         """Run in a subshell, and give what it printed."""
 
         def run() -> None:
-            self.variables.set(OUTPUT, "")
-            self.variables.set(ENDED, None)
-            self.flow.region("exit", lambda: self.run(command))
+            self.variables.write(OUTPUT, "")
+            self.variables.write(ENDED, None)
+            self.region("exit", lambda: self.run(command))
 
-        before = self.inputs, self.capturing, self.flow.regions
+        before = self.inputs, self.capturing, self.regions
         self.inputs, self.capturing = {**self.inputs, "0": stdin}, capturing
-        self.flow.regions = flow.no_regions()
+        self.regions = no_regions()
         try:
-            return self.variables.attempt(run)[OUTPUT]
+            output: Value = self.variables.branch(run, certain=True)[1][OUTPUT]
+            return output
         finally:
-            self.inputs, self.capturing, self.flow.regions = before
+            self.inputs, self.capturing, self.regions = before
 
     def _append_output(self, output: Value) -> None:
         earlier = self.variables.raw(OUTPUT)
-        if isinstance(earlier, Choice) or isinstance(output, Choice):
-            joined = [_as_text(a) + _as_text(b) for a in alternatives(earlier) for b in alternatives(output)]
-            self.scan.budget.step(sum(map(len, joined)) >> 12)
-            self.variables.set(OUTPUT, one_of(joined))
+        if isinstance(earlier, Linked) or isinstance(output, Linked):
+            joined = [_as_text(a) + _as_text(b) for a in options(earlier) for b in options(output)]
+            self.scan.budget.charge_copying(sum(map(len, joined)) // len(joined))
+            self.variables.write(OUTPUT, join(joined))
         else:
             text = _as_text(earlier) + _as_text(output)
-            self.scan.budget.step(len(text) >> 16)
-            self.variables.set(OUTPUT, text if len(text) <= MAX_SOURCE else derived(text))
+            self.scan.budget.charge_appending(len(text))
+            self.variables.write(OUTPUT, text if len(text) <= MAX_SOURCE else derived(text))
 
     def _subshell(self, command: syntax.Subshell) -> None:
         output = self._capture(command.body, self.inputs["0"], capturing=self.capturing)
@@ -277,15 +270,25 @@ class Shell:
 
     def _pipeline(self, stages: Sequence[Command], stdin: Input) -> None:
         for position, stage in enumerate(stages[:-1], 1):
-            outputs = distinct(alternatives(self._capture(stage, stdin)))
+            outputs = distinct(options(self._capture(stage, stdin)))
             if len(outputs) > 1:
                 rest = stages[position:]
-                self.flow.branches(*(functools.partial(self._pipeline, rest, Input(_as_text(o))) for o in outputs))
+                self.branches(*(functools.partial(self._pipeline, rest, Input(_as_text(o))) for o in outputs))
                 return
             stdin = Input(_as_text(outputs[0]))
+        if self.variables.is_zsh:  # there the last stage runs in the shell itself, so `echo a | read x` sets x
+            self._run_reading(stages[-1], stdin)
+            return
         output = self._capture(stages[-1], stdin, capturing=self.capturing)
         if self.capturing:
             self._append_output(output)
+
+    def _run_reading(self, command: Command, stdin: Input) -> None:
+        inputs, self.inputs = self.inputs, {**self.inputs, "0": stdin}
+        try:
+            self.run(command)
+        finally:
+            self.inputs = inputs
 
     def _block(self, command: syntax.Block) -> Status:
         status = None
@@ -295,19 +298,17 @@ class Shell:
 
     def _test(self, command: syntax.Test) -> Status:
         if ["=~"] in command.words:
-            matched: Status = self.for_each_choice(lambda: self._match(command.words))
-            return matched
-        status: Status = self.for_each_choice(lambda: flow.test([self.expander.text(word) for word in command.words]))
-        return status
+            return self.for_each_option(lambda: self._match(command.words))
+        return self.for_each_option(lambda: conditions.test([self.expander.text(word) for word in command.words]))
 
     def _match(self, words: Sequence[Word]) -> Status:
         texts = [self.expander.text(word) for word in words[:2]] + [self.expander.regex(word) for word in words[2:]]
         groups = patterns.groups(self.scan.budget, texts[2], texts[0]) if len(words) == 3 else []
-        self.variables.set("BASH_REMATCH", array_of(groups or [derived(*texts)]))
+        self.variables.write("BASH_REMATCH", array_of(groups or [derived(*texts)]))
         return bool(groups) or None
 
     def _arithmetic(self, command: syntax.Arithmetic) -> Status:
-        value = self.for_each_choice(lambda: self.expander.calculate(self.expander.text(command.expression)))
+        value = self.for_each_option(lambda: self.expander.calculate(self.expander.text(command.expression)))
         return None if value is None else bool(value)
 
 
@@ -324,8 +325,8 @@ _RUNNERS: dict[type, Callable[[Shell, Any], Status]] = {
     syntax.For: lambda shell, command: shell.flow.run_for(command),
     syntax.While: lambda shell, command: shell.flow.run_while(command),
     syntax.Not: lambda shell, command: None if (status := shell.run(command.body)) is None else not status,
-    Function: lambda shell, command: shell.variables.set(FUNCTION + command.name, command),
-    syntax.Redirected: lambda shell, command: shell.for_each_choice(
+    Function: lambda shell, command: shell.variables.write(FUNCTION + command.name, command),
+    syntax.Redirected: lambda shell, command: shell.for_each_option(
         lambda: shell._redirected(command, lambda: shell.run(command.body))
     ),
 }
@@ -335,5 +336,5 @@ def _as_text(output: Value) -> str:
     """Where the output depends on a branch, each version on lines of its own."""
     if isinstance(output, str):
         return output
-    texts = [text for text in distinct(alternatives(output)) if isinstance(text, str) and text]
+    texts = [text for text in distinct(options(output)) if isinstance(text, str) and text]
     return "".join(text if text.endswith("\n") or len(texts) == 1 else f"{text}\n" for text in texts)

@@ -21,6 +21,8 @@ class Parameter(NamedTuple):
     subscript: "Word | None" = None
     operator: str = ""
     operands: "Sequence[Word]" = ()
+    flags: str = ""  # zsh's, as in `${(f)name}`
+    subject: "Word | None" = None  # in zsh, what stands in place of the name: `${(f)"$(command)"}`
 
 
 class Substitution(NamedTuple):

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from netguard.scan import shell_variables
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.languages.bash.state import Array, Changes, State, Value, alternatives, array_of, one_of
+from netguard.scan.languages.bash.state import Changes, State
 from netguard.scan.languages.bash.syntax import Function
+from netguard.scan.languages.bash.values import Array, Value, array_of, join, options
 from netguard.scan.secrets import conceal, is_secret_name
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, known_prefix
 
@@ -28,12 +30,15 @@ _NAMES_NO_SECRET = re.compile(
 
 
 class Variables(State):
-    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+    def __init__(self, scan: Scan, invocation: Invocation, *, is_zsh: bool) -> None:
         name, *arguments = invocation.argv or ("bash",)
         initial: Changes = {"0": name, "BASH_SOURCE": name, "IFS": DEFAULT_IFS, "PWD": invocation.cwd}
         # The call's own text runs in the harness's shell, whose arguments we do not see.
         initial |= {FOLDER: invocation.cwd, ARGUMENTS: None if scan.in_call_text else array_of(arguments)}
-        super().__init__(self._inherit, initial)
+        if is_zsh:
+            initial |= {"ZSH_NAME": "zsh", shell_variables.IS_ZSH: None}  # no child inherits it
+        super().__init__(scan.workspace, self._inherit, initial)
+        self.is_zsh = is_zsh  # arrays count from one, and a variable is not split into words
         self._scan = scan
         self._parent = invocation.env
         self.exports_all = False
@@ -58,7 +63,9 @@ class Variables(State):
         value = self.get(self._target(name))
         if isinstance(value, str):
             return value
-        return value.get("0") if isinstance(value, dict) else OPAQUE if name in _NUMBERS else None
+        if isinstance(value, dict):
+            return value.get("0")
+        return OPAQUE if name in _NUMBERS else None
 
     def unset_text(self, name: str) -> str:
         """What `$name` gives when it is not set as far as we can see: the agent's shell may have more variables."""
@@ -66,11 +73,16 @@ class Variables(State):
             return ""
         if name == "HOME":
             return self._scan.workspace.home
-        return OPAQUE if _holds_secret(name) else UNKNOWN
+        return OPAQUE if _holds_secret(name) else shell_variables.unset_value(name)
 
     def array(self, name: str) -> Array:
         value = self.get(self._target(name))
         return value if isinstance(value, dict) else {"0": value} if isinstance(value, str) else {}
+
+    def attributes(self, name: str) -> str:
+        """The letters that `declare` gave it."""
+        letters = self.values.get(ATTRIBUTES + name)
+        return letters if isinstance(letters, str) else ""
 
     def assign(self, name: str, value: str | Array) -> None:
         if not is_known(name):
@@ -82,23 +94,23 @@ class Variables(State):
             if isinstance(earlier := self.values.get(name), dict):
                 value = {**earlier, "0": value}
         if isinstance(value, dict):
-            self._scan.budget.step(len(value) >> 7)
-        self.set(name, value)
+            self._scan.budget.charge_copying(2 * len(value))
+        self.write(name, value)
         if self.exports_all:
-            self.set(EXPORTED + name, "yes")
+            self.write(EXPORTED + name, "yes")
 
     def assign_unknown(self, prefix: str = "") -> None:
         """Some variable that starts with `prefix` gets some value, as after `export $(a-program)`."""
-        self._scan.budget.step(len(self.values) >> 2)
+        self._scan.budget.charge_items(2 * len(self.values))
         for name in [name for name in self.values if name.startswith(prefix) and name.isidentifier()]:
             if name not in ("IFS", "PWD", "BASH_SOURCE"):
-                self.set(name, one_of([*alternatives(self.values[name]), UNKNOWN]))
+                self.write(name, join([*options(self.values[name]), UNKNOWN]))
 
     def make_local(self, name: str) -> None:
         if self.frames and name not in self.frames[-1]:
             for hidden in (name, EXPORTED + name, REFERENCE + name, ATTRIBUTES + name):
-                self.frames[-1][hidden] = self.save(hidden)
-            self.set(name, None)
+                self.frames[-1][hidden] = self.read(hidden)
+            self.write(name, None)
 
     def exported(self, name: str) -> str | None:
         if name.startswith("BASH_FUNC_") and EXPORTED + name in self.values:
@@ -134,8 +146,9 @@ class Variables(State):
         return target if isinstance(target, str) else name
 
     def _converted(self, name: str, value: str) -> str:
-        if isinstance(attributes := self.values.get(ATTRIBUTES + name), str):
-            value = value.lower() if "l" in attributes else value.upper() if "u" in attributes else value
+        attributes = self.attributes(name)
+        if "l" in attributes or "u" in attributes:
+            value = value.lower() if "l" in attributes else value.upper()
         if _holds_secret(name) and not value.startswith("-") and conceal(value) == OPAQUE:
             return OPAQUE
         return value

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 
 from netguard.scan.escapes import unescape
+from netguard.scan.languages.bash import zsh_words
 from netguard.scan.languages.bash.syntax import (
     Arithmetic,
     Command,
@@ -15,6 +16,7 @@ from netguard.scan.languages.bash.syntax import (
     Substitution,
     Word,
 )
+from netguard.scan.values import UNKNOWN
 
 _PLAIN_WORD = re.compile(r"[^ \t\n|&;()<>\\'\"$`*?\[{~]++(?=[ \t\n|&;)]|[<>](?!\()|\Z)")
 _UNQUOTED = re.compile(r"[^ \t\n|&;()<>\\'\"$`]+")
@@ -25,11 +27,15 @@ _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.S)
 _CONTINUATIONS = re.compile(r"(?:\\\n)*")
 _NAME = re.compile(r"[A-Za-z_](?:\w|\\\n)*|[0-9@*#?$!-]", re.A)
 _BRACED_NAME = re.compile(r"([#!](?=[\w@*#]))?([A-Za-z_]\w*|[0-9]+|[@*#?$!-])", re.A)
+_ZSH_FLAGS = re.compile(r"(?:\(((?:[sj]([:./_|]).*?\2|[^)\n])*+)\))?([=~^+]*)")
+_ZSH_SPLITS = re.compile(r"([=~])([A-Za-z_]\w*)")
 _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|")
 _CLOSERS = {"(": ")", "[": "]"}
 
 
 class WordReader(ABC):
+    has_bare_subscripts = False  # `$name[1]` is an element, as in zsh
+
     def __init__(self, source: str) -> None:
         self.source = source
         self.position = 0
@@ -58,15 +64,36 @@ class WordReader(ABC):
             elif character in "<>" and source.startswith("(", self.position + 1):
                 self._process_substitution(parts)
             elif character == "(" and (regex or _opens_pattern_list(parts)):
-                self.position += 1
-                parts += ["(", *self.enclosed(")", opener="("), ")"]
-                self.position += 1
+                self._pattern_list(parts)
             elif regex and character in "|<>":
                 self.position += 1
                 parts.append(character)
-            else:
+            elif not self._more_of_word(parts):
                 break
         return parts or None
+
+    def _more_of_word(self, parts: list[Part]) -> bool:
+        """Where bash's word ends, read on if another shell's does not."""
+        return False
+
+    def _pattern_list(self, parts: list[Part]) -> None:
+        """bash's `*(a|b)`. To zsh, `*(e:'command':)` is any file for which the command succeeds."""
+        found = zsh_words.qualifiers(self.source, self.position)
+        if found and (found[1] or self.has_bare_subscripts):
+            self._qualifiers(parts)
+        else:
+            self.position += 1
+            parts += ["(", *self.enclosed(")", opener="("), ")"]
+            self.position += 1
+
+    def _qualifiers(self, parts: list[Part]) -> bool:
+        """zsh's `*.py(N.om)`. They only narrow what the pattern matches, so they are left out."""
+        if not (found := zsh_words.qualifiers(self.source, self.position)):
+            return False
+        self.position, code, renames = found
+        if renames:
+            parts[:0] = [Quoted(UNKNOWN), *(Substitution(self.parse_apart(each), quoted=True) for each in code)]
+        return True
 
     def quoted_text(self, closer: str) -> list[Part]:
         """The inside of double quotes; or, with no closer, of a here-document."""
@@ -104,7 +131,8 @@ class WordReader(ABC):
                 self._process_substitution(parts)
             else:
                 text = found[0] if (found := _ENCLOSED.match(source, self.position)) else character
-                depth += (text == opener) - (text == _CLOSERS.get(opener))
+                if text in (opener, _CLOSERS.get(opener)):
+                    depth += 1 if text == opener else -1
                 self.position += len(text)
                 _add_text(parts, text)
         raise ParseError(f"a missing `{closers[-1]}`")
@@ -170,7 +198,11 @@ class WordReader(ABC):
         character = source[self.position : self.position + 1]
         if found := _NAME.match(source, self.position):
             self.position = found.end()
-            parts.append(Parameter(found[0].replace("\\\n", ""), quoted))
+            has_index = self.has_bare_subscripts and source.startswith("[", self.position)
+            parts.append(Parameter(found[0].replace("\\\n", ""), quoted, "", self.subscript() if has_index else None))
+        elif not quoted and (found := _ZSH_SPLITS.match(source, self.position)):
+            self.position = found.end()
+            parts.append(Parameter(found[2], quoted, flags=found[1]))
         elif source.startswith("((", self.position) and (expression := self.arithmetic()) is not None:
             parts.append(Arithmetic(expression))
         elif character == "(" or source.startswith(("{ ", "{\t", "{\n", "{|"), self.position):
@@ -194,10 +226,18 @@ class WordReader(ABC):
         return parts
 
     def _braced(self, quoted: bool) -> Parameter:
-        prefix, name, index, operator = "", "", None, ""
-        if found := _BRACED_NAME.match(self.source, self.position):
+        """After `${`. zsh's flags are read for every shell, as bash refuses them only when it expands them."""
+        prefix, name, index, operator, subject = "", "", None, "", None
+        flags = _ZSH_FLAGS.match(self.source, self.position)
+        assert flags
+        self.position = flags.end()
+        if self.source.startswith(("${", "$(", '"'), self.position):
+            subject = list[Part]()
+            self._special(self.source[self.position], subject, quoted=True)
+        elif found := _BRACED_NAME.match(self.source, self.position):
             self.position = found.end()
             prefix, name = found[1] or "", found[2]
+        if name or subject:
             index = self.subscript() if self.source.startswith("[", self.position) else None
             operator = self._take(_OPERATOR, "")
         separator = operator[:1] if operator == ":" or operator.startswith("/") else ""
@@ -208,8 +248,8 @@ class WordReader(ABC):
             operands.append(self.enclosed("}"))
         self.position += 1
         if not operator and operands[0]:
-            operator = "unknown"  # another shell's form, such as zsh's `${(f)x}`
-        return Parameter(name, quoted, prefix, index, operator, operands)
+            operator = "unknown"  # another shell's form
+        return Parameter(name, quoted, prefix, index, operator, operands, (flags[1] or "") + flags[3], subject)
 
 
 def _add_text(parts: list[Part], text: str) -> None:

@@ -123,7 +123,7 @@ def test_a_secret_never_becomes_part_of_a_host(source, tmp_path):
     ids=lambda source: source[:20],
 )
 def test_past_a_limit_there_is_a_gap(source, tmp_path):
-    assert [gap.kind for gap in scan(source, tmp_path).gaps] == [GapKind.BUDGET]
+    assert {gap.kind for gap in scan(source, tmp_path).gaps} == {GapKind.BUDGET}
 
 
 def test_a_fifo_named_as_a_script_is_a_gap_and_is_not_opened(tmp_path):

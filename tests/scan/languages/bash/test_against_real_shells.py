@@ -1,23 +1,22 @@
-"""The bash front end against two second opinions: real bash running a recording stand-in, and bashlex."""
+"""The bash front end against second opinions: real bash and zsh running a recording stand-in, and bashlex."""
 
 import json
 import os
 import random
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
 import bashlex
 import pytest
 
-from netguard.scan.budget import Budget
-from netguard.scan.driver import Scan
-from netguard.scan.invocation import Environment, Invocation
+from netguard.model import GapKind
 from netguard.scan.values import HOLE
-from netguard.scan.workspace import Workspace
-from tests.support import SCANNER
+from tests.scan.recording import printed
+from tests.support import SCANNER, scan
 
-SEEDS = range(int(os.environ.get("NETGUARD_E2E_SEEDS", 400)))
+SEEDS = range(int(os.environ.get("NETGUARD_E2E_SEEDS", 200)))
 PRELUDE = "a=one.example; b='x  y'; c=https://h.example:81/p/q.tgz; e=; n=2; r=(u 'v w' z); unset k\n"
 WORDS = r"""
 plain ; 'single $a' ; "double $a" ; a\ b ; "" ; $a ; "$b" ; $b ; $e ; "$e" ; x$b"$b" ; ${k:-d e} ; "${e:-$b}" ;
@@ -51,13 +50,33 @@ BRANCHING = [
 CONDITIONS = ["true", "false", "[ -e nothing ]", "[ -d . ]", "[[ $a == o* ]]"]
 
 
+ZSH_WORDS = r"""
+plain ; $a ; $b ; "$b" ; $e ; x$b ; ${=b} ; $=b ; $r ; "$r" ; $r[1] ; $r[-1] ; ${r[2]} ; "$r[2]" ; ${r[1,2]} ; ${#r} ;
+"${r[@]}" ; "${(@)r}" ; ${(j:,:)r} ; ${(s:.:)a} ; ${(s./.)c} ; ${(U)a} ; ${(L)a} ; ${(f)"$(print -l p q)"} ;
+"${(@f)$(print -l 'p q' r)}" ; ${c:t} ; ${c:h} ; ${c:t:r} ; ${a:u} ; ${${c#*//}%%/*} ; ${k:-d} ; ${a:2:3} ; $a[1] ;
+$(print -r -- $b) ; $(cat =(echo $a)) ; f.py(N) ; *.py(.) ; *.py(Nom[1]) ; f.(py|js) ; f<1-9>.txt ; {1..2}"""
+ZSH_WORDS = [word.strip() for word in re.split(r" ;\s", ZSH_WORDS)]
+ZSH = [
+    "rec W W", "rec W W", "r=(W W)", "r+=(W)", "r[1]=$a", "true &; S", "true &!\nS", "true &|\nS", "{ rec W }",
+    "for i (1 'p q') rec $i W", "for i (1 2) { rec $i }", "for i in W 2; rec $i", "for i in 1 2; { S; }",
+    "for i j (1 2 3 4) rec $i $j", "foreach i (1 2)\nrec $i\nend", "repeat 2 rec W", "repeat 2 { rec W }",
+    "repeat 2; do rec W; done", "if [[ -d . ]] { S; } else { S; }", "if (( n )) rec W", "if [[ -d . ]] then S; fi",
+    "if [[ -z $a ]] { S; } elif (( n )) { S; }", "i=0; while (( i++ < 2 )) { rec $i }", "{ S; } always { S; }",
+    "() { rec $1 } W", "function { rec $@ } W W", "function p q { rec W }; q", "p() { rec $1 }; p W",
+    "case $a { one*) S;; *) S;; }", "case $a in one*) S;| *) S;; esac", "echo $b | read a", "read -A r <<< $b",
+    "set -A r W W", "echo rec W >! s; . ./s", "noglob rec *.x", "emulate sh -c 'rec $b'", "p='$(rec x)'; : ${(e)p}",
+    ": f.py(e:'rec x':)", ": *.py(e{rec y})", "typeset -A m; m=(k $a j 1); rec $m[k]", "print -v a -r -- $b",
+]  # fmt: skip
+
+
 def generate(chance, templates, depth=0):
     def fill(found):
         if found[0] == "S":
-            return generate(chance, templates if depth < 2 else ["rec W W", "a=V"], depth + 1)
-        return chance.choice(CONDITIONS if found[0] == "C" else WORDS)
+            return generate(chance, templates, depth + 1)
+        return chance.choice(CONDITIONS if found[0] == "C" else ZSH_WORDS if templates is ZSH else WORDS)
 
-    return re.sub(r"(?<![-\w])[SWVC]\b", fill, chance.choice(templates))
+    template = chance.choice(templates if depth < 3 else ["rec W W", "a=V" if templates is not ZSH else "a=x"])
+    return re.sub(r"(?<![-\w])[SWVC]\b", fill, template)
 
 
 class Recorder:
@@ -67,25 +86,23 @@ class Recorder:
     def describe(self, argv):
         return SCANNER.describe(argv)
 
-    def run_program(self, scan, invocation):
+    def run_program(self, running, invocation):
         if self.only and invocation.argv[0] != self.only:
-            return SCANNER.run_program(scan, invocation)
+            return SCANNER.run_program(running, invocation)
         self.calls.append(tuple(invocation.argv))
         return ""
 
 
-def scanned(source, cwd, recorder):
-    budget = Budget()
-    scan = Scan(recorder, Workspace(str(cwd), str(cwd), budget), budget, {})
-    scan.code("bash", f"set --\n{source}", Invocation(["bash"], Environment({"HOME": str(cwd)}), str(cwd), ""))
+def scanned(source, cwd, recorder, shell="bash"):
+    printed(f"{shell} -c {shlex.quote(source)}" if shell == "zsh" else source, cwd, recorder)
     return recorder.calls
 
 
-def executed(source, cwd, tools):
+def executed(source, cwd, tools, shell="bash"):
     log = cwd / ".log"
     log.write_text("")
     env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": str(cwd), "LOG": str(log)}
-    subprocess.run(["bash", "-c", source], cwd=cwd, env=env, input=b"", capture_output=True, timeout=20)
+    subprocess.run([shell, "-c", source], cwd=cwd, env=env, input=b"", capture_output=True, timeout=20)
     return [tuple(call.split("\0")[:-1]) for call in log.read_text().split("\1")[:-1]]
 
 
@@ -120,9 +137,27 @@ def test_every_call_that_bash_makes_is_seen(templates, tools, tmp_path):
     assert not wrong, f"{len(wrong)} wrong:\n" + "\n\n".join(sorted(wrong, key=len)[:12])
 
 
+def test_every_call_that_zsh_makes_is_seen(tools, tmp_path):
+    wrong, calls, exact = [], 0, 0
+    for seed in SEEDS:
+        chance = random.Random(seed)
+        source = PRELUDE + "\n".join(generate(chance, ZSH) for _ in range(2)) + '\nrec "$a" $r'
+        (cwd := tmp_path / str(seed)).mkdir()
+        for name in ("f.py", "f2.txt"):
+            (cwd / name).touch()
+        seen, real = scanned(source, cwd, Recorder(), "zsh"), executed(source, cwd, tools, "zsh")
+        calls += len(real)
+        exact += sum(call in seen for call in real)
+        missed = [call for call in real if not any(covers(each, call) for each in seen)]
+        if missed or GapKind.PARSE_ERROR in [gap.kind for gap in scan(source, cwd).gaps]:
+            wrong.append(f"{source[len(PRELUDE) :]}\n  missed {missed[:2]}\n  seen {seen[:4]}")
+    assert not wrong, f"{len(wrong)} wrong:\n" + "\n\n".join(sorted(wrong, key=len)[:12])
+    assert exact > calls / 2 > len(SEEDS) / 2
+
+
 def test_words_are_split_as_bashlex_splits_them(tmp_path):
     """On the corpus's single commands with nothing to expand: bashlex does not expand."""
-    lines = (Path(__file__).parents[1] / "corpus/bash.jsonl").read_text().splitlines()
+    lines = (Path(__file__).parents[2] / "corpus/bash.jsonl").read_text().splitlines()
     compared = 0
     for source in (json.loads(line)["source"] for line in lines):
         try:

@@ -1,0 +1,42 @@
+"""A script as lines to run, each read with the first grammar that takes it."""
+
+from collections.abc import Callable, Iterator
+
+from netguard.scan.languages.bash.parser import Parser
+from netguard.scan.languages.bash.syntax import Command, ParseError
+from netguard.scan.languages.bash.zsh_parser import ZshParser
+
+_MAX_ERRORS = 8  # each may have cost a reading of all the rest
+
+
+def commands(source: str, is_zsh: bool, report: Callable[[ParseError, int], bool]) -> Iterator[Command]:
+    """`report` is given an error and its position, and says whether to go on.
+
+    A shell stops at an error, but the error may be ours. So reading goes on at the next line, where a denied host
+    must still be found.
+    """
+    first, second = (ZshParser, Parser) if is_zsh else (Parser, ZshParser)
+    parser, errors = first(source), 0
+    while errors < _MAX_ERRORS:
+        start = parser.position
+        try:
+            line = parser.line()
+        except ParseError as error:
+            other = _at(second, source, start)
+            try:
+                line, end = other.line(), other.position
+            except ParseError:
+                if not report(error, parser.position):
+                    return
+                errors += 1
+                line, end = [], source.find("\n", max(parser.position - 1, start)) + 1 or len(source)
+            parser = _at(first, source, end)
+        if line is None:
+            return
+        yield from line
+
+
+def _at(grammar: type[Parser], source: str, position: int) -> Parser:
+    parser = grammar(source)
+    parser.position = position
+    return parser
