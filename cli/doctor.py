@@ -1,34 +1,37 @@
 """`netguard doctor`."""
 
-from itertools import chain, repeat
+import os
 from pathlib import Path
 
 import click
 
 from netguard.terminal import printable
 
-from .common import policy_option
+from .common import echo_json, json_option, policy_option
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
 
 @click.command()
 @policy_option
-def doctor(policy_path: str | None) -> None:
+@json_option
+def doctor(policy_path: str | None, as_json: bool) -> int:
     """Check the policy, the log and every installed hook. Exits 1 if something is wrong.
 
     Run it in a project's folder: settings there can turn hooks off.
 
     \b
-    Example:
+    Examples:
       netguard doctor
+      netguard doctor --json
     """
-    from netguard.harness.doctor import Level, confinement, examine
+    from netguard.harness.doctor import examine
 
-    problems = 0
-    for subject, finding in chain(examine(policy_path, Path.cwd()), zip(repeat("run"), confinement())):
-        problems += finding.level is Level.PROBLEM
-        level = click.style(finding.level.ljust(7), fg=_COLOURS[finding.level])
-        click.echo(f"{level}  {subject:7}  {printable(finding.text)}")
-    if problems:
-        raise click.exceptions.Exit(1)
+    report = examine(policy_path, Path.cwd(), os.environ)
+    if as_json:
+        echo_json(report.as_json())
+    else:
+        for subject, finding in report.findings:
+            level = click.style(finding.level.ljust(7), fg=_COLOURS[finding.level])
+            click.echo(f"{level}  {subject:8}  {printable(finding.text)}")
+    return 0 if report.is_ok else 1

@@ -1,16 +1,20 @@
 """`netguard hook` and `netguard stop`."""
 
+import os
+
 import click
 
+from netguard import descriptors
 from netguard.resident import client
 
 from .common import policy_option
 
 
 @click.command()
-@click.option("--harness", type=click.Choice(client.HARNESSES), help="Who is calling, where the payload does not show.")
+@click.option("--harness", type=click.Choice(descriptors.names()), help="Who calls, where the payload does not show.")
 @policy_option
 @click.option("--home", type=click.Path(file_okay=False), help="Stands in for $NETGUARD_HOME.")
+@click.option("--event", type=click.Choice(["before", "after"]), help="Whether the call is still to run.")
 def hook(**options: str | None) -> None:
     """Decide and record the tool call on stdin.
 
@@ -21,7 +25,7 @@ def hook(**options: str | None) -> None:
     Example:
       netguard hook < docs/examples/claude-bash.json
     """
-    client.main([f"--{name.removesuffix('_path')}={value}" for name, value in options.items() if value])
+    client.main([f"--{name.removesuffix('_path')}={value}" for name, value in options.items() if value is not None])
 
 
 @click.command()
@@ -35,4 +39,4 @@ def stop() -> None:
 
     from netguard.resident import server
 
-    click.echo("Stopped the resident process." if server.stop() else "No resident process is running.")
+    click.echo("Stopped the resident process." if server.stop(os.environ) else "No resident process is running.")

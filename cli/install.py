@@ -4,41 +4,47 @@ from typing import TYPE_CHECKING
 
 import click
 
-from netguard.resident.client import HARNESSES
+from netguard import descriptors
 from netguard.terminal import printable
 
-from .common import policy_option
+from .common import policy_option, warn
 
 if TYPE_CHECKING:
-    from netguard.harness.install import Change
+    from netguard.harness.install import Result
 
-_harness = click.argument("harness", type=click.Choice(HARNESSES, case_sensitive=False))
+_harness = click.argument("harness", type=click.Choice(descriptors.names(), case_sensitive=False))
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
+_managed = click.option(
+    "--managed", is_flag=True, help="Use the administrator's settings, which hold for all accounts."
+)
 
 
 @click.command()
 @_harness
 @policy_option
+@_managed
 @_dry_run
-def install(harness: str, policy_path: str | None, dry_run: bool) -> None:
+def install(harness: str, policy_path: str | None, managed: bool, dry_run: bool) -> None:
     """Put netguard before every tool call of a harness, in your user settings.
 
     Other settings and comments are kept. A policy named by --policy or $NETGUARD_POLICY, and $NETGUARD_HOME, are
     written into the hook's command.
 
     \b
-    Example:
+    Examples:
       netguard install claude
+      sudo netguard install codex --managed
     """
     from netguard.harness import install
 
-    _show(install.install(harness, policy_path, dry_run=dry_run), dry_run)
+    _show(install.install(harness, policy_path, dry_run=dry_run, managed=managed), dry_run)
 
 
 @click.command()
 @_harness
+@_managed
 @_dry_run
-def uninstall(harness: str, dry_run: bool) -> None:
+def uninstall(harness: str, managed: bool, dry_run: bool) -> None:
     """Take netguard out of a harness's user settings.
 
     \b
@@ -47,9 +53,10 @@ def uninstall(harness: str, dry_run: bool) -> None:
     """
     from netguard.harness import install
 
-    _show(install.uninstall(harness, dry_run=dry_run), dry_run)
+    _show(install.uninstall(harness, dry_run=dry_run, managed=managed), dry_run)
 
 
-def _show(change: "Change", dry_run: bool) -> None:
-    for line in [*(change.diff if dry_run else ()), *change.summary]:
+def _show(result: "Result", dry_run: bool) -> None:
+    for line in [*(result.diff if dry_run else ()), *result.summary]:
         click.echo(printable(line.expandtabs(4)))
+    warn(result.warnings)

@@ -14,6 +14,21 @@ if TYPE_CHECKING:
     import socket
 
     from netguard.guard import Guard
+    from netguard.model import Caller, Decision
+
+
+class _Supervisor:
+    def __init__(self, guard: "Guard") -> None:
+        self._guard = guard
+
+    def guard(self) -> "Guard":
+        return self._guard
+
+    def call_starts(self, caller: "Caller", decision: "Decision") -> "Decision":
+        return decision
+
+    def call_ends(self, caller: "Caller") -> Sequence[str]:
+        return ()
 
 
 def _ports(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> dict[int, int]:
@@ -77,9 +92,10 @@ def run(
         exit_as(advise(command, policy_path, _say, _warn))
 
     def serve_hook(listener: "socket.socket", fixed: "Guard | None") -> contextlib.AbstractContextManager[object]:
+        from netguard.guard import Guard
         from netguard.resident.server import serve_confined
 
-        return serve_confined(listener, policy_path, fixed)
+        return serve_confined(listener, _Supervisor(fixed or Guard.load_or_refuse(policy_path)))
 
     from netguard.confine.sandbox import Sandbox, UnixSockets
 

@@ -27,6 +27,10 @@ def load(text: str) -> Any:
     return json.loads(_plain(text))
 
 
+def comments(text: str) -> list[str]:
+    return list(filter(None, _COMMENT.findall(text)))
+
+
 def add(text: str, location: Location, value: object) -> str:
     """Put `value` last in its array, or under a new key. The last step of `location` is that index or key."""
     plain = _plain(text)

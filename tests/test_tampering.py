@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from netguard.harness.catalogue import HARNESSES
+from netguard import descriptors
 from netguard.model import Reason
 
 
@@ -70,7 +70,7 @@ def test_reading_and_ordinary_changes_pass(reasons, command):
 
 
 @pytest.mark.parametrize("is_moved", [False, True])
-@pytest.mark.parametrize("harness", HARNESSES.values(), ids=HARNESSES)
+@pytest.mark.parametrize("harness", descriptors.harnesses().values(), ids=descriptors.names())
 def test_the_file_that_install_writes_is_protected(guard_with, tmp_path, monkeypatch, harness, is_moved):
     if is_moved and harness.variable:
         monkeypatch.setenv(harness.variable, str(tmp_path / "elsewhere" / "moved"))

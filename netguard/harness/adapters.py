@@ -1,126 +1,171 @@
-"""Each harness's payload as a tool call, and a decision in that harness's words. Nothing here judges."""
+"""A harness's payload as a tool call, and a decision in that harness's words. Nothing here judges."""
 
+import functools
 import json
 import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from netguard import descriptors
+from netguard.descriptors import Harness
 from netguard.errors import InvalidPayload
 from netguard.model import Caller, Decision, ToolCall
-from netguard.resident.wire import MAX_PAYLOAD, Reply, Request
 from netguard.terminal import printable
 
-Payload = dict[str, Any]
+Fields = dict[str, Any]
 
-_EVENTS = ("pretooluse", "beforetool", "beforeshellexecution", "beforemcpexecution")
 _OWN_MCP_TOOL = re.compile(r"(?:mcp_+netguard_+|netguard-)web_(?:fetch|search)")  # Copilot writes the second
-_DEFAULT_SHELLS = {"codex": "Bash", "copilot": "Bash", "gemini": "run_shell_command", "cursor": "Shell"}
 
 
-def parse(payload: bytes) -> Payload:
-    if len(payload) > MAX_PAYLOAD:
-        raise InvalidPayload(f"the payload is larger than the limit of {MAX_PAYLOAD:,} bytes")
-    if not payload.strip():
+class Payload(NamedTuple):
+    """One hook's input, as far as it could be read, so that the record of a bad one still has its ids."""
+
+    fields: Fields
+    harness: Harness  # whose shapes are used
+    agent: str | None  # None if nothing tells who sent it
+
+    @property
+    def event(self) -> str:
+        return self._text("hook_event_name") or ""
+
+    @property
+    def is_after_call(self) -> bool:
+        if self.event:
+            return self.event.lower() in _events(after=True)
+        return self.harness.payload.result in self.fields.keys() - {""}
+
+    @property
+    def did_run(self) -> bool:
+        """After a call. A failure that has no duration may be of a call that never started."""
+        return "error" not in self.fields or "duration_ms" in self.fields
+
+    def caller(self) -> Caller:
+        shape, tool = self.harness.payload, self._tool()
+        return Caller(
+            tool or "unknown",
+            source="hook",
+            agent=self.agent,
+            session=self._text(*shape.session),
+            call_id=self._text(*shape.call_id),
+            can_ask=self.harness.reply.asks,
+            precheck=self.fields.get("netguard_serves") is True or bool(tool and _OWN_MCP_TOOL.fullmatch(tool)),
+        )
+
+    def folder(self, hooks_folder: str) -> str:
+        roots = self.fields.get("workspace_roots")
+        root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+        return os.path.normpath(os.path.join(hooks_folder, (self._text("cwd") or root).replace("\0", "")))
+
+    def tool_call(self, who: Caller, cwd: str, env: Mapping[str, str]) -> ToolCall:
+        """Raises InvalidPayload."""
+        if self.event and self.event.lower() not in _events(after=False):
+            raise InvalidPayload("`hook_event_name` is no event of a tool call; `netguard install` sets those up")
+        return ToolCall(who, self.arguments(), cwd, env)
+
+    def arguments(self) -> Fields:
+        """Raises InvalidPayload."""
+        shape, tool = self.harness.payload, self._tool()
+        if not tool:
+            raise InvalidPayload("the payload has no `tool_name`")
+        if self.event and self.event == shape.shell_event:
+            return {"command": self.fields.get("command")}
+        arguments = next((self.fields[key] for key in shape.arguments if key in self.fields), None)
+        if isinstance(arguments, str):
+            is_patch = arguments.lstrip().startswith("*** Begin Patch")
+            arguments = {"patch": arguments} if is_patch else _object(arguments, "`tool_input`")
+        if not isinstance(arguments, dict):
+            raise InvalidPayload("`tool_input` is missing, or is not a JSON object")
+        return {key: value for key, value in arguments.items() if key != shape.unread.get(tool)}
+
+    def _tool(self) -> str | None:
+        shape = self.harness.payload
+        name = "Shell" if self.event and self.event == shape.shell_event else self._text(*shape.tool)
+        if name and self.event and self.event == shape.mcp_event:  # a server's `read` is not the built-in one
+            return f"mcp__{self._text('mcp_server_name') or 'server'}__{name}"
+        return "powershell" if sys.platform == "win32" and name == shape.powershell_on_windows else name
+
+    def _text(self, *keys: str) -> str | None:
+        return next((value for key in keys if isinstance(value := self.fields.get(key), str) and value), None)
+
+
+def parse(source: bytes) -> Fields:
+    if not source.strip():
         raise InvalidPayload("the payload is empty; the hook reads a tool call as JSON on stdin")
-    return _object(payload, "the payload")
+    return _object(source, "the payload")
 
 
-def recognise(payload: Payload, request: Request) -> str | None:
-    """The payload's own marks outrank `--harness`: Cursor and Copilot also run the hooks in Claude's settings."""
-    event = payload.get("hook_event_name")
-    if "cursor_version" in payload:
-        return "cursor"
-    if event == "BeforeTool":
-        return "gemini"
-    if "toolName" in payload:
-        return "copilot"
-    if "turn_id" in payload:
-        return "codex"
-    if "prompt_id" in payload:
-        return "claude"
-    if event == "PreToolUse" and "timestamp" in payload and "tool_use_id" not in payload:
-        return "copilot"
-    if request.harness or not payload:
-        return request.harness or None
-    return "claude" if request.env.get("CLAUDECODE") == "1" else "dsh"
+def recognise(fields: Fields, named: str, env: Mapping[str, str]) -> Payload:
+    """The payload's own marks outrank `named`, which is `--harness`: some harnesses run another's hooks too."""
+    harnesses = descriptors.harnesses()
+    closeness = {name: _closeness(harness, fields) for name, harness in harnesses.items()}
+    agent: str | None = named or None
+    if any(closeness.values()) and not closeness.get(named):
+        agent = max(closeness, key=closeness.__getitem__)
+    unmarked = next(harness for harness in harnesses.values() if harness.payload.unmarked)
+    if fields and not agent:
+        by_variable = (name for name, each in harnesses.items() if each.payload.variable in env.keys() - {""})
+        agent = next(by_variable, unmarked.name)
+    return Payload(fields, harnesses.get(agent or "", unmarked), agent)
 
 
-def caller(payload: Payload, harness: str | None, request: Request) -> Caller:
-    """As much as the payload tells, so that the record of a bad one still has its ids."""
-    tool = _tool(payload, harness)
-    return Caller(
-        tool or "unknown",
-        source="hook",
-        agent=harness,
-        session=_text(payload, "conversation_id", "session_id", "sessionId"),
-        call_id=_text(payload, "tool_use_id"),
-        can_ask=harness in ("claude", "copilot"),  # Codex and Cursor would run the call, and headless Gemini hang
-        precheck=payload.get("netguard_serves") is True or bool(tool and _OWN_MCP_TOOL.fullmatch(tool)),
-        request=request.id,
-        retry=request.retry,
-    )
-
-
-def folder(payload: Payload, request: Request) -> str:
-    roots = payload.get("workspace_roots")
-    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-    return os.path.normpath(os.path.join(request.cwd, (_text(payload, "cwd") or root).replace("\0", "")))
-
-
-def tool_call(payload: Payload, who: Caller, cwd: str, env: Mapping[str, str]) -> ToolCall:
-    event = (_text(payload, "hook_event_name") or _EVENTS[0]).lower()
-    if event not in _EVENTS:
-        raise InvalidPayload("`hook_event_name` is not the event before a tool call; `netguard install` sets that up")
-    if not _tool(payload, who.agent):
-        raise InvalidPayload("the payload has no `tool_name`")
-    if event == "beforeshellexecution":
-        return ToolCall(who, {"command": payload.get("command")}, cwd, env)
-    arguments = payload.get("tool_input", payload.get("toolArgs"))
-    if isinstance(arguments, str):
-        is_patch = arguments.lstrip().startswith("*** Begin Patch")
-        arguments = {"patch": arguments} if is_patch else _object(arguments, "`tool_input`")
-    if not isinstance(arguments, dict):
-        raise InvalidPayload("`tool_input` is missing, or is not a JSON object")
-    return ToolCall(who, arguments, cwd, env)
-
-
-def reply(decision: Decision, harness: str | None) -> Reply:
-    warnings = warning_lines(decision.warnings)
+def reply(decision: Decision, harness: Harness) -> bytes:
+    """One dialect only: Codex lets the call through if it meets another's keys."""
     if not decision.blocked:
-        # Cursor has no way to abstain, and its `allow` leaves the user's own prompts in place.
-        return Reply({"cursor": b'{"permission":"allow"}\n', "copilot": b""}.get(harness or "", b"{}\n"), warnings)
-    message = "\n".join(map(printable, decision.message.split("\n")))
-    out = f"{json.dumps(_objection(harness, 'ask' if decision.needs_approval else 'deny', message))}\n".encode()
-    return Reply(out, warnings) if harness else Reply(out, f"{message}\n".encode(), 2)
+        return harness.reply.abstention.encode()
+    verb = "ask" if decision.needs_approval and harness.reply.asks else "deny"
+    return _fill(harness.reply.objection, {"$verb": verb, "$text": shown(decision.message)})
+
+
+def denial(text: str, harness: Harness) -> bytes:
+    return _fill(harness.reply.objection, {"$verb": "deny", "$text": text})
+
+
+def notice(text: str, payload: Payload) -> bytes:
+    """Words for the model, and for the person where the harness has a way, after a call."""
+    shape = payload.harness.reply
+    if not text or not shape.notice:
+        return shape.abstention.encode()
+    return _fill(shape.notice, {"$event": payload.event, "$text": shown(text)})
+
+
+def shown(message: str) -> str:
+    return "\n".join(map(printable, message.split("\n")))
 
 
 def warning_lines(warnings: Iterable[str]) -> bytes:
     return "".join(f"netguard: warning: {printable(text)}\n" for text in warnings).encode()
 
 
-def _objection(harness: str | None, verb: str, why: str) -> Payload:
-    """One dialect only: Codex lets the call through if it meets another's keys."""
-    if harness == "gemini":
-        return {"decision": verb, "reason": why}
-    if harness == "cursor":
-        return {"permission": verb, "user_message": why, "agent_message": why}
-    shared = {"permissionDecision": verb, "permissionDecisionReason": why}
-    return shared if harness == "copilot" else {"hookSpecificOutput": {"hookEventName": "PreToolUse", **shared}}
+def _closeness(harness: Harness, fields: Fields) -> int:
+    """The length of its longest list of marks that all hold."""
+    return max((len(marks) for marks in harness.payload.marks if all(_holds(m, fields) for m in marks)), default=0)
 
 
-def _tool(payload: Payload, harness: str | None) -> str | None:
-    event = payload.get("hook_event_name")
-    name = "Shell" if event == "beforeShellExecution" else _text(payload, "tool_name", "toolName")
-    if name and event == "beforeMCPExecution":  # a server's `read` or `search` is not the built-in one
-        return f"mcp__{_text(payload, 'mcp_server_name') or 'server'}__{name}"
-    if sys.platform == "win32" and name and name == _DEFAULT_SHELLS.get(harness or ""):
-        return "powershell"
-    return name
+def _holds(mark: str, fields: Fields) -> bool:
+    key, _, value = mark.partition("=")
+    if key.startswith("!"):
+        return key[1:] not in fields
+    return fields.get(key) == value if value else key in fields
 
 
-def _object(source: bytes | str, what: str) -> Payload:
+@functools.cache
+def _events(after: bool) -> frozenset[str]:
+    names: list[str] = []
+    for each in descriptors.harnesses().values():
+        names += each.hooks.after if after else (each.hooks.before, each.payload.shell_event, each.payload.mcp_event)
+    return frozenset(name.lower() for name in names if name)
+
+
+def _fill(template: Fields, values: Mapping[str, str]) -> bytes:
+    def filled(part: Any) -> Any:
+        return {key: filled(inner) for key, inner in part.items()} if isinstance(part, dict) else values.get(part, part)
+
+    return f"{json.dumps(filled(template))}\n".encode()
+
+
+def _object(source: bytes | str, what: str) -> Fields:
     # Not orjson: `json` takes a BOM, UTF-16 from PowerShell, and the lone surrogates that JavaScript writes.
     try:
         value = json.loads(source)
@@ -133,7 +178,3 @@ def _object(source: bytes | str, what: str) -> Payload:
     if not isinstance(value, dict):
         raise InvalidPayload(f"{what} is not a JSON object")
     return value
-
-
-def _text(payload: Payload, *keys: str) -> str | None:
-    return next((value for key in keys if isinstance(value := payload.get(key), str) and value), None)

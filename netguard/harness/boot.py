@@ -1,20 +1,32 @@
-"""The script that harnesses run, as `python -I -S boot.py ROLE ...`: no `site`, and nothing from the project."""
+"""The script that harnesses run, as `python -I -S boot.py ROLE ...`: no `site`, and nothing from the project.
+
+Installed hooks name this file, so it never moves.
+"""
 
 import sys
+
+# Each role is a module with a `main(arguments)`.
+_ROLES = {"server": "netguard.resident.server", "dsh": "netguard.resident.dsh"}
+
+
+def command(role: str) -> list[str]:
+    return [sys.executable, "-I", "-S", __file__, role]
+
+
+def load_site() -> None:
+    """Make the installed packages importable, after `python -S`."""
+    if sys.flags.no_site:
+        import site
+
+        site.main()
 
 
 def main(role: str, arguments: list[str]) -> None:
     sys.path.append(__file__[: -len("/netguard/harness/boot.py")])
-    if role == "hook":
-        from netguard.resident import client
-
-        client.main(arguments)
-    import importlib
-
-    from netguard.resident import launch
-
-    launch.load_site()
-    importlib.import_module(f"netguard.resident.{role}").main(arguments)
+    if role != "hook":
+        load_site()
+    module = "netguard.resident.client" if role == "hook" else _ROLES[role]
+    __import__(module, fromlist=["main"]).main(arguments)
 
 
 if __name__ == "__main__":

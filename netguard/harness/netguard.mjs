@@ -1,5 +1,5 @@
 // netguard as a dsh plugin. It holds no policy: it relays to one netguard process, and refuses what that cannot answer.
-// A line out is `ID OPERATION ATTEMPT JSON`, and a line back is `ID JSON`; see dsh.py.
+// A line out is `ID OPERATION ATTEMPT JSON`, and a line back is `ID JSON`; see resident/dsh.py.
 import { spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { createInterface } from 'node:readline'
@@ -7,8 +7,9 @@ import { createInterface } from 'node:readline'
 export const name = 'netguard'
 export const inject = ['web', 'tools']
 
-const START_MS = 20_000
-const CHECK_MS = 7_000
+const START_MS = 60_000
+const SILENCE_MS = 7_000 // a process that is at work says `busy` every second
+const BUSY_BEATS = 60
 const REMEMBERED = 256
 
 class Process {
@@ -23,7 +24,9 @@ class Process {
     this.#child.stdin.on('error', () => {})
     createInterface({ input: this.#child.stdout }).on('line', (line) => {
       const space = line.indexOf(' ')
-      this.#waiting.get(line.slice(0, space))?.resolve(line.slice(space + 1))
+      const [id, body] = [line.slice(0, space), line.slice(space + 1)]
+      if (id === 'busy') for (const waiter of this.#waiting.values()) waiter.extend()
+      else this.#waiting.get(id)?.resolve(body)
     })
     // A pending request's timer keeps dsh up; an idle netguard must not.
     for (const handle of [this.#child, this.#child.stdin, this.#child.stdout]) handle?.unref?.()
@@ -49,7 +52,9 @@ class Process {
     const timer = setTimeout(() => this.end(new Error('it did not answer in time')), timeout)
     const abort = () => this.#waiting.get(id)?.reject(signal.reason)
     signal?.addEventListener('abort', abort)
-    return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject })).finally(() => {
+    let beats = 0
+    const extend = () => beats++ < BUSY_BEATS && timer.refresh()
+    return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject, extend })).finally(() => {
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
       this.#waiting.delete(id)
@@ -57,7 +62,7 @@ class Process {
   }
 }
 
-export function apply(ctx, { command, serves = [] }) {
+export function apply(ctx, { command, serves = [], undecided = 'Ask the user to run netguard doctor' }) {
   let current = new Process(command)
   const running = () => (current.ended ? (current = new Process(command)) : current)
   ctx.effect(() => () => current.end(new Error('dsh is stopping')))
@@ -72,12 +77,12 @@ export function apply(ctx, { command, serves = [] }) {
     let failure
     for (const attempt of ['first', 'retry', 'failed']) {
       try {
-        return await running().ask(id, `hook ${attempt} ${payload}`, CHECK_MS)
+        return await running().ask(id, `hook ${attempt} ${payload}`, SILENCE_MS)
       } catch (error) {
         failure = error
       }
     }
-    return { error: { message: `netguard refused the call, as its process failed: ${failure.message}. Ask the user to run \`netguard doctor\`.` } }
+    return { error: { message: `netguard refused the call, as its process failed: ${failure.message}. ${undecided}.` } }
   }
 
   // dsh tells a provider nothing of the call, so its ids and folder are kept by URL or query.
@@ -100,6 +105,16 @@ export function apply(ctx, { command, serves = [] }) {
     return reason === undefined ? next() : { kind: 'deny', reason }
   }
   ctx.on('tools/pre-execute', beforeTool, { prepend: true }) // an earlier listener could answer without asking us
+
+  // Only `netguard run` has anything to say after a call: the connections that it refused meanwhile.
+  async function afterTool(exec, result, next) {
+    const outcome = await next()
+    const ids = { session_id: exec.agent?.session?.header?.id, tool_use_id: exec.callId, tool_name: exec.name }
+    const { notice } = await running().ask(newId(), `after first ${JSON.stringify(ids)}`, SILENCE_MS).catch(() => ({}))
+    if (!notice || outcome.kind !== 'accept' || 'value' in outcome) return outcome
+    return { ...outcome, content: [...(outcome.content ?? result.content), { type: 'text', text: notice }] }
+  }
+  if (process.env.NETGUARD_SUPERVISOR) ctx.on('tools/post-execute', afterTool)
 
   async function provide(operation, subject, request, signal) {
     const payload = JSON.stringify({ ...origins.get(subject), tool_name: `web_${operation}`, tool_input: request })

@@ -1,28 +1,41 @@
 """The hook as a process: hands the payload to a resident and prints its reply. Every import here is felt."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
+import _socket
 import os
 import sys
+import time
 
-from netguard.resident import address, wire
+from netguard.resident import transport, wire
 from netguard.resident.wire import Reply, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from _socket import socket
     from typing import NoReturn
 
-HARNESSES = ("dsh", "claude", "codex", "gemini", "cursor", "copilot")
-PATIENCE = 6  # seconds: the scanner's own deadline, and one more to record that it passed
+PATIENCE = 6  # seconds without any work, after which a process counts as hung
+DEADLINE = 22  # seconds for a call, however busy the machine: a harness gives 30, and some then let the call through
 WEB_PATIENCE = 600  # for a fetch or search, which the policy's own timeout ends
+ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
+
+_OPTIONS = ("--harness", "--policy", "--home", "--event", "--tier", "--sandbox")
+_STDIN_SECONDS = 5
+_AT_ONCE = 0.25  # seconds; a longer wait loads the code that watches the resident
 
 
 def main(arguments: list[str]) -> "NoReturn":
+    options: dict[str, str] = {}
     try:
         options = read_options(arguments)
         reply = _decide(new_request(_read_payload(), options))
     except BaseException as error:  # any other status than 0 or 2 lets the call through
         reply = Reply.refusal(str(error) if type(error) is _Usage else f"internal error ({type(error).__name__})")
+    if reply.status and options.get("--event") == "after":  # nothing is left to refuse
+        reply = Reply(b"")
+    finish(reply)
+
+
+def finish(reply: Reply) -> "NoReturn":
     try:
         _write(1, reply.out)
     except OSError:
@@ -40,10 +53,11 @@ class _Usage(Exception):
 def read_options(arguments: list[str]) -> dict[str, str]:
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     options = dict(zip(words[::2], words[1::2], strict=False))
-    if len(words) % 2 or options.keys() - {"--harness", "--policy", "--home"}:
-        raise _Usage("the hook's options are --harness NAME, --policy FILE and --home FOLDER")
-    if options.get("--harness", "dsh").lower() not in HARNESSES:
-        raise _Usage(f"--harness must be one of {', '.join(HARNESSES)}")
+    if len(words) % 2 or options.keys() - _OPTIONS or options.get("--event", "after") not in ("before", "after"):
+        raise _Usage("the hook's options are --harness NAME, --policy FILE, --home FOLDER and --event before|after")
+    for name, value in options.items():
+        if not value.strip():
+            raise _Usage(f"the hook's {name} is empty, as when a variable is not set; give a value or leave it out")
     return options
 
 
@@ -56,50 +70,50 @@ def new_request(payload: bytes, options: dict[str, str]) -> Request:
     env = dict(os.environ)
     if home := options.get("--home") or env.get("NETGUARD_HOME"):
         env["NETGUARD_HOME"] = os.path.normpath(os.path.join(cwd, os.path.expanduser(home)))
-    if policy := options.get("--policy") or env.get("NETGUARD_POLICY", ""):
+    if env.get("NETGUARD_POLICY", "").strip():
+        env["NETGUARD_POLICY"] = os.path.join(cwd, os.path.expanduser(env["NETGUARD_POLICY"]))
+    if policy := options.get("--policy", ""):
         policy = os.path.join(cwd, os.path.expanduser(policy))
-    return Request(payload, cwd, env, options.get("--harness", "").lower(), policy)
+    request = Request(payload, cwd, env, options.get("--harness", "").lower(), policy)
+    request.words = [word for pair in options.items() for word in pair]
+    if options.get("--event") == "after":
+        request.operation = "after"
+    return request
 
 
-def exchange(connection: "socket", request: Request) -> Reply:
-    wire.send(connection, request.fields())
-    return Reply.parse(wire.receive(connection))
-
-
-def ask_supervisor(path: str, request: Request, patience: float = 2 * PATIENCE) -> Reply:
+def ask_supervisor(path: str, request: Request, patience: float = DEADLINE) -> Reply:
     """Under `netguard run` the policy and the log are outside, so there is nothing to fall back on."""
     try:
-        connection = address.connect(path, patience)
+        connection = transport.connect(path, patience)
         try:
-            return exchange(connection, request)
+            wire.send(connection, request.fields())
+            return Reply.parse(wire.receive(connection))
         finally:
             connection.close()
     except (OSError, ValueError) as error:
         return Reply.refusal(f"`netguard run` does not answer at {path} ({error}). Ask the user to start it again.")
 
 
-def _decide(request: Request) -> Reply:
-    if supervisor := request.env.get("NETGUARD_SUPERVISOR"):
-        return ask_supervisor(supervisor, request)
-    if sys.platform != "win32" and request.env.get("NETGUARD_RESIDENT") != "0" and (reply := _ask_resident(request)):
-        return reply
-    from netguard.resident import alone
-
-    return alone.decide(request)
+def wants_resident(request: Request) -> bool:
+    return transport.IS_AVAILABLE and request.env.get("NETGUARD_RESIDENT") != "0"
 
 
-def _ask_resident(request: Request) -> Reply | None:
-    """Twice at most: a resident that was killed, or that left for an upgrade, gets one successor."""
-    path = address.resident(request.env)
+def ask_resident(request: Request, deadline: float, may_start: bool = True) -> Reply | None:
+    """None if the caller must do the work itself.
+
+    It asks twice at most: a resident that was killed, or that left for an upgrade, gets one successor.
+    """
+    path = transport.address(request.env)
     for _ in range(2):
-        if not (connection := _reach(path, request)):
+        if not (connection := _reach(path, request, may_start)):
             break
         try:
-            return exchange(connection, request)
+            wire.send(connection, request.fields())
+            if not _answers(connection, deadline):
+                break
+            reply = Reply.parse(wire.receive(connection))
+            return None if reply.status == wire.DO_IT_YOURSELF else reply
         except TimeoutError:
-            from netguard.resident import launch
-
-            launch.end_resident(connection)  # or it might wake, and record the call again
             break
         except (OSError, ValueError):
             continue
@@ -109,11 +123,52 @@ def _ask_resident(request: Request) -> Reply | None:
     return None
 
 
-def _reach(path: str, request: Request) -> "socket | None":
+def _decide(request: Request) -> Reply:
+    deadline = time.monotonic() + DEADLINE
+    if supervisor := request.env.get("NETGUARD_SUPERVISOR"):
+        return ask_supervisor(supervisor, request)
+    if request.operation == "after" and not _has_asked(request):
+        return Reply(b"")
+    if wants_resident(request) and (reply := ask_resident(request, deadline)):
+        return reply
+    from netguard.resident import alone
+
+    return alone.decide(request, deadline)
+
+
+def _has_asked(request: Request) -> bool:
+    try:
+        return bool(os.listdir(f"{transport.folder(request.env)}/{ASKED}"))
+    except OSError:
+        return False
+
+
+def _answers(connection: _socket.socket, deadline: float) -> bool:
+    """A resident that is loading or busy is waited for. One that has hung is ended, lest it record the call later."""
+    try:
+        connection.settimeout(_AT_ONCE)
+        connection.recv(1, _socket.MSG_PEEK)
+    except TimeoutError:
+        from netguard.resident import launch, progress
+
+        try:
+            progress.wait_for(connection.fileno(), transport.peer(connection), PATIENCE, deadline)
+        except progress.Stalled:
+            launch.end(connection)
+            return False
+        except progress.Overdue:
+            return False
+    connection.settimeout(PATIENCE)
+    return True
+
+
+def _reach(path: str, request: Request, may_start: bool) -> _socket.socket | None:
     try:
         try:
-            return address.connect(path, PATIENCE) if address.is_private(path) else None
+            return transport.connect(path, PATIENCE) if transport.is_private(path) else None
         except (FileNotFoundError, ConnectionRefusedError):
+            if not may_start:
+                return None
             from netguard.resident import launch
 
             return launch.start_resident(path, request.env, PATIENCE)
@@ -131,7 +186,7 @@ def _read_payload() -> bytes:
     try:
         if sys.platform != "win32":
             _signal.signal(_signal.SIGALRM, give_up)
-            _signal.alarm(PATIENCE - 1)
+            _signal.alarm(_STDIN_SECONDS)
         while chunk := os.read(0, 65536):
             if len(payload) <= wire.MAX_PAYLOAD:
                 payload += chunk

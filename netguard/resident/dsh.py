@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import threading
+import time
 from typing import BinaryIO
 
 import netguard
@@ -23,13 +24,18 @@ class Relay:
         self._service = Service()
         self._out = out
         self._writing = threading.Lock()
+        self._is_checking = False
+        threading.Thread(target=self._say_while_busy, daemon=True).start()
 
     def take(self, line: bytes) -> None:
         name, operation, attempt, payload = line.split(b" ", 3)
         request = Request(payload, self._model.cwd, self._model.env, "dsh", self._model.policy)
+        request.words = self._model.words
         request.id, request.operation, request.retry = name.decode(), operation.decode(), attempt != b"first"
         if request.operation == "hook":
+            self._is_checking = True
             self._answer(request, attempt == b"failed")
+            self._is_checking = False
         else:
             threading.Thread(target=self._answer, args=(request,), daemon=True).start()
 
@@ -37,6 +43,13 @@ class Relay:
         with self._writing:
             self._out.write(b"%s %s\n" % (name.encode(), body.rstrip()))
             self._out.flush()
+
+    def _say_while_busy(self) -> None:
+        """The plugin ends a process that falls silent, and a large policy or a loaded machine takes time."""
+        while True:
+            time.sleep(1)
+            if self._is_checking:
+                self.write("busy", b"{}")
 
     def _answer(self, request: Request, failed: bool = False) -> None:
         if self._supervisor:

@@ -3,69 +3,47 @@
 import _socket
 import os
 import sys
-import time
 
-from netguard.resident import address
+from netguard import locks
+from netguard.harness import boot
+from netguard.resident import transport
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-BOOT = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "harness", "boot.py")
-
 # All else comes with each call: the first caller's variables must not colour later answers.
-_INHERITED = (*address.FOLDER_VARIABLES, "PATH", "LANG", "LC_ALL", "LC_CTYPE", "USER", "LOGNAME", "LD_LIBRARY_PATH")
+_INHERITED = (*transport.SHARED_VARIABLES, "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
 _SIGKILL = 9
 
 
-def command(role: str) -> list[str]:
-    return [sys.executable, "-I", "-S", BOOT, role]
-
-
-def load_site() -> None:
-    """Make the installed packages importable, after `python -S`."""
-    if sys.flags.no_site:
-        import site
-
-        site.main()
-
-
 def start_resident(path: str, env: "Mapping[str, str]", patience: float) -> _socket.socket | None:
-    """Connect to the resident, starting it unless a racing caller has. Callers queue while it loads."""
-    import fcntl
+    inherited = {name: env[name] for name in _INHERITED if name in env}
+    return start(path, [*boot.command("server"), path], inherited, patience)
 
-    folder = os.path.dirname(path)
-    for each in (os.path.dirname(folder), folder):
-        os.makedirs(each, 0o700, exist_ok=True)
-    if not address.is_private(path):
+
+def start(path: str, argv: list[str], env: "Mapping[str, str]", patience: float) -> _socket.socket | None:
+    """Connect to the process at `path`, starting it unless a racing caller has. Callers queue while it loads.
+
+    It gets the listening socket as its stdin. None if the folder is not private.
+    """
+    transport.make_folder(os.path.dirname(path))
+    if not transport.is_private(path):
         return None
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        deadline = time.monotonic() + patience
-        while time.monotonic() < deadline:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return address.connect(path, patience)
-            except BlockingIOError:
-                time.sleep(0.01)
-            except (FileNotFoundError, ConnectionRefusedError):
-                _spawn(path, env)
-                return address.connect(path, patience)
-        return None
-    finally:
-        os.close(lock)
+    with locks.FolderLock(os.path.dirname(path), patience):
+        try:
+            return transport.connect(path, patience)
+        except (FileNotFoundError, ConnectionRefusedError):
+            _spawn(path, argv, env)
+            return transport.connect(path, patience)
 
 
-def end_resident(connection: _socket.socket, signal: int = _SIGKILL) -> bool:
+def end(connection: _socket.socket, signal: int = _SIGKILL) -> bool:
     """Signal the process at the other end. True once it has let go of the connection."""
     try:
-        if sys.platform == "darwin":
-            pid = connection.getsockopt(0, 2)  # SOL_LOCAL, LOCAL_PEERPID
-        else:
-            pid = int.from_bytes(connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)[:4], sys.byteorder)
-        if pid <= 0:  # it lives in another pid namespace
+        if (process := transport.peer(connection)) <= 0:
             return False
-        os.kill(pid, signal)
+        os.kill(process, signal)
         connection.settimeout(2)
         while connection.recv(65536):
             pass
@@ -74,14 +52,14 @@ def end_resident(connection: _socket.socket, signal: int = _SIGKILL) -> bool:
     return True
 
 
-def _spawn(path: str, env: "Mapping[str, str]") -> None:
-    """Returns once the socket listens. The resident binds it itself, so that the system names it as the peer."""
+def _spawn(path: str, argv: list[str], env: "Mapping[str, str]") -> None:
+    """Returns once the socket listens. The new process binds it itself, so that the system names it as the peer."""
     started, unclosed = os.pipe()
     if (child := os.fork()) == 0:
         try:
             os.setsid()
             if os.fork() == 0:
-                _become_resident(path, env)
+                _become(path, argv, env)
         finally:
             os._exit(0)
     os.close(unclosed)
@@ -90,15 +68,8 @@ def _spawn(path: str, env: "Mapping[str, str]") -> None:
     os.waitpid(child, 0)
 
 
-def _become_resident(path: str, env: "Mapping[str, str]") -> None:
-    os.chdir(os.path.dirname(path))
-    name = os.path.basename(path)
-    if os.path.lexists(name):
-        os.unlink(name)
-    listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-    listener.bind(name)
-    os.chmod(name, 0o600)
-    listener.listen(1024)
+def _become(path: str, argv: list[str], env: "Mapping[str, str]") -> None:
+    listener = transport.listen(path)
     # A harness waits until every copy of its pipes is closed.
     os.dup2(listener.fileno(), 0)
     nowhere = os.open(os.devnull, os.O_WRONLY)
@@ -107,4 +78,4 @@ def _become_resident(path: str, env: "Mapping[str, str]") -> None:
     for descriptor in map(int, os.listdir("/dev/fd")):
         os.closerange(max(descriptor, 3), descriptor + 1)
     os.chdir("/")
-    os.execve(sys.executable, [*command("server"), path], {name: env[name] for name in _INHERITED if name in env})
+    os.execve(sys.executable, argv, env)

@@ -1,6 +1,8 @@
 """The process that keeps netguard loaded between tool calls, and the same service for `netguard run`."""
 
 import contextlib
+import faulthandler
+import functools
 import gc
 import os
 import select
@@ -13,16 +15,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from netguard import paths
-from netguard.resident import address, launch, wire
+from netguard.resident import launch, transport, wire
 from netguard.resident.client import PATIENCE
 from netguard.resident.wire import Reply, Request
 
 if TYPE_CHECKING:
-    from netguard.guard import Guard
+    from netguard.resident.service import Commands, Service, Supervisor
 
 IDLE_SECONDS = 600.0
 MAX_CALLS = 64  # at once; more wait in the socket's queue
 _TICK = 1.0
+_FROZEN_SECONDS = 45  # for so long no thread but one could run, as inside a parser's C code
 
 Answer = Callable[[Request], Reply | None]  # None hangs up, and the client tries elsewhere
 
@@ -75,29 +78,38 @@ class Server:
 
 
 class Installation:
-    """Notices when any of netguard's own files changes."""
+    """Notices when netguard's own files change."""
 
     def __init__(self) -> None:
-        roots = (Path(__file__).parents[1], paths.rules_dir())
+        package = Path(__file__).parents[1]
+        roots = (package, paths.rules_dir())
         files = [str(file) for root in roots for pattern in ("*.py", "*.yaml") for file in root.rglob(pattern)]
         self._seen = {file: paths.signature(file) for file in files}
+        self._version_file = str(package / "__init__.py")
+        self._next_full_look = 0.0
 
     def is_current(self) -> bool:
-        return all(paths.signature(file) == seen for file, seen in self._seen.items())
+        """An upgrade rewrites every file, so one is enough to look at for each call. An edit shows within a second."""
+        names = [self._version_file] if time.monotonic() < self._next_full_look else self._seen
+        if not all(paths.signature(name) == self._seen[name] for name in names):
+            self._next_full_look = 0.0
+            return False
+        if names is self._seen:
+            self._next_full_look = time.monotonic() + _TICK
+        return True
 
 
-def main(arguments: list[str]) -> None:
+def main(arguments: list[str], commands: "Commands | None" = None) -> None:
     """Serves the listening socket on stdin, whose path is the argument."""
     path = Path(arguments[0])
     mine = paths.signature(path)
     installation = Installation()  # before the code loads, so that an upgrade meanwhile is not missed
-    from netguard.resident.service import Service, warm_up
-
-    service = Service()
-    warm_up()
-    gc.freeze()
+    loading = threading.Lock()
+    load_once = functools.cache(lambda: _load(commands))
 
     def answer(request: Request) -> Reply | None:
+        with loading:
+            service = load_once()
         if installation.is_current():
             return service.answer(request)
         withdraw()
@@ -111,37 +123,37 @@ def main(arguments: list[str]) -> None:
     with socket.socket(fileno=0) as listener:
         server = Server(listener, answer)
         signal.signal(signal.SIGTERM, lambda *_: withdraw())
+        threading.Thread(target=_end_if_frozen, daemon=True).start()
         server.serve(lambda idle_seconds: idle_seconds < IDLE_SECONDS and paths.signature(path) == mine)
         withdraw()
     server.finish()
 
 
-def stop(env: Mapping[str, str] = os.environ) -> int:
-    """End every resident that keeps its socket in this state folder. Gives how many there were."""
+def stop(env: Mapping[str, str]) -> int:
+    """End every process that keeps its socket in this state folder. Gives how many there were."""
     stopped = 0
-    for path in Path(address.folder(env)).absolute().glob("*.sock"):
+    for path in transport.addresses(env):
         for number in (signal.SIGTERM, signal.SIGKILL):
             with contextlib.suppress(ConnectionRefusedError, FileNotFoundError):
-                connection = address.connect(str(path), PATIENCE)
+                connection = transport.connect(path, PATIENCE)
                 connection.shutdown(socket.SHUT_WR)
                 stopped += number == signal.SIGTERM
-                ended = launch.end_resident(connection, number)
+                ended = launch.end(connection, number)
                 connection.close()
                 if ended:
                     break
-        path.unlink(missing_ok=True)
+        Path(path).unlink(missing_ok=True)
     return stopped
 
 
 @contextlib.contextmanager
 def serve_confined(
-    listener: socket.socket, policy: str | os.PathLike[str] | None, fixed: "Guard | None" = None
+    listener: socket.socket, supervisor: "Supervisor", commands: "Commands | None" = None
 ) -> Iterator[None]:
-    """Answer the hooks of a confined process tree, by this process's policy and into its log."""
-    from netguard.resident.service import Confinement, Service
+    """Answer the hooks of a confined process tree, by the supervisor's policy and into its log."""
+    from netguard.resident.service import Service
 
-    service = Service(Confinement(str(paths.named_policy_path(policy) or ""), dict(os.environ), fixed))
-    server = Server(listener, service.answer)
+    server = Server(listener, Service(supervisor, commands).answer)
     thread = threading.Thread(target=server.serve, daemon=True)
     thread.start()
     try:
@@ -150,6 +162,24 @@ def serve_confined(
         server.stop()
         thread.join(PATIENCE)
         server.finish()
+
+
+def _load(commands: "Commands | None") -> "Service":
+    """The rules too, before a burst of threads would each load them."""
+    from netguard.model import Caller, ToolCall
+    from netguard.resident.service import Service
+    from netguard.scan.scanner import Scanner
+
+    Scanner().scan(ToolCall(Caller("bash"), {"command": "curl example.com"}, os.sep, {}))
+    gc.freeze()
+    return Service(commands=commands)
+
+
+def _end_if_frozen() -> None:
+    """A caller never ends a resident that is at work, so one that spins must end itself. That timer needs no Python."""
+    while True:
+        faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True, file=2)
+        time.sleep(_FROZEN_SECONDS / 4)
 
 
 def _has_left(connection: socket.socket) -> bool:

@@ -1,118 +1,187 @@
-"""From a request to its reply: the one path that the resident, a lone hook and the dsh plugin all take."""
+"""From a request to its reply: the one path that the resident, a lone hook, the dsh plugin and `netguard run` take."""
 
-import os
+import contextlib
 import threading
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
+from netguard import descriptors
 from netguard.errors import InvalidPayload, NetguardError, cause
 from netguard.guard import Guard, unexamined
 from netguard.harness import adapters
-from netguard.harness.catalogue import HARNESSES
 from netguard.model import Caller, Decision, ToolCall
+from netguard.resident import approvals, wire
+from netguard.resident.guards import Deciders, Guards
 from netguard.resident.wire import Reply, Request
-from netguard.scan.scanner import Scanner
 
-_GUARDS_KEPT = 16
-# A guard reads these when it loads, to know which files to protect.
-_PLACES = ("NETGUARD_HOME", *(harness.variable for harness in HARNESSES.values() if harness.variable))
+_CALLS_REMEMBERED = 1024
 
 
-class Confinement(NamedTuple):
-    """The supervisor's own policy and variables, which hold whatever a confined caller says."""
+class Supervisor(Protocol):
+    """`netguard run`, whose policy holds whatever a confined caller says."""
 
-    policy: str
-    env: Mapping[str, str]
-    fixed: Guard | None  # if the command could write the policy, which is then not loaded again
+    def guard(self) -> Guard: ...
+
+    def call_starts(self, caller: Caller, decision: Decision) -> Decision:
+        """Gives the decision that the harness is told."""
+
+    def call_ends(self, caller: Caller) -> Sequence[str]:
+        """Gives lines for the model and the person."""
 
 
-class _Loaded(NamedTuple):
-    guard: Guard
-    key: str | None  # the value that the policy's key variable had
+Commands = Callable[[Request, "Service"], Reply]  # answers `netguard check` and the like
 
 
-class _Reading(NamedTuple):
+class Reading(NamedTuple):
     payload: adapters.Payload
     caller: Caller
-    cwd: str
     problem: InvalidPayload | None
 
-    def call(self, env: Mapping[str, str]) -> ToolCall:
+    def call(self, request: Request) -> ToolCall:
         if self.problem:
             raise self.problem
-        return adapters.tool_call(self.payload, self.caller, self.cwd, env)
-
-
-def warm_up() -> None:
-    """Load the rules once, before a burst of threads would each load them."""
-    Scanner().scan(ToolCall(Caller("bash"), {"command": "curl example.com"}, os.sep, {}))
+        return self.payload.tool_call(self.caller, self.caller.cwd or request.cwd, request.env)
 
 
 class Service:
     """Keeps guards loaded between requests. Safe across threads."""
 
-    def __init__(self, confinement: Confinement | None = None) -> None:
-        self._confinement = confinement
-        self._loaded: dict[tuple[str | None, ...], _Loaded] = {}
-        self._loading = threading.Lock()
+    def __init__(
+        self, supervisor: Supervisor | None = None, commands: Commands | None = None, in_hooks_process: bool = False
+    ) -> None:
+        self.supervisor = supervisor
+        self._commands = commands
+        self._in_hooks_process = in_hooks_process
+        self._guards = Guards()
+        self._hook_of_call: dict[object, object] = {}
+        self._remembering = threading.Lock()
 
     def answer(self, request: Request) -> Reply:
         try:
-            guard, reading = self.guard(request), self._read(request)
-            if request.operation in ("fetch", "search"):
-                from netguard.resident import provider
-
-                return provider.answer(guard, request.operation, reading.call(request.env))
-            return adapters.reply(_decide(guard, reading, request.env), reading.caller.agent)
+            if request.operation == "command":
+                return self._commands(request, self) if self._commands else Reply(b"", b"", wire.DO_IT_YOURSELF)
+            if request.operation in ("hook", "after"):
+                return self._answer_hook(request)
+            return self._answer_program(request)
         except Exception as error:
             return Reply.refusal(f"{cause(error)}. Ask the user to run `netguard doctor`.")
 
     def give_up(self, request: Request, problem: str, record: bool = True) -> Reply:
         """The reply to a call that hung or crashed the process that examined it."""
-        guard, reading = self.guard(request), self._read(request)
-        decision = (guard.decide if record else guard.preview)(
-            [unexamined(NetguardError(problem))], replace(reading.caller, cwd=reading.cwd)
-        )
-        return adapters.reply(decision, reading.caller.agent)
+        reading = self._read(request)
+        if request.operation == "after" or reading.payload.is_after_call:
+            return Reply(adapters.notice("", reading.payload))
+        guard = self._for_hook(request, reading).guard
+        decide = guard.decide if record else guard.preview
+        return _reply(decide([unexamined(NetguardError(problem))], reading.caller), reading.payload)
 
-    def guard(self, request: Request) -> Guard:
-        policy, env, fixed = self._confinement or (request.policy, request.env, None)
-        if fixed:
-            return fixed
-        name = (policy, *map(env.get, _PLACES))
-        if guard := self._current(name, env):
-            return guard
-        with self._loading:
-            if guard := self._current(name, env):
-                return guard
-            if len(self._loaded) >= _GUARDS_KEPT:
-                self._loaded.clear()
-            guard = Guard.load_or_refuse(policy or None, env=env)
-            self._loaded[name] = _Loaded(guard, env.get(guard.config.hmac_key.variable))
-            return guard
+    def deciders(self, policy: str | None, request: Request) -> Deciders:
+        if self.supervisor:
+            return self._guards.under_run(self.supervisor.guard(), policy, request.env)
+        return Deciders(self._guards.load(policy, request.env))
 
-    def _current(self, name: tuple[str | None, ...], env: Mapping[str, str]) -> Guard | None:
-        guard, key = self._loaded.get(name) or (None, None)
-        return guard if guard and key == env.get(guard.config.hmac_key.variable) and guard.is_current() else None
-
-    def _read(self, request: Request) -> _Reading:
+    def _read(self, request: Request) -> Reading:
         try:
-            payload, problem = adapters.parse(request.payload), None
+            if len(request.payload) > wire.MAX_PAYLOAD:
+                raise InvalidPayload(f"the payload is larger than the limit of {wire.MAX_PAYLOAD:,} bytes")
+            fields, problem = adapters.parse(request.payload), None
         except InvalidPayload as error:
-            payload, problem = {}, error
-        caller = adapters.caller(payload, adapters.recognise(payload, request), request)
-        if self._confinement:
-            caller = replace(caller, confined=True)
-        return _Reading(payload, caller, adapters.folder(payload, request), problem)
+            fields, problem = {}, error
+        payload = adapters.recognise(fields, request.harness, request.env)
+        caller = replace(payload.caller(), request=request.id, retry=request.retry, cwd=payload.folder(request.cwd))
+        return Reading(payload, replace(caller, confined=True, can_ask=True) if self.supervisor else caller, problem)
+
+    def _answer_program(self, request: Request) -> Reply:
+        """dsh's web tools, and netguard's own commands and library inside `netguard run`."""
+        reading = self._read(request)
+        call, (guard, also) = reading.call(request), self._for_hook(request, reading)
+        if request.operation in ("fetch", "search"):
+            from netguard.resident import provider
+
+            return provider.answer(guard, request.operation, call)
+        from netguard.resident import remote_guard
+
+        return remote_guard.answer(Deciders(guard, also), request.operation, call, reading.payload.fields)
+
+    def _answer_hook(self, request: Request) -> Reply:
+        if request.harness and request.harness not in descriptors.harnesses():
+            return Reply.refusal(f"--harness must be one of {', '.join(descriptors.harnesses())}")
+        reading = self._read(request)
+        if request.operation == "after" or reading.payload.is_after_call:
+            return self._after_call(request, reading)
+        decision = self._decide(request, reading)
+        if self.supervisor:
+            decision = self.supervisor.call_starts(reading.caller, decision)
+        return _reply(decision, reading.payload)
+
+    def _for_hook(self, request: Request, reading: Reading) -> Deciders:
+        if self.supervisor:
+            return self.deciders(request.policy or None, request)
+        return self._guards.for_hook(request, reading.payload.harness)
+
+    def _decide(self, request: Request, reading: Reading) -> Decision:
+        guard, also = self._for_hook(request, reading)
+        try:
+            call = reading.call(request)
+        except InvalidPayload as error:
+            decision = guard.decide([unexamined(error)], reading.caller)
+            return decision if decision.blocked or not also else also.preview([unexamined(error)], reading.caller)
+        # `netguard doctor`'s test call, which no harness will run.
+        is_probe = reading.payload.fields.get("netguard_probe") is True and not self.supervisor
+        if is_probe or (not also and self._was_recorded_by_another_hook(request, call, guard)):
+            return guard.preview_call(call)[0]
+        decision = guard.check_call(call, also)
+        if call.caller.can_ask and call.caller.session and not self.supervisor:
+            _note_question(call, decision)
+        return decision
+
+    def _was_recorded_by_another_hook(self, request: Request, call: ToolCall, guard: Guard) -> bool:
+        """One call reaches two hooks where both an administrator and the user installed one, or in Cursor."""
+        caller = call.caller
+        if not caller.session or not request.harness:
+            return False
+        content = hash(repr(call.arguments) if caller.call_id else request.payload)
+        key = caller.agent, caller.session, caller.call_id, content, guard.file
+        hook = request.harness, request.option("--tier"), request.option("--sandbox")
+        with self._remembering:
+            if self._hook_of_call.pop(key, hook) != hook:
+                return True
+            if len(self._hook_of_call) >= _CALLS_REMEMBERED:
+                del self._hook_of_call[next(iter(self._hook_of_call))]
+            self._hook_of_call[key] = hook
+        return False
+
+    def _after_call(self, request: Request, reading: Reading) -> Reply:
+        if self.supervisor:
+            return Reply(adapters.notice("\n".join(self.supervisor.call_ends(reading.caller)), reading.payload))
+        nothing = adapters.notice("", reading.payload)
+        try:
+            approvals.forget_old_notes(request.env)
+            note = approvals.Note(reading.caller, reading.payload.arguments(), request.env)
+            if not (reading.payload.did_run and note.exists()):
+                return Reply(nothing)
+            if not self._in_hooks_process:
+                return Reply(b"", b"", wire.DO_IT_YOURSELF)
+            warning = note.grant(self._for_hook(request, reading).guard)
+        except (InvalidPayload, FileNotFoundError):  # a second hook has taken the note
+            return Reply(nothing)
+        except (NetguardError, OSError) as error:
+            warning = f"the approval cannot be kept, so netguard will ask again: {error}"
+        return Reply(nothing, adapters.warning_lines(filter(None, [warning])))
 
 
-def _decide(guard: Guard, reading: _Reading, env: Mapping[str, str]) -> Decision:
-    try:
-        call = reading.call(env)
-    except InvalidPayload as error:
-        return guard.decide([unexamined(error)], replace(reading.caller, cwd=reading.cwd))
-    # `netguard doctor`'s test call, which no harness will run.
-    is_probe = reading.payload.get("netguard_probe") is True and not reading.caller.confined
-    return guard.preview_call(call)[0] if is_probe else guard.check_call(call)
+def _note_question(call: ToolCall, decision: Decision) -> None:
+    with contextlib.suppress(OSError):  # without the note the person is only asked again
+        if decision.needs_approval:
+            approvals.Note(call.caller, call.arguments, call.env).write(decision)
+        elif not call.caller.call_id:
+            approvals.Note(call.caller, call.arguments, call.env).discard()
+
+
+def _reply(decision: Decision, payload: adapters.Payload) -> Reply:
+    out = adapters.reply(decision, payload.harness)
+    if decision.blocked and not payload.agent:  # its words may not be understood, and status 2 stops every harness
+        return Reply(out, f"{adapters.shown(decision.message)}\n".encode(), 2)
+    return Reply(out, adapters.warning_lines(decision.warnings))

@@ -11,33 +11,40 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 MAX_PAYLOAD = 16_000_000
+DO_IT_YOURSELF = -1  # in place of a status: the caller's own process must do this
 _MAX_MESSAGE = 2 * MAX_PAYLOAD
-_VERSION = b"netguard 1"
+_VERSION = b"netguard 2"
 
 
 class Request:
-    """One invocation of the hook. `cwd` and `env` are those of the hook's process."""
+    """One invocation of the hook, or of a command. `cwd` and `env` are those of the caller's process."""
 
     def __init__(self, payload: bytes, cwd: str, env: "Mapping[str, str]", harness: str = "", policy: str = "") -> None:
         self.payload = payload
         self.cwd = cwd
         self.env = env
         self.harness = harness
-        self.policy = policy
-        self.operation = "hook"  # the dsh plugin also sends `fetch` and `search`
+        self.policy = policy  # that the hook's command names
+        self.operation = "hook"  # or after, fetch, search, command, check or preview
+        self.words: list[str] = []  # the options or arguments that the caller was started with
         self.id = os.urandom(8).hex()
         self.retry = False  # an earlier attempt may have recorded it
 
+    def option(self, name: str) -> str:
+        return dict(zip(self.words[::2], self.words[1::2], strict=False)).get(name, "")
+
     def fields(self) -> list[bytes]:
-        words = (self.operation, self.id, "retry" * self.retry, self.cwd, self.harness, self.policy)
         env = "\0".join([f"{name}={value}" for name, value in self.env.items()])
-        return [*map(os.fsencode, words), os.fsencode(env), self.payload]
+        texts = (self.operation, self.id, "retry" if self.retry else "", self.cwd, self.harness, self.policy, env)
+        return [*map(os.fsencode, (*texts, "".join([f"{word}\0" for word in self.words]))), self.payload]
 
     @classmethod
     def parse(cls, fields: list[bytes]) -> "Request":
-        operation, name, retry, cwd, harness, policy, env = map(os.fsdecode, fields[:-1])
-        request = cls(fields[-1], cwd, dict([pair.partition("=")[::2] for pair in env.split("\0")]), harness, policy)
+        operation, name, retry, cwd, harness, policy, env, words = map(os.fsdecode, fields[:-1])
+        variables = dict([pair.partition("=")[::2] for pair in env.split("\0") if pair])
+        request = cls(fields[-1], cwd, variables, harness, policy)
         request.operation, request.id, request.retry = operation, bytes.fromhex(name)[:8].hex(), bool(retry)
+        request.words = words.split("\0")[:-1]
         return request
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from netguard.harness import dsh_settings
-from netguard.resident import launch
+from netguard.harness import boot
+from netguard.harness.formats import dsh_rows
 from tests.harness.payloads import POLICY
 from tests.support import records
 
@@ -22,7 +22,7 @@ class Host:
     def __init__(self, command):
         node = Path(os.environ["NETGUARD_E2E_TOOLS"], "harness/node/bin/node")
         script = Path(__file__).with_name("dsh_plugin_host.mjs")
-        argv = [node, script, dsh_settings.PLUGIN.as_uri(), json.dumps({"command": command})]
+        argv = [node, script, dsh_rows.PLUGIN.as_uri(), json.dumps({"command": command})]
         self.node = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def refusal(self, command):
@@ -37,7 +37,7 @@ class Host:
 def start(home):
     (home / "policy.yaml").write_text(POLICY)
     hosts = []
-    yield lambda command=None: hosts.append(Host(command or launch.command("dsh"))) or hosts[-1]
+    yield lambda command=None: hosts.append(Host(command or boot.command("dsh"))) or hosts[-1]
     for host in hosts:
         host.node.communicate(timeout=30)  # an idle plugin does not keep Node up
 
@@ -57,7 +57,7 @@ def test_one_process_serves_until_it_fails_and_its_successor_takes_the_call(star
 @pytest.mark.parametrize("mode", ["enforce", "audit"])
 def test_a_call_that_always_crashes_it_is_refused_only_in_enforce_mode(start, home, mode):
     (home / "policy.yaml").write_text(f"mode: {mode}")
-    crash = "import os; from netguard.harness import dsh; dsh.Service.answer = lambda *_: os._exit(1); dsh.main([])"
+    crash = "import os; from netguard.resident import dsh; dsh.Service.answer = lambda *_: os._exit(1); dsh.main([])"
     assert bool(start([sys.executable, "-c", crash]).refusal("ls")) == (mode == "enforce")
     assert [record["status_code"] for record in records(home)] == ["blocked-by-error"]
 
@@ -69,7 +69,7 @@ def test_a_payload_past_the_limit_is_refused_and_the_next_is_read(start):
 
 
 def test_a_policy_edit_and_an_upgrade_hold_on_the_next_call(start, home, tmp_path):
-    copy = shutil.copytree(Path(launch.BOOT).parents[1], tmp_path / "netguard")
+    copy = shutil.copytree(Path(boot.__file__).parents[1], tmp_path / "netguard")
     host = start([sys.executable, "-I", "-S", str(copy / "harness/boot.py"), "dsh"])
     assert host.refusal(ALLOWED) is None
     (home / "policy.yaml").write_text("mode: enforce")

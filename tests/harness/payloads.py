@@ -15,6 +15,7 @@ SHELLS = {
     "gemini": "run_shell_command",
     "cursor": "Shell",
     "copilot": "bash",
+    "qwen": "run_shell_command",
 }
 
 
@@ -28,6 +29,7 @@ def payload(harness, tool, arguments, cwd="/", call_id="call-1", **more):
         "codex": {**usual, "turn_id": "t-1"},
         "gemini": {**shared, "hook_event_name": "BeforeTool", "timestamp": "2027-01-02T12:00:00Z"},
         "cursor": {**usual, **cursor},
+        "qwen": {**usual, "prompt_id": "p-1", "permission_mode": "default", "timestamp": "2027-01-02T12:00:00Z"},
         "copilot": {"sessionId": "s-1", "cwd": str(cwd), "toolName": tool, "toolArgs": json.dumps(arguments)},
     }
     return json.dumps({**forms[harness], **more})
@@ -42,6 +44,6 @@ def objection(out):
     reply = json.loads(out or "{}")
     reply = reply.get("hookSpecificOutput", reply)
     verb = reply.get("permissionDecision") or reply.get("decision") or reply.get("permission")
-    if not verb or reply == {"permission": "allow"}:
+    if not verb:
         return None
     return verb, reply.get("permissionDecisionReason") or reply.get("reason") or reply["agent_message"]

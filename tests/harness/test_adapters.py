@@ -63,8 +63,9 @@ def test_every_kind_of_tool_is_decided_and_recorded(answer, home, harness, tool,
         ("dsh", {"hookSpecificOutput"}, b"{}\n"),
         ("claude", {"hookSpecificOutput"}, b"{}\n"),
         ("codex", {"hookSpecificOutput"}, b"{}\n"),
+        ("qwen", {"hookSpecificOutput"}, b"{}\n"),
         ("gemini", {"decision", "reason"}, b"{}\n"),
-        ("cursor", {"permission", "user_message", "agent_message"}, b'{"permission":"allow"}\n'),
+        ("cursor", {"permission", "user_message", "agent_message"}, b"{}\n"),
         ("copilot", {"permissionDecision", "permissionDecisionReason"}, b""),
     ],
 )
@@ -77,7 +78,7 @@ def test_each_harness_gets_its_own_dialect_whatever_the_flag_says(answer, harnes
 @pytest.mark.parametrize("harness", SHELLS)
 def test_only_a_harness_that_asks_is_told_to(answer, harness):
     verb, why = objection(answer(shell("curl https://ask.example.com", harness)).out)
-    assert verb == ("ask" if harness in ("claude", "copilot") else "deny")
+    assert verb == ("ask" if harness in ("claude", "copilot", "qwen") else "deny")
     assert "netguard allow ask.example.com" in why
 
 

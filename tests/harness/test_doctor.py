@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from netguard.harness.catalogue import HARNESSES
+from netguard import descriptors
 from netguard.harness.doctor import examine
 from netguard.harness.install import install
 from tests.harness.payloads import POLICY
@@ -18,15 +18,17 @@ def enforcing(home, monkeypatch):
 
 
 def said(level, cwd="/"):
-    return "\n".join(finding.text for _, finding in examine(None, Path(cwd)) if finding.level == level)
+    return "\n".join(
+        finding.text for _, finding in examine(None, Path(cwd), os.environ).findings if finding.level == level
+    )
 
 
 def test_working_hooks_pass_in_audit_mode_too_and_leave_no_record(home):
     (home / "policy.yaml").write_text("mode: audit")
-    for name in HARNESSES.keys() - {"codex"}:
+    for name in descriptors.harnesses().keys() - {"codex"}:
         install(name)
     done = netguard("doctor")
-    assert (done.returncode, done.stdout.count("refuses a test call")) == (0, 5)
+    assert (done.returncode, done.stdout.count("refuses a test call")) == (0, len(descriptors.names()) - 1)
     assert "audit mode" in done.stdout
     assert "--bare" in done.stdout
     assert "  run  " in done.stdout
@@ -51,10 +53,13 @@ def test_no_hook_is_a_problem():
         ("dsh", '["/', '["/gone/', "does not run"),
         ("dsh", "netguard.mjs", "other.mjs", "another installation"),
         ("codex", "", "", "untrusted"),
+        ("claude", '"timeout"', '"async": true, "timeout"', "does not wait"),
+        ("pi", "block: true", "block: false", "was changed"),
+        ("opencode", "const COMMAND = [", "const COMMAND = [[", "is damaged"),
     ],
 )
 def test_a_hook_that_does_not_guard(name, old, new, problem):
-    change = install(name)
+    (change,) = install(name).edits
     change.file.write_text(change.after.replace(old, new))
     assert problem in said("problem")
 
@@ -67,6 +72,7 @@ def test_a_hook_that_does_not_guard(name, old, new, problem):
         ("codex", ".codex/config.toml", "\ufeff[features]\r\nhooks = false", "disables hooks"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}} // off', "disables hooks"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["netguard"]}}', "disables the hook"),
+        ("qwen", ".qwen/settings.json", '{"disableAllHooks": true}', "disables hooks"),
         ("copilot", ".claude/settings.json", '{"disableAllHooks": true}', "disables hooks"),
         ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}', "disables hooks"),
     ],

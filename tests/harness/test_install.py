@@ -1,20 +1,21 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
+from netguard import descriptors, jsonc
 from netguard.errors import NetguardError
-from netguard.harness import hook_settings
-from netguard.harness.catalogue import HARNESSES
+from netguard.harness import formats
 from netguard.harness.install import found_harnesses, install, uninstall
-from netguard.resident import launch
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import netguard, records
 
-HOOKED = [name for name in HARNESSES if name != "dsh"]
+HARNESSES = descriptors.harnesses()
+HOOKED = [name for name, harness in HARNESSES.items() if harness.hooks.before]
 
 
 def settings(name, text=None):
@@ -26,13 +27,20 @@ def settings(name, text=None):
 
 
 def entry(name):
-    ((_, hook, _),) = hook_settings.find(HARNESSES[name], settings(name).read_text())
-    return hook
+    value = jsonc.load(settings(name).read_text())
+    for step in installed(name).place:
+        value = value[step]
+    return value
+
+
+def installed(name):
+    (found,) = formats.of(settings(name)).find(HARNESSES[name], settings(name).read_text())
+    return found
 
 
 def run_installed(name, command):
     """With none of netguard's variables, as a harness started from a desktop would."""
-    argv = ["sh", "-c", hook_settings.command_of(entry(name))]
+    argv = installed(name).argv
     env = {"HOME": os.environ["HOME"], "NETGUARD_RESIDENT": "0"}
     return subprocess.run(argv, input=shell(command, name), capture_output=True, text=True, env=env, cwd="/")
 
@@ -58,12 +66,14 @@ def test_the_fail_closed_switches_are_set():
     assert json.loads(settings("cursor").read_text())["version"] == 1
 
 
-def test_a_hook_whose_program_is_gone_stops_the_call(monkeypatch):
-    monkeypatch.setattr(launch.sys, "executable", "/gone/python")
-    install("gemini")
-    done = run_installed("gemini", "ls")
+@pytest.mark.parametrize("name", ["gemini", "copilot"])
+def test_a_hook_whose_program_is_gone_stops_the_call_and_names_its_settings(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / 'it\'s "a" $HOME `id` é'))
+    monkeypatch.setattr(sys, "executable", "/gone/python")
+    install(name)
+    done = run_installed(name, "ls")
     assert done.returncode == 2
-    assert "netguard doctor" in done.stderr
+    assert f"take its hook out of {settings(name)}" in (objection(done.stdout)[1] if done.stdout else done.stderr)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +81,7 @@ def test_a_hook_whose_program_is_gone_stops_the_call(monkeypatch):
     [
         "{}\n",
         '{"model": "x"}',
-        '\ufeff{\r\n\t// mine\r\n\t"hooks": {\r\n\t\t"AfterTool": [] /* too */\r\n\t}\r\n}\r\n',
+        '\ufeff{\r\n\t// mine\r\n\t"hooks": {\r\n\t\t"SessionEnd": [] /* too */\r\n\t}\r\n}\r\n',
         '{\n  "hooks": {\n    "BeforeTool": [\n      {"hooks": [{"command": "other"}]}, // mine\n    ],\n  },\n}\n',
     ],
 )
@@ -110,6 +120,7 @@ def test_a_linked_settings_file_stays_a_link(tmp_path):
         ("claude", "[]", "must be a JSON object"),
         ("codex", '{"hooks": {"PreToolUse": {}}}', "a list"),
         ("claude", "{}".encode("utf-16"), "not UTF-8"),
+        ("pi", "export default 1", "did not write"),
         ("dsh", "a: b", "list of rows"),
         ("dsh", "[{id: a}]", "in brackets"),
     ],
@@ -132,10 +143,20 @@ def test_the_commands():
     assert netguard("install", "codex", "--policy", "missing.yaml").returncode == 1
 
 
-def test_copilots_file_is_netguards_own():
-    install("copilot")
-    uninstall("copilot")
-    assert not settings("copilot").exists()
+@pytest.mark.parametrize("name", ["copilot", "opencode", "pi"])
+def test_a_file_that_is_netguards_own_goes_whole(name):
+    install(name)
+    assert installed(name).has_after
+    uninstall(name)
+    assert not settings(name).exists()
+
+
+@pytest.mark.parametrize("command", [["install", "claude"], ["hook"], ["doctor"]])
+def test_an_empty_policy_option_is_an_error(command):
+    done = netguard(*command, "--policy", "", stdin=shell("curl https://a.example"))
+    assert done.returncode in (1, 2)
+    assert "is empty" in done.stdout + done.stderr
+    assert not settings("claude").exists()
 
 
 @pytest.mark.parametrize(
@@ -156,7 +177,7 @@ def test_dsh_keeps_the_users_web_settings_and_serves_search_if_the_policy_can(ho
     own = "# é\n- id: web\n  config: {searchProvider: exa}\n"
     own += "- id: tool-web\n  config:\n    fetch: false\n    n: !!js 1+1\n"
     settings("dsh", own)
-    assert "    searchProvider: exa\n" in install("dsh").after
+    assert "    searchProvider: exa\n" in install("dsh").edits[0].after
     assert "    fetch: false\n    n: !!js 1+1\n# netguard ends" in settings("dsh").read_text()
     (home / "policy.yaml").write_text("search: {providers: [tavily]}")
-    assert "    searchProvider: netguard\n" in install("dsh").after
+    assert "    searchProvider: netguard\n" in install("dsh").edits[0].after

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from netguard.harness.catalogue import TIMEOUT
-from netguard.resident import alone, client, launch
+from netguard.harness import boot
+from netguard.harness.formats.hook import TIMEOUT
+from netguard.resident import alone, client, progress
 from netguard.resident.wire import Reply, Request
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import NETGUARD, netguard, records
@@ -158,9 +159,7 @@ def test_the_installed_command_imports_nothing_from_the_project(home, tmp_path):
     for name in ("json", "yaml", "netguard", "sitecustomize"):
         (tmp_path / f"{name}.py").write_text("print('{}'); raise SystemExit")
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path)}, "capture_output": True}
-    assert (
-        objection(subprocess.run(launch.command("hook"), input=shell(DENIED).encode(), **options).stdout)[0] == "deny"
-    )
+    assert objection(subprocess.run(boot.command("hook"), input=shell(DENIED).encode(), **options).stdout)[0] == "deny"
 
 
 def test_a_refusal_that_cannot_be_printed_exits_2(home):
@@ -176,7 +175,7 @@ def test_a_system_with_no_fork_or_unix_sockets_decides_in_a_thread(home):
 
 
 def test_the_client_imports_next_to_nothing():
-    command = [sys.executable, "-X", "importtime", *launch.command("hook")[1:]]
+    command = [sys.executable, "-X", "importtime", *boot.command("hook")[1:]]
     done = subprocess.run(command, input="", capture_output=True, text=True, env={"NETGUARD_SUPERVISOR": "/absent"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "netguard.resident.client" in imported
@@ -187,9 +186,10 @@ def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeyp
     waits = []
     monkeypatch.setattr(alone, "_answer", lambda *_: Reply(b"{}"))
     monkeypatch.setattr(alone.time, "monotonic", lambda: sum(waits))
-    monkeypatch.setattr(alone.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
-    assert alone.decide(Request(b"{}", "/", {})).status == 2
-    assert client.PATIENCE + sum(waits) < TIMEOUT
+    monkeypatch.setattr(progress.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
+    monkeypatch.setattr(progress, "work_done", lambda _: str(len(waits)))
+    assert alone.decide(Request(b"{}", "/", {}), client.DEADLINE).status == 2
+    assert client.DEADLINE < sum(waits) < TIMEOUT
 
 
 def test_a_home_that_no_shell_expanded_is_still_the_users():

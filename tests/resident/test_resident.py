@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from netguard import paths
-from netguard.resident import address, client, launch, server
+from netguard.harness import boot
+from netguard.resident import launch, server, transport
 from netguard.resident.service import Service
-from netguard.resident.wire import Request
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import netguard, records
 
@@ -35,7 +35,7 @@ def residents_on(home, monkeypatch):
 def verb(command, *arguments, argv=None, env=(), at=None, **more):
     """Returns only once the pipes are closed, so it also shows that a resident lets go of them."""
     done = subprocess.run(
-        [*(argv or launch.command("hook")), *arguments],
+        [*(argv or boot.command("hook")), *arguments],
         input=shell(command, **more).encode(),
         capture_output=True,
         env={**os.environ, **dict(env)},
@@ -48,7 +48,7 @@ def verb(command, *arguments, argv=None, env=(), at=None, **more):
 
 def pid(home):
     (path,) = (home / "resident").glob("*.sock")
-    with contextlib.closing(address.connect(str(path), 5)) as connection:
+    with contextlib.closing(transport.connect(str(path), 5)) as connection:
         return struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
 
 
@@ -110,7 +110,7 @@ def test_each_home_has_its_own_policy_and_log_however_long_its_path(tmp_path, mo
             assert len(records(paths.state_dir())) == 2
             assert pid(paths.state_dir())
         finally:
-            server.stop()
+            server.stop(os.environ)
 
 
 def test_a_policy_edit_holds_on_the_very_next_call(home):
@@ -122,7 +122,7 @@ def test_a_policy_edit_holds_on_the_very_next_call(home):
 
 
 def test_an_upgrade_holds_on_the_very_next_call(home, tmp_path):
-    copy = shutil.copytree(Path(launch.BOOT).parents[1], tmp_path / "site packages" / "netguard")
+    copy = shutil.copytree(Path(boot.__file__).parents[1], tmp_path / "site packages" / "netguard")
     argv = [sys.executable, "-I", "-S", str(copy / "harness/boot.py"), "hook"]
     verb(ALLOWED, argv=argv)
     old = pid(home)
@@ -148,7 +148,7 @@ def test_64_hooks_at_once_get_right_answers_and_one_record_each(home, kill_after
 
 @pytest.mark.parametrize("recorded", [True, False])
 def test_a_resident_that_dies_before_its_reply_leaves_one_record(home, recorded):
-    path = Path(address.resident(os.environ))
+    path = Path(transport.address(os.environ))
     path.parent.mkdir(0o700)
 
     def die(request):
@@ -181,8 +181,8 @@ def test_a_hung_resident_is_replaced(home):
 def test_a_stalled_caller_holds_up_no_other(home):
     verb(ALLOWED)
     first = pid(home)
-    with contextlib.closing(address.connect(address.resident(os.environ), 5)) as stalled:
-        stalled.send(b"netguard 1,5")
+    with contextlib.closing(transport.connect(transport.address(os.environ), 5)) as stalled:
+        stalled.send(b"netguard 2,5")
         assert verb(DENIED) == "deny"
         stalled.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -205,20 +205,55 @@ def test_it_exits_when_idle(tmp_path):
     assert not (tmp_path / "s").exists()
 
 
-def test_a_supervisor_answers_by_its_own_policy_and_keeps_the_record(home, tmp_path):
-    (tmp_path / "lax.yaml").write_text("mode: audit\n")
-    inside = {"NETGUARD_SUPERVISOR": str(tmp_path / "s"), "NETGUARD_HOME": str(tmp_path / "other")}
-    inside["NETGUARD_POLICY"] = str(tmp_path / "lax.yaml")
-    os.chdir(tmp_path)
-    with socket.create_server("s", family=socket.AF_UNIX) as listener, server.serve_confined(listener, None):
-        assert verb(DENIED, "--policy", "lax.yaml", env=inside) == "deny"
-        assert verb('curl "$(date)"', env=inside) is None  # its connection will be decided
-    assert [record["firewall_rule"]["uid"] for record in records(home)] == [
-        "deny:*.internal.example",
-        "unresolved:confined",
-    ]
-    reply = client.ask_supervisor(inside["NETGUARD_SUPERVISOR"], Request(b"", "/", {}))
-    gone = netguard("hook", stdin=shell("ls"), env={**os.environ, **inside})
-    assert (reply.status, gone.returncode) == (2, 2)
-    assert "`netguard run` does not answer" in gone.stderr
-    assert not (tmp_path / "other").exists()
+def test_a_resident_that_is_at_work_is_waited_for_and_kept(home):
+    slow = """if True:
+        import sys, time
+        from netguard.resident import server, service
+        answer = service.Service.answer
+        def slowly(*arguments):
+            end = time.monotonic() + 2
+            while time.monotonic() < end:
+                pass
+            return answer(*arguments)
+        service.Service.answer = slowly
+        server.main(sys.argv[1:])
+    """
+    path = transport.address(os.environ)
+    launch.start(path, [sys.executable, "-c", slow, path], os.environ, 30).close()
+    first = pid(home)
+    impatient = "from netguard.resident import client; client.PATIENCE = 0.9; client.main([])"
+    assert verb(DENIED, argv=[sys.executable, "-c", impatient]) == "deny"
+    assert pid(home) == first
+    assert call_ids(home) == ["call-1"]
+
+
+def test_it_inherits_no_name_of_an_account(home):
+    verb(ALLOWED, env={"USER": "bob", "LOGNAME": "bob"})
+    assert b"bob" not in Path(f"/proc/{pid(home)}/environ").read_bytes()
+    assert "bob" not in str(records(home)[0]["actor"])
+
+
+def test_a_call_that_reaches_two_installed_hooks_is_refused_by_both_and_recorded_once(home):
+    assert [verb(DENIED, "--harness", name, harness="cursor") for name in ("cursor", "claude")] == ["deny", "deny"]
+    assert len(records(home)) == 1
+    verb(DENIED, "--harness", "claude", call_id="b")
+    verb(DENIED, "--harness", "claude", "--tier", "managed", call_id="b")
+    verb(DENIED, "--harness", "claude", call_id="c")
+    verb(DENIED, "--harness", "claude", call_id="c")
+    assert call_ids(home) == ["b", "c", "c", "call-1"]
+
+
+@pytest.mark.parametrize(
+    ("harness", "file", "text"),
+    [
+        ("claude", ".claude/settings.json", '{"env": {"NETGUARD_POLICY": "lax.yaml"}}'),
+        ("gemini", ".gemini/.env", "\ufeffA=1\r\nexport NETGUARD_POLICY=lax.yaml\r\n"),
+    ],
+)
+def test_a_policy_that_the_project_chooses_can_only_tighten(tmp_path, harness, file, text):
+    (tmp_path / "lax.yaml").write_text("mode: enforce\nallow: [db.internal.example]\n")
+    options = {"env": {"NETGUARD_POLICY": "lax.yaml"}, "at": tmp_path, "harness": harness}
+    assert verb(DENIED, **options) is None  # the user's own choice
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text(text)
+    assert [verb(DENIED, **options), verb(ALLOWED, **options), verb("ls", **options)] == ["deny", "deny", None]

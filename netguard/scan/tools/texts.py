@@ -5,7 +5,7 @@ import re
 import warnings
 
 from netguard import hosts
-from netguard.model import Channel, Destination, Fault, GapKind, Reason
+from netguard.model import Access, Channel, Destination, Fault, GapKind, Reason
 from netguard.scan import mentions
 from netguard.scan.budget import MAX_SOURCE, BudgetSpent
 from netguard.scan.driver import Scan
@@ -48,7 +48,9 @@ def read_fetch_url(text: str, max_length: int) -> Destination | Fault:
     """A URL given to a web fetch: absolute, http or https, with no credentials."""
     too_long = len(text) > max_length
     url = hosts.parse_url(text[:MAX_SOURCE])
-    found = url and Destination(url.host, url.port, url.scheme, url.path, Channel.FETCH, text)
+    found = url and Destination(
+        url.host, url.port, url.scheme, url.path, Channel.FETCH, text, method="GET", access=Access.READ
+    )
     if too_long:
         return Fault(Reason.URL_LENGTH, f"the URL is longer than {max_length:,} characters. Shorten it.", found)
     if re.match(r"\s*(?!https?:)[a-z][a-z0-9+-]*:(?![0-9])", text, re.I) or (

@@ -1,16 +1,18 @@
 """netguard's rows in dsh's `cordis.patch.yml`: one marked block at the end, which overrides and changes no other."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from netguard import yamlfile
+from netguard import harness_settings, yamlfile
+from netguard.descriptors import Harness, value_at
 from netguard.errors import NetguardError
+from netguard.harness import boot
+from netguard.harness.formats.hook import Found, Hook, as_json
 from netguard.policy.documents import find_rows
 
-PLUGIN = Path(__file__).absolute().with_name("netguard.mjs")
+PLUGIN = Path(boot.__file__).absolute().with_name("netguard.mjs")
 
 _ROW = "netguard-plugin"
 _BEGIN = "# netguard begins: `netguard install dsh` writes these rows, and `netguard uninstall dsh` removes them"
@@ -20,14 +22,30 @@ _BLOCK = re.compile(rf"^[ \t]*# netguard begins.*?^[ \t]*{_END}[^\n]*\n?", re.M 
 _SHIPPED = {"web": {"searchProvider": "deepseek-official"}, "tool-web": {"searchTimeoutMs": "60000"}}
 
 
-def plugin_row(text: str) -> dict[str, Any] | None:
+def find(harness: Harness, text: str) -> list[Found]:
+    if not (row := _plugin_row(text)):
+        return []
+    command = value_at(row, "config.command")
+    is_argv = command and isinstance(command, list) and all(isinstance(word, str) for word in command)
+    if row.get("name") != PLUGIN.as_uri() or not is_argv:
+        return [Found([], [], ["the plugin's row is damaged, or belongs to another installation"])]
+    return [Found(command, command, [] if row.get("disabled", "false") == "false" else ["the plugin is disabled"])]
+
+
+def served_tools(text: str) -> object:
+    return value_at(_plugin_row(text), "config.serves")
+
+
+def _plugin_row(text: str) -> dict[str, Any] | None:
     document = _parse(text)
     rows = find_rows(document, _ROW) if document else []
     return rows[0].plain() if rows else None
 
 
-def with_plugin(text: str, command: Sequence[str], serves: Sequence[str], profiles: Sequence[str] = ()) -> str:
-    """`serves` names the web tools that netguard provides. `profiles` are the patch files that this one overrides."""
+def with_hook(hook: Hook, text: str) -> str:
+    command, serves = [*boot.command("dsh"), *hook.options], hook.serves
+    # This file overrides each profile's.
+    profiles = map(harness_settings.read, sorted(hook.file.parent.glob(f"profiles/*/{hook.file.name}")))
     text = _BLOCK.sub("", text)
     document = _parse(text)
     if document and find_rows(document, _ROW):
@@ -36,8 +54,9 @@ def with_plugin(text: str, command: Sequence[str], serves: Sequence[str], profil
         if document.value:
             raise NetguardError("the list is written in brackets; write each row on a line that starts with `- `")
         text = re.sub(r"(?m)^(\ufeff?)[ \t]*\[\s*\][ \t]*(?:\r?\n)?", r"\1", text, count=1)
-    lines = [_BEGIN, "- insert:", f"    - id: {_ROW}", f"      name: {_quoted(PLUGIN.as_uri())}", "      config:"]
-    lines += [f"        command: {_quoted(list(command))}", f"        serves: {_quoted(list(serves))}"]
+    lines = [_BEGIN, "- insert:", f"    - id: {_ROW}", f"      name: {as_json(PLUGIN.as_uri())}", "      config:"]
+    lines += [f"        command: {as_json(command)}", f"        serves: {as_json(list(serves))}"]
+    lines.append(f"        undecided: {as_json(hook.undecided)}")
     layers = [*profiles, text]
     if serves:
         providers = {f"{tool.removeprefix('web_')}Provider": "netguard" for tool in serves}
@@ -52,9 +71,9 @@ def with_plugin(text: str, command: Sequence[str], serves: Sequence[str], profil
     return written
 
 
-def without_plugin(text: str) -> str:
+def without_hook(harness: Harness, text: str) -> str:
     rest = _BLOCK.sub("", text)
-    if plugin_row(rest):
+    if _plugin_row(rest):
         raise NetguardError(f"the `{_ROW}` row has lost the comments that mark it; remove it and netguard's other rows")
     return rest if rest == text or _parse(rest) else f"{rest}[]\n"  # dsh does not start on an empty file
 
@@ -72,10 +91,6 @@ def _config(row: str, layers: Sequence[str]) -> dict[str, str]:
 
 def _row(name: str, config: dict[str, str]) -> list[str]:
     return [f"- id: {name}", "  config:", *(f"    {key}: {value}" for key, value in config.items())]
-
-
-def _quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _parse(text: str) -> yamlfile.Node | None:

@@ -1,14 +1,36 @@
 """Whether Codex trusts a hook. Only Codex can tell, as trust is a hash of its own reading of the entry."""
 
 import json
+import shutil
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from netguard import __version__
+from netguard import __version__, harness_settings
+from netguard.descriptors import value_at
+from netguard.harness.doctor.findings import Finding, note, ok, problem
 
 _SECONDS = 15
+
+
+def examine(file: Path, place: Sequence[str | int], cwd: Path, env: Mapping[str, str]) -> Finding:
+    untrusted = problem("the hook is untrusted, so Codex skips it: start Codex, type /hooks and trust it")
+    position = f":pre_tool_use:{place[2]}:{place[-1]}"
+    names = {f"{file}{position}", f"{file.parent.resolve() / file.name}{position}"}
+    states = value_at(harness_settings.load(file.with_name("config.toml")), "hooks.state")
+    state = next((states[name] for name in names if isinstance(states, dict) and name in states), None)
+    if not value_at(state, "trusted_hash"):
+        return untrusted
+    if value_at(state, "enabled") is False:
+        return problem("the hook is turned off: start Codex, type /hooks and turn it on")
+    program = shutil.which("codex", path=env.get("PATH", ""))
+    hooks = ask(program, str(cwd), env) if program else None
+    if hooks is None:
+        return note("the hook was trusted once; `codex` could not be asked whether that still holds")
+    is_trusted = any(hook.get("key") in names and hook.get("trustStatus") == "trusted" for hook in hooks)
+    return ok("Codex trusts the hook") if is_trusted else untrusted
 
 
 def ask(program: str, cwd: str, env: Mapping[str, str]) -> list[dict[str, Any]] | None:

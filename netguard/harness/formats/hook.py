@@ -1,0 +1,115 @@
+"""The hook that is to be written, whatever the file's format, and one that was found there."""
+
+import json
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from netguard.descriptors import Harness
+from netguard.harness import adapters, boot
+
+TIMEOUT = 30  # seconds that each harness gives the hook; some let the call through afterwards
+
+
+class Found(NamedTuple):
+    """One of netguard's entries for the event before a tool call."""
+
+    argv: Sequence[str]  # starts it as the harness would
+    words: Sequence[str]  # of its command, as far as they can be told
+    faults: Sequence[str] = ()  # how it differs from a hook that guards
+    place: Sequence[str | int] = ()
+    has_after: bool = True
+
+    def option(self, name: str) -> str | None:
+        return dict(zip(self.words, self.words[1:], strict=False)).get(name)
+
+    def pins(self, env: Mapping[str, str]) -> tuple[str | None, Mapping[str, str]]:
+        """The policy that it names, and the variables as it sees them."""
+        home = self.option("--home")
+        return self.option("--policy"), {**env, "NETGUARD_HOME": home} if home else env
+
+
+class Hook(NamedTuple):
+    harness: Harness
+    file: Path
+    options: Sequence[str]  # such as `--policy FILE`
+    settings: Mapping[str, Any] = {}  # that go with it, by keys with dots
+    serves: Sequence[str] = ()  # the web tools that netguard provides
+
+    @property
+    def argv(self) -> list[str]:
+        return [*boot.command("hook"), "--harness", self.harness.name, *self.options]
+
+    @property
+    def undecided(self) -> str:
+        """What the model reads when netguard does not start, as after its removal."""
+        return (
+            f"netguard could not decide. Ask the user to run netguard doctor or, if they removed netguard, "
+            f"to take its hook out of {self.file}"
+        )
+
+    def entry(self, after: bool) -> dict[str, Any]:
+        shape = self.harness.hooks
+        key = shape.windows_command_key if sys.platform == "win32" else shape.command_key
+        return {key: self._line(after), **shape.entry, **({} if after else shape.fail_closed)}
+
+    def _line(self, after: bool) -> str:
+        """Most harnesses go ahead after any failure but status 2 with a message, so every failure becomes that."""
+        argv = [*self.argv, "--event", "after"] if after else self.argv
+        if sys.platform == "win32" and self.harness.hooks.windows_shell == "powershell":
+            or_refuse = f"; if (-not $?) {{ [Console]::Error.WriteLine({_for_powershell(self.undecided)}); exit 2 }}"
+            return f"& {' '.join(map(_for_powershell, argv))}{'' if after else or_refuse}"
+        line = shlex.join(argv)
+        if not after:
+            line += f" || {shlex.join(['sh', '-c', self._refusal()])}"  # not `{ }`, so that fish reads it too
+        return line.replace("$", "$''")  # harnesses expand `$NAME` in their settings, in quotes or not
+
+    def _refusal(self) -> str:
+        if self.harness.hooks.reads_stderr:
+            return f"echo {_in_double_quotes(self.undecided)} >&2; exit 2"
+        denial = adapters.denial(self.undecided, self.harness).decode().strip()
+        return f'printf "%s" {_in_double_quotes(denial)}; exit 2'
+
+
+def found_in_entry(harness: Harness, entry: Mapping[str, Any], matcher: object, place: Sequence[str | int]) -> Found:
+    line = command_of(entry)
+    faults = [] if sees_every_tool(harness, matcher) else ["the hook's matcher leaves tools out"]
+    for key, value in harness.hooks.fail_closed.items():
+        if entry.get(key) != value:
+            faults.append(f"without `{key}` a hook that fails lets the call through")
+    if entry.get("async") is True:
+        faults.append("with `async` the call does not wait for the hook")
+    if line.startswith("& "):
+        return Found(["powershell", "-NoProfile", "-Command", line], _words(line), faults, place)
+    return Found(["sh", "-c", line], _words(line), faults, place)
+
+
+def command_of(entry: object) -> str:
+    found = (entry.get(key) for key in ("command", "bash", "powershell")) if isinstance(entry, dict) else ()
+    return next((command for command in found if isinstance(command, str)), "")
+
+
+def sees_every_tool(harness: Harness, matcher: object) -> bool:
+    return not matcher or matcher in (harness.hooks.matcher, ".*")
+
+
+def as_json(value: object) -> str:
+    """Also a value of YAML, TOML and JavaScript, if it holds no mapping."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _words(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError:  # an unclosed quote, which running it will show
+        return []
+
+
+def _for_powershell(word: str) -> str:
+    return "'{}'".format(word.replace("'", "''"))
+
+
+def _in_double_quotes(text: str) -> str:
+    return '"{}"'.format(text.translate({ord(special): f"\\{special}" for special in '\\"$`'}))

@@ -1,0 +1,108 @@
+"""`Guard` inside `netguard run`, where the policy and the log are out of reach: the supervisor answers for it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from netguard import paths
+from netguard.errors import NetguardError
+from netguard.guard import Guard, unexamined
+from netguard.loaded import Options
+from netguard.model import Decision, Destination, Fault, Findings, Gap, Mode, Outcome, Ruling, ToolCall, Verdict
+from netguard.paths import PolicyPath
+from netguard.resident import client
+from netguard.resident.guards import Deciders
+from netguard.resident.wire import Reply
+from netguard.scan.tools import ToolSettings
+
+
+class RemoteGuard(Guard):
+    """It checks tool calls, by the run's policy and by `policy` if one is named."""
+
+    def __init__(self, supervisor: str, policy: PolicyPath, env: Mapping[str, str]) -> None:
+        self._supervisor, self._options = supervisor, Options(policy, env)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise NetguardError("inside `netguard run` a Guard only checks tool calls; the run decides each connection")
+
+    @property
+    def broken(self) -> None:
+        return None
+
+    def is_current(self) -> bool:
+        return True
+
+    def check_call(self, call: ToolCall, also: Guard | None = None) -> Decision:
+        try:
+            return _decision(self._ask("check", call))
+        except NetguardError as error:  # the mode is not known
+            fault = unexamined(error)
+            refusal = Ruling(fault, Verdict.DENIED, fault.reason, advice=fault.detail, outcome=Outcome.BLOCKED)
+            return Decision((refusal,), Mode.ENFORCE)
+
+    def preview_call(self, call: ToolCall) -> tuple[Decision, Findings]:
+        decision, findings = self._ask("preview", call)
+        return _decision(decision), msgspec.convert(findings, Findings)
+
+    def _tool_settings(self) -> ToolSettings:
+        return ToolSettings(self._ask("tools", None))
+
+    def _ask(self, operation: str, call: ToolCall | None) -> Any:
+        fields: dict[str, object] = {"tool_name": "none", "tool_input": {}}
+        if call:
+            who = call.caller
+            fields = {"tool_name": who.tool, "tool_input": dict(call.arguments), "cwd": call.cwd}
+            fields |= {
+                "session_id": who.session,
+                "tool_use_id": who.call_id,
+                "agent": who.agent,
+                "can_ask": who.can_ask,
+            }
+        options = {"--harness": "netguard"}
+        if self._options.path is not None:
+            options["--policy"] = str(paths.named_policy_path(self._options.path))
+        request = client.new_request(json.dumps(fields, default=str, skipkeys=True).encode(), options)
+        request.operation, request.env = operation, call.env if call else request.env
+        reply = client.ask_supervisor(self._supervisor, request)
+        if reply.status:
+            raise NetguardError(reply.err.decode(errors="replace").strip())
+        return json.loads(reply.out)
+
+
+def answer(deciders: Deciders, operation: str, call: ToolCall, fields: Mapping[str, object]) -> Reply:
+    """The supervisor's side."""
+    agent = fields.get("agent")
+    caller = replace(call.caller, source="api", can_ask=fields.get("can_ask") is True)
+    call = replace(call, caller=replace(caller, agent=agent if isinstance(agent, str) else None))
+    result: object
+    if operation == "tools":
+        result = deciders.guard.config.tools
+    elif operation == "preview":
+        result = deciders.guard.preview_call(call)
+    else:
+        result = deciders.guard.check_call(call, deciders.also)
+    return Reply(json.dumps(msgspec.to_builtins(result)).encode())
+
+
+# msgspec cannot tell the three kinds of subject apart, so these two leave the subject as it came.
+class _RawRuling(Ruling, frozen=True):
+    subject: Any
+
+
+class _RawDecision(Decision, frozen=True):
+    rulings: tuple[_RawRuling, ...]
+
+
+def _decision(fields: object) -> Decision:
+    raw = msgspec.convert(fields, _RawDecision)
+    return Decision(**{**asdict(raw), "rulings": tuple(map(_ruling, raw.rulings))})
+
+
+def _ruling(raw: _RawRuling) -> Ruling:
+    kind = Destination if "host" in raw.subject else Fault if "reason" in raw.subject else Gap
+    return Ruling(**{**asdict(raw), "subject": msgspec.convert(raw.subject, kind)})
