@@ -5,7 +5,9 @@ import click
 from .common import policy_option, warn
 
 
-def _address(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[str, int]:
+def _address(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
     host, _, port = text.rpartition(":")
     if not (port.isascii() and port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
         raise click.BadParameter("write a port, or a host and a port such as 127.0.0.1:3128")
@@ -22,7 +24,8 @@ def _address(_context: click.Context, _parameter: click.Parameter, text: str) ->
     callback=_address,
     help="Port 0 picks a free one.",
 )
-def proxy(policy_path: str | None, listen: tuple[str, int]) -> None:
+@click.option("--metrics", metavar="[HOST:]PORT", callback=_address, help="Serve /healthz and /metrics there.")
+def proxy(policy_path: str | None, listen: tuple[str, int], metrics: tuple[str, int] | None) -> None:
     """Serve an HTTP, CONNECT and SOCKS5 proxy that applies the policy.
 
     It sees only the clients that use it; `netguard run` leaves a command no other way out.
@@ -34,4 +37,6 @@ def proxy(policy_path: str | None, listen: tuple[str, int]) -> None:
     """
     from netguard.net.proxy.service import serve
 
-    serve(policy_path, *listen, lambda line: click.echo(f"netguard: {line}", err=True), lambda line: warn([line]))
+    serve(
+        policy_path, listen, lambda line: click.echo(f"netguard: {line}", err=True), lambda line: warn([line]), metrics
+    )

@@ -107,6 +107,8 @@ def is_form(headers: Mapping[str, str]) -> bool:
 def _only_asks(target: str, headers: Mapping[str, str]) -> bool:
     if "upgrade" in headers:  # a WebSocket carries anything, both ways
         return False
+    if "transfer-encoding" in headers or headers.get("content-length", "0") != "0":
+        return False
     path, _, query = target.partition("?")
     if not query:
         return True

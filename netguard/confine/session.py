@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from netguard.confine.summary import Summary
-from netguard.guard import PolicyPath
+from netguard.guard import Guard, PolicyPath
 from netguard.model import Caller
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.loop import Loop
@@ -21,13 +21,15 @@ class Session:
 
     def __init__(self, command: Sequence[str], policy_path: PolicyPath, say: Say, warn: Say, confined: bool) -> None:
         self.say, self.warn = say, once_each(warn)
-        self.policy = LivePolicy(policy_path, self.warn)
+        self.policy = LivePolicy(Guard.load(policy_path, follow=False), self.warn)
         self.loop = Loop()
         self.cwd = os.getcwd()
         self._summary = Summary()
         name = os.path.basename(command[0])
         self.caller = Caller(name, "run", agent=name, session=f"run-{os.urandom(6).hex()}")
-        gate = Gate(self.loop, self.policy, self.warn, objected=self._summary.add, cwd=self.cwd, confined=confined)
+        gate = Gate(
+            self.loop, self.policy, self.warn, heard=lambda decision, _: self._summary.add(decision), cwd=self.cwd
+        )
         self.server = Server(gate, self.caller)
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """The one way to a socket: decide the name, resolve once, check every answer, connect to that very address.
 
-`vet` and `connect` block. An event loop takes the same steps apart: `needs_lookup`, then `look_up` on a thread,
+`vet` and `connect` block. An event loop takes the same steps apart: `needs_lookup`, then `resolve` on a thread,
 then `admit`, then `start_connect` on each of the route's `hops` in turn.
 """
 
@@ -8,10 +8,10 @@ import errno
 import os
 import socket
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from netguard import hosts
 from netguard.guard import Guard
@@ -19,19 +19,29 @@ from netguard.model import Caller, Connection, Decision, Destination
 from netguard.net.upstream import Upstream, UpstreamRefused, Upstreams
 
 Resolver = Callable[[str], Iterable[str]]  # a name to its addresses; raises OSError or gives none if it has none
+Addresses = tuple[str, ...]
 Hop = tuple[str, int]
 S = TypeVar("S", bound=socket.SocketType)
 
 ATTEMPT_SECONDS = 3.0  # for an address that has others behind it
 
 
-class Route(NamedTuple):
+class Route(Struct, frozen=True):
     """A decided and recorded connection."""
 
-    destination: Destination
+    question: Connection
     decision: Decision
     hops: tuple[Hop, ...]  # the only addresses to dial; none if it is refused or the name has none
     upstream: Upstream | None = None  # if set, `hops` lead to it, and it must be asked for a tunnel
+
+    @property
+    def destination(self) -> Destination:
+        return self.question.destination
+
+    @property
+    def forwarder(self) -> Upstream | None:
+        """The upstream proxy, if it takes the requests themselves and opens no tunnel."""
+        return self.upstream if self.upstream and self.upstream.takes_requests_for(self.destination) else None
 
     @property
     def unresolved(self) -> str:
@@ -48,31 +58,23 @@ class Dialler:
     """Safe across threads. `listed` marks an endpoint that the policy configures, which needs no allow entry."""
 
     def __init__(
-        self,
-        guard: Guard,
-        *,
-        resolver: Resolver = system_resolver,
-        env: Mapping[str, str] = os.environ,
+        self, guard: Guard, *, resolver: Resolver = system_resolver, env: Mapping[str, str] | None = None
     ) -> None:
         self.guard = guard
+        self.upstreams = Upstreams(guard.config.upstream_proxy, os.environ if env is None else env)
         self._resolver = resolver
-        self._upstreams = Upstreams(guard.config.upstream_proxy, env)
 
-    def vet(self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False) -> Route:
-        wanted = self.needs_lookup(destination, caller, cwd=cwd, listed=listed)
-        return self.admit(destination, caller, self.look_up(destination) if wanted else (), cwd=cwd, listed=listed)
+    def vet(self, destination: Destination, caller: Caller, *, listed: bool = False) -> Route:
+        wanted = self.needs_lookup(destination, caller, listed=listed)
+        return self.admit(destination, caller, self.resolve(self.dialled(destination)) if wanted else (), listed=listed)
 
-    def needs_lookup(
-        self, destination: Destination, caller: Caller, *, cwd: str | None = None, listed: bool = False
-    ) -> bool:
+    def needs_lookup(self, destination: Destination, caller: Caller, *, listed: bool = False) -> bool:
         """False for an address, and for a refused name: a query for it would carry data out."""
         is_name = hosts.as_address(self.dialled(destination)) is None
-        question = Connection(destination, listed=listed)
-        return is_name and not self.guard.preview([question], replace(caller, cwd=cwd)).blocked
+        return is_name and not self.guard.preview([Connection(destination, listed=listed)], caller).blocked
 
-    def look_up(self, destination: Destination) -> tuple[str, ...]:
-        """The canonical addresses of the host, or of the upstream proxy that leads to it. Blocks; never raises."""
-        name = self.dialled(destination)
+    def resolve(self, name: str) -> Addresses:
+        """Its canonical addresses. Blocks; never raises."""
         try:
             answers = tuple(dict.fromkeys(map(hosts.canonical_address, self._resolver(name))))
         except OSError:
@@ -81,28 +83,22 @@ class Dialler:
         return addresses if addresses == answers else ()
 
     def admit(
-        self,
-        destination: Destination,
-        caller: Caller,
-        addresses: Sequence[str] = (),
-        *,
-        cwd: str | None = None,
-        listed: bool = False,
+        self, destination: Destination, caller: Caller, addresses: Addresses = (), *, listed: bool = False
     ) -> Route:
-        """Decide with what `look_up` gave, if it was needed, and write the connection's one record."""
-        upstream = self._upstreams.choose(destination)
-        question = Connection(destination, () if upstream else tuple(addresses), listed)
-        decision = self.guard.decide([question], replace(caller, cwd=cwd))
+        """Decide with what `resolve` gave, if it was needed, and write the connection's one record."""
+        upstream = self.upstreams.choose(destination)
+        question = Connection(destination, () if upstream else addresses, listed)
+        decision = self.guard.decide((question,), caller)
         if decision.blocked:
-            return Route(destination, decision, ())
+            return Route(question, decision, ())
         host, port = (upstream.host, upstream.port) if upstream else (destination.host, destination.port or 0)
-        if hosts.as_address(host) is not None:
+        if not addresses and hosts.as_address(host) is not None:
             addresses = (host,)
-        return Route(destination, decision, tuple([(address, port) for address in addresses]), upstream)
+        return Route(question, decision, tuple([(address, port) for address in addresses]), upstream)
 
     def dialled(self, destination: Destination) -> str:
         """The host itself, or the upstream proxy that leads to it."""
-        return (self._upstreams.choose(destination) or destination).host
+        return (self.upstreams.choose(destination) or destination).host
 
 
 def start_connect(hop: Hop) -> socket.SocketType:
@@ -135,13 +131,25 @@ def connect(route: Route, deadline: float) -> socket.socket:
 
 def open_tunnel(connection: socket.socket, upstream: Upstream, destination: Destination, deadline: float) -> None:
     """For a protocol in which the client speaks first. Raises OSError."""
-    connection.sendall(upstream.connect_request(destination))
-    received = b""
-    while upstream.read_reply(received) is None:
-        connection.settimeout(time_left(deadline))
-        if not (more := connection.recv(4096)):
-            raise UpstreamRefused(f"the upstream proxy {upstream} closed the connection")
-        received += more
+    for step in upstream.steps(destination):
+        connection.sendall(step.message)
+        received = b""
+        while step.read_reply(received) is None:
+            connection.settimeout(time_left(deadline))
+            if not (more := connection.recv(4096)):
+                raise UpstreamRefused(f"the upstream proxy {upstream} closed the connection")
+            received += more
+
+
+def describe_failure(error: OSError) -> str:
+    """In netguard's own words, or the system's. It knows TLS errors by their fields, as `ssl` is slow to import."""
+    if problem := getattr(error, "verify_message", None):
+        return f"its certificate is not trusted ({problem})"
+    if problem := getattr(error, "reason", None):
+        return "it wants a client certificate" if "CERTIFICATE_REQUIRED" in problem else f"TLS failed ({problem})"
+    if isinstance(error, TimeoutError):
+        return "timed out"
+    return error.strerror or str(error)
 
 
 def time_left(deadline: float) -> float:

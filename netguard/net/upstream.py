@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
@@ -22,13 +22,46 @@ class UpstreamRefused(OSError):
     """The company proxy gave no tunnel. The text is netguard's own, fit for a record."""
 
 
+class Step(NamedTuple):
+    """One turn of asking for a tunnel."""
+
+    message: bytes
+    read_reply: Callable[[bytes], bytes | None]  # given all that was received: None while more is needed, else the rest
+
+
 class Upstream(NamedTuple):
     host: str  # canonical
     port: int
-    authorization: bytes | None = None  # the value of Proxy-Authorization
+    login: tuple[bytes, bytes] | None = None
+    is_socks: bool = False
 
     def __repr__(self) -> str:
         return Destination(self.host, self.port).target  # never the password
+
+    @property
+    def authorization(self) -> bytes | None:
+        """The value of Proxy-Authorization."""
+        return b"Basic " + base64.b64encode(b":".join(self.login)) if self.login else None
+
+    def takes_requests_for(self, destination: Destination) -> bool:
+        """Plain HTTP goes to an HTTP proxy as it is: those commonly refuse a tunnel to port 80."""
+        return destination.scheme == "http" and not self.is_socks
+
+    def steps(self, destination: Destination) -> list[Step]:
+        """What opens a tunnel. The readers raise UpstreamRefused."""
+        if not self.is_socks:
+            return [Step(self.connect_request(destination), self.read_reply)]
+        # RFC 1928 and 1929. A name is sent as it is, for the proxy to resolve.
+        address = hosts.as_address(destination.host)
+        if address is None:
+            host = b"\3" + _counted(destination.host.encode())
+        else:
+            host = (b"\1" if address.version == 4 else b"\4") + address.packed
+        request = Step(b"\5\1\0" + host + (destination.port or 0).to_bytes(2), self._read_socks_reply)
+        if not self.login:
+            return [self._socks_step(b"\5\1\0", 0), request]
+        login = b"\1" + b"".join(map(_counted, self.login))
+        return [self._socks_step(b"\5\1\2", 2), self._socks_step(login, 0), request]
 
     def connect_request(self, destination: Destination) -> bytes:
         target = destination.target.encode()
@@ -51,6 +84,22 @@ class Upstream(NamedTuple):
         hint = "; check the user name and password in its URL" if status == 407 else ""
         return UpstreamRefused(f"the upstream proxy {self} answered {status}{hint}")
 
+    def _socks_step(self, message: bytes, agreed: int) -> Step:
+        def read_reply(received: bytes) -> bytes | None:
+            if len(received) >= 2 and received[1] != agreed:
+                raise UpstreamRefused(f"the upstream proxy {self} refused SOCKS5 with the login, if any, in its URL")
+            return received[2:] if len(received) >= 2 else None
+
+        return Step(message, read_reply)
+
+    def _read_socks_reply(self, received: bytes) -> bytes | None:
+        if len(received) >= 2 and received[1]:
+            raise UpstreamRefused(f"the upstream proxy {self} gave SOCKS reply {received[1]}")
+        if len(received) < 5:
+            return None
+        end = {1: 10, 4: 22}.get(received[3], 7 + received[4])
+        return received[end:] if len(received) >= end else None
+
 
 class Upstreams:
     """The policy's `upstreamProxy`, else HTTP_PROXY and HTTPS_PROXY, else ALL_PROXY; NO_PROXY holds for all."""
@@ -72,16 +121,22 @@ class Upstreams:
 def parse_upstream(text: str, setting: str) -> Upstream:
     written = text.strip() if "://" in text else f"http://{text.strip()}"
     url = hosts.parse_url(written)
-    if not url or url.scheme != "http" or not url.port or url.path != "/":
+    if not url or url.scheme not in ("http", "socks5", "socks5h") or not url.port or url.path not in ("", "/"):
         raise NetguardError(
-            f"{setting} must be an HTTP proxy, as in http://user:password@proxy.example.com:3128, "
+            f"{setting} must be an HTTP or SOCKS5 proxy, as in http://user:password@proxy.example.com:3128, "
             "with special characters of the password percent-encoded"
         )
     if not url.has_credentials:
-        return Upstream(url.host, url.port)
-    login = ada_url.URL(written)
-    credentials = unquote_to_bytes(f"{login.username}:{login.password}")
-    return Upstream(url.host, url.port, b"Basic " + base64.b64encode(credentials))
+        return Upstream(url.host, url.port, None, url.scheme != "http")
+    parts = ada_url.URL(written)
+    login = unquote_to_bytes(parts.username), unquote_to_bytes(parts.password)
+    if url.scheme != "http" and max(map(len, login)) > 255:
+        raise NetguardError(f"{setting}: SOCKS5 takes a user name and a password of at most 255 bytes each")
+    return Upstream(url.host, url.port, login, url.scheme != "http")
+
+
+def _counted(text: bytes) -> bytes:
+    return bytes([len(text)]) + text
 
 
 def _from_env(env: Mapping[str, str], name: str) -> Upstream | None:

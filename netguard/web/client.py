@@ -9,15 +9,18 @@ from typing import NamedTuple
 
 import ada_url
 import httpcore
+from msgspec.structs import replace
 
 from netguard.guard import Guard
-from netguard.model import Caller, Destination
+from netguard.model import Access, Caller, Destination
 from netguard.net.dialler import Dialler
 from netguard.web.connections import Ask, Connections, Link, Unresolved, authority
 from netguard.web.results import Code, WebError
 from netguard.web.streams import Stream
 
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_INFLATED = ("gzip", "x-gzip", "deflate")
+_OTHER_CODINGS = ("br", "zstd", "compress", "x-compress", "dcb", "dcz", "aes128gcm")
 _GZIP_START = 0x1F
 _COMPRESSION_OVERHEAD = 65_536  # data that does not compress grows a little
 _BROKEN = (httpcore.NetworkError, httpcore.ProtocolError)
@@ -27,7 +30,6 @@ class Job(NamedTuple):
     """What the requests of one fetch or search share."""
 
     caller: Caller
-    cwd: str
     env: Mapping[str, str]
     deadline: float  # monotonic
     warnings: list[str]
@@ -40,11 +42,13 @@ class Reply(NamedTuple):
 
     def read(self, limit: int) -> tuple[bytes, bool]:
         """At most `limit` bytes after decompression, and whether that leaves something out."""
-        coding = self.headers.get("content-encoding", "").lower()
-        if coding in ("gzip", "x-gzip", "deflate"):
+        # Like browsers, pass over a word that names no coding: some servers put the charset here.
+        words = self.headers.get("content-encoding", "").lower().replace(",", " ").split()
+        codings = [word for word in words if word in _INFLATED or word in _OTHER_CODINGS]
+        if len(codings) == 1 and codings[0] in _INFLATED:
             return _inflate(self.chunks, limit)
-        if coding not in ("", "identity"):
-            raise WebError(Code.UNSUPPORTED_CONTENT, f"the body is encoded as {token(coding)}, which was not asked for")
+        if codings:
+            raise WebError(Code.UNSUPPORTED_CONTENT, f"the body is encoded as {', '.join(codings[:3])}, unasked")
         parts, size = [], 0
         for chunk in self.chunks:
             parts.append(chunk)
@@ -71,8 +75,9 @@ class Client:
         fields += [(name.encode(), value.encode()) for name, value in headers.items()]
         if body:
             fields.append((b"Content-Length", b"%d" % len(body)))
+            destination = replace(destination, method="POST", access=Access.WRITE)
         try:
-            link, response = self._send(Ask(destination, job.caller, job.cwd, listed), job, fields, body)
+            link, response = self._send(Ask(destination, job.caller, listed), job, fields, body)
             try:
                 named = {name.decode().lower(): value.decode(errors="replace") for name, value in response.headers}
                 yield Reply(response.status, named, response.iter_stream())
@@ -102,9 +107,9 @@ class Client:
                 # The server closed the idle connection just as it was taken: the same address again, once.
                 link = self.connections.connect(link.route, ask.caller, job.deadline)
                 continue
-            if response.status == 407 and link.route.upstream:
+            if response.status == 407 and link.route.forwarder:
                 response.close()
-                raise httpcore.ConnectError(link.route.upstream.refusal(response.status))
+                raise httpcore.ConnectError(link.route.forwarder.refusal(response.status))
             return link, response
 
 

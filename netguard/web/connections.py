@@ -21,7 +21,6 @@ from netguard.errors import AuditUnavailable
 from netguard.model import Caller, Destination
 from netguard.net import dialler
 from netguard.net.dialler import Dialler, Route
-from netguard.net.upstream import UpstreamRefused
 from netguard.web.results import WebRefused
 from netguard.web.streams import is_ready
 
@@ -41,7 +40,6 @@ class Ask(NamedTuple):
 
     destination: Destination
     caller: Caller
-    cwd: str | None
     listed: bool = False
 
 
@@ -55,8 +53,8 @@ class Link(NamedTuple, Generic[H, S]):
     def request(
         self, method: str, target: bytes, headers: list[tuple[bytes, bytes]], **options: object
     ) -> httpcore.Request:
-        destination, upstream = self.route.destination, self.route.upstream
-        if upstream and destination.scheme == "http":  # proxies commonly refuse a tunnel to port 80
+        destination, upstream = self.route.destination, self.route.forwarder
+        if upstream:
             target = b"http://%s%s" % (authority(destination), target)
             if upstream.authorization:
                 headers = [*headers, (b"Proxy-Authorization", upstream.authorization)]
@@ -93,10 +91,11 @@ class Connections(Generic[H, S]):
     def vet(self, ask: Ask, deadline: float) -> Route:
         """Decide and record, without connecting."""
         answers: list[str] = []
-        if self._dialler.needs_lookup(ask.destination, ask.caller, cwd=ask.cwd, listed=ask.listed):
+        if self._dialler.needs_lookup(ask.destination, ask.caller, listed=ask.listed):
             # The system's resolver takes no timeout, and cannot be interrupted.
             lookup = threading.Thread(
-                target=lambda: answers.extend(self._dialler.look_up(ask.destination)), daemon=True
+                target=lambda: answers.extend(self._dialler.resolve(self._dialler.dialled(ask.destination))),
+                daemon=True,
             )
             lookup.start()
             lookup.join(deadline - time.monotonic())
@@ -107,7 +106,7 @@ class Connections(Generic[H, S]):
         try:
             connection, peer = self._open(route, deadline)
         except OSError as error:
-            failure = _describe(error)
+            failure = dialler.describe_failure(error)
             with contextlib.suppress(AuditUnavailable):
                 self._dialler.guard.log.record_ending(
                     route.decision.rulings[0], caller, route.decision.mode, Ending(started, failure=failure)
@@ -153,7 +152,7 @@ class Connections(Generic[H, S]):
         return None
 
     def _admit(self, ask: Ask, addresses: tuple[str, ...]) -> Route:
-        route = self._dialler.admit(ask.destination, ask.caller, addresses, cwd=ask.cwd, listed=ask.listed)
+        route = self._dialler.admit(ask.destination, ask.caller, addresses, listed=ask.listed)
         if route.decision.blocked:
             raise WebRefused(route.decision)
         return route
@@ -163,9 +162,9 @@ class Connections(Generic[H, S]):
         connection = dialler.connect(route, deadline)
         try:
             peer = hosts.canonical_address(connection.getpeername()[0]) or route.hops[0][0]
+            if route.upstream and not route.forwarder:
+                dialler.open_tunnel(connection, route.upstream, route.destination, deadline)
             if route.destination.scheme == "https":
-                if route.upstream:
-                    dialler.open_tunnel(connection, route.upstream, route.destination, deadline)
                 connection.settimeout(dialler.time_left(deadline))
                 connection = (self._tls or _default_tls()).wrap_socket(
                     connection, server_hostname=route.destination.host
@@ -190,13 +189,3 @@ def _origin(destination: Destination) -> httpcore.Origin:
 
 
 _default_tls = functools.cache(httpcore.default_ssl_context)
-
-
-def _describe(error: OSError) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message})"
-    if isinstance(error, ssl.SSLError):
-        return f"the TLS handshake failed ({error.reason})"
-    if isinstance(error, TimeoutError):
-        return "timed out"
-    return str(error) if isinstance(error, UpstreamRefused) else error.strerror or str(error)

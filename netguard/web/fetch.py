@@ -6,6 +6,7 @@ import ada_url
 from msgspec.structs import replace
 
 from netguard.model import Connection, Destination, Fault, Reason
+from netguard.net import requests
 from netguard.policy.schema.web import Provider
 from netguard.scan.tools import read_fetch_url
 from netguard.web.client import Client, Job
@@ -29,17 +30,18 @@ class Fetcher:
     def fetch(self, url: str, job: Job, markdown: bool) -> FetchResult:
         settings = self._settings
         destination = self._read_url(url, job)
-        if settings.provider.name == "crw":
+        if settings.provider.name == "crw" and self._may_be_scraped(destination, job):
             self._vet(destination, job)
             page = self._scrape(settings.provider, destination, job)
         else:
             try:
                 page = self._follow(destination, job, None if markdown else settings.max_body_chars)
             except BotChallenge as challenge:
-                if not settings.fallback:
+                destination = self._read_url(challenge.url, job)
+                if not (settings.fallback and self._may_be_scraped(destination, job)):
                     raise
                 job.warnings.append("the site answered with a bot challenge, so fastCRW was asked for the page")
-                page = self._scrape(settings.fallback, self._read_url(challenge.url, job), job)
+                page = self._scrape(settings.fallback, destination, job)
         if markdown and page.kind == "html":
             page = self._as_markdown(page, job)
         if len(page.content) > settings.max_body_chars:
@@ -49,8 +51,16 @@ class Fetcher:
     def _read_url(self, url: str, job: Job) -> Destination:
         found = read_fetch_url(url, self._settings.max_url_length)
         if isinstance(found, Fault):
-            raise WebRefused(self._guard.decide([found], replace(job.caller, cwd=job.cwd), firm=True))
-        return found
+            raise WebRefused(self._guard.decide([found], job.caller, firm=True))
+        parts = ada_url.parse_url(found.url or url, attributes=("pathname", "search"))
+        return requests.describe(found, "GET", parts["pathname"] + parts["search"], {}, b"")
+
+    def _may_be_scraped(self, destination: Destination, job: Job) -> bool:
+        """fastCRW does not report a redirect within one host, so a rule for a path would not hold past it."""
+        anywhere = Connection(replace(destination, path=None, url=None))
+        if is_by_path := self._guard.preview([anywhere], job.caller).rulings[0].by_request:
+            job.warnings.append(f"the policy has a rule for paths of {destination.host}, so fastCRW was not asked")
+        return not is_by_path
 
     def _follow(self, destination: Destination, job: Job, max_chars: int | None) -> FetchResult:
         reply = self._get(destination, job, max_chars)
@@ -80,21 +90,19 @@ class Fetcher:
         note = ""
         if count > self._settings.max_redirects:
             detail = f"there were more than {self._settings.max_redirects} redirects (`fetch.maxRedirects`)."
-        elif same_origin(source, target) or self._settings.follow_cross_origin:
+        elif same_origin(source, target) or _is_move_to_https(source, target) or self._settings.follow_cross_origin:
             return
-        elif not self._guard.preview([Connection(target)], replace(job.caller, cwd=job.cwd)).blocked:
+        elif not self._guard.preview([Connection(target)], job.caller).blocked:
             detail = f"{source.target} redirects to this other origin, and `fetch.followCrossOrigin` is off."
             note = f"If you want that page, fetch it yourself: {target.url}"
         else:
             # Recorded with the policy's own reason, so that the report can suggest the host.
-            raise WebRefused(self._guard.decide([Connection(target)], replace(job.caller, cwd=job.cwd)))
-        decision = self._guard.decide(
-            [Fault(Reason.REDIRECT, detail, target)], replace(job.caller, cwd=job.cwd), firm=True
-        )
+            raise WebRefused(self._guard.decide([Connection(target)], job.caller))
+        decision = self._guard.decide([Fault(Reason.REDIRECT, detail, target)], job.caller, firm=True)
         raise WebRefused(decision, Code.REDIRECT_BLOCKED, note)
 
     def _vet(self, destination: Destination, job: Job) -> None:
-        route = self._client.connections.vet(Ask(destination, job.caller, job.cwd), job.deadline)
+        route = self._client.connections.vet(Ask(destination, job.caller), job.deadline)
         job.warnings.extend(route.decision.warnings)
 
     def _scrape(self, provider: Provider, destination: Destination, job: Job) -> FetchResult:
@@ -117,6 +125,10 @@ class Fetcher:
             job.warnings.append("the page is too deep or too large to turn into Markdown, so this is its HTML")
             return page
         return page._replace(kind="text", content=text)
+
+
+def _is_move_to_https(source: Destination, target: Destination) -> bool:
+    return (source.scheme, target.scheme) == ("http", "https") and source.host == target.host
 
 
 def _join(base: str, location: str) -> str:

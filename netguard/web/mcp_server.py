@@ -36,7 +36,7 @@ class Tools:
         url: Annotated[str, Field(description="An absolute http or https URL.")],
         format: Annotated[Literal["markdown", "html"], Field(description="For an HTML page.")] = "markdown",
     ) -> CallToolResult:
-        """Fetch a web page, if the network policy allows it. Text, HTML, JSON and XML only."""
+        """Fetch a web page, if the network policy allows it. Text only, such as HTML, JSON or source code."""
         with _as_tool_errors():
             web = self._outside or self._current()
             page = await on_a_thread(lambda: web.fetch(url, markdown=format == "markdown", session=self._session))

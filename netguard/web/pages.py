@@ -2,15 +2,21 @@
 
 import re
 
-import webencodings
+from w3lib.encoding import html_to_unicode
 
 from netguard.web import challenges
 from netguard.web.client import Reply, token
 from netguard.web.results import Code, FetchResult, WebError
 
 _HTML = ("text/html", "application/xhtml+xml")
-_TEXT = re.compile(r"text/.+|application/(?:.+\+)?(?:json|xml)|.+\+(?:json|xml)")
-_CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([^\s;\"']+)")
+_TEXT = re.compile(
+    r"text/.+|.+\+(?:json|xml|yaml)|application/(?:x-)?(?:json|json5|jsonl|ndjson|xml|xml-dtd|yaml|toml|javascript"
+    r"|ecmascript|typescript|node|sh|shellscript|python|ruby|perl|httpd-php|sql|graphql|tex|latex|pem-file|markdown)"
+)
+_UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/unknown", "unknown/unknown", "*/*")
+# The MIME Sniffing standard, sections 7.1 and 3, on the first 1,445 characters.
+_STARTS_AS_HTML = re.compile(r"\s*<(?:!doctype html|html|head|body|script|title|h1|div|table|p|!--)[ >]", re.I)
+_IS_BINARY = re.compile(r"%PDF-|.{0,1444}?[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]", re.S)
 _BYTES_A_CHARACTER = 4
 
 
@@ -27,29 +33,28 @@ def read_page(reply: Reply, url: str, host: str, max_bytes: int, max_chars: int 
         raise BotChallenge(url, host)
     content_type = reply.headers.get("content-type", "").lower()
     media_type = content_type.partition(";")[0].strip()
-    declared = int(reply.headers.get("content-length", -1))
-    if not _TEXT.fullmatch(media_type):
-        if reply.status >= 300 or reply.status == 204 or declared == 0:
-            return FetchResult(url, reply.status, "text", "")  # the status is the news
-        what = f"is {token(media_type)}" if media_type else "has no content type"
-        raise WebError(Code.UNSUPPORTED_CONTENT, f"the page {what}; only text, HTML, JSON and XML can be fetched")
-    if declared > max_bytes:
+    is_untyped = media_type in _UNTYPED
+    if not is_untyped and not _TEXT.fullmatch(media_type):
+        return _without_text(reply, url, f"is {token(media_type)}")
+    if (declared := int(reply.headers.get("content-length", -1))) > max_bytes:
         raise WebError(
             Code.TOO_LARGE, f"the page has {declared:,} bytes, and `fetch.maxResponseBytes` is {max_bytes:,}"
         )
     if max_chars is not None:
         max_bytes = min(max_bytes, max((max_chars + 2) * _BYTES_A_CHARACTER, challenges.LOOKED_AT))
-    decoder = _decoder(content_type)
     body, truncated = reply.read(max_bytes)
-    text = decoder.decode(body, final=not truncated)
-    if media_type in _HTML and challenges.in_page(reply.status, text):
+    if not (is_untyped or media_type.endswith(("html", "xml"))):
+        content_type += "; charset=utf-8"  # a `<meta>` in a script or in JSON is only text; the first charset counts
+    _, text = html_to_unicode(content_type, body)
+    if is_untyped and _IS_BINARY.match(text):
+        return _without_text(reply, url, "holds binary data")
+    is_html = media_type in _HTML or (is_untyped and _STARTS_AS_HTML.match(text))
+    if is_html and challenges.in_page(reply.status, text):
         raise BotChallenge(url, host)
-    return FetchResult(url, reply.status, "html" if media_type in _HTML else "text", text, truncated)
+    return FetchResult(url, reply.status, "html" if is_html else "text", text, truncated)
 
 
-def _decoder(content_type: str) -> webencodings.IncrementalDecoder:
-    label = found[1] if (found := _CHARSET.search(content_type)) else "utf-8"
-    try:
-        return webencodings.IncrementalDecoder(label)
-    except LookupError:
-        raise WebError(Code.UNSUPPORTED_CONTENT, f"the page's charset, {token(label)}, is not known") from None
+def _without_text(reply: Reply, url: str, why: str) -> FetchResult:
+    if reply.status >= 300 or reply.status == 204 or reply.headers.get("content-length") == "0":
+        return FetchResult(url, reply.status, "text", "")  # the status is the news
+    raise WebError(Code.UNSUPPORTED_CONTENT, f"the page {why}, and only text can be fetched")

@@ -52,11 +52,11 @@ class Searcher:
         limit = self._settings.max_query_length
         if len(query) > limit:
             fault = Fault(Reason.QUERY_LENGTH, f"the query is longer than {limit:,} characters. Shorten it.")
-            raise WebRefused(self._guard.decide([fault], replace(job.caller, cwd=job.cwd), firm=True))
+            raise WebRefused(self._guard.decide([fault], job.caller, firm=True))
         if not query.strip() or query.encode(errors="replace").decode() != query:
             raise WebError(Code.INVALID_QUERY, "the query is empty, or is not valid Unicode text")
         caller = replace(job.caller, tool="web_search")  # the name by which the scanner knows a query
-        decision = self._guard.check_call(ToolCall(caller, {"query": query}, job.cwd, {}))
+        decision = self._guard.check_call(ToolCall(caller, {"query": query}, job.caller.cwd or "", {}))
         job.warnings.extend(decision.warnings)
         if decision.blocked:
             raise WebRefused(decision)
@@ -85,9 +85,9 @@ class Searcher:
             for source in sources
             if (url := _as_browsers_read(source.url))
         ]
-        rulings = self._guard.preview([subject for _, subject in pages], replace(job.caller, cwd=job.cwd)).rulings
+        rulings = self._guard.preview([subject for _, subject in pages], job.caller).rulings
         objections = [ruling.subject for ruling in rulings if ruling.verdict is not Verdict.ALLOWED]
-        decision = self._guard.decide(objections, replace(job.caller, cwd=job.cwd))
+        decision = self._guard.decide(objections, job.caller)
         job.warnings.extend(decision.warnings)
         refused = {ruling.subject for ruling in decision.rulings if ruling.outcome is Outcome.BLOCKED}
         return [source for source, subject in pages if subject not in refused]

@@ -13,9 +13,10 @@ import httpcore
 import httpx
 from msgspec.structs import replace
 
-from netguard import hosts
+from netguard import access, hosts
 from netguard.guard import Guard
 from netguard.model import Caller, Channel, Destination, Fault, Reason
+from netguard.net import requests
 from netguard.net.dialler import Dialler, Resolver, system_resolver
 from netguard.web.connections import Ask, Connections, Link, Unresolved
 from netguard.web.results import WebRefused
@@ -35,7 +36,7 @@ class _Guarded:
         guard: Guard | None = None,
         *,
         session: str | None = None,
-        env: Mapping[str, str] = os.environ,
+        env: Mapping[str, str] | None = None,
         resolver: Resolver = system_resolver,
         ssl_context: ssl.SSLContext | None = None,
     ) -> None:
@@ -45,16 +46,29 @@ class _Guarded:
         self._connections: Connections[Any, Any] = Connections(dialler, self._http, self._stream, ssl_context)
 
     def _ask(self, request: httpx.Request) -> Ask:
-        cwd, url, target = os.getcwd(), request.url, request.url.raw_path.decode()
+        caller, url, target = replace(self._caller, cwd=os.getcwd()), request.url, request.url.raw_path.decode()
         text = f"{url.scheme}://{url.netloc.decode()}{target}"
         read = hosts.parse_url(text)
         if read is None or read.scheme not in ("http", "https"):
             reason = Reason.INVALID_URL if url.scheme in ("http", "https") else Reason.SCHEME
             fault = Fault(reason, "the URL must be an http or https URL with a valid host.")
-            raise WebRefused(self._guard.decide([fault], replace(self._caller, cwd=cwd), firm=True))
-        # `/private/%2e%2e/granted` is sent as it is written, and servers differ on what it means.
-        path = read.path if read.path == target.partition("?")[0] else None
-        return Ask(Destination(read.host, read.port, read.scheme, path, Channel.FETCH, text), self._caller, cwd)
+            raise WebRefused(self._guard.decide([fault], caller, firm=True))
+        headers = {name.replace("_", "-"): value for name, value in request.headers.items()}
+        place = Destination(read.host, read.port, read.scheme, None, Channel.FETCH, text)
+        destination = requests.describe(place, request.method, target, headers, _body_in_hand(request))
+        if headers.get("host", "") != url.netloc.decode():
+            self._vet_named_host(headers.get("host", ""), destination, caller)
+        return Ask(destination, caller)
+
+    def _vet_named_host(self, written: str, destination: Destination, caller: Caller) -> None:
+        """A front end that serves many names goes by the Host header, whatever the URL says."""
+        named = hosts.parse_url(f"http://{written}/")
+        if named and named.host == destination.host:
+            return
+        fault = Fault(Reason.INVALID_URL, "the request's Host header does not name one host.", destination)
+        decision = self._guard.decide([replace(destination, host=named.host) if named else fault], caller)
+        if decision.blocked:
+            raise WebRefused(decision)
 
 
 class GuardedTransport(_Guarded, httpx.BaseTransport):
@@ -110,6 +124,14 @@ class _Body(httpx.SyncByteStream, httpx.AsyncByteStream):
     async def aclose(self) -> None:
         await self._chunks.aclose()
         self._release()
+
+
+def _body_in_hand(request: httpx.Request) -> bytes | None:
+    """None for a stream, which only the server may read, and for a body too long to look into."""
+    try:
+        return request.content if len(request.content) <= access.MAX_BODY else None
+    except httpx.RequestNotRead:
+        return None
 
 
 def _connect_deadline(request: httpx.Request) -> float:

@@ -40,10 +40,11 @@ class Web:
         self,
         guard: Guard | None = None,
         *,
-        env: Mapping[str, str] = os.environ,
+        env: Mapping[str, str] | None = None,
         resolver: Resolver = system_resolver,
         ssl_context: ssl.SSLContext | None = None,
     ) -> None:
+        env = os.environ if env is None else env
         self.guard = guard or Guard.load(env=env)
         self._config = self.guard.config
         self._env = env
@@ -96,8 +97,8 @@ class Web:
             caller = context.get("caller") or Caller(f"web_{what}", what, session=context.get("session"))
             cwd, env = context.get("cwd"), context.get("env")
             yield Job(
-                replace(caller, can_ask=False, precheck=False),  # nobody is left to ask, and this record counts
-                os.getcwd() if cwd is None else os.path.abspath(cwd),
+                # Nobody is left to ask, and this record counts.
+                replace(caller, can_ask=False, precheck=False, cwd=os.path.abspath(os.curdir if cwd is None else cwd)),
                 self._env if env is None else env,
                 time.monotonic() + settings.timeout_ms / 1000,
                 [],

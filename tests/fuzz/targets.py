@@ -5,9 +5,11 @@ import functools
 import json
 from pathlib import Path
 
+from netguard import access
 from netguard.confine import dns
 from netguard.model import Caller, Destination, ToolCall
-from netguard.net.proxy import http, socks, tls
+from netguard.net import requests
+from netguard.net.proxy import http, messages, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
 from netguard.policy.conditions import Context, Doubt
 from netguard.policy.lists import index_of
@@ -56,6 +58,26 @@ def wire(*readers):
     return read
 
 
+def http_requests(data):
+    """As the proxy reads a kept connection. What it would send on must read back as the same requests."""
+    while data:
+        try:
+            request, end = messages.read_request(data)
+            payload, data = messages.request_body(request).take(data[end:])
+            target = http.read_target(request, Destination("a.example", 443), is_encrypted=True)
+        except (Incomplete, Malformed):
+            return
+        requests.describe(target.destination, request.method, target.resource, request.headers, payload)
+        sent = messages.write_head(f"{request.method} {target.resource} HTTP/1.1", request.end_to_end())
+        again, length = messages.read_request(sent)
+        assert (again.fields, length, messages.request_body(again).length) == (request.end_to_end(), len(sent), 0)
+
+
+def http_response(data):
+    response, end = messages.read_response(data)
+    messages.response_body(response, "GET").take(data[end:])
+
+
 def sources(name):
     lines = [line for file in sorted(CORPUS.glob(f"{name}*.jsonl")) for line in file.read_text().split("\n") if line]
     return [json.loads(line)["source"].encode() for line in lines]
@@ -78,12 +100,31 @@ TARGETS = {
         for name in ("bash", "pwsh", "python", "javascript", "search")
     },
     "http": (
-        wire(http.is_request, http.read_named_host, http.read_target, http.read_tunnel_target),
+        wire(http.is_request, http.read_named_host, http.read_tunnel_target),
         [b"GET http://a.example:80/x HTTP/1.1\r\nHost: a.example\r\n\r\n", b"http://u@a.example/x", b"[::1]:443"],
     ),
-    "socks": (wire(socks.read_greeting, socks.read_request), [b"\5\1\0", b"\5\1\0\3\x09a.example\1\xbb"]),
+    "requests": (
+        http_requests,
+        [
+            b"POST /a/b?c=d HTTP/1.1\r\nHost: a.example\r\nContent-Length: 2\r\n\r\nhiGET / HTTP/1.0\r\n\r\n",
+            b"PUT https://a.example/ HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2;x\r\nhi\r\n0\r\nA: b\r\n\r\n",
+            b'POST /graphql HTTP/1.1\r\nX_HTTP_Method: PUT\r\nContent-Length: 15\r\n\r\n{"query":"{a}"}',
+        ],
+    ),
+    "responses": (
+        wire(http_response),
+        [b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nA:\r\n b\r\n\r\n1\r\na\r\n"],
+    ),
+    "graphql": (
+        lambda data: access.of_graphql(data.decode(errors="replace")),
+        [b'query Q($a: I = {b: "c"}) { d(e: """f""") } # g\nmutation { h }'],
+    ),
+    "socks": (
+        wire(socks.read_greeting, socks.read_login, socks.read_request),
+        [b"\5\1\0", b"\5\1\0\3\x09a.example\1\xbb"],
+    ),
     "tls": (
-        wire(tls.is_tls, tls.read_server_name),
+        wire(tls.is_tls, tls.read_hello),
         [b"\x16\3\1" + (len(HELLO) + 4).to_bytes(2) + b"\1" + len(HELLO).to_bytes(3) + HELLO],
     ),
     "dns": (wire(lambda data: dns.answer(dns.read_query(data), 0)), [b"ab\1\0\0\1\0\0\0\0\0\0\1a\7example\0\0\1\0\1"]),

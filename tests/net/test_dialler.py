@@ -101,9 +101,9 @@ def test_the_reply_is_read_in_pieces():
             upstream.read_reply(wrong)
 
 
-@pytest.mark.parametrize("text", ["socks5://me:hunter2@proxy.example:1080", "http://me:hunter2/x@proxy.example"])
+@pytest.mark.parametrize("text", ["socks4://me:hunter2@proxy.example:1080", "http://me:hunter2/x@proxy.example"])
 def test_an_unusable_proxy_is_an_error_without_its_password(text):
-    with pytest.raises(NetguardError, match="HTTPS_PROXY must be an HTTP proxy") as caught:
+    with pytest.raises(NetguardError, match="HTTPS_PROXY must be an HTTP or SOCKS5 proxy") as caught:
         Upstreams(None, {"HTTPS_PROXY": text})
     assert "hunter2" not in str(caught.value)
 

@@ -258,8 +258,8 @@ def test_a_body_is_its_first_bytes_however_it_is_split(body, limit, step, coding
     [
         (page("a" * 1001), Code.TOO_LARGE),
         (page("x", kind="image/png"), Code.UNSUPPORTED_CONTENT),
-        (page("x", kind=None), Code.UNSUPPORTED_CONTENT),
-        (page("x", kind="text/plain; charset=punycode"), Code.UNSUPPORTED_CONTENT),
+        (page("x\0", kind=None), Code.UNSUPPORTED_CONTENT),
+        (page("%PDF-1.7", kind="application/octet-stream"), Code.UNSUPPORTED_CONTENT),
         (page("x", Content_Encoding="br"), Code.UNSUPPORTED_CONTENT),
         (page("not gzip", Content_Encoding="gzip"), Code.FAILED),
         (raw(TEXT + b"Content-Length: 10\r\n\r\nhalf"), Code.FAILED),
@@ -294,11 +294,43 @@ def test_a_page_that_only_resembles_a_challenge(site, web_with, status, html):
         ("application/xml", "“é”".encode("utf-8-sig")),
         ("text/csv", "“é”".encode("utf-16")),
         ('TEXT/Plain; Charset="ISO-8859-1"', "“é”".encode("cp1252")),
+        ("text/plain; charset=utf8mb4", "“é”".encode()),
+        ("application/javascript", "“é”".encode()),
+        ("application/x-yaml", "“é”".encode()),
+        (None, "“é”".encode()),
     ],
 )
 def test_text_is_decoded_as_browsers_do(site, web_with, kind, body):
     result = web_with(policy()).fetch(at(site({"/": page(body, kind=kind)})))
     assert (result.kind, result.content) == ("text", "“é”")
+
+
+@pytest.mark.parametrize(
+    ("kind", "charset", "expected"),
+    [("text/html", "cp1251", "html"), (None, "cp1251", "html"), ("application/json", "utf-8", "text")],
+)
+def test_only_markup_names_its_own_charset(site, web_with, kind, charset, expected):
+    text = "<html><meta charset=windows-1251>Привет"
+    result = web_with(policy()).fetch(at(site({"/": page(text.encode(charset), kind=kind)})))
+    assert (result.kind, result.content) == (expected, text)
+
+
+@pytest.mark.parametrize(
+    ("coding", "body"), [("UTF-8", b"hi"), ("none", b"hi"), ("identity, GZIP", gzip.compress(b"hi"))]
+)
+def test_a_content_encoding_that_is_no_compression_is_passed_over(site, web_with, coding, body):
+    assert web_with(policy()).fetch(at(site({"/": page(body, Content_Encoding=coding)}))).content == "hi"
+
+
+def test_a_move_to_https_on_one_host_is_followed_and_the_way_back_is_not(site, web_with):
+    secure = site({"/": page("safe")}, certified="www.site.example")
+    plain = site({"/": redirect(at(secure, scheme="https"))})
+    secure.routes["/back"] = redirect(at(plain))
+    web = web_with(policy(), tls=True)
+    assert web.fetch(at(plain)).content == "safe"
+    assert failure(web, at(secure, "/back", scheme="https")).code is Code.REDIRECT_BLOCKED
+    only_plain = web_with(policy(allow=f"'www.site.example:{plain.port}'"), tls=True)
+    assert failure(only_plain, at(plain)).code is Code.REDIRECT_BLOCKED
 
 
 @pytest.mark.parametrize(("length", "truncated"), [(20_000, False), (20_001, True), (90_000, True)])

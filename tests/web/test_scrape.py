@@ -42,6 +42,13 @@ def test_a_parked_domain_is_an_empty_page_and_no_bot_wall(scraper):
     assert (page.content, page.warnings) == ("", ("fastCRW found nothing usable in the page",))
 
 
+def test_a_host_with_a_rule_for_paths_is_fetched_by_netguard_itself(site, web_with):
+    crw, docs = site({"/v1/scrape": scraped()}), site({"/open": page("direct")})
+    lists = "allow: [docs.example], deny: [docs.example/shut], allowPrivateAddresses: [127.0.0.1]"
+    web = web_with(f"{{mode: enforce, {lists}, fetch: {{provider: {{name: crw, baseUrl: '{crw.url}'}}}}}}")
+    assert (web.fetch(f"http://docs.example:{docs.port}/open").content, crw.seen) == ("direct", [])
+
+
 def test_a_404_is_a_result(scraper):
     _, web = scraper(scraped("gone", 404, False, "http_error", block={"vendor": "structural_failure"}))
     assert web.fetch(URL)[1:4] == (404, "text", "gone")

@@ -77,7 +77,7 @@ def test_each_providers_reply_becomes_dshs_shape(provider, home, name, reply, as
     ("name", "reply", "code"),
     [
         *[(name, api({"error": {"message": f"bad key {KEY}"}}, 401), Code.KEY_REJECTED) for name in NAMES],
-        *[(name, api({"error": "slow down"}, 429, Retry_After=7), Code.RATE_LIMITED) for name in NAMES],
+        *[(name, api({"error": "slow down"}, 429, Retry_After=70), Code.RATE_LIMITED) for name in NAMES],
         *[(name, api({"error": f"no: {KEY}\x1b[2J"}, 500), Code.FAILED) for name in NAMES],
         *[(name, page("<html>sign in", kind="text/html"), Code.FAILED) for name in NAMES],
         *[(name, api({}), Code.FAILED) for name in NAMES],
@@ -107,6 +107,28 @@ def test_a_failure_is_never_an_empty_success(provider, name, reply, code):
 )
 def test_no_hits_is_a_success(provider, name, reply):
     assert provider(name, api(reply))[1].search("q").sources == ()
+
+
+def test_tavily_is_not_sent_a_query_that_it_would_refuse(site, web_with):
+    tavily, exa = site({"/search": api({"results": []})}), site({"/search": api({"results": [HIT]})})
+    found = web_with(policy(("tavily", tavily), ("exa", exa)), env=KEYS).search("q " * 201)
+    assert (tavily.seen, len(found.sources)) == ([], 1) and "400 characters" in found.warnings[0]
+
+
+@pytest.mark.parametrize("status", [429, 502])
+def test_crw_is_tried_again_as_it_asks(provider, status):
+    replies = iter([api({}, status, Retry_After=0)] * 2 + [api({"data": [HIT]})])
+    server, web = provider("crw", lambda handler: next(replies)(handler))
+    assert (len(web.search("q").sources), len(server.seen)) == (1, 3)
+    server.routes["/v1/search"] = api({}, status, Retry_After=0)
+    assert f"HTTP {status}" in str(failure(web)) and len(server.seen) == 7
+
+
+def test_deepseeks_model_can_be_chosen(site, web_with):
+    server = site({PATHS["deepseek"]: api(deepseek([]))})
+    for more in ("", ", model: other"):
+        web_with(f"search: {{providers: [{{name: deepseek, baseUrl: '{server.url}'{more}}}]}}", env=KEYS).search("q")
+    assert [seen.json["model"] for seen in server.seen] == ["deepseek-flash", "other"]
 
 
 def test_odd_items_are_passed_over(provider):

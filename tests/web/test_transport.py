@@ -7,7 +7,11 @@ from netguard import EgressDenied
 from netguard.web.transport import AsyncGuardedTransport, GuardedTransport
 from tests.net.mocks import Resolver, decisions, page, raw, redirect, trusting
 
-POLICY = "mode: enforce\nallow: [a.example, b.example/granted]\nallowPrivateAddresses: [127.0.0.1]"
+POLICY = """
+mode: enforce
+allow: [a.example, b.example/granted, {host: r.example, access: read}]
+allowPrivateAddresses: [127.0.0.1]
+"""
 
 
 @pytest.fixture(params=["sync", "async"])
@@ -50,6 +54,21 @@ def test_a_granted_path_holds_on_a_kept_connection(send, site, path):
     with pytest.raises(EgressDenied):
         send("GET", f"http://b.example:{server.port}{path}")
     assert [seen.path for seen in server.seen] == ["/granted"]
+
+
+def test_read_access_goes_by_the_request(send, site):
+    server = site({"/graphql": page()})
+    url = f"http://r.example:{server.port}/graphql"
+    assert send("GET", url).status_code == send("POST", url, json={"query": "{a}"}).status_code == 200
+    for method, more in [
+        ("POST", {"json": {"query": "mutation {a}"}}),
+        ("GET", {"headers": {"X-HTTP-Method-Override": "DELETE"}}),
+        ("GET", {"content": b"data"}),
+        ("GET", {"headers": {"Host": "other.example"}}),
+    ]:
+        with pytest.raises(EgressDenied):
+            send(method, url, **more)
+    assert len(server.seen) == 2
 
 
 def test_failures_are_httpxs_own(send, site):

@@ -1,42 +1,36 @@
-"""From a destination to a connected socket, by way of the dialler, and the record of how that connection ended."""
+"""Where the proxy asks the guard: from a destination to an admitted passage, and whether that may stay open."""
 
+import contextlib
 import itertools
 import os
-import time
-from collections.abc import Callable
-from types import TracebackType
-from typing import Self
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from netguard import hosts
-from netguard.audit.ocsf import Ending
 from netguard.errors import AuditUnavailable, EgressDenied
 from netguard.guard import Guard
-from netguard.model import Caller, Channel, Connection, Decision, Destination, Fault, Outcome, Reason, Verdict
-from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, start_connect
+from netguard.model import Caller, Connection, Decision, Destination, Fault, Outcome, Reason, Ruling, Verdict
+from netguard.net.dialler import Addresses, Route
+from netguard.net.proxy.clients import Clients
+from netguard.net.proxy.credentials import Credentials
 from netguard.net.proxy.endings import Endings
-from netguard.net.proxy.lookups import Addresses, Lookups
+from netguard.net.proxy.lookups import Lookups
 from netguard.net.proxy.loop import NEVER, Loop, Task, pause
+from netguard.net.proxy.passage import Passage
 from netguard.net.proxy.relay import Pipes
 from netguard.net.proxy.reloading import LivePolicy
-from netguard.net.proxy.stream import Stream
-from netguard.net.upstream import UpstreamRefused
+from netguard.net.upstream import Upstream
 
-_THIS_HOST = ("0.0.0.0", "::")  # Linux takes these for loopback
+if TYPE_CHECKING:
+    from netguard.net.proxy.decryption import Decryptor
+    from netguard.net.proxy.metrics import Metrics
 
-
-class Unreachable(Exception):
-    """An admitted destination could not be reached. The text is netguard's own."""
-
-    def __init__(self, destination: Destination, cause: OSError) -> None:
-        self.cause = cause
-        self.why = cause.strerror or str(cause)
-        super().__init__(f"netguard could not reach {destination.target}: {self.why}")
+REVIEW_SECONDS = 0.5
 
 
 class Gate:
-    """`objected` hears of each decision in which the policy said no. `confined` shuts the host's loopback."""
+    """`heard` is told of each decision that is recorded. With `is_shared`, `proxy.clients` applies."""
 
     def __init__(
         self,
@@ -44,181 +38,175 @@ class Gate:
         policy: LivePolicy,
         warn: Callable[[str], None],
         *,
-        objected: Callable[[Decision], None] = lambda decision: None,
+        heard: Callable[[Decision, Caller], None] | None = None,
         cwd: str | None = None,
-        confined: bool = False,
+        is_shared: bool = False,
     ) -> None:
         self.loop, self.policy, self.warn, self.cwd = loop, policy, warn, cwd
         self.pipes, self.endings = Pipes(), Endings(loop, warn)
-        self._objected, self._confined = objected, confined
-        self._lookups = Lookups(loop)
+        self.passages: set[Passage] = set()
+        self.resting: set[Task] = set()  # those whose client is between two requests
+        self.is_draining = False
+        # Puts a question to a person, and gives the caller back, `approved` or not.
+        self.ask: Callable[[Destination, Caller], Awaitable[Caller]] | None = None
+        self.after_reload: Callable[[], None] | None = None
+        self.decryptor: Decryptor | None = None
+        self.metrics: Metrics | None = None
+        self._heard, self._is_shared = heard, is_shared
+        self._lookups = Lookups(loop, lambda name: policy.dialler.resolve(name), warn)
         self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, itertools.count(1))
         self._queue: list[tuple[Task, Destination, Caller, Addresses]] = []
         self._admitted: tuple[Guard, Route]  # for the task that is being woken
         self._read_settings()
+        loop.spawn(self._review_for_ever())
 
     def current(self) -> Guard:
         if self.policy.refresh(self.loop.now):
-            self._lookups.forget()
             self._read_settings()
+            if self.after_reload:
+                self.after_reload()
         return self.policy.dialler.guard
 
     def identify(self, caller: Caller) -> Caller:
         """The caller, with the id of a new connection."""
-        return Caller(caller.tool, caller.source, caller.agent, caller.session, next(self._ids))
+        return replace(caller, connection=next(self._ids), cwd=caller.cwd or self.cwd)
 
-    async def admit(self, destination: Destination, caller: Caller) -> "Passage":
+    def upstream_for(self, destination: Destination) -> Upstream | None:
+        return self.policy.dialler.upstreams.choose(destination)
+
+    async def resolve(self, name: str) -> Addresses:
+        """Decides nothing, and the query itself carries data out: ask the guard first."""
+        return self._lookups.known(name) or await self._lookups.look_up(name, self.loop.now + self.connect_seconds)
+
+    def preview(self, question: Connection, caller: Caller) -> Ruling:
+        if self.cwd and not caller.cwd:
+            caller = replace(caller, cwd=self.cwd)
+        return self.current().preview((question,), caller).rulings[0]
+
+    def is_decided_by_request(self, destination: Destination, caller: Caller) -> bool:
+        """Whether the connection's requests must be read: for an entry that depends on them, or for a credential."""
+        ruling = self.preview(Connection(destination, inspected=True), caller)
+        if not ruling.by_request and not (self.credentials.secrets and self.credentials.for_host(destination)):
+            return False
+        return ruling.verdict is not Verdict.DENIED or ruling.outcome is not Outcome.BLOCKED
+
+    async def admit(self, destination: Destination, caller: Caller) -> Passage:
         """Decide and record. Raises EgressDenied."""
         self.current()
-        dialler, caller = self.policy.dialler, self.identify(caller)
-        addresses = self._lookups.known(destination)
-        if not addresses and dialler.needs_lookup(destination, caller, cwd=self.cwd):
+        caller = self.identify(caller)
+        if objection := self._objection_to(caller):
+            self.judge(replace(objection, destination=destination), caller)
+        if self.ask and _wants_approval(self.preview(Connection(destination), caller)):
+            caller = await self.ask(destination, caller)
+        dialler = self.policy.dialler
+        name = dialler.dialled(destination)
+        addresses = self._lookups.known(name)
+        if not addresses and dialler.needs_lookup(destination, caller):
             try:
-                addresses = await self._lookups.look_up(dialler, destination, self.loop.now + self.connect_seconds)
+                addresses = await self.resolve(name)
             except GeneratorExit:  # netguard is stopping, and the query has left
-                self._objected(dialler.admit(destination, caller, cwd=self.cwd).decision)
+                with contextlib.suppress(EgressDenied):
+                    self._heed(dialler.admit(destination, caller).decision, caller)
                 raise
-        if self._confined:
-            self._shut_loopback(
-                destination, addresses if dialler.dialled(destination) == destination.host else (), caller
-            )
         if not self._queue:
             self.loop.at_end_of_turn.append(self._admit_queued)
         self._queue.append((self.loop.task, destination, caller, addresses))
         await pause(NEVER)
         guard, route = self._admitted
-        self._heed(route.decision)
+        self._heed(route.decision, caller)
         return Passage(self, guard, route, caller)
 
     def admit_name(self, destination: Destination, caller: Caller) -> None:
         """Decide and record a name that is not dialled. Raises EgressDenied."""
-        self._heed(self.current().decide([Connection(destination)], replace(caller, cwd=self.cwd)))
+        caller = caller if caller.connection else self.identify(caller)
+        self._heed(self.current().decide([Connection(destination)], caller), caller)
 
     def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
         """Record a fault. Raises EgressDenied, unless it is not `firm` and the mode is audit."""
-        caller = caller if caller.call_id else self.identify(caller)
-        self._heed(self.current().decide([fault], replace(caller, cwd=self.cwd), firm=firm))
+        caller = caller if caller.connection else self.identify(caller)
+        self._heed(self.current().decide([fault], caller, firm=firm), caller)
+
+    def record(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
+        """For a fault that has ended the connection already."""
+        with contextlib.suppress(EgressDenied):
+            self.judge(fault, caller, firm=firm)
 
     def close(self) -> None:
+        for passage in list(self.passages):
+            passage.close()
         self.endings.write()
-        self._lookups.close()
         self.pipes.close()
 
     def _admit_queued(self) -> None:
         """The connections of one turn share one write to the log, and none goes ahead before it."""
         queue, self._queue = self._queue, []
-        dialler, cwd = self.policy.dialler, self.cwd
+        dialler = self.policy.dialler
 
         def admit_each() -> list[Route]:
-            return [dialler.admit(destination, caller, found, cwd=cwd) for _, destination, caller, found in queue]
+            return [dialler.admit(destination, caller, found) for _, destination, caller, found in queue]
 
-        try:
-            with dialler.guard.log.together():
-                routes = admit_each()
-        except AuditUnavailable:  # one by one, the guard applies the mode to that
+        if len(queue) == 1:
             routes = admit_each()
+        else:
+            try:
+                with dialler.guard.log.together():
+                    routes = admit_each()
+            except AuditUnavailable:  # one by one, the guard applies the mode to that
+                routes = admit_each()
         for (task, *_), route in zip(queue, routes, strict=True):
             self._admitted = dialler.guard, route
             task.wake()
 
-    def _heed(self, decision: Decision) -> None:
+    def _heed(self, decision: Decision, caller: Caller) -> None:
         for warning in decision.warnings:
             self.warn(warning)
-        if len(decision.rulings) > 1 or decision.rulings[0].outcome is not Outcome.ALLOWED:
-            self._objected(decision)
-            if decision.blocked:
-                raise EgressDenied(decision)
+        if self.metrics:
+            self.metrics.count_decision(decision, caller, self.loop.now)
+        if self._heard:
+            self._heard(decision, caller)
+        if decision.blocked:
+            raise EgressDenied(decision)
 
-    def _shut_loopback(self, destination: Destination, addresses: Addresses, caller: Caller) -> None:
-        """A service on the host's loopback may act for the command, so audit mode does not relax this."""
-        local = [
-            address for address in (destination.host, *addresses) if address in _THIS_HOST or hosts.is_loopback(address)
-        ]
-        if not local:
-            return
-        guard, asker = self.policy.guard, replace(caller, cwd=self.cwd)
-        if local[0] == destination.host:
-            ruling = guard.preview([Connection(destination)], asker).rulings[0]
-            is_shut = ruling.verdict is not Verdict.ALLOWED
-        else:
-            ruling = guard.preview(
-                [Connection(replace(destination, channel=Channel.FETCH), tuple(local))], asker
-            ).rulings[0]
-            is_shut = ruling.firm
-        if is_shut:
-            self.judge(Fault(ruling.reason or Reason.PRIVATE_ADDRESS, ruling.advice, destination), caller)
+    def _objection_to(self, caller: Caller) -> Fault | None:
+        if self.policy.unusable:
+            return Fault(Reason.ERROR, f"the policy cannot be applied. Ask the user to fix it: {self.policy.unusable}")
+        if self.clients.names and caller.client not in self.clients.names and not self.policy.problem:
+            return Fault(Reason.CREDENTIALS, "this client is not among the policy's `proxy.clients`.")
+        return None
+
+    async def _review_for_ever(self) -> None:
+        while True:
+            reloads = self.policy.reloads
+            await self.loop.sleep(REVIEW_SECONDS)
+            self.current()
+            # A typing error, or a file that is being saved, must not cut every download.
+            if self.passages and self.policy.reloads == reloads and not self.policy.problem:
+                self._review()
+
+    def _review(self) -> None:
+        """Close what a new deny entry covers, or what an entry that is gone or has expired allowed."""
+        for passage in list(self.passages):
+            caller = passage.caller
+            try:
+                if objection := self._objection_to(caller):
+                    self.judge(replace(objection, destination=passage.route.destination), caller)
+                for question in filter(None, (passage.route.question, passage.claimed)):
+                    ruling = self.preview(question, caller)
+                    if ruling.outcome is Outcome.BLOCKED and ruling.reason is not Reason.ERROR:
+                        self._heed(self.policy.guard.decide([question], caller), caller)
+            except EgressDenied:
+                passage.close()
 
     def _read_settings(self) -> None:
-        settings = self.policy.guard.config.proxy
+        config = self.policy.guard.config
+        settings = config.proxy
         self.max_connections = settings.max_connections
         self.request_seconds = settings.request_timeout_ms / 1000
         self.connect_seconds = settings.connect_timeout_ms / 1000
         self.idle_seconds = settings.idle_timeout_ms / 1000
+        self.credentials = Credentials(config.credentials, os.environ)
+        self.clients = Clients(settings.clients if self._is_shared else (), os.environ)
 
 
-class Passage:
-    """An admitted tunnel or request. Leaving its `with` block records the ending."""
-
-    __slots__ = ("_before", "_gate", "_guard", "_server", "_started_ms", "caller", "route")
-
-    def __init__(self, gate: Gate, guard: Guard, route: Route, caller: Caller) -> None:
-        self.route, self.caller = route, caller
-        self._gate, self._guard = gate, guard
-        self._started_ms = time.time_ns() // 1_000_000
-        self._server: Stream | None = None
-        self._before = (0, 0)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        server, sent, received, failure = self._server, 0, 0, None
-        if isinstance(error, Unreachable):
-            failure = error.why
-        elif server:
-            sent, received = server.sent - self._before[0], server.received - self._before[1]
-        else:
-            failure = "netguard stopped before it had connected"
-        ending = Ending(self._started_ms, sent, received, failure, time.time_ns() // 1_000_000)
-        self._gate.endings.add(self._guard.log, self.route.decision, self.caller, ending)
-
-    def count(self, server: Stream, unread: int = 0) -> None:
-        """What this stream carries from now on belongs to this passage."""
-        self._server, self._before = server, (server.sent, server.received - unread)
-
-    async def connect(self) -> tuple[Stream, Hop]:
-        """To the first hop that answers. Raises Unreachable."""
-        loop, hops = self._gate.loop, self.route.hops
-        deadline = loop.now + self._gate.connect_seconds
-        failure = None
-        for hop in hops:
-            server = None
-            try:
-                server = Stream(loop, start_connect(hop))
-                await server.connected(deadline if hop is hops[-1] else min(deadline, loop.now + ATTEMPT_SECONDS))
-            except BaseException as error:
-                if server:
-                    server.close()
-                if not isinstance(error, OSError):
-                    raise
-                failure = error.with_traceback(None)
-            else:
-                self.count(server)
-                return server, hop
-        raise Unreachable(self.route.destination, failure or OSError(self.route.unresolved))
-
-    async def ask_upstream(self, server: Stream) -> bytes:
-        """Have the company proxy open the tunnel. Gives the tunnel's first bytes. Raises Unreachable."""
-        upstream, destination = self.route.upstream, self.route.destination
-        assert upstream
-        deadline, received = self._gate.loop.now + self._gate.connect_seconds, b""
-        try:
-            await server.send(upstream.connect_request(destination), deadline)
-            while (first := upstream.read_reply(received)) is None:
-                if not (more := await server.receive(deadline)):
-                    raise UpstreamRefused(f"the upstream proxy {upstream} closed the connection")
-                received += more
-        except OSError as error:
-            raise Unreachable(destination, error) from None
-        self.count(server, len(first))
-        return first
+def _wants_approval(ruling: Ruling) -> bool:
+    return ruling.verdict is Verdict.ASK and ruling.outcome is not Outcome.LOGGED

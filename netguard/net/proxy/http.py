@@ -3,24 +3,27 @@
 import functools
 import re
 from typing import NamedTuple
-from urllib.parse import unquote
 
-from netguard import hosts
 from netguard.model import Channel, Destination
+from netguard.net.proxy.messages import MAX_HEAD, Request
 from netguard.net.proxy.reading import Incomplete, Malformed, read_host
 
-MAX_HEAD = 65_536
 ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 
+_LONGEST_KEPT = 300
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
-_REQUEST_LINE = re.compile(rb"([!-~]+) ([!-~]+) HTTP/1\.[01]\r?\n")
+_REQUEST_LINE = re.compile(rb"([!-~]+) ([!-~\x80-\xff]+) HTTP/1\.[01]\r?\n")
 _UNFINISHED_LINE = re.compile(rb"[A-Z]{3,16} (?:/|http://)[^\n]*")
 _HOST_FIELD = re.compile(rb"\nhost:([^\r\n]*)", re.I)
 _AUTHORITY = re.compile(rb"(\[[^\]]*\]|[^:\[\]]*)(?::([0-9]{0,5}))?")
 _ABSOLUTE = re.compile(rb"(?:http|ws)://(?:[^/?#\\]*@)?([^/?#]*)(.*)", re.I)
+_ABSOLUTE_TEXT = re.compile(r"(?:http|ws)(s)?://(?:[^/?#\\]*@)?([^/?#]*)(.*)", re.I)
 _REASONS = {
+    200: "OK",
     400: "Bad Request",
     403: "Forbidden",
+    404: "Not Found",
+    407: "Proxy Authentication Required",
     408: "Request Timeout",
     502: "Bad Gateway",
     503: "Service Unavailable",
@@ -30,8 +33,9 @@ _REASONS = {
 
 class Target(NamedTuple):
     destination: Destination
-    authority: bytes  # as written, less any credentials
-    resource: bytes  # the path and query, as written
+    named_host: str  # it may differ from the destination's, where the client dialled that
+    authority: str  # as written, less any credentials
+    resource: str  # the path and query, as written
 
 
 def is_request(data: bytes) -> bool:
@@ -69,6 +73,11 @@ def read_named_host(data: bytes) -> str | None:
 
 
 def read_authority(text: bytes, default_port: int = 0) -> tuple[str, int]:
+    return _authority(text, default_port) if len(text) < _LONGEST_KEPT else _authority.__wrapped__(text, default_port)
+
+
+@functools.lru_cache(1024)
+def _authority(text: bytes, default_port: int) -> tuple[str, int]:
     found = _AUTHORITY.fullmatch(text)
     port = int(found[2] or default_port) if found else 0
     if not found or not 0 < port <= 65535:
@@ -77,40 +86,41 @@ def read_authority(text: bytes, default_port: int = 0) -> tuple[str, int]:
 
 
 def read_tunnel_target(text: bytes) -> Destination:
-    return _tunnel_target(text) if len(text) < 300 else _tunnel_target.__wrapped__(text)
-
-
-@functools.lru_cache(1024)
-def _tunnel_target(text: bytes) -> Destination:
     return Destination(*read_authority(text), channel=Channel.PROXY)
 
 
-def read_target(target: bytes, host_field: bytes | None = None) -> Target:
-    """A request to a proxy has a whole URL. One to a server has a path, and its host in `host_field`."""
-    if absolute := _ABSOLUTE.fullmatch(target):
-        authority, resource = absolute[1], absolute[2] if absolute[2].startswith(b"/") else b"/" + absolute[2]
-    elif host_field is not None and (target.startswith(b"/") or target == b"*"):
-        authority, resource = host_field, target
+def read_target(request: Request, dialled: Destination | None = None, *, is_encrypted: bool = False) -> Target:
+    """A request to a proxy has a whole URL. One to the server `dialled` has a path, and its host in a header."""
+    target = request.target
+    if (absolute := _ABSOLUTE_TEXT.fullmatch(target)) and (is_encrypted or not absolute[1]):
+        authority, resource = absolute[2], absolute[3] if absolute[3].startswith("/") else f"/{absolute[3]}"
+    elif dialled and (target.startswith("/") or target == "*"):
+        authority, resource = request.headers.get("host") or dialled.target, target
+    elif dialled:
+        raise Malformed("the request's target is not a path")
     else:
         raise Malformed("this is a proxy: it takes a whole http:// URL, or CONNECT for anything else")
-    host, port = read_authority(authority, 80)
-    text = resource.decode("latin-1")
-    url = f"http://{Destination(host, None if port == 80 else port).target}{text}"
-    return Target(Destination(host, port, "http", _settled_path(text), Channel.PROXY, url), authority, resource)
+    named_host, port = read_authority(authority.encode("latin-1"), 80)
+    host, port = (dialled.host, dialled.port or port) if dialled else (named_host, port)
+    if is_encrypted:  # not even a digest of its URL is recorded
+        return Target(Destination(host, port, "https", channel=Channel.PROXY), named_host, authority, resource)
+    url = f"http://{Destination(host, None if port == 80 else port).target}{resource}"
+    return Target(Destination(host, port, "http", None, Channel.PROXY, url), named_host, authority, resource)
 
 
-def _settled_path(resource: str) -> str | None:
-    # Servers differ on `/other/../granted` and `/granted#/../other`, and the request goes on as it was written.
-    url = hosts.parse_url(f"http://example.com{resource}") if resource.startswith("/") else None
-    return url.path if url and unquote(url.path) == unquote(resource.partition("?")[0]) else None
+def read_field(head: bytes, name: bytes) -> str | None:
+    """The first header of that name, in lower case."""
+    found = re.search(rb"\n%b:([^\r\n]*)" % name, head, re.I)
+    return found[1].decode("latin-1") if found else None
 
 
-def reply(status: int, text: str, reason: str | None = None) -> bytes:
+def reply(status: int, text: str, reason: str | None = None, content_type: str = "text/plain; charset=utf-8") -> bytes:
     """`reason` joins the status line, which is all that most clients show of a refused CONNECT."""
     body = f"{text}\n".encode()
     phrase = f"{_REASONS[status]} ({ascii(reason)[1:-1]})" if reason else _REASONS[status]
+    challenge = 'Proxy-Authenticate: Basic realm="netguard"\r\n' if status == 407 else ""
     head = (
-        f"HTTP/1.1 {status} {phrase}\r\nContent-Type: text/plain; charset=utf-8\r\nX-Content-Type-Options: nosniff\r\n"
-        f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+        f"HTTP/1.1 {status} {phrase}\r\nContent-Type: {content_type}\r\nX-Content-Type-Options: nosniff\r\n"
+        f"Content-Length: {len(body)}\r\nConnection: close\r\n{challenge}\r\n"
     )
     return head.encode() + body

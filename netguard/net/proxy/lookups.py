@@ -1,75 +1,70 @@
-"""Name look-ups, off the loop and remembered for a few seconds. Whoever uses an answer has it vetted again."""
+"""Name look-ups, off the loop and remembered for a few seconds. Whoever uses an answer has it vetted again.
+
+The system's resolver cannot be interrupted, so each look-up has a thread of its own: in a pool, names that DNS never
+answers would hold up all others.
+"""
 
 import functools
-from typing import TYPE_CHECKING
+import threading
+from collections.abc import Callable
 
-from netguard.model import Destination
-from netguard.net.dialler import Dialler
+from netguard.net.dialler import Addresses
 from netguard.net.proxy.loop import Loop, Task, pause
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
 
 KEEP_SECONDS = 10.0
 MAX_KEPT = 4096
-THREADS = 32
-
-Addresses = tuple[str, ...]
-Key = tuple[str, int | None, str | None]  # the port and scheme choose the upstream proxy, whose name is then looked up
+MAX_PENDING = 2048
 
 
 class Lookups:
-    def __init__(self, loop: Loop) -> None:
-        self._loop = loop
-        self._kept: dict[Key, tuple[Addresses, float]] = {}
-        self._pending: dict[Key, tuple[Future[Addresses], set[Task]]] = {}
-        self._threads: ThreadPoolExecutor | None = None
+    """`resolve` blocks, and gives no address for a name that has none."""
 
-    def known(self, destination: Destination) -> Addresses:
-        kept = self._kept.get(_key(destination))
+    def __init__(self, loop: Loop, resolve: Callable[[str], Addresses], warn: Callable[[str], None]) -> None:
+        self._loop, self._resolve, self._warn = loop, resolve, warn
+        self._kept: dict[str, tuple[Addresses, float]] = {}
+        self._waiting: dict[str, set[Task]] = {}
+
+    def known(self, name: str) -> Addresses:
+        kept = self._kept.get(name)
         return kept[0] if kept and kept[1] > self._loop.now else ()
 
-    async def look_up(self, dialler: Dialler, destination: Destination, deadline: float) -> Addresses:
+    async def look_up(self, name: str, deadline: float) -> Addresses:
         """Empty if there is no answer in time."""
-        key, task = _key(destination), self._loop.task
-        future, waiting = self._pending.get(key) or self._start(dialler, destination)
+        if name not in self._waiting and not self._start(name):
+            self._warn("DNS is not answering, and too many look-ups wait for it; new names fail until it does")
+            return self._kept[name][0] if name in self._kept else ()
+        waiting, task = self._waiting[name], self._loop.task
         waiting.add(task)
         try:
             await pause(deadline)
-            return () if future.exception() else future.result()
         except TimeoutError:
             return ()
         finally:
             waiting.discard(task)
+        return self.known(name)
 
-    def forget(self) -> None:
-        self._kept.clear()
-        self._pending.clear()
+    def _start(self, name: str) -> bool:
+        if len(self._waiting) >= MAX_PENDING:
+            return False
+        try:
+            threading.Thread(target=self._work, args=(name,), daemon=True).start()
+        except RuntimeError:  # the system gives no more threads
+            return False
+        self._waiting[name] = set()
+        return True
 
-    def close(self) -> None:
-        if self._threads:
-            self._threads.shutdown(wait=False, cancel_futures=True)
+    def _work(self, name: str) -> None:
+        addresses: Addresses = ()
+        try:
+            addresses = self._resolve(name)
+        finally:
+            self._loop.post(functools.partial(self._finish, name, addresses))
 
-    def _start(self, dialler: Dialler, destination: Destination) -> "tuple[Future[Addresses], set[Task]]":
-        from concurrent.futures import ThreadPoolExecutor
-
-        self._threads = self._threads or ThreadPoolExecutor(THREADS)
-        future = self._threads.submit(dialler.look_up, destination)
-        pending = self._pending[_key(destination)] = (future, set())
-        future.add_done_callback(lambda _: self._loop.post(functools.partial(self._finish, _key(destination), pending)))
-        return pending
-
-    def _finish(self, key: Key, pending: "tuple[Future[Addresses], set[Task]]") -> None:
-        future, waiting = pending
-        if self._pending.get(key) is pending:
-            del self._pending[key]
-            if len(self._kept) >= MAX_KEPT:
-                self._kept.clear()
-            if not future.exception():
-                self._kept[key] = (future.result(), self._loop.now + KEEP_SECONDS)
+    def _finish(self, name: str, addresses: Addresses) -> None:
+        self._kept.pop(name, None)
+        if len(self._kept) >= MAX_KEPT:
+            del self._kept[next(iter(self._kept))]
+        self._kept[name] = (addresses, self._loop.now + KEEP_SECONDS)
+        waiting = self._waiting.pop(name)
         while waiting:
             waiting.pop().wake()
-
-
-def _key(destination: Destination) -> Key:
-    return destination.host, destination.port, destination.scheme

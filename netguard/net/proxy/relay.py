@@ -26,6 +26,9 @@ class Pipes:
         self.free: list[Pipe] = []
         self._spare = _MAX_PIPES if sys.platform == "linux" else 0
 
+    def limit_to(self, most: int) -> None:
+        self._spare = min(self._spare, most)
+
     def take(self) -> Pipe | None:
         if self.free:
             return self.free.pop()

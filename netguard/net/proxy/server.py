@@ -1,4 +1,4 @@
-"""Accepting clients, learning where each wants to go, and answering those that cannot."""
+"""Accepting clients, as many as there is room for, and letting go of them at the end."""
 
 import contextlib
 import os
@@ -9,19 +9,19 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.errors import EgressDenied, NetguardError, cause
-from netguard.model import Caller, Channel, Connection, Destination, Fault, Reason
-from netguard.net.proxy import http, socks, tunnel
-from netguard.net.proxy.gate import Gate, Unreachable
+from netguard.errors import NetguardError, cause
+from netguard.model import Caller, Destination, Fault, Reason
+from netguard.net.proxy import greeting, http, opening
+from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.loop import Watch
-from netguard.net.proxy.reading import Incomplete, Malformed
+from netguard.net.proxy.messages import MAX_HEAD
+from netguard.net.proxy.passage import Passage, Unreachable
 from netguard.net.proxy.stream import Stream
 
 Handler = Callable[[Stream], Awaitable[None]]
 
-_RESERVED_DESCRIPTORS = 128  # for the log, look-ups, pipes and listeners
+_RESERVED_DESCRIPTORS = 128  # for the log, look-ups, pipes and listeners; half of a low limit
 _ACCEPTS_PER_TURN = 64
-_SERVER_FIRST_SECONDS = 0.05  # a client that is silent for this long is waiting for its server's greeting
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,7 +39,10 @@ class Server:
         self.gate, self.caller = gate, caller
         self.clients: set[Stream] = set()
         self._loop = gate.loop
-        self._capacity = (_raise_descriptor_limit() - _RESERVED_DESCRIPTORS) // 2
+        limit = _raise_descriptor_limit()
+        reserved = min(_RESERVED_DESCRIPTORS, limit // 2)
+        self._capacity = max((limit - reserved) // 2, 1)
+        gate.pipes.limit_to(reserved // 8)
 
     def accept_from(self, listener: socket.socket, handler: Handler) -> Watch:
         _tune(listener)
@@ -48,7 +51,7 @@ class Server:
         def accept() -> None:
             for _ in range(_ACCEPTS_PER_TURN):
                 try:
-                    fd, _ = listener._accept()  # type: ignore[attr-defined]  # `accept` takes three times as long
+                    fd, peer = listener._accept()  # type: ignore[attr-defined]  # `accept` takes three times as long
                 except (BlockingIOError, ConnectionError):
                     return
                 except OSError as error:
@@ -56,56 +59,66 @@ class Server:
                     return
                 sock = socket.SocketType(family, socket.SOCK_STREAM, 0, fd)
                 sock.setblocking(False)
-                self._loop.spawn(self._serve(Stream(self._loop, sock), handler))
+                self._loop.spawn(self._serve(Stream(self._loop, sock, peer[0]), handler))
 
         watch.on_readable(accept)
         return watch
 
-    def close(self) -> None:
-        """Cut what is still open, and record it."""
+    def drain(self) -> None:
+        """Let go of each client as soon as it has nothing under way."""
+        self.gate.is_draining = True
+        for task in list(self.gate.resting):
+            task.wake(TimeoutError())
+
+    def close(self, failure: str | None = None) -> None:
+        """Cut what is still open, and record it: as `failure`, if given, where the client's bytes did not all leave."""
+        for passage in list(self.gate.passages) if failure else ():
+            if passage.client and not passage.client.drained:
+                passage.end(failure)
         self._loop.close()
         self.gate.close()
 
-    async def serve_proxy(self, client: Stream, caller: Caller | None = None) -> None:
+    def serve_proxy(self, client: Stream, caller: Caller | None = None) -> Awaitable[None]:
         """A client that knows that it talks to a proxy."""
-        caller, deadline = caller or self.caller, self._loop.now + self.gate.request_seconds
-        if not (data := client.receive_now() or await client.receive(deadline)):
-            return
-        if data[0] == socks.VERSION:
-            await self._serve_socks(client, caller, data, deadline)
-            return
-        try:
-            (method, target, end), data = await client.read(http.read_head, data, deadline)
-            if method == b"CONNECT":
-                destination = http.read_tunnel_target(target)
-                await tunnel.carry(self.gate, client, destination, caller, data[end:], http.ESTABLISHED)
-            else:
-                await self._serve_plain(client, caller, data, None)
-        except (Malformed, EgressDenied, Unreachable) as error:
-            await client.send_last(self._http_reply(error, caller))
+        return greeting.serve(self.gate, client, caller or self._caller_at(client))
 
-    async def serve_redirected(self, client: Stream, destination: Destination, caller: Caller) -> None:
-        """A client that believes that it is connected to `destination`."""
-        preview = self.gate.current().preview([Connection(destination)], replace(caller, cwd=self.gate.cwd))
-        expects_http = destination.port == 80 or preview.rulings[0].by_request
-        deadline = self._loop.now + (self.gate.request_seconds if expects_http else _SERVER_FIRST_SECONDS)
-        data, is_http = b"", False
-        with contextlib.suppress(OSError):  # a client that left is decided and recorded all the same
-            while more := await client.receive(deadline):
-                data += more
-                with contextlib.suppress(Incomplete):
-                    is_http = http.is_request(data) and not data.startswith(b"CONNECT ")
-                    break
+    async def open_ahead(self, destination: Destination, caller: Caller, first: str | None = None) -> Passage | None:
+        """Admit, record and dial before there is a client, the address `first` before the name's others.
+
+        Raises EgressDenied or Unreachable. None if the client's first bytes are needed. The passage is for
+        `serve_redirected`, and must be closed if no client comes.
+        """
+        gate = self.gate
+        if gate.is_decided_by_request(destination, caller):
+            return None
+        if gate.upstream_for(destination) or gate.upstream_for(replace(destination, scheme="http")):
+            return None  # plain HTTP takes another way than a tunnel
+        passage = await gate.admit(destination, caller)
         try:
-            if is_http:
-                await self._serve_plain(client, caller, data, destination)
-            else:
-                await tunnel.carry(self.gate, client, destination, caller, data, b"")
-        except (Malformed, EgressDenied, Unreachable) as error:
-            if is_http:
-                await client.send_last(self._http_reply(error, caller, destination))
-            else:
-                client.reset_on_close()
+            await passage.connect(first)
+        except Unreachable as error:
+            passage.end(error.why)
+            raise
+        return passage
+
+    async def serve_redirected(
+        self, client: Stream, destination: Destination, caller: Caller, opened: Passage | None = None
+    ) -> None:
+        """A client that believes that it is connected to `destination`."""
+        if opened is None:
+            await opening.serve(self.gate, client, destination, caller, b"")
+        elif opened in self.gate.passages and opened.server:
+            with opened, contextlib.closing(opened.server):
+                opened.client = client
+                await opening.serve(self.gate, client, destination, opened.caller, b"", opened)
+        else:  # the policy has closed it meanwhile
+            client.reset_on_close()
+
+    def _caller_at(self, client: Stream) -> Caller:
+        if self.caller.source != "proxy":
+            return self.caller
+        address = hosts.canonical_address(client.peer) if ":" in client.peer else client.peer
+        return replace(self.caller, client_address=address)
 
     async def _serve(self, client: Stream, handler: Handler) -> None:
         try:
@@ -118,45 +131,10 @@ class Server:
             pass  # the client left, or was too slow
         except Exception as error:  # one connection's crash closes that connection alone
             client.reset_on_close()
-            self._record_fault(Fault(Reason.ERROR, f"{cause(error)}."), self.caller)
-            self.gate.warn(f"a connection was cut: {cause(error)}")
+            self.gate.record(Fault(Reason.ERROR, f"a connection was cut: {cause(error)}."), self.caller)
         finally:
             self.clients.discard(client)
             client.close()
-
-    async def _serve_plain(self, client: Stream, caller: Caller, data: bytes, dialled: Destination | None) -> None:
-        from netguard.net.proxy.plain import Conversation
-
-        await Conversation(self.gate, client, caller, dialled).serve(data)
-
-    async def _serve_socks(self, client: Stream, caller: Caller, data: bytes, deadline: float) -> None:
-        (is_acceptable, end), data = await client.read(socks.read_greeting, data, deadline)
-        if not is_acceptable:
-            await client.send_last(socks.NO_ACCEPTABLE_METHOD)
-            return
-        await client.send(socks.NO_AUTHENTICATION, deadline)
-        try:
-            (host, port, end), data = await client.read(socks.read_request, data[end:], deadline)
-            destination = Destination(host, port, channel=Channel.PROXY)
-            await tunnel.carry(self.gate, client, destination, caller, data[end:], socks.reply(socks.SUCCEEDED))
-        except Malformed as error:
-            self._record_fault(Fault(Reason.INVALID_ARGUMENT, f"{error}."), caller)
-            await client.send_last(socks.reply(socks.NOT_SUPPORTED))
-        except EgressDenied:
-            await client.send_last(socks.reply(socks.NOT_ALLOWED))
-        except Unreachable as error:
-            await client.send_last(socks.reply(socks.failure_code(error.cause.errno)))
-
-    def _http_reply(self, error: Exception, caller: Caller, dialled: Destination | None = None) -> bytes:
-        if isinstance(error, EgressDenied):
-            ruling = error.decision.rulings[-1]
-            return http.reply(
-                403, str(error), ", ".join(filter(None, ("netguard", ruling.reason, str(ruling.rule or ""))))
-            )
-        if isinstance(error, Unreachable):
-            return http.reply(504 if isinstance(error.cause, TimeoutError) else 502, str(error))
-        self._record_fault(Fault(Reason.INVALID_URL, f"{error}.", dialled), caller)
-        return http.reply(400, f"netguard: {error}.")
 
     def _turn_away(self, client: Stream) -> None:
         by_policy = self.gate.max_connections <= self._capacity
@@ -164,17 +142,12 @@ class Server:
             f"{self.gate.max_connections} (`proxy.maxConnections`)" if by_policy else f"{self._capacity} (`ulimit -n`)"
         )
         why = f"open connections are at the limit of {limit}."
-        self.gate.warn(why)
-        self._record_fault(Fault(Reason.ERROR, why), self.caller)
+        self.gate.record(Fault(Reason.ERROR, why), self._caller_at(client))
         if self.caller.source == "proxy":
             client.sock.send(http.reply(503, f"netguard: {why}"))
-            client.sock.recv(http.MAX_HEAD)  # left unread, the request would turn the close into a reset
+            client.sock.recv(MAX_HEAD)  # left unread, the request would turn the close into a reset
         else:
             client.reset_on_close()
-
-    def _record_fault(self, fault: Fault, caller: Caller) -> None:
-        with contextlib.suppress(EgressDenied):
-            self.gate.judge(fault, caller)
 
     async def _rest(self, watch: Watch, error: OSError) -> None:
         """Out of descriptors or memory: the listener would wake the loop without end."""

@@ -19,12 +19,18 @@ _NO_LINGER = struct.pack("hh" if os.name == "nt" else "ii", 1, 0)
 
 
 class Stream(Watch):
-    __slots__ = ("drained", "received", "sent")
+    __slots__ = ("drained", "peer", "received", "sent")
 
-    def __init__(self, loop: Loop, sock: socket.SocketType) -> None:
+    def __init__(self, loop: Loop, sock: socket.SocketType, peer: str = "") -> None:
         Watch.__init__(self, loop, sock)
+        self.peer = peer  # its address, if it came to us
         self.sent = self.received = 0
         self.drained = False  # the peer has finished, and all that it sent was passed on
+
+    @property
+    def wire(self) -> "Stream":
+        """What lies under a TlsStream; here there is nothing above it."""
+        return self
 
     def receive_now(self) -> bytes:
         """What has arrived already, if anything."""
@@ -45,13 +51,13 @@ class Stream(Watch):
         if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             raise OSError(code, os.strerror(code))
 
-    async def receive(self, deadline: float) -> bytes:
+    async def receive(self, deadline: float, most: int = CHUNK) -> bytes:
         """Empty at the end of the stream. Always waits its turn, so that a fast peer starves no other."""
         while True:
             self.on_readable(self.loop.task.wake)
             try:
                 await pause(deadline)
-                data = self.sock.recv(CHUNK)
+                data = self.sock.recv(most)
             except BlockingIOError:
                 continue
             finally:
@@ -87,6 +93,9 @@ class Stream(Watch):
         self.sock.shutdown(socket.SHUT_WR)
         while await self.receive(deadline):
             pass
+
+    async def finish_sending(self, _deadline: float) -> None:
+        self.sock.shutdown(socket.SHUT_WR)
 
     def is_quiet(self) -> bool:
         """Still open, with nothing to read."""

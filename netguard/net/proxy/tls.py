@@ -1,11 +1,21 @@
-"""The server name in a TLS ClientHello (RFC 8446, 4.1.2 and 5.1; RFC 6066, 3). No I/O."""
+"""What a TLS ClientHello asks for (RFC 8446, 4.1.2 and 5.1; RFC 6066, 3; RFC 7301, 3.1). No I/O."""
+
+from typing import NamedTuple
 
 from netguard.net.proxy.reading import Incomplete, Malformed, read_host
 
 MAX_HELLO = 65_536
 MAX_RECORDS = 128
 
-_HANDSHAKE, _CLIENT_HELLO, _SERVER_NAME = 22, 1, b"\0\0"
+_HANDSHAKE, _CLIENT_HELLO, _SERVER_NAME, _PROTOCOLS = 22, 1, b"\0\0", b"\0\x10"
+
+
+class Hello(NamedTuple):
+    server_name: str | None
+    offered: bytes  # the list of protocols, as written
+
+    def offers(self, protocol: bytes) -> bool:
+        return bytes([len(protocol)]) + protocol in self.offered
 
 
 def is_tls(data: bytes) -> bool:
@@ -15,26 +25,27 @@ def is_tls(data: bytes) -> bool:
     return len(data) > 1 and 20 <= data[0] <= 23 and data[1] == 3
 
 
-def read_server_name(data: bytes) -> str | None:
-    """None if the hello names no server."""
+def read_hello(data: bytes) -> Hello:
     hello = _first_message(data)
     at = 34  # past the version and the random bytes
     for width in (1, 2, 1):  # the session, the cipher suites, the compression methods
         _, at = _vector(hello, at, width)
     extensions = _vector(hello, at, 2)[0] if at < len(hello) else b""
-    lists, at = [], 0
+    lists, offered, at = [], b"", 0
     while at < len(extensions):
         kind = extensions[at : at + 2]
         content, at = _vector(extensions, at + 2, 2)
         if kind == _SERVER_NAME:
             lists.append(content)
+        elif kind == _PROTOCOLS:
+            offered = content[2:]
     if not lists:
-        return None
+        return Hello(None, offered)
     name, end = _vector(lists[0], 3, 2)
     # Given two names, the server might read the one that was not decided.
     if len(lists) > 1 or end != len(lists[0]):
         raise Malformed("the TLS hello names more than one server")
-    return read_host(name)
+    return Hello(read_host(name), offered)
 
 
 def _first_message(data: bytes) -> bytes:

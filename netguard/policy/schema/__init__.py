@@ -6,7 +6,7 @@ from pydantic import Field
 
 from netguard.model import Mode
 from netguard.policy.schema.base import AbsolutePath, AnyCase, Section
-from netguard.policy.schema.connections import Proxy
+from netguard.policy.schema.connections import Credential, Proxy
 from netguard.policy.schema.entries import Entries
 from netguard.policy.schema.log import Alerts, Fleet, HmacKey, Log
 from netguard.policy.schema.web import Fetch, Search
@@ -40,6 +40,7 @@ class Config(Section):
     shell: Shell = Field(default_factory=Shell)
     fetch: Fetch = Field(default_factory=Fetch)
     search: Search = Field(default_factory=Search)
+    credentials: tuple[Credential, ...] = Field((), description="Secrets that a command uses and never holds.")
     proxy: Proxy = Field(default_factory=Proxy)
     log: Log = Field(default_factory=Log)
     alerts: Alerts = Field(default_factory=Alerts)

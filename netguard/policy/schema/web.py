@@ -14,6 +14,7 @@ class Provider(Section):
     name: Annotated[Literal["crw", "deepseek", "exa", "perplexity", "tavily"], AnyCase]
     base_url: str | None = Field(None, description="Default: the maker's hosted API.")
     api_key_env: str | None = Field(None, description="The variable that holds the key. Default: NAME_API_KEY.")
+    model: str | None = Field(None, description="For `deepseek`: the model that searches. Default: deepseek-flash.")
 
     @field_validator("base_url")
     @classmethod

@@ -1,5 +1,6 @@
 """What the providers share: the key, one JSON request, and the meaning of a failure."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from netguard.web.results import Code, Source, WebError
 
 MAX_REPLY = 10_000_000  # bytes
 _MAX_QUOTED = 300  # characters of a provider's own message
+_PAUSES = (1.0, 2.0, 4.0)  # seconds before each further try, where the reply names no time
 
 _BY_STATUS = {401: Code.KEY_REJECTED, 402: Code.CREDIT_SPENT, 403: Code.KEY_REJECTED, 429: Code.RATE_LIMITED}
 
@@ -29,12 +31,14 @@ class Api(NamedTuple):
     is_credit_spent: Callable[[Answer], bool] = lambda _: False  # besides a 402
     headers: Callable[[str], Mapping[str, str]] = lambda _: {}  # given the key; besides the bearer token
     key_domain: str | None = None  # if set, an endpoint elsewhere is self-hosted, and needs no key
+    retried: tuple[int, ...] = ()  # statuses that its maker asks clients to try again
 
 
 class Endpoint:
     """One configured provider, for one job."""
 
     def __init__(self, api: Api, provider: Provider, client: Client, job: Job) -> None:
+        self.model = provider.model
         self._api = api
         self._base = provider.base_url or api.base_url
         self._variable = provider.api_key_env or f"{provider.name.upper()}_API_KEY"
@@ -43,6 +47,20 @@ class Endpoint:
         self._job = job
 
     def post(self, path: str, body: Mapping[str, object], limit: int = MAX_REPLY) -> Answer:
+        """Tries again where the maker asks for that, as long as the job has the time."""
+        answer = self._post_once(path, body, limit)
+        for pause in _PAUSES:
+            if answer.status not in self._api.retried or self._api.is_credit_spent(answer):
+                break
+            asked = answer.headers.get("retry-after", "")
+            seconds = float(asked) if asked.isdecimal() else pause
+            if seconds > (self._job.deadline - time.monotonic()) / 2:
+                break
+            time.sleep(seconds)
+            answer = self._post_once(path, body, limit)
+        return answer
+
+    def _post_once(self, path: str, body: Mapping[str, object], limit: int) -> Answer:
         """Follows no redirect, as the request carries the key."""
         written = _joined(self._base, path)
         url = hosts.parse_url(written)

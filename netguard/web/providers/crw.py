@@ -16,6 +16,7 @@ API = Api(
     "https://api.fastcrw.com",
     is_credit_spent=lambda answer: answer.status == 429 and "x-fastcrw-credits-available" in answer.headers,
     key_domain="fastcrw.com",
+    retried=(429, 502, 503, 504),
 )
 
 _LONGEST_DEADLINE_MS = 60_000

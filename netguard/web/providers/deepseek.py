@@ -10,11 +10,13 @@ API = Api(
     headers=lambda key: {"x-api-key": key, "anthropic-version": "2023-06-01"},
 )
 
+_MODEL = "deepseek-flash"  # DeepSeek keeps this name for its current small model
+
 
 def search(endpoint: Endpoint, query: str, count: int) -> SearchResult:
     """The API takes no count."""
     request = {
-        "model": "deepseek-v4-flash",
+        "model": endpoint.model or _MODEL,
         "max_tokens": 4096,
         "messages": [{"role": "user", "content": f"Search the web for: {query}"}],
         "tools": [{"type": "web_search_20250305", "name": "web_search", "max_uses": 5}],

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard.confine import dns
-from netguard.net.proxy import http, socks, tls
+from netguard.net import requests
+from netguard.net.proxy import http, messages, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
 from netguard.net.proxy.tunnel import read_claimed_host
 from tests.lab.clients import hello, in_records
@@ -18,7 +19,8 @@ SAMPLES = [
     (read_claimed_host, HELLO, "api.example.com"),
     (read_claimed_host, in_records(HELLO, 50), "api.example.com"),
     (read_claimed_host, hello(None), None),
-    (socks.read_greeting, b"\x05\x02\x02\x00", (True, 4)),
+    (socks.read_greeting, b"\x05\x02\x02\x00", (b"\x02\x00", 4)),
+    (socks.read_login, b"\x01\x02ci\x01p", ((b"ci", b"p"), 6)),
     (socks.read_request, SOCKS, ("a.example.com", 443, len(SOCKS))),
     (socks.read_request, b"\x05\x01\x00\x01\xc0\x00\x02\x01\x00\x50", ("192.0.2.1", 80, 10)),
     (socks.read_request, b"\x05\x01\x00\x04" + bytes(10) + b"\xff\xff\xc0\0\2\1\0\x50", ("192.0.2.1", 80, 22)),
@@ -40,7 +42,6 @@ def test_a_reader_waits_for_the_whole_message_and_ignores_what_follows(reader, d
 def test_damaged_input_gives_a_result_or_one_of_two_errors(draw):
     others = [
         (dns.read_query, QUERY),
-        (http.read_target, b"http://a.example.com:81/x?y"),
         (http.read_authority, b"[::1]:1"),
     ]
     for reader, sample, *_ in SAMPLES + others:
@@ -56,6 +57,10 @@ def test_damaged_input_gives_a_result_or_one_of_two_errors(draw):
 )
 def test_other_protocols_claim_no_host_and_are_not_held_up(data):
     assert read_claimed_host(data) is None
+
+
+def read_target(target):
+    return http.read_target(messages.read_request(b"GET %b HTTP/1.1\r\n\r\n" % target)[0])
 
 
 def with_extensions(*extensions):
@@ -106,7 +111,8 @@ def test_an_opening_that_a_server_might_read_otherwise_is_malformed(data, why):
     ],
 )
 def test_a_path_counts_only_where_every_server_reads_it_alike(target, expected):
-    destination = http.read_target(target).destination
+    read = read_target(target)
+    destination = requests.describe(read.destination, "GET", read.resource, {}, b"")
     assert (destination.host, destination.port, destination.path) == expected
     assert "secret" not in destination.url
 
@@ -116,7 +122,7 @@ def test_a_path_counts_only_where_every_server_reads_it_alike(target, expected):
 )
 def test_a_target_that_names_no_plain_http_server_is_malformed(target):
     with pytest.raises(Malformed):
-        http.read_target(target)
+        read_target(target)
 
 
 def test_a_rule_stays_text_in_a_status_line():

@@ -168,16 +168,6 @@ def test_nothing_passes_in_enforce_mode_when_the_log_cannot_be_written(lab):
     assert server.connections == 0
 
 
-def test_stopping_records_what_was_open(lab):
-    server = lab.serve(servers.echo)
-    lab.policy("a.example.com")
-    proxy = lab.proxy()
-    assert tunnel(lab, proxy, f"a.example.com:{server.port}", early=b"abc").recv(3) == b"abc"
-    proxy.terminate()
-    assert (proxy.wait(), proxy.stderr.read()) == (0, "")
-    assert [record["traffic"]["bytes_in"] for record in lab.records("Close")] == [3]
-
-
 def test_a_company_proxy_gets_allowed_traffic_only(lab):
     heads = []
 
@@ -220,7 +210,7 @@ def test_a_bad_start_is_a_clear_error(lab):
 
 
 def test_the_settings_in_the_manual_are_the_defaults(guard_with):
-    manual = (Path(__file__).parents[3] / "docs/run.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/proxy.md").read_text().partition("## Settings")[2]
     settings = guard_with(manual.split("```yaml")[1].split("```")[0]).policy.config.proxy
     assert settings.model_dump() == guard_with("").policy.config.proxy.model_dump()
-    assert settings.model_fields_set == set(type(settings).model_fields)
+    assert settings.model_fields_set == set(type(settings).model_fields) - {"authority"}

@@ -1,0 +1,96 @@
+"""A client that believes that it has reached its server. Its first bytes tell how it is served."""
+
+import contextlib
+from typing import TYPE_CHECKING
+
+from netguard.errors import EgressDenied
+from netguard.model import Caller, Connection, Destination, Outcome
+from netguard.net.proxy import http, refusals, tls, tunnel
+from netguard.net.proxy.gate import Gate
+from netguard.net.proxy.passage import Passage, Unreachable
+from netguard.net.proxy.reading import Incomplete, Malformed
+from netguard.net.proxy.stream import Stream
+
+if TYPE_CHECKING:
+    from netguard.net.proxy.decryption import Decryptor
+
+_WEB_PORTS = (80, 443)
+# A client that is silent for this long is waiting for its server's greeting.
+_SERVER_FIRST_SECONDS, _SERVER_FIRST_SECONDS_IF_READ = 0.05, 2.0
+
+
+async def serve(
+    gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes, opened: Passage | None = None
+) -> None:
+    """`data` is what it has sent so far. `opened` is its passage, if that was admitted and connected ahead of it."""
+    is_read = opened is None and gate.is_decided_by_request(destination, caller)
+    seconds = gate.idle_seconds if opened else _patience(gate, destination, caller, is_read)
+    data, protocol = await _read_opening(client, data, gate.loop.now + seconds, opened.server if opened else None)
+    try:
+        if protocol == "http":
+            from netguard.net.proxy.conversation import Conversation
+            from netguard.net.proxy.exchange import Peer
+
+            await Conversation(gate, Peer(client, data), caller, destination).serve(opened)
+        elif not (is_read and protocol == "tls" and await _decrypt(gate, client, destination, caller, data)):
+            await tunnel.carry(gate, client, opened or await gate.admit(destination, caller), data, b"")
+    except (EgressDenied, Unreachable) as error:
+        if data.startswith(b"SSH-"):
+            await client.send_last(refusals.ssh_goodbye(str(error)))
+        else:
+            client.reset_on_close()
+
+
+def can_be_read(gate: Gate, destination: Destination) -> bool:
+    """Whether the connection's requests are likely to come into view."""
+    return destination.port == 80 or (destination.port != 22 and _decryptor_for(gate, destination) is not None)
+
+
+async def _decrypt(gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes) -> bool:
+    decryptor = _decryptor_for(gate, destination)
+    return decryptor is not None and await decryptor.serve(gate, client, destination, caller, data)
+
+
+def _decryptor_for(gate: Gate, destination: Destination) -> "Decryptor | None":
+    if gate.decryptor and gate.decryptor.authority.covers(destination.host):
+        return gate.decryptor
+    remedy = "start the run again" if gate.cwd else "set `proxy.authority`"
+    gate.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
+    return None
+
+
+def _patience(gate: Gate, destination: Destination, caller: Caller, is_read: bool) -> float:
+    """How long to wait for the client to speak."""
+    if not is_read:
+        return gate.request_seconds if destination.port == 80 else _SERVER_FIRST_SECONDS
+    if destination.port in _WEB_PORTS or gate.preview(Connection(destination), caller).outcome is Outcome.BLOCKED:
+        return gate.request_seconds
+    return _SERVER_FIRST_SECONDS_IF_READ
+
+
+async def _read_opening(client: Stream, data: bytes, deadline: float, server: Stream | None) -> tuple[bytes, str]:
+    """The first bytes, and `http`, `tls` or `other`. The wait also ends when `server` speaks."""
+    task = client.loop.task
+    if server:
+        server.on_readable(lambda: task.wake(TimeoutError()))
+    try:
+        with contextlib.suppress(OSError, Malformed):  # a client that left is decided and recorded all the same
+            while True:
+                with contextlib.suppress(Incomplete):
+                    return data, _protocol(data)
+                if not (more := await client.receive(deadline)):
+                    break
+                data += more
+        return data, "other"
+    finally:
+        if server:
+            server.reader = None
+
+
+def _protocol(data: bytes) -> str:
+    if not data:
+        raise Incomplete
+    if tls.is_tls(data):
+        tls.read_hello(data)
+        return "tls"
+    return "http" if http.is_request(data) and not data.startswith(b"CONNECT ") else "other"

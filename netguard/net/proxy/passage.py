@@ -1,0 +1,128 @@
+"""An admitted tunnel or request: its connection to the server, and the record of how it ended."""
+
+import time
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from netguard.audit.ocsf import Ending
+from netguard.guard import Guard
+from netguard.model import Caller, Connection, Destination
+from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, describe_failure, start_connect
+from netguard.net.proxy.loop import Task
+from netguard.net.proxy.stream import Stream
+from netguard.net.upstream import UpstreamRefused
+
+if TYPE_CHECKING:
+    from netguard.net.proxy.gate import Gate
+
+
+class Unreachable(Exception):
+    """An admitted destination could not be reached. The text is netguard's own."""
+
+    def __init__(self, destination: Destination, cause: OSError) -> None:
+        self.cause = cause
+        self.why = describe_failure(cause)
+        super().__init__(f"netguard could not reach {destination.target}: {self.why}")
+
+
+class Passage:
+    """Its ending is recorded when its `with` block is left, or at `close`."""
+
+    __slots__ = (
+        *("_before", "_gate", "_guard", "_started_ms", "_task"),
+        *("caller", "claimed", "client", "hop", "route", "server"),
+    )
+
+    def __init__(self, gate: "Gate", guard: Guard, route: Route, caller: Caller) -> None:
+        self.route, self.caller = route, caller
+        self.claimed: Connection | None = None  # another name that the client asked the server for
+        self.client: Stream | None = None
+        self.server: Stream | None = None
+        self.hop: Hop | None = None
+        self._gate, self._guard = gate, guard
+        self._started_ms = time.time_ns() // 1_000_000
+        self._before = (0, 0)
+        self._task: Task | None = None
+        gate.passages.add(self)
+
+    def __enter__(self) -> Self:
+        self._task = self._gate.loop.task
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.end(error.why if isinstance(error, Unreachable) else None)
+
+    def end(self, failure: str | None = None) -> None:
+        """Record the ending, unless that is done. The connection to the server stays open."""
+        gate, server, sent, received = self._gate, self.server, 0, 0
+        if self not in gate.passages:
+            return
+        gate.passages.remove(self)
+        if server:
+            sent, received = server.sent - self._before[0], server.received - self._before[1]
+        elif not failure:
+            failure = "netguard stopped before it had connected"
+        ending = Ending(self._started_ms, sent, received, failure, time.time_ns() // 1_000_000)
+        gate.endings.add(self._guard.log, self.route.decision, self.caller, ending)
+        if gate.metrics:
+            gate.metrics.count_ending(self.caller, sent, received, failure is not None)
+
+    def close(self, failure: str | None = None) -> None:
+        """From outside the task that serves it, if any does yet. Its client is reset."""
+        if self not in self._gate.passages:
+            return
+        self.end(failure)
+        if self.client:
+            self.client.reset_on_close()
+        if self._task:
+            self._task.cancel()
+        if self.server:
+            self.server.close()
+
+    def count(self, server: Stream, unread: int = 0) -> None:
+        """What this stream carries from now on belongs to this passage."""
+        self.server, self._before = server, (server.sent, server.received - unread)
+
+    async def connect(self, first: str | None = None) -> Stream:
+        """To the first hop that answers, starting with the address `first` if it is one of them. Raises Unreachable."""
+        if self.server:
+            return self.server
+        loop, hops = self._gate.loop, self.route.hops
+        if first:
+            hops = tuple(sorted(hops, key=lambda hop: hop[0] != first))
+        deadline = loop.now + self._gate.connect_seconds
+        failure = None
+        for hop in hops:
+            server = None
+            try:
+                server = Stream(loop, start_connect(hop))
+                await server.connected(deadline if hop is hops[-1] else min(deadline, loop.now + ATTEMPT_SECONDS))
+            except BaseException as error:
+                if server:
+                    server.close()
+                if not isinstance(error, OSError):
+                    raise
+                failure = error.with_traceback(None)
+            else:
+                self.server, self.hop = server, hop
+                return server
+        raise Unreachable(self.route.destination, failure or OSError(self.route.unresolved))
+
+    async def ask_upstream(self, server: Stream) -> bytes:
+        """Have the company proxy open the tunnel. Gives the tunnel's first bytes. Raises Unreachable."""
+        upstream, destination = self.route.upstream, self.route.destination
+        assert upstream
+        deadline = self._gate.loop.now + self._gate.connect_seconds
+        received = b""
+        try:
+            for step in upstream.steps(destination):
+                await server.send(step.message, deadline)
+                while (rest := step.read_reply(received)) is None:
+                    if not (more := await server.receive(deadline)):
+                        raise UpstreamRefused(f"the upstream proxy {upstream} closed the connection")
+                    received += more
+                received = rest
+        except OSError as error:
+            raise Unreachable(destination, error) from None
+        self.count(server, len(received))
+        return received

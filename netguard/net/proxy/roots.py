@@ -1,0 +1,75 @@
+"""The certificate authorities that this user's programs trust. netguard verifies a server by the same ones."""
+
+import contextlib
+import os
+import re
+import ssl
+from collections.abc import Mapping
+from pathlib import Path
+
+# Each names a file that takes the place of a client's own list of authorities.
+BUNDLE_VARIABLES = (
+    "SSL_CERT_FILE",  # OpenSSL, Go, Ruby, uv, httpx
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "PIP_CERT",
+    "GIT_SSL_CAINFO",
+    "CARGO_HTTP_CAINFO",
+    "AWS_CA_BUNDLE",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "NIX_SSL_CERT_FILE",
+    "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+    "CONDA_SSL_VERIFY",
+    "npm_config_cafile",
+    "NPM_CONFIG_CAFILE",
+)
+# Each names a file that adds to that list.
+EXTRA_VARIABLES = ("NODE_EXTRA_CA_CERTS", "DENO_CERT")
+SYSTEM_BUNDLES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+)
+
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----")
+
+Certificates = list[bytes]  # each in PEM form
+
+
+class Roots:
+    """Read once, at the start: a confined command may be able to write one of the files."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        variables = (*BUNDLE_VARIABLES, *EXTRA_VARIABLES)
+        self.by_variable = {name: found for name in variables if (found := read_certificates(env.get(name, "")))}
+        self.system = read_certificates(next(filter(os.path.isfile, SYSTEM_BUNDLES), "")) or _from_certifi()
+        self._folder = env.get("SSL_CERT_DIR", "")
+
+    def every(self) -> Certificates:
+        return list(dict.fromkeys([*self.system, *(each for found in self.by_variable.values() for each in found)]))
+
+    def context(self) -> ssl.SSLContext:
+        """A client's."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if os.name == "nt":
+            context.load_default_certs()
+        if os.path.isdir(self._folder):
+            context.load_verify_locations(capath=self._folder)
+        for certificate in self.every():
+            with contextlib.suppress(ssl.SSLError):  # one that OpenSSL cannot read costs no other
+                context.load_verify_locations(cadata=certificate.decode())
+        return context
+
+
+def read_certificates(path: str) -> Certificates:
+    try:
+        return _CERTIFICATE.findall(Path(path).read_bytes()) if os.path.isfile(path) else []
+    except OSError:
+        return []
+
+
+def _from_certifi() -> Certificates:
+    import certifi
+
+    return read_certificates(certifi.where())
