@@ -42,5 +42,6 @@ def compiled(budget: Budget, pattern: object, subject: object, flags: int = 0) -
 def _worst_case(shape: str, length: int) -> int:
     repeats = sum(map(shape.count, "*+{\\"))  # a back-reference costs as much as a repeat
     bars = shape.count("|")
-    branches: int = min(1 << bars, (1 + bars) ** (shape.count("(") or 1))
-    return math.comb(length + repeats, repeats + 1) * branches << shape.count("?")
+    branches: int = min(2**bars, (1 + bars) ** (shape.count("(") or 1))
+    optional: int = 2 ** shape.count("?")
+    return math.comb(length + repeats, repeats + 1) * branches * optional

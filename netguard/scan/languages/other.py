@@ -8,6 +8,7 @@ from netguard.model import GapKind
 from netguard.scan import endpoints, mentions
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import connection_strings
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known
 
 _BRACKETED = r"(?:\{(?:[^{}\\]|\\.|\{[^{}]*+\})*+\}|\((?:[^()\\]|\\.|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
@@ -52,7 +53,7 @@ _ONLY_TEXT = re.compile(
 )
 _HOST = re.compile(r"(?:[\w-]+\.)+(?:[a-z]{2,}|[0-9]+)(:[0-9]+)?|localhost(:[0-9]+)?", re.I)
 _HOST_KEY = re.compile(r"host(?:name)?|server|address|Peer(?:Addr|Host)", re.I)
-_DATA_SOURCE = re.compile(r"\bhost=([^;\s]+)(?:.*?\bport=([0-9]+))?")
+_DATA_SOURCE = re.compile(r"(?:^|[:;\s])(?:host|server|addr|data source)=[^;\s]", re.I)
 _INTERPOLATION = re.compile(r"#\{([^{}]*)\}|\{?\$\{?(\w+)(?:\{\w+\}|\[\w+\]|\})?")
 _PORTS = {"HTTP": 80, "SFTP": 22, "FTP": 21, "ftp_": 21, "SMTP": 25, "SSH": 22, "SCP": 22, "POP": 110, "IMAP": 143}
 _JOINERS = ("+", ".")
@@ -74,20 +75,20 @@ def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
     tokens = list(_tokens(scan, source))
     words = [token.text for token in tokens if token.kind == "word"]
     connects = next((word for word in words if _CONNECTS.search(word)), "")
-    reached = scan.reached
-    for literal in _literals(scan, tokens):
-        if _SHELLS_OUT.fullmatch(literal.call):
-            _shell_out(scan, literal, tokens, invocation)
-        elif _ONLY_TEXT.search(literal.call) or (scan.reached > reached and _is_payload(literal, tokens)):
-            continue
-        elif connects or _is_opened(literal, tokens):
-            _report(scan, literal, tokens, connects)
-    if connects and scan.reached == reached and _is_used(tokens):
-        for word in invocation.argv[1:]:
-            scan.url(word)
-        if scan.reached == reached:
-            scan.gap(GapKind.COMPUTED_DESTINATION)
-    if scan.reached == reached:
+    with scan.watch() as watch:
+        for literal in _literals(scan, tokens):
+            if _SHELLS_OUT.fullmatch(literal.call):
+                _shell_out(scan, literal, tokens, invocation)
+            elif _ONLY_TEXT.search(literal.call) or (watch.reached and _is_payload(literal, tokens)):
+                continue
+            elif connects or _is_opened(literal, tokens):
+                _report(scan, literal, tokens, connects)
+        if connects and not watch.reached and _is_used(tokens):
+            for word in invocation.argv[1:]:
+                scan.url(word)
+            if not watch.reached:
+                scan.gap(GapKind.COMPUTED_DESTINATION)
+    if not watch.reached:
         return UNKNOWN
     if not {"eval", "instance_eval", "loadstring", "dostring"}.isdisjoint(words):
         scan.gap(GapKind.DOWNLOADED_CODE)
@@ -145,15 +146,24 @@ def _literals(scan: Scan, tokens: list[_Token]) -> Iterator[_Literal]:
                 variables[name] = value
             if not (name and _text(tokens, position + 1) in (";", "\n") and value.endswith("://")):
                 yield _Literal(value, calls[-1], "".join(calls[-2:-1]), position)
-        elif text == "(":
-            calls.append(before if before[-1:].isalnum() else calls[-1])
-        elif text == ")" and len(calls) > 1:
-            calls.pop()
-        elif text in (";", "\n", "{", "}") and len(calls) == 1:
-            calls[0] = ""
-        elif kind == "word" and text[0] not in "$@" and _text(tokens, position + 1) not in ("(", "=", ":", "=>"):
-            calls[-1] = text if len(calls) == 1 else calls[-1]  # a call without brackets
+        else:
+            _follow_calls(calls, tokens, position)
         position += 1
+
+
+def _follow_calls(calls: list[str], tokens: list[_Token], position: int) -> None:
+    """`calls` names the call of each open bracket. Its first item is for a call without brackets, as in `puts "a"`."""
+    kind, text = tokens[position]
+    if text == "(":
+        before = _text(tokens, position - 1)
+        calls.append(before if before[-1:].isalnum() else calls[-1])
+    elif len(calls) > 1:
+        if text == ")":
+            calls.pop()
+    elif text in (";", "\n", "{", "}"):
+        calls[0] = ""
+    elif kind == "word" and text[0] not in "$@" and _text(tokens, position + 1) not in ("(", "=", ":", "=>"):
+        calls[0] = text
 
 
 def _is_variable(tokens: list[_Token], position: int) -> bool:
@@ -166,7 +176,7 @@ def _joined(scan: Scan, tokens: list[_Token], position: int, variables: dict[str
         kind, text = tokens[position]
         parts.append(_value(text, variables) if kind == "string" else variables.get(text.lstrip("$@"), UNKNOWN))
         scan.budget.text(parts[-1])
-        following = position + 2 + (_text(tokens, position + 2) == ".")  # Lua joins with two dots
+        following = position + (3 if _text(tokens, position + 2) == "." else 2)  # Lua joins with two dots
         if _text(tokens, position + 1) not in _JOINERS or following >= len(tokens):
             break
         if tokens[position + 1].text == "." and following == position + 2 and tokens[following].text[0].isalpha():
@@ -199,19 +209,27 @@ def _shell_out(scan: Scan, literal: _Literal, tokens: list[_Token], invocation: 
 
 
 def _report(scan: Scan, literal: _Literal, tokens: list[_Token], connects: str) -> None:
-    text, position, key = literal.text, literal.position, _key(literal, tokens)
+    text, position = literal.text, literal.position
     if endpoints.has_scheme(text):
         if not text.lower().startswith(("php:", "phar:", "glob:", "compress.")):
             for url in [found[0] for found in mentions.urls_in(text)] or [text]:
                 scan.url(url, port=_port(tokens, position) if "sock" in literal.call else None)
-    elif source := _DATA_SOURCE.search(text[:1000]):
-        scan.host(source[1], source[2])
-    elif is_known(text) and len(text) < 300 and (host := _HOST.fullmatch(text)):
-        dials = _CONNECTS.search(literal.call) or re.search(r"connect|mysqli|sockaddr", literal.call)
-        is_first = _text(tokens, position - 1) != "," or "sock" in literal.call
-        if host[1] or _HOST_KEY.fullmatch(key) or (dials and is_first and not key):
-            usual = next((port for name, port in _PORTS.items() if name in (connects or literal.call)), None)
-            scan.host(text, _port(tokens, position) or usual)
+    elif _DATA_SOURCE.search(text[:1000]):
+        connection_strings.report(scan, text)
+    elif _is_host(literal, tokens):
+        usual = next((port for name, port in _PORTS.items() if name in (connects or literal.call)), None)
+        scan.host(text, _port(tokens, position) or usual)
+
+
+def _is_host(literal: _Literal, tokens: list[_Token]) -> bool:
+    """It looks like one, and has a port, or a key such as `host`, or is what a call connects to."""
+    text, key = literal.text, _key(literal, tokens)
+    host = _HOST.fullmatch(text) if is_known(text) and len(text) < 300 else None
+    if not host:
+        return False
+    dials = _CONNECTS.search(literal.call) or re.search(r"connect|mysqli|sockaddr", literal.call)
+    is_first = _text(tokens, literal.position - 1) != "," or "sock" in literal.call
+    return bool(host[1] or _HOST_KEY.fullmatch(key) or (dials and is_first and not key))
 
 
 def _port(tokens: list[_Token], position: int) -> int | None:

@@ -104,16 +104,20 @@ def _look_up(expander: Expander, parameter: Parameter) -> str | list[str] | None
     if variables.is_zsh and index is None and name.isidentifier() and isinstance(variables.get(name), dict):
         words = list(variables.array(name).values())
         return " ".join(words) if parameter.quoted and not (parameter.flags or parameter.prefix) else words
-    if parameter.prefix == "!":
-        if index in ("@", "*"):
-            return list(variables.array(name)) if name in variables else [UNKNOWN]
-        target = _element(expander, name, index)
-        if not isinstance(target, str) or not is_known(target):
-            return UNKNOWN
-        name, bracket, index = target.removesuffix("]").partition("[")
-        found = _element(expander, name, index if bracket else None)
-        return variables.unset_text(name) if found is None and not parameter.operator else found
-    return _element(expander, name, index)
+    return _indirect(expander, parameter, index) if parameter.prefix == "!" else _element(expander, name, index)
+
+
+def _indirect(expander: Expander, parameter: Parameter, index: str | None) -> str | list[str] | None:
+    """`${!array[@]}` gives the keys, and `${!name}` the variable that `name` names."""
+    variables, name = expander.variables, parameter.name
+    if index in ("@", "*"):
+        return list(variables.array(name)) if name in variables else [UNKNOWN]
+    target = _element(expander, name, index)
+    if not isinstance(target, str) or not is_known(target):
+        return UNKNOWN
+    name, bracket, index = target.removesuffix("]").partition("[")
+    found = _element(expander, name, index if bracket else None)
+    return variables.unset_text(name) if found is None and not parameter.operator else found
 
 
 def _element(expander: Expander, name: str, index: str | None) -> str | list[str] | None:

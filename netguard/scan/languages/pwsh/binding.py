@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.languages.pwsh import values
 from netguard.scan.languages.pwsh.nodes import Const, Formal, Variable
-from netguard.scan.languages.pwsh.values import ABSENT, Flag, Value
+from netguard.scan.languages.pwsh.values import Flag, Value
 
 _COMMON_SWITCHES = "verbose vb debug db whatif wi confirm cf force passthru asjob recurse wait".split()
 _COMMON_VALUES = """erroraction ea errorvariable ev warningaction wa warningvariable wv informationaction infa
@@ -83,10 +84,10 @@ def _resolve(known: Signature, written: str) -> str | None:
 
 
 def splatted(value: Value) -> list[Value]:
-    tables = [option for option in values.options(value) if type(option) is values.Table]
+    tables = [option for option in options(value) if type(option) is values.Table]
     if not tables:
         return values.items(value)
     merged: dict[str, list[Value]] = {}
     for name, entry in (pair for table in tables for pair in table.pairs()):
         merged.setdefault(name, []).append(entry)
-    return [Flag(name, values.either(found)) if values.is_certain(name) else name for name, found in merged.items()]
+    return [Flag(name, values.join(found)) if values.is_certain(name) else name for name, found in merged.items()]

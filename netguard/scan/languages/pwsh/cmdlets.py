@@ -1,20 +1,18 @@
 """The cmdlets that are part of the language: they run blocks, or pass values on."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from netguard.scan import windows
+from netguard.scan.alternatives import is_hole, options
 from netguard.scan.languages.pwsh import binding, documents, flow, members, operators, values
 from netguard.scan.languages.pwsh.binding import Bound
-from netguard.scan.languages.pwsh.flow import Output
+from netguard.scan.languages.pwsh.machine import Machine, Output
 from netguard.scan.languages.pwsh.nodes import Script, Variable
-from netguard.scan.languages.pwsh.values import Table, Value, items, lifted, text, texts, unknown
-from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN
+from netguard.scan.languages.pwsh.values import Table, Value, derived, items, lift, text, texts
+from netguard.scan.values import OPAQUE, UNKNOWN
 
-if TYPE_CHECKING:
-    from netguard.scan.languages.pwsh.interpreter import Interpreter
-
-Run = Callable[["Interpreter", Bound, Output | None], Output]
+Run = Callable[[Machine, Bound, Output | None], Output]
 
 
 class Cmdlet(NamedTuple):
@@ -40,19 +38,19 @@ def given(bound: Bound, piped: Output | None, name: str = "inputobject") -> Outp
     return items(bound.named[name]) if name in bound.named else piped or []
 
 
-def kept(shell: "Interpreter", bound: Bound, output: Output) -> Output:
+def kept(shell: Machine, bound: Bound, output: Output) -> Output:
     """Apply the common parameters that copy a cmdlet's output into a variable."""
     for parameter in bound.named.keys() & {"outvariable", "ov", "pipelinevariable", "pv"}:
         for name in texts(bound.named[parameter]):
-            shell.state.set(Variable("", name.lower()), output if parameter[0] == "o" else values.either(output))
+            shell.state.set(Variable("", name.lower()), output if parameter[0] == "o" else values.join(output))
     return output
 
 
 @register("ForEach-Object foreach %", "Process|Parallel|MemberName", "", "Begin End InputObject ArgumentList")
-def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def for_each(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     named, output = bound.named, list[Value]()
     blocks = [*items(named.get("process")), *bound.rest]
-    if blocks and type(blocks[0]) is str and not values.is_hole(blocks[0]):
+    if blocks and type(blocks[0]) is str and not is_hole(blocks[0]):
         name, arguments = blocks[0].lower(), [*blocks[1:], *items(named.get("argumentlist"))]
         is_method = arguments or name.startswith(("to", "trim"))
         sent = given(bound, piped)
@@ -67,7 +65,7 @@ def for_each(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output
 
 
 @register("Where-Object where ?", "Property|FilterScript Value", f"{_TESTS} Not", "InputObject", "switch")
-def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def where(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     named, passed = bound.named, list[tuple[Value, bool | None]]()
     test = named.get("property")
     names = named.keys() - {"property", "value", "inputobject"}
@@ -76,9 +74,9 @@ def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         if type(test) is Script:
             result = values.collapsed(shell.apply(test, item))
         elif names <= set(_TESTS.split()):
-            result = lifted(members.member, item, text(test).lower())
+            result = lift(members.member, item, text(test).lower())
             for name in names:
-                result = lifted(operators.binary, f"-{name}", result, named.get("value"), shell.scan.budget)
+                result = lift(operators.binary, f"-{name}", result, named.get("value"), shell.scan.budget)
         else:
             result = UNKNOWN
         if (known := values.truth(result)) is not False:
@@ -90,18 +88,18 @@ def where(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
 
 
 @register("Select-Object select", "Property", "Unique", "ExpandProperty ExcludeProperty First Last Skip Index")
-def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _select(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     named, output = bound.named, list[Value]()
 
     def project(item: Value) -> None:
         if "expandproperty" in named:
-            output.extend(items(lifted(members.member, item, text(named["expandproperty"]).lower())))
+            output.extend(items(lift(members.member, item, text(named["expandproperty"]).lower())))
             return
         columns = [
             Table("hashtable", [("e", one)]) if type(one) is Script else one for one in items(named.get("property"))
         ]
         added = [_calculated(shell, one, item) for one in columns if type(one) is Table]
-        old = item.pairs() if type(item) is Table else [(UNKNOWN, unknown(item))]
+        old = item.pairs() if type(item) is Table else [(UNKNOWN, derived(item))]
         is_blank = item == "" and bool(columns)  # `'' | Select-Object A, B` makes an empty object
         output.append(Table("pscustomobject", old + added) if added or is_blank else item)
 
@@ -112,36 +110,38 @@ def _select(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
 
 def _chosen(sent: Output, named: dict[str, Value]) -> Output:
     counts = {name: named[name] for name in ("first", "last", "skip", "index") if name in named}
-    if any(type(count) is not int or count < 0 for count in counts.values()) or any(map(values.is_hole, sent)):
+    if any(type(count) is not int or count < 0 for count in counts.values()) or any(map(is_hole, sent)):
         return values.shuffled(sent) if counts else sent
     if "last" in counts:
         return sent[-counts["last"] :] if len(counts) == 1 else values.shuffled(sent)
-    return sent[counts.get("index", counts.get("skip", 0)) :][: 1 if "index" in counts else counts.get("first")]
+    if "index" in counts:
+        return sent[counts["index"] :][:1]
+    return sent[counts.get("skip", 0) :][: counts.get("first")]
 
 
-def _calculated(shell: "Interpreter", column: Table, item: Value) -> tuple[str, Value]:
+def _calculated(shell: Machine, column: Table, item: Value) -> tuple[str, Value]:
     name = next((text(value) for key, value in column.entries.items() if key[:1] in ("n", "l")), UNKNOWN)
     source = next((value for key, value in column.entries.items() if key[:1] == "e"), None)
     if type(source) is Script:
         return name, values.collapsed(shell.apply(source, item))
-    return name, lifted(members.member, item, text(source).lower())
+    return name, lift(members.member, item, text(source).lower())
 
 
 @register("Sort-Object sort Get-Unique gu", "Property", "Descending Unique Stable CaseSensitive")
-def _sort(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _sort(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     sent = given(bound, piped)
     run_blocks(shell, bound, sent)
     return values.shuffled(sent)
 
 
 @register("Format-Table ft Format-List fl Format-Wide fw Measure-Object measure", "Property")
-def _summarise(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _summarise(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     run_blocks(shell, bound, given(bound, piped))
-    return [unknown(piped)]
+    return [derived(piped)]
 
 
 @register("Group-Object group", "Property", "NoElement AsHashTable|AHT AsString CaseSensitive")
-def _group(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _group(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     """Each item is taken for a group of its own."""
     key, output = bound.named.get("property"), list[Value]()
 
@@ -150,18 +150,18 @@ def _group(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
         output.append(Table("groupinfo", [("Name", name), ("Group", [item])]))
 
     flow.each(shell, given(bound, piped), one)
-    return [unknown(piped)] if "ashashtable" in bound.named else values.shuffled(output)
+    return [derived(piped)] if "ashashtable" in bound.named else values.shuffled(output)
 
 
 @register("New-Module nmo", "ScriptBlock", "AsCustomObject ReturnResult", "Name ArgumentList")
-def _new_module(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _new_module(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for block in (*bound.named.values(), *bound.rest):
         if type(block) is Script:
             shell.call(block, items(bound.named.get("argumentlist")), dotted=True)
     return [UNKNOWN]
 
 
-def run_blocks(shell: "Interpreter", bound: Bound, sent: Output) -> None:
+def run_blocks(shell: Machine, bound: Bound, sent: Output) -> None:
     """Run each block among the arguments, those of calculated properties too, on each item."""
     arguments = [item for value in (*bound.named.values(), *bound.rest) for item in items(value)]
     inner = [value for one in arguments if type(one) is Table for value in one.entries.values()]
@@ -170,7 +170,7 @@ def run_blocks(shell: "Interpreter", bound: Bound, sent: Output) -> None:
 
 
 @register("Write-Output echo write", "InputObject", "NoEnumerate", "", "text")
-def _echo(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _echo(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [*given(bound, piped), *bound.rest]
 
 
@@ -178,41 +178,41 @@ def _echo(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
     "Out-Null Out-Host oh Write-Host Write-Verbose Write-Warning Write-Error Write-Debug Write-Progress "
     "Write-Information Start-Sleep sleep Set-StrictMode Set-PSDebug Set-ExecutionPolicy Export-ModuleMember"
 )
-def _show(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _show(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return []
 
 
 @register("Out-String", "", "Stream NoNewline")
-def _out_string(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _out_string(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [values.lines(given(bound, piped))]
 
 
 @register("Join-String", "Property Separator", "", "OutputPrefix|op OutputSuffix|os")
-def _join_string(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _join_string(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     before, separator, after = (text(bound.named.get(name)) for name in ("outputprefix", "separator", "outputsuffix"))
-    sent = [unknown(piped)] if "property" in bound.named else given(bound, piped)
-    return [before + values.join(separator, sent) + after]
+    sent = [derived(piped)] if "property" in bound.named else given(bound, piped)
+    return [before + values.joined_text(separator, sent) + after]
 
 
 @register("Get-Date Get-Random New-Guid", "", "", "InputObject")
-def _varying(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _varying(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     choices = given(bound, piped) or [item for value in bound.rest if type(value) is list for item in value]
-    return [values.either(choices) if choices else OPAQUE]
+    return [values.join(choices) if choices else OPAQUE]
 
 
 @register("Invoke-Expression iex", "Command")
-def _invoke_expression(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _invoke_expression(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [item for source in texts(given(bound, piped, "command")) for item in shell.evaluate(source)]
 
 
 @register("Set-Alias sal New-Alias nal", "Name Value")
-def _set_alias(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _set_alias(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     shell.state.set(Variable("alias", text(bound.named.get("name")).lower()), bound.named.get("value"))
     return []
 
 
 @register("Set-Variable sv set New-Variable nv", "Name Value", "", "Scope")
-def _set_variable(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _set_variable(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for name in texts(bound.named.get("name")):
         variable = Variable(text(bound.named.get("scope")).lower(), name.lower())
         shell.state.set(variable, bound.named.get("value", values.collapsed(piped or [])))
@@ -220,44 +220,47 @@ def _set_variable(shell: "Interpreter", bound: Bound, piped: Output | None) -> O
 
 
 @register("Get-Variable gv", "Name", "ValueOnly")
-def _get_variable(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _get_variable(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     value = shell.state.get(Variable("", text(bound.named.get("name")).lower()))
     return items(value) if "valueonly" in bound.named else [Table("psvariable", [("Value", value)])]
 
 
 @register("Get-Command gcm Get-Alias gal", "Name", "All Syntax ListImported")
-def _get_command(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _get_command(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     """A command is held as its name, which is also what `.Source` and `.Path` then give."""
     return [UNKNOWN if "*" in name or "?" in name else name for name in texts(bound.named.get("name", UNKNOWN))]
 
 
 @register("Add-Member", "MemberType|Type Name|NotePropertyName Value|NotePropertyValue", "", "InputObject")
-def _add_member(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _add_member(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     named = bound.named
-    name, value = (named.get(key) for key in (("name", "value") if "value" in named else ("membertype", "name")))
+    keys = (
+        ("name", "value") if "value" in named else ("membertype", "name")
+    )  # without a type, both come one place early
+    name, value = map(named.get, keys)
     for owner in given(bound, piped):
         shell.put(owner, name, value)
     return given(bound, piped) if "passthru" in named else []
 
 
 @register("ConvertFrom-Json", "InputObject", "AsHashtable NoEnumerate")
-def _from_json(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _from_json(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return items(documents.from_json(values.lines(given(bound, piped))))
 
 
 @register("ConvertTo-Json", "InputObject", "Compress AsArray EnumsAsStrings")
-def _to_json(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _to_json(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [documents.to_json(values.collapsed(given(bound, piped)), shell.scan.budget)]
 
 
 @register("ConvertFrom-Csv", "InputObject Delimiter", "UseCulture", "Header")
-def from_csv(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def from_csv(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     delimiter, header = text(bound.named.get("delimiter", ",")), texts(bound.named.get("header"))
     return documents.from_csv(values.lines(given(bound, piped)), delimiter, header)
 
 
 @register("ConvertFrom-StringData", "StringData")
-def _from_string_data(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _from_string_data(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [documents.from_settings(values.lines(given(bound, piped, "stringdata")))]
 
 
@@ -269,19 +272,20 @@ def _from_string_data(shell: "Interpreter", bound: Bound, piped: Output | None) 
     "Environment",
     "switch",
 )
-def _start_process(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-    reached = shell.scan.reached
-    start(shell, given(bound, piped, "filepath"), bound.named.get("argumentlist"), bound.named.get("workingdirectory"))
-    for path in texts(bound.named.get("redirectstandardoutput")):
-        windows.write(shell.scan, path, shell.state.cwd, DOWNLOADED if shell.scan.reached > reached else UNKNOWN)
+def _start_process(shell: Machine, bound: Bound, piped: Output | None) -> Output:
+    named = bound.named
+    with shell.scan.watch() as watch:
+        start(shell, given(bound, piped, "filepath"), named.get("argumentlist"), named.get("workingdirectory"))
+    for path in texts(named.get("redirectstandardoutput")):
+        windows.write(shell.scan, path, shell.state.cwd, watch.output())
     return [UNKNOWN] if "passthru" in bound.named else []
 
 
-def start(shell: "Interpreter", programs: Value, arguments: Value, folder: Value = None) -> None:
+def start(shell: Machine, programs: Value, arguments: Value, folder: Value = None) -> None:
     """The arguments are joined into one line, which the program splits again."""
-    line = lifted(lambda one: lifted(lambda *words: values.join(" ", words), *items(one)), arguments)
+    line = lift(lambda one: lift(lambda *words: values.joined_text(" ", words), *items(one)), arguments)
     cwd = shell.scan.workspace.resolve(windows.slashed(text(folder)), shell.state.cwd) if folder else shell.state.cwd
     for program in texts(programs):
-        for written in values.options(line):
+        for written in options(line):
             for invocation in shell.invocations(program, *windows.split_arguments(written)):
                 windows.open_with_shell(shell.scan, invocation._replace(cwd=cwd))

@@ -2,23 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from netguard.scan import windows
-from netguard.scan.languages.pwsh import binding, cmdlets, files, library, nodes, values
-from netguard.scan.languages.pwsh.flow import Output
+from netguard.scan.alternatives import ABSENT, OneOf, options
+from netguard.scan.languages.pwsh import binding, cmdlet_rules, cmdlets, files, nodes, values
+from netguard.scan.languages.pwsh.machine import Machine, Output
 from netguard.scan.languages.pwsh.nodes import Node, Script
-from netguard.scan.languages.pwsh.values import ABSENT, Flag, Value, text
+from netguard.scan.languages.pwsh.values import Flag, Value, text
 from netguard.scan.values import UNKNOWN, is_known
-
-if TYPE_CHECKING:
-    from netguard.scan.languages.pwsh.interpreter import Interpreter
 
 _CMDLET_NAME = re.compile(r"[a-z]+-\w+")
 _MODULE_PREFIX = re.compile(r"(?<![\w.])[\w.]+\\(?=[a-z]+-\w+$)")
 
 
-def run(shell: "Interpreter", node: Node, piped: Output | None) -> Output:
+def run(shell: Machine, node: Node, piped: Output | None) -> Output:
     if isinstance(node, nodes.Redirected):
         return _redirected(shell, node, piped)
     if not isinstance(node, nodes.Command):
@@ -26,11 +23,12 @@ def run(shell: "Interpreter", node: Node, piped: Output | None) -> Output:
     name = shell.value(node.name)
     arguments = [argument for written in node.arguments for argument in _arguments(shell, written)]
     shell.at(node.span)
-    shell.scan.budget.step(1 + (len(piped or ()) >> 4))
+    shell.scan.budget.step()
+    shell.scan.budget.charge_parsing(len(piped or ()))
     return invoke(shell, name, arguments, piped, dotted=node.operator == ".")
 
 
-def _redirected(shell: "Interpreter", node: nodes.Redirected, piped: Output | None) -> Output:
+def _redirected(shell: Machine, node: nodes.Redirected, piped: Output | None) -> Output:
     output = run(shell, node.element, piped)
     for operator, target in node.files:
         is_output = operator[0] in ">1*"
@@ -41,7 +39,7 @@ def _redirected(shell: "Interpreter", node: nodes.Redirected, piped: Output | No
     return output
 
 
-def _arguments(shell: "Interpreter", node: Node) -> list[Value]:
+def _arguments(shell: Machine, node: Node) -> list[Value]:
     if isinstance(node, nodes.Parameter):
         return [Flag(node.name, shell.value(node.value) if node.value else ABSENT)]
     if isinstance(node, nodes.Splat):
@@ -57,32 +55,32 @@ class _Listed(list[Value]):
 
 
 def invoke(
-    shell: "Interpreter", name: Value, arguments: Sequence[Value], piped: Output | None, *, dotted: bool = False
+    shell: Machine, name: Value, arguments: Sequence[Value], piped: Output | None, *, dotted: bool = False
 ) -> Output:
     results = [
         shell.call(one, _plain(arguments), piped, dotted=dotted)
         if type(one) is Script
         else _named(shell, text(one), arguments, piped, dotted)
-        for one in values.options(name)
+        for one in options(name)
         if one is not None
     ]
-    return results[0] if len(results) == 1 else values.items(values.either(map(values.collapsed, results)))
+    return results[0] if len(results) == 1 else values.items(values.join(map(values.collapsed, results)))
 
 
 def _plain(arguments: Sequence[Value]) -> list[Value]:
     return [list(argument) if type(argument) is _Listed else argument for argument in arguments]
 
 
-def _named(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None, dotted: bool) -> Output:
+def _named(shell: Machine, name: str, arguments: Sequence[Value], piped: Output | None, dotted: bool) -> Output:
     """None among a name's meanings stands for the branch in which it was not defined."""
     output: Output = []
     for alias in _meanings(shell, f"alias:{name.lower()}"):
-        real = library.unaliased(text(alias) or name)
+        real = cmdlet_rules.unaliased(text(alias) or name)
         functions = _meanings(shell, f"function:{real.lower()}")
         if (
             None not in functions
             and "-" not in real
-            and (real.lower() in cmdlets.CMDLETS or library.knows(real.lower()))
+            and (real.lower() in cmdlets.CMDLETS or cmdlet_rules.knows(real.lower()))
         ):
             functions = [*functions, None]  # a built-in alias beats a function, on the systems that have it
         for function in functions:
@@ -95,28 +93,33 @@ def _named(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: O
     return output
 
 
-def _meanings(shell: "Interpreter", key: str) -> Sequence[Value]:
+def _meanings(shell: Machine, key: str) -> Sequence[Value]:
     found = shell.state.find(key)
-    return (None,) if found is ABSENT else values.options(found)
+    return (None,) if found is ABSENT else options(found)
 
 
 def _defined_elsewhere(
-    shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None, dotted: bool
+    shell: Machine, name: str, arguments: Sequence[Value], piped: Output | None, dotted: bool
 ) -> Output:
     key = _MODULE_PREFIX.sub("", name.lower(), 1) if "\\" in name else name.lower()
-    if key in ("curl", "wget") and library.suits_web_cmdlet(arguments):
+    if key in ("curl", "wget") and cmdlet_rules.suits_web_cmdlet(arguments):
         key = "invoke-webrequest"
     if built_in := cmdlets.CMDLETS.get(key):
         bound = binding.bind(built_in.signature, _plain(arguments))
-        return cmdlets.kept(shell, bound, built_in.run(shell, bound, piped)) or [UNKNOWN] * ("passthru" in bound.named)
+        output = cmdlets.kept(shell, bound, built_in.run(shell, bound, piped))
+        return [UNKNOWN] if not output and "passthru" in bound.named else output
     if key.endswith((".ps1", ".psm1")):
         return files.run_script(shell, name, _plain(arguments), piped, dotted=dotted)
-    if library.knows(key) or (_CMDLET_NAME.fullmatch(key) and library.has_verb(key)):
-        return library.run_cmdlet(shell, key, _plain(arguments), piped)
+    if cmdlet_rules.knows(key) or (_CMDLET_NAME.fullmatch(key) and cmdlet_rules.has_verb(key)):
+        return cmdlet_rules.run_cmdlet(shell, key, _plain(arguments), piped)
     if is_known(name) and name.startswith(".") and shell.scan.workspace.exists(f"{name}.ps1", shell.state.cwd):
         return files.run_script(shell, f"{name}.ps1", _plain(arguments), piped, dotted=dotted)
+    return _program(shell, name, arguments, piped)
+
+
+def _program(shell: Machine, name: str, arguments: Sequence[Value], piped: Output | None) -> Output:
     blocks = [position for position, argument in enumerate(arguments) if type(argument) is Script]
-    if blocks and key.removesuffix(".exe") in ("pwsh", "powershell"):  # `pwsh { ... } -args 1, 2`
+    if blocks and name.lower().removesuffix(".exe") in ("pwsh", "powershell"):  # `pwsh { ... } -args 1, 2`
         passed = [item for one in _plain(arguments[blocks[0] + 2 :]) for item in values.items(one)]
         return shell.call(arguments[blocks[0]], passed, piped)
     for position in blocks:  # it may be a function that was defined elsewhere
@@ -124,7 +127,7 @@ def _defined_elsewhere(
     return _native(shell, name, arguments, piped)
 
 
-def _native(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: Output | None) -> Output:
+def _native(shell: Machine, name: str, arguments: Sequence[Value], piped: Output | None) -> Output:
     stdin = UNKNOWN if piped is None else values.lines(piped)
     outputs = []
     for chosen in values.combinations([_words(argument) for argument in arguments]):
@@ -132,17 +135,19 @@ def _native(shell: "Interpreter", name: str, arguments: Sequence[Value], piped: 
         for words in values.combinations(flat):
             for invocation in shell.invocations(name, *map(text, words), stdin=stdin):
                 outputs.append(values.collapsed(values.from_lines(windows.run(shell.scan, invocation))))
-    return values.items(values.either(outputs))
+    return values.items(values.join(outputs))
 
 
 def _words(argument: Value) -> Value:
-    """A tuple of words, or an Either of tuples."""
-    if type(argument) is values.Either:
-        return values.Either(tuple(map(_words, argument.options)))
+    """A tuple of words, or a OneOf of tuples."""
+    if type(argument) is OneOf:
+        return OneOf(tuple(map(_words, argument.options)))
     if type(argument) is Flag:
         if argument.value is ABSENT:
             return (f"-{argument.name}",)
-        return (values.lifted(lambda one: f"-{argument.name}:{values.join(',', values.items(one))}", argument.value),)
+        return (
+            values.lift(lambda one: f"-{argument.name}:{values.joined_text(',', values.items(one))}", argument.value),
+        )
     if type(argument) is _Listed:
-        return (values.join(",", argument),)
+        return (values.joined_text(",", argument),)
     return tuple(_words(item)[0] if type(item) is Flag else item for item in values.items(argument) if item is not None)

@@ -2,52 +2,66 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from netguard.scan import windows
+from netguard.scan.alternatives import is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.pwsh import cmdlets, members, nodes, values
 from netguard.scan.languages.pwsh.binding import Bound
 from netguard.scan.languages.pwsh.cmdlets import given, register
-from netguard.scan.languages.pwsh.flow import Output
+from netguard.scan.languages.pwsh.machine import Machine, Output
 from netguard.scan.languages.pwsh.nodes import Variable
-from netguard.scan.languages.pwsh.values import Table, Value, text, texts, unknown
+from netguard.scan.languages.pwsh.values import Table, Value, derived, text, texts
 from netguard.scan.values import DOWNLOADED, UNKNOWN
-
-if TYPE_CHECKING:
-    from netguard.scan.languages.pwsh.interpreter import Interpreter
 
 _PATH = "Path|LiteralPath|FilePath|PSPath|LP"
 _VALUES = "Filter Include Exclude Encoding Stream Delimiter Width InputObject TotalCount|First|Head Tail|Last ReadCount"
 _DRIVES = ("env", "variable", "function", "alias")
 
 
-def run_script(
-    shell: "Interpreter", path: str, arguments: Sequence[Value], piped: Output | None, *, dotted: bool
-) -> Output:
-    scan, state = shell.scan, shell.state
-    if not windows.check_not_downloaded(scan, path, state.cwd):
+def run_script(shell: Machine, path: str, arguments: Sequence[Value], piped: Output | None, *, dotted: bool) -> Output:
+    scan, cwd = shell.scan, shell.state.cwd
+    if not windows.check_not_downloaded(scan, path, cwd):
         return [DOWNLOADED]
     path = windows.slashed(path)
-    source = scan.read_script(path, shell.invocations(path)[0])
-    if source is None:
-        for word in texts([argument for argument in arguments if type(argument) is str]):
-            if "://" in word[:12]:
-                scan.url(word)
-        return [UNKNOWN]
     output: Output = []
-    place = shell.place_of(path)
-    outer = state.script_scope, {name: state.get(Variable("", name)) for name in place}
 
-    def run() -> str:
-        with state.scope(state.scopes[-1] if dotted else {}):
-            state.script_scope = outer[0] if dotted else state.scopes[-1]
-            output.extend(shell.call(shell.parse(source), arguments, piped, dotted=True, variables=place))
-            state.scopes[-1].update(outer[1])
-        state.script_scope = outer[0]
-        return ""
+    def read_and_run() -> str:
+        source = scan.read_script(path, shell.invocations(path)[0])
+        if source is None:
+            _report_urls(shell, arguments)
+            return UNKNOWN
 
-    return values.items(scan.nested(source, run, via=scan.workspace.short_name(path, state.cwd)) or output)
+        def run() -> str:
+            output.extend(_run_source(shell, path, source, arguments, piped, dotted))
+            return ""
+
+        return scan.nested(source, run, via=scan.workspace.short_name(path, cwd))
+
+    # Where there is no such file, any gap is that of the code that names it.
+    failure = scan.in_file(path, cwd, read_and_run) if scan.workspace.exists(path, cwd) else read_and_run()
+    return [failure] if failure else output
+
+
+def _report_urls(shell: Machine, arguments: Sequence[Value]) -> None:
+    for word in arguments:
+        if type(word) is str and "://" in word[:12]:
+            shell.scan.url(word)
+
+
+def _run_source(
+    shell: Machine, path: str, source: str, arguments: Sequence[Value], piped: Output | None, dotted: bool
+) -> Output:
+    state, place = shell.state, shell.place_of(path)
+    outer_scope, outer_place = state.script_scope, {name: state.get(Variable("", name)) for name in place}
+    with state.scope(state.scopes[-1] if dotted else None):
+        if not dotted:
+            state.script_scope = state.scopes[-1]
+        try:
+            return shell.call(shell.parse(source), arguments, piped, dotted=True, variables=place)
+        finally:
+            state.scopes[-1].update(outer_place)
+            state.script_scope = outer_scope
 
 
 def _paths(bound: Bound, piped: Output | None) -> list[str]:
@@ -60,13 +74,13 @@ def _variable(path: str) -> Variable | None:
     return Variable(drive, name if drive == "env" else name.lower()) if colon and drive in _DRIVES else None
 
 
-def _read(shell: "Interpreter", path: str) -> str:
+def _read(shell: Machine, path: str) -> str:
     variable = _variable(path)
     return text(shell.state.get(variable)) if variable else windows.read(shell.scan, path, shell.state.cwd)
 
 
 @register("Import-Module ipmo", "Name", "Global DisableNameChecking NoClobber")
-def _import_module(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _import_module(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for name in map(windows.slashed, texts(bound.named.get("name"))):
         stem = name.removesuffix(".psd1").removesuffix(".psm1").rstrip("/")
         paths = (name if name.endswith(".ps1") else f"{stem}.psm1", f"{stem}/{os.path.basename(stem)}.psm1")
@@ -80,7 +94,7 @@ def _import_module(shell: "Interpreter", bound: Bound, piped: Output | None) -> 
 
 
 @register("Get-Content gc cat type", _PATH, "Raw", _VALUES, "switch")
-def _get_content(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _get_content(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     contents = [_read(shell, path) for path in _paths(bound, piped)]
     if "raw" in bound.named:
         return list(contents)
@@ -89,24 +103,24 @@ def _get_content(shell: "Interpreter", bound: Bound, piped: Output | None) -> Ou
 
 
 @register("Import-Csv ipcsv", f"{_PATH} Delimiter", "UseCulture", "Header")
-def _import_csv(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _import_csv(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [row for path in _paths(bound, piped) for row in cmdlets.from_csv(shell, bound, [_read(shell, path)])]
 
 
 @register("Import-PowerShellDataFile", _PATH)
-def _import_data(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _import_data(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     sources = [_read(shell, path) for path in _paths(bound, piped)]
-    bodies = [[nodes.Const(source)] if values.is_hole(source) else shell.parse(source).end for source in sources]
-    return [shell.value(node) if type(node) is nodes.Hash else unknown(sources) for body in bodies for node in body]
+    bodies = [[nodes.Const(source)] if is_hole(source) else shell.parse(source).end for source in sources]
+    return [shell.value(node) if type(node) is nodes.Hash else derived(sources) for body in bodies for node in body]
 
 
 @register("Select-String sls", f"Pattern {_PATH}", "", f"Context Culture {_VALUES}", "switch")
-def _select_string(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _select_string(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     read = [line for path in texts(bound.named.get("path")) for line in values.from_lines(_read(shell, path))]
     lines = read + texts(given(bound, piped))
     if not bound.named.keys() <= {"pattern", "path", "inputobject"} or len(lines) > MAX_ALTERNATIVES:
-        return [unknown(*lines)]
-    shell.scan.budget.step(len(lines) >> 2)
+        return [derived(*lines)]
+    shell.scan.budget.charge_items(2 * len(lines))
     found = [(line, shell.matches(line, bound.named.get("pattern"))) for line in lines]
     return [_match_info(line, groups) for line, groups in found if groups is not None]
 
@@ -119,7 +133,7 @@ def _match_info(line: str, groups: Value) -> Value:
 
 
 def _writer(append: bool) -> cmdlets.Run:
-    def write(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    def write(shell: Machine, bound: Bound, piped: Output | None) -> Output:
         named = bound.named
         sent = given(bound, given(bound, piped), "value")
         paths = texts(named.get("path"))
@@ -143,7 +157,7 @@ register("New-Item ni", _PATH, "", "Name ItemType|Type Value|Target", "switch")(
 
 
 @register("Tee-Object tee", _PATH, "Append", f"Variable {_VALUES}")
-def _tee(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _tee(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     _writer(False)(shell, bound, piped)
     for name in texts(bound.named.get("variable")):
         shell.state.set(Variable("", name.lower()), values.collapsed(given(bound, piped)))
@@ -151,7 +165,7 @@ def _tee(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
 
 
 def _copier(moves: bool) -> cmdlets.Run:
-    def copy(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+    def copy(shell: Machine, bound: Bound, piped: Output | None) -> Output:
         for source in texts(given(bound, piped, "path")):
             for target in texts(bound.named.get("destination", ".")):
                 windows.copy(shell.scan, source, target, shell.state.cwd)
@@ -168,7 +182,7 @@ register("Move-Item mi move mv Rename-Item rni ren", *_COPYING)(_copier(True))
 
 
 @register("Remove-Item ri rm del erase rd rmdir Clear-Content clc", _PATH, "", _VALUES, "switch")
-def _remove(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _remove(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for path in _paths(bound, piped):
         if variable := _variable(path):
             shell.state.set(variable, None)
@@ -178,14 +192,14 @@ def _remove(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
 
 
 @register("mkdir md", _PATH, "", "", "switch")
-def _make_folder(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _make_folder(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for path in _paths(bound, piped):
         windows.change(shell.scan, path, shell.state.cwd)
     return list(_paths(bound, piped))
 
 
 @register("Expand-Archive", f"{_PATH} DestinationPath")
-def _expand_archive(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _expand_archive(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     scan, cwd = shell.scan, shell.state.cwd
     for path in _paths(bound, piped):
         for folder in texts(bound.named.get("destinationpath", os.path.splitext(path)[0])):
@@ -196,9 +210,10 @@ def _expand_archive(shell: "Interpreter", bound: Bound, piped: Output | None) ->
 
 
 def _mover(pushes: bool) -> cmdlets.Run:
-    def move(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
-        shell.folders += [shell.state.cwd] * pushes
+    def move(shell: Machine, bound: Bound, piped: Output | None) -> Output:
         cwd = shell.state.cwd
+        if pushes:
+            shell.folders.append(cwd)
         for path in _paths(bound, piped):
             windows.report_share(shell.scan, path)
             shell.state.cwd = shell.scan.workspace.resolve(windows.slashed(path), cwd)
@@ -212,18 +227,18 @@ register("Push-Location pushd", _PATH)(_mover(True))
 
 
 @register("Pop-Location popd")
-def _pop_location(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _pop_location(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     shell.state.cwd = shell.folders.pop() if shell.folders else shell.state.cwd
     return []
 
 
 @register("Get-Location gl pwd")
-def _get_location(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _get_location(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [shell.state.cwd]
 
 
 @register("Resolve-Path rvpa Convert-Path cvpa Get-Item gi", _PATH, "", _VALUES, "switch")
-def _resolve_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _resolve_path(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     def resolved(path: str) -> Value:
         if variable := _variable(path):
             return shell.state.get(variable)
@@ -235,7 +250,7 @@ def _resolve_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> O
 
 
 @register("Get-ChildItem gci ls dir", f"{_PATH} Filter", "File Directory", f"Depth {_VALUES}", "switch")
-def _list(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _list(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     """Scripts are listed by name, since a loop over them may run them. Other files are not."""
     output: Output = []
     for path in texts(given(bound, piped, "path")) or ["."]:
@@ -247,13 +262,15 @@ def _list(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
 
 
 @register("Join-Path", "Path ChildPath", "Resolve", "AdditionalChildPath")
-def _join_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _join_path(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     rest = [bound.named.get("childpath"), *values.items(bound.named.get("additionalchildpath")), *bound.rest]
-    return [values.lifted(members.join_path, path, *rest) for path in given(bound, piped, "path")]
+    return [values.lift(members.join_path, path, *rest) for path in given(bound, piped, "path")]
 
 
 @register("Split-Path", _PATH, "Parent Leaf", "", "switch")
-def _split_path(shell: "Interpreter", bound: Bound, piped: Output | None) -> Output:
+def _split_path(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     is_followed = bound.named.keys() <= {"path", "parent", "leaf", "resolve"}
     parts = [os.path.split(windows.slashed(path)) for path in _paths(bound, piped)]
-    return [(part["leaf" in bound.named] or unknown(*part)) if is_followed else unknown(*part) for part in parts]
+    if not is_followed:
+        return [derived(*part) for part in parts]
+    return [(leaf if "leaf" in bound.named else parent) or derived(parent, leaf) for parent, leaf in parts]

@@ -1,37 +1,39 @@
 """Evaluates expressions and runs script blocks. Control flow, commands and .NET each have a module beside it."""
 
+import functools
 import itertools
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from netguard.model import GapKind, Span
-from netguard.scan import windows
+from netguard.scan.alternatives import ABSENT, OneOf, is_hole, options
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.languages.pwsh import binding, commands, dotnet, flow, members, nodes, operators, strings, values
-from netguard.scan.languages.pwsh.flow import CURRENT, Output
+from netguard.scan.languages.pwsh import (
+    binding,
+    commands,
+    dotnet,
+    flow,
+    members,
+    methods,
+    nodes,
+    operators,
+    values,
+)
+from netguard.scan.languages.pwsh.flow import CURRENT
+from netguard.scan.languages.pwsh.machine import Machine, Output, Variables
 from netguard.scan.languages.pwsh.nodes import Body, Node, Script, Variable
 from netguard.scan.languages.pwsh.parser import parse
-from netguard.scan.languages.pwsh.state import State, Store
-from netguard.scan.languages.pwsh.values import ABSENT, Table, Type, Value, collapsed, items, lifted, text
+from netguard.scan.languages.pwsh.values import Table, Type, Value, collapsed, items, lift, text
 from netguard.scan.values import OPAQUE, UNKNOWN
 
 _SILENT = (nodes.Assign, nodes.Increment)  # as statements, these have no output
 
 
-class Interpreter:
+class Interpreter(Machine):
     def __init__(self, scan: Scan, invocation: Invocation) -> None:
-        self.scan = scan
-        self.state = State(scan, invocation)
-        self.regions: list[flow.Region] = []
-        self.classes: dict[str, nodes.Class] = {}
-        self.statics: dict[str, Table] = {}  # by type
-        self.folders: list[str] = []  # of Push-Location
-        self.steps = 0
-        self.fuel = flow.UNROLLED_STATEMENTS
+        super().__init__(scan, invocation)
         self._invocation = invocation
-        self.closures: dict[int, tuple[Script, Store]] = {}  # by the identity of the block, which this keeps alive
         self._running: list[tuple[Script, Sequence[Value]]] = []
         self._parsed: dict[str, tuple[Script, bool]] = {}
 
@@ -45,13 +47,6 @@ class Interpreter:
             script, arguments = script._replace(formals=formals), [] if formals else [UNKNOWN]
         return self.call(script, arguments, stdin if stdin != [UNKNOWN] else None, dotted=True)
 
-    def place_of(self, path: str) -> Store:
-        """The variables by which a script finds its own folder."""
-        path = self.scan.workspace.resolve(windows.slashed(path), self.state.cwd)
-        command = Table("commandinfo", [("Path", path), ("Definition", path), ("Source", path)])
-        own = Table("invocationinfo", [("MyCommand", command)])
-        return {"psscriptroot": os.path.dirname(path), "pscommandpath": path, "myinvocation": own}
-
     def parse(self, source: str) -> Script:
         if source not in self._parsed:
             self._parsed[source] = parse(source, self.scan.budget)
@@ -63,7 +58,6 @@ class Interpreter:
         return script
 
     def evaluate(self, source: str) -> Output:
-        """Run text in the present scope, as Invoke-Expression does."""
         output: Output = []
 
         def run() -> str:
@@ -77,17 +71,19 @@ class Interpreter:
         if self._running[-1][0].source is self._running[0][0].source:
             self.scan.at(*span)
 
-    def invocations(self, *argv: str, stdin: str = UNKNOWN) -> list[Invocation]:
-        return [Invocation(argv, env, self.state.cwd, stdin) for env in self.state.environments()]
-
     def run(self, body: Body, output: Output) -> None:
-        self.steps += len(body)
+        self.statements_run += len(body)
         self.scan.budget.step(len(body))
+        # A statement that spends its budget ends alone. A loop or a function's call counts as one statement.
+        stands_alone = len(self.regions) == 1 and not self.scan.in_project_code
         for node in body:
-            value = _EVALUATORS[type(node)](self, node)
+            value = (
+                self.scan.attempt(functools.partial(self.value, node), UNKNOWN) if stands_alone else self.value(node)
+            )
             if value is not None and type(node) not in _SILENT:
                 output += items(value)
-                self.scan.budget.step(len(value) >> 6 if type(value) is list else 0)
+                if type(value) is list:
+                    self.scan.budget.charge_copying(4 * len(value))
 
     def value(self, node: Node) -> Value:
         return _EVALUATORS[type(node)](self, node)
@@ -99,9 +95,8 @@ class Interpreter:
         piped: Output | None = None,
         *,
         dotted: bool = False,
-        variables: Store | None = None,
+        variables: Variables | None = None,
     ) -> Output:
-        """`dotted` runs it in the caller's scope."""
         earlier = [given for running, given in self._running if running is script]
         if len(earlier) > 2:
             return [UNKNOWN]
@@ -114,19 +109,21 @@ class Interpreter:
         returned: list[Value] = []
 
         def run() -> None:
-            with self.state.scope(self.state.scopes[-1] if dotted else {}):
+            with self.state.scope(self.state.scopes[-1] if dotted else None):
                 self.state.scopes[-1].update(variables or {})
                 returned.extend(flow.region(self, lambda: self._run_script(script, arguments, piped, output), output))
 
-        if len(earlier) == 2:
-            flow.repeat(self, run, "")
-        else:
-            run()
-        self._running.pop()
+        try:
+            if len(earlier) == 2:
+                flow.repeat(self, run, "")
+            else:
+                run()
+        finally:
+            self._running.pop()
         if returned and script.process:
             return output + [item for value in returned for item in items(value)]
         found = [value for value in returned if value is not None]
-        return items(values.either(found if flow.jumps(script.end) or not output else [*found, collapsed(output)]))
+        return items(values.join(found if flow.jumps(script.end) or not output else [*found, collapsed(output)]))
 
     def _run_script(self, script: Script, arguments: Sequence[Value], piped: Output | None, output: Output) -> None:
         self._bind(script.formals, arguments)
@@ -151,8 +148,7 @@ class Interpreter:
             if rest and binding.setting(formal, "parameter", "valuefromremainingarguments"):
                 value = rest if value is ABSENT else [*items(value), *rest]
             if value is ABSENT:
-                is_asked_for = True in binding.setting(formal, "parameter", "mandatory")
-                value = self.value(formal.default) if formal.default else UNKNOWN if is_asked_for else None
+                value = self._default(formal)
             self.state.set(Variable("", formal.name), self._cast(formal.type, value))
             for check in formal.attributes:
                 if check.name == "validatescript" and check.arguments and formal.name in named:
@@ -162,13 +158,19 @@ class Interpreter:
             scope[flow.PARAMETERS] = {formal.name: scope[formal.name] for formal in formals}
             self.state.set(Variable("", "psboundparameters"), Table("hashtable", named.items()))
 
+    def _default(self, formal: nodes.Formal) -> Value:
+        if formal.default:
+            return self.value(formal.default)
+        is_asked_for = True in binding.setting(formal, "parameter", "mandatory")
+        return UNKNOWN if is_asked_for else None
+
     def _bind_piped(self, formals: Sequence[nodes.Formal], item: Value) -> None:
         self.state.set(CURRENT, item)
         for formal in formals:
             value = None
             if binding.setting(formal, "parameter", "valuefrompipelinebypropertyname"):
                 names = [formal.name, *binding.setting(formal, "alias", "")]
-                found = (lifted(members.member, item, text(name).lower()) for name in names)
+                found = (lift(members.member, item, text(name).lower()) for name in names)
                 value = next((one for one in found if one is not None), None)
             if binding.setting(formal, "parameter", "valuefrompipeline") and (value is None or type(item) is str):
                 value = item
@@ -176,29 +178,20 @@ class Interpreter:
                 self.state.set(Variable("", formal.name), self._cast(formal.type, value))
 
     def apply(self, block: Value, item: Value) -> Output:
-        """Run a block with `$_` set, in the present scope."""
         outer = self.state.get(CURRENT)
         self.state.set(CURRENT, item)
         takes_item = type(block) is Script and bool(block.formals)  # a delegate, as for List.ForEach
-        output = commands.invoke(self, block, [item] * takes_item, None, dotted=not takes_item)
+        output = commands.invoke(self, block, [item] if takes_item else [], None, dotted=not takes_item)
         self.state.set(CURRENT, outer)
         return output
 
-    def matches(self, subject: Value, pattern: Value) -> Value:
-        """What `$Matches` holds after a match."""
-        if values.is_certain(subject) and values.is_certain(pattern):
-            compiled = strings.regex(text(pattern), text(subject), self.scan.budget)
-            if compiled:
-                return (found := compiled.search(text(subject))) and strings.captures(found)
-        return values.unknown(subject)
-
     def _cast(self, name: str, value: Value) -> Value:
-        return lifted(lambda one: dotnet.cast(self, name, one), value) if name and value is not None else value
+        return lift(lambda one: dotnet.cast(self, name, one), value) if name and value is not None else value
 
     def _converted(self, node: nodes.Cast) -> Value:
         value = self.value(node.operand)
         if node.type == "ref":  # the callee may store anything
-            self.store(node.operand, values.either([value, UNKNOWN]))
+            self.store(node.operand, values.join([value, UNKNOWN]))
         return self._cast(node.type, value)
 
     def _variable(self, node: Variable) -> Value:
@@ -207,7 +200,7 @@ class Interpreter:
     def _text(self, node: nodes.Text) -> Value:
         budget = self.scan.budget
         parts = [self.value(part) for part in node.parts]
-        return lifted(lambda *chosen: budget.text(values.join("", [text(part) for part in chosen])), *parts)
+        return lift(lambda *chosen: budget.text(values.joined_text("", [text(part) for part in chosen])), *parts)
 
     def _group(self, node: nodes.Group) -> Value:
         if node.opening == "(" and len(node.body) == 1:
@@ -224,9 +217,9 @@ class Interpreter:
         for name, operand in node.rest:
             right = self.value(operand)
             if name.endswith("match"):
-                self.state.set(Variable("", "matches"), lifted(self.matches, result, right) or UNKNOWN)
-            if name.endswith("replace") and type(right) is list and type(right[-1:] and right[-1]) is Script:
-                self.apply(right[-1], values.unknown(result))
+                self.state.set(Variable("", "matches"), lift(self.matches, result, right) or UNKNOWN)
+            if name.endswith("replace") and type(right) is list and right and type(right[-1]) is Script:
+                self.apply(right[-1], values.derived(result))
             result = self._binary(name, result, right)
         return result
 
@@ -238,8 +231,8 @@ class Interpreter:
             result = operators.binary(name, one, other, budget)
             return budget.text(result) if type(result) is str else result
 
-        result = lifted(apply, left, right)
-        found = values.options(result)
+        result = lift(apply, left, right)
+        found = options(result)
         # Sums that depend on many branches would take each later operator through every one of them.
         return OPAQUE if len(found) > 8 and all(type(one) in (int, float) or one == OPAQUE for one in found) else result
 
@@ -247,10 +240,9 @@ class Interpreter:
         return self.member(self.value(node.target), self.value(node.name), None)
 
     def member(self, target: Value, name: Value, arguments: Sequence[Value] | None) -> Value:
-        """A property, or with arguments the result of a method."""
         if arguments is None:
-            return lifted(lambda one, key: dotnet.member(self, one, text(key).lower()), target, name)
-        return lifted(lambda one, key: dotnet.call(self, one, text(key).lower(), arguments), target, name)
+            return lift(lambda one, key: methods.member(self, one, text(key).lower()), target, name)
+        return lift(lambda one, key: methods.call(self, one, text(key).lower(), arguments), target, name)
 
     def _call(self, node: nodes.Call) -> Value:
         target, name = self.value(node.target), self.value(node.name)
@@ -267,7 +259,7 @@ class Interpreter:
 
     def _increment(self, node: nodes.Increment) -> Value:
         old = self.value(node.target)
-        new = self.store(node.target, lifted(lambda one: one + node.by if type(one) is int else OPAQUE, old))
+        new = self.store(node.target, lift(lambda one: one + node.by if type(one) is int else OPAQUE, old))
         return old if node.gives_old else new
 
     def store(self, target: Node, value: Value) -> Value:
@@ -278,26 +270,14 @@ class Interpreter:
         elif isinstance(target, nodes.Array):
             for position, item in enumerate(target.items):
                 is_rest = position == len(target.items) - 1 and type(value) is list
-                is_split = is_rest or values.is_hole(value) or type(value) in (list, values.Either)
-                part = lifted(members.index, value if is_split else [value], position)
+                is_split = is_rest or is_hole(value) or type(value) in (list, OneOf)
+                part = lift(members.index, value if is_split else [value], position)
                 self.store(item, collapsed(value[position:]) if is_rest else part)
         elif isinstance(target, nodes.Member | nodes.Index):
-            owners, key = values.options(self.value(target[0])), self.value(target[1])
+            owners, key = options(self.value(target[0])), self.value(target[1])
             for owner in owners:
                 self.put(owner, key, value)
         return value
-
-    def put(self, owner: Value, key: Value, value: Value) -> None:
-        if type(owner) is Type:
-            owner = self.statics.setdefault(owner.name, Table(owner.name))
-        if type(owner) is Table and owner is not values.THIS_COMPUTER:
-            for name in values.texts(key):
-                kept = [owner.entries[name]] if name in owner.entries and not values.is_certain(name) else []
-                self.state.write(owner.entries, owner.key(name), values.either([*kept, value]))
-        elif type(owner) is list and type(key) is int and -len(owner) <= key < len(owner):
-            owner[key] = values.either([owner[key], value]) if self.scan.workspace.uncertain else value
-        elif type(owner) is list:
-            owner.append(value)
 
     def _pipeline(self, node: nodes.Pipeline) -> Value:
         piped = items(self.value(node.elements[0]))
@@ -308,7 +288,7 @@ class Interpreter:
 
 def _covering(new: Value, old: Value) -> Value:
     is_steady = new is old or type(new) is values.Flag or (values.is_scalar(new) and new == old)
-    return new if is_steady else values.widened([new, old])
+    return new if is_steady else values.widen([new, old])
 
 
 _EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
@@ -322,11 +302,11 @@ _EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
     Script: lambda shell, node: node,
     nodes.TypeName: lambda shell, node: Type(node.name),
     nodes.Cast: Interpreter._converted,
-    nodes.Unary: lambda shell, node: lifted(operators.unary, node.operator, shell.value(node.operand)),
+    nodes.Unary: lambda shell, node: lift(operators.unary, node.operator, shell.value(node.operand)),
     nodes.Chain: Interpreter._chain,
     nodes.Member: Interpreter._member,
     nodes.Call: Interpreter._call,
-    nodes.Index: lambda shell, node: lifted(members.index, shell.value(node.target), shell.value(node.key)),
+    nodes.Index: lambda shell, node: lift(members.index, shell.value(node.target), shell.value(node.key)),
     nodes.Assign: Interpreter._assign,
     nodes.Increment: Interpreter._increment,
     nodes.Command: lambda shell, node: collapsed(commands.run(shell, node, None)),

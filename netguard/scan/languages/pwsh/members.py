@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from netguard import hosts
 from netguard.scan import endpoints, windows
+from netguard.scan.alternatives import is_hole
 from netguard.scan.languages.pwsh import operators, strings, values
-from netguard.scan.languages.pwsh.values import Table, Type, Value, either, is_certain, items, lifted, text, unknown
+from netguard.scan.languages.pwsh.values import Table, Type, Value, derived, is_certain, items, join, lift, text
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, is_open
 
 PLAIN_TABLES = ("hashtable", "pscustomobject")
@@ -43,23 +44,25 @@ def member(target: Value, name: str) -> Value:
         return Type(f"encoding.{name}") if is_encoding else _CONSTANTS.get(name, UNKNOWN)
     if name in ("count", "length"):
         if kind is list:
-            return OPAQUE if any(map(values.is_hole, target)) else len(target)
-        return OPAQUE if not is_certain(target) else len(text(target)) if name == "length" else int(target is not None)
+            return OPAQUE if any(map(is_hole, target)) else len(target)
+        if not is_certain(target):
+            return OPAQUE
+        return len(text(target)) if name == "length" else len(items(target))
     if kind is list:
-        return values.collapsed([found for item in target for found in items(lifted(member, item, name))])
-    if kind is not str or values.is_hole(target):
-        return target if target is None or target == OPAQUE else unknown(target)
-    return target if name in _ITSELF else uri_parts(target).get(name, unknown(target))
+        return values.collapsed([found for item in target for found in items(lift(member, item, name))])
+    if kind is not str or is_hole(target):
+        return target if target is None or target == OPAQUE else derived(target)
+    return target if name in _ITSELF else uri_parts(target).get(name, derived(target))
 
 
 def _table_member(table: Table, name: str) -> Value:
     entries = table.entries
     if not is_known(name):
-        return either(entries.values()) if entries else unknown(table)
+        return join(entries.values()) if entries else derived(table)
     if name in entries:
         return entries[name]
     if name in ("keys", "values"):
-        return [pair[name == "values"] for pair in table.pairs()]
+        return [key if name == "keys" else value for key, value in table.pairs()]
     if name == "count":
         return len(entries) if table.type == "hashtable" and all(map(is_known, entries)) else OPAQUE
     if name == "psobject":
@@ -69,7 +72,7 @@ def _table_member(table: Table, name: str) -> Value:
     if table.type == "iphostentry" and name in ("0", "addresslist", "ipaddresstostring"):
         return table  # an address stands for the name that it was looked up by
     computed = [value for key, value in entries.items() if not is_known(key)]
-    return either(computed) if table.type in PLAIN_TABLES else unknown(table)
+    return join(computed) if table.type in PLAIN_TABLES else derived(table)
 
 
 def _entries(table: Table) -> list[Value]:
@@ -94,16 +97,16 @@ def uri_parts(uri: str) -> dict[str, Value]:
 
 def index(target: Value, key: Value) -> Value:
     if type(key) is list:
-        return [lifted(index, target, one) for one in key]
+        return [lift(index, target, one) for one in key]
     if type(target) is Table:
         return _table_member(target, text(key).lower())
     if type(target) not in (list, bytes) and not (type(target) is str and is_known(target)):
-        return None if target is None else unknown(target)
+        return None if target is None else derived(target)
     position = values.number(key)
-    if type(position) is not int or (type(target) is list and any(map(values.is_hole, target[:50]))):
-        is_exact = type(position) is int and position >= 0 and not any(map(values.is_hole, target[: position + 1]))
+    if type(position) is not int or (type(target) is list and any(map(is_hole, target[:50]))):
+        is_exact = type(position) is int and position >= 0 and not any(map(is_hole, target[: position + 1]))
         if not is_exact:
-            return either(target[:100]) if type(target) is list else unknown(target)
+            return join(target[:100]) if type(target) is list else derived(target)
     assert isinstance(position, int)
     return target[position] if -len(target) <= position < len(target) else None
 
@@ -120,11 +123,11 @@ def method(target: Value, name: str, *arguments: Value) -> Value:
         if name in ("clone", "getenumerator"):
             return list(target)
         if name in ("dequeue", "pop", "peek"):
-            return either(target)
-        return [lifted(method, item, name, *arguments) for item in target] if name in _STRING else unknown(target)
-    if type(target) is str and name in _STRING and not values.is_hole(target):
+            return join(target)
+        return [lift(method, item, name, *arguments) for item in target] if name in _STRING else derived(target)
+    if type(target) is str and name in _STRING and not is_hole(target):
         return _computed(_STRING[name], (target, *arguments), name in _KEEP_HOLES and all(map(is_certain, arguments)))
-    return OPAQUE if target == OPAQUE else unknown(target, *arguments)
+    return OPAQUE if target == OPAQUE else derived(target, *arguments)
 
 
 def _table_method(table: Table, name: str, arguments: tuple[Value, ...]) -> Value:
@@ -132,7 +135,7 @@ def _table_method(table: Table, name: str, arguments: tuple[Value, ...]) -> Valu
         return _entries(table)
     if name == "clone":
         return Table(table.type, table.pairs())
-    return index(table, arguments[0]) if name in ("get_item", "item") and arguments else unknown(table, *arguments)
+    return index(table, arguments[0]) if name in ("get_item", "item") and arguments else derived(table, *arguments)
 
 
 def static(type_name: str, name: str, *arguments: Value) -> Value:
@@ -142,7 +145,7 @@ def static(type_name: str, name: str, *arguments: Value) -> Value:
     key = f"{type_name.rpartition('.')[2]}.{name}"
     if key in _STATIC:
         return _computed(_STATIC[key], arguments, key != "convert.frombase64string")
-    return OPAQUE if type_name in ("guid", "datetime", "math", "datetimeoffset") else unknown(*arguments)
+    return OPAQUE if type_name in ("guid", "datetime", "math", "datetimeoffset") else derived(*arguments)
 
 
 def _computed(function: Callable[..., Value], arguments: tuple[Value, ...], keeps_holes: bool) -> Value:
@@ -152,7 +155,7 @@ def _computed(function: Callable[..., Value], arguments: tuple[Value, ...], keep
             return function(*arguments)
         except (TypeError, ValueError, AttributeError, OverflowError):
             pass
-    return unknown(*arguments)
+    return derived(*arguments)
 
 
 def _decode(data: Value, codec: str) -> str:
@@ -169,7 +172,7 @@ def _split(subject: str, separator: Value = " ", most: Value = 0) -> list[str]:
 
 
 def _replace(subject: str, old: Value, new: Value) -> str:
-    return values.join(text(new), subject.split(text(old)))
+    return values.joined_text(text(new), subject.split(text(old)))
 
 
 def _escape(value: Value) -> str:
@@ -187,7 +190,7 @@ def combine_uri(base: Value, relative: Value = None, *_: Value) -> str:
     if not rest or type(relative) is not str or rest.lower() in ("absolute", "relative", "relativeorabsolute"):
         return start
     if endpoints.has_scheme(rest) or is_open(rest[:1]) or not (found := _URI.match(start)):
-        return rest if endpoints.has_scheme(rest) or not start else unknown(start, rest)
+        return rest if endpoints.has_scheme(rest) or not start else derived(start, rest)
     if rest.startswith("//"):
         return f"{found['scheme']}:{rest}"
     folder = "" if rest.startswith("/") else found["path"].rpartition("/")[0] + "/"
@@ -227,8 +230,8 @@ _STRING: dict[str, Callable[..., Value]] = {
 }
 _STATIC: dict[str, Callable[..., Value]] = {
     "string.format": lambda template, *parts: strings.formatted(text(template), _flat(parts)),
-    "string.join": lambda separator, *parts: values.join(text(separator), _flat(parts)),
-    "string.concat": lambda *parts: values.join("", _flat(parts)),
+    "string.join": lambda separator, *parts: values.joined_text(text(separator), _flat(parts)),
+    "string.concat": lambda *parts: values.joined_text("", _flat(parts)),
     "convert.frombase64string": base64.b64decode,
     "convert.tobase64string": lambda data: base64.b64encode(bytes(items(data))).decode(),
     "convert.fromhexstring": bytes.fromhex,

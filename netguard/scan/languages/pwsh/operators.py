@@ -1,11 +1,12 @@
-"""Operators and casts. No operand here is an Either: the interpreter applies them to each option."""
+"""Operators and casts. No operand here is a OneOf: the interpreter applies them to each option."""
 
 import operator
 from collections.abc import Callable
 
-from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget
+from netguard.scan.alternatives import is_hole
+from netguard.scan.budget import MAX_ALTERNATIVES, Budget
 from netguard.scan.languages.pwsh import strings, values
-from netguard.scan.languages.pwsh.values import Table, Type, Value, is_certain, items, number, text, truth, unknown
+from netguard.scan.languages.pwsh.values import Table, Type, Value, derived, is_certain, items, number, text, truth
 from netguard.scan.values import OPAQUE, is_known
 
 _Binary = Callable[[Value, Value], Value]
@@ -14,6 +15,8 @@ _ARITHMETIC: dict[str, _Binary] = {
     "-band": operator.and_, "-bor": operator.or_, "-bxor": operator.xor,
 }  # fmt: skip
 _ORDER: dict[str, _Binary] = {name: getattr(operator, name) for name in ("eq", "ne", "gt", "ge", "lt", "le")}
+_LARGEST = 2**63
+_MAX_CHARACTERS = 125_000  # of a text that is taken apart
 _INTEGERS = frozenset("int long byte int16 int32 int64 uint16 uint32 uint64 uint short ushort".split())
 _TEXTUAL = frozenset("string uri ipaddress net.ipaddress version io.fileinfo io.directoryinfo".split())
 
@@ -22,7 +25,7 @@ def unary(name: str, value: Value) -> Value:
     if name in ("!", "-not"):
         return OPAQUE if (known := truth(value)) is None else not known
     if name == "-join":
-        return values.lifted(lambda *parts: values.join("", parts), *items(value))
+        return values.lift(lambda *parts: values.joined_text("", parts), *items(value))
     if name.endswith("split"):
         return text(value).split()
     return _arithmetic(name, 0, value)
@@ -33,11 +36,16 @@ def binary(name: str, left: Value, right: Value, budget: Budget) -> Value:
         return _add(left, right, budget)
     if name == "*" and type(left) in (str, list):
         times = number(right)
-        return left * times if type(times) is int and abs(times) * len(left) < 10_000 else unknown(left)
+        return left * times if type(times) is int and abs(times) * len(left) < 10_000 else derived(left)
     if name in _ARITHMETIC or name in ("-shl", "-shr"):
         return _arithmetic(name, left, right)
     if name in _OTHERS:
         return _OTHERS[name](left, right)
+    return _textual(name, left, right, budget)
+
+
+def _textual(name: str, left: Value, right: Value, budget: Budget) -> Value:
+    """The operators that may start with `c` to heed case, or with `i` to ignore it, as in `-creplace` and `-ieq`."""
     exact = name[1] == "c" and name != "-contains"
     name = name[2:] if exact or (name[1] == "i" and name != "-in") else name[1:]
     if name in ("replace", "split"):
@@ -45,7 +53,8 @@ def binary(name: str, left: Value, right: Value, budget: Budget) -> Value:
         flat = [part for result in results for part in items(result)]
         return flat if type(left) is list or name == "split" else values.collapsed(flat)
     if name.removeprefix("not") in ("in", "contains"):
-        return _contains(*((right, left) if name in ("in", "notin") else (left, right)), name.startswith("not"))
+        collection, item = (right, left) if name in ("in", "notin") else (left, right)
+        return _contains(collection, item, name.startswith("not"))
     if type(left) is list:
         return [item for item in left if _compare(name, item, right, exact, budget) is not False]
     return _compare(name, left, right, exact, budget)
@@ -54,8 +63,9 @@ def binary(name: str, left: Value, right: Value, budget: Budget) -> Value:
 def _add(left: Value, right: Value, budget: Budget) -> Value:
     if left is None:
         return right
-    if type(left) is list or (values.is_hole(left) and type(right) is list):
-        budget.step((len(left) + len(added := items(right))) >> 6)
+    if type(left) is list or (is_hole(left) and type(right) is list):
+        added = items(right)
+        budget.charge_copying(4 * (len(left) + len(added)))
         return [*items(left), *added]
     if type(left) is Table and type(right) is Table:
         return Table(left.type, left.pairs() + right.pairs())
@@ -69,7 +79,9 @@ def _arithmetic(name: str, left: Value, right: Value) -> Value:
         result = _ARITHMETIC[name](number(left), number(right))
     except (KeyError, TypeError, ArithmeticError):
         return OPAQUE
-    return OPAQUE if not abs(result) < 1 << 63 else int(result) if result == int(result) else result
+    if not abs(result) < _LARGEST:
+        return OPAQUE
+    return int(result) if result == int(result) else result
 
 
 def _range(left: Value, right: Value) -> Value:
@@ -84,7 +96,9 @@ def _range(left: Value, right: Value) -> Value:
 def _logical(decisive: bool) -> _Binary:
     def apply(left: Value, right: Value) -> Value:
         truths = (truth(left), truth(right))
-        return decisive if decisive in truths else OPAQUE if None in truths else not decisive
+        if decisive in truths:
+            return decisive
+        return OPAQUE if None in truths else not decisive
 
     return apply
 
@@ -93,14 +107,14 @@ def _rewritten(name: str, subject: Value, operands: list[Value], exact: bool, bu
     def apply(subject: Value, pattern: Value = "", second: Value = "", *_: Value) -> Value:
         written = text(subject)
         compiled = strings.regex(text(pattern), written, budget, not exact)
-        if compiled is None or not values.is_scalar(second) or values.is_hole(subject):
-            return unknown(subject, second)
+        if compiled is None or not values.is_scalar(second) or is_hole(subject):
+            return derived(subject, second)
         if name == "replace":
             return strings.substitute(compiled, written, text(second))
         most = int(number(second) or 0)
-        return compiled.split(written, max(most - 1, 0)) if is_known(written) else unknown(subject)
+        return compiled.split(written, max(most - 1, 0)) if is_known(written) else derived(subject)
 
-    return values.lifted(apply, subject, *operands)
+    return values.lift(apply, subject, *operands)
 
 
 def _contains(collection: Value, item: Value, negated: bool) -> Value:
@@ -130,13 +144,17 @@ def cast(name: str, value: Value) -> Value:
     if name == "void":
         return None
     if name == "char[]" and type(value) is str:
-        return list(value) if is_known(value) and len(value) < MAX_SOURCE >> 4 else value
+        return list(value) if is_known(value) and len(value) < _MAX_CHARACTERS else value
     if name == "array" or name.endswith(("[]", "list", "hashset", "queue", "stack")):
         element = name[:-2] if name.endswith("[]") else ""
-        return value and [values.lifted(cast, element, item) for item in items(value)]
+        return value and [values.lift(cast, element, item) for item in items(value)]
+    return _cast_scalar(name, value)
+
+
+def _cast_scalar(name: str, value: Value) -> Value:
     if name in _INTEGERS:
         found = number(value)
-        return round(found) if found is not None and abs(found) < 1 << 63 else OPAQUE
+        return round(found) if found is not None and abs(found) < _LARGEST else OPAQUE
     if name == "char":
         return chr(value) if type(value) is int and 0 <= value < 0xD800 else text(value)
     if name in ("bool", "boolean", "switch"):
@@ -150,9 +168,9 @@ _OTHERS: dict[str, _Binary] = {
     "..": _range,
     "-and": _logical(False),
     "-or": _logical(True),
-    "-f": lambda left, right: values.lifted(lambda *parts: strings.formatted(text(left), parts), *items(right)),
-    "-join": lambda left, right: values.lifted(lambda *parts: values.join(text(right), parts), *items(left)),
-    "-as": lambda left, right: cast(right.name, left) if type(right) is Type else unknown(left),
-    "??": lambda left, right: right if left is None else values.either([left, right]),
+    "-f": lambda left, right: values.lift(lambda *parts: strings.formatted(text(left), parts), *items(right)),
+    "-join": lambda left, right: values.lift(lambda *parts: values.joined_text(text(right), parts), *items(left)),
+    "-as": lambda left, right: cast(right.name, left) if type(right) is Type else derived(left),
+    "??": lambda left, right: right if left is None else values.join([left, right]),
     **dict.fromkeys(("-xor", "-is", "-isnot"), lambda left, right: OPAQUE),
 }

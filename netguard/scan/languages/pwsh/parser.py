@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from netguard.scan.budget import Budget
 from netguard.scan.languages.pwsh import nodes
-from netguard.scan.languages.pwsh.expressions import NUMBER, Expressions
+from netguard.scan.languages.pwsh.expression_parser import NUMBER, ExpressionParser
 from netguard.scan.languages.pwsh.nodes import Body, Const, Node
 from netguard.scan.languages.pwsh.reader import ParseError
 
@@ -50,7 +50,7 @@ def parse(source: str, budget: Budget) -> tuple[nodes.Script, bool]:
         return nodes.Script((), (), (), parser.outermost, source, (0, 0)), False
 
 
-class _Parser(Expressions):
+class _Parser(ExpressionParser):
     outermost: Body = ()
 
     def script(self, closing: str, formals: Sequence[nodes.Formal] = ()) -> nodes.Script:

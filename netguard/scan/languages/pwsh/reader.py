@@ -135,7 +135,8 @@ class Reader(ABC):
         while end is None or self.position < end:
             if plain := _PLAIN_IN_STRING.match(self.source, self.position, end or len(self.source)):
                 self.position = plain.end()
-                parts.append(Const(plain[0].replace(" \n", "\n").removesuffix(" " * (self.position == end))))
+                text = plain[0].replace(" \n", "\n")
+                parts.append(Const(text.removesuffix(" ") if self.position == end else text))
             elif not self.take('"'):
                 parts.append((end is None and self._requoted()) or self.expansion())
             elif end is None and not self.take('"'):
@@ -158,7 +159,7 @@ class Reader(ABC):
         text = _ESCAPED_QUOTE.sub('"', written := self.source[start : bracket.end()])
         if text == written:
             return None
-        self._budget.step(start >> 8)
+        self._budget.charge_copying(start)
         outer, self.source, self.position = self.source, text.rjust(start + len(text)), start
         body = self.statements(")")
         self.source, self.position = outer, start + len(written)

@@ -1,34 +1,47 @@
-"""Variables, and the journal by which one branch's changes are undone and then merged with another's."""
+"""Variables by scope, and the environment. These and the properties of objects change through the journal."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from netguard.scan import windows
+from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
+from netguard.scan.journal import Journal
 from netguard.scan.languages.pwsh import values
 from netguard.scan.languages.pwsh.nodes import Variable
-from netguard.scan.languages.pwsh.values import ABSENT, Value
+from netguard.scan.languages.pwsh.values import Store, Value
 from netguard.scan.values import OPAQUE, UNKNOWN
 
-Store = dict[str, Value]  # a scope, the environment, or an object's properties
-Changes = dict[tuple[int, str], tuple[Store, Value]]
+Place = tuple[Store, str]
+Changes = dict[Place, Value]
 
 _DRIVES = ("function", "alias")
 _CONSTANTS = {"true": True, "false": False, "null": None, "pid": OPAQUE, "lastexitcode": OPAQUE}
 
 
-class State:
+class State(Journal[Place]):
     def __init__(self, scan: Scan, invocation: Invocation) -> None:
+        super().__init__(scan.workspace)
         self.cwd = invocation.cwd
-        self.scopes: list[Store] = [{"psdefaultparametervalues": values.Table()}]
+        self.scopes = [Store(psdefaultparametervalues=values.Table())]
         self.script_scope = self.scopes[0]
         self._scan = scan
         self._inherited = invocation.env
-        self._env: Store = {}  # None stands for a variable that was never set
+        self._env = Store()  # None stands for a variable that was never set
         self._env_names: dict[str, str] = {}
-        self._journals: list[Changes] = []  # the value of each place before its first change
+
+    def read(self, place: Place) -> Value:
+        store, key = place
+        return store.get(key, ABSENT)
+
+    def put(self, place: Place, value: Value) -> None:
+        store, key = place
+        if value is ABSENT:
+            store.pop(key, None)
+        else:
+            store[key] = value
 
     def get(self, variable: Variable) -> Value:
         scope, name = variable
@@ -37,7 +50,7 @@ class State:
                 if name.lower() == "computername" and self._inherited.get("COMPUTERNAME") is None:
                     return values.THIS_COMPUTER
                 return windows.variable(self._inherited, name)
-            return values.either(UNKNOWN if one is None else one for one in values.options(self._env[name.lower()]))
+            return values.join(UNKNOWN if one is None else one for one in options(self._env[name.lower()]))
         if name in _CONSTANTS:
             return _CONSTANTS[name]
         value = self.script_scope.get(name, ABSENT) if scope == "script" else ABSENT
@@ -51,7 +64,9 @@ class State:
     def expanded(self, text: str) -> str:
         """With each `%NAME%` replaced."""
         parts = re.split(r"%(\w+)%", text)
-        return values.join("", [self.get(Variable("env", part)) if at % 2 else part for at, part in enumerate(parts)])
+        return values.joined_text(
+            "", [self.get(Variable("env", part)) if at % 2 else part for at, part in enumerate(parts)]
+        )
 
     def find(self, name: str) -> Value:
         for scope in reversed(self.scopes):
@@ -64,80 +79,52 @@ class State:
         if scope == "env":
             self._env_names[name.lower()] = name
             self._env.setdefault(name.lower(), self._inherited.get(name))
-            self.write(self._env, name.lower(), values.lifted(values.text, value))
+            self.write((self._env, name.lower()), values.lift(values.text, value))
             return
         name = f"{scope}:{name}" if scope in _DRIVES else name
-        store = self.scopes[0] if scope == "global" else self.script_scope if scope == "script" else self.scopes[-1]
-        if self._journals and name not in store:
+        store = self.script_scope if scope == "script" else self.scopes[0 if scope == "global" else -1]
+        if self.depth and name not in store:
             # If this branch does not run, the name keeps its outer meaning: for a function, the real command.
             outer = self.find(name)
             if outer is not ABSENT or (scope in _DRIVES and self._scan.workspace.uncertain):
                 store[name] = None if outer is ABSENT else outer
-        self.write(store, name, value)
-
-    def write(self, store: Store, key: str, value: Value) -> None:
-        if self._journals:
-            self._journals[-1].setdefault((id(store), key), (store, store.get(key, ABSENT)))
-        store[key] = value
+        self.write((store, name), value)
 
     def environments(self) -> list[Environment]:
         """Enough environments for each variable to take each of its possible values once."""
-        self._scan.budget.step(len(self._env) >> 3)
-        choices = {self._env_names[key]: values.options(value) for key, value in self._env.items()}
+        self._scan.budget.charge_items(len(self._env))
+        choices = {self._env_names[key]: options(value) for key, value in self._env.items()}
         return [
             self._inherited.changed({name: found[turn % len(found)] or None for name, found in choices.items()})
             for turn in range(max(map(len, choices.values()), default=1))
         ]
 
     @contextmanager
-    def scope(self, variables: Store) -> Iterator[None]:
-        self.scopes.append(variables)
+    def scope(self, variables: Store | None = None) -> Iterator[None]:
+        """Run in an open scope, or else in a new one."""
+        self.scopes.append(own := Store() if variables is None else variables)
         try:
             yield
         finally:
             self.scopes.pop()
-            if self._journals and not any(variables is scope for scope in self.scopes):
-                for name in variables:
-                    self._journals[-1].pop((id(variables), name), None)
+            if variables is None:
+                for name in own:
+                    self.forget((own, name))
 
-    @property
-    def depth(self) -> int:
-        return len(self._journals)
-
-    def trial(self, run: Callable[[], object], *, certain: bool = False) -> Changes:
-        """Run, undo what that changed, and give the changes."""
-        journal: Changes = {}
-        self._journals.append(journal)
-        self._scan.workspace.uncertain += not certain
-        try:
-            run()
-            changes = self.since(len(self._journals) - 1)
-        finally:
-            self._scan.workspace.uncertain -= not certain
-            self._journals.pop()
-        for (_, key), (store, old) in journal.items():
-            if old is ABSENT:
-                store.pop(key, None)
-            else:
-                store[key] = old
+    def changes_of(self, run: Callable[[], object], *, certain: bool = False) -> Changes:
+        """The changes of one branch."""
+        _, changes = self.branch(run, certain=certain)
+        self._scan.budget.charge_items(len(changes))
         return changes
 
-    def since(self, depth: int) -> Changes:
-        """The present value of all that has changed since the trial at this depth began."""
-        changes = {
-            place: (store, store.get(place[1], ABSENT))
-            for journal in self._journals[depth:]
-            for place, (store, _) in journal.items()
-        }
-        self._scan.budget.step(len(changes) >> 3)
-        return changes
+    def merge_all(self, outcomes: Sequence[Changes]) -> None:
+        self._scan.budget.charge_parsing(max(map(len, outcomes), default=0) * len(outcomes))
+        self.merge(outcomes, _join_present)
 
-    def merge(self, outcomes: Sequence[Changes]) -> None:
-        """Go on from the state after any one of these."""
-        places = {place: store for outcome in outcomes for place, (store, _) in outcome.items()}
-        self._scan.budget.step(len(places) * len(outcomes) >> 4)
-        for place, store in places.items():
-            kept = (store, store.get(place[1], ABSENT))
-            found = [value for outcome in outcomes if (value := outcome.get(place, kept)[1]) is not ABSENT]
-            if found:
-                self.write(store, place[1], values.either(found) if len(found) > 1 else found[0])
+
+def _join_present(place: Place, found: list[Value]) -> Value:
+    """A variable that only some branches set is taken to be set."""
+    present = [value for value in found if value is not ABSENT]
+    if len(present) > 1:
+        return values.join(present)
+    return present[0] if present else ABSENT

@@ -10,6 +10,7 @@ from netguard.scan.languages.pwsh import values
 from netguard.scan.languages.pwsh.values import Table, Value
 from netguard.scan.values import OPAQUE
 
+_MAX_REPLACED = 4_000_000  # characters that a replacement may give at worst
 _FIELD = re.compile(r"\{\{|\}\}|\{([0-9]{1,4})\s*(?:,\s*(-?[0-9]{1,3}))?(?::([^{}]*))?\}")
 _REFERENCE = re.compile(r"\$(?:([0-9]{1,2})|\{(\w+)\}|([$&]))")
 
@@ -23,8 +24,8 @@ def substitute(pattern: re.Pattern[str], subject: str, replacement: str) -> str:
         groups = captures(found).entries | {"$": "$", "&": found[0]}
         return _REFERENCE.sub(lambda name: groups.get((name[1] or name[2] or name[3]).lower(), name[0]), replacement)
 
-    is_small = len(subject) * (len(replacement) + len(subject) * replacement.count("$")) < 1 << 22
-    return pattern.sub(expand, subject) if is_small else values.unknown(subject, replacement)
+    is_small = len(subject) * (len(replacement) + len(subject) * replacement.count("$")) < _MAX_REPLACED
+    return pattern.sub(expand, subject) if is_small else values.derived(subject, replacement)
 
 
 def captures(found: re.Match[str]) -> Table:
@@ -41,14 +42,14 @@ def formatted(template: str, arguments: Sequence[Value]) -> str:
     for found in _FIELD.finditer(template):
         pieces += [template[position : found.start()], _field(found, arguments)]
         position = found.end()
-    return values.join("", [*pieces, template[position:]])
+    return values.joined_text("", [*pieces, template[position:]])
 
 
 def _field(found: re.Match[str], arguments: Sequence[Value]) -> str:
     if found[1] is None:
         return found[0][0]
     if int(found[1]) >= len(arguments):
-        return values.unknown(*arguments)
+        return values.derived(*arguments)
     written, width = styled(arguments[int(found[1])], found[3] or ""), int(found[2] or 0)
     return written.rjust(width) if width > 0 else written.ljust(-width)
 

@@ -32,7 +32,7 @@ _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _ATTRIBUTE_KEY = re.compile(r"([a-z]\w*)\s*(=)?", re.I)
 
 
-class Expressions(Reader):
+class ExpressionParser(Reader):
     @abstractmethod
     def statement(self) -> Node: ...
 
