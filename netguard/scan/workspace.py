@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sized
 from pathlib import PurePath
 from typing import NamedTuple
 
+from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
 from netguard.scan.disk import BINARY, Disk, decode, upwards
 from netguard.scan.secrets import conceal_file
@@ -52,7 +53,10 @@ class Workspace:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
         if path == "~" or path.startswith("~/"):
             path = self.home + path[1:]
-        path = os.path.normpath(os.path.join(cwd, path)) if is_known(path[:1]) else path
+        if is_known(path[:1]) and drives.ON_WINDOWS:
+            path = drives.absolute(path, cwd, self.home)
+        elif is_known(path[:1]):
+            path = os.path.normpath(os.path.join(cwd, path))
         if not path.isprintable():
             path = _NOT_IN_A_PATH.sub("\ufffd", path)
         return _moved(path, self._links) if self._links else path
@@ -127,6 +131,12 @@ class Workspace:
         """None when there are too many matches to follow."""
         self._budget.step(_STEPS_TO_LIST)
         if pattern.count("*") > 4 or not is_known(pattern + cwd) or _NOT_IN_A_PATH.search(pattern + cwd):
+            return None
+        if (
+            drives.ON_WINDOWS
+            and pattern.startswith(("/", "\\"))
+            and not is_known(pattern := self.resolve(pattern, cwd))
+        ):
             return None
         found = list(itertools.islice(glob.iglob(pattern, root_dir=cwd), MAX_ALTERNATIVES + 1))
         if self._written:
@@ -236,6 +246,8 @@ class Workspace:
     def _file(self, path: str) -> _File:
         if path in self._written:
             return self._written[path]
+        if drives.ON_WINDOWS and path.startswith(DOWNLOADED):
+            return _File(DOWNLOADED)
         if (
             self._copies
             and (original := _moved(path, self._copies)) != path

@@ -158,7 +158,12 @@ jq yq gojq jaq:
   pairs: --arg --argjson --slurpfile --rawfile
   examples:
     'curl $(echo ''{"a": "a.example.com", "b": ["b.example.com"]}'' | jq -r ".b[]")': b.example.com:80
-gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd unzstd zstdcat base32:
+gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd:
+  handler: filters.compress
+  values: -o -S --suffix -T --threads
+  otherUrls: text
+  examples: {'gzip a.example.com': nothing, 'gunzip < f.gz | sh': gap, 'gunzip s.sh.gz; sh s.sh': gap}
+zcat bzcat xzcat zstdcat base32:
   handler: filters.unfollowed
   otherUrls: text
-  examples: {'gzip a.example.com': nothing, 'gunzip < f.gz | sh': gap}
+  examples: {'zcat a.example.com': nothing, 'zcat f.gz | sh': gap}

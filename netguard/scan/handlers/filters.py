@@ -7,6 +7,7 @@ import base64
 import codecs
 import functools
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 
@@ -261,3 +262,23 @@ def unfollowed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     downloads = scan.workspace.has_downloads
     return derived(read_inputs(scan, invocation, arguments.operands) if downloads else invocation.stdin)
+
+
+def compress(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """gzip and its like replace each file by its packed or unpacked form, unless they print it."""
+    output = unfollowed(scan, invocation, arguments)
+    if arguments.has("-c", "--stdout", "--to-stdout", "-l", "--list", "-t", "--test"):
+        return output
+    workspace, cwd = scan.workspace, invocation.cwd
+    program = os.path.basename(invocation.argv[0])
+    unpacks = "un" in program or arguments.has("-d", "--decompress", "--uncompress")
+    keeps = not arguments.has("--rm") if "zstd" in program else arguments.has("-k", "--keep")
+    for path in arguments.operands:
+        if unpacks:
+            content = derived(workspace.data(path, cwd)) if workspace.has_downloads else UNKNOWN
+            workspace.write(arguments.last("-o") or os.path.splitext(path)[0], cwd, content)
+        if not keeps:
+            workspace.remove(path, cwd)
+    for path in arguments.all("-o"):
+        workspace.change(path, cwd)
+    return output

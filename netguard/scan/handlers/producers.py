@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.driver import Scan
 from netguard.scan.escapes import unescape, unescape_as_echo
@@ -135,7 +136,7 @@ def dirname(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _folder_of(path: str) -> str:
-    folder, slash, name = path.rstrip("/").rpartition("/")
+    folder, slash, name = drives.as_in_bash(path).rstrip("/").rpartition("/")
     if is_open(name):  # it may hold more folders
         return folder + derived(name)
     return folder.rstrip("/") or ("/" if slash or path.startswith("/") else ".")
@@ -147,12 +148,12 @@ def realpath(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     ):
         return UNKNOWN
     follow = scan.workspace.resolve if arguments.has("-s", "--strip", "--no-symlinks") else scan.workspace.real_path
-    paths = (follow(path, invocation.cwd) for path in arguments.operands)
+    paths = (drives.as_in_bash(follow(path, invocation.cwd)) for path in arguments.operands)
     return "".join(f"{path}\n" if is_known(path[:1]) else f"/{path}\n" for path in paths)
 
 
 def pwd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return f"{invocation.cwd}\n"
+    return f"{drives.as_in_bash(invocation.cwd)}\n"
 
 
 def which(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -170,7 +171,7 @@ def mktemp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     made.count += 1
     path = f"/tmp/tmp.{made.count}.not-yet-made{arguments.last('--suffix') or ''}"
     if arguments.has("-d", "--directory"):
-        scan.workspace.new_folders.add(path)
+        scan.workspace.new_folders.add(scan.workspace.resolve(path, invocation.cwd))
     return f"{path}\n"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from netguard.scan import drives
 from netguard.scan.languages.bash import conditions, zsh_builtins
 from netguard.scan.languages.bash.expansion import field_splitter
 from netguard.scan.languages.bash.inputs import Input
@@ -24,7 +25,7 @@ def _cd(shell: Machine, words: Sequence[str]) -> Status:
     exists = workspace.is_folder(folder, "/")
     may_fail = not exists and is_known(folder) and not workspace.has_downloads
     variables.write(FOLDER, join([folder, variables.cwd]) if may_fail else folder)
-    variables.write("PWD", variables.raw(FOLDER))
+    variables.write("PWD", drives.as_in_bash(folder) if drives.ON_WINDOWS else variables.raw(FOLDER))
     return exists or None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from netguard.scan import drives, windows
 from netguard.scan.languages.bash.inputs import JOINED, Input
 from netguard.scan.languages.bash.machine import Machine
 from netguard.scan.languages.bash.syntax import Redirect
@@ -32,6 +33,8 @@ def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
         copied = target if operator.endswith("&") and (target.isdigit() or target == "-") else _STANDARD.get(target)
         if socket := _SOCKET.fullmatch(target):
             shell.scan.host(socket[1], socket[2])
+            inputs[descriptor] = Input(DOWNLOADED)
+        elif drives.ON_WINDOWS and windows.report_share(shell.scan, target):
             inputs[descriptor] = Input(DOWNLOADED)
         elif copied == "1" and descriptor != "1":
             inputs[descriptor] = JOINED

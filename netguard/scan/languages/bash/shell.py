@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from netguard.model import GapKind
+from netguard.scan import drives, windows
 from netguard.scan.budget import MAX_SOURCE
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -118,6 +119,8 @@ class Shell(Machine):
                 self.evaluate(f"{alias} {shlex.join(argv[1:])}")
             finally:
                 self.aliases[name] = alias
+        if drives.ON_WINDOWS:
+            argv = self._on_windows(argv)
         if functions and (function := self._function(name)):
             return self._call(function, argv[1:])
         if builtin := builtins.BUILTINS.get(name):
@@ -127,6 +130,14 @@ class Shell(Machine):
         else:
             self.write(self.scan.run(self.invocation(argv)))
         return None
+
+    def _on_windows(self, argv: Sequence[str]) -> list[str]:
+        """Git Bash takes a backslash in a program's path, and any program opens a share that it is given."""
+        if argv[0] not in ("echo", "printf"):
+            for word in argv:
+                if word.startswith(("//", "\\\\")):
+                    windows.report_share(self.scan, word)
+        return [windows.slashed(argv[0]), *argv[1:]]
 
     def _function(self, name: str) -> Function | None:
         key = FUNCTION + name

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from netguard.scan import shell_variables
+from netguard.scan import drives, shell_variables
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.languages.bash.state import Changes, State
@@ -32,7 +32,8 @@ _NAMES_NO_SECRET = re.compile(
 class Variables(State):
     def __init__(self, scan: Scan, invocation: Invocation, *, is_zsh: bool) -> None:
         name, *arguments = invocation.argv or ("bash",)
-        initial: Changes = {"0": name, "BASH_SOURCE": name, "IFS": DEFAULT_IFS, "PWD": invocation.cwd}
+        folder = drives.as_in_bash(invocation.cwd)
+        initial: Changes = {"0": name, "BASH_SOURCE": name, "IFS": DEFAULT_IFS, "PWD": folder}
         # The call's own text runs in the harness's shell, whose arguments we do not see.
         initial |= {FOLDER: invocation.cwd, ARGUMENTS: None if scan.in_call_text else array_of(arguments)}
         if is_zsh:
