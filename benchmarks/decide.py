@@ -1,6 +1,5 @@
-"""The evaluator, `Guard.check` and the scanner, in process: python benchmarks/decide.py"""
+"""`Guard.check` and the scanner, in process: python benchmarks/decide.py"""
 
-import itertools
 import json
 import os
 import statistics
@@ -9,8 +8,7 @@ import time
 from pathlib import Path
 
 from netguard import Guard
-from netguard.model import Caller, Destination, ToolCall
-from netguard.policy.loading import parse_policy
+from netguard.model import Caller, ToolCall
 from netguard.scan.scanner import Scanner
 from netguard.scan.tools import name_arguments
 
@@ -27,20 +25,6 @@ def seconds(action, *arguments):
     started = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - started
-
-
-def evaluator():
-    shapes = itertools.cycle(["h{}.example.com", "*.s{}.example.com", "p{}.example.org:443", "example.net/org/r{}"])
-    for count in (10, 1_000, 100_000):
-        entries = [shape.format(n) for n, shape in zip(range(count), shapes, strict=False)]
-        source = json.dumps({"allow": entries, "deny": [f"*.d{n}.example.com" for n in range(count // 10)]}).encode()
-        started = time.perf_counter()
-        policy = parse_policy(source, Path("policy.yaml"))
-        loading = time.perf_counter() - started
-        hosts = ["h{}.example.com", "a.s{}.example.com", "a.d{}.example.com", "unlisted{}.example.org"]
-        destinations = [Destination(hosts[n % 4].format(n * 7919 % count), 443, path="/x") for n in range(20_000)]
-        best = min(seconds(list, map(policy.evaluate, destinations)) for _ in range(5))
-        print(f"evaluate, {count:>7,} rules: {best / len(destinations) * 1e6:.1f} µs (load {loading:.2f} s)")
 
 
 def check(home):
@@ -86,6 +70,5 @@ def scanning(home):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HOME=folder, NETGUARD_HOME=folder)
-        evaluator()
         check(Path(folder))
         scanning(Path(folder))

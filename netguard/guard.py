@@ -33,6 +33,7 @@ from netguard.model import (
     ToolCall,
     Verdict,
 )
+from netguard.paths import ENVIRONMENT
 from netguard.paths import PolicyPath as PolicyPath
 from netguard.policy import files
 from netguard.policy.conditions import Context
@@ -67,7 +68,7 @@ class Guard:
         cls,
         path: PolicyPath = None,
         *,
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str] = ENVIRONMENT,
         follow: bool = True,
         allow: Sequence[str] = (),
         mode: Mode | None = None,
@@ -78,19 +79,19 @@ class Guard:
         With `follow`, an edit to the policy holds from the next decision on. `allow` and `mode` change the user's
         layer for this guard alone. Each workspace file that `project_files` holds or collects goes on tightening.
         """
-        options = Options(path, _or_own(env), None, tuple(allow), mode, project_files)
+        options = Options(path, env, None, tuple(allow), mode, project_files)
         return cls(options, follow)._unless_broken()
 
     @classmethod
-    def load_or_refuse(cls, path: PolicyPath = None, *, env: Mapping[str, str] | None = None) -> Self:
+    def load_or_refuse(cls, path: PolicyPath = None, *, env: Mapping[str, str] = ENVIRONMENT) -> Self:
         """If the policy does not load, its mode is unknown: this guard then refuses all that reaches the network."""
-        return cls(Options(path, _or_own(env)))
+        return cls(Options(path, env))
 
     @classmethod
-    def from_mapping(cls, policy: Mapping[str, Any], *, env: Mapping[str, str] | None = None) -> Self:
+    def from_mapping(cls, policy: Mapping[str, Any], *, env: Mapping[str, str] = ENVIRONMENT) -> Self:
         """With the keys of a policy file. The managed policy holds too. Raises InvalidPolicy."""
         text = json.dumps(policy, default=_as_written, ensure_ascii=False).encode(errors="replace")
-        return cls(Options("mapping", _or_own(env), text))._unless_broken()
+        return cls(Options("mapping", env, text))._unless_broken()
 
     @property
     def policy(self) -> Policy:
@@ -337,11 +338,6 @@ def _stricter(first: Decision, second: Decision) -> Decision:
             mode = Mode.ENFORCE if second.mode is Mode.ENFORCE else mode
     notice, project = first.notice or second.notice, first.project or second.project
     return Decision(tuple(rulings.values()), mode, first.warnings, project, notice)
-
-
-def _or_own(env: Mapping[str, str] | None) -> Mapping[str, str]:
-    """As a default in a signature, `os.environ` would be printed by `help`, secrets and all."""
-    return os.environ if env is None else env
 
 
 def _as_written(value: object) -> object:

@@ -3,7 +3,7 @@
 import importlib
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from netguard.errors import InvalidPolicy
@@ -11,7 +11,26 @@ from netguard.errors import InvalidPolicy
 PolicyPath = str | os.PathLike[str] | None
 
 
-def home(env: Mapping[str, str] = os.environ) -> Path:
+class _Environment(Mapping[str, str]):
+    """This process's variables, for a default: `help` prints defaults, and would print all of `os.environ`."""
+
+    def __getitem__(self, name: str) -> str:
+        return os.environ[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(os.environ)
+
+    def __len__(self) -> int:
+        return len(os.environ)
+
+    def __repr__(self) -> str:
+        return "os.environ"
+
+
+ENVIRONMENT: Mapping[str, str] = _Environment()
+
+
+def home(env: Mapping[str, str] = ENVIRONMENT) -> Path:
     return Path(env.get("USERPROFILE" if sys.platform == "win32" else "HOME") or Path.home())
 
 
@@ -27,21 +46,21 @@ def account_name() -> str:
         return str(os.getuid())
 
 
-def absolute(path: str | os.PathLike[str], env: Mapping[str, str] = os.environ) -> Path:
+def absolute(path: str | os.PathLike[str], env: Mapping[str, str] = ENVIRONMENT) -> Path:
     return Path(os.path.abspath(expand_home(path, env)))
 
 
-def expand_home(path: str | os.PathLike[str], env: Mapping[str, str] = os.environ) -> str:
+def expand_home(path: str | os.PathLike[str], env: Mapping[str, str] = ENVIRONMENT) -> str:
     """`~` is the home folder that `env` names, which need not be this process's."""
     first, *rest = Path(path).parts or ("",)
     return str(home(env).joinpath(*rest)) if first == "~" else os.path.expanduser(path)
 
 
-def state_dir(env: Mapping[str, str] = os.environ) -> Path:
+def state_dir(env: Mapping[str, str] = ENVIRONMENT) -> Path:
     return _own_folder(env, "XDG_STATE_HOME", ".local/state")
 
 
-def default_policy_path(env: Mapping[str, str] = os.environ) -> Path:
+def default_policy_path(env: Mapping[str, str] = ENVIRONMENT) -> Path:
     return _own_folder(env, "XDG_CONFIG_HOME", ".config") / "policy.yaml"
 
 
@@ -61,7 +80,7 @@ def managed_dir() -> Path:
     return Path("/Library/Application Support/netguard" if sys.platform == "darwin" else "/etc/netguard")
 
 
-def named_policy_path(given: PolicyPath, env: Mapping[str, str] = os.environ) -> Path | None:
+def named_policy_path(given: PolicyPath, env: Mapping[str, str] = ENVIRONMENT) -> Path | None:
     """The policy that the user asked for by option or variable. Unlike the default one, it must exist.
 
     An empty name is an error: in `--policy "$POLICY"` it comes from a variable that was never set.
@@ -73,7 +92,7 @@ def named_policy_path(given: PolicyPath, env: Mapping[str, str] = os.environ) ->
     return None if named is None else absolute(named, env)
 
 
-def policy_path(given: PolicyPath = None, env: Mapping[str, str] = os.environ) -> Path:
+def policy_path(given: PolicyPath = None, env: Mapping[str, str] = ENVIRONMENT) -> Path:
     return named_policy_path(given, env) or default_policy_path(env)
 
 

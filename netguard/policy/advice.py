@@ -9,7 +9,7 @@ import shlex
 from netguard import hosts
 from netguard.model import ANY_PORT, Access, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
 from netguard.policy.conditions import Context, Doubt
-from netguard.policy.index import Entry
+from netguard.policy.index import Entry, knowing
 from netguard.policy.model import Policy
 
 _GAPS = {
@@ -30,12 +30,12 @@ def broken(why: str) -> str:
     return f"the policy does not load, so nothing may reach the network. Ask the user to fix {why}"
 
 
-def denied(policy: Policy, subject: Destination | Gap, rule: Rule) -> Ruling:
+def denied(policy: Policy, subject: Destination | Gap, rule: Rule, firm: bool) -> Ruling:
     remedy = None
     if rule.layer is Layer.USER and not rule.entry.startswith("list:"):
         remedy = f"netguard remove {shlex.quote(rule.entry)}{policy.option}"
     said = "the policy denies it. Do not try another route to it; if it is needed, tell the user."
-    return Ruling(subject, Verdict.DENIED, Reason.DENYLIST, rule, said, remedy=remedy)
+    return Ruling(subject, Verdict.DENIED, Reason.DENYLIST, rule, said, firm, remedy=remedy)
 
 
 def unresolved(policy: Policy, gap: Gap, verdict: Verdict, rule: Rule, context: Context) -> Ruling:
@@ -98,7 +98,7 @@ def not_public(policy: Policy, destination: Destination, address: str, context: 
 def _nearest(policy: Policy, host: str) -> Entry | None:
     """The entry for this host that says most about why it did not match."""
     near = None
-    for index in policy.lists.allow + policy.lists.granted:
+    for index in knowing(policy.lists.allow + policy.lists.granted, host):
         for entry in index.for_host(host):
             if near is None or (entry.conditions and entry.reads_request and not near.conditions):
                 near = entry
@@ -155,6 +155,6 @@ def _request(remedy: str, context: Context, when: str = "If it is needed") -> st
 
 def _entry(destination: Destination) -> str:
     target = destination.target
-    if target.replace("-", "").replace("_", "").isalnum() and target != "localhost":
+    if "." not in target and ":" not in target and target != "localhost":
         return f"{target}."  # `netguard allow` would take one bare word for a command
     return f"'{target}'" if "[" in target else target

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from netguard import hosts, paths
 from netguard.errors import InvalidPolicy, NetguardError
 from netguard.model import NAMED_SETS, Access, Destination, Gap, GapKind, Layer, Origin, Reason, Ruling, Verdict
-from netguard.paths import PolicyPath
+from netguard.paths import ENVIRONMENT, PolicyPath
 from netguard.policy import editing, loading, review
 from netguard.policy.conditions import Conditions, Context
 from netguard.policy.documents import parse_document
@@ -70,7 +70,7 @@ def entry_for(ruling: Ruling) -> Grant | None:
 def allow(
     entries: Sequence[WrittenEntry],
     path: PolicyPath = None,
-    env: Mapping[str, str] = os.environ,
+    env: Mapping[str, str] = ENVIRONMENT,
     scope: Scope | None = None,
     cwd: str | None = None,
 ) -> Result:
@@ -101,7 +101,7 @@ def allow(
     return result
 
 
-def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[str, str] = os.environ) -> Result:
+def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[str, str] = ENVIRONMENT) -> Result:
     file, policy = _policy_in(path, env, None)
     for entry in entries:
         _read(entry, "deny", file, policy, env)

@@ -1,6 +1,5 @@
 """A file of the policy as YAML, checked against its schema, with errors that give the line."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ import pydantic
 
 from netguard import yamlfile
 from netguard.errors import InvalidPolicy, suggest
+from netguard.paths import ENVIRONMENT
 from netguard.policy.schema.base import Section
 from netguard.yamlfile import InvalidYaml, Node
 
@@ -70,7 +70,7 @@ def _rows(node: Node | None) -> Iterator[Node]:
 
 
 def validate(
-    section: type[S], node: Node | None, file: Path, env: Mapping[str, str] = os.environ, within: Location = ()
+    section: type[S], node: Node | None, file: Path, env: Mapping[str, str] = ENVIRONMENT, within: Location = ()
 ) -> S:
     """`within` is where the node stands in its file."""
     try:

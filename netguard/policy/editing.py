@@ -10,6 +10,7 @@ from typing import Any
 from netguard import locks, paths
 from netguard.errors import InvalidPolicy
 from netguard.model import Mode
+from netguard.paths import ENVIRONMENT
 from netguard.policy import seen
 from netguard.policy.documents import config_node, parse_document
 from netguard.policy.files import read_whole
@@ -75,7 +76,7 @@ def remove_entries(file: Path, unwanted: Mapping[str, Sequence[WrittenEntry]], e
     _rewrite(file, env, change, lambda config: all(kept[key] == [*map(as_text, getattr(config, key))] for key in kept))
 
 
-def set_mode(file: Path, mode: Mode, env: Mapping[str, str] = os.environ) -> None:
+def set_mode(file: Path, mode: Mode, env: Mapping[str, str] = ENVIRONMENT) -> None:
     def change(text: str, root: Node | None) -> str:
         if root and (node := root.get("mode")):
             return _splice(text, node.start.index, node.end.index, mode if node.value else f" {mode}")
@@ -84,7 +85,7 @@ def set_mode(file: Path, mode: Mode, env: Mapping[str, str] = os.environ) -> Non
     _rewrite(file, env, change, lambda config: config.mode is mode, sets_mode=True)
 
 
-def write_new(file: Path, text: bytes, env: Mapping[str, str] = os.environ) -> Config:
+def write_new(file: Path, text: bytes, env: Mapping[str, str] = ENVIRONMENT) -> Config:
     config = parse_policy(text, file, env).config
     paths.write_atomically(file, text, synced=True)
     seen.remember(file, config.mode, paths.state_dir(env))

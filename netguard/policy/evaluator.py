@@ -26,7 +26,7 @@ from netguard.model import (
 )
 from netguard.policy import advice
 from netguard.policy.conditions import Context, Doubt
-from netguard.policy.index import Entry
+from netguard.policy.index import Entry, lineage
 from netguard.policy.model import Indexes, Policy
 from netguard.policy.patterns import parse_entry
 
@@ -66,7 +66,7 @@ def _gap(policy: Policy, gap: Gap, context: Context) -> Ruling:
     lists = policy.lists
     firm = rule_in(lists.firm_deny, Doubt.MATCHES)
     if rule := firm or rule_in(lists.deny, Doubt.MATCHES):
-        return replace(advice.denied(policy, gap, rule), firm=firm is not None)
+        return advice.denied(policy, gap, rule, firm=firm is not None)
     if rule := rule_in(lists.granted, Doubt.FAILS):
         return Ruling(gap, Verdict.ALLOWED, rule=rule)
     if rule := rule_in(lists.ask, Doubt.FAILS):
@@ -183,10 +183,11 @@ class _Inquiry:
             entry = self._touching(indexes, host, destination) or (
                 inner and self._touching(indexes, inner, destination)
             )
-            if not entry and hosts.classify(host) is AddressClass.PUBLIC:
+            if not entry:
                 entry = self._star(indexes, destination, self._for_denying)
+                entry = entry if entry and hosts.classify(host) is AddressClass.PUBLIC else None
             if entry:
-                return replace(advice.denied(self._policy, destination, entry.rule), firm=indexes is lists.firm_deny)
+                return advice.denied(self._policy, destination, entry.rule, firm=indexes is lists.firm_deny)
         return None
 
     def _covering(self, indexes: Indexes, host: str, destination: Destination) -> Entry | None:
@@ -206,7 +207,10 @@ class _Inquiry:
         return next(filter(None, entries), None)
 
     def _matching(self, indexes: Indexes, host: str, destination: Destination, doubt: Doubt) -> Entry | None:
+        names = lineage(host)
         for index in indexes:
+            if index.names is not None and index.names.isdisjoint(names):
+                continue  # as for most, and this is quicker than asking it
             if entry := index.match(host, destination, self._context, doubt):
                 return entry
         if host not in _LOCALHOST and not host.startswith(REGISTRY_PREFIX):
@@ -219,7 +223,7 @@ class _Inquiry:
 
     def _star(self, indexes: Indexes, destination: Destination, doubt: Doubt) -> Entry | None:
         for index in indexes:
-            if entry := index.match_any(destination, self._context, doubt):
+            if index.star and (entry := index.match_any(destination, self._context, doubt)):
                 return entry
         return None
 

@@ -12,8 +12,10 @@ from netguard.errors import InvalidPolicy, why_unavailable
 
 Sources = dict[str, tuple[int, ...] | None]  # each path that was looked at, with its signature from before
 
-_PATIENCE = 1.0  # seconds
-_QUIET = 0.05  # where the system cannot say whether a file is being written, this long after its last change it is not
+_PATIENCE = 3.0  # seconds
+# How long after its last change a file counts as whole, where the system cannot say that nobody is writing it.
+_QUIET_IF_UNKNOWN = 0.05
+_QUIET_IF_OPEN = 2.0  # some network file systems say so of every file
 
 
 def read_whole(file: Path, sources: Sources | None = None, limit: int = yamlfile.MAX_BYTES) -> bytes:
@@ -46,6 +48,7 @@ def _read_unless_written(file: Path, limit: int) -> bytes | None:
 
 
 def _is_being_written(stream: BinaryIO) -> bool:
+    quiet = _QUIET_IF_UNKNOWN
     if sys.platform == "linux":
         import fcntl
         import signal
@@ -56,6 +59,8 @@ def _is_being_written(stream: BinaryIO) -> bool:
             fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
             fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_UNLCK)
             return False
+        except BlockingIOError:
+            quiet = _QUIET_IF_OPEN
         except OSError:
-            pass  # or it is another's file, or on a file system without leases, some of which answer as if it were open
-    return abs(time.time() - os.fstat(stream.fileno()).st_mtime) < _QUIET
+            pass  # only a file's owner gets a lease
+    return abs(time.time() - os.fstat(stream.fileno()).st_mtime) < quiet

@@ -65,9 +65,10 @@ class PatternIndex:
         self._below: dict[str, Bucket] = {}
         self._globs: dict[str, dict[str, tuple[Callable[[str], bool], Bucket]]] = {}
         self._blocks: dict[tuple[int, int], dict[int, Bucket]] = {}  # by address width and host bits, then by prefix
-        self._any: Bucket = {}
+        self.star: Bucket = {}  # the entries for `*`
         self._files: list[Names] = []
         self._longest_path = 0
+        self.names: set[str] | None = set()  # every host and suffix that it lists; None if that does not say it all
         self.written: list[Written] = []
         self.entries: list[Entry] = []
         self.commands: list[CommandEntry] = []
@@ -80,6 +81,10 @@ class PatternIndex:
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
         path = entry.pattern.path
+        if entry.pattern.block:
+            self.names = None
+        elif self.names is not None:
+            self.names.add(entry.pattern.host)
         if path or entry.conditions:
             self.reads_requests |= entry.reads_request
             path = request_paths.loosely(path) if path and not self._grants else path
@@ -89,6 +94,7 @@ class PatternIndex:
 
     def add_names(self, names: Names) -> None:
         self._files.append(names)
+        self.names = None
 
     def add_command(self, entry: CommandEntry) -> None:
         self.commands.append(entry)
@@ -107,7 +113,7 @@ class PatternIndex:
         return None
 
     def match_any(self, destination: Destination, context: Context, doubt: Doubt) -> Entry | None:
-        return self._match_bucket(self._any, destination, context, doubt) if self._any else None
+        return self._match_bucket(self.star, destination, context, doubt)
 
     def match_gap(self, gap: Gap, context: Context, doubt: Doubt) -> Rule | None:
         origin = gap.origin
@@ -123,7 +129,7 @@ class PatternIndex:
 
     def for_host(self, host: str, *, any_too: bool = False) -> Iterator[Entry]:
         """The entries for this host, whatever their ports, paths and conditions."""
-        for bucket in (*self._candidates(host), self._any if any_too else {}):
+        for bucket in (*self._candidates(host), self.star if any_too else {}):
             for entries in bucket.values():
                 yield from entries
 
@@ -133,7 +139,7 @@ class PatternIndex:
         if pattern.shape in (Shape.BELOW, Shape.TREE):
             yield self._below.setdefault(pattern.host, {})
         if pattern.shape is Shape.ANY:
-            yield self._any
+            yield self.star
         if pattern.glob:
             globs = self._globs.setdefault(pattern.host, {})
             yield globs.setdefault(pattern.glob, (_glob_matcher(pattern.glob), {}))[1]
@@ -145,7 +151,7 @@ class PatternIndex:
     def _candidates(self, host: str) -> list[Bucket]:
         found = [self._exact[host]] if host in self._exact else []
         if self._below or self._globs:
-            for suffix in parents(host):
+            for suffix in lineage(host)[1:]:
                 if suffix in self._below:
                     found.append(self._below[suffix])
                 if suffix in self._globs:
@@ -185,12 +191,18 @@ class PatternIndex:
         return [None, *request_paths.with_parents(path, self._longest_path)]
 
 
+def knowing(indexes: Sequence[PatternIndex], host: str) -> list[PatternIndex]:
+    """Those that may have an entry for this host. Most have none, and that is quickly seen."""
+    names = lineage(host)
+    return [index for index in indexes if index.names is None or not index.names.isdisjoint(names)]
+
+
 @functools.lru_cache(4096)
-def parents(host: str) -> tuple[str, ...]:
-    """`a.example.com` gives `example.com`, `com` and the empty root. An address has none."""
+def lineage(host: str) -> tuple[str, ...]:
+    """`a.example.com` gives itself, `example.com`, `com` and the empty root. An address gives itself alone."""
+    found = [host]
     if ":" in host or hosts.as_address(host) is not None:
-        return ()
-    found = []
+        return (host,)
     while host:
         host = host.partition(".")[2]
         found.append(host)

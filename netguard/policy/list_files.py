@@ -17,14 +17,14 @@ from netguard.errors import InvalidPolicy
 from netguard.model import Rule
 from netguard.policy import files
 from netguard.policy.conditions import Conditions
-from netguard.policy.index import Entry, parents
+from netguard.policy.index import Entry, lineage
 from netguard.policy.patterns import InvalidPattern, Pattern, Shape, parse_entry
 
 LIST_PREFIX = "list:"
 MAX_BYTES = 200_000_000
 
 _PIECE = 65_536  # bytes between two chances for another thread to run
-_BYTES_PER_BUFFER = 512
+_BYTES_PER_BUFFER = 4096
 _NAME = rb"(?:[a-z0-9_-]{1,63}+\.)++[a-z][a-z0-9-]{1,62}+"
 _OCTET = rb"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = rb"(?:%b\.){3}%b" % (_OCTET, _OCTET)
@@ -50,7 +50,7 @@ class ListFile:
     def line_of(self, host: str) -> int | None:
         keys = [host]
         if self._has_wildcards:
-            keys += [f"**.{host}", *(f"{stars}.{parent}" for parent in parents(host) for stars in ("*", "**"))]
+            keys += [f"**.{host}", *(f"{stars}.{parent}" for parent in lineage(host)[1:] for stars in ("*", "**"))]
         for key in map(str.encode, keys):
             buffer = self._buffers[hash(key) % len(self._buffers)]
             if (start := buffer.find(b" %b=" % key)) >= 0:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from netguard import paths, state
 from netguard.errors import InvalidPolicy
 from netguard.model import Layer, Mode
-from netguard.paths import PolicyPath
+from netguard.paths import ENVIRONMENT, PolicyPath
 from netguard.policy import layers, seen
 from netguard.policy.files import Sources, read_whole
 from netguard.policy.layers import PolicyFile
@@ -31,7 +31,7 @@ class Loaded(NamedTuple):
         return next((file for file in self.files if file.layer is Layer.USER), None)
 
 
-def load_policy(path: PolicyPath = None, env: Mapping[str, str] = os.environ) -> Policy:
+def load_policy(path: PolicyPath = None, env: Mapping[str, str] = ENVIRONMENT) -> Policy:
     """The managed policy with the one at `path`, else `$NETGUARD_POLICY`, else the user's. Raises InvalidPolicy."""
     loaded = load(path, env)
     if loaded.policy.broken:
@@ -67,7 +67,7 @@ def load(path: PolicyPath, env: Mapping[str, str], text: bytes | None = None) ->
     return Loaded(policy, tuple(files), sources)
 
 
-def parse_policy(source: bytes, file: Path, env: Mapping[str, str] = os.environ) -> Policy:
+def parse_policy(source: bytes, file: Path, env: Mapping[str, str] = ENVIRONMENT) -> Policy:
     """One file by itself, without the managed layer. Raises InvalidPolicy."""
     named = named_sets(env, {})
     return layers.combine([layers.read_policy_file(source, file, Layer.USER, named, env, {})], named, env)

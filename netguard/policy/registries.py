@@ -14,6 +14,7 @@ import orjson
 
 from netguard import paths, shipped
 from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX
+from netguard.paths import ENVIRONMENT
 from netguard.state import REGISTRIES
 
 
@@ -37,7 +38,7 @@ class WithServices(Mapping[str, Sequence[str]]):
 
 
 def registry_hosts(
-    state: Path, env: Mapping[str, str] = os.environ, *, refresh: bool = False, root: str = "/"
+    state: Path, env: Mapping[str, str] = ENVIRONMENT, *, refresh: bool = False, root: str = "/"
 ) -> dict[str, list[str]]:
     """`root` is the folder that holds the system's `etc`."""
     memory = _recall(REGISTRIES.inside(state))

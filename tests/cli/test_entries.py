@@ -1,0 +1,192 @@
+import json
+import re
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from netguard import Guard, NetguardError
+from netguard.model import Caller, ToolCall
+from netguard_cli.main import main
+
+
+def run(*arguments, stdin=None):
+    """Gives the status and all that was said."""
+    done = CliRunner().invoke(main, list(map(str, arguments)), input=stdin, standalone_mode=False)
+    if isinstance(done.exception, NetguardError):
+        return 1, str(done.exception)
+    assert not done.exception, done.exception
+    return done.return_value or 0, done.output
+
+
+def decide(command, cwd=".", policy=None, session="s-1"):
+    caller = Caller("bash", "hook", "claude", session)
+    return Guard.load(policy).check_call(ToolCall(caller, {"command": command}, str(cwd), {}))
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "shop/.git").mkdir(parents=True)
+    (tmp_path / "shop/src").mkdir()
+    monkeypatch.chdir(tmp_path / "shop/src")
+    return tmp_path / "shop"
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(
+    ("lists", "command"),
+    [
+        ("", "curl https://a.example"),
+        ("", "ping intranet"),
+        ("", "curl http://[2606:4700::1]:8080"),
+        ("", "curl 10.1.2.3:8080"),
+        ("", "aws s3 ls"),
+        ("", "go mod download"),
+        ("", 'curl "$(date)"'),
+        ("allow: ['a.example:443']", "curl a.example:8443"),
+        ("allow: [{host: a.example, until: 2001-01-01}]", "curl a.example"),
+        ("allow: [{host: a.example, agent: codex}]", "curl a.example"),
+        ("ask: [a.example]", "curl a.example"),
+        ("ask: ['**.a.example']", "curl www.a.example"),
+        ("ask: ['*']", "curl a.example"),
+        ("unresolved: ask", 'curl "$(date)"'),
+    ],
+)
+def test_following_the_advice_lets_that_call_pass_and_little_else(home, tmp_path, project, named, lists, command):
+    policy = tmp_path / "a job's policy.yaml" if named else None
+    (policy or home / "policy.yaml").write_text(f"mode: enforce\n{lists}")
+    refusal = decide(command, project, policy)
+    advised = re.search(r"`netguard (allow .*?)`", refusal.message)[1]
+    assert run(*shlex.split(advised))[0] == 0
+    assert not decide(command, project, policy).blocked
+    assert decide(command, project, policy, session="s-2").blocked
+    assert run(*shlex.split(refusal.rulings[0].remedy)[1:])[0] == 0
+    assert not decide(command, project, policy, session="s-2").blocked
+    assert decide('curl other.example; wget "$(date)"', project, policy).message.count("netguard refused") == 2
+
+
+def test_a_project_grant_holds_in_that_checkout_alone(guard_with, project, tmp_path):
+    guard_with("mode: enforce")
+    assert run("allow", "a.example", "--project") == (0, f"Granted a.example in {project}.\n")
+    assert [decide("curl a.example", cwd).blocked for cwd in (project, project / "src", tmp_path)] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_a_timed_grant_leaves_the_policy_alone_and_can_be_removed(guard_with, home):
+    guard_with("mode: enforce\n")
+    assert "until" in run("allow", "a.example:80", "--for", "10m")[1]
+    assert not decide("curl a.example").blocked and (home / "policy.yaml").read_text() == "mode: enforce\n"
+    assert "Removed from the grants" in run("remove", "a.example")[1]
+    assert decide("curl a.example").blocked
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["terraform", "plan"], "--command 'terraform plan'"),
+        (["terraform"], "--command terraform"),
+        (["--command", "terraform", "plan"], "in quotes"),
+        (["bad.example"], "deny:**.bad.example wins, in the user policy at"),
+        (["www.bad.example:443", "--for", "1h"], "`netguard remove '**.bad.example'`"),
+        (["good.example", "https://a.example"], "a URL is no pattern"),
+        (["169.254.169.254"], "no entry can allow"),
+    ],
+)
+def test_what_cannot_be_allowed_fails_and_changes_nothing(guard_with, home, arguments, said):
+    guard_with(before := "mode: enforce\ndeny: ['**.bad.example']\n")
+    status, output = run("allow", *arguments)
+    assert status == 1 and said in output
+    assert (home / "policy.yaml").read_text() == before and not (home / "grants").exists()
+
+
+def test_a_command_is_stored_as_its_outline(guard_with, home):
+    guard_with("mode: enforce")
+    assert run("allow", "--command", "terraform plan -var token=s3cr3t")[0] == 0
+    assert "{command: 'terraform plan'}" in (home / "policy.yaml").read_text()
+    assert run("remove", "--command", "terraform plan")[0] == 0
+    assert "terraform" not in (home / "policy.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("allow:\n  # ours\n  - a.example  # why\n  - b.example\n", "allow:\n  # ours\n  - b.example\n"),
+        ("allow:\r\n- b.example\r\n- A.example:443\r\nask:\r\n", "allow:\r\n- b.example\r\nask:\r\n"),
+        ("allow:\n- host: a.example\n  agent: codex\n# end\n", "allow:\n# end\n"),
+        ("allow: [a.example, b.example]\n", "allow: [b.example]\n"),
+        ("allow: [b.example, {host: a.example}]  # c\n", "allow: [b.example]  # c\n"),
+        ("deny: [a.example, a.example:25]\nask: [a.example]", "deny: [a.example:25]\nask: []"),
+    ],
+)
+def test_remove_keeps_all_else(home, before, after):
+    (home / "policy.yaml").write_bytes(before.encode())
+    assert run("remove", "a.example")[0] == 0
+    assert (home / "policy.yaml").read_bytes().decode() == after
+
+
+def test_remove_says_why_it_cannot(managed, guard_with):
+    file = managed("deny: [a.example]")
+    guard_with("")
+    assert run("remove", "a.example") == (
+        1,
+        f"netguard: deny:a.example stays, as it is in the managed policy at {file}:1\n",
+    )
+    assert run("remove", "b.example")[0] == 1
+
+
+def test_trust_shows_what_it_accepts_and_can_be_revoked(guard_with, project):
+    guard_with("mode: enforce")
+    (project / ".netguard.yml").write_text("v: 1\nallow: [a.example]\n")
+    assert "netguard trust" in run("policy", "check")[1]
+    assert run("trust")[1].endswith("It allows:\n  a.example\n")
+    assert not decide("curl a.example", project).blocked
+    run("trust", "--revoke")
+    assert decide("curl a.example", project).blocked
+
+
+def test_a_lock_stops_every_command_that_would_loosen(managed, guard_with, project):
+    managed("mode: enforce\nlocked: true\nmessage: Ask the security team.")
+    (project / ".netguard.yml").write_text("v: 1\nallow: [a.example]\n")
+    assert run("allow", "a.example")[1].endswith("only its administrator can allow more. Ask the security team.")
+    for arguments in (["allow", "a.example", "--for", "1m"], ["trust"], ["policy", "mode", "audit"]):
+        assert run(*arguments)[0] == 1
+    assert run("deny", "a.example")[0] == 0
+
+
+def test_stdin_carries_denials_along(guard_with):
+    guard_with("mode: enforce")
+    settings = {"network": {"allowedDomains": ["*.a.example"], "deniedDomains": ["bad.a.example"]}}
+    assert run("allow", "-", stdin=json.dumps(settings))[0] == 0
+    assert [decide(f"curl {name}.a.example").blocked for name in ("www", "bad")] == [False, True]
+
+
+def test_show_says_where_everything_comes_from(managed, guard_with, home, project):
+    company = managed("mode: enforce\ndeny: [a.example]\nfetch: {timeoutMs: 7}")
+    guard_with("mode: audit\nallow: [{host: b.example, owner: shop}]")
+    (project / ".netguard.yml").write_text("v: 1\naddDeny: [c.example]\n")
+    run("allow", "d.example", "--for", "1h")
+    shown = json.loads(run("policy", "show", "--json")[1])
+    assert shown["sources"]["settings"]["mode"] == {"layer": "managed", "file": str(company), "line": 1}
+    assert [entry["layer"] for entry in shown["sources"]["entries"]] == ["user", "grant", "managed", "project"]
+    text = run("policy", "show")[1]
+    assert f"- {{host: 'b.example', owner: 'shop'}}  # user, {home}/policy.yaml:2\n" in text
+    assert f"  timeoutMs: 7  # managed, {company}:3\n" in text
+    (home / "policy.yaml").write_text(text)
+    assert run("policy", "check")[0] == 0
+
+
+def test_check_names_entries_that_expire_and_lines_that_are_skipped(guard_with, home):
+    from datetime import date, timedelta
+
+    (home / "feed.txt").write_text("a.example\nno host\n")
+    days = [date.today() + timedelta(days) for days in (-1, 3, 300)]
+    entries = [{"host": f"h{n}.example", "until": str(day)} for n, day in enumerate(days)]
+    guard_with(json.dumps({"allow": [*entries, "*-aiplatform.googleapis.com"], "deny": ["list:feed.txt"]}))
+    status, output = run("policy", "check")
+    assert status == 0 and "h2.example" not in output
+    assert f"allow:h0.example has expired: its last day was {days[0]}" in output
+    assert f"allow:h1.example expires soon, on {days[1]}" in output
+    assert "feed.txt:2: this line is skipped" in output and "shared hosting at googleapis.com" in output
