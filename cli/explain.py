@@ -5,17 +5,27 @@ import unicodedata
 
 import click
 
-from netguard.model import Decision, Destination, Fault, Gap, Mode, Ruling, Span, Verdict
+from netguard.model import Decision, Destination, Fault, Findings, Gap, GapKind, Mode, Ruling, Span, Verdict
 from netguard.terminal import printable
 
 _COLOURS = {Verdict.ALLOWED: "green", Verdict.DENIED: "red", Verdict.ASK: "yellow"}
+_UNREAD = {
+    GapKind.BUDGET: "too large to read in full",
+    GapKind.PARSE_ERROR: "does not parse",
+    GapKind.COMPUTED_COMMAND: "runs a command that is computed",
+    GapKind.COMPUTED_DESTINATION: "may connect to a host that is computed",
+    GapKind.UNKNOWN_LANGUAGE: "is in a language that netguard does not read",
+}
+_UNREAD_SHOWN = 5
 _WIDTH = 100
 _WORD = re.compile(r"""[^\s"'`;|&(),<>]+""")
 
 
-def explain(decision: Decision, text: str) -> None:
+def explain(decision: Decision, findings: Findings) -> None:
+    text = findings.text
+    _say_what_was_not_read(findings)
     if not decision.rulings:
-        click.echo("Nothing here reaches the network.")
+        click.echo(f"Nothing {'that was read' if findings.unread else 'here'} reaches the network.")
         return
     shown = {(ruling.subject.target, ruling.verdict, ruling.subject.span): ruling for ruling in decision.rulings}
     for ruling in shown.values():
@@ -35,14 +45,27 @@ def explain(decision: Decision, text: str) -> None:
         click.echo(f"Enforce mode: this would {'be refused' if objections else 'go ahead'}.")
 
 
+def _say_what_was_not_read(findings: Findings) -> None:
+    reasons = {gap.origin.file or "the project's code": _UNREAD.get(gap.kind, gap.kind) for gap in findings.unread}
+    if not reasons:
+        return
+    click.echo("This is committed or installed code, so it passes although netguard did not follow all of it:")
+    for file, reason in list(reasons.items())[:_UNREAD_SHOWN]:
+        click.echo(f"  {printable(file)}: {reason}")
+    if len(reasons) > _UNREAD_SHOWN:
+        click.echo(f"  and {len(reasons) - _UNREAD_SHOWN} more files")
+    click.echo()
+
+
 def _headline(ruling: Ruling) -> str:
     subject = ruling.subject
     name = f"{subject.target} {subject.kind}" if isinstance(subject, Gap) else subject.target
     rule = (
         f"rule {ruling.rule}" if ruling.rule else ruling.reason if isinstance(subject, Fault) else "no rule allows it"
     )
+    place = f" at {ruling.rule.place}" if ruling.rule and ruling.rule.place else ""
     via = f", from {subject.origin.file}" if isinstance(subject, Destination) and subject.origin.file else ""
-    return f"{click.style(name, bold=True)}  ({printable(f'{rule}{via}')})"
+    return f"{click.style(name, bold=True)}  ({printable(f'{rule}{place}{via}')})"
 
 
 def _spans(ruling: Ruling, text: str) -> list[Span]:

@@ -12,7 +12,7 @@ from netguard.errors import cause
 from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
-    from netguard.model import Decision, ToolCall
+    from netguard.model import Decision, Findings, ToolCall
 
 # Each language, with the tool and the argument that stand for it.
 _TOOLS = {
@@ -65,11 +65,11 @@ def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: s
     decision, findings = guard.preview_call(_call(lang, _read(text)))
     warn(decision.warnings)
     if as_json:
-        echo_json(_as_json(None, decision))
+        echo_json(_as_json(None, decision, findings))
     else:
         from .explain import explain
 
-        explain(decision, findings.text)
+        explain(decision, findings)
 
 
 @click.command(cls=_TakesText)
@@ -109,7 +109,7 @@ def _call(lang: str, text: object, cwd: str | None = None) -> "ToolCall":
     return ToolCall(Caller(tool, "cli"), arguments, os.path.abspath(cwd or os.curdir), os.environ)
 
 
-def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, object]]") -> None:
+def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, Findings]]") -> None:
     import json
 
     for number, line in enumerate(sys.stdin.buffer, 1):
@@ -123,7 +123,7 @@ def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, object]]") -> Non
             _batch_error(request, number, 'not a JSON object with a "source"')
             continue
         try:
-            click.echo(json.dumps(_as_json(request.get("id"), preview(call)[0])))
+            click.echo(json.dumps(_as_json(request.get("id"), *preview(call))))
         except Exception as error:  # one line must not cost the answers to the rest
             _batch_error(request, number, cause(error))
 
@@ -136,7 +136,7 @@ def _batch_error(request: object, number: int, problem: str) -> None:
     click.echo(json.dumps({"id": identity, "unresolved": True, "destinations": [], "error": problem}))
 
 
-def _as_json(identity: object, decision: "Decision") -> dict[str, object]:
+def _as_json(identity: object, decision: "Decision", findings: "Findings | None" = None) -> dict[str, object]:
     from netguard.model import Gap
 
     rows = {
@@ -144,9 +144,11 @@ def _as_json(identity: object, decision: "Decision") -> dict[str, object]:
         for ruling in decision.rulings
         if not isinstance(ruling.subject, Gap)
     }
+    unread = [{"file": gap.origin.file, "kind": gap.kind} for gap in findings.unread] if findings else []
     return {
         "id": identity,
         "unresolved": bool(decision.gaps),
         "destinations": [dict(zip(("target", "verdict", "reason", "rule"), row, strict=True)) for row in rows],
         "gaps": list(dict.fromkeys(gap.kind for gap in decision.gaps)),
+        **({"unread": unread} if unread else {}),
     }

@@ -12,6 +12,10 @@ from netguard.model import Decision
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+def parameter_names(function: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(function).parameters)
+
+
 def guarded(function: F, check: Callable[[dict[str, object]], Decision]) -> F:
     """`check` gets the call's arguments by name. If it blocks, EgressDenied is raised before the body runs."""
     signature = inspect.signature(function)

@@ -207,14 +207,26 @@ class Guard:
         return kept[1]
 
     def tool(self, name: str) -> "Callable[[F], F]":
-        """Guard a function as the tool `name`: it raises EgressDenied before its body runs."""
-        from netguard.decorating import guarded
-        from netguard.scan.tools import name_arguments
+        """Guard a function as the tool `name`: it raises EgressDenied before its body runs.
+
+        Raises InvalidPolicy at once for a function that seems to run code in a language that netguard cannot tell.
+        """
+        from netguard.decorating import guarded, parameter_names
+        from netguard.scan.tools import can_read, name_arguments
 
         def check(arguments: dict[str, object]) -> Decision:
             return self.check(name, name_arguments(name, arguments, self._current().scanner.settings))
 
-        return lambda function: guarded(function, check)
+        def decorate(function: "F") -> "F":
+            parameters = parameter_names(function)
+            if not can_read(name, parameters, self._current().scanner.settings):
+                raise InvalidPolicy(
+                    f"netguard cannot tell which language the tool `{name}` runs. Guard it as `bash`, `pwsh`, `python` "
+                    f"or `javascript`, or add `tools: {{{name}: {{ARGUMENT: LANGUAGE}}}}` to the policy"
+                )
+            return guarded(function, check)
+
+        return decorate
 
     def _unless_broken(self) -> Self:
         if self.broken:

@@ -1,12 +1,15 @@
 import asyncio
+import datetime
 import json
+import os
 import pickle
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from netguard import EgressDenied, Guard
+from netguard import EgressDenied, Guard, InvalidPolicy
+from netguard.model import Caller, ToolCall
 from netguard.scan.scanner import Scanner
 from tests.support import records
 
@@ -183,3 +186,57 @@ def test_a_path_that_curl_sends_otherwise_is_not_granted(guard_with, options):
 def test_a_language_is_known_by_its_other_names(guard_with, language, code):
     decision = guard_with("").check("run_code", {"language": language, "code": code})
     assert [destination.host for destination in decision.destinations] == ["a.example"]
+
+
+def test_the_decorator_refuses_a_tool_whose_language_it_cannot_tell(guard_with):
+    def execute(code): ...
+
+    with pytest.raises(InvalidPolicy, match="cannot tell which language"):
+        guard_with("").tool("execute")(execute)
+    guarded = guard_with("mode: enforce\ntools: {execute: {code: python}}").tool("execute")(execute)
+    with pytest.raises(EgressDenied):
+        guarded("import requests; requests.get('https://a.example')")
+
+
+def test_a_guard_follows_edits_unless_it_is_told_not_to(guard_with, home):
+    following, fixed = guard_with("mode: enforce"), Guard.load(follow=False)
+    (home / "policy.yaml").write_text("mode: enforce\nallow: [a.example]")
+    guards = (following, fixed, fixed.reloaded())
+    assert [guard.check("bash", {"command": "curl a.example"}).blocked for guard in guards] == [False, True, False]
+
+
+def test_a_guard_from_a_mapping_asks_where_a_person_can_be_asked(tmp_path):
+    entry = {"host": "a.example", "until": datetime.date(2100, 1, 1), "project": tmp_path}
+    guard = Guard.from_mapping({"mode": "enforce", "allow": [entry], "ask": ("b.example",)})
+    assert not guard.check("bash", {"command": "curl a.example"}, cwd=tmp_path).blocked
+    assert guard.check("bash", {"command": "curl b.example"}, can_ask=True).needs_approval
+    with pytest.raises(InvalidPolicy, match="did you mean `allow`"):
+        Guard.from_mapping({"alow": []})
+
+
+def test_a_call_must_pass_both_of_two_policies(guard_with, home):
+    own, other = (
+        guard_with("mode: enforce\nallow: ['*.example']"),
+        Guard.from_mapping({"mode": "enforce", "allow": ["a.example", "c.test"]}),
+    )
+    calls = [
+        ToolCall(Caller("bash"), {"command": f"curl {host}"}, "/", {}) for host in ("a.example", "b.example", "c.test")
+    ]
+    assert [own.check_call(call, also=other).blocked for call in calls] == [False, True, True]
+    assert [record["disposition"] for record in records(home)] == ["Allowed", "Blocked", "Blocked"]
+
+
+def test_a_gap_passes_inside_a_run_that_would_load_this_very_policy(guard_with, home, tmp_path):
+    guard, plain, wrapped = guard_with("mode: enforce"), 'curl "$(date)"', 'netguard run -- curl "$(date)"'
+
+    def check(command, **options):
+        return guard.check("bash", {"command": command}, **{"cwd": tmp_path, **options})
+
+    assert "`netguard run -- COMMAND`" in check(plain).message
+    assert not check(wrapped).blocked
+    assert check("netguard run -- curl a.example").blocked
+    for moved in ({"NETGUARD_POLICY": "/lax.yaml"}, {"NETGUARD_HOME": "/elsewhere"}):
+        assert check(wrapped, env={**os.environ, **moved}).blocked
+        assert "netguard run" not in check(plain, env={**os.environ, **moved}).message
+    (tmp_path / ".netguard.yml").write_text("v: 1\naddDeny: [a.example]")
+    assert not check(wrapped).blocked and check(f"cd / && {wrapped}").blocked
