@@ -26,7 +26,9 @@ def blocks(page, language):
 
 def is_policy(source):
     data = yaml.safe_load(source)
-    return data[0].get("id") == "dsh-netguard" if isinstance(data, list) else not POLICY_KEYS.isdisjoint(data)
+    if isinstance(data, list):
+        return data[0].get("id") == "dsh-netguard"
+    return "v" not in data and not POLICY_KEYS.isdisjoint(data)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)

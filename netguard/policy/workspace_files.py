@@ -46,11 +46,21 @@ def find(cwd: str, policy_file: str | None) -> list[str]:
 def project_of(real_folder: str) -> str:
     """The top of the checkout, else the nearest folder with a workspace file, else the folder itself."""
     folders = _with_parents(real_folder)
-    for markers in ((".git", ".hg", ".jj"), FILE_NAMES):
-        for folder in folders:
-            if any(_exists(os.path.join(folder, marker)) for marker in markers):
-                return folder
+    for folder in folders:
+        if is_checkout(folder):
+            return folder
+    for folder in folders:
+        if any(_exists(os.path.join(folder, name)) for name in FILE_NAMES):
+            return folder
     return real_folder
+
+
+def is_checkout(folder: str) -> bool:
+    """Some sandboxes leave an empty `.git` behind. In a worktree or a submodule it is a file."""
+    git = os.path.join(folder, ".git")
+    if os.access(git, os.F_OK):
+        return os.path.isfile(git) or os.access(os.path.join(git, "HEAD"), os.F_OK)
+    return os.access(os.path.join(folder, ".hg"), os.F_OK) or os.access(os.path.join(folder, ".jj"), os.F_OK)
 
 
 def read(path: Path, named: NamedSets, env: Mapping[str, str], content: bytes | None = None) -> WorkspaceFile:

@@ -27,6 +27,7 @@ def decide(command, cwd=".", policy=None, session="s-1"):
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     (tmp_path / "shop/.git").mkdir(parents=True)
+    (tmp_path / "shop/.git/HEAD").touch()
     (tmp_path / "shop/src").mkdir()
     monkeypatch.chdir(tmp_path / "shop/src")
     return tmp_path / "shop"

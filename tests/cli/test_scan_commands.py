@@ -14,7 +14,7 @@ def test_scan_points_at_the_words_and_names_the_rule(home):
     (home / "policy.yaml").write_text(POLICY)
     done = netguard("scan", 'H=db.internal.example; curl "https://$H/x"; wget a.example')
     assert done.stdout.splitlines()[:5] == [
-        "denied   db.internal.example:443  (rule deny:*.internal.example)",
+        f"denied   db.internal.example:443  (rule deny:*.internal.example at {home}/policy.yaml:3)",
         '       | H=db.internal.example; curl "https://$H/x"; wget a.example',
         "       | ^^^^^^^^^^^^^^^^^^^^^  ^^^^^^^^^^^^^^^^^^^",
         "         The policy denies it. Do not try another route to it; if it is needed, tell the user.",
