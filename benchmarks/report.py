@@ -86,7 +86,7 @@ def generate(home: Path, count: int) -> None:
         guards.append(Guard.load(env={"NETGUARD_HOME": str(home)}))
     picks = choose.choices(everything, [rank**-1.3 for rank in range(1, len(everything) + 1)], k=count)
     tools = choose.choices(["Bash", "WebFetch", "WebSearch"], [6, 3, 1], k=count)
-    with mock.patch.object(ocsf, "_now", iter(moments(count, choose)).__next__):
+    with mock.patch.object(ocsf, "now", iter(moments(count, choose)).__next__):
         for number, (subject, tool) in enumerate(zip(picks, tools, strict=True)):
             session = f"{(number // 200 + 1) * 2654435761 % 2**32:08x}"
             caller = Caller(tool, "hook", ("claude", "codex", "dsh")[number // 200 % 3], session, f"call-{number}")

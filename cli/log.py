@@ -1,7 +1,6 @@
-"""`netguard tail`, `verify` and `export`."""
+"""`netguard tail` and `export`."""
 
 import contextlib
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -10,175 +9,100 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from netguard import paths
 from netguard.errors import NetguardError
 from netguard.terminal import printable
 
 from . import reading
-from .common import echo_json, json_option, policy_option, warn
+from .common import json_option, policy_option, warn
 
 if TYPE_CHECKING:
-    from netguard.audit.keys import Key
-    from netguard.audit.verify import Head, Verified
-    from netguard.report.query import Query
+    from netguard.audit.counts.events import Event
+    from netguard.audit.counts.query import Query
+    from netguard.audit.counts.shapes import Line
+    from netguard.report.follow import Follower
 
-_COLOURS = {"allowed": "green", "logged": "yellow", "asked": "cyan", "blocked": "red"}
 _POLL_SECONDS = 0.1
+_USUAL_LINES = 10
 
 
 @click.command()
-@click.option("-n", "--lines", type=click.IntRange(0), default=10, show_default=True, help="Earlier decisions to show.")
+@click.option("-n", "--lines", type=click.IntRange(0), help="Earlier decisions to show. Default: 10; all with --since.")
 @click.option("--follow/--no-follow", "-f", default=True, help="Wait for more, which is the default.")
 @reading.filter_options
 @click.option("--spool", type=click.Path(dir_okay=False, path_type=Path), help="Default: the policy's.")
 @json_option
 @policy_option
-def tail(lines: int, follow: bool, spool: Path | None, as_json: bool, policy_path: str | None, **filters: Any) -> None:
+def tail(
+    lines: int | None, follow: bool, spool: Path | None, as_json: bool, policy_path: str | None, **filters: Any
+) -> None:
     """Show decisions as they are made, across rotations.
 
     \b
     Example:
-      netguard tail --verdict denied
+      netguard tail --verdict would-stop --verdict stopped
     """
     from netguard.report.follow import Follower
 
     query = reading.query_from(**filters)
     if spool and not (follow and spool.parent.is_dir()):
-        reading.find_segments([spool], policy_path)
+        reading.require_spools([spool])
     with contextlib.closing(Follower(spool or reading.own_spool(policy_path))) as follower:
         if spool and not follower.history:
             warn([f"{spool} does not exist yet; waiting for it"])
-        earlier: list[str] = []
-        for block in follower.backlog():
-            if len(earlier) >= lines:
-                break
-            earlier[:0] = _decisions(block, query, as_json)
-        for line in earlier[max(len(earlier) - lines, 0) :]:
-            click.echo(line)
+        if lines is None and filters["since"]:
+            _echo(follower.written_since(query.since), query, as_json)
+        elif earlier := _latest(follower, _USUAL_LINES if lines is None else lines, query, as_json):
+            click.echo("\n".join(earlier))
         while follow:
-            for block in follower.poll():
-                for line in _decisions(block, query, as_json):
-                    click.echo(line)
+            _echo(follower.poll(), query, as_json)
             time.sleep(_POLL_SECONDS)
 
 
+def _echo(blocks: Iterator[bytes], query: "Query", as_json: bool) -> None:
+    for block in blocks:
+        if shown := "\n".join(_decisions(block, query, as_json)):
+            click.echo(shown)
+
+
+def _latest(follower: "Follower", number: int, query: "Query", as_json: bool) -> list[str]:
+    newest_first: list[str] = []
+    for block in follower.backlog():
+        if len(newest_first) >= number:
+            break
+        newest_first += reversed(list(_decisions(block, query, as_json)))
+    return newest_first[:number][::-1]
+
+
 def _decisions(block: bytes, query: "Query", as_json: bool) -> Iterator[str]:
-    from netguard.model import Destination
-    from netguard.report import events
-    from netguard.report.summary import local_time
+    from netguard.audit.counts import lines, shapes
 
     for line in block.split(b"\n"):
-        records, unreadable = events.decode(line, events.FullLine)
-        warn(reading.unreadable_warning(unreadable))
+        records, _, unreadable = lines.decode(line)
+        if unreadable.lines:
+            warn(reading.unreadable_warning(unreadable))
         for record in records:
-            event, who = events.event_of(record), events.who(record)
-            if not (event and query.covers(record.time) and query.wants(event) and query.wants_who(who)):
-                continue
-            if as_json:
-                yield line.decode("utf-8-sig", "replace").strip()
-                continue
-            target = Destination(event.destination, event.port).target
-            words = (f"{target:32}", f"{event.tool:10}", event.reason, event.rule, who.session and f"[{who.session}]")
-            outcome = click.style(f"{event.outcome:7}", fg=_COLOURS[event.outcome])
-            yield f"{local_time(record.time, 'seconds')}  {outcome}  {printable('  '.join(filter(None, words)))}"
+            event = query.covers(record.time) and query.wants_session(record.session) and shapes.counted(record)
+            if event and not event.is_ending and query.wants(event):
+                yield line.decode("utf-8-sig", "replace").strip() if as_json else _described(record, event)
 
 
-@click.command()
-@reading.spool_option
-@click.option("--head", "heads", multiple=True, metavar="HEAD", help="A head printed earlier, so that a cut end shows.")
-@click.option(
-    "--key",
-    "key_files",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Another machine's key file, or an earlier key. May be repeated.",
-)
-@click.option("--partial", is_flag=True, help="Accept that the oldest segments are kept elsewhere.")
-@json_option
-@policy_option
-def verify(
-    spools: tuple[Path, ...],
-    heads: tuple[str, ...],
-    key_files: tuple[Path, ...],
-    partial: bool,
-    as_json: bool,
-    policy_path: str | None,
-) -> None:
-    """Check the log's hash chain, and name the first record that was edited, removed or reordered.
+def _described(record: "Line", event: "Event") -> str:
+    from netguard.report import words
+    from netguard.report.summary import local_time
 
-    Keep the head that it prints where the agent cannot write. Exit status 1 means that the check failed.
+    from .tables import COLOURS
 
-    \b
-    Example:
-      netguard verify --head "$(cat /mnt/safe/netguard.head)"
-    """
-    from netguard.audit import verify as verifier
-
-    known = [*map(verifier.parse_head, heads), *_noted_heads(spools, policy_path)]  # before the log can grow
-    files = reading.find_segments(spools, policy_path)
-    keys = _keys(key_files, policy_path) if files else []
-    with reading.progress(sum(file.status.st_size for file in files)) as advance:
-        results = verifier.verify(files, keys, known, partial=partial, advance=advance)
-    intact = not any(result.problem for result in results)
-    if as_json:
-        echo_json({"intact": intact, "chains": list(map(_verified_json, results))})
-    else:
-        lines = [line for result in results for line in _verified_text(result)]
-        click.echo("\n".join(lines) or "The log is empty.")
-    raise click.exceptions.Exit(0 if intact else 1)
-
-
-def _noted_heads(spools: tuple[Path, ...], policy_path: str | None) -> "Iterator[Head]":
-    from netguard.audit import chain
-    from netguard.audit.spool import head_file
-    from netguard.audit.verify import Head
-
-    for spool in spools or [reading.own_spool(policy_path)]:
-        note = head_file(spool, paths.state_dir())
-        if note.is_file() and (link := chain.last_link(note.read_bytes())):
-            yield Head(link.uid, link.sequence, link.fingerprint, may_be_torn=True)
-
-
-def _keys(files: tuple[Path, ...], policy_path: str | None) -> "list[Key]":
-    from netguard.audit.keys import load_key, read_key
-    from netguard.errors import AuditUnavailable
-    from netguard.policy.loading import load_policy
-
-    keys = list(map(read_key, files))
-    with contextlib.suppress(FileNotFoundError, *([AuditUnavailable] if keys else [])):
-        keys.append(load_key(load_policy(policy_path).config.hmac_key, paths.state_dir(), os.environ, create=False))
-    return keys
-
-
-def _verified_text(result: "Verified") -> Iterator[str]:
-    for place in result.torn:
-        yield printable(f"{place}: a torn line, as a crash or a full disk leaves; no record is missing for it")
-    if result.unsealed:
-        yield f"{result.unsealed:,} lines from before the chain began are not covered."
-    if problem := result.problem:
-        where = f"{problem.place}: " if problem.place else ""
-        yield f"{click.style('FAILED', fg='red', bold=True)} {printable(where + problem.message)}"
-    elif result.head:
-        records = f"{result.records:,} record{'' if result.records == 1 else 's'}"
-        yield f"{click.style('OK', fg='green', bold=True)} {records} intact. Head: {result.head.head}"
-
-
-def _verified_json(result: "Verified") -> dict[str, Any]:
-    problem = result.problem
-    return {
-        "records": result.records,
-        "head": result.head.head if result.head and not problem else None,
-        "torn_lines": [printable(str(place)) for place in result.torn],
-        "unsealed_lines": result.unsealed,
-        "problem": problem
-        and {
-            "kind": problem.kind,
-            "record": problem.sequence,
-            "file": problem.place and printable(str(problem.place.path)),
-            "line": problem.place and problem.place.line,
-            "message": printable(problem.message),
-        },
-    }
+    outcome = click.style(f"{words.OUTCOMES[event.outcome].replace(' ', '-'):10}", fg=COLOURS[event.outcome])
+    facts = (
+        f"{event.target:28}",
+        words.command(event) or event.tool,
+        event.project and f"in {event.project}",
+        event.client and f"for {event.client}",
+        f"({words.reason(event)})" if event.reason else None,
+        event.rule,
+        record.session and f"[{record.session}]",
+    )
+    return f"{local_time(record.time, 'seconds')}  {outcome}  {printable('  '.join(filter(None, facts)))}"
 
 
 @click.command()
@@ -221,7 +145,7 @@ def export(
       netguard export --parquet lake --region eu-west-1 --account 123456789012
       netguard export --config rsyslog
     """
-    from netguard.audit.segments import distinct
+    from netguard.audit.segments import distinct, find
     from netguard.report import export as exporter
     from netguard.report.parquet import Lake, write_parquet
 
@@ -235,7 +159,8 @@ def export(
         raise NetguardError("--account and --source name folders of the lake, so they need --parquet")
     if parquet and version == "1.8.0":
         raise NetguardError("Amazon Security Lake takes OCSF 1.3.0 or older; leave --ocsf out")
-    query, files = reading.query_from(**filters), distinct(reading.find_segments(spools, policy_path))
+    reading.require_spools(spools)
+    query, files = reading.query_from(**filters), distinct(find(spools or [reading.own_spool(policy_path)]))
     with reading.progress(sum(file.status.st_size for file in files)) as advance:
         selection = exporter.Selection(files, query, advance)
         if parquet and region:

@@ -39,8 +39,9 @@ COMMANDS = {
     },
     "Review": {
         "report": ("report", "Summarise the log, suggest a policy or replay one."),
+        "why": ("why", "Explain the latest refusals, and how to lift them."),
         "tail": ("log", "Follow decisions live."),
-        "verify": ("log", "Check the log's hash chain."),
+        "verify": ("verify", "Check the log's seals and signatures."),
         "export": ("log", "Convert the log for a SIEM."),
     },
 }

@@ -12,10 +12,9 @@ import click
 from netguard.errors import NetguardError
 
 if TYPE_CHECKING:
-    from netguard.audit.segments import Segment
+    from netguard.audit.counts.events import Unreadable
+    from netguard.audit.counts.query import Query
     from netguard.policy.model import Policy
-    from netguard.report.events import Unreadable
-    from netguard.report.query import Query
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,13 +32,18 @@ _FILTERS = (
     click.option("--until", metavar="TIME", help="Up to this moment; a date means its start."),
     click.option("--session", "sessions", metavar="ID", multiple=True, help="Only this agent session."),
     click.option("--host", "hosts", metavar="HOST", multiple=True, help="Only this destination; `*` is a wildcard."),
+    click.option("--program", "programs", metavar="NAME", multiple=True, help="Only this program, such as git."),
+    click.option("--project", "projects", metavar="DIR", multiple=True, help="Only this project, by folder or remote."),
     click.option("--tool", "tools", metavar="NAME", multiple=True, help="Only this tool."),
     click.option(
         "--verdict",
         "verdicts",
         multiple=True,
-        type=click.Choice(["allowed", "denied", "ask", "blocked"], case_sensitive=False),
-        help="Only these; blocked means really refused.",
+        type=click.Choice(
+            ["allowed", "would-stop", "asked", "stopped", "denied", "ask", "blocked"], case_sensitive=False
+        ),
+        metavar="WORD",
+        help="Only what was allowed, asked or stopped; would-stop is what audit mode let through.",
     ),
     click.option("--device", "devices", metavar="NAME", multiple=True, help="Only this machine, by name or uid."),
 )
@@ -51,24 +55,41 @@ def filter_options(command: F) -> F:
     return command
 
 
-def query_from(since: str | None, until: str | None, **lists: tuple[str, ...]) -> "Query":
+def moment(text: str) -> int:
     from datetime import datetime
 
-    from netguard.report.query import FOREVER, Query, host_filter, parse_time
+    from netguard.audit.counts.query import parse_time
 
-    now = datetime.now()
+    return parse_time(text, datetime.now())
+
+
+def query_from(since: str | None, until: str | None, **lists: tuple[str, ...]) -> "Query":
+    from netguard.audit.counts.query import FOREVER, Query, host_filter
+
     query = Query(
-        0 if since is None else parse_time(since, now),
-        FOREVER if until is None else parse_time(until, now),
+        0 if since is None else moment(since),
+        FOREVER if until is None else moment(until),
         lists["sessions"],
         tuple(name.lower() for name in lists["devices"]),
         tuple(map(host_filter, lists["hosts"])),
         tuple(name.lower() for name in lists["tools"]),
         lists["verdicts"],
+        tuple(name.lower() for name in lists["programs"]),
+        tuple(spelling for project in lists["projects"] for spelling in _spellings(project)),
     )
     if since and query.since >= query.until:
         raise NetguardError(f"--since {since} is not before --until {until}; a day alone means its start")
     return query
+
+
+def _spellings(project: str) -> set[str]:
+    """As it is given, for another machine's folder or a remote, and as this machine's records would name it."""
+    from netguard.policy.workspace_files import project_of
+
+    if not project.strip():
+        raise NetguardError("--project is empty; name a folder")
+    folder = os.path.realpath(os.path.expanduser(project))
+    return {project, folder, project_of(folder) or folder} if os.path.isdir(folder) else {project, folder}
 
 
 def own_spool(policy: "Policy | str | None") -> Path:
@@ -85,14 +106,25 @@ def own_spool(policy: "Policy | str | None") -> Path:
     return spool_path(policy.config, paths.state_dir())
 
 
-def find_segments(spools: Sequence[Path], policy: "Policy | str | None") -> "list[Segment]":
+def require_spools(spools: Sequence[Path]) -> None:
     """The policy's own spool may not exist yet. One that the user names must."""
     from netguard.audit.segments import find
 
     for spool in spools:
         if not find([spool]):
             raise NetguardError(f"{spool}: {'holds no .jsonl file' if spool.is_dir() else 'no such file or folder'}")
-    return find(spools or [own_spool(policy)])
+
+
+def with_events(spools: Sequence[Path], policy: "Policy | str | None") -> list[Path]:
+    """The spools, or else the policy's, each with the file of changes that belongs to it."""
+    from netguard import paths
+    from netguard.audit import segments
+
+    require_spools(spools)
+    if not spools:
+        spool = own_spool(policy)
+        return [spool, segments.events_path(spool, paths.state_dir())]
+    return [*spools, *(file for spool in spools if not spool.is_dir() for file in segments.events_beside(spool))]
 
 
 @contextlib.contextmanager

@@ -10,10 +10,11 @@ from . import reading
 from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
+    from netguard.audit.counts.events import Event
+    from netguard.audit.counts.rollups import Spools
+    from netguard.audit.counts.tally import Tally
     from netguard.policy.model import Policy
     from netguard.report.opensearch import Cluster
-    from netguard.report.rollups import Spools
-    from netguard.report.tally import Tally
 
 _MOST_WORKERS = 3  # each costs memory
 
@@ -25,6 +26,13 @@ _MOST_WORKERS = 3  # each costs memory
 @click.option("--suggest", is_flag=True, help="Print an allow list for what was recorded.")
 @click.option("--against", type=click.Path(dir_okay=False), help="Show what this policy would decide differently.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a dashboard to this file.")
+@click.option(
+    "--silent-after",
+    metavar="TIME",
+    default="24h",
+    show_default=True,
+    help="Flag a machine with no sign of life for this long.",
+)
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="Rows a table; 0 for all.")
@@ -35,6 +43,7 @@ def report(
     suggest: bool,
     against: str | None,
     html: Path | None,
+    silent_after: str,
     as_json: bool,
     as_csv: bool,
     top: int,
@@ -55,20 +64,24 @@ def report(
     _one_of(suggest=suggest, csv=as_csv)
     _one_of(spool=spools, opensearch=opensearch)
     query = reading.query_from(**filters)._replace(detailed=html is not None)
+    silent_since = reading.moment(silent_after)
     policy = _load(against or policy_path) if against or suggest else None
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
     if html:
+        from netguard.audit.counts.query import Query
         from netguard.report.dashboard import write_dashboard
 
-        write_dashboard(html, tally, source.tally(query._replace(since=0, sessions=(), detailed=False)), query)
+        write_dashboard(html, tally, source.tally(Query()), query)  # no filter may make an old host look new
         click.echo(f"Wrote {click.format_filename(html)}", err=True)
     if policy and suggest:
         _print_suggestions(tally, policy, as_json)
     elif policy:
         _print_replay(tally, policy, as_json, as_csv, top)
-    elif as_json or as_csv or not html:
-        _print_summary(tally, as_json, as_csv, top)
+    elif as_json or as_csv:
+        _print_figures(tally, silent_since, as_json)
+    elif not html:
+        _print_tables(tally, silent_since, top, None if spools or opensearch else _load(policy_path))
     warn(reading.unreadable_warning(tally.unreadable))
 
 
@@ -89,25 +102,37 @@ def _source(spools: tuple[Path, ...], opensearch: str | None, policy: "Policy | 
 
         return Cluster(opensearch, os.environ)
     from netguard import paths
-    from netguard.report.rollups import Spools
+    from netguard.audit.counts.rollups import Spools
+    from netguard.audit.segments import find
 
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    return Spools(reading.find_segments(spools, policy), paths.state_dir(), workers, reading.progress)
+    return Spools(find(reading.with_events(spools, policy)), paths.state_dir(), workers, reading.progress)
 
 
-def _print_summary(tally: "Tally", as_json: bool, as_csv: bool, top: int) -> None:
+def _print_figures(tally: "Tally", silent_since: int, as_json: bool) -> None:
     import msgspec
 
     from netguard.report import formats, summary
 
+    if as_json:
+        click.echo(msgspec.json.encode(summary.summarise(tally, silent_since)))
+    else:
+        click.echo(formats.destinations_csv(tally), nl=False)
+
+
+def _print_tables(tally: "Tally", silent_since: int, top: int, own_policy: "Policy | None") -> None:
+    from netguard.report.machines import machines
+
     from . import tables
 
-    if as_json:
-        click.echo(msgspec.json.encode(summary.summarise(tally)))
-    elif as_csv:
-        click.echo(formats.destinations_csv(tally), nl=False)
-    else:
-        click.echo("\n".join(tables.summary(tally, top)))
+    def is_allowed_now(event: "Event") -> bool:
+        if own_policy is None:
+            return False
+        from netguard.report.replay import is_allowed
+
+        return is_allowed(event, own_policy)
+
+    click.echo("\n".join(tables.summary(tally, top, machines(tally, silent_since), is_allowed_now)))
 
 
 def _print_suggestions(tally: "Tally", policy: "Policy", as_json: bool) -> None:

@@ -1,78 +1,172 @@
-"""Reports as tables for a terminal."""
+"""Reports as text for a terminal."""
 
+import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from netguard.report import formats
-from netguard.report.summary import Row, local_time, overall, rows
-from netguard.report.tally import Tally, total
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.tally import Tally
+from netguard.model import Outcome, Reason
+from netguard.report import formats, words
+from netguard.report.machines import Machine
+from netguard.report.objections import Objection, objections
+from netguard.report.summary import Row, bytes_out, local_time, overall, rows
 from netguard.terminal import printable
 
 if TYPE_CHECKING:
     from netguard.report.replay import Replay
 
-_COUNTS = ("Decisions", "Allowed", "Denied", "Blocked")
-_CHANGES = {
+COLOURS: dict[str, str] = {
+    Outcome.ALLOWED: "green",
+    Outcome.LOGGED: "yellow",
+    Outcome.ASKED: "cyan",
+    Outcome.BLOCKED: "red",
+}
+
+_COUNTS = tuple(word.capitalize() for word in words.OUTCOMES.values())
+_GROUPS = {"Command": "command", "Program": "program", "Project": "project", "Rule": "rule", "Tool": "tool"}
+_EFFECTS = {
     "newly_refused": ("Newly refused", "red"),
     "newly_allowed": ("Newly allowed", "green"),
     "newly_asked": ("Newly asked about", "yellow"),
     "cannot_tell": ("Cannot tell: a path rule decides, and the log holds no paths", "yellow"),
+    "still_stopped": ("Refused or asked about, as before", None),
 }
+_NAMED = 3  # commands or projects beside one objection
 
 
-def summary(tally: Tally, top: int) -> Iterator[str]:
+def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callable[[Event], bool]) -> Iterator[str]:
     whole = overall(tally)
     if not whole.decisions:
         yield "0 decisions. Nothing that was recorded matches."
+        yield from _machines(fleet, top)
         return
-    zone = time.strftime("%Z", time.localtime(whole.last // 1000))
-    headline = click.style(f"{whole.decisions:,} decision{'' if whole.decisions == 1 else 's'}", bold=True)
-    yield f"{headline} from {local_time(whole.first)} to {local_time(whole.last)} {zone}"
-    asked = whole.decisions - whole.allowed - whole.denied
-    denied = click.style(f"{whole.denied:,} denied", fg="red" if whole.denied else None)
-    split = f" ({whole.blocked:,} blocked, {whole.denied - whole.blocked:,} let through by audit mode)"
-    parts = [click.style(f"{whole.allowed:,} allowed", fg="green"), denied + (split if whole.denied else "")]
-    yield ", ".join(parts + ([f"{asked:,} for a person to approve"] if asked else []))
-    destinations = rows(tally, "destination")
-    yield from _table(("Destination", *_COUNTS, "Last seen"), _with_last(destinations), top)
-    if top and any(row.denied for row in destinations[top:]):
-        refused = sorted((row for row in destinations if row.denied), key=lambda row: -row.denied)
-        yield from _table(("Most denied", *_COUNTS, "Last seen"), _with_last(refused), top)
-    for field in ("reason", "rule", "tool"):
-        yield from _table((field.title(), *_COUNTS), [row[:5] for row in rows(tally, field)], top)
-    if any(event.reason == "blocked-by-allowlist" for event in tally.events):
+    yield from _headline(whole)
+    found = objections(tally)
+    for outcome, title in ((Outcome.LOGGED, "Enforce mode would stop"), (Outcome.BLOCKED, "Stopped")):
+        yield from _objections(title, [each for each in found if each.outcome == outcome], top, is_allowed_now)
+    yield from _machines(fleet, top)
+    yield from _counts("Destination", rows(tally, "destination"), top)
+    yield from _table(
+        ("Destination", "Sent"), [(name, words.size(sent)) for name, sent in bytes_out(tally).items()], top
+    )
+    reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in rows(tally, "reason")]
+    yield from _counts("Reason", reasons, top)
+    for title, field in _GROUPS.items():
+        yield from _counts(title, rows(tally, field), top)
+    if len(fleet) > 1:
+        yield from _counts("Machine", rows(tally, "device.name"), top)
+    if any(each.reason == Reason.ALLOWLIST for each in found):
         yield "\n`netguard report --suggest` turns these records into an allow list."
 
 
-def _with_last(found: list[Row]) -> list[Sequence[str | int]]:
-    return [(*row[:5], local_time(row.last)) for row in found]
+def _headline(whole: Row) -> Iterator[str]:
+    zone = time.strftime("%Z", time.localtime(whole.last // 1000))
+    decisions = click.style(words.counted(whole.decisions, "decision"), bold=True)
+    yield f"{decisions} from {local_time(whole.first)} to {local_time(whole.last)} {zone}"
+    parts = {
+        Outcome.ALLOWED: (whole.allowed, "allowed"),
+        Outcome.LOGGED: (whole.would_stop, "went ahead that enforce mode would stop"),
+        Outcome.ASKED: (whole.asked, "asked"),
+        Outcome.BLOCKED: (whole.blocked, "stopped"),
+    }
+    yield ", ".join(
+        click.style(f"{number:,} {said}", fg=COLOURS[outcome] if number else None)
+        for outcome, (number, said) in parts.items()
+        if number or outcome in (Outcome.ALLOWED, Outcome.BLOCKED)
+    )
+
+
+def _objections(title: str, found: list[Objection], top: int, is_allowed_now: Callable[[Event], bool]) -> Iterator[str]:
+    """Those that the policy has come to allow need no decision, and are only counted."""
+    if not found:
+        return
+    yield "\n" + click.style(title, bold=True, fg=COLOURS[found[0].outcome])
+    waiting, shown, lifted = iter(found), 0, 0
+    while (not top or shown < top) and (objection := next(waiting, None)):
+        if all(map(is_allowed_now, objection.events)):
+            lifted += objection.seen.times
+        else:
+            shown += 1
+            yield from _objection(objection)
+    if lifted:
+        yield f"  Left out: {words.counted(lifted, 'call')} that the policy has allowed since."
+    yield from _more(sum(1 for _ in waiting))
+
+
+def _objection(objection: Objection) -> Iterator[str]:
+    is_a_destination = not objection.target.startswith("(")
+    commands, projects = _some(objection.commands), _some(objection.projects)
+    subject = objection.target if is_a_destination else commands or "a call"
+    calls = words.counted(objection.seen.times, "call")
+    yield f"  {click.style(printable(subject), bold=True)}, {calls}: {printable(objection.why)}"
+    context = [f"from {commands}"] if commands and is_a_destination else []
+    context += [f"in {projects}"] if projects else []
+    if context:
+        yield printable(f"      {' '.join(context)}")
+    if objection.remedy:
+        yield f"      {click.style(printable(objection.remedy), fg='cyan')}"
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+def _machines(fleet: list[Machine], top: int) -> Iterator[str]:
+    """Those that need a look come first."""
+    if len(fleet) < 2:
+        return
+    lines = [
+        (
+            machine.device.name,
+            machine.mode or "",
+            f"{machine.policy or ''} {(machine.policy_uid or '').removeprefix('sha256:')[:8]}",
+            local_time(machine.last_seen),
+            "SILENT" if machine.is_silent else "",
+        )
+        for machine in sorted(fleet, key=lambda machine: (not machine.is_silent, machine.mode != "audit"))
+    ]
+    yield from _table(("Machine", "Mode", "Policy", "Last sign of life", ""), lines, top)
+
+
+def _counts(title: str, found: list[Row], top: int) -> Iterator[str]:
+    lines = [(row.name, row.allowed, row.would_stop, row.asked, row.blocked) for row in found]
+    return _table((title, *_COUNTS), lines, top)
 
 
 def replay(result: "Replay", top: int) -> Iterator[str]:
-    for name, found in formats.changes(result):
-        title, colour = _CHANGES[name]
-        number = total(seen for _, seen in found).times
-        if found or name in ("newly_refused", "newly_allowed"):
-            yield click.style(f"{title}: {number:,}", bold=True, fg=colour if found else None)
-            lines = [(change.target, seen.times, change.why, local_time(seen.last)) for change, seen in found]
-            yield from _table(("Destination", "Decisions", "Under the new policy", "Last seen"), lines, top)
-            yield ""
-    yield f"Unchanged: {result.unchanged:,}"
+    yield click.style(f"In enforce mode this policy would stop {words.counted(result.would_stop, 'call')}.", bold=True)
+    for effect in result.effects:
+        title, colour = _EFFECTS[effect]
+        found = formats.ranked(result, effect)
+        if found or effect in ("newly_refused", "newly_allowed"):
+            yield "\n" + click.style(f"{title}: {result.decisions(effect):,}", bold=True, fg=colour if found else None)
+            lines = [
+                (change.target, seen.times, words.REASONS.get(change.why, change.why), change.command, change.project)
+                for change, seen in found
+            ]
+            yield from _table(("Destination", "Calls", "Under this policy", "Command", "Project"), lines, top)
+    yield f"\nUnchanged: {result.unchanged:,}"
 
 
 def _table(header: Sequence[str], body: Sequence[Sequence[str | int]], top: int) -> Iterator[str]:
     """Names are never cut or wrapped, so that they can be copied and searched for."""
     if not body:
         return
-    shown = body[: top or None]
+    shown = list(itertools.islice(body, top or None))
     cells = [header, *([f"{v:,}" if isinstance(v, int) else printable(v) for v in row] for row in shown)]
-    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    widths = [min(max(map(len, column)), 42) for column in zip(*cells, strict=True)]
     sides = [">" if isinstance(value, int) else "<" for value in body[0]]
-    lines = ["  ".join(map("{:{}{}}".format, row, sides, widths)).rstrip() for row in cells]
-    yield "\n" + click.style(lines[0], bold=True)
-    yield from lines[1:]
-    if len(body) > len(shown):
-        yield click.style(f"... and {len(body) - len(shown):,} more; --top 0 shows all", dim=True)
+    heading, *lines = ("  ".join(map("{:{}{}}".format, row, sides, widths)).rstrip() for row in cells)
+    yield "\n" + click.style(heading, bold=True)
+    yield from lines
+    yield from _more(len(body) - len(shown))
+
+
+def _more(number: int) -> Iterator[str]:
+    if number:
+        yield click.style(f"... and {number:,} more; --top 0 shows all", dim=True)

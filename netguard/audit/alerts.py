@@ -10,14 +10,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 SESSION_DAYS = 7
+NEW_SECONDS = 86_400  # for which a host counts as new
 _KEPT = 100_000  # answers that can no longer change, kept in memory
 _SETUP = f"""
     PRAGMA synchronous = OFF;
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS urls (session, host, digest, seen, PRIMARY KEY (session, host, digest)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS newcomers (host TEXT PRIMARY KEY, seen) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS urls_by_age ON urls (seen);
     DELETE FROM urls WHERE seen < strftime('%s') - {SESSION_DAYS * 86_400};
+    DELETE FROM newcomers WHERE seen < strftime('%s') - {NEW_SECONDS};
 """
 
 
@@ -36,7 +39,16 @@ class AlertMemory:
             return False
         self._settle(host)
         with self._trying():
-            return self._open().execute("INSERT OR IGNORE INTO hosts VALUES (?)", (host,)).rowcount > 0
+            database = self._open()
+            if not database.execute("INSERT OR IGNORE INTO hosts VALUES (?)", (host,)).rowcount:
+                return False
+            database.execute("INSERT OR REPLACE INTO newcomers VALUES (?, ?)", (host, int(time.time())))
+        return True
+
+    def is_new(self, host: str, at_seconds: float) -> bool:
+        with self._trying():
+            question = "SELECT 1 FROM newcomers WHERE host = ? AND seen >= ?"
+            return self._open().execute(question, (host, at_seconds - NEW_SECONDS)).fetchone() is not None
         return True
 
     def forget(self, hosts: list[str]) -> None:

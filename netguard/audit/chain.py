@@ -7,7 +7,10 @@ The seal is taken over the bytes as written, so neither writer nor verifier has 
 
 import os
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 if TYPE_CHECKING:  # it loads the policy's schema, which a report does without
     from netguard.audit.keys import Key
@@ -18,10 +21,12 @@ _SEAL = re.compile(
     rb'","fingerprint":"([0-9a-f]{32})"}}}}'
 )
 _AFTER_SEALED_PART = len(b'","fingerprint":""}}}}') + 32
+_KEY_ID = re.compile(rb'"key_id":"([0-9a-f]{8})"')
+CLOSING = b"}}}"  # of `netguard`, of `unmapped` and of the record
 LONGEST_SEAL = 200
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True, gc=False):
     uid: bytes
     sequence: int
     oldest: int  # the first record that retention had not deleted, so that any other missing start shows
@@ -35,7 +40,8 @@ class Link(NamedTuple):
 
     @property
     def text(self) -> bytes:
-        return _OPENING + b'%b","sequence":%d,"oldest":%d,"prev":"%b","fingerprint":"%b"}}}}\n' % self
+        values = (self.uid, self.sequence, self.oldest, self.prev, self.fingerprint)
+        return _OPENING + b'%b","sequence":%d,"oldest":%d,"prev":"%b","fingerprint":"%b"}}}}\n' % values
 
 
 def origin(bytes_before: int) -> Link:
@@ -44,11 +50,12 @@ def origin(bytes_before: int) -> Link:
 
 
 def seal(body: bytes, before: Link, key: "Key") -> tuple[bytes, Link]:
-    """`body` is a record whose last object, `unmapped.netguard`, is still open."""
-    uid, sequence, oldest, _, prev = before
-    sealed = b'%b%b%b","sequence":%d,"oldest":%d,"prev":"%b' % (body, _OPENING, uid, sequence + 1, oldest, prev)
+    """`body` is a record that ends with the object `unmapped.netguard`, into which the link goes."""
+    uid, sequence, oldest, prev = before.uid, before.sequence + 1, before.oldest, before.fingerprint
+    start = body.removesuffix(CLOSING)
+    sealed = b'%b%b%b","sequence":%d,"oldest":%d,"prev":"%b' % (start, _OPENING, uid, sequence, oldest, prev)
     fingerprint = key.seal(sealed)
-    return b'%b","fingerprint":"%b"}}}}\n' % (sealed, fingerprint), Link(uid, sequence + 1, oldest, prev, fingerprint)
+    return b'%b","fingerprint":"%b"}}}}\n' % (sealed, fingerprint), Link(uid, sequence, oldest, prev, fingerprint)
 
 
 def last_link(text: bytes) -> Link | None:
@@ -63,3 +70,18 @@ def last_link(text: bytes) -> Link | None:
 def is_intact(line: bytes, link: Link, key: "Key") -> bool:
     """`line` comes without its line ending."""
     return line.endswith(link.text[:-1]) and key.seal(line[:-_AFTER_SEALED_PART]) == link.fingerprint
+
+
+def key_id(line: bytes) -> str | None:
+    """The key that a line says it was sealed with."""
+    found = _KEY_ID.search(line)
+    return found[1].decode() if found else None
+
+
+def is_under_other_key(line: bytes, link: Link, keys: "Sequence[Key]") -> bool:
+    """Whether none of these keys can check it. An edit must not get by through merely naming another key."""
+    named = key_id(line)
+    if named is None or named in [key.id for key in keys]:
+        return False
+    restored = ((line.replace(f'"key_id":"{named}"'.encode(), f'"key_id":"{key.id}"'.encode()), key) for key in keys)
+    return not any(is_intact(text, link, key) for text, key in restored)

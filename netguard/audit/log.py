@@ -1,117 +1,231 @@
-"""From a decision to lines in the spool."""
+"""From a decision to its events, and from those to lines in the log."""
 
 import contextlib
-import functools
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from netguard.audit import keys
-from netguard.audit.alerts import AlertMemory
-from netguard.audit.ocsf import Details, Ending, Mapper, request_mark
+import msgspec
+
+from netguard import paths
+from netguard.audit import identity
+from netguard.audit.event import Alert, Change, End, NetworkEvent, Occurrence, Who
+from netguard.audit.event import Ending as Ending
+from netguard.audit.journal import sign_off as sign_off
+from netguard.audit.ocsf import request_mark
 from netguard.audit.segments import spool_path as spool_path
-from netguard.audit.spool import Spool
+from netguard.audit.writer import Writer
 from netguard.errors import AuditUnavailable, why_unavailable
-from netguard.model import Caller, Decision, Gap, Mode, Outcome, Ruling
+from netguard.model import Caller, Channel, Decision, Fault, Gap, Mode, Outcome, Reason, Ruling
 from netguard.policy.model import Policy
+
+LARGE_UPLOAD = 1 << 20  # bytes from which a Close record says whether its host is new
+
+_ANSWER_ON_STDOUT = ("hook", "fetch", "search")  # a record there would spoil the answer
+_ALERTS = {Reason.TAMPERING: Alert.TAMPERING, Reason.DENYLIST: Alert.DENY_LIST}
+
+
+class _Batch(msgspec.Struct):
+    lines: list[bytes] = []
+    new_hosts: list[str] = []
+    may_stream: bool = True
 
 
 class AuditLog:
     """Touches no file until there is something to record."""
 
     def __init__(self, policy: Policy, state: Path, env: Mapping[str, str]) -> None:
+        self.path = spool_path(policy.config, state)
         self._policy = policy
         self._state = state
         self._env = env
-        self._spool = Spool(spool_path(policy.config, state), state, policy.config.log)
-        self._memory = AlertMemory(state / "alerts.sqlite", policy.config.alerts.distinct_urls_per_host)
-        self._held: dict[int, tuple[list[bytes], list[str]]] = {}  # by thread: lines, and first-seen hosts
+        self._job = identity.ci_job(env)
+        self._writer: Writer | None = None
+        self._held: dict[int, _Batch] = {}  # by thread
 
-    @property
-    def path(self) -> Path:
-        return self._spool.path
-
-    def record(self, decision: Decision, caller: Caller, text: str = "") -> None:
-        """One line for each destination and each kind of gap. `text` is the command or query."""
+    def record(self, decision: Decision, caller: Caller, text: str = "", env: Mapping[str, str] | None = None) -> None:
+        """One line for each destination and each kind of gap. `text` is the command or query, and `env` the call's."""
+        held = self._held.get(threading.get_ident()) if self._held else None
+        batch = held or _Batch()
+        if caller.source in _ANSWER_ON_STDOUT:
+            batch.may_stream = False
         precheck = caller.precheck and not decision.blocked
-        lines, new_hosts = [], []
         try:
-            text_digest = self._digest_key.digest(text) if text else None
+            writer = self._current_writer(held)
+            who = self._who(decision, caller, env)
+            text_digest = writer.digest_key.digest(text) if text else None
             for group in _groups(decision.rulings):
-                details = self._details(group, caller, text_digest, precheck)
-                if "first-seen" in details.alerts:
-                    new_hosts.append(group[0].subject.name)
-                lines.append(self._mapper.decision(group[0], caller, decision.mode, details))
-            if held := self._held.get(threading.get_ident()):
-                held[0].extend(lines)
-                held[1].extend(new_hosts)
-                return
-            written_if = request_mark(caller.request) if caller.retry and caller.request else None
-            self._spool.append(lines, self._key, written_if)
+                ruling = group[0]
+                urls = [writer.digest_key.digest(to.url) for each in group if (to := each.destination) and to.url]
+                alerts = _alerts(ruling, caller, urls, None if precheck else writer)
+                if Alert.FIRST_SEEN in alerts:
+                    batch.new_hosts.append(ruling.subject.name)
+                event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
+                url_digest = urls[0] if urls else None
+                occurrence = Occurrence(
+                    caller.call_id, _connection(event, caller), caller.request, text_digest, url_digest
+                )
+                batch.lines.append(writer.mapper.line(event, occurrence))
+            if not held:
+                written_if = request_mark(caller.request) if caller.retry and caller.request else None
+                writer.append(batch.lines, batch.may_stream, written_if)
         except OSError as error:
-            self._memory.forget(new_hosts)  # their alerts are in no record yet
-            raise self._unavailable(error) from error
+            raise self._unavailable(error, batch) from error
 
     @contextlib.contextmanager
     def together(self) -> Iterator[None]:
         """This thread's decisions are written at the end of the block, at once. Act on none of them before that."""
-        lines, new_hosts = self._held[threading.get_ident()] = [], []
+        batch = self._held[threading.get_ident()] = _Batch()
         try:
             yield
-            if lines:
-                self._spool.append(lines, self._key)
+            if batch.lines:
+                self._current_writer(batch).append(batch.lines, batch.may_stream)
         except OSError as error:
-            self._memory.forget(new_hosts)
-            raise self._unavailable(error) from error
+            raise self._unavailable(error, batch) from error
         finally:
             del self._held[threading.get_ident()]
 
     def record_ending(self, ruling: Ruling, caller: Caller, mode: Mode, ending: Ending) -> None:
-        self.record_endings([(ruling, caller, mode, ending)])
+        self.record_endings([(Decision((ruling,), mode), caller, ending)])
 
-    def record_endings(self, endings: Iterable[tuple[Ruling, Caller, Mode, Ending]]) -> None:
+    def record_endings(self, endings: Iterable[tuple[Decision, Caller, Ending]]) -> None:
         """In one write, which costs a busy proxy far less than one for each."""
+        batch = _Batch()
         try:
-            self._spool.append([self._mapper.ending(*ending) for ending in endings], self._key)
+            writer = self._current_writer()
+            for decision, caller, ending in endings:
+                if caller.source in _ANSWER_ON_STDOUT:
+                    batch.may_stream = False
+                stage = End.UNREACHABLE if ending.failure else End.CLOSED
+                event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
+                is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
+                occurrence = Occurrence(caller.call_id, _connection(event, caller), ending=ending, to_new_host=is_new)
+                batch.lines.append(writer.mapper.line(event, occurrence))
+            writer.append(batch.lines, batch.may_stream)
         except OSError as error:
-            raise self._unavailable(error) from error
+            raise self._unavailable(error, batch) from error
 
-    def _details(self, group: list[Ruling], caller: Caller, text_digest: str | None, precheck: bool) -> Details:
-        destination = group[0].destination
-        digests = [self._digest_key.digest(found.url) for each in group if (found := each.destination) and found.url]
-        alerts: tuple[str, ...] = ("not-enforced",) if group[0].outcome is Outcome.LOGGED else ()
-        if destination and not precheck:
-            if self._memory.is_first_sighting(destination.host):
-                alerts += ("first-seen",)
-            session = digests and caller.session
-            if session and self._memory.has_many_urls(self._key.digest(session), destination.host, digests):
-                alerts += ("many-urls",)
-        return Details(text_digest, digests[0] if digests else None, alerts, precheck)
+    def record_change(self, change: Change) -> str | None:
+        """Add to the file of changes. This and the next two never raise: they give a warning if they fail."""
+        return self.note_policy() or self._warning_from(lambda writer: writer.journal.add(change))
 
-    @functools.cached_property
-    def _key(self) -> keys.Key:
-        return keys.load_key(self._policy.config.hmac_key, self._state, self._env)
+    def note_policy(self) -> str | None:
+        """Record that the policy is new or changed, or its mode switched, unless some process already has."""
+        return self._warning_from(lambda writer: writer.journal.note_policy())
 
-    @functools.cached_property
-    def _digest_key(self) -> keys.Key:
-        return keys.Key(os.urandom(32)) if self._policy.config.hmac_key.source == "ephemeral" else self._key
+    def checkpoint(self) -> str | None:
+        """Sign all that is unsigned. With nothing new it is still written, as a sign of life."""
+        return self.note_policy() or self._warning_from(lambda writer: writer.journal.checkpoint(as_heartbeat=True))
 
-    @functools.cached_property
-    def _mapper(self) -> Mapper:
-        install_uid = self._policy.config.fleet.install_uid or keys.install_uid(self._state)
-        return Mapper(self._policy, install_uid, self._key.id)
+    def _warning_from(self, action: Callable[[Writer], None]) -> str | None:
+        try:
+            action(self._current_writer())
+        except OSError as error:
+            return f"the change cannot be recorded: {self._unavailable(error, _Batch())}"
+        except AuditUnavailable as error:
+            return f"the change cannot be recorded: {error}"
+        return None
 
-    def _unavailable(self, error: OSError) -> AuditUnavailable:
-        return AuditUnavailable(f"cannot write {error.filename or self.path}: {why_unavailable(error)}")
+    def _current_writer(self, batch: _Batch | None = None) -> Writer:
+        """The lines of one batch all name one key, so that key stays until they are written."""
+        writer = self._writer
+        if writer is None or not ((batch and batch.lines) or writer.key.is_current()):
+            writer = self._writer = Writer(self._policy, self._state, self._env)
+        return writer
+
+    def _who(self, decision: Decision, caller: Caller, env: Mapping[str, str] | None) -> Who:
+        project = decision.project
+        return Who(
+            caller.source,
+            caller.tool,
+            caller.agent,
+            caller.session,
+            caller.program,
+            caller.process,
+            caller.client,
+            caller.client_address,
+            self._job if env is None or env is self._env else identity.ci_job(env),
+            project,
+            identity.project_remote(project) if project else None,
+        )
+
+    def _unavailable(self, error: OSError, batch: _Batch) -> AuditUnavailable:
+        if self._writer and batch.new_hosts:
+            self._writer.memory.forget(batch.new_hosts)  # their alerts are in no record yet
+        file = error.filename or self._policy.config.spool_path or self.path
+        return AuditUnavailable(f"cannot write {file}: {why_unavailable(error)}")
+
+
+def record_change(change: Change, env: Mapping[str, str] = os.environ, path: paths.PolicyPath = None) -> str | None:
+    """`AuditLog.record_change` for a command that has no guard. A policy that does not load is no obstacle."""
+    from netguard.policy.loading import load
+
+    return AuditLog(load(path, env).policy, paths.state_dir(env), env).record_change(change)
 
 
 def _groups(rulings: tuple[Ruling, ...]) -> list[list[Ruling]]:
+    """Rulings that one record stands for."""
     if len(rulings) == 1:
         return [[rulings[0]]]
     groups: dict[object, list[Ruling]] = {}
     for ruling in rulings:
-        subject = ruling.subject
+        subject, destination = ruling.subject, ruling.destination
         what = subject.kind if isinstance(subject, Gap) else subject.target
-        groups.setdefault((what, ruling.verdict, ruling.reason, ruling.rule), []).append(ruling)
+        aim = subject.aim if isinstance(subject, Fault) else None
+        how = (subject.origin.outline, destination and destination.access, aim)
+        groups.setdefault((what, how, ruling.verdict, ruling.reason, ruling.rule, ruling.remedy), []).append(ruling)
     return list(groups.values())
+
+
+def _alerts(ruling: Ruling, caller: Caller, url_digests: list[str], writer: Writer | None) -> tuple[Alert, ...]:
+    """Without a writer, those that need no memory."""
+    alerts: tuple[Alert, ...] = (Alert.NOT_ENFORCED,) if ruling.outcome is Outcome.LOGGED else ()
+    if ruling.reason in _ALERTS:
+        alerts += (_ALERTS[ruling.reason],)
+    if writer and (destination := ruling.destination):
+        memory, host, session = writer.memory, destination.host, caller.session
+        if memory.is_first_sighting(host):
+            alerts += (Alert.FIRST_SEEN,)
+        if url_digests and session and memory.has_many_urls(writer.key.digest(session), host, url_digests):
+            alerts += (Alert.MANY_URLS,)
+    return alerts
+
+
+def _event(
+    stage: Outcome | End, ruling: Ruling, who: Who, mode: Mode, alerts: tuple[Alert, ...], precheck: bool
+) -> NetworkEvent:
+    subject, destination = ruling.subject, ruling.destination
+    event = NetworkEvent(
+        stage,
+        who,
+        subject.name,
+        subject.origin,
+        ruling.verdict,
+        mode,
+        ruling.reason,
+        ruling.rule,
+        ruling.remedy,
+        alerts,
+        precheck,
+        ruling.address,
+    )
+    if isinstance(subject, Gap):
+        return msgspec.structs.replace(event, gap=subject.kind)
+    if isinstance(subject, Fault):
+        error = subject.detail if subject.reason is Reason.ERROR else None
+        event = msgspec.structs.replace(event, aim=subject.aim, error=error)
+    if destination is None:
+        return event
+    return msgspec.structs.replace(
+        event,
+        channel=destination.channel,
+        port=destination.port,
+        scheme=destination.scheme,
+        method=destination.method,
+        access=destination.access,
+    )
+
+
+def _connection(event: NetworkEvent, caller: Caller) -> str | None:
+    return caller.connection or (caller.call_id if event.channel is Channel.PROXY else None)

@@ -1,268 +1,280 @@
-"""A ruling as an OCSF 1.8.0 Network Activity (4001) record."""
+"""A network event as an OCSF 1.8.0 Network Activity (4001) record."""
 
-import getpass
 import itertools
 import os
-import platform
-import re
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
-import orjson
+import msgspec
+from msgspec.structs import replace
 
 from netguard import __version__, hosts
-from netguard.model import ANY_PORT, REGISTRY_PREFIX, Caller, Gap, Mode, Outcome, Reason, Ruling
+from netguard.audit import identity, record
+from netguard.audit.event import Alert, End, NetworkEvent, Occurrence, Who
+from netguard.audit.event import Ending as Ending
+from netguard.audit.identity import HOSTNAME, MAX_PATH, label
+from netguard.audit.record import Endpoint, Record
+from netguard.model import ANY_PORT, NAMED_SETS, Mode, Outcome, Process, Reason
 from netguard.policy.model import Policy
 
-Record = dict[str, Any]
+VERSION: Final = "1.8.0"
+CLASS_UID: Final = 4001
+FORMAT: Final = 1  # of `unmapped.netguard`
 
-VERSION = "1.8.0"
-CLASS_UID = 4001
-FORMAT = 1  # of `unmapped.netguard`
-MAX_LABEL = 256  # characters kept of a tool name, session or call id
-
-_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
-HOSTNAME = re.compile(rf"(?:{_LABEL}\.)*{_LABEL}")  # what OCSF 1.3 and older accept
-_KEPT = 2048  # encoded parts
-_LAYOUT = (
-    b'{"time":%d,%b%b,"metadata":{%b,"uid":"%b"%b},"connection_info":{"direction_id":2,"direction":"Outbound"%b},'
-    b'"unmapped":{"netguard":{%b'
-)
+_KEPT = 2048  # records, to be filled in again
+_OUTBOUND = record.Connection(2, "Outbound")
+# Any other word could be a secret that stood where a method should.
+_METHODS = frozenset("GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE QUERY PROPFIND MKCOL COPY MOVE".split())
 
 
-class Ending(NamedTuple):
-    """How a connection that was let through ended."""
+class Captioned(NamedTuple):
+    """A value of one of OCSF's enumerations."""
 
-    started_ms: int
-    bytes_out: int = 0
-    bytes_in: int = 0
-    failure: str | None = None  # netguard's own words, if it could not connect
-    ended_ms: int | None = None  # if that was not just now
+    id: Any
+    caption: str
 
 
-class Details(NamedTuple):
-    text_digest: str | None = None
-    url_digest: str | None = None
-    alerts: tuple[str, ...] = ()
-    precheck: bool = False
+class _Kind(NamedTuple):
+    activity: Captioned
+    action: Captioned
+    disposition: Captioned
+    severity: Captioned
+    status: Captioned
 
 
-_PLAIN = Details()
-
-
-def _classification(*values: tuple[int, str]) -> Record:
-    record: Record = {"class_uid": CLASS_UID, "class_name": "Network Activity", "category_uid": 4}
-    record |= {"category_name": "Network Activity", "type_uid": CLASS_UID * 100 + values[0][0]}
-    for name, (number, caption) in zip(
-        ("activity", "action", "disposition", "severity", "status"), values, strict=True
-    ):
-        record |= {f"{name}_id": number, "activity_name" if name == "activity" else name: caption}
-    return record
-
-
-_OPEN, _REFUSE, _ALLOWED, _DENIED = (1, "Open"), (5, "Refuse"), (1, "Allowed"), (2, "Denied")
-_INFO, _MEDIUM, _HIGH, _SUCCESS, _FAILURE = (
-    (1, "Informational"),
-    (3, "Medium"),
-    (4, "High"),
-    (1, "Success"),
-    (2, "Failure"),
-)
-_BY_STAGE: dict[str, Record] = {
-    Outcome.ALLOWED: _classification(_OPEN, _ALLOWED, _ALLOWED, _INFO, _SUCCESS),
-    Outcome.BLOCKED: _classification(_REFUSE, _DENIED, (2, "Blocked"), _MEDIUM, _FAILURE),
-    Outcome.LOGGED: _classification(_OPEN, _ALLOWED, (17, "Logged"), _MEDIUM, _SUCCESS),
-    Outcome.ASKED: _classification((99, "Approval Request"), (99, "Ask"), (14, "Delayed"), (2, "Low"), (0, "Unknown")),
-    "closed": _classification((2, "Close"), _ALLOWED, _ALLOWED, _INFO, _SUCCESS),
-    "could not reach": _classification((4, "Fail"), _ALLOWED, _ALLOWED, _INFO, _FAILURE),
+INFORMATIONAL, LOW = Captioned(1, "Informational"), Captioned(2, "Low")
+MEDIUM, HIGH = Captioned(3, "Medium"), Captioned(4, "High")
+_OPEN, _REFUSE = Captioned(1, "Open"), Captioned(5, "Refuse")
+_ALLOWED, _DENIED = Captioned(1, "Allowed"), Captioned(2, "Denied")
+_SUCCESS, _FAILURE = Captioned(1, "Success"), Captioned(2, "Failure")
+_KINDS: dict[Outcome | End, _Kind] = {
+    Outcome.ALLOWED: _Kind(_OPEN, _ALLOWED, _ALLOWED, INFORMATIONAL, _SUCCESS),
+    Outcome.BLOCKED: _Kind(_REFUSE, _DENIED, Captioned(2, "Blocked"), MEDIUM, _FAILURE),
+    Outcome.LOGGED: _Kind(_OPEN, _ALLOWED, Captioned(17, "Logged"), MEDIUM, _SUCCESS),
+    Outcome.ASKED: _Kind(
+        Captioned(99, "Approval Request"), Captioned(99, "Ask"), Captioned(14, "Delayed"), LOW, Captioned(0, "Unknown")
+    ),
+    End.CLOSED: _Kind(Captioned(2, "Close"), _ALLOWED, _ALLOWED, INFORMATIONAL, _SUCCESS),
+    End.UNREACHABLE: _Kind(Captioned(4, "Fail"), _ALLOWED, _ALLOWED, INFORMATIONAL, _FAILURE),
 }
-_FAILED_CLOSED = _classification(_REFUSE, _DENIED, (27, "Error"), _HIGH, _FAILURE)
+_FAILED_CLOSED = _Kind(_REFUSE, _DENIED, Captioned(27, "Error"), HIGH, _FAILURE)
 
 
-class _Facts(NamedTuple):
-    """All that a record says, but for what differs from one call to the next."""
+class Sender(msgspec.Struct, frozen=True):
+    """What every line that one policy writes on one machine says alike."""
 
-    stage: str  # an outcome, "closed" or "could not reach"
-    name: str
-    port: int | None
-    channel: str | None  # None where there is no destination
-    scheme: str | None
-    gap: str | None
-    address: str | None
-    verdict: str
-    reason: str | None
-    rule: str | None
-    mode: str
-    source: str
-    tool: str
-    agent: str | None
-    session: str | None
-    alerts: tuple[str, ...]
-    precheck: bool
+    metadata: record.Metadata  # without a uid
+    user: record.User
+    device: record.Device
+    policy: record.PolicyUsed
+    policy_file: str | None
+    mode: Mode
+    retain_days: int | None
+    key_id: str
+
+    @classmethod
+    def of(cls, policy: Policy, install_uid: str, key_id: str) -> "Sender":
+        config, fleet = policy.config, policy.config.fleet
+        metadata = record.Metadata(
+            uid="",
+            version=VERSION,
+            profiles=("host", "security_control"),
+            product=record.Product("netguard", config.vendor_name, __version__),
+            tenant_uid=fleet.tenant_uid,
+            labels=fleet.labels or (),
+            tags=tuple(itertools.starmap(record.Tag, fleet.tags.items())),
+        )
+        used = record.PolicyUsed(label(policy.name) or "", policy.uid, policy.mode is Mode.ENFORCE)
+        device, file = identity.device(install_uid), label(str(policy.file or policy.name), MAX_PATH)
+        return cls(metadata, identity.user(), device, used, file, policy.mode, config.log.retain_days, key_id)
 
 
 class Mapper:
-    """Gives the text of a record with `unmapped.netguard` left open, for the chain's seal to close.
+    """Appending is on the path of every call, so the record of each recurring event is built once and kept."""
 
-    Most of that text repeats, so it is encoded once and kept: appending is on the path of every call.
-    """
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
+        self._blanks: dict[NetworkEvent, Record] = {}
+        self._encode = msgspec.json.Encoder().encode
 
-    def __init__(self, policy: Policy, install_uid: str, key_id: str) -> None:
-        fleet = policy.config.fleet
-        hostname = _label(platform.node().lower()) or "unknown"
-        self._source = {"hostname" if HOSTNAME.fullmatch(hostname) else "name": hostname}
-        self._device = {"type_id": 0, **self._source, "uid": install_uid}
-        self._user = {"name": _label(_user_name())}
-        self._policy = {"name": _label(policy.name), "uid": policy.uid}
-        self._key_id = key_id
-        self._metadata = _members(
-            version=VERSION,
-            profiles=["host", "security_control"],
-            product={"name": "netguard", "vendor_name": policy.config.vendor_name, "version": __version__},
-            tenant_uid=fleet.tenant_uid,
-            labels=list(fleet.labels) or None,
-            tags=[{"name": name, "value": value} for name, value in fleet.tags.items()] or None,
+    def line(self, event: NetworkEvent, occurrence: Occurrence) -> bytes:
+        """Not yet sealed."""
+        blank = self._blanks.get(event) or self._keep_blank(event)
+        ending, call_id = occurrence.ending, label(occurrence.call_id)
+        moment = (ending and ending.ended_ms) or now()
+        session = blank.actor.session
+        correlation = f"{session.uid}:{call_id}" if call_id and session else call_id
+        own = replace(
+            blank.unmapped.netguard,
+            call_id=call_id,
+            request=label(occurrence.request),
+            text_digest=occurrence.text_digest,
+            url_digest=occurrence.url_digest,
+            new_host=occurrence.to_new_host or None,
         )
-        self._encoded: dict[tuple[Any, ...], tuple[bytes, bytes]] = {}
-
-    def decision(self, ruling: Ruling, caller: Caller, mode: Mode, details: Details) -> bytes:
-        varying = b"," + request_mark(caller.request) if caller.request else b""
-        if details.text_digest:
-            varying += b',"text_digest":"%b"' % details.text_digest.encode()
-        if details.url_digest:
-            varying += b',"url_digest":"%b"' % details.url_digest.encode()
-        return self._record(ruling.outcome or Outcome.BLOCKED, ruling, caller, mode, details, _now(), b"") + varying
-
-    def ending(self, ruling: Ruling, caller: Caller, mode: Mode, ending: Ending) -> bytes:
-        now, start = ending.ended_ms or _now(), ending.started_ms
-        # A clock that was set back must not end a connection before it began.
-        extra = b',"start_time":%d,"end_time":%d,"duration":%d' % (min(start, now), now, max(now - start, 0))
-        if ending.failure:
-            extra += b',"status_detail":%b' % orjson.dumps(_label(ending.failure))
-        else:
-            extra += b',"traffic":{"bytes_out":%d,"bytes_in":%d}' % (ending.bytes_out, ending.bytes_in)
-        return self._record("could not reach" if ending.failure else "closed", ruling, caller, mode, _PLAIN, now, extra)
-
-    def _record(
-        self, stage: str, ruling: Ruling, caller: Caller, mode: Mode, details: Details, now: int, extra: bytes
-    ) -> bytes:
-        subject, destination = ruling.subject, ruling.destination
-        where = (destination.port, destination.channel, destination.scheme) if destination else (None, None, None)
-        session = _label(caller.session)
-        facts = (
-            *(stage, subject.name, *where, subject.kind if isinstance(subject, Gap) else None, ruling.address),
-            *(ruling.verdict, ruling.reason, ruling.rule and str(ruling.rule), mode, caller.source),
-            *(_label(caller.tool), _label(caller.agent), session, details.alerts, details.precheck),
+        connection = occurrence.connection
+        filled = replace(
+            blank,
+            time=moment,
+            metadata=replace(blank.metadata, uid=uuid7(moment), correlation_uid=correlation),
+            connection_info=record.Connection(2, "Outbound", "tcp", label(connection)) if connection else _OUTBOUND,
+            unmapped=record.Unmapped(own),
         )
-        top, own = self._encoded.get(facts) or self._encode(facts)
-        correlation = connection = b""
-        if call_id := _label(caller.call_id):
-            quoted = orjson.dumps(call_id)
-            own += b',"call_id":' + quoted
-            correlation = b',"correlation_uid":' + (orjson.dumps(f"{session}:{call_id}") if session else quoted)
-            if where[1] == "proxy":
-                connection = b',"protocol_name":"tcp","uid":' + quoted
-        return _LAYOUT % (now, top, extra, self._metadata, _uuid7(now), correlation, connection, own)
+        return self._encode(_ended(filled, ending) if ending else filled)
 
-    def _encode(self, values: tuple[Any, ...]) -> tuple[bytes, bytes]:
-        if len(self._encoded) >= _KEPT:
-            self._encoded.clear()
-        facts = _Facts(*values)
-        encoded = self._encoded[values] = self._standard_part(facts), self._own_part(facts)
-        return encoded
+    def _keep_blank(self, event: NetworkEvent) -> Record:
+        if len(self._blanks) >= _KEPT:
+            self._blanks.clear()
+        blank = self._blanks[event] = self._blank(event)
+        return blank
 
-    def _standard_part(self, facts: _Facts) -> bytes:
-        decided = isinstance(facts.stage, Outcome)
-        failed_closed = facts.reason == Reason.ERROR and facts.stage == Outcome.BLOCKED
-        endpoint = _endpoint(facts)
-        observables = [
-            {"name": f"dst_endpoint.{key}", "type_id": type_id, "value": endpoint[key]}
-            for key, type_id in (("hostname", 1), ("ip", 2))
-            if key in endpoint
-        ]
-        session = facts.session and {"uid": facts.session}
-        return _members(
-            **(_FAILED_CLOSED if failed_closed else _BY_STAGE[facts.stage]),
-            status_code=facts.reason if decided else None,
-            is_alert=bool(facts.alerts) or failed_closed if decided else None,
-            message=f"netguard {facts.stage} {facts.name}",
-            actor=_present(app_name=facts.agent, session=session, user=self._user),
-            device=self._device,
-            src_endpoint=self._source,
+    def _blank(self, event: NetworkEvent) -> Record:
+        sender, who = self._sender, event.who
+        is_decision, is_blocked = isinstance(event.stage, Outcome), event.stage is Outcome.BLOCKED
+        failed_closed = is_blocked and event.reason is Reason.ERROR
+        kind = _FAILED_CLOSED if failed_closed else _KINDS[event.stage]
+        severity = HIGH if Alert.TAMPERING in event.alerts else kind.severity
+        endpoint = _destination(event)
+        return Record(
+            time=0,
+            class_uid=CLASS_UID,
+            class_name="Network Activity",
+            category_uid=4,
+            category_name="Network Activity",
+            type_uid=CLASS_UID * 100 + kind.activity.id,
+            activity_id=kind.activity.id,
+            activity_name=kind.activity.caption,
+            action_id=kind.action.id,
+            action=kind.action.caption,
+            disposition_id=kind.disposition.id,
+            disposition=kind.disposition.caption,
+            severity_id=severity.id,
+            severity=severity.caption,
+            status_id=kind.status.id,
+            status=kind.status.caption,
+            status_code=event.reason if is_decision else None,
+            status_detail=label(event.error, MAX_PATH),
+            is_alert=(bool(event.alerts) or failed_closed) if is_decision else None,
+            message=f"netguard {event.stage} {event.name}",
+            metadata=sender.metadata,
+            src_endpoint=self._source(who),
+            connection_info=_OUTBOUND,
+            policy=replace(sender.policy, is_applied=is_blocked or event.mode is Mode.ENFORCE),
+            observables=_observables(endpoint),
+            actor=self._actor(who),
             dst_endpoint=endpoint,
-            policy={**self._policy, "is_applied": facts.stage == Outcome.BLOCKED or facts.mode == Mode.ENFORCE},
-            firewall_rule=facts.rule and {"uid": facts.rule},
-            observables=observables or None,
+            firewall_rule=record.Uid(label(str(event.rule), MAX_PATH) or "") if event.rule else None,
+            device=sender.device,
+            unmapped=record.Unmapped(self._own(event)),
         )
 
-    def _own_part(self, facts: _Facts) -> bytes:
-        return _members(
-            v=FORMAT,
-            verdict=facts.verdict,
-            mode=facts.mode,
-            source=facts.source,
-            destination=facts.name,
-            any_port=facts.port == ANY_PORT or None,
-            tool=facts.tool,
-            channel=facts.channel,
-            scheme=facts.scheme if facts.scheme in hosts.DEFAULT_PORTS else None,  # any other may be a secret
-            gap=facts.gap,
-            precheck=facts.precheck or None,
-            alerts=facts.alerts or None,
-            key_id=self._key_id,
+    def _source(self, who: Who) -> Endpoint:
+        if who.client_address:
+            return Endpoint(name=label(who.client), ip=who.client_address)
+        return Endpoint(self._sender.device.hostname, self._sender.device.name)
+
+    def _actor(self, who: Who) -> record.Actor:
+        session = label(who.session)
+        return record.Actor(
+            process=_process(who.process) if who.process else None,
+            session=record.Uid(session) if session else None,
+            user=self._sender.user,
+            app_name=label(who.agent),
         )
+
+    def _own(self, event: NetworkEvent) -> record.Own:
+        who, origin, rule = event.who, event.origin, event.rule
+        return record.Own(
+            v=FORMAT,
+            verdict=event.verdict,
+            mode=event.mode,
+            source=who.source,
+            destination=event.name,
+            any_port=event.port == ANY_PORT or None,
+            tool=label(who.tool),
+            channel=event.channel,
+            scheme=event.scheme if event.scheme in hosts.DEFAULT_PORTS else None,  # any other may be a secret
+            method=event.method if event.method in _METHODS else None,
+            access=event.access,
+            client=label(who.client),
+            project=label(who.project, MAX_PATH),
+            remote=who.remote,
+            program=label(origin.program or who.program),
+            command=label(origin.outline),
+            started_by=label(origin.typed) if origin.typed != origin.outline else None,
+            gap=event.gap,
+            aim=label(event.aim, MAX_PATH),
+            rule_layer=rule.layer if rule else None,
+            rule_file=label(rule.file, MAX_PATH) if rule else None,
+            rule_line=rule.line if rule else None,
+            remedy=label(event.remedy, 2 * MAX_PATH),
+            precheck=event.precheck or None,
+            alerts=event.alerts,
+            key_id=self._sender.key_id,
+            policy_file=self._sender.policy_file,
+            retain_days=self._sender.retain_days,
+            job=who.job,
+        )
+
+
+def _ended(filled: Record, ending: Ending) -> Record:
+    start = min(ending.started_ms, filled.time)  # a clock that was set back must not end a connection before it began
+    return replace(
+        filled,
+        start_time=start,
+        end_time=filled.time,
+        duration=filled.time - start,
+        status_detail=label(ending.failure),
+        traffic=None if ending.failure else record.Traffic(ending.bytes_out, ending.bytes_in),
+    )
 
 
 def request_mark(request: str) -> bytes:
-    return b'"request":' + orjson.dumps(_label(request))
+    """Text that every record of one run of the hook holds."""
+    return b'"request":' + msgspec.json.encode(label(request))
 
 
-def _endpoint(facts: _Facts) -> Record:
-    name = facts.name
-    if facts.channel is None or name.startswith(REGISTRY_PREFIX):
-        return {"name": name}
-    key = "ip" if hosts.as_address(name) is not None else "hostname" if HOSTNAME.fullmatch(name) else "name"
-    return {**_present(ip=facts.address, port=facts.port or None), key: name}
+def _destination(event: NetworkEvent) -> Endpoint:
+    name, port = event.name, event.port or None
+    if event.channel is None or name.startswith(NAMED_SETS):
+        return Endpoint(name=name)
+    if hosts.as_address(name) is not None:
+        return Endpoint(ip=name, port=port)
+    if HOSTNAME.fullmatch(name):
+        return Endpoint(hostname=name, ip=event.address, port=port)
+    return Endpoint(name=name, ip=event.address, port=port)
 
 
-def _present(**values: object) -> Record:
-    return {key: value for key, value in values.items() if value is not None}
+def _observables(endpoint: Endpoint) -> tuple[record.Observable, ...]:
+    candidates = (("dst_endpoint.hostname", 1, endpoint.hostname), ("dst_endpoint.ip", 2, endpoint.ip))
+    return tuple(record.Observable(name, type_id, value) for name, type_id, value in candidates if value)
 
 
-def _members(**values: object) -> bytes:
-    return orjson.dumps(_present(**values))[1:-1]
+def _process(process: Process) -> record.Process:
+    lineage = tuple(filter(None, map(label, process.parents[-16:])))
+    if not (path := label(process.executable, MAX_PATH)):
+        return record.Process(process.pid, lineage=lineage)
+    name = os.path.basename(path)
+    return record.Process(process.pid, name, record.File(name, path, type_id=1), lineage)
 
 
-def _label(text: str | None) -> str | None:
-    """A name that the caller chose: bounded, and free of lone surrogates, which JSON cannot hold."""
-    if not text:
-        return None
-    return text[:MAX_LABEL] if text.isascii() else text[:MAX_LABEL].encode(errors="replace").decode()
-
-
-def _now() -> int:
+def now() -> int:
     return time.time_ns() // 1_000_000
 
 
 def _reseed() -> None:
     """Counting up from a random start is as unique as a new random number each time, and needs no system call."""
-    _serials[:] = [itertools.count(int.from_bytes(os.urandom(9)) >> 1)]
+    noise = os.urandom(9).hex()
+    _serials[:] = [(f"7{noise[:3]}-8{noise[3:6]}", itertools.count(int(noise[6:], 16) >> 1))]
 
 
-_serials: list[Iterator[int]] = []
+_serials: list[tuple[str, Iterator[int]]] = []
 _reseed()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reseed)
 
 
-def _uuid7(milliseconds: int) -> bytes:
-    noise = b"%018x" % next(_serials[0])
-    return b"%08x-%04x-7%b-8%b-%b" % (milliseconds >> 16, milliseconds & 0xFFFF, noise[:3], noise[3:6], noise[6:])
-
-
-def _user_name() -> str:
-    try:
-        return getpass.getuser()
-    except (OSError, KeyError):
-        return "unknown"
+def uuid7(milliseconds: int) -> str:
+    middle, serials = _serials[0]
+    return f"{milliseconds >> 16:08x}-{milliseconds & 0xFFFF:04x}-{middle}-{next(serials):012x}"

@@ -7,24 +7,33 @@ import itertools
 import os
 import re
 import stat
+import sys
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from netguard import paths
 from netguard.audit import chain
 from netguard.errors import AuditUnavailable
+from netguard.state import EVENTS, SPOOL
 
 if TYPE_CHECKING:
     from netguard.policy.schema import Config
 
-SPOOL_FILE = "decisions.ocsf.jsonl"
 MAX_LINE = 1 << 20
 BLOCK = 1 << 17  # small enough to stay in the processor's cache between reading and decoding
 BOM = b"\xef\xbb\xbf"
 
 _ROTATED = r"(?:[.-][0-9][0-9._-]*)?(?:\.gz)?"  # ours, and logrotate's numbers and dates
 _IN_A_FOLDER = re.compile(rf"[^.].*\.(?:jsonl|ndjson){_ROTATED}", re.I)
+
+_EVENTS = re.compile(rf"events(?:\..+)?\.ocsf\.jsonl{_ROTATED}")
+_STREAMS = {
+    f"{folder}/{name}": descriptor
+    for descriptor, word in ((1, "stdout"), (2, "stderr"))
+    for folder, name in (("/dev", word), ("/dev/fd", descriptor), ("/proc/self/fd", descriptor))
+}
 
 Stream = io.BufferedIOBase
 
@@ -63,7 +72,39 @@ class Segment(NamedTuple):
 
 
 def spool_path(config: "Config | None", state: Path) -> Path:
-    return Path(config.spool_path) if config and config.spool_path else state / SPOOL_FILE
+    """The file of records. Where the policy names a stream, it holds those that cannot go there."""
+    named = config.spool_path if config else None
+    return Path(named) if named and named not in _STREAMS else SPOOL.inside(state)
+
+
+def stream_descriptor(config: "Config") -> int | None:
+    return _STREAMS.get(config.spool_path or "")
+
+
+def events_path(spool: Path, state: Path) -> Path:
+    """Where this account writes its changes: beside the spool, unless it may make no file there."""
+    shared, own = spool.with_name(EVENTS.name), spool.with_name(f"events.{paths.account_name()}.ocsf.jsonl")
+    if os.path.exists(own):
+        return own
+    if shared != spool and _is_own(shared):
+        return shared
+    if spool.parent.exists() and not os.access(spool.parent, os.W_OK):
+        return EVENTS.inside(state)
+    return own if shared == spool or os.path.lexists(shared) else shared
+
+
+def _is_own(file: Path) -> bool:
+    return os.path.exists(file) and (sys.platform == "win32" or file.stat().st_uid == os.geteuid())
+
+
+def holds_events(file: Path) -> bool:
+    return _EVENTS.fullmatch(file.name) is not None
+
+
+def events_beside(spool: Path) -> list[Path]:
+    """The live files of changes, of any account, that this one may read."""
+    found = sorted(spool.parent.glob("events*.ocsf.jsonl"))
+    return [file for file in found if holds_events(file) and file.is_file() and os.access(file, os.R_OK)]
 
 
 def rotated_name(spool: Path, last_sequence: int) -> Path:
@@ -74,6 +115,13 @@ def last_sequence(spool: Path, segment: Path) -> int | None:
     """The number in the name of a segment that netguard rotated; None for another program's."""
     found = re.fullmatch(r"\.([0-9]{12})(?:\.gz)?", segment.name.removeprefix(spool.name))
     return int(found[1]) if found else None
+
+
+def numbered(spool: Path) -> list[tuple[int, Path]]:
+    """The segments that netguard closed, oldest first, each with the number of its last record."""
+    spool = Path(os.path.realpath(spool))
+    found = ((last_sequence(spool, path), path) for path in rotated(spool))
+    return [(number, path) for number, path in found if number is not None]
 
 
 def rotated(spool: Path) -> list[Path]:
@@ -93,7 +141,19 @@ def find(sources: Iterable[Path]) -> list[Segment]:
         source = Path(os.path.realpath(source)) if source.is_file() else source
         for segment in _below(source) if source.is_dir() else _family(source):
             found.setdefault((segment.status.st_dev, segment.status.st_ino), segment)
-    return list(found.values())
+    listed = {segment.path for segment in found.values()}
+    return [segment for segment in found.values() if not _is_being_zipped(segment, listed)]
+
+
+def _is_being_zipped(segment: Segment, listed: set[Path]) -> bool:
+    """gzip removes the original only once the copy is whole."""
+    if segment.path.suffix != ".gz" or segment.path.with_suffix("") not in listed:
+        return False
+    try:
+        with segment.open() as stream:
+            return stream.seek(0, os.SEEK_END) < 2  # a single byte is not yet known for gzip
+    except AuditUnavailable:
+        return True
 
 
 def _family(spool: Path) -> list[Segment]:
@@ -127,7 +187,7 @@ def _segments(paths: Iterable[Path]) -> list[Segment]:
 
 def distinct(segments: Iterable[Segment]) -> list[Segment]:
     """Without copies. Where a file starts with lines that another one holds, those are kept once."""
-    openings = [(segment, first) for segment in segments if (first := _first_line(segment))]
+    openings = [(segment, first) for segment in segments if (first := first_line(segment))]
     spans: dict[bytes, list[tuple[range, Segment]]] = {}  # by chain: the records that follow each file's first
     for segment, first in openings:
         if (start := chain.last_link(first)) and (end := _last_link(segment)) and end.uid == start.uid:
@@ -142,9 +202,9 @@ def distinct(segments: Iterable[Segment]) -> list[Segment]:
     return [segment for group in alike.values() for segment in group]
 
 
-def _first_line(segment: Segment) -> bytes | None:
+def first_line(segment: Segment) -> bytes | None:
     with contextlib.closing(lines(segment)) as content:
-        return next(filter(None, map(_bare, content)), None)
+        return next(filter(None, map(bare, content)), None)
 
 
 def _last_link(segment: Segment) -> chain.Link | None:
@@ -158,15 +218,16 @@ def _first_difference(segment: Segment, other: Segment, first: bytes) -> int | N
     """The offset of the first line that `other` does not have in the same place after the line `first`."""
     offset = 0
     with contextlib.closing(lines(other._replace(start=0))) as content:
-        theirs = itertools.dropwhile(first.__ne__, filter(None, map(_bare, content)))
+        theirs = itertools.dropwhile(first.__ne__, filter(None, map(bare, content)))
         for line in lines(segment):
-            if (ours := _bare(line)) and ours != next(theirs, None):
+            if (ours := bare(line)) and ours != next(theirs, None):
                 return offset
             offset += len(line)
     return None
 
 
-def _bare(line: bytes) -> bytes:
+def bare(line: bytes) -> bytes:
+    """Line endings, blank lines and a BOM change with how a copy was saved, and are no part of a record."""
     return line.removeprefix(BOM).strip()
 
 

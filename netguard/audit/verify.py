@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import orjson
@@ -11,11 +10,13 @@ import orjson
 from netguard.audit import chain, segments
 from netguard.audit.chain import Link
 from netguard.audit.keys import Key
-from netguard.audit.segments import BOM, Segment
+from netguard.audit.problems import Broken, Place, Problem, span
+from netguard.audit.segments import Segment
+from netguard.audit.signatures import Coverage
+from netguard.audit.stretches import STREAM, Stretch
 from netguard.errors import NetguardError
 
 _RECORD_START = b'{"time":'
-_KEY_ID = re.compile(rb'"key_id":"([0-9a-f]{8})"')
 
 
 class Head(NamedTuple):
@@ -27,21 +28,6 @@ class Head(NamedTuple):
     may_be_torn: bool = False
 
 
-class Place(NamedTuple):
-    path: Path
-    line: int
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}"
-
-
-class Problem(NamedTuple):
-    kind: str  # edited, removed, reordered, inserted, other-key, cut or unsealed
-    message: str
-    place: Place | None = None
-    sequence: int | None = None
-
-
 class Verified(NamedTuple):
     """The result for one chain."""
 
@@ -50,6 +36,18 @@ class Verified(NamedTuple):
     torn: list[Place]
     unsealed: int  # lines from before the chain began
     problem: Problem | None
+    other_key: int = 0  # records whose seals no given key could check, where that is no failure
+    signed: int | None = None  # records that a checkpoint vouches for, if signatures were checked
+
+
+class Evidence(NamedTuple):
+    """What the files are held against."""
+
+    keys: Sequence[Key]
+    heads: Sequence[Head] = ()
+    stretches: Sequence[Stretch] | None = None  # from checkpoints whose signatures hold
+    partial: bool = False  # accept a chain whose first records are not among the files
+    needs_keys: bool = True  # a record under another key is a failure
 
 
 def parse_head(text: str) -> Head:
@@ -60,33 +58,34 @@ def parse_head(text: str) -> Head:
 
 
 def verify(
-    files: Sequence[Segment],
-    keys: Sequence[Key],
-    heads: Sequence[Head] = (),
-    *,
-    partial: bool = False,
-    advance: Callable[[int], None] = lambda _: None,
+    files: Sequence[Segment], evidence: Evidence, advance: Callable[[int], None] = lambda _: None
 ) -> list[Verified]:
-    """`partial` accepts a chain whose first records are not among the files."""
-    chains: dict[bytes, list[tuple[Link, Segment]]] = {head.uid: [] for head in heads}
+    """One result for each chain in the files, or that the evidence says should be there."""
+    chains: dict[bytes, list[tuple[Link, Segment]]] = {head.uid: [] for head in evidence.heads}
+    for stretch in evidence.stretches or ():
+        if not evidence.partial and _is_expected(stretch, files):
+            chains[stretch.chain.encode()] = []
     unsealed = []
     for file in files:
         if first := _first_link(file):
             chains.setdefault(first.uid, []).append((first, file))
         else:
             unsealed.append(file)
-    results = [
-        _Walk(keys, [head for head in heads if head.uid == uid], partial).through(members, advance)
-        for uid, members in chains.items()
-    ]
+    results = [_Walk(uid, evidence).through(members, advance) for uid, members in chains.items()]
     return results + [result for file in unsealed if (result := _without_seals(file))]
 
 
+def _is_expected(stretch: Stretch, files: Sequence[Segment]) -> bool:
+    """Spools in one folder share their checkpoints, so those of another spool are no sign of a loss."""
+    if stretch.holds_events or not files:
+        return stretch.log != STREAM
+    return any(file.path.name.startswith(stretch.log) for file in files)
+
+
 def _lines(file: Segment) -> Iterator[tuple[Place, bytes]]:
-    """Line endings, blank lines and a BOM change with how a copy was saved, and are not sealed."""
     with contextlib.closing(segments.lines(file)) as lines:
         for number, line in enumerate(lines, 1):
-            if text := line.removeprefix(BOM).strip():
+            if text := segments.bare(line):
                 yield Place(file.path, number), text
 
 
@@ -116,20 +115,17 @@ def _looks_torn(line: bytes) -> bool:
     return False
 
 
-class _Broken(Exception):
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-
 class _Walk:
-    def __init__(self, keys: Sequence[Key], heads: Sequence[Head], partial: bool) -> None:
-        self._keys, self._heads, self._partial = keys, heads, partial
+    def __init__(self, uid: bytes, evidence: Evidence) -> None:
+        self._keys, self._partial, self._needs_keys = evidence.keys, evidence.partial, evidence.needs_keys
+        self._heads = [head for head in evidence.heads if head.uid == uid]
+        self._coverage = None if evidence.stretches is None else Coverage(uid.decode(), evidence.stretches)
         self._files: list[Segment] = []
         self._first: tuple[Link, Place] | None = None
         self._last: Link | None = None
         self._torn: list[Place] = []
         self._strays: list[tuple[Place, bool]] = []  # the first few lines since the last seal, and whether torn
-        self._stray_count = self._unsealed = 0
+        self._stray_count = self._unsealed = self._other_key = 0
 
     def through(self, members: list[tuple[Link, Segment]], advance: Callable[[int], None]) -> Verified:
         members.sort(key=lambda member: member[0].sequence)
@@ -138,10 +134,11 @@ class _Walk:
         try:
             self._read_all(members, advance)
             self._check_end()
-        except _Broken as broken:
+        except Broken as broken:
             problem = broken.problem
         records = self._last.sequence - self._first[0].sequence + 1 if self._first and self._last else 0
-        return Verified(records, self._last, self._torn, self._unsealed, problem)
+        signed = self._coverage.signed if self._coverage else None
+        return Verified(records, self._last, self._torn, self._unsealed, problem, self._other_key, signed)
 
     def _read_all(self, members: list[tuple[Link, Segment]], advance: Callable[[int], None]) -> None:
         opening = before = None
@@ -163,15 +160,19 @@ class _Walk:
             return
         expected = self._last.sequence + 1 if self._last else link.sequence
         if not any(chain.is_intact(line, link, key) for key in self._keys):
-            raise _Broken(self._bad_seal(place, line, expected))
+            if self._needs_keys or not chain.is_under_other_key(line, link, self._keys):
+                raise Broken(self._bad_seal(place, line, expected))
+            self._other_key += 1
         if self._last is None:
             self._begin(link, place)
         elif (link.uid, link.sequence, link.prev) != (self._last.uid, expected, self._last.fingerprint):
-            raise _Broken(self._out_of_line(place, link, self._last))
+            raise Broken(self._out_of_line(place, link, self._last))
         self._accept_strays()
         if any(head.sequence == link.sequence and head.fingerprint != link.fingerprint for head in self._heads):
             said = f"record {link.sequence} is not the one that the earlier head names: the log was rewritten"
-            raise _Broken(Problem("edited", said, place, link.sequence))
+            raise Broken(Problem("edited", said, place, link.sequence))
+        if self._coverage:
+            self._coverage.add(line, link, place)
         self._last = link
 
     def _begin(self, link: Link, place: Place) -> None:
@@ -180,24 +181,21 @@ class _Walk:
             self._unsealed, self._strays, self._stray_count = self._stray_count, [], 0
         elif link.sequence > 1 and self._strays and not self._strays[-1][1]:
             number = link.sequence - 1
-            raise _Broken(
-                Problem("edited", f"record {number} was edited: its seal is gone", self._strays[0][0], number)
-            )
+            raise Broken(Problem("edited", f"record {number} was edited: its seal is gone", self._strays[0][0], number))
         elif link.sequence > 1 and (moved := self._find(link.sequence - 1)):
             said = f"record {link.sequence} is out of order: it stands before record {link.sequence - 1} ({moved})"
-            raise _Broken(Problem("reordered", said, place, link.sequence))
+            raise Broken(Problem("reordered", said, place, link.sequence))
 
     def _accept_strays(self) -> None:
         """The chain runs on past them, so none was ever a record."""
         for place, torn in self._strays:
             if not torn:
-                raise _Broken(Problem("inserted", "this line was inserted, or edited so that its seal is gone", place))
+                raise Broken(Problem("inserted", "this line was inserted, or edited so that its seal is gone", place))
             self._torn += [] if place in self._torn[-1:] else [place]
         self._strays, self._stray_count = [], 0
 
     def _bad_seal(self, place: Place, line: bytes, number: int) -> Problem:
-        named = _KEY_ID.search(line)
-        if named and (key_id := named[1].decode()) not in [key.id for key in self._keys]:
+        if (key_id := chain.key_id(line)) and key_id not in [key.id for key in self._keys]:
             said = f"record {number} names another key ({key_id}): pass that key with --key, or else it was forged"
             return Problem("other-key", said, place, number)
         return Problem("edited", f"record {number} was edited: it does not match its seal", place, number)
@@ -213,7 +211,7 @@ class _Walk:
             return Problem("edited", f"record {number} was edited: its seal is gone", self._strays[0][0], number)
         if moved := self._find(number):
             return Problem("reordered", f"record {number} belongs here, but was moved to {moved}", place, number)
-        return Problem("removed", f"{_span(number, link.sequence - 1)} removed before this line", place, number)
+        return Problem("removed", f"{span(number, link.sequence - 1)} removed before this line", place, number)
 
     def _find(self, sequence: int) -> Place | None:
         mark = b'","sequence":%d,"oldest":' % sequence
@@ -222,16 +220,15 @@ class _Walk:
     def _check_end(self) -> None:
         ends_torn = bool(self._strays)
         self._accept_strays()
-        if self._first and self._last and not self._partial and self._first[0].sequence > self._last.oldest:
-            gone = _span(self._last.oldest, self._first[0].sequence - 1)
+        oldest = self._coverage.oldest if self._coverage else self._last.oldest if self._last else 1
+        if self._first and not self._partial and self._first[0].sequence > oldest:
+            gone = span(oldest, self._first[0].sequence - 1)
             said = f"{gone} removed before this line; if you keep older segments elsewhere, pass --partial"
-            raise _Broken(Problem("removed", said, self._first[1], self._last.oldest))
+            raise Broken(Problem("removed", said, self._first[1], oldest))
         reached = self._last.sequence if self._last else 0
         for head in self._heads:
             if head.sequence > reached + (head.may_be_torn and ends_torn):
-                said = f"the end was cut: {_span(reached + 1, head.sequence)} written, but not in the log"
-                raise _Broken(Problem("cut", said, None, reached + 1))
-
-
-def _span(first: int, last: int) -> str:
-    return f"record {first} was" if first == last else f"records {first} to {last} were"
+                said = f"the end was cut: {span(reached + 1, head.sequence)} written, but not in the log"
+                raise Broken(Problem("cut", said, None, reached + 1))
+        if self._coverage:
+            self._coverage.finish(reached)

@@ -10,4 +10,4 @@ def json_schema() -> dict[str, Any]:
     from netguard.report.summary import Summary
 
     _, components = msgspec.json.schema_components([Summary])
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **components["Summary"]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **components.pop("Summary"), "$defs": components}

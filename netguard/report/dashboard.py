@@ -3,18 +3,19 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 
 from netguard import __version__, paths
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.query import FOREVER, Query
+from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, total
 from netguard.errors import NetguardError
 from netguard.model import Outcome
-from netguard.report.events import Who
-from netguard.report.query import FOREVER, Query
 from netguard.report.summary import Row, overall, rows, utc_time
-from netguard.report.tally import HOUR, Seen, Tally, total
 
 MAX_ROWS = 2000  # of one table; the page says when there are more
 NEW_FOR = 7 * 24 * HOUR  # without --since, a host is new for this long
@@ -38,6 +39,12 @@ class Chart(NamedTuple):
     bars: list[Bar]
     hours: int  # of each bar
     ceiling: int
+
+
+class Who(NamedTuple):
+    session: str | None
+    agent: str | None
+    device: str
 
 
 class Session(NamedTuple):
@@ -94,8 +101,14 @@ def render(tally: Tally, history: Tally, query: Query) -> str:
     )
 
 
+def _decisions(tally: Tally) -> Iterator[tuple[Event, Slot, Seen]]:
+    for event, slots in tally.slots.items():
+        if not event.is_ending:
+            yield from ((event, slot, seen) for slot, seen in slots.items())
+
+
 def chart(tally: Tally) -> Chart:
-    counts = [(slot.hour, slot.outcome, seen.times) for slot, seen in tally.slots.items() if slot.hour is not None]
+    counts = [(slot.hour, event.outcome, seen.times) for event, slot, seen in _decisions(tally)]
     if not counts:
         return Chart([], 1, 1)
     first, last = min(counts)[0], max(counts)[0]
@@ -112,9 +125,8 @@ def chart(tally: Tally) -> Chart:
 def sessions(tally: Tally) -> list[Session]:
     """The latest first."""
     groups: dict[Who, list[tuple[str, Seen]]] = {}
-    for slot, seen in tally.slots.items():
-        if slot.who:
-            groups.setdefault(slot.who, []).append((slot.outcome, seen))
+    for event, slot, seen in _decisions(tally):
+        groups.setdefault(Who(slot.session, event.agent, event.machine), []).append((event.outcome, seen))
     found = [
         Session(
             who,

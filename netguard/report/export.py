@@ -10,12 +10,15 @@ import orjson
 
 from netguard import hosts
 from netguard.audit import segments
-from netguard.audit.ocsf import HOSTNAME, VERSION, Record
+from netguard.audit.counts import lines, shapes
+from netguard.audit.counts.events import Unreadable
+from netguard.audit.counts.query import Query
+from netguard.audit.identity import HOSTNAME
+from netguard.audit.ocsf import VERSION
 from netguard.audit.segments import BOM, Segment
 from netguard.errors import NetguardError
-from netguard.report import events
-from netguard.report.events import FullLine, Unreadable
-from netguard.report.query import Query
+
+Record = dict[str, Any]
 
 _SHIPPED = Path(__file__).with_name("siem")
 _NOT_IN_1_3 = (("is_alert",), ("metadata", "tags"))
@@ -34,7 +37,7 @@ class Selection:
         """Each record's time, and its line in that version."""
         for file in self._files:
             for line in segments.lines(file):
-                found, unreadable = events.decode(line, FullLine)
+                found, _, unreadable = lines.decode(line)
                 self.unreadable = self.unreadable.plus(unreadable, file.path)
                 if found and self._wants(found[0]):
                     try:
@@ -46,10 +49,11 @@ class Selection:
                         yield found[0].time, text
             self._advance(file.status.st_size)
 
-    def _wants(self, record: FullLine) -> bool:
+    def _wants(self, record: shapes.Line) -> bool:
         query = self._query
-        event = events.describe(next(events.keys([record])))
-        return query.covers(record.time) and query.wants_who(events.who(record)) and query.wants(event)
+        return (
+            query.covers(record.time) and query.wants_session(record.session) and query.wants(shapes.describe(record))
+        )
 
 
 def convert(record: Record, version: str) -> Record:
@@ -91,8 +95,12 @@ def index_template() -> str:
 
 def rsyslog_config(spools: Sequence[Path]) -> str:
     names = [os.path.realpath(spool / "*.jsonl" if spool.is_dir() else spool) for spool in spools]
-    for spool, name in zip(spools, names, strict=True):
+    names += [
+        str(Path(os.path.abspath(spool)).with_name("events*.ocsf.jsonl")) for spool in spools if not spool.is_dir()
+    ]
+    names = list(dict.fromkeys(names))
+    for name in names:
         if not name.isprintable() or re.search(r'["\\$?\[]', name):
-            raise NetguardError(f"rsyslog would read part of {str(spool)!r} as syntax; use a plainer path")
+            raise NetguardError(f"rsyslog would read part of {name!r} as syntax; use a plainer path")
     before, line, after = re.split(r"(.*@SPOOL@.*\n)", (_SHIPPED / "rsyslog.conf").read_text("utf-8"))
     return before + "".join(line.replace("@SPOOL@", name) for name in names) + after

@@ -1,6 +1,7 @@
 """New lines of a live spool, across rotations."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from netguard.audit.segments import BLOCK, MAX_LINE, Segment
 from netguard.errors import AuditUnavailable
 
 _REMEMBERED = 200  # bytes; enough to hold a seal
+_CLOCK_DOUBT = 86_400  # seconds by which a file's time may lag behind its records'
 
 
 class Follower:
@@ -22,10 +24,34 @@ class Follower:
         self._read_last = self._bytes_before(self._offset, _REMEMBERED)
 
     def backlog(self) -> Iterator[bytes]:
-        """Blocks of the lines that were there at the start, the newest block first. Zipped segments are left out."""
-        for segment in sorted(self.history, key=_age, reverse=True):
-            if segment.path.suffix != ".gz":
-                yield from _backwards(segment, self._offset if segment.path == self._spool else segment.status.st_size)
+        """Blocks of the lines that were there at the start, the newest block first."""
+        for segment in reversed(self._oldest_first()):
+            if segment.path.suffix == ".gz":
+                yield from reversed(list(self._forwards(segment)))
+            else:
+                yield from _backwards(segment, self._end_of(segment))
+
+    def written_since(self, moment_ms: int) -> Iterator[bytes]:
+        """The same, the oldest block first, and without the segments that were closed long before."""
+        for segment in self._oldest_first():
+            if segment.path == self._spool or segment.status.st_mtime > moment_ms / 1000 - _CLOCK_DOUBT:
+                yield from self._forwards(segment)
+
+    def _oldest_first(self) -> list[Segment]:
+        return sorted(self.history, key=self._age)
+
+    def _age(self, segment: Segment) -> tuple[bool, int, int]:
+        number = segments.last_sequence(self._spool, segment.path)
+        return segment.path == self._spool, number or 0, segment.status.st_mtime_ns
+
+    def _end_of(self, segment: Segment) -> int:
+        if segment.path == self._spool:
+            return self._offset
+        return sys.maxsize if segment.path.suffix == ".gz" else segment.status.st_size
+
+    def _forwards(self, segment: Segment) -> Iterator[bytes]:
+        with segment.open() as stream:
+            yield from segments.blocks(stream, self._end_of(segment))
 
     def poll(self) -> Iterator[bytes]:
         """Blocks of the whole lines that have been written since the last call."""
@@ -78,10 +104,6 @@ class Follower:
 
 def _identity(segment: Segment) -> tuple[int, int]:
     return (segment.status.st_ino, segment.status.st_mtime_ns)  # an inode alone is reused after a deletion
-
-
-def _age(segment: Segment) -> tuple[int, bool, str]:
-    return (segment.status.st_mtime_ns, not segment.path.name[-1].isdigit(), segment.path.name)
 
 
 def _backwards(segment: Segment, end: int) -> Iterator[bytes]:

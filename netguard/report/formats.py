@@ -2,16 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from netguard.report.summary import local_time, rows, utc_time
-from netguard.report.tally import Seen, Tally, total
+from netguard.audit.counts.tally import Seen, Tally
+from netguard.report import words
+from netguard.report.summary import bytes_out, local_time, rows, utc_time
 from netguard.terminal import printable
 from netguard.yamlfile import quoted
 
 if TYPE_CHECKING:  # these load the policy layer, which a plain summary does without
-    from netguard.report.replay import Change, Replay
+    from netguard.report.replay import Change, Effect, Replay
     from netguard.report.suggest import Entry, Suggestions
 
 
@@ -25,21 +26,35 @@ def suggestions_yaml(found: "Suggestions") -> str:
         ("New", found.new, ""),
         ("Held back: allow these only after a look", found.held, "# "),
     ):
-        width = min(max((len(entry.entry) for entry in entries), default=0), 44) + 2
+        texts = [entry_yaml(entry.written) for entry in entries]
+        width = min(max(map(len, texts), default=0), 46)
         lines += [f"  # {title}"] if entries else []
-        lines += [f"  {prefix}- {quoted(entry.entry):{width}}  # {_comment(entry)}" for entry in entries]
+        lines += [
+            f"  {prefix}- {text:{width}}  # {_comment(entry)}" for text, entry in zip(texts, entries, strict=True)
+        ]
     if found.shut:
         lines.append("# Some of these names resolved to private addresses, and are refused until you open those too:")
         lines.append(f"# allowPrivateAddresses: [{', '.join(map(quoted, found.shut))}]")
     if found.gaps:
-        lines.append(f"# {_calls(found.gaps)} had no known destination. No entry covers those; `unresolved` decides.")
+        lines.append(
+            f"# {_calls(found.gaps)} had no known destination. No entry above covers those; `unresolved` decides."
+        )
     if found.never:
         lines.append(f"# Left out: {_calls(found.never)} that no entry should allow, such as to denied hosts.")
     return "\n".join(lines)
 
 
+def entry_yaml(written: object) -> str:
+    """On one line, with every text in quotes."""
+    if isinstance(written, Mapping):
+        return f"{{{', '.join(f'{key}: {entry_yaml(value)}' for key, value in written.items())}}}"
+    if isinstance(written, list | tuple):
+        return f"[{', '.join(map(entry_yaml, written))}]"
+    return "null" if written is None else quoted(str(written))
+
+
 def _calls(number: int) -> str:
-    return f"{number:,} call{'' if number == 1 else 's'}"
+    return words.counted(number, "call")
 
 
 def _comment(entry: "Entry") -> str:
@@ -54,10 +69,19 @@ def _comment(entry: "Entry") -> str:
 
 def suggestions_json(found: "Suggestions") -> dict[str, Any]:
     def described(entries: list["Entry"]) -> list[dict[str, Any]]:
-        return [{"entry": e.entry, **_sightings(e.seen), "note": e.note, "covers": e.covers} for e in entries]
+        return [
+            {
+                "entry": each.entry,
+                "written": each.written,
+                **_sightings(each.seen),
+                "note": each.note,
+                "covers": each.covers,
+            }
+            for each in entries
+        ]
 
     return {
-        "allow": [entry.entry for entry in (*found.kept, *found.new)],
+        "allow": [entry.written for entry in (*found.kept, *found.new)],
         "kept": described(found.kept),
         "new": described(found.new),
         "held_back": described(found.held),
@@ -67,19 +91,29 @@ def suggestions_json(found: "Suggestions") -> dict[str, Any]:
     }
 
 
-def changes(replay: "Replay") -> Iterator[tuple[str, list[tuple["Change", Seen]]]]:
-    for name, table in zip(replay._fields[:-1], replay[:-1], strict=True):
-        yield name, sorted(table.items(), key=lambda row: (-row[1].times, row[0]))
+def ranked(replay: "Replay", effect: "Effect") -> list[tuple["Change", Seen]]:
+    return sorted(replay.effects[effect].items(), key=lambda row: (-row[1].times, row[0]))
 
 
 def replay_json(replay: "Replay") -> dict[str, Any]:
-    counts = {name: total(seen for _, seen in found).times for name, found in changes(replay)}
-    listed = [
-        {"change": name, **change._asdict(), **_sightings(seen)}
-        for name, found in changes(replay)
-        for change, seen in found
-    ]
-    return {**counts, "unchanged": replay.unchanged, "changes": listed}
+    from netguard.report.replay import Effect
+
+    changed = [effect for effect in Effect if effect is not Effect.STILL_STOPPED]
+
+    def listed(effect: "Effect") -> list[dict[str, Any]]:
+        return [
+            {"change": effect, "target": change.target, "why": change.why, **_sightings(seen)}
+            | {"command": change.command, "project": change.project}
+            for change, seen in ranked(replay, effect)
+        ]
+
+    return {
+        **{effect.value: replay.decisions(effect) for effect in changed},
+        "unchanged": replay.unchanged,
+        "would_stop": replay.would_stop,
+        "changes": [row for effect in changed for row in listed(effect)],
+        "still_stopped": listed(Effect.STILL_STOPPED),
+    }
 
 
 def _sightings(seen: Seen) -> dict[str, Any]:
@@ -88,13 +122,19 @@ def _sightings(seen: Seen) -> dict[str, Any]:
 
 
 def destinations_csv(tally: Tally) -> str:
+    sent = bytes_out(tally)
     header = ["destination", "decisions", "allowed", "denied", "blocked", "first_seen", "last_seen"]
-    return _csv([header, *([*row[:5], utc_time(row.first), utc_time(row.last)] for row in rows(tally, "destination"))])
+    table: list[list[Any]] = [[*header, "would_stop", "asked", "bytes_out"]]
+    for row in rows(tally, "destination"):
+        counts = [row.decisions, row.allowed, row.denied, row.blocked]
+        times = [utc_time(row.first), utc_time(row.last)]
+        table.append([row.name, *counts, *times, row.would_stop, row.asked, sent.get(row.name, 0)])
+    return _csv(table)
 
 
 def replay_csv(replay: "Replay") -> str:
-    header = ["change", "target", "why", "decisions", "first_seen", "last_seen"]
-    return _csv([header, *(list(row.values()) for row in replay_json(replay)["changes"])])
+    header = ["change", "target", "why", "decisions", "first_seen", "last_seen", "command", "project"]
+    return _csv([header, *([row[name] for name in header] for row in replay_json(replay)["changes"])])
 
 
 def _csv(table: list[list[Any]]) -> str:

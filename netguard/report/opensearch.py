@@ -1,19 +1,21 @@
 """Tally a fleet's records by aggregating in OpenSearch. Each bucket is read as the spool's line would be."""
 
+import contextlib
 import ssl
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import httpx
 import msgspec
 
 from netguard import hosts
+from netguard.audit.counts import shapes
+from netguard.audit.counts.events import Device, Unreadable
+from netguard.audit.counts.query import FOREVER, Query
+from netguard.audit.counts.shapes import ChangeLine, Line
+from netguard.audit.counts.tally import HOUR, Seen, Sign, Slot, Tally, add_change, add_up, settle
 from netguard.errors import NetguardError
-from netguard.report import events
-from netguard.report.events import Event, FullLine, Unreadable
-from netguard.report.query import FOREVER, Query
-from netguard.report.tally import HOUR, Seen, Slot, Tally, add_up, settle
 
 PAGE = 2000
 DEFAULT_INDEX = "netguard*"
@@ -21,16 +23,29 @@ TIMEOUT = 120
 
 _VARIABLE = "NETGUARD_OPENSEARCH_"
 _DSH = ("unmapped.dsh", "dsh")
+_OWN = "unmapped.netguard"
+_DEVICE = ("device.hostname", "device.name", "device.uid")
 _WHAT = (
     *(f"dst_endpoint.{name}" for name in ("hostname", "name", "ip", "port")),
     *("disposition_id", "activity_id", "status_code", "firewall_rule.uid", "firewall_rule.name"),
-    *(f"unmapped.netguard.{name}" for name in ("verdict", "tool", "channel", "scheme", "precheck", "any_port")),
+    *("actor.app_name", "actor.user.name", *_DEVICE),
+    *(f"{_OWN}.{name}" for name in shapes.OWN_FIELDS),
     *(f"{place}.{name}" for place in _DSH for name in ("kind", "tool", "reason", "host_mention")),
 )
 _SESSION = ("actor.session.uid", *(f"{place}.session_id" for place in _DSH))
-_DEVICE = ("device.hostname", "device.name", "device.uid")
-_WHO = (*_SESSION, *_DEVICE, "actor.app_name")
-_TIMES = {"first": {"min": {"field": "time"}}, "last": {"max": {"field": "time"}}}
+_LIFE = (*_DEVICE, f"{_OWN}.mode", f"{_OWN}.event", "policy.name", "policy.uid")
+_IS_CHANGE = {"exists": {"field": f"{_OWN}.event"}}
+_SUMS = {
+    "first": {"min": {"field": "time"}},
+    "last": {"max": {"field": "time"}},
+    **{name: {"sum": {"field": f"traffic.{name}"}} for name in ("bytes_out", "bytes_in")},
+}
+# A field with several values would put one record in several groups, so a script joins them.
+_ALERTS = f"{_OWN}.alerts"
+_JOINED = "doc.containsKey(params.f) && doc[params.f].size() > 0 ? String.join(',', doc[params.f]) : ''"
+
+T = TypeVar("T")
+Document = dict[str, Any]
 
 
 class Cluster:
@@ -42,36 +57,58 @@ class Cluster:
     def tally(self, query: Query) -> Tally:
         result = Tally()
         with self._client() as client:
-            for record, _, seen in self._groups(client, query, _WHAT):
-                if record is None:
-                    result.unreadable = result.unreadable.plus(
-                        Unreadable(seen.times, "no network decision"), self._name
-                    )
-                elif event := events.event_of(record):
-                    add_up([(event, seen)], result.events)
-            if query.detailed:
-                add_up(self._slots(client, query), result.slots)
+            self._add_decisions(client, query, result)
+            self._add_signs(client, result)
+            self._add_changes(client, query, result)
         return settle(result, query)
 
-    def _slots(self, client: httpx.Client, query: Query) -> Iterator[tuple[Slot, Seen]]:
-        def wanted(fields: Sequence[str]) -> Iterator[tuple[FullLine, Event, int, Seen]]:
-            for record, hour, seen in self._groups(client, query, fields):
-                if record and (event := events.event_of(record)) and query.wants(event):
-                    yield record, event, hour, seen
+    def _add_decisions(self, client: httpx.Client, query: Query, result: Tally) -> None:
+        fields = (*_WHAT, *_SESSION, "time") if query.detailed else _WHAT
+        wanted = {"bool": {"filter": [_window(query), *_sessions(query, _SESSION)], "must_not": _IS_CHANGE}}
+        for document, seen in self._groups(client, wanted, fields):
+            if (record := _converted(document, Line)) is None:
+                result.unreadable = result.unreadable.plus(Unreadable(seen.times, "no network decision"), self._name)
+            elif event := shapes.counted(record):
+                add_up([(event, seen)], result.events)
+                if query.detailed:
+                    add_up([(Slot(seen.first // HOUR, record.session), seen)], result.slots.setdefault(event, {}))
 
-        for _, event, hour, seen in wanted((*_WHAT, "time")):
-            yield Slot(hour, None, event.outcome, event.note), Seen(seen.times)
-        for record, event, _, seen in wanted((*_WHAT, *_WHO)):
-            yield Slot(None, events.who(record), event.outcome, event.note), seen
+    def _add_signs(self, client: httpx.Client, result: Tally) -> None:
+        for document, seen in self._groups(client, {"exists": {"field": "device.type_id"}}, _LIFE):
+            device, own = document.get("device", {}), document.get("unmapped", {}).get("netguard", {})
+            policy = document.get("policy", {}) if "event" in own else {}
+            machine = Device.of(device.get("hostname") or device.get("name"), device.get("uid"))
+            result.note_signs([(Sign(machine, own.get("mode"), policy.get("name"), policy.get("uid")), seen.last)])
 
-    def _groups(
-        self, client: httpx.Client, query: Query, fields: Sequence[str]
-    ) -> Iterator[tuple[FullLine | None, int, Seen]]:
+    def _add_changes(self, client: httpx.Client, query: Query, result: Tally) -> None:
+        """They are few, and hold lists, so they are fetched whole."""
+        checkpoints = {"term": {f"{_OWN}.event": "checkpoint"}}
+        request: dict[str, Any] = {
+            "size": PAGE,
+            "query": {"bool": {"filter": [_window(query), _IS_CHANGE], "must_not": checkpoints}},
+            "sort": [{"time": "asc"}, {"metadata.uid": {"order": "asc", "unmapped_type": "keyword"}}],
+        }
+        with self._expecting_results():
+            while hits := self._search(client, request)["hits"]["hits"]:
+                for line in filter(None, (_converted(hit["_source"], ChangeLine) for hit in hits)):
+                    add_change(result, shapes.noted(line), Seen(1, line.time, line.time), query)
+                if len(hits) < PAGE:
+                    break
+                request["search_after"] = hits[-1]["sort"]
+
+    @contextlib.contextmanager
+    def _expecting_results(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise NetguardError(f"{self._name} gave an answer that is not a search result") from None
+
+    def _groups(self, client: httpx.Client, wanted: Document, fields: Sequence[str]) -> Iterator[tuple[Document, Seen]]:
         """Every combination of the fields, page by page: a terms aggregation would drop the rare ones."""
         composite: dict[str, Any] = {"size": PAGE, "sources": [{field: _source(field)} for field in fields]}
-        request = {"size": 0, "query": _filters(query), "aggs": {"groups": {"composite": composite, "aggs": _TIMES}}}
+        request = {"size": 0, "query": wanted, "aggs": {"groups": {"composite": composite, "aggs": _SUMS}}}
         missing = None
-        try:
+        with self._expecting_results():
             while True:
                 answer = self._search(client, {**request, "track_total_hits": missing is None})
                 missing = answer["hits"]["total"]["value"] if missing is None else missing
@@ -82,9 +119,7 @@ class Cluster:
                 if not page["buckets"] or page.get("after_key") in (None, composite.get("after")):
                     break
                 composite["after"] = page["after_key"]
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise NetguardError(f"{self._name} gave an answer that is not a search result") from None
-        if missing > 0:
+        if missing and missing > 0:
             raise NetguardError(f"{self._name} gave a partial result: {missing:,} records are in no group")
 
     def _search(self, client: httpx.Client, request: dict[str, Any]) -> Any:
@@ -159,30 +194,37 @@ def _cause(response: httpx.Response) -> str:
 def _source(field: str) -> dict[str, Any]:
     if field == "time":
         return {"date_histogram": {"field": field, "fixed_interval": "1h"}}
+    if field == _ALERTS:
+        return {"terms": {"script": {"source": _JOINED, "params": {"f": field}}}}
     return {"terms": {"field": field, "missing_bucket": True}}
 
 
-def _filters(query: Query) -> dict[str, Any]:
-    window = {"gte": query.since, "format": "epoch_millis"} | ({"lt": query.until} if query.until < FOREVER else {})
-    filters: list[dict[str, Any]] = [{"range": {"time": window}}]
-    for fields, values, any_case in ((_SESSION, query.sessions, False), (_DEVICE, query.devices, True)):
-        terms = [{"term": {f: {"value": value, "case_insensitive": any_case}}} for f in fields for value in values]
-        filters += [{"bool": {"should": terms, "minimum_should_match": 1}}] if terms else []
-    return {"bool": {"filter": filters}}
+def _window(query: Query) -> Document:
+    until = {"lt": query.until} if query.until < FOREVER else {}
+    return {"range": {"time": {"gte": query.since, "format": "epoch_millis", **until}}}
 
 
-def _read_bucket(bucket: dict[str, Any]) -> tuple[FullLine | None, int, Seen]:
-    """The record that stands for the bucket, the hour if it is grouped by hour, and its count."""
-    seen = Seen(bucket["doc_count"], int(bucket["first"]["value"]), int(bucket["last"]["value"]))
-    document: dict[str, Any] = {"time": seen.first}
+def _sessions(query: Query, fields: Sequence[str]) -> list[Document]:
+    terms = [{"terms": {field: query.sessions}} for field in fields]
+    return [{"bool": {"should": terms, "minimum_should_match": 1}}] if query.sessions else []
+
+
+def _read_bucket(bucket: Document) -> tuple[Document, Seen]:
+    """A record that stands for all in the bucket, and their count."""
+    seen = Seen(bucket["doc_count"], **{name: int(bucket[name]["value"]) for name in _SUMS})
+    document: Document = {"time": seen.first}
     for field, value in bucket["key"].items():
-        if value is not None:
+        if value not in (None, ""):
             *parents, name = field.split(".")
             place = document
             for parent in parents:
                 place = place.setdefault(parent, {})
-            place[name] = value
+            place[name] = value.split(",") if field == _ALERTS else value
+    return document, seen
+
+
+def _converted(document: Document, kind: type[T]) -> T | None:
     try:
-        return msgspec.convert(document, FullLine, strict=False), seen.first // HOUR, seen
+        return msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError:
-        return None, 0, seen
+        return None

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from netguard.audit.ocsf import Record
+from netguard import extras
 from netguard.errors import NetguardError
+from netguard.report.export import Record
 
 ROWS = 50_000  # held in memory at most
 _BATCH = 2000
@@ -103,10 +104,8 @@ def _write_day(root: Path, day: int, rows: list[tuple[int, bytes]], schema: Any)
 
 
 def _schema() -> Any:
-    try:
-        import pyarrow
-    except ImportError:
-        raise NetguardError("Parquet needs the `parquet` extra: run `pip install '.[parquet]'` in a clone") from None
+    extras.require("parquet", "Parquet")
+    import pyarrow
 
     def kind(shape: Any) -> Any:
         if isinstance(shape, dict):

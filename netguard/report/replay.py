@@ -1,89 +1,153 @@
 """What another policy would have said about the recorded decisions."""
 
+import os
 import time
+from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.model import REGISTRY_PREFIX, Channel, Connection, Destination, Gap, GapKind, Reason, Ruling, Verdict
+from netguard.audit.counts.events import PLAIN_HTTP, Device, Event
+from netguard.audit.counts.tally import Seen, Tally, add_up
+from netguard.model import (
+    NAMED_SETS,
+    Access,
+    Channel,
+    Connection,
+    Destination,
+    Gap,
+    GapKind,
+    Origin,
+    Question,
+    Reason,
+    Ruling,
+    Verdict,
+)
 from netguard.policy.conditions import Context, Doubt
 from netguard.policy.evaluator import evaluate
 from netguard.policy.model import Policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
-from netguard.report.events import PLAIN_HTTP, Event
-from netguard.report.tally import Seen, Tally, add_up
+from netguard.report import words
 
-GAP = Gap(GapKind.COMPUTED_DESTINATION)  # a policy gives every kind of gap the same verdict
+APPROVED = "approval"  # the rule of a connection that a person let through
 
+_GAP = Gap(GapKind.COMPUTED_DESTINATION)  # a policy gives every kind of gap the same verdict
 _CHANNELS = {channel.value: channel for channel in Channel}
+_ACCESSES = {access.value: access for access in Access}
 _BY_THE_LISTS = (None, Reason.ALLOWLIST, Reason.DENYLIST, Reason.PRIVATE_ADDRESS, Reason.UNRESOLVED)
+
+
+class Effect(StrEnum):
+    NEWLY_REFUSED = "newly_refused"
+    NEWLY_ALLOWED = "newly_allowed"
+    NEWLY_ASKED = "newly_asked"
+    CANNOT_TELL = "cannot_tell"  # a path rule decides, and records hold no path
+    STILL_STOPPED = "still_stopped"
+
+
+_NEWLY = {Verdict.DENIED: Effect.NEWLY_REFUSED, Verdict.ALLOWED: Effect.NEWLY_ALLOWED, Verdict.ASK: Effect.NEWLY_ASKED}
 
 
 class Change(NamedTuple):
     target: str
     why: str  # the new rule, else the new reason
+    command: str
+    project: str
 
 
 class Replay(NamedTuple):
-    newly_refused: dict[Change, Seen]
-    newly_allowed: dict[Change, Seen]
-    newly_asked: dict[Change, Seen]
-    cannot_tell: dict[Change, Seen]  # a path rule decides, and records hold no path
-    unchanged: int
+    effects: dict[Effect, dict[Change, Seen]]
+    unchanged: int  # those still allowed, and those still stopped
+
+    def decisions(self, effect: Effect) -> int:
+        return sum(seen.times for seen in self.effects[effect].values())
+
+    @property
+    def would_stop(self) -> int:
+        """All that the policy would stop or ask about in enforce mode, whether or not that is new."""
+        return sum(map(self.decisions, (Effect.NEWLY_REFUSED, Effect.NEWLY_ASKED, Effect.STILL_STOPPED)))
 
 
 def replay(tally: Tally, policy: Policy) -> Replay:
     """Verdicts are compared, not outcomes, so the mode of neither policy matters."""
-    result = Replay({}, {}, {}, {}, 0)
-    tables = {
-        Verdict.DENIED: result.newly_refused,
-        Verdict.ALLOWED: result.newly_allowed,
-        Verdict.ASK: result.newly_asked,
-    }
+    effects: dict[Effect, dict[Change, Seen]] = {effect: {} for effect in Effect}
     unchanged = 0
     for event, seen in by_question(tally).items():
-        ruling = judge(event, policy)
-        is_tunnel = event.channel == Channel.PROXY and event.note != PLAIN_HTTP  # no path rule allows one
-        if ruling and not is_tunnel and (rule := path_rule(ruling, policy)):
-            add_up([(Change(ruling.subject.target, rule), seen)], result.cannot_tell)
-        elif ruling and ruling.verdict != event.verdict:
-            add_up(
-                [(Change(ruling.subject.target, str(ruling.rule or ruling.reason or "")), seen)], tables[ruling.verdict]
-            )
-        else:
+        effect, why = _effect(event, policy)
+        if effect:
+            change = Change(event.target, why, words.command(event) or "", event.project or "")
+            add_up([(change, seen)], effects[effect])
+        if effect in (None, Effect.STILL_STOPPED):
             unchanged += seen.times
-    return result._replace(unchanged=unchanged)
+    return Replay(effects, unchanged)
+
+
+def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
+    recorded = Verdict.ASK if event.rule == APPROVED else event.verdict
+    if (ruling := judge(event, policy)) is None:
+        return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, event.reason or ""
+    is_tunnel = event.channel == Channel.PROXY and event.note != PLAIN_HTTP  # no path rule allows one
+    if not is_tunnel and (rule := path_rule(ruling, event, policy)):
+        return Effect.CANNOT_TELL, rule
+    why = str(ruling.rule or ruling.reason or "")
+    if ruling.verdict != recorded:
+        return _NEWLY[ruling.verdict], why
+    return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, why
 
 
 def by_question(tally: Tally) -> dict[Event, Seen]:
-    """Without the tool and the outcome, which no policy looks at."""
-    return add_up((Event(*event[:5], "", *event[6:8], "", event.note), seen) for event, seen in tally.events.items())
+    """Without some fields that no policy looks at, so that fewer events are judged."""
+    return add_up(
+        (replace(event, tool="", device=Device(), user=None, mode=None, remedy=None, alerts=()), seen)
+        for event, seen in tally.events.items()
+    )
+
+
+def is_allowed(event: Event, policy: Policy) -> bool:
+    ruling = judge(event, policy)
+    return ruling is not None and ruling.verdict is Verdict.ALLOWED
 
 
 def judge(event: Event, policy: Policy) -> Ruling | None:
     """None where the lists play no part: a malformed URL, tampering, a crash, a gap under `netguard run`."""
+    question = _question(event, policy)
+    return evaluate(policy, question, context_of(event)) if question else None
+
+
+def context_of(event: Event) -> Context:
+    folder = os.path.join(os.path.normcase(event.project), "") if event.project else None
+    return Context(time.time(), agent=event.agent, program=event.program, client=event.client, folder=folder)
+
+
+def _question(event: Event, policy: Policy) -> Question | None:
     if event.reason not in _BY_THE_LISTS or event.rule == "unresolved:confined":
         return None
-    context = Context(time.time())
-    if event.destination == GAP.name:
-        return evaluate(policy, GAP, context)
-    name = event.destination
-    host = name if name.startswith(REGISTRY_PREFIX) and name in policy.registries else hosts.canonical_address(name)
+    name, origin = event.destination, Origin(event.program, event.command, typed=event.started_by or event.command)
+    if name == _GAP.name:
+        return replace(_GAP, origin=origin)
+    host = name if name.startswith(NAMED_SETS) and name in policy.registries else hosts.canonical_address(name)
     if host is None:
         return None
-    channel = _CHANNELS.get(event.channel, Channel.COMMAND)
-    destination = Destination(host, event.port, None, granted_path(event), channel)
+    destination = Destination(
+        host,
+        event.port,
+        path=granted_path(event),
+        channel=_CHANNELS.get(event.channel, Channel.COMMAND),
+        origin=origin,
+        method=event.method,
+        access=_ACCESSES.get(event.access or ""),
+    )
     address, listed = event.address and hosts.canonical_address(event.address), event.rule == "configured-endpoint"
-    if address or listed or channel is Channel.PROXY:
-        return evaluate(policy, Connection(destination, (address,) if address else (), listed), context)
-    return evaluate(policy, destination, context)
+    if address or listed or destination.channel is Channel.PROXY:
+        return Connection(destination, (address,) if address else (), listed)
+    return destination
 
 
 def granted_path(event: Event) -> str | None:
     """A request that a path rule allowed lay at or below that path. The log says no more about any path."""
-    label, _, entry = (event.rule or "").partition(":")
-    if label != "allow" or "/" not in entry or event.channel == Channel.SEARCH:
+    kind, _, entry = (event.rule or "").partition(":")  # a record names its rule in OCSF's one string
+    if kind != "allow" or "/" not in entry or event.channel == Channel.SEARCH:
         return None
     try:
         paths = {pattern.path for pattern in parse_entry(entry, grants=True)}
@@ -92,15 +156,19 @@ def granted_path(event: Event) -> str | None:
     return paths.pop() if len(paths) == 1 else None
 
 
-def path_rule(ruling: Ruling, policy: Policy) -> str | None:
-    """The entry that would allow an unlisted destination, if its path were the right one."""
-    destination = ruling.destination
-    unlisted = ruling.verdict is not Verdict.ALLOWED and ruling.reason in (Reason.ALLOWLIST, Reason.PRIVATE_ADDRESS)
-    if not destination or not unlisted:
+def path_rule(ruling: Ruling, event: Event, policy: Policy) -> str | None:
+    """The entry that would give another verdict, if the request's path were a certain one."""
+    destination, lists = ruling.destination, policy.lists
+    if not destination or ruling.verdict is Verdict.ALLOWED:
         return None
-    context = Context(time.time())
-    for index in policy.lists.ask + policy.lists.allow:
-        any_path = index.match(destination.host, replace(destination, channel=Channel.SEARCH), context, Doubt.FAILS)
-        if any_path and not index.match(destination.host, destination, context, Doubt.FAILS):
-            return str(any_path.rule)
+    host, context = destination.host, context_of(event)
+    if ruling.reason is Reason.DENYLIST:
+        indexes = lists.firm_deny + lists.deny
+        is_sure = any(index.match(host, destination, context, Doubt.MATCHES_BUT_FOR_REQUEST) for index in indexes)
+        by_path = any(entry.pattern.path for index in indexes for entry in index.for_host(host))
+        return str(ruling.rule) if by_path and not is_sure else None
+    for index in lists.ask + lists.allow:
+        entry = index.match(host, destination, context, Doubt.FAILS_BUT_FOR_REQUEST)
+        if entry and entry.pattern.path and not index.match(host, destination, context, Doubt.FAILS):
+            return str(entry.rule)
     return None

@@ -1,198 +1,203 @@
 """The tightest allow list that lets the recorded calls through, less what a person should look at first."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from netguard import hosts
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.tally import Seen, Tally, total
 from netguard.hosts import AddressClass
-from netguard.model import ANY_PORT, REGISTRY_PREFIX, Channel, Connection, Destination, Gap, Reason, Ruling, Verdict
-from netguard.policy.conditions import Context
-from netguard.policy.evaluator import evaluate
-from netguard.policy.index import PatternIndex
-from netguard.policy.lists import index_of
+from netguard.model import ANY_PORT, REGISTRY_PREFIX, Access, Destination, GapKind, Layer, Outcome, Verdict
+from netguard.policy.lists import COMMAND_PREFIX
 from netguard.policy.model import Policy
-from netguard.policy.packs import PACK_PREFIX, pack_names
-from netguard.policy.patterns import InvalidPattern, Shape, parse_entry
+from netguard.policy.patterns import InvalidPattern, parse_entry
 from netguard.policy.tenants import is_shared
-from netguard.report import replay, suspicion
-from netguard.report.events import MENTION, Event
-from netguard.report.tally import Seen, Tally, add_up, total
+from netguard.report.sorting import STOPPED, Sorted, Uses, names_in
 
-DROP_SITES = PACK_PREFIX + "drop-sites"
 SIBLINGS = 3  # hosts under one parent before a wildcard is offered
 PACK_MEMBERS = 2  # one host is no reason to allow a whole pack
+RECURRING = 2  # calls before a command's gaps are offered
 
 _USUAL_PORTS = (None, 22, 80, 443)
+# Each reaches whatever it is told to, so an entry for it would be an entry for everything.
+_GENERAL_PURPOSE = frozenset(
+    """bash sh zsh dash ksh fish pwsh powershell cmd eval source xargs env sudo python python3 node deno bun ruby
+    perl php curl wget http https xh aria2c nc ncat netcat socat telnet ssh scp sftp rsync ftp dig nslookup host
+    openssl invoke-webrequest invoke-restmethod invoke-expression""".split()
+)
 
-Wanted = dict[Destination, Seen]  # host, port and granted path only
+Written = str | Mapping[str, object]  # an entry as a policy holds it
 
 
 class Entry(NamedTuple):
-    entry: str
+    written: Written
     seen: Seen
     note: str = ""
     covers: tuple[str, ...] = ()
+
+    @property
+    def entry(self) -> str:
+        """Without its conditions: a pattern, or `command:OUTLINE`."""
+        written = self.written
+        if isinstance(written, str):
+            return written
+        return str(written["host"]) if "host" in written else f"{COMMAND_PREFIX}{written.get('command')}"
 
 
 class Suggestions(NamedTuple):
     kept: list[Entry]  # the policy's own
     new: list[Entry]
     held: list[Entry]
-    gaps: int  # refused calls with no known destination
+    gaps: int  # refused calls with no known destination, which no new entry covers
     never: int  # decisions on denied, metadata and malformed destinations
     shut: list[str]  # private addresses that new or held names resolved to, and that the policy does not open
 
 
 def suggest(tally: Tally, policy: Policy) -> Suggestions:
-    sorter = _Sorter(policy)
-    sorter.sort(replay.by_question(tally))
-    wanted = sorter.wanted
-    new = [
-        *_packs(wanted, sorter),
-        *_registries(wanted, policy),
-        *_wildcards(wanted, sorter),
-        *_exact(wanted, sorter),
-    ]
-    kept = [Entry(entry, sorter.used.get(f"allow:{entry}", Seen())) for entry in map(str, policy.config.allow)]
-    held = [Entry(target, seen, why) for (target, why), seen in sorter.held.items()]
-    return Suggestions(kept, _busiest_first(new), _busiest_first(held), sorter.gaps, sorter.never, sorted(sorter.shut))
+    found = Sorted(tally, policy)
+    writer = _Writer(found, tally)
+    new = [*writer.packs(), *writer.registries(), *writer.wildcards(), *writer.exact()]
+    held = [Entry(target, seen, why) for (target, why), seen in found.held.items()]
+    uncovered = total(found.gaps.values()).times
+    for entry, is_held in writer.commands():
+        (held if is_held else new).append(entry)
+        uncovered -= 0 if is_held else entry.seen.times
+    kept = list(_kept(found))
+    return Suggestions(kept, _busiest_first(new), _busiest_first(held), uncovered, found.never, sorted(found.shut))
 
 
-class _Sorter:
-    """Puts each recorded decision where it belongs: covered already, wanted, held back or never suggested."""
+def _kept(found: Sorted) -> Iterator[Entry]:
+    uses: dict[str, list[Seen]] = {}
+    for rule, seen in found.used.items():
+        if rule and rule.kind == "allow" and rule.layer is Layer.USER:
+            uses.setdefault(rule.entry, []).append(seen)
+    rules = (written.rule for index in found.policy.lists.allow for written in index.written)
+    managed = Counter(rule.entry for rule in rules if rule.layer is Layer.MANAGED)
+    for written in found.policy.config.allow:  # the managed layer's come first
+        entry = Entry(written.strip() if isinstance(written, str) else written, Seen())
+        managed[entry.entry] -= 1
+        if managed[entry.entry] < 0:
+            yield entry._replace(seen=total(uses.get(entry.entry, ())))
 
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-        self.used: dict[str, Seen] = {}
-        self.wanted: Wanted = {}
-        self.held: dict[tuple[str, str], Seen] = {}
-        self.unwanted: set[str] = set()  # hosts that no pack or wildcard may cover
-        self.shut: set[str] = set()
-        self.gaps = self.never = 0
-        self.drop_sites = index_of("deny", [DROP_SITES], policy.registries)
-        names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]
-        self.packs = {name: index_of("allow", [name], policy.registries) for name in names}
-        self._known = suspicion.KnownNames(_names([*policy.lists.allow, *self.packs.values()]))
-        self._doubts: dict[str, str | None] = {}
 
-    def sort(self, events: dict[Event, Seen]) -> None:
-        # A workspace file's denial is in the log, though not in the policy.
-        denied = {(event.destination, event.port) for event in events if event.reason == Reason.DENYLIST}
-        for event, seen in events.items():
-            ruling = replay.judge(event, self.policy)
-            if ruling is None:
-                self.never += seen.times if event.denied else 0
-            elif ruling.verdict is Verdict.ALLOWED:
-                add_up([(str(ruling.rule or ""), seen)], self.used)
-            elif isinstance(ruling.subject, Gap):
-                self.gaps += seen.times
-            elif _is_out_of_the_question(ruling) or (event.destination, event.port) in denied:
-                self.never += seen.times
-                self.unwanted.add(ruling.subject.name)
-            elif destination := ruling.destination:
-                self._weigh(event, seen, ruling, destination)
-                self._note_address(destination, ruling.address)
+class _Writer:
+    """Each method takes the wanted destinations that it has entries for. The widest goes first."""
 
-    def _note_address(self, destination: Destination, address: str | None) -> None:
-        """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
-        fetched = replace(destination, channel=Channel.FETCH)
-        if address and evaluate(self.policy, Connection(fetched, (address,)), Context()).firm:
-            self.shut.add(address)
+    def __init__(self, found: Sorted, tally: Tally) -> None:
+        self._found, self._policy, self._wanted = found, found.policy, found.wanted
+        self._registry_of = {
+            host: name
+            for name in found.policy.registries
+            if name.startswith(REGISTRY_PREFIX)
+            for host in (name, *found.policy.registries[name])
+        }
+        # With one project there is nothing to keep apart, and a folder's name means nothing on another machine.
+        projects, machines = {event.project for event in tally.events}, {event.device for event in tally.events}
+        self._tells_projects = len(projects - {None}) > 1 and len(machines) == 1
 
-    def _weigh(self, event: Event, seen: Seen, ruling: Ruling, destination: Destination) -> None:
-        if ruling.verdict is Verdict.ASK or event.verdict == Verdict.ASK:
-            why: str | None = "the policy asks a person about it"
-        elif rule := replay.path_rule(ruling, self.policy):
-            why = f"{rule} limits it to a path, and the log holds no paths"
-        elif hosts.as_address(destination.host) is not None:
-            why = "a raw address"
-        elif ruling.reason is Reason.PRIVATE_ADDRESS or event.reason == Reason.PRIVATE_ADDRESS:
-            why = "not a public address; see allowPrivateAddresses"
-        elif event.note == MENTION:
-            why = "only a word in a search query"
-        else:
-            why = self._doubt(destination)
-        if why:
-            self.unwanted.add(destination.host)
-            add_up([((destination.target, why), seen)], self.held)
-        else:
-            add_up([(Destination(destination.host, destination.port, path=destination.path), seen)], self.wanted)
+    def packs(self) -> Iterator[Entry]:
+        for name, pack in self._found.packs.items():
+            listed = set(names_in([pack]))
+            covered = [wanted for wanted in self._wanted if wanted.host in listed and _is_ordinary(wanted)]
+            members = {self._registry_of.get(wanted.host, wanted.host) for wanted in covered}
+            if len(members) >= PACK_MEMBERS and listed.isdisjoint(self._found.unwanted):
+                yield self._take(name, covered, by_project=False)
 
-    def _doubt(self, destination: Destination) -> str | None:
-        host = destination.host
-        if host not in self._doubts:
-            self._doubts[host] = None if host.startswith(REGISTRY_PREFIX) else self._examine(host)
-        return self._doubts[host]
+    def registries(self) -> Iterator[Entry]:
+        barred = {self._registry_of.get(host) for host in self._found.unwanted}
+        groups: dict[str, list[Destination]] = {}
+        for wanted in self._wanted:
+            name = self._registry_of.get(wanted.host)
+            if name and (wanted.host == name or (_is_ordinary(wanted) and name not in barred)):
+                groups.setdefault(name, []).append(wanted)
+        return (self._take(name, covered, by_project=False) for name, covered in groups.items())
 
-    def _examine(self, host: str) -> str | None:
-        if any(self.drop_sites.for_host(host)):
-            return "a paste, tunnel or webhook service, where anyone can receive data"
-        if imitated := self._known.imitated_by(host):
-            return f"looks like {imitated}"
-        if suspicion.looks_random(host) and not any(any(pack.for_host(host)) for pack in self.packs.values()):
-            return "has a random-looking label"
+    def wildcards(self) -> Iterator[Entry]:
+        families: dict[tuple[str, int | None], list[Destination]] = {}
+        for wanted in self._wanted:
+            if wanted.path is None and wanted.port != ANY_PORT and hosts.classify(wanted.host) is AddressClass.PUBLIC:
+                families.setdefault((wanted.host.partition(".")[2], wanted.port), []).append(wanted)
+        barred = self._parents_of_guarded_hosts()
+        for (parent, port), family in families.items():
+            pattern = Destination(f"*.{parent}", port).target
+            if len(family) >= SIBLINGS and parent not in barred and not is_shared(parent) and _loads(pattern):
+                yield self._take(pattern, family)
+
+    def _parents_of_guarded_hosts(self) -> set[str]:
+        lists = self._policy.lists
+        guarded = names_in([self._found.drop_sites, *lists.ask, *lists.deny, *lists.firm_deny])
+        allowed = (entry for index in lists.allow for entry in index.entries)
+        limited = (entry.pattern.host for entry in allowed if entry.pattern.path or entry.conditions)
+        return {parent for host in (*self._found.unwanted, *guarded, *limited) for parent in _parents(host)}
+
+    def exact(self) -> Iterator[Entry]:
+        ports: dict[str, set[int | None]] = {}
+        siblings: dict[str, set[str]] = {}
+        for wanted in self._wanted:
+            ports.setdefault(wanted.host, set()).add(wanted.port)
+            siblings.setdefault(wanted.host.partition(".")[2], set()).add(wanted.host)
+        groups: dict[str, list[Destination]] = {}
+        for wanted in self._wanted:
+            groups.setdefault(_pattern(wanted, ports[wanted.host]), []).append(wanted)
+        for pattern, group in groups.items():
+            parent = group[0].host.partition(".")[2]
+            entry = self._take(pattern, group)._replace(covers=())
+            if len(siblings[parent]) >= SIBLINGS and "." in parent and is_shared(parent):
+                entry = entry._replace(note=f"warning: {parent} is shared with others, so no wildcard")
+            if _loads(pattern):
+                yield entry
+
+    def commands(self) -> Iterator[tuple[Entry, bool]]:
+        """An entry for each command that had gaps, and whether it is held back."""
+        groups: dict[str, Uses] = {}
+        for event, seen in self._found.gaps.items():
+            if outline := event.started_by or event.command:
+                groups.setdefault(outline, {})[event] = seen
+        for outline, uses in groups.items():
+            is_approved = outline in self._found.approved_commands
+            why = _reason_to_hold_command(outline, uses, is_approved)
+            note = why or ("a person approved it" if is_approved else "")
+            yield Entry({"command": outline, **self._project(uses)}, total(uses.values()), note), why is not None
+
+    def _take(self, pattern: str, covered: list[Destination], by_project: bool = True) -> Entry:
+        uses = {event: seen for destination in covered for event, seen in self._wanted.pop(destination).items()}
+        conditions = self._project(uses) if by_project else {}
+        if all(map(_only_reads, uses)):
+            conditions["access"] = Access.READ.value
+        names = tuple(sorted({destination.host for destination in covered} - {pattern}))
+        note = "a person approved it" if any(map(self._found.is_approved, covered)) else ""
+        if not self._found.still_asked.isdisjoint(destination.host for destination in covered):
+            note += "; take it off `ask` too, which outranks `allow`"
+        return Entry({"host": pattern, **conditions} if conditions else pattern, total(uses.values()), note, names)
+
+    def _project(self, uses: Uses) -> dict[str, str]:
+        project, *others = {event.project for event in uses}
+        return {"project": project} if self._tells_projects and project and not others else {}
+
+
+def _only_reads(event: Event) -> bool:
+    """And visibly so: over ssh, netguard cannot tell reading from writing, and `access: read` would refuse both."""
+    is_http = event.scheme in ("http", "https") or (event.scheme is None and event.port in (None, 80, 443))
+    return event.access == Access.READ and is_http
+
+
+def _reason_to_hold_command(outline: str, uses: Uses, is_approved: bool) -> str | None:
+    if outline.lower() in _GENERAL_PURPOSE:
+        return "it can reach any host; write the host out in the call instead"
+    if any(event.gap == GapKind.DOWNLOADED_CODE for event in uses):
+        return "it runs downloaded code"
+    if is_approved:
         return None
-
-
-def _is_out_of_the_question(ruling: Ruling) -> bool:
-    never_allowed = hosts.classify(ruling.address or ruling.subject.name) in hosts.NEVER_ALLOWED
-    return ruling.reason is Reason.DENYLIST or never_allowed
-
-
-def _names(indexes: Iterable[PatternIndex]) -> Iterator[str]:
-    named = (entry.pattern for index in indexes for entry in index.entries if entry.pattern.shape is not Shape.BLOCK)
-    return (pattern.host for pattern in named if hosts.as_address(pattern.host) is None)
-
-
-def _take(wanted: Wanted, entry: str, covered: list[Destination]) -> Entry:
-    names = tuple(sorted({destination.host for destination in covered} - {entry}))
-    return Entry(entry, total([wanted.pop(destination) for destination in covered]), covers=names)
+    if any(event.verdict == Verdict.ASK for event in uses):
+        return "the policy asks a person about it"
+    if any(event.outcome == Outcome.BLOCKED for event in uses):
+        return STOPPED
+    return "seen only once" if total(uses.values()).times < RECURRING else None
 
 
 def _is_ordinary(destination: Destination) -> bool:
     return destination.port in _USUAL_PORTS and destination.path is None
-
-
-def _registry_names(policy: Policy) -> dict[str, str]:
-    return {host: name for name, members in policy.registries.items() for host in (name, *members)}
-
-
-def _packs(wanted: Wanted, sorter: _Sorter) -> Iterator[Entry]:
-    registry_of = _registry_names(sorter.policy)
-    for name, pack in sorter.packs.items():
-        listed = set(_names([pack]))
-        covered = [found for found in wanted if found.host in listed and _is_ordinary(found)]
-        members = {registry_of.get(found.host, found.host) for found in covered}
-        if len(members) >= PACK_MEMBERS and listed.isdisjoint(sorter.unwanted):
-            yield _take(wanted, name, covered)
-
-
-def _registries(wanted: Wanted, policy: Policy) -> Iterator[Entry]:
-    registry_of = _registry_names(policy)
-    groups: dict[str, list[Destination]] = {}
-    for found in wanted:
-        if found.host in registry_of and (_is_ordinary(found) or found.host in policy.registries):
-            groups.setdefault(registry_of[found.host], []).append(found)
-    return (_take(wanted, name, covered) for name, covered in groups.items())
-
-
-def _wildcards(wanted: Wanted, sorter: _Sorter) -> Iterator[Entry]:
-    families: dict[tuple[str, int | None], list[Destination]] = {}
-    for found in wanted:
-        if found.path is None and found.port != ANY_PORT and hosts.classify(found.host) is AddressClass.PUBLIC:
-            families.setdefault((found.host.partition(".")[2], found.port), []).append(found)
-    guarded = _names([sorter.drop_sites, *sorter.policy.lists.ask, *sorter.policy.lists.deny])
-    by_path = (
-        entry.pattern.host for index in sorter.policy.lists.allow for entry in index.entries if entry.pattern.path
-    )
-    barred = {parent for host in (*sorter.unwanted, *guarded, *by_path) for parent in _parents(host)}
-    for (parent, port), family in families.items():
-        if len(family) >= SIBLINGS and parent not in barred and not is_shared(parent):
-            entry = Destination(f"*.{parent}", port).target
-            if _loads(entry):
-                yield _take(wanted, entry, family)
 
 
 def _parents(host: str) -> Iterator[str]:
@@ -200,32 +205,18 @@ def _parents(host: str) -> Iterator[str]:
         yield host
 
 
-def _exact(wanted: Wanted, sorter: _Sorter) -> Iterator[Entry]:
-    ports: dict[str, set[int | None]] = {}
-    siblings: dict[str, set[str]] = {}
-    for found in wanted:
-        ports.setdefault(found.host, set()).add(found.port)
-        siblings.setdefault(found.host.partition(".")[2], set()).add(found.host)
-    entries = add_up(((found.host, _entry(found, ports[found.host])), seen) for found, seen in wanted.items())
-    for (host, entry), seen in entries.items():
-        parent = host.partition(".")[2]
-        shared = len(siblings[parent]) >= SIBLINGS and "." in parent and is_shared(parent)
-        if _loads(entry):
-            yield Entry(entry, seen, f"warning: {parent} is shared with others, so no wildcard" if shared else "")
-
-
-def _entry(found: Destination, ports: set[int | None]) -> str:
+def _pattern(wanted: Destination, ports: set[int | None]) -> str:
     """A computed port needs the whole host. A request with no port matches an entry for any port."""
-    port = None if ANY_PORT in ports else found.port or min(filter(None, ports), default=None)
-    return Destination(found.host, port).target + (found.path or "")
+    port = None if ANY_PORT in ports else wanted.port or min(filter(None, ports), default=None)
+    return Destination(wanted.host, port).target + (wanted.path or "")
 
 
-def _loads(entry: str) -> bool:
+def _loads(pattern: str) -> bool:
     try:
-        return bool(parse_entry(entry, grants=True))
+        return bool(parse_entry(pattern, grants=True))
     except InvalidPattern:
         return False
 
 
 def _busiest_first(entries: list[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (-entry.seen.times, entry.entry))
+    return sorted(entries, key=lambda entry: (-entry.seen.times, entry.entry, entry.note))

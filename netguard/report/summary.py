@@ -1,31 +1,66 @@
 """The figures of a report."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+import operator
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
-import msgspec
+from msgspec import Meta, Struct
 
-from netguard.model import Outcome, Verdict
-from netguard.report.events import Event
-from netguard.report.tally import Seen, Tally, total
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.tally import Seen, Tally, total
+from netguard.model import Outcome
+from netguard.report.machines import Machine, machines
+from netguard.report.objections import Objection, objections
 
 Counts = dict[str, int]
 
 
-class Summary(msgspec.Struct, forbid_unknown_fields=True):
+class ObjectionSummary(Struct, forbid_unknown_fields=True):
+    outcome: Annotated[str, Meta(description="logged, asked or blocked.")]
+    target: str
+    reason: str | None
+    why: Annotated[str, Meta(description="The reason in plain words.")]
+    remedy: Annotated[str | None, Meta(description="The command that lifts it.")]
+    decisions: int
+    commands: list[str]
+    projects: list[str]
+    last_seen: str
+
+
+class MachineSummary(Struct, forbid_unknown_fields=True):
+    name: str
+    hostname: str
+    uid: str
+    mode: str | None
+    policy: str | None
+    policy_uid: str | None
+    last_seen: str
+    silent: bool
+
+
+class Summary(Struct, forbid_unknown_fields=True):
     """What `netguard report --json` prints. Each map runs from the highest count down."""
 
-    decisions: Annotated[int, msgspec.Meta(description="Allowed, denied, and those the policy asks a person about.")]
+    decisions: Annotated[int, Meta(description="The sum of `allowed`, `would_stop`, `asked` and `blocked`.")]
     allowed: int
-    denied: Annotated[int, msgspec.Meta(description="The policy said no, whatever the mode.")]
-    blocked: Annotated[int, msgspec.Meta(description="Denied, and really refused.")]
-    unreadable_lines: Annotated[int, msgspec.Meta(description="In all files read, whatever the filters.")]
-    by_destination: Annotated[Counts, msgspec.Meta(description="Without the port.")]
+    would_stop: Annotated[int, Meta(description="They went ahead in audit mode, and enforce mode would stop them.")]
+    asked: Annotated[int, Meta(description="Put to a person.")]
+    blocked: Annotated[int, Meta(description="Stopped.")]
+    denied: Annotated[int, Meta(description="The policy said no, whatever the mode, or nobody could be asked.")]
+    unreadable_lines: Annotated[int, Meta(description="In all files read, whatever the filters.")]
+    by_destination: Annotated[Counts, Meta(description="Without the port.")]
     by_reason: Counts
     by_rule: Counts
     by_tool: Counts
+    by_program: Counts
+    by_command: Counts
+    by_project: Counts
+    by_device: Counts
+    bytes_out: Annotated[Counts, Meta(description="Sent to each destination, on connections that netguard carried.")]
+    objections: list[ObjectionSummary]
+    machines: Annotated[list[MachineSummary], Meta(description="As they are now, whatever --since and --until say.")]
 
 
 class Row(NamedTuple):
@@ -34,31 +69,80 @@ class Row(NamedTuple):
     name: str
     decisions: int
     allowed: int
-    denied: int
+    would_stop: int
+    asked: int
     blocked: int
+    denied: int
     first: int
     last: int
 
 
-def summarise(tally: Tally) -> Summary:
-    def counts(name_of: Callable[[Event], str | None]) -> Counts:
-        found: Counter[str] = Counter()
-        for event, seen in tally.events.items():
-            if name := name_of(event):
-                found[name] += seen.times
-        return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
-
+def summarise(tally: Tally, silent_since: int = 0) -> Summary:
     everything = overall(tally)
     return Summary(
-        everything.decisions,
-        everything.allowed,
-        everything.denied,
-        everything.blocked,
-        tally.unreadable.lines,
-        by_destination=counts(lambda event: event.destination),
-        by_reason=counts(lambda event: event.reason),
-        by_rule=counts(lambda event: event.rule),
-        by_tool=counts(lambda event: event.tool),
+        decisions=everything.decisions,
+        allowed=everything.allowed,
+        would_stop=everything.would_stop,
+        asked=everything.asked,
+        blocked=everything.blocked,
+        denied=everything.denied,
+        unreadable_lines=tally.unreadable.lines,
+        by_destination=counts(tally, "destination"),
+        by_reason=counts(tally, "reason"),
+        by_rule=counts(tally, "rule"),
+        by_tool=counts(tally, "tool"),
+        by_program=counts(tally, "program"),
+        by_command=counts(tally, "command"),
+        by_project=counts(tally, "project"),
+        by_device=counts(tally, "device.name"),
+        bytes_out=bytes_out(tally),
+        objections=list(map(_objection_summary, objections(tally))),
+        machines=list(map(_machine_summary, machines(tally, silent_since))),
+    )
+
+
+def counts(tally: Tally, field: str) -> Counts:
+    names = map(operator.attrgetter(field), tally.events)
+    return _highest_first(zip(names, (seen.times for seen in tally.events.values()), strict=True))
+
+
+def bytes_out(tally: Tally) -> Counts:
+    return _highest_first((event.destination, seen.bytes_out) for event, seen in tally.traffic.items())
+
+
+def _highest_first(amounts: Iterable[tuple[str | None, int]]) -> Counts:
+    sums: defaultdict[str | None, int] = defaultdict(int)
+    for name, amount in amounts:
+        sums[name] += amount
+    ranked = sorted((-amount, name) for name, amount in sums.items() if name and amount)
+    return {name: -amount for amount, name in ranked}
+
+
+def _objection_summary(found: Objection) -> ObjectionSummary:
+    seen = found.seen
+    return ObjectionSummary(
+        outcome=found.outcome,
+        target=found.target,
+        reason=found.reason,
+        why=found.why,
+        remedy=found.remedy,
+        decisions=seen.times,
+        commands=found.commands,
+        projects=found.projects,
+        last_seen=utc_time(seen.last),
+    )
+
+
+def _machine_summary(machine: Machine) -> MachineSummary:
+    return MachineSummary(
+        name=machine.device.name,
+        hostname=machine.device.hostname,
+        uid=machine.device.uid,
+        mode=machine.mode,
+        policy=machine.policy,
+        policy_uid=machine.policy_uid,
+        last_seen=utc_time(machine.last_seen),
+        silent=machine.is_silent,
     )
 
 
@@ -68,25 +152,34 @@ def overall(tally: Tally) -> Row:
 
 def rows(tally: Tally, field: str) -> list[Row]:
     """One for each value of a field of `Event`, the busiest first."""
-    groups: dict[str, list[tuple[Event, Seen]]] = {}
+    name_of = operator.attrgetter(field)
+    groups: defaultdict[str, list[tuple[Event, Seen]]] = defaultdict(list)
     for event, seen in tally.events.items():
-        if name := getattr(event, field):
-            groups.setdefault(name, []).append((event, seen))
+        if name := name_of(event):
+            groups[name].append((event, seen))
     return sorted((_row(name, group) for name, group in groups.items()), key=lambda row: (-row.decisions, row.name))
 
 
 def _row(name: str, group: Iterable[tuple[Event, Seen]]) -> Row:
-    allowed = denied = blocked = 0
-    sightings = []
+    by_outcome: defaultdict[str, int] = defaultdict(int)
+    denied, sightings = 0, []
     for event, seen in group:
         sightings.append(seen)
+        by_outcome[event.outcome] += seen.times
         if event.denied:
             denied += seen.times
-            blocked += seen.times if event.outcome == Outcome.BLOCKED else 0
-        elif event.verdict == Verdict.ALLOWED:
-            allowed += seen.times
-    decisions, first, last = total(sightings)
-    return Row(name, decisions, allowed, denied, blocked, first, last)
+    whole = total(sightings)
+    return Row(
+        name,
+        decisions=whole.times,
+        allowed=by_outcome[Outcome.ALLOWED],
+        would_stop=by_outcome[Outcome.LOGGED],
+        asked=by_outcome[Outcome.ASKED],
+        blocked=by_outcome[Outcome.BLOCKED],
+        denied=denied,
+        first=whole.first,
+        last=whole.last,
+    )
 
 
 def local_time(milliseconds: int, precision: str = "minutes") -> str:

@@ -18,7 +18,7 @@ HOUR = 3_600_000
 def visit(guard, *targets, at=None, **caller):
     """Decides and records each target: a host on port 443, or any subject."""
     caller = Caller(**{"tool": "bash", **caller})
-    with mock.patch.object(ocsf, "_now", ocsf._now if at is None else lambda: at):
+    with mock.patch.object(ocsf, "now", ocsf.now if at is None else lambda: at):
         return [guard.decide([Destination(t, 443) if isinstance(t, str) else t], caller) for t in targets][-1]
 
 

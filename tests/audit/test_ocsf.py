@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from netguard import audit
-from netguard.audit.ocsf import Ending
+from netguard.audit.log import Ending
 from netguard.model import (
     ANY_PORT,
     Caller,
@@ -15,9 +15,12 @@ from netguard.model import (
     Fault,
     Gap,
     GapKind,
+    Layer,
     Mode,
     Outcome,
+    Process,
     Reason,
+    Rule,
     Ruling,
     Verdict,
 )
@@ -48,12 +51,16 @@ RULINGS = [
 @pytest.fixture
 def every_kind(guard_with, home):
     log = guard_with("fleet: {tenantUid: acme, labels: [prod], tags: {team: security}}").log
-    callers = itertools.cycle([Caller("bash"), Caller('t"\\\n\ud800é', "hook", "codex", "s", "c", request="ab12")])
+    odd = 't"\\\n\ud800é'
+    hook = Caller(odd, "hook", "codex", "s", "c", request="ab12")
+    run = Caller("run", "run", process=Process(7, f"/usr/bin/{odd}", ("npm", odd)), program=odd, connection="k")
+    client = Caller("proxy", "proxy", client="ci", client_address="10.1.2.3")
+    callers, rule = itertools.cycle([Caller("bash"), hook, run, client]), Rule("allow", "x", Layer.USER, odd, 3)
     for subject, (verdict, reason, outcome) in itertools.product(SUBJECTS, RULINGS):
-        ruling = Ruling(subject, verdict, reason, "allow:x", address="93.184.216.34", outcome=outcome)
-        log.record(Decision((ruling,), Mode.ENFORCE), next(callers), "text")
+        ruling = Ruling(subject, verdict, reason, rule, address="93.184.216.34", outcome=outcome, remedy="netguard x")
+        log.record(Decision((ruling,), Mode.ENFORCE, project=f"/{odd}"), next(callers), "text")
     for subject, ending in itertools.product(SUBJECTS[:5], [Ending(T0, 10, 20), Ending(T0, failure="refused")]):
-        log.record_ending(Ruling(subject, Verdict.ALLOWED), next(callers), Mode.AUDIT, ending)
+        log.record_endings([(Decision((Ruling(subject, Verdict.ALLOWED),), Mode.AUDIT), next(callers), ending)])
     found = records(home)
     assert len(found) == 55
     return found
@@ -94,7 +101,5 @@ def test_urls_and_commands_appear_only_as_digests(guard_with, home):
 
 def test_a_clock_set_back_gives_no_negative_duration(guard_with, home):
     guard = guard_with("")
-    guard.log.record_ending(
-        visit(guard, "a.example.com").rulings[0], Caller("proxy"), Mode.AUDIT, Ending(T0 + 5, ended_ms=T0)
-    )
+    guard.log.record_endings([(visit(guard, "a.example.com"), Caller("proxy"), Ending(T0 + 5, ended_ms=T0))])
     assert [records(home)[1][key] for key in ("start_time", "end_time", "duration")] == [T0, T0, 0]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from netguard import Guard
 from netguard.audit import keys, segments
-from netguard.audit.verify import verify
+from netguard.audit.verify import Evidence, verify
 from tests.audit.support import SPOOL, dsh_line, files, visit
 from tests.support import netguard
 
@@ -22,7 +22,7 @@ def lines(guard_with, home):
 
 def check(home, content):
     (home / SPOOL).write_bytes(b"".join(content))
-    return verify(segments.find([home / SPOOL]), [keys.read_key(home / keys.KEY_FILE)])
+    return verify(segments.find([home / SPOOL]), Evidence([keys.read_key(home / keys.KEY_FILE)]))
 
 
 @pytest.mark.parametrize(

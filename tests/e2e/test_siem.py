@@ -17,8 +17,8 @@ import httpx
 import pytest
 
 from netguard import Guard
-from netguard.audit.ocsf import Ending
-from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Gap, GapKind, Mode
+from netguard.audit.log import Ending
+from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Gap, GapKind
 from netguard.report.opensearch import PAGE
 from tests.audit.support import HOUR, SPOOL, T0, all_records, dsh_line, files, visit
 from tests.support import netguard
@@ -122,7 +122,7 @@ class Machine:
         visit(self.guard, "docs.example.com", at=T0, precheck=True)
         tunnel = Destination("in.example.com", 443, channel=Channel.PROXY)
         opened = self.guard.decide([Connection(tunnel, ("10.0.0.1",))], Caller("proxy"))
-        self.guard.log.record_ending(opened.rulings[0], Caller("proxy"), Mode.ENFORCE, Ending(T0))
+        self.guard.log.record_endings([(opened, Caller("proxy"), Ending(T0))])
         self.written += 10 * (len(COMMON) + 30) + 3
 
     def start_shipping(self):

@@ -2,8 +2,8 @@ import json
 
 from netguard import paths
 from netguard.audit import segments
-from netguard.report.query import Query
-from netguard.report.rollups import Spools
+from netguard.audit.counts.query import Query
+from netguard.audit.counts.rollups import Spools
 from netguard.report.summary import summarise
 from tests.support import netguard
 

@@ -8,6 +8,7 @@ from netguard.errors import NetguardError
 from netguard.report import parquet
 from netguard.report.export import convert
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, ocsf_problems, visit
+from tests.report.support import report
 from tests.support import netguard, records
 
 
@@ -29,7 +30,7 @@ def test_exports_are_valid_and_report_the_same(log, tmp_path, version):
     assert {record["metadata"]["version"] for record in exported} == {version}
     assert len({record["metadata"]["uid"] for record in exported}) == 11
     (tmp_path / SPOOL).write_text(result.stdout + "torn")
-    assert netguard("report", "--json", "--spool", tmp_path).stdout == netguard("report", "--json").stdout
+    assert report("--spool", tmp_path) | {"machines": []} == report() | {"machines": []}
 
 
 def test_json_that_is_no_ocsf_record_is_counted(log):

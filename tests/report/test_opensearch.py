@@ -9,19 +9,20 @@ import threading
 import pytest
 import trustme
 
+from netguard.audit.counts.query import Query
 from netguard.errors import NetguardError
 from netguard.report.opensearch import Cluster
-from netguard.report.query import Query
 from netguard.report.summary import summarise
 from tests.audit.support import T0
 
 
 def page(*names, total=4, **changes):
     times = {"doc_count": 2, "first": {"value": float(T0)}, "last": {"value": float(T0)}}
+    times |= {"bytes_out": {"value": 0.0}, "bytes_in": {"value": 0.0}}
     buckets = [{"key": {"dst_endpoint.hostname": n, "disposition_id": 2, "status_code": None}, **times} for n in names]
     groups = {"buckets": buckets, **({"after_key": buckets[-1]["key"]} if buckets else {})}
     shards = {"total": 2, "successful": 2, "failed": 0}
-    hits = {"total": {"value": total}}
+    hits = {"total": {"value": total}, "hits": []}
     return {"timed_out": False, "_shards": shards, "hits": hits, "aggregations": {"groups": groups}, **changes}
 
 
@@ -29,7 +30,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
-        answer = self.server.answers.pop(0)
+        answer = self.server.answers.pop(0) if self.server.answers else page(total=0)
         self.send_response(answer if isinstance(answer, int) else 200)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())

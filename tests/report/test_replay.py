@@ -9,7 +9,7 @@ from tests.support import netguard
 
 def changes(home, guard):
     result = replay(tally(home / SPOOL), guard.policy)
-    return [sorted(change.target for change in table) for table in result[:4]]
+    return [sorted(change.target for change in table) for table in list(result.effects.values())[:4]]
 
 
 def test_what_another_policy_would_change(guard_with, tmp_path):
@@ -20,6 +20,8 @@ def test_what_another_policy_would_change(guard_with, tmp_path):
     new.write_text("{allow: ['a.test:22', c.test, git.test/acme, same.test], ask: [b.test], unresolved: allow}")
     found = report("--against", new)
     listed = [(change["change"], change["target"]) for change in found.pop("changes")]
+    assert [change["target"] for change in found.pop("still_stopped")] == ["c.test:21"]
+    assert found.pop("would_stop") == 4
     assert found == {"newly_refused": 2, "newly_allowed": 2, "newly_asked": 1, "cannot_tell": 1, "unchanged": 2}
     assert (listed[0], listed[-1]) == (("newly_refused", "a.test:443"), ("cannot_tell", "git.test:443"))
     assert "Newly refused: 2" in netguard("report", "--against", new).stdout

@@ -6,9 +6,9 @@ import random
 import pytest
 
 from netguard.audit import segments
+from netguard.audit.counts import chunks, lines, rollups
+from netguard.audit.counts.query import Query
 from netguard.errors import NetguardError
-from netguard.report import chunks, events, rollups
-from netguard.report.query import Query
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, files, visit
 from tests.report.support import summary, tally
 
@@ -21,8 +21,8 @@ def small_chunks(monkeypatch):
 
 @pytest.fixture
 def decoded(monkeypatch):
-    blocks, decode = [], events.decode
-    monkeypatch.setattr(events, "decode", lambda block, kind: blocks.append(block) or decode(block, kind))
+    blocks, read = [], lines.read
+    monkeypatch.setattr(lines, "read", lambda block, whole: blocks.append(block) or read(block, whole=whole))
     return blocks
 
 
@@ -107,7 +107,7 @@ def test_a_rotation_after_listing_loses_nothing(guard_with, home):
     visit(guard, *["b.example"] * 20)
     found = rollups.Spools(listed, home).tally(Query())
     assert len(files(home)) > 2
-    assert [seen.times for event, seen in found.events.items() if event.destination == "a.example"] == [3]
+    assert sum(seen.times for event, seen in found.events.items() if event.destination == "a.example") == 3
 
 
 def test_bad_lines_are_counted_and_cost_no_neighbour(tmp_path):

@@ -6,16 +6,16 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.tally import Seen, Tally
 from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Fault, Gap, GapKind, Reason, Verdict
 from netguard.policy.conditions import Context
 from netguard.policy.evaluator import evaluate
 from netguard.policy.lists import index_of
 from netguard.policy.loading import load_policy, parse_policy
 from netguard.policy.packs import pack_names
-from netguard.report.events import Event
 from netguard.report.formats import suggestions_yaml
 from netguard.report.suggest import suggest
-from netguard.report.tally import Seen, Tally
 from tests.audit.support import SPOOL, T0, dsh_line, visit
 from tests.report.support import tally
 from tests.support import netguard

@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 import jsonschema
 import pytest
 
-from netguard.audit.ocsf import Ending
+from netguard.audit.counts.query import host_filter, parse_time
+from netguard.audit.log import Ending
 from netguard.errors import NetguardError
-from netguard.model import Caller, Mode
+from netguard.model import Caller
 from netguard.report import dashboard, json_schema
-from netguard.report.query import host_filter, parse_time
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, visit
 from tests.report.support import report, summary, tally
 from tests.support import NETGUARD, netguard
@@ -24,8 +24,8 @@ POLICY = "allow: ['**.example.com']\ndeny: [bad.example]\nask: [maybe.example]\n
 def log(guard_with, home):
     guard = guard_with(POLICY + "fleet: {installUid: one}")
     opened = visit(guard, "example.com", "api.example.com", "new.example", at=T0, session="s1")
-    guard.log.record_ending(opened.rulings[0], Caller("bash"), Mode.ENFORCE, Ending(T0))
-    guard.log.record_ending(opened.rulings[0], Caller("bash"), Mode.ENFORCE, Ending(T0, failure="refused"))
+    guard.log.record_endings([(opened, Caller("bash"), Ending(T0))])
+    guard.log.record_endings([(opened, Caller("bash"), Ending(T0, failure="refused"))])
     guard = guard_with(POLICY + "mode: enforce\nfleet: {installUid: two}")
     visit(guard, "example.com", at=T0 + HOUR, tool="WebFetch", precheck=True)
     visit(guard, "example.com", "bad.example", "maybe.example", at=T0 + HOUR, tool="WebFetch", can_ask=True)
@@ -34,9 +34,18 @@ def log(guard_with, home):
 
 def test_json_counts_decisions_but_no_ending_or_precheck(log):
     found = report()
+    jsonschema.validate(found, json_schema())
+    assert [each["target"] for each in found.pop("objections")] == [
+        "bad.example:443",
+        "maybe.example:443",
+        "new.example:443",
+    ]
+    assert [(each["name"], each["mode"]) for each in found.pop("machines")] == [("one", "audit"), ("two", "enforce")]
     assert found == {
         "decisions": 6,
         "allowed": 3,
+        "would_stop": 1,
+        "asked": 1,
         "denied": 2,
         "blocked": 1,
         "unreadable_lines": 0,
@@ -50,8 +59,12 @@ def test_json_counts_decisions_but_no_ending_or_precheck(log):
         "by_reason": {"blocked-by-allowlist": 2, "blocked-by-denylist": 1},
         "by_rule": {"allow:**.example.com": 3, "ask:maybe.example": 1, "deny:bad.example": 1},
         "by_tool": {"WebFetch": 3, "bash": 3},
+        "by_program": {},
+        "by_command": {},
+        "by_project": {},
+        "by_device": {"one": 3, "two": 3},
+        "bytes_out": {},
     }
-    jsonschema.validate(found, json_schema())
 
 
 @pytest.mark.parametrize(
@@ -85,7 +98,7 @@ def test_the_command_passes_every_filter_on(log):
 def test_tables_say_what_happened_and_what_was_skipped(log):
     log.write_bytes(log.read_bytes() + b"garbage\n")
     result = netguard("report")
-    assert "3 allowed, 2 denied (1 blocked, 1 let through by audit mode), 1 for a person to approve" in result.stdout
+    assert "3 allowed, 1 went ahead that enforce mode would stop, 1 asked, 1 stopped" in result.stdout
     assert f"skipped 1 unreadable line: {log}: JSON is malformed" in result.stderr
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from netguard.audit.log import AuditLog
-from netguard.audit.ocsf import Ending
+from netguard.audit.log import AuditLog, Ending
 from netguard.errors import AuditUnavailable
-from netguard.model import Caller, Decision, Mode, Ruling
+from netguard.model import Caller, Decision
 from netguard.net.proxy.loop import Loop
 
 _QUIET_SECONDS = 0.02  # after a write, later endings gather for this long
@@ -14,11 +13,11 @@ _QUIET_SECONDS = 0.02  # after a write, later endings gather for this long
 class Endings:
     def __init__(self, loop: Loop, warn: Callable[[str], None]) -> None:
         self._loop, self._warn = loop, warn
-        self._waiting: dict[AuditLog, list[tuple[Ruling, Caller, Mode, Ending]]] = {}
+        self._waiting: dict[AuditLog, list[tuple[Decision, Caller, Ending]]] = {}
         self._is_gathering = False
 
     def add(self, log: AuditLog, decision: Decision, caller: Caller, ending: Ending) -> None:
-        self._waiting.setdefault(log, []).append((decision.rulings[0], caller, decision.mode, ending))
+        self._waiting.setdefault(log, []).append((decision, caller, ending))
         if not self._is_gathering:
             self._loop.spawn(self._gather())
 

@@ -2,16 +2,18 @@
 
 import contextlib
 import hashlib
+import os
 import time
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import xxhash
 
-from netguard import __version__, paths
+from netguard import __version__
 
-FORMAT = 2  # raise it when the same lines would be counted differently
-KEEP_DAYS = 14
+FORMAT = 3  # raise it when the same lines would be counted differently
+KEEP_DAYS = 90
 
 T = TypeVar("T")
 
@@ -24,9 +26,9 @@ class Cache:
         file = self._file(key)
         try:
             content = file.read_bytes()
-            if content[:32] != _checksum(file, content[32:]):
+            if content[:16] != _checksum(file, content[16:]):
                 return None
-            value = msgspec.msgpack.decode(content[32:], type=kind)
+            value = msgspec.msgpack.decode(content[16:], type=kind)
         except (OSError, msgspec.DecodeError):
             return None
         with contextlib.suppress(OSError):
@@ -37,7 +39,10 @@ class Cache:
         file, content = self._file(key), msgspec.msgpack.encode(value)
         with contextlib.suppress(OSError):
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            paths.write_atomically(file, _checksum(file, content) + content)
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            # Neither atomic nor synced, which would cost more than counting does: the checksum shows half a file.
+            with open(file, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+                stream.write(_checksum(file, content) + content)
 
     def drop(self, key: object) -> None:
         with contextlib.suppress(OSError):
@@ -54,4 +59,4 @@ class Cache:
 
 
 def _checksum(file: Path, content: bytes) -> bytes:
-    return hashlib.sha256(file.name.encode() + content).digest()
+    return xxhash.xxh3_128_digest(file.name.encode() + content)

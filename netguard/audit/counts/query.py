@@ -2,24 +2,26 @@
 
 import fnmatch
 import re
+from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
-from netguard import hosts
+from netguard import hosts, times
+from netguard.audit.counts.events import Device, Event, Noted
 from netguard.errors import NetguardError
-from netguard.model import Outcome, Verdict
-from netguard.report.events import Event, Who
+from netguard.model import NAMED_SETS, Outcome, Verdict
 
 FOREVER = 1 << 62
-
-_AGO = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([a-z]+)(?: ago)?")
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
-    **dict.fromkeys(("d", "day", "days"), 86_400),
-    **dict.fromkeys(("w", "week", "weeks"), 604_800),
+VERDICTS: dict[str, Callable[[Event], bool]] = {
+    "allowed": lambda event: event.outcome == Outcome.ALLOWED,
+    "would-stop": lambda event: event.outcome == Outcome.LOGGED,
+    "asked": lambda event: event.outcome == Outcome.ASKED,
+    "stopped": lambda event: event.outcome == Outcome.BLOCKED,
+    "blocked": lambda event: event.outcome == Outcome.BLOCKED,
+    "denied": lambda event: event.denied,
+    "ask": lambda event: event.verdict == Verdict.ASK,
 }
+
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
@@ -32,34 +34,52 @@ class Query(NamedTuple):
     devices: tuple[str, ...] = ()  # lower case
     hosts: tuple[str, ...] = ()  # from `host_filter`
     tools: tuple[str, ...] = ()  # lower case
-    verdicts: tuple[str, ...] = ()
+    verdicts: tuple[str, ...] = ()  # of VERDICTS
+    programs: tuple[str, ...] = ()  # lower case
+    projects: tuple[str, ...] = ()  # folders, each with all below it; or remotes
     detailed: bool = False  # count by hour and by session too
 
     @property
-    def needs_who(self) -> bool:
-        return bool(self.sessions or self.devices or self.detailed)
+    def needs_sessions(self) -> bool:
+        return self.detailed or bool(self.sessions)
+
+    @property
+    def has_filters(self) -> bool:
+        """Other than the window and the sessions, which apply as records are counted."""
+        return any((self.devices, self.hosts, self.tools, self.verdicts, self.programs, self.projects))
 
     def covers(self, when: int) -> bool:
         return self.since <= when < self.until
 
     def wants(self, event: Event) -> bool:
         return (
-            (not self.verdicts or any(_has_verdict(event, verdict) for verdict in self.verdicts))
+            (not self.verdicts or any(VERDICTS[verdict](event) for verdict in self.verdicts))
             and (not self.tools or event.tool.lower() in self.tools)
             and (not self.hosts or any(_is_host(event.destination, pattern) for pattern in self.hosts))
+            and self._wants_place(event.device, event.program, event.project, event.remote)
         )
 
-    def wants_who(self, who: Who) -> bool:
-        names = (who.device.lower(), (who.device_uid or "").lower())
-        return (not self.sessions or who.session in self.sessions) and (
-            not self.devices or any(name in self.devices for name in names)
+    def wants_change(self, change: Noted) -> bool:
+        return self._wants_place(change.device, change.program, change.project, None)
+
+    def wants_session(self, session: str | None) -> bool:
+        return not self.sessions or session in self.sessions
+
+    def wants_device(self, device: Device) -> bool:
+        return not self.devices or any(name.lower() in self.devices for name in (device.hostname, device.uid) if name)
+
+    def _wants_place(self, device: Device, program: str | None, project: str | None, remote: str | None) -> bool:
+        return (
+            self.wants_device(device)
+            and (not self.programs or (program or "").lower() in self.programs)
+            and (not self.projects or any(wanted == remote or _is_within(project, wanted) for wanted in self.projects))
         )
 
 
-def _has_verdict(event: Event, verdict: str) -> bool:
-    if verdict == Outcome.BLOCKED:
-        return event.outcome == verdict
-    return event.denied if verdict == Verdict.DENIED else event.verdict == verdict
+def _is_within(project: str | None, folder: str) -> bool:
+    """By the text alone, and with either separator, as the records may come from another machine."""
+    top = folder.rstrip("/\\")
+    return project is not None and (project == top or project.startswith((f"{top}/", f"{top}\\")))
 
 
 def _is_host(host: str, pattern: str) -> bool:
@@ -74,14 +94,23 @@ def host_filter(text: str) -> str:
     return text if "*" in text else hosts.canonical_address(text) or text
 
 
+def host_named_in(text: str) -> str:
+    """The same for a URL or `host:port` too, as a person pastes one from a refusal."""
+    text = text.strip()
+    if "*" in text or text.lower().startswith(NAMED_SETS) or hosts.canonical_address(text):
+        return host_filter(text)
+    url = hosts.parse_url(text if "://" in text else f"https://{text}")
+    return url.host if url else host_filter(text)
+
+
 def parse_time(text: str, now: datetime) -> int:
     """Milliseconds since 1970. A time without a zone is local, and a day means its start."""
     spelling = " ".join(text.lower().split())
     try:
-        if (found := _AGO.fullmatch(spelling)) and found[2] in _UNITS:
-            if text.strip().endswith("M") and found[2] == "m":
-                raise NetguardError(f"`{text}` may mean minutes or months; write `{found[1]}m`, or a number of days")
-            return max(round((now.timestamp() - float(found[1]) * _UNITS[found[2]]) * 1000), 0)
+        if (seconds := times.duration(spelling.removesuffix(" ago"))) is not None:
+            if re.search(r"[0-9] ?M\b", text):
+                raise NetguardError(f"`{text}` may mean minutes or months; write a small `m`, or a number of days")
+            return max(round((now.timestamp() - seconds) * 1000), 0)
         if spelling in _DAYS_AGO:
             moment = datetime.combine(now.date() - timedelta(_DAYS_AGO[spelling]), time())
         else:

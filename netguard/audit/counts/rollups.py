@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from netguard.audit.segments import Segment, distinct
-from netguard.report import chunks
-from netguard.report.cache import Cache
-from netguard.report.chunks import Chunk, Job
-from netguard.report.query import Query
-from netguard.report.tally import Tally, settle
+from netguard.audit.counts import chunks, repeats
+from netguard.audit.counts.cache import Cache
+from netguard.audit.counts.chunks import Chunk, Job
+from netguard.audit.counts.query import Query
+from netguard.audit.counts.tally import Tally, settle
+from netguard.audit.segments import Segment, distinct, find
+from netguard.state import ROLLUPS
 
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
+_TICK_NS = 50_000_000
 
 T = TypeVar("T")
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], None]]]  # total bytes, then each step
@@ -35,27 +37,34 @@ class Spools:
     ) -> None:
         self._segments = distinct(segments)
         self._listed_ns = time.time_ns()
-        self._cache = Cache(state / "rollups")
+        self._cache = Cache(ROLLUPS.inside(state))
         self._workers = workers
         self._progress = progress
 
     def tally(self, query: Query) -> Tally:
-        pieces = self._pieces(query)
+        pieces = self._marking_repeats(self._pieces(query))
         wanted = [piece for piece in pieces if piece[1].lowest < query.until and piece[1].highest >= query.since]
         growing = max(pieces, key=lambda piece: (piece[0].status.st_mtime_ns, piece[1].number), default=None)
         steady: list[Piece] = []
         others: list[Piece] = []
         for piece in wanted:
             (steady if piece is not growing and chunks.is_inside(piece[1], query) else others).append(piece)
-        key = ("sum", sorted(chunk.digest for _, chunk in steady), chunks.view(query))
+        key = ("sum", sorted(str(chunks.rollup_key(chunk, query)) for _, chunk in steady))
         if (result := self._cache.get(key, Tally)) is None:
             result = self._sum(steady, query)
             self._cache.put(key, result)
             self._cache.drop_unused()
         result.absorb(self._sum(others, query))
-        for segment, chunk in pieces:  # all of them: a bad line has no time to leave it out by
+        for segment, chunk in pieces:  # all of them: a bad line has no time, and a silent machine no recent record
+            result.note_signs(chunk.signs.items())
             result.unreadable = result.unreadable.plus(chunk.unreadable, segment.path)
         return settle(result, query)
+
+    def _marking_repeats(self, pieces: list[Piece]) -> list[Piece]:
+        found = repeats.find(
+            [chunk for _, chunk in pieces], self._cache, lambda at: chunks.ids(*pieces[at], self._cache)
+        )
+        return [(segment, chunk._replace(repeated=ids)) for (segment, chunk), ids in zip(pieces, found, strict=True)]
 
     def _pieces(self, query: Query) -> list[Piece]:
         found: dict[Segment, list[Chunk]] = {}
@@ -64,7 +73,7 @@ class Spools:
             index = self._cache.get(_index_key(segment), _Index) or _Index(None, [])
             found[segment] = index.chunks if index.signature == _signature(segment) else []
             if not found[segment]:
-                jobs += self._index_jobs(segment, dict(enumerate(index.chunks)), query)
+                jobs += self._index_jobs(segment, index.chunks, query)
         for job, described in self._run(chunks.index, jobs):
             found[job.segment] += described
         for segment in {job.segment for job in jobs}:
@@ -72,29 +81,29 @@ class Spools:
             self._cache.put(_index_key(segment), _Index(signature, found[segment]))
         return [(segment, chunk) for segment, described in found.items() for chunk in described]
 
-    def _index_jobs(self, segment: Segment, known: dict[int, Chunk], query: Query) -> list[Job]:
+    def _index_jobs(self, segment: Segment, known: list[Chunk], query: Query) -> list[Job]:
         if (numbers := chunks.numbers(segment)) is None:
             return [Job(segment, None, query, self._cache)]
-        return [Job(segment, (number,), query, self._cache, known.get(number)) for number in numbers]
+        return [Job(segment, (number,), query, self._cache, tuple(known[number : number + 1])) for number in numbers]
 
     def _had_settled(self, segment: Segment) -> bool:
         """File times are coarse: a second change within the same tick would leave the signature as it is."""
         changed = segment.status.st_ctime_ns
-        return self._listed_ns - changed > (50_000_000 if changed % 1_000_000_000 else 2_000_000_000)
+        return self._listed_ns - changed > (_TICK_NS if changed % 1_000_000_000 else 2_000_000_000)
 
     def _sum(self, pieces: list[Piece], query: Query) -> Tally:
         result = Tally()
-        missing: dict[Segment, list[int]] = {}
+        missing: dict[Segment, list[Chunk]] = {}
         for segment, chunk in pieces:
             saved = self._cache.get(chunks.rollup_key(chunk, query), Tally) if chunks.is_inside(chunk, query) else None
             if saved is None:
-                missing.setdefault(segment, []).append(chunk.number)
+                missing.setdefault(segment, []).append(chunk)
             else:
                 result.absorb(saved)
         jobs = [
-            Job(segment, batch, query, self._cache)
-            for segment, numbers in missing.items()
-            for batch in ([tuple(numbers)] if chunks.numbers(segment) is None else zip(numbers))
+            Job(segment, tuple(chunk.number for chunk in batch), query, self._cache, batch)
+            for segment, wanted in missing.items()
+            for batch in ([tuple(wanted)] if chunks.numbers(segment) is None else zip(wanted))
         ]
         for _, part in self._run(chunks.count, jobs):
             result.absorb(part)
@@ -105,7 +114,7 @@ class Spools:
         if size <= LONG_READ:
             yield from ((job, work(job)) for job in jobs)
             return
-        from netguard.report.workers import in_order
+        from netguard.audit.counts.workers import in_order
 
         shown = self._progress(sum(job.size for job in jobs)) if self._progress else contextlib.nullcontext()
         with shown as advance:
@@ -113,6 +122,13 @@ class Spools:
                 yield job, result
                 if advance:
                     advance(job.size)
+
+
+def prepare(closed: Sequence[Path], state: Path) -> None:
+    """Count segments that have just been closed."""
+    time.sleep(2 * _TICK_NS / 1e9)  # or their index would not be believed
+    for segment in find(closed):
+        Spools([segment], state)._pieces(Query())
 
 
 def _index_key(segment: Segment) -> object:

@@ -1,0 +1,99 @@
+"""`netguard why`."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from netguard.terminal import printable
+
+from .common import echo_json, json_option, policy_option
+
+if TYPE_CHECKING:
+    from netguard.policy.model import Policy
+    from netguard.report.why import Refusal
+
+_HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
+
+
+@click.command()
+@click.argument("host", required=False)
+@click.option("-n", "--lines", "limit", type=click.IntRange(0), default=5, show_default=True, help="Refusals to show.")
+@click.option("--session", "sessions", metavar="ID", multiple=True, help="Only this agent session.")
+@json_option
+@policy_option
+def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, policy_path: str | None) -> None:
+    """Explain the latest refusals, and those that audit mode let through.
+
+    HOST is a host, a URL or a pattern with `*`.
+
+    \b
+    Example:
+      netguard why api.example.com
+    """
+    from netguard import paths
+    from netguard.audit.counts.query import Query, host_named_in
+    from netguard.audit.segments import spool_path
+    from netguard.policy.loading import load
+    from netguard.report.follow import Follower
+    from netguard.report.why import latest_refusals
+
+    env = os.environ
+    query = Query(hosts=(host_named_in(host),) if host else (), sessions=sessions)
+    paths.named_policy_path(policy_path, env)  # an empty name is an error
+    policy = load(policy_path, env).policy  # one that does not load may be the very reason
+    with contextlib.closing(Follower(spool_path(policy.config, paths.state_dir(env)))) as follower:
+        refusals = latest_refusals(follower.backlog(), query, limit)
+    if as_json:
+        echo_json({"refusals": [_as_json(refusal, policy) for refusal in refusals]})
+    elif refusals:
+        click.echo("\n\n".join("\n".join(_as_text(refusal, policy)) for refusal in refusals))
+    else:
+        click.echo(printable(f"The log holds no refusal{f' of {host}' if host else ''}."))
+
+
+def _as_text(refusal: "Refusal", policy: "Policy") -> Iterator[str]:
+    from netguard.report import words
+    from netguard.report.replay import is_allowed
+    from netguard.report.summary import local_time
+
+    from .tables import COLOURS
+
+    event = refusal.event
+    headline = click.style(_HEADLINES[event.outcome], fg=COLOURS[event.outcome], bold=True)
+    repeats = f", {refusal.times:,} times lately" if refusal.times > 1 else ""
+    yield f"{headline}  {local_time(refusal.time, 'seconds')}{repeats}"
+    place = words.rule_place(event)
+    layer = f" ({event.rule_layer} policy)" if event.rule_layer else ""
+    facts = {
+        "What": refusal.story,
+        "Why": refusal.error or words.reason(event),
+        "Rule": event.rule and event.rule + (f" in {place}{layer}" if place else ""),
+        "Process": " > ".join(refusal.programs),
+        "Who": ", ".join(filter(None, (event.agent, event.client, refusal.session and f"session {refusal.session}"))),
+        "To lift": "nothing; the policy allows it now" if is_allowed(event, policy) else event.remedy,
+    }
+    yield from (printable(f"  {name + ':':9}{text}") for name, text in facts.items() if text)
+
+
+def _as_json(refusal: "Refusal", policy: "Policy") -> dict[str, Any]:
+    from netguard.report import words
+    from netguard.report.replay import is_allowed
+    from netguard.report.summary import utc_time
+
+    event = refusal.event
+    copied = "destination port outcome verdict reason gap aim program command project remote tool agent client"
+    copied += " rule rule_layer rule_file rule_line remedy"
+    return {
+        "time": utc_time(refusal.time),
+        "times": refusal.times,
+        "story": refusal.story,
+        "why": refusal.error or words.reason(event),
+        **{name: getattr(event, name) for name in copied.split()},
+        "started_by": refusal.typed,
+        "processes": refusal.programs,
+        "session": refusal.session,
+        "allowed_now": is_allowed(event, policy),
+    }

@@ -1,0 +1,257 @@
+"""The parts of a line that reports decode, and what they mean. Any other field is skipped unread."""
+
+import functools
+import operator
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from netguard.audit.counts.events import ADDRESS_CHECK, MENTION, PLAIN_HTTP, UNKNOWN, Device, Event, Noted
+from netguard.model import ANY_PORT, Channel, Outcome, Verdict
+
+_OUTCOMES = {
+    **dict.fromkeys((1, 8), Outcome.ALLOWED.value),
+    **dict.fromkeys((2, 25, 27), Outcome.BLOCKED.value),
+    14: Outcome.ASKED.value,
+    17: Outcome.LOGGED.value,
+}
+_VERDICTS = {Outcome.ALLOWED.value: Verdict.ALLOWED.value, Outcome.ASKED.value: Verdict.ASK.value}
+_ENDINGS = (2, 4)  # the activities Close and Fail
+
+_Time = Annotated[int, msgspec.Meta(ge=0, le=253_370_764_800_000)]  # up to the year 9999
+_Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 50)]
+
+
+class _Part(msgspec.Struct, frozen=True, gc=False):
+    pass
+
+
+class _Uid(_Part, frozen=True):
+    uid: str | None = None
+
+
+class _Name(_Part, frozen=True):
+    name: str | None = None
+
+
+class _Named(_Uid, frozen=True):
+    name: str | None = None
+
+
+class _Device(_Named, frozen=True):
+    hostname: str | None = None
+
+
+class _Endpoint(_Part, frozen=True):
+    hostname: str | None = None
+    name: str | None = None
+    ip: str | None = None
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] | None = None
+
+
+class _Actor(_Part, frozen=True):
+    app_name: str | None = None
+    session: _Uid = _Uid()
+    user: _Name = _Name()
+
+
+class _Own(_Part, frozen=True):
+    verdict: Literal["allowed", "denied", "ask"] | None = None
+    mode: Literal["audit", "enforce"] | None = None
+    any_port: bool = False
+    tool: str | None = None
+    channel: str | None = None
+    scheme: str | None = None
+    method: str | None = None
+    access: str | None = None
+    client: str | None = None
+    project: str | None = None
+    remote: str | None = None
+    program: str | None = None
+    command: str | None = None
+    started_by: str | None = None
+    gap: str | None = None
+    aim: str | None = None
+    rule_layer: str | None = None
+    rule_file: str | None = None
+    rule_line: _Count | None = None
+    remedy: str | None = None
+    precheck: bool = False
+    alerts: tuple[str, ...] = ()
+
+
+OWN_FIELDS = _Own.__struct_fields__
+
+
+class _Dsh(_Part, frozen=True):
+    kind: str | None = None
+    tool: str | None = None
+    reason: str | None = None
+    host_mention: str | None = None
+    session_id: str | None = None
+
+
+class _Unmapped(_Part, frozen=True):
+    netguard: _Own | None = None
+    dsh: _Dsh | None = None
+
+
+class Traffic(_Part, frozen=True):
+    bytes_out: _Count = 0
+    bytes_in: _Count = 0
+
+
+class Head(_Part, frozen=True):
+    """What differs between two records of one event."""
+
+    time: _Time
+    traffic: Traffic | None = None
+    metadata: _Uid = _Uid()
+
+
+class Line(Head, frozen=True, kw_only=True):
+    dst_endpoint: _Endpoint
+    disposition_id: Literal[1, 2, 8, 14, 17, 25, 27]
+    activity_id: int = 0
+    status_code: str | None = None
+    firewall_rule: _Named = _Named()
+    actor: _Actor = _Actor()
+    device: _Device = _Device()
+    unmapped: _Unmapped = _Unmapped()
+    dsh: _Dsh | None = None  # `placement: attribute`
+
+    @property
+    def session(self) -> str | None:
+        dsh = self.unmapped.dsh or self.dsh
+        return dsh.session_id if dsh else self.actor.session.uid
+
+
+class _Change(_Part, frozen=True):
+    event: str
+    mode: str | None = None
+    entries: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    scope: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    session: str | None = None
+    program: str | None = None
+
+
+class _UnmappedChange(_Part, frozen=True):
+    netguard: _Change
+
+
+class ChangeLine(_Part, frozen=True):
+    time: _Time
+    unmapped: _UnmappedChange
+    metadata: _Uid = _Uid()
+    device: _Device = _Device()
+    policy: _Named = _Named()
+
+
+# Equal for two lines only if their events are equal, and much cheaper to get.
+likeness = operator.attrgetter(
+    *("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule"),
+    *("actor.app_name", "actor.user.name", "device", "unmapped", "dsh"),
+)
+
+
+def counted(record: Line) -> Event | None:
+    """None for a record that only repeats another."""
+    own = record.unmapped.netguard
+    # dsh-netguard follows each name check with an address check, which says "allowed" even for a denied name.
+    return None if (own and own.precheck) or record.firewall_rule.uid == "address:public" else describe(record)
+
+
+def describe(record: Line) -> Event:
+    own, endpoint, rule = record.unmapped.netguard or _Own(), record.dst_endpoint, record.firewall_rule
+    outcome, name = _outcome(record, own), endpoint.hostname or endpoint.name
+    event = Event(
+        destination=(name or endpoint.ip or UNKNOWN).lower(),
+        port=ANY_PORT if own.any_port else endpoint.port or None,
+        address=endpoint.ip if name else None,
+        channel=own.channel or "command",
+        verdict=own.verdict or _VERDICTS.get(outcome, "denied"),
+        outcome=outcome,
+        reason=record.status_code or _reason_in(rule.name),
+        rule=rule.uid,
+        tool=own.tool or UNKNOWN,
+        note=PLAIN_HTTP if own.scheme and own.channel == Channel.PROXY else None,
+        is_ending=record.activity_id in _ENDINGS,
+        device=_device(record.device),
+        user=record.actor.user.name,
+        agent=record.actor.app_name,
+        client=own.client,
+        mode=own.mode,
+        project=own.project,
+        remote=own.remote,
+        program=own.program,
+        command=own.command,
+        started_by=own.started_by,
+        scheme=own.scheme,
+        method=own.method,
+        access=own.access,
+        gap=own.gap,
+        aim=own.aim,
+        rule_layer=own.rule_layer,
+        rule_file=own.rule_file,
+        rule_line=own.rule_line,
+        remedy=own.remedy,
+        alerts=tuple(sorted(own.alerts)),
+    )
+    dsh = record.unmapped.dsh or record.dsh
+    return _from_dsh(event, dsh) if dsh else event
+
+
+def _outcome(record: Line, own: _Own) -> str:
+    """An ending always says "allowed". Its bytes belong with the decision that let the connection through."""
+    if record.activity_id in _ENDINGS and own.mode == "audit" and own.verdict != "allowed":
+        return Outcome.LOGGED.value
+    return _OUTCOMES[record.disposition_id]
+
+
+def _reason_in(rule_name: str | None) -> str | None:
+    return rule_name if rule_name and rule_name.startswith("blocked-by-") else None
+
+
+def _from_dsh(event: Event, dsh: _Dsh) -> Event:
+    fetched = dsh.kind in ("fetch", "redirect")
+    channel = Channel.COMMAND
+    if dsh.kind == "search" or dsh.tool == "web_search":
+        channel = Channel.SEARCH
+    elif fetched or dsh.tool == "web_fetch":
+        channel = Channel.FETCH
+    note = MENTION if dsh.host_mention == "bare" else None
+    return replace(
+        event,
+        channel=channel.value,
+        reason=dsh.reason,
+        tool=dsh.tool or ("web_fetch" if fetched else UNKNOWN),  # a redirect's record names no tool
+        note=ADDRESS_CHECK if fetched and event.address else note,
+        agent="dsh",
+    )
+
+
+@functools.lru_cache(4096)
+def _device(device: _Device) -> Device:
+    return Device.of(device.hostname or device.name, device.uid)
+
+
+def noted(line: ChangeLine) -> Noted:
+    change = line.unmapped.netguard
+    return Noted(
+        kind=change.event,
+        device=_device(line.device),
+        mode=change.mode,
+        policy=line.policy.name,
+        policy_uid=line.policy.uid,
+        entries=change.entries,
+        commands=change.commands,
+        scope=change.scope,
+        project=change.project,
+        agent=change.agent,
+        session=change.session,
+        program=change.program,
+    )

@@ -1,0 +1,137 @@
+"""Put each recorded decision where it belongs: covered already, wanted, held back, or never to be suggested."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from netguard import hosts
+from netguard.audit.counts.events import MENTION, Event
+from netguard.audit.counts.tally import Seen, Tally, add_up
+from netguard.audit.event import ChangeKind
+from netguard.model import NAMED_SETS, Channel, Connection, Destination, Gap, Outcome, Reason, Rule, Ruling, Verdict
+from netguard.policy.conditions import Context, Doubt
+from netguard.policy.evaluator import evaluate
+from netguard.policy.index import PatternIndex
+from netguard.policy.lists import index_of
+from netguard.policy.model import Policy
+from netguard.policy.packs import PACK_PREFIX, pack_names
+from netguard.policy.patterns import Shape
+from netguard.report import replay, suspicion
+
+DROP_SITES = PACK_PREFIX + "drop-sites"
+STOPPED = "enforce mode stopped it"
+
+Uses = dict[Event, Seen]
+
+
+class Sorted:
+    def __init__(self, tally: Tally, policy: Policy) -> None:
+        self.policy = policy
+        self.used: dict[Rule | None, Seen] = {}
+        self.wanted: dict[Destination, Uses] = {}  # by host, port and granted path
+        self.held: dict[tuple[str, str], Seen] = {}  # by target and reason
+        self.gaps: Uses = {}
+        self.unwanted: set[str] = set()  # hosts that no pack or wildcard may cover
+        self.shut: set[str] = set()  # private addresses behind names, which the policy does not open
+        self.still_asked: set[str] = set()  # approved hosts that an `ask` entry names
+        self.never = 0
+        answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL and change.scope != "deny"]
+        self.approved = {entry for answer in answers for entry in answer.entries}
+        self.approved |= {event.target for event in tally.events if event.rule == replay.APPROVED}
+        self.approved_commands = {outline for answer in answers for outline in answer.commands}
+        self.drop_sites = index_of("deny", [DROP_SITES], policy.registries)
+        names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]
+        self.packs = {name: index_of("allow", [name], policy.registries) for name in names}
+        self._known = suspicion.KnownNames(names_in([*policy.lists.allow, *self.packs.values()]))
+        self._doubts: dict[str, str | None] = {}
+        self._sort(replay.by_question(tally))
+
+    def is_approved(self, destination: Destination) -> bool:
+        return destination.target in self.approved or destination.host in self.approved
+
+    def _sort(self, events: Uses) -> None:
+        # A workspace file's denial is in the log, though not in the policy.
+        denied = {(event.destination, event.port) for event in events if event.reason == Reason.DENYLIST}
+        objections = []
+        for event, seen in events.items():
+            ruling = replay.judge(event, self.policy)
+            if ruling is None:
+                self.never += seen.times if event.denied else 0
+            elif ruling.verdict is Verdict.ALLOWED:
+                add_up([(ruling.rule, seen)], self.used)
+            elif isinstance(ruling.subject, Gap) and Reason.DENYLIST not in (ruling.reason, event.reason):
+                self.gaps[event] = seen
+            elif _is_out_of_the_question(ruling) or (event.destination, event.port) in denied:
+                self.never += seen.times
+                self.unwanted.add(ruling.subject.name)
+            elif destination := ruling.destination:
+                objections.append((event, seen, ruling, destination))
+        # The whole host is held: an entry for its other calls would let the stopped one through too.
+        stopped = {destination.host for event, *_, destination in objections if event.outcome == Outcome.BLOCKED}
+        for event, seen, ruling, destination in objections:
+            self._note_address(destination, ruling.address)
+            if why := self._reason_to_hold(event, ruling, destination, destination.host in stopped):
+                self.unwanted.add(destination.host)
+                add_up([((destination.target, why), seen)], self.held)
+            else:
+                plain = Destination(destination.host, destination.port, path=destination.path)
+                self.wanted.setdefault(plain, {})[event] = seen
+
+    def _note_address(self, destination: Destination, address: str | None) -> None:
+        """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
+        fetched = replace(destination, channel=Channel.FETCH)
+        if address and evaluate(self.policy, Connection(fetched, (address,)), Context()).firm:
+            self.shut.add(address)
+
+    def _reason_to_hold(self, event: Event, ruling: Ruling, destination: Destination, was_stopped: bool) -> str | None:
+        if rule := replay.path_rule(ruling, event, self.policy):
+            return f"{rule} limits it to a path, and the log holds no paths"
+        if rule := self._limiting_rule(destination):
+            return f"{rule} allows only some requests, and this was another"
+        if hosts.as_address(destination.host) is not None:
+            return "a raw address"
+        if Reason.PRIVATE_ADDRESS in (ruling.reason, event.reason):
+            return "not a public address; see allowPrivateAddresses"
+        if event.note == MENTION:
+            return "only a word in a search query"
+        if doubt := self._doubt(destination.host):
+            return doubt
+        if self.is_approved(destination):
+            if ruling.rule and ruling.rule.kind == "ask" and ruling.rule.entry != "*":
+                self.still_asked.add(destination.host)
+            return None
+        if Verdict.ASK in (ruling.verdict, event.verdict):
+            return "the policy asks a person about it"
+        return STOPPED if was_stopped else None
+
+    def _limiting_rule(self, destination: Destination) -> str | None:
+        for index in self.policy.lists.allow:
+            for entry in index.for_host(destination.host):
+                if entry.conditions and not entry.conditions.hold_for_request(destination, Doubt.FAILS):
+                    return str(entry.rule)
+        return None
+
+    def _doubt(self, host: str) -> str | None:
+        if host not in self._doubts:
+            self._doubts[host] = None if host.startswith(NAMED_SETS) else self._examine(host)
+        return self._doubts[host]
+
+    def _examine(self, host: str) -> str | None:
+        if any(self.drop_sites.for_host(host)):
+            return "a paste, tunnel or webhook service, where anyone can receive data"
+        if imitated := self._known.imitated_by(host):
+            return f"looks like {imitated}"
+        if suspicion.looks_random(host) and not any(any(pack.for_host(host)) for pack in self.packs.values()):
+            return "has a random-looking label"
+        return None
+
+
+def _is_out_of_the_question(ruling: Ruling) -> bool:
+    if ruling.reason is Reason.DENYLIST or isinstance(ruling.subject, Gap):
+        return True
+    return hosts.classify(ruling.address or ruling.subject.name) in hosts.NEVER_ALLOWED
+
+
+def names_in(indexes: Iterable[PatternIndex]) -> Iterator[str]:
+    named = (entry.pattern for index in indexes for entry in index.entries if entry.pattern.shape is not Shape.BLOCK)
+    return (pattern.host for pattern in named if hosts.as_address(pattern.host) is None)

@@ -1,0 +1,74 @@
+"""The plain words that the terminal and the page use for the codes in records."""
+
+from netguard.audit.counts.events import Event
+from netguard.model import GapKind, Outcome, Reason, Verdict
+
+# Every decision has exactly one outcome, so these four counts add up to all decisions.
+OUTCOMES: dict[str, str] = {
+    Outcome.ALLOWED: "allowed",
+    Outcome.LOGGED: "would stop",  # it went ahead, and enforce mode would stop it
+    Outcome.ASKED: "asked",
+    Outcome.BLOCKED: "stopped",
+}
+REASONS: dict[str, str] = {
+    Reason.ALLOWLIST: "not on the allow list",
+    Reason.DENYLIST: "on the deny list",
+    Reason.PRIVATE_ADDRESS: "not a public address",
+    Reason.SCHEME: "a scheme that may not be fetched",
+    Reason.CREDENTIALS: "credentials that may not go there",
+    Reason.REDIRECT: "a redirect that may not be followed",
+    Reason.URL_LENGTH: "the URL is too long",
+    Reason.INVALID_URL: "a malformed URL",
+    Reason.INVALID_ARGUMENT: "a malformed argument",
+    Reason.QUERY_LENGTH: "the query is too long",
+    Reason.UNRESOLVED: "its destination is not known",
+    Reason.TAMPERING: "tampering with netguard",
+    Reason.ERROR: "netguard could not decide",
+}
+GAPS: dict[str, str] = {
+    GapKind.COMPUTED_DESTINATION: "its destination is computed as it runs",
+    GapKind.COMPUTED_COMMAND: "it runs a computed command",
+    GapKind.DOWNLOADED_CODE: "it runs downloaded code",
+    GapKind.PARSE_ERROR: "its text does not parse",
+    GapKind.UNKNOWN_LANGUAGE: "netguard cannot read its language",
+    GapKind.BUDGET: "it is too large to scan",
+}
+ALERTS = {
+    "tampering": "tampering with netguard",
+    "deny-list": "on the deny list",
+    "first-seen": "a host not seen before",
+    "many-urls": "many distinct URLs on one host",
+    "not-enforced": "let through by audit mode",
+}
+
+
+def reason(event: Event) -> str:
+    """Why the policy objected. Empty if it did not."""
+    if event.aim:
+        return f"tampering: it would change {event.aim}"
+    if event.gap and event.reason == Reason.UNRESOLVED:
+        return GAPS.get(event.gap, event.gap)
+    if event.verdict == Verdict.ASK:
+        return "needs a person's approval"
+    return REASONS.get(event.reason or "", event.reason or "")
+
+
+def command(event: Event) -> str | None:
+    """What ran, as far as the record says: `git push`, or `make test > curl` where one led to the other."""
+    return " > ".join(filter(None, (event.started_by, event.command or event.program))) or None
+
+
+def rule_place(event: Event) -> str | None:
+    return f"{event.rule_file}:{event.rule_line}" if event.rule_file and event.rule_line else event.rule_file
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if count < 999.5:
+            return f"{count:.{1 if count < 10 and unit != 'B' else 0}f} {unit}"
+        count /= 1000
+    return f"{count:,.1f} TB"
