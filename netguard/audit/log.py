@@ -1,7 +1,6 @@
 """From a decision to its events, and from those to lines in the log."""
 
 import contextlib
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -17,7 +16,7 @@ from netguard.audit.ocsf import request_mark
 from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.writer import Writer
 from netguard.errors import AuditUnavailable, why_unavailable
-from netguard.model import Caller, Channel, Decision, Fault, Gap, Mode, Outcome, Reason, Ruling
+from netguard.model import Caller, Decision, Fault, Gap, Mode, Outcome, Reason, Ruling
 from netguard.policy.model import Policy
 
 LARGE_UPLOAD = 1 << 20  # bytes from which a Close record says whether its host is new
@@ -63,9 +62,7 @@ class AuditLog:
                     batch.new_hosts.append(ruling.subject.name)
                 event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
                 url_digest = urls[0] if urls else None
-                occurrence = Occurrence(
-                    caller.call_id, _connection(event, caller), caller.request, text_digest, url_digest
-                )
+                occurrence = Occurrence(caller.call_id, caller.connection, caller.request, text_digest, url_digest)
                 batch.lines.append(writer.mapper.line(event, occurrence))
             if not held:
                 written_if = request_mark(caller.request) if caller.retry and caller.request else None
@@ -86,9 +83,6 @@ class AuditLog:
         finally:
             del self._held[threading.get_ident()]
 
-    def record_ending(self, ruling: Ruling, caller: Caller, mode: Mode, ending: Ending) -> None:
-        self.record_endings([(Decision((ruling,), mode), caller, ending)])
-
     def record_endings(self, endings: Iterable[tuple[Decision, Caller, Ending]]) -> None:
         """In one write, which costs a busy proxy far less than one for each."""
         batch = _Batch()
@@ -100,7 +94,7 @@ class AuditLog:
                 stage = End.UNREACHABLE if ending.failure else End.CLOSED
                 event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
                 is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
-                occurrence = Occurrence(caller.call_id, _connection(event, caller), ending=ending, to_new_host=is_new)
+                occurrence = Occurrence(caller.call_id, caller.connection, ending=ending, to_new_host=is_new)
                 batch.lines.append(writer.mapper.line(event, occurrence))
             writer.append(batch.lines, batch.may_stream)
         except OSError as error:
@@ -157,7 +151,9 @@ class AuditLog:
         return AuditUnavailable(f"cannot write {file}: {why_unavailable(error)}")
 
 
-def record_change(change: Change, env: Mapping[str, str] = os.environ, path: paths.PolicyPath = None) -> str | None:
+def record_change(
+    change: Change, env: Mapping[str, str] = paths.ENVIRONMENT, path: paths.PolicyPath = None
+) -> str | None:
     """`AuditLog.record_change` for a command that has no guard. A policy that does not load is no obstacle."""
     from netguard.policy.loading import load
 
@@ -225,7 +221,3 @@ def _event(
         method=destination.method,
         access=destination.access,
     )
-
-
-def _connection(event: NetworkEvent, caller: Caller) -> str | None:
-    return caller.connection or (caller.call_id if event.channel is Channel.PROXY else None)

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from netguard import __version__, hosts
 from netguard.audit import identity, record
-from netguard.audit.event import Alert, End, NetworkEvent, Occurrence, Who
-from netguard.audit.event import Ending as Ending
+from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.identity import HOSTNAME, MAX_PATH, label
 from netguard.audit.record import Endpoint, Record
 from netguard.model import ANY_PORT, NAMED_SETS, Mode, Outcome, Process, Reason

@@ -16,7 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 import httpcore
 
 from netguard import hosts
-from netguard.audit.ocsf import Ending
+from netguard.audit.log import Ending
 from netguard.errors import AuditUnavailable
 from netguard.model import Caller, Destination
 from netguard.net import dialler
@@ -108,9 +108,7 @@ class Connections(Generic[H, S]):
         except OSError as error:
             failure = dialler.describe_failure(error)
             with contextlib.suppress(AuditUnavailable):
-                self._dialler.guard.log.record_ending(
-                    route.decision.rulings[0], caller, route.decision.mode, Ending(started, failure=failure)
-                )
+                self._dialler.guard.log.record_endings([(route.decision, caller, Ending(started, failure=failure))])
             if isinstance(error, TimeoutError):
                 raise httpcore.ConnectTimeout(failure) from error
             raise (httpcore.ConnectError if route.hops else Unresolved)(failure) from error

@@ -4,7 +4,7 @@ import time
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from netguard.audit.ocsf import Ending
+from netguard.audit.log import Ending
 from netguard.guard import Guard
 from netguard.model import Caller, Connection, Destination
 from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, describe_failure, start_connect

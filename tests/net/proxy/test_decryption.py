@@ -31,7 +31,7 @@ def test_only_a_host_whose_answer_depends_on_the_request_is_decrypted(lab):
     assert (len(bench.seen), bench.server.connections) == (3, 2)
     until(lambda: len(lab.records("Close")) == 2)
     decided = [record for record in lab.records() if record["activity_name"] in ("Open", "Refuse")][1:]
-    assert [record["http_request"]["http_method"] for record in decided] == ["GET", "POST", "GET"]
+    assert [record["unmapped"]["netguard"]["method"] for record in decided] == ["GET", "POST", "GET"]
     assert decided[0]["firewall_rule"]["uid"] == "allow:api.example.com/acme" and "hush" not in str(lab.records())
     assert connect(lab, bench.proxy, "git.example.com:443")[1].startswith(b"HTTP/1.1 403")
 
