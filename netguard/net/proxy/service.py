@@ -28,8 +28,16 @@ def once_each(warn: Say) -> Say:
     return functools.lru_cache(256)(warn)
 
 
-def serve(policy_path: PolicyPath, address: Endpoint, say: Say, warn: Say, metrics: Endpoint | None = None) -> None:
-    """Until SIGINT or SIGHUP, or until it has drained after SIGTERM."""
+def serve(
+    policy_path: PolicyPath,
+    address: Endpoint,
+    say: Say,
+    warn: Say,
+    metrics: Endpoint | None = None,
+    *,
+    on_ready: Callable[[Server], None] | None = None,
+) -> None:
+    """Until SIGINT or SIGHUP, or until it has drained after SIGTERM. `on_ready` is called once it listens."""
     warn = once_each(warn)
     gate = Gate(Loop(), LivePolicy(Guard.load(policy_path, follow=False), warn), warn, is_shared=True)
     server = Server(gate, Caller("proxy", "proxy"))
@@ -47,6 +55,8 @@ def serve(policy_path: PolicyPath, address: Endpoint, say: Say, warn: Say, metri
         say(f"listening on {own.target} (HTTP and SOCKS5) in {guard.policy.mode} mode; log: {guard.log.path}{status}")
         if not hosts.is_loopback(own.host) and not gate.clients.names:
             warn(f"whoever can reach {own.target} can use the proxy; `proxy.clients` limits that")
+        if on_ready:
+            on_ready(server)
         _tell_systemd("READY=1")
         gc.freeze()
         while not signals:
