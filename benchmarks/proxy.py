@@ -120,7 +120,8 @@ def main(parts: list[str]) -> None:
             lab.policy(*NAMES)
             proxies = start_proxies(lab)
         if "tunnels" in parts:
-            compare_load(lab, proxies, "microseconds per tunnel", "tunnels", TUNNELS)
+            compare_load(lab, proxies, "microseconds per tunnel, 1", "single", TUNNELS)
+            compare_load(lab, proxies, "microseconds per tunnel, 16", "tunnels", TUNNELS)
             assert min(len(lab.records("Open")), len(lab.records("Close"))) >= ROUNDS * TUNNELS
         if "bulk" in parts:
             # netguard turns pacing off on loopback, so where the default paces, also compare with it off for all.

@@ -1,6 +1,7 @@
 /* The load for benchmarks/proxy.py. In C, so that the client and the origin are never what limits a proxy.
  *   proxy_load origin PORT                      echoes; after a first byte of `B`, sends without end
  *   proxy_load tunnels PROXY_PORT TARGET COUNT  16 at a time: CONNECT, a 512-byte echo, close
+ *   proxy_load single PROXY_PORT TARGET COUNT   the same, one at a time
  *   proxy_load bulk PROXY_PORT TARGET MEGABYTES down one tunnel
  */
 #include <arpa/inet.h>
@@ -80,8 +81,8 @@ int main(int argc, char **argv) {
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     target = argv[3];
     count = atol(argv[4]);
-    if (strcmp(argv[1], "tunnels") == 0) {
-        in_threads(client, CLIENTS);
+    if (strcmp(argv[1], "bulk") != 0) {
+        in_threads(client, strcmp(argv[1], "single") == 0 ? 1 : CLIENTS);
         return 0;
     }
     int fd = tunnel();
