@@ -41,12 +41,22 @@ def descend(rule: Rule, words: Sequence[str]) -> tuple[Rule, Arguments, list[str
         word, *rest = arguments.operands
         inner = rule.subcommands.get(word) or rule.subcommands.get("*")
         if inner is None:
-            break
+            return rule, _read_to_the_end(rule, arguments), path
         if word in rule.subcommands or word in rule.words:
             path.append(word)
         further = _parse(inner, rest)
         rule, arguments = inner, Arguments(arguments.options + further.options, further.operands)
     return rule, arguments, path
+
+
+def _read_to_the_end(rule: Rule, arguments: Arguments) -> Arguments:
+    """The options stopped at what might have been a subcommand. It is none that the rule lists, so they go on."""
+    if not rule.subcommands or rule.handler or rule.table.operands_end_options != 1:
+        return arguments
+    if "command" in rule.operand_roles or "line" in rule.operand_roles:
+        return arguments
+    rest = options.parse(arguments.operands, rule.table._replace(operands_end_options=0))
+    return Arguments(arguments.options + rest.options, rest.operands)
 
 
 def _parse(rule: Rule, words: Sequence[str]) -> Arguments:

@@ -146,7 +146,7 @@ def _hidden_urls(rule: Rule, arguments: Arguments, watch: Watch, handed_on: set[
     """The URLs that the rule neither reported, nor handed on, nor calls text."""
     if rule.other_urls == "fallback" and watch.reached:
         return
-    if rule.subcommands:  # one that the rule does not list, so its options have not been read yet
+    if rule.subcommands and rule.handler:  # one that the rule does not list, whose options have not been read
         rest = options.parse(arguments.operands, rule.table._replace(operands_end_options=0))
         arguments = Arguments(arguments.options + rest.options, rest.operands)
     shown = watch.hosts

@@ -1,4 +1,5 @@
 description: Public container registries
+source: https://docs.docker.com/desktop/setup/allow-list/, and GitHub's allowlist for build tools, https://docs.github.com/copilot/reference/copilot-allowlist-reference
 entries:
   - registry:docker
   - quay.io
@@ -8,3 +9,4 @@ entries:
   - registry.k8s.io
   - mcr.microsoft.com
   - public.ecr.aws
+  - registry.hub.docker.com

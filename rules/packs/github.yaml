@@ -1,4 +1,5 @@
-description: GitHub's site, API, downloads and container registry
+description: GitHub's site, API, downloads, large files, packages and the logs of its jobs
+source: GitHub's list for self-hosted runners, https://docs.github.com/actions/reference/runners/self-hosted-runners
 entries:
   - github.com
   - api.github.com
@@ -9,3 +10,12 @@ entries:
   - release-assets.githubusercontent.com
   - ghcr.io
   - pkg-containers.githubusercontent.com
+  - objects-origin.githubusercontent.com
+  - github-releases.githubusercontent.com
+  - github-registry-files.githubusercontent.com
+  - '*.pkg.github.com'
+  - lfs.github.com
+  - github-cloud.githubusercontent.com
+  - github-cloud.s3.amazonaws.com
+  - results-receiver.actions.githubusercontent.com
+  - 'productionresultssa{0..19}.blob.core.windows.net'

@@ -1,9 +1,12 @@
-description: The APIs of hosted model providers
+description: The APIs of hosted model providers, and what their coding agents need
+source: the services that it lists, and each other provider's API reference
 entries:
-  - api.anthropic.com
-  - api.openai.com
+  - service:anthropic
+  - service:openai
+  - service:gemini
+  - service:copilot
+  - service:cursor
   - api.deepseek.com
-  - generativelanguage.googleapis.com
   - api.mistral.ai
   - api.cohere.com
   - api.groq.com

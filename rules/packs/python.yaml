@@ -1,7 +1,9 @@
 description: Python's package registries, installers and documentation
+source: GitHub's allowlist for build tools, https://docs.github.com/copilot/reference/copilot-allowlist-reference
 entries:
   - registry:pypi
   - registry:conda
   - www.python.org
   - docs.python.org
   - bootstrap.pypa.io
+  - download.pytorch.org

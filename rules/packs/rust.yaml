@@ -1,4 +1,5 @@
 description: Crates, toolchains and documentation
+source: GitHub's allowlist for build tools, https://docs.github.com/copilot/reference/copilot-allowlist-reference
 entries:
   - registry:crates
   - static.rust-lang.org

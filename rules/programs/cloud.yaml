@@ -1,38 +1,124 @@
-# Clouds and their tools. Where only an account's settings say which endpoint is used, the result is a gap.
+# Clouds and their tools. A subcommand whose rule is `{}` stays on this machine.
 aws:
   handler: cloud.storage.aws
+  words: >-
+    acm apigateway assume-role athena autoscaling batch bedrock bedrock-runtime cloudformation cloudfront cloudwatch
+    codeartifact codebuild cognito-idp cp describe-instances describe-stacks describe-tasks dynamodb ec2 ecr ecs efs eks
+    elbv2 events get-caller-identity get-item get-login-password get-parameter get-secret-value glue iam kinesis kms
+    lambda list-functions list-users login logs mv organizations query rds redshift route53 s3 s3api sagemaker scan
+    secretsmanager ses sns sqs ssm sso start-session stepfunctions sts sync tail update-kubeconfig
+  reads: get-object head-object list-buckets list-objects list-objects-v2 ls
+  writes: >-
+    create-invalidation create-secret create-stack delete-object delete-stack deploy invoke mb publish put-item
+    put-object put-parameter put-secret-value rb rm run-instances send-email send-message terminate-instances
+    update-function-code update-service update-stack
   otherUrls: text
-  words: s3 ls cp
   values: --endpoint-url --endpoint --profile --region --output --query --ca-bundle --color
   options: {--version --generate-cli-skeleton: quit}
   examples:
     aws --endpoint-url https://a.example.com s3 ls s3://b.example.com: a.example.com:443
     aws sts get-caller-identity: gap
     aws configure list: nothing
-gcloud gsutil bq az azcopy doctl oci ibmcloud linode-cli hcloud scw eksctl:
-  default: unknown
-  values: --project --account --configuration --subscription
-  operands: input...
-  options: {-h --help: quit}
-  optionsEnd: 0
+gcloud:
+  default: service:gcp
+  values: --project --account --configuration --format --filter --impersonate-service-account --verbosity --region --zone
+  otherUrls: text
+  words: >-
+    access addresses alpha app artifacts beta buckets builds clusters compute container cp dataflow disks dns docker
+    firestore firewall-rules functions get-credentials iam images instances jobs kms logging login logs ls networks
+    print-access-token projects pubsub read repositories revisions run scheduler scp secrets service-accounts services
+    sql ssh storage topics versions application-default
+  reads: describe list
+  writes: add add-iam-policy-binding create delete deploy enable execute publish rm start stop submit update
   subcommands:
-    config configure version help info topic completion hash: {}
-    auth account:
-      default: unknown
-      subcommands:
-        list show configure-docker: {}
+    config topic info cheat-sheet emulators: {}
+    auth:
+      default: service:gcp
+      subcommands: {list configure-docker: {}}
+    components: {subcommands: {install update: {default: 'https://dl.google.com'}}}
   examples:
-    gcloud compute instances list: gap
+    gcloud compute instances list: service:gcp
     gcloud config set project a.example.com: nothing
-fly flyctl heroku vercel netlify firebase wrangler railway supabase serverless sls sam cdk pulumi:
-  options: {-h --help --local: quit}
+gsutil bq cbt gcpdiag cloud-sql-proxy cloud_sql_proxy:
+  default: service:gcp
+  otherUrls: text
+  words: cp extract mv query rsync
+  reads: cat du ls show stat
+  writes: load mb mk rb rm
+  subcommands: {hash config: {}}
+  examples: {gsutil cp f gs://a.example.com: service:gcp, gsutil hash f: nothing}
+az:
+  default: service:azure
+  values: --subscription -g --resource-group -o --output --query -n --name
+  otherUrls: text
+  words: >-
+    acr ad aks app blob container containerapp cosmosdb deployment download functionapp get-access-token get-credentials
+    group keyvault list login monitor network role secret show sp sql storage vm webapp
+  writes: build create delete deploy restart set start stop up update upload upload-batch
   subcommands:
-    ? deploy publish login up destroy preview refresh logs launch ssh secrets secret apps releases ps link pull sync
-      whoami tail bootstrap remove rollback
-    : {default: unknown}
-  examples:
-    wrangler deploy: gap
-    cdk synth: nothing
+    config configure cloud logout: {}
+    account:
+      default: service:azure
+      subcommands: {list show set clear: {}}
+    rest: {default: service:azure, options: {-u --url --uri: input, -m --method: method}, values: -b --body --resource}
+    bicep: {subcommands: {install upgrade publish restore: {default: unknown}}}
+    devops repos pipelines boards artifacts: {default: 'https://dev.azure.com', options: {--org --organization: url}}
+  examples: {az vm list: service:azure, az account show: nothing}
+azcopy:
+  subcommands: {login: {default: service:azure}}
+  words: copy cp list sync
+  examples: {'azcopy copy f https://a.example.com/c': a.example.com:443, azcopy env: nothing}
+eksctl awslogs cli53 sqsc ecs-cli:
+  default: service:aws
+  words: cluster get nodegroup
+  writes: create delete scale upgrade
+  examples: {eksctl get cluster: service:aws, eksctl version: nothing}
+doctl:
+  default: service:digitalocean
+  otherUrls: text
+  words: >-
+    account apps cluster compute database databases dns domain droplet firewall get image instance kubernetes list login
+    network registry server show ssh ssh-key volume
+  writes: create delete update upload
+  subcommands:
+    config configure context setup info: {}
+  examples: {doctl compute droplet list: service:digitalocean, doctl version: nothing}
+hcloud:
+  like: doctl
+  default: service:hetzner
+  examples: {hcloud server list: service:hetzner, hcloud config list: nothing}
+linode-cli:
+  like: doctl
+  default: service:linode
+  examples: {linode-cli server list: service:linode, linode-cli config list: nothing}
+scw:
+  like: doctl
+  default: service:scaleway
+  examples: {scw server list: service:scaleway, scw config list: nothing}
+vultr-cli:
+  like: doctl
+  default: service:vultr
+  examples: {vultr-cli server list: service:vultr, vultr-cli config list: nothing}
+exo:
+  like: doctl
+  default: service:exoscale
+  examples: {exo server list: service:exoscale, exo config list: nothing}
+oci:
+  like: doctl
+  default: service:oracle
+  examples: {oci server list: service:oracle, oci config list: nothing}
+ibmcloud:
+  like: doctl
+  default: service:ibm
+  examples: {ibmcloud server list: service:ibm, ibmcloud config list: nothing}
+aliyun:
+  like: doctl
+  default: service:alibaba
+  examples: {aliyun server list: service:alibaba, aliyun config list: nothing}
+openstack civo upctl yc:
+  like: doctl
+  default: unknown
+  examples: {openstack server list: gap, openstack config list: nothing}
 s3cmd:
   handler: cloud.storage.s3cmd
   values: --host --host-bucket -c --config --access_key --secret_key --region
@@ -40,7 +126,10 @@ s3cmd:
   examples:
     s3cmd --host a.example.com ls s3://b.example.com: a.example.com:443
 s5cmd:
-  default: unknown
+  default: service:aws
+  words: cp mv sync
+  reads: cat du ls
+  writes: mb pipe rb rm
   options: {-h --help: quit, --endpoint-url: url}
   env: {S3_ENDPOINT_URL: url}
   examples:
@@ -66,6 +155,7 @@ rclone:
     rclone copy a.example.com backup: nothing
 terraform tofu terragrunt packer:
   style: words
+  values: -var -var-file -backend-config -target -out
   options: {-h -help --help: quit}
   subcommands:
     init get plan apply destroy refresh import login test build run-all force-unlock: {default: unknown}
@@ -116,9 +206,3 @@ argocd:
     app repo cluster proj account: {default: unknown, optionsEnd: 0, otherUrls: text}
   examples:
     argocd app create web --server a.example.com --repo https://b.example.com/ops: a.example.com:443
-ollama:
-  subcommands:
-    pull push run: {handler: cloud.images.model}
-  examples:
-    ollama pull a.example.com/team/model: a.example.com:443
-    ollama list: nothing

@@ -8,7 +8,7 @@
 : examples: {rg https://a.example.com src: nothing}
 
 # Reshape text and data
-? jo jless dasel xq htmlq pup xmlstarlet tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
+? jo jless dasel xq htmlq pup tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
   csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit tsort numfmt
   iconv recode ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
   basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
@@ -61,7 +61,7 @@ sd rename:
 # Processes, the machine and the desktop
 ? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who groups users last logname tty stty
   lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
-  ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl systemctl service launchctl sysctl nvidia-smi
+  ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl service launchctl sysctl nvidia-smi
   usleep reset tput cal ncal renice mknod umount xattr useradd usermod userdel groupadd
   passwd update-alternatives update-ca-certificates inotifywait fswatch wall write notify-send say espeak zenity dialog
   whiptail gum pbcopy pbpaste xclip xsel wl-copy wl-paste defaults gsettings plutil ipcalc sipcalc
@@ -75,15 +75,15 @@ sd rename:
 # Further tools that search, edit or show local text
 ? zstdgrep lzgrep zipgrep zfgrep zdiff zcmp zmore rga ucg pt agrep grepcidr comby srgn fastmod sad ambr ambs rpl
   crudini augtool toml xml2 hxselect hxnormalize tidy xmlwf jp jsonnet cue dhall mustache jinja2 j2 gomplate
-  erb visidata vd csvtk csvtool in2csv csvsql pspg highlight pygmentize source-highlight mdcat mdformat fx jid hexyl
+  erb csvtk csvtool in2csv csvsql pspg highlight pygmentize source-highlight mdcat mdformat fx jid hexyl
   rdfind fdupes jdupes sqlformat pg_format sqldiff goaccess lnav multitail ccze grc ssdeep binwalk
   idn idn2 psl tldextract uni2ascii rot13 sleepenh termdown chafa jp2a
 : examples: {crudini --set a.ini main url https://a.example.com: nothing}
 
 # Site and document generators, whose URL options only go into their output
-? hugo jekyll zola mkdocs sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
+? sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
   storybook git-cliff conventional-changelog towncrier reuse license-checker
-: examples: {hugo --baseURL https://a.example.com: nothing}
+: examples: {vite build --base https://a.example.com: nothing}
 
 # These write a URL into a file's tags, attributes or package metadata
 ? setfattr getfattr attr mid3v2 id3v2 id3tag eyeD3 metaflac vorbiscomment opustags AtomicParsley mkvpropedit kid3-cli

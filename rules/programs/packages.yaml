@@ -239,16 +239,3 @@ snap:
   examples:
     snap install jq: api.snapcraft.io:443
     snap list: nothing
-flatpak nix nix-env nix-shell nix-build pod swift conan vcpkg:
-  operands: input...
-  subcommands:
-    install update: {operands: input..., default: unknown}
-  examples:
-    flatpak remote-add corp https://a.example.com/corp.flatpakrepo: a.example.com:443
-    flatpak list: nothing
-huggingface-cli hf:
-  subcommands:
-    download upload login whoami repo auth: {default: 'https://huggingface.co', env: {HF_ENDPOINT: url}}
-  examples:
-    HF_ENDPOINT=https://a.example.com hf download acme/model: a.example.com:443
-    hf env: nothing

@@ -318,10 +318,6 @@ openvpn:
   default: unknown
   examples: {openvpn --remote a.example.com --ca b.example.com: a.example.com:1194, openvpn --config c.ovpn: gap}
 
-wg-quick tailscale zrok croc wormhole frpc tmate:
-  subcommands: {up login share funnel send receive: {default: unknown, options: {--login-server: url, --relay: host}}}
-  examples: {wg-quick up wg0: gap, tailscale status: nothing}
-
 xfreerdp wlfreerdp rdesktop:
   handler: services.remote_desktop
   values: -u -p -d -g -k -r -a

@@ -349,11 +349,6 @@ pyenv rbenv nodenv goenv jenv plenv asdf:
     install: {default: unknown, options: {-l --list: quit}}
   examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, 'eval "$(pyenv init -)"': nothing}
 
-aws-vault chamber doppler op infisical:
-  handler: wrappers.after_dashes
-  values: --command
-  examples: {aws-vault exec dev -- curl a.example.com: a.example.com:80, aws-vault list: nothing}
-
 xargs gxargs:
   handler: runners.xargs
   otherUrls: text

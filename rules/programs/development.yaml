@@ -1,0 +1,188 @@
+# Tools that report to a service, ask one, or talk to a tracker or a forge.
+
+stripe:
+  default: service:stripe
+  values: --api-key -d --data -e --events
+  options: {--api-base: url, -f --forward-to: input}
+  otherUrls: text
+  words: charges customers get list listen login logs prices products retrieve tail
+  writes: create delete post trigger update
+  subcommands: {config resources serve: {}}
+  examples: {'stripe customers create -d url=https://a.example.com': service:stripe, stripe config --list: nothing}
+
+sentry-cli:
+  default: service:sentry
+  options: {--url: url}
+  env: {SENTRY_URL: url}
+  otherUrls: text
+  words: debug-files files info list login releases
+  writes: finalize new send-event set-commits upload upload-dif upload-sourcemaps
+  subcommands:
+    sourcemaps: {default: service:sentry, otherUrls: text, subcommands: {inject resolve: {}}}
+  examples: {sentry-cli releases new 1: service:sentry, sentry-cli sourcemaps inject dist: nothing}
+
+snyk:
+  default: service:snyk
+  env: {SNYK_API: url}
+  words: auth code container iac sbom test
+  writes: monitor
+  subcommands: {config ignore policy: {}}
+  examples: {snyk test: service:snyk, snyk config get org: nothing}
+
+circleci:
+  default: service:circleci
+  options: {--host: url}
+  words: config context local orb pipeline project validate
+  writes: publish
+  examples: {circleci config validate: service:circleci, circleci version: nothing}
+
+codecov codecovcli codecov-cli:
+  default: service:codecov
+  access: write
+  options: {-u --url --enterprise-url: url, -d --dry-run: quit}
+  examples: {codecov -f coverage.xml: service:codecov, codecov --dry-run: nothing}
+
+coveralls php-coveralls:
+  default: https://coveralls.io
+  access: write
+  env: {COVERALLS_HOST COVERALLS_ENDPOINT: url}
+  options: {--dry-run: quit}
+  examples: {coveralls: coveralls.io:443, coveralls --dry-run: nothing}
+
+vsce:
+  writes: publish unpublish
+  subcommands:
+    publish unpublish show search login verify-pat: {default: 'https://marketplace.visualstudio.com'}
+    package: {}
+  examples: {vsce publish patch: marketplace.visualstudio.com:443, vsce package: nothing}
+
+code code-insiders:
+  default: https://marketplace.visualstudio.com
+  only: --install-extension --update-extensions
+  subcommands: {tunnel: {default: unknown}}
+  examples: {code --install-extension ms-python.python: marketplace.visualstudio.com:443, code a.example.com: nothing}
+
+ovsx:
+  default: https://open-vsx.org
+  options: {-r --registryUrl: url}
+  reads: get
+  writes: publish
+  examples: {ovsx publish: open-vsx.org:443, ovsx --help: nothing}
+
+web-ext:
+  subcommands: {sign: {default: 'https://addons.mozilla.org', access: write, options: {--amo-base-url: url}}}
+  examples: {web-ext sign: addons.mozilla.org:443, web-ext lint: nothing}
+
+osv-scanner:
+  default: https://api.osv.dev
+  access: read
+  options: {--offline --experimental-offline: quit}
+  examples: {osv-scanner -r .: api.osv.dev:443, osv-scanner --offline -r .: nothing}
+
+pip-audit:
+  default: registry:pypi
+  access: read
+  options: {--index-url --extra-index-url: input, -d --dry-run: quit}
+  examples: {pip-audit -r requirements.txt: registry:pypi, pip-audit --dry-run: nothing}
+
+govulncheck:
+  default: https://vuln.go.dev
+  access: read
+  style: words
+  options: {-db: url}
+  examples: {govulncheck ./...: vuln.go.dev:443, govulncheck -version: nothing}
+
+ncu npm-check-updates npm-check npm-name:
+  default: registry:npm
+  access: read
+  options: {--registry: url}
+  examples: {ncu -u: registry:npm, ncu --help: nothing}
+
+eget gibo:
+  default: https://api.github.com
+  access: read
+  operands: input
+  examples: {eget acme/tool: api.github.com:443, eget --version: nothing}
+
+ghq:
+  subcommands: {get clone: {default: 'https://github.com', operands: input..., access: read}}
+  examples: {ghq get acme/tool: github.com:443, ghq list: nothing}
+
+# A tracker, forge or build service whose address is in the tool's settings.
+? jira tea fj hut koji copr-cli osc travis buildkite-agent drone vela fossa sonar-scanner datadog-ci semantic-release
+  chromatic percy wlc todoist exercism renovate github-label-sync
+: default: unknown
+  options: {--dry-run --dryRun: quit}
+  words: build create issue list login pr repo
+  writes: push submit upload
+  subcommands: {config configure init test open: {}}
+  examples: {jira issue list: gap, jira init: nothing}
+
+gt b4 rbt:
+  subcommands:
+    submit ss sync get am mbox shazam send post land patch: {default: unknown}
+  examples: {gt submit: gap, gt log: nothing}
+
+goreleaser:
+  subcommands: {release publish: {default: unknown, access: write, options: {--snapshot: quit}}}
+  examples: {goreleaser release: gap, goreleaser release --snapshot: nothing}
+
+changeset:
+  subcommands: {publish: {default: registry:npm, access: write}}
+  examples: {changeset publish: registry:npm, changeset version: nothing}
+
+gitlab-runner:
+  options: {-u --url: url}
+  subcommands: {register unregister run run-single verify: {default: unknown}}
+  examples: {'gitlab-runner register -u https://a.example.com': a.example.com:443, gitlab-runner list: nothing}
+
+chezmoi atuin:
+  otherUrls: text
+  subcommands:
+    update upgrade sync login register: {default: unknown}
+    init: {operands: input}
+  examples: {chezmoi update: gap, chezmoi diff: nothing}
+
+dolt:
+  reads: clone fetch pull
+  writes: push
+  subcommands:
+    push pull fetch login: {default: unknown}
+    clone: {default: 'https://doltremoteapi.dolthub.com', operands: input}
+    commit sql remote config: {}
+  examples: {dolt push origin main: gap, 'dolt commit -m https://a.example.com': nothing}
+
+nextflow:
+  subcommands: {pull clone self-update: {default: unknown}}
+  examples: {nextflow pull acme/flow: gap, nextflow log: nothing}
+
+scrapy:
+  subcommands:
+    crawl: {default: unknown}
+    genspider startproject: {}
+  examples: {scrapy crawl news: gap, 'scrapy genspider news https://a.example.com': nothing}
+
+trufflehog:
+  subcommands:
+    github: {default: 'https://api.github.com', options: {--endpoint: url}}
+    s3: {default: service:aws}
+    gcs: {default: service:gcp}
+    gitlab docker: {default: unknown}
+  examples: {trufflehog s3 --bucket a.example.com: service:aws, trufflehog filesystem .: nothing}
+
+prowler:
+  options: {-l --list-checks --list-services: quit}
+  subcommands:
+    aws: {default: service:aws}
+    azure: {default: service:azure}
+    gcp: {default: service:gcp}
+    kubernetes github m365: {default: unknown}
+  examples: {prowler aws: service:aws, prowler aws --list-checks: nothing}
+
+wp:
+  subcommands:
+    core plugin theme language cli package:
+      subcommands:
+        download install update check-update search verify-checksums: {default: 'https://api.wordpress.org', values: --url}
+    search-replace option config post db: {}
+  examples: {wp plugin install akismet: api.wordpress.org:443, 'wp option set home https://a.example.com': nothing}

@@ -1,0 +1,81 @@
+# Programs whose whole job is on the network: look-ups, scanners, downloaders and tunnels.
+
+? adig ahost acountry dnsmap dnswalk dnstwist gau is-up htpdate stun pystun3 netselect knock rusers rwho ping.py
+  getArch.py
+: values: -p -t -c -s -w -r -i -T -U --o --providers --from --to --threads
+  operands: host
+  examples: {dnsmap a.example.com -w b.example.com: a.example.com}
+
+naabu tlsx sublist3r waymore arjun dalfox cewl evil-winrm gnmic talosctl:
+  style: words
+  options: {-host -u -d -domain -i -ip -address -nodes: host, -l -list: urls}
+  scheme: https
+  examples: {naabu -host a.example.com -o b.example.com: a.example.com}
+
+nxc netexec crackmapexec:
+  values: -u --username -p --password -H --hash -d --domain -x -X -M --module --port
+  operands: skip host...
+  examples: {nxc smb a.example.com -d b.example.com: a.example.com}
+
+# Their targets are ranges, lists, or many sites at once.
+? hydra medusa patator ncrack zmap massdns autorecon scamper arp-scan netdiscover sherlock maigret holehe asnmap shodan
+  censys ipinfo vt esearch efetch einfo ooniprobe
+: default: unknown
+  subcommands: {init config grepip list: {}}
+  examples: {sherlock someone: gap, shodan init key: nothing}
+
+? ddgr googler surfraw trans wikit ansiweather hn newsboat ani-cli animdl ytfzf ytmdl spotdl instaloader get_iplayer bdfr
+  subliminal deemix youtube-viewer speed-test speedtest-rs librespeed-cli networkQuality
+: default: unknown
+  examples: {ddgr a.example.com: gap}
+
+tor openfortivpn vpnc wireguard-go frpc sshx pagekite:
+  default: unknown
+  options: {--verify-config --hash-password: quit}
+  subcommands: {verify: {}}
+  examples: {frpc -c frpc.toml: gap, frpc verify: nothing}
+
+wg-quick zrok nordvpn mullvad protonvpn ivpn piactl warp-cli mozillavpn zerotier-cli netbird devtunnel:
+  subcommands:
+    up connect c login signin join activate enable share access invite reserve host register: {default: unknown}
+  examples: {wg-quick up wg0: gap, mullvad status: nothing}
+
+tailscale:
+  values: --socket
+  subcommands:
+    up login funnel netcheck cert update bugreport: {default: unknown, options: {--login-server: url}}
+    ssh: {operands: host, optionsEnd: 1, port: 22, otherUrls: text}
+    ping: {operands: host, values: -c --timeout --size}
+    nc: {operands: host port}
+    file: {subcommands: {cp: {like: scp}}}
+  examples:
+    tailscale ssh me@a.example.com uptime: a.example.com:22
+    tailscale up: gap
+    tailscale status: nothing
+
+xxh mssh csshx:
+  operands: host
+  port: 22
+  examples: {xxh a.example.com +s b.example.com: a.example.com:22}
+
+# Each has an option that runs it on another machine over ssh.
+systemctl hostnamectl timedatectl localectl loginctl machinectl busctl portablectl homectl systemd-analyze:
+  values: -t --type -p --property -M --machine -n --lines -o --output -s --signal --state
+  options: {-H --host: host}
+  port: 22
+  otherUrls: text
+  subcommands: {pull-tar pull-raw: {operands: url}}
+  examples: {systemctl -H me@a.example.com status: a.example.com:22, systemctl status a.example.com: nothing}
+
+vd visidata:
+  values: -f --filetype -o --output -p --play -d --delimiter
+  operands: input...
+  examples: {vd https://a.example.com/t.csv: a.example.com:443, vd t.csv: nothing}
+
+# It fetches a document that is named by a URL, and with `--net` its entities too.
+xmlstarlet:
+  values: -v --value-of -m --match -c --copy-of -o --output -N -u --update -n --name -i --if -x --expr -d --delete
+  operands: input...
+  examples:
+    xmlstarlet sel --net -t -v //title https://a.example.com/f.xml: a.example.com:443
+    xmlstarlet sel -N x=https://a.example.com -t -v //x:a f.xml: nothing

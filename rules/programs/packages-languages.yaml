@@ -1,0 +1,120 @@
+# Further package and toolchain managers of programming languages.
+
+pod:
+  values: --project-directory
+  writes: trunk
+  subcommands:
+    install update outdated search setup try: {default: 'https://cdn.cocoapods.org', access: read}
+    repo: {subcommands: {update push: {default: unknown}}}
+    trunk: {default: 'https://trunk.cocoapods.org'}
+  examples: {pod install: cdn.cocoapods.org:443, pod init: nothing}
+
+swift:
+  subcommands:
+    package: {values: --package-path, subcommands: {update resolve: {default: unknown}, add-dependency config: {}}}
+  examples: {swift package update: gap, swift build: nothing}
+
+conan:
+  values: -r --remote -pr --profile -s --settings -o --options
+  reads: download install
+  writes: upload
+  subcommands:
+    install create search download: {default: 'https://center2.conan.io', options: {-nr --no-remote: quit}}
+    upload: {default: unknown}
+    remote: {}
+  examples: {conan install .: center2.conan.io:443, conan remote list: nothing}
+
+# These fetch each package from wherever its author keeps it.
+vcpkg carthage shards nimble alr bpkg fisher omf zinit berks spack xrepo phive jpm:
+  reads: install
+  subcommands:
+    install update upgrade bootstrap refresh fetch get with self-update upload: {default: unknown}
+  examples: {vcpkg install zlib: gap, shards list: nothing}
+
+opam:
+  access: read
+  subcommands:
+    init install reinstall update upgrade source: {default: unknown}
+    switch: {subcommands: {create: {default: unknown}}}
+    exec: {operands: command}
+    env: {handler: wrappers.shell_setup}
+  examples: {opam install dune: gap, 'eval "$(opam env)"': nothing}
+
+gleam rebar3:
+  writes: publish
+  subcommands:
+    add update upgrade get-deps: &hex {default: 'https://repo.hex.pm', access: read}
+    deps: {subcommands: {download update: *hex}}
+    publish hex: {default: 'https://hex.pm'}
+  examples: {gleam add lustre: repo.hex.pm:443, gleam format: nothing}
+
+dub:
+  subcommands: {fetch upgrade add search: {default: 'https://code.dlang.org', access: read, options: {--registry: url}}}
+  examples: {dub fetch vibe-d: code.dlang.org:443, dub init: nothing}
+
+haxelib:
+  subcommands: {install update upgrade search info submit: {default: 'https://lib.haxe.org'}}
+  writes: submit
+  examples: {haxelib install lime: lib.haxe.org:443, haxelib list: nothing}
+
+pecl:
+  access: read
+  subcommands:
+    install upgrade download search update-channels channel-update remote-info: {default: 'https://pecl.php.net'}
+  examples: {pecl install redis: pecl.php.net:443, pecl list: nothing}
+
+bower:
+  subcommands: {install i update search info lookup: {default: 'https://registry.bower.io', access: read}}
+  examples: {bower install: registry.bower.io:443, bower list: nothing}
+
+ni nci nup:
+  default: registry:npm
+  access: read
+  examples: {ni -D vitest: registry:npm, ni --version: nothing}
+
+cs:
+  access: read
+  options: {-r --repository: input}
+  subcommands: {fetch install launch resolve setup update complete-dep bootstrap: {default: registry:maven}}
+  examples: {cs fetch org.example:lib:1: registry:maven, cs list: nothing}
+
+raco:
+  subcommands: {pkg: {subcommands: {install update: {default: unknown}}}}
+  examples: {raco pkg install rash: gap, raco test a.rkt: nothing}
+
+# A mirror of CTAN is picked for each run.
+tlmgr:
+  access: read
+  options: {--repository: input}
+  subcommands: {install update candidates: {default: unknown}, option conf repository: {}}
+  examples: {tlmgr install xcolor: gap, tlmgr check all: nothing}
+
+ghcup:
+  access: read
+  subcommands: {install list tui upgrade prefetch: {default: service:ghcup, options: {-o --offline: quit}}}
+  examples: {ghcup install ghc: service:ghcup, ghcup set ghc 9.8: nothing}
+
+sdk:
+  access: read
+  subcommands: {install i list ls upgrade update selfupdate: {default: 'https://api.sdkman.io'}}
+  examples: {sdk install java: api.sdkman.io:443, sdk current: nothing}
+
+sdkmanager:
+  default: https://dl.google.com
+  access: read
+  options: {--uninstall --list_installed: quit}
+  examples: {sdkmanager platform-tools: dl.google.com:443, sdkmanager --uninstall x: nothing}
+
+rvm perlbrew kerl fvm tfenv tenv juliaup elan swiftly phpenv exenv eim circup argospm:
+  access: read
+  subcommands:
+    install add get update upgrade available releases list-remote build-install self-upgrade: {default: unknown}
+  examples: {rvm install 3.3: gap, rvm use 3.3: nothing}
+
+bazel bazelisk:
+  subcommands: {fetch sync vendor: {default: unknown, access: read}}
+  examples: {bazel fetch //...: gap, bazel clean: nothing}
+
+zig:
+  subcommands: {fetch: {operands: input}, build: {default: unknown, only: --fetch}, cc c++: {}}
+  examples: {zig build --fetch: gap, zig build: nothing}
