@@ -17,6 +17,7 @@ _URL_HOST = re.compile(r"https?://(?:[^/@\s]*@)?([^/:\s\"',\]]+)")
 _PIP_SOURCE = "pip/_internal/models/index.py"
 _PIP_DEFAULT = re.compile(r'^PyPI = PackageIndex\(\s*"https://([^/"]+)/?",\s*file_storage_domain="([^"]+)"', re.M)
 _PIP_SETTING = re.compile(r"^[ \t]*(?:(?:extra[-_])?index[-_])?url[ \t]*[=:](.*(?:\n[ \t]+http.*)*)", re.M)
+_TWINE_DEFAULT = re.compile(r"^DEFAULT_REPOSITORY = (.*)", re.M)
 _NPM_SOURCES = (
     "node_modules/@npmcli/config/lib/definitions/definitions.js",
     "../@npmcli/config/lib/definitions/definitions.js",  # Debian
@@ -106,10 +107,24 @@ def _pip_sources(machine: Machine) -> Iterator[str]:
             continue
 
 
+def _pip_default(machine: Machine) -> tuple[str, ...]:
+    """The host of the index, and that of its files."""
+    found = next(filter(None, map(_PIP_DEFAULT.search, _pip_sources(machine))), None)
+    return found.groups() if found else ()
+
+
 def _pypi(machine: Machine) -> list[str]:
-    default = next(filter(None, map(_PIP_DEFAULT.search, _pip_sources(machine))), None)
     configured = machine.texts(machine.root, "etc/pip.conf", "etc/xdg/pip/pip.conf", "etc/uv/uv.toml")
-    return [*(default.groups() if default else ()), *_hosts_in(_PIP_SETTING, configured)]
+    return [*_pip_default(machine), *_hosts_in(_PIP_SETTING, configured)]
+
+
+def _pypi_upload(machine: Machine) -> list[str]:
+    """twine knows it, but usually lives in a virtual environment. The host is also `upload.` before the index's."""
+    for prefix in machine.prefixes("twine"):
+        sources = machine.texts(prefix, "lib/python3*/*-packages/twine/utils.py")
+        if found := _hosts_in(_TWINE_DEFAULT, sources):
+            return found
+    return [f"upload.{index}" for index in _pip_default(machine)[:1]]
 
 
 def _npm(machine: Machine) -> list[str]:
@@ -158,7 +173,13 @@ def _compiled_in(program: str) -> Iterator[str]:
         return
 
 
-_LEARNERS: dict[str, Callable[[Machine], list[str]]] = {"pypi": _pypi, "npm": _npm, "apt": _apt, "conda": _conda}
+_LEARNERS: dict[str, Callable[[Machine], list[str]]] = {
+    "pypi": _pypi,
+    "pypi-upload": _pypi_upload,
+    "npm": _npm,
+    "apt": _apt,
+    "conda": _conda,
+}
 
 
 def learn(name: str, machine: Machine) -> list[str]:

@@ -1,11 +1,13 @@
 """The one option parser, fed by the tables in `rules/programs`."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from netguard.scan.values import is_known
 
 ATTACHED = -1  # the arity of an option whose value is optional, and so must touch it: `-psecret`, `--color=auto`
+REST = sys.maxsize  # the arity of an option that takes all the words after it: `nix shell -c curl -s URL`
 
 
 class OptionTable(NamedTuple):

@@ -56,6 +56,10 @@ class Origins:
         if not self.context.in_code:
             self.context = Context(self.context.running, self.context.typed, self.context.script, in_code=True)
 
+    def forget_direction(self) -> None:
+        """For what the running program's rule does not describe: `go run . URL` may well post to that URL."""
+        self.enter_code()
+
     def enter_script(self, path: str) -> None:
         """`path` has been read, so its name is a file's and no stray secret."""
         name = path.replace("\\", "/").rpartition("/")[2]

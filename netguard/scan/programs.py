@@ -118,6 +118,7 @@ def _apply(scan: Scan, rule: Rule, invocation: Invocation, has_urls: bool) -> st
     own = len(started)
     with scan.watch() as watch:
         output = _interpret(scan, rule, invocation, arguments)
+    scan.origins.forget_direction()
     with scan.watch() as further:
         for url in _hidden_urls(rule, arguments, watch, handed_on=set(started[own:])):
             clues.report_url(scan, invocation, url)

@@ -66,14 +66,15 @@ def _given(rule: Rule, invocation: Invocation, arguments: Arguments) -> Given:
 def _reach(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> None:
     urls = [*given.get("url", ()), *_listed_urls(scan, rule, invocation, given)]
     servers = given.get("host", [])
-    if not servers and not urls:
+    sources = list(filter(_is_written_url, given.get("source", ())))
+    if not (servers or urls or sources):
         servers = [place for place in rule.default if not _reach_named(scan, invocation, place)]
     for text in servers:
         _reach_server(scan, rule, text, given.get("port"))
     port = endpoints.read_port(given["port"][-1]) if "port" in given else None
     for text in urls:
         scan.url(text, scheme=rule.scheme, port=port)
-    written = [text for text in given.get("input", ()) if "://" in text and endpoints.has_scheme(text)]
+    written = [*sources, *filter(_is_written_url, given.get("input", ()))]
     for text in written:
         clues.report_url(scan, invocation, text)
     for text in given.get("proxy", ()):
@@ -81,6 +82,10 @@ def _reach(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> None
     if rule.proxies and "proxy" not in given:
         for text in (*urls, *filter(endpoints.has_scheme, servers), *written):
             proxies.report(scan, invocation.env, text, scheme=rule.scheme)
+
+
+def _is_written_url(text: str) -> bool:
+    return "://" in text and endpoints.has_scheme(text)
 
 
 def _listed_urls(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> Iterator[str]:

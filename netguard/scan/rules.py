@@ -12,16 +12,17 @@ from netguard.errors import InvalidPolicy
 from netguard.model import SERVICE_PREFIX, Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.options import ATTACHED, Arguments, OptionTable
+from netguard.scan.options import ATTACHED, REST, Arguments, OptionTable
 from netguard.shipped import Entry, Table, parse, services, table
 
 Handler = Callable[[Scan, Invocation, Arguments], str]
 
 ROLES = frozenset(
-    "url urls input host port proxy command line shell script folder variable output changed method quit skip".split()
+    """url urls input source host port proxy command line shell script folder variable output changed method quit
+    skip""".split()
 )
 _KEYS = {
-    **dict.fromkeys("handler like style abbreviations optionsEnd values pairs flags attached".split(), str),
+    **dict.fromkeys("handler like style abbreviations optionsEnd values pairs flags attached rest".split(), str),
     **dict.fromkeys("operands scheme port default proxies stdin only otherUrls".split(), str),
     **dict.fromkeys("words access reads writes".split(), str),
     **dict.fromkeys(("options", "env", "subcommands", "examples"), dict),
@@ -36,7 +37,7 @@ _CHOICES = {
 }
 _UNREAD_BY_HANDLERS = frozenset({"operands", "env", "scheme", "port", "default", "only", "proxies", "stdin"})
 _READS_OPERANDS = frozenset({"handler", "operands", "env", "default", "subcommands", "stdin"})
-_ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED}
+_ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED, "rest": REST}
 _VERSIONED = re.compile(r"(.*?[a-z])-?[0-9.]+")
 
 

@@ -4,8 +4,8 @@ docker podman nerdctl buildah finch:
   values: -H --host --url --context -c --config -l --log-level --tlscacert --tlscert --tlskey --namespace
   options: {--help: quit}
   subcommands:
-    pull from: &pull {handler: cloud.docker.pull, values: --platform --authfile --creds --arch --os}
-    push: &push {handler: cloud.docker.push, values: --platform --authfile --creds --digestfile}
+    pull from: &pull {handler: cloud.docker.pull, access: read, values: --platform --authfile --creds --arch --os}
+    push: &push {handler: cloud.docker.push, access: write, values: --platform --authfile --creds --digestfile}
     tag commit: &tag {handler: cloud.docker.tag}
     search: {handler: cloud.images.first, values: --limit -f --filter --format}
     login: {handler: cloud.images.login, values: -u --username -p --password --authfile}
@@ -50,9 +50,18 @@ docker podman nerdctl buildah finch:
         imagetools:
           subcommands:
             inspect create: {handler: cloud.images.every, values: -t --tag --format}
+    swarm:
+      handler: cloud.docker.engine
+      subcommands:
+        join: {operands: host, port: 2377, values: --token --advertise-addr --listen-addr --data-path-addr --availability}
+    plugin:
+      handler: cloud.docker.engine
+      subcommands: {install: *pull, push: *push}
+    scout: {default: 'https://api.dso.docker.com'}
     manifest:
       subcommands:
-        inspect push create: {handler: cloud.images.every}
+        inspect create: {handler: cloud.images.every, access: read}
+        push: {handler: cloud.images.every, access: write}
     context:
       subcommands:
         create update: {handler: cloud.docker.context_create, otherUrls: text, values: --docker --description}
@@ -88,6 +97,8 @@ docker-compose podman-compose:
     : a.example.com:443
     docker-compose logs -f web: nothing
 skopeo:
+  reads: inspect list-tags
+  writes: delete copy sync
   values: >-
     --creds --src-creds --dest-creds --authfile --format -f --override-os --override-arch -u --username -p --password
     --cert-dir --digestfile --retry-times --src --dest --policy
@@ -99,6 +110,8 @@ skopeo:
     skopeo copy docker://alpine docker://a.example.com/alpine: registry:docker a.example.com:443
     skopeo copy dir:a.example.com/x oci:out: nothing
 crane gcrane oras regctl cosign:
+  reads: pull ls digest config export validate discover resolve verify catalog fetch get tags inspect
+  writes: push delete tag mutate flatten rebase attach sign attest copy cp
   values: >-
     --platform -u --username -p --password -o --output --artifact-type --key --format -a --annotation --config
     --certificate-identity --certificate-identity-regexp --certificate-oidc-issuer --type --predicate
@@ -127,16 +140,19 @@ trivy:
     --template --platform --pkg-types --skip-dirs --skip-files --image-src --username --password --token
   options: {-h --help: quit, --server: url}
   subcommands:
-    image i: {handler: cloud.images.first}
+    image i: {access: read, handler: cloud.images.first}
     repository repo: {operands: input}
   examples:
     trivy image -s HIGH a.example.com/app:1: a.example.com:443
     trivy repo https://a.example.com/app: a.example.com:443
     trivy config a.example.com/deploy: nothing
 crictl ctr apptainer singularity:
+  reads: pull
+  writes: push
   values: -n --namespace --creds -u --user
   subcommands:
     pull: {handler: cloud.images.last}
+    push: {handler: cloud.images.last}
     image images i:
       subcommands:
         pull: {handler: cloud.images.first}
@@ -146,6 +162,10 @@ crictl ctr apptainer singularity:
     crictl images: nothing
 kubectl oc k9s stern kubens flux istioctl velero:
   handler: cloud.kubernetes.cluster
+  words: attach auth cp debug diff exec port-forward proxy rollout wait
+  reads: api-resources api-versions cluster-info describe events explain get logs top version
+  writes: >-
+    annotate apply autoscale cordon create delete drain edit expose label patch replace run scale set taint uncordon
   values: >-
     -s --server --kubeconfig --context --cluster --user --token -n --namespace -f --filename -k --kustomize -o --output
     -l --selector -c --container --as --request-timeout --certificate-authority --tls-server-name -v --as-group --as-uid
@@ -173,12 +193,15 @@ kubectx:
     kubectl config set-cluster c --server a.example.com; kubectl config set-context x --cluster c; kubectx x; k9s: a.example.com:443
     kubectx prod: nothing
 kustomize:
+  access: read
   subcommands:
     build: {handler: cloud.kubernetes.kustomize, values: -o --output --load-restrictor}
   examples:
     kustomize build https://a.example.com/ops//base: a.example.com:443
     kustomize edit set image a.example.com/app: nothing
 helm:
+  reads: pull fetch show inspect template repo dependency dep search
+  writes: push
   values: >-
     --kubeconfig --kube-context --kube-apiserver --kube-token -n --namespace -f --values --set --set-string --set-file
     --set-json --version --repo --username -u --password -p --timeout -o --output -d --destination --untardir

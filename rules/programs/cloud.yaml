@@ -48,6 +48,7 @@ gsutil bq cbt gcpdiag cloud-sql-proxy cloud_sql_proxy:
   subcommands: {hash config: {}}
   examples: {gsutil cp f gs://a.example.com: service:gcp, gsutil hash f: nothing}
 az:
+  options: {--blob-url --blob-endpoint --file-endpoint --queue-endpoint --table-endpoint: source, --id: input}
   default: service:azure
   values: --subscription -g --resource-group -o --output --query -n --name
   otherUrls: text
@@ -60,7 +61,7 @@ az:
     account:
       default: service:azure
       subcommands: {list show set clear: {}}
-    rest: {default: service:azure, options: {-u --url --uri: input, -m --method: method}, values: -b --body --resource}
+    rest: {default: service:azure, options: {-u --url --uri: source, -m --method: method}, values: -b --body --resource}
     bicep: {subcommands: {install upgrade publish restore: {default: unknown}}}
     devops repos pipelines boards artifacts: {default: 'https://dev.azure.com', options: {--org --organization: url}}
   examples: {az vm list: service:azure, az account show: nothing}
@@ -121,6 +122,9 @@ openstack civo upctl yc:
   examples: {openstack server list: gap, openstack config list: nothing}
 s3cmd:
   handler: cloud.storage.s3cmd
+  words: sync cp
+  reads: get ls du info
+  writes: put del rm mb rb
   values: --host --host-bucket -c --config --access_key --secret_key --region
   options: {-h --help: quit}
   examples:
@@ -163,6 +167,8 @@ terraform tofu terragrunt packer:
     terraform -chdir=infra plan: gap
     terraform validate: nothing
 vault bao:
+  words: kv get list login read secrets status token
+  writes: delete patch put write
   otherUrls: text
   style: words
   default: 'https://127.0.0.1:8200'
@@ -175,6 +181,8 @@ vault bao:
   examples:
     vault kv put -address=https://a.example.com:8200 secret/app url=https://b.example.com: a.example.com:8200
 consul:
+  words: kv get members catalog
+  writes: delete put
   otherUrls: text
   style: words
   scheme: http
@@ -187,6 +195,8 @@ consul:
   examples:
     consul kv put -http-addr=a.example.com:8500 site https://b.example.com: a.example.com:8500
 nomad:
+  words: job status alloc logs
+  writes: run stop
   otherUrls: text
   style: words
   default: 'http://127.0.0.1:4646'

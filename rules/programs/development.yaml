@@ -105,7 +105,7 @@ eget gibo:
   examples: {eget acme/tool: api.github.com:443, eget --version: nothing}
 
 ghq:
-  subcommands: {get clone: {default: 'https://github.com', operands: input..., access: read}}
+  subcommands: {get clone: {default: 'https://github.com', operands: source..., access: read}}
   examples: {ghq get acme/tool: github.com:443, ghq list: nothing}
 
 # A tracker, forge or build service whose address is in the tool's settings.
@@ -148,7 +148,7 @@ dolt:
   writes: push
   subcommands:
     push pull fetch login: {default: unknown}
-    clone: {default: 'https://doltremoteapi.dolthub.com', operands: input}
+    clone: {default: 'https://doltremoteapi.dolthub.com', operands: source}
     commit sql remote config: {}
   examples: {dolt push origin main: gap, 'dolt commit -m https://a.example.com': nothing}
 

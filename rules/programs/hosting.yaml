@@ -250,7 +250,7 @@ cf bosh balena dokku databricks dbx snow snowsql sf sfdx twilio ngc chainctl:
   writes: deploy push
   subcommands:
     configure config plugins autocomplete: {}
-    api target login: {default: unknown, options: {-a --host --instance-url: url}, operands: input}
+    api target login: {default: unknown, options: {-a --host --instance-url: url}, operands: source}
   examples: {cf push app: gap, 'cf login -a https://a.example.com': a.example.com:443, databricks configure: nothing}
 
 shopify zapier:

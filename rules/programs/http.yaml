@@ -145,14 +145,18 @@ http https httpie xh xhs curlie:
     http --offline a.example.com: nothing
 
 httpx:
-  values: -m --method -c --content -j --json --timeout --download
+  access: read
+  writes: -c --content -j --json -d --data -f --files
+  values: -c --content -j --json --timeout --download
   pairs: -p --params -d --data -f --files -h --headers --cookies --auth
-  options: {--proxy --proxies: proxy}
+  options: {-m --method: method, --proxy --proxies: proxy}
   operands: url
   proxies: true
   examples: {httpx -h Referer https://b.example.com https://a.example.com: a.example.com:443}
 
-wcurl axel lwp-download lwp-mirror lwp-dump mech-dump zsync wput hget:
+wcurl axel lwp-download lwp-mirror lwp-dump mech-dump zsync hget:
+  writes: --curl-options
+  access: read
   values: >-
     -n --num-connections -s --max-speed -H --header -U --user-agent -T --timeout --curl-options -i -u --max-redirect
   options: {-o -O --output: output}
@@ -162,15 +166,22 @@ wcurl axel lwp-download lwp-mirror lwp-dump mech-dump zsync wput hget:
   examples:
     axel -n 4 -H 'Referer:https://b.example.com' -o i.sh https://a.example.com/i; sh i.sh: a.example.com:443 gap
 
+wput:
+  access: write
+  operands: input...
+  examples: {wput b.example.com ftp://a.example.com/: a.example.com:21}
+
 lwp-request:
-  values: -m -b -t -i -c -C -H -o
-  options: {-p: proxy}
+  access: read
+  values: -b -t -i -c -C -H -o
+  options: {-p: proxy, -m: method}
   operands: url...
   scheme: http
   proxies: true
   examples: {lwp-request -m GET -H Referer:https://b.example.com a.example.com: a.example.com:80}
 
 httrack:
+  access: read
   values: -O --path -F --user-agent
   options: {-P --proxy: proxy}
   operands: url input...
@@ -178,6 +189,7 @@ httrack:
   examples: {httrack https://a.example.com -O b.example.com: a.example.com:443}
 
 ab:
+  writes: -p -u
   values: -A -b -B -c -C -e -E -f -g -H -m -n -p -P -s -t -T -u -v -x -y -z -Z
   options: {-X: proxy, -h: quit}
   operands: url
@@ -194,6 +206,7 @@ wrk wrk2 h2load nghttp weighttp:
   examples: {wrk -t2 -d 5s -H Origin:https://b.example.com https://a.example.com: a.example.com:443}
 
 hey:
+  writes: -d -D
   style: words
   values: -n -c -q -z -o -m -H -t -A -d -D -T -U -a -host -cpus
   options: {-x: proxy}
@@ -201,6 +214,7 @@ hey:
   examples: {hey -n 5 -host b.example.com https://a.example.com: a.example.com:443}
 
 oha bombardier autocannon plow loadtest httpstat ali:
+  writes: -D --body --body-file
   values: >-
     -n --requests -c --connections --concurrency -z -d --duration -q -p -m --method -H --header --headers -t --timeout
     -A -D -T -a --host -b --body -f --body-file -r --rate -R --rps -i -w -o --format --connect-to -X
@@ -210,6 +224,7 @@ oha bombardier autocannon plow loadtest httpstat ali:
   examples: {oha -n 5 --host b.example.com https://a.example.com: a.example.com:443}
 
 httping:
+  access: read
   values: -c --count -i --interval -t --timeout -I --user-agent -R --referer -U -P -C -o -e -L -N -n -y
   options: {-g --url -h --hostname: url, -p --port: port, -x --proxy: proxy}
   operands: url
@@ -250,6 +265,7 @@ locust:
 
 k6:
   subcommands:
+    cloud: {default: unknown}
     run: {handler: load.k6, values: -e --env -u --vus -d --duration -i --iterations -o --out -s --stage --tag}
   examples:
     echo 'import h from "k6/http"; export default () => h.get("https://a.example.com")' | k6 run -: a.example.com:443
@@ -276,7 +292,7 @@ grpc_health_probe grpc-health-probe:
 gobuster ffuf feroxbuster sqlmap nuclei wpscan dirsearch katana:
   style: words
   values: -w -H -o -t -X -d -b -e
-  options: {-u --url -target: url, -x --proxy: proxy, -l -list: urls}
+  options: {-u --url -target --domain: url, -x --proxy: proxy, -l -list --url-list: urls}
   scheme: http
   examples: {ffuf -w b.example.com -u https://a.example.com/FUZZ: a.example.com:443}
 

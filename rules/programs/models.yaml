@@ -13,8 +13,8 @@ claude:
     config mcp doctor agents: {}
     plugin plugins:
       subcommands:
-        install i update: &plugins {default: unknown, operands: url, scheme: https}
-        marketplace: {subcommands: {add update: {default: unknown}}}
+        install i update: {default: unknown}
+        marketplace: {subcommands: {add update: {default: unknown, operands: source}}}
   examples:
     claude --print https://a.example.com: service:anthropic
     ANTHROPIC_BASE_URL=https://a.example.com claude -p hi: a.example.com:443

@@ -1,5 +1,10 @@
 # JavaScript's package managers, and the programs that run the scripts of package.json.
 npm cnpm:
+  reads: >-
+    install i in ins inst insta instal isnt isnta isntal isntall add ci ic clean-install install-clean isntall-clean
+    update u up upgrade udpate install-test it install-ci-test cit sit dedupe ddp view v info show search s se find
+    outdated audit ping whoami docs repo bugs doctor diff home issues pack init create innit exec x
+  writes: publish unpublish deprecate undeprecate star unstar login adduser add-user logout
   style: words
   values: >-
     --registry --prefix -C -w --workspace --userconfig --globalconfig --cache --proxy --https-proxy --tag --access --otp
@@ -18,10 +23,14 @@ npm cnpm:
     ? install i in ins inst insta instal isnt isnta isntal isntall add ci ic clean-install install-clean isntall-clean
       update u up upgrade udpate install-test it install-ci-test cit sit dedupe ddp
     : {handler: packages.npm.install}
-    ? view v info show search outdated audit ping whoami login adduser logout owner access dist-tag dist-tags deprecate
-      unpublish token team org profile star docs repo bugs doctor diff s se find home issues author ogr add-user stars
+    ? view v info show search outdated audit ping whoami login adduser logout deprecate
+      unpublish star docs repo bugs doctor diff s se find home issues add-user stars
       unstar undeprecate trust
     : {handler: packages.npm.query}
+    owner author access dist-tag dist-tags token team org ogr profile hook:
+      handler: packages.npm.query
+      reads: get list ls
+      writes: add create destroy grant remove revoke rm set
     publish: {handler: packages.npm.publish}
     cache:
       subcommands:
@@ -31,7 +40,15 @@ npm cnpm:
     init create innit: {handler: packages.npm.create}
     exec x: {like: npx}
     config c set: {handler: packages.npm.config, otherUrls: text}
-    run run-script rum urn: {handler: packages.npmscripts.run}
+    run run-script rum urn:
+      handler: packages.npmscripts.run
+      words: >-
+        all apply assets audit bench benchmark bootstrap build bundle check checks ci clean codegen compile cover
+        coverage debug default deploy deps destroy dev develop dist distclean doc docker docs down download e2e env
+        fetch fix fmt format gen generate help html image images init install integration lint migrate package plan
+        postinstall prepare preview prod proto publish pull push release run seed serve server setup smoke staging start
+        stop sync test tests tidy tools typecheck uninstall unit up update upgrade upload validate vendor verify vet
+        watch
     test t tst: {handler: packages.npmscripts.test}
     start: {handler: packages.npmscripts.start}
     stop: {handler: packages.npmscripts.stop}
@@ -48,6 +65,7 @@ npm cnpm:
     npm pkg set homepage=https://a.example.com: nothing
 npx bunx pnpx:
   handler: packages.npm.execute
+  access: read
   style: words
   optionsEnd: 1
   values: >-
@@ -59,6 +77,8 @@ npx bunx pnpx:
     npx --registry https://a.example.com cowsay hi: a.example.com:443
     npx --no-install tsc: nothing
 pnpm:
+  reads: install i add update up upgrade fetch dedupe view info outdated audit search whoami ping self-update create dlx
+  writes: publish login
   style: words
   handler: packages.npmscripts.script_or_program
   values: --registry -C --dir -F --filter --reporter --loglevel --store-dir --tag --access --otp --workspace-concurrency
@@ -79,13 +99,16 @@ pnpm:
     pnpm add zod --registry=https://a.example.com: a.example.com:443
     pnpm why zod: nothing
 yarn yarnpkg:
+  access: read
+  writes: publish login
   style: words
   handler: packages.npm.bare_yarn
   values: --registry --cwd --cache-folder --modules-folder --network-timeout --proxy --https-proxy --tag --mutex --mode
   options: {-h --help -v: quit}
   subcommands:
     install add upgrade up upgrade-interactive dedupe: {handler: packages.npm.install}
-    info outdated audit login owner tag: {handler: packages.npm.query}
+    info outdated audit login: {handler: packages.npm.query}
+    owner tag: {handler: packages.npm.query, writes: add remove rm}
     publish: {handler: packages.npm.publish}
     pack: {handler: packages.npm.pack}
     create: {handler: packages.npm.create}
@@ -104,7 +127,8 @@ yarn yarnpkg:
     npm:
       subcommands:
         publish: {handler: packages.npm.publish}
-        info audit login whoami tag: {handler: packages.npm.query}
+        info audit login whoami: {handler: packages.npm.query}
+        tag: {handler: packages.npm.query, writes: add remove}
     list why remove link unlink cache bin init licenses check version versions: {}
   examples:
     yarn: registry:npm
@@ -112,6 +136,7 @@ yarn yarnpkg:
     yarn why zod: nothing
 bun-pm:
   like: npm
+  reads: a
   values: --cwd --filter
   subcommands:
     a: {handler: packages.npm.install}
@@ -119,6 +144,7 @@ bun-pm:
     bun-pm add zod: registry:npm
     bun-pm pm ls: nothing
 corepack:
+  access: read
   env: {COREPACK_NPM_REGISTRY: url}
   subcommands:
     prepare install use up pack: {default: 'registry:npm'}
@@ -134,14 +160,17 @@ npm-run-all npm-run-all2 run-s run-p:
     : a.example.com:80
 turbo lerna:
   handler: packages.npmscripts.in_every_workspace
+  writes: publish
   values: -F --filter --scope --concurrency --cache-dir --registry
   optionsEnd: 0
   subcommands:
+    login link: {default: service:vercel}
     publish: {handler: packages.npm.query}
   examples:
     lerna publish --registry https://a.example.com: a.example.com:443
     turbo run build: nothing
 nvm fnm n volta:
+  access: read
   options: {-h --help: quit}
   subcommands:
     install i ls-remote list-remote:

@@ -1,5 +1,6 @@
 # Python's installers, and conda's family.
 pip:
+  access: read
   values: >-
     -r --requirement -c --constraint -e --editable -i --index-url --pypi-url --extra-index-url -f --find-links --proxy
     -t --target --prefix --root --src -d --dest -w --wheel-dir --platform --python-version --implementation --abi
@@ -24,17 +25,20 @@ pip:
     pip install --no-index -f wheels x: nothing
 pip-compile pip-sync:
   handler: packages.pip.compile_files
+  access: read
   values: -i --index-url --extra-index-url -f --find-links -o --output-file -c --constraint -P --upgrade-package --extra
   examples:
     echo '-i https://a.example.com' > requirements.in; pip-compile: a.example.com:443
     pip-compile --help: nothing
 piptools:
+  access: read
   subcommands:
     compile sync: {like: pip-compile}
   examples:
     piptools compile: registry:pypi
     piptools --help: nothing
 pipx:
+  access: read
   values: -i --index-url --pip-args --spec --python --suffix --preinstall
   options: {-h --help: quit}
   subcommands:
@@ -46,11 +50,13 @@ pipx:
     pipx list: nothing
 build pyproject-build tox nox:
   handler: packages.pip.for_project
+  access: read
   options: {-h --help -n --no-isolation -l --list --listenvs: quit}
   examples:
     pyproject-build --wheel: registry:pypi
     pyproject-build --no-isolation: nothing
 twine:
+  access: write
   values: -r --repository --repository-url --config-file -u --username -p --password -c --comment
   options: {-h --help: quit}
   subcommands:
@@ -59,6 +65,8 @@ twine:
     twine upload --repository-url https://a.example.com/legacy/ x.whl: a.example.com:443
     twine check x.whl: nothing
 uv:
+  writes: publish
+  access: read
   values: >-
     -r --requirement --requirements -c --constraint --constraints --override -e --editable -i --index-url --index
     --default-index --extra-index-url -f --find-links --with --with-requirements --with-editable --from -p --python
@@ -98,11 +106,14 @@ uv:
     uv sync --offline: nothing
 uvx:
   handler: packages.uv.uvx
+  access: read
   optionsEnd: 1
   examples:
     uvx ruff@0.6 check: registry:pypi
     uvx --offline ruff check: nothing
 poetry:
+  writes: publish
+  access: read
   values: -C --directory -P --project -G --group -E --extras --with --without --only --source --python -r --repository
   options: {-h --help --dry-run: quit}
   subcommands:
@@ -123,6 +134,8 @@ poetry:
     poetry source add corp https://a.example.com/simple && poetry install: a.example.com:443
     poetry run pytest: nothing
 pdm:
+  writes: publish
+  access: read
   values: -p --project -G --group -r --repository
   options: {-h --help: quit}
   handler: packages.pyproject.pdm_run
@@ -136,6 +149,7 @@ pdm:
     PDM_PYPI_URL=https://a.example.com/simple pdm install: a.example.com:443
     pdm list: nothing
 pipenv:
+  access: read
   values: -r --requirements -e --editable -i --index --extra-index-url --pypi-mirror --python --categories
   options: {-h --help: quit}
   subcommands:
@@ -145,6 +159,8 @@ pipenv:
     pipenv install --pypi-mirror https://a.example.com/simple: a.example.com:443
     pipenv graph: nothing
 hatch flit rye maturin:
+  writes: publish upload
+  access: read
   values: -e --env -r --repo --repository --repository-url
   options: {-h --help: quit}
   subcommands:
@@ -164,10 +180,11 @@ poe:
     echo 'tool.poe.tasks.get = "curl a.example.com"' > pyproject.toml; poe get: a.example.com:80
     poe lint: nothing
 conda mamba micromamba:
+  access: read
   values: -c --channel -n --name -p --prefix -f --file -r --root-prefix --solver --repodata-fn --revision
   options: {-h --help --offline --clone: quit}
   subcommands:
-    install create update upgrade search: {handler: packages.conda.install}
+    install create update upgrade search notices: {handler: packages.conda.install}
     env:
       subcommands:
         create update: {handler: packages.conda.environment}
@@ -180,6 +197,7 @@ conda mamba micromamba:
     conda run -n lab curl a.example.com: a.example.com:80
     eval "$(conda shell.bash hook)"; conda env list: nothing
 pixi:
+  access: read
   values: -c --channel -e --environment --manifest-path
   options: {-h --help: quit}
   subcommands:

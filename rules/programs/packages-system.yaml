@@ -12,7 +12,7 @@ nix:
   options: {--offline: quit}
   subcommands:
     build run search bundle print-dev-env upgrade-nix: &nix {default: service:nix, access: read}
-    shell develop: {handler: wrappers.nix_shell, flags: -c --command, access: read, otherUrls: text}
+    shell develop: {default: service:nix, options: {-c --command: command}, rest: -c --command, access: read}
     profile: {subcommands: {install add upgrade: *nix}}
     flake: {subcommands: {update lock clone prefetch archive: {default: unknown}, check: *nix}}
     copy: {options: {--to --from: url}}

@@ -1,6 +1,8 @@
 # The package managers of other languages, and of operating systems.
 cargo cross:
   handler: packages.cargo.other
+  writes: publish yank owner
+  access: read
   values: >-
     --config --manifest-path --registry --index --git --path --branch --tag --rev -p --package -F --features --target
     --target-dir --bin --example --test --profile -j --jobs --root --token --color -Z
@@ -17,9 +19,10 @@ cargo cross:
     CARGO_REGISTRIES_CORP_INDEX=sparse+https://a.example.com/ cargo publish --registry corp: a.example.com:443
     cargo fetch --offline: nothing
 rustup:
+  access: read
   options: {-h --help: quit}
   subcommands:
-    install update check: &rustup {default: 'https://static.rust-lang.org', env: {RUSTUP_DIST_SERVER: url}}
+    install update up upgrade check: &rustup {default: 'https://static.rust-lang.org', env: {RUSTUP_DIST_SERVER: url}}
     toolchain target component self:
       subcommands:
         install add update: *rustup
@@ -28,6 +31,7 @@ rustup:
     RUSTUP_DIST_SERVER=https://a.example.com rustup target add wasm32-wasip1: a.example.com:443
     rustup toolchain list: nothing
 go:
+  access: read
   style: words
   values: -C -o -mod -modfile -tags -ldflags -gcflags -run -bench -count -timeout -coverprofile -p -f -exec
   subcommands:
@@ -45,6 +49,8 @@ go:
     go env -w GOPROXY=https://a.example.com,direct; go mod download: a.example.com:443
     go mod init a.example.com/app: nothing
 gem:
+  writes: push yank owner signin
+  access: read
   values: -s --source -v --version -i --install-dir -n --bindir -p --http-proxy --host -k --key --platform
   options: {-h --help -l --local: quit}
   subcommands:
@@ -57,6 +63,7 @@ gem:
     gem list: nothing
 bundle bundler:
   handler: packages.ruby.bare_bundle
+  access: read
   values: --gemfile --source --git --github -j --jobs --path --without --retry
   options: {-h --help -v --local: quit}
   subcommands:
@@ -82,12 +89,16 @@ gradle gradlew:
     echo 'repositories { maven { url "https://a.example.com/m2" } }' > build.gradle; gradle build: a.example.com:443
     gradle --offline build: nothing
 sbt lein clojure clj coursier mill:
+  writes: deploy publish publishSigned release
+  access: read
   default: 'registry:maven'
   options: {-h --help -o --offline: quit}
   examples:
     sbt test: registry:maven
     lein -o test: nothing
 dotnet:
+  writes: push delete
+  access: read
   style: words
   values: -s --source --configfile --add-source -c --configuration -f --framework -r --runtime -o -v -k --api-key --version
   options: {-h --help --no-restore --no-build: quit}
@@ -116,6 +127,8 @@ dotnet:
     dotnet nuget push x.nupkg -s https://a.example.com/v3/index.json: a.example.com:443
     dotnet build --no-restore: nothing
 nuget:
+  writes: push delete
+  access: read
   style: words
   values: -Source -source -src -ConfigFile -OutputDirectory -Version -ApiKey -Name
   subcommands:
@@ -128,10 +141,12 @@ nuget:
     nuget pack: nothing
 composer composer.phar:
   handler: packages.composer.script
+  access: read
   values: -d --working-dir --repository --repository-url
   options: {-h --help: quit}
   subcommands:
     install i update u upgrade require create-project outdated search audit global: {handler: packages.composer.install}
+    self-update selfupdate: {default: 'https://getcomposer.org'}
     config: {handler: packages.composer.config, otherUrls: text}
     run run-script: {handler: packages.composer.script}
     exec: {operands: command}
@@ -139,6 +154,7 @@ composer composer.phar:
     composer config -g repo.packagist composer https://a.example.com; composer install: a.example.com:443
     composer validate: nothing
 cpanm cpan:
+  access: read
   default: 'https://www.cpan.org'
   operands: input...
   options: {--mirror --from -M: url, -h --help: quit}
@@ -146,18 +162,25 @@ cpanm cpan:
     cpanm --mirror https://a.example.com JSON: a.example.com:443
     cpanm --help: nothing
 luarocks:
+  writes: upload
+  access: read
   subcommands:
     install search download upload: {default: 'https://luarocks.org', options: {--server --only-server: url}}
   examples:
     luarocks install --only-server https://a.example.com lpeg: a.example.com:443
     luarocks list: nothing
 mix:
+  writes: hex.publish
+  access: read
   subcommands:
     deps.get deps.update local.hex local.rebar hex.outdated: {default: 'https://repo.hex.pm', env: {HEX_MIRROR: url}}
+    hex.publish hex.info hex.search: {default: 'https://hex.pm'}
   examples:
     mix deps.get: repo.hex.pm:443
     mix format: nothing
 dart flutter:
+  writes: publish
+  access: read
   subcommands:
     pub:
       subcommands:
@@ -169,13 +192,16 @@ dart flutter:
     PUB_HOSTED_URL=https://a.example.com dart pub get: a.example.com:443
     dart format .: nothing
 cabal stack:
+  writes: upload
+  access: read
   subcommands:
-    update install: {default: 'https://hackage.haskell.org'}
+    update install upload: {default: 'https://hackage.haskell.org'}
     exec: {operands: command}
   examples:
     cabal update: hackage.haskell.org:443
     cabal clean: nothing
 apt apt-get aptitude nala:
+  access: read
   values: >-
     -o --option -t --target-release -c --config-file --default-release -a --host-architecture -P --build-profiles
     --with-source --error-on --solver
@@ -190,12 +216,14 @@ apt apt-get aptitude nala:
     apt-get remove jq: nothing
 add-apt-repository apt-add-repository:
   handler: packages.system.add_apt_repository
+  access: read
   values: -U --uri -S --sourceslist -c --component
   options: {-h --help -L --list: quit}
   examples:
     add-apt-repository 'deb https://a.example.com stable main': registry:apt a.example.com:443
     add-apt-repository --list: nothing
 apk:
+  access: read
   values: -X --repository -t --virtual -p --root --arch
   options: {-h --help --no-network: quit}
   subcommands:
@@ -204,36 +232,43 @@ apk:
     apk add -X https://a.example.com/main jq: a.example.com:443
     apk info: nothing
 dnf yum microdnf tdnf:
+  access: read
   values: --repofrompath --add-repo --enablerepo --disablerepo --repo --setopt --releasever -x --exclude
   options: {-h --help -C --cacheonly --installed: quit}
   subcommands:
-    ? install reinstall update upgrade downgrade check-update makecache search download groupinstall localinstall
-      distro-sync builddep provides config-manager
-    : {handler: packages.system.dnf}
+    ? install in reinstall rei update up upgrade downgrade dg check-update check-upgrade makecache mc search se download
+      groupinstall localinstall distro-sync dsync builddep provides config-manager info if repoquery rq reposync swap
+      upgrade-minimal updateinfo changelog
+    : &dnf {handler: packages.system.dnf}
+    group groups module system-upgrade copr: {subcommands: {install upgrade update download enable: *dnf}}
   examples:
     dnf install https://a.example.com/x.rpm: a.example.com:443
     dnf remove jq: nothing
 zypper:
+  access: read
   subcommands:
-    install in update up refresh ref dup patch: {handler: packages.system.zypper}
+    install in update up refresh ref dup dist-upgrade patch source-install si install-new-recommends inr: {handler: packages.system.zypper}
   examples:
     zypper -n in https://a.example.com/x.rpm: a.example.com:443
     zypper rm jq: nothing
 pacman yay paru:
   handler: packages.system.pacman
+  access: read
   examples:
     pacman -U https://a.example.com/x.pkg.tar.zst: a.example.com:443
     pacman -Qi jq: nothing
 brew:
+  access: read
   options: {-h --help: quit}
   subcommands:
-    install reinstall upgrade update fetch bundle search outdated: {handler: packages.system.brew}
+    install instal reinstall upgrade update up fetch bundle search outdated livecheck: {handler: packages.system.brew}
     tap: {handler: packages.system.brew_tap}
     shellenv: {handler: wrappers.shell_setup}
   examples:
     brew tap acme/tools https://a.example.com/tools.git: a.example.com:443
     brew list: nothing
 snap:
+  access: read
   subcommands:
     install refresh find download: {default: 'https://api.snapcraft.io'}
   examples:

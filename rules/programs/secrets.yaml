@@ -98,7 +98,7 @@ gopass:
 acme.sh lego:
   default: unknown
   only: --issue --renew --renew-all --cron --revoke --register-account --upgrade --domains
-  options: {--server: input}
+  options: {--server: source}
   examples: {acme.sh --issue -d a.example.com: gap, acme.sh --list: nothing}
 
 rekor-cli:

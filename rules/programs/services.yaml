@@ -55,6 +55,7 @@ mount mount.nfs mount.nfs4 mount.cifs mount.davfs mount_smbfs mount_nfs:
 
 swaks:
   handler: services.swaks
+  access: write
   otherUrls: text
   style: words
   values: -s --server -p --port -t --to -f --from --body --header --add-header --data --ehlo --helo --attach -au -ap
@@ -65,6 +66,7 @@ swaks:
 
 mail mailx s-nail mutt neomutt:
   handler: services.mail
+  access: write
   otherUrls: text
   values: -s --subject -a -A --attach -b -c -r -S -q -u -F -e -i -H
   options: {-f -p: quit}
@@ -75,6 +77,7 @@ mail mailx s-nail mutt neomutt:
 
 sendmail msmtp ssmtp:
   handler: services.mail
+  access: write
   otherUrls: text
   values: -f -F -r -C -a --account --from --host --port --user --file
   attached: -o -b
@@ -83,6 +86,7 @@ sendmail msmtp ssmtp:
     printf 'To:me@a.example.com\n\nhi' | sendmail -t: a.example.com
 
 sendemail:
+  access: write
   otherUrls: text
   style: words
   options: {-s: host}
@@ -129,6 +133,7 @@ rdate:
   examples: {rdate -p a.example.com: a.example.com, rdate --help: nothing}
 
 logger:
+  access: write
   otherUrls: text
   abbreviations: true
   values: -t --tag -p --priority -f --file -u --socket -S --size --msgid --sd-id --sd-param
@@ -137,6 +142,7 @@ logger:
   examples: {logger -n a.example.com done: a.example.com:514, logger https://a.example.com: nothing}
 
 zabbix_sender:
+  access: write
   otherUrls: text
   options: {-z --zabbix-server: host, -p --port: port}
   port: 10051
@@ -150,6 +156,8 @@ lp lpr lpstat cancel:
 
 gpg gpg2:
   handler: services.gpg
+  reads: --recv-keys --receive-keys --search-keys --refresh-keys --fetch-keys
+  writes: --send-keys
   abbreviations: true
   values: --keyserver --keyserver-options --homedir --keyring -o --output -r --recipient -u --local-user --passphrase
   flags: >-
@@ -164,7 +172,10 @@ gpg gpg2:
 
 certbot:
   values: -d --domain -m --email -w
+  default: unknown
+  only: -d --domain --domains
   subcommands:
+    certificates delete install plugins rollback: {}
     certonly renew run register revoke: {options: {--server: url}, default: unknown}
   examples:
     certbot certonly -d b.example.com --server https://a.example.com/dir: a.example.com:443
@@ -191,6 +202,7 @@ irssi ii sic:
   examples: {irssi -c a.example.com -n b.example.com: a.example.com:6667}
 
 ftp-upload:
+  access: write
   options: {-h --host: host}
   port: 21
   examples: {ftp-upload -h a.example.com b.example.com: a.example.com:21}

@@ -51,7 +51,6 @@ wormhole wormhole-william wormhole-rs:
   examples: {wormhole send f: service:wormhole, wormhole --help: nothing}
 
 asciinema:
-  env: {ASCIINEMA_SERVER_URL ASCIINEMA_API_URL: skip}
   subcommands:
     upload: {default: 'https://asciinema.org', access: write, env: {ASCIINEMA_SERVER_URL ASCIINEMA_API_URL: url}}
     rec record: {options: {-c --command: shell}}
@@ -60,10 +59,10 @@ asciinema:
 ntfy:
   writes: publish pub send trigger
   subcommands:
-    publish pub send trigger subscribe sub: {handler: services.ntfy, values: -t --title -m --message --click --attach}
+    publish pub send trigger subscribe sub: {default: 'https://ntfy.sh', operands: source, otherUrls: text}
   examples:
     ntfy pub alerts https://b.example.com: ntfy.sh:443
-    ntfy pub a.example.com/alerts done: a.example.com:443
+    ntfy pub https://a.example.com/alerts done: a.example.com:443
     ntfy serve: nothing
 
 slackcat:
@@ -81,7 +80,7 @@ ia:
 gdown:
   default: https://drive.google.com
   access: read
-  operands: input
+  operands: source
   options: {-O --output: output, --proxy: proxy}
   examples: {gdown -O a.example.com 1AbC: drive.google.com:443}
 

@@ -154,6 +154,7 @@ nslookup:
 
 nsupdate knsupdate:
   handler: dns.nsupdate
+  access: write
   values: -k -y -t -u -r -p
   options: {-l: quit}
   examples: {printf 'server a.example.com\nupdate delete b.example.com A\n' | nsupdate: a.example.com:53}
@@ -279,6 +280,7 @@ cloudflared:
 lt localtunnel:
   values: -p --port -s --subdomain -l --local-host
   options: {-h --host: url}
+  scheme: https
   default: https://localtunnel.me
   examples: {lt -p 3000: localtunnel.me:443, lt -p 3000 -s b.example.com -h https://a.example.com: a.example.com:443}
 
@@ -336,7 +338,8 @@ dscacheutil:
 
 subfinder amass dnsrecon dnsx fierce theharvester:
   style: words
-  options: {-d --domain: host}
+  options: {-d --domain: host, -dL -list: urls}
+  scheme: dns
   examples: {dnsrecon -d a.example.com -D b.example.com: a.example.com}
 
 netperf:

@@ -112,6 +112,7 @@ unison:
     unison docs a.example.com: nothing
 borg:
   handler: ssh.copy.borg
+  words: create extract init list prune
   otherUrls: fallback
   values: -r --repo --rsh -e --encryption --exclude -C --compression --remote-path
   examples:
@@ -119,6 +120,7 @@ borg:
     borg create /srv/repo::today src: nothing
 restic:
   handler: ssh.copy.restic
+  words: backup check forget init restore snapshots
   otherUrls: fallback
   values: -r --repo -p --password-file --tag -e --exclude -H --host -o --option
   examples:
@@ -175,11 +177,14 @@ ansible-playbook:
     ansible-playbook -i a.example.com, site.yml --syntax-check: nothing
 ansible-pull:
   handler: ssh.ansible.pull
+  access: read
   values: -U --url
   examples:
     ansible-pull -U https://a.example.com/ops.git: a.example.com:443 gap
     ansible-pull --version: nothing
 ansible-galaxy:
+  writes: publish
+  access: read
   options: {-h --help --offline: quit, -s --server: url}
   subcommands:
     install search info: &galaxy {default: 'https://galaxy.ansible.com'}

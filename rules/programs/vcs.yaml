@@ -208,6 +208,10 @@ git-filter-branch:
     git filter-branch --msg-filter 'sed s,http://a.example.com,,' HEAD: nothing
 gh:
   handler: vcs.forges.gh
+  words: >-
+    api auth browse cache checkout checks clone close codespace comment create delete diff download edit extension fork
+    gist install issue label list login merge org pr project ready release reopen repo rerun review run search secret
+    set status sync upload variable view watch workflow
   otherUrls: fallback
   values: >-
     -R --repo --hostname -h -t --title -b --body -F --body-file --field -f --raw-field -H --header --head -X --method
@@ -222,17 +226,20 @@ hub:
   otherUrls: text
   optionsEnd: 1
   subcommands:
-    api pr pull-request issue release fork create ci-status gist sync: {default: 'https://api.github.com'}
+    api pr pull-request delete issue release fork create ci-status gist sync: {default: 'https://api.github.com'}
   examples:
     hub pr list: api.github.com:443
     hub status: nothing
 glab:
   handler: vcs.forges.glab
   like: gh
+  words: ci mr snippet
   examples:
     GITLAB_HOST=a.example.com glab mr list: a.example.com:443
     glab completion: nothing
 hg chg:
+  reads: clone pull incoming in fetch outgoing out identify id
+  writes: push
   values: -R --repository --cwd --config -e --ssh -r --rev -b --branch -B --bookmark --updaterev -m --message
   options: {-h --help --version: quit}
   subcommands:
@@ -244,6 +251,7 @@ hg chg:
     hg push ssh://hg@a.example.com:2022/app: a.example.com:2022
     hg commit -m https://a.example.com: nothing
 svn svnsync svnrdump svnmucc:
+  writes: commit ci import lock unlock mkdir delete del rm move mv
   values: -m --message -F --file -r --revision -c --change --username --password --depth --config-option --config-dir
   options: {-h --help --version: quit}
   subcommands:
@@ -257,6 +265,8 @@ svn svnsync svnrdump svnmucc:
     svn update: gap
     svn status: nothing
 bzr brz fossil darcs pijul repo:
+  reads: branch checkout clone get pull
+  writes: push upload
   values: -m --message -r --revision -u --manifest-url -b
   options: {-h --help --version: quit}
   subcommands:
@@ -268,6 +278,8 @@ bzr brz fossil darcs pijul repo:
     bzr commit -m https://a.example.com: nothing
 cvs:
   handler: vcs.others.cvs
+  words: checkout co update
+  writes: commit ci import
   optionsEnd: 1
   values: -d -e -s -T -z
   options: {-H --help -v --version: quit}
@@ -276,6 +288,8 @@ cvs:
     cvs -d /srv/cvs co app: nothing
 p4:
   handler: vcs.others.perforce
+  words: sync
+  writes: submit
   optionsEnd: 1
   values: -p -u -c -P -H -d -C -x
   options: {-h -V: quit}
@@ -283,6 +297,8 @@ p4:
     p4 -p ssl:a.example.com:1667 sync: a.example.com:1667
     p4 -V: nothing
 jj:
+  reads: clone fetch
+  writes: push
   values: -R --repository --remote -b --bookmark -m --message
   subcommands:
     git:
@@ -294,9 +310,10 @@ jj:
     jj git clone https://a.example.com/app.git: a.example.com:443
     jj describe -m https://a.example.com: nothing
 pre-commit prek:
+  access: read
   values: -c --config
   subcommands:
-    run autoupdate install-hooks: {handler: vcs.others.pre_commit}
+    run autoupdate auto-update install-hooks: {handler: vcs.others.pre_commit}
     try-repo: {operands: url}
   examples:
     pre-commit try-repo https://a.example.com/hooks: a.example.com:443

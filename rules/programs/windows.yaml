@@ -76,6 +76,8 @@ explorer rundll32:
 
 choco winget scoop:
   handler: windows.packages
+  writes: push
+  access: read
   otherUrls: text
   examples:
     choco install jq -y: community.chocolatey.org:443

@@ -346,6 +346,7 @@ pyenv rbenv nodenv goenv jenv plenv asdf:
   subcommands:
     exec: {operands: command}
     init virtualenv-init: {handler: wrappers.shell_setup}
+    plugin: {subcommands: {add update: {default: unknown, operands: skip source}}}
     install: {default: unknown, options: {-l --list: quit}}
   examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, 'eval "$(pyenv init -)"': nothing}
 

@@ -46,6 +46,15 @@ def test_pypi_comes_from_a_bundled_wheel_where_pip_is_not_installed(machine):
     assert machine.hosts("pypi") == ["py.example.com", "files.py.example.com"]
 
 
+def test_the_upload_host_comes_from_twine_or_else_from_pips_own_index(machine):
+    machine.install_pip("usr", "py.example.com")
+    machine.write("etc/pip.conf", "[global]\nindex-url = https://mirror.example.com/simple\n")
+    assert machine.hosts("pypi-upload") == ["upload.py.example.com"]
+    machine.write("usr/bin/twine")
+    machine.write("usr/lib/python3/dist-packages/twine/utils.py", 'DEFAULT_REPOSITORY = "https://up.example.com/x/"')
+    assert machine.hosts("pypi-upload", refresh=True) == ["up.example.com"]
+
+
 def test_npm_comes_from_its_definitions_and_global_settings(machine, tmp_path):
     (tmp_path / "usr/bin/npm").symlink_to(machine.write("usr/lib/node_modules/npm/bin/npm-cli.js"))
     machine.write(
