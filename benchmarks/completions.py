@@ -72,7 +72,9 @@ def read_fish(file: Path) -> Iterator[Option]:
         except ValueError:
             continue
         is_conditional = any(re.fullmatch(r"-[fxrk]*n|--condition.*", word) for word in words)
-        requires = any(re.fullmatch(r"-[fkF]*[rx][fkF]*[adsl]?|--require-parameter|--exclusive", word) for word in words)
+        requires = any(
+            re.fullmatch(r"-[fkF]*[rx][fkF]*[adsl]?|--require-parameter|--exclusive", word) for word in words
+        )
         if requires and not is_conditional:
             for key, name in zip(words, words[1:], strict=False):
                 if re.fullmatch(r"-[frxk]*[slo]", key) and re.fullmatch(r"\w[\w.-]*", name):
@@ -150,7 +152,9 @@ def main() -> None:
         grouped = defaultdict(list)
         for option in wrong:
             grouped[" ".join(option.command), "values" if option.takes_value else "flags"].append(option.spelling)
-        print(*(f"{command}: {key}: {' '.join(names)}" for (command, key), names in grouped.items()), *aliases, sep="\n")
+        for (command, key), names in grouped.items():
+            print(f"{command}: {key}: {' '.join(names)}")
+        print(*aliases, sep="\n")
 
 
 if __name__ == "__main__":

@@ -126,11 +126,14 @@ def _apply(scan: Scan, rule: Rule, invocation: Invocation, has_urls: bool) -> st
 
 
 def _interpret(scan: Scan, rule: Rule, invocation: Invocation, arguments: Arguments) -> str:
-    if "*" in rule.env_roles:
-        clues.report_variables(scan, invocation)
     if rule.handler:
-        return rule.handler(scan, invocation, arguments)
-    return roles.apply(scan, rule, invocation, arguments)
+        output = rule.handler(scan, invocation, arguments)
+    else:
+        output = roles.apply(scan, rule, invocation, arguments)
+    if "*" in rule.env_roles:  # it runs a program of the user's, which may read any variable
+        scan.origins.forget_direction()
+        clues.report_variables(scan, invocation)
+    return output
 
 
 def _uses_its_default(rule: Rule, words: Sequence[str], arguments: Arguments) -> bool:

@@ -19,7 +19,10 @@ just:
   otherUrls: text
   words: *tasks
   optionsEnd: 1
-  values: -f --justfile -d --working-directory --shell --color
+  values: >-
+    -f --justfile -d --working-directory --shell --color --alias-style --ceiling --chooser --command -c --command-color
+    --completions --cygpath --dotenv-filename --dotenv-path -E --dump-format --evaluate-format --group --indentation
+    --justfile-name --list-heading --list-prefix --shell-arg --tempdir --timestamp-format --usage
   pairs: --set
   options: {-h --help -l --list -n --dry-run -s --show --summary --dump --fmt --variables --init: quit}
   examples:

@@ -1,7 +1,9 @@
 # Containers and clusters.
 docker podman nerdctl buildah finch:
   handler: cloud.docker.engine
-  values: -H --host --url --context -c --config -l --log-level --tlscacert --tlscert --tlskey --namespace
+  values: >-
+    -H --host --url --context -c --config -l --log-level --tlscacert --tlscert --tlskey --namespace --dns-opt
+    --net-alias
   options: {--help: quit}
   subcommands:
     pull from: &pull {handler: cloud.docker.pull, access: read, values: --platform --authfile --creds --arch --os}
@@ -79,7 +81,10 @@ docker podman nerdctl buildah finch:
     docker rmi a.example.com/app: nothing
 docker-compose podman-compose:
   handler: cloud.docker.engine
-  values: -f --file -p --project-name --profile --env-file --project-directory --progress --ansi --parallel -H --host
+  values: >-
+    -f --file -p --project-name --profile --env-file --project-directory --progress --ansi --parallel -H --host
+    --builder --memory --provenance --sbom --ssh --policy --insecure-registry --workdir --cap-add --cap-drop
+    --env-from-file --attach --no-attach
   options: {--help --dry-run: quit}
   subcommands:
     up create watch: {handler: cloud.compose.up, values: --pull --scale -t --timeout --exit-code-from --wait-timeout}
@@ -170,7 +175,8 @@ kubectl oc k9s stern kubens flux istioctl velero:
     -s --server --kubeconfig --context --cluster --user --token -n --namespace -f --filename -k --kustomize -o --output
     -l --selector -c --container --as --request-timeout --certificate-authority --tls-server-name -v --as-group --as-uid
     --cache-dir --client-certificate --client-key --log-flush-frequency --password --profile --profile-output --username
-    --v --vmodule
+    --v --vmodule --env --helm-api-versions --helm-command --helm-kube-version --load-restrictor --mount --network-name
+    --reorder --as-user-extra --kuberc
   options: {-h --help --client --local: quit}
   subcommands:
     config: {handler: cloud.kubernetes.config, otherUrls: text}
@@ -206,11 +212,12 @@ helm:
     --kubeconfig --kube-context --kube-apiserver --kube-token -n --namespace -f --values --set --set-string --set-file
     --set-json --version --repo --username -u --password -p --timeout -o --output -d --destination --untardir
     --description --post-renderer --history-max --ca-file --output-dir --show-only --api-versions --kube-version
+    --keyring --max --cert-file --key-file --name-template --filter --offset --selector --time-format --revision
   options: {-h --help: quit}
   subcommands:
     install upgrade: {handler: cloud.kubernetes.install}
     completion: {handler: wrappers.shell_setup}
-    list ls status uninstall delete rollback history get test: {handler: cloud.kubernetes.cluster}
+    list ls status uninstall delete rollback history get test: {handler: cloud.kubernetes.cluster, flags: -d}
     pull fetch show inspect push: {handler: cloud.kubernetes.chart}
     template: {handler: cloud.kubernetes.chart, values: -s}
     repo:

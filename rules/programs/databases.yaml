@@ -25,7 +25,8 @@ psql pgcli:
   values: >-
     -h --host -p --port -U --username -d --dbname --maintenance-db -f --file -F --format -j --jobs -n --schema -N
     --exclude-schema -t --table -T --exclude-table --exclude-table-data -E --encoding -Z --compress -D --pgdata -S
-    --role -L --section --timeout --owner --template -X
+    --role -L --section --timeout --owner --template -X --tablespace --locale --lc-collate --lc-ctype
+    --lock-wait-timeout --superuser --snapshot --database -I --use-list --function --trigger
   examples: {pg_dump -f b.example.com -h a.example.com app: a.example.com:5432, pg_restore -l "$DUMP": nothing}
 
 pgbench:

@@ -124,7 +124,7 @@ gt b4 rbt:
   examples: {gt submit: gap, gt log: nothing}
 
 goreleaser:
-  subcommands: {release publish: {default: unknown, access: write, options: {--snapshot: quit}}}
+  subcommands: {release r publish: {default: unknown, access: write, options: {--snapshot: quit}}}
   examples: {goreleaser release: gap, goreleaser release --snapshot: nothing}
 
 changeset:
@@ -186,3 +186,8 @@ wp:
         download install update check-update search verify-checksums: {default: 'https://api.wordpress.org', values: --url}
     search-replace option config post db: {}
   examples: {wp plugin install akismet: api.wordpress.org:443, 'wp option set home https://a.example.com': nothing}
+
+reuse:
+  otherUrls: text
+  subcommands: {download: {default: 'https://raw.githubusercontent.com', access: read}}
+  examples: {reuse download --all: raw.githubusercontent.com:443, reuse lint: nothing}

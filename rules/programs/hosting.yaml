@@ -228,13 +228,13 @@ serverless sls:
   examples: {sls deploy: gap, serverless invoke local -f a: nothing}
 
 pulumi:
-  values: -C --cwd -s --stack --color --config -m --message
+  values: -C --cwd -s --stack --color --config -m --message --default-org
   options: {--local: quit}
   words: get init ls output rm select set
   subcommands:
-    up update preview destroy refresh import watch cancel logs new install whoami org env stack state policy:
+    up update preview pre destroy down refresh import watch cancel logs new install whoami org env stack state:
       default: unknown
-    login: {default: unknown, operands: url}
+    login: {default: unknown, operands: source, options: {-c --cloud-url: source}}
     config: {}
     plugin: {subcommands: {install: {default: unknown}}}
   examples: {pulumi up -y: gap, 'pulumi login https://a.example.com': a.example.com:443, pulumi about: nothing}

@@ -86,7 +86,7 @@ wget wget2:
     -A --accept -R --reject --accept-regex --reject-regex --regex-type -D --domains --exclude-domains --follow-tags
     --ignore-tags -I --include-directories -X --exclude-directories -n -Y --max-redirect --hsts-file --input-metalink
     --dns-servers --bind-dns-address --http-passwd --proxy-passwd --dot-style --egd-file --random-file
-    --preferred-location --metalink-index --report-speed
+    --preferred-location --metalink-index --report-speed --backups
   flags: >-
     --proxy --hsts
     --background --debug --quiet --verbose --no-verbose --force-html --no-config --retry-connrefused --no-clobber
@@ -123,7 +123,20 @@ aria2c:
     --all-proxy-user --ca-certificate --certificate --private-key --connect-timeout --console-log-level
     --download-result --interface --lowest-speed-limit --max-download-limit --max-overall-download-limit --netrc-path
     --save-session --save-cookies --summary-interval --seed-time --select-file --rpc-secret --rpc-listen-port
-    --bt-tracker --on-download-complete
+    --bt-tracker --on-download-complete --async-dns-server --auto-save-interval --bt-exclude-tracker --bt-external-ip
+    --bt-lpd-interface --bt-max-open-files --bt-max-peers --bt-min-crypto-level --bt-prioritize-piece
+    --bt-request-peer-speed-limit --bt-stop-timeout --bt-tracker-connect-timeout --bt-tracker-interval
+    --bt-tracker-timeout --dht-file-path --dht-file-path6 --dht-listen-addr6 --dht-listen-port --dht-message-timeout
+    --disk-cache --dscp --event-poll --follow-metalink --follow-torrent --ftp-proxy-passwd --ftp-proxy-user --ftp-type
+    --gid --http-proxy-passwd --http-proxy-user --https-proxy-passwd --https-proxy-user --index-out --listen-port
+    --max-download-result --max-file-not-found --max-mmap-limit --max-overall-upload-limit --max-resume-failure-tries
+    --max-upload-limit --metalink-language --metalink-location --metalink-os --metalink-preferred-protocol
+    --metalink-version --min-tls-version --multiple-interface --no-file-allocation-limit --on-bt-download-complete
+    --on-download-error --on-download-pause --on-download-start --on-download-stop --peer-agent --peer-id-prefix
+    --piece-length --proxy-method --rlimit-nofile --rpc-certificate --rpc-max-request-size --rpc-passwd
+    --rpc-private-key --rpc-user --save-session-interval --seed-ratio --server-stat-if --server-stat-of
+    --server-stat-timeout --socket-recv-buffer-size --ssh-host-key-md --stop --stop-with-process --stream-piece-selector
+    --uri-selector
   examples:
     aria2c -x 8 --referer https://b.example.com --all-proxy c.example.com:8 https://a.example.com/f: a.example.com:443 c.example.com:8
     printf 'https://a.example.com/f\n  referer=https://b.example.com\n' | aria2c -i -: a.example.com:443
@@ -254,7 +267,12 @@ vegeta:
 
 hurl:
   handler: load.hurl
-  values: --variable --variables-file -H --header -o --output -u --user --report-html --report-junit --retry -x --proxy
+  values: >-
+    --variable --variables-file -H --header -o --output -u --user --report-html --report-junit --retry -x --proxy
+    --aws-sigv4 --cacert --cert -E --connect-timeout --connect-to --cookie -b --cookie-jar -c --curl --delay
+    --error-format --file-root --from-entry --glob --jobs --key --limit-rate --max-filesize --max-redirs --max-time -m
+    --netrc-file --no-proxy --noproxy --pinnedpubkey --repeat --report-json --report-tap --resolve --retry-interval
+    --secret --secrets-file --to-entry --unix-socket --user-agent -A --verbosity
   examples:
     echo 'GET https://{{h}}/x' | hurl --variable h=a.example.com --variable o=b.example.com: a.example.com:443
 

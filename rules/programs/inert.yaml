@@ -45,7 +45,7 @@ sd rename:
   vulture radon eslint prettier biome oxlint stylelint standard tslint jshint markdownlint markdownlint-cli2 shellcheck
   shfmt hadolint yamllint actionlint taplo gofmt goimports gofumpt golint golangci-lint staticcheck rustfmt clang-format
   clang-tidy cppcheck rubocop phpcs phpstan php-cs-fixer ktlint swiftlint swiftformat stylua luacheck sqlfluff codespell
-  typos cspell aspell hunspell vale commitlint gitleaks detect-secrets
+  typos cspell aspell hunspell vale commitlint detect-secrets
 : examples: {codespell -L https://a.example.com: nothing}
 
 # Test runners. What a test suite connects to is known only when it runs.
@@ -67,22 +67,30 @@ sd rename:
   whiptail gum pbcopy pbpaste xclip xsel wl-copy wl-paste defaults gsettings plutil ipcalc sipcalc
 : examples: {pgrep -f https://a.example.com: nothing, notify-send https://a.example.com: nothing}
 
-# Local documents, and servers that only listen
+# Local documents
 ? exiftool exiv2 pdftotext pdfinfo pdftoppm pdfgrep pdftk qpdf gs tesseract optipng pngquant jpegoptim cwebp svgo
-  rsvg-convert http.server uvicorn gunicorn hypercorn daphne
+  rsvg-convert
 : examples: {exiftool -Source=https://a.example.com a.jpg: nothing}
+
+# Servers that listen. The application that they load may be told of other servers by a variable.
+http.server uvicorn gunicorn hypercorn daphne:
+  env: {'*': input}
+  otherUrls: text
+  examples:
+    uvicorn app:api --root-path https://a.example.com: nothing
+    DATABASE_URL=postgres://a.example.com/app gunicorn app: a.example.com:5432
 
 # Further tools that search, edit or show local text
 ? zstdgrep lzgrep zipgrep zfgrep zdiff zcmp zmore rga ucg pt agrep grepcidr comby srgn fastmod sad ambr ambs rpl
   crudini augtool toml xml2 hxselect hxnormalize tidy xmlwf jp jsonnet cue dhall mustache jinja2 j2 gomplate
   erb csvtk csvtool in2csv csvsql pspg highlight pygmentize source-highlight mdcat mdformat fx jid hexyl
-  rdfind fdupes jdupes sqlformat pg_format sqldiff goaccess lnav multitail ccze grc ssdeep binwalk
-  idn idn2 psl tldextract uni2ascii rot13 sleepenh termdown chafa jp2a
+  rdfind fdupes jdupes sqlformat pg_format sqldiff goaccess multitail ccze grc ssdeep binwalk
+  idn idn2 psl tldextract uni2ascii rot13 sleepenh termdown chafa
 : examples: {crudini --set a.ini main url https://a.example.com: nothing}
 
 # Site and document generators, whose URL options only go into their output
 ? sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
-  storybook git-cliff conventional-changelog towncrier reuse license-checker
+  storybook git-cliff conventional-changelog towncrier license-checker
 : examples: {vite build --base https://a.example.com: nothing}
 
 # These write a URL into a file's tags, attributes or package metadata

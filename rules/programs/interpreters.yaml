@@ -4,7 +4,8 @@ bash sh zsh dash ksh mksh ash rbash yash posh fish csh tcsh:
   handler: shells.shell
   otherUrls: text
   optionsEnd: 1
-  values: -o -O --rcfile --init-file --command --init-command
+  values: >-
+    -o -O --rcfile --init-file --command --init-command --debug --debug-output --features --profile --profile-startup
   examples:
     bash -euo pipefail -c 'curl "$1"' _ https://a.example.com: a.example.com:443
     bash +x +o history -lc 'curl a.example.com': a.example.com:80
@@ -81,6 +82,7 @@ node nodejs tsx ts-node ts-node-esm esno vite-node jiti babel-node zx:
     --test-coverage-include --test-coverage-lines --test-global-setup --test-isolation --experimental-test-isolation
     --test-random-seed --test-rerun-failures --tls-cipher-list --tls-keylog --trace-event-categories
     --trace-event-file-pattern --trace-require-module --use-largepages --v8-pool-size --watch-kill-signal
+    --experimental-config-file --experimental-test-tag-filter --max-old-space-size
   options: {-v --version -h --help -c --check --v8-options: quit}
   examples:
     node --max-http-header-size 9000 -e 'fetch("https://a.example.com")': a.example.com:443
@@ -95,7 +97,10 @@ bun:
   like: node
   handler: interpreters.bun
   options: {-c --config: skip}
-  values: --preload -d --define --filter -F --port
+  values: >-
+    --preload -d --define --filter -F --port --bunfile --console-depth --cron-period --cron-title --elide-lines
+    --extension-order --external --install --jsx-factory --jsx-fragment --jsx-import-source --jsx-runtime --main-fields
+    --origin --platform --public-dir --server-bunfile --shell --tsconfig-override --use --user-agent
   examples:
     bun -e 'await fetch("https://a.example.com")': a.example.com:443
     echo 'fetch("https://a.example.com")' > a.ts; bun run a.ts: a.example.com:443
@@ -115,7 +120,7 @@ ruby jruby irb:
   handler: interpreters.ruby
   otherUrls: text
   optionsEnd: 1
-  values: -e -r -I -C -E --encoding
+  values: -e -r -I -C -E --encoding --context-mode --prompt --prompt-mode --back-trace-limit --irb_debug -X
   attached: -i -F -x -0 -W -K
   options: {-c --version -h: quit}
   examples:
@@ -138,7 +143,7 @@ php:
   handler: interpreters.php
   otherUrls: text
   optionsEnd: 1
-  values: -r --run -B -R -E -f --file -F -d --define -c -z -t -S
+  values: -r --run -B -R -E -f --file -F -d --define -c -z -t -S --rc --re --rf --ri --rz
   options: {-l --syntax-check -v -i -m -h -S --ini: quit}
   examples:
     php -d a=b -r 'echo file_get_contents("https://a.example.com");': a.example.com:443
@@ -148,7 +153,10 @@ lua luajit Rscript R julia groovy elixir osascript tclsh wish raku guile racket:
   handler: interpreters.other
   otherUrls: text
   optionsEnd: 1
-  values: -e -E --eval -c -l -f --file -r -L -t -p
+  values: >-
+    -e -E --eval -c -l -f --file -r -L -t -p --check-bounds --compiled-modules --depwarn --handle-signals --history-file
+    --home --inline --load --machine-file --math-mode --print --procs --startup-file --sysimage --sysimage-native-code
+    --threads --warn-overwrite --warn-scope --cpu-target --compile --output-incremental --trace-compile
   options: {--version: quit}
   examples:
     lua -v: nothing
@@ -157,6 +165,9 @@ lua luajit Rscript R julia groovy elixir osascript tclsh wish raku guile racket:
 
 java:
   handler: interpreters.java
+  values: >-
+    -add-modules -class-path -classpath -cp -describe-module -enable-native-access -module -module-path
+    -upgrade-module-path
   style: words
   optionsEnd: 1
   options: {-version --version -help --help --dry-run: quit}

@@ -16,7 +16,9 @@ lynx links links2 elinks w3m browsh:
   firefox-esr chrome-headless-shell epiphany opera vivaldi
 : style: words
   handler: downloads.browser
-  values: --user-agent -P -profile -window-size -remote-debugging-port
+  values: >-
+    --user-agent -P -profile -window-size -remote-debugging-port --display --search --start-debugger-server
+    --enable-features --ozone-platform --password-store --user-data-dir
   attached: --proxy-server --app --proxy-pac-url
   examples:
     chromium --headless --user-agent=https://b.example.com --dump-dom https://a.example.com: a.example.com:443
@@ -53,6 +55,7 @@ mpv vlc cvlc weasyprint prince mplayer mpg123 ogg123 gst-play-1.0 mediainfo feh 
   examples: {mpv --referrer=https://b.example.com https://a.example.com/v: a.example.com:443}
 
 yt-dlp youtube-dl gallery-dl you-get streamlink:
+  pairs: --alias --print-to-file
   values: >-
     -f --format -o --output -P --paths -S --format-sort -r --limit-rate -R --retries -N -I -u --username -p --password
     --referer --user-agent --add-header --add-headers --cookies --cookies-from-browser --audio-format --audio-quality
@@ -65,8 +68,18 @@ yt-dlp youtube-dl gallery-dl you-get streamlink:
     --convert-thumbnails --default-search --encoding --extractor-retries --fixup --fragment-retries --geo-bypass-country
     --http-chunk-size --load-info-json --max-sleep-interval --min-filesize --netrc-location --remove-chapters
     --sleep-requests --sleep-subtitles --source-address --sponsorblock-mark --throttled-rate --trim-filenames
-    --twofactor --video-password --wait-for-video -2
-  options: {--proxy --http-proxy: proxy, -a --batch-file --input-file: urls, --exec: shell, --list-extractors: quit}
+    --twofactor --video-password --wait-for-video -2 --ap-mso --autonumber-start --external-downloader-args
+    --geo-bypass-ip-block --match-title --max-views --metadata-from-title --min-views --reject-title
+    --break-match-filters --client-certificate --client-certificate-key --client-certificate-password --color
+    --concat-playlist --file-access-retries --js-runtimes --netrc-cmd --output-na-placeholder --plugin-dirs
+    --preset-alias --progress-delta --progress-template --retry-sleep --skip-playlist-after-errors
+    --sponsorblock-chapter-title --update-to --use-extractors --use-postprocessor --xff
+  options:
+    --proxy --http-proxy --geo-verification-proxy: proxy
+    -a --batch-file --input-file: urls
+    --sponsorblock-api: input
+    --exec: shell
+    --list-extractors: quit
   operands: url input...
   scheme: https
   proxies: true

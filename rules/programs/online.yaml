@@ -41,7 +41,7 @@ wg-quick zrok nordvpn mullvad protonvpn ivpn piactl warp-cli mozillavpn zerotier
   examples: {wg-quick up wg0: gap, mullvad status: nothing}
 
 tailscale:
-  values: --socket
+  values: --socket --name --update-interval --c
   subcommands:
     up login funnel netcheck cert update bugreport: {default: unknown, options: {--login-server: url}}
     ssh: {operands: host, optionsEnd: 1, port: 22, otherUrls: text}
@@ -67,7 +67,7 @@ systemctl hostnamectl timedatectl localectl loginctl machinectl busctl portablec
   subcommands: {pull-tar pull-raw: {operands: url}}
   examples: {systemctl -H me@a.example.com status: a.example.com:22, systemctl status a.example.com: nothing}
 
-vd visidata:
+vd visidata lnav jp2a:
   values: -f --filetype -o --output -p --play -d --delimiter
   operands: input...
   examples: {vd https://a.example.com/t.csv: a.example.com:443, vd t.csv: nothing}

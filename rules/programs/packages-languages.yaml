@@ -116,5 +116,6 @@ bazel bazelisk:
   examples: {bazel fetch //...: gap, bazel clean: nothing}
 
 zig:
+  values: --color --global-cache-dir --save-exact-name --save-name
   subcommands: {fetch: {operands: input}, build: {default: unknown, only: --fetch}, cc c++: {}}
   examples: {zig build --fetch: gap, zig build: nothing}

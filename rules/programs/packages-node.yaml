@@ -17,7 +17,7 @@ npm cnpm:
     --logs-max --name --maxsockets --min-release-age --node-gyp --node-options --noproxy --orgs --package --packages
     --provenance-file --replace-registry-host --sbom-format --sbom-type --scopes --password --searchexclude
     --searchlimit --searchopts --searchstaleness --shell --tag-version-prefix --umask --user-agent --viewer --which
-    --enjoy-by -c
+    --enjoy-by -c --diff-dest-prefix --prerelease-id
   options: {-h --help -v: quit}
   subcommands:
     ? install i in ins inst insta instal isnt isnta isntal isntall add ci ic clean-install install-clean isntall-clean
@@ -81,7 +81,12 @@ pnpm:
   writes: publish login
   style: words
   handler: packages.npmscripts.script_or_program
-  values: --registry -C --dir -F --filter --reporter --loglevel --store-dir --tag --access --otp --workspace-concurrency
+  values: >-
+    --registry -C --dir -F --filter --reporter --loglevel --store-dir --tag --access --otp --workspace-concurrency
+    --allow-build --changed-files-ignore-pattern --cpu --filter-prod --libc --os --save-catalog-name --test-pattern
+    --virtual-store-dir --audit-level --child-concurrency --hoist-pattern --lockfile-dir --modules-dir
+    --network-concurrency --package-import-method --public-hoist-pattern --format --sort-by --out --pack-destination
+    --pack-gzip-level --publish-branch --depth
   options: {-h --help -v: quit}
   subcommands:
     install i add update up upgrade fetch dedupe: {handler: packages.npm.install}
@@ -94,7 +99,9 @@ pnpm:
     config c set: {handler: packages.npm.config, otherUrls: text}
     run run-script: {handler: packages.npmscripts.run, optionsEnd: 1}
     t: {handler: packages.npmscripts.test}
-    list ls why remove rm uninstall link unlink prune store root bin init env licenses patch rebuild pkg setup: {}
+    ? list ls why remove rm un uninstall link ln unlink prune store root bin init env licenses patch rebuild rb pkg
+      setup
+    : {}
   examples:
     pnpm add zod --registry=https://a.example.com: a.example.com:443
     pnpm why zod: nothing
@@ -103,7 +110,10 @@ yarn yarnpkg:
   writes: publish login
   style: words
   handler: packages.npm.bare_yarn
-  values: --registry --cwd --cache-folder --modules-folder --network-timeout --proxy --https-proxy --tag --mutex --mode
+  values: >-
+    --registry --cwd --cache-folder --modules-folder --network-timeout --proxy --https-proxy --tag --mutex --mode
+    --strategy --extra --environment --exclude --ignore --severity --fields --scope --access --otp --out --from
+    --include --jobs
   options: {-h --help -v: quit}
   subcommands:
     install add upgrade up upgrade-interactive dedupe: {handler: packages.npm.install}
@@ -161,7 +171,9 @@ npm-run-all npm-run-all2 run-s run-p:
 turbo lerna:
   handler: packages.npmscripts.in_every_workspace
   writes: publish
-  values: -F --filter --scope --concurrency --cache-dir --registry
+  values: >-
+    -F --filter --scope --concurrency --cache-dir --registry --cpuprofile --cwd --heap --team --token --trace
+    --verbosity
   optionsEnd: 0
   subcommands:
     login link: {default: service:vercel}
@@ -170,6 +182,7 @@ turbo lerna:
     lerna publish --registry https://a.example.com: a.example.com:443
     turbo run build: nothing
 nvm fnm n volta:
+  values: --shell --using
   access: read
   options: {-h --help: quit}
   subcommands:

@@ -7,7 +7,7 @@ pip:
     --upgrade-strategy -C --config-settings --global-option --no-binary --only-binary --progress-bar --report
     --root-user-action --python --log --retries --timeout --exists-action --trusted-host --cert --client-cert
     --cache-dir --use-feature --use-deprecated --keyring-provider --format --exclude --path --group --hash
-    --build-option --resume-retries --build-constraint
+    --build-option --resume-retries --build-constraint --install-option
   options: {-h --help: quit}
   subcommands:
     install download wheel index lock search: {handler: packages.pip.install}
@@ -50,6 +50,9 @@ pipx:
     pipx list: nothing
 build pyproject-build tox nox:
   handler: packages.pip.for_project
+  values: >-
+    --colored --conf --exit-and-dump-after --no-provision --override --root --runner --workdir --devenv --installpkg
+    --result-json --discover --hashseed --force-dep
   access: read
   options: {-h --help -n --no-isolation -l --list --listenvs: quit}
   examples:
@@ -74,7 +77,7 @@ uv:
     --package --env-file -o --output-file --target --prefix -P --upgrade-package --reinstall-package --refresh-package
     --index-strategy --keyring-provider --resolution --prerelease --exclude-newer --link-mode --python-version
     --python-platform --no-binary --only-binary -C --config-setting --allow-insecure-host --rev --tag --branch
-    --publish-url --token --check-url --out-dir --format --python-preference
+    --publish-url --token --out-dir --format --python-preference
   options: {-h --help: quit}
   subcommands:
     pip:
@@ -161,10 +164,13 @@ pipenv:
 hatch flit rye maturin:
   writes: publish upload
   access: read
-  values: -e --env -r --repo --repository --repository-url
+  values: >-
+    -e --env -r --repo --repository --repository-url --auditwheel --bindings --compatibility --compression-level
+    --compression-method --interpreter --out --sbom-include --extras --group --pip-path --password --username
   options: {-h --help: quit}
   subcommands:
-    build test install sync add lock develop: {handler: packages.pip.for_project}
+    build develop: {handler: packages.pip.for_project, flags: -r}
+    test install sync add lock: {handler: packages.pip.for_project}
     publish upload: {handler: packages.pyproject.publish}
     run: {handler: packages.pyproject.hatch_run, optionsEnd: 1}
     env:
@@ -198,11 +204,14 @@ conda mamba micromamba:
     eval "$(conda shell.bash hook)"; conda env list: nothing
 pixi:
   access: read
-  values: -c --channel -e --environment --manifest-path
+  values: >-
+    -c --channel -e --environment --manifest-path --auth-file --branch --concurrent-downloads --concurrent-solves
+    --config-file --feature --pinning-strategy --platform --pypi-keyring-provider --rev --script --subdirectory --tag
+    --tls-root-certs --workspace --spec --with --only --skip --skip-with-deps --limit --limit-packages --exclude
   options: {-h --help: quit}
   subcommands:
-    install add update upgrade lock search global exec: {handler: packages.conda.pixi}
-    run: {handler: packages.pyproject.task_run, optionsEnd: 1}
+    install i add a update upgrade lock search global g exec x: {handler: packages.conda.pixi}
+    run r: {handler: packages.pyproject.task_run, optionsEnd: 1}
   examples:
     pixi add numpy: registry:conda
     pixi list: nothing

@@ -5,10 +5,14 @@ cargo cross:
   access: read
   values: >-
     --config --manifest-path --registry --index --git --path --branch --tag --rev -p --package -F --features --target
-    --target-dir --bin --example --test --profile -j --jobs --root --token --color -Z
+    --target-dir --bin --example --test --profile -j --jobs --root --token --color -Z --base --rename --exclude
+    --message-format --artifact-dir --publish-time --vers --filter-platform --format-version --add --remove --explain
+    --crate-type --print --limit --charset --depth --edges --format --invert --prefix --prune --precise --sync --version
+    --bench
   options: {-h --help --list: quit}
   subcommands:
-    build b check c test t run r bench doc d clippy fix rustc tree nextest package: {handler: packages.cargo.build}
+    run r test t: {handler: packages.cargo.build, env: {'*': input}}
+    build b check c bench doc d clippy fix rustc tree nextest package: {handler: packages.cargo.build}
     metadata: {handler: packages.cargo.build, options: {--no-deps: quit}}
     fetch update vendor generate-lockfile: {handler: packages.cargo.fetch}
     install add info binstall: {handler: packages.cargo.install}
@@ -22,10 +26,10 @@ rustup:
   access: read
   options: {-h --help: quit}
   subcommands:
-    install update up upgrade check: &rustup {default: 'https://static.rust-lang.org', env: {RUSTUP_DIST_SERVER: url}}
+    install add update up upgrade check: &rustup {default: 'https://static.rust-lang.org', env: {RUSTUP_DIST_SERVER: url}}
     toolchain target component self:
       subcommands:
-        install add update: *rustup
+        install add update up: *rustup
     run: {operands: skip command}
   examples:
     RUSTUP_DIST_SERVER=https://a.example.com rustup target add wasm32-wasip1: a.example.com:443
@@ -33,11 +37,15 @@ rustup:
 go:
   access: read
   style: words
-  values: -C -o -mod -modfile -tags -ldflags -gcflags -run -bench -count -timeout -coverprofile -p -f -exec
+  values: >-
+    -C -o -mod -modfile -tags -ldflags -gcflags -run -bench -count -timeout -coverprofile -p -f -exec -skip -reuse
+    -compat -go -benchtime -blockprofile -blockprofilerate -covermode -cpu -cpuprofile -fuzz -fuzzminimizetime -fuzztime
+    -list -memprofile -memprofilerate -mutexprofile -mutexprofilefraction -outputdir -parallel -shuffle -trace -vet
+    -vettool
   subcommands:
     get: {handler: packages.go.fetch}
     install build test vet list generate: {handler: packages.go.build}
-    run: {handler: packages.go.run, optionsEnd: 1}
+    run: {handler: packages.go.run, optionsEnd: 1, env: {'*': input}}
     env: {handler: packages.go.env, otherUrls: text}
     mod work:
       subcommands:
@@ -75,7 +83,10 @@ bundle bundler:
     bundle exec rspec: nothing
 mvn mvnw mvnd:
   handler: packages.jvm.maven
-  values: -D --define -f --file -s --settings -P --activate-profiles -pl --projects -T --threads -l -gs -rf
+  values: >-
+    -D --define -f --file -s --settings -P --activate-profiles -pl --projects -T --threads -l -gs -rf --builder -b
+    --encrypt-master-password -emp --encrypt-password -ep --global-settings --global-toolchains -gt --log-file
+    --resume-from --toolchains -t
   flags: -am -amd -ntp -fae -ff -fn -nsu
   options: {-h --help -v --version -o --offline: quit}
   examples:
@@ -83,7 +94,10 @@ mvn mvnw mvnd:
     mvn -o test: nothing
 gradle gradlew:
   handler: packages.jvm.gradle
-  values: -D -P -p --project-dir -I --init-script -b --build-file -x --exclude-task --tests
+  values: >-
+    -D -P -p --project-dir -I --init-script -b --build-file -x --exclude-task --tests --console
+    --dependency-verification -F --gradle-user-home -g --max-workers --priority --project-cache-dir --project-prop
+    --settings-file -c --system-prop --warning-mode
   options: {-h --help -v --version --offline --stop --status: quit}
   examples:
     echo 'repositories { maven { url "https://a.example.com/m2" } }' > build.gradle; gradle build: a.example.com:443
@@ -224,7 +238,7 @@ add-apt-repository apt-add-repository:
     add-apt-repository --list: nothing
 apk:
   access: read
-  values: -X --repository -t --virtual -p --root --arch
+  values: -X --repository -t --virtual -p --root --arch --built-after --output
   options: {-h --help --no-network: quit}
   subcommands:
     add update upgrade fetch fix: {handler: packages.system.apk}
@@ -233,7 +247,9 @@ apk:
     apk info: nothing
 dnf yum microdnf tdnf:
   access: read
-  values: --repofrompath --add-repo --enablerepo --disablerepo --repo --setopt --releasever -x --exclude
+  values: >-
+    --repofrompath --add-repo --enablerepo --disablerepo --repo --setopt --releasever -x --exclude --arch --destdir
+    --urlprotocol --file --latest-limit
   options: {-h --help -C --cacheonly --installed: quit}
   subcommands:
     ? install in reinstall rei update up upgrade downgrade dg check-update check-upgrade makecache mc search se download
@@ -253,11 +269,18 @@ zypper:
     zypper rm jq: nothing
 pacman yay paru:
   handler: packages.system.pacman
+  values: >-
+    --builddir --completioninterval --config --editor --editorflags --gitflags --gpg --gpgflags --makepkg --makepkgconf
+    --mflags --pacman --requestsplitn --searchby --sortby --sudo --sudoflags
   access: read
   examples:
     pacman -U https://a.example.com/x.pkg.tar.zst: a.example.com:443
     pacman -Qi jq: nothing
 brew:
+  values: >-
+    --arch --bottle-tag --os --appdir --audio-unit-plugindir --bottle-arch --cc --colorpickerdir --dictionarydir
+    --fontdir --input-methoddir --internet-plugindir --keyboard-layoutdir --language --mdimporterdir --prefpanedir
+    --qlplugindir --screen-saverdir --servicedir --vst-plugindir --vst3-plugindir --tap
   access: read
   options: {-h --help: quit}
   subcommands:

@@ -2,7 +2,7 @@
 
 ftp tnftp pftp inetutils-ftp:
   handler: services.ftp
-  values: -N -o -P -q -r -s -T -u -x
+  values: -N -o -P -q -r -s -T -u -x --netrc
   examples:
     ftp -inv a.example.com 2121 <<< 'get b.example.com': a.example.com:2121
     printf 'open a.example.com\nbye\n' | ftp -n: a.example.com:21
@@ -47,7 +47,9 @@ smbclient rpcclient smbget smbcacls:
 
 mount mount.nfs mount.nfs4 mount.cifs mount.davfs mount_smbfs mount_nfs:
   handler: services.mount
-  values: -t --types -o --options -L -U -O
+  values: >-
+    -t --types -o --options -L -U -O --fstab --label --map-groups --map-users --namespace --options-mode
+    --options-source --target-prefix --test-opts --uuid
   examples:
     mount -t nfs a.example.com:/srv /mnt: a.example.com:2049
     mount -t cifs -o domain=b.example.com //a.example.com/s /mnt: a.example.com:445
@@ -159,7 +161,9 @@ gpg gpg2:
   reads: --recv-keys --receive-keys --search-keys --refresh-keys --fetch-keys
   writes: --send-keys
   abbreviations: true
-  values: --keyserver --keyserver-options --homedir --keyring -o --output -r --recipient -u --local-user --passphrase
+  values: >-
+    --keyserver --keyserver-options --homedir --keyring -o --output -r --recipient -u --local-user --passphrase
+    --auto-key-locate --default-key --encrypt-to --group --log-file --options --tofu-policy
   flags: >-
     --recv-keys --receive-keys --send-keys --search-keys --refresh-keys --fetch-keys --locate-keys
     --locate-external-keys --auto-key-retrieve
@@ -183,7 +187,7 @@ certbot:
 
 ntpd chronyd:
   handler: services.ntp_daemon
-  values: -p -f -t -u -c -l -S
+  values: -p -f -t -u -c -l -S --dvar --saveconfigquit --var
   examples:
     busybox ntpd -qp a.example.com: a.example.com:123
     chronyd -Q 'pool a.example.com iburst': a.example.com:123

@@ -78,6 +78,7 @@ ia:
   examples: {ia download item: archive.org:443, ia --help: nothing}
 
 gdown:
+  values: --format --speed --user-agent
   default: https://drive.google.com
   access: read
   operands: source

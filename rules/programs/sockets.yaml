@@ -2,7 +2,9 @@
 
 nc netcat nc.openbsd nc.traditional:
   handler: sockets.netcat
-  values: -e -g -G -I -i -M -m -O -o -P -p -q -s -T -V -W -w -X -x
+  values: >-
+    -e -g -G -I -i -M -m -O -o -P -p -q -s -T -V -W -w -X -x --exec --gateway --interval --local-port --output --pointer
+    --source --wait
   options: {-h: quit}
   examples:
     nc -zvw 1 -p 9 a.example.com 20-21 smtp: a.example.com:20 a.example.com:21 a.example.com:25
@@ -181,7 +183,9 @@ systemd-resolve resolveip gethostip dnstracer dnsenum ntptrace arping ndisc6 rpc
   examples: {arping -I b.example.com a.example.com: a.example.com}
 
 ping ping4 ping6 gping prettyping oping:
-  values: -c -e -F -i -I -l -m -M -N -p -Q -s -S -t -T -w -W --count --interval --timeout
+  values: >-
+    -c -e -F -i -I -l -m -M -N -p -Q -s -S -t -T -w -W --count --interval --timeout --awkbin --columns --last --lines
+    --pingbin --rttmax --rttmin --buffer --watch-interval
   options: {-h: quit}
   operands: host...
   examples: {ping -c 1 -I b.example.com a.example.com: a.example.com}
@@ -194,7 +198,9 @@ fping:
   examples: {fping -c 1 -S b.example.com a.example.com: a.example.com, fping -g 192.0.2.0/24: gap}
 
 traceroute traceroute6 tracepath tracepath6 paris-traceroute trip:
-  values: -f -g -i -m -N -p -t -l -w -q -s -z -M -O -P --first --max-hops --port --wait --queries --source --interface
+  values: >-
+    -f -g -i -m -N -p -t -l -w -q -s -z -M -O -P --first --max-hops --port --wait --queries --source --interface
+    --sim-queries --tos --flowlabel --sendwait --sport --fwmark --module --options --protocol
   operands: host
   examples: {traceroute -m 5 -s b.example.com a.example.com 60: a.example.com}
 
@@ -225,7 +231,7 @@ nmap masscan rustscan:
     --proxies --host-timeout --max-retries --min-rate --max-rate --rate --scan-delay --max-scan-delay --data-length
     --data-string --ttl --mtu --version-intensity --min-parallelism --max-parallelism --max-rtt-timeout
     --initial-rtt-timeout --min-rtt-timeout --min-hostgroup --max-hostgroup --stats-every --stylesheet --datadir
-    --spoof-mac --resume --script-timeout
+    --spoof-mac --resume --script-timeout -sI --port-ratio --nsock-engine --data --ip-options --servicedb --versiondb
   options: {-h --iflist: quit}
   examples:
     nmap -sV -p 22,443 -oN b.example.com a.example.com: a.example.com:22 a.example.com:443

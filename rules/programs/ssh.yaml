@@ -58,7 +58,7 @@ mosh:
   handler: ssh.client.mosh
   otherUrls: text
   optionsEnd: 1
-  values: --ssh --server --client -p --port --predict --family --bind-server
+  values: --ssh --server --client -p --port --predict --family --bind-server --experimental-remote-ip
   examples:
     mosh -p 60001 --ssh='ssh -p 2022' a.example.com: a.example.com:2022
     mosh --version: nothing
@@ -122,7 +122,9 @@ restic:
   handler: ssh.copy.restic
   words: backup check forget init restore snapshots
   otherUrls: fallback
-  values: -r --repo -p --password-file --tag -e --exclude -H --host -o --option
+  values: >-
+    -r --repo -p --password-file --tag -e --exclude -H --host -o --option --cacert --cache-dir --key-hint
+    --limit-download --limit-upload --password-command --repository-file --tls-client-cert
   examples:
     restic -r rest:https://a.example.com:8000/ backup .: a.example.com:8000
     restic -r /srv/repo backup --host a.example.com .: nothing
@@ -146,7 +148,10 @@ pssh parallel-ssh parallel-scp parallel-rsync parallel-slurp prsync pslurp:
     pssh --version: nothing
 fab:
   handler: ssh.fleet.fabric
-  values: -H --hosts -i -c
+  values: >-
+    -H --hosts -i -c --display --list-format --set --config --fabfile --hide --keepaplive --connection-attempts --port
+    --sudo-password --system-known-hosts --roles --shell --show --ssh-config-path --timeout --command-timeout --user
+    --exclude-hosts --pool-size
   options: {-l --list -h --help -V --version: quit}
   examples:
     fab -H a.example.com deploy: a.example.com:22

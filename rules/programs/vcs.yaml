@@ -60,7 +60,7 @@ git-push git-send-pack:
 git-ls-remote git-fetch-pack:
   handler: vcs.remotes.ls_remote
   otherUrls: fallback
-  values: --upload-pack --sort -o --server-option --exec
+  values: --upload-pack --sort -o --server-option --exec --depth --shallow-exclude --shallow-since
   options: {--get-url: quit}
   examples:
     git ls-remote --exec x https://a.example.com/app.git: a.example.com:443
@@ -69,7 +69,7 @@ git-ls-remote git-fetch-pack:
 git-archive:
   handler: vcs.remotes.archive
   otherUrls: fallback
-  values: --remote -o --output --format --prefix --exec
+  values: --remote -o --output --format --prefix --exec --add-file --add-virtual-file --mtime
   examples:
     git archive --remote a.example.com:app.git HEAD: a.example.com:22
     git archive -o a.example.com.zip HEAD: nothing
@@ -122,7 +122,11 @@ git-lfs:
     git lfs track '*.psd': nothing
 git-send-email:
   handler: vcs.remotes.send_email
-  values: --smtp-server --smtp-server-port --smtp-encryption
+  values: >-
+    --smtp-server --smtp-server-port --smtp-encryption --8bit-encoding --batch-size --bcc --cc --cc-cmd
+    --compose-encoding --confirm --envelope-sender --from --header-cmd --identity --in-reply-to --relogin-delay
+    --reply-to --sendmail-cmd --smtp-auth --smtp-debug --smtp-domain --smtp-pass --smtp-server-option
+    --smtp-ssl-cert-path --smtp-user --subject --suppress-cc --to --to-cmd --transfer-encoding
   options: {--dry-run: quit}
   examples:
     git send-email --smtp-server a.example.com --smtp-server-port 587 0001.patch: a.example.com:587
@@ -299,7 +303,9 @@ p4:
 jj:
   reads: clone fetch
   writes: push
-  values: -R --repository --remote -b --bookmark -m --message
+  values: >-
+    -R --repository --remote -b --bookmark -m --message --object-hash --tag --branch --change --named --option
+    --revision --revisions
   subcommands:
     git:
       subcommands:

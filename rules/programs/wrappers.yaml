@@ -5,8 +5,8 @@ sudo doas run0 gsudo:
   abbreviations: true
   optionsEnd: 1
   values: >-
-    -u --user -g --group -C --close-from -D --chdir -h --host -p --prompt -R --chroot -r --role -t --type
-    -T --command-timeout -U --other-user -a -c
+    -u --user -g --group -C --close-from -D --chdir -h --host -p --prompt -R --chroot -r --role -t --type -T
+    --command-timeout -U --other-user -a -c --area --description --machine --nice --property --setenv --slice --unit
   options: {-l --list -v --validate -K: quit}
   examples:
     sudo -Eu deploy A=1 curl a.example.com: a.example.com:80
@@ -36,7 +36,7 @@ env genv:
     http_proxy=b.example.com env -i curl a.example.com: a.example.com:80
     env SITE=https://a.example.com: nothing
 
-? nohup setsid busybox toybox chronic unbuffer caffeinate catchsegv eatmydata fakeroot nocache rlwrap tini dumb-init
+? nohup setsid busybox toybox chronic unbuffer catchsegv eatmydata nocache tini dumb-init
   catatonit cross-env torify winpty ifne dbus-run-session dbus-launch gamemoderun prime-run noglob nocorrect
   prlimit valgrind linux32 linux64 stderred setpgid daemonize
 : operands: command
@@ -44,6 +44,22 @@ env genv:
     nohup busybox wget https://a.example.com: a.example.com:443
     cross-env H=a.example.com sh -c 'curl $H': a.example.com:80
     setsid -f echo https://a.example.com: nothing
+
+fakeroot:
+  values: -b --fd-base -i -l --lib -s --faked
+  operands: command
+  examples: {fakeroot -s state curl a.example.com: a.example.com:80, fakeroot -i curl ls: nothing}
+
+caffeinate:
+  values: -t -w
+  operands: command
+  examples: {caffeinate -t 60 curl a.example.com: a.example.com:80, caffeinate -t 60: nothing}
+
+rlwrap:
+  values: -b -C -D -e -f -g -H -l -M -O -P -q -s -S -t -w -z
+  attached: -a -m -p
+  operands: command
+  examples: {rlwrap -H log curl a.example.com: a.example.com:80, rlwrap -C curl ls: nothing}
 
 time gtime:
   values: -f --format -o --output
@@ -98,7 +114,7 @@ ltrace:
   examples: {ltrace -S -o log curl a.example.com: a.example.com:80, ltrace -p 1: nothing}
 
 strace dtruss:
-  values: -a -b -e -I -o -O -p -P -s -S -u -U -X -l -n --output --trace
+  values: -a -b -e -I -o -O -p -P -s -S -u -U -X -l -n --output --trace --attach --user --summary-sort-by
   options: {-E --env: variable}
   operands: command
   examples: {strace -f -e trace=network -o log curl a.example.com: a.example.com:80, strace -p 1 -o curl: nothing}
@@ -248,7 +264,7 @@ entr:
   examples: {ls | entr -rs 'curl a.example.com': a.example.com:80, ls | entr echo https://a.example.com: nothing}
 
 watchexec:
-  values: -w --watch -e --exts -i --ignore -f --filter -d --debounce -s --signal --shell
+  values: -w --watch -e --exts -i --ignore -f --filter -d --debounce -s --signal --shell --force-poll --on-busy-update
   operands: line
   examples: {watchexec -e py -- curl a.example.com: a.example.com:80, watchexec -w src ls: nothing}
 
@@ -293,14 +309,18 @@ expect:
 
 gdb gdbserver rr heaptrack:
   style: words
-  values: -ex -x -iex -p -c -cd -d -o
+  values: >-
+    -ex -x -iex -p -c -cd -d -o -b -command -core -data-directory -D -directory -eval-command -init-command
+    -init-eval-command -interpreter -l -se -symbols -tty -s
   options: {-p -c: quit}
   operands: command
   examples: {gdb -batch -ex run --args curl a.example.com: a.example.com:80, gdb -p 1: nothing}
 
 xterm alacritty konsole x-terminal-emulator kitty flatpak-spawn tsp nq:
   style: words
-  values: -T -title -geometry -L
+  values: >-
+    -T -title -geometry -L -bcf -bcn -class -cr -en -fb -fa -fd -fi -fs -fw -fwb -fx -hc -into -kt -lcc -lf -mc -ms -nb
+    -sl -ti -tm -ziconbeep -b
   operands: command
   examples: {xterm -e curl a.example.com: a.example.com:80, xterm -T curl: nothing}
 
