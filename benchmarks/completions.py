@@ -8,6 +8,7 @@ command are compared. Where the two sources differ, or call a value optional, th
 """
 
 import argparse
+import itertools
 import re
 import shlex
 from collections import defaultdict
@@ -76,7 +77,7 @@ def read_fish(file: Path) -> Iterator[Option]:
             re.fullmatch(r"-[fkF]*[rx][fkF]*[adsl]?|--require-parameter|--exclusive", word) for word in words
         )
         if requires and not is_conditional:
-            for key, name in zip(words, words[1:], strict=False):
+            for key, name in itertools.pairwise(words):
                 if re.fullmatch(r"-[frxk]*[slo]", key) and re.fullmatch(r"\w[\w.-]*", name):
                     yield Option((file.stem,), ("--" if key.endswith("l") else "-") + name, True)
 
