@@ -36,7 +36,7 @@ def describe(rules: Rules, argv: Sequence[str]) -> Description:
 def descend(rule: Rule, words: Sequence[str]) -> tuple[Rule, Arguments, list[str]]:
     """The rule of the innermost subcommand, its arguments, and the subcommands on the way there."""
     arguments = _parse(rule, words)
-    path = []
+    path: list[str] = []
     while arguments.operands:
         word, *rest = arguments.operands
         inner = rule.subcommands.get(word) or rule.subcommands.get("*")
