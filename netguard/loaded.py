@@ -50,10 +50,10 @@ class LoadedPolicy:
             if self.policy.config.rule_files:
                 _ = self.scanner  # a bad rule file is an error now, not at the first call
         except InvalidPolicy as error:
-            without_rules = loaded.policy.config.model_copy(update={"rule_files": ()})
+            without_rules = replace(loaded.policy.config, rule_files=())
             self.policy = replace(loaded.policy, config=without_rules).failed(str(error))
         if self.policy.broken and previous:
-            kept = previous.policy.config.model_copy(update={"rule_files": ()})
+            kept = replace(previous.policy.config, rule_files=())
             self.policy = replace(self.policy, config=kept)
         file = self.policy.file
         if file and loaded.user_file and options.in_force:

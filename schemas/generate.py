@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 
 from netguard import audit, report
-from netguard.policy.schema import Config
+from netguard.policy import schema
 
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
 def schemas():
     """Each file with the text that it should have."""
-    made = {"policy": Config.model_json_schema(), "record": audit.json_schema(), "report": report.json_schema()}
+    made = {"policy": schema.json_schema(), "record": audit.json_schema(), "report": report.json_schema()}
     folder = Path(__file__).parent
     return {folder / f"{name}.schema.json": json.dumps(DIALECT | made[name], indent=2) + "\n" for name in made}
 

@@ -17,7 +17,7 @@ from tests.support import NETGUARD
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
-POLICY_KEYS = {field.alias for field in Config.model_fields.values()}
+POLICY_KEYS = set(Config.__struct_encode_fields__)
 
 
 def blocks(page, language):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import yaml
 
 from netguard import hosts
@@ -30,12 +31,12 @@ class CarriedOver(NamedTuple):
     notes: tuple[str, ...]  # what behaves differently from now on
 
 
-class _SafeFetchRow(Fetch):
+class _SafeFetchRow(Fetch, frozen=True):
     allow_hosts: tuple[str, ...] = ()
     deny_hosts: tuple[str, ...] = ()
 
 
-class _CrwRow(Section):
+class _CrwRow(Section, frozen=True):
     search: bool = True
     fetch: bool = True
     answer: bool = False
@@ -93,7 +94,9 @@ class _Draft:
             self.notes.append("An empty `allowHosts` allowed every public host; here that is written `allow: ['*']`.")
         self._extend("allow", allowed)
         self._extend("deny", list(self._entries(row.deny_hosts, "denyHosts")))
-        self._set_fetch(row.model_dump(by_alias=True, exclude_unset=True))
+        self._set_fetch(
+            {key: value for key, value in msgspec.to_builtins(row).items() if _value(node, key) is not None}
+        )
         self.policy["mode"] = "enforce"
         self.notes += [
             "dsh-safe-web-fetch always enforced its lists, so the mode is `enforce`.",

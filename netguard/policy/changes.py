@@ -111,29 +111,36 @@ def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[
 def remove(names: Sequence[str], path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> Result:
     """Takes each out of the user's lists and the grants. A bare host also takes its allowed ports and paths along."""
     file, policy = _policy_in(path, env, cwd)
+    grants, result = Grants(file, env), Result(file)
+    # Below a lock the user's allow list is not in force, and can be edited all the same.
     own = loading.parse_policy(read_whole(file), file, env).lists if file.exists() else Lists()
-    grants = Grants(file, env)
-    removable = [
-        entry for index in own.in_force + grants.lists(policy.registries)[0].granted for entry in index.written
-    ]
-    in_force = [entry for index in policy.lists.in_force for entry in index.written]
-    others = [entry for entry in in_force if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
-    result = Result(file)
-    for name in names:
+    removable = _written(own) + _written(grants.lists(policy.registries)[0])
+    others = [entry for entry in _written(policy.lists) if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
+    for name in dict.fromkeys(names):
         found = [entry for entry in removable if _is_named(entry, name)]
         fixed = [entry.rule for entry in others if _is_named(entry, name)]
         result.removed += [entry for entry in found if entry not in result.removed]
         result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
         if not found and not fixed:
             result.failures.append(f"`{name}` is no entry of {file}, and no grant; `netguard policy show` lists them")
+    _take_out(result.removed, file, grants, env)
+    return result
+
+
+def _take_out(entries: Sequence[Written], file: Path, grants: Grants, env: Mapping[str, str]) -> None:
+    revoked = [entry.value for entry in entries if entry.rule.layer is Layer.GRANT]
+    if revoked:
+        grants.change(lambda old: [grant for grant in old if grant not in revoked])
     by_key: dict[str, list[WrittenEntry]] = {}
-    for entry in result.removed:
-        by_key.setdefault("grant" if entry.rule.layer is Layer.GRANT else entry.rule.kind, []).append(entry.value)
-    if revoked := by_key.pop("grant", None):
-        grants.change(lambda old: [each for each in old if each not in revoked])
+    for entry in entries:
+        if entry.rule.layer is Layer.USER:
+            by_key.setdefault(entry.rule.kind, []).append(entry.value)
     if by_key:
         editing.remove_entries(file, by_key, env)
-    return result
+
+
+def _written(lists: Lists) -> list[Written]:
+    return [entry for index in lists.in_force for entry in index.written]
 
 
 def _policy_in(path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> tuple[Path, Policy]:

@@ -1,33 +1,19 @@
 """A file of the policy as YAML, checked against its schema, with errors that give the line."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
-
-import pydantic
+from typing import TypeVar
 
 from netguard import yamlfile
-from netguard.errors import InvalidPolicy, suggest
+from netguard.errors import InvalidPolicy
 from netguard.paths import ENVIRONMENT
 from netguard.policy.schema.base import Section
+from netguard.policy.schema.reading import InvalidValue, Location, read_section
 from netguard.yamlfile import InvalidYaml, Node
 
 ROW_IDS = ("dsh-netguard", "netguard")
 
 S = TypeVar("S", bound=Section)
-Location = Sequence[str | int]
-
-_EXPECTED = {
-    "tuple_type": "must be a list, such as `[a, b]`",
-    "string_type": "must be text; put it in quotes, and leave no empty `-` line",
-    "string_too_short": "is empty",
-    "too_short": "is empty",
-    "model_type": "must be a mapping of keys to values",
-    "dict_type": "must be a mapping of keys to values",
-    "bool_parsing": "must be `true` or `false`",
-    "int_parsing": "must be a whole number",
-    "missing": "is missing",
-}
 
 
 def parse_document(source: bytes | str, file: Path) -> Node | None:
@@ -73,42 +59,14 @@ def validate(
     section: type[S], node: Node | None, file: Path, env: Mapping[str, str] = ENVIRONMENT, within: Location = ()
 ) -> S:
     """`within` is where the node stands in its file."""
+    if node is None or node.value is None:
+        node = Node({}, node.line if node else 1, None, None)
     try:
-        return section.model_validate((node and node.plain()) or {}, context=env)
-    except pydantic.ValidationError as errors:
-        error = errors.errors(include_input=False)[0]
-    location = error["loc"]
-    if error["type"] == "extra_forbidden":
-        problem = f"unknown key; {suggest(str(location[-1]), _keys_at(section, location[:-1]))}"
-    else:
-        problem = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input ", "", 1)
-    raise located(file, node.line_of(location) if node else 1, (*within, *location), problem)
-
-
-def require_values(node: Node, keys: Sequence[str], file: Path, within: Location = ()) -> None:
-    """Read as absent, a half-typed `mode:` or `until:` would allow more than was meant."""
-    for key in keys:
-        if (given := node.get(key)) and given.value is None:
-            raise located(file, given.line, (*within, key), "has no value; give it one, or remove it")
+        return read_section(section, node, within, env)
+    except InvalidValue as error:
+        raise located(file, error.line, error.location, str(error)) from None
 
 
 def located(file: Path, line: int, location: Location, problem: str) -> InvalidPolicy:
     key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
     return InvalidPolicy(f"{file}:{line}: {key or 'the file'}: {problem}")
-
-
-def _keys_at(section: type[Section], location: Location) -> list[str]:
-    """The valid keys at a place in the file, found by following the fields' types."""
-    for step in location:
-        fields = {field.alias or name: field for name, field in section.model_fields.items()}
-        if step in fields:
-            section = next(_sections_in(fields[str(step)].annotation), section)
-    return [field.alias or name for name, field in section.model_fields.items()]
-
-
-def _sections_in(annotation: Any) -> Iterator[type[Section]]:
-    if inner := getattr(annotation, "__args__", ()):
-        for each in inner:
-            yield from _sections_in(each)
-    elif isinstance(annotation, type) and issubclass(annotation, Section):
-        yield annotation

@@ -85,7 +85,7 @@ def _gap(policy: Policy, gap: Gap, context: Context) -> Ruling:
 def _connection(policy: Policy, connection: Connection, context: Context) -> Ruling:
     """With its request unread, a connection gets the worst verdict of any request; if it is inspected, the best."""
     worst = _Inquiry(policy, context).connection(connection)
-    if not any(index.reads_requests for index in policy.lists.in_force):
+    if not any(index.decided_by_request for index in policy.lists.in_force):
         return worst
     best = _Inquiry(policy, context, hopeful=True).connection(connection)
     if (best.verdict, best.firm) == (worst.verdict, worst.firm):

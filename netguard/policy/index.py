@@ -73,7 +73,7 @@ class PatternIndex:
         self.entries: list[Entry] = []
         self.commands: list[CommandEntry] = []
         self.timed: list[tuple[Rule, Conditions]] = []  # the entries that expire
-        self.reads_requests = False
+        self.decided_by_request: list[Pattern] = []
 
     def __bool__(self) -> bool:
         return bool(self.entries or self.commands or self._files)
@@ -86,13 +86,16 @@ class PatternIndex:
         elif self.names is not None:
             self.names.add(entry.pattern.host)
         if path or entry.conditions:
-            self.reads_requests |= entry.reads_request
+            if entry.reads_request:
+                self.decided_by_request.append(entry.pattern)
             path = request_paths.loosely(path) if path and not self._grants else path
             self._longest_path = max(self._longest_path, len(path or ""))
         for bucket in self._buckets_of(entry.pattern):
             bucket.setdefault(path or None, []).append(entry)
 
-    def add_names(self, names: Names) -> None:
+    def add_names(self, names: Names, conditions: Conditions | None) -> None:
+        if conditions and (conditions.methods or conditions.access):
+            self.decided_by_request.append(Pattern(Shape.ANY, "*"))
         self._files.append(names)
         self.names = None
 
@@ -101,7 +104,6 @@ class PatternIndex:
 
     def note_conditions(self, rule: Rule, conditions: Conditions) -> None:
         """Once for each entry that is written with some."""
-        self.reads_requests |= bool(conditions.methods or conditions.access)
         if conditions.until is not None:
             self.timed.append((rule, conditions))
 

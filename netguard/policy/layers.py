@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from netguard import paths
 from netguard.errors import InvalidPolicy
 from netguard.model import Layer, Mode, Rule
-from netguard.policy.documents import config_node, require_values, validate
+from netguard.policy.documents import config_node, validate
 from netguard.policy.files import Sources
 from netguard.policy.index import PatternIndex
 from netguard.policy.lists import ListBuilder, index_of, items, opened_blocks
@@ -47,7 +47,6 @@ def read_policy_file(
 ) -> PolicyFile:
     """Raises InvalidPolicy."""
     node = config_node(source, path)
-    require_values(node, ("mode", "locked", "unresolved"), path)
     config = validate(Config, node, path, env)
     builder = ListBuilder(path, layer, named, env, sources)
     lists = builder.add_all(node)
@@ -57,20 +56,14 @@ def read_policy_file(
 
 def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str]) -> Policy:
     """`files` are the managed ones in their order, then the user's."""
-    locking = next((file for file in files if file.config.locked), None)
-    locked_out = [file for file in files if locking and file.layer is not locking.layer and file.layer is Layer.USER]
-    settings = _settings(files, locked_out)
+    managed = [file for file in files if file.layer is Layer.MANAGED]
+    locks_user_out = any(file.config.locked for file in managed)
+    settings = _settings(files, locks_user_out)
     origins = {key: _origin(key, node, file) for key, (node, file) in settings.items()}
-    lists = Lists()
-    entries: dict[str, list[Any]] = {key: [] for key in LIST_KEYS}
-    for file in files:
-        is_locked_out = any(file is other for other in locked_out)
-        lists += file.lists.tightening() if is_locked_out else file.lists
-        for key in ("deny",) if is_locked_out else LIST_KEYS:
-            entries[key] += getattr(file.config, key)
+    lists, entries = _lists(files, locks_user_out)
     config = files[0].config if len(files) == 1 else _config(settings, entries, env)
     opening = settings.get("allowPrivateAddresses")
-    has_own_endpoints = any(origins[key].layer is Layer.USER for key in _ENDPOINTS if key in origins)
+    endpoints_layers = {origins[key].layer for key in _ENDPOINTS if key in origins}
     return Policy(
         _with_account_name(config),
         config.mode,
@@ -80,11 +73,23 @@ def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str
         origins,
         name=files[-1].path.name if files else "default",
         uid=f"sha256:{hashlib.sha256(b''.join(file.source for file in files)).hexdigest()[:32]}",
-        is_managed=any(file.layer is Layer.MANAGED for file in files),
-        lock=origins.get("locked") if locking else None,
-        trusts_endpoints=not (locked_out and has_own_endpoints),
+        is_managed=bool(managed),
+        lock=origins["locked"] if config.locked else None,
+        trusts_endpoints=not (locks_user_out and Layer.USER in endpoints_layers),
         notes=tuple(note for file in files for note in file.notes),
     )
+
+
+def _lists(files: Sequence[PolicyFile], locks_user_out: bool) -> tuple[Lists, dict[str, list[Any]]]:
+    """The indexes, and the entries in them as they are written."""
+    lists = Lists()
+    entries: dict[str, list[Any]] = {key: [] for key in LIST_KEYS}
+    for file in files:
+        is_locked_out = locks_user_out and file.layer is Layer.USER
+        lists += file.lists.tightening() if is_locked_out else file.lists
+        for key in ("deny",) if is_locked_out else LIST_KEYS:
+            entries[key] += getattr(file.config, key)
+    return lists, entries
 
 
 def with_options(policy: Policy, managed: Sequence[PolicyFile], allow: Sequence[str], mode: Mode | None) -> Policy:
@@ -104,12 +109,12 @@ def with_options(policy: Policy, managed: Sequence[PolicyFile], allow: Sequence[
     return replace(policy, mode=mode) if mode else policy
 
 
-def _settings(files: Sequence[PolicyFile], locked_out: Sequence[PolicyFile]) -> dict[str, tuple[Node, PolicyFile]]:
+def _settings(files: Sequence[PolicyFile], locks_user_out: bool) -> dict[str, tuple[Node, PolicyFile]]:
     """Each setting that is written, by its dotted key, as the file that prevails makes it."""
     found: dict[str, tuple[Node, PolicyFile]] = {}
     lowest_first = sorted(files, key=lambda file: file.layer is Layer.MANAGED)
     for file in lowest_first:
-        is_locked_out = any(file is other for other in locked_out)
+        is_locked_out = locks_user_out and file.layer is Layer.USER
         for key, node in _written(file.node):
             if not (is_locked_out and key in _OPENING):
                 found[key] = node, file
@@ -136,20 +141,20 @@ def _origin(key: str, node: Node, file: PolicyFile) -> Rule:
 def _config(
     settings: Mapping[str, tuple[Node, PolicyFile]], entries: Mapping[str, list[Any]], env: Mapping[str, str]
 ) -> Config:
-    merged: dict[str, Any] = dict(entries)
+    merged: dict[str, Node] = {}
+    sections: dict[str, dict[str, Node]] = {}
     for key, (node, _) in settings.items():
         section, dot, name = key.partition(".")
         if dot:
-            merged.setdefault(section, {})[name] = node.plain()
+            sections.setdefault(section, {})[name] = node
         else:
-            merged[key] = node.plain()
-    try:
-        return Config.model_validate(merged, context=env)
-    except ValueError as error:
-        raise InvalidPolicy(f"{paths.managed_dir()}: its settings and the user's do not fit together") from error
+            merged[key] = node
+    merged |= {section: Node(values, 1, None, None) for section, values in sections.items()}
+    config = validate(Config, Node(merged, 1, None, None), paths.managed_dir(), env)
+    return replace(config, **{key: tuple(written) for key, written in entries.items()})
 
 
 def _with_account_name(config: Config) -> Config:
     if not config.spool_path or "{user}" not in config.spool_path:
         return config
-    return config.model_copy(update={"spool_path": config.spool_path.replace("{user}", paths.account_name())})
+    return replace(config, spool_path=config.spool_path.replace("{user}", paths.account_name()))

@@ -11,7 +11,7 @@ from netguard.errors import InvalidPolicy, suggest
 from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX, Access, Layer, Rule
 from netguard.policy import list_files
 from netguard.policy.conditions import Conditions
-from netguard.policy.documents import Location, located, require_values, validate
+from netguard.policy.documents import located, validate
 from netguard.policy.files import Sources
 from netguard.policy.index import CommandEntry, Entry, PatternIndex, Written
 from netguard.policy.list_files import LIST_PREFIX
@@ -19,6 +19,7 @@ from netguard.policy.model import Indexes, Lists, NamedSets
 from netguard.policy.packs import PACK_PREFIX, pack_entries, pack_names
 from netguard.policy.patterns import InvalidPattern, Pattern, Shape, parse_block, parse_entry, refuse_never_allowed
 from netguard.policy.schema.entries import EntryMapping
+from netguard.policy.schema.reading import Location
 from netguard.yamlfile import Node
 
 COMMAND_PREFIX = "command:"  # in a rule's name
@@ -67,7 +68,6 @@ class ListBuilder:
         assert isinstance(node.value, dict)
         for key in _PREFIXES & node.value.keys():
             raise InvalidPattern(f"write `{key}:{node.value[key].value}` with no space after the colon")
-        require_values(node, [key for key in node.value if key not in ("owner", "reason")], self._file, location)
         return validate(EntryMapping, node, self._file, self._env, location)
 
     def _add_mapping(self, kind: str, written: EntryMapping, node: Node) -> None:
@@ -114,7 +114,7 @@ class ListBuilder:
         except InvalidPolicy as error:
             raise InvalidPattern(str(error)) from None
         rule = replace(rule, file=str(file))
-        index.add_names(list_files.ListedNames(content, rule, conditions))
+        index.add_names(list_files.ListedNames(content, rule, conditions), conditions)
         for line, pattern in content.patterns:
             index.add(Entry(replace(rule, line=line), pattern, conditions))
         self.notes += [
@@ -132,7 +132,7 @@ def items(root: Node, key: str) -> list[Node]:
 
 
 def conditions_of(written: EntryMapping) -> Conditions:
-    def names(given: tuple[str, ...] | None, lower: bool = False) -> frozenset[str] | None:
+    def names(given: tuple[str, ...], lower: bool = False) -> frozenset[str] | None:
         return (given and frozenset(name.lower() if lower else name for name in given)) or None
 
     return Conditions(

@@ -65,11 +65,9 @@ class Policy(Struct, frozen=True):
         return replace(self, lists=self.lists + (lists.tightening() if self.lock else lists))
 
     def patterns_decided_by_request(self) -> list[Pattern]:
-        """The hosts of every entry with a path, `methods` or `access`."""
-        entries = [entry for index in self.lists.in_force if index.reads_requests for entry in index.entries]
-        return [
-            entry.pattern for entry in entries if entry.reads_request and not entry.pattern.host.startswith(NAMED_SETS)
-        ]
+        """The hosts of every entry with a path, `methods` or `access`. A list file's are given as `*`."""
+        patterns = [pattern for index in self.lists.in_force for pattern in index.decided_by_request]
+        return [pattern for pattern in patterns if not pattern.host.startswith(NAMED_SETS)]
 
     def warning(self, *warnings: str) -> "Policy":
         return replace(self, warnings=self.warnings + warnings) if warnings else self

@@ -46,7 +46,8 @@ def registry_hosts(
     wanted = tuple(name for name, hosts in _shipped().items() if not hosts and (refresh or not known[name]))
     search_path = tuple(env.get("PATH", "").split(os.pathsep))
     # Installing a tool changes a folder on the PATH, so a search that failed is repeated only then.
-    if wanted and ((stamp := _stamp(search_path)) != memory.get("searched") or refresh):
+    stamp = _stamp(search_path) if wanted else ""
+    if wanted and (refresh or stamp != memory.get("searched") or not memory.keys() >= set(wanted)):
         if refresh:
             _learn.cache_clear()
         learned = _learn(wanted, search_path, env.get("HOME") or os.path.expanduser("~"), root, stamp)

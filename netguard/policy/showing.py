@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import yaml
 
 from netguard.model import Rule
@@ -46,8 +47,9 @@ def as_yaml(policy: Policy, spool: str) -> Iterator[str]:
 
 
 def _settings(policy: Policy, spool: str) -> dict[str, Any]:
-    shown = policy.config.model_dump(mode="json", by_alias=True, exclude_none=True)
-    return dict(_without_credentials(shown | {"mode": str(policy.mode), "spoolPath": spool}))
+    shown = msgspec.to_builtins(policy.config)
+    del shown["hmacKey"]["value"], shown["search"]["delegate"]
+    return dict(_presentable(shown | {"mode": str(policy.mode), "spoolPath": spool}))
 
 
 def _lists(policy: Policy) -> dict[str, list[Written]]:
@@ -82,9 +84,10 @@ def _members(entry: str, policy: Policy) -> Iterator[str]:
             yield from _members(member, policy)
 
 
-def _without_credentials(value: Any) -> Any:
+def _presentable(value: Any) -> Any:
+    """Without what is not set, and without the password in a URL."""
     if isinstance(value, dict):
-        return {key: _without_credentials(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_without_credentials(inner) for inner in value]
+        return {key: _presentable(inner) for key, inner in value.items() if inner is not None}
+    if isinstance(value, list | tuple):
+        return [_presentable(inner) for inner in value]
     return re.sub(r"^((?:\w+://)?)\S*:\S*@", r"\1***@", value) if isinstance(value, str) and "@" in value else value

@@ -18,6 +18,7 @@ from netguard.guard import Guard
 from netguard.model import Caller, Channel, Destination, Fault, Reason
 from netguard.net import requests
 from netguard.net.dialler import Dialler, Resolver, system_resolver
+from netguard.paths import ENVIRONMENT
 from netguard.web.connections import Ask, Connections, Link, Unresolved
 from netguard.web.results import WebRefused
 from netguard.web.streams import AsyncStream, Stream
@@ -36,7 +37,7 @@ class _Guarded:
         guard: Guard | None = None,
         *,
         session: str | None = None,
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str] = ENVIRONMENT,
         resolver: Resolver = system_resolver,
         ssl_context: ssl.SSLContext | None = None,
     ) -> None:

@@ -78,7 +78,7 @@ def test_the_policies_in_the_docs_load(guard_with):
     examples = re.findall(r"```yaml\n(.*?)```", DOCS, re.S)
     assert examples
     for example in examples:
-        assert guard_with(example).policy.config.model_fields_set
+        assert guard_with(example).policy.origins.keys() - {"mode"}
 
 
 def test_the_python_in_the_docs_runs(server, monkeypatch, capsys):

@@ -1,38 +1,41 @@
 """Settings of the audit log."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from msgspec import Meta, field
 
-from netguard.policy.schema.base import AnyCase, Section
-
-
-class Alerts(Section):
-    distinct_urls_per_host: int = Field(32, ge=0, description="Per agent session; 0 turns the alert off.")
+from netguard.policy.schema.base import Section, about
 
 
-class HmacKey(Section):
-    source: Annotated[Literal["file", "env", "literal", "ephemeral"], AnyCase] = "file"
+class Alerts(Section, frozen=True):
+    distinct_urls_per_host: Annotated[int, about("Per agent session; 0 turns the alert off.", ge=0)] = 32
+
+
+class HmacKey(Section, frozen=True):
+    source: Literal["file", "env", "literal", "ephemeral"] = "file"
     variable: str = "NETGUARD_KEY"
-    value: str | None = Field(None, exclude=True, repr=False)
+    value: str | None = None
 
-    @model_validator(mode="after")
-    def _literal_has_value(self) -> Self:
+    def __post_init__(self) -> None:
         if self.source == "literal" and not self.value:
             raise ValueError("`source: literal` needs a `value`")
-        return self
+
+    def __repr__(self) -> str:
+        return f"HmacKey(source={self.source!r})"
 
 
-class Fleet(Section):
+class Fleet(Section, frozen=True):
     tenant_uid: str | None = None
     labels: tuple[str, ...] = ()
-    tags: dict[str, str] = Field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
     install_uid: str | None = None
     install_uid_path: str | None = None
 
 
-class Log(Section):
+class Log(Section, frozen=True):
     """Rotation and retention."""
 
-    max_segment_bytes: int = Field(64 * 2**20, ge=4096, description="The spool is rotated once it is this large.")
-    retain_days: int | None = Field(None, ge=1, description="Older segments are deleted. By default none ever is.")
+    max_segment_bytes: Annotated[int, about("The spool is rotated once it is this large.", ge=4096)] = 64 * 2**20
+    retain_days: Annotated[
+        Annotated[int, Meta(ge=1)] | None, about("Older segments are deleted. By default none ever is.")
+    ] = None

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.lab import ADDRESS, servers, until
 from tests.lab.clients import connect, hello, in_records, status, tunnel
@@ -211,6 +212,7 @@ def test_a_bad_start_is_a_clear_error(lab):
 
 def test_the_settings_in_the_manual_are_the_defaults(guard_with):
     manual = (Path(__file__).parents[3] / "docs/proxy.md").read_text().partition("## Settings")[2]
-    settings = guard_with(manual.split("```yaml")[1].split("```")[0]).policy.config.proxy
-    assert settings.model_dump() == guard_with("").policy.config.proxy.model_dump()
-    assert settings.model_fields_set == set(type(settings).model_fields) - {"authority"}
+    example = manual.split("```yaml")[1].split("```")[0]
+    settings, written = guard_with(example).config.proxy, set(yaml.safe_load(example)["proxy"])
+    assert settings == guard_with("").config.proxy
+    assert written == set(settings.__struct_encode_fields__) - {"authority"}
