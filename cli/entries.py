@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +17,12 @@ from netguard.terminal import printable
 from .common import policy_option, warn
 
 if TYPE_CHECKING:
+    from netguard.audit.event import Change
     from netguard.policy.changes import Result, Scope
     from netguard.policy.editing import WrittenEntry
 
 _LONGEST_GRANT = 366 * 86_400
+_YEAR_5000 = 1e11  # stands for a later date, which not every system can show
 _NAMED = 20  # entries that one line of output lists
 
 _command_option = click.option(
@@ -103,7 +105,8 @@ def remove(policy_path: str | None, commands: tuple[str, ...], entries: tuple[st
         where = "the grants" if entry.rule.layer == "grant" else f"`{entry.rule.kind}` in {result.file}"
         click.echo(f"Removed from {where}: {_listed([entry.value])}")
     if result.removed:
-        note_change(policy_path)
+        revoked = [entry.value for entry in result.removed if entry.rule.layer == "grant"]
+        record_changes(policy_path, [_change("revocation", grant) for grant in revoked])
     return _fail(result)
 
 
@@ -118,6 +121,7 @@ def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
     Example:
       netguard trust
     """
+    from netguard.audit.event import Change, ChangeKind
     from netguard.policy import trust as trusting
     from netguard.policy import workspace_files
     from netguard.policy.loading import load_policy
@@ -129,6 +133,7 @@ def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
     path = Path(os.path.abspath(found[0]))
     if revoke:
         click.echo(f"{path} is no longer trusted." if trusting.revoke(path, os.environ) else f"{path} was not trusted.")
+        record_changes(policy_path, [Change(ChangeKind.REVOCATION, file=str(path))])
         return
     if policy.lock:
         raise NetguardError(f"{policy.lock.place} locks the policy, so no project can allow anything.")
@@ -137,10 +142,13 @@ def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
         raise NetguardError(content.broken)
     warn(content.warnings)
     trusting.trust(path, content.content, os.environ)
-    allowed = [entry.value for index in content.lists.allow + content.lists.untrusted for entry in index.written]
+    allowed = [entry for index in content.lists.allow + content.lists.untrusted for entry in index.written]
+    record_changes(
+        policy_path, [Change(ChangeKind.TRUST, tuple(entry.rule.entry for entry in allowed), file=str(path))]
+    )
     click.echo(f"Trusted {printable(str(path))}, until it changes. It allows{':' if allowed else ' nothing.'}")
     for entry in allowed:
-        click.echo(f"  {_listed([entry])}")
+        click.echo(f"  {_listed([entry.value])}")
 
 
 def command_outline(command: str, policy_path: str | None = None) -> str:
@@ -154,8 +162,27 @@ def command_outline(command: str, policy_path: str | None = None) -> str:
         raise NetguardError(f"--command: {error}") from None
 
 
-def note_change(policy_path: str | None) -> None:
-    """Record that the policy has changed."""
+def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) -> None:
+    """Record these, and the policy itself if it has changed."""
+    from netguard.guard import Guard
+
+    log = Guard.load_or_refuse(policy_path).log
+    warn(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
+
+
+def _change(kind: str, entry: "WrittenEntry") -> "Change":
+    from netguard.audit.event import Change, ChangeKind
+    from netguard.times import end_of
+
+    terms = {"host": entry} if isinstance(entry, str) else entry
+    return Change(
+        ChangeKind(kind),
+        entries=(terms["host"],) if "host" in terms else (),
+        commands=(terms["command"],) if "command" in terms else (),
+        until=int(min(end_of(terms["until"]), _YEAR_5000) * 1000) if "until" in terms else None,
+        session=str(terms["session"]) if "session" in terms else None,
+        project=terms.get("project"),
+    )
 
 
 def _scope(duration: str | None, project: bool, session: str | None) -> "Scope | None":
@@ -215,10 +242,11 @@ def _with_full_path(word: str) -> str:
 def _report(key: str, result: "Result", policy_path: str | None) -> int:
     if result.added:
         click.echo(f"Added to `{key}` in {result.file}: {_listed(result.added)}")
-        note_change(policy_path)
     for grant in result.granted:
         click.echo(f"Granted {printable(_described(grant))}.")
-    if not (result.added or result.granted or result.failures):
+    if result.added or result.granted:
+        record_changes(policy_path, [_change("grant", grant) for grant in result.granted])
+    elif not result.failures:
         click.echo(f"Nothing new for `{key}` in {result.file}.")
     warn(dict.fromkeys(result.warnings))
     return _fail(result)
@@ -232,7 +260,7 @@ def _described(grant: dict[str, str]) -> str:
     if "until" in grant:
         from netguard.times import end_of
 
-        limits.append(f"until {datetime.fromtimestamp(min(end_of(grant['until']), 1e11)):%Y-%m-%d %H:%M:%S}")
+        limits.append(f"until {datetime.fromtimestamp(min(end_of(grant['until']), _YEAR_5000)):%Y-%m-%d %H:%M:%S}")
     return " ".join([what, *limits]) if limits else f"{what} for good, as only a grant outranks the `ask` list"
 
 

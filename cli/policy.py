@@ -14,7 +14,7 @@ from netguard.errors import NetguardError
 from netguard.terminal import printable
 
 from .common import echo_json, json_option, policy_option, warn
-from .entries import command_outline, note_change
+from .entries import command_outline, record_changes
 
 if TYPE_CHECKING:
     from netguard.policy.model import Policy
@@ -50,6 +50,7 @@ def init(policy_path: str | None, mode: str | None, source: Path | None, force: 
     written = editing.write_new(file, text.encode()).mode
     if mode and mode != written:
         editing.set_mode(file, Mode(mode))
+    record_changes(policy_path)
     click.echo(f"Wrote {file}, in {mode or written} mode.")
     for note in notes:
         click.echo(f"- {printable(note)}")
@@ -148,7 +149,7 @@ def mode(policy_path: str | None, mode: str) -> None:
             f"{pinned.origins['mode'].place} says `mode: enforce`; only an administrator can change that."
         )
     editing.set_mode(file, Mode(mode))
-    note_change(policy_path)
+    record_changes(policy_path)
     click.echo(f"{file} is now in {mode} mode.")
     here = _in_this_folder(policy_path).origins.get("mode")
     if here and here.layer is Layer.PROJECT:

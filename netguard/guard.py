@@ -173,7 +173,7 @@ class Guard:
             return self.decide([unexamined(error)], caller)
         if decision.rulings and all(getattr(ruling.subject, "deferred", False) for ruling in decision.rulings):
             caller = replace(caller, precheck=True)
-        return _record(self._loaded, decision, caller, findings.text)
+        return _record(self._loaded, decision, caller, findings.text, call.env)
 
     def preview_call(self, call: ToolCall) -> tuple[Decision, Findings]:
         loaded = self._current()
@@ -313,11 +313,13 @@ def _warnings(policy: Policy, rulings: Iterable[Ruling]) -> tuple[str, ...]:
     return (*policy.warnings, *[ruling.advice for ruling in rulings if ruling.reason is Reason.ERROR])
 
 
-def _record(loaded: LoadedPolicy, decision: Decision, caller: Caller, text: str = "") -> Decision:
+def _record(
+    loaded: LoadedPolicy, decision: Decision, caller: Caller, text: str = "", env: Mapping[str, str] | None = None
+) -> Decision:
     if not decision.rulings:
         return decision
     try:
-        loaded.log.record(decision, caller, text)
+        loaded.log.record(decision, caller, text, env)
     except Exception as error:
         fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {cause(error)}.")
         unrecorded = _with_outcome(

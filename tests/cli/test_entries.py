@@ -191,3 +191,21 @@ def test_check_names_entries_that_expire_and_lines_that_are_skipped(guard_with, 
     assert f"allow:h0.example has expired: its last day was {days[0]}" in output
     assert f"allow:h1.example expires soon, on {days[1]}" in output
     assert "feed.txt:2: this line is skipped" in output and "shared hosting at googleapis.com" in output
+
+
+def test_each_change_is_recorded(home, project):
+    (project / ".netguard.yml").write_text("v: 1\nallow: [b.example]\n")
+    for command in (
+        "init",
+        "allow a.example --for 1h",
+        "remove a.example",
+        "trust",
+        "deny c.example",
+        "policy mode enforce",
+    ):
+        assert run(*command.split())[0] == 0
+    events = [
+        json.loads(line)["unmapped"]["netguard"] for line in (home / "events.ocsf.jsonl").read_text().splitlines()
+    ]
+    kinds = [event["event"] for event in events if event["event"] != "checkpoint"]
+    assert kinds == ["policy-loaded", "grant", "revocation", "trust", "policy-changed", "mode-switch"]
