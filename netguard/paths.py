@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -116,6 +117,29 @@ def signature(path: str | os.PathLike[str]) -> tuple[int, ...] | None:
     except (OSError, ValueError):
         return None
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+class Pace:
+    """When to look whether a file has changed: each time, but once in 5 ms during a long rush of calls.
+
+    Looking is a tenth of the cost of a tunnel, and a busy proxy cannot tell an edit from one that came 5 ms later.
+    """
+
+    _SECONDS = 0.005
+    _RUSH = 100  # calls
+
+    def __init__(self) -> None:
+        self._asked = self._looked = 0.0
+        self._rushed = 0
+
+    def is_due(self) -> bool:
+        now = time.monotonic()
+        self._rushed = self._rushed + 1 if now - self._asked < self._SECONDS else 0
+        self._asked = now
+        if self._rushed > self._RUSH and now - self._looked < self._SECONDS:
+            return False
+        self._looked = now
+        return True
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o600, *, synced: bool = False) -> None:

@@ -41,6 +41,7 @@ class AuditLog:
         self._env = env
         self._job = identity.ci_job(env)
         self._writer: Writer | None = None
+        self._pace = paths.Pace()
         self._held: dict[int, _Batch] = {}  # by thread
 
     def record(self, decision: Decision, caller: Caller, text: str = "", env: Mapping[str, str] | None = None) -> None:
@@ -124,7 +125,7 @@ class AuditLog:
     def _current_writer(self, batch: _Batch | None = None) -> Writer:
         """The lines of one batch all name one key, so that key stays until they are written."""
         writer = self._writer
-        if writer is None or not ((batch and batch.lines) or writer.key.is_current()):
+        if writer is None or not ((batch and batch.lines) or not self._pace.is_due() or writer.key.is_current()):
             writer = self._writer = Writer(self._policy, self._state, self._env)
         return writer
 

@@ -43,7 +43,7 @@ def provide(gate: Gate, folder: str, *, can_overlay: bool = True) -> tuple[Envir
     from netguard.net.proxy.roots import SYSTEM_BUNDLES, Roots, read_certificates
 
     authority, roots = Authority.make(_scope(patterns)), Roots(os.environ)
-    gate.decryptor = Decryptor(authority, roots)
+    gate.decryptor = Decryptor(authority, roots, gate.loop)
     environment, files = _bundles(roots, authority.pem, folder)
     stores = java_trust.stores(os.environ)
     if can_overlay:

@@ -45,6 +45,7 @@ class Places:
     ) -> None:
         self._base, self._grants, self._env, self._remembered = policy, grants, env, remembered
         self._granted: tuple[object, Policy] = (None, policy)  # by the signature of the grants' file
+        self._pace = paths.Pace()
         self._files: dict[str, WorkspaceFile] = {}
         self._former: dict[tuple[str, bytes], WorkspaceFile] = {}
         self._lately: dict[str | None, tuple[float, Policy, Place]] = {}
@@ -72,7 +73,7 @@ class Places:
 
     def lately(self, cwd: str | None) -> Place:
         """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
-        granted, clock = self._with_grants(), time.monotonic()
+        granted, clock = self._with_grants() if self._pace.is_due() else self._granted[1], time.monotonic()
         kept = self._lately.get(cwd)
         if kept and kept[1] is granted and (clock < kept[0] or cwd is None):
             return kept[2]

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from netguard import access
 from netguard.model import Access, Caller, Destination, Fault, Reason
 from netguard.net import requests
-from netguard.net.dialler import Hop
 from netguard.net.proxy import http, messages, refusals
 from netguard.net.proxy.clients import read_login
 from netguard.net.proxy.credentials import Swap
 from netguard.net.proxy.exchange import Exchange, Peer, offered_upgrade
 from netguard.net.proxy.gate import Gate
+from netguard.net.proxy.link import Link
 from netguard.net.proxy.messages import Body, Fields, Request
 from netguard.net.proxy.passage import Passage, Unreachable
 from netguard.net.proxy.reading import Malformed
@@ -40,9 +40,7 @@ class Conversation:
     ) -> None:
         self._gate, self._client, self._caller = gate, client, caller
         self._dialled, self._decryptor = dialled, decryptor
-        self._server: Peer | None = None
-        self._place: tuple[str, int | None] | None = None  # where `_server` leads
-        self._hop: Hop | None = None  # and by which address
+        self._link = Link(gate, decryptor)
         self._accept = ""  # of the request in hand
 
     async def serve(self, opened: Passage | None = None) -> None:
@@ -51,11 +49,11 @@ class Conversation:
             while await self._serve_request(opened) and await self._wait_for_more():
                 opened = None
         except refusals.ANSWERED as error:
-            self._drop_server()
+            self._link.release()
             reply = refusals.http_reply(self._gate, error, self._caller, self._dialled, self._accept)
             await self._client.stream.send_last(reply)
         finally:
-            self._drop_server()
+            self._link.release()
 
     async def _wait_for_more(self) -> bool:
         gate, client = self._gate, self._client
@@ -93,8 +91,6 @@ class Conversation:
             passage.client = client.stream.wire
             head = self._onward_head(request, target, fields, body, passage)
             exchange = await self._exchange(request, head, payload, body, swap, passage)
-        if not exchange.keeps_server:
-            self._drop_server()
         if not exchange.keeps_client:
             await self._say_goodbye(exchange)
         return exchange.keeps_client
@@ -154,48 +150,37 @@ class Conversation:
     async def _exchange(
         self, request: Request, head: bytes, payload: bytes, body: Body, swap: Swap | None, passage: Passage
     ) -> Exchange:
-        gate, kept = self._gate, self._server
-        server = await self._reach(passage)
-        exchange = Exchange(gate.loop, gate.idle_seconds, self._client, server, request, body)
-        exchange.swap, exchange.upstream = swap, passage.route.forwarder
-        exchange.keeps_client &= not gate.is_draining
-        try:
-            await exchange.run(head, payload)
-        except (OSError, Malformed) as error:
-            # A client tries again when a kept connection dies unanswered; it would not after a 502.
-            if exchange.is_answered or server is kept:
-                self._client.stream.wire.reset_on_close()
-                raise ConnectionError from None
-            cause = error if isinstance(error, OSError) else OSError("it gave no valid HTTP response")
-            raise Unreachable(passage.route.destination, cause) from None
-        return exchange
-
-    async def _reach(self, passage: Passage) -> Peer:
-        route, server = passage.route, self._server
-        place = route.destination.host, route.destination.port
-        if server and place == self._place and self._hop in route.hops and server.stream.is_quiet():
-            passage.count(server.stream.wire)
-            return server
-        self._drop_server()
-        wire = await passage.connect()
-        self._server, self._place, self._hop = Peer(wire), place, passage.hop
-        if route.upstream and not route.forwarder:
-            self._server.ahead = await passage.ask_upstream(wire)
-        if self._decryptor:
-            deadline = self._gate.loop.now + self._gate.connect_seconds
-            self._server = Peer(await self._decryptor.connect(wire, route.destination, deadline))
-        return self._server
+        gate, link = self._gate, self._link
+        is_kept = link.is_good_for(passage)
+        # A spare may die just as it is taken, so it gets only a request that can be sent again.
+        is_spare = not is_kept and request.method in access.READING_METHODS and not body.length and body.is_done
+        is_spare = is_spare and link.take_spare(passage)
+        while True:
+            server = link.server or await link.connect(passage)
+            exchange = Exchange(gate.loop, gate.idle_seconds, self._client, server, request, body)
+            exchange.swap, exchange.upstream = swap, passage.route.forwarder
+            exchange.keeps_client &= not gate.is_draining
+            try:
+                await exchange.run(head, payload)
+            except (OSError, Malformed) as error:
+                link.close()
+                # A client tries again when a kept connection dies unanswered; it would not after a 502.
+                if exchange.is_answered or is_kept or (is_spare and self._client.stream.wire.drained):
+                    self._client.stream.wire.reset_on_close()
+                    raise ConnectionError from None
+                if not is_spare:
+                    cause = error if isinstance(error, OSError) else OSError("it gave no valid HTTP response")
+                    raise Unreachable(passage.route.destination, cause) from None
+                is_spare = False
+            else:
+                link.finish(request, passage, exchange.keeps_server)
+                return exchange
 
     async def _say_goodbye(self, exchange: Exchange) -> None:
         stream = self._client.stream
         with contextlib.suppress(OSError):
             await (stream.wire if exchange.may_be_cut_short else stream).send_last(b"")
         stream.wire.drained = True
-
-    def _drop_server(self) -> None:
-        if self._server:
-            self._server.stream.wire.close()
-            self._server = None
 
 
 def _described(request: Request, target: http.Target, body: bytes | None) -> Destination:

@@ -10,8 +10,10 @@ from netguard.net.proxy.conversation import Conversation
 from netguard.net.proxy.encrypted import TlsStream
 from netguard.net.proxy.exchange import Peer
 from netguard.net.proxy.gate import Gate
+from netguard.net.proxy.loop import Loop
 from netguard.net.proxy.passage import Unreachable
 from netguard.net.proxy.roots import Roots
+from netguard.net.proxy.spares import Spares
 from netguard.net.proxy.stream import Stream
 
 _WHY = "netguard decrypts this host for an entry with a path, `methods` or `access`, or for a credential"
@@ -24,7 +26,8 @@ _HTTP2_PREFACE = b"PRI * HTTP/2"
 
 
 class Decryptor:
-    def __init__(self, authority: Authority, roots: Roots) -> None:
+    def __init__(self, authority: Authority, roots: Roots, loop: Loop) -> None:
+        self.spares = Spares(loop)
         self.authority, self._roots = authority, roots
         self._rejected: set[tuple[str, str | None, str | None]] = set()
 

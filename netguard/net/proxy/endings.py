@@ -7,7 +7,7 @@ from netguard.errors import AuditUnavailable
 from netguard.model import Caller, Decision
 from netguard.net.proxy.loop import Loop
 
-_QUIET_SECONDS = 0.02  # after a write, later endings gather for this long
+_QUIET_SECONDS = 0.05  # after a write, later endings gather for this long
 
 
 class Endings:

@@ -74,6 +74,9 @@ class Gate:
     def upstream_for(self, destination: Destination) -> Upstream | None:
         return self.policy.dialler.upstreams.choose(destination)
 
+    def decryptor_for(self, destination: Destination) -> "Decryptor | None":
+        return self.decryptor if self.decryptor and self.decryptor.authority.covers(destination.host) else None
+
     async def resolve(self, name: str) -> Addresses:
         """Decides nothing, and the query itself carries data out: ask the guard first."""
         return self._lookups.known(name) or await self._lookups.look_up(name, self.loop.now + self.connect_seconds)
@@ -94,8 +97,7 @@ class Gate:
         """Decide and record. Raises EgressDenied."""
         self.current()
         caller = self.identify(caller)
-        if objection := self._objection_to(caller):
-            self.judge(replace(objection, destination=destination), caller)
+        self._vet_caller(caller, destination)
         if self.ask and _wants_approval(self.preview(Connection(destination), caller)):
             caller = await self.ask(destination, caller)
         dialler = self.policy.dialler
@@ -113,6 +115,8 @@ class Gate:
         self._queue.append((self.loop.task, destination, caller, addresses))
         await pause(NEVER)
         guard, route = self._admitted
+        if route.decision.rulings[0].by_request and not destination.scheme:
+            self.explain_missing_authority(destination)
         self._heed(route.decision, caller)
         return Passage(self, guard, route, caller)
 
@@ -130,6 +134,12 @@ class Gate:
         """For a fault that has ended the connection already."""
         with contextlib.suppress(EgressDenied):
             self.judge(fault, caller, firm=firm)
+
+    def explain_missing_authority(self, destination: Destination) -> None:
+        """For a connection that is carried unread, or refused, though the policy wants its requests read."""
+        if destination.port not in (22, 80) and not self.decryptor_for(destination):
+            remedy = "set `proxy.authority`" if self._is_shared else "start the run again"
+            self.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
 
     def close(self) -> None:
         for passage in list(self.passages):
@@ -167,12 +177,14 @@ class Gate:
         if decision.blocked:
             raise EgressDenied(decision)
 
-    def _objection_to(self, caller: Caller) -> Fault | None:
+    def _vet_caller(self, caller: Caller, destination: Destination) -> None:
+        """Raises EgressDenied for what the guard cannot know."""
         if self.policy.unusable:
-            return Fault(Reason.ERROR, f"the policy cannot be applied. Ask the user to fix it: {self.policy.unusable}")
+            why = f"the policy cannot be applied. Ask the user to fix it: {self.policy.unusable}"
+            self.judge(Fault(Reason.ERROR, why, destination), caller)
         if self.clients.names and caller.client not in self.clients.names and not self.policy.problem:
-            return Fault(Reason.CREDENTIALS, "this client is not among the policy's `proxy.clients`.")
-        return None
+            why = "this client is not among the policy's `proxy.clients`."
+            self.judge(Fault(Reason.CREDENTIALS, why, destination), caller)
 
     async def _review_for_ever(self) -> None:
         while True:
@@ -188,8 +200,7 @@ class Gate:
         for passage in list(self.passages):
             caller = passage.caller
             try:
-                if objection := self._objection_to(caller):
-                    self.judge(replace(objection, destination=passage.route.destination), caller)
+                self._vet_caller(caller, passage.route.destination)
                 for question in filter(None, (passage.route.question, passage.claimed)):
                     ruling = self.preview(question, caller)
                     if ruling.outcome is Outcome.BLOCKED and ruling.reason is not Reason.ERROR:

@@ -39,7 +39,7 @@ async def _connect(
     gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes, go: bytes
 ) -> None:
     """`go` tells the client that it is connected. Raises EgressDenied or Unreachable only before that."""
-    if gate.is_decided_by_request(destination, caller) and opening.can_be_read(gate, destination):
+    if opening.can_be_read(gate, destination) and gate.is_decided_by_request(destination, caller):
         await client.send(go, gate.loop.now + gate.request_seconds)
         await opening.serve(gate, client, destination, caller, data)
     else:

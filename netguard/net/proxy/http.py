@@ -86,6 +86,11 @@ def _authority(text: bytes, default_port: int) -> tuple[str, int]:
 
 
 def read_tunnel_target(text: bytes) -> Destination:
+    return _tunnel_target(text) if len(text) < _LONGEST_KEPT else _tunnel_target.__wrapped__(text)
+
+
+@functools.lru_cache(1024)
+def _tunnel_target(text: bytes) -> Destination:
     return Destination(*read_authority(text), channel=Channel.PROXY)
 
 

@@ -1,7 +1,6 @@
 """A client that believes that it has reached its server. Its first bytes tell how it is served."""
 
 import contextlib
-from typing import TYPE_CHECKING
 
 from netguard.errors import EgressDenied
 from netguard.model import Caller, Connection, Destination, Outcome
@@ -10,9 +9,6 @@ from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.passage import Passage, Unreachable
 from netguard.net.proxy.reading import Incomplete, Malformed
 from netguard.net.proxy.stream import Stream
-
-if TYPE_CHECKING:
-    from netguard.net.proxy.decryption import Decryptor
 
 _WEB_PORTS = (80, 443)
 # A client that is silent for this long is waiting for its server's greeting.
@@ -26,13 +22,14 @@ async def serve(
     is_read = opened is None and gate.is_decided_by_request(destination, caller)
     seconds = gate.idle_seconds if opened else _patience(gate, destination, caller, is_read)
     data, protocol = await _read_opening(client, data, gate.loop.now + seconds, opened.server if opened else None)
+    decryptor = gate.decryptor_for(destination) if is_read and protocol == "tls" else None
     try:
         if protocol == "http":
             from netguard.net.proxy.conversation import Conversation
             from netguard.net.proxy.exchange import Peer
 
             await Conversation(gate, Peer(client, data), caller, destination).serve(opened)
-        elif not (is_read and protocol == "tls" and await _decrypt(gate, client, destination, caller, data)):
+        elif not (decryptor and await decryptor.serve(gate, client, destination, caller, data)):
             await tunnel.carry(gate, client, opened or await gate.admit(destination, caller), data, b"")
     except (EgressDenied, Unreachable) as error:
         if data.startswith(b"SSH-"):
@@ -43,20 +40,7 @@ async def serve(
 
 def can_be_read(gate: Gate, destination: Destination) -> bool:
     """Whether the connection's requests are likely to come into view."""
-    return destination.port == 80 or (destination.port != 22 and _decryptor_for(gate, destination) is not None)
-
-
-async def _decrypt(gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes) -> bool:
-    decryptor = _decryptor_for(gate, destination)
-    return decryptor is not None and await decryptor.serve(gate, client, destination, caller, data)
-
-
-def _decryptor_for(gate: Gate, destination: Destination) -> "Decryptor | None":
-    if gate.decryptor and gate.decryptor.authority.covers(destination.host):
-        return gate.decryptor
-    remedy = "start the run again" if gate.cwd else "set `proxy.authority`"
-    gate.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
-    return None
+    return destination.port == 80 or (destination.port != 22 and gate.decryptor_for(destination) is not None)
 
 
 def _patience(gate: Gate, destination: Destination, caller: Caller, is_read: bool) -> float:

@@ -85,7 +85,7 @@ class Passage:
 
     async def connect(self, first: str | None = None) -> Stream:
         """To the first hop that answers, starting with the address `first` if it is one of them. Raises Unreachable."""
-        if self.server:
+        if self.server and self.hop:  # it was dialled ahead of its client
             return self.server
         loop, hops = self._gate.loop, self.route.hops
         if first:
@@ -104,7 +104,7 @@ class Passage:
                     raise
                 failure = error.with_traceback(None)
             else:
-                self.server, self.hop = server, hop
+                self.server, self.hop, self._before = server, hop, (0, 0)
                 return server
         raise Unreachable(self.route.destination, failure or OSError(self.route.unresolved))
 

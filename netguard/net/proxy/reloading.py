@@ -29,6 +29,7 @@ class LivePolicy:
         self.reloads = 0
         self._warn, self._resolver = warn, resolver
         self._checked = 0.0
+        self._pace = paths.Pace()
         self._load: _Load | None = None
         self._failed: _Load | None = None
 
@@ -45,7 +46,7 @@ class LivePolicy:
         if now == self._checked:
             return False
         self._checked = now
-        if not self._load and self._is_due():
+        if not self._load and self._pace.is_due() and self._is_due():
             self._load = _Load(self.guard, self._resolver)
             self._load.wait_if_quick()
         if not self._load or self._load.is_alive():

@@ -21,7 +21,6 @@ from netguard.net.proxy.stream import Stream
 Handler = Callable[[Stream], Awaitable[None]]
 
 _RESERVED_DESCRIPTORS = 128  # for the log, look-ups, pipes and listeners; half of a low limit
-_ACCEPTS_PER_TURN = 64
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -49,7 +48,8 @@ class Server:
         watch, family = Watch(self._loop, listener), int(listener.family)
 
         def accept() -> None:
-            for _ in range(_ACCEPTS_PER_TURN):
+            # Finding the queue empty is costly, and a quiet loop is back at once for any that is left.
+            for _ in range(self._loop.busyness if self._loop.busyness > 2 else 1):
                 try:
                     fd, peer = listener._accept()  # type: ignore[attr-defined]  # `accept` takes three times as long
                 except (BlockingIOError, ConnectionError):

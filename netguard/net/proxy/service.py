@@ -18,6 +18,7 @@ from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.proxy.server import Server, listen
 
 ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+_LAST_ACCEPTS = 128
 
 Say = Callable[[str], None]
 Endpoint = tuple[str, int]
@@ -70,8 +71,9 @@ def _drain(server: Server, accepting: Watch, signals: list[int]) -> None:
     """Until the clients are done, the time is up, or another signal comes."""
     loop = server.gate.loop
     deadline = loop.now + server.gate.policy.guard.config.proxy.drain_timeout_ms / 1000
-    if accepting.reader:
-        accepting.reader()  # closing the listener would reset those that the kernel has let in
+    for _ in range(_LAST_ACCEPTS):  # closing the listener would reset those that the kernel has let in
+        if accepting.reader:
+            accepting.reader()
     accepting.close()
     server.drain()
     while server.clients and len(signals) == 1 and loop.now < deadline:
@@ -90,7 +92,7 @@ def _apply_settings(gate: Gate) -> list[str]:
             authority = Authority.load(configured.certificate, configured.key)
         except NetguardError as error:
             return [str(error), *problems]
-        gate.decryptor = gate.decryptor or Decryptor(authority, Roots(os.environ))
+        gate.decryptor = gate.decryptor or Decryptor(authority, Roots(os.environ), gate.loop)
         gate.decryptor.authority = authority
         return problems
     gate.decryptor = None

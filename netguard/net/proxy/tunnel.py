@@ -72,5 +72,6 @@ def _refuse_unread_credentials(gate: Gate, passage: Passage) -> None:
     """Unread, a request could carry anyone's key to a host that is to get only ours."""
     for question in filter(None, (passage.route.question, passage.claimed)):
         if gate.credentials.for_host(question.destination):
+            gate.explain_missing_authority(question.destination)
             why = "the policy's `credentials` name this host, and netguard cannot read this connection."
             gate.judge(Fault(Reason.CREDENTIALS, why, question.destination), passage.caller, firm=False)

@@ -3,6 +3,7 @@ import json
 import random
 import ssl
 import threading
+from socket import SHUT_WR
 
 import pytest
 import trustme
@@ -129,6 +130,26 @@ def test_the_server_is_verified_before_anything_is_sent(lab):
     bench.proxy = lab.proxy(env={"SSL_CERT_FILE": str(lab.work / "ca.pem")})
     assert "mismatch" in bench.ask("GET /acme", host="other.example.com").text
     assert bench.seen == [] and until(lambda: len(lab.records("Fail")) == 2)
+
+
+def test_a_connection_to_the_server_outlives_its_client_for_a_moment(lab):
+    heads = []
+
+    def serve(connection):
+        while head := read_until(connection):
+            heads.append(head.split()[1].decode())
+            if heads.count("/acme/dies") == 1 and b"dies" in head:
+                return
+            connection.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
+
+    bench, opened = Decrypting(lab, "api.example.com/acme", handle=serve), []
+    for line, *fields in [["GET /acme"], ["GET /acme"], ["GET /acme/dies", "Authorization: NTLM x"], ["GET /acme"]]:
+        with bench.connect() as client:
+            assert bench.ask(line, *fields, over=client).status == 204
+            client.shutdown(SHUT_WR)
+            read_all(client)
+        opened.append(bench.server.connections)
+    assert opened == [1, 1, 2, 3] and heads.count("/acme/dies") == 2
 
 
 def test_events_and_websockets_flow_as_they_come(lab):
