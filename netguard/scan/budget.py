@@ -42,7 +42,7 @@ class NestedTooDeeply(BudgetSpent):
     """It ends the whole recursion. Going on one level up would try every path of `f() { eval f; eval f; }`."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Pool:
     """The steps that are left for all parts of one kind."""
 

@@ -3,11 +3,12 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from netguard.scan.budget import Budget, BudgetSpent
 from netguard.scan.history.checkout import Checkout
-from netguard.scan.history.content import has_content
+from netguard.scan.history.content import Listing, changed_files
 from netguard.scan.values import UNKNOWN
 
 BINARY = "\0"  # stands for the content of a compiled program
@@ -16,6 +17,14 @@ _STEPS_TO_OPEN = 5
 _UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0d\x0e]\r\n", re.S)
 _INSTALLED = re.compile(r"[/\\](?:node_modules|site-packages|dist-packages)[/\\]")
+
+
+class Package(NamedTuple):
+    """The modules that version control has below one folder."""
+
+    folder: str
+    committed: Listing
+    changed: set[str]  # on disk
 
 
 class Disk:
@@ -28,7 +37,8 @@ class Disk:
         self._texts: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._checkouts: dict[str, Checkout | None] = {}
-        self._changed: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self._packages: dict[tuple[str, tuple[str, ...]], Package] = {}
+        self._committed: dict[str, str] = {}
         self._owned: dict[str, bool] = {}
 
     def text(self, path: str, limit: int) -> str | None:
@@ -50,6 +60,15 @@ class Disk:
         self._texts[path] = text
         return text
 
+    def start(self, path: str, length: int) -> str:
+        if not os.path.isfile(path):
+            return ""
+        try:
+            with open(path, "rb") as file:
+                return file.read(length).decode("latin-1")
+        except OSError:
+            return ""
+
     def is_projects(self, path: str) -> bool:
         """It is part of an installed package, or version control holds it just as it is."""
         if path not in self._owned:
@@ -58,23 +77,19 @@ class Disk:
 
     def committed_text(self, path: str) -> str:
         """Empty if version control does not have the file."""
-        real_path = self.real_path(path)
-        checkout = self._checkout(os.path.dirname(real_path))
-        return decode((checkout and checkout.committed_content(real_path)) or b"")
+        if path not in self._committed:
+            real_path = self.real_path(path)
+            checkout = self._checkout(os.path.dirname(real_path))
+            self._committed[path] = decode((checkout and checkout.committed_content(real_path)) or b"")
+        return self._committed[path]
 
-    def committed_files(self, folder: str, extensions: tuple[str, ...]) -> Sequence[tuple[str, bytes]]:
-        real_folder = self.real_path(folder)
-        checkout = self._checkout(real_folder)
-        return checkout.files(real_folder, extensions) if checkout else ()
-
-    def changed_files(self, folder: str, extensions: tuple[str, ...]) -> list[str]:
-        """Those of the committed files that differ."""
-        if (folder, extensions) not in self._changed:
-            files, prefix = self.committed_files(folder, extensions), os.path.join(folder, "")
-            self._changed[folder, extensions] = [
-                prefix + path for path, name in files if not has_content(prefix + path, name)
-            ]
-        return self._changed[folder, extensions]
+    def package(self, folder: str, extensions: tuple[str, ...]) -> Package:
+        if (folder, extensions) not in self._packages:
+            real_folder = self.real_path(folder)
+            checkout = self._checkout(real_folder)
+            listing = checkout.files(real_folder, extensions, folder) if checkout else {}
+            self._packages[folder, extensions] = Package(folder, listing, changed_files(listing) if listing else set())
+        return self._packages[folder, extensions]
 
     def real_path(self, path: str) -> str:
         folder, name = os.path.split(path)

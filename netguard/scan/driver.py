@@ -92,6 +92,7 @@ class Scan(Reporter):
             faults=tuple([subject for subject in found if isinstance(subject, Fault)]),
             changes=tuple(self.workspace.changes),
             text=text,
+            folders=self.workspace.other_folders(),
             unread=tuple({(gap.origin.file, gap.kind): gap for gap in self._unread}.values()),
         )
 
@@ -122,6 +123,7 @@ class Scan(Reporter):
     def run(self, invocation: Invocation) -> str:
         """Start a program, with no shell involved."""
         self.budget.step()
+        self.workspace.work_in(invocation.cwd)
         outer = self.origins.context
         self.origins.enter_program(invocation.argv, is_typed=self._context.file is None and outer.script is None)
         try:
@@ -139,6 +141,7 @@ class Scan(Reporter):
             self.gap(GapKind.UNKNOWN_LANGUAGE)
             return UNKNOWN
         front_end = importlib.import_module(f"netguard.scan.languages.{language}")
+        self.workspace.work_in(invocation.cwd)
         outer = self.origins.context
         self.origins.enter_language(language)
         try:
@@ -174,7 +177,7 @@ class Scan(Reporter):
         What it spends is not taken from the commands after it. The project's own code has only its file's allowance.
         """
         is_outermost = self._depth <= 1 and not self._files
-        if self.in_project_code:
+        if self._context.is_skimmed:
             return self._caught(evaluate, fallback, ends_recursion=False)
         outer = self.budget.open(self.budget.left, self.budget.shared)
         try:
@@ -197,11 +200,13 @@ class Scan(Reporter):
     def within(self, file: CodeFile, evaluate: Callable[[], T], fallback: T) -> T:
         """As `in_file`, for a file that is entered again and again, as a module is by calls to its functions."""
         is_first = file.name not in self._files
+        is_skimmed = file.is_projects or file.pool is not None
         previous = self.file, self._context, self.origins.context
         if file.name and file.size and not file.is_imported:
             self._note_script(file.name)
         outer = self.budget.open(*self._allowance(file))
-        self._context = replace(self._context, file=file.name, in_project_code=file.is_projects)
+        self._context = replace(self._context, file=file.name, in_project_code=file.is_projects, is_skimmed=is_skimmed)
+        self.workspace.is_project_running = file.is_projects
         self.file = file
         self._files.append(file.name)
         try:
@@ -209,6 +214,7 @@ class Scan(Reporter):
         finally:
             self._files.pop()
             self.file, self._context, self.origins.context = previous
+            self.workspace.is_project_running = self.file.is_projects
             self.budget.close(outer)
 
     def read_script(self, path: str, invocation: Invocation) -> str | None:
@@ -262,11 +268,11 @@ class Scan(Reporter):
             self.origins.enter_script(name)
 
     def _allowance(self, file: CodeFile) -> tuple[int, Pool]:
-        if not file.is_projects:
-            return STEPS + file.size, self.budget.shared
         if file.pool:
             return self.budget.share_of(file.pool), file.pool
-        return _PROJECT_FILE_STEPS, self._project_pool
+        if file.is_projects:
+            return _PROJECT_FILE_STEPS, self._project_pool
+        return STEPS + file.size, self.budget.shared
 
     def _caught(self, evaluate: Callable[[], T], fallback: T, *, ends_recursion: bool) -> T:
         try:

@@ -25,6 +25,13 @@ class Context(Struct, frozen=True):
     method: str | None = None
     confined: bool = False
     in_project_code: bool = False
+    is_skimmed: bool = False  # it has a small allowance, so a spent one is no gap
+    is_guessed: bool = False  # nothing was seen to run it, so its unknown arguments are no gap
+
+    def excuses(self, kind: GapKind) -> bool:
+        if self.is_guessed:
+            return kind is not GapKind.DOWNLOADED_CODE
+        return (self.in_project_code and kind in _ROUTINE_GAPS) or (self.is_skimmed and kind is GapKind.BUDGET)
 
 
 class Reporter:
@@ -52,6 +59,10 @@ class Reporter:
     def confined(self) -> "_Within":
         """This `with` block lies inside `netguard run`."""
         return _Within(self, replace(self._context, confined=True))
+
+    def guessing(self) -> "_Within":
+        """The code in this `with` block may be run by code that was not read."""
+        return _Within(self, replace(self._context, is_guessed=True))
 
     def watch(self) -> "Watch":
         return Watch(self)
@@ -111,7 +122,7 @@ class Reporter:
         self._add(key, replace(destination, span=destination.span or self._span, origin=origin))
 
     def _add_gap(self, gap: Gap) -> None:
-        if self._context.in_project_code and gap.kind in _ROUTINE_GAPS:
+        if self._context.excuses(gap.kind):
             self._unread.append(gap)
         else:
             self._add((gap.kind, gap.span, gap.confined, _command(gap.origin)), gap)

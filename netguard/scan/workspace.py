@@ -6,13 +6,13 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping
 from pathlib import PurePath
 from typing import NamedTuple
 
 from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
-from netguard.scan.disk import BINARY, Disk, decode, upwards
+from netguard.scan.disk import BINARY, Disk, Package, decode, upwards
 from netguard.scan.secrets import conceal_file
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
@@ -22,6 +22,7 @@ MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown conte
 MAX_LOCK_FILE_BYTES = 64_000_000
 
 _STEPS_TO_LIST = 50
+_LONGEST_PATH = 1024  # that is worth remembering
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
 
 
@@ -42,7 +43,10 @@ class Workspace:
         self.uncertain = 0  # above zero while a front end is in a branch that may not run
         self.has_downloads = False
         self.new_folders: set[str] = set()
+        self.is_project_running = False  # what is written now is the project's own product
         self._cwd = cwd
+        self._working_folders: dict[str, None] = {}
+        self._products: dict[str, _File] = {}
         self._budget = budget
         self._written: dict[str, _File] = {}
         self._downloaded_folders: set[str] = set()
@@ -56,10 +60,17 @@ class Workspace:
         if is_known(path[:1]) and drives.ON_WINDOWS:
             path = drives.absolute(path, cwd, self.home)
         elif is_known(path[:1]):
-            path = os.path.normpath(os.path.join(cwd, path))
+            path = _absolute(path, cwd) if len(path) + len(cwd) < _LONGEST_PATH else _absolute.__wrapped__(path, cwd)
         if not path.isprintable():
             path = _NOT_IN_A_PATH.sub("\ufffd", path)
         return _moved(path, self._links) if self._links else path
+
+    def work_in(self, folder: str) -> None:
+        self._working_folders[folder] = None
+
+    def other_folders(self) -> tuple[str, ...]:
+        """Where the call's programs and code run, as far as that is known, besides its own folder."""
+        return tuple([folder for folder in self._working_folders if folder != self._cwd and is_known(folder)])
 
     def real_path(self, path: str, cwd: str) -> str:
         """As `resolve`, and with the links on disk followed."""
@@ -79,6 +90,10 @@ class Workspace:
             return self._content(self._file(self.resolve(path, cwd)), MAX_LOCK_FILE_BYTES)
         except BudgetSpent:
             return UNKNOWN
+
+    def glance(self, path: str, length: int) -> str:
+        """The start of a file on disk, at no charge, to decide how it is to be read. None of it may be reported."""
+        return self._disk.start(path, length)
 
     def data(self, path: str, cwd: str) -> str:
         """A file that the call reads as data: only from the working tree, and with secrets concealed."""
@@ -107,7 +122,10 @@ class Workspace:
         file = self._file(self.resolve(path, cwd))
         if file.origin is None or file.text:
             return True
-        return os.path.exists(file.origin) and not os.path.isdir(file.origin)
+        try:
+            return not stat.S_ISDIR(os.stat(file.origin).st_mode)
+        except OSError as error:
+            return isinstance(error, PermissionError)
 
     def size(self, path: str, cwd: str) -> int:
         """Roughly, and zero if there is no such file."""
@@ -151,9 +169,12 @@ class Workspace:
         path = self.resolve(path, cwd)
         if path.startswith("/dev/") and not path.startswith(("/dev/fd/", "/dev/shm/")):
             return
+        earlier = self._file(path)
+        keeps_old = append or self.uncertain
+        is_new = path not in self.changes and (not keeps_old or not os.path.lexists(path))
+        is_product = self.is_project_running and (is_new or self.is_projects(path, cwd))
         self.changes[path] = None
         self.has_downloads |= DOWNLOADED in text
-        earlier = self._file(path)
         if append or (self.uncertain and earlier != _File(text)):
             # After a write that may not happen, either content may be what is run.
             text = earlier.text + text if append else f"{earlier.text}\n{text}"
@@ -161,6 +182,8 @@ class Workspace:
             self._written[path] = earlier._replace(text=text if len(text) <= MAX_SOURCE else derived(text))
         else:
             self._written[path] = _File(text)
+        if is_product:
+            self._products[path] = self._written[path]
 
     def edit(self, path: str, cwd: str, change: Callable[[str], str]) -> None:
         """Replace the file's content by `change` of it."""
@@ -209,8 +232,10 @@ class Workspace:
         return self._file(path) == _File(origin=path)
 
     def is_projects(self, path: str, cwd: str) -> bool:
-        """It is committed or installed, and the call leaves it as it is."""
+        """It is committed or installed, and the call leaves it as it is; or it is what such code has just written."""
         path = self.resolve(path, cwd)
+        if path in self._products and self._products[path] is self._written[path]:
+            return True
         if not is_known(path) or path in self.changes or self._file(path) != _File(origin=path):
             return False
         return self._disk.is_projects(path)
@@ -219,14 +244,12 @@ class Workspace:
         """What version control has of a file that may have changed since. Empty if it has nothing."""
         return self._disk.committed_text(path) if is_known(path) else ""
 
-    def committed_files(self, folder: str, extensions: tuple[str, ...]) -> Sized:
-        return self._disk.committed_files(folder, extensions)
+    def package(self, folder: str, extensions: tuple[str, ...]) -> Package:
+        return self._disk.package(folder, extensions)
 
-    def changed_files(self, folder: str, extensions: tuple[str, ...]) -> list[str]:
-        """The committed files below this folder that differ on disk, and all there that the call has written."""
+    def written_below(self, folder: str, extensions: tuple[str, ...]) -> list[str]:
         below = os.path.join(folder, "")
-        written = [path for path in self._written if path.startswith(below) and path.endswith(extensions)]
-        return self._disk.changed_files(folder, extensions) + written
+        return [path for path in self._written if path.startswith(below) and path.endswith(extensions)]
 
     def is_in_tree(self, path: str) -> bool:
         return os.path.realpath(path).startswith(self._tree)
@@ -265,6 +288,11 @@ class Workspace:
         if original is None:
             return (file.edit("") + file.text) or None
         return original if original == BINARY else file.edit(original) + file.text
+
+
+@functools.lru_cache(4096)
+def _absolute(path: str, cwd: str) -> str:
+    return os.path.normpath(os.path.join(cwd, path))
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:

@@ -75,7 +75,9 @@ def _takes_effect(machine: Machine, path: str) -> bool:
 
 
 def change_folder(machine: Machine, call: Call) -> None:
-    machine.memory.store(machine.process, "cwd", machine.scan.workspace.resolve(one_text(call.get(0)), machine.cwd))
+    folder = machine.scan.workspace.resolve(one_text(call.get(0)), machine.cwd)
+    machine.scan.workspace.work_in(folder)
+    machine.memory.store(machine.process, "cwd", folder)
 
 
 def temporary_folder(machine: Machine, _: Call) -> str:

@@ -17,9 +17,9 @@ from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.libraries import Library, Rule
 from netguard.scan.abstract.machine import Machine
+from netguard.scan.abstract.modules import UNREAD
 from netguard.scan.abstract.objects import Bound, Call, Function, Native, Ref, Table, Value
 from netguard.scan.abstract.selection import select
-from netguard.scan.abstract.sources import UNREAD
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 _LONGEST_PATH = 200
@@ -79,10 +79,17 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
     if callee.library == "tools":
         return processes.call_tool(machine, name, arguments)
     if callee.library == UNREAD and not undescribed.may_connect(name):
-        return undescribed.let_act(machine, name, arguments, callee._replace(path=f"{callee.path}()"))
+        return _call_unread(machine, callee, name, arguments)
     if (library := libraries.find(machine.language, callee.library)) is None:
         return undescribed.call(machine, callee, name, arguments)
     return _call_described(machine, library, callee, name, arguments)
+
+
+def _call_unread(machine: Machine, callee: Ref, name: str, arguments: Call) -> Value:
+    only = arguments.get(0) if len(arguments.values()) == 1 else None
+    if machine.language == "python" and type(only) is Function and only.file.pool:
+        return only  # the project's own decorator, around the project's own function
+    return undescribed.let_act(machine, name, arguments, callee._replace(path=f"{callee.path}()"))
 
 
 def _declare_subcommand(machine: Machine, callee: Value, method: str | None, arguments: Call) -> Ref | None:

@@ -61,6 +61,8 @@ def find(language: str, name: str) -> Library | None:
 def connects(language: str, imported: str) -> bool:
     """Whether what is imported by this name, such as `urllib.request.urlopen`, is there to reach the network."""
     names = [imported, imported.rpartition(".")[0], imported.partition(".")[0]]
+    if "asyncio" in names:  # it can connect, but is nearly always imported for something else
+        return False
     rules = [rule for name in names if (library := find(language, name)) for rule in library.calls.values()]
     return any("url" in rule or "host" in rule for rule in rules)
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.joining import derived, fingerprint, join, widen
+from netguard.scan.abstract.modules import Modules
 from netguard.scan.abstract.objects import (
     BASE,
     Bound,
@@ -23,7 +24,6 @@ from netguard.scan.abstract.objects import (
     Value,
     next_serial,
 )
-from netguard.scan.abstract.sources import Sources
 from netguard.scan.abstract.state import Frame
 from netguard.scan.abstract.subcommands import Subcommand
 from netguard.scan.alternatives import ABSENT, OneOf, options
@@ -43,7 +43,7 @@ class _Active(NamedTuple):
     serial: int
 
 
-class Machine(Sources):
+class Machine(Modules):
     natives: ClassVar[Mapping[str, Callable[[Any, Call], Value]]]  # modelled functions, by dotted path
     missing: ClassVar[Value]  # what reading an absent member gives
 
@@ -51,6 +51,7 @@ class Machine(Sources):
         super().__init__(scan, invocation, unit, size)
         self.has_ended = False
         self.defined: dict[ast.AST, Function] = {}
+        self.changed: dict[ast.AST, Function] = {}  # those of changed modules, which unread code may call
         self.called: set[ast.AST] = set()
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
@@ -61,6 +62,10 @@ class Machine(Sources):
     @abstractmethod
     def run_body(self, function: Function, call: Call) -> Value:
         """Bind the arguments in the current scope, and run the function."""
+
+    @abstractmethod
+    def is_unchanged(self, function: Function) -> bool:
+        """Of a function in a changed module: the project's last commit has the same body."""
 
     @abstractmethod
     def to_text(self, value: Value) -> Value: ...
@@ -229,23 +234,38 @@ class Machine(Sources):
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
         try:
-            if unit.file is outer[0].unit.file:
+            if function.file is self.scan.file:
                 return self.run_body(function, call)
             self.mark_place()
-            result = self.scan.within(unit.file, lambda: self.run_body(function, call), ABSENT)
+            result = self.scan.within(function.file, lambda: self.run_body(function, call), ABSENT)
         finally:
             self.scope, self.frame = outer
             self._active.pop()
         if result is not ABSENT:
             return result
-        return self.call(self.member(self.note_unread(unit), getattr(function.node, "name", "call")), call)
+        return self.call(
+            self.member(self.note_unread(unit.path, function.file), getattr(function.node, "name", "call")), call
+        )
 
     def define(self, function: Function) -> Function:
         """Note it, so that it can be run at the end if nothing is seen to call it."""
         unit = function.scope.unit
-        if unit is self.main.unit or (function.node in self.escaped and not unit.file.is_projects):
+        if unit is self.main.unit:
             self.defined[function.node] = function
+        elif self.scan.file.pool:  # inside a function that is only skimmed
+            function.file = self.scan.file
+        elif not unit.file.is_projects:
+            self._define_in_changed_module(function)
         return function
+
+    def _define_in_changed_module(self, function: Function) -> None:
+        """The functions that are as they were committed run only if they are seen to be called."""
+        if self.is_unchanged(function):
+            function.file = self.skimmed(function.scope.unit)
+        elif function.node in self.escaped:
+            self.defined[function.node] = function
+        elif function.scope.unit.path:
+            self.changed[function.node] = function
 
     def each(self, sequence: Seq, visit: Callable[[Value, Value], Value]) -> Seq:
         """The results of `visit(item, index)`."""

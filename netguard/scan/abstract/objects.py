@@ -116,12 +116,13 @@ class Scope(Table):
 
 
 class Function:
-    __slots__ = ("defaults", "kind", "node", "owner", "scope")
+    __slots__ = ("defaults", "file", "kind", "node", "owner", "scope")
 
     def __init__(self, node: ast.AST, scope: Scope, kind: str = "plain") -> None:
         self.node: Any = node
         self.scope = scope
         self.kind = kind  # plain, static, class or property
+        self.file = scope.unit.file
         self.owner: Class | None = None
         self.defaults: dict[str, Value] = {}
 

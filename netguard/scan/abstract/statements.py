@@ -61,11 +61,21 @@ class Interpreter(Expressions):
                 self.run_source(source, self.main.unit.path, self.main)
                 self._finish()
             except BudgetSpent:
-                self.note_unread(self.main.unit)
+                self.note_unread(self.main.unit.path, self.main.unit.file)
                 raise
             finally:
-                self.load_changed_files()
+                self._run_changes()
         return watch.output(self.invocation.stdin)
+
+    def _run_changes(self) -> None:
+        """Code that was not read may import any changed module of its package, and call any changed function."""
+        if not self.unread_packages:
+            return
+        self.speculating = False
+        self.load_changed_files()
+        with self.scan.guessing():
+            for function in list(self.changed.values()):
+                self.scan.attempt(functools.partial(self._run_uncalled, function), None)
 
     def _finish(self) -> None:
         """Run callbacks again in the final state, and then the functions that nothing was seen to call."""

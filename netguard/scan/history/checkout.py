@@ -7,10 +7,10 @@ The file's content is hashed and compared with the commit's tree. git's index pl
 import functools
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from netguard.scan.history.content import Cache, has_content
+from netguard.scan.history.content import Cache, Listing, has_content
 from netguard.scan.history.files import Unreadable, lines, mapped
 from netguard.scan.history.objects import ObjectStore
 
@@ -27,7 +27,7 @@ _TEST_FOLDERS = (b"test", b"tests", b"__tests__", b"node_modules")
 _roots: Cache[bytes, bytes] = Cache(256)
 _trees: Cache[bytes, Tree] = Cache(4096)
 _blobs: Cache[bytes, bytes] = Cache(16)
-_listings: Cache[tuple[bytes, tuple[str, ...]], list[tuple[str, bytes]]] = Cache(32)
+_listings: Cache[tuple[bytes, tuple[str, ...], str], Listing] = Cache(32)
 
 
 class Checkout:
@@ -54,25 +54,30 @@ class Checkout:
         except Unreadable:
             return None
 
-    def files(self, folder: str, extensions: tuple[str, ...]) -> Sequence[tuple[str, bytes]]:
-        """The committed modules below a folder, each with its hash. Paths are relative, and tests are left out."""
+    def files(self, folder: str, extensions: tuple[str, ...], shown_as: str) -> Listing:
+        """The committed modules below a real folder, tests left out. Their paths start with `shown_as`."""
         name = self._committed(folder)
         if name is None:
-            return ()
+            return {}
+
+        def listed(_: object) -> Listing:
+            found = islice(self._walk(name, "", extensions), MAX_FILES)
+            return {os.path.join(shown_as, path): blob for path, blob in found}
+
         try:
-            return _listings.get(
-                (name, extensions), lambda _: list(islice(self._walk(name, "", extensions), MAX_FILES))
-            )
+            return _listings.get((name, extensions, shown_as), listed)
         except (Unreadable, RecursionError):
-            return ()
+            return {}
 
     def _walk(self, tree: bytes, prefix: str, extensions: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
         entries = self._tree(tree)
-        if prefix and extensions == (".py",) and b"__init__.py" not in entries:
-            return  # translations, templates and the like
+        # A folder of Python without this file holds templates, translations or scripts, and is no package.
+        is_package = ".py" not in extensions or b"__init__.py" in entries
+        if prefix and not is_package:
+            return
         for written, (mode, name) in entries.items():
             path = prefix + os.fsdecode(written)
-            if mode == _FOLDER_MODE and written not in _TEST_FOLDERS:
+            if mode == _FOLDER_MODE and is_package and written not in _TEST_FOLDERS:
                 yield from self._walk(name, path + os.sep, extensions)
             elif mode != _FOLDER_MODE and path.endswith(extensions):
                 yield path, name

@@ -4,13 +4,14 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Callable
-from typing import Generic, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Generic, NamedTuple, TypeVar
 
 Key = TypeVar("Key")
 Found = TypeVar("Found")
 
 _LARGEST_FILE = 64_000_000
+_UNSETTLED = -1  # equals no change time
 _SECOND = 1_000_000_000  # nanoseconds
 _FINEST_TICK = 50_000_000  # well above that of any file system whose timestamps have fractions
 
@@ -32,7 +33,17 @@ class Cache(Generic[Key, Found]):
             return found
 
 
+Listing = Mapping[str, bytes]  # the hash of each committed file, by its whole path
+
+
+class _Survey(NamedTuple):
+    listing: Listing
+    times: list[int]  # each file's change time when it was compared
+    changed: set[str]
+
+
 _answers: Cache[tuple[str, bytes, int, int, int], bool] = Cache(20_000)
+_surveys: Cache[int, list[_Survey]] = Cache(32)
 
 
 def has_content(path: str, name: bytes) -> bool:
@@ -41,12 +52,42 @@ def has_content(path: str, name: bytes) -> bool:
         status = os.stat(path)
     except (OSError, ValueError):
         return False
-    changed = status.st_ctime_ns
-    # A second write within the same tick would leave the time as it is. On Windows it is the time of creation.
-    tick = _FINEST_TICK if changed % _SECOND else 2 * _SECOND
-    if os.name == "nt" or time.time_ns() - changed < tick:
+    if not _is_settled(status.st_ctime_ns):
         return _compare(path, name, status)
-    return _answers.get((path, name, changed, status.st_ino, status.st_size), lambda _: _compare(path, name, status))
+    key = (path, name, status.st_ctime_ns, status.st_ino, status.st_size)
+    return _answers.get(key, lambda _: _compare(path, name, status))
+
+
+def changed_files(listing: Listing) -> set[str]:
+    """Those that differ or are gone. After the first time, this costs one `stat` for each file."""
+    latest = _surveys.get(id(listing), lambda _: [_Survey(listing, [_UNSETTLED] * len(listing), set())])
+    before = latest[0]
+    times = list(map(_change_time, listing))
+    if times == before.times:
+        return before.changed
+    changed = set(before.changed)
+    for position, (path, name) in enumerate(listing.items()):
+        if times[position] != before.times[position]:
+            if not _is_settled(times[position]):
+                times[position] = _UNSETTLED
+            changed.discard(path)
+            if not has_content(path, name):
+                changed.add(path)
+    latest[0] = _Survey(listing, times, changed)
+    return changed
+
+
+def _change_time(path: str) -> int:
+    try:
+        return os.stat(path).st_ctime_ns
+    except OSError:
+        return 0
+
+
+def _is_settled(change_time: int) -> bool:
+    """A second write within the same tick would leave the time as it is. On Windows it is the time of creation."""
+    tick = _FINEST_TICK if change_time % _SECOND else 2 * _SECOND
+    return os.name != "nt" and time.time_ns() - change_time > tick
 
 
 def _compare(path: str, name: bytes, status: os.stat_result) -> bool:

@@ -51,10 +51,17 @@ class JavaScript(Interpreter):
     def package_of(self, path: str) -> str:
         return os.path.dirname(path)
 
-    def is_module(self, path: str) -> bool:
+    def is_module(self, source: str) -> bool:
         """Scripts lie among the modules, and export nothing."""
-        source = self.scan.workspace.read_large(path, self.cwd) or ""
-        return "export" in source or not is_known(source)
+        return "export" in source
+
+    def is_unchanged(self, function: Function) -> bool:
+        path, body = function.scope.unit.path, function.node.body
+        if not path or not body or type(body[-1]) is not nodes.Unlowered:
+            return False
+        committed = self.scan.workspace.committed_text(path)
+        self.scan.budget.charge_appending(len(committed))  # searching is about as quick
+        return bool(committed) and body[-1].text() in committed
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
         encoded = parsing.encode(sizes.fitted(source, "..."))

@@ -263,7 +263,7 @@ class Lowering(ExpressionLowering):
         length = node.end_byte - node.start_byte
         if length > _SHORT_FUNCTION and not node.has_error:
             later = functools.cache(lambda: self._function_body(lower))
-            names, body = list[str](), list[ast.stmt]([nodes.Unlowered(length, later)])
+            names, body = list[str](), list[ast.stmt]([nodes.Unlowered(length, lambda: self.text(node), later)])
         else:
             names, body = self._function_body(lower)
         closure = nodes.Closure(parameters, names + bound_names(parameters), body, form)

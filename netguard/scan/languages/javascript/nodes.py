@@ -55,6 +55,7 @@ class Unlowered(ast.stmt):
     """The body of a function, most of which never run. `lower` gives its names and statements."""
 
     length: int
+    text: Callable[[], str]
     lower: Callable[[], tuple[list[str], list[ast.stmt]]]
 
 

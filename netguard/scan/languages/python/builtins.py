@@ -205,6 +205,7 @@ _BUILTINS: dict[str, Model] = {
     "bytes bytearray": _bytes,
     "bytes.fromhex bytearray.fromhex": lambda _, call: operations.computed(bytes.fromhex, call),
     "str.maketrans": lambda _, call: operations.computed(str.maketrans, call),
+    "callable hasattr issubclass dir": lambda *_: UNKNOWN,  # a function that these are given is not called
     "getattr": _getattr,
     "setattr": lambda m, call: m.put(call.get(0), call.get(1), call.get(2)),
     "isinstance": _isinstance,
@@ -255,6 +256,10 @@ NATIVES: dict[str, Model] = {
             "operator.attrgetter": lambda m, call: Native(lambda on: _getattr(m, Call([on.get(0), call.get(0)]))),
             "operator.itemgetter": lambda m, call: Native(lambda on: lift(m.subscript, on.get(0), call.get(0))),
             "importlib.util.module_from_spec": first,
+            """inspect.signature inspect.getfullargspec inspect.getsource inspect.getdoc inspect.isfunction
+            inspect.ismethod inspect.isclass inspect.iscoroutinefunction
+            asyncio.iscoroutinefunction typing.get_type_hints""": (lambda *_: UNKNOWN),
+            "functools.update_wrapper": first,
             "typing.cast": lambda _, call: call.get(1),
             "functools.lru_cache": lambda m, call: Native(lambda inner: inner.get(0)),
             "functools.wraps": lambda m, call: Native(lambda inner: inner.get(0)),

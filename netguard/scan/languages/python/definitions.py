@@ -60,7 +60,7 @@ class Definitions(Interpreter):
         function = self._lambda(node)
         if node.name.startswith(("__", "test")) and node.name not in ("__init__", "__repr__", "__str__"):
             self.escaped.add(node)
-        value: Value = function
+        value: Value = self.define(function)
         for decorator in reversed(node.decorator_list):
             name = getattr(decorator, "id", None) or getattr(decorator, "attr", "")
             if name in ("setter", "deleter"):
@@ -71,15 +71,15 @@ class Definitions(Interpreter):
                 function.kind = _KINDS[name]
             else:
                 value = self._decorate(decorator, value)
-        self.define(function)
+        if node in self.escaped:  # a decorator has handed it on
+            self.define(function)
         self.set_name(node.name, value)
         return 0
 
     _asyncfunctiondef = _functiondef
 
-    def define(self, function: Function) -> Function:
-        """Of a changed module, the functions that are as they were committed run only if they are called."""
-        return function if skeleton.is_unchanged(function.node) else super().define(function)
+    def is_unchanged(self, function: Function) -> bool:
+        return skeleton.is_unchanged(function.node)
 
     def _decorate(self, node: ast.expr, value: Value) -> Value:
         """A library's decorator is taken to keep the function's behaviour, and perhaps to call it itself."""

@@ -1,6 +1,7 @@
 """`import`: local files are followed, whatever their name, and everything else is a library."""
 
 import ast
+import functools
 import os
 import re
 import sys
@@ -30,6 +31,10 @@ class Imports(Definitions):
             for name in re.findall(r"[\w.]+", names):
                 found.add(f"{module}.{name}" if module else name)
         return found
+
+    @functools.cached_property
+    def _places(self) -> dict[object, list[str]]:
+        return {}
 
     def package_of(self, path: str) -> str:
         package = os.path.dirname(path)
@@ -122,13 +127,18 @@ class Imports(Definitions):
         """None if there is no such local module. A folder with no `__init__.py` gives way to an installed library."""
         if names[0] in _LOADED_AT_START:
             return None
-        for folder in self._folders(is_standard=names[0] in sys.stdlib_module_names):
-            stem = os.path.join(folder, names[0])
-            if is_a_librarys_name and not (self._exists(f"{stem}.py") or self._exists(f"{stem}/__init__.py")):
-                continue
+        key = (names[0], self.cwd, len(self.search_path().items), self.outside_effects)  # all that the answer rests on
+        if key not in self._places:
+            folders = self._folders(is_standard=names[0] in sys.stdlib_module_names)
+            self._places[key] = [one for one in folders if self._has(one, names[0], is_a_librarys_name)]
+        for folder in self._places[key]:
             if (found := self._load(folder, names, None)) is not None:
                 return found
         return None
+
+    def _has(self, folder: str, name: str, is_a_librarys_name: bool) -> bool:
+        stem = os.path.join(folder, name)
+        return not is_a_librarys_name or self._exists(f"{stem}.py") or self._exists(f"{stem}/__init__.py")
 
     def _folders(self, *, is_standard: bool) -> list[str]:
         """A project that is installed for development is found after the standard library."""
@@ -146,7 +156,7 @@ class Imports(Definitions):
     def _load(self, folder: str, names: list[str], package: Value) -> Value:
         """None if there is no such module."""
         for name in names:
-            folder = os.path.join(folder, name)
+            folder = f"{folder.rstrip(os.sep)}{os.sep}{name}"
             module = self.load_file(f"{folder}.py") or self._load_package(folder)
             if module is None:
                 return None
@@ -156,7 +166,7 @@ class Imports(Definitions):
         return package
 
     def _load_package(self, folder: str) -> Value:
-        package = self.load_file(os.path.join(folder, "__init__.py"))
+        package = self.load_file(f"{folder}{os.sep}__init__.py")
         if package is None and self.scan.workspace.is_folder(folder, self.cwd):
             package = self.modules.setdefault(folder, Table({}, "module"))
         if isinstance(package, Table):

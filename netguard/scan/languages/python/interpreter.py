@@ -24,9 +24,12 @@ class Python(Imports):
     missing = UNKNOWN
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
-        tree = self._parse(source, path if scope is None else None)
+        tree = self._parse(
+            source, path if scope is None or (scope is self.main and self.scan.file.is_projects) else None
+        )
         if tree is None:
-            self.report_unparsed(source)
+            if not parsing.cannot_start(source):
+                self.report_unparsed(source)
             return UNKNOWN
         scope = self.open_scope(scope, path)
         if path and scope is not self.main:

@@ -23,6 +23,7 @@ _TYPE_ALIAS = re.compile(r"^([ \t]*)type +(?=\w+ *=)", re.M)
 _BARE_EXCEPT_LIST = re.compile(r"^([ \t]*except\*? )([\w.]+(?:, *[\w.]+)+):", re.M)
 _TOKEN = re.compile(r"""#[^\n]*|(?<!\w)([a-zA-Z]{0,2})('''|\"\"\"|'|")|[][(){}:]|!(?!=)""")
 _STRING_PART = re.compile(r"""\\N\{[^}\n]*\}|\\[^{}]|\{\{|\{|'''|\"\"\"|'|\"""", re.S)
+_BLOCK_START = re.compile(r"(?:class|def|for|if|try|while|with)\b")
 _FIELD = "_netguard_field_"
 
 
@@ -40,6 +41,18 @@ def parse(source: str) -> ast.Module | None:
     except (SyntaxError, ValueError, MemoryError):
         return None
     return tree
+
+
+def cannot_start(source: str) -> bool:
+    """No version of Python takes `import a; for x in y: ...`, so it runs none of such a text."""
+    try:
+        ast.parse(source, FILENAME)
+    except SyntaxError as error:
+        line, column = error.text or "", (error.offset or 1) - 1
+        return is_known(source) and line[:column].rstrip().endswith(";") and bool(_BLOCK_START.match(line, column))
+    except (ValueError, MemoryError):
+        pass
+    return False
 
 
 def _older_syntax(source: str, fields: list[str]) -> str:
