@@ -39,8 +39,8 @@ _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 _TIMES_OPEN = 3  # how often a script may run inside itself
 
 # For the project's own code: each file that the call runs, and all of those together.
-_PROJECT_FILE_STEPS = 12_000
-_PROJECT_STEPS = 30_000
+_PROJECT_FILE_STEPS = 7_000
+_PROJECT_STEPS = 14_000
 
 
 class Dispatcher(Protocol):

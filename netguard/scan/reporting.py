@@ -113,7 +113,7 @@ class Reporter:
 
     def _add_destination(self, destination: Destination, origin: Origin) -> None:
         context = self._context
-        if context.access and not destination.access:
+        if (context.access or context.method) and not destination.access:
             destination = replace(destination, access=context.access, method=destination.method or context.method)
         destination = self.origins.directed(destination)
         key = (replace(destination, span=None), _command(origin))

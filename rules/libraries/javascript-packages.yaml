@@ -3,9 +3,14 @@
 axios redaxios gaxios:
   reader: browser
   proxyEnv: true
+  method: GET
+  verb: 1.method method
+  body: data
+  headers: headers
   calls:
     call axios request get delete head options: {url: 0 url, base: baseURL, proxy: proxy, local: socketPath}
-    post put patch postForm putForm patchForm: {url: "0", base: 2.baseURL, proxy: 2.proxy}
+    post put patch: {url: "0", base: 2.baseURL, proxy: 2.proxy, body: "1", headers: 2.headers}
+    postForm putForm patchForm: {url: "0", base: 2.baseURL, proxy: 2.proxy, method: unknown, verb: 2.method, access: write}
     create Axios: {base: baseURL, proxy: proxy}
     baseURL=: {base: "0"}
     proxy=: {proxy: "0"}
@@ -13,6 +18,10 @@ axios redaxios gaxios:
   hit: 'm.create({baseURL: URL}).get("/a") -> 443'
   miss: 'm.getUri({url: URL})'
 got ky ofetch:
+  method: GET
+  verb: 1.method method
+  body: body json form
+  headers: headers
   reader: browser
   calls:
     call got ky ofetch $fetch raw get post put patch delete head stream paginate: {url: 0 url, base: prefixUrl baseURL}
@@ -20,6 +29,10 @@ got ky ofetch:
   hit: 'm.extend({prefixUrl: URL}).get("a") -> 443'
   miss: 'm.extend({prefixUrl: URL})'
 node-fetch cross-fetch isomorphic-fetch isomorphic-unfetch make-fetch-happen node-fetch-native:
+  method: GET
+  verb: 1.method
+  body: 1.body
+  headers: 1.headers
   reader: browser
   calls:
     call fetch: {url: "0"}
@@ -29,9 +42,10 @@ node-fetch cross-fetch isomorphic-fetch isomorphic-unfetch make-fetch-happen nod
 undici:
   reader: browser
   calls:
-    fetch request stream pipeline connect upgrade WebSocket EventSource: {url: 0 origin}
+    fetch request stream pipeline: {url: 0 origin, method: GET, verb: 1.method method, body: body, headers: headers}
+    connect upgrade WebSocket EventSource: {url: 0 origin}
     Client Pool BalancedPool: {base: "0"}
-    Request: {holds: "0"}
+    Request: {holds: "0", method: GET, verb: 1.method, body: 1.body}
     ProxyAgent: {proxy: 0 uri}
   hit: 'new m.Pool(URL).request({path: "/"}) -> 443'
   miss: new m.MockAgent().get(URL)
@@ -39,7 +53,7 @@ superagent request request-promise request-promise-native needle phin simple-get
   reader: browser
   scheme: http
   calls:
-    get post put patch delete del head: {url: 0 url uri, base: baseUrl, proxy: proxy}
+    get post put patch delete del head: {url: 0 url uri, base: baseUrl, proxy: proxy, method: unknown}
     call request: {url: 0 url uri, source: "1", base: baseUrl, proxy: proxy}
     defaults: {base: baseUrl, proxy: proxy}
   hit: m.get(URL).set("Referer", "https://example.org") -> 443
@@ -66,7 +80,7 @@ playwright playwright-core playwright-extra @playwright/test puppeteer puppeteer
   miss: (await (await m.launch()).newPage()).fill("#q", URL)
 jsdom cheerio:
   calls:
-    fromURL: {url: "0"}
+    fromURL: {url: "0", access: read}
   hit: m.JSDOM.fromURL(URL) -> 443
   miss: 'new m.JSDOM("", {url: URL})'
 open:
@@ -172,30 +186,6 @@ basic-ftp ftp:
     access connect: {host: host 0, port: port 1, defaultPort: 21}
   hit: 'new m.Client().access({host: HOST}) -> 21'
   miss: new m.Client().cd(HOST)
-openai:
-  calls:
-    call OpenAI: {host: baseURL, env: OPENAI_BASE_URL, default: "api.openai.com:443"}
-    AzureOpenAI: {host: endpoint baseURL, env: AZURE_OPENAI_ENDPOINT, default: unknown}
-  hit: 'new m({baseURL: URL}) -> 443'
-  miss: m.toFile(URL)
-"@anthropic-ai/sdk":
-  calls:
-    call Anthropic: {host: baseURL, env: ANTHROPIC_BASE_URL, default: "api.anthropic.com:443"}
-  hit: new m() -> api.anthropic.com:443
-  miss: m.toFile(URL)
-"@aws-sdk/* aws-sdk":
-  calls:
-    ? S3 S3Client DynamoDB DynamoDBClient DocumentClient SQS SQSClient SNS SNSClient SES SESClient Lambda LambdaClient
-      STS STSClient EC2 EC2Client IAMClient SSMClient SecretsManagerClient BedrockRuntimeClient KinesisClient
-      CloudWatchClient CloudWatchLogsClient CloudFormationClient ECSClient ECRClient
-    : {host: endpoint, env: AWS_ENDPOINT_URL, default: unknown}
-  hit: 'new m.S3Client({endpoint: URL}) -> 443'
-  miss: 'new m.PutObjectCommand({Body: URL})'
-octokit @octokit/rest @octokit/core:
-  calls:
-    Octokit: {host: baseUrl, default: "api.github.com:443"}
-  hit: 'new m.Octokit({baseUrl: URL}) -> 443'
-  miss: new m.RequestError(URL)
 simple-git:
   calls:
     clone mirror: {command: "0", program: git clone}

@@ -3,16 +3,20 @@
 globalThis:
   reader: browser
   calls:
-    fetch sendBeacon: {url: "0", proxy: proxy}
-    Request: {holds: "0"}
+    fetch: {url: "0", proxy: proxy, method: GET, verb: 1.method, body: 1.body, headers: 1.headers}
+    sendBeacon: {url: "0", method: POST, body: "1"}
+    Request: {holds: "0", method: GET, verb: 1.method, body: 1.body, headers: 1.headers}
     headers.get: {}
     WebSocket WebTransport EventSource: {url: "0"}
-    XMLHttpRequest.open: {url: "1"}
+    XMLHttpRequest.open: {url: "1", method: unknown, verb: "0"}
   hit: fetch(new Request(URL)) -> 443
   miss: new Request(URL).headers.get(URL)
 http:
   defaultPort: 80
   reader: browser
+  method: GET
+  verb: 1.method method
+  headers: headers
   calls:
     get request ClientRequest:
       {url: "0", host: hostname host, port: port, source: path, tunnel: path, local: socketPath, default: localhost}
@@ -21,6 +25,9 @@ http:
 https follow-redirects:
   defaultPort: 443
   reader: browser
+  method: GET
+  verb: 1.method method
+  headers: headers
   calls:
     get request:
       {url: "0", host: hostname host, port: port, source: path, tunnel: path, local: socketPath, default: localhost}

@@ -1,5 +1,6 @@
 # Library calls. A key lists a library's import names; `calls` lists its functions and methods, as `name`,
-# `owner.name` or `owner.*`. `call` is calling the module or a client itself, and `name=` is an assignment.
+# `owner.name`, `owner.*` or `*Ending`.
+# `call` is calling the module or a client itself, and `name=` is an assignment.
 # A call that is not listed does not connect. Keys beside `calls` apply to each of them.
 #
 # Roles say where an argument is, by position, name or path (`0.url`); the first that is given counts:
@@ -10,10 +11,14 @@
 #   secure     picks securePort or plainPort   mentions  text whose URLs are read    unlessPath  a local path: no default
 #   tunnel     counts if it is host:port    dialect   a database, for its port
 #   offline    if it is a Unix address family or an in-process transport, the client dials nothing
-# Settings: scheme and defaultPort where none is written; env and default (a host, `registry:NAME` or `unknown`)
+# Settings: scheme and defaultPort where none is written; env and default (a host, `service:NAME` or `unknown`)
 # where nothing is given; reader (browser, rfc); proxyEnv; client (it returns one, not a response); shell; append;
 # program (put before the command); unlessConnected (no default on a client that has connected);
 # inPlace (`holds` changes the object itself).
+#
+# Direction: `access` is read or write. An HTTP client has `method` instead: the one that it uses unless the call is
+# named for another, or the role `verb` gives one. The roles `body` and `headers` say what is sent, and with
+# `postsBody` a body makes it a POST.
 #
 # In `hit` and `miss`, `m` is the library, URL is "https://example.com/x" and HOST is "example.com".
 # After `->` comes the port of example.com, another target, or `changes`. The standard library is inert unless listed.
@@ -21,16 +26,19 @@
 urllib.request six.moves.urllib.request urllib2:
   reader: rfc
   proxyEnv: true
+  method: GET
+  postsBody: true
   calls:
-    urlopen open: {url: 0 url fullurl}
-    urlretrieve retrieve: {url: 0 url, output: 1 filename}
-    Request full_url=: {holds: 0 url}
+    urlopen open: {url: 0 url fullurl, body: 1 data}
+    urlretrieve retrieve: {url: 0 url, output: 1 filename, body: 3 data}
+    Request: {holds: 0 url, body: 1 data, headers: 2 headers, verb: 5 method}
+    full_url=: {holds: "0"}
     ProxyHandler set_proxy: {proxy: 0 proxies}
   hit: m.urlopen(m.Request(URL)) -> 443
   miss: m.Request(URL).get_method()
 urllib.robotparser:
   calls:
-    RobotFileParser set_url: {url: 0 url, client: true}
+    RobotFileParser set_url: {url: 0 url, client: true, access: read}
   hit: m.RobotFileParser(URL).read() -> 443
   miss: m.RobotFileParser().can_fetch("*", URL)
 http.client httplib:
@@ -136,7 +144,7 @@ webbrowser:
   miss: m.open("report.html")
 xml.sax:
   calls:
-    parse: {source: 0 source}
+    parse: {source: 0 source, access: read}
   hit: m.parse(URL, None) -> 443
   miss: m.parseString(URL, None)
 subprocess:

@@ -3,11 +3,15 @@
 requests niquests cloudscraper curl_cffi requests_cache requests_html requests_oauthlib grequests treq asks:
   reader: browser
   proxyEnv: true
+  method: unknown
+  body: data json files
+  headers: headers
   calls:
-    get post put patch delete head options fetch_token: {url: 0 url, proxy: proxies proxy}
-    request: {url: 1 url, proxy: proxies proxy}
+    get delete head options: {url: 0 url, proxy: proxies proxy}
+    post put patch fetch_token: {url: 0 url, proxy: proxies proxy, body: 1 data json files}
+    request: {url: 1 url, proxy: proxies proxy, verb: 0 method}
     send: {url: 0 request, proxy: proxies}
-    Request: {holds: 1 url}
+    Request: {holds: 1 url, verb: 0 method}
     prepare_request: {holds: "0"}
     PreparedRequest: {}
     prepare: {holds: 1 url, inPlace: true}
@@ -27,11 +31,14 @@ requests_toolbelt:
 httpx httpcore:
   reader: rfc
   proxyEnv: true
+  method: unknown
+  body: content data json files
+  headers: headers
   calls:
     get post put patch delete head options: {url: 0 url, proxy: proxy proxies}
-    request stream: {url: 1 url, proxy: proxy proxies}
+    request stream: {url: 1 url, proxy: proxy proxies, verb: 0 method}
     send: {url: 0 request}
-    Request build_request: {holds: 1 url}
+    Request build_request: {holds: 1 url, verb: 0 method}
     Client AsyncClient HTTPTransport AsyncHTTPTransport: {base: base_url, proxy: proxy proxies, offline: transport}
     Proxy: {proxy: 0 url}
     base_url=: {base: "0"}
@@ -39,9 +46,12 @@ httpx httpcore:
   hit: m.Client(base_url=URL).get("/a") -> 443
   miss: m.Client(base_url=URL).close()
 aiohttp aiohttp_retry:
+  method: unknown
+  body: data json
+  headers: headers
   calls:
     get post put patch delete head options ws_connect: {url: 0 url, proxy: proxy}
-    request: {url: 1 url, proxy: proxy}
+    request: {url: 1 url, proxy: proxy, verb: 0 method}
     ClientSession: {base: 0 base_url, proxy: proxy}
     headers.get web.get web.post web.put web.patch web.delete RouteTableDef.get RouteTableDef.post: {}
   hit: m.ClientSession(URL).get("/a") -> 443
@@ -49,7 +59,8 @@ aiohttp aiohttp_retry:
 urllib3:
   reader: browser
   calls:
-    request urlopen request_encode_url request_encode_body: {url: 1 url, scheme: http}
+    request urlopen request_encode_url request_encode_body:
+      {url: 1 url, scheme: http, method: unknown, verb: 0 method, body: 2 body json, headers: headers}
     ProxyManager proxy_from_url SOCKSProxyManager: {proxy: 0 proxy_url}
     HTTPConnectionPool HTTPConnection connection_from_host: {host: 0 host, port: 1 port, defaultPort: 80}
     HTTPSConnectionPool HTTPSConnection: {host: 0 host, port: 1 port, defaultPort: 443}
@@ -58,7 +69,7 @@ urllib3:
   miss: m.util.parse_url(URL)
 httplib2:
   calls:
-    request: {url: 0 uri}
+    request: {url: 0 uri, method: GET, verb: 1 method, body: 2 body, headers: 3 headers}
     ProxyInfo: {host: 1 proxy_host, port: 2 proxy_port}
   hit: m.Http().request(URL) -> 443
   miss: m.iri2uri(URL)
@@ -84,7 +95,7 @@ websocket websockets socketio aiohttp_sse_client sseclient:
   miss: m.serve(print, HOST, 80)
 wget gdown pooch:
   calls:
-    download retrieve: {url: 0 url, output: 1 out output}
+    download retrieve: {url: 0 url, output: 1 out output, access: read}
   hit: m.download(URL) -> 443
   miss: m.filename_from_url(URL)
 playwright patchright pyppeteer selenium undetected_chromedriver splinter mechanize mechanicalsoup seleniumwire:
@@ -107,8 +118,8 @@ pandas polars geopandas dask modin pyarrow numpy xarray vaex duckdb ibis:
     ? read_csv read_json read_table read_excel read_html read_parquet read_xml read_fwf read_feather read_orc
       read_pickle read_stata read_sas read_spss read_file read_ndjson read_ipc read_avro read_delta scan_csv
       scan_parquet scan_ndjson scan_ipc ExcelFile loadtxt genfromtxt open_dataset open_zarr
-    : source: 0 filepath_or_buffer path_or_buf io path source filename fname
-    to_csv to_json to_parquet to_excel write_csv write_parquet: {source: 0 path path_or_buf}
+    : {source: 0 filepath_or_buffer path_or_buf io path source filename fname, access: read}
+    to_csv to_json to_parquet to_excel write_csv write_parquet: {source: 0 path path_or_buf, access: write}
     read_sql read_sql_query read_sql_table to_sql read_database_uri write_database: {source: 1 con uri connection}
     sql execute query: {mentions: 0 query}
   hit: m.read_csv(URL) -> 443
@@ -119,6 +130,7 @@ feedparser lxml imageio skimage cv2 fsspec smart_open rdflib rasterio fiona astr
   hit: m.parse(URL) -> 443
   miss: m.fromstring(URL)
 torch torchvision tensorflow keras:
+  access: read
   calls:
     download_url_to_file load_state_dict_from_url download_url load_url: {url: 0 url}
     get_file: {url: origin 1}
@@ -128,9 +140,12 @@ torch torchvision tensorflow keras:
 huggingface_hub datasets transformers sentence_transformers diffusers:
   defaultPort: 443
   calls:
-    hf_hub_download snapshot_download HfApi InferenceClient login list_models model_info upload_file upload_folder:
-      {host: endpoint base_url, env: HF_ENDPOINT, default: huggingface.co, local: local_files_only}
-    from_pretrained load_dataset SentenceTransformer pipeline push_to_hub:
+    HfApi InferenceClient login: {host: endpoint base_url, env: HF_ENDPOINT, default: huggingface.co}
+    hf_hub_download snapshot_download list_models model_info:
+      {host: endpoint, env: HF_ENDPOINT, default: huggingface.co, local: local_files_only, access: read}
+    upload_file upload_folder push_to_hub create_repo: {env: HF_ENDPOINT, default: huggingface.co, access: write}
+    from_pretrained load_dataset SentenceTransformer pipeline:
+      access: read
       source: data_files
       env: HF_ENDPOINT
       default: huggingface.co
@@ -138,82 +153,6 @@ huggingface_hub datasets transformers sentence_transformers diffusers:
       unlessPath: 0 model
   hit: m.hf_hub_download("a/b", "c") -> huggingface.co:443
   miss: m.AutoModel.from_pretrained("./model")
-openai:
-  calls:
-    OpenAI AsyncOpenAI Client: {host: base_url, env: OPENAI_BASE_URL, default: "api.openai.com:443"}
-    AzureOpenAI AsyncAzureOpenAI: {host: azure_endpoint base_url, env: AZURE_OPENAI_ENDPOINT, default: unknown}
-    base_url= api_base=: {base: "0"}
-    create: {url: api_base, default: "api.openai.com:443", unlessConnected: true}
-  hit: m.OpenAI(base_url=URL).responses.create(input="https://example.org") -> 443
-  miss: m.APIError(URL)
-anthropic:
-  calls:
-    Anthropic AsyncAnthropic Client: {host: base_url, env: ANTHROPIC_BASE_URL, default: "api.anthropic.com:443"}
-    AnthropicBedrock AnthropicVertex: {host: base_url, default: unknown}
-  hit: m.Anthropic() -> api.anthropic.com:443
-  miss: m.APIError(URL)
-ollama:
-  calls:
-    Client AsyncClient chat generate embed pull list:
-      {host: host, env: OLLAMA_HOST, default: localhost, defaultPort: 11434, unlessConnected: true}
-  hit: m.Client(host=URL).chat() -> 443
-  miss: m.Message(content=URL)
-boto3 botocore aioboto3 aiobotocore s3fs:
-  calls:
-    client resource create_client S3FileSystem:
-      {host: endpoint_url client_kwargs.endpoint_url, env: AWS_ENDPOINT_URL, default: unknown}
-    Config: {proxy: proxies}
-  hit: m.client("s3", endpoint_url=URL) -> 443
-  miss: m.Session(region_name="local")
-google.cloud googleapiclient google.genai google.generativeai:
-  calls:
-    Client build GenerativeModel PublisherClient SubscriberClient:
-      {host: client_options.api_endpoint http_options.base_url, default: unknown}
-  hit: 'm.storage.Client(client_options={"api_endpoint": URL}) -> 443'
-  miss: m.storage.Blob(URL, None)
-kubernetes:
-  calls:
-    load_kube_config load_incluster_config: {default: unknown}
-    Configuration: {host: 0 host}
-    host=: {host: "0"}
-  hit: m.client.Configuration(host=URL) -> 443
-  miss: m.client.V1Pod(kind=URL)
-docker:
-  calls:
-    DockerClient APIClient: {host: 0 base_url}
-    from_env: {env: DOCKER_HOST}
-    pull: {command: 0 repository, program: docker pull}
-    push: {command: 0 repository, program: docker push}
-  hit: m.DockerClient(base_url="tcp://example.com:2375") -> 2375
-  miss: m.from_env().containers.list()
-minio:
-  calls:
-    Minio: {host: 0 endpoint, defaultPort: 443, secure: secure, plainPort: 80}
-  hit: m.Minio(HOST) -> 443
-  miss: m.commonconfig.Tags(HOST)
-github:
-  calls:
-    Github: {host: base_url, default: "api.github.com:443"}
-  hit: m.Github(base_url=URL) -> 443
-  miss: m.Auth.Token(URL)
-slack_sdk slack:
-  calls:
-    WebClient AsyncWebClient: {host: base_url, default: "slack.com:443", proxy: proxy}
-    WebhookClient AsyncWebhookClient: {host: 0 url}
-  hit: m.WebhookClient(URL).send(text="https://example.org") -> 443
-  miss: m.models.blocks.ImageBlock(image_url=URL)
-sentry_sdk:
-  calls:
-    init: {host: 0 dsn, env: SENTRY_DSN}
-  hit: m.init(URL) -> 443
-  miss: m.set_tag("page", URL)
-git pygit2 dulwich:
-  calls:
-    clone_from clone_repository clone: {command: 0 url source, program: git clone}
-    ls_remote: {command: "0", arguments: rest, program: git ls-remote}
-    fetch pull push: {command: "0", program: git fetch}
-  hit: m.Repo.clone_from(URL, "a") -> 443
-  miss: m.Repo.init("a").create_remote("origin", URL)
 PyQt5 PyQt6 PySide2 PySide6:
   calls:
     QUrl: {source: "0"}
@@ -232,15 +171,44 @@ invoke:
     run sudo: {command: 0 command, shell: always}
   hit: m.run(f"curl {URL}") -> 443
   miss: m.run(f"echo {URL}")
+jwt:
+  calls:
+    PyJWKClient: {url: 0 uri, client: true, access: read}
+  hit: m.PyJWKClient(URL) -> 443
+  miss: 'm.encode({"iss": URL}, "key")'
+tldextract:
+  calls:
+    TLDExtract: {source: suffix_list_urls, access: read}
+  hit: m.TLDExtract(suffix_list_urls=[URL]) -> 443
+  miss: m.extract(URL)
+oauthlib authlib:
+  calls:
+    fetch_token refresh_token revoke_token introspect_token: {url: 0 url token_url}
+    register: {source: server_metadata_url}
+    get post put patch delete: {url: 0 url, method: unknown, body: data json}
+  hit: m.OAuth2Session("id").fetch_token(URL) -> 443
+  miss: m.WebApplicationClient("id").prepare_request_uri(URL)
+jsonschema:
+  calls:
+    resolve_remote resolve_from_url: {source: 0 uri url, access: read}
+  hit: m.RefResolver("", {}).resolve_remote(URL) -> 443
+  miss: 'm.validate(URL, {"$id": URL})'
+bokeh altair plotly gradio:
+  calls:
+    pull_session push_session: {source: url}
+    load: {source: 0 name}
+  hit: m.client.pull_session(url=URL) -> 443
+  miss: m.Chart(URL)
 
+# A URL that is given to one of these is only text. Being listed never keeps a local module of that name from being read.
 ? bs4 yaml ruamel toml tomli tomlkit orjson ujson simplejson msgpack jinja2 mako markdown markdownify markdown_it
-  pydantic pydantic_settings attr attrs marshmallow jsonschema click typer rich tqdm tabulate colorama termcolor loguru
-  structlog pytest hypothesis mock responses respx requests_mock freezegun faker matplotlib seaborn plotly altair bokeh
-  scipy sklearn statsmodels sympy networkx PIL qrcode segno openpyxl xlsxwriter docx pptx reportlab fpdf pypdf fitz
-  dateutil pytz arrow pendulum yarl furl hyperlink validators tldextract idna rfc3986 w3lib slugify regex chardet
-  cryptography jwt jose OpenSSL bcrypt nacl dotenv packaging setuptools flask fastapi starlette werkzeug django bottle
-  uvicorn streamlit gradio psutil tenacity backoff retry joblib more_itertools toolz html5lib bleach html2text parsel
-  defusedxml xmltodict pygments netaddr icalendar feedgen pyperclip typing_extensions oauthlib aiofiles six dill
+  pydantic pydantic_settings attr attrs marshmallow click typer rich tqdm tabulate colorama termcolor loguru
+  structlog pytest hypothesis mock responses respx requests_mock freezegun faker matplotlib seaborn
+  networkx PIL qrcode segno openpyxl xlsxwriter docx pptx reportlab fpdf pypdf fitz
+  dateutil pytz arrow pendulum yarl furl hyperlink validators idna rfc3986 w3lib slugify regex chardet
+  cryptography jose OpenSSL bcrypt nacl dotenv packaging setuptools flask fastapi starlette werkzeug django bottle
+  uvicorn streamlit psutil tenacity backoff retry joblib more_itertools toolz html5lib bleach html2text parsel
+  defusedxml xmltodict pygments netaddr icalendar feedgen pyperclip typing_extensions aiofiles six dill
 : inert
 
 # Caches and stores on this machine, fakes, text measures, desktop widgets and writers of documents

@@ -1,23 +1,31 @@
 """Apply a library rule to one call, and report where it connects."""
 
+import contextlib
 import re
 
 from netguard.hosts import DEFAULT_PORTS
-from netguard.model import NAMED_SETS, GapKind
+from netguard.model import NAMED_SETS, Access, GapKind
 from netguard.scan import endpoints
-from netguard.scan.abstract import dialling, files
+from netguard.scan.abstract import dialling, direction, files
 from netguard.scan.abstract.conversions import texts
 from netguard.scan.abstract.joining import join
 from netguard.scan.abstract.libraries import Rule
 from netguard.scan.abstract.machine import Machine
-from netguard.scan.abstract.objects import Call, Ref, Seq, Table, Unset, Value
-from netguard.scan.abstract.selection import may_hide_options, select
+from netguard.scan.abstract.objects import Call, Ref, Seq, Table, Unset, Value, by_name
+from netguard.scan.abstract.selection import has_unknown_options, may_hide_options, select
 from netguard.scan.alternatives import ABSENT, is_hole, options
-from netguard.scan.values import DOWNLOADED, is_open, known_prefix
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open, known_prefix
 
 _QUOTED_SOURCE = re.compile(r"""(?:\bfrom|\battach|\bread_\w{1,20}\(\[?)\s{0,20}['"]([^'"\s]{1,2000})""", re.I)
 _DIALECTS = {"pg": "postgres", "mysql2": "mysql"}
-_BUCKETS = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://", "hf://")
+_BUCKETS: dict[str, Rule] = by_name(
+    {
+        "s3 s3a": {"env": "AWS_ENDPOINT_URL_S3 AWS_ENDPOINT_URL", "default": "service:aws"},
+        "gs gcs": {"env": "STORAGE_EMULATOR_HOST", "default": "service:gcp"},
+        "az abfs abfss": {"default": "service:azure"},
+        "hf": {"env": "HF_ENDPOINT", "default": "huggingface.co:443"},
+    }
+)
 _OFFLINE = re.compile(r"\.(?:AF_UNIX|(?:Mock|ASGI|WSGI)Transport\(\))$")
 
 
@@ -30,9 +38,12 @@ def apply(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Table) -
         return client
     _remember(machine, rule, callee, call, state)
     effects = machine.outside_effects
-    _dial_side_arguments(machine, rule, call)
-    if select(rule, "local", call, lambda one: one is not False) is ABSENT and not _names_a_path(machine, rule, call):
-        _connect(machine, _with_chosen_port(rule, call), call, state)
+    for proxy in options(select(rule, "proxy", call, lambda one: not isinstance(one, bool | Ref | Unset))):
+        _dial_proxy(machine, proxy)
+    with machine.scan.directed(Access(rule["access"]) if "access" in rule else None):
+        _dial_side_arguments(machine, rule, call)
+        if not _is_local(machine, rule, call):
+            _connect(machine, _with_chosen_port(rule, call), callee.path.rpartition(".")[2], call, state)
     if machine.outside_effects == effects:
         return client
     state.entries.update(received=DOWNLOADED, reported=client.path)
@@ -49,6 +60,8 @@ def _remember(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Tabl
     means = select(rule, "offline", call)
     if type(means) is Ref and _OFFLINE.search(means.path) and "mounts" not in call.named:
         state.entries["offline"] = True
+    if "url" not in rule:
+        direction.remember(rule, call, state)
     for role in ("base", "holds"):
         if (value := select(rule, role, call, _is_url)) is not ABSENT:
             value = join(*map(_held, options(value)))
@@ -58,8 +71,6 @@ def _remember(machine: Machine, rule: Rule, callee: Ref, call: Call, state: Tabl
 
 
 def _dial_side_arguments(machine: Machine, rule: Rule, call: Call) -> None:
-    for proxy in options(select(rule, "proxy", call, lambda one: not isinstance(one, bool | Ref | Unset))):
-        _dial_proxy(machine, proxy)
     for source in _flattened(select(rule, "source", call)):
         _dial_source(machine, rule, source)
     for written in texts(select(rule, "mentions", call)):
@@ -78,22 +89,32 @@ def _with_chosen_port(rule: Rule, call: Call) -> Rule:
     return rule
 
 
-def _names_a_path(machine: Machine, rule: Rule, call: Call) -> bool:
+def _is_local(machine: Machine, rule: Rule, call: Call) -> bool:
+    if select(rule, "local", call, lambda one: one is not False) is not ABSENT:
+        return True
     names = texts(select(rule, "unlessPath", call))
     return bool(names) and all(one[:1] in "./~" or machine.scan.workspace.exists(one, machine.cwd) for one in names)
 
 
-def _connect(machine: Machine, rule: Rule, call: Call, state: Table) -> None:
+def _connect(machine: Machine, rule: Rule, name: str, call: Call, state: Table) -> None:
     port = select(rule, "port", call, lambda one: dialling.is_port(one) or _is_socket_path(one))
     urls, hosts = _targets(machine, rule, call, state)
-    if urls is ABSENT and hosts is ABSENT and not ("unlessConnected" in rule and "received" in state.entries):
+    is_connected = "unlessConnected" in rule and "received" in state.entries
+    if urls is ABSENT and hosts is ABSENT and not is_connected:
         _connect_by_default(machine, rule, call, port)
     for url in _flattened(urls):
+        request = direction.of_call(rule, name, call, state, url)
         for address in _addresses(machine.to_text(url) if type(url) is Table else url, state.entries.get("base")):
-            dialling.dial_url(machine, rule, address, port)
+            with _directed(machine, request, address):
+                dialling.dial_url(machine, rule, address, port)
     # In `http.get(url, options)`, options that are not known need not name a host.
     if hosts is not ABSENT and (urls is ABSENT or not all(map(is_hole, options(hosts)))):
-        dialling.dial_host(machine, rule, hosts, port)
+        with _directed(machine, direction.of_call(rule, name, call, state, None), UNKNOWN):
+            dialling.dial_host(machine, rule, hosts, port)
+
+
+def _directed(machine: Machine, request: direction.Request, url: str) -> contextlib.AbstractContextManager[None]:
+    return machine.scan.directed(*request.direction(url)) if request.method else contextlib.nullcontext()
 
 
 def _targets(machine: Machine, rule: Rule, call: Call, state: Table) -> tuple[Value, Value]:
@@ -113,12 +134,17 @@ def _connect_by_default(machine: Machine, rule: Rule, call: Call, port: Value) -
             dialling.dial_host(machine, rule, value, port)
             return
     default = rule.get("default", "")
-    if default == "unknown" or default.startswith(NAMED_SETS):
+    if default == "unknown" or (default.startswith(NAMED_SETS) and not _may_hide_endpoint(rule, call)):
         dialling.dial_default(machine, rule, port)
     elif ("url" in rule or "host" in rule) and may_hide_options(call):
         dialling.gap(machine, GapKind.COMPUTED_DESTINATION)
     elif default and not _is_socket_path(port) and call.get(0, default="") is not None:
         dialling.dial_default(machine, rule, port)
+
+
+def _may_hide_endpoint(rule: Rule, call: Call) -> bool:
+    """In `boto3.client("s3", **settings)`, the settings may name another server."""
+    return "host" in rule and (call.rest is not ABSENT or has_unknown_options(call))
 
 
 def _is_socket_path(value: Value) -> bool:
@@ -167,8 +193,9 @@ def _dial_source(machine: Machine, rule: Rule, source: Value) -> None:
     if not isinstance(source, str) and getattr(source, "kind", "") != "url":
         return
     for written in texts(source):
-        if written.startswith(_BUCKETS):
-            dialling.gap(machine, GapKind.COMPUTED_DESTINATION, "it depends on the library's configuration")
+        scheme = written.partition("://")[0] if "://" in written else ""
+        if scheme in _BUCKETS:
+            _connect_by_default(machine, _BUCKETS[scheme], Call(()), ABSENT)
         elif endpoints.has_scheme(written):
             dialling.dial_url(machine, rule, written)
 

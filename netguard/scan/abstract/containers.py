@@ -1,7 +1,6 @@
 """Methods of lists and mappings, and data formats, as far as the languages agree on them."""
 
 import json
-import re
 from collections.abc import Callable
 
 from netguard.scan.abstract import operations
@@ -10,10 +9,7 @@ from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Call, Seq, Serialised, Table, Unset, Value, assumed
 from netguard.scan.alternatives import ABSENT
-from netguard.scan.values import UNKNOWN, is_known
-
-_URL_PARTS = re.compile(r"(?:([a-z][a-z0-9+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
-_HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*):?(.*)", re.S)
+from netguard.scan.values import UNKNOWN
 
 
 def append(machine: Expressions, sequence: Seq, call: Call) -> None:
@@ -104,18 +100,3 @@ def to_json(value: Value) -> Value:
     found = Serialised(derived(value))
     found.value = value
     return found
-
-
-def url_parts(url: str) -> dict[str, str]:
-    """The parts after an open hole in the scheme or the authority are not known."""
-    found = _URL_PARTS.fullmatch(url.strip())
-    scheme, authority, path, query, fragment = found.groups("") if found else ("",) * 5
-    place = _HOST_AND_PORT.fullmatch(authority.rpartition("@")[2])
-    host, port = place.groups() if place else ("", "")
-    parts = {
-        "scheme": scheme.lower(), "authority": authority, "host": host.lower(), "port": port, "path": path,
-        "query": query, "fragment": fragment,
-    }  # fmt: skip
-    if not authority and not is_known(path):
-        return dict.fromkeys(parts, derived(url))
-    return parts

@@ -14,6 +14,8 @@ from netguard.scan.alternatives import ABSENT, OneOf, is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
 
+_STEPS_TO_WRITE = 4
+
 
 def apply(machine: Machine, rule: Rule, call: Call) -> None:
     """For a rule that `writes` or `removes`."""
@@ -47,6 +49,7 @@ def write(machine: Machine, path: str, content: Value, *, append: bool = False) 
     if not is_hole(path) or derived(content) == DOWNLOADED:
         machine.outside_effects += 1
     if not machine.speculating:
+        machine.step(_STEPS_TO_WRITE)
         machine.scan.workspace.write(path, machine.cwd, "\n".join(texts(content)), append=append)
 
 

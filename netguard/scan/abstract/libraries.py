@@ -10,11 +10,11 @@ from netguard import shipped
 # Each of these lists where to look for a value: positions, names, and paths such as `0.url`.
 ROLES = frozenset(
     """url source host port base holds proxy local command arguments code output writes content removes
-    tunnel dialect secure mentions unlessPath offline""".split()
+    tunnel dialect secure mentions unlessPath offline verb body headers""".split()
 )
 SETTINGS = frozenset(
     """scheme securePort plainPort defaultPort default env reader proxyEnv shell program client append
-    unlessConnected inPlace""".split()
+    unlessConnected inPlace method postsBody access""".split()
 )
 _NOT_INHERITED = frozenset({"calls", "hit", "miss"})
 
@@ -25,7 +25,7 @@ class Library(NamedTuple):
     calls: Mapping[str, Rule]  # empty for a library that is known never to connect
 
     def rule(self, path: str, suffix: str = "") -> Rule | None:
-        """By `owner.name`, `name` or `owner.*`. Calling the module itself, or the result of a call, is named `call`."""
+        """By `owner.name`, `name`, `owner.*` or `*Ending`. Calling a module or a result is named `call`."""
         if not self.calls:
             return None
         rest, _, name = path.rpartition(".")
@@ -35,7 +35,8 @@ class Library(NamedTuple):
         for key in (f"{owner}.{name}", name, f"{owner}.*"):
             if key + suffix in self.calls:
                 return self.calls[key + suffix]
-        return None
+        endings = (key for key in self.calls if key.startswith("*") and name.endswith(key[1:]))
+        return next(map(self.calls.get, endings), None) if not suffix else None
 
 
 _INERT = Library({})

@@ -3,7 +3,6 @@
 import ast
 import operator
 import os
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -26,8 +25,6 @@ _ORDER: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
 }  # fmt: skip
 _LARGEST_NUMBER = 1 << 64
-_ABSOLUTE_URL = re.compile(r"[a-z][a-z0-9+.-]*:", re.I)
-_ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*:)//[^/?#\\]*", re.I)
 
 
 def computed(function: Callable[..., Any], call: Call) -> Value:
@@ -255,20 +252,3 @@ def _equal(left: Value, right: Value) -> Value:
 
 def join_paths(*parts: Value) -> Value:
     return lift(lambda *pieces: os.path.join("", *pieces), *map(text, parts))
-
-
-def join_url(base: str, reference: str) -> str:
-    """RFC 3986, 5.2, as far as the host and the start of the path."""
-    if _ABSOLUTE_URL.match(reference):
-        return reference
-    origin = _ORIGIN.match(base)
-    prefix = known_prefix(reference)
-    if not origin or (is_open(reference) and re.fullmatch(r"[a-zA-Z0-9+.-]*", prefix)):
-        return derived(base, reference)
-    if re.match(r"[/\\]{2}", reference):
-        return origin[1] + reference
-    if reference.startswith("/"):
-        return origin[0] + reference
-    path = base[origin.end() :].partition("?")[0]
-    folder = path if reference[:1] in ("", "?", "#") else path[: path.rfind("/") + 1]
-    return origin[0] + (folder or "/") + reference

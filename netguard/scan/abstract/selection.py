@@ -51,11 +51,16 @@ def _inside(value: Value, step: str) -> list[Value]:
     return [derived(value)] if is_hole(value) or type(value) is Ref else []
 
 
+def has_unknown_options(call: Call) -> bool:
+    """An object among the arguments has keys that are not known, as after `{...settings}`."""
+    return any(UNKNOWN in table.entries for table in _option_objects(call))
+
+
 def may_hide_options(call: Call) -> bool:
     """Some named arguments are not known, so a default may not be what is used."""
     first = options(call.get(0))
     return (
         call.rest is not ABSENT
-        or any(UNKNOWN in table.entries for table in _option_objects(call))
+        or has_unknown_options(call)
         or any(is_hole(one) and one != OPAQUE and type(one) is not Unset for one in first)
     )

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
+from netguard.scan.history import reftable
 from netguard.scan.history.content import Cache, Listing, has_content
 from netguard.scan.history.files import Unreadable, lines, mapped
 from netguard.scan.history.objects import ObjectStore
@@ -116,7 +117,7 @@ class Checkout:
             return None
 
     def _current_commit(self) -> bytes:
-        target = "".join(lines(os.path.join(self._own_folder, "HEAD"))[:1])
+        target = "HEAD"
         for _ in range(_LINKS_BETWEEN_REFS):
             if _HASH.fullmatch(target):
                 return bytes.fromhex(target)
@@ -124,7 +125,10 @@ class Checkout:
         raise Unreadable
 
     def _follow(self, ref: str) -> str:
-        if loose := lines(os.path.join(self._shared_folder, ref)):
+        folder = self._own_folder if ref == "HEAD" else self._shared_folder
+        if target := reftable.look_up(os.path.join(folder, "reftable"), ref):
+            return target
+        if loose := lines(os.path.join(folder, ref)):
             return loose[0]
         packed = mapped(os.path.join(self._shared_folder, "packed-refs")) or b""
         end = packed.find(os.fsencode(f" {ref}\n"))

@@ -91,7 +91,7 @@ def _unpacked(pack: Content, index: Content, offset: int, name_size: int) -> byt
         kind = pack[offset] >> 4 & 0b111
         position = _after_number(pack, offset)
         if kind == _OFFSET_DELTA:
-            distance, position = _read_distance(pack, position)
+            distance, position = read_offset(pack, position)
             offset -= distance
         elif kind == _NAMED_DELTA:
             base = _offset_in_pack(index, pack[position : position + name_size])
@@ -113,7 +113,7 @@ def _after_number(content: Content, position: int) -> int:
     return position + 1
 
 
-def _read_distance(content: Content, position: int) -> tuple[int, int]:
+def read_offset(content: Content, position: int) -> tuple[int, int]:
     """A number in git's offset encoding, and the position after it."""
     distance = -1
     for end, byte in enumerate(content[position : position + 10], position + 1):

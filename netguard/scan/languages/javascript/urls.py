@@ -1,6 +1,6 @@
 """URL objects. Their parts can be set, so their text is put together when it is needed."""
 
-from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract import url_text
 from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import derived, lift
@@ -11,7 +11,7 @@ from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 
 def _parts(url: str) -> dict[str, Value]:
-    parts = containers.url_parts(url.replace("\\", "/"))
+    parts = url_text.url_parts(url.replace("\\", "/"))
     host = f"{parts['host']}:{parts['port']}".removesuffix(":")
     found = {"protocol": f"{parts['scheme']}:", "hostname": parts["host"], "port": parts["port"], "host": host}
     path = {
@@ -56,7 +56,7 @@ def _written(parts: dict[str, Value]) -> Value:
 def _construct(_: Expressions, call: Call) -> Value:
     if call.get(1) is None:
         return lift(_url, text(call.get(0)))
-    return lift(_url, lift(operations.join_url, text(call.get(1)), text(call.get(0))))
+    return lift(_url, lift(url_text.join_url, text(call.get(1)), text(call.get(0))))
 
 
 def _options(url: str) -> Value:
@@ -81,7 +81,7 @@ NATIVES: dict[str, Model] = by_name(
         "url.parse url.urlToHttpOptions": lambda _, call: lift(_options, text(call.get(0))),
         "URL.createObjectURL url.URL.createObjectURL": lambda *_: f"blob:{UNKNOWN}",
         "url.format": _format,
-        "url.resolve": lambda _, call: lift(operations.join_url, text(call.get(0)), text(call.get(1))),
+        "url.resolve": lambda _, call: lift(url_text.join_url, text(call.get(0)), text(call.get(1))),
         "url.fileURLToPath url.pathToFileURL": lambda _, call: lift(
             lambda one: one.removeprefix("file://"), text(call.get(0))
         ),

@@ -2,7 +2,7 @@
 
 import urllib.parse
 
-from netguard.scan.abstract import containers, operations
+from netguard.scan.abstract import operations, url_text
 from netguard.scan.abstract.conversions import one_text, text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Call, Native, Seq, Table, Unset, Value, by_name
@@ -16,7 +16,7 @@ _URL_FIELDS = ("scheme", "netloc", "path", "params", "query", "fragment")
 
 def _split_url(fields: tuple[str, ...]) -> Model:
     def once(url: str) -> Table:
-        parts = containers.url_parts(url)
+        parts = url_text.url_parts(url)
         port = operations.numeric(int, Call([parts["port"]])) if parts["port"] else None
         extra = {"netloc": parts["authority"], "params": "", "hostname": parts["host"].strip("[]"), "port": port}
         return _url_record(fields, {**parts, **extra})
@@ -44,15 +44,15 @@ def _url_object(machine: Definitions, call: Call) -> Value:
     """Of httpx or yarl."""
 
     def build(changes: Call, url: str = "") -> Value:
-        parts = containers.url_parts(url) | {key: one_text(value) for key, value in changes.named.items()}
+        parts = url_text.url_parts(url) | {key: one_text(value) for key, value in changes.named.items()}
         port = f":{parts['port']}" if parts["port"] else ""
         return once(f"{parts['scheme']}://{parts['host']}{port}/{parts['path'].lstrip('/')}")
 
     def once(url: str) -> Table:
-        found = Table(dict(containers.url_parts(url)), "url")
+        found = Table(dict(url_text.url_parts(url)), "url")
         found.show = lambda: url
         found.entries["copy_with"] = Native(lambda changes: build(changes, url))
-        found.entries["join"] = Native(lambda other: lift(once, lift(operations.join_url, url, text(other.get(0)))))
+        found.entries["join"] = Native(lambda other: lift(once, lift(url_text.join_url, url, text(other.get(0)))))
         for name in ("host", "scheme", "port", "path", "query"):
             found.entries[f"with_{name}"] = Native(lambda one, name=name: build(Call((), {name: one.get(0)}), url))  # type: ignore[misc]
         return found
@@ -68,7 +68,7 @@ def _encoded(_: Definitions, call: Call) -> Value:
 NATIVES: dict[str, Model] = by_name(
     {
         "urllib.parse.urljoin requests.compat.urljoin": lambda _, call: lift(
-            operations.join_url, text(call.get(0, "base")), text(call.get(1, "url"))
+            url_text.join_url, text(call.get(0, "base")), text(call.get(1, "url"))
         ),
         "urllib.parse.urlparse": _split_url(_URL_FIELDS),
         "urllib.parse.urlsplit": _split_url(tuple(name for name in _URL_FIELDS if name != "params")),
