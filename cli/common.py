@@ -1,10 +1,36 @@
 """Options and output that commands share."""
 
-from collections.abc import Iterable
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import click
 
 from netguard.terminal import printable
+
+if TYPE_CHECKING:
+    from netguard.guard import Guard
+
+
+class Invoker(NamedTuple):
+    """The process that a command answers: this one, or one that has asked the resident."""
+
+    env: Mapping[str, str]
+    cwd: str
+    stdin: BinaryIO
+    guard: Callable[[str | None], "Guard"]  # as `Guard.load_or_refuse`
+
+
+def invoker() -> Invoker:
+    def load(policy: str | None) -> "Guard":
+        from netguard.guard import Guard
+
+        return Guard.load_or_refuse(policy)
+
+    served = click.get_current_context().find_object(Invoker)
+    return served or Invoker(os.environ, os.curdir, sys.stdin.buffer if sys.stdin else io.BytesIO(), load)
 
 
 def _not_empty(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:

@@ -1,14 +1,23 @@
-"""The console script. `netguard hook` runs before every tool call, so it goes round click."""
+"""The console script. The hook and a few commands that scripts run often go round click, to the resident process."""
 
 import gc
+import os
 import sys
+
+SERVED = ("check", "scan", "why")
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
-        from netguard.resident import client
+    command, arguments = sys.argv[1:2], sys.argv[1:]
+    if not {"-h", "--help", "--batch"} & set(arguments):
+        if command == ["hook"]:
+            from netguard.resident import client
 
-        client.main(sys.argv[2:])
+            client.main(arguments[1:])
+        elif command and command[0] in SERVED and not os.environ.get("NETGUARD_SUPERVISOR"):
+            from netguard.resident import commands
+
+            commands.try_resident(arguments)
     # Imports and policies make many objects and few cycles, so the collector's defaults would cost a fifth of the time.
     gc.set_threshold(100_000)
     from .main import run

@@ -23,8 +23,9 @@ _managed = click.option(
 @_harness
 @policy_option
 @_managed
+@click.option("--sandbox", is_flag=True, help="Also turn the harness's own sandbox on, and tie it to the policy.")
 @_dry_run
-def install(harness: str, policy_path: str | None, managed: bool, dry_run: bool) -> None:
+def install(harness: str, policy_path: str | None, managed: bool, sandbox: bool, dry_run: bool) -> None:
     """Put netguard before every tool call of a harness, in your user settings.
 
     Other settings and comments are kept. A policy named by --policy or $NETGUARD_POLICY, and $NETGUARD_HOME, are
@@ -33,11 +34,12 @@ def install(harness: str, policy_path: str | None, managed: bool, dry_run: bool)
     \b
     Examples:
       netguard install claude
+      netguard install claude --sandbox
       sudo netguard install codex --managed
     """
     from netguard.harness import install
 
-    _show(install.install(harness, policy_path, dry_run=dry_run, managed=managed), dry_run)
+    _show(install.install(harness, policy_path, dry_run=dry_run, managed=managed, sandbox=sandbox), dry_run)
 
 
 @click.command()

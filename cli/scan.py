@@ -1,15 +1,14 @@
 """`netguard scan` and `netguard check`."""
 
 import os
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from netguard.errors import cause
+from netguard.errors import InvalidPolicy, cause
 
-from .common import echo_json, json_option, policy_option, warn
+from .common import echo_json, invoker, json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.model import Decision, Findings, ToolCall
@@ -54,11 +53,11 @@ def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: s
       netguard scan 'H=api.example.com; curl "https://$H/v1" && git push'
       netguard scan --lang python - < script.py
     """
-    from netguard.guard import Guard
-
     if batch == (text is not None):
         raise click.UsageError("Give either TEXT, in quotes, or --batch.")
-    guard = Guard.load(policy_path)
+    guard = invoker().guard(policy_path)
+    if not guard.is_current() and (broken := guard.policy_in(None).broken):
+        raise InvalidPolicy(broken)
     if text is None:
         _scan_batch(guard.preview_call)
         return
@@ -82,9 +81,7 @@ def check(lang: str, as_json: bool, policy_path: str | None, text: str) -> int:
     Example:
       netguard check "$command" && bash -c "$command"
     """
-    from netguard.guard import Guard
-
-    decision = Guard.load_or_refuse(policy_path).check_call(_call(lang, _read(text)))
+    decision = invoker().guard(policy_path).check_call(_call(lang, _read(text)))
     warn(decision.warnings)
     if as_json:
         echo_json({**_as_json(None, decision), "blocked": decision.blocked, "message": decision.message})
@@ -98,7 +95,7 @@ def _read(text: str) -> str:
     from netguard.scan.workspace import decode
 
     # Whatever lies past the limit need not be read: the scanner refuses the text by its length.
-    return decode(sys.stdin.buffer.read(4 * MAX_SOURCE + 8)) if text == "-" else text
+    return decode(invoker().stdin.read(4 * MAX_SOURCE + 8)) if text == "-" else text
 
 
 def _call(lang: str, text: object, cwd: str | None = None) -> "ToolCall":
@@ -106,13 +103,14 @@ def _call(lang: str, text: object, cwd: str | None = None) -> "ToolCall":
 
     tool, argument = _TOOLS.get(lang.lower(), ("run_code", "code"))
     arguments = {argument: text, "language": lang}
-    return ToolCall(Caller(tool, "cli"), arguments, os.path.abspath(cwd or os.curdir), os.environ)
+    here = invoker()
+    return ToolCall(Caller(tool, "cli"), arguments, os.path.abspath(os.path.join(here.cwd, cwd or "")), here.env)
 
 
 def _scan_batch(preview: "Callable[[ToolCall], tuple[Decision, Findings]]") -> None:
     import json
 
-    for number, line in enumerate(sys.stdin.buffer, 1):
+    for number, line in enumerate(invoker().stdin, 1):
         if not line.strip():
             continue
         request: Any = None

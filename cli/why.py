@@ -1,7 +1,6 @@
 """`netguard why`."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ import click
 
 from netguard.terminal import printable
 
-from .common import echo_json, json_option, policy_option
+from .common import echo_json, invoker, json_option, policy_option
 
 if TYPE_CHECKING:
     from netguard.policy.model import Policy
@@ -36,14 +35,13 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     from netguard import paths
     from netguard.audit.counts.query import Query, host_named_in
     from netguard.audit.segments import spool_path
-    from netguard.policy.loading import load
     from netguard.report.follow import Follower
     from netguard.report.why import latest_refusals
 
-    env = os.environ
+    env = invoker().env
     query = Query(hosts=(host_named_in(host),) if host else (), sessions=sessions)
     paths.named_policy_path(policy_path, env)  # an empty name is an error
-    policy = load(policy_path, env).policy  # one that does not load may be the very reason
+    policy = invoker().guard(policy_path).policy_in(None)  # one that does not load may be the very reason
     with contextlib.closing(Follower(spool_path(policy.config, paths.state_dir(env)))) as follower:
         refusals = latest_refusals(follower.backlog(), query, limit)
     if as_json:

@@ -89,6 +89,37 @@ class Protected(_Section, frozen=True):
     dotenv: tuple[str, ...] = ()  # a project's files whose variables reach the hook
 
 
+class SandboxProxy(_Section, frozen=True):
+    ports: tuple[str, ...]  # the keys that name an outside proxy's port
+    tools: tuple[str, ...]  # that run in the sandbox
+    escape: str  # the argument by which a call asks to run outside
+    openings: tuple[str, ...]  # keys that let some commands or connections out
+    project: str  # the variable that names the folder whose settings count
+    process: str  # the variable that holds the harness's process id
+    options: tuple[str, ...]  # of the harness, with which it may have settings that are in no file
+
+
+class HostList(_Section, frozen=True):
+    """Either `table`, from a host to `allow` or `deny`, or two lists."""
+
+    table: str = ""
+    allow: str = ""
+    deny: str = ""
+    any_allowed: str = ""  # a key that must be false where no host is allowed
+    wildcard_is_below: bool = False  # `*.example.com` is known to leave example.com out
+
+
+class Sandbox(_Section, frozen=True):
+    """The harness's own sandbox, which takes either a proxy or a list of hosts."""
+
+    file: str  # in the harness's folder
+    settings: dict[str, bool | str]  # the first turns it on
+    next_step: str
+    first_settings: dict[str, bool] = {}  # only where it was off, and the user has not chosen
+    proxy: SandboxProxy | None = None
+    hosts: HostList = HostList()
+
+
 class Harness(_Section, frozen=True):
     name: str
     title: str
@@ -102,6 +133,7 @@ class Harness(_Section, frozen=True):
     variable: str = ""  # moves its folder
     below_variable: str = ""  # if the variable names a folder above it
     managed: Managed = Managed()
+    sandbox: Sandbox | None = None
     payload: PayloadShape = PayloadShape()
     tools: dict[str, dict[str, str]] = {}  # names, to each argument's language
     editors: str = ""  # tools that change files

@@ -32,5 +32,6 @@ SIGNING_KEY = StateFile("signing.key", "netguard's key", hidden=True)
 SIGNING_PUBLIC_KEY = StateFile("signing.pub", "netguard's key", hidden=False)
 EVENTS = StateFile("events.ocsf.jsonl", "netguard's log", hidden=True)
 RUN_NOTE = StateFile("run-note", "netguard's state", hidden=False)
+INSTALLS = StateFile("installs", "netguard's notes of the settings that it changed", hidden=False)
 
 ALL = tuple(value for value in list(globals().values()) if isinstance(value, StateFile))

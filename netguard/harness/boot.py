@@ -6,7 +6,12 @@ Installed hooks name this file, so it never moves.
 import sys
 
 # Each role is a module with a `main(arguments)`.
-_ROLES = {"server": "netguard.resident.server", "dsh": "netguard.resident.dsh"}
+_ROLES = {
+    "hook": "netguard.resident.client",
+    "server": "netguard_cli.served",
+    "dsh": "netguard.resident.dsh",
+    "proxy": "netguard.resident.sandbox_proxy",
+}
 
 
 def command(role: str) -> list[str]:
@@ -25,8 +30,7 @@ def main(role: str, arguments: list[str]) -> None:
     sys.path.append(__file__[: -len("/netguard/harness/boot.py")])
     if role != "hook":
         load_site()
-    module = "netguard.resident.client" if role == "hook" else _ROLES[role]
-    __import__(module, fromlist=["main"]).main(arguments)
+    __import__(_ROLES[role], fromlist=["main"]).main(arguments)
 
 
 if __name__ == "__main__":

@@ -2,18 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from netguard import descriptors, harness_settings, paths
+from netguard.audit.event import Change, ChangeKind
+from netguard.audit.log import record_change
 from netguard.descriptors import Harness
 from netguard.errors import NetguardError
+from netguard.guard import Guard
 from netguard.harness import formats, ownership
 from netguard.harness.edits import Edit
-from netguard.harness.formats.hook import Hook
+from netguard.harness.formats.hook import Found, Hook
+from netguard.harness.sandbox import settings as sandbox_settings
 from netguard.paths import PolicyPath
-from netguard.policy.loading import load_policy
 from netguard.policy.model import Policy
 from netguard.policy.schema import Config
 
@@ -37,46 +40,56 @@ def found_harnesses(env: Env | None = None) -> list[str]:
 
 
 def install(
-    name: str, policy: PolicyPath = None, env: Env | None = None, *, dry_run: bool = False, managed: bool = False
+    name: str,
+    policy: PolicyPath = None,
+    env: Env | None = None,
+    *,
+    dry_run: bool = False,
+    managed: bool = False,
+    sandbox: bool = False,
 ) -> Result:
     """Raises InvalidPolicy before it touches anything: with a broken policy the hook would refuse every download."""
     env = os.environ if env is None else env
-    harness = descriptors.harnesses()[name]
-    loaded = load_policy(policy, env)
+    harness, guard = descriptors.harnesses()[name], Guard.load(policy, env=env)
     file = settings_file(harness, env, managed)
+    edit = sandbox_settings.unchanged(file)._replace(is_public=managed)
+    tied_by = next((hook.option("--sandbox") for hook in _hooks_in(harness, edit)), None)
+    plan = sandbox_settings.plan(harness, guard, tied_by) if sandbox or tied_by else None  # a new install keeps it
     options = _managed_options(policy, env) if managed else _user_options(policy, env)
-    hook = Hook(harness, file, options, harness.managed.settings if managed else {}, served_tools(loaded.config))
-    before = harness_settings.read(file)
+    options += ["--sandbox", plan.option] if plan else []
+    hook = Hook(harness, file, options, harness.managed.settings if managed else {}, served_tools(guard.config))
     with harness_settings.errors_in(file):
-        edit = Edit(file, before, formats.of(file).with_hook(hook, before), is_public=managed)
-    if edit.is_needed:
-        summary = [f"{'Would install' if dry_run else 'Installed'} netguard for {harness.title}, in {file}."]
-    else:
-        summary = [f"netguard is already installed for {harness.title}, in {file}."]
-    summary += _for_administrator(harness, loaded, policy) if managed else _for_user(harness, loaded)
-    warnings = tuple(ownership.faults_of_installation()) if managed else ()
-    result = Result((edit,), tuple(summary), warnings)
-    return result if dry_run else _carry_out(result)
+        edits: tuple[Edit, ...] = (edit._replace(after=formats.of(file).with_hook(hook, edit.before)),)
+    if plan:
+        edits = _with_sandbox(
+            harness, edits[0], env, lambda each: sandbox_settings.tie(harness, each, plan.settings, env)
+        )
+    summary = [_headline(harness, edits, dry_run)]
+    summary += _for_administrator(harness, guard.policy, policy) if managed else _for_user(harness, guard.policy)
+    summary += _about_sandbox(harness, plan, guard.policy) if plan else []
+    result = Result(edits, tuple(summary), tuple(dict.fromkeys(ownership.faults_of_installation())) if managed else ())
+    return result if dry_run else _carry_out(result, _event(ChangeKind.INSTALL, edit, name), env, policy)
 
 
 def uninstall(name: str, env: Env | None = None, *, dry_run: bool = False, managed: bool = False) -> Result:
     env = os.environ if env is None else env
     harness = descriptors.harnesses()[name]
     file = settings_file(harness, env, managed)
-    before = harness_settings.read(file)
+    edit = sandbox_settings.unchanged(file)._replace(is_public=managed)
+    hooks = _hooks_in(harness, edit)
     with harness_settings.errors_in(file):
-        after = formats.of(file).without_hook(harness, before)
-        is_own_file = (
-            file.name == "netguard.json" and harness_settings.parse(after).keys() <= harness.hooks.header.keys()
-        )
-    if after == before:
-        return Result((Edit(file, before, after),), (f"netguard is not installed for {harness.title}, in {file}.",))
-    edit = Edit(file, before, "" if is_own_file else after, is_public=managed)
+        after = formats.of(file).without_hook(harness, edit.before)
+    if after == edit.before:
+        return Result((edit,), (f"netguard is not installed for {harness.title}, in {file}.",))
+    is_own_file = file.name == "netguard.json" and harness_settings.parse(after).keys() <= harness.hooks.header.keys()
+    edits: tuple[Edit, ...] = (edit._replace(after="" if is_own_file else after),)
+    # The removal belongs in the log that the hook wrote to.
+    policy, its_env = hooks[0].pins(env) if hooks else (None, env)
+    if any(hook.option("--sandbox") for hook in hooks):
+        edits = _with_sandbox(harness, edits[0], env, lambda each: sandbox_settings.untie(harness, each, its_env))
     summary = f"{'Would remove' if dry_run else 'Removed'} netguard from {file}. The policy and the log stay."
-    result = Result((edit,), (summary,))
-    if dry_run:
-        return result
-    return _carry_out(result)
+    result = Result(edits, (summary,))
+    return result if dry_run else _carry_out(result, _event(ChangeKind.UNINSTALL, edit, name), its_env, policy)
 
 
 def settings_file(harness: Harness, env: Env, managed: bool) -> Path:
@@ -96,6 +109,39 @@ def _is_present(harness: Harness, env: Env) -> bool:
     managed = harness.managed_file()
     is_on_path = shutil.which(harness.program, path=env.get("PATH", ""))
     return bool(harness.home(env).is_dir() or is_on_path or (managed and os.path.exists(managed)))
+
+
+def _hooks_in(harness: Harness, edit: Edit) -> list[Found]:
+    with harness_settings.errors_in(edit.file):
+        return formats.of(edit.file).find(harness, edit.before)
+
+
+def _with_sandbox(
+    harness: Harness, hooks: Edit, env: Env, change: Callable[[Edit], tuple[Edit, ...]]
+) -> tuple[Edit, ...]:
+    """The sandbox's settings are in the hook's file, or in another of the user's."""
+    shape = sandbox_settings.shape_of(harness)
+    if shape.file == harness.hooks.file:
+        return change(hooks)
+    if hooks.is_public:
+        raise NetguardError(
+            "a list of hosts is kept current in each user's own settings; leave out --managed or --sandbox"
+        )
+    return hooks, *change(sandbox_settings.unchanged(harness.home(env) / shape.file))
+
+
+def _headline(harness: Harness, edits: tuple[Edit, ...], dry_run: bool) -> str:
+    if not any(edit.is_needed for edit in edits):
+        return f"netguard is already installed for {harness.title}, in {edits[0].file}."
+    return f"{'Would install' if dry_run else 'Installed'} netguard for {harness.title}, in {edits[0].file}."
+
+
+def _about_sandbox(harness: Harness, plan: sandbox_settings.Plan, policy: Policy) -> list[str]:
+    shape = sandbox_settings.shape_of(harness)
+    lines = [f"Left out of the sandbox's list of hosts: {entry} ({why})." for entry, why in plan.left_out.items()]
+    if not shape.proxy and policy.mode == "audit":
+        lines.append("The sandbox refuses hosts that are not on its list in audit mode too.")
+    return [*lines, shape.next_step]
 
 
 def _user_options(policy: PolicyPath, env: Env) -> list[str]:
@@ -123,8 +169,13 @@ def _for_administrator(harness: Harness, policy: Policy, named: PolicyPath) -> l
     return lines
 
 
-def _carry_out(result: Result) -> Result:
-    for edit in result.edits:
-        if edit.is_needed:
-            edit.write()
-    return result
+def _event(kind: ChangeKind, edit: Edit, name: str) -> Change:
+    return Change(kind, scope="managed" if edit.is_public else "user", agent=name, file=str(edit.file))
+
+
+def _carry_out(result: Result, event: Change, env: Env, policy: PolicyPath) -> Result:
+    edits = [edit for edit in result.edits if edit.is_needed]
+    for edit in reversed(edits):  # the hook comes last, once all that it counts on is there
+        edit.write()
+    warning = record_change(event, env, policy) if edits else None
+    return result._replace(warnings=(*result.warnings, warning)) if warning else result

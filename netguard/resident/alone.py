@@ -41,10 +41,15 @@ def _answer(request: Request, problem: str | None = None, record: bool = True) -
     os.dup2(2, 1)  # nothing that a library prints may spoil the reply
     gc.set_threshold(100_000)  # most of this process's life is imports, which make little garbage
     boot.load_site()
+    from netguard.audit.log import sign_off
     from netguard.resident.service import Service
 
     service = Service(in_hooks_process=True)
-    return service.give_up(request, problem, record) if problem else service.answer(request)
+    if problem:
+        return service.give_up(request, problem, record)
+    reply = service.answer(request)
+    sign_off()  # this process never exits normally
+    return reply
 
 
 def _in_child(work: Callable[[], Reply], deadline: float) -> Reply:

@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from netguard import paths
+from netguard.audit.event import Change, ChangeKind
 from netguard.guard import Guard
 from netguard.model import Caller, Decision, Outcome, Ruling
 from netguard.policy.grants import Grant
@@ -54,9 +55,17 @@ class Note:
         who = self._caller
         scope = changes.Scope(session=who.session, agent=who.agent, reason="approved")
         unique = list({json.dumps(entry): entry for entry in entries}.values())
-        if unique:
-            changes.allow(unique, guard.file, self._env, scope, who.cwd)
-        return None
+        granted = changes.allow(unique, guard.file, self._env, scope, who.cwd).granted if unique else []
+        change = Change(
+            ChangeKind.APPROVAL,
+            entries=tuple(grant["host"] for grant in granted if "host" in grant),
+            commands=tuple(grant["command"] for grant in granted if "command" in grant),
+            scope="session" if granted else "once",
+            session=who.session,
+            agent=who.agent,
+            project=who.cwd,
+        )
+        return guard.log.record_change(change)
 
 
 def forget_old_notes(env: Mapping[str, str]) -> None:

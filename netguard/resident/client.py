@@ -32,16 +32,12 @@ def main(arguments: list[str]) -> "NoReturn":
         reply = Reply.refusal(str(error) if type(error) is _Usage else f"internal error ({type(error).__name__})")
     if reply.status and options.get("--event") == "after":  # nothing is left to refuse
         reply = Reply(b"")
-    finish(reply)
-
-
-def finish(reply: Reply) -> "NoReturn":
     try:
-        _write(1, reply.out)
+        write(1, reply.out)
     except OSError:
         reply = Reply.refusal("stdout cannot be written")
     try:
-        _write(2, reply.err)
+        write(2, reply.err)
     finally:
         os._exit(reply.status)
 
@@ -154,7 +150,7 @@ def _answers(connection: _socket.socket, deadline: float) -> bool:
         try:
             progress.wait_for(connection.fileno(), transport.peer(connection), PATIENCE, deadline)
         except progress.Stalled:
-            launch.end(connection)
+            launch.end(transport.peer(connection))
             return False
         except progress.Overdue:
             return False
@@ -197,6 +193,6 @@ def _read_payload() -> bytes:
     return bytes(payload)
 
 
-def _write(descriptor: int, data: bytes) -> None:
+def write(descriptor: int, data: bytes) -> None:
     while data:
         data = data[os.write(descriptor, data) :]

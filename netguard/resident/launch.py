@@ -3,10 +3,11 @@
 import _socket
 import os
 import sys
+import time
 
 from netguard import locks
 from netguard.harness import boot
-from netguard.resident import transport
+from netguard.resident import progress, transport
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,17 +39,20 @@ def start(path: str, argv: list[str], env: "Mapping[str, str]", patience: float)
             return transport.connect(path, patience)
 
 
-def end(connection: _socket.socket, signal: int = _SIGKILL) -> bool:
-    """Signal the process at the other end. True once it has let go of the connection."""
+def end(process: int, signal: int = _SIGKILL, patience: float = 2) -> bool:
+    """True once it has ended."""
+    if process <= 0:
+        return False
+    deadline = time.monotonic() + patience
     try:
-        if (process := transport.peer(connection)) <= 0:
-            return False
         os.kill(process, signal)
-        connection.settimeout(2)
-        while connection.recv(65536):
-            pass
+        while not progress.is_zombie(process):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.01)
+            os.kill(process, 0)
     except OSError as error:
-        return isinstance(error, ConnectionResetError | ProcessLookupError)
+        return isinstance(error, ProcessLookupError)
     return True
 
 

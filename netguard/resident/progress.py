@@ -33,14 +33,26 @@ def wait_for(descriptor: int, process: int, patience: float, deadline: float) ->
 
 def work_done(process: int) -> str | None:
     """Changes while the process runs or waits for a processor. None if that cannot be told."""
-    try:
-        if sys.platform != "linux":
-            import subprocess
+    state, used = _look_at(process)
+    return os.urandom(4).hex() if state == "R" else used
 
-            return subprocess.run(["/bin/ps", "-o", "time=", "-p", str(process)], capture_output=True, text=True).stdout
-        with open(f"/proc/{process}/stat", errors="replace") as file:
-            state, *numbers = file.read().rpartition(") ")[2].split()
-    except OSError:
-        return None
-    user_time, system_time = numbers[10:12]
-    return os.urandom(4).hex() if state == "R" else f"{user_time} {system_time}"
+
+def is_zombie(process: int) -> bool:
+    """It has ended, and as in many containers nobody collects it."""
+    return _look_at(process)[0] == "Z"
+
+
+def _look_at(process: int) -> tuple[str | None, str | None]:
+    """The letter of its state, and the processor time that it has used."""
+    try:
+        if sys.platform == "linux":
+            with open(f"/proc/{process}/stat", errors="replace") as file:
+                state, *numbers = file.read().rpartition(") ")[2].split()
+            return state, " ".join(numbers[10:12])
+        import subprocess
+
+        command = ["/bin/ps", "-o", "state=", "-o", "time=", "-p", str(process)]
+        state, used = subprocess.run(command, capture_output=True, text=True).stdout.split()
+        return state[0], used
+    except (OSError, ValueError):
+        return None, None

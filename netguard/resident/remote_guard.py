@@ -1,8 +1,9 @@
 """`Guard` inside `netguard run`, where the policy and the log are out of reach: the supervisor answers for it."""
 
+import functools
 import json
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -10,25 +11,25 @@ from msgspec.structs import asdict, replace
 from netguard import paths
 from netguard.errors import NetguardError
 from netguard.guard import Guard, unexamined
-from netguard.loaded import Options
+from netguard.loaded import LoadedPolicy, Options
 from netguard.model import Decision, Destination, Fault, Findings, Gap, Mode, Outcome, Ruling, ToolCall, Verdict
-from netguard.paths import PolicyPath
 from netguard.resident import client
 from netguard.resident.guards import Deciders
 from netguard.resident.wire import Reply
-from netguard.scan.tools import ToolSettings
 
 
 class RemoteGuard(Guard):
-    """It checks tool calls, by the run's policy and by `policy` if one is named."""
+    """Tool calls are checked outside, by the run's policy and by any other that is named.
 
-    def __init__(self, supervisor: str, policy: PolicyPath, env: Mapping[str, str]) -> None:
-        self._supervisor, self._options = supervisor, Options(policy, env)
+    For all else it loads its policy as any guard does, which works only for one that the run leaves readable.
+    """
 
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        raise NetguardError("inside `netguard run` a Guard only checks tool calls; the run decides each connection")
+    def __init__(self, supervisor: str, options: Options) -> None:
+        self._supervisor, self._options, self._follows = supervisor, options, False
+
+    @functools.cached_property
+    def _loaded(self) -> LoadedPolicy:  # type: ignore[override]
+        return LoadedPolicy(self._options)
 
     @property
     def broken(self) -> None:
@@ -49,25 +50,20 @@ class RemoteGuard(Guard):
         decision, findings = self._ask("preview", call)
         return _decision(decision), msgspec.convert(findings, Findings)
 
-    def _tool_settings(self) -> ToolSettings:
-        return ToolSettings(self._ask("tools", None))
-
-    def _ask(self, operation: str, call: ToolCall | None) -> Any:
-        fields: dict[str, object] = {"tool_name": "none", "tool_input": {}}
-        if call:
-            who = call.caller
-            fields = {"tool_name": who.tool, "tool_input": dict(call.arguments), "cwd": call.cwd}
-            fields |= {
-                "session_id": who.session,
-                "tool_use_id": who.call_id,
-                "agent": who.agent,
-                "can_ask": who.can_ask,
-            }
+    def _ask(self, operation: str, call: ToolCall) -> Any:
+        who = call.caller
+        fields: dict[str, object] = {
+            "tool_name": who.tool,
+            "tool_input": dict(call.arguments),
+            "cwd": call.cwd,
+            "source": who.source,
+        }
+        fields |= {"session_id": who.session, "tool_use_id": who.call_id, "agent": who.agent, "can_ask": who.can_ask}
         options = {"--harness": "netguard"}
         if self._options.path is not None:
             options["--policy"] = str(paths.named_policy_path(self._options.path))
         request = client.new_request(json.dumps(fields, default=str, skipkeys=True).encode(), options)
-        request.operation, request.env = operation, call.env if call else request.env
+        request.operation, request.env = operation, call.env
         reply = client.ask_supervisor(self._supervisor, request)
         if reply.status:
             raise NetguardError(reply.err.decode(errors="replace").strip())
@@ -77,13 +73,12 @@ class RemoteGuard(Guard):
 def answer(deciders: Deciders, operation: str, call: ToolCall, fields: Mapping[str, object]) -> Reply:
     """The supervisor's side."""
     agent = fields.get("agent")
-    caller = replace(call.caller, source="api", can_ask=fields.get("can_ask") is True)
+    source = "cli" if fields.get("source") == "cli" else "api"
+    caller = replace(call.caller, source=source, can_ask=fields.get("can_ask") is True)
     call = replace(call, caller=replace(caller, agent=agent if isinstance(agent, str) else None))
     result: object
-    if operation == "tools":
-        result = deciders.guard.config.tools
-    elif operation == "preview":
-        result = deciders.guard.preview_call(call)
+    if operation == "preview":
+        result = (deciders.also or deciders.guard).preview_call(call)
     else:
         result = deciders.guard.check_call(call, deciders.also)
     return Reply(json.dumps(msgspec.to_builtins(result)).encode())

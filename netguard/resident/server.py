@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from netguard.resident.service import Commands, Service, Supervisor
 
 IDLE_SECONDS = 600.0
+_IDLE_WITHOUT_HOOKS = 60.0  # where only commands such as `netguard check` have come
 MAX_CALLS = 64  # at once; more wait in the socket's queue
 _TICK = 1.0
 _FROZEN_SECONDS = 45  # for so long no thread but one could run, as inside a parser's C code
@@ -104,10 +105,12 @@ def main(arguments: list[str], commands: "Commands | None" = None) -> None:
     path = Path(arguments[0])
     mine = paths.signature(path)
     installation = Installation()  # before the code loads, so that an upgrade meanwhile is not missed
-    loading = threading.Lock()
+    loading, has_hooks = threading.Lock(), threading.Event()
     load_once = functools.cache(lambda: _load(commands))
 
     def answer(request: Request) -> Reply | None:
+        if request.operation != "command":
+            has_hooks.set()
         with loading:
             service = load_once()
         if installation.is_current():
@@ -120,11 +123,15 @@ def main(arguments: list[str], commands: "Commands | None" = None) -> None:
             path.unlink(missing_ok=True)
         server.stop()
 
+    def is_wanted(idle_seconds: float) -> bool:
+        limit = IDLE_SECONDS if has_hooks.is_set() else min(IDLE_SECONDS, _IDLE_WITHOUT_HOOKS)
+        return idle_seconds < limit and paths.signature(path) == mine
+
     with socket.socket(fileno=0) as listener:
         server = Server(listener, answer)
         signal.signal(signal.SIGTERM, lambda *_: withdraw())
         threading.Thread(target=_end_if_frozen, daemon=True).start()
-        server.serve(lambda idle_seconds: idle_seconds < IDLE_SECONDS and paths.signature(path) == mine)
+        server.serve(is_wanted)
         withdraw()
     server.finish()
 
@@ -133,27 +140,20 @@ def stop(env: Mapping[str, str]) -> int:
     """End every process that keeps its socket in this state folder. Gives how many there were."""
     stopped = 0
     for path in transport.addresses(env):
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with contextlib.suppress(ConnectionRefusedError, FileNotFoundError):
-                connection = transport.connect(path, PATIENCE)
-                connection.shutdown(socket.SHUT_WR)
-                stopped += number == signal.SIGTERM
-                ended = launch.end(connection, number)
-                connection.close()
-                if ended:
-                    break
+        with contextlib.suppress(ConnectionRefusedError, FileNotFoundError):
+            with contextlib.closing(transport.connect(path, PATIENCE)) as connection:
+                process = transport.peer(connection)
+            stopped += launch.end(process, signal.SIGTERM, PATIENCE) or launch.end(process)
         Path(path).unlink(missing_ok=True)
     return stopped
 
 
 @contextlib.contextmanager
-def serve_confined(
-    listener: socket.socket, supervisor: "Supervisor", commands: "Commands | None" = None
-) -> Iterator[None]:
+def serve_confined(listener: socket.socket, supervisor: "Supervisor") -> Iterator[None]:
     """Answer the hooks of a confined process tree, by the supervisor's policy and into its log."""
     from netguard.resident.service import Service
 
-    server = Server(listener, Service(supervisor, commands).answer)
+    server = Server(listener, Service(supervisor).answer)
     thread = threading.Thread(target=server.serve, daemon=True)
     thread.start()
     try:

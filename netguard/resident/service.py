@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -51,7 +51,7 @@ class Service:
     def __init__(
         self, supervisor: Supervisor | None = None, commands: Commands | None = None, in_hooks_process: bool = False
     ) -> None:
-        self.supervisor = supervisor
+        self._supervisor = supervisor
         self._commands = commands
         self._in_hooks_process = in_hooks_process
         self._guards = Guards()
@@ -77,10 +77,8 @@ class Service:
         decide = guard.decide if record else guard.preview
         return _reply(decide([unexamined(NetguardError(problem))], reading.caller), reading.payload)
 
-    def deciders(self, policy: str | None, request: Request) -> Deciders:
-        if self.supervisor:
-            return self._guards.under_run(self.supervisor.guard(), policy, request.env)
-        return Deciders(self._guards.load(policy, request.env))
+    def guard(self, policy: str | None, env: Mapping[str, str]) -> Guard:
+        return self._guards.load(policy, env)
 
     def _read(self, request: Request) -> Reading:
         try:
@@ -91,7 +89,7 @@ class Service:
             fields, problem = {}, error
         payload = adapters.recognise(fields, request.harness, request.env)
         caller = replace(payload.caller(), request=request.id, retry=request.retry, cwd=payload.folder(request.cwd))
-        return Reading(payload, replace(caller, confined=True, can_ask=True) if self.supervisor else caller, problem)
+        return Reading(payload, replace(caller, confined=True, can_ask=True) if self._supervisor else caller, problem)
 
     def _answer_program(self, request: Request) -> Reply:
         """dsh's web tools, and netguard's own commands and library inside `netguard run`."""
@@ -112,28 +110,33 @@ class Service:
         if request.operation == "after" or reading.payload.is_after_call:
             return self._after_call(request, reading)
         decision = self._decide(request, reading)
-        if self.supervisor:
-            decision = self.supervisor.call_starts(reading.caller, decision)
+        if self._supervisor:
+            decision = self._supervisor.call_starts(reading.caller, decision)
         return _reply(decision, reading.payload)
 
     def _for_hook(self, request: Request, reading: Reading) -> Deciders:
-        if self.supervisor:
-            return self.deciders(request.policy or None, request)
+        if self._supervisor:
+            return self._guards.under_run(self._supervisor.guard(), request.policy or None, request.env)
         return self._guards.for_hook(request, reading.payload.harness)
 
     def _decide(self, request: Request, reading: Reading) -> Decision:
         guard, also = self._for_hook(request, reading)
         try:
             call = reading.call(request)
-        except InvalidPayload as error:
+            # `netguard doctor`'s test call, which no harness will run.
+            if reading.payload.fields.get("netguard_probe") is True and not self._supervisor:
+                return guard.preview_call(call)[0]
+            if request.option("--sandbox") and reading.payload.agent == request.harness and not self._supervisor:
+                from netguard.resident import sandboxes
+
+                call = sandboxes.prepare(request, reading.payload.harness, guard, call)
+        except NetguardError as error:
             decision = guard.decide([unexamined(error)], reading.caller)
             return decision if decision.blocked or not also else also.preview([unexamined(error)], reading.caller)
-        # `netguard doctor`'s test call, which no harness will run.
-        is_probe = reading.payload.fields.get("netguard_probe") is True and not self.supervisor
-        if is_probe or (not also and self._was_recorded_by_another_hook(request, call, guard)):
+        if not also and self._was_recorded_by_another_hook(request, call, guard):
             return guard.preview_call(call)[0]
         decision = guard.check_call(call, also)
-        if call.caller.can_ask and call.caller.session and not self.supervisor:
+        if call.caller.can_ask and call.caller.session and not self._supervisor:
             _note_question(call, decision)
         return decision
 
@@ -154,8 +157,8 @@ class Service:
         return False
 
     def _after_call(self, request: Request, reading: Reading) -> Reply:
-        if self.supervisor:
-            return Reply(adapters.notice("\n".join(self.supervisor.call_ends(reading.caller)), reading.payload))
+        if self._supervisor:
+            return Reply(adapters.notice("\n".join(self._supervisor.call_ends(reading.caller)), reading.payload))
         nothing = adapters.notice("", reading.payload)
         try:
             approvals.forget_old_notes(request.env)

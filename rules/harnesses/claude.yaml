@@ -46,3 +46,23 @@ editors: Write Edit MultiEdit NotebookEdit
 local: >
   Read Glob Grep LS Task Agent TodoWrite ExitPlanMode AskUserQuestion Skill TaskCreate TaskUpdate ToolSearch
   ListMcpResourcesTool RefreshMcpTools
+
+sandbox:
+  file: settings.json
+  settings: {sandbox.enabled: true, sandbox.failIfUnavailable: true, sandbox.allowUnsandboxedCommands: false}
+  # With its sandbox on, Claude Code would stop asking before commands.
+  firstSettings: {sandbox.autoAllowBashIfSandboxed: false}
+  nextStep: Its shell commands now reach the network only through netguard's proxy, which starts with the first of them.
+  proxy:
+    ports: [sandbox.network.httpProxyPort, sandbox.network.socksProxyPort]
+    tools: [Bash]
+    escape: dangerouslyDisableSandbox
+    openings:
+      - sandbox.excludedCommands
+      - sandbox.enabledPlatforms
+      - sandbox.enableWeakerNetworkIsolation
+      - sandbox.network.allowAllUnixSockets
+      - sandbox.network.allowUnixSockets
+    project: CLAUDE_PROJECT_DIR
+    process: CLAUDE_PID
+    options: [--settings, --setting-sources, --managed-settings, --input-format]

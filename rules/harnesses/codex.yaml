@@ -36,7 +36,7 @@ reply:
 protected:
   user: [hooks.json, config.toml]
   project: [.codex/hooks.json, .codex/config.toml]
-  keys: [hooks, features.hooks, features.codex_hooks, profile, profiles, plugins, projects]
+  keys: [hooks, features.hooks, features.codex_hooks, features.network_proxy, profile, profiles, plugins, projects]
   switches: {features.hooks: false}
 
 tools:
@@ -45,3 +45,11 @@ tools:
   read_mcp_resource: {uri: resource}
 editors: apply_patch
 local: update_plan list_mcp_resources list_mcp_resource_templates
+
+sandbox:
+  file: config.toml
+  settings: {features.network_proxy.enabled: true}
+  nextStep: >-
+    The list holds where Codex's sandbox has a network at all: in workspace-write mode with
+    `sandbox_workspace_write.network_access = true`. Codex reads it when a session starts.
+  hosts: {table: features.network_proxy.domains, wildcardIsBelow: true}

@@ -49,3 +49,13 @@ tools:
   write_powershell: {input: pwsh}
 editors: create edit str_replace_editor apply_patch
 local: view grep glob rg task skill sql session_store_sql semantic_code_search netguard-check_destination
+
+sandbox:
+  file: settings.json
+  settings: {sandbox.enabled: true, sandbox.allowBypass: false, sandbox.userPolicy.network.allowLocalNetwork: false}
+  nextStep: "`copilot help sandbox` lists the programs that its sandbox needs."
+  hosts:
+    allow: sandbox.userPolicy.network.allowedHosts
+    deny: sandbox.userPolicy.network.blockedHosts
+    # An empty list would allow everything.
+    anyAllowed: sandbox.userPolicy.network.allowOutbound

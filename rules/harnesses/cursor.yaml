@@ -34,3 +34,9 @@ tools:
   FetchMcpResource: {uri: resource}
 editors: Write StrReplace Delete edit_file
 local: Read Grep Task ListMcpResources MCP:check_destination
+
+sandbox:
+  file: sandbox.json
+  settings: {networkPolicy.default: deny}
+  nextStep: In Cursor's settings, let sandbox.json alone decide network access, or Cursor adds hosts of its own.
+  hosts: {allow: networkPolicy.allow, deny: networkPolicy.deny}

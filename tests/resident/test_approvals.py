@@ -1,5 +1,6 @@
 """A person's yes holds for the rest of the agent's session."""
 
+import json
 import os
 
 import pytest
@@ -96,3 +97,6 @@ def test_through_the_resident_the_approval_is_kept_and_recorded(home, monkeypatc
         assert objection(netguard("hook", stdin=shell(ASKS, call_id="call-2")).stdout) is None
     finally:
         server.stop(os.environ)
+    events = map(json.loads, (home / "events.ocsf.jsonl").read_text().splitlines())
+    (approval,) = [own for event in events if (own := event["unmapped"]["netguard"])["event"] == "approval"]
+    assert (approval["entries"], approval["scope"]) == (["ask.example.com:443"], "session")

@@ -6,10 +6,9 @@ import socket
 
 import pytest
 
-from netguard import Guard, NetguardError
+from netguard import Guard
 from netguard.model import GapKind
 from netguard.resident import server, transport
-from netguard.resident.remote_guard import RemoteGuard
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import netguard, records
 
@@ -86,11 +85,11 @@ def test_a_run_that_is_gone_stops_the_call(tmp_path):
     assert done.returncode == 2
     assert "`netguard run` does not answer" in done.stderr
     assert netguard("hook", "--event", "after", stdin=shell("ls"), env=env).returncode == 0
-    assert RemoteGuard(env["NETGUARD_SUPERVISOR"], None, env).check("bash", {"command": "ls"}).blocked
+    assert Guard.load(env=env).check("bash", {"command": "ls"}).blocked
 
 
 def test_a_guard_inside_gives_the_runs_decisions(inside, home):
-    guard = RemoteGuard(inside["NETGUARD_SUPERVISOR"], None, inside)
+    guard = Guard.load(env=inside)
     decision = guard.check("bash", {"command": f"{DENIED}; {GAP}"}, agent="mine", session="s-9")
     assert decision.blocked
     assert (decision.destinations[0].host, decision.gaps[0].kind) == (
@@ -100,5 +99,11 @@ def test_a_guard_inside_gives_the_runs_decisions(inside, home):
     assert str(decision.rulings[0].rule) == "deny:*.internal.example"
     assert records(home)[0]["actor"]["app_name"] == "mine"
     assert guard.check("bash", {"command": "curl https://ask.example.com"}, can_ask=True).needs_approval
-    with pytest.raises(NetguardError, match="only checks tool calls"):
-        _ = guard.config
+
+
+def test_check_and_scan_inside_are_answered_by_the_run(inside, home, tmp_path):
+    inside["NETGUARD_HOME"] = str(tmp_path / "other")
+    assert [netguard("check", command, env=inside).returncode for command in (DENIED, ALLOWED)] == [2, 0]
+    assert "deny:*.internal.example" in netguard("scan", DENIED, env=inside).stdout
+    assert [record["unmapped"]["netguard"]["source"] for record in records(home)] == ["cli", "cli"]
+    assert not (tmp_path / "other").exists()

@@ -16,6 +16,8 @@ from netguard.harness.doctor.findings import Finding, note, ok, problem
 from netguard.harness.formats import dsh_rows
 from netguard.harness.formats.hook import TIMEOUT, Found
 from netguard.harness.install import served_tools
+from netguard.harness.sandbox import coverage
+from netguard.harness.sandbox import settings as sandbox_settings
 
 Env = Mapping[str, str]
 
@@ -61,6 +63,7 @@ def examine(installed: list[Installed], cwd: Path, env: Env) -> Iterator[Finding
     for each in installed:
         for entry in each.entries:
             yield from _entry(each, entry, env)
+            yield from _sandbox(each, entry, cwd, env)
         if len(each.entries) > 1:
             yield problem(f"the hook is there {len(each.entries)} times, and records each call as often; {each.again}")
         if each.is_managed:
@@ -88,6 +91,27 @@ def _entry(installed: Installed, entry: Found, env: Env) -> Iterator[Finding]:
         harness_settings.read(installed.file)
     ):
         yield note(f"the policy's `fetch` or `search` has changed since the install; {installed.again}")
+
+
+def _sandbox(installed: Installed, entry: Found, cwd: Path, env: Env) -> Iterator[Finding]:
+    harness, option = installed.harness, entry.option("--sandbox")
+    if not option or not harness.sandbox:
+        return
+    if harness.sandbox.proxy and option.isdecimal():
+        openings = list(coverage.openings(harness, int(option), cwd, env))
+        yield from (problem(f"{opening}, so commands may go round netguard's proxy") for opening in openings)
+        if not openings:
+            yield ok(f"the sandbox's only way out is netguard's proxy, on port {option}")
+        return
+    policy, its_env = entry.pins(env)
+    guard = Guard.load_or_refuse(policy, env=its_env)
+    edit = sandbox_settings.renewed_list(harness, guard, env)
+    if edit.is_needed:
+        yield note(f"the list of hosts in {edit.file} is behind the policy, until the next tool call")
+    else:
+        yield ok(f"the list of hosts in {edit.file} follows the policy")
+    for left_out, why in sandbox_settings.plan(harness, guard, option).left_out.items():
+        yield note(f"the sandbox's list leaves out {left_out} ({why})")
 
 
 def _probe(installed: Installed, entry: Found, env: Env) -> Finding:

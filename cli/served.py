@@ -1,0 +1,59 @@
+"""The resident process, which also runs `check`, `scan` and `why` on behalf of another process."""
+
+import io
+import os
+import sys
+import threading
+from typing import TYPE_CHECKING, Any
+
+from netguard.resident import server, wire
+from netguard.resident.wire import Reply, Request
+
+if TYPE_CHECKING:
+    from netguard.resident.service import Service
+
+
+class _ByThread(threading.local):
+    """Stands for stdout or stderr, and gives each thread a stream of its own."""
+
+    def __init__(self) -> None:
+        self.renew()
+
+    def renew(self) -> io.BytesIO:
+        written = io.BytesIO()
+        self._stream = io.TextIOWrapper(written, "utf-8", "backslashreplace", write_through=True)
+        return written
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+_OUT, _ERR = _ByThread(), _ByThread()
+
+
+def main(arguments: list[str]) -> None:
+    sys.stdout, sys.stderr = _OUT, _ERR
+    server.main(arguments, answer)
+
+
+def answer(request: Request, service: "Service") -> Reply:
+    """Whatever goes wrong is left to the caller's own process, which has the words for it."""
+    from .common import Invoker
+    from .entry import SERVED
+    from .main import main as commands
+
+    colour, *arguments = request.words
+    out, err = _OUT.renew(), _ERR.renew()
+    invoker = Invoker(
+        request.env,
+        request.cwd,
+        io.BytesIO(request.payload),
+        lambda policy: service.guard(policy and os.path.join(request.cwd, policy), request.env),
+    )
+    try:
+        if arguments[0] in SERVED:
+            status = commands(arguments, "netguard", standalone_mode=False, color=colour == "colour", obj=invoker)
+            return Reply(out.getvalue(), err.getvalue(), status or 0)
+    except (Exception, SystemExit):
+        pass
+    return Reply(b"", b"", wire.DO_IT_YOURSELF)
