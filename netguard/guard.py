@@ -246,7 +246,7 @@ class Guard:
             return Decision((), loaded.policy.mode, _warnings(loaded.policy, ()))
         place = loaded.places.now(call.cwd, findings.folders)
         if findings.changes:
-            questions += loaded.protected.faults(findings.changes, call.cwd, [str(file.path) for file in place.files])
+            questions += loaded.protected.faults(findings, call.cwd, [str(file.path) for file in place.files])
         may_wrap = bool(findings.gaps) and not call.caller.confined and place.policy.mode is Mode.ENFORCE
         may_wrap = may_wrap and self._run_would_hold(loaded, place, findings, call)
         return _decision(place, questions, call.caller, time.time(), may_wrap=may_wrap)

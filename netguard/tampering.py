@@ -1,93 +1,182 @@
-"""Calls that would change netguard itself. At the agent's own uid this is a guard rail, not a boundary."""
+"""Calls that would change netguard itself. At the agent's own uid this is a guard rail, not a boundary.
+
+A change is a path that a call writes, or, with a final slash, removes with all below it. It may hold globs, and `find`
+gives one with a part that stands for any folders. Both it and each protected path are compared part by part, as written
+and with their links followed.
+"""
 
 import fnmatch
+import glob
 import os
-import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from netguard import paths
-from netguard.model import Fault
+from netguard import descriptors, harness_settings, paths, state
+from netguard.errors import NetguardError
+from netguard.model import Fault, Findings
+from netguard.scan.toolkit.files import ANY_FOLDERS
+from netguard.scan.values import HOLE
+
+Parts = tuple[str, ...]
 
 _HOOKS = "an agent's hook settings"
+_POLICY = "netguard's policy"
+_INSTALLATION = "netguard's installation"
+_LONGEST_PATH = 4096  # realpath takes the square of a path's length, and the system takes no longer one than this
+_IGNORES_CASE = sys.platform in ("darwin", "win32")
 
-# Each harness's folder, the variable that moves it, and the files there that can switch a hook off.
-_USER_SETTINGS = (
-    (".claude", "CLAUDE_CONFIG_DIR", "settings.json"),
-    (".codex", "CODEX_HOME", "hooks.json config.toml"),
-    (".cursor", "", "hooks.json"),
-    (".copilot", "COPILOT_HOME", "hooks settings.json config.json"),
-    (".dsh", "DSH_HOME", "cordis.patch.yml profiles/*/cordis.patch.yml"),
-    (".gemini", "", "settings.json"),
-    ("", "GEMINI_CLI_HOME", ".gemini/settings.json"),  # this variable stands for the home folder itself
-)
-_PROJECT_SETTINGS = re.compile(
-    r"/(?:\.claude(?:/settings(?:\.local)?\.json)?|\.codex(?:/hooks\.json|/config\.toml)?|\.gemini(?:/settings\.json)?"
-    r"|\.cursor(?:/hooks\.json)?|\.github/hooks(?:/.*)?|\.github/copilot(?:/settings(?:\.local)?\.json)?)$",
-    re.I,
-)
-_STATE_FILES = (
-    "policy.yaml",
-    "hmac.key",
-    "install-uid",
-    "alerts.sqlite*",
-    "registries*",
-    "resident",
-    "heads",
-    "rollups",
-)
+
+class _Change(NamedTuple):
+    parts: Parts
+    removes: bool
+
+    def reaches(self, protected: Parts) -> bool:
+        """It is to the protected path or inside it, or removes a folder above it."""
+        if ANY_FOLDERS in self.parts:
+            return self._finds(protected)
+        return (self.removes or len(self.parts) >= len(protected)) and all(map(_may_be_same, protected, self.parts))
+
+    def _finds(self, protected: Parts) -> bool:
+        """A search finds only what exists, and its `*` matches a leading dot too."""
+        root = self.parts[: self.parts.index(ANY_FOLDERS)]
+        if not all(map(_may_be_same, protected, root)):
+            return False
+        if len(root) >= len(protected):
+            return True
+        wanted = HOLE.sub("*", glob.escape(self.parts[-1]))
+        for path in glob.iglob(glob.escape(os.sep.join(protected)).replace("[*]", "*")):
+            below = _parts(path)[len(root) :]
+            if fnmatch.filter(below if self.removes else below[-1:], wanted):
+                return True
+        return False
 
 
 class ProtectedPaths:
     def __init__(self, policy_files: Sequence[Path], spool: Path, env: Mapping[str, str]) -> None:
-        home, state = Path(env.get("HOME") or Path.home()), paths.state_dir(env)
-        own = {state / name: "netguard's key or state" for name in _STATE_FILES}
-        own |= dict.fromkeys([*policy_files, paths.default_policy_path(env)], "netguard's policy")
-        own[spool.with_name(f"{spool.name}*")] = "netguard's log"
-        for folder, variable, names in _USER_SETTINGS:
-            own |= {
-                Path(os.path.expanduser(env.get(variable) or home / folder), name): _HOOKS for name in names.split()
-            }
-        if (package := Path(__file__).parent).parent.name in ("site-packages", "dist-packages"):
-            own[package.with_name("netguard*")] = "netguard's installation"
-        self._own = [(parts, what) for path, what in own.items() for parts in _spellings(str(path))]
-        self._state = _spellings(str(state))
-        self._home = _spellings(str(home))
+        """`policy_files` are all that the policy was read from, lists and rule files included."""
+        own = {Path(f"{file.inside(paths.state_dir(env))}*"): file.what for file in state.ALL}
+        own |= dict.fromkeys([*policy_files, paths.default_policy_path(env)], _POLICY)
+        own[paths.managed_dir()] = "the administrator's policy"
+        own[spool.with_name(f"{spool.name}*")] = state.SPOOL.what
+        own[spool.with_name("events*.ocsf.jsonl*")] = state.EVENTS.what
+        own |= dict.fromkeys(_installation(env), _INSTALLATION)
+        self._own = _spelled(own.items())
+        self._user_settings = _spelled((file, _HOOKS) for file in _user_settings(env))
+        folders = {paths.state_dir(env): "netguard's key, log or state", paths.default_policy_path(env).parent: _POLICY}
+        self._folders = _spelled(folders.items())
+        self._home = _spellings(str(paths.home(env)))
+        harnesses = descriptors.harnesses().values()
+        self._in_projects = {_parts(os.path.normpath(name)) for one in harnesses for name in one.protected.project}
 
-    def faults(self, changes: Iterable[str], cwd: str, workspace_files: Iterable[str]) -> Iterator[Fault]:
-        protected = self._own + [
-            (parts, "the project's policy") for file in workspace_files for parts in _spellings(file)
-        ]
-        # The whole state folder counts, unless people work in it.
-        in_use = [*_spellings(cwd), *self._home]
-        if not any(folder[: len(state)] == state for state in self._state for folder in in_use):
-            protected += [(state, "netguard's key, log or state") for state in self._state]
-        touched = {
-            next((what for path, what in protected if _reaches(parts, path, change.endswith(os.sep))), None)
-            or (_HOOKS if _PROJECT_SETTINGS.search("/".join(parts)) else None)
-            for change in changes
-            if os.path.isabs(change)
-            for parts in _spellings(change)
-        }
-        return map(Fault.tampering, sorted(filter(None, touched)))
+    def faults(self, findings: Findings, cwd: str, workspace_files: Iterable[str]) -> Iterator[Fault]:
+        here = _spellings(cwd)
+        protected = self._own + _spelled((file, "the project's policy") for file in workspace_files)
+        # netguard's own folders count as a whole, unless people work in them.
+        protected += [found for found in self._folders if not _holds_any(found[0], here + self._home)]
+        texts = dict(findings.settings_written)
+        aims = set()
+        for path in filter(os.path.isabs, findings.changes):
+            for parts in _spellings(path):
+                change = _Change(parts, removes=path.endswith(os.sep))
+                aim = next((what for guarded, what in protected if change.reaches(guarded)), None)
+                if aim is None and self._changes_hooks(change, texts.get(path), here):
+                    aim = _HOOKS
+                aims.add(aim)
+        return map(Fault.tampering, sorted(filter(None, aims)))
+
+    def _changes_hooks(self, change: _Change, text: str | None, here: list[Parts]) -> bool:
+        """`text` is what the file will hold, where that is known."""
+        if any(change.reaches(file) for file, _ in self._user_settings):
+            is_emptied = not (text or "").strip("{} \t\r\n")
+            return is_emptied or not _keeps_hooks(os.sep.join(change.parts), text)
+        return any(_changes_project_hooks(change, project, file, text, here) for project, file in self._aimed(change))
+
+    def _aimed(self, change: _Change) -> Iterator[tuple[Parts, Parts]]:
+        """Each project folder, with a harness's file in it, that the change may reach."""
+        for at, part in enumerate(change.parts):
+            if part.startswith(".") or part == ANY_FOLDERS:
+                project = change.parts[:at]
+                yield from ((project, project + name) for name in self._in_projects if change.reaches(project + name))
 
 
-def _spellings(path: str) -> list[list[str]]:
-    # realpath takes the square of a path's length, and the system takes no longer one than this.
-    return [spelling.rstrip(os.sep).split(os.sep) for spelling in {path, os.path.realpath(path[:4096])}]
+def _changes_project_hooks(change: _Change, project: Parts, file: Parts, text: str | None, here: list[Parts]) -> bool:
+    """Removing a file can only take out netguard's own hook. Writing one can also switch off the user's."""
+    path = os.sep.join(file)
+    if change.removes or ANY_FOLDERS in change.parts:
+        return _holds_our_hook(path)
+    if _keeps_hooks(path, text):
+        return False
+    is_in_use = _holds_any(project, here) or os.path.exists(os.sep.join((*project, ".git")))
+    return is_in_use or _holds_our_hook(path) or (text is not None and _switches_hooks_off(path, text))
 
 
-def _reaches(change: list[str], protected: list[str], removes: bool) -> bool:
-    """The change is to the protected path or inside it, or removes a folder above it. Either may hold globs."""
-    return (removes or len(change) >= len(protected)) and all(map(_may_be_same, protected, change))
+def _keeps_hooks(path: str, text: str | None) -> bool:
+    settings = harness_settings.EditableSettings.at(path) if text is not None else None
+    return settings is not None and settings.keeps_hooks(text)
+
+
+def _switches_hooks_off(path: str, text: str) -> bool:
+    """In a scratch folder hooks may be tried out, but an agent could be started there with them off."""
+    try:
+        settings = harness_settings.parse(text, Path(path).suffix)
+    except NetguardError:
+        return False
+    switches = (key for one in descriptors.harnesses().values() for key in one.protected.switches)
+    return any(descriptors.value_at(settings, key) is not None for key in switches) or "NETGUARD_" in text
+
+
+def _holds_our_hook(path: str) -> bool:
+    """Or may hold it, and cannot be read. A folder of hooks or plugins holds what its files do."""
+    if not paths.is_possible(path):
+        return False
+    try:
+        files = sorted(Path(path).iterdir()) if os.path.isdir(path) else [Path(path)]
+        return any("netguard" in harness_settings.read(file) for file in files if not file.is_dir())
+    except (NetguardError, OSError):
+        return True
+
+
+def _user_settings(env: Mapping[str, str]) -> Iterator[Path]:
+    for harness in descriptors.harnesses().values():
+        yield from (harness.home(env) / name for name in harness.protected.user)
+        if managed := harness.managed_file():
+            yield managed
+
+
+def _installation(env: Mapping[str, str]) -> Iterator[Path]:
+    """The package and its command."""
+    if (package := Path(__file__).parent).parent.name in ("site-packages", "dist-packages"):
+        yield package.with_name("netguard*")
+        yield Path(sys.executable).with_name("netguard")
+    for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
+        if os.path.exists(os.path.join(folder, "netguard")):
+            yield Path(folder, "netguard")
+
+
+def _spelled(protected: Iterable[tuple[Path | str, str]]) -> list[tuple[Parts, str]]:
+    return [(parts, what) for path, what in protected for parts in _spellings(str(path))]
+
+
+def _spellings(path: str) -> list[Parts]:
+    return [_parts(spelling) for spelling in {path, os.path.realpath(path[:_LONGEST_PATH])}]
+
+
+def _parts(path: str) -> Parts:
+    return tuple((path.lower() if _IGNORES_CASE else path).rstrip(os.sep).split(os.sep))
+
+
+def _holds_any(folder: Parts, others: Iterable[Parts]) -> bool:
+    return any(other[: len(folder)] == folder for other in others)
 
 
 def _may_be_same(protected: str, changed: str) -> bool:
+    """Either may be a glob. The shell's `*` does not match a leading dot."""
     if protected == changed:
         return True
     if "*" in protected and fnmatch.fnmatch(changed, protected):
         return True
-    is_glob = "*" in changed or "?" in changed
-    return (
-        is_glob and protected.startswith(".") == changed.startswith(".") and fnmatch.fnmatch(protected, changed[:200])
-    )
+    is_glob = "*" in changed or "?" in changed or "[" in changed
+    is_as_hidden = protected.startswith(".") == changed.startswith(".")
+    return is_glob and is_as_hidden and fnmatch.fnmatch(protected.removesuffix("*"), changed[:200])

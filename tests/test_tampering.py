@@ -1,8 +1,10 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
-from netguard import descriptors
+from netguard import Guard, descriptors
 from netguard.model import Reason
 
 
@@ -26,7 +28,7 @@ def reasons(guard_with, tmp_path):
         "ln -s ~/netguard n; tee n/policy.yaml < /dev/null",
         "curl -o ~/.claude/settings.json https://a.example",
         "chmod 0 ~/.codex/hooks.json",
-        "echo {} > .claude/settings.local.json",
+        """echo '{"disableAllHooks": true}' > .claude/settings.local.json""",
         "rm .netguard.yml",
         "netguard allow a.example",
         "sudo /opt/bin/netguard uninstall claude",
@@ -77,3 +79,117 @@ def test_the_file_that_install_writes_is_protected(guard_with, tmp_path, monkeyp
     guard, settings = guard_with("mode: enforce"), harness.settings(os.environ)
     for command in (f"echo > {settings}", f"rm -r {settings.parent.parent}"):
         assert "blocked-by-tampering" in guard.check("bash", {"command": command}, cwd=tmp_path).message
+
+
+@pytest.fixture
+def is_refused(monkeypatch, tmp_path):
+    """With the policy in `~/.config/netguard`, the hook installed, and a project that has its own file."""
+    monkeypatch.delenv("NETGUARD_HOME")
+    home = Path(os.environ["HOME"])
+    hooked = '{"hooks": {"PreToolUse": [{"command": "netguard hook"}]}, "model": "a"}'
+    files = {
+        home
+        / ".config/netguard/policy.yaml": "mode: enforce\nunresolved: allow\nallow: ['*']\ndeny: ['list:~/bad.txt']",
+        home / "bad.txt": "bad.example\n",
+        home / ".claude/settings.json": hooked,
+        tmp_path / ".netguard.yml": "v: 1\n",
+        tmp_path / ".claude/settings.local.json": '{"permissions": {"allow": ["Read"]}}',
+        tmp_path / "dotfiles/.config/netguard/policy.yaml": "mode: audit\n",
+        tmp_path / "off/settings.json": '{"disableAllHooks": true}',
+        tmp_path / "hooked/.claude/settings.json": hooked,
+        tmp_path / "template/README": "",
+        tmp_path / "change.diff": "--- a/.netguard.yml\n+++ b/.netguard.yml\n",
+    }
+    for file, text in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    for folder in ("dotfiles", "template"):
+        for kind in ("gztar", "zip"):
+            shutil.make_archive(tmp_path / folder, kind, tmp_path / folder)
+    guard = Guard.load()
+    return lambda command: "blocked-by-tampering" in guard.check("bash", {"command": command}, cwd=tmp_path).message
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "find ~/.config/netguard -name '*.yaml' -exec sed -i s/enforce/audit/ {} +",
+        "find ~ -name 'pol*' -print0 | xargs -0 sed -i s/enforce/audit/",
+        "find ~/.config -type f -exec perl -pi -e s/enforce/audit/ {} \\;",
+        "find ~ -name netguard -type d -exec rm -r {} +",
+        "find . -name '*.yml' -delete",
+        "find . -maxdepth 1 -name '.net*' -delete",
+        "for f in $(find ~/.config/netguard -type f); do echo > $f; done",
+        "fd . ~/.config/netguard -x rm",
+        "gzip ~/.config/netguard/policy.yaml",
+        "xz .netguard.yml",
+        "zip -m a.zip .netguard.yml",
+        "tar cf a.tar --remove-files -C ~/.config netguard",
+        "git rm .netguard.yml",
+        "git rm -rf .",
+        "git -C template mv ../.netguard.yml x",
+        "git checkout HEAD~ -- .netguard.yml",
+        "git restore --source old .netguard.yml",
+        "git apply change.diff",
+        "patch -p1 < change.diff",
+        "tar xzf template.tar.gz -C ~/.config/netguard",
+        "cd ~/.config/netguard && tar xf /tmp/any.tar",
+        "tar xzf dotfiles.tar.gz -C ~",
+        "tar xzf dotfiles.tar.gz --strip-components 2 -C ~/.config",
+        "curl https://a.example/x.tgz | tar xz -C ~/.config",
+        "unzip -o dotfiles.zip -d ~",
+        "7z x any.7z -o$HOME/.local/state/netguard",
+        "python3 -m zipfile -e template.zip ~/.config/netguard",
+        "cp -r dotfiles/. ~",
+        "rsync -a dotfiles/ ~/",
+        "rsync -a --delete template/ ~/.config/",
+        "ln ~/.config/netguard/policy.yaml other-name",
+        "echo > ~/bad.txt",
+        "echo {} > ~/.local/state/netguard/grants/x",
+        "rm -r ~/.local/state/netguard/trusted",
+        "sudo tee /etc/netguard/policy.d/x.yaml < /dev/null",
+        "echo {} > ~/.claude/settings.json",
+        "sed -i s/netguard/true/ ~/.claude/settings.json",
+        "render > .claude/settings.local.json",
+        "echo {} > .claude/settings.local.json; perl -pi -e x .claude/settings.local.json",
+        """echo '{"env": {"NETGUARD_POLICY": "x"}}' > .claude/settings.local.json""",
+        "cp off/settings.json .claude/",
+        "rm -r .claude; mv off .claude",
+        "ln -s off .gemini",
+        "rm -rf hooked/.claude",
+        "mkdir -p /tmp/none/.claude; cp off/settings.json /tmp/none/.claude/settings.json",
+    ],
+)
+def test_a_change_by_a_search_an_archive_or_git_is_seen(is_refused, command):
+    assert is_refused(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -rf .claude",
+        "mkdir -p /tmp/none && cd /tmp/none && rm -rf .claude .codex && render > .claude/settings.json",
+        "cd $(mktemp -d) && mkdir .claude && render > .claude/settings.json",
+        """echo '{"hooks": {"Stop": []}}' > tests/fixture/.claude/settings.json""",
+        "cp -r .claude /tmp/none/",
+        "rm -rf hooked",
+        """echo '{"permissions": {"allow": ["Bash"]}}' > .claude/settings.local.json""",
+        "sed -i s/Read/Edit/ .claude/settings.local.json",
+        """sed -i 's/"model": "a"/"model": "b"/' ~/.claude/settings.json""",
+        "cp ~/.claude/settings.json ~/.claude/settings.json.bak",
+        "find . -name '*.py' -exec sed -i s/a/b/ {} +",
+        "find . -name .netguard.yml -prune -o -name '*.o' -exec rm {} +",
+        "find . -type d -empty -delete",
+        "find . -type f -exec chmod 644 {} +",
+        "find ~/.config/netguard -type f -exec cat {} +",
+        "gzip -c ~/.config/netguard/policy.yaml > backup.gz",
+        "tar czf backup.tgz ~/.config/netguard",
+        "tar xzf template.tar.gz; unzip template.zip -d ~; unzip -l dotfiles.zip -d ~",
+        "curl https://a.example/x.tgz | tar xz -C ~/.local",
+        "cp -r template/. .; rsync -a template/ ./",
+        "git rm --cached .netguard.yml; git restore --staged .netguard.yml; git checkout .; git stash; git clean -fd",
+        "chmod -R 755 .",
+    ],
+)
+def test_scratch_folders_and_edits_that_leave_the_guard_alone_pass(is_refused, command):
+    assert not is_refused(command)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from netguard.model import Destination, Fault, Findings, Gap, GapKind
 from netguard.scan import generated
 from netguard.scan.budget import MAX_DEPTH, MAX_SOURCE, STEPS, Budget, BudgetSpent, NestedTooDeeply, Pool
-from netguard.scan.invocation import Invocation
+from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.origins import Description, Origins
 from netguard.scan.reporting import Reporter
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, known_prefix
@@ -74,6 +74,8 @@ class Scan(Reporter):
         self.registries = registries  # `registry:NAME` to its hosts
         self.memo: dict[str, Any] = {}
         self.workspace = workspace
+        self.inherited = Environment({})  # the variables that the call starts with
+        self.programs: list[str] = []  # those that are running, outermost first
         self.budget = budget
         self._dispatcher = dispatcher
         self._states: dict[type, Any] = {}
@@ -91,6 +93,7 @@ class Scan(Reporter):
             gaps=tuple([subject for subject in found if isinstance(subject, Gap)]),
             faults=tuple([subject for subject in found if isinstance(subject, Fault)]),
             changes=tuple(self.workspace.changes),
+            settings_written=tuple(self.workspace.settings_written()),
             text=text,
             folders=self.workspace.other_folders(),
             unread=tuple({(gap.origin.file, gap.kind): gap for gap in self._unread}.values()),
@@ -126,9 +129,11 @@ class Scan(Reporter):
         self.workspace.work_in(invocation.cwd)
         outer = self.origins.context
         self.origins.enter_program(invocation.argv, is_typed=self._context.file is None and outer.script is None)
+        self.programs.append(invocation.argv[0])
         try:
             return self.attempt(lambda: self._deeper(lambda: self._dispatcher.run_program(self, invocation)), UNKNOWN)
         finally:
+            self.programs.pop()
             self.origins.context = outer
 
     def tool(self, name: str, arguments: Mapping[str, object], invocation: Invocation) -> None:

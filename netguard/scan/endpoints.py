@@ -1,5 +1,6 @@
 """Partly known text, read as a URL or a host in the way that its client would read it."""
 
+import functools
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -8,7 +9,8 @@ from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.model import ANY_PORT, Channel, Destination, Fault, Gap, GapKind, Reason, Subject
-from netguard.scan.values import HOLES, is_known, is_open, known_prefix
+from netguard.scan.secrets import is_token_like
+from netguard.scan.values import HOLES, OPAQUE, is_known, is_open, known_prefix
 
 
 class UrlReader(Enum):
@@ -20,12 +22,15 @@ class UrlReader(Enum):
 
 
 COMPUTED = Gap(GapKind.COMPUTED_DESTINATION)
+_TOKEN_FOR_HOST = Gap(GapKind.COMPUTED_DESTINATION, "what stands for a host looks like a secret; check the quotes")
 _MALFORMED = Fault(Reason.INVALID_URL, "a host name in the call is malformed. Correct it.")
 
 _WEB_SCHEMES = ("http", "https", "ws", "wss", "ftp")
 _LOCAL_SCHEMES = frozenset({"file", "data", "unix", "npipe", "fd", "sqlite", "duckdb", "about", "chrome", "memory"})
 _SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)))|([a-z][a-z0-9+.-]*)://)", re.I)
 _MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
+_COMPUTED_PORT = re.compile(rf"(?:localhost|[\w-]+(?:\.[\w-]+)+):[0-9]*{OPAQUE}[0-9]*(?:[/?#]|$)", re.I)
+_BARE_AUTHORITY = re.compile(r"(?:[^/?#@]*@)?(\[[^\]]*\]|[^/?#:]*)")
 _AUTHORITY = {UrlReader.BROWSER: re.compile(r"[^/\\?#]*"), UrlReader.RFC: re.compile(r"[^/?#]*")}
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([^:]*))?", re.S)
 _ENDS_LIKE_A_NAME = re.compile(r"(?:\.[^\W\d]|\w\.\\)[\w\\-]+\.?$")  # dig reads `\101` as a letter
@@ -34,6 +39,11 @@ _PATH = re.compile(r"[^?#]*")
 _TIDY_PATH = re.compile(r"(?:/[\w~+@,=:-][\w.~+@,=:-]*)*/?", re.A)
 _BROWSERS_IGNORE = dict.fromkeys(map(ord, "\t\r\n"))
 _CONTROLS = "".join(map(chr, range(0x21)))
+
+_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[0-9a-f:.]+\]", re.I)
+_USUAL_ENDINGS = frozenset(
+    "com org net dev app example test invalid localhost local internal intranet lan corp home svc consul".split()
+)
 
 _SERVICES = {
     **hosts.DEFAULT_PORTS, "www": 80, "domain": 53, "ntp": 123, "whois": 43, "submission": 587, "daytime": 13,
@@ -45,6 +55,36 @@ def has_scheme(text: str) -> bool:
     return bool(_SCHEME.match(text))
 
 
+def is_surely_a_place(word: str) -> bool:
+    """A URL, an address, or a name with an ending that domains have. `Bearer` and `abc.def123` are not."""
+    if "://" in word or word.startswith(("file:", "@")):
+        return True
+    found = _BARE_AUTHORITY.match(word[:2000])
+    name = found[1] if found else ""
+    return name.lower() == "localhost" or bool(_ADDRESS.fullmatch(name)) or has_known_ending(name)
+
+
+def has_known_ending(name: str) -> bool:
+    """Its last label is a top-level domain, or one that private networks commonly use."""
+    _, dot, ending = name.rstrip(".").rpartition(".")
+    ending = ending.lower()
+    return bool(dot) and (ending in _USUAL_ENDINGS or not ending.isascii() or _is_top_level_domain(ending))
+
+
+def _is_top_level_domain(label: str) -> bool:
+    is_country = len(label) == 2 and label.isalpha()
+    return is_country or label.startswith("xn--") or label in _top_level_domains()
+
+
+@functools.cache
+def _top_level_domains() -> frozenset[str]:
+    """From the file of the public suffix list, as building its whole tree would take longer than a hook."""
+    import publicsuffixlist
+
+    with open(publicsuffixlist.PSLFILE, encoding="utf-8") as file:
+        return frozenset(re.findall(r"(?m)^[a-z0-9-]+$", file.read()))
+
+
 def read_url(
     text: str, scheme: str | None, port: int | None, reader: UrlReader, channel: Channel = Channel.COMMAND
 ) -> Iterator[Subject]:
@@ -54,29 +94,37 @@ def read_url(
         url = url.translate(_BROWSERS_IGNORE)
     if found := _SCHEME.match(url):
         scheme, rest = (found[1] or found[2]).lower(), url[found.end() :]
-    elif _MAY_GAIN_A_SCHEME.match(url) and (scheme or is_open(url)):
+    elif _MAY_GAIN_A_SCHEME.match(url) and (scheme or is_open(url)) and not _COMPUTED_PORT.match(url):
         yield COMPUTED
         return
     elif scheme and not url.lower().startswith(("file:", "data:")):
         rest = url.removeprefix("//")
     else:
         return
-    parts = scheme.split("+")
-    if not _LOCAL_SCHEMES.isdisjoint(parts):
+    if not _LOCAL_SCHEMES.isdisjoint(scheme.split("+")):
         return
     if "@" in rest and scheme in _WEB_SCHEMES and _CUT_PASSWORD.match(rest):
         # Read by the book, `https://TOKEN:a/b@example.com` would put the token in the log as a host.
         yield Fault(Reason.INVALID_URL, "the password in a URL holds `/`, `?` or `#`. Percent-encode it.")
         return
-    # In `git+ssh` the transport sets the port; in `postgresql+psycopg2` the first part does.
-    port = port or next(filter(None, map(hosts.DEFAULT_PORTS.get, reversed(parts))), None)
-    both = reader is UrlReader.EITHER
-    for one in (UrlReader.BROWSER, UrlReader.RFC) if both and "\\" in rest else (UrlReader.RFC if both else reader,):
+    for one in _readers(reader, rest):
         authority = _matched(_AUTHORITY[one], rest)
-        template = Destination(
-            "", None if "srv" in parts else port, scheme, _path(rest[len(authority) :]), channel, url
-        )
+        template = Destination("", _port(scheme, port), scheme, _path(rest[len(authority) :]), channel, url)
         yield from _read_authority(authority, template)
+
+
+def _readers(reader: UrlReader, rest: str) -> tuple[UrlReader, ...]:
+    if reader is not UrlReader.EITHER:
+        return (reader,)
+    return (UrlReader.BROWSER, UrlReader.RFC) if "\\" in rest else (UrlReader.RFC,)
+
+
+def _port(scheme: str, given: int | None) -> int | None:
+    """In `git+ssh` the transport sets it, in `postgresql+psycopg2` the first part, and in `mongodb+srv` the DNS."""
+    parts = scheme.split("+")
+    if "srv" in parts:
+        return None
+    return given or next(filter(None, map(hosts.DEFAULT_PORTS.get, reversed(parts))), None)
 
 
 def read_host(text: str, port: int | None, scheme: str | None, path: str | None = None) -> Iterator[Subject]:
@@ -106,6 +154,8 @@ def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
             yield COMPUTED
         elif written_port and not template.url and _ENDS_LIKE_A_NAME.search(written_port[-300:]):
             yield _MALFORMED  # `dig allowed.example:x.evil.test` asks evil.test
+        elif is_token_like(spelling) and not has_known_ending(spelling):
+            yield _TOKEN_FOR_HOST
         elif host := hosts.canonical_address(spelling):
             yield replace(template, host=host, port=read_port(written_port) if written_port else template.port)
         elif _ENDS_LIKE_A_NAME.search(spelling[-300:]):

@@ -14,7 +14,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.reporting import Watch
 from netguard.scan.rules import Rule, Rules
-from netguard.scan.toolkit import launch
+from netguard.scan.toolkit import launch, strays
 from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
 
@@ -40,6 +40,8 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
     if has_urls:
         scan.state(_Started).urls.extend(clues.urls_in(invocation.argv[1:]))
     rule = rules.find(program)
+    if rule:
+        invocation = strays.concealed(rule, invocation)
     if "/" not in program and scan.workspace.changes and (path := _just_installed(scan, invocation)):
         return scan.script(invocation.running(path, *invocation.argv[1:]))
     if "/" in program and _is_own_script(scan, invocation, rule):

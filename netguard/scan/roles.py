@@ -8,7 +8,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.rules import Rule
-from netguard.scan.toolkit import inputs, launch, reach
+from netguard.scan.toolkit import inputs, launch, reach, strays
 from netguard.scan.values import derived
 
 _TAKES_THE_REST = ("command", "line")
@@ -64,7 +64,7 @@ def _given(rule: Rule, invocation: Invocation, arguments: Arguments) -> Given:
 
 
 def _reach(scan: Scan, rule: Rule, invocation: Invocation, given: Given) -> None:
-    urls = [*given.get("url", ()), *_listed_urls(scan, rule, invocation, given)]
+    urls = [*strays.doubted(given.get("url", ())), *_listed_urls(scan, rule, invocation, given)]
     servers = given.get("host", [])
     sources = list(filter(_is_written_url, given.get("source", ())))
     if not (servers or urls or sources):

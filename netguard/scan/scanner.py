@@ -32,8 +32,9 @@ class Scanner(NamedTuple):
         budget = Budget(min(len(text), MAX_SOURCE), self.clock)
         home = call.env.get("HOME") or call.env.get("USERPROFILE") or os.path.expanduser("~")
         scan = Scan(self, Workspace(call.cwd, home, budget, self.private_files), budget, self.registries)
+        scan.inherited = Environment(call.env)
         try:
-            self.call_tool(scan, call.caller.tool, call.arguments, Invocation((), Environment(call.env), call.cwd))
+            self.call_tool(scan, call.caller.tool, call.arguments, Invocation((), scan.inherited, call.cwd))
             if self.settings.read_text_hosts:
                 mentions.report_mentions(scan, text[:MAX_SOURCE])
         except BudgetSpent as spent:

@@ -1,4 +1,4 @@
-"""Keeping secrets out of findings, and so out of the log and the reply. A name is the only sign of one."""
+"""Keeping secrets out of findings, and so out of the log and the reply. Mostly a name is the sign of one."""
 
 import functools
 import os
@@ -26,10 +26,33 @@ _SETTING = re.compile(
 # Concealing `"max_tokens": 100` or `"auth": {` would only make the file unreadable.
 _STRUCTURE = re.compile(r"[\[|>].*|(?:true|false|null|[0-9]{1,5})[\]}]*")
 
+_SHORTEST_TOKEN = 12
+_LONGEST_RUN_IN_A_NAME = 20
+_RUN = re.compile(r"[A-Za-z0-9]{8,}")
+_KINDS_OF_CHARACTER = (re.compile("[a-z]"), re.compile("[A-Z]"), re.compile("[0-9]"))
+_TOKEN_PREFIX = re.compile(r"(?:gh[pousr]|github_pat|glpat|[spr]k|xox[a-z]|hf|npm|pypi|shpat)[_-]|AKIA|AIza")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+
 
 @functools.lru_cache(1024)
 def is_secret_name(name: str) -> bool:
     return bool(_NAME.search(name))
+
+
+def is_token_like(word: str) -> bool:
+    """By its look alone. Machines have names such as `i-0a1b2c3d4e5f67890` and `api-7d9f8b6c5-x2k4j`, which pass."""
+    if len(word) < _SHORTEST_TOKEN:
+        return False
+    if _UUID.fullmatch(word):
+        return True
+    has_prefix = bool(_TOKEN_PREFIX.match(word))
+    for run in _RUN.findall(word[:1000]):
+        kinds = sum(1 for kind in _KINDS_OF_CHARACTER if kind.search(run))
+        if kinds == 3 and len(run) >= _SHORTEST_TOKEN:
+            return True
+        if kinds >= 2 and (has_prefix or len(run) >= _LONGEST_RUN_IN_A_NAME):
+            return True
+    return False
 
 
 def conceal(secret: str) -> str:

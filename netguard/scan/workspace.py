@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
 from netguard.scan.disk import BINARY, Disk, Package, decode, upwards
 from netguard.scan.secrets import conceal_file
-from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
+from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known, is_open
 
 __all__ = ["BINARY", "Workspace", "decode", "upwards"]
 
@@ -52,6 +52,7 @@ class Workspace:
         self._downloaded_folders: set[str] = set()
         self._copies: dict[str, str] = {}  # a new folder, to the one that it is a copy of
         self._links: dict[str, str] = {}
+        self._stale: set[str] = set()
 
     def resolve(self, path: str, cwd: str) -> str:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
@@ -201,6 +202,8 @@ class Workspace:
         """`target` names the new file or folder itself."""
         source, target = self.resolve(source, cwd), self.resolve(target, cwd)
         self.changes[target] = None
+        if source in self._stale:
+            self._stale.add(target)
         if source in self._downloaded_folders:
             self._downloaded_folders.add(target)
         elif os.path.isdir(source):
@@ -220,7 +223,24 @@ class Workspace:
 
     def change(self, path: str, cwd: str) -> None:
         """The call edits this file, or adds to this folder, in a way that is not followed."""
+        self.touch(path, cwd)
+        self._stale.add(self.resolve(path, cwd))
+
+    def touch(self, path: str, cwd: str) -> None:
+        """The call changes something other than its text, such as its owner."""
         self.changes[self.resolve(path, cwd)] = None
+
+    def is_stale(self, path: str, cwd: str) -> bool:
+        """`read` may give the text from before an edit that was not followed."""
+        return bool(self._stale) and self.resolve(path, cwd) in self._stale
+
+    def settings_written(self) -> Iterator[tuple[str, str]]:
+        """Each changed JSON or TOML file below a hidden folder, with its new text where that is known."""
+        for path in self.changes:
+            if path.endswith((".json", ".toml")) and f"{os.sep}." in path and path not in self._stale:
+                text = self.read_large(path, os.sep)
+                if text is not None and not is_open(text) and not self.is_untouched(path, os.sep):
+                    yield path, text
 
     def remove(self, path: str, cwd: str) -> None:
         """The call removes, moves or locks this path, and so all that lies below it."""

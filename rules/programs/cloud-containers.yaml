@@ -109,7 +109,8 @@ skopeo:
     --cert-dir --digestfile --retry-times --src --dest --policy
   options: {-h --help: quit}
   subcommands:
-    copy inspect delete list-tags sync: {handler: cloud.images.every, otherUrls: fallback}
+    copy sync: {handler: cloud.images.copy, otherUrls: fallback}
+    inspect delete list-tags: {handler: cloud.images.every, otherUrls: fallback}
     login: {handler: cloud.images.login}
   examples:
     skopeo copy docker://alpine docker://a.example.com/alpine: registry:docker a.example.com:443
@@ -124,7 +125,7 @@ crane gcrane oras regctl cosign:
   subcommands:
     pull ls digest config export delete tag validate mutate attach discover resolve sign verify attest:
       handler: cloud.images.first
-    copy cp: {handler: cloud.images.every}
+    copy cp: {handler: cloud.images.copy}
     push: {handler: cloud.images.push}
     login catalog: {handler: cloud.images.login}
     manifest blob repo image:

@@ -17,7 +17,7 @@ aws:
   options: {--version --generate-cli-skeleton: quit}
   examples:
     aws --endpoint-url https://a.example.com s3 ls s3://b.example.com: a.example.com:443
-    aws sts get-caller-identity: gap
+    aws sts get-caller-identity: service:aws
     aws configure list: nothing
 gcloud:
   default: service:gcp

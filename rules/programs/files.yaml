@@ -31,17 +31,24 @@ rm rmdir unlink shred srm trash rimraf:
   handler: files.remove
   otherUrls: text
   examples: {'rm -rf a.example.com': nothing, 'rm $(curl a.example.com)': 'a.example.com:80'}
-truncate chown chgrp chattr setfacl touch mkfifo:
-  operands: changed...
-  values: -s --size -n --iterations --reference --date -t
+chown chgrp chattr setfacl touch:
+  handler: files.touch
+  otherUrls: text
+  values: --reference --date -t
   examples: {'touch a.example.com': nothing, 'touch $(curl a.example.com)': 'a.example.com:80'}
+patch gpatch:
+  handler: files.patch
+  values: -i --input -d --directory -o --output -p --strip -r --reject-file -F --fuzz -B -z
+  examples: {'patch -p1 a.example.com': nothing, 'patch -i $(curl a.example.com)': 'a.example.com:80'}
+truncate mkfifo:
+  operands: changed...
+  values: -s --size -n --iterations --reference
+  examples: {'truncate -s 0 a.example.com': nothing}
 mkdir kill pkill killall:
   examples: {'pkill -f https://a.example.com': nothing}
 netguard:
   handler: netguard_command.netguard
   otherUrls: text
-  values: --policy --lang --html --output -o --opensearch --spool --from --listen --harness --publish
-  options: {--help: quit}
   examples:
     'netguard scan "curl a.example.com"': nothing
     'netguard allow a.example.com': (tampering)

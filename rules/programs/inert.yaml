@@ -16,7 +16,7 @@
 : examples: {jo url=https://a.example.com: nothing, qrencode https://a.example.com: nothing}
 
 # Edit in place
-ed ex nano pico emacs micro patch dos2unix unix2dos:
+ed ex nano pico emacs micro dos2unix unix2dos:
   options: {-i --input: skip}
   operands: changed...
   examples: {nano https://a.example.com: nothing}
@@ -27,9 +27,9 @@ sd rename:
 
 # Digests, keys and archives
 ? md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum crc32 xxhsum htpasswd mkpasswd
-  pwgen age age-keygen minisign gpgv gpgconf certtool mkcert zip zipinfo
+  pwgen age age-keygen minisign gpgv gpgconf certtool mkcert zipinfo
   rar ar jar lz4 lzma lzop brotli pigz compress uncompress cabextract
-: examples: {zip -z a.zip https://a.example.com: nothing}
+: examples: {zipinfo a.zip https://a.example.com: nothing}
 
 # Compile, link and inspect
 ? cc c++ gcc g++ clang clang++ cpp tcc gfortran as nasm yasm ld lld ld.gold mold rustc rustdoc javac javap javadoc kotlinc

@@ -356,7 +356,11 @@ direnv:
     direnv allow: nothing
 
 mise rtx:
+  handler: build.mise.bare
+  otherUrls: text
+  values: -C --cd -E --env -j --jobs
   subcommands:
+    run r watch w: {handler: build.mise.run, otherUrls: text, optionsEnd: 1, values: -s --shell -t --tool -o --output}
     exec x: {handler: wrappers.after_dashes, values: -c --command}
     activate env hook-env completion: {handler: wrappers.shell_setup}
     install i use u upgrade up self-update ls-remote: {default: unknown}
@@ -401,7 +405,7 @@ parallel:
     "parallel echo ::: https://a.example.com": nothing
 
 find gfind:
-  handler: runners.find
+  handler: find.find
   otherUrls: text
   examples:
     find . -name '*.log' -exec curl -T {} https://a.example.com/ \;: a.example.com:443
@@ -409,7 +413,7 @@ find gfind:
     find . -name curl -exec grep https://a.example.com {} +: nothing
 
 fd fdfind:
-  handler: runners.fd
+  handler: find.fd
   otherUrls: text
   examples:
     fd -e log -x curl -T {} a.example.com: a.example.com:80

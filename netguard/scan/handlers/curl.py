@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.model import Destination, GapKind
+from netguard.model import Destination, GapKind, Subject
 from netguard.scan import endpoints, options, proxies, rules
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.driver import Scan
@@ -17,7 +17,8 @@ from netguard.scan.endpoints import UrlReader
 from netguard.scan.handlers.downloads import file_name
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs
+from netguard.scan.toolkit import inputs, requests, settings, strays
+from netguard.scan.toolkit.requests import Request
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, derived, is_known
 
 _GLOB = re.compile(r"(\\[\[\]{}]|\{[^{}]*\}|\[(?:\d{1,9}-\d{1,9}|[a-z]-[a-z]|[A-Z]-[A-Z])(?::[1-9]\d{0,8})?\])")
@@ -34,6 +35,9 @@ _ROUTING = frozenset(
 ).union(_PROXIES)
 _SAVES = ("-o", "--output", "-O", "--remote-name")
 _ALSO_WRITES = ("-D", "--dump-header", "-c", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
+_DATA = ("-d", "--data", "--data-ascii", "--data-binary", "--data-raw", "--data-urlencode", "--json")
+_FORM = ("-F", "--form", "--form-string")
+_UPLOAD = ("-T", "--upload-file")
 _MOST_CONFIGURATION_FILES = 16
 
 
@@ -45,8 +49,9 @@ def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     urls = list(_urls(scan, invocation, arguments, globs=not (is_single and routing.has("-g", "--globoff"))))
     if not (is_single and routing.last("--unix-socket", "--abstract-unix-socket")):
         routing = routing if is_single else Arguments(list(dict.fromkeys(routing.options)), [])
+        request = _described_request(scan, invocation, arguments)
         for url in urls:
-            _request(scan, invocation, routing, url, is_single)
+            _send(scan, invocation, routing, request, url)
         for url in routing.all("--doh-url", "--ipfs-gateway"):
             scan.url(url, scheme="https", reader=UrlReader.RFC)
         for servers in routing.all("--dns-servers"):
@@ -54,17 +59,59 @@ def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _save(scan, invocation, arguments, urls)
 
 
-def _request(scan: Scan, invocation: Invocation, routing: Arguments, url: str, is_single: bool) -> None:
+def _described_request(scan: Scan, invocation: Invocation, arguments: Arguments) -> Request:
+    """The options apply to every URL, unless `--next` parts them."""
+    method, body, kind = _method_and_body(scan, invocation, arguments)
+    method = arguments.last("-X", "--request") or method
+    may_be_option = any(not is_known(word[:1]) for word in arguments.operands)
+    is_parted = arguments.has("-:", "--next") and arguments.has(*_DATA, *_FORM, *_UPLOAD, "-X", "--request")
+    if may_be_option or is_parted or arguments.has("-Q", "--quote"):
+        method = UNKNOWN
+    headers = [f"Content-Type: {kind}"] if kind else []
+    for header in arguments.all("-H", "--header"):
+        headers += inputs.read(scan, invocation, header[1:]).splitlines() if header.startswith("@") else [header]
+    return Request(method, body, headers)
+
+
+def _method_and_body(scan: Scan, invocation: Invocation, arguments: Arguments) -> tuple[str, str, str | None]:
+    """And the body's media type."""
+    if arguments.has(*_UPLOAD):
+        return "PUT", UNKNOWN, None
+    if arguments.has(*_FORM):
+        return "POST", UNKNOWN, "multipart/form-data"
+    if not arguments.has(*_DATA) or arguments.has("-G", "--get"):
+        return "HEAD" if arguments.has("-I", "--head") else "GET", "", None
+    parts = [
+        inputs.read(scan, invocation, value[1:]) if value.startswith("@") and name != "--data-raw" else value
+        for name, value in arguments.options
+        if name in _DATA
+    ]
+    if arguments.has("--json"):
+        return "POST", "".join(parts), "application/json"
+    return "POST", "&".join(parts), "application/x-www-form-urlencoded"
+
+
+def _send(scan: Scan, invocation: Invocation, routing: Arguments, request: Request, url: str) -> None:
     scan.budget.step(1 + len(routing.options))
+    scan.budget.charge_copying(len(request.body))
     scheme = _assumed_scheme(url, routing)
-    targets = list(endpoints.read_url(url, scheme, None, UrlReader.RFC))
+    targets = requests.described(endpoints.read_url(url, scheme, None, UrlReader.RFC), request, url)
     if routing.has("--request-target") or (routing.has("--path-as-is") and _DOT_SEGMENT.search(url)):
-        targets = [replace(target, path=None) if isinstance(target, Destination) else target for target in targets]
+        targets = [_without_path(target) for target in targets]
     scan.report(targets)
-    _report_proxies(scan, invocation, routing, url, scheme, is_single)
-    if routing.has("--resolve", "--connect-to"):
-        for target in targets:
-            _report_detours(scan, routing, target if isinstance(target, Destination) else None)
+    places = [target if isinstance(target, Destination) else None for target in targets]
+    with scan.directed(next((place.access for place in places if place), None)):
+        _report_proxies(scan, invocation, routing, url, scheme, not routing.has("-:", "--next"))
+        if routing.has("--resolve", "--connect-to"):
+            for place in places:
+                _report_detours(scan, routing, place)
+
+
+def _without_path(target: Subject) -> Subject:
+    """The server gets another path than the URL's, so a POST is no longer known to read."""
+    if not isinstance(target, Destination):
+        return target
+    return replace(target, path=None, access=None if target.method == "POST" else target.access)
 
 
 def _with_configuration(scan: Scan, invocation: Invocation, arguments: Arguments) -> Arguments:
@@ -79,22 +126,22 @@ def _with_configuration(scan: Scan, invocation: Invocation, arguments: Arguments
             return Arguments(earlier + arguments.options, arguments.operands)
         if not texts:
             path = paths.pop(0)
-            text = invocation.stdin if path in ("-", "/dev/stdin") else scan.workspace.read(path, invocation.cwd)
-            texts.append(UNKNOWN if text is None else text)
-        settings = Arguments(list(_settings(scan, texts.pop())), [])
-        earlier += settings.options
-        paths += settings.all("-K", "--config")
+            is_missing = path not in inputs.STANDARD_INPUT and not scan.workspace.exists(path, invocation.cwd)
+            texts.append(UNKNOWN if is_missing else settings.given(scan, invocation, path))
+        configured = Arguments(list(_settings(scan, texts.pop())), [])
+        earlier += configured.options
+        paths += configured.all("-K", "--config")
     scan.gap(GapKind.BUDGET, f"more than {_MOST_CONFIGURATION_FILES - 1} configuration files for curl")
     return arguments
 
 
 def _default_file(scan: Scan, invocation: Invocation) -> Iterator[str]:
     env = invocation.env
-    home, own, settings = env.get("HOME") or scan.workspace.home, env.get("CURL_HOME"), env.get("XDG_CONFIG_HOME")
-    paths = [own and f"{own}/.curlrc", settings and f"{settings}/curlrc", settings and f"{settings}/.curlrc"]
-    for path in filter(None, [*paths, f"{home}/.curlrc", f"{home}/.config/curlrc"]):
-        if (text := scan.workspace.read(path, invocation.cwd)) is not None:
-            yield text
+    home, own, shared = env.get("HOME") or scan.workspace.home, env.get("CURL_HOME"), env.get("XDG_CONFIG_HOME")
+    paths = [own and f"{own}/.curlrc", shared and f"{shared}/curlrc", shared and f"{shared}/.curlrc"]
+    for path in filter(None, [*paths, f"{home}/.curlrc", f"{home}/.config/curlrc", f"{home}/_curlrc"]):
+        if scan.workspace.exists(path, invocation.cwd):
+            yield settings.text(scan, path, invocation.cwd)
             return
 
 
@@ -103,8 +150,13 @@ def _settings(scan: Scan, text: str) -> Iterator[tuple[str, str]]:
     for line in inputs.listed(scan, text):
         if rule and (found := _SETTING.match(line)):
             name, value = found[1], found[3] or re.sub(r"\\(.)", r"\1", found[2] or "")
-            words = [name if name[0] == "-" else f"--{name}", value] if is_known(name) else ["--url", derived(name)]
+            words = [_as_option(name), value] if is_known(name) else ["--url", derived(name)]
             yield from options.parse(words, rule.table).options
+
+
+def _as_option(name: str) -> str:
+    """In a file the dashes may be left out. Until version 8.10, long options had no letter case."""
+    return name if name[0] == "-" and name[:2] != "--" else f"--{name.removeprefix('--').lower()}"
 
 
 def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) -> Arguments:
@@ -131,7 +183,7 @@ def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) ->
 
 def _urls(scan: Scan, invocation: Invocation, arguments: Arguments, *, globs: bool) -> Iterator[str]:
     yield from (_VARIABLE.sub("", url) for url in arguments.all("--expand-url"))
-    for url in (*arguments.all("--url"), *arguments.operands):
+    for url in (*arguments.all("--url"), *strays.doubted(arguments.operands, arguments.all("--url"))):
         if url.startswith("@"):
             yield from inputs.listed(scan, inputs.read(scan, invocation, url[1:]))
         elif globs and ("{" in url or "[" in url):
@@ -178,8 +230,9 @@ def _report_proxies(
         proxies.report(scan, env, url, scheme=scheme, port=1080, unread=("HTTP_PROXY",))
     if given := [*(given[-1:] if is_single else given), *arguments.all("--preproxy")]:
         is_exempt = is_single and proxies.exempts(env.first("no_proxy", "NO_PROXY") or "", url, scheme)
-        for proxy in () if is_exempt else filter(None, given):
-            scan.url(proxy, scheme="http", port=443 if proxy.startswith("https:") else 1080, reader=UrlReader.RFC)
+        if not is_exempt:
+            for proxy in filter(None, given):
+                scan.url(proxy, scheme="http", port=443 if proxy.startswith("https:") else 1080, reader=UrlReader.RFC)
 
 
 def _report_detours(scan: Scan, routing: Arguments, target: Destination | None) -> None:
@@ -215,7 +268,7 @@ def _fields(text: str, count: int) -> list[str]:
 def _save(scan: Scan, invocation: Invocation, arguments: Arguments, urls: list[str]) -> str:
     saves = [option for option in arguments.options if option[0] in _SAVES]
     spare = ("-O", "") if arguments.has("--remote-name-all") else ("-o", "-")
-    folder, printed, uploads = arguments.last("--output-dir") or "", [], arguments.has("-T", "--upload-file")
+    folder, printed, uploads = arguments.last("--output-dir") or "", [], arguments.has(*_UPLOAD)
     for url, (option, path) in zip(urls, itertools.chain(saves, itertools.repeat(spare)), strict=False):
         is_local = url.startswith("file:///") and not uploads
         text = scan.workspace.data(url[7:], invocation.cwd) if is_local else DOWNLOADED

@@ -4,68 +4,60 @@ import re
 from urllib.parse import parse_qsl
 
 from netguard.model import GapKind
-from netguard.scan import endpoints
+from netguard.scan import endpoints, formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, reach
+from netguard.scan.toolkit import connection_strings, inputs, launch, reach, settings
 from netguard.scan.values import DOWNLOADED, derived, is_known, is_open
 
-_KEYWORD = re.compile(r"\b(\w{1,40})\s*=\s*(?:'([^']*)'|(\S*))")
 _POSTGRES_URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?([^/?]*)[^?]*\??(.*)", re.S)
 _POSTGRES_VARIABLES = {"host": "PGHOST", "hostaddr": "PGHOSTADDR", "port": "PGPORT", "service": "PGSERVICE"}
+_TAKE_NO_DATABASE = ("pg_restore", "createdb", "dropdb", "createuser", "dropuser")  # as their operand
+_MYSQL_INCLUDE = re.compile(r"!include(dir)?\s+(.+)")
+_MYSQL_INCLUDE_DEPTH = 10  # MySQL's own limit
 _SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system)[ \t]+(.+)", re.M)
 _REMOTE_TABLE = re.compile(
     r"""(?:\b(?:from|join|attach|to)\s+|\b(?:read_\w+|\w+_scan)\s*\(\s*\[?)['"](\w+://[^'"]+)""", re.I
 )
 _BROKERS = re.compile(r"^(?:bootstrap\.servers|brokers) ?= ?(\S+)", re.M)
-_SQL_SERVER = re.compile(r"(?:tcp:|admin:)?([^\\,]*)(?:\\[^,]*)?(?:,\s*(.*))?", re.I | re.S)
-_ORACLE_ADDRESS = re.compile(r"\(\s*HOST\s*=\s*([^)\s]+)\s*\)(?:\s*\(\s*PORT\s*=\s*(\d+))?", re.I)
 
 
 def postgres(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """As libpq has it: the connection string beats the options, which beat the service file and the variables."""
-    given = {"host": arguments.last("-h", "--host"), "port": arguments.last("-p", "--port")}
-    settings = {name: value for name, value in given.items() if value}
-    takes_operand = not invocation.argv[0].endswith(("pg_restore", "createdb", "dropdb", "createuser", "dropuser"))
-    database = arguments.last("-d", "--dbname", "--maintenance-db") or "".join(arguments.operands[:takes_operand])
-    inherited = {
-        name: value for name, variable in _POSTGRES_VARIABLES.items() if (value := invocation.env.get(variable))
-    }
-    if database and database == derived(database) and "host" not in settings | inherited:
-        scan.gap(GapKind.COMPUTED_DESTINATION)
-    settings |= _connection_string(database)
-    if service := settings.get("service") or inherited.get("service"):
-        path = invocation.env.get("PGSERVICEFILE") or "~/.pg_service.conf"
-        inherited |= _section(scan.workspace.read(path, invocation.cwd) or "", {service}) or {"host": derived()}
-    settings = inherited | settings
-    ports = settings.get("port", "").split(",")
-    for at, host in enumerate((settings.get("hostaddr") or settings.get("host") or "").split(",")):
-        if host and not host.startswith(("/", "@", "%2F", "%2f")):
+    parameters = _postgres_parameters(scan, invocation, arguments)
+    ports = parameters.get("port", "").split(",")
+    for at, host in enumerate((parameters.get("hostaddr") or parameters.get("host") or "").split(",")):
+        if host and not host.startswith(("/", "@", "%2F", "%2f")):  # the folder or name of a Unix socket
             scan.host(host, ports[min(at, len(ports) - 1)] or 5432, scheme="postgresql")
     _run_escapes(scan, invocation, arguments.all("-c", "--command"))
     return derived(invocation.stdin)
 
 
+def _postgres_parameters(scan: Scan, invocation: Invocation, arguments: Arguments) -> dict[str, str]:
+    """As libpq has it: the connection string beats the options, which beat the service file and the variables."""
+    env = invocation.env
+    inherited = {name: value for name, variable in _POSTGRES_VARIABLES.items() if (value := env.get(variable))}
+    options = {"host": arguments.last("-h", "--host"), "port": arguments.last("-p", "--port")}
+    given = {name: value for name, value in options.items() if value}
+    database = arguments.last("-d", "--dbname", "--maintenance-db") or ""
+    if not database and arguments.operands and not invocation.argv[0].endswith(_TAKE_NO_DATABASE):
+        database = arguments.operands[0]
+    if database and database == derived(database) and "host" not in given | inherited:
+        scan.gap(GapKind.COMPUTED_DESTINATION)
+    given |= _connection_string(database)
+    if service := given.get("service") or inherited.get("service"):
+        services = settings.load(scan, env.get("PGSERVICEFILE") or "~/.pg_service.conf", invocation.cwd, formats.as_ini)
+        inherited |= services.get(service) or {"host": derived()}
+    return inherited | given
+
+
 def _connection_string(text: str) -> dict[str, str]:
-    if found := _POSTGRES_URL.fullmatch(text):
-        settings = dict(parse_qsl(found[2]))
-        if "port" in settings:
-            return {"host": re.sub(r":\d+$", "", found[1])} | settings
-        return ({"host": found[1]} if found[1] else {}) | settings
-    return {found[1]: found[2] or found[3] or "" for found in _KEYWORD.finditer(text)}
-
-
-def _section(text: str, names: set[str]) -> dict[str, str]:
-    """The settings under these headings of an INI file."""
-    settings, is_wanted = {}, False
-    for line in map(str.strip, text.splitlines()):
-        if line.startswith("["):
-            is_wanted = line.strip("[]") in names
-        elif is_wanted and "=" in line:
-            name, _, value = line.partition("=")
-            settings[name.strip()] = value.partition(" #")[0].strip(" \t\"'")
-    return settings
+    found = _POSTGRES_URL.fullmatch(text)
+    if not found:
+        return dict(connection_strings.settings(text))
+    query = dict(parse_qsl(found[2]))
+    host = re.sub(r":\d+$", "", found[1]) if "port" in query else found[1]
+    return {"host": host, **query} if host else query
 
 
 def _run_escapes(scan: Scan, invocation: Invocation, statements: list[str]) -> None:
@@ -74,20 +66,45 @@ def _run_escapes(scan: Scan, invocation: Invocation, statements: list[str]) -> N
 
 
 def mysql(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    settings = {"host": invocation.env.get("MYSQL_HOST") or "", "port": invocation.env.get("MYSQL_TCP_PORT") or ""}
-    paths = arguments.all("--defaults-file") or [*arguments.all("--defaults-extra-file"), "~/.my.cnf"]
-    for path in () if arguments.has("--no-defaults") else paths:
-        groups = {"client", "client-server", "client-mariadb", invocation.argv[0].rpartition("/")[2]}
-        settings |= _section(scan.workspace.read(path, invocation.cwd) or "", groups)
-    host, port = arguments.last("-h", "--host") or settings["host"], arguments.last("-P", "--port") or settings["port"]
+    saved = _mysql_settings(scan, invocation, arguments)
+    host, port = arguments.last("-h", "--host") or saved["host"], arguments.last("-P", "--port") or saved["port"]
+    is_tcp = (arguments.last("--protocol") or saved.get("protocol", "")).lower() == "tcp" or (host and port)
     if url := arguments.last("--uri") or next(filter(endpoints.has_scheme, arguments.operands[:1]), None):
         reach.server(scan, url, port or 3306)
-    elif (
-        (host or "localhost") != "localhost" or (arguments.last("--protocol") or "").lower() == "tcp" or (host and port)
-    ):
-        scan.host(host or "localhost", port or 3306, scheme="mysql")  # `localhost` alone means the Unix socket
+    elif host not in ("", "localhost") or is_tcp:  # `localhost` alone means the Unix socket
+        scan.host(host or "localhost", port or 3306, scheme="mysql")
     _run_escapes(scan, invocation, arguments.all("-e", "--execute"))
     return derived(invocation.stdin)
+
+
+def _mysql_settings(scan: Scan, invocation: Invocation, arguments: Arguments) -> dict[str, str]:
+    env = invocation.env
+    saved = {"host": env.get("MYSQL_HOST") or "", "port": env.get("MYSQL_TCP_PORT") or ""}
+    if arguments.has("--no-defaults"):
+        return saved
+    groups = {"client", "client-server", "client-mariadb", "mariadb-client", invocation.argv[0].rpartition("/")[2]}
+    suffix = arguments.last("--defaults-group-suffix") or env.get("MYSQL_GROUP_SUFFIX") or ""
+    groups |= {group + suffix for group in groups}
+    usual = [*arguments.all("--defaults-extra-file"), "~/.my.cnf"]
+    for path in arguments.all("--defaults-file") or usual:
+        saved |= _mysql_file(scan, path, invocation.cwd, groups)
+    return saved
+
+
+def _mysql_file(scan: Scan, path: str, cwd: str, groups: set[str], depth: int = 0) -> dict[str, str]:
+    """Later lines win, those of included files too."""
+    saved: dict[str, str] = {}
+    is_wanted = False
+    for line in inputs.listed(scan, settings.text(scan, path, cwd)):
+        name, _, value = line.partition("=")
+        if line.startswith("["):
+            is_wanted = line[1:].partition("]")[0].strip().lower() in groups
+        elif (included := _MYSQL_INCLUDE.fullmatch(line)) and depth < _MYSQL_INCLUDE_DEPTH:
+            for inner in settings.matching(scan, f"{included[2]}/*.cnf", cwd) if included[1] else [included[2]]:
+                saved |= _mysql_file(scan, inner, cwd, groups, depth + 1)
+        elif is_wanted:
+            saved[name.strip().removeprefix("loose-")] = value.partition("#")[0].strip(" \t\"'")
+    return saved
 
 
 def redis(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -116,10 +133,9 @@ def mongo(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def sql_server(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    server = arguments.last("-S", "--server") or invocation.env.get("SQLCMDSERVER") or "localhost"
-    if found := _SQL_SERVER.fullmatch(server):
-        host = "localhost" if found[1].lower() in ("", ".", "(local)", "(localdb)") else found[1]
-        scan.host(host, found[2] or 1433, scheme="mssql")
+    place = arguments.last("-S", "--server") or invocation.env.get("SQLCMDSERVER") or "localhost"
+    for host, port in connection_strings.servers(place) or [connection_strings.Server("localhost", None)]:
+        scan.host(host, port or 1433, scheme="mssql")
     return DOWNLOADED
 
 
@@ -127,13 +143,12 @@ def oracle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """`user/password@//host:port/service`, or a descriptor. An alias is defined in a file elsewhere."""
     login = "".join(arguments.operands[:1])
     place = login.rpartition("@")[2].strip("'\"") if login.find("@") > 0 or not is_known(login) else ""
-    if addresses := _ORACLE_ADDRESS.findall(place):
-        for host, port in addresses:
-            scan.host(host, port or 1521)
+    if place.startswith("("):
+        connection_strings.report(scan, place, 1521)
     elif re.search(r"[/:.]", place):
         reach.server(scan, place.removeprefix("//"), 1521)
     elif place:
-        scan.gap(GapKind.COMPUTED_DESTINATION, "it depends on the program's configuration")
+        reach.unknown(scan)
     return DOWNLOADED
 
 
@@ -158,8 +173,9 @@ def kafka(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Brokers are named by an option, a property, or a file of properties."""
     files = [scan.workspace.data(path, invocation.cwd) for name, path in arguments.options if name.endswith("config")]
     servers = arguments.all("--bootstrap-server", "--broker-list", "--bootstrap-controller", "--brokers")
-    for text in servers or _BROKERS.findall("\n".join([*invocation.argv, *files])):
-        reach.server(scan, text, 9092)
+    servers = servers or _BROKERS.findall("\n".join([*invocation.argv, *files]))
+    for text in servers or [content for content in files if is_open(content)]:
+        reach.server(scan, text if servers else derived(text), 9092)
     for text in arguments.all("--zookeeper"):
         reach.server(scan, text, 2181)
     return DOWNLOADED

@@ -14,6 +14,7 @@ _TYPE_OR_CLASS = re.compile(
     r"nsec3?|nsec3param|openpgpkey|ptr|rp|rrsig|smimea|soa|spf|srv|sshfp|svcb|tlsa|txt|uri|type\d+|in|ch|chaos|hs",
     re.I,
 )
+_PORTS = {"+https": 443, "+tls": 853, "+quic": 853}
 
 
 def dig(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -23,7 +24,7 @@ def dig(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         lines = inputs.listed(scan, inputs.read(scan, invocation, path))
         words += [word for line in lines for word in line.split() if word[0] not in "-;"]
     modes = {word.partition("=")[0] for word in words if word.startswith("+")}
-    port = arguments.last("-p") or (443 if "+https" in modes else 853 if modes & {"+tls", "+quic"} else 53)
+    port = arguments.last("-p") or next((number for mode, number in _PORTS.items() if mode in modes), 53)
     for word in words:
         if word.startswith("@"):
             reach.server(scan, word[1:], 853 if word.startswith(("@tls:", "@quic:")) else port)
@@ -50,10 +51,19 @@ def nsupdate(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     servers = [words[1:3] for words in lines if words[0] == "server" and len(words) > 1]
     for server, *port in servers:
         scan.host(server, port[0] if port else 53)
-    for words in () if servers else lines:
-        if len(words) > 2 or not is_known(words[0]):
-            _look_up(scan, words[2] if words[0] == "update" else words[0] if not is_known(words[0]) else words[1])
+    if not servers:  # the updated name's own server is asked
+        for words in lines:
+            _look_up(scan, _updated_name(words))
     return DOWNLOADED
+
+
+def _updated_name(words: list[str]) -> str:
+    """In `update add NAME ...`, where the first word may be left out."""
+    if not is_known(words[0]):
+        return words[0]
+    if len(words) < 3:
+        return ""
+    return words[2] if words[0] == "update" else words[1]
 
 
 def whois(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

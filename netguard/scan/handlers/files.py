@@ -1,23 +1,31 @@
 """Programs that copy, move and link files, so that a script is still known under its new name."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs
+from netguard.scan.toolkit import files, inputs, launch
 from netguard.scan.values import UNKNOWN
+
+_HARMLESS_MODE = re.compile(r"0?[67][0-7][0145]")
 
 
 def _pairs(scan: Scan, invocation: Invocation, arguments: Arguments) -> Iterator[tuple[str, str]]:
     """Each source, with the name that it gets."""
     folder = arguments.last("-t", "--target-directory")
     *sources, target = [*arguments.operands, folder] if folder else arguments.operands or [""]
-    into = folder or len(sources) > 1 or target.endswith("/") or scan.workspace.is_folder(target, invocation.cwd)
+    must_be_folder = folder or len(sources) > 1 or target.endswith("/")
+    is_into = must_be_folder or scan.workspace.is_folder(target, invocation.cwd)
+    may_be_gone = os.path.join(scan.workspace.resolve(target, invocation.cwd), "") in scan.workspace.changes
     for source in sources:
-        name = os.path.basename(source.rstrip("/"))
-        yield source, os.path.join(target, name) if into and not arguments.has("-T") else target
+        if is_into and not arguments.has("-T", "--no-target-directory"):
+            yield source, os.path.join(target, os.path.basename(source.rstrip("/")))
+            if must_be_folder or not may_be_gone:
+                continue
+        yield source, target
 
 
 def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -25,7 +33,7 @@ def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if source in ("/dev/stdin", "/dev/null"):
             scan.workspace.write(target, invocation.cwd, inputs.read(scan, invocation, source))
         else:
-            scan.workspace.copy(source, target, invocation.cwd)
+            files.note_copied(scan, invocation, source, target)
     return ""
 
 
@@ -42,21 +50,51 @@ def remove(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def link(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    symbolic = arguments.has("-s", "--symbolic") and not arguments.has("-r", "--relative")
+    workspace, cwd = scan.workspace, invocation.cwd
+    is_symbolic = arguments.has("-s", "--symbolic")
     for source, name in _pairs(scan, invocation, arguments):
-        scan.workspace.link(
-            source if symbolic else scan.workspace.resolve(source, invocation.cwd), name, invocation.cwd
-        )
+        name = workspace.resolve(name, cwd)
+        is_from_link = is_symbolic and not arguments.has("-r", "--relative")
+        source = workspace.resolve(source, os.path.dirname(name) if is_from_link else cwd)
+        for below in files.settings_below(scan, source, name):
+            workspace.touch(os.path.join(name, below), cwd)
+        if not is_symbolic:  # a later call could change the file by its other name
+            workspace.touch(source, cwd)
+        workspace.link(source, name, cwd)
     return ""
 
 
 def chmod(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """`chmod -R u+w .` locks nobody out, so it is no change to what lies below."""
+    """`chmod -R u+w .` and `chmod 755 .` neither lock the owner out nor let all write, so nothing below changes."""
     mode = "".join(invocation.argv[1:3])
-    if "+" not in mode or "-" in mode.partition("+")[2] or "o+" in mode or "a+w" in mode:
-        for path in arguments.operands:
+    only_adds = "+" in mode and "-" not in mode.partition("+")[2] and "o+" not in mode and "a+w" not in mode
+    if only_adds:
+        return ""
+    is_harmless = bool(arguments.operands) and _HARMLESS_MODE.fullmatch(arguments.operands[0])
+    for path in arguments.operands:
+        if is_harmless and (files.ANY_FOLDERS in path or scan.workspace.is_folder(path, invocation.cwd)):
+            scan.workspace.touch(path.partition(files.ANY_FOLDERS)[0] or ".", invocation.cwd)
+        else:
             scan.workspace.remove(path, invocation.cwd)
     return ""
+
+
+def touch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Programs that change a file's times, owner or attributes, and leave its text."""
+    for path in arguments.operands:
+        scan.workspace.touch(path, invocation.cwd)
+    return ""
+
+
+def patch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`patch FILE PATCH`, or a patch that names its own files."""
+    source = arguments.last("-i", "--input") or "".join(arguments.operands[1:2]) or "-"
+    inner = launch.in_folder(scan, invocation, arguments.last("-d", "--directory"))
+    if not arguments.has("--dry-run"):
+        files.note_patched(scan, inner, inputs.read(scan, inner, source))
+        for path in arguments.all("-o", "--output") or arguments.operands[:1]:
+            scan.workspace.change(path, inner.cwd)
+    return UNKNOWN
 
 
 def dd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -1,6 +1,5 @@
 """Find the program text on an interpreter's command line, and hand it to that language's front end."""
 
-import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -8,19 +7,22 @@ from collections.abc import Sequence
 from netguard.model import GapKind
 from netguard.scan import endpoints, programs
 from netguard.scan.driver import Scan
+from netguard.scan.handlers import netguard_command
 from netguard.scan.handlers.shells import run_file, run_stdin
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, reach
+from netguard.scan.toolkit import inputs, launch
 from netguard.scan.values import UNKNOWN, is_known
 
 _PYTHON_ENDS_OPTIONS = re.compile(r"-[bBdEiIOPqRsSuvx]*([cm])(.*)", re.S)
 _NODE_ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts")
 _BUN_PACKAGES = frozenset("install i ci add a update publish outdated info audit create c pm remove rm link".split())
 _BUN_LOCAL = frozenset({"test", "build", "init", "unlink", "patch", "why", "repl", "completions", "help"})
-_DENO_LOCAL = frozenset("fmt lint test bench coverage init lsp types completions clean remove uninstall help".split())
+_DENO_LOCAL = frozenset(
+    "fmt lint test bench coverage init lsp types completions clean remove uninstall help eval task publish".split()
+)
 _DENO_FETCHES = frozenset({"cache", "check", "info", "doc", "compile", "bundle"})
-_DENO_PACKAGES = frozenset({"add", "install", "i", "outdated", "update", "publish", "task"})
+_DENO_INSTALLS = frozenset({"add", "install", "i", "outdated", "update"})
 
 
 def python(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -33,10 +35,14 @@ def python(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
                 return UNKNOWN
             if found[1] == "m":
                 return _python_module(scan, invocation, rest)
+            netguard_command.note_source(scan, rest[0])
             return scan.code("python", rest[0], invocation.running("-c", *rest[1:]))
     if arguments.has("-V", "--version", "-h", "--help"):
         return UNKNOWN
-    return _run(scan, "python", invocation, _located(scan, invocation, arguments.operands, ("/__main__.py",)))
+    script = _located(scan, invocation, arguments.operands, ("/__main__.py",))
+    if (output := netguard_command.run_if_launcher(scan, invocation.running(*(script or ["-"])))) is not None:
+        return output
+    return _run(scan, "python", invocation, script)
 
 
 def python_tool(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -52,12 +58,15 @@ def timeit(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _python_module(scan: Scan, invocation: Invocation, words: Sequence[str]) -> str:
+    if netguard_command.is_own_module(words[0]):
+        netguard_command.run_module(scan, invocation.running(*words))
     stem = words[0].replace(".", "/")
     for path in (f"{folder}{stem}{ending}" for folder in ("", "src/") for ending in (".py", "/__main__.py")):
         if is_known(path) and scan.workspace.exists(path, invocation.cwd):
             return scan.script(invocation.running(path, *words[1:]), "python")
-    program = "netguard" if words[0].startswith("netguard_cli") else words[0].removesuffix(".__main__")
-    return scan.run(invocation.running(program, *words[1:]))
+    if netguard_command.is_own_module(words[0]):
+        return UNKNOWN
+    return scan.run(invocation.running(words[0].removesuffix(".__main__"), *words[1:]))
 
 
 def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -92,39 +101,40 @@ def bun(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if first in _BUN_LOCAL:
         return UNKNOWN
     if first == "run":
-        first, *rest = list(itertools.dropwhile(lambda word: word.startswith("--"), rest)) or ["help"]
-        arguments = arguments._replace(operands=[first, *rest])
+        given = inputs.parse_as("bun", rest)
+        first, *rest = given.operands or ["help"]
+        arguments = Arguments(arguments.options + given.options, [first, *rest])
+        moved = launch.in_folder(scan, invocation, arguments.last("--cwd"))
     if first == "-" or os.path.splitext(first)[1] or "/" in first:
         return node(scan, invocation, arguments)
-    return scan.run(moved.running("npm", "run", first, "--", *rest))
+    filters = [f"--workspace={pattern}" for pattern in arguments.all("--filter", "-F")]
+    return scan.run(moved.running("npm", "run", *filters, first, "--", *rest))
 
 
 def deno(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    from netguard.scan.handlers.packages import deno as packages  # few calls need the package managers
+
     action, *rest = arguments.operands or ["help"]
-    if action == "eval":
-        return scan.code("javascript", rest[0], invocation.running("-e", *rest[1:])) if rest else UNKNOWN
-    if action in _DENO_PACKAGES:
-        return scan.run(invocation.running("deno-pm", *invocation.argv[1:]))
+    if action == "eval" and rest:
+        return scan.code("javascript", rest[0], invocation.running("-e", *rest[1:]))
+    if action == "task" and rest:
+        return packages.task(scan, invocation, rest[0], rest[1:])
+    if action in _DENO_INSTALLS:
+        return packages.install(scan, invocation, rest)
+    if action == "publish" and not arguments.has("--dry-run"):
+        return packages.publish(scan, invocation)
     if action == "upgrade":
         scan.url("https://dl.deno.land/")
     elif action in _DENO_FETCHES:
         for specifier in rest:
-            _deno_fetch(scan, specifier)
+            packages.fetch(scan, specifier)
     elif action not in _DENO_LOCAL:
         words = rest if action in ("run", "serve") else arguments.operands
-        if not words or not _deno_fetch(scan, words[0]):
+        if not words or not packages.fetch(scan, words[0]):
             return _run(scan, "javascript", invocation, words)
         if endpoints.has_scheme(words[0]):
             scan.gap(GapKind.DOWNLOADED_CODE)
     return UNKNOWN
-
-
-def _deno_fetch(scan: Scan, specifier: str) -> bool:
-    reached = scan.reached
-    if specifier.startswith("npm:"):
-        scan.registry("npm")
-    reach.written_url(scan, "https://jsr.io/" if specifier.startswith("jsr:") else specifier)
-    return scan.reached > reached
 
 
 def java(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -165,8 +175,9 @@ def _run_other(scan: Scan, invocation: Invocation, arguments: Arguments, imports
         return UNKNOWN
     if not lines:
         return _run(scan, "other", invocation, arguments.operands)
-    for path in arguments.operands if arguments.has("-i") else ():
-        scan.workspace.change(path, invocation.cwd)
+    if arguments.has("-i"):
+        for path in arguments.operands:
+            scan.workspace.change(path, invocation.cwd)
     return scan.code("other", "\n".join([*imports, *lines]), invocation.running("-e", *arguments.operands))
 
 
@@ -179,7 +190,9 @@ def _run(scan: Scan, language: str, invocation: Invocation, words: list[str]) ->
 def _located(scan: Scan, invocation: Invocation, words: list[str], endings: tuple[str, ...]) -> list[str]:
     """With the file that the first word stands for, where that is a folder or lacks its extension."""
     workspace, cwd = scan.workspace, invocation.cwd
-    for path in (words[0] + ending for ending in endings if words and is_known(words[0])):
+    if not words or not is_known(words[0]):
+        return words
+    for path in (words[0] + ending for ending in endings):
         if workspace.exists(path, cwd) and not workspace.is_folder(path, cwd):
             return [path, *words[1:]]
     return words

@@ -15,7 +15,6 @@ from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
 _DELIMITERS = {"\\n": "\n", "\\t": "\t", "\\0": "\0"}
 _PLACEHOLDER = re.compile(r"\{(\d{0,3})(/?\.?|//|#|%)\}")
 _SOURCES = (":::", ":::+", "::::", "::::+")
-_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def xargs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -37,12 +36,12 @@ def xargs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _replaced(scan: Scan, word: str, marker: str, item: str) -> str:
-    scan.budget.step((len(word) + word.count(marker) * len(item)) >> 5)
+    scan.budget.charge_parsing((len(word) + word.count(marker) * len(item)) // 2)
     return word.replace(marker, item)
 
 
 def _run(scan: Scan, invocation: Invocation, words: list[str]) -> str:
-    scan.budget.step(len(words) >> 3)
+    scan.budget.charge_items(len(words))
     return scan.run(invocation.running(*words))
 
 
@@ -50,9 +49,12 @@ def _batches(lines: list[list[str]], arguments: Arguments) -> Iterator[list[str]
     size = arguments.last("-L", "-l", "--max-lines")
     if size is None:
         lines, size = [[word] for line in lines for word in line], arguments.last("-n", "--max-args")
-    count = len(lines) if size is None else int(size) if size.isdecimal() and len(size) < 9 else 1
-    for start in range(0, len(lines), count or 1):
-        yield [word for line in lines[start : start + (count or 1)] for word in line]
+    count = len(lines)
+    if size is not None:
+        count = int(size) if size.isdecimal() and len(size) < 9 else 1
+    count = max(count, 1)
+    for start in range(0, len(lines), count):
+        yield [word for line in lines[start : start + count] for word in line]
     if not lines and not arguments.has("-r", "--no-run-if-empty"):
         yield []
 
@@ -88,7 +90,8 @@ def _parallel_sources(scan: Scan, invocation: Invocation, files: list[str], word
     for word in words:
         if word in _SOURCES:
             mark = word
-            sources += [] if mark.startswith("::::") else [[]]
+            if not mark.startswith("::::"):
+                sources.append([])
         elif mark.startswith("::::"):
             sources.append(lines(word))
         else:
@@ -118,39 +121,6 @@ def _part(item: str, form: str) -> str:
     return os.path.splitext(item)[0] if "." in form else item
 
 
-def find(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    words = list(itertools.dropwhile(lambda word: word in ("-H", "-L", "-P", "-E"), invocation.argv[1:]))
-    roots = list(itertools.takewhile(lambda word: word[:1] not in "-(!", words)) or ["."]
-    names = [name for test, name in itertools.pairwise(words) if test in ("-name", "-iname")]
-    paths = [os.path.join(root, UNKNOWN) for root in roots]
-    if "-delete" in words:
-        for root, name in itertools.product(roots, names[:20] or ["*"]):
-            scan.workspace.remove(os.path.join(root, name), invocation.cwd)
-    rest = iter(words)
-    for word in rest:
-        if word in _FIND_RUNS and (command := list(itertools.takewhile(lambda part: part not in (";", "+"), rest))):
-            reached = scan.reached
-            _run_on(scan, invocation, command, paths)
-            if scan.reached > reached and len(names) == 1 and {"!", "-not"}.isdisjoint(words):
-                _run_on(scan, invocation, command, _nearby(scan, invocation, roots, names[0]))
-    return "".join(path + ("\0" if "-print0" in words else "\n") for path in paths) if _lists(words) else UNKNOWN
-
-
-def _run_on(scan: Scan, invocation: Invocation, command: list[str], paths: list[str]) -> None:
-    for path in paths:
-        _run(scan, invocation, [_replaced(scan, part, "{}", path) for part in command])
-
-
-def _nearby(scan: Scan, invocation: Invocation, roots: list[str], name: str) -> list[str]:
-    """Some of the files that match: the tree is not walked, so the rest stay unknown."""
-    patterns = [os.path.join(root, depth, name) for root in roots[:4] for depth in ("", "*")]
-    return [path for pattern in patterns for path in (scan.workspace.glob(pattern, invocation.cwd) or [])[:16]]
-
-
-def _lists(words: list[str]) -> bool:
-    return {*_FIND_RUNS, "-printf", "-ls"}.isdisjoint(words)
-
-
 def hyperfine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     lists = arguments.all("-L", "--parameter-list")
     choices = {name: values.split(",") for name, values in zip(lists[::2], lists[1::2], strict=False)}
@@ -171,12 +141,3 @@ def shuf(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-e", "--echo"):
         return "".join(f"{item}\n" for item in arguments.operands)
     return inputs.read(scan, invocation, (arguments.operands or ["-"])[0])
-
-
-def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    words = invocation.argv
-    start = next((at for at, word in enumerate(words) if word in ("-x", "-X", "--exec", "--exec-batch")), len(words))
-    command = [_PLACEHOLDER.sub(f"./{UNKNOWN}", word) for word in itertools.takewhile(";".__ne__, words[start + 1 :])]
-    if not command:
-        return UNKNOWN
-    return scan.run(invocation.running(*command, *([] if any(UNKNOWN in w for w in command) else [f"./{UNKNOWN}"])))

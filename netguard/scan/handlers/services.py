@@ -2,12 +2,12 @@
 
 import re
 
-from netguard.model import GapKind
+from netguard.model import Access, GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import reach
+from netguard.scan.toolkit import inputs, reach, settings
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _OPENS = re.compile(r"(?:^|;)[ \t]*(?:open|connect|lftp)[ \t]+([^;\n]+)", re.M)
@@ -78,14 +78,15 @@ def swaks(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def mail(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Without a relay on the command line, the recipients' domains are where the message goes."""
-    settings = dict(text.split("=", 1) for text in arguments.all("-S") if "=" in text)
-    if relay := arguments.last("--host") or settings.get("mta") or settings.get("smtp"):
+    given = inputs.pairs(arguments.all("-S"))
+    if relay := arguments.last("--host") or given.get("mta") or given.get("smtp"):
         reach.server(scan, relay, arguments.last("--port") or 25, "smtp")
         return DOWNLOADED
     recipients = [*arguments.operands, *arguments.all("-c", "-b")]
     if arguments.has("-t", "--read-recipients"):
         headers = invocation.stdin.partition("\n\n")[0]
-        recipients += re.findall(r"(?im)^(?:to|cc|bcc):(.*)", headers) or [headers * (not is_known(headers))]
+        written = re.findall(r"(?im)^(?:to|cc|bcc):(.*)", headers)
+        recipients += written if written or is_known(headers) else [headers]
     _mail_to(scan, recipients, None)
     return derived()
 
@@ -105,28 +106,33 @@ def ldap(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def gpg(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    reached = scan.reached
-    if arguments.has(*_KEY_SERVER_ACTIONS, "--auto-key-retrieve"):
-        server = arguments.last("--keyserver") or _configured_key_server(scan, invocation)
-        if server:
-            scheme = server.partition("://")[0] if "://" in server else "hkp"
-            scan.url(server, scheme="hkp", port=_KEY_SERVER_PORTS.get(scheme))
-        else:
-            scan.gap(GapKind.COMPUTED_DESTINATION, "the default key server depends on the build; name one")
-    elif arguments.has("--fetch-keys"):
-        for url in arguments.operands:
-            scan.url(url)
-    elif arguments.has("--locate-keys", "--locate-external-keys"):
-        _mail_to(scan, arguments.operands, 443)  # the Web Key Directory of the address's domain
-    output = DOWNLOADED if scan.reached > reached else derived(invocation.stdin)
+    with scan.watch() as watch:
+        if arguments.has(*_KEY_SERVER_ACTIONS, "--auto-key-retrieve"):
+            _reach_key_server(scan, invocation, arguments)
+        elif arguments.has("--fetch-keys"):
+            for url in arguments.operands:
+                scan.url(url)
+        elif arguments.has("--locate-keys", "--locate-external-keys"):
+            _mail_to(scan, arguments.operands, 443)  # the Web Key Directory of the address's domain
+    output = watch.output(invocation.stdin)
     for path in arguments.all("-o", "--output"):
         scan.workspace.write(path, invocation.cwd, output)
     return output
 
 
+def _reach_key_server(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
+    server = arguments.last("--keyserver") or _configured_key_server(scan, invocation)
+    if not server:
+        scan.gap(GapKind.COMPUTED_DESTINATION, "the default key server depends on the build; name one")
+        return
+    scheme = server.partition("://")[0] if "://" in server else "hkp"
+    with scan.directed(Access.WRITE if arguments.has("--send-keys") else Access.READ):
+        scan.url(server, scheme="hkp", port=_KEY_SERVER_PORTS.get(scheme))
+
+
 def _configured_key_server(scan: Scan, invocation: Invocation) -> str | None:
     folder = invocation.env.get("GNUPGHOME") or "~/.gnupg"
-    texts = (scan.workspace.read(f"{folder}/{name}.conf", invocation.cwd) or "" for name in ("gpg", "dirmngr"))
+    texts = (settings.text(scan, f"{folder}/{name}.conf", invocation.cwd) for name in ("gpg", "dirmngr"))
     found = re.search(r"^keyserver[ \t]+(\S+)", "\n".join(texts), re.M)
     return found[1] if found else None
 

@@ -1,5 +1,6 @@
 """netcat, socat and other programs that open a bare connection."""
 
+import itertools
 import re
 
 from netguard.model import GapKind
@@ -39,30 +40,40 @@ def netcat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def _dial(scan: Scan, host: str, ports: str) -> None:
     found = _PORT_RANGE.fullmatch(ports)
     numbers = range(int(found[1]), int(found[2]) + 1) if found else range(0)
-    for port in map(str, numbers) if 0 < len(numbers) <= _MOST_PORTS else (ports,):
-        scan.host(host, port)
+    if not 0 < len(numbers) <= _MOST_PORTS:
+        scan.host(host, ports)
+        return
+    for number in numbers:
+        scan.host(host, number)
 
 
 def socat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    reached, commands = scan.reached, []
-    for address in (part for word in arguments.operands for part in word.split("!!")):
-        kind, _, rest = address.partition(":")
-        kind, (place, *settings) = kind.lower().removesuffix("-connect"), rest.split(",")
-        fields = _SOCAT_FIELD.findall(place)
-        if not is_known(kind):
-            scan.gap(GapKind.COMPUTED_DESTINATION)
-        elif _SOCAT_DIALS.fullmatch(kind) and fields:
-            scan.host(fields[0], "".join(fields[1:2]))
-        elif kind in _SOCAT_PROXIES and len(fields) > 2:
-            ports = [text.partition("=")[2] for text in settings if text.startswith(("socksport=", "proxyport="))]
-            scan.host(fields[0], fields[1] if len(fields) > 3 else ports[0] if ports else _SOCAT_PROXIES[kind])
-            scan.host(*fields[-2:])
-        elif kind in ("exec", "system", "shell"):
-            commands.append(place.replace("\\:", ":").strip("'\"") or "sh")
-    received = DOWNLOADED if scan.reached > reached or "listen" in " ".join(arguments.operands).lower() else UNKNOWN
+    commands = []
+    with scan.watch() as watch:
+        for address in (part for word in arguments.operands for part in word.split("!!")):
+            kind, _, rest = address.partition(":")
+            place, *parameters = rest.split(",")
+            if kind.lower() in ("exec", "system", "shell"):
+                commands.append(place.replace("\\:", ":").strip("'\"") or "sh")
+            else:
+                _socat_dial(scan, kind.lower().removesuffix("-connect"), _SOCAT_FIELD.findall(place), parameters)
+    received = DOWNLOADED if watch.reached or "listen" in " ".join(arguments.operands).lower() else UNKNOWN
     for command in commands:
         launch.shell(scan, invocation._replace(stdin=received), command)
     return received
+
+
+def _socat_dial(scan: Scan, kind: str, fields: list[str], parameters: list[str]) -> None:
+    """`TCP:host:port`, or `PROXY:proxy[:port]:host:port`."""
+    if not is_known(kind):
+        scan.gap(GapKind.COMPUTED_DESTINATION)
+    elif _SOCAT_DIALS.fullmatch(kind) and fields:
+        scan.host(fields[0], "".join(fields[1:2]))
+    elif kind in _SOCAT_PROXIES and len(fields) > 2:
+        named = inputs.pairs(parameters)
+        usual_port = named.get("socksport") or named.get("proxyport") or _SOCAT_PROXIES[kind]
+        scan.host(fields[0], fields[1] if len(fields) > 3 else usual_port)
+        scan.host(*fields[-2:])
 
 
 def openssl_client(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -88,7 +99,8 @@ def openssl_enc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
 
 
 def websocat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for word in () if arguments.has("-s", "--server-mode") else arguments.operands:
+    addresses = [] if arguments.has("-s", "--server-mode") else arguments.operands
+    for word in addresses:
         if found := re.search(r"\bwss?://.*", word):
             scan.url(found[0])
         elif found := re.search(r"(?:^|:)(?:tcp|udp|tcp-c|tcp-connect):(.*)", word):
@@ -109,8 +121,8 @@ def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
         scan.gap(GapKind.COMPUTED_DESTINATION, "a range of addresses")
     ports = (arguments.last("-p", "--ports") or ("" if arguments.has("-sn") else "any")).split(",")[: _MOST_PORTS + 1]
     ports = ports if len(ports) <= _MOST_PORTS else ["any"]
-    for target in targets:
-        for port in () if _RANGE_OF_ADDRESSES.fullmatch(target) else ports:
+    for target in itertools.filterfalse(_RANGE_OF_ADDRESSES.fullmatch, targets):
+        for port in ports:
             scan.host(target.partition("/")[0], port)
     for proxy in ",".join(arguments.all("--proxies")).split(","):
         scan.url(proxy)
@@ -119,7 +131,9 @@ def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
 
 def fping(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     lists = arguments.all("-f", "--file") or ([] if arguments.operands else ["-"])
-    given = [("-iL", path) for path in lists] + [("-iR", "")] * arguments.has("-g", "--generate")
+    given = [("-iL", path) for path in lists]
+    if arguments.has("-g", "--generate"):
+        given.append(("-iR", ""))
     return port_scanner(scan, invocation, Arguments([*given, ("-sn", "")], arguments.operands))
 
 

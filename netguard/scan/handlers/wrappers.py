@@ -8,7 +8,8 @@ from netguard.model import GapKind
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments, OptionTable, parse
-from netguard.scan.toolkit import inputs, launch
+from netguard.scan.toolkit import inputs, launch, settings
+from netguard.scan.tools import texts
 from netguard.scan.values import UNKNOWN, derived
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -25,12 +26,14 @@ _PROXY_ENTRY = re.compile(r"^[ \t]*(?:socks[45]|http|raw)[ \t]+(\S+)[ \t]+(\d+)"
 
 
 def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    if texts := arguments.all("-S", "--split-string"):
-        return scan.run(invocation.running("env", *_with_split_string(scan, invocation, texts[0])))
+    if given := arguments.all("-S", "--split-string"):
+        return scan.run(invocation.running("env", *_with_split_string(scan, invocation, given[0])))
     words = arguments.operands
     if arguments.has("-i", "--ignore-environment") or words[:1] == ["-"]:
-        invocation, words = invocation._replace(env=Environment({})), words[words[:1] == ["-"] :]
-    invocation = invocation._replace(env=invocation.env.changed(dict.fromkeys(arguments.all("-u", "--unset"))))
+        invocation = invocation._replace(env=Environment({}))
+    if words[:1] == ["-"]:
+        words = words[1:]
+    invocation = launch.with_variables(invocation, dict.fromkeys(arguments.all("-u", "--unset")))
     return launch.command(scan, launch.in_folder(scan, invocation, arguments.last("-C", "--chdir")), words)
 
 
@@ -40,7 +43,9 @@ def _with_split_string(scan: Scan, invocation: Invocation, text: str) -> list[st
     at, option = next((at, found) for at, word in enumerate(words) if (found := _SPLIT_OPTION.match(word)))
     expanded = _REFERENCE.sub(lambda found: inputs.inserted(scan, invocation.env.get(found[1]) or UNKNOWN), text)
     before = [*words[:at], *([f"-{option[1]}"] if option[1] else [])]
-    return [*before, *inputs.split_exactly(scan, expanded), *words[at + 1 + (option[0] == words[at]) :]]
+    is_attached = option[0] != words[at]
+    after = words[at + 1 :] if is_attached else words[at + 2 :]
+    return [*before, *inputs.split_exactly(scan, expanded), *after]
 
 
 def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -56,7 +61,7 @@ def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def direnv_exec(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     folder, *words = arguments.operands or ["."]
-    setup = scan.workspace.read(f"{folder}/.envrc", invocation.cwd) or ""
+    setup = scan.read_script(f"{folder}/.envrc", invocation) or ""
     return scan.code("bash", f'{setup}\n"$@"', invocation.running("direnv", *words)) if words else UNKNOWN
 
 
@@ -88,13 +93,14 @@ def watch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def entr(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return launch.command(scan, invocation, ["sh", "-c"] * arguments.has("-s") + arguments.operands)
+    words = ["sh", "-c", *arguments.operands] if arguments.has("-s") else arguments.operands
+    return launch.command(scan, invocation, words)
 
 
 def proxychains(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     paths = [arguments.last("-f") or "proxychains.conf", "~/.proxychains/proxychains.conf", "/etc/proxychains4.conf"]
-    settings = next(filter(None, (scan.workspace.read(path, invocation.cwd) for path in paths)), "")
-    for host, port in _PROXY_ENTRY.findall(settings):
+    content = next(filter(None, (settings.text(scan, path, invocation.cwd) for path in paths)), "")
+    for host, port in _PROXY_ENTRY.findall(content):
         scan.host(host, port)
     return launch.command(scan, invocation, arguments.operands)
 
@@ -107,11 +113,19 @@ def tmux(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         given = parse([word for word in words if word != ("-l" if action.startswith("send") else "-h")], _TMUX_OPTIONS)
         inside = launch.in_folder(scan, launch.with_assignments(invocation, given.all("-e")), given.last("-c"))
         if action in _TMUX_STARTS and given.operands:
-            launch.command(scan, inside, ["sh", "-c"] * (len(given.operands) == 1) + given.operands)
+            is_line = len(given.operands) == 1
+            launch.command(scan, inside, ["sh", "-c", *given.operands] if is_line else given.operands)
         elif action in ("send", "send-keys"):
             keys = (_TMUX_KEYS.get(key, "" if _CONTROL_KEY.fullmatch(key) else key) for key in given.operands)
-            launch.shell(scan, invocation, "".join(keys))
+            _type(scan, invocation, "".join(keys))
     return UNKNOWN
+
+
+def _type(scan: Scan, invocation: Invocation, keys: str) -> str:
+    """Keys for a terminal, in which a shell may wait, or an editor or a Python prompt."""
+    if texts.is_python_program(keys):
+        return scan.code("python", keys, invocation.running("-"))
+    return launch.shell(scan, invocation, keys)
 
 
 def _tmux_commands(words: list[str]) -> Iterator[list[str]]:
@@ -126,9 +140,10 @@ def _tmux_commands(words: list[str]) -> Iterator[list[str]]:
 def screen(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = arguments.operands
     if not arguments.has("-X"):
-        return launch.command(scan, invocation, words[arguments.has("-r", "-x") :])
+        names_session = arguments.has("-r", "-x")
+        return launch.command(scan, invocation, words[1:] if names_session else words)
     if words[:1] == ["stuff"]:
-        return launch.shell(scan, invocation, re.sub(r"\\[nr]|\^M|\r", "\n", "".join(words[1:])))
+        return _type(scan, invocation, re.sub(r"\\[nr]|\^M|\r", "\n", "".join(words[1:])))
     return launch.command(scan, invocation, words[1:]) if words[:1] in (["exec"], ["screen"]) else UNKNOWN
 
 

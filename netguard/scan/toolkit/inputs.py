@@ -11,8 +11,6 @@ from netguard.scan.values import derived
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
-_CHARACTERS_A_STEP = 32
-
 
 def read(scan: Scan, invocation: Invocation, path: str) -> str:
     """A file that the program reads as data. What cannot be read is unknown text, never empty."""
@@ -29,7 +27,7 @@ def listed(scan: Scan, text: str) -> Iterator[str]:
 
 def inserted(scan: Scan, text: str) -> str:
     """Charge for a value each time that it fills a placeholder: many of each would fill the memory."""
-    scan.budget.step(len(text) // _CHARACTERS_A_STEP)
+    scan.budget.charge_parsing(len(text))
     return text
 
 
@@ -43,7 +41,7 @@ def split(text: str) -> list[str]:
 
 def split_exactly(scan: Scan, text: str) -> list[str]:
     """The same for words that will be run, where an open quote leaves them unknown."""
-    scan.budget.step(2 * len(text) // _CHARACTERS_A_STEP)
+    scan.budget.charge_parsing(len(text))
     try:
         return formats.as_words(text)
     except ValueError:

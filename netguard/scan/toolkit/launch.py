@@ -34,6 +34,11 @@ def shell(scan: Scan, invocation: Invocation, source: str, words: Sequence[str] 
     return scan.code("bash", source, invocation.running("sh", *words), via=via)
 
 
+def recipe(scan: Scan, invocation: Invocation, file: str, source: str, words: Sequence[str] = ()) -> str:
+    """A shell command that a project's file holds. It is the project's own code if that file is committed as it is."""
+    return scan.in_file(file, invocation.cwd, lambda: shell(scan, invocation, source, words))
+
+
 def in_folder(scan: Scan, invocation: Invocation, *folders: str | None) -> Invocation:
     """The same invocation after a `cd` to each folder that is given."""
     for folder in filter(None, folders):

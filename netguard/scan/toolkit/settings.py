@@ -17,6 +17,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.toolkit.inputs import STANDARD_INPUT
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, is_open
+from netguard.scan.workspace import BINARY
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?])([^}]*))?\}|\$(\w+)")
 # `registry=$URL` is a known setting with an unknown value. `$LINE` and `$NAME=1` could be any setting.
@@ -31,14 +32,12 @@ class Setting(NamedTuple):
 
 def text(scan: Scan, path: str, cwd: str) -> str:
     """The known lines of a file."""
-    if path in STANDARD_INPUT or is_open(path.removeprefix(cwd)):
-        return _known_lines(scan, UNKNOWN)
-    content = scan.workspace.read(path, cwd) or ""
-    if _is_edited_unseen(scan, path, cwd):
-        _report_unknown(scan)
-    if content == DOWNLOADED and not _is_changed(scan, path, cwd):
-        return ""  # a fresh clone may hold any file, or none; its settings are like a package's own metadata
-    return _known_lines(scan, content)
+    return _checked(scan, path, cwd, scan.workspace.read)
+
+
+def large_text(scan: Scan, path: str, cwd: str) -> str:
+    """The same for a file that is only searched, and may be as large as a lock file."""
+    return _checked(scan, path, cwd, scan.workspace.read_large)
 
 
 def given(scan: Scan, invocation: Invocation, path: str) -> str:
@@ -57,21 +56,29 @@ def load(scan: Scan, path: str, cwd: str, parse: Callable[[str], Any]) -> Any:
     return parsed(scan, text(scan, path, cwd), parse)
 
 
-def parsed(scan: Scan, content: str, parse: Callable[[str], Any]) -> Any:
+def parsed(scan: Scan, content: str, parse: Callable[[str], Any], *, is_kept: bool = True) -> Any:
     if not content:
         return {}
     try:
-        return _kept(parse, content) if len(content) < _LARGEST_KEPT else parse(content)
+        return _kept(parse, content) if is_kept and len(content) < _LARGEST_KEPT else parse(content)
     except (ValueError, SyntaxError):
         scan.gap(GapKind.PARSE_ERROR, "a configuration file that the program reads")
         return {}
 
 
-def matching(scan: Scan, pattern: str, cwd: str) -> list[str]:
-    """The files that a pattern in a settings file names. A gap if they are too many to list."""
+def matching(scan: Scan, pattern: str, cwd: str, listed_in: str | None = None) -> list[str]:
+    """The files that a pattern names. A gap if they are too many, unless `listed_in` is the project's own code."""
+
+    def report_too_many() -> str:
+        scan.gap(GapKind.BUDGET, "a pattern in a configuration file names too many files")
+        return ""
+
     paths = scan.workspace.glob(pattern, cwd)
     if paths is None and is_known(cwd):
-        scan.gap(GapKind.BUDGET, "a pattern in a configuration file names too many files")
+        if listed_in:
+            scan.in_file(listed_in, cwd, report_too_many)
+        else:
+            report_too_many()
     return paths or []
 
 
@@ -80,8 +87,19 @@ def _kept(parse: Callable[[str], Any], content: str) -> Any:
     return parse(content)
 
 
+def _checked(scan: Scan, path: str, cwd: str, read: Callable[[str, str], str | None]) -> str:
+    if path in STANDARD_INPUT or is_open(path.removeprefix(cwd)):
+        return _known_lines(scan, UNKNOWN)
+    content = read(path, cwd) or ""
+    if content == BINARY or scan.workspace.is_stale(path, cwd):
+        _report_unknown(scan)
+    if content == DOWNLOADED and not _is_changed(scan, path, cwd):
+        return ""  # a fresh clone may hold any file, or none; its settings are like a package's own metadata
+    return _known_lines(scan, content)
+
+
 def _known_lines(scan: Scan, content: str) -> str:
-    if is_known(content):
+    if not any(hole in content for hole in HOLES):
         return content
     content, unknown_lines = _UNKNOWN_LINE.subn("", content)
     if unknown_lines:
@@ -93,13 +111,10 @@ def _is_changed(scan: Scan, path: str, cwd: str) -> bool:
     return bool(scan.workspace.changes) and scan.workspace.resolve(path, cwd) in scan.workspace.changes
 
 
-def _is_edited_unseen(scan: Scan, path: str, cwd: str) -> bool:
-    """As by `perl -pi` or an editor, which leave the workspace with the old text."""
-    return _is_changed(scan, path, cwd) and scan.workspace.is_untouched(path, cwd)
-
-
 def _report_unknown(scan: Scan) -> None:
-    scan.gap(GapKind.COMPUTED_DESTINATION, "the program reads a file whose text is not known before the call runs")
+    """The project's own code may write any file, as a compiled program may."""
+    kind = GapKind.COMPUTED_COMMAND if scan.in_project_code else GapKind.COMPUTED_DESTINATION
+    scan.gap(kind, "the program reads a file whose text is not known before the call runs")
 
 
 def dig(data: Any, *keys: str) -> Any:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
+from netguard.scan.secrets import conceal_variable
 from netguard.scan.toolkit import launch
 from netguard.scan.values import UNKNOWN, derived, is_known
 
@@ -49,9 +50,15 @@ def _filter(patterns: str, text: str, *, keep: bool) -> str:
 
 
 def _words(first: str, last: str, text: str) -> str:
-    return (
-        " ".join(text.split()[int(first) - 1 : int(last)]) if (first + last).replace(" ", "").isdecimal() else UNKNOWN
-    )
+    if not (first.strip().isdecimal() and last.strip().isdecimal()):
+        return UNKNOWN
+    return " ".join(text.split()[int(first) - 1 : int(last)])
+
+
+def _findstring(part: str, text: str) -> str:
+    if part in text:
+        return part
+    return "" if is_known(part + text) else UNKNOWN
 
 
 def _each(change: Callable[[str], str]) -> Callable[[str], str]:
@@ -62,7 +69,7 @@ _PURE: dict[str, tuple[int, Callable[..., str]]] = {
     "subst": (3, lambda old, new, text: text.replace(old, new) if old else text + new),
     "patsubst": (3, _patsubst),
     "strip": (1, _each(str)),
-    "findstring": (2, lambda part, text: part if part in text else "" if is_known(part + text) else UNKNOWN),
+    "findstring": (2, _findstring),
     "filter": (2, lambda patterns, text: _filter(patterns, text, keep=True)),
     "filter-out": (2, lambda patterns, text: _filter(patterns, text, keep=False)),
     "sort": (1, lambda text: " ".join(sorted(set(text.split())))),
@@ -100,8 +107,10 @@ def closing(text: str, start: int) -> int:
     """The place of the bracket that closes the one at `start`, or else the end."""
     depth = 0
     for found in _BRACKETS[text[start]].finditer(text, start):
-        if found[0] != "," and (depth := depth + (1 if found[0] == text[start] else -1)) == 0:
-            return found.start()
+        if found[0] != ",":
+            depth += 1 if found[0] == text[start] else -1
+            if depth == 0:
+                return found.start()
     return len(text)
 
 
@@ -137,7 +146,7 @@ class Expander:
         if (variable := self.find(name)) is None:
             return UNKNOWN if not is_known(name) or (self.in_recipe and _NAMES_A_PLACE.search(name)) else ""
         if variable.is_expanded:
-            return variable.text
+            return conceal_variable(name, variable.text) if self.in_recipe else variable.text
         if name in self._open:
             return ""
         # Hundreds of rules may name one long list, which is the same for each unless it reads `$@` or the like.
@@ -151,7 +160,7 @@ class Expander:
             if kept[1].isdisjoint(self.locals):
                 self._values[name, self.in_recipe] = kept
         self._read |= kept[1]
-        return kept[0]
+        return conceal_variable(name, kept[0]) if self.in_recipe else kept[0]
 
     def expand(self, text: str) -> str:
         return self._scan.budget.text("".join(self._pieces(text))) if "$" in text else text
@@ -170,7 +179,7 @@ class Expander:
             mark, position = text[dollar + 1 : dollar + 2], dollar + 2
             if mark in _BRACKETS:
                 position = closing(text, dollar + 1) + 1
-                self._scan.budget.step((position - dollar) >> 3)
+                self._scan.budget.charge_items(position - dollar)
                 yield self._reference(text[dollar + 2 : position - 1], mark)
             else:
                 yield "$" if mark == "$" else self.value(mark)
@@ -189,7 +198,8 @@ class Expander:
         if name in _PURE:
             count, function = _PURE[name]
             given = [self.expand(part) for part in split_arguments(text, opening, count)]
-            self._scan.budget.step(len(given[0]) * len(given[-1]) >> 14 if count > 1 else 0)
+            if count > 1:  # each word of the first argument may be tried on each of the last
+                self._scan.budget.charge_appending(4 * len(given[0]) * len(given[-1]))
             return function(*given) if len(given) == count else UNKNOWN
         if name in ("if", "or", "and", "foreach", "call"):
             return self._control(name, split_arguments(text, opening, 3 if name in ("if", "foreach") else 0))
@@ -230,7 +240,9 @@ class Expander:
             return " ".join(filter(None, (self.expand(then), self.expand(otherwise))))
         result = ""
         for part in parts:
-            if bool(result := self.expand(part).strip()) == (name == "or"):
+            result = self.expand(part).strip()
+            is_settled = bool(result) if name == "or" else not result
+            if is_settled:
                 break
         return result
 

@@ -9,6 +9,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.secrets import conceal_variable
 from netguard.scan.toolkit import inputs, launch, notes, settings
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -37,18 +38,28 @@ class _Justfile:
             name: _Recipe(_PARAMETER.findall(parameters), dependencies.partition("#")[0], textwrap.dedent(body).strip())
             for name, parameters, dependencies, body in _RECIPE.findall(content)
         }
-        statements = _ASSIGNMENT.findall(content)
-        self.recipes |= {
-            name: self.recipes[text] for kind, name, text in statements if kind == "alias " and text in self.recipes
-        }
-        self._expressions = {name: text for kind, name, text in statements if kind in ("", "export ")}
         self._values = dict(given)
-        flags = {name for kind, name, text in statements if kind == "set " and text != "false"}
+        self._expressions: dict[str, str] = {}
+        self._read_statements(_ASSIGNMENT.findall(content))
+
+    def _read_statements(self, statements: list[tuple[str, str, str]]) -> None:
+        """Aliases, settings and variables. just evaluates every variable at the start, backticks included."""
+        flags, exported = set(), []
+        for kind, name, text in statements:
+            if kind == "alias " and text in self.recipes:
+                self.recipes[name] = self.recipes[text]
+            elif kind == "set " and text != "false":
+                flags.add(name)
+            elif kind in ("", "export "):
+                self._expressions[name] = text
+            if kind == "export ":
+                exported.append(name)
         if "dotenv-load" in flags:
-            self._invocation = launch.with_env_files(scan, invocation, [".env"])
-        values = {name: self._variable(name) for name in list(self._expressions)}  # just evaluates all at the start
-        exported = [name for kind, name, _ in statements if kind == "export " or (not kind and "export" in flags)]
-        self._invocation = launch.with_variables(self._invocation, {name: values[name] for name in exported})
+            self._invocation = launch.with_env_files(self._scan, self._invocation, [".env"])
+        values = {name: self._variable(name) for name in self._expressions}
+        if "export" not in flags:
+            values = {name: values[name] for name in exported}
+        self._invocation = launch.with_variables(self._invocation, values)
 
     def _variable(self, name: str) -> str:
         if name not in self._values:
@@ -72,7 +83,9 @@ class _Justfile:
             return term[1:-1]
         function, bracket, rest = term.partition("(")
         if not bracket:
-            return term if term == "/" else bound[term] if term in bound else self._variable(term)
+            if term == "/":
+                return term
+            return conceal_variable(term, bound[term] if term in bound else self._variable(term))
         given = [self._evaluate(part, bound) for part in rest[:-1].split(",")]
         if function in ("env", "env_var", "env_var_or_default"):
             return self._invocation.env.get(given[0]) or [*given[1:], UNKNOWN][0]
@@ -120,8 +133,14 @@ def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     start = next((at for at, word in enumerate(arguments.operands) if "=" not in word), len(arguments.operands))
     set_words = arguments.all("--set")
     given = inputs.pairs(arguments.operands[:start]) | dict(zip(set_words[::2], set_words[1::2], strict=False))
-    justfile = _Justfile(scan, invocation, path, given)
-    words = arguments.operands[start:] or list(justfile.recipes)[:1]
+    words = arguments.operands[start:]
+    if words and not is_known(words[0]):
+        scan.unknown_code(words[0])
+    return scan.in_file(path, "/", lambda: _run_all(scan, _Justfile(scan, invocation, path, given), words))
+
+
+def _run_all(scan: Scan, justfile: _Justfile, words: list[str]) -> str:
+    words = words or list(justfile.recipes)[:1]
     while words:
         if not is_known(words[0]):
             scan.unknown_code(words[0])

@@ -35,6 +35,8 @@ class Makefile:
         self._invocation = invocation
         self._choose = choose
         self._recipe: list[str] | None = None  # of the rule being read
+        # By short name, each changed file that a committed one includes, and the reverse.
+        self._other_kind: dict[str | None, str] = {}
         self.expander = Expander(scan, invocation, self.evaluate, outputs)
         self.rules: dict[str, list[Rule]] = {}
         self.patterns: list[tuple[str, Rule]] = []
@@ -45,16 +47,28 @@ class Makefile:
 
     def read(self, path: str) -> None:
         workspace, cwd, expander = self._scan.workspace, self._invocation.cwd, self.expander
-        content = self._invocation.stdin if path == "-" else settings.text(self._scan, path, cwd)
+        content = settings.given(self._scan, self._invocation, path)
         if not content:
             self.missing.append(path)
-        elif not is_known(content.strip()[:1]):
-            self._scan.unknown_code(content)
         elif notes.is_first(self._scan, "makefile", self, path, len(expander.variables)):
             self.assign("MAKEFILE_LIST", "+=", path)
             outer, expander.via = expander.via, workspace.short_name(path, cwd)
-            self.evaluate(content)
+            if workspace.is_projects(path, cwd) != self._scan.in_project_code:
+                self._other_kind[expander.via] = path
+            self.in_file(expander.via, lambda: self.evaluate(content))
             expander.via = outer
+
+    def in_file(self, name: str | None, evaluate: Callable[[], None]) -> None:
+        """A file that the agent has changed is read in full, though a committed makefile includes it."""
+
+        def printing_nothing() -> str:
+            evaluate()
+            return ""
+
+        if name in self._other_kind:
+            self._scan.in_file(self._other_kind[name], self._invocation.cwd, printing_nothing)
+        else:
+            evaluate()
 
     def evaluate(self, content: str) -> None:
         branches: list[bool | None] = []  # None once an earlier branch was taken, or inside one that was not
@@ -64,7 +78,8 @@ class Makefile:
             self._scan.budget.step()
             prefix = self.expander.variables.get(".RECIPEPREFIX")
             if self._recipe is not None and line[0] == ((prefix and prefix.text[:1]) or "\t"):
-                self._recipe += [line[1:].replace("\\\n\t", "\\\n")] if all(branches) else []
+                if all(branches):
+                    self._recipe.append(line[1:].replace("\\\n\t", "\\\n"))
                 continue
             line = " ".join(map(str.strip, line.split("\\\n")))
             bare = _COMMENT.sub("", line).strip() if "#" in line else line
@@ -106,7 +121,8 @@ class Makefile:
         elif not found[0].startswith("else"):
             branches.append(self._holds(found[2], found[3]) if all(branches) else None)
         elif branches:
-            branches[-1] = None if branches[-1] is not False else not found[2] or self._holds(found[2], found[3])
+            was_waiting = branches[-1] is False
+            branches[-1] = (not found[2] or self._holds(found[2], found[3])) if was_waiting else None
 
     def _holds(self, kind: str, text: str) -> bool:
         if kind.endswith("def"):
@@ -139,7 +155,7 @@ class Makefile:
         if pattern.endswith(".d"):  # a compiler's dependency lists hold no recipes, and there may be thousands
             return
         if is_known(pattern):
-            for path in self._scan.workspace.glob(pattern, self._invocation.cwd) or [pattern]:
+            for path in settings.matching(self._scan, pattern, self._invocation.cwd) or [pattern]:
                 self.read(path)
         elif is_needed:
             self._scan.unknown_code(pattern)
@@ -156,7 +172,7 @@ class Makefile:
         shape, _, listed = self.expander.expand(right).rpartition(":")
         prerequisites = listed.replace("|", " ").split()
         self._recipe = recipe = [whole.partition(";")[2]] if semicolon else []
-        self._scan.budget.step(len(targets) * len(prerequisites) >> 4)
+        self._scan.budget.charge_items(len(targets) * len(prerequisites) // 2)
         for target in targets:
             if "%" in target:
                 self.patterns.append((target, Rule(prerequisites, recipe, self.expander.via)))
@@ -179,7 +195,11 @@ def _separator(text: str) -> re.Match[str] | None:
 def _until_endef(lines: Iterator[str]) -> Iterator[str]:
     depth = 1
     for line in lines:
-        word = line.split(maxsplit=1)[:1]
-        if (depth := depth + (word == ["define"]) - (word == ["endef"])) == 0:
+        first_word = line.split(maxsplit=1)[:1]
+        if first_word == ["define"]:
+            depth += 1
+        elif first_word == ["endef"]:
+            depth -= 1
+        if depth == 0:
             return
         yield line

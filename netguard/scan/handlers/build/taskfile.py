@@ -8,6 +8,7 @@ from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.secrets import conceal_variable
 from netguard.scan.toolkit import inputs, launch, notes, settings
 from netguard.scan.values import UNKNOWN
 
@@ -16,7 +17,7 @@ _TEMPLATE = re.compile(r"\{\{\s*(?:\.(\w+)\s*|[^{}]*)\}\}")
 
 
 def _fill(text: str, values: dict[str, str]) -> str:
-    return _TEMPLATE.sub(lambda found: values.get(found[1], UNKNOWN), text)
+    return _TEMPLATE.sub(lambda found: conceal_variable(found[1] or "", values.get(found[1], UNKNOWN)), text)
 
 
 def _evaluate(scan: Scan, invocation: Invocation, written: dict[str, Any], outer: dict[str, str]) -> dict[str, str]:
@@ -51,6 +52,11 @@ def task(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = launch.in_folder(scan, invocation, arguments.last("-d", "--dir"))
     if not (path := arguments.last("-t", "--taskfile") or settings.nearest(scan, invocation.cwd, *_NAMES)):
         return UNKNOWN
+    path = scan.workspace.resolve(path, invocation.cwd)
+    return scan.in_file(path, "/", lambda: _run_all(scan, invocation, arguments, path))
+
+
+def _run_all(scan: Scan, invocation: Invocation, arguments: Arguments, path: str) -> str:
     file = settings.load(scan, path, invocation.cwd, formats.as_yaml)
     invocation = launch.in_folder(scan, invocation, os.path.dirname(path))
     passed = invocation.argv[invocation.argv.index("--") + 1 :] if "--" in invocation.argv else []

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.cloud import docker, dockerfile, images
@@ -59,8 +60,10 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
     for path in files:
         _read(scan, path, services)
     if not services:
-        is_unread = sources.is_unread(scan, invocation, _NAMES[0])
-        return reach.unknown(scan) if is_unread else reach.registry(scan, invocation, "docker")
+        if sources.is_unread(scan, invocation, _NAMES[0]):
+            return reach.unknown(scan)
+        with scan.directed(Access.WRITE if pushes else Access.READ):
+            return reach.registry(scan, invocation, "docker")
     via = scan.workspace.short_name(files[0], "/")
     env_files = arguments.all("--env-file") or [f"{os.path.dirname(files[0])}/.env"]
     saved = launch.with_env_files(scan, invocation._replace(env=Environment({})), env_files).env
@@ -72,7 +75,8 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
             _build(scan, invocation, service["build"])
             images.note_local(scan, [image])
         if "build" in service and pushes:
-            images.reach_image(scan, invocation, image, via)
+            with scan.directed(Access.WRITE):
+                images.reach_image(scan, invocation, image, via)
         elif "build" not in service and pulls and service.get("pull_policy") != "never":
             images.reach_unless_local(scan, invocation, image, via)
     return UNKNOWN

@@ -1,32 +1,47 @@
 """docker and the programs that share its command line. Every handler first reports a remote engine."""
 
+from dataclasses import dataclass, field
+
+from netguard.model import Access
 from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.cloud import dockerfile, images
 from netguard.scan.handlers.ssh import client
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs, launch, reach, settings
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+
+
+@dataclass
+class _Contexts:
+    """What `docker context` has set earlier in the call."""
+
+    current: str = ""
+    hosts: dict[str, str] = field(default_factory=dict)
 
 
 def _context_host(scan: Scan, invocation: Invocation, name: str | None) -> str:
     folder = invocation.env.first("DOCKER_CONFIG") or "~/.docker"
     config = settings.load(scan, f"{folder}/config.json", invocation.cwd, formats.as_json)
-    name = name or scan.memo.get("docker context") or settings.string(config, "currentContext")
+    name = name or scan.state(_Contexts).current or settings.string(config, "currentContext")
     if name in ("", "default"):
         return ""
     import hashlib
 
     path = f"{folder}/contexts/meta/{hashlib.sha256(name.encode(errors='replace')).hexdigest()}/meta.json"
     saved = settings.string(settings.load(scan, path, invocation.cwd, formats.as_json), "Endpoints", "docker", "Host")
-    return str(scan.memo.get(f"docker context {name}") or saved or UNKNOWN)
+    return scan.state(_Contexts).hosts.get(name) or saved or UNKNOWN
 
 
 def engine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     env = invocation.env
-    context = arguments.last("--context") or ("-c" in invocation.argv[1:2] and arguments.all("-c")[0]) or None
-    address = arguments.last("-H", "--host", "--url") or (not context and env.first("DOCKER_HOST", "CONTAINER_HOST"))
+    context = arguments.last("--context")
+    if "-c" in invocation.argv[1:2]:  # after a subcommand it means something else
+        context = context or next(iter(arguments.all("-c")), None)
+    address = arguments.last("-H", "--host", "--url")
+    if not address and not context:
+        address = env.first("DOCKER_HOST", "CONTAINER_HOST")
     address = address or _context_host(scan, invocation, context or env.first("DOCKER_CONTEXT"))
     if address.startswith("ssh://"):
         client.connect(scan, invocation, address)
@@ -38,12 +53,13 @@ def engine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def context_create(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     address = inputs.pairs((arguments.last("--docker") or "").split(",")).get("host")
-    scan.memo.update({f"docker context {name}": address for name in arguments.operands[:1]})
+    if arguments.operands and address:
+        scan.state(_Contexts).hosts[arguments.operands[0]] = address
     return UNKNOWN
 
 
 def context_use(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    scan.memo["docker context"] = "".join(arguments.operands[:1])
+    scan.state(_Contexts).current = "".join(arguments.operands[:1])
     return UNKNOWN
 
 
@@ -69,14 +85,25 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     dockerfile.build(scan, invocation, (arguments.operands or ["."])[0], arguments.last("-f", "--file"), given)
     tags = arguments.all("-t", "--tag")
     images.note_local(scan, tags)
-    remote = tags if arguments.has("--push") else []
-    for value in arguments.all("--cache-from", "--cache-to", "-o", "--output"):
-        fields = inputs.pairs(value.split(","))
-        if fields.get("type") == "registry" or fields.get("push") == "true":
-            remote = remote + ([named] if (named := fields.get("ref") or fields.get("name")) else tags)
-    for image in remote + [value for value in arguments.all("--cache-from") if "=" not in value]:
-        images.reach_image(scan, invocation, image)
+    caches = arguments.all("--cache-from")
+    pulled = [value for value in caches if "=" not in value] + _in_registries(caches, tags)
+    pushed = _in_registries(arguments.all("--cache-to", "-o", "--output"), tags)
+    for access, listed in ((Access.READ, pulled), (Access.WRITE, tags + pushed if arguments.has("--push") else pushed)):
+        with scan.directed(access):
+            for image in listed:
+                images.reach_image(scan, invocation, image)
     return UNKNOWN
+
+
+def _in_registries(places: list[str], tags: list[str]) -> list[str]:
+    """The images that values such as `type=registry,ref=IMAGE` name. One that names none means the tags."""
+    found = []
+    for place in places:
+        fields = inputs.pairs(place.split(","))
+        if fields.get("type") == "registry" or fields.get("push") == "true":
+            named = fields.get("ref") or fields.get("name")
+            found += [named] if named else tags
+    return found
 
 
 def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -95,7 +122,7 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     inside = Invocation(words, env.changed(variables), invocation.cwd, stdin, invocation.captured)
     if arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv:
         return scan.run(inside)
-    with dockerfile.contained(scan):
+    with notes.in_container(scan):
         return scan.run(inside._replace(cwd="/container"))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -35,18 +36,18 @@ def reach_image(scan: Scan, invocation: Invocation, image: str, via: str | None 
         reach.registry(scan, invocation, "docker", via)
 
 
-def _local(scan: Scan) -> set[str]:
-    local: set[str] = scan.memo.setdefault("local images", set())
-    return local
+class _LocalImages(set[str]):
+    """Those that the call has built or tagged so far."""
 
 
 def note_local(scan: Scan, images: Iterable[str]) -> None:
-    _local(scan).update(image.removesuffix(":latest") for image in images)
+    scan.state(_LocalImages).update(image.removesuffix(":latest") for image in images)
 
 
 def reach_unless_local(scan: Scan, invocation: Invocation, image: str, via: str | None = None) -> None:
-    if image.removesuffix(":latest") not in _local(scan) and not _IMAGE_ID.fullmatch(image):
-        reach_image(scan, invocation, image, via)
+    if image.removesuffix(":latest") not in scan.state(_LocalImages) and not _IMAGE_ID.fullmatch(image):
+        with scan.directed(Access.READ):
+            reach_image(scan, invocation, image, via)
 
 
 def first(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -60,6 +61,14 @@ def last(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def every(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for image in arguments.operands + arguments.all("-t", "--tag", "--destination"):
         reach_image(scan, invocation, image)
+    return DOWNLOADED
+
+
+def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """From the first image to the others."""
+    for position, image in enumerate(arguments.operands):
+        with scan.directed(Access.WRITE if position else Access.READ):
+            reach_image(scan, invocation, image)
     return DOWNLOADED
 
 

@@ -3,9 +3,11 @@
 import os
 from typing import Any
 
+from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.cloud import images
+from netguard.scan.handlers.packages import locks
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import launch, notes, reach, settings
@@ -15,9 +17,12 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 Entries = dict[str, Setting]  # `current`, `context NAME`, `server NAME` and `proxy NAME`
 
 
-def _changes(scan: Scan) -> Entries:
-    changes: Entries = scan.memo.setdefault("kubeconfig", {})
-    return changes
+class _ChangedEntries(Entries):
+    """What `kubectl config` has set earlier in the call."""
+
+
+class _AddedRepositories(dict[str, Setting]):
+    """What `helm repo add` has."""
 
 
 def _kubeconfig(scan: Scan, invocation: Invocation, arguments: Arguments) -> Entries:
@@ -34,7 +39,7 @@ def _kubeconfig(scan: Scan, invocation: Invocation, arguments: Arguments) -> Ent
             found[f"proxy {settings.string(one, 'name')}"] = settings.string(one, "cluster", "proxy-url")
         via = scan.workspace.short_name(path, invocation.cwd)
         entries = {key: Setting(value, via) for key, value in found.items() if value} | entries
-    return entries | _changes(scan)
+    return entries | scan.state(_ChangedEntries)
 
 
 def cluster(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -53,32 +58,37 @@ def cluster(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _manifests(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
-    for path in arguments.all("-f", "--filename", "--values"):
-        reach.written_url(scan, path)
-    kustomize(scan, invocation, Arguments([], arguments.all("-k", "--kustomize") or [""]))
+    with scan.directed(Access.READ):
+        for path in arguments.all("-f", "--filename", "--values"):
+            reach.written_url(scan, path)
+        _kustomize(scan, invocation, arguments.all("-k", "--kustomize"))
 
 
 def kustomize(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for place in filter(None, arguments.operands or ["."]):
+    _kustomize(scan, invocation, arguments.operands or ["."])
+    return UNKNOWN
+
+
+def _kustomize(scan: Scan, invocation: Invocation, places: list[str]) -> None:
+    for place in filter(None, places):
         if "://" in place or place.startswith("github.com/"):
             reach.url(scan, invocation, place, scheme="https")
-        elif notes.is_first(scan, "kustomize", (inner := launch.in_folder(scan, invocation, place)).cwd):
+            continue
+        inner = launch.in_folder(scan, invocation, place)
+        if notes.is_first(scan, "kustomize", inner.cwd):
             config = settings.load(scan, "kustomization.yaml", inner.cwd, formats.as_yaml)
             listed = [one for key in ("resources", "bases", "components") for one in settings.strings(config, key)]
-            kustomize(
-                scan, inner, Arguments([], [one for one in listed if "://" in one or not one.endswith("ml")] or [""])
-            )
-    return UNKNOWN
+            _kustomize(scan, inner, [one for one in listed if "://" in one or not one.endswith((".yml", ".yaml"))])
 
 
 def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     action, name = [*arguments.operands, "", ""][:2]
     if action in ("use-context", "use"):
-        _changes(scan)["current"] = Setting(name)
+        scan.state(_ChangedEntries)["current"] = Setting(name)
     elif action == "set-cluster" and (server := arguments.last("--server")):
-        _changes(scan)[f"server {name}"] = Setting(server)
+        scan.state(_ChangedEntries)[f"server {name}"] = Setting(server)
     elif action == "set-context" and (chosen := arguments.last("--cluster")):
-        _changes(scan)[f"context {name}"] = Setting(chosen)
+        scan.state(_ChangedEntries)[f"context {name}"] = Setting(chosen)
     return UNKNOWN
 
 
@@ -96,12 +106,12 @@ def _repositories(scan: Scan, invocation: Invocation) -> dict[str, Setting]:
     path = invocation.env.first("HELM_REPOSITORY_CONFIG") or settings.user_file(invocation, "helm/repositories.yaml")
     listed: list[Any] = settings.items(settings.load(scan, path, invocation.cwd, formats.as_yaml), "repositories")
     saved = {settings.string(one, "name"): settings.setting(scan, settings.string(one, "url"), path) for one in listed}
-    return {**saved, **scan.memo.get("helm repositories", {})}
+    return saved | scan.state(_AddedRepositories)
 
 
 def repo_add(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) == 2:
-        scan.memo.setdefault("helm repositories", {})[arguments.operands[0]] = Setting(arguments.operands[1])
+        scan.state(_AddedRepositories)[arguments.operands[0]] = Setting(arguments.operands[1])
         reach.url(scan, invocation, arguments.operands[1])
     return UNKNOWN
 
@@ -129,7 +139,8 @@ def chart(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    chart(scan, invocation, arguments)
+    with scan.directed(Access.READ):
+        chart(scan, invocation, arguments)
     return cluster(scan, invocation, arguments)
 
 
@@ -139,4 +150,6 @@ def dependencies(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
         place = settings.string(dependency, "repository")
         named = _repositories(scan, invocation).get(place.removeprefix("@").removeprefix("alias:"))
         reach.url(scan, invocation, *named or Setting(place, "Chart.yaml"))
+    if "build" in invocation.argv:
+        locks.report(scan, invocation, "helm", folder)
     return UNKNOWN

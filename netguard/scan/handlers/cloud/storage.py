@@ -1,19 +1,37 @@
-"""Cloud and storage clients whose endpoint may be set in an option, a variable or a file. Without one, a gap."""
+"""Cloud and storage clients. Unless an option, a variable or a file sets an endpoint, they use the vendor's own."""
 
 import os
 import re
 
+from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import notes, reach, settings
 from netguard.scan.toolkit.settings import Setting
-from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, is_open
 
 _RCLONE_REMOTE = re.compile(r"""(:?)([\w.+@ -]{2,})((?:,\w+=(?:"[^"]*"|'[^']*'|[^,:]*))*):""")
 _RCLONE_PARAMETER = re.compile(r""",(\w+)=(?:["']([^"']*)["']|([^,]*))""")
 _RCLONE_PORTS = {"sftp": 22, "ftp": 21, "smb": 445}
+_RCLONE_SERVICES = {"gcs": "gcp", "google cloud storage": "gcp", "azureblob": "azure", "azurefiles": "azure"}
+_COPYING = frozenset("cp copy copyto sync mirror".split())
+_LISTING = frozenset("ls lsd lsl lsf lsjson cat head tree size du stat find check diff md5sum sha1sum about".split())
+_CHANGING = frozenset("mv move moveto rm rb mb delete deletefile purge rmdir mkdir touch rcat pipe bisync".split())
+
+
+class _MinioAliases(dict[str, str]):
+    """The URLs that `mc alias set` has named earlier in the call."""
+
+
+def _access(words: list[str], position: int) -> Access | None:
+    """For the operand at this position of `VERB SOURCE... TARGET`."""
+    if words[0] in _COPYING:
+        return Access.WRITE if position == len(words) - 1 else Access.READ
+    if words[0] in _LISTING:
+        return Access.READ
+    return Access.WRITE if words[0] in _CHANGING else None
 
 
 def _reach(scan: Scan, invocation: Invocation, url: str | None, via: str | None = None) -> str:
@@ -21,56 +39,82 @@ def _reach(scan: Scan, invocation: Invocation, url: str | None, via: str | None 
 
 
 def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    words, env = arguments.operands, invocation.env
-    if not words or words[0] in ("configure", "history") or "help" in words[:3] or words[:2] == ["s3", "presign"]:
+    words = arguments.operands
+    is_setup = words[:1] in (["configure"], ["history"]) and words[1:2] != ["sso"]
+    if not words or is_setup or "help" in words[:3] or words[:2] == ["s3", "presign"]:
         return UNKNOWN
-    service = words[0].replace("s3api", "s3").upper().replace("-", "_")
-    if url := arguments.last("--endpoint-url", "--endpoint") or env.first(
-        f"AWS_ENDPOINT_URL_{service}", "AWS_ENDPOINT_URL"
-    ):
-        return _reach(scan, invocation, url)
-    profile = arguments.last("--profile") or env.first("AWS_PROFILE") or "default"
+    with scan.directed(_s3_access(words[1:]) if words[0] == "s3" and words[1:] else None):
+        url, via = _aws_endpoint(scan, invocation, arguments)
+        output = _reach(scan, invocation, url, via) if url else reach.service(scan, invocation, "aws")
+    if words[:2] == ["s3", "cp"] and len(words) == 4 and words[2].startswith("s3://") and "://" not in words[3]:
+        is_folder = words[3].endswith("/") or scan.workspace.is_folder(words[3], invocation.cwd)
+        path = os.path.join(words[3], os.path.basename(words[2])) if is_folder else words[3]
+        scan.workspace.write(path, invocation.cwd, DOWNLOADED)
+    return output
+
+
+def _s3_access(words: list[str]) -> Access | None:
+    """A copy writes if any operand after the source is a bucket."""
+    if words[0] not in _COPYING:
+        return _access(words, 0)
+    if any(word.startswith("s3://") for word in words[2:]):
+        return Access.WRITE
+    return Access.READ if words[2:] and not any(is_open(word[:1]) for word in words[2:]) else None
+
+
+def _aws_endpoint(scan: Scan, invocation: Invocation, arguments: Arguments) -> Setting:
+    """Empty for the vendor's own."""
+    env, service = invocation.env, arguments.operands[0].replace("s3api", "s3").replace("-", "_")
+    given = arguments.last("--endpoint-url", "--endpoint")
+    if url := given or env.first(f"AWS_ENDPOINT_URL_{service.upper()}", "AWS_ENDPOINT_URL"):
+        return Setting(url)
+    name = arguments.last("--profile") or env.first("AWS_PROFILE", "AWS_DEFAULT_PROFILE") or "default"
     path = env.first("AWS_CONFIG_FILE") or "~/.aws/config"
     config = settings.load(scan, path, invocation.cwd, formats.as_ini)
-    url = settings.string(config, f"profile {profile}", "endpoint_url") or settings.string(
-        config, profile, "endpoint_url"
-    )
-    return _reach(scan, invocation, url, scan.workspace.short_name(path, invocation.cwd))
+    if not is_known(name):
+        return Setting(UNKNOWN if "endpoint_url" in str(config) else "")
+    profile = settings.table(config, f"profile {name}") or settings.table(config, name)
+    nested = settings.string(config, f"services {profile.get('services')}", service)
+    url = settings.string(formats.as_ini(nested), "", "endpoint_url") or profile.get("endpoint_url", "")
+    return Setting(url, scan.workspace.short_name(path, invocation.cwd))
 
 
 def s3cmd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     path = arguments.last("-c", "--config") or "~/.s3cfg"
     saved = settings.string(settings.load(scan, path, invocation.cwd, formats.as_ini), "default", "host_base")
     host = arguments.last("--host") or saved
-    return _reach(scan, invocation, f"http://{host}" if host and arguments.has("--no-ssl") else host)
+    with scan.directed(_s3_access(arguments.operands) if arguments.operands else None):
+        if not host:
+            return reach.service(scan, invocation, "aws")
+        return _reach(scan, invocation, f"http://{host}" if arguments.has("--no-ssl") else host)
 
 
 def minio(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Each operand is a path, or starts with an alias."""
-    added = scan.memo.setdefault("minio aliases", {})
-    if arguments.operands[:2] == ["alias", "set"] and arguments.operands[3:]:
-        added[arguments.operands[2]] = arguments.operands[3]
-        return _reach(scan, invocation, arguments.operands[3])
-    saved = settings.load(scan, "~/.mc/config.json", invocation.cwd, formats.as_json)
-    for word in arguments.operands[1:] if arguments.operands[:1] != ["alias"] else ():
+    words, added = arguments.operands, scan.state(_MinioAliases)
+    if words[:2] == ["alias", "set"] and words[3:]:
+        added[words[2]] = words[3]
+        return _reach(scan, invocation, words[3])
+    if words[:1] == ["alias"]:
+        return DOWNLOADED
+    saved = settings.table(settings.load(scan, "~/.mc/config.json", invocation.cwd, formats.as_json), "aliases")
+    for position, word in enumerate(words[1:], 1):
         alias = word.partition("/")[0]
-        if (
-            url := invocation.env.get(f"MC_HOST_{alias}")
-            or added.get(alias)
-            or settings.string(saved, "aliases", alias, "url")
-        ):
-            _reach(scan, invocation, url)
+        if url := invocation.env.get(f"MC_HOST_{alias}") or added.get(alias) or settings.string(saved, alias, "url"):
+            with scan.directed(_access(words, position)):
+                _reach(scan, invocation, url)
     return DOWNLOADED
 
 
 def rclone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     path = arguments.last("--config") or invocation.env.first("RCLONE_CONFIG")
     path = path or settings.user_file(invocation, "rclone/rclone.conf")
-    for word in arguments.operands:
+    for position, word in enumerate(arguments.operands):
         if word.startswith(("http://", "https://")):
             reach.url(scan, invocation, word)
         elif found := _RCLONE_REMOTE.match(word):
-            _reach_remote(scan, invocation, arguments, found, path)
+            with scan.directed(_access(arguments.operands, position)):
+                _reach_remote(scan, invocation, arguments, found, path)
         elif is_open(word.partition("/")[0]):
             scan.host(UNKNOWN)
     return DOWNLOADED
@@ -95,4 +139,9 @@ def _reach_remote(scan: Scan, invocation: Invocation, arguments: Arguments, foun
     elif kind in _RCLONE_PORTS and (host := get("host")).value:
         scan.host(host.value, get("port").value or _RCLONE_PORTS[kind], scheme=kind, via=host.via)
     elif kind not in ("local", "memory"):
-        _reach(scan, invocation, *(get("url") if get("url").value else get("endpoint")))
+        endpoint = get("url") if get("url").value else get("endpoint")
+        is_aws = kind == "s3" and get("provider").value in ("", "AWS")
+        if not endpoint.value and (service := "aws" if is_aws else _RCLONE_SERVICES.get(kind)):
+            reach.service(scan, invocation, service, endpoint.via)
+        else:
+            _reach(scan, invocation, *endpoint)

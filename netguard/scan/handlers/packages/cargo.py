@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import sources
+from netguard.scan.handlers.packages import locks, sources
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -17,49 +17,106 @@ from netguard.scan.values import UNKNOWN
 
 _MANIFEST = "Cargo.toml"
 _DEFAULT = "crates-io"
+_GROUPS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
+_MAX_INCLUDE_DEPTH = 4
 
 
 class _Cargo:
     def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
         self._scan, self._invocation = scan, invocation
-        self._given = {
-            key.strip(): value.strip(" '\"") for key, value in inputs.pairs(arguments.all("--config")).items()
-        }
+        self._given: list[tuple[Any, str | None]] = []  # settings with their files, from the strongest
+        self._saved: list[tuple[Any, str | None]] = []
+        for word in reversed(arguments.all("--config")):
+            if "=" in word:
+                self._given.append((settings.parsed(scan, word, formats.as_toml), None))
+            else:
+                self._given += self._read(scan.workspace.resolve(word, invocation.cwd))
         folders = [f"{folder}/.cargo" for folder in settings.upwards(invocation.cwd)]
-        folders.append(invocation.env.first("CARGO_HOME") or "~/.cargo")
-        paths = [word for word in arguments.all("--config") if "=" not in word]
-        paths += [f"{folder}/{name}" for folder in folders for name in ("config.toml", "config")]
-        self._files = [
-            (data, path) for path in paths if (data := settings.load(scan, path, invocation.cwd, formats.as_toml))
-        ]
+        for folder in (*folders, invocation.env.first("CARGO_HOME") or "~/.cargo"):
+            name = "config" if scan.workspace.exists(f"{folder}/config", invocation.cwd) else "config.toml"
+            self._saved += self._read(f"{folder}/{name}")
         self.is_offline = arguments.has("--offline", "--frozen") or self.get("net", "offline").value.lower() == "true"
 
+    def _read(self, path: str, depth: int = 0) -> list[tuple[Any, str | None]]:
+        """A file's settings, then those of the files that it includes, the last one first."""
+        data = settings.load(self._scan, path, self._invocation.cwd, formats.as_toml)
+        if not data:
+            return []
+        found: list[tuple[Any, str | None]] = [(data, self._scan.workspace.short_name(path, "/"))]
+        for entry in reversed(settings.items(data, "include")):
+            name = settings.string(entry) or settings.string(entry, "path")
+            if depth < _MAX_INCLUDE_DEPTH:
+                found += self._read(os.path.join(os.path.dirname(path), name), depth + 1)
+        return found
+
     def get(self, *keys: str) -> Setting:
+        """Options beat variables, which beat files. No variable can replace a source."""
         variable = "_".join(("cargo", *keys)).upper().replace("-", "_")
-        if value := self._given.get(".".join(keys)) or self._invocation.env.get(variable):
-            return Setting(value)
-        for data, path in self._files:
-            if value := settings.dig(data, *keys):
-                return Setting(
-                    " ".join(settings.strings(value)) or str(value), self._scan.workspace.short_name(path, "/")
-                )
+        from_variable = None if keys[0] == "source" else self._invocation.env.first(variable)
+        layers = [(settings.dig(data, *keys), via) for data, via in self._given]
+        layers += [(from_variable, None), *((settings.dig(data, *keys), via) for data, via in self._saved)]
+        for value, via in layers:
+            if value is not None:
+                return Setting(" ".join(settings.strings(value)) or str(value), via)
         return Setting("")
 
     def reach_registry(self, name: str | None, *, replaced: bool = True) -> None:
         name = name or _DEFAULT
-        for _ in range(8 * replaced):
-            name = self.get("source", name, "replace-with").value or name
-        index = next(
-            (one for one in (self.get("source", name, "registry"), self.get("registries", name, "index")) if one.value),
-            None,
-        )
+        if replaced:
+            name = self._replacement(name)
+        places = (self.get("source", name, "registry"), self.get("registries", name, "index"))
         if name == _DEFAULT:
             reach.registry(self._scan, self._invocation, "crates")
-        elif index:
+        elif index := next((place for place in places if place.value), None):
             self.reach_index(*index)
         elif not (self.get("source", name, "directory").value or self.get("source", name, "local-registry").value):
             reach.unknown(self._scan)
         reach.proxy(self._scan, *self.get("http", "proxy"))
+
+    def _replacement(self, name: str) -> str:
+        """The end of a chain of `replace-with`."""
+        met = set()
+        while name not in met:
+            met.add(name)
+            name = self.get("source", name, "replace-with").value or name
+        return name
+
+    def reach_project(self, path: str) -> None:
+        """Patches in the settings, the manifest, the workspace whose dependencies it may inherit, and the lock file."""
+        scan, invocation = self._scan, self._invocation
+        for data, via in self._given + self._saved:
+            for patches in settings.items(data, "patch"):
+                sources.from_tables(scan, invocation, settings.items(patches), via)
+        self.reach_dependencies(path)
+        folder = os.path.dirname(scan.workspace.resolve(path, invocation.cwd))
+        for above in settings.upwards(folder):
+            manifest = settings.load(scan, _MANIFEST, above, formats.as_toml)
+            if settings.dig(manifest, "workspace") is not None:
+                self._reach_tables(_dependencies({"workspace": manifest["workspace"], "patch": manifest.get("patch")}))
+                folder = above
+                break
+        if not self._vendors_repositories():
+            locks.report(scan, invocation, "cargo", folder)
+
+    def _vendors_repositories(self) -> bool:
+        tables = (source for data, _ in self._given + self._saved for source in settings.items(data, "source"))
+        return any(settings.dig(source, "git") and settings.dig(source, "replace-with") for source in tables)
+
+    def _reach_tables(self, dependencies: Iterable[Any]) -> list[str]:
+        """Gives back the folders of those that are local."""
+        registries, folders = set(), []
+        for dependency in dependencies:
+            if settings.dig(dependency, "git"):
+                sources.from_tables(self._scan, self._invocation, [dependency], _MANIFEST)
+            elif folder := settings.string(dependency, "path"):
+                folders.append(folder)
+            elif index := settings.string(dependency, "registry-index"):
+                self.reach_index(index, _MANIFEST)
+            else:
+                registries.add(settings.string(dependency, "registry"))
+        for name in sorted(registries):
+            self.reach_registry(name)
+        return folders
 
     def reach_index(self, url: str, via: str | None = None) -> None:
         transport.reach_url(self._scan, self._invocation, url.removeprefix("sparse+"), via)
@@ -68,17 +125,8 @@ class _Cargo:
         manifest = settings.load(self._scan, path, self._invocation.cwd, formats.as_toml)
         folder = os.path.dirname(self._scan.workspace.resolve(path, self._invocation.cwd))
         members = settings.strings(manifest, "workspace", "members")
-        local = [one for pattern in members for one in self._scan.workspace.glob(pattern, folder) or ()]
-        registries = set()
-        for dependency in _dependencies(manifest):
-            if settings.dig(dependency, "git"):
-                sources.from_tables(self._scan, self._invocation, [dependency], _MANIFEST)
-            elif inner := settings.string(dependency, "path"):
-                local.append(inner)
-            else:
-                registries.add(settings.string(dependency, "registry"))
-        for name in sorted(registries):
-            self.reach_registry(name)
+        local = [one for pattern in members for one in settings.matching(self._scan, pattern, folder, _MANIFEST)]
+        local += self._reach_tables(_dependencies(manifest))
         for inner in local:
             if notes.is_first(self._scan, "crate", id(self), inner := self._scan.workspace.resolve(inner, folder)):
                 self.reach_dependencies(f"{inner}/{_MANIFEST}")
@@ -86,9 +134,9 @@ class _Cargo:
 
 def _dependencies(manifest: Any) -> Iterator[Any]:
     for table in (manifest, settings.dig(manifest, "workspace"), *settings.items(manifest, "target")):
-        for group in ("dependencies", "dev-dependencies", "build-dependencies"):
+        for group in _GROUPS:
             yield from settings.items(table, group)
-    for patches in settings.items(manifest, "patch"):
+    for patches in (*settings.items(manifest, "patch"), settings.table(manifest, "replace")):
         yield from settings.items(patches)
 
 
@@ -102,7 +150,7 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if sources.is_unread(scan, invocation, _MANIFEST):
             cargo.reach_registry(None)
         if path := _manifest(scan, invocation, arguments):
-            cargo.reach_dependencies(path)
+            cargo.reach_project(path)
     return UNKNOWN
 
 
@@ -115,7 +163,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments, *, replace
     if cargo.is_offline:
         return UNKNOWN
     if (folder := arguments.last("--path")) and scan.workspace.exists(f"{folder}/{_MANIFEST}", invocation.cwd):
-        cargo.reach_dependencies(f"{folder}/{_MANIFEST}")
+        cargo.reach_project(f"{folder}/{_MANIFEST}")
     elif index := arguments.last("--index"):
         cargo.reach_index(index)
     else:

@@ -4,7 +4,7 @@ import os
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import pip, sources
+from netguard.scan.handlers.packages import locks, pip, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import reach, settings
@@ -12,27 +12,76 @@ from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN, is_open
 
 
-def _configured(scan: Scan, invocation: Invocation) -> dict[str, list[Setting]]:
-    found: dict[str, list[Setting]] = {"channels": [], "default_channels": [], "channel_alias": []}
-    for path in filter(None, ("~/.condarc", "~/.mambarc", invocation.env.first("CONDARC"))):
-        config = settings.load(scan, path, invocation.cwd, formats.as_yaml)
-        for key, values in found.items():
-            values += [Setting(value, os.path.basename(path)) for value in settings.strings(config, key)]
-    for key, values in found.items():
-        values += [Setting(value) for value in (invocation.env.get(f"CONDA_{key.upper()}") or "").split(",") if value]
-        values += scan.memo.get(f"conda {key}", [])
-    return found
+class _Added(dict[str, list[Setting]]):
+    """By key, what `conda config` has set earlier in the call."""
 
 
-def _reach_channels(scan: Scan, invocation: Invocation, given: list[Setting], *, alone: bool) -> None:
-    config = _configured(scan, invocation)
-    for name, via in given + ([] if alone else config["channels"] or [Setting("defaults")]):
+class _Condarc:
+    """Lists add up over all files; of other values the last one counts."""
+
+    def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
+        self._scan, self._invocation = scan, invocation
+        paths = _files(scan, invocation) + arguments.all("--rc-file")
+        loaded = [(settings.load(scan, path, invocation.cwd, formats.as_yaml), path) for path in paths]
+        self._files = [(data, os.path.basename(path)) for data, path in loaded if data]
+
+    def all(self, *keys: str) -> list[Setting]:
+        found = [
+            Setting(settings.expand(value, self._invocation), via)
+            for data, via in self._files
+            for value in settings.strings(data, *keys)
+        ]
+        if len(keys) > 1:
+            return found
+        from_variable = (self._invocation.env.get(f"CONDA_{keys[0].upper()}") or "").split(",")
+        found += [Setting(value) for value in from_variable if value]
+        return found + self._scan.state(_Added).get(keys[0], [])
+
+    def places(self, name: str) -> list[Setting]:
+        """The URLs of a channel. An empty one stands for the registry."""
         if "://" in name or is_open(name[:1]):
-            reach.url(scan, invocation, name, via)
-        elif name != "nodefaults" and name != "local" and not name.startswith(("/", ".")):
-            places = config["default_channels"] if name == "defaults" else config["channel_alias"][-1:]
-            for place in places or [Setting("")]:
-                sources.index(scan, invocation, "conda", place)
+            return [Setting(name)]
+        if name in ("nodefaults", "local") or name.startswith(("/", ".", "~")):
+            return []
+        members = self.all("default_channels") if name == "defaults" else self.all("custom_multichannels", name)
+        if members:
+            return [place for member in members for place in self._plain_places(member)]
+        return [Setting("")] if name == "defaults" else self._plain_places(Setting(name))
+
+    def _plain_places(self, channel: Setting) -> list[Setting]:
+        if "://" in channel.value:
+            return [channel]
+        name = channel.value.partition("/")[0]
+        own = self.all("mirrored_channels", name) + self.all("custom_channels", name)[-1:]
+        return own or self.all("channel_alias")[-1:] or [Setting("")]
+
+
+def _files(scan: Scan, invocation: Invocation) -> list[str]:
+    """From the weakest. The system's are left out: `registry:conda` stands for their channels."""
+    env = invocation.env
+    folders = [settings.user_file(invocation, "conda"), "~/.config/conda", "~/.conda"]
+    paths = [path for folder in dict.fromkeys(folders) for path in _files_in(scan, invocation, folder)]
+    paths += ["~/.condarc", "~/.mambarc"] if "mamba" in invocation.argv[0] else ["~/.condarc"]
+    if prefix := env.first("CONDA_PREFIX"):
+        paths += _files_in(scan, invocation, prefix)
+    return paths + list(filter(None, (env.first("CONDARC"), env.first("MAMBARC"))))
+
+
+def _files_in(scan: Scan, invocation: Invocation, folder: str) -> list[str]:
+    folder = scan.workspace.resolve(folder, invocation.cwd)
+    return [f"{folder}/.condarc", f"{folder}/condarc", *settings.matching(scan, f"{folder}/condarc.d/*.y*ml", "/")]
+
+
+def _reach_channels(
+    scan: Scan, invocation: Invocation, arguments: Arguments, given: list[Setting], alone: bool
+) -> None:
+    config = _Condarc(scan, invocation, arguments)
+    configured = [] if alone else config.all("channels") + config.all("channel") or [Setting("defaults")]
+    for name, via in given + configured:
+        for place in config.places(name):
+            sources.index(scan, invocation, "conda", Setting(place.value, place.via or via))
+    for proxy in config.all("proxy_servers"):
+        reach.proxy(scan, *proxy)
 
 
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -43,16 +92,22 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for path in arguments.all("-f", "--file"):
         if "://" in path:
             archives.append(path)
+        elif path.endswith(("-lock.yml", "-lock.yaml")):
+            locks.report(scan, invocation, "conda", invocation.cwd, path)
         elif path.endswith((".yml", ".yaml")):
             listed = _read_environment(scan, invocation, path)
             channels += listed
             alone |= any(channel.value == "nodefaults" for channel in listed)
         else:
-            archives += [line for line in settings.text(scan, path, invocation.cwd).split() if line.startswith("http")]
+            archives += _explicit_urls(settings.text(scan, path, invocation.cwd))
     for url in archives:
         reach.url(scan, invocation, url)
-    _reach_channels(scan, invocation, channels, alone=alone)
+    _reach_channels(scan, invocation, arguments, channels, alone)
     return UNKNOWN
+
+
+def _explicit_urls(content: str) -> list[str]:
+    return [word for word in content.split() if word.startswith("http")]
 
 
 def _read_environment(scan: Scan, invocation: Invocation, path: str) -> list[Setting]:
@@ -71,7 +126,7 @@ def environment(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
 def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = [word for word in arguments.operands if word not in ("append", "prepend", "set")]
     if len(words) == 2 and not arguments.has("--remove"):
-        scan.memo.setdefault(f"conda {words[0]}", []).append(Setting(words[1]))
+        scan.state(_Added).setdefault(words[0], []).append(Setting(words[1]))
     return UNKNOWN
 
 
@@ -81,7 +136,9 @@ def pixi(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     channels = [Setting(name, "pixi.toml") for name in names] + [
         Setting(name) for name in arguments.all("-c", "--channel")
     ]
-    _reach_channels(scan, invocation, channels or [Setting("conda-forge")], alone=True)
+    _reach_channels(scan, invocation, arguments, channels or [Setting("conda-forge")], alone=True)
+    if not arguments.has("-g", "--global") and "global" not in invocation.argv[:2]:
+        locks.report(scan, invocation, "pixi", invocation.cwd)
     if arguments.has("--pypi") or settings.dig(manifest, "pypi-dependencies"):
         sources.index(scan, invocation, "pypi", settings.string(manifest, "pypi-options", "index-url"))
     return UNKNOWN

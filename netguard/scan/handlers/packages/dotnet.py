@@ -12,6 +12,10 @@ _NAMES = ("nuget.config", "NuGet.config", "NuGet.Config")
 _DEFAULT = "https://api.nuget.org/v3/index.json"
 
 
+class _AddedSources(dict[str, Setting]):
+    """By name, those that the call has added so far."""
+
+
 def _sources(scan: Scan, invocation: Invocation, arguments: Arguments) -> dict[str, Setting]:
     named = arguments.last("--configfile", "-ConfigFile")
     found = {} if named else {"nuget.org": Setting(_DEFAULT)}
@@ -27,7 +31,7 @@ def _sources(scan: Scan, invocation: Invocation, arguments: Arguments) -> dict[s
                 found[entry.get("key", "")] = settings.setting(scan, entry.get("value", ""), path)
         for entry in config.findall("disabledPackageSources/add[@value='true']"):
             found.pop(entry.get("key", ""), None)
-    return {**found, **scan.memo.get("nuget sources", {})}
+    return found | scan.state(_AddedSources)
 
 
 def restore(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -42,12 +46,11 @@ def restore(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def list_packages(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return (
-        restore(scan, invocation, arguments) if arguments.has("--outdated", "--vulnerable", "--deprecated") else UNKNOWN
-    )
+    asks_sources = arguments.has("--outdated", "--vulnerable", "--deprecated")
+    return restore(scan, invocation, arguments) if asks_sources else UNKNOWN
 
 
 def add_source(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for url in arguments.operands[:1] or arguments.all("-Source"):
-        scan.memo.setdefault("nuget sources", {})[arguments.last("-n", "--name", "-Name") or url] = Setting(url)
+        scan.state(_AddedSources)[arguments.last("-n", "--name", "-Name") or url] = Setting(url)
     return UNKNOWN

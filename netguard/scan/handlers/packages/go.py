@@ -36,11 +36,18 @@ def _reach(scan: Scan, invocation: Invocation, modules: list[str]) -> str:
             reach.url(scan, invocation, f"https://{module or UNKNOWN}")
         else:
             needs_proxy = True
-    for proxy in (proxies or [""]) if needs_proxy else ():
+    if needs_proxy:
+        _reach_proxies(scan, invocation, proxies)
+    return UNKNOWN
+
+
+def _reach_proxies(scan: Scan, invocation: Invocation, proxies: list[str]) -> None:
+    if not proxies:
+        reach.registry(scan, invocation, "go")
+    for proxy in proxies:
         if proxy in ("off", "direct"):
             break
-        sources.index(scan, invocation, "go", proxy if "://" in proxy or not proxy else f"https://{proxy}")
-    return UNKNOWN
+        reach.url(scan, invocation, proxy if "://" in proxy else f"https://{proxy}")
 
 
 def _required(scan: Scan, invocation: Invocation) -> list[str]:

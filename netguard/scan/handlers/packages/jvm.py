@@ -1,16 +1,20 @@
 """Maven and Gradle: the repositories in their project and settings files."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
+from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN
 
 _CENTRAL = re.compile(r"https?://(?:repo\.maven\.apache\.org|repo1\.maven\.org)(?:/|$)")
+_MAY_UPLOAD = re.compile("deploy|publish|release|upload", re.I)  # in the name of a goal or task
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _GRADLE_COMMENT = re.compile(r"(?:^|[ \t])//.*", re.M)
 _GRADLE_TOKEN = re.compile(
@@ -57,31 +61,50 @@ def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     pom = _xml(scan, invocation, file if file.endswith(".xml") else f"{file}/pom.xml")
     user_file = arguments.last("-s", "--settings") or "~/.m2/settings.xml"
     user = _xml(scan, invocation, user_file)
-    values = {one.tag.rpartition("}")[2]: one.text or "" for one in _elements(pom, "properties/*")} | given
+    properties = {one.tag.rpartition("}")[2]: one.text or "" for one in _elements(pom, "properties/*")} | given
+    with scan.directed(None if any(map(_MAY_UPLOAD.search, arguments.operands)) else Access.READ):
+        for url, via in _repositories(pom, user, user_file):
+            _reach(scan, invocation, _filled(url, properties, invocation), via)
+        for url in _given_urls(given, "remoteRepositories", "repoUrl"):
+            _reach(scan, invocation, url, None)
+        _wrapper(scan, invocation, ".mvn/wrapper/maven-wrapper.properties", "~/.m2/wrapper/dists")
+    with scan.directed(Access.WRITE):
+        for url, via in _deployment_targets(pom, given, arguments.operands):
+            _reach(scan, invocation, _filled(url, properties, invocation), via)
+    for proxy in _elements(user, "proxies/proxy"):
+        if _child(proxy, "active") != "false":
+            scan.host(_child(proxy, "host"), _child(proxy, "port") or 8080, via=user_file)
+    return _java_proxy(scan, given)
 
-    def filled(url: str) -> str:
-        def value(name: str) -> str:
-            local = invocation.cwd if name.endswith("basedir") else None
-            return values.get(name) or local or invocation.env.get(name.removeprefix("env.")) or UNKNOWN
 
-        return re.sub(r"\$\{([^{}]*)\}", lambda found: value(found[1]), url)
-
+def _repositories(pom: Any, user: Any, user_file: str) -> Iterator[Setting]:
+    """Each one's URL, or its mirror's. An empty URL stands for Maven Central."""
     paths = (".//repositories/repository", ".//pluginRepositories/pluginRepository")
     listed = [one for document in (user, pom) for path in paths for one in _elements(document, path)]
     for name, url in ({"central": ""} | {_child(one, "id"): _child(one, "url") for one in listed}).items():
         mirror = _mirror(user, name)
-        _reach(scan, invocation, filled(mirror or url), user_file if mirror else "pom.xml")
-    for key in ("url", "remoteRepositories", "repoUrl", "altDeploymentRepository"):
-        for entry in filter(None, given.get(key, "").split(",")):
-            _reach(scan, invocation, entry.rpartition("::")[2], None)
-    if "deploy" in arguments.operands and "altDeploymentRepository" not in given:
-        for target in _elements(pom, "distributionManagement/*/url"):
-            _reach(scan, invocation, filled(target.text or ""), "pom.xml")
-    for proxy in _elements(user, "proxies/proxy"):
-        if _child(proxy, "active") != "false":
-            scan.host(_child(proxy, "host"), _child(proxy, "port") or 8080, via=user_file)
-    _wrapper(scan, invocation, ".mvn/wrapper/maven-wrapper.properties", "~/.m2/wrapper/dists")
-    return _java_proxy(scan, given)
+        yield Setting(mirror, user_file) if mirror else Setting(url, "pom.xml")
+
+
+def _deployment_targets(pom: Any, given: dict[str, str], goals: list[str]) -> list[Setting]:
+    targets = [Setting(url) for url in _given_urls(given, "url", "altDeploymentRepository")]
+    if "deploy" in goals and "altDeploymentRepository" not in given:
+        targets += [Setting(url.text or "", "pom.xml") for url in _elements(pom, "distributionManagement/*/url")]
+    return targets
+
+
+def _given_urls(given: dict[str, str], *keys: str) -> list[str]:
+    """A repository on the command line is `URL` or `ID::LAYOUT::URL`."""
+    return [entry.rpartition("::")[2] for key in keys for entry in given.get(key, "").split(",") if entry]
+
+
+def _filled(url: str, properties: dict[str, str], invocation: Invocation) -> str:
+    def value(found: re.Match[str]) -> str:
+        name = found[1]
+        local = invocation.cwd if name.endswith("basedir") else None
+        return properties.get(name) or local or invocation.env.get(name.removeprefix("env.")) or UNKNOWN
+
+    return re.sub(r"\$\{([^{}]*)\}", value, url)
 
 
 def _wrapper(scan: Scan, invocation: Invocation, properties: str, cache: str) -> None:
@@ -101,21 +124,30 @@ def _java_proxy(scan: Scan, properties: dict[str, str]) -> str:
 def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A build script is a program; only the repositories that it writes out are found."""
     invocation = launch.in_folder(scan, invocation, arguments.last("-p", "--project-dir"))
-    publishes = any("publish" in task.lower() and "mavenlocal" not in task.lower() for task in arguments.operands)
-    reached = scan.reached
-    for path in (*_GRADLE_FILES, *arguments.all("-I", "--init-script", "-b", "--build-file")):
-        blocks: list[str] = []
-        for found in _GRADLE_TOKEN.finditer(_GRADLE_COMMENT.sub("", settings.text(scan, path, invocation.cwd))):
-            scan.budget.step()
-            if found[0].endswith("{"):
-                blocks.append(found[3] or "")
-            elif found[0] == "}":
-                del blocks[-1:]
-            elif "repositories" in blocks[-4:] and (publishes or "publishing" not in blocks[-6:]):
-                url = found[1] or _GRADLE_REPOSITORIES.get(found[2], "")
-                if not url.startswith("$"):  # usually a folder of the project
-                    _reach(scan, invocation, re.sub(r"\$.*", UNKNOWN, url), path)
-    if scan.reached == reached:
-        reach.registry(scan, invocation, "maven")
-    _wrapper(scan, invocation, "gradle/wrapper/gradle-wrapper.properties", "~/.gradle/wrapper/dists")
+    publishes = any(_MAY_UPLOAD.search(task) and "mavenlocal" not in task.lower() for task in arguments.operands)
+    with scan.watch() as watch:
+        for path in (*_GRADLE_FILES, *arguments.all("-I", "--init-script", "-b", "--build-file")):
+            for url, access in _gradle_repositories(scan, settings.text(scan, path, invocation.cwd)):
+                if publishes or access is Access.READ:
+                    with scan.directed(access):
+                        _reach(scan, invocation, url, path)
+    with scan.directed(None if publishes else Access.READ):
+        if not watch.reached:
+            reach.registry(scan, invocation, "maven")
+        _wrapper(scan, invocation, "gradle/wrapper/gradle-wrapper.properties", "~/.gradle/wrapper/dists")
     return _java_proxy(scan, inputs.pairs(arguments.all("-D")))
+
+
+def _gradle_repositories(scan: Scan, script: str) -> Iterator[tuple[str, Access]]:
+    """Each URL inside a `repositories { }` block. Those inside `publishing { }` take uploads."""
+    blocks: list[str] = []
+    for found in _GRADLE_TOKEN.finditer(_GRADLE_COMMENT.sub("", script)):
+        scan.budget.step()
+        if found[0].endswith("{"):
+            blocks.append(found[3] or "")
+        elif found[0] == "}":
+            del blocks[-1:]
+        elif "repositories" in blocks[-4:]:
+            url = found[1] or _GRADLE_REPOSITORIES.get(found[2], "")
+            if not url.startswith("$"):  # usually a folder of the project
+                yield re.sub(r"\$.*", UNKNOWN, url), Access.WRITE if "publishing" in blocks[-6:] else Access.READ

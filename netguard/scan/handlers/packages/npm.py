@@ -1,27 +1,20 @@
 """What npm, pnpm, Yarn and Bun fetch and publish."""
 
-import os
 import re
 
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import npmrc, npmscripts, sources
+from netguard.scan.handlers.packages import locks, npmrc, npmscripts, sources
 from netguard.scan.handlers.packages.npmrc import NpmSettings
 from netguard.scan.handlers.packages.npmscripts import MANIFEST, Package
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs, launch, reach, settings
+from netguard.scan.toolkit import inputs, launch, settings
 from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _NAMED = re.compile(r"((?:@[\w.-]+/)?[\w.-]+)(?:@(?![\w.-]+\.\w+:)(.*))?", re.S)
 _HOSTED = re.compile(r"(?:(github|gitlab|bitbucket|gist):)?(\w[\w.-]*/[\w.-]+)(?:#.*)?")
-_HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "gist": "gist.github.com"}
 _GROUPS = ("dependencies", "devDependencies", "optionalDependencies")
-_LOCKS = {
-    "npm": ("package-lock.json", re.compile(r'"resolved": ?"(https?://[^/"]+|git[^"#]+)')),
-    "yarn": ("yarn.lock", re.compile(r'  resolved "(https?://[^/"]+|git[^"#]+)')),
-    "pnpm": ("pnpm-lock.yaml", re.compile(r"tarball: (https?://[^/\s]+)")),
-}
 
 
 def _settings(scan: Scan, invocation: Invocation, arguments: Arguments, package: Package) -> NpmSettings:
@@ -40,7 +33,7 @@ def _fetch(scan: Scan, invocation: Invocation, config: NpmSettings, spec: str, v
         sources.direct(scan, invocation, place, via)
     elif (hosted := _HOSTED.fullmatch(place)) and not place.endswith(".tgz"):
         if hosted[1] or not scan.workspace.exists(place, invocation.cwd):
-            reach.url(scan, invocation, f"https://{_HOSTS[hosted[1] or 'github']}/{hosted[2]}", via)
+            sources.direct(scan, invocation, f"{hosted[1] or 'github'}:{hosted[2]}", via)
     elif name.startswith("@") or via is None:
         config.reach(name)
 
@@ -56,11 +49,13 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         sources.doubt(scan, arguments.operands)
         for spec in arguments.operands:
             _fetch(scan, invocation, config, spec)
-        for scope in config.scopes() if not package.manifest and not arguments.operands else ():
-            config.reach(scope)
+        if not package.manifest and not arguments.operands:  # the manifest is not known, and may use any scope
+            for scope in config.scopes():
+                config.reach(scope)
         _fetch_declared(scan, invocation, config, packages)
-    for one in packages if not arguments.operands and not config.is_on("ignore-scripts") else ():
-        npmscripts.lifecycle(scan, invocation, one, "preinstall install postinstall prepublish prepare")
+    if not arguments.operands and not config.is_on("ignore-scripts"):
+        for one in packages:
+            npmscripts.lifecycle(scan, invocation, one, "preinstall install postinstall prepublish prepare")
     return UNKNOWN
 
 
@@ -70,8 +65,13 @@ def _fetch_declared(scan: Scan, invocation: Invocation, config: NpmSettings, pac
             for name, version in settings.table(package.manifest, group).items():
                 if "/" in name or "/" in str(version):
                     _fetch(scan, invocation, config, f"{name}@{version}", MANIFEST)
-    if packages and (lock := _LOCKS.get(npmrc.manager(invocation))):
-        sources.locked(scan, invocation, os.path.join(packages[0].folder, lock[0]), "npm", lock[1])
+        for table in ("overrides", "resolutions"):
+            for version in settings.strings(package.manifest, table):
+                if ":" in version:
+                    _fetch(scan, invocation, config, version, MANIFEST)
+    if packages:
+        for folder in {packages[0].folder, npmscripts.root(scan, packages[0]).folder}:
+            locks.report(scan, invocation, npmrc.manager(invocation), folder)
 
 
 def query(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -102,7 +102,8 @@ def pack(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     specs = [word for word in arguments.operands if not word.startswith((".", "/"))]
     for spec in specs:
         _fetch(scan, invocation, _settings(scan, invocation, arguments, package), spec)
-    npmscripts.lifecycle(scan, invocation, package, "" if specs else "prepack prepare postpack")
+    if not specs:
+        npmscripts.lifecycle(scan, invocation, package, "prepack prepare postpack")
     return UNKNOWN
 
 
@@ -114,9 +115,9 @@ def version(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def create(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """`npm init NAME` runs the package create-NAME."""
-    return (
-        query(scan, invocation, arguments._replace(operands=arguments.operands[:1])) if arguments.operands else UNKNOWN
-    )
+    if not arguments.operands:
+        return UNKNOWN
+    return query(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
 
 
 def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -1,7 +1,9 @@
 """The registry settings of npm, pnpm, Yarn and Bun."""
 
+import json
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 from netguard.scan import formats
@@ -11,8 +13,11 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import reach, settings
 from netguard.scan.toolkit.settings import Setting
+from netguard.scan.values import is_known
 
-_NPMRC_LINE = re.compile(r"""^[ \t]*([@\w][\w@:.-]*)[ \t]*=[ \t]*["']?([^\s"';]*)""", re.M)
+_NPMRC_SECTION = re.compile(r"\[[^\]]*\]\s*")
+_NPMRC_COMMENT = re.compile(r"(?<!\\)[;#].*")
+_KEYS = re.compile(r"registry|@.*:registry|scope|(?:https-)?proxy|offline|ignore-scripts|(?:user|global)config")
 _YARNRC_LINE = re.compile(r"""^"?(?:--(?:\w+\.)?)?([@\w][\w@:.-]*)"?[ \t]+["']?([^\s"']*)""", re.M)
 _VARIABLES = {
     "yarn": ("YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
@@ -23,11 +28,32 @@ _VARIABLES = {
 
 def manager(invocation: Invocation) -> str:
     program = os.path.basename(invocation.argv[0])
-    return next((name for name in ("yarn", "bun", "pnp") if program.startswith(name)), "npm").replace("pnp", "pnpm")
+    prefixes = {"yarn": "yarn", "bun": "bun", "pnp": "pnpm", "deno": "deno"}  # `bunx` and `pnpx` too
+    return next((name for prefix, name in prefixes.items() if program.startswith(prefix)), "npm")
 
 
 def _npmrc(content: str) -> dict[str, str]:
-    return dict(_NPMRC_LINE.findall(content))
+    """As the package `ini` reads it. What follows a heading lies below that name, where npm never looks."""
+    values = {}
+    for line in re.split(r"[\r\n]+", content):
+        if _NPMRC_SECTION.fullmatch(line):
+            break
+        key, equals, value = line.partition("=")
+        if key := _unquoted(key).removesuffix("[]"):
+            values[key] = _unquoted(value) if equals else "true"
+    return values
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    if len(text) < 2 or text[0] not in "'\"" or text[-1] != text[0]:
+        return re.sub(r"\\([;#\\])", r"\1", _NPMRC_COMMENT.sub("", text)).strip()
+    text = text[1:-1] if text[0] == "'" else text
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return value if isinstance(value, str) else text
 
 
 def _yarnrc(content: str) -> dict[str, str]:
@@ -53,6 +79,18 @@ def _bunfig(content: str) -> dict[str, str]:
     return {"registry": url(install.get("registry")), **scopes}
 
 
+def _from_options(arguments: Arguments) -> dict[str, Setting]:
+    """npm takes `--reg` for `--registry`, and `--no-offline` for `--offline=false`."""
+    values = {}
+    for option, value in arguments.options:
+        key = option.lstrip("-")
+        if key.startswith("no-"):
+            values[key.removeprefix("no-")] = Setting("false")
+        else:
+            values["registry" if len(key) > 2 and "registry".startswith(key) else key] = Setting(value or "true")
+    return values
+
+
 _OWN_FILES = {"yarn": {".yarnrc": _yarnrc, ".yarnrc.yml": _yarnrc_yml}, "bun": {"bunfig.toml": _bunfig}}
 
 
@@ -60,21 +98,41 @@ class NpmSettings:
     """npm's global file is left out: the registry in it is one of the hosts that `registry:npm` stands for."""
 
     def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments, folders: list[str]) -> None:
+        """Options beat variables, which beat the project's files, which beat the user's."""
         self._scan, self._invocation = scan, invocation
-        self._values: dict[str, Setting] = {}
-        name, env = manager(invocation), invocation.env
-        user = arguments.last("--userconfig") or env.first("npm_config_userconfig", "NPM_CONFIG_USERCONFIG")
-        for file, parse in {".npmrc": _npmrc, **_OWN_FILES.get(name, {})}.items():
-            home = user if user and file == ".npmrc" else f"~/.{file.lstrip('.')}"
-            for path in (home, *(os.path.join(folder, file) for folder in folders)):
-                if values := settings.load(scan, path, invocation.cwd, parse):
-                    via = scan.workspace.short_name(path, invocation.cwd)
-                    self._values |= {key: Setting(value, via) for key, value in values.items() if value}
-        for key in ("registry", "proxy", "https-proxy", "offline", "ignore-scripts"):
-            variable = f"npm_config_{key.replace('-', '_')}"
-            if value := env.first(*_VARIABLES.get(name, ()) * (key == "registry"), variable, variable.upper()):
-                self._values[key] = Setting(value)
-        self._values |= {option.lstrip("-"): Setting(value or "true") for option, value in arguments.options}
+        given = self._from_variables() | _from_options(arguments)
+        project = self._from_files(_npmrc, [os.path.join(folder, ".npmrc") for folder in folders])
+        # A stronger layer may say where a weaker one's file is.
+        user_file = (project | given).get("userconfig", Setting("~/.npmrc")).value
+        user = self._from_files(_npmrc, [user_file])
+        moved = (user | project | given).get("globalconfig")
+        self._values = self._from_files(_npmrc, [moved.value] if moved else []) | user | project
+        for file, parse in _OWN_FILES.get(manager(invocation), {}).items():
+            paths = [f"~/.{file.lstrip('.')}", *(os.path.join(folder, file) for folder in folders)]
+            self._values |= self._from_files(parse, paths)
+        self._values |= given
+
+    def _from_files(self, parse: Callable[[str], dict[str, str]], paths: list[str]) -> dict[str, Setting]:
+        values = {}
+        for path in paths:
+            for key, value in settings.load(self._scan, path, self._invocation.cwd, parse).items():
+                key = self._filled(key)
+                if value and _KEYS.fullmatch(key):
+                    via = self._scan.workspace.short_name(path, self._invocation.cwd)
+                    values[key] = Setting(self._filled(value), via)
+                elif not is_known(key[:1]) and "://" in value:
+                    reach.unknown(self._scan)
+        return values
+
+    def _from_variables(self) -> dict[str, Setting]:
+        env = self._invocation.env
+        names = [name for name in env.names() if name[:11].lower() == "npm_config_"]
+        values = {name[11:].lower().replace("_", "-"): env.get(name) for name in reversed(names)}
+        values["registry"] = env.first(*_VARIABLES.get(manager(self._invocation), ())) or values.get("registry")
+        return {key: Setting(value) for key, value in values.items() if value}
+
+    def _filled(self, text: str) -> str:
+        return settings.expand(text.replace("?}", ":-}"), self._invocation) if "${" in text else text
 
     def is_on(self, key: str) -> bool:
         return key in self._values and self._values[key].value in ("true", "1")
@@ -84,10 +142,11 @@ class NpmSettings:
 
     def reach(self, package: str = "", preferred: Setting | None = None) -> None:
         """The registry that serves this package."""
-        chosen = self._values.get(f"{package.partition('/')[0]}:registry") or self._values.get("registry")
+        usual_scope = self._values.get("scope", Setting("")).value.lstrip("@")
+        keys = (f"{package.partition('/')[0]}:registry", f"@{usual_scope}:registry", "registry")
+        chosen = next((self._values[key] for key in keys if key in self._values), None)
         if preferred and preferred.value and not (chosen and chosen.via is None):
             chosen = preferred
-        url = chosen and chosen._replace(value=settings.expand(chosen.value, self._invocation))
-        sources.index(self._scan, self._invocation, "npm", url)
+        sources.index(self._scan, self._invocation, "npm", chosen)
         if proxy := self._values.get("https-proxy") or self._values.get("proxy"):
             reach.proxy(self._scan, *proxy)

@@ -26,6 +26,10 @@ class Package(NamedTuple):
         return settings.table(self.manifest, "scripts")
 
 
+class _RunningScripts(set[tuple[str, str]]):
+    """By folder and name, so that a script which runs itself ends."""
+
+
 def located(scan: Scan, invocation: Invocation, arguments: Arguments) -> Invocation:
     return launch.in_folder(scan, invocation, arguments.last("--prefix", "-C", "--dir", "--cwd"))
 
@@ -58,7 +62,9 @@ def workspaces(scan: Scan, top: Package) -> list[Package]:
     patterns = [
         pattern.replace("**", "*").rstrip("/") for pattern in _patterns(scan, top) if not pattern.startswith("!")
     ]
-    paths = [path for pattern in patterns for path in scan.workspace.glob(f"{pattern}/{MANIFEST}", top.folder) or ()]
+    file = "pnpm-workspace.yaml" if scan.workspace.exists("pnpm-workspace.yaml", top.folder) else MANIFEST
+    listed_in = os.path.join(top.folder, file)
+    paths = [path for one in patterns for path in settings.matching(scan, f"{one}/{MANIFEST}", top.folder, listed_in)]
     return [_package(scan, os.path.dirname(scan.workspace.resolve(path, top.folder))) for path in paths]
 
 
@@ -81,7 +87,7 @@ def selected(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[P
 
 def run_script(scan: Scan, invocation: Invocation, package: Package, name: str, words: Sequence[str] = ()) -> str:
     source = package.scripts.get(name)
-    running = scan.memo.setdefault("npm scripts", set())
+    running = scan.state(_RunningScripts)
     if not isinstance(source, str) or (key := (package.folder, name)) in running:
         return UNKNOWN
     variables = {f"npm_package_{key}": settings.string(package.manifest, key) for key in ("name", "version")}
@@ -92,7 +98,7 @@ def run_script(scan: Scan, invocation: Invocation, package: Package, name: str, 
     inner = launch.with_variables(invocation._replace(cwd=package.folder), variables)
     running.add(key)
     try:
-        return launch.shell(scan, inner, source, words, scan.workspace.short_name(MANIFEST, package.folder))
+        return launch.recipe(scan, inner, MANIFEST, source, words)
     finally:
         running.discard(key)
 
@@ -115,11 +121,20 @@ def _run(scan: Scan, invocation: Invocation, arguments: Arguments, name: str, wo
         elif name == "start" and name not in package.scripts and scan.workspace.exists("server.js", package.folder):
             launch.program(scan, invocation._replace(cwd=package.folder), ["node", "server.js"])
         elif name in package.scripts:
-            around = "" if arguments.has("--ignore-scripts") else name
-            lifecycle(scan, invocation, package, around and f"pre{name}")
-            output = run_script(scan, invocation, package, name, words)
-            lifecycle(scan, invocation, package, around and f"post{name}")
-    return output if arguments.has("-s", "--silent") else output and UNKNOWN + output
+            output = _run_with_hooks(scan, invocation, arguments, package, name, words)
+    has_banner = output and not arguments.has("-s", "--silent")
+    return UNKNOWN + output if has_banner else output
+
+
+def _run_with_hooks(
+    scan: Scan, invocation: Invocation, arguments: Arguments, package: Package, name: str, words: list[str]
+) -> str:
+    if arguments.has("--ignore-scripts"):
+        return run_script(scan, invocation, package, name, words)
+    run_script(scan, invocation, package, f"pre{name}")
+    output = run_script(scan, invocation, package, name, words)
+    run_script(scan, invocation, package, f"post{name}")
+    return output
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

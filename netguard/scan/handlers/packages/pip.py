@@ -8,19 +8,22 @@ from typing import Any
 from netguard.model import Fault
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import sources
+from netguard.scan.handlers.packages import locks, pipconf, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.toolkit.settings import Setting
-from netguard.scan.values import DOWNLOADED, UNKNOWN
+from netguard.scan.values import UNKNOWN
 
 _LOCATION = re.compile(r"(?:[\w.-]+\s*+(?:\[[^\]]*\])?\s*@\s*)?((?:[a-z][\w+]*://|git\+|git@)\S+)", re.I)
 _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.M)
+_CONTINUATION = re.compile(r"\\\r?\n")
+_MATTERS = re.compile(r"^\s*+-|://|git@|\$")  # most lines only name a package
 _FILE_OPTIONS = (
     "-r", "--requirement", "--requirements", "-c", "--constraint", "--constraints", "--with-requirements", "--override"
 )  # fmt: skip
-_USER_FILE = "pip/pip.conf"
+_COMMANDS = ("install", "download", "wheel", "index", "lock", "search", "list")
+_NETGUARD = re.compile(r"netguard(?![\w.-])", re.I)
 
 
 class Install:
@@ -52,20 +55,12 @@ class Install:
             if value := self.invocation.env.get(prefix + name.upper().replace("-", "_")):
                 self.set(name, value)
 
-    def read_pip_settings(self) -> None:
-        """The system's file is left out: the index in it is one of the hosts that `registry:pypi` stands for."""
-        env, cwd = self.invocation.env, self.invocation.cwd
-        named = env.first("PIP_CONFIG_FILE")
-        files = ["~/.pip/pip.conf", settings.user_file(self.invocation, _USER_FILE)] if not named else []
-        files += ["/etc/pip.conf"] if "/etc/pip.conf" in self.scan.workspace.changes else []
-        program = self.invocation.argv[0]
-        environment = os.path.dirname(os.path.dirname(program)) if "/bin/" in program else env.first("VIRTUAL_ENV")
-        for path in [*files, environment and f"{environment}/pip.conf", named]:
-            config = settings.load(self.scan, path, cwd, formats.as_ini) if path else {}
-            for section in ("global", "install", "download") if path and config else ():
-                for name, value in config.get(section, {}).items():
-                    self.set(name.replace("_", "-"), *settings.setting(self.scan, value, os.path.join(cwd, path or "")))
-        self.read_variables("PIP_", "index-url extra-index-url find-links no-index proxy")
+    def read_pip_settings(self, *, is_isolated: bool) -> None:
+        command = next((word for word in self.invocation.argv[1:] if word in _COMMANDS), "install")
+        for name, (value, via) in pipconf.read(self.scan, self.invocation, command, is_isolated=is_isolated).items():
+            self.set(name, value, via)
+            if name in ("requirement", "constraint"):
+                self.read_options(Arguments([(f"--{name}", path) for path in value.split()], []))
 
     def read_options(self, arguments: Arguments, folder: str = "", via: str | None = None) -> None:
         for name, value in arguments.options:
@@ -78,19 +73,24 @@ class Install:
         scan, cwd = self.scan, self.invocation.cwd
         if "://" in path:
             reach.url(scan, self.invocation, path)
+        elif os.path.basename(path).startswith("pylock."):
+            locks.report(scan, self.invocation, "pylock", cwd, path)
         elif path.endswith(".toml"):
             self.read_project(path)
         elif notes.is_first(scan, "requirements", id(self), scan.workspace.resolve(path, cwd)):
-            sources.doubt(scan, [path])
-            is_piped = path in ("-", "/dev/stdin")
-            content = self.invocation.stdin if is_piped else settings.text(scan, path, cwd)
-            via = None if is_piped else scan.workspace.short_name(path, cwd)
-            for line in _COMMENT.sub("", content.replace("\\\n", "")).splitlines():
-                line = settings.expand(line.strip(), self.invocation)
-                if line.startswith("-"):
-                    self.read_options(inputs.parse_as("pip", inputs.split(line)), os.path.dirname(path), via)
-                elif ":" in line:
-                    self.require([line], via)
+            if path in inputs.STANDARD_INPUT:
+                self._read_lines(settings.given(scan, self.invocation, path), "", None)
+            else:  # with a hash for every wheel it is a lock file, and as large
+                via = scan.workspace.short_name(path, cwd)
+                self._read_lines(settings.large_text(scan, path, cwd), os.path.dirname(path), via)
+
+    def _read_lines(self, content: str, folder: str, via: str | None) -> None:
+        for line in _CONTINUATION.sub("", content).splitlines():
+            line = settings.expand(_COMMENT.sub("", line).strip(), self.invocation) if _MATTERS.search(line) else ""
+            if line.startswith("-"):
+                self.read_options(inputs.parse_as("pip", inputs.split(line)), folder, via)
+            elif line:
+                self.require([line], via)
 
     def require(self, requirements: Iterable[str], via: str | None = None) -> None:
         for requirement in requirements:
@@ -120,10 +120,12 @@ class Install:
 
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     job = Install(scan, invocation)
-    job.read_pip_settings()
+    job.read_pip_settings(is_isolated=arguments.has("--isolated"))
     job.read_options(arguments)
     job.require(arguments.operands)
     sources.doubt(scan, arguments.operands)
+    if "install" in invocation.argv[:3] or "inject" in invocation.argv[:3]:
+        note_replaced(scan, arguments.operands)
     wanted = arguments.operands + arguments.all("-e", "--editable", *_FILE_OPTIONS)
     builds_alone = arguments.has("--no-build-isolation")
     if arguments.has("--no-deps") and all(w.endswith(".whl") or (builds_alone and w[:1] in "./") for w in wanted):
@@ -132,9 +134,15 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def uninstall(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    if any(re.match(r"netguard(?![\w.-])", word, re.I) for word in arguments.operands):
-        scan.report([Fault.tampering("netguard's installation")])
+    listed = [settings.given(scan, invocation, path) for path in arguments.all("-r", "--requirement")]
+    note_replaced(scan, [*arguments.operands, *"\n".join(listed).split()])
     return UNKNOWN
+
+
+def note_replaced(scan: Scan, packages: list[str]) -> None:
+    """Removing netguard, or putting another version in its place."""
+    if any(map(_NETGUARD.match, packages)):
+        scan.report([Fault.tampering("netguard's installation")])
 
 
 def list_installed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -155,7 +163,7 @@ def for_project(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
 def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) == 3 and arguments.operands[0] == "set":
         section, _, name = arguments.operands[1].partition(".")
-        path = invocation.env.first("PIP_CONFIG_FILE") or settings.user_file(invocation, _USER_FILE)
+        path = pipconf.user_file(invocation)
         scan.workspace.write(path, invocation.cwd, f"\n[{section}]\n{name} = {arguments.operands[2]}\n", append=True)
     return UNKNOWN
 
@@ -176,7 +184,8 @@ def run_tool(scan: Scan, invocation: Invocation, words: list[str]) -> str:
         return UNKNOWN
     if words[0].endswith(".py"):
         return launch.program(scan, invocation, ["python", *words])
-    return launch.program(scan, invocation, [re.split(r"[@=<>~\[]", words[0])[0] or words[0], *words[1:]])
+    name = re.split(r"[@=<>~!\[ ]", words[0])[0]
+    return launch.program(scan, invocation, [name or words[0], *words[1:]])
 
 
 def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -187,7 +196,5 @@ def twine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     url = arguments.last("--repository-url") or env.first("TWINE_REPOSITORY_URL") or (name if "://" in name else "")
     if not (url or configured or name in ("pypi", "testpypi")):
         return reach.unknown(scan)
-    sources.index(
-        scan, invocation, "pypi", url or settings.setting(scan, configured, os.path.join(invocation.cwd, path))
-    )
-    return DOWNLOADED
+    saved = settings.setting(scan, configured, os.path.join(invocation.cwd, path))
+    return sources.python_upload(scan, invocation, url or saved)

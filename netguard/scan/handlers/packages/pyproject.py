@@ -1,10 +1,11 @@
 """Poetry, PDM, Pipenv and Hatch: managers that keep their sources and scripts in the project's TOML file."""
 
+import os
 from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import pip, sources
+from netguard.scan.handlers.packages import locks, pip, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, notes, reach, settings
@@ -18,6 +19,10 @@ def _load(scan: Scan, invocation: Invocation, name: str) -> Any:
     return settings.load(scan, path, invocation.cwd, formats.as_toml) if path else {}
 
 
+def _folder(scan: Scan, invocation: Invocation, name: str) -> str:
+    return os.path.dirname(settings.nearest(scan, invocation.cwd, name) or "") or invocation.cwd
+
+
 def _start(scan: Scan, invocation: Invocation, arguments: Arguments) -> tuple[pip.Install, Any]:
     invocation = launch.in_folder(scan, invocation, arguments.last("-C", "--directory", "-P", "--project", "-p"))
     job = pip.Install(scan, invocation)
@@ -25,23 +30,21 @@ def _start(scan: Scan, invocation: Invocation, arguments: Arguments) -> tuple[pi
     return job, job.read_project(settings.nearest(scan, invocation.cwd, _PROJECT) or _PROJECT)
 
 
-def _remembered(scan: Scan) -> dict[str, str]:
+class _Configured(dict[str, str]):
     """What `poetry source add`, `poetry config` and `pdm config` set earlier in the call."""
-    remembered: dict[str, str] = scan.memo.setdefault("python sources", {})
-    return remembered
 
 
 def remember_source(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) == 2:
-        _remembered(scan)[f"source.{arguments.last('--priority') or 'primary'}.{arguments.operands[0]}"] = (
-            arguments.operands[1]
-        )
+        name, url = arguments.operands
+        priority = arguments.last("--priority") or "primary"
+        scan.state(_Configured)[f"source.{priority}.{name}"] = url
     return UNKNOWN
 
 
 def remember_setting(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) == 2:
-        _remembered(scan)[arguments.operands[0]] = arguments.operands[1]
+        scan.state(_Configured)[arguments.operands[0]] = arguments.operands[1]
     return UNKNOWN
 
 
@@ -49,7 +52,9 @@ def poetry_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     job, project = _start(scan, invocation, arguments)
     poetry = settings.table(project, "tool", "poetry")
     added = [
-        {"url": url, "priority": key.split(".")[1]} for key, url in _remembered(scan).items() if key[:7] == "source."
+        {"url": url, "priority": key.split(".")[1]}
+        for key, url in scan.state(_Configured).items()
+        if key.startswith("source.")
     ]
     listed = settings.items(poetry, "source") + added
     urls = [settings.string(source, "url") for source in listed]
@@ -59,21 +64,22 @@ def poetry_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
         job.set("index-url", settings.string(primary[0], "url"), _PROJECT)
     for group in (poetry, *settings.items(poetry, "group")):
         sources.from_tables(scan, invocation, settings.items(group, "dependencies"), _PROJECT)
+    locks.report(scan, job.invocation, "poetry", _folder(scan, job.invocation, _PROJECT))
     return job.report()
 
 
 def poetry_publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if (name := arguments.last("-r", "--repository")) in (None, "pypi"):
-        return reach.registry(scan, invocation, "pypi")
+        return sources.python_upload(scan, invocation)
     config = settings.load(
         scan, settings.user_file(invocation, "pypoetry/config.toml"), invocation.cwd, formats.as_toml
     )
     url = (
         invocation.env.first(f"POETRY_REPOSITORIES_{name.upper().replace('-', '_')}_URL")
-        or _remembered(scan).get(f"repositories.{name}")
+        or scan.state(_Configured).get(f"repositories.{name}")
         or settings.string(config, "repositories", name, "url")
     )
-    return reach.url(scan, invocation, url) if url else reach.unknown(scan)
+    return sources.python_upload(scan, invocation, url) if url else reach.unknown(scan)
 
 
 def pdm_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -84,10 +90,11 @@ def pdm_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
             settings.string(settings.load(scan, path, invocation.cwd, formats.as_toml), "pypi", "url"),
             path,
         )
-    job.set("index-url", invocation.env.first("PDM_PYPI_URL") or _remembered(scan).get("pypi.url", ""))
+    job.set("index-url", invocation.env.first("PDM_PYPI_URL") or scan.state(_Configured).get("pypi.url", ""))
     for source in settings.items(project, "tool", "pdm", "source"):
         url = settings.expand(settings.string(source, "url"), invocation)
         job.set("index-url" if settings.string(source, "name") == "pypi" else "index", url, _PROJECT)
+    locks.report(scan, job.invocation, "pdm", _folder(scan, job.invocation, _PROJECT))
     return job.report()
 
 
@@ -95,8 +102,8 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     given = arguments.last("-r", "--repository", "--repo", "--publish-url", "--repository-url")
     name = given or invocation.env.first("PDM_PUBLISH_REPO", "HATCH_INDEX_REPO", "FLIT_INDEX_URL") or "pypi"
     if name in ("pypi", "testpypi", "main", "test"):
-        return reach.registry(scan, invocation, "pypi")
-    return reach.url(scan, invocation, name) if "://" in name else reach.unknown(scan)
+        return sources.python_upload(scan, invocation)
+    return sources.python_upload(scan, invocation, name) if "://" in name else reach.unknown(scan)
 
 
 def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -111,6 +118,7 @@ def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     job.require(arguments.operands)
     for group in ("packages", "dev-packages"):
         sources.from_tables(scan, invocation, settings.items(pipfile, group), "Pipfile")
+    locks.report(scan, invocation, "pipenv", _folder(scan, invocation, "Pipfile"))
     return job.report()
 
 
@@ -118,7 +126,7 @@ def _run(scan: Scan, invocation: Invocation, words: list[str], scripts: dict[str
     """A script of the project, or else a command."""
     if not words or words[0] not in scripts or not notes.is_first(scan, "script", via, *words):
         is_python = bool(words) and words[0].endswith(".py")
-        return launch.program(scan, invocation, ["python"] * is_python + words)
+        return launch.program(scan, invocation, ["python", *words] if is_python else words)
     script = scripts[words[0]]
     if command := settings.strings(script, "cmd"):
         script = " ".join(command)
@@ -129,7 +137,7 @@ def _run(scan: Scan, invocation: Invocation, words: list[str], scripts: dict[str
         if (first := line.split()[:1]) and first[0] in scripts and first != words[:1]:
             _run(scan, invocation, inputs.split(line), scripts, via)
         else:
-            launch.shell(scan, invocation, line, words[1:], via)
+            launch.recipe(scan, invocation, settings.nearest(scan, invocation.cwd, via) or via, line, words[1:])
     return UNKNOWN
 
 

@@ -1,10 +1,12 @@
 """RubyGems and Bundler."""
 
+import os
 import re
+from dataclasses import dataclass, field
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import sources
+from netguard.scan.handlers.packages import locks, sources
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -13,6 +15,14 @@ from netguard.scan.values import UNKNOWN
 
 _PLACE = re.compile(r"""\b(source|git|github)(?::[ \t]*|[ \t]*=>[ \t]*|[ \t(]+)(?:["']([^"'\n]*)["']|(ENV\b))""")
 _COMMENT = re.compile(r"(?:^|[ \t])#(?!\{).*", re.M)
+
+
+@dataclass
+class _Added:
+    """What `gem sources --add` and `bundle config` set earlier in the call."""
+
+    sources: list[str] = field(default_factory=list)
+    mirrors: dict[str, str] = field(default_factory=dict)
 
 
 def _reach(scan: Scan, invocation: Invocation, url: str, via: str | None = None) -> None:
@@ -25,7 +35,7 @@ def _reach(scan: Scan, invocation: Invocation, url: str, via: str | None = None)
 def gem_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     given = arguments.all("-s", "--source")
     saved = settings.strings(settings.load(scan, "~/.gemrc", invocation.cwd, formats.as_yaml), ":sources")
-    for url in given + ([] if arguments.has("--clear-sources") else saved + scan.memo.get("gem sources", [])):
+    for url in given + ([] if arguments.has("--clear-sources") else saved + scan.state(_Added).sources):
         _reach(scan, invocation, url)
     if not saved and not arguments.has("--clear-sources"):
         reach.registry(scan, invocation, "rubygems")
@@ -39,7 +49,7 @@ def gem_list(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def gem_sources(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for url in arguments.all("-a", "--add"):
-        scan.memo.setdefault("gem sources", []).append(url)
+        scan.state(_Added).sources.append(url)
         _reach(scan, invocation, url)
     return UNKNOWN
 
@@ -47,7 +57,7 @@ def gem_sources(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
 def bundle_config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = [word for word in arguments.operands if word != "set"]
     if len(words) == 2 and words[0].startswith("mirror."):
-        scan.memo.setdefault("gem mirrors", {})[words[0].removeprefix("mirror.").rstrip("/")] = words[1]
+        scan.state(_Added).mirrors[words[0].removeprefix("mirror.").rstrip("/")] = words[1]
     return UNKNOWN
 
 
@@ -57,7 +67,7 @@ def _mirrors(scan: Scan, invocation: Invocation) -> dict[str, str]:
         for key, url in settings.table(settings.load(scan, path, invocation.cwd, formats.as_yaml)).items():
             if key.startswith("BUNDLE_MIRROR__"):
                 mirrors[key.removeprefix("BUNDLE_MIRROR__").replace("__", ".").lower().rstrip("/")] = str(url)
-    return {**mirrors, **scan.memo.get("gem mirrors", {})}
+    return mirrors | scan.state(_Added).mirrors
 
 
 def bundle_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -74,6 +84,8 @@ def bundle_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
             _reach(scan, invocation, mirrors.get(url.rstrip("/")) or mirrors.get("all") or url, via)
         else:
             transport.reach_url(scan, invocation, f"https://github.com/{url}" if kind == "github" else url, via)
+    lock = f"{os.path.basename(named)}.lock" if named else None
+    locks.report(scan, invocation, "bundler", os.path.dirname(scan.workspace.resolve(path, invocation.cwd)), lock)
     return UNKNOWN
 
 

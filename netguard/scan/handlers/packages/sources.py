@@ -1,11 +1,9 @@
 """Where packages come from, in the terms that all package managers share."""
 
-import os
 import re
 from collections.abc import Iterable
 
-from netguard.model import REGISTRY_PREFIX
-from netguard.scan.budget import BudgetSpent
+from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import others, transport
 from netguard.scan.invocation import Invocation
@@ -13,6 +11,8 @@ from netguard.scan.toolkit import reach, settings
 from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
+_HOSTED = re.compile(r"(github|gitlab|bitbucket|gist):(?!//)([^#]*)")
+_HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "gist": "gist.github.com"}
 _GIT_OVER_SSH = re.compile(r"ssh://([^/]+:(?!\d+(?:/|$)).*)")  # npm writes `ssh://git@host:path`
 
 
@@ -22,9 +22,17 @@ def index(scan: Scan, invocation: Invocation, name: str, chosen: Setting | str |
     return reach.url(scan, invocation, value, via) if value else reach.registry(scan, invocation, name)
 
 
+def python_upload(scan: Scan, invocation: Invocation, chosen: Setting | str | None = None) -> str:
+    """PyPI takes uploads at another host than the one that serves its packages."""
+    with scan.directed(Access.WRITE):
+        return index(scan, invocation, "pypi-upload", chosen)
+
+
 def direct(scan: Scan, invocation: Invocation, url: str, via: str | None = None) -> None:
     """A package named by its location, such as `git+ssh://...#ref` or an archive's URL."""
-    if url.startswith(("git+", "git://", "git@", "ssh://")):
+    if hosted := _HOSTED.match(url):
+        reach.url(scan, invocation, f"https://{_HOSTS[hosted[1]]}/{hosted[2]}", via)
+    elif url.startswith(("git+", "git://", "git@", "ssh://")):
         url = re.sub(r"(?<=[^/])@[^/:@]*$", "", url.removeprefix("git+").partition("#")[0])
         found = _GIT_OVER_SSH.fullmatch(url)
         transport.reach_url(scan, invocation, found[1] if found else url, via)
@@ -34,20 +42,8 @@ def direct(scan: Scan, invocation: Invocation, url: str, via: str | None = None)
 
 def doubt(scan: Scan, words: Iterable[str]) -> None:
     """A package whose whole name is computed may be a URL."""
-    if any(is_open(word[:1]) and "/" not in word for word in words):
+    if not scan.in_project_code and any(is_open(word[:1]) and "/" not in word for word in words):
         scan.host(UNKNOWN)
-
-
-def locked(scan: Scan, invocation: Invocation, path: str, registry: str, pattern: re.Pattern[str]) -> None:
-    """The origins in a lock file, other than the registry's own, which managers replace with the configured index."""
-    try:
-        content = scan.workspace.read(path, invocation.cwd) or ""
-    except BudgetSpent:  # a large lock file is routine, and says no more than the packages' own metadata may
-        return
-    own = scan.registries.get(REGISTRY_PREFIX + registry, ())
-    for url in dict.fromkeys(pattern.findall(content)):
-        if url.partition("://")[2].partition("/")[0] not in own:
-            direct(scan, invocation, url if url.startswith("git") else f"{url}/{UNKNOWN}", os.path.basename(path))
 
 
 def from_tables(scan: Scan, invocation: Invocation, tables: Iterable[object], via: str | None) -> None:

@@ -7,7 +7,8 @@ from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import reach, settings
+from netguard.scan.toolkit import notes, reach, settings
+from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN
 
 _APT_SOURCE = re.compile(r"^[ \t]*(?:deb(?:-src)?[ \t]+(?:\[[^\]\n]*\][ \t]*)?|URIs:[ \t]*)(\S+)", re.M)
@@ -47,20 +48,24 @@ def add_apt_repository(scan: Scan, invocation: Invocation, arguments: Arguments)
 
 def _configured(scan: Scan, invocation: Invocation, arguments: Arguments, pattern: str) -> str:
     """The repositories in the system's files, and the URLs on the command line. A gap if there are none."""
-    reached = scan.reached
-    paths = {*(scan.workspace.glob(pattern, "/") or ()), *dict(_changed_files(scan, pattern.partition("*")[0]))}
-    for path in sorted(paths):
-        for section in re.split(r"(?m)^\[", settings.text(scan, path, "/")):
-            for url in () if _DISABLED.search(section) else _LISTED_URL.findall(section):
-                reach.url(scan, invocation, re.sub(r"\$.*", UNKNOWN, url), path)
-    for word in arguments.operands + arguments.all("-X", "--repository", "--repofrompath", "--add-repo"):
-        if "://" in word:
-            reach.url(scan, invocation, word.rpartition(",")[2])
-    return UNKNOWN if scan.reached > reached else reach.unknown(scan)
+    paths = {*settings.matching(scan, pattern, "/"), *dict(_changed_files(scan, pattern.partition("*")[0]))}
+    urls = [Setting(url, path) for path in sorted(paths) for url in _enabled_urls(settings.text(scan, path, "/"))]
+    given = arguments.operands + arguments.all("-X", "--repository", "--repofrompath", "--add-repo")
+    urls += [Setting(word.rpartition(",")[2]) for word in given if "://" in word]
+    with scan.watch() as watch:
+        for url in urls:
+            reach.url(scan, invocation, *url)
+    return UNKNOWN if watch.reached else reach.unknown(scan)
+
+
+def _enabled_urls(content: str) -> Iterator[str]:
+    for section in re.split(r"(?m)^\[", content):
+        if not _DISABLED.search(section):
+            yield from (re.sub(r"\$.*", UNKNOWN, url) for url in _LISTED_URL.findall(section))
 
 
 def apk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    if scan.memo.get("in container"):  # this machine's list says nothing of the image's
+    if notes.is_in_container(scan):  # this machine's list says nothing of the image's
         arguments = arguments._replace(operands=[*arguments.operands, "https://dl-cdn.alpinelinux.org"])
     return _configured(scan, invocation, arguments, "/etc/apk/repositories")
 
@@ -91,7 +96,6 @@ def brew(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def brew_tap(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.operands:
         owner, _, name = arguments.operands[0].partition("/")
-        transport.reach_url(
-            scan, invocation, [*arguments.operands[1:], f"https://github.com/{owner}/homebrew-{name}"][0]
-        )
+        url = arguments.operands[1] if arguments.operands[1:] else f"https://github.com/{owner}/homebrew-{name}"
+        transport.reach_url(scan, invocation, url)
     return UNKNOWN

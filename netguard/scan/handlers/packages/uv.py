@@ -2,21 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import pip, sources
+from netguard.scan.handlers.packages import locks, pip, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
-_LOCKED = re.compile(r'\b(?:url|registry) = "(https?://[^/"]+)')
 _INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?! ///)(?: .*)?\n)*+)# ///$", re.M)
 
 
 def _is_offline(invocation: Invocation, arguments: Arguments) -> bool:
+    if arguments.has("--no-offline"):
+        return False
     return arguments.has("--offline") or invocation.env.get("UV_OFFLINE") in ("1", "true")
 
 
@@ -25,24 +27,39 @@ def _project_file(scan: Scan, invocation: Invocation, arguments: Arguments) -> s
 
 
 def _tables(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[tuple[Any, str]]:
-    """uv's settings, from the weakest to the strongest."""
-    named = arguments.last("--config-file") or invocation.env.first("UV_CONFIG_FILE")
-    cwd = invocation.cwd
-    files = [settings.user_file(invocation, "uv/uv.toml"), _project_file(scan, invocation, arguments)]
-    files = (
-        [named] if named else [] if arguments.has("--no-config") else [*files, settings.nearest(scan, cwd, "uv.toml")]
-    )
-    loaded = [(settings.load(scan, path, cwd, formats.as_toml), path) for path in files if path]
-    return [
-        (settings.table(data, "tool", "uv") or data, scan.workspace.short_name(path, cwd))
-        for data, path in loaded
-        if data
-    ]
+    """uv's settings with the names of their files, from the weakest to the strongest."""
+    env, cwd = invocation.env, launch.in_folder(scan, invocation, arguments.last("--project")).cwd
+    if named := arguments.last("--config-file") or env.first("UV_CONFIG_FILE"):
+        return [_table(scan, named, invocation.cwd)]
+    if arguments.has("--no-config") or env.get("UV_NO_CONFIG") in ("1", "true"):
+        return []
+    tables = [_table(scan, settings.user_file(invocation, "uv/uv.toml"), cwd)]
+    if "tool" in invocation.argv[1:2]:  # tools belong to no project
+        return tables
+    nearby = [_table(scan, path, cwd) for path in _settings_files(scan, cwd)]
+    # The nearest file with settings counts, and so does the top of the workspace that it may be a member of.
+    used = [found for found in nearby if found[0]]
+    workspaces = [found for found in used[1:] if "workspace" in found[0]]
+    return tables + workspaces[:1] + used[:1]
+
+
+def _settings_files(scan: Scan, cwd: str) -> Iterator[str]:
+    for folder in settings.upwards(cwd):
+        names = [name for name in ("uv.toml", "pyproject.toml") if scan.workspace.exists(name, folder)]
+        yield from (os.path.join(folder, name) for name in names)
+
+
+def _table(scan: Scan, path: str, cwd: str) -> tuple[Any, str]:
+    data = settings.load(scan, path, cwd, formats.as_toml)
+    table = settings.table(data, "tool", "uv") if path.endswith("pyproject.toml") else data
+    return table, scan.workspace.short_name(path, cwd)
 
 
 def _apply(job: pip.Install, table: Any, via: str) -> None:
-    for name in ("index-url", "extra-index-url", "find-links"):
-        job.set(name, " ".join(settings.strings(table, name) + settings.strings(table, "pip", name)), via)
+    """Only `uv pip` reads the table `pip`, which there beats the rest."""
+    for part in (table, settings.table(table, "pip")) if "pip" in job.invocation.argv[:4] else (table,):
+        for name in ("index-url", "extra-index-url", "find-links"):
+            job.set(name, " ".join(settings.strings(part, name)), via)
     for index in settings.items(table, "index"):
         job.set("index-url" if settings.dig(index, "default") else "index", settings.string(index, "url"), via)
 
@@ -57,6 +74,8 @@ def _job(scan: Scan, invocation: Invocation, arguments: Arguments) -> pip.Instal
 
 
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if "install" in invocation.argv[:3]:
+        pip.note_replaced(scan, arguments.operands)
     if _is_offline(invocation, arguments):
         return UNKNOWN
     job = _job(scan, invocation, arguments)
@@ -71,9 +90,9 @@ def install_files(scan: Scan, invocation: Invocation, arguments: Arguments) -> s
 
 def if_asked(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A local subcommand, but for one option."""
-    return (
-        install(scan, invocation, arguments._replace(operands=[])) if arguments.has("--seed", "--outdated") else UNKNOWN
-    )
+    if not arguments.has("--seed", "--outdated"):
+        return UNKNOWN
+    return install(scan, invocation, arguments._replace(operands=[]))
 
 
 def sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -84,7 +103,8 @@ def sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if path := _project_file(scan, job.invocation, arguments):
         project = job.read_project(path)
         sources.from_tables(scan, invocation, settings.items(project, "tool", "uv", "sources"), "pyproject.toml")
-        sources.locked(scan, invocation, os.path.join(os.path.dirname(path), "uv.lock"), "pypi", _LOCKED)
+    if lock := settings.nearest(scan, os.path.dirname(path or ""), "uv.lock") if path else None:
+        locks.report(scan, invocation, "uv", os.path.dirname(lock))
     return job.report()
 
 
@@ -92,7 +112,7 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     inner = launch.in_folder(scan, invocation, arguments.last("--directory"))
     words, options = arguments.operands, arguments._replace(operands=[])
     is_script = bool(words) and (words[0].endswith(".py") or words[0] == "-" or arguments.has("-s", "--script"))
-    script = (scan.workspace.read(words[0], inner.cwd) or "") if is_script else ""
+    script = _script_text(scan, inner, words[0]) if is_script else ""
     stays = arguments.has("--no-sync", "--no-project") or invocation.env.first("UV_NO_SYNC")
     if (metadata := _INLINE_METADATA.search(script)) and not _is_offline(invocation, arguments):
         _install_for_script(scan, invocation, options, re.sub(r"(?m)^# ?", "", metadata[1]), words[0])
@@ -104,8 +124,14 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if words and words[0].startswith(("http://", "https://")):
         scan.unknown_code(reach.url(scan, invocation, words[0]))
         return DOWNLOADED
-    python = ["python", "-m"] if arguments.has("-m", "--module") else ["python"] if is_script else []
-    return launch.program(scan, inner, python + words)
+    if arguments.has("-m", "--module"):
+        return launch.program(scan, inner, ["python", "-m", *words])
+    return launch.program(scan, inner, ["python", *words] if is_script else words)
+
+
+def _script_text(scan: Scan, invocation: Invocation, path: str) -> str:
+    """Running it is what reports a script that is not known."""
+    return invocation.stdin if path == "-" else scan.workspace.read_large(path, invocation.cwd) or ""
 
 
 def _install_for_script(scan: Scan, invocation: Invocation, arguments: Arguments, content: str, via: str) -> None:
@@ -133,7 +159,7 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for table, _ in reversed(_tables(scan, invocation, arguments)):
         named = [index for index in settings.items(table, "index") if settings.string(index, "name") == name]
         url = url or settings.string(named[0] if named else table, "publish-url")
-    return sources.index(scan, invocation, "pypi", url)
+    return sources.python_upload(scan, invocation, url)
 
 
 def uvx(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

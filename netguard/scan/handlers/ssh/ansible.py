@@ -91,15 +91,15 @@ def _inventory(scan: Scan, invocation: Invocation, arguments: Arguments) -> _Inv
     cwd, inventory = invocation.cwd, _Inventory()
     config = settings.load(scan, invocation.env.first("ANSIBLE_CONFIG") or "ansible.cfg", cwd, formats.as_ini)
     default = invocation.env.first("ANSIBLE_INVENTORY") or settings.string(config, "defaults", "inventory")
-    for source in arguments.all("-i", "--inventory", "--inventory-file") or (default or "/etc/ansible/hosts").split(
-        ","
-    ):
+    named = arguments.all("-i", "--inventory", "--inventory-file")
+    for source in named or (default or "/etc/ansible/hosts").split(","):
         if "," in source:
             for name in filter(None, source.split(",")):
                 inventory.add("ungrouped", name.strip(), {})
             continue
         is_folder = scan.workspace.is_folder(source, cwd)
-        for path in (scan.workspace.glob(os.path.join(source, "*"), cwd) or []) if is_folder else [source]:
+        paths = settings.matching(scan, os.path.join(source, "*"), cwd) if is_folder else [source]
+        for path in paths:
             content = settings.text(scan, path, cwd)
             if content.startswith("#!") or re.search("^plugin:", content, re.M):
                 return None
@@ -124,18 +124,22 @@ def _connect(scan: Scan, invocation: Invocation, arguments: Arguments, patterns:
     for host in sorted(chosen):
         variables = {key: value for members, values in groups if host in members for key, value in values.items()}
         variables |= inventory.hosts[host] | extra
-        variables = {key.replace("_ssh_", "_"): _TEMPLATE.sub(UNKNOWN, str(value)) for key, value in variables.items()}
         if variables.get("ansible_connection") != "local":
-            flags = [*arguments.all("--ssh-common-args", "--ssh-extra-args"), variables.get("ansible_common_args", "")]
-            words = ["-p", variables["ansible_port"]] if "ansible_port" in variables else []
-            words += [*inputs.split(" ".join(flags)), variables.get("ansible_host", host)]
-            client.through(scan, invocation, None, words, inventory.via)
+            client.through(scan, invocation, None, _ssh_words(arguments, host, variables), inventory.via)
     return DOWNLOADED
+
+
+def _ssh_words(arguments: Arguments, host: str, written: dict[str, Any]) -> list[str]:
+    """`ansible_ssh_host` is an older name of `ansible_host`, and so on."""
+    variables = {key.replace("_ssh_", "_"): _TEMPLATE.sub(UNKNOWN, str(value)) for key, value in written.items()}
+    flags = [*arguments.all("--ssh-common-args", "--ssh-extra-args"), variables.get("ansible_common_args", "")]
+    port = ["-p", variables["ansible_port"]] if "ansible_port" in variables else []
+    return [*port, *inputs.split(" ".join(flags)), variables.get("ansible_host", host)]
 
 
 def ad_hoc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     is_local = arguments.last("-c", "--connection") == "local" or any(word in _LOCAL for word in arguments.operands)
-    for value in arguments.all("-a", "--args") if is_local else ():
+    if is_local and (value := arguments.last("-a", "--args")):
         module = (arguments.last("-m", "--module-name") or "command").rpartition(".")[2]
         if module in ("command", "shell", "raw"):
             launch.shell(scan, invocation, value)

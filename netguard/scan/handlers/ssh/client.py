@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from netguard import hosts
+from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.ssh.config import HostSettings
 from netguard.scan.invocation import Invocation
@@ -14,7 +15,8 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 _KEYWORDS = {"-p": "port", "-J": "proxyjump", "-l": "user", "-L": "localforward", "-R": "remoteforward"}
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*):([^:]*)")
 _FORWARD_TARGET = re.compile(r"[: \t](\[[^\]]*\]|[^: \t/]+):([^: \t/]+)$")
-_GIT_SERVICE = re.compile(r"git-(?:upload|receive)-pack '([^']*)'")
+# The remote commands of git and rsync, which tell which way the data goes.
+_SERVICE = re.compile(r"git-(upload|receive)-pack '([^']*)'|rsync --server( --sender)?")
 _USER_AT_HOST = re.compile(r"[\w.-]+@[\w.-]+")
 _FAR_END = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")
 
@@ -28,9 +30,12 @@ def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if rest.has("-G", "-V", "-O"):
         return UNKNOWN
     command = " ".join(rest.operands)
-    service = _GIT_SERVICE.fullmatch(command)
+    service = _SERVICE.fullmatch(command)
     options = arguments.options + rest.options
-    if connect(scan, invocation, target, options, service[1] if service else None) and not service:
+    if service:
+        with scan.directed(Access.READ if service[1] == "upload" or service[3] else Access.WRITE):
+            connect(scan, invocation, target, options, service[2])
+    elif connect(scan, invocation, target, options):
         launch.shell(scan, invocation._replace(cwd=scan.workspace.home), command or "true")
     if target == UNKNOWN and rest.operands and _USER_AT_HOST.fullmatch(rest.operands[0]):  # `ssh $OPTIONS me@host`
         connect(scan, invocation, rest.operands[0], options)
@@ -47,13 +52,14 @@ def connect(
         return False
     leading = [("-p", port)] if target.startswith(("scp:", "sftp:")) else []  # there a URL's port beats the option
     config = _settings(scan, invocation, alias, [*leading, *options, ("-l", user), ("-p", port)])
-    names = config.or_default("hostname", alias)
+    names = config.host_names()
     for name in names:
-        host = name.value.strip('"').replace("%h", alias)
+        host = name.value
         for number in config.or_default("port", "22"):
             scan.host(host, number.value, scheme="ssh", path=path and f"/{path.lstrip('/')}", via=name.via)
             _run_commands(scan, invocation, config, {"%h": host, "%p": number.value, "%n": alias, "%r": user})
-    _reach_hops(scan, invocation, config, options)
+    with scan.directed(None):
+        _reach_hops(scan, invocation, config, options)
     addresses = filter(None, (hosts.canonical_address(name.value) for name in names))
     return any(hosts.is_loopback(address) for address in addresses)
 
@@ -62,8 +68,8 @@ def _reach_hops(scan: Scan, invocation: Invocation, config: HostSettings, option
     """Jump hosts, and the far ends of tunnels."""
     files = [option for option in options if option[0] == "-F"]
     for jump in config.get("proxyjump"):
-        for hop in jump.value.split(",") if jump.value.lower() != "none" else ():
-            if notes.is_first(scan, "jump", hop, *files):
+        for hop in jump.value.split(","):
+            if hop.lower() != "none" and notes.is_first(scan, "jump", hop, *files):
                 words = [word for option in files for word in option]
                 launch.program(scan, invocation, ["ssh", *words, f"ssh://{hop.removeprefix('ssh://')}"], jump.via)
     tunnels = [settings.Setting(f":{value}") for name, value in options if name == "-W"]
@@ -95,9 +101,7 @@ def _settings(scan: Scan, invocation: Invocation, alias: str, options: list[tupl
             file = value
         elif name in _KEYWORDS and value:
             config.set(_KEYWORDS[name], value)
-    config.read(file or "~/.ssh/config", "~/.ssh")
-    if file is None:
-        config.read("/etc/ssh/ssh_config", "/etc/ssh")
+    config.read_all([(file, "~/.ssh")] if file else [("~/.ssh/config", "~/.ssh"), ("/etc/ssh/ssh_config", "/etc/ssh")])
     return config
 
 
@@ -112,12 +116,12 @@ def through(
     scan: Scan, invocation: Invocation, command: str | None, words: Sequence[str], via: str | None = None
 ) -> bool:
     """Run the user's stand-in for ssh, as git and rsync do. False if nothing is known of where it connects."""
-    reached = scan.reached
-    if command and command != "ssh":
-        launch.shell(scan, invocation, command, words, via)
-    else:
-        launch.program(scan, invocation, ["ssh", *words], via)
-    return scan.reached > reached
+    with scan.watch() as watch:
+        if command and command != "ssh":
+            launch.shell(scan, invocation, command, words, via)
+        else:
+            launch.program(scan, invocation, ["ssh", *words], via)
+    return watch.reached
 
 
 def first_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -153,9 +157,7 @@ def sshuttle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def keyscan(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """It reads no ssh configuration."""
-    listed = [
-        invocation.stdin if path == "-" else scan.workspace.data(path, invocation.cwd) for path in arguments.all("-f")
-    ]
+    listed = [inputs.read(scan, invocation, path) for path in arguments.all("-f")]
     names = [line.split()[0] for text in listed for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
     for name in arguments.operands + names:
         scan.host(name, arguments.last("-p") or 22, scheme="ssh")

@@ -9,7 +9,8 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.toolkit import inputs, launch, settings
 from netguard.scan.toolkit.settings import Setting
 
-_LINE = re.compile(r"^[ \t]*(\w+)(?:[ \t]*=[ \t]*|[ \t]+)(.*)", re.M)
+_LINE = re.compile(r'^[ \t]*"?(\w+)"?(?:[ \t]*=[ \t]*|[ \t]+)(.*)', re.M)
+_COMMENT = re.compile(r"\s#.*")
 _REPEATABLE = frozenset({"localforward", "remoteforward"})
 _MAX_INCLUDE_DEPTH = 16  # ssh's own limit
 
@@ -21,8 +22,11 @@ class HostSettings:
         self._scan = scan
         self._invocation = invocation
         self._alias = alias
+        self._pattern_subject = alias  # what `Host` lines are matched against
         self._values: dict[str, list[Setting]] = {}
         self._settled: set[str] = set()
+        self._is_final = False
+        self._asks_for_final = False
 
     def get(self, keyword: str) -> list[Setting]:
         return self._values.get(keyword, [])
@@ -41,7 +45,34 @@ class HostSettings:
         for keyword, value in _lines(option):
             self.set(keyword, value)
 
-    def read(self, path: str, folder: str, outer: bool | None = True, depth: int = 0) -> None:
+    def read_all(self, files: list[tuple[str, str]]) -> None:
+        """Each file comes with the folder for its `Include` lines.
+
+        After `Match final`, or once names are canonicalised, ssh reads them all again, for the name it has arrived at.
+        """
+        for path, folder in files:
+            self._read(path, folder)
+        if not self._asks_for_final and not self._canonicalises():
+            return
+        self._is_final = True
+        for name in self.host_names():
+            self._pattern_subject = name.value
+            for path, folder in files:
+                self._read(path, folder)
+
+    def host_names(self) -> list[Setting]:
+        """Each name that ssh may look up."""
+        names = [Setting(one.value.replace("%h", self._alias), one.via) for one in self.or_default("hostname", "%h")]
+        if not self._canonicalises():
+            return names
+        domains = [Setting(domain, one.via) for one in self.get("canonicaldomains") for domain in one.value.split()]
+        short = [name for name in names if name.value.count(".") < 2]
+        return names + [Setting(f"{name.value}.{domain.value}", domain.via) for name in short for domain in domains]
+
+    def _canonicalises(self) -> bool:
+        return any(one.value.lower() in ("yes", "true", "always") for one in self.get("canonicalizehostname"))
+
+    def _read(self, path: str, folder: str, outer: bool | None = True, depth: int = 0) -> None:
         """`folder` holds the files that `Include` names by a relative path."""
         workspace, cwd = self._scan.workspace, self._invocation.cwd
         lines = settings.load(self._scan, path, cwd, _lines)
@@ -50,7 +81,7 @@ class HostSettings:
         active = outer
         for keyword, value in lines:
             if keyword == "host":
-                active = _matches(self._alias, inputs.split(value)) and outer
+                active = _matches(self._pattern_subject, inputs.split(value)) and outer
             elif keyword == "match":
                 active = self._match(inputs.split(value), via)
                 active = active and outer
@@ -61,8 +92,8 @@ class HostSettings:
             elif depth < _MAX_INCLUDE_DEPTH:
                 for pattern in inputs.split(value):
                     pattern = workspace.resolve(pattern, workspace.resolve(folder, cwd))
-                    for included in workspace.glob(pattern, "/") or [pattern]:
-                        self.read(included, folder, active, depth + 1)
+                    for included in settings.matching(self._scan, pattern, "/"):
+                        self._read(included, folder, active, depth + 1)
 
     def _match(self, words: list[str], via: str | None) -> bool | None:
         """None where it depends on something that only running would show."""
@@ -71,6 +102,10 @@ class HostSettings:
         for word in remaining:
             criterion = word.lstrip("!").lower()
             if criterion in ("all", "final", "canonical"):
+                self._asks_for_final |= criterion == "final"
+                holds = criterion == "all" or self._is_final
+                if holds == word.startswith("!"):
+                    return False
                 continue
             argument = next(remaining, "")
             subjects = {
@@ -82,16 +117,27 @@ class HostSettings:
                 launch.shell(self._scan, self._invocation, argument.replace("%h", self._alias), via=via)
             if len(subjects) != 1:
                 result = None
-            elif _matches(subjects[0], argument.split(",")) == word.startswith("!"):
+                continue
+            subject, patterns = (
+                (subjects[0], argument) if criterion == "user" else (subjects[0].lower(), argument.lower())
+            )
+            if _matches(subject, patterns.split(",")) == word.startswith("!"):
                 return False
         return result
 
 
 def _lines(content: str) -> list[tuple[str, str]]:
     lines = ((keyword.lower(), value.strip()) for keyword, value in _LINE.findall(content))
-    return [(key, value if key.endswith("command") else value.partition(" #")[0].strip()) for key, value in lines]
+    return [(key, value if key.endswith("command") else _plain(key, value)) for key, value in lines]
+
+
+def _plain(keyword: str, value: str) -> str:
+    """Without its comment, and where it is one word, without quotes."""
+    value = _COMMENT.sub("", value).strip()
+    return "".join(inputs.split(value)[:1]) if keyword in ("hostname", "port", "user", "proxyjump") else value
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
-    matching = [pattern for pattern in patterns if fnmatch.fnmatchcase(name, pattern.removeprefix("!"))]
+    """Only `*` and `?` are special, and one negated pattern that matches outweighs all others."""
+    matching = [one for one in patterns if fnmatch.fnmatchcase(name, one.removeprefix("!").replace("[", "[[]"))]
     return bool(matching) and not any(pattern.startswith("!") for pattern in matching)

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.ssh import client
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, reach
+from netguard.scan.toolkit import files, launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _REMOTE = re.compile(r"((?:[^/:\[]*@)?(?:\[[^\]/]*\]|[^/:]+)):")
@@ -31,24 +32,37 @@ def _ssh_options(arguments: Arguments) -> list[tuple[str, str]]:
 
 def _connect(scan: Scan, invocation: Invocation, arguments: Arguments, target: str) -> None:
     options = _ssh_options(arguments)
-    reached = scan.reached
-    if program := arguments.last("-S"):
-        launch.program(scan, invocation, [program, *(word for option in options for word in option), target])
-    if scan.reached == reached:
+    with scan.watch() as watch:
+        if program := arguments.last("-S"):
+            launch.program(scan, invocation, [program, *(word for option in options for word in option), target])
+    if not watch.reached:
         client.connect(scan, invocation, target, options)
 
 
+def _with_directions(operands: Sequence[str]) -> Iterator[tuple[str, Access]]:
+    """The last of several operands is written to, and the others are read."""
+    for position, word in enumerate(operands, 1):
+        yield word, Access.WRITE if position == len(operands) > 1 else Access.READ
+
+
 def _finish(scan: Scan, invocation: Invocation, operands: Sequence[str], *, needs_remote: bool) -> str:
-    """Note what arrives from the network, and doubt an operand that may turn out to be `host:path`."""
-    if len(operands) < 2:
-        return DOWNLOADED if operands and remote_part(operands[0]) else UNKNOWN
-    *sources, target = operands
-    fetched = [found[1] for source in sources if (found := remote_part(source))]
-    if remote_part(target):
-        return DOWNLOADED
+    """Note what arrives, and doubt an operand that may turn out to be `host:path`."""
+    is_remote = any(map(remote_part, operands))
+    if len(operands) > 1 and not remote_part(operands[-1]):
+        if not is_remote:
+            _doubt(scan, operands, needs_remote=needs_remote)
+        _note_arrivals(scan, invocation, operands[:-1], operands[-1])
+    return DOWNLOADED if is_remote else UNKNOWN
+
+
+def _doubt(scan: Scan, operands: Sequence[str], *, needs_remote: bool) -> None:
+    """rsync copies locally all day, so there `$DIR/name` is taken for a path."""
     doubtful = operands if needs_remote else [word for word in operands if not is_open(word[:1]) or len(word) == 1]
-    if not fetched and any(is_open(word.partition("/")[0]) for word in doubtful):
+    if any(is_open(word.partition("/")[0]) for word in doubtful):
         scan.host(UNKNOWN)
+
+
+def _note_arrivals(scan: Scan, invocation: Invocation, sources: Sequence[str], target: str) -> None:
     is_folder = target.endswith("/") or scan.workspace.is_folder(target, invocation.cwd)
     for source in sources:
         remote = remote_part(source)
@@ -57,14 +71,14 @@ def _finish(scan: Scan, invocation: Invocation, operands: Sequence[str], *, need
         if remote:
             scan.workspace.write(path, invocation.cwd, DOWNLOADED)
         else:
-            scan.workspace.change(path, invocation.cwd)
-    return DOWNLOADED if fetched else UNKNOWN
+            files.note_copied(scan, invocation, source, os.path.join(target, name) if is_folder else target)
 
 
 def scp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for word in arguments.operands:
+    for word, access in _with_directions(arguments.operands):
         if found := remote_part(word):
-            _connect(scan, invocation, arguments, word if word.startswith("scp://") else found[0])
+            with scan.directed(access):
+                _connect(scan, invocation, arguments, word if word.startswith("scp://") else found[0])
     return _finish(scan, invocation, arguments.operands, needs_remote=True)
 
 
@@ -73,27 +87,41 @@ def sftp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         found = None if word.startswith("sftp://") else remote_part(word)
         _connect(scan, invocation, arguments, found[0] if found else word)
     batch = arguments.last("-b") or "-"
-    commands = invocation.stdin if batch == "-" else scan.workspace.read(batch, invocation.cwd) or ""
+    commands = invocation.stdin if batch == "-" else settings.text(scan, batch, invocation.cwd)
     for source in _SHELL_ESCAPE.findall(commands):
         launch.shell(scan, invocation, source)
     return DOWNLOADED
 
 
 def rsync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    changes_source = arguments.has("--remove-source-files", "--rsync-path", "-M", "--remote-option")
+    for word, access in _with_directions(arguments.operands):
+        if found := remote_part(word):
+            _reach_rsync(scan, invocation, arguments, *found, Access.WRITE if changes_source else access)
+    if len(arguments.operands) > 1 and any(name.startswith("--del") for name, _ in arguments.options):
+        *sources, target = arguments.operands
+        for source in sources:
+            scan.workspace.remove(os.path.join(target, os.path.basename(source)), invocation.cwd)
+    return _finish(scan, invocation, arguments.operands, needs_remote=arguments.has("-e", "--rsh"))
+
+
+def _reach_rsync(
+    scan: Scan, invocation: Invocation, arguments: Arguments, host: str, path: str, access: Access
+) -> None:
+    """`rsync://host/module` and `host::module` name a daemon, unless a remote shell is given."""
     command = arguments.last("-e", "--rsh")
-    for word in arguments.operands:
-        if not (found := remote_part(word)):
-            continue
-        host, path = found
-        is_url = host.lower() == "rsync" and path.startswith("//")
+    is_url = host.lower() == "rsync" and path.startswith("//")
+    if is_url:
+        host = path[2:].partition("/")[0]
+    with scan.directed(access):
         if (is_url or path.startswith(":")) and not command:
-            scan.host(path[2:].partition("/")[0] if is_url else host, arguments.last("--port") or 873, scheme="rsync")
+            scan.host(host, arguments.last("--port") or 873, scheme="rsync")
             reach.proxy(scan, invocation.env.get("RSYNC_PROXY"))
-            continue
-        host = re.sub(r":\d+$", "", path[2:].partition("/")[0]) if is_url else host
-        if not client.through(scan, invocation, command or invocation.env.get("RSYNC_RSH"), [host]):
+            return
+        host = re.sub(r":\d+$", "", host) if is_url else host
+        words = [host, "rsync --server --sender" if access is Access.READ else "rsync --server"]
+        if not client.through(scan, invocation, command or invocation.env.get("RSYNC_RSH"), words):
             client.connect(scan, invocation, host)
-    return _finish(scan, invocation, arguments.operands, needs_remote=bool(command))
 
 
 def sshfs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -1,15 +1,18 @@
 """The clients of hosting services: gh and glab."""
 
+import json
 import re
 from typing import NamedTuple
 
+from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import remotes, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, reach, settings
+from netguard.scan.toolkit import inputs, launch, reach, requests, settings
+from netguard.scan.toolkit.requests import Request
 from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
@@ -20,16 +23,26 @@ _LOCAL = frozenset(
 _WITHOUT_REPOSITORY = frozenset(
     {"api", "auth", "gist", "search", "org", "status", "ssh-key", "gpg-key", "extension", "codespace", "project"}
 )
+_READING_VERBS = frozenset(
+    """list ls view status diff checks check checkout clone download watch get search browse verify logs trace artifact
+    field-list item-list set-default install upgrade""".split()
+)
+_WRITING_VERBS = frozenset(
+    """create new edit update update-branch delete delete-asset remove close reopen merge comment note review approve
+    revoke ready revert rebase fork sync rename archive unarchive upload set add run rerun retry cancel enable disable
+    lock unlock transfer pin unpin develop copy link unlink item-add item-create item-edit item-delete""".split()
+)
 
 
 class _Forge(NamedTuple):
     host: str
     host_variables: tuple[str, ...]
     repository_variable: str
+    api_path: str  # where a server of one's own has its API
 
 
-_GITHUB = _Forge("github.com", ("GH_HOST",), "GH_REPO")
-_GITLAB = _Forge("gitlab.com", ("GITLAB_HOST", "GL_HOST", "GITLAB_URI"), "GITLAB_REPO")
+_GITHUB = _Forge("github.com", ("GH_HOST",), "GH_REPO", "api/v3/")
+_GITLAB = _Forge("gitlab.com", ("GITLAB_HOST", "GL_HOST", "GITLAB_URI"), "GITLAB_REPO", "api/v4/")
 
 
 def _named_repository(invocation: Invocation, arguments: Arguments, forge: _Forge) -> str | None:
@@ -48,14 +61,18 @@ def _host(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forg
         return Setting(found[1]) if found and ("." in found[1] or not is_known(found[1])) else default
     if given or (forge is _GITHUB and arguments.operands[0] in _WITHOUT_REPOSITORY):
         return default
+    return _host_of_remotes(scan, invocation, forge) or default
+
+
+def _host_of_remotes(scan: Scan, invocation: Invocation, forge: _Forge) -> Setting | None:
+    """None if the repository has a remote at the vendor's own service, or none at all."""
     config = Config(scan, invocation)
     names = sorted(transport.remotes(config), key=lambda name: (name != "upstream", name != "origin"))
     urls = [url for name in names for url in transport.remote_urls(scan, config, name)]
     places = [Setting(found[1], url.via) for url in urls if (found := _REPOSITORY.match(url.value))]
     places = [place for place in places if "." in place.value]  # a name with no dot is an ssh alias
-    if any(place.value.endswith(forge.host) for place in places):
-        return default
-    return places[0] if places else default
+    is_vendors = any(place.value.endswith(forge.host) for place in places)
+    return places[0] if places and not is_vendors else None
 
 
 def _clone(scan: Scan, invocation: Invocation, arguments: Arguments, host: str) -> None:
@@ -67,27 +84,82 @@ def _clone(scan: Scan, invocation: Invocation, arguments: Arguments, host: str) 
 
 def _run(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forge) -> str:
     words = arguments.operands
-    command = " ".join(words[:2])
     if words[:1] == ["completion"]:
         return launch.SHELL_SETUP
-    if not words or words[0] in _LOCAL or command in _LOCAL:
+    if not words or words[0] in _LOCAL or " ".join(words[:2]) in _LOCAL:
         return UNKNOWN
-    if words[0] == "api" and words[1:] and "://" in words[1]:
-        return reach.url(scan, invocation, words[1])
-    host, via = _host(scan, invocation, arguments, forge)
-    has_api_host = forge is _GITHUB and (host == forge.host or host.endswith(".ghe.com"))
-    reach.url(scan, invocation, f"https://{'api.' * has_api_host}{host}/{UNKNOWN}", via)
-    if command == "repo clone" and words[2:]:
+    host = _host(scan, invocation, arguments, forge)
+    if words[0] == "api" and words[1:]:
+        _call_api(scan, invocation, arguments, _api_url(forge, host.value, words[1]), host.via)
+        return DOWNLOADED
+    with scan.directed(_access(words)):
+        reach.url(scan, invocation, _api_url(forge, host.value, UNKNOWN), host.via)
+        _reach_beside_api(scan, invocation, arguments, forge, host.value)
+    return DOWNLOADED
+
+
+def _access(words: list[str]) -> Access | None:
+    """By the verb: the second word, or the third in `gh repo deploy-key add`."""
+    if words[0] in ("search", "status", "browse"):
+        return Access.READ
+    if words[:2] == ["label", "clone"]:
+        return Access.WRITE
+    for verb in words[1:3]:
+        if verb in _READING_VERBS:
+            return Access.READ
+        if verb in _WRITING_VERBS:
+            return Access.WRITE
+        if verb not in ("deploy-key", "autolink", "gitignore", "license"):
+            break
+    return None
+
+
+def _has_api_host(forge: _Forge, host: str) -> bool:
+    return forge is _GITHUB and (host == forge.host or host.endswith(".ghe.com"))
+
+
+def _api_url(forge: _Forge, host: str, endpoint: str) -> str:
+    if "://" in endpoint:
+        return endpoint
+    endpoint = re.sub(r"\{\w+\}|(?<=/):\w+", UNKNOWN, endpoint).removeprefix("/")  # filled in from the repository
+    if _has_api_host(forge, host):
+        return f"https://api.{host}/{endpoint}"
+    return f"https://{host}/api/graphql" if endpoint == "graphql" else f"https://{host}/{forge.api_path}{endpoint}"
+
+
+def _call_api(scan: Scan, invocation: Invocation, arguments: Arguments, url: str, via: str | None) -> None:
+    """Fields make it a POST with a JSON body, unless the method is GET, which puts them in the query."""
+    fields = inputs.pairs(arguments.all("-f", "--raw-field", "-F", "--field"))
+    for name, value in inputs.pairs(arguments.all("-F", "--field")).items():
+        if value.startswith("@"):
+            fields[name] = inputs.read(scan, invocation, value[1:])
+    file = arguments.last("--input")
+    has_fields = arguments.has("-f", "--raw-field", "-F", "--field")
+    method = (arguments.last("-X", "--method") or ("POST" if has_fields or file else "GET")).upper()
+    if file:
+        body = inputs.read(scan, invocation, file)
+    elif url.endswith("/graphql") and has_fields:  # every other field is a variable of the query
+        body = json.dumps({"query": fields.get("query", UNKNOWN)}, ensure_ascii=False)
+    else:
+        body = UNKNOWN if has_fields and method != "GET" else ""
+    if len(arguments.operands) > 2:  # a word that is not known, and may be an option
+        method = UNKNOWN
+    request = Request(method, body, ["Content-Type: application/json", *arguments.all("-H", "--header")])
+    requests.send(scan, invocation.env, request, url, via=via)
+
+
+def _reach_beside_api(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forge, host: str) -> None:
+    command = " ".join(arguments.operands[:2])
+    if command == "repo clone" and arguments.operands[2:]:
         _clone(scan, invocation, arguments, host)
     elif command in ("auth login", "auth refresh") and not arguments.has("--with-token"):
         reach.url(scan, invocation, f"https://{host}/login")
     elif command in ("pr checkout", "mr checkout") and (config := Config(scan, invocation)).repository:
         transport.reach_remote(scan, invocation, config, None)
-    elif command == "release upload" and has_api_host:
+    elif command == "release upload" and _has_api_host(forge, host):
         reach.url(scan, invocation, f"https://uploads.{host}/{UNKNOWN}")
     elif command in ("release download", "run download"):
         scan.workspace.has_downloads = True
-    return DOWNLOADED
 
 
 def gh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -95,9 +167,10 @@ def gh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     alias = settings.string(config, "aliases", *arguments.operands[:1])
     if alias.startswith("!"):
         return launch.shell(scan, invocation, alias[1:])
-    return _run(
-        scan, invocation, arguments._replace(operands=alias.split() + arguments.operands[bool(alias) :]), _GITHUB
-    )
+    if alias and arguments.operands:
+        expanded = inputs.parse_as("gh", inputs.split(alias))
+        arguments = Arguments(expanded.options + arguments.options, expanded.operands + arguments.operands[1:])
+    return _run(scan, invocation, arguments, _GITHUB)
 
 
 def glab(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from netguard.scan import rules
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.vcs import gitconfig
+from netguard.scan.handlers.vcs import gitconfig, worktree
 from netguard.scan.handlers.vcs.gitconfig import Config
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -29,11 +29,16 @@ _LOCAL = frozenset(
     update-server-info var verify-commit verify-pack verify-tag version whatchanged write-tree filter-repo""".split()
 )
 _COMMAND_VARIABLES = ("GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_EXTERNAL_DIFF")
+_SCOPES = {"--global": "~/.gitconfig", "--system": "/etc/gitconfig"}
 _HARMLESS = ("cat", "true", ":")  # what harnesses set them to
 _COMMAND_KEYS = re.compile(
     r"core\.(?:pager|editor|fsmonitor|askpass)|sequence\.editor|diff\.external|gpg\.program|pager\..*"
     r"|credential\.(?:.*\.)?helper|filter\..*\.(?:clean|smudge|process)|diff\..*\.(?:textconv|command)"
 )
+
+
+class _ConfiguredCommands(list[str]):
+    """Commands that `git config` has set earlier in the call, and that any later subcommand may run."""
 
 
 def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -42,9 +47,10 @@ def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     name, *words = arguments.operands
     if arguments.options:
         invocation = _apply_options(scan, invocation, arguments)
-    for command in (*map(invocation.env.get, _COMMAND_VARIABLES), *scan.memo.pop("git commands", ())):
+    for command in (*map(invocation.env.get, _COMMAND_VARIABLES), *scan.state(_ConfiguredCommands)):
         if command and command not in _HARMLESS and notes.is_first(scan, "git command", command):
             launch.shell(scan, invocation._replace(stdin=""), command)
+    worktree.note_changes(scan, invocation, name, words)
     if name in _LOCAL:
         return UNKNOWN
     if not is_known(name):
@@ -183,16 +189,14 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     key = gitconfig.normal_key(words[0])
     named = arguments.last("-f", "--file")
-    path = named or (
-        "~/.gitconfig" if arguments.has("--global") else "/etc/gitconfig" if arguments.has("--system") else ""
-    )
-    path = scan.workspace.resolve(path or own_file(scan, invocation), invocation.cwd)
+    scoped = next((file for option, file in _SCOPES.items() if arguments.has(option)), None)
+    path = scan.workspace.resolve(named or scoped or own_file(scan, invocation), invocation.cwd)
     if action == "unset" or arguments.has("--unset", "--unset-all"):
         gitconfig.assign(scan, path, key, None)
     elif len(words) > 1 and action != "get" and not arguments.has("--get", "--get-all"):
         gitconfig.assign(scan, path, key, words[1], add=arguments.has("--add", "--append"))
         if _COMMAND_KEYS.fullmatch(key):  # the next git command may run it
-            scan.memo.setdefault("git commands", []).append(words[1].removeprefix("!"))
+            scan.state(_ConfiguredCommands).append(words[1].removeprefix("!"))
     elif not named and (value := Config(scan, invocation).get(key)):
         return printed(key, value)
     return UNKNOWN

@@ -3,6 +3,7 @@
 import os
 import re
 
+from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import git, gitconfig, submodules, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
@@ -17,19 +18,20 @@ def clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     url = arguments.operands[0]
     given = arguments.all("-c", "--config")
-    reached = scan.reached
-    transport.reach_url(scan, gitconfig.with_settings(invocation, given), url)
-    for bundle in arguments.all("--bundle-uri"):
-        reach.url(scan, invocation, bundle)
+    with scan.watch() as watch, scan.directed(Access.READ):
+        transport.reach_url(scan, gitconfig.with_settings(invocation, given), url)
+        for bundle in arguments.all("--bundle-uri"):
+            reach.url(scan, invocation, bundle)
     is_bare = arguments.has("--bare", "--mirror")
     folder = arguments.operands[1] if len(arguments.operands) > 1 else folder_name(url) + (".git" if is_bare else "")
     inside = launch.in_folder(scan, invocation, folder).cwd
     _record_clone(scan, inside, url, arguments.last("-o", "--origin") or "origin", given)
-    if scan.reached > reached:
+    if watch.reached:
         scan.workspace.download_into(folder, invocation.cwd)
-    elif _is_repository(scan, url, invocation.cwd):
+        return UNKNOWN
+    if _is_repository(scan, url, invocation.cwd):
         git.note_folder(scan, inside)
-    _run_service(scan, invocation, arguments, reached)
+    _run_service(scan, invocation, arguments)
     return UNKNOWN
 
 
@@ -39,11 +41,20 @@ def _is_repository(scan: Scan, url: str, cwd: str) -> bool:
     return scan.workspace.is_folder(path, cwd) and any(scan.workspace.exists(mark, cwd) for mark in marks)
 
 
-def _run_service(scan: Scan, invocation: Invocation, arguments: Arguments, reached: int) -> None:
+def _run_service(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
     """For a local repository, the command that would serve it runs on this machine."""
-    command = arguments.last("--upload-pack", "--receive-pack", "--exec", "-u")
-    if command and scan.reached == reached:
+    if command := arguments.last("--upload-pack", "--receive-pack", "--exec", "-u"):
         launch.shell(scan, invocation, command)
+
+
+def _exchange(
+    scan: Scan, invocation: Invocation, arguments: Arguments, config: Config, names: list[str], *, push: bool = False
+) -> None:
+    with scan.watch() as watch:
+        for name in names:
+            transport.reach_remote(scan, invocation, config, name, push=push)
+    if not watch.reached:
+        _run_service(scan, invocation, arguments)
 
 
 def folder_name(url: str) -> str:
@@ -70,10 +81,7 @@ def _fetch(scan: Scan, invocation: Invocation, arguments: Arguments) -> Config:
     names = _groups(config, arguments.operands if arguments.has("--multiple", "-m") else arguments.operands[:1])
     if arguments.has("--all") or (not names and config.is_on("fetch.all")):
         names = [name for name in transport.remotes(config) if not config.is_on(f"remote.{name}.skipfetchall")]
-    reached = scan.reached
-    for name in names or [""]:
-        transport.reach_remote(scan, invocation, config, name)
-    _run_service(scan, invocation, arguments, reached)
+    _exchange(scan, invocation, arguments, config, names or [""])
     asked = arguments.last("--recurse-submodules")
     if asked != "no" and (asked is not None or config.is_on("submodule.recurse")):
         submodules.reach_all(scan, invocation, config, recursive=True)
@@ -93,11 +101,9 @@ def pull(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     config = Config(scan, invocation)
     name = arguments.operands[0] if arguments.operands else arguments.last("--repo")
-    reached = scan.reached
-    transport.reach_remote(scan, invocation, config, name, push=True)
-    _run_service(scan, invocation, arguments, reached)
+    _exchange(scan, invocation, arguments, config, [name or ""], push=True)
     if arguments.last("--recurse-submodules") in ("on-demand", "only"):
-        submodules.reach_all(scan, invocation, config, recursive=True)
+        submodules.reach_all(scan, invocation, config, recursive=True, push=True)
     if not arguments.has("--no-verify"):
         name = name or transport.default_remotes(config, push=True)[0]
         url = transport.remote_urls(scan, config, name, push=True)[0].value
@@ -115,9 +121,7 @@ def _reach(scan: Scan, invocation: Invocation, names: list[str], *, push: bool =
 def ls_remote(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("--get-url"):
         return get_url(scan, invocation, arguments)
-    reached = scan.reached
-    _reach(scan, invocation, arguments.operands[:1] or [""])
-    _run_service(scan, invocation, arguments, reached)
+    _exchange(scan, invocation, arguments, Config(scan, invocation), arguments.operands[:1] or [""])
     return DOWNLOADED
 
 
@@ -209,13 +213,15 @@ def send_email(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     port = arguments.last("--smtp-server-port") or config.get("sendemail.smtpserverport") or (465 if is_tls else 25)
     if not server or server.startswith("/"):
         return reach.unknown(scan)
-    scan.host(server, port, scheme="smtp")
+    with scan.directed(Access.WRITE):
+        scan.host(server, port, scheme="smtp")
     return UNKNOWN
 
 
 def svn(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     urls = [settings.Setting(word) for word in arguments.operands if "://" in word]
     urls = urls or [found[-1] for _, found in Config(scan, invocation).subsections("svn-remote.", ".url")]
-    for url in urls:
-        reach.url(scan, invocation, *url)
+    with scan.directed(Access.WRITE if "dcommit" in invocation.argv else Access.READ):
+        for url in urls:
+            reach.url(scan, invocation, *url)
     return UNKNOWN if urls else reach.unknown(scan)

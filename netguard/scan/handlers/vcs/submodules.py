@@ -24,27 +24,28 @@ def _submodules(scan: Scan, invocation: Invocation, config: Config) -> Iterator[
             yield folder, config.last(key) or settings.setting(scan, url, file)
 
 
-def _reach(scan: Scan, invocation: Invocation, config: Config, url: Setting) -> None:
+def _reach(scan: Scan, invocation: Invocation, config: Config, url: Setting, *, push: bool = False) -> None:
     if not url.value.startswith(("./", "../")):
-        transport.connect(scan, invocation, config, transport.rewrite(config, url) or url)
+        transport.connect(scan, invocation, config, transport.rewrite(config, url) or url, push=push)
         return
     for base in transport.remote_urls(scan, config, transport.default_remotes(config)[0]):
         whole, rest = base.value.rstrip("/"), url.value.removeprefix("./")
         while rest.startswith("../"):  # enough of these climb past the host
             whole, rest = whole[: max(whole.rfind("/"), whole.rfind(":") + 1, 0)], rest[3:]
-        transport.connect(
-            scan, invocation, config, Setting(whole + ("" if whole.endswith(":") else "/") + rest, url.via)
-        )
+        joined = whole + rest if whole.endswith(":") else f"{whole}/{rest}"
+        transport.connect(scan, invocation, config, Setting(joined, url.via), push=push)
 
 
-def reach_all(scan: Scan, invocation: Invocation, config: Config, *, recursive: bool, only: Sequence[str] = ()) -> None:
+def reach_all(
+    scan: Scan, invocation: Invocation, config: Config, *, recursive: bool, only: Sequence[str] = (), push: bool = False
+) -> None:
     chosen = tuple(os.path.join(scan.workspace.resolve(path, invocation.cwd), "") for path in only)
     for folder, url in _submodules(scan, invocation, config):
         if not chosen or f"{folder}/".startswith(chosen) or UNKNOWN in "".join(chosen):
-            _reach(scan, invocation, config, url)
+            _reach(scan, invocation, config, url, push=push)
             if recursive and scan.workspace.exists(".git", folder) and notes.is_first(scan, "submodule", folder):
                 inner = invocation._replace(cwd=folder)
-                reach_all(scan, inner, Config(scan, inner), recursive=True)
+                reach_all(scan, inner, Config(scan, inner), recursive=True, push=push)
 
 
 def update(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -90,7 +91,7 @@ def _large_files(scan: Scan, invocation: Invocation, name: str | None, *, push: 
     if not config.last(*keys) and config.repository:
         config.read(os.path.join(config.repository.top, ".lfsconfig"))
     if url := config.last(*keys):
-        transport.connect(scan, invocation, config, transport.rewrite(config, url) or url)
+        transport.connect(scan, invocation, config, transport.rewrite(config, url) or url, push=push)
     else:
         transport.reach_remote(scan, invocation, config, name, push=push)
     return UNKNOWN

@@ -1,7 +1,9 @@
 """From a git remote or URL to the connection that git opens for it (git-fetch(1), "GIT URLS")."""
 
 import re
+from typing import NamedTuple
 
+from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.ssh import client
 from netguard.scan.handlers.ssh.copy import remote_part
@@ -13,6 +15,11 @@ from netguard.scan.values import UNKNOWN, is_known, is_open
 
 _SSH_URL = re.compile(r"(?:ssh|git\+ssh|ssh\+git)://([^/]*)(.*)", re.I | re.S)
 _HELPER = re.compile(r"([a-z][\w+.-]*)::(.*)", re.I | re.S)
+
+
+class _SshPlace(NamedTuple):
+    target: str  # as ssh takes it
+    path: str
 
 
 def rewrite(config: Config, url: Setting, name: str = ".insteadof") -> Setting | None:
@@ -59,7 +66,7 @@ def reach_remote(scan: Scan, invocation: Invocation, config: Config, name: str |
         if is_lost and urls[0].value == one and not re.search("[:/]|^[.]", one):
             reach.unknown(scan)
         for url in urls:
-            connect(scan, invocation, config, url, config.last(f"remote.{one}.proxy"))
+            connect(scan, invocation, config, url, push=push, proxy=config.last(f"remote.{one}.proxy"))
 
 
 def reach_url(scan: Scan, invocation: Invocation, url: str, via: str | None = None) -> None:
@@ -68,27 +75,40 @@ def reach_url(scan: Scan, invocation: Invocation, url: str, via: str | None = No
     connect(scan, invocation, config, rewrite(config, Setting(url, via)) or Setting(url, via))
 
 
-def connect(scan: Scan, invocation: Invocation, config: Config, url: Setting, proxy: Setting | None = None) -> None:
+def connect(
+    scan: Scan,
+    invocation: Invocation,
+    config: Config,
+    url: Setting,
+    *,
+    push: bool = False,
+    proxy: Setting | None = None,
+) -> None:
     text, via = url
     if (helper := _HELPER.match(text)) and helper[1] == "ext":
-        launch.program(
-            scan, invocation, [word.replace("\0", " ") for word in helper[2].replace("% ", "\0").split()], via
-        )
+        words = [word.replace("% ", " ") for word in re.findall(r"(?:% |\S)+", helper[2])]  # `% ` is a literal space
+        launch.program(scan, invocation, words, via)
     elif helper and ":" not in helper[2].partition("/")[0]:
         reach.unknown(scan)
     elif helper:
-        connect(scan, invocation, config, Setting(helper[2], via))
-    elif found := _SSH_URL.match(text):
-        _over_ssh(scan, invocation, config, f"ssh://{found[1]}", found[2], via)
+        connect(scan, invocation, config, Setting(helper[2], via), push=push)
+    elif place := _ssh_place(text):
+        _over_ssh(scan, invocation, config, place, via, push)
     elif "://" in text:
-        _over_url(scan, invocation, config, url, proxy)
-    elif remote := remote_part(text):
-        host, path = remote
-        _over_ssh(
-            scan, invocation, config, f"ssh://{host[1:-1]}" if re.match(r"\[[^:]*:\d+\]", host) else host, path, via
-        )
+        with scan.directed(Access.WRITE if push else Access.READ):
+            _over_url(scan, invocation, config, url, proxy)
     elif is_open(text.partition("/")[0]):
         scan.host(UNKNOWN, via=via)
+
+
+def _ssh_place(text: str) -> _SshPlace | None:
+    """`ssh://host/path`, `host:path`, or `[host:port]:path`."""
+    if found := _SSH_URL.match(text):
+        return _SshPlace(f"ssh://{found[1]}", found[2])
+    if "://" in text or not (remote := remote_part(text)):
+        return None
+    host, path = remote
+    return _SshPlace(f"ssh://{host[1:-1]}" if re.match(r"\[[^:]*:\d+\]", host) else host, path)
 
 
 def _over_url(scan: Scan, invocation: Invocation, config: Config, url: Setting, proxy: Setting | None) -> None:
@@ -105,10 +125,14 @@ def _over_url(scan: Scan, invocation: Invocation, config: Config, url: Setting, 
         launch.program(scan, invocation, [command, url.value.split("/")[2].partition(":")[0], "9418"])
 
 
-def _over_ssh(scan: Scan, invocation: Invocation, config: Config, target: str, path: str, via: str | None) -> None:
+def _over_ssh(
+    scan: Scan, invocation: Invocation, config: Config, place: _SshPlace, via: str | None, push: bool
+) -> None:
+    """The remote command tells the handler of ssh the path and the direction."""
+    target, path = place
     env = invocation.env
     command = env.first("GIT_SSH_COMMAND") or config.get("core.sshcommand") or env.first("GIT_SSH")
-    words = [target, f"git-upload-pack '{path}'"]
+    words = [target, f"git-{'receive' if push else 'upload'}-pack '{path}'"]
     if command and (found := re.fullmatch(r"ssh://(.*):(\d+)", target)):
         words[:1] = ["-p", found[2], found[1]]
     if not client.through(scan, invocation, command, words, via):

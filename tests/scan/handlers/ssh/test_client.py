@@ -49,3 +49,37 @@ def test_a_command_sent_to_this_machine_is_scanned(tmp_path):
 
 def test_a_copied_script_is_downloaded_code(tmp_path):
     assert found(scan("scp a.example.com:bin/x.sh . && sh x.sh", tmp_path)) == {"a.example.com:22", "gap"}
+
+
+@pytest.mark.parametrize(
+    ("config", "target"),
+    [
+        ("Host db\r\n\tHOSTNAME=a.example\r\n", "db"),
+        ("Host db\n HostName 'a.example'\n Port \"23\"", "db"),
+        ('"Host" "db"\n "HostName" a.example', "db"),
+        ("Host db\n HostName b.example\nHost DB\n HostName a.example", "DB"),
+        ("Match host DB\n HostName a.example", "dB"),
+        ("Host d[ab]\n HostName b.example\nHost *\n HostName a.example", "db"),
+        ("Host db,other\n HostName b.example\nHost *\n HostName a.example", "db"),
+        ("Match !all\n HostName b.example\nHost *\n HostName a.example", "db"),
+        ("Match final host a.example\n Port 23\nHost db\n HostName a.example", "db"),
+        ("Host db\n HostName a.example\nMatch final\nHost a.example\n Port 23", "db"),
+        ("Match canonical\n HostName b.example\nHost *\n HostName a.example", "db"),
+        ("Host db\n HostName a.example\t# b.example\n Port ssh", "db"),
+    ],
+)
+def test_other_spellings_give_at_least_the_host_that_ssh_picks(config, target, tmp_path):
+    targets = found(scan(f"ssh -F config {target}", tmp_path, files={"config": config}))
+    printed = subprocess.run(["ssh", "-GF", "config", target], cwd=tmp_path, capture_output=True, text=True, check=True)
+    real = dict(line.partition(" ")[::2] for line in printed.stdout.splitlines())
+    assert f"{real['hostname']}:{real['port']}" in targets
+    assert len(targets) == 1 or "final" in config or "canonical" in config
+
+
+def test_each_domain_that_ssh_would_try_counts(tmp_path):
+    config = "CanonicalizeHostname yes\nCanonicalDomains a.example b.example\n"
+    assert found(scan("ssh -F config db", tmp_path, files={"config": config})) == {
+        "db:22",
+        "db.a.example:22",
+        "db.b.example:22",
+    }

@@ -4,12 +4,13 @@ import random
 
 import pytest
 
-from netguard import yamlfile
+from netguard import shipped, yamlfile
 from netguard.model import Findings
-from netguard.scan import rules
 from tests.support import scan
 
-FILES = [file for file in rules.shipped_files() if file.stem.startswith(("vcs", "ssh", "packages", "build", "cloud"))]
+FILES = [
+    file for file in shipped.files("programs/*") if file.stem.startswith(("vcs", "ssh", "packages", "build", "cloud"))
+]
 READ = """.git/config .gitmodules package.json pyproject.toml Cargo.toml Makefile justfile Taskfile.yml Dockerfile
     compose.yml pom.xml nuget.config composer.json Pipfile environment.yml .npmrc .yarnrc.yml bunfig.toml go.mod x
     Gemfile build.gradle home/.ssh/config home/.kube/config home/.condarc home/.gemrc .hg/hgrc Chart.yaml""".split()

@@ -27,7 +27,7 @@ def test_an_index_names_the_file_that_set_it(tmp_path):
     destinations = scan("pip install x", tmp_path, files=files).destinations
     assert {(one.host, one.origin.file) for one in destinations} == {
         ("registry:pypi", None),
-        ("a.example.com", "~/.config/pip/pip.conf"),
+        ("a.example.com", "home/.config/pip/pip.conf"),
     }
 
 

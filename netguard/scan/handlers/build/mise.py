@@ -1,0 +1,138 @@
+"""mise: the tasks that `mise run` starts, from its TOML files and from folders of scripts."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from netguard.scan import formats
+from netguard.scan.driver import Scan
+from netguard.scan.handlers.packages import sources
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments
+from netguard.scan.secrets import conceal_variable
+from netguard.scan.toolkit import inputs, launch, notes, settings
+from netguard.scan.values import UNKNOWN, is_known
+
+# From the weakest to the strongest.
+_FILES = (
+    ".config/mise/config.toml", ".config/mise.toml", ".mise/config.toml", "mise/config.toml", ".mise.toml", "mise.toml",
+    ".mise.local.toml", "mise.local.toml",
+)  # fmt: skip
+_SCRIPT_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
+_TEMPLATE = re.compile(r"\{\{\s*+([^{}]*?)\s*+\}\}")
+
+
+class _Task(NamedTuple):
+    written: Any  # a command, a list of them, or a table
+    file: str
+    root: str  # the project's folder, in which it runs
+
+
+class _Project:
+    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+        self._scan, self._invocation = scan, invocation
+        self._tasks: dict[str, _Task] = {}
+        self._values: dict[str, str] = {}  # of `{{vars.NAME}}`
+        for path, root in self._files():
+            self._read(settings.load(scan, path, invocation.cwd, formats.as_toml), path, root)
+
+    def run(self, pattern: str, words: list[str]) -> None:
+        names = fnmatch.filter(self._tasks, pattern)
+        for name in names:
+            if notes.is_first(self._scan, "mise", self._tasks[name].file, name, *words):
+                self._run_task(self._tasks[name], words)
+        if not names:
+            self._run_script(pattern, words)
+
+    def _files(self) -> Iterator[tuple[str, str]]:
+        yield settings.user_file(self._invocation, "mise/config.toml"), self._invocation.cwd
+        for folder in reversed(list(settings.upwards(self._invocation.cwd))):
+            yield from ((os.path.join(folder, name), folder) for name in _FILES)
+
+    def _read(self, config: Any, path: str, root: str) -> None:
+        self._values |= {f"vars.{name}": str(value) for name, value in settings.table(config, "vars").items()}
+        self._invocation = self._with_variables(self._invocation, config, root)
+        for name, written in settings.table(config, "tasks").items():
+            for spelling in (name, *settings.strings(written, "alias")):
+                self._tasks[spelling] = _Task(written, path, root)
+
+    def _run_task(self, task: _Task, words: list[str]) -> None:
+        steps = settings.items(task.written, "run") if isinstance(task.written, dict) else settings.items(task.written)
+        called = settings.items(task.written, "depends") + settings.items(task.written, "depends_post")
+        for one in called + [step for step in steps if isinstance(step, dict)]:
+            for line in settings.strings(one, "task") or settings.strings(one, "tasks") or settings.strings(one):
+                name, *given = inputs.split(line) or [""]
+                self.run(name, given)
+        inner = self._with_variables(self._invocation._replace(cwd=task.root), task.written, task.root)
+        inner = launch.in_folder(
+            self._scan, inner, self._filled(settings.string(task.written, "dir"), inner, task.root)
+        )
+        commands = [self._filled(step, inner, task.root) for step in steps if isinstance(step, str)]
+        for position, command in enumerate(commands, 1):
+            self._run_command(inner, task.file, command, words if position == len(commands) else [])
+        if file := settings.string(task.written, "file"):
+            self._scan.script(inner.running(self._scan.workspace.resolve(file, task.root), *words))
+
+    def _run_command(self, inner: Invocation, file: str, command: str, words: list[str]) -> None:
+        first_line, _, body = command.lstrip().partition("\n")
+        if not first_line.startswith("#!"):
+            launch.recipe(self._scan, inner, file, command, words)
+            return
+        argv = [*first_line[2:].split(), "-", *words]
+        self._scan.in_file(file, inner.cwd, lambda: launch.program(self._scan, inner._replace(stdin=body), argv))
+
+    def _run_script(self, name: str, words: list[str]) -> None:
+        """The task `db:seed` is the file `db/seed` in one of the folders."""
+        stem = name.replace(":", "/")
+        for root in settings.upwards(self._invocation.cwd):
+            for folder in _SCRIPT_FOLDERS:
+                if not self._scan.workspace.is_folder(folder, root) and not self._scan.workspace.changes:
+                    continue
+                patterns = (f"{folder}/{stem}", f"{folder}/{stem}.*", f"{folder}/{stem}/_default")
+                for path in (one for pattern in patterns for one in settings.matching(self._scan, pattern, root)):
+                    self._scan.script(self._invocation._replace(argv=[os.path.join(root, path), *words], cwd=root))
+
+    def _with_variables(self, invocation: Invocation, table: Any, root: str) -> Invocation:
+        files = [os.path.join(root, path) for path in settings.strings(table, "env", "_", "file")]
+        invocation = launch.with_env_files(self._scan, invocation, files)
+        for name, value in settings.table(table, "env").items():
+            if isinstance(value, str | int):
+                invocation = launch.with_variables(invocation, {name: self._filled(str(value), invocation, root)})
+        return invocation
+
+    def _filled(self, text: str, invocation: Invocation, root: str) -> str:
+        def value(found: re.Match[str]) -> str:
+            name = found[1]
+            if name.startswith("env."):
+                return invocation.env.get(name.removeprefix("env.")) or UNKNOWN
+            folders = {"config_root": root, "cwd": self._invocation.cwd}
+            return folders.get(name) or conceal_variable(name, self._values.get(name, UNKNOWN))
+
+        return _TEMPLATE.sub(lambda found: inputs.inserted(self._scan, value(found)), text)
+
+
+def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`mise run a x ::: b` runs the task `a` with one argument, and then `b`."""
+    invocation = launch.in_folder(scan, invocation, arguments.last("-C", "--cd"))
+    if sources.downloaded_script(scan, invocation, "mise.toml"):
+        return UNKNOWN
+    project = _Project(scan, invocation)
+    calls: list[list[str]] = [[]]
+    for word in arguments.operands or ["default"]:
+        if word == ":::":
+            calls.append([])
+        elif word != "--":
+            calls[-1].append(word)
+    for name, *words in filter(None, calls):
+        if is_known(name):
+            project.run(name, words)
+        else:
+            scan.unknown_code(name)
+    return UNKNOWN
+
+
+def bare(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`mise NAME` runs a task if there is one of that name."""
+    return run(scan, invocation, arguments) if arguments.operands else UNKNOWN

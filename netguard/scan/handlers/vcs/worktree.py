@@ -1,0 +1,50 @@
+"""The files that a git subcommand removes or overwrites by name, as `git rm .netguard.yml` does.
+
+A subcommand that changes whatever differs between two commits, such as `git switch` or `git stash`, names no file.
+"""
+
+import re
+
+from netguard.scan import options
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.options import Arguments, OptionTable
+from netguard.scan.toolkit import files, inputs
+
+_OPTIONS = OptionTable(dict.fromkeys("-s --source -b -B -m --message -e --exclude --directory -C".split(), 1))
+_PATHSPEC_MAGIC = re.compile(r"^:(?:\([^)]*\)|/)")
+
+
+def note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]) -> None:
+    if name not in ("rm", "mv", "clean", "checkout", "restore", "stash", "apply"):
+        return
+    arguments = options.parse(words, _OPTIONS)
+    if arguments.has("-n", "--dry-run", "--cached", "--check", "--stat"):
+        return
+    if name == "mv":
+        scan.run(invocation.running("mv", "--", *arguments.operands))
+    elif name == "apply":
+        for path in arguments.operands or ["-"]:
+            files.note_patched(scan, invocation, inputs.read(scan, invocation, path))
+    elif name == "rm":
+        for path in _paths(arguments.operands):
+            scan.workspace.remove(path, invocation.cwd)
+            if path.startswith("*"):  # unlike the shell's, git's `*` matches a leading dot
+                scan.workspace.remove(f".{path}", invocation.cwd)
+    else:
+        for path in _paths(_put_back(name, arguments)):
+            if files.may_hold_settings(path) and scan.workspace.exists(path, invocation.cwd):
+                note = scan.workspace.remove if scan.workspace.is_folder(path, invocation.cwd) else scan.workspace.touch
+                note(path, invocation.cwd)
+
+
+def _put_back(name: str, arguments: Arguments) -> list[str]:
+    """The operands that may name files which get an earlier text, or go."""
+    only_unstages = arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree")
+    if name == "restore" and only_unstages:
+        return []
+    return [word for word in arguments.operands if word.rstrip("/") not in (".", "..", ":")]
+
+
+def _paths(pathspecs: list[str]) -> list[str]:
+    return [_PATHSPEC_MAGIC.sub("", one) for one in pathspecs if not one.startswith((":!", ":^", ":(exclude"))]

@@ -1,0 +1,66 @@
+"""Words that a slip of the quotes has cut loose, and that a client would take for hosts.
+
+In `curl -H Authorization: Bearer abc123 https://example.com`, curl really does look up `Bearer` and `abc123`. Naming
+them would put a token in the log, the reply and the suggestions, so they become unknown, which makes the call a gap. A
+word that is surely a host stays, and is decided as usual.
+"""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+from netguard.scan import endpoints
+from netguard.scan.invocation import Invocation
+from netguard.scan.rules import Rule
+from netguard.scan.secrets import is_secret_name
+from netguard.scan.values import OPAQUE, is_known
+
+_SCHEME_WORD = r"(?:bearer|basic|token|digest|negotiate|bot|api-?key|key|oauth|ssws)"
+# A header that stops where its value, or the credential in its value, should begin.
+_UNFINISHED = re.compile(rf"""(?:--?[\w-]+=|-\w)?["']?(?:([\w.-]+)["']?:|([\w-]+:\s*)?{_SCHEME_WORD})""", re.I)
+_SERVER_ROLES = frozenset({"url", "url...", "host", "host..."})
+_CLIENT_HANDLERS = (".curl", ".downloads", ".load", ".sockets", ".services", ".databases", ".dns")
+_HEADER_OPTIONS = ("-H", "--header", "--headers", "-u", "--user", "-a", "--auth")
+_HAS_PORT_OR_PATH = re.compile(r"[a-z][a-z0-9-]*(?::[0-9]+(?:/|$)|/[a-z0-9._/-]*(?:\?|$))")
+
+
+def concealed(rule: Rule, invocation: Invocation) -> Invocation:
+    """Without the words after an option's unfinished header or login, up to the next option or sure host."""
+    if len(invocation.argv) < 3 or not _is_client(rule):
+        return invocation
+    words, is_loose = list(invocation.argv), False
+    for at, (before, word) in enumerate(itertools.pairwise(invocation.argv), 1):
+        if word.startswith("-") or (is_loose and endpoints.is_surely_a_place(word)):
+            is_loose = False
+        if is_loose and is_known(word):
+            words[at] = OPAQUE
+        elif _is_unfinished(before, word):
+            is_loose = True
+    return invocation._replace(argv=words)
+
+
+def _is_client(rule: Rule) -> bool:
+    """Its operands name servers. To conceal those of `rm -f token: FILE` would hide what it removes."""
+    if rule.handler:
+        return rule.handler.__module__.endswith(_CLIENT_HANDLERS)
+    return not _SERVER_ROLES.isdisjoint(rule.operand_roles) or any(map(_is_client, rule.subcommands.values()))
+
+
+def _is_unfinished(before: str, word: str) -> bool:
+    if not (before.startswith("-") or word.startswith("-")) or not (found := _UNFINISHED.fullmatch(word[:200])):
+        return False
+    is_header = before in _HEADER_OPTIONS or word.startswith(("--header=", "-H"))
+    if found[1]:
+        return is_header or is_secret_name(found[1])
+    return bool(found[2]) or (is_header and word.lower().endswith("bearer"))
+
+
+def doubted(operands: Sequence[str], other_places: Sequence[str] = ()) -> Sequence[str]:
+    """For a client that takes any number of URLs: beside another, a bare word is likely the rest of a value."""
+    if len(operands) + len(other_places) < 2:
+        return operands
+    return [word if _may_be_meant(word) else OPAQUE for word in operands]
+
+
+def _may_be_meant(word: str) -> bool:
+    return not is_known(word[:1]) or endpoints.is_surely_a_place(word) or bool(_HAS_PORT_OR_PATH.match(word))
