@@ -20,6 +20,7 @@ from netguard.policy.places import Places, Remembered
 if TYPE_CHECKING:
     from netguard.policy.schema import Config
     from netguard.scan.scanner import Scanner
+    from netguard.scan.tools import ToolSettings
     from netguard.tampering import ProtectedPaths
 
 
@@ -85,19 +86,23 @@ class LoadedPolicy:
     def _scanner_for(self, config: "Config") -> "Scanner":
         from netguard.scan.rules import Rules
         from netguard.scan.scanner import Scanner
-        from netguard.scan.tools import ToolSettings
 
-        settings = ToolSettings(
-            config.tools,
-            config.shell.enabled,
-            config.search.enabled,
-            config.shell.read_text_hosts,
-            config.fetch.max_url_length,
-            config.search.max_query_length,
-        )
         own_files = filter(None, (self.policy.file, self.log.path, state.KEY.inside(self._state)))
         private = tuple(os.path.realpath(file) for file in own_files)
-        return Scanner(Rules(config.rule_files), settings, self.policy.registries, private)
+        return Scanner(Rules(config.rule_files), tool_settings(config), self.policy.registries, private)
+
+
+def tool_settings(config: "Config") -> "ToolSettings":
+    from netguard.scan.tools import ToolSettings
+
+    return ToolSettings(
+        config.tools,
+        config.shell.enabled,
+        config.search.enabled,
+        config.shell.read_text_hosts,
+        config.fetch.max_url_length,
+        config.search.max_query_length,
+    )
 
 
 def _scanning(config: "Config") -> object:

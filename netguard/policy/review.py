@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from netguard.model import REGISTRY_PREFIX, Destination, Layer, Reason, Rule
-from netguard.policy.conditions import Conditions, Context
+from netguard import shipped
+from netguard.model import REGISTRY_PREFIX, Access, Destination, Layer, Reason, Rule
+from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.evaluator import evaluate
-from netguard.policy.index import Entry
+from netguard.policy.index import Entry, PatternIndex
 from netguard.policy.model import Policy
-from netguard.policy.patterns import Shape
+from netguard.policy.patterns import Shape, parse_entry
 from netguard.policy.tenants import covers_shared_hosting
 
 SOON_DAYS = 14
@@ -18,6 +19,7 @@ def warnings(policy: Policy, now: float) -> list[str]:
     found = [*policy.warnings, *policy.notes, *_about_settings(policy)]
     for index in policy.lists.allow + policy.lists.granted:
         found += entry_warnings(policy, index.entries, now)
+        found += upload_warnings(policy, index.entries)
     for index in policy.lists.in_force:
         for rule, conditions in index.timed:
             found += _about_expiry(rule, conditions, now)
@@ -41,6 +43,24 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
             rulings = [evaluate(policy, destination, Context(now)) for destination in tries]
             if all(ruling.reason is Reason.DENYLIST for ruling in rulings):
                 yield f"{rule} cannot allow {pattern.host}, because {rulings[0].rule} wins"
+
+
+def upload_warnings(policy: Policy, entries: Iterable[Entry]) -> Iterator[str]:
+    """One for each allow entry under which data can be sent to a stranger's account on a public host."""
+    open_hosts: dict[str, str] = shipped.load("open-uploads")["hosts"]
+    unlimited = PatternIndex(grants=True)
+    for entry in entries:
+        if not entry.pattern.path and entry.pattern.shape is not Shape.ANY:
+            unlimited.add(entry)
+    warned = set()
+    for written, what in open_hosts.items():
+        host = parse_entry(written, grants=False)[0].sample
+        upload = Destination(host, 443, path="/anyone", method="POST", access=Access.WRITE)
+        found = unlimited.match(host, upload, Context(), Doubt.MATCHES)
+        if found and found.rule not in warned and evaluate(policy, upload, Context()).reason is not Reason.DENYLIST:
+            warned.add(found.rule)
+            entry_to_write = f"{{host: '{found.rule.entry}', access: read}}"
+            yield f"{found.rule} lets data leave as {what}, at {written}; to only read, write `{entry_to_write}`"
 
 
 def _about_settings(policy: Policy) -> Iterator[str]:

@@ -209,3 +209,17 @@ def test_each_change_is_recorded(home, project):
     ]
     kinds = [event["event"] for event in events if event["event"] != "checkpoint"]
     assert kinds == ["policy-loaded", "grant", "revocation", "trust", "policy-changed", "mode-switch"]
+
+
+@pytest.mark.parametrize(
+    ("lists", "warns"),
+    [
+        ("allow: [pack:github]", True),
+        ("allow: [registry:npm]", True),
+        ("allow: [{host: pack:github, access: read}, github.com/acme]", False),
+        ("allow: [github.com]\ndeny: [{host: github.com, access: write}]", False),
+    ],
+)
+def test_check_warns_of_a_whole_host_that_takes_uploads_from_anyone(guard_with, lists, warns):
+    guard_with(lists)
+    assert run("policy", "check")[1].count("access: read") == warns
