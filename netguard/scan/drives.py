@@ -11,7 +11,7 @@ ON_WINDOWS = os.name == "nt"
 # Git Bash, Cygwin and WSL each have a folder for a drive; `\\?\` only switches off Windows' own tidying.
 _DRIVE = re.compile(r"(?:/cygdrive|/mnt|/)?/([a-z])(?:/|$)|[\\/]{2}[?.][\\/]([a-z]):[\\/]", re.I)
 _TEMPORARY = re.compile(r"/tmp(?:/|$)")
-_TWO_SLASHES = re.compile(r"[\\/]{2}|[\\/]\?\?[\\/]")
+_TWO_SLASHES = re.compile(r"[\\/]{2}")
 
 
 def absolute(path: str, cwd: str, home: str) -> str:

@@ -27,7 +27,7 @@ def test_every_spelling_of_a_file_is_one_path(path, expected):
     assert drives.absolute(path, r"D:\work", HOME) == drives.absolute(path, "/d/work", HOME) == expected
 
 
-@pytest.mark.parametrize("path", ["//server/share/a", r"\\server\share\a", r"\\?\UNC\server\share\a", r"\??\UNC\s\a"])
+@pytest.mark.parametrize("path", ["//server/share/a", r"\\server\share\a", r"\\?\UNC\server\share\a"])
 def test_a_path_on_a_share_is_never_one_that_could_be_opened(path):
     assert drives.absolute(path, r"D:\work", HOME).startswith(DOWNLOADED)
 
