@@ -12,7 +12,7 @@ from netguard.scan.languages.bash.state import Changes
 from netguard.scan.languages.bash.values import array_of, join, widen
 from netguard.scan.languages.bash.variables import ARGUMENTS, DEFAULT_IFS, FOLDER, FUNCTION, REFERENCE
 from netguard.scan.options import Arguments
-from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
+from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open, known_prefix
 
 
 def _cd(shell: Machine, words: Sequence[str]) -> Status:
@@ -33,6 +33,8 @@ def _mkdir(shell: Machine, words: Sequence[str]) -> Status:
     """A program, but so often the start of a chain of `&&` that its success is worth knowing."""
     arguments, workspace = parse_options(words, "m"), shell.scan.workspace
     workspace.new_folders.update(workspace.resolve(path, shell.variables.cwd) for path in arguments.operands)
+    if arguments.has("-v", "--verbose"):
+        shell.write(UNKNOWN)
     return arguments.has("-p") or None
 
 
@@ -40,11 +42,13 @@ def _pushd(shell: Machine, words: Sequence[str]) -> None:
     here = shell.variables.cwd
     _cd(shell, words or shell.folders[-1:])
     shell.folders.append(here)
+    shell.write(UNKNOWN)
 
 
 def _popd(shell: Machine, _words: Sequence[str]) -> None:
     if shell.folders:
         _cd(shell, [shell.folders.pop()])
+    shell.write(UNKNOWN)
 
 
 def source(shell: Machine, words: Sequence[str]) -> None:
@@ -87,6 +91,17 @@ def _command(shell: Machine, words: Sequence[str]) -> Status:
     return shell.dispatch(arguments.operands, functions=False) if arguments.operands else None
 
 
+def _prefix(shell: Machine, words: Sequence[str]) -> None:
+    """fish's `a; and b`."""
+    if words:
+        shell.branches(lambda: shell.dispatch(words), lambda: None)
+
+
+def _shows_a_number(shell: Machine, words: Sequence[str]) -> None:
+    if not parse_options(words).operands:
+        shell.write(f"{OPAQUE}\n")
+
+
 def _type(shell: Machine, words: Sequence[str]) -> Status:
     arguments = parse_options(words)
     if arguments.has("-p", "-P"):
@@ -96,7 +111,9 @@ def _type(shell: Machine, words: Sequence[str]) -> Status:
 
 
 def _set(shell: Machine, words: Sequence[str]) -> None:
-    if words and words[0] in ("-A", "+A") and len(words) > 1:  # zsh's and ksh's way to fill an array
+    if not words:
+        shell.write(UNKNOWN)
+    elif words[0] in ("-A", "+A") and len(words) > 1:  # zsh's and ksh's way to fill an array
         shell.variables.assign(words[1], array_of(word for word in words[2:] if word != "--"))
         return
     for position, word in enumerate(words):
@@ -126,7 +143,9 @@ def _unset(shell: Machine, words: Sequence[str]) -> None:
     arguments, variables = parse_options(words), shell.variables
     for reference in arguments.operands:
         name, bracket, index = reference.removesuffix("]").partition("[")
-        if arguments.has("-f") or (name not in variables and FUNCTION + name in variables):
+        if not is_known(name):
+            variables.assign_unknown(known_prefix(name))
+        elif arguments.has("-f") or (name not in variables and FUNCTION + name in variables):
             variables.write(FUNCTION + name, None)
         elif bracket:
             key = shell.expander.array_key(name, index)
@@ -215,6 +234,8 @@ def _trap(shell: Machine, words: Sequence[str]) -> None:
 
 def _alias(shell: Machine, words: Sequence[str]) -> None:
     shell.aliases.update(word.partition("=")[::2] for word in words if "=" in word)
+    if not words or not all("=" in word for word in words):
+        shell.write(UNKNOWN)
 
 
 def _hash(shell: Machine, words: Sequence[str]) -> None:
@@ -251,9 +272,10 @@ def _leave(how: str) -> Builtin:
 BUILTINS: dict[str, Builtin] = {
     **zsh_builtins.BUILTINS,
     **dict.fromkeys(("true", ":"), lambda shell, words: True),
-    **dict.fromkeys(
-        "shopt wait umask ulimit unalias jobs bg fg disown dirs complete".split(), lambda shell, words: None
-    ),
+    **dict.fromkeys(("shopt", "wait", "unalias", "bg", "fg", "disown", "complete"), lambda shell, words: None),
+    **dict.fromkeys(("umask", "ulimit"), _shows_a_number),
+    **dict.fromkeys(("dirs", "jobs"), lambda shell, words: shell.write(UNKNOWN)),
+    **dict.fromkeys(("and", "or", "not"), _prefix),
     **dict.fromkeys(("command", "builtin", "exec", "noglob", "nocorrect", "-"), _command),
     **dict.fromkeys(("source", "."), source),
     **dict.fromkeys(("mapfile", "readarray"), _mapfile),

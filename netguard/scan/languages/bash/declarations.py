@@ -1,14 +1,15 @@
 """Assignments, and `declare`, `local`, `export` and their like."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from netguard.scan.languages.bash.expansion import brace_expand
 from netguard.scan.languages.bash.machine import Machine
-from netguard.scan.languages.bash.syntax import Assignment, Quoted, Word
-from netguard.scan.languages.bash.values import Array
-from netguard.scan.languages.bash.variables import ATTRIBUTES, EXPORTED, REFERENCE
-from netguard.scan.values import OPAQUE, is_known
+from netguard.scan.languages.bash.syntax import Assignment, Function, Quoted, Word
+from netguard.scan.languages.bash.values import Array, Plain
+from netguard.scan.languages.bash.variables import ATTRIBUTES, EXPORTED, FUNCTION, REFERENCE
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 _WRITTEN_ASSIGNMENT = re.compile(r"([^=\[+]+)(?:\[(.*?)\])?(\+?)=(.*)", re.S)
 
@@ -72,6 +73,9 @@ def declare_words(shell: Machine, builtin: str, words: Sequence[Word | Assignmen
 
 def declare(shell: Machine, builtin: str, arguments: Sequence[str | Assignment]) -> None:
     flags = {letter for each in arguments if isinstance(each, str) and each.startswith("-") for letter in each[1:]}
+    if shell.capturing and builtin != "export" and flags & set("fpF"):
+        names = [each for each in arguments if isinstance(each, str) and not each.startswith(("-", "+"))]
+        shell.write(_listing(shell, flags, names))
     for argument in arguments:
         if isinstance(argument, Assignment):
             _declare_one(shell, builtin, flags, argument)
@@ -79,6 +83,25 @@ def declare(shell: Machine, builtin: str, arguments: Sequence[str | Assignment])
             shell.variables.assign(name, argument)
         elif not argument.startswith(("-", "+")):
             _declare_one(shell, builtin, flags, _parsed(argument))
+
+
+def _listing(shell: Machine, flags: set[str], names: list[str]) -> str:
+    """What `declare -f` and `declare -p` print. `sudo bash -c "$(declare -f install); install"` runs it."""
+    variables = shell.variables
+    if "f" in flags and all(map(is_known, names)):
+        keys = [FUNCTION + name for name in names] or [key for key in variables.values if key.startswith(FUNCTION)]
+        functions = [function for function in map(variables.get, keys) if isinstance(function, Function)]
+        return shell.scan.budget.text("".join(f"{each.name} () {each.source}\n" for each in functions))
+    if "p" in flags and names and all(isinstance(variables.get(name), str | dict) for name in names):
+        return shell.scan.budget.text("".join(_declaration(name, variables.get(name)) for name in names))
+    return UNKNOWN
+
+
+def _declaration(name: str, value: Plain) -> str:
+    if isinstance(value, dict):
+        elements = " ".join(f"[{shlex.quote(key)}]={shlex.quote(text)}" for key, text in value.items())
+        return f"declare -{'a' if all(map(str.isdecimal, value)) else 'A'} {name}=({elements})\n"
+    return f"declare -- {name}={shlex.quote(str(value))}\n"
 
 
 def _declare_one(shell: Machine, builtin: str, flags: set[str], argument: str | Assignment) -> None:

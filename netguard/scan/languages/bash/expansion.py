@@ -5,6 +5,7 @@ written `x`, the expanded `a b` and the quoted `a b`. Only expanded pieces are s
 """
 
 import functools
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
@@ -125,14 +126,24 @@ class Expander:
         self.assign_to(reference, OPAQUE if value is None else str(value))
 
     def _word_pieces(self, parts: Sequence[Part]) -> list[Piece]:
-        if parts and isinstance(first := parts[0], str) and (first.startswith("~/") or parts == ["~"]):
-            home = self.variables.text("HOME") or self.scan.workspace.home
-            parts = [Quoted(home), first[1:], *parts[1:]]
+        if parts and isinstance(first := parts[0], str) and first.startswith("~"):
+            name, slash, rest = first[1:].partition("/")
+            if (slash or len(parts) == 1) and (folder := self._after_tilde(name)):
+                parts = [Quoted(folder), slash + rest, *parts[1:]]
         pieces: list[Piece] = []
         self._add_pieces(pieces, parts, _WRITTEN)
         if len(pieces) > 1 and (size := sum([len(text) for text, _ in pieces])) > 256:
             self.scan.budget.size(size)
         return pieces
+
+    def _after_tilde(self, name: str) -> str | None:
+        """`~`, `~+`, `~-`, or `~name` for the user's own name. Another user's folder is not looked up."""
+        if name in ("+", "-"):
+            return self.variables.text("PWD" if name == "+" else "OLDPWD") or UNKNOWN
+        home = self.scan.workspace.home
+        if not name:
+            return self.variables.text("HOME") or home
+        return home if name in (os.path.basename(home), self.variables.text("USER")) else None
 
     def _add_pieces(self, pieces: list[Piece], parts: Sequence[Part], bare: int) -> None:
         for part in parts:

@@ -40,6 +40,7 @@ ALL_ARGUMENTS: list[Word] = [[Parameter("@", quoted=True)]]
 
 class Parser(SimpleCommandReader):
     closers = frozenset({"then", "elif", "else", "fi", "do", "done", "esac", "}", ")", ";;", ";;&", ";&"})
+    before_patterns: tuple[Word, ...] = (["=~"],)  # in `[[ ]]`, brackets and bars after these are part of a word
 
     def line(self) -> list[Command] | None:
         """The next line, with all that belongs to it; None at the end. A shell runs each before it reads the next."""
@@ -194,23 +195,27 @@ class Parser(SimpleCommandReader):
     def _arms_until(self, closer: str) -> list[Arm]:
         arms = []
         while not self._accept(closer):
-            if self._skip_lines() == "(":
-                self.position += 1
-            patterns = [self._required_word()]
-            while self._skip_blanks() == "|":
-                self.position += 1
-                patterns.append(self._required_word())
-            self._expect(")")
+            patterns = self._arm_patterns()
             body, ending = self._block(), self._keyword()
             if ending.startswith(";"):
                 self.position += len(ending)
             arms.append(Arm(patterns, body, falls_through=ending.endswith(("&", "|"))))
         return arms
 
+    def _arm_patterns(self) -> list[Word]:
+        if self._skip_lines() == "(":
+            self.position += 1
+        patterns = [self._required_word()]
+        while self._skip_blanks() == "|":
+            self.position += 1
+            patterns.append(self._required_word())
+        self._expect(")")
+        return patterns
+
     def _test(self) -> Command:
         words: list[Word] = []
         while not self._accept("]]"):
-            if words[-1:] == [["=~"]] and (pattern := self.word(regex=True)):
+            if words and words[-1] in self.before_patterns and (pattern := self.word(regex=True)):
                 words.append(pattern)
             elif found := _TEST_OPERATOR.match(self.source, self.position):
                 self.position = found.end()

@@ -90,7 +90,7 @@ def _compile(pattern: str, text: str, extra_stars: int = 0) -> re.Pattern[str] |
 
 @functools.lru_cache(512)
 def _translate(pattern: str) -> re.Pattern[str] | None:
-    if re.search(r"[?*+@!]\(|\(.*\|", pattern):
+    if re.search(r"[?*+@!]\(|(?<!\\)\(.*\|", pattern):
         return None
     try:
         return re.compile("".join(map(_piece, _PIECE.finditer(pattern))), re.S)

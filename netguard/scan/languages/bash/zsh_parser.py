@@ -14,7 +14,7 @@ _WORD_ENDS = r"(?=[ \t\n|&;)<>]|\Z)"
 _KEYWORD = re.compile(rf"(?:foreach|end|always){_WORD_ENDS}|;\|")
 _CLOSING_BRACE = re.compile(rf"\}}{_WORD_ENDS}")
 _LOOP_NAME = re.compile(r"(?!(?:in|do)\b)\w+(?=[ \t\n;(]|\Z)")
-_ANONYMOUS = re.compile(r"(?:\(\)|function)[ \t]*(?=\{)")
+_ANONYMOUS = re.compile(r"(?:\(\)|function(?:[ \t]*\(\))?)[ \t]*(?=\{)")
 _FURTHER_NAME = re.compile(r"[\w:.+-]+(?=[ \t(])")
 _NUMBER_RANGE = re.compile(r"<[0-9]*-[0-9]*>")
 # `(a|b)` and `(#i)`. With a space in it, or no bar, it may be fish's way to write `$(...)`, which must stay an error.
@@ -24,6 +24,7 @@ _ANONYMOUS_NAME = "(anonymous)"
 
 class ZshParser(Parser):
     closers = Parser.closers | {"end", ";|"}
+    before_patterns = (*Parser.before_patterns, "=", "==", "!=")
     has_bare_subscripts = True
     _braces = 0  # how many `{` are open
     _loops = 0  # how many `foreach` are open; elsewhere `end` is an ordinary word
@@ -58,10 +59,11 @@ class ZshParser(Parser):
         return word
 
     def _list_item(self) -> Command:
+        if self.source.startswith(";", self.position) and self._keyword() not in self.closers:  # as in `a &; b`
+            self.position += 1
+            return NOTHING
         command = super()._list_item()
         if self.source.startswith(("&!", "&|"), self.position - 1):  # in the background, and disowned
-            self.position += 1
-        while self._skip_blanks() == ";" and self._keyword() not in self.closers:  # as in `a &; b`
             self.position += 1
         return command
 
@@ -119,7 +121,7 @@ class ZshParser(Parser):
         if self._skip_blanks() == ";":
             self.position += 1
         rest = self._block()
-        return condition if rest == NOTHING else Block([condition, rest]), False
+        return Block([condition, rest]) if rest != Block([]) else condition, False
 
     def _if(self) -> Command:
         condition, is_short = self._condition()
@@ -168,6 +170,20 @@ class ZshParser(Parser):
             return _loop(names, words, self._block_until("end"))
         finally:
             self._loops -= 1
+
+    def _arm_patterns(self) -> list[Word]:
+        """In `(a|b)*)` the first bracket opens a group, and in `(a|b)` it only matches the last one."""
+        if self._skip_lines() != "(":
+            return super()._arm_patterns()
+        self.position += 1
+        group = self.enclosed(")", opener="(")
+        self.position += 1
+        if self.source[self.position : self.position + 1] in " \t\n;":
+            has_bars = any(isinstance(part, str) and re.search(r"[|\s]", part) for part in group)
+            return [[Quoted(UNKNOWN), *group] if has_bars else group]
+        rest = self.enclosed(")", opener="(")
+        self.position += 1
+        return [[Quoted(UNKNOWN), *group, *rest]]
 
     def _case_arms(self) -> list[syntax.Arm]:
         if not self._accept("{"):

@@ -8,11 +8,12 @@ from netguard.scan.values import derived
 
 _CODE = r"e(?:\{(?P<braced>.*?)\}|\[(?P<bracketed>.*?)\]|(?P<mark>[:_|!#'\"])(?P<marked>.*?)(?P=mark))"
 _QUALIFIER = re.compile(
-    rf"""{_CODE}|\+(?P<function>\w+)|[oO][nLlamcdN]|[amc][Mwhmsd]?[-+]?[0-9]+|L[kmgtpKMGTP]?[-+]?[0-9]+|[lugY][-+]?[0-9]+
+    rf"""{_CODE}|\+(?P<function>\w+)|[oO][nLlamcdN]|[amc][Mwhmsd]?[-+]?(?:[0-9]+|\$\w+)
+    |L[kmgtpKMGTP]?[-+]?[0-9]+|[lugY][-+]?[0-9]+
     |[ugfP]:[^:]*:|f[-+=]?[0-7?]+|\[[-\w$,]+\]|%[bc]?|[-/F.@=p*rwxAIERWXsStUG^MTNDn,]""",
     re.X | re.S,
 )
-_MODIFIERS = re.compile(r"(?::(?:[aAcehlPqQrtu]|g?s/[^/)]*/[^/)]*/?))*")
+_MODIFIERS = re.compile(r"(?::(?:[aAcehlPqQrtu]|g?s[/:][^()`\n]*))*+")
 _FLAG = re.compile(r"([sj])([:./_|])(.*?)\2|([sj])[({\[](.*?)[)}\]]|.", re.S)
 _MODIFY: dict[str, Callable[[str], str]] = {
     "h": lambda path: os.path.dirname(path.rstrip("/")) or ("/" if path.startswith("/") else "."),

@@ -26,7 +26,7 @@ ${r[n]} ; "${r[-1]}" ; ${#r[@]} ; "${r[@]:1}" ; "p${r[@]}s" ; "${r[@]/u/U}" ; "$
 x{08..10} ; {a,b{c,d}} ; '{a,b}' ; {a} ; $'t\tb\x41\101' ; $((n * 3 + 1)) ; $((n++)) ; $(echo $b) ;
 "$(echo "$b")" ; `echo $a` ; "`echo \"q\"`" ; $(printf '%s-%03d ' x 4 y 5) ; $(echo $c | cut -d/ -f3) ;
 $(echo $a | tr a-m A-M) ; $(rev <<< $a) ; $(seq 2) ; $(echo $c | sed 's|.*//\([^:]*\).*|\1|') ;
-$(basename $c .tgz) ; $(echo $a | base64 | base64 -d) ; ~/x ; "~" ; a#b ; "$@" ; $1 ; "$#" ; "${1:-none}" ;
+$(basename $c .tgz) ; $(echo $a | base64 | base64 -d) ; ~/x ; "~" ; ~+/x ; a#b ; "$@" ; $1 ; "$#" ; "${1:-none}" ;
 \$a ; "\$a \x" ; a=b ; $ ; "it's" ; ${k:=new} ; "${k:-'q'}" ; ${c:n:n}"""
 WORDS = [word.strip() for word in re.split(r" ;\s", WORDS)] + ["sp\\\nlit", '"$\\\n(echo a)"']
 STRAIGHT = [
@@ -39,6 +39,7 @@ STRAIGHT = [
     "cat <<-EOF >/dev/null\n\t$(rec yes) `rec too`\n\tEOF\n:", "IFS=: read -r p q <<< $c; rec $p $q", "a=V rec $a",
     "(IFS=/; rec $c)", "echo 'rec $b' > s$n; . ./s$n", ": # rec no\nS", "rec \\\n W", "command rec W", "! rec W",
     "printf -v a '%s.%s' W W", "declare -A m=([k]=$b [j]=1); rec \"${m[k]}\"", "p=a; rec ${!p}",
+    "k() { rec \"$1\"; }; bash -c \"$(declare -f k); k x\"", "bash -c \"$(declare -p b r); \"'rec \"$b\" \"${r[@]}\"'",
     "i=0; while [ $i -lt 2 ]; do rec $i; i=$((i+1)); done",
 ]  # fmt: skip
 BRANCHING = [
@@ -64,6 +65,7 @@ ZSH = [
     "if [[ -z $a ]] { S; } elif (( n )) { S; }", "i=0; while (( i++ < 2 )) { rec $i }", "{ S; } always { S; }",
     "() { rec $1 } W", "function { rec $@ } W W", "function p q { rec W }; q", "p() { rec $1 }; p W",
     "case $a { one*) S;; *) S;; }", "case $a in one*) S;| *) S;; esac", "echo $b | read a", "read -A r <<< $b",
+    "[[ $a == (one|two).* ]] && rec W", "case $a in (two|one)*) S;; (x) S;; esac", "function () { rec W }",
     "set -A r W W", "echo rec W >! s; . ./s", "noglob rec *.x", "emulate sh -c 'rec $b'", "p='$(rec x)'; : ${(e)p}",
     ": f.py(e:'rec x':)", ": *.py(e{rec y})", "typeset -A m; m=(k $a j 1); rec $m[k]", "print -v a -r -- $b",
 ]  # fmt: skip
