@@ -1,7 +1,7 @@
 """sed: the commands that it runs and the files that it writes, and the output of plain substitutions and deletes.
 
-Every script is read for its side effects. Its output is followed only if each command is an `s` or a `d` with at most
-one address, as in `/^#/d; s/a/b/g`. Any other command, such as a block, a range or `y`, makes the output unknown.
+Every script is read for its side effects. Its output is followed only if each command is an `s` or a `d`, on the
+lines that one pattern or line numbers select: `/^#/d; 1,3s/a/b/g`. With a block, `y` or any other, it is unknown.
 """
 
 import functools
@@ -37,7 +37,7 @@ _COMMAND = re.compile(
      |(?P<short>[:btTv][^\n;}}]*+|[qQlL][ 0-9]*|[{{}}=dDgGhHnNpPxzF{HOLES}]|\Z))""",
     re.S | re.X,
 )
-_PLAIN_ADDRESS = re.compile(r"[0-9]{1,9}|\$|/.+/")
+_PLAIN_ADDRESS = re.compile(r"[1-9][0-9]{0,8}(?:,(?:[0-9]{1,9}|\$))?|\$|/.+/")
 _PLAIN_REPLACEMENT = re.compile(r"(?:[^\\]|\\[0-9nt\W]){0,2000}")
 _LITERAL_PATTERN = re.compile(r"[\w /:=@-]+")
 _IN_REPLACEMENT = re.compile(r"\\(.)|&", re.S)
@@ -167,11 +167,15 @@ class _Step:
     def __init__(self, script: _Script, command: Command, lines: Sequence[str]) -> None:
         self._command, self._syntax, self._lines = command, script.syntax, lines
         self._flags = command["flags"] or ""
-        self._address = str(len(lines)) if command["address"] == "$" else command["address"] or ""
+        self._address = command["address"] or ""
         self._longest = max(map(len, lines), default=0)
         self.deletes = command["short"] == "d"
         self.prints = "p" in self._flags
         self._selector = self._regex(self._address[1:-1], False) if self._address.startswith("/") else None
+        self._numbers = range(1, len(lines) + 1)
+        if self._address and not self._selector:
+            ends = [len(lines) if end == "$" else int(end) for end in self._address.split(",")]
+            self._numbers = range(ends[0], max(ends) + 1)
         self._pattern = None if self.deletes else self._regex(command["pattern"], "i" in self._flags.lower())
 
     def _regex(self, pattern: str, ignore_case: bool) -> re.Pattern[str]:
@@ -189,10 +193,7 @@ class _Step:
     def selects(self, line: str, number: int) -> bool:
         if len(line) > self._longest + 200:  # the cost of matching was judged on the lines as they came
             raise _NotFollowed
-        if self._selector:
-            selected = bool(self._selector.search(line))
-        else:
-            selected = not self._address or int(self._address) == number
+        selected = bool(self._selector.search(line)) if self._selector else number in self._numbers
         return selected != bool(self._command["negated"])
 
     def substituted(self, line: str) -> str | None:

@@ -9,7 +9,7 @@ from netguard.scan.languages.bash.machine import Machine
 from netguard.scan.languages.bash.syntax import Assignment, Function, Quoted, Word
 from netguard.scan.languages.bash.values import Array, Plain
 from netguard.scan.languages.bash.variables import ATTRIBUTES, EXPORTED, FUNCTION, REFERENCE
-from netguard.scan.values import OPAQUE, UNKNOWN, is_known
+from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
 
 _WRITTEN_ASSIGNMENT = re.compile(r"([^=\[+]+)(?:\[(.*?)\])?(\+?)=(.*)", re.S)
 
@@ -81,6 +81,9 @@ def declare(shell: Machine, builtin: str, arguments: Sequence[str | Assignment])
             _declare_one(shell, builtin, flags, argument)
         elif not is_known(name := argument.partition("=")[0]):
             shell.variables.assign(name, argument)
+            if builtin == "export" or "x" in flags:  # children then see a variable whose name is not known
+                shell.variables.write(name, derived(argument))
+                shell.variables.write(EXPORTED + name, "yes")
         elif not argument.startswith(("-", "+")):
             _declare_one(shell, builtin, flags, _parsed(argument))
 

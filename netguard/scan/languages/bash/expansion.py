@@ -61,8 +61,15 @@ class Expander:
         if isinstance(word, str):
             return [word]
         self.scan.budget.step()
-        fields = [field for parts in brace_expand(word) for field in self._split(self._word_pieces(parts))]
-        self.scan.budget.charge_parsing(len(fields))
+        fields: list[str] = []
+        for parts in brace_expand(word):
+            pieces = self._word_pieces(parts)
+            if len(pieces) == 1 and pieces[0][1] == _QUOTED:  # as most words that are not plain
+                fields.append(pieces[0][0])
+            else:
+                fields += self._split(pieces)
+        if len(fields) > 1:
+            self.scan.budget.charge_parsing(len(fields))
         return fields
 
     def text(self, word: Word) -> str:
@@ -126,7 +133,7 @@ class Expander:
         self.assign_to(reference, OPAQUE if value is None else str(value))
 
     def _word_pieces(self, parts: Sequence[Part]) -> list[Piece]:
-        if parts and isinstance(first := parts[0], str) and first.startswith("~"):
+        if parts and type(first := parts[0]) is str and first[:1] == "~":
             name, slash, rest = first[1:].partition("/")
             if (slash or len(parts) == 1) and (folder := self._after_tilde(name)):
                 parts = [Quoted(folder), slash + rest, *parts[1:]]
@@ -147,18 +154,18 @@ class Expander:
 
     def _add_pieces(self, pieces: list[Piece], parts: Sequence[Part], bare: int) -> None:
         for part in parts:
-            if isinstance(part, str):
-                pieces.append((part, bare))
-            elif isinstance(part, Quoted):
+            if type(part) is Quoted:
                 pieces.append((part.text, _QUOTED))
-            elif isinstance(part, Parameter):
+            elif type(part) is Parameter:
                 self._add_parameter(pieces, part)
+            elif isinstance(part, str):
+                pieces.append((part, bare))
             elif isinstance(part, Substitution):
                 pieces.append((self._shell.substitute(part), _QUOTED if part.quoted else _EXPANDED))
             elif isinstance(part, Arithmetic):
                 value = self.calculate(self.text(part.expression))
                 pieces.append((OPAQUE if value is None else str(value), _QUOTED))
-            else:
+            elif isinstance(part, ProcessSubstitution):
                 pieces.append((self._shell.substitute_process(part), _QUOTED))
 
     def _add_parameter(self, pieces: list[Piece], parameter: Parameter) -> None:
@@ -229,8 +236,13 @@ def field_splitter(separators: str) -> re.Pattern[str]:
 
 
 def brace_expand(word: list[Part]) -> list[list[Part]]:
-    if not any(isinstance(part, str) and "{" in part for part in word):
-        return [word]
+    for part in word:
+        if type(part) is str and "{" in part:
+            return _with_braces(word)
+    return [word]
+
+
+def _with_braces(word: list[Part]) -> list[list[Part]]:
     text = "".join(part if isinstance(part, str) else chr(_FIRST_STAND_IN + at % 65000) for at, part in enumerate(word))
     if not _BRACES.search(text[:_MAX_BRACED_WORD]) and len(text) <= _MAX_BRACED_WORD:
         return [word]

@@ -35,6 +35,7 @@ class Shell(Machine):
         self.flow = Flow(self)
         self._inherited = invocation.env
         self._calls: list[tuple[int, Sequence[str]]] = []
+        self._has_spans = scan.in_call_text
         self._detached = 0  # above zero in text whose offsets are not those of the source
 
     def run_script(self, source: str) -> str:
@@ -70,9 +71,18 @@ class Shell(Machine):
         scan.budget.step()
         if scan.in_project_code:
             return None if self.variables.values.get(ENDED) == "yes" else runner(self, command)
-        if type(command) in _SEQUENCES or self._calls or self.regions["break"]:
+        if type(command) in _SEQUENCES or self._calls or self.regions["break"] or self._only_starts_a_program(command):
             return runner(self, command)
         return self._attempt(runner, command)
+
+    def _only_starts_a_program(self, command: Command) -> bool:
+        """The driver gives each program a budget of its own."""
+        if type(command) is not Simple or command.assignments or command.redirects or self.aliases:
+            return False
+        name = command.words[0]
+        if set(map(type, command.words)) != {str} or name in builtins.BUILTINS or name in DECLARATIONS:
+            return False
+        return f"{FUNCTION}{name}" not in self.variables.values
 
     def _attempt(self, runner: Callable[["Shell", Any], Status], command: Command) -> Status:
         """A command that spends its budget ends alone. A loop or a function's call counts as one command."""
@@ -219,7 +229,7 @@ class Shell(Machine):
                 variables.write(key, value)
 
     def _at(self, command: Simple | syntax.Redirected) -> None:
-        if not self._detached:
+        if self._has_spans and not self._detached:
             self.scan.at(command.start, command.end)
 
     def _redirected(self, command: Simple | syntax.Redirected, action: Callable[[], Status]) -> Status:

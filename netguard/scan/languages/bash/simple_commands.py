@@ -34,7 +34,10 @@ class SimpleCommandReader(WordReader):
     def _skip_blanks(self) -> str:
         """Gives the next character."""
         character = self.source[self.position : self.position + 1]
-        if character not in " \t\\#":
+        if character == " ":  # most often there is just one
+            self.position += 1
+            character = self.source[self.position : self.position + 1]
+        if character not in " \t\\#" or not character:
             return character
         self._take(_BLANKS, "")
         return self.source[self.position : self.position + 1]

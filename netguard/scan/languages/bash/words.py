@@ -193,8 +193,9 @@ class WordReader(ABC):
 
     def _dollar(self, parts: list[Part], quoted: bool) -> None:
         self.position += 1
-        self._take(_CONTINUATIONS, "")
         source = self.source
+        if source[self.position : self.position + 1] == "\\":
+            self._take(_CONTINUATIONS, "")
         character = source[self.position : self.position + 1]
         if found := _NAME.match(source, self.position):
             self.position = found.end()
