@@ -15,6 +15,7 @@ The policy enforces, and allows what a developer would allow on the first day. T
 
 import argparse
 import contextlib
+import gc
 import itertools
 import json
 import os
@@ -124,6 +125,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="list each wrong refusal, and the slowest calls")
     options = parser.parse_args()
     calls = [json.loads(line) for file in options.calls for line in file.read_text().split("\n") if line.strip()]
+    gc.freeze()  # or each full collection would be charged for going through the calls
     with tempfile.TemporaryDirectory() as home:
         env = {"HOME": home, "NETGUARD_HOME": f"{home}/state", "PATH": os.defpath, "USER": "dev"}
         os.environ.update(env)

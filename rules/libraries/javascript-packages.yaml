@@ -223,12 +223,24 @@ shelljs zx:
     fetch: {url: "0"}
   hit: m.exec(`curl ${URL}`) -> 443
   miss: m.echo(URL)
+winston:
+  calls:
+    Http: {host: host, port: port, defaultPort: 80, secure: ssl, securePort: 443}
+  hit: 'new m.transports.Http({host: HOST}) -> 80'
+  miss: m.createLogger().info(URL)
+supertest:
+  calls:
+    call agent: {source: "0"}
+    get post put patch delete head: {}
+  hit: m(URL).get("/a") -> 443
+  miss: m(() => {}).get("/a").set("Referer", URL)
 
-? lodash lodash-es underscore ramda chalk picocolors kleur ora debug winston pino commander yargs minimist inquirer zod
+# A URL that is given to one of these is only text.
+? lodash lodash-es underscore ramda chalk picocolors kleur ora debug pino commander yargs minimist inquirer zod
   joi yup ajv validator semver uuid nanoid dayjs moment date-fns luxon yaml js-yaml toml dotenv marked markdown-it
   handlebars ejs pug mustache xml2js fast-xml-parser xmlbuilder2 parse5 htmlparser2 turndown sanitize-html dompurify
   csv-parse csv-stringify qs query-string normalize-url url-parse whatwg-url tldts psl qrcode sharp pdfkit exceljs xlsx
-  jsonwebtoken bcrypt express koa fastify cors helmet cookie jest vitest mocha chai sinon nock msw supertest react
+  jsonwebtoken bcrypt express koa fastify cors helmet cookie jest vitest mocha chai sinon nock msw react
   react-dom vue typescript esbuild prettier eslint acorn postcss @babel/* glob fast-glob minimatch better-sqlite3
   sqlite3 lru-cache mime mime-types form-data tough-cookie sitemap feed rss vite webpack rollup next astro
 : inert
@@ -242,6 +254,7 @@ shelljs zx:
   quick-lru lowdb conf configstore keytar terminal-link ansi-escapes boxen cli-table3 consola log4js bunyan prompts
   enquirer @inquirer/* @clack/* clipboardy qrcode-terminal bwip-js ical-generator ics pdf-lib jspdf docx pptxgenjs jszip
   adm-zip archiver ts-morph magic-string recast @faker-js/* @testing-library/* fast-check memfs ioredis-mock
+  source-map @sinclair/* history react-router tldjs node-mocks-http
 : inert
 
 # Events and state within one process

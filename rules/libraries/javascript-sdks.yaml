@@ -61,3 +61,13 @@ octokit @octokit/rest @octokit/core:
     Octokit: {host: baseUrl, default: "api.github.com:443"}
   hit: 'new m.Octokit({baseUrl: URL}) -> 443'
   miss: new m.RequestError(URL)
+"@sentry/*":
+  calls:
+    init: {host: dsn, env: SENTRY_DSN}
+  hit: 'm.init({dsn: URL}) -> 443'
+  miss: m.setTag("page", URL)
+"@supabase/supabase-js @supabase/ssr":
+  calls:
+    createClient createServerClient: {host: "0", default: "service:supabase"}
+  hit: m.createClient(URL, "key").from("a").insert([URL]) -> 443
+  miss: new m.AuthError(URL)

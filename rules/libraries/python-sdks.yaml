@@ -118,3 +118,13 @@ git pygit2 dulwich:
     fetch pull push: {command: "0", program: git fetch}
   hit: m.Repo.clone_from(URL, "a") -> 443
   miss: m.Repo.init("a").create_remote("origin", URL)
+supabase:
+  calls:
+    create_client acreate_client: {host: 0 supabase_url, default: "service:supabase"}
+  hit: m.create_client(URL, "key").table("a").insert([URL]) -> 443
+  miss: m.ClientOptions(schema=URL)
+modal:
+  calls:
+    run deploy remote spawn Sandbox.create: {default: "service:modal"}
+  hit: m.App("a").run() -> service:modal
+  miss: m.Image.debian_slim().pip_install(URL)

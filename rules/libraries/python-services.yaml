@@ -147,6 +147,11 @@ aiosmtplib:
     send SMTP connect: {host: hostname, port: port, defaultPort: 25}
   hit: m.send(None, hostname=HOST, port=587) -> 587
   miss: m.SMTPException(HOST)
+django.core.mail:
+  calls:
+    get_connection EmailBackend: {host: host, port: port, defaultPort: 25}
+  hit: m.get_connection(host=HOST) -> 25
+  miss: m.EmailMessage(body=URL)
 imapclient imap_tools:
   calls:
     IMAPClient MailBox: {host: 0 host, port: 1 port, defaultPort: 993}

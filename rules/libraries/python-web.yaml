@@ -199,12 +199,30 @@ bokeh altair plotly gradio:
     load: {source: 0 name}
   hit: m.client.pull_session(url=URL) -> 443
   miss: m.Chart(URL)
+matplotlib seaborn:
+  access: read
+  calls:
+    use context rc_file imread: {source: 0 style fname}
+    load_dataset get_dataset_names: {default: "raw.githubusercontent.com:443"}
+  hit: m.style.use(URL) -> 443
+  miss: m.pyplot.title(URL)
+sklearn:
+  calls:
+    fetch_openml: {default: "api.openml.org:443", access: read}
+  hit: m.datasets.fetch_openml("iris") -> api.openml.org:443
+  miss: m.feature_extraction.FeatureHasher().transform([URL])
+reportlab fpdf folium:
+  access: read
+  calls:
+    ImageReader Image drawImage drawInlineImage image GeoJson Choropleth: {source: 0 name filename data geo_data}
+  hit: m.Image(URL) -> 443
+  miss: m.Paragraph(URL)
 
 # A URL that is given to one of these is only text. Being listed never keeps a local module of that name from being read.
 ? bs4 yaml ruamel toml tomli tomlkit orjson ujson simplejson msgpack jinja2 mako markdown markdownify markdown_it
   pydantic pydantic_settings attr attrs marshmallow click typer rich tqdm tabulate colorama termcolor loguru
-  structlog pytest hypothesis mock responses respx requests_mock freezegun faker matplotlib seaborn
-  networkx PIL qrcode segno openpyxl xlsxwriter docx pptx reportlab fpdf pypdf fitz
+  structlog pytest hypothesis mock responses respx requests_mock freezegun faker
+  networkx PIL qrcode segno openpyxl xlsxwriter docx pptx pypdf fitz
   dateutil pytz arrow pendulum yarl furl hyperlink validators idna rfc3986 w3lib slugify regex chardet
   cryptography jose OpenSSL bcrypt nacl dotenv packaging setuptools flask fastapi starlette werkzeug django bottle
   uvicorn streamlit psutil tenacity backoff retry joblib more_itertools toolz html5lib bleach html2text parsel
@@ -217,7 +235,7 @@ bokeh altair plotly gradio:
   parse pyparsing lark libcst astroid tree_sitter jmespath jsonpath_ng glom deepdiff sortedcontainers bidict pygtrie
   marisa_trie datasketch mmh3 xxhash hashids shortuuid ulid base58 pyotp passlib itsdangerous Crypto Cryptodome argon2
   customtkinter textual prompt_toolkit questionary urwid blessed prettytable texttable
-  folium graphviz pydot pyvis igraph wordcloud svgwrite barcode pyqrcode pyzbar piexif mutagen eyed3 PyPDF2 pikepdf
+  docutils babel graphviz pydot pyvis igraph wordcloud svgwrite barcode pyqrcode pyzbar piexif mutagen eyed3 PyPDF2 pikepdf
   pymupdf pdfplumber pdfminer xlrd xlwt odf ebooklib nbformat frontmatter mistune commonmark dominate yattag markupsafe
   selectolax nh3 ics vobject uritemplate uritools purl url_normalize tld courlan protego user_agents email_validator
   cerberus voluptuous cattrs msgspec dacite json5 hjson cbor2 configobj omegaconf sqlparse sqlglot semver docopt

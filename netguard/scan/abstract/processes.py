@@ -1,6 +1,7 @@
 """The programs and tools that a program starts."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -92,7 +93,8 @@ def shell(machine: Machine, line: str, invocation: Invocation | None = None) -> 
 def run(machine: Machine, words: list[Value], given: Invocation | None = None) -> Value:
     machine.locate()
     invocation = given or _surroundings(machine, Call(()))
-    words = [text(word) for word in words if word is not None]
+    # None stays a word, or in `["psql", "-h", None, "-p", port]` the next option would be taken for the host.
+    words = ["" if word is None else text(word) for word in itertools.dropwhile(lambda word: word is None, words)]
     if not words or machine.speculating:
         return UNKNOWN
     if len(words) == 1 and isinstance(words[0], str) and " " in words[0]:  # Windows splits such a line itself

@@ -17,12 +17,14 @@ CONNECTING_METHODS = frozenset(
 _LOCAL_VERBS = re.compile(
     r"(?:is|has|parse(?!URL)|define|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
     r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes|canonicali[sz]e|slugify|saniti[sz]e|redact|strip"
-    r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|.*(?:Error|Exception)$"
+    r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|add_?(?i:node|edge)|fit(?:_|$)"
+    r"|.*(?:Error|Exception)$"
 )
 _DIALLING_NAME = re.compile(
     r"connect|^(?:dial|probe|ping)|(?:client|session|socket|transport|target)$|check_?port|port_?(?:status|open)", re.I
 )
 _FETCHING_NAME = re.compile(r"fetch|(?:down|up)load|crawl|scrape|send|(?:open|read|load|get|from)_?ur[li]", re.I)
+_SCHEMA_FILE = re.compile(r"\.(?:json|ya?ml|xsd|wsdl|xml|rss|atom|ttl|proto)$")
 _BARE_NAME = re.compile(r"[\w.-]+")
 _URL_NAME = re.compile(r"(?:^|_|base|api|server)(?:ur[li]|endpoint|dsn|connection_?string)s?$", re.I)
 _HOST_NAME = re.compile(r"(?:host|host_?name|server|address|broker|node|contact_?point)s?$", re.I)
@@ -41,9 +43,18 @@ def call(machine: Machine, callee: Ref, name: str, arguments: Call) -> Value:
         # What a client that has connected is given is data for its server.
         if name in CONNECTING_METHODS or name in ("get", "open"):
             _report_named(machine, name, arguments)
-    elif not _LOCAL_VERBS.match(name) and _report_named(machine, name, arguments):
+    elif not _is_local(name, arguments) and _report_named(machine, name, arguments):
         result = result._replace(state=Table({"received": DOWNLOADED}))
     return let_act(machine, name, arguments, result)
+
+
+def _is_local(name: str, arguments: Call) -> bool:
+    """`parse("https://example.com/a")` takes a URL apart, but `parse("https://example.com/a.yaml")` loads one."""
+    if name.startswith(("parse", "valid")):
+        urls = [one for value in arguments.values() for one in options(value) if isinstance(one, str)]
+        if any(_SCHEMA_FILE.search(url[-20:]) for url in urls):
+            return False
+    return bool(_LOCAL_VERBS.match(name))
 
 
 def may_connect(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Node's modules, and packages, whose results a destination is often built from."""
 
+import itertools
 import os
 import re
 import shlex
@@ -15,7 +16,7 @@ from netguard.scan.abstract.objects import Call, Function, Native, Seq, Table, V
 from netguard.scan.alternatives import is_hole
 from netguard.scan.languages.javascript import imports, strings, urls
 from netguard.scan.languages.javascript.builtins import Model, assign, first
-from netguard.scan.values import UNKNOWN
+from netguard.scan.values import UNKNOWN, is_known
 
 _PLACEHOLDER = re.compile(r"%[sdi]")
 
@@ -104,6 +105,41 @@ def _dotenv(machine: Expressions, call: Call) -> Table:
     return Table({"parsed": files.load_dotenv(machine, given.entries.get("path") if type(given) is Table else given)})
 
 
+def _parse_arguments(machine: Expressions, call: Call) -> Value:
+    """`util.parseArgs`: each option has what the command line gives it, or else its default."""
+    settings = machine.update(Table({}), call.get(0)).entries
+    given = machine.elements(settings.get("args") or operations.sliced(_argv(machine), 2))
+    declared = machine.update(Table({}), settings.get("options")).entries
+    words = list(map(one_text, given.items))
+    if given.firm is not None or UNKNOWN in declared or not is_known("".join(words)):
+        return derived(given)
+    machine.charge_items(len(declared) * len(words))
+    values = Table({})
+    for name, option in declared.items():
+        described = machine.update(Table({}), option).entries
+        values.entries[name] = _option_value(f"--{name}", described, words)
+    operands = [word for word in words if not word.startswith("-")]
+    is_exact = len(operands) == len(words)  # otherwise some may be the values of options
+    return Table({"values": values, "positionals": Seq(list(operands), None if is_exact else 0)})
+
+
+def _option_value(flag: str, described: dict[Value, Value], words: list[str]) -> Value:
+    short = f"-{one_text(described.get('short', '-'))}"
+    found: list[Value] = []
+    for word, after in itertools.pairwise([*words, ""]):
+        if word in (flag, short):
+            found.append(after)
+        elif word.startswith(f"{flag}="):
+            found.append(word.partition("=")[2])
+        elif word.startswith("-") and not word.startswith("--") and short[1:] in word:  # as in `-vf`
+            found.append(UNKNOWN)
+    if not found:
+        return described.get("default")
+    if described.get("type") != "string":
+        return True
+    return Seq(found) if described.get("multiple") else found[-1]
+
+
 def _limiter(machine: Expressions, _: Call) -> Native:
     return Native(lambda call: machine.call(call.get(0), Call(call.args[1:])))
 
@@ -168,6 +204,7 @@ NATIVES: dict[str, Model] = by_name(
         lodash.once lodash.uniq lodash.cloneDeep""": first,
         "lodash.merge lodash.assign": assign,
         "util.format": _format,
+        "util.parseArgs": _parse_arguments,
         "module.createRequire": lambda m, _: m.global_name("require"),
         "events events.EventEmitter": _emitter,
         "worker_threads.Worker child_process.fork Worker": _run_script,

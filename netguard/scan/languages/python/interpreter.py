@@ -10,7 +10,7 @@ from netguard.scan.abstract.conversions import one_text, text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Bound, Call, Ref, Scope, Seq, Table, Value, is_number
 from netguard.scan.alternatives import ABSENT, is_hole
-from netguard.scan.languages.python import builtins, formatting, methods, modules, parsing, skeleton
+from netguard.scan.languages.python import builtins, formatting, functional, methods, modules, parsing, skeleton
 from netguard.scan.languages.python.imports import Imports
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -20,7 +20,7 @@ _LARGEST_REPEAT = 10_000
 
 class Python(Imports):
     language = "python"
-    natives = builtins.NATIVES | modules.NATIVES
+    natives = builtins.NATIVES | functional.NATIVES | modules.NATIVES
     missing = UNKNOWN
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
