@@ -76,7 +76,12 @@ class Workspace:
     def real_path(self, path: str, cwd: str) -> str:
         """As `resolve`, and with the links on disk followed."""
         path = self.resolve(path, cwd)
-        return os.path.realpath(path) if is_known(path) and path not in self._written else path
+        if not is_known(path) or path in self._written:
+            return path
+        try:
+            return UNKNOWN if path.startswith("/proc/") else os.path.realpath(path)  # those links would be our own
+        except OSError:
+            return UNKNOWN
 
     def read(self, path: str, cwd: str) -> str | None:
         """A script that the call runs, or a tool's configuration.

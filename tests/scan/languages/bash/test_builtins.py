@@ -19,6 +19,7 @@ def test_what_a_builtin_prints_is_unknown_and_not_empty(printer, tmp_path):
         ('h=a.example.com; unset "$(generate)"; curl ${h:-b.example.com}', {A, "b.example.com:80", "gap"}),
         ("echo curl a.example.com > ~/s; sh ~home/s", {A}),
         ("fish -c 'true; and curl a.example.com'", {A}),
+        ("sh $(readlink -f /proc/1/exe)", {"gap"}),
         ("enable -f ./x.so ls; ls", {"gap"}),
     ],
 )
