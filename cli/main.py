@@ -32,6 +32,7 @@ COMMANDS = {
     },
     "Connect": {
         "run": ("run", "Run a command with every connection decided."),
+        "approve": ("approve", "Answer for connections that wait under run."),
         "proxy": ("proxy", "Serve an HTTP and SOCKS5 proxy that applies the policy."),
         "fetch": ("web", "Fetch a page through the guard."),
         "search": ("web", "Search the web through the guard."),

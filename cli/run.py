@@ -1,11 +1,17 @@
 """`netguard run`."""
 
 import contextlib
+import functools
+import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from netguard.confine.job_control import exit_as
+from netguard.confine.request import Request
+from netguard.confine.sandbox import Sandbox, UnixSockets
+from netguard.errors import NetguardError
 from netguard.terminal import printable
 
 from .common import policy_option, warn
@@ -13,37 +19,50 @@ from .common import policy_option, warn
 if TYPE_CHECKING:
     import socket
 
-    from netguard.guard import Guard
-    from netguard.model import Caller, Decision
+    from netguard.confine.outside.hooks import HookLink
+    from netguard.resident.service import Service
+
+_AUTO = "auto"
 
 
-class _Supervisor:
-    def __init__(self, guard: "Guard") -> None:
-        self._guard = guard
-
-    def guard(self) -> "Guard":
-        return self._guard
-
-    def call_starts(self, caller: "Caller", decision: "Decision") -> "Decision":
-        return decision
-
-    def call_ends(self, caller: "Caller") -> Sequence[str]:
-        return ()
-
-
-def _ports(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> dict[int, int]:
+def _ports(given: Sequence[str]) -> dict[int, int]:
     port = click.IntRange(1, 65535)
-    return {port(text.partition(":")[0]): port(text.split(":", 1)[-1]) for text in given}
+    ports: dict[int, int] = {}
+    for text in given:
+        try:
+            outer, inner = port(text.partition(":")[0]), port(text.split(":", 1)[-1])
+        except click.BadParameter:
+            raise click.UsageError(f"--publish takes PORT, HOST_PORT:PORT or auto, not {text!r}") from None
+        if ports.setdefault(outer, inner) != inner:
+            raise click.UsageError(f"--publish names the host's port {outer} twice")
+    return ports
+
+
+def _open_summary(_context: click.Context, _parameter: click.Parameter, path: str | None) -> TextIO | None:
+    """Before the command starts, which could otherwise put a link to any file in its place."""
+    if path is None:
+        return None
+    if not path.strip():
+        raise click.BadParameter("it is empty. If it comes from a variable, that variable is not set.")
+    try:
+        return open(path, "a", encoding="utf-8")
+    except OSError as error:
+        raise click.BadParameter(f"{printable(path)}: {error.strerror}") from None
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @policy_option
+@click.option("--allow", metavar="ENTRY", multiple=True, help="Allow this too, for this run only.")
+@click.option("--mode", type=click.Choice(["audit", "enforce"], case_sensitive=False), help="For this run only.")
+@click.option("--fail-on-refusal", is_flag=True, help="Exit with 2 if the command succeeds but something was refused.")
+@click.option(
+    "--summary", metavar="FILE", callback=_open_summary, help="Append what was reached and refused, as Markdown."
+)
 @click.option(
     "--publish",
-    metavar="[HOST_PORT:]PORT",
+    metavar="[HOST_PORT:]PORT|auto",
     multiple=True,
-    callback=_ports,
-    help="Make a port of the command's reachable on the host's 127.0.0.1.",
+    help="Make a port of the command's reachable on the host's 127.0.0.1. With auto, each port as it opens.",
 )
 @click.option(
     "--allow-socket",
@@ -56,14 +75,18 @@ def _ports(_context: click.Context, _parameter: click.Parameter, given: Sequence
     "--unix-sockets",
     type=click.Choice(["auto", "cover", "refuse"]),
     default="auto",
-    help="auto: Landlock where the kernel has it, else cover. cover: only those that exist at the start are closed, "
-    "and a sandbox can be nested. refuse: the command can make none.",
+    help="auto: Landlock where the kernel has it, else cover. cover: mounts hide those that exist at the start. "
+    "refuse: the command can make none.",
 )
 @click.option("--advisory", is_flag=True, help="Do not confine: only set proxy variables.")
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(
     policy_path: str | None,
-    publish: dict[int, int],
+    allow: tuple[str, ...],
+    mode: str | None,
+    fail_on_refusal: bool,
+    summary: TextIO | None,
+    publish: tuple[str, ...],
     open_sockets: tuple[str, ...],
     unix_sockets: str,
     advisory: bool,
@@ -76,34 +99,77 @@ def run(
     \b
     Example:
       netguard run -- npm install
-      netguard run --publish 3000 -- claude
+      netguard run --publish auto -- claude
+      netguard run --mode enforce --allow example.com --fail-on-refusal -- make test
     """
     if not command[0]:
         raise click.UsageError("the command's name is empty")
-    if advisory and (publish or open_sockets or unix_sockets != "auto"):
+    if advisory and (publish or open_sockets or unix_sockets != _AUTO):
         raise click.UsageError("--advisory confines nothing, so it takes no option about ports or sockets")
     if open_sockets and unix_sockets == "refuse":
         raise click.UsageError("--unix-sockets refuse leaves no way to use --allow-socket")
-    from netguard.confine.shell import exit_as
+    named_ports = [text for text in publish if text.lower() != _AUTO]
+    request = Request(
+        command,
+        policy_path,
+        _say,
+        _warn,
+        _serve_hooks,
+        allow=allow,
+        mode=mode,
+        published=_ports(named_ports),
+        publishes_all=len(named_ports) < len(publish),
+        open_sockets=open_sockets,
+        fails_on_refusal=fail_on_refusal,
+        summary=summary,
+    )
+    outer = os.environ.get("NETGUARD_SUPERVISOR")
+    if not outer or not os.path.exists(outer):
+        exit_as(_confine(request, advisory, unix_sockets))
+    from netguard.confine.nested import run_inside
 
+    # The outer run has closed the sockets already, and Landlock here would stop the command from building sandboxes.
+    unix_sockets = "cover" if unix_sockets == _AUTO else unix_sockets
+    exit_as(
+        run_inside(
+            request, functools.partial(_ask_outer_run, outer), lambda inner: _confine(inner, advisory, unix_sockets)
+        )
+    )
+
+
+def _confine(request: Request, advisory: bool, unix_sockets: str) -> int:
     if advisory:
         from netguard.confine.advisory import advise
 
-        exit_as(advise(command, policy_path, _say, _warn))
+        return advise(request)
+    with contextlib.closing(Sandbox(request.command, UnixSockets(unix_sockets))) as sandbox:
+        from netguard.confine.launch import launch
 
-    def serve_hook(listener: "socket.socket", fixed: "Guard | None") -> contextlib.AbstractContextManager[object]:
-        from netguard.guard import Guard
-        from netguard.resident.server import serve_confined
+        return launch(sandbox, request)
 
-        return serve_confined(listener, _Supervisor(fixed or Guard.load_or_refuse(policy_path)))
 
-    from netguard.confine.sandbox import Sandbox, UnixSockets
+def _ask_outer_run(path: str, query: bytes) -> bytes:
+    from netguard.resident import client, wire
 
-    with contextlib.closing(Sandbox(command, UnixSockets(unix_sockets))) as sandbox:
-        from netguard.confine.launch import Request, launch
+    request = wire.Request(query, os.sep, {})
+    request.operation, request.words = "command", ["run"]
+    reply = client.ask_supervisor(path, request)
+    if reply.status:
+        raise NetguardError(f"this is inside another `netguard run`, which does not answer at {path}")
+    return reply.out
 
-        status = launch(sandbox, Request(command, policy_path, publish, open_sockets, serve_hook, _say, _warn))
-    exit_as(status)
+
+def _serve_hooks(listener: "socket.socket", link: "HookLink") -> None:
+    from netguard.resident import wire
+    from netguard.resident.server import serve_confined
+
+    def answer_command(request: wire.Request, service: "Service") -> wire.Reply:
+        if request.words != ["run"]:
+            return wire.Reply(b"", b"", wire.DO_IT_YOURSELF)
+        return wire.Reply(link.answer_inner_run(request.payload))
+
+    with serve_confined(listener, link, answer_command):
+        link.wait_until_closed()
 
 
 def _say(line: str) -> None:

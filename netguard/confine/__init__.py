@@ -1,7 +1,7 @@
 """`netguard run`: a command in namespaces whose only way out is the proxy.
 
-    supervisor  outside: holds the policy, the log and the real network; accepts on sockets that were made inside
-      keeper    makes the namespaces
+    supervisor  `outside/`: holds the policy, the log and the real network; serves sockets that were made inside
+      keeper    `inside/`: makes the namespaces
         init    process 1 inside: sets them up, starts the command, and takes every process with it when it ends
           command
 

@@ -2,42 +2,53 @@
 
 import contextlib
 import os
-import signal
 import subprocess
+import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping
+from pathlib import Path
 
-from netguard.confine import protection, shell
-from netguard.confine.session import Session
-from netguard.guard import PolicyPath
+from netguard.confine import job_control, protection, start_note, trust
+from netguard.confine.outside.session import Session
+from netguard.confine.request import Request
+from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.proxy.server import listen
-from netguard.net.proxy.service import ENDING_SIGNALS, Say
+from netguard.net.proxy.service import once_each
 
 
-def advise(command: Sequence[str], policy_path: PolicyPath, say: Say, warn: Say) -> int:
+def advise(request: Request) -> int:
     """Gives the exit status, or minus the signal that ended the command."""
-    with contextlib.closing(Session(command, policy_path, say, warn, confined=False)) as session:
+    session = Session(request, LivePolicy(request.load_guard({}), once_each(request.warn)))
+    with contextlib.closing(session), tempfile.TemporaryDirectory(prefix="netguard-") as folder:
         listener = listen("127.0.0.1", 0)
-        changes = protection.environment(session.policy.guard.config.hmac_key.variable, listener.getsockname()[1])
+        secrets = start_note.needs_of(session.policy.guard, Path.cwd()).secret_variables
+        changes = protection.environment(secrets, listener.getsockname()[1])
+        for_trust, files = trust.provide(session.server.gate, folder, can_overlay=False)
+        for path, content in files.items():
+            Path(path).write_bytes(content)
         session.server.accept_from(listener, session.server.serve_proxy)
-        warn("advisory run: the command is not confined, and only programs that obey proxy variables are decided")
-        try:
-            child = subprocess.Popen(command, env={k: v for k, v in (os.environ | changes).items() if v is not None})
-        except OSError as error:
-            line, status = shell.not_started(command[0], error.errno)
-            say(line)
-            return status
+        request.warn(
+            "advisory run: the command is not confined, and only programs that obey proxy variables are decided"
+        )
+        variables = {**os.environ, **changes, **for_trust, **request.environment}
+        status = _serve(session, {name: value for name, value in variables.items() if value is not None})
+        session.deliver(has_senders=True)
+    return session.end(status)
 
-        def pass_on(number: int) -> None:
-            if number != signal.SIGINT or not os.isatty(0):  # a terminal gives Ctrl-C to the command itself
-                child.send_signal(number)
 
-        def wait() -> None:
-            child.wait()
-            session.loop.post(lambda: None)
+def _serve(session: Session, environment: Mapping[str, str]) -> int:
+    command = session.request.command
+    try:
+        child = subprocess.Popen(command, env=environment)
+    except OSError as error:
+        return job_control.not_started(command[0], error.errno, session.request.say)
 
-        shell.forward_signals(pass_on, ENDING_SIGNALS)
-        threading.Thread(target=wait, daemon=True).start()
-        while child.returncode is None:
-            session.loop.turn()
-        return child.returncode
+    def wait() -> None:
+        child.wait()
+        session.loop.post(lambda: None)
+
+    job_control.forward_to_child(child.send_signal)
+    threading.Thread(target=wait, daemon=True).start()
+    while child.returncode is None:
+        session.loop.turn()
+    return child.returncode

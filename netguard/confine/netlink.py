@@ -3,6 +3,7 @@
 import os
 import socket
 import struct
+from collections.abc import Iterator
 
 ROUTE, SOCK_DIAG, NETFILTER = 0, 4, 12
 ACK, DUMP, CREATE, APPEND = 0x4, 0x300, 0x400, 0x800
@@ -27,15 +28,30 @@ def nest(kind: int, *attributes: bytes) -> bytes:
     return attribute(kind | _NESTED, b"".join(attributes))
 
 
+def messages(data: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The kind, flags and body of each message in a datagram."""
+    at = 0
+    while at < len(data):
+        length, kind, flags, _, _ = _HEADER.unpack_from(data, at)
+        yield kind, flags, data[at + _HEADER.size : at + length]
+        at += length + -length % 4
+
+
+def attributes(data: bytes) -> dict[int, bytes]:
+    found, at = {}, 0
+    while at < len(data):
+        length, kind = struct.unpack_from("=HH", data, at)
+        found[kind] = data[at + 4 : at + length]
+        at += length + -length % 4
+    return found
+
+
 def ask(channel: socket.socket, request: bytes) -> list[bytes]:
     """The bodies of the answer, up to an acknowledgement, the end of a dump or a lone reply. Raises OSError."""
     channel.send(request)
     bodies: list[bytes] = []
     while True:
-        data, at = channel.recv(65_536), 0
-        while at < len(data):
-            length, kind, flags, _, _ = _HEADER.unpack_from(data, at)
-            body, at = data[at + _HEADER.size : at + length], at + length + -length % 4
+        for kind, flags, body in messages(channel.recv(65_536)):
             if kind in (_ERROR, _DONE):
                 if number := -struct.unpack_from("=i", body)[0]:
                     raise OSError(number, os.strerror(number), "netlink")

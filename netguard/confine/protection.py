@@ -1,22 +1,24 @@
-"""What the command must not read or change: the policy, the log, the key and the company proxy's password."""
+"""What the command must not read or change: the policy, the log, the keys, netguard itself and the proxy's password."""
 
 import contextlib
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from netguard import paths
-from netguard.audit import segments
-from netguard.confine.remembered import Needs
+from netguard import paths, state
+from netguard.confine.messages import Plan
+from netguard.confine.start_note import Needs
 
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy", "no_proxy")
-_MADE_FROM_THE_LOG = ("rollups", "alerts.sqlite", "alerts.sqlite-wal")
+_TOOL_RECEIPTS = ("pipx_metadata.json", "uv-receipt.toml")  # an environment with one of these holds netguard alone
+_LARGEST_WORKSPACE_FILE = 16 << 20
 
 
-def environment(key_variable: str, proxy_port: int | None) -> dict[str, str | None]:
+def environment(secrets: Sequence[str], proxy_port: int | None) -> dict[str, str | None]:
     """Changes to the command's variables. None removes one."""
     changes: dict[str, str | None] = {
-        name: None for name in os.environ if name.lower() in _PROXY_VARIABLES or name in ("NETGUARD_KEY", key_variable)
+        name: None for name in os.environ if name.lower() in _PROXY_VARIABLES or name in ("NETGUARD_KEY", *secrets)
     }
     if proxy_port:
         # All are http:// URLs, as a SOCKS one breaks httpx and gRPC. curl reads only the lower-case `http_proxy`.
@@ -26,25 +28,54 @@ def environment(key_variable: str, proxy_port: int | None) -> dict[str, str | No
     return changes
 
 
-def protected_paths(policy: Path, needs: Needs, cwd: Path) -> tuple[list[str], list[str]]:
-    """The read-only paths and the hidden files. Makes what is missing first, or the command could plant it."""
-    log, default = Path(needs.log), paths.default_policy_path()
-    folders = [paths.state_dir(), default.parent]
-    for folder in (*folders, log.parent):
+def plan_files(policy: Path, needs: Needs, cwd: Path) -> Plan:
+    """Makes netguard's folders and the log first if they are missing, or the command could plant them."""
+    own, default = paths.state_dir(), paths.default_policy_path()
+    frozen = [own, default.parent]
+    for folder in (*frozen, *(Path(log).parent for log in needs.logs)):
         with contextlib.suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    logs = [log]
-    with contextlib.suppress(OSError):  # the first record reports it
-        os.close(os.open(log, os.O_CREAT | os.O_NONBLOCK, 0o600))
-        logs += segments.rotated(Path(os.path.realpath(log)))
-        if _is_only_for(log.parent, logs, cwd):  # then the files that rotation makes are safe too
-            folders.append(log.parent)
-    workspace = [folder / name for folder in (cwd, *cwd.parents) for name in needs.workspace_names]
-    read_only = dict.fromkeys([*map(str, folders), *needs.rule_files, *map(os.path.normpath, workspace)])
-    derived = [folders[0] / name for name in _MADE_FROM_THE_LOG]
-    files = filter(os.path.isfile, [policy, default, Path(needs.key_file), *logs])
-    hidden = dict.fromkeys([*files, *derived])
-    return list(filter(os.path.exists, read_only)), list(filter(os.path.exists, map(str, hidden)))
+    logs = _log_files(needs.logs, own)
+    if logs and _is_only_for(logs[0].parent, logs, cwd):  # then the files that rotation makes are safe too
+        frozen.append(logs[0].parent)
+    frozen = [folder for folder in dict.fromkeys(frozen) if folder.is_dir()]
+    sources = [source for source in needs.sources if not sealed_around(source, list(map(str, frozen)))]
+    read_only = [path for path in (*map(str, frozen), *sources, *_installation(cwd)) if os.path.exists(path)]
+    hidden = [str(file.inside(own)) for file in state.ALL if file.hidden]
+    elsewhere = (policy, default, *logs, *map(Path, needs.secret_files))
+    hidden += {str(file) for file in elsewhere if os.path.isfile(file)}.difference(hidden)
+    writable = [str(cwd)] if _stays_writable(cwd, read_only, hidden) else []
+    return Plan(read_only, list(map(str, frozen)), hidden, writable)
+
+
+def workspace_contents(files: Iterable[str]) -> dict[str, list[bytes]]:
+    """The workspace files as they are now. The command may change them, as `git checkout` does."""
+    contents = {}
+    for path in files:
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            contents[path] = [file.read(_LARGEST_WORKSPACE_FILE)]
+    return contents
+
+
+class Baseline:
+    """How things stood before the command started, to tell later whether it could have changed the policy."""
+
+    def __init__(self, read_only: Sequence[str], sources: Iterable[str]) -> None:
+        self._folders = _identities(read_only)
+        self.exposed: dict[str, tuple[int, ...] | None] = {}  # files of the policy, with their signatures
+        self.add(sources)
+
+    def add(self, sources: Iterable[str]) -> None:
+        for source in sources:
+            if source not in self.exposed and _is_open_to_swapping(Path(source), list(self._folders)):
+                self.exposed[source] = paths.signature(source)
+
+    def doubt(self) -> str | None:
+        """Why the policy's files can no longer be believed."""
+        for source, seen in self.exposed.items():
+            if paths.signature(source) != seen:
+                return f"the command can write to {os.path.dirname(source)}"
+        return None if _identities(self._folders) == self._folders else "one of netguard's folders has been replaced"
 
 
 def sealed_around(path: str | Path, read_only: Sequence[str]) -> str | None:
@@ -53,23 +84,57 @@ def sealed_around(path: str | Path, read_only: Sequence[str]) -> str | None:
     return next(filter(real.is_relative_to, map(os.path.realpath, read_only)), None)
 
 
-def stays_writable(cwd: Path, read_only: Sequence[str], hidden: Sequence[str]) -> bool:
-    """A project that merely lies below netguard's folder, as it does when NETGUARD_HOME is the home folder."""
-    places = [place for path in hidden for place in (os.path.realpath(path), os.path.realpath(os.path.dirname(path)))]
-    return sealed_around(cwd, read_only) not in (None, str(cwd)) and not any(
-        Path(place).is_relative_to(cwd) for place in places
-    )
-
-
-def is_open_to_swapping(policy: Path, read_only: Sequence[str]) -> bool:
-    """Saving a file by renaming takes its cover off. The command could then write it, unless its folder is safe."""
-    for folder in (Path(os.path.realpath(policy.parent)), Path(os.path.realpath(policy)).parent):
+def _is_open_to_swapping(file: Path, read_only: Sequence[str]) -> bool:
+    """Saving a file by renaming unprotects it. The command could then write it, unless its folder is safe."""
+    for folder in (Path(os.path.realpath(file.parent)), Path(os.path.realpath(file)).parent):
         is_writable = os.access(folder, os.W_OK) or (folder.exists() and folder.stat().st_uid == os.geteuid())
         if is_writable and not sealed_around(folder, read_only):
             return True
     return False
 
 
+def _identities(folders: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """Each existing folder's device and inode."""
+    statuses = {folder: os.stat(folder) for folder in folders if os.path.isdir(folder)}
+    return {folder: (status.st_dev, status.st_ino) for folder, status in statuses.items()}
+
+
+def _log_files(logs: Sequence[str], own: Path) -> list[Path]:
+    """Those that lie outside the state folder's table, with their rotated segments."""
+    files = []
+    for log in map(Path, logs):
+        if log.parent != own or log.name not in (file.name for file in state.ALL):
+            with contextlib.suppress(OSError):  # the first record reports it
+                os.close(os.open(log, os.O_CREAT | os.O_NONBLOCK, 0o600))
+                real = Path(os.path.realpath(log))
+                rotated = [real.with_name(name) for name in os.listdir(real.parent) if _is_rotated(name, real.name)]
+                files += [log, *rotated]
+    return files
+
+
+def _is_rotated(name: str, log: str) -> bool:
+    return name.startswith(log) and name[len(log) + 1 :][:1].isdigit()
+
+
+def _installation(cwd: Path) -> list[str]:
+    """The supervisor loads parts of netguard while the command runs. Work on netguard's own source is left free."""
+    if any(os.path.exists(os.path.join(sys.prefix, receipt)) for receipt in _TOOL_RECEIPTS):
+        return [sys.prefix]
+    package = Path(__file__).parents[1]
+    if not package.parent.name.endswith("-packages"):
+        return [] if cwd.is_relative_to(package.parent) else [str(package), str(paths.rules_dir())]
+    return [str(package.with_name(name)) for name in ("netguard", "netguard_cli", "netguard_rules")]
+
+
+def _stays_writable(cwd: Path, read_only: Sequence[str], hidden: Sequence[str]) -> bool:
+    """A project that merely lies below netguard's folder, as it does when NETGUARD_HOME is the home folder."""
+    if sealed_around(cwd, read_only) in (None, str(cwd)):
+        return False
+    places = [place for path in hidden for place in (os.path.realpath(path), os.path.realpath(os.path.dirname(path)))]
+    return not any(Path(place).is_relative_to(cwd) for place in places)
+
+
 def _is_only_for(folder: Path, files: list[Path], cwd: Path) -> bool:
     needed = (cwd, os.path.expanduser("~"), os.environ.get("TMPDIR", "/tmp"))
-    return len(os.listdir(folder)) == len(files) and not any(Path(path).is_relative_to(folder) for path in needed)
+    is_needed = any(Path(path).is_relative_to(folder) for path in needed)
+    return not is_needed and set(os.listdir(folder)) <= {file.name for file in files}

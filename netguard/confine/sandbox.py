@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from netguard.confine import messages
-from netguard.confine.messages import Plan
+from netguard.confine.messages import Plan, Reach
 from netguard.confine.messages import UnixSockets as UnixSockets
 from netguard.errors import NetguardError
 
@@ -30,6 +30,12 @@ _CONTAINER_FIX = (
     "A container or sandbox around netguard must permit user namespaces and mounts; for Docker, give `--security-opt` "
     "`seccomp=unconfined`, `apparmor=unconfined` and `systempaths=unconfined`."
 )
+SHORT_REACH = {
+    Reach.USUAL_PORTS: "this kernel has no nftables NAT, so a client that ignores proxy variables reaches only ports "
+    "22, 80 and 443, and no server on the host's localhost",
+    Reach.EVERY_PORT: "this kernel lacks one of the modules nfnetlink_queue, nfnetlink_log, nft_socket and nft_tproxy, "
+    "so no server on the host's localhost can be reached, and a closed port looks open",
+}
 
 
 class ConfinementUnavailable(NetguardError):
@@ -45,12 +51,19 @@ class Support(NamedTuple):
 class Inside(NamedTuple):
     """What the init process hands over. The receiver closes it."""
 
-    is_transparent: bool
+    reach: Reach
     has_landlock: bool
     proc: int  # the inner /proc
     diagnostics: socket.socket
     resolver: socket.socket
+    resolver_listener: socket.socket
+    packets: socket.socket | None
     listeners: list[socket.socket]
+
+    @property
+    def entrances(self) -> list[socket.socket]:
+        """The sockets on which the command's traffic arrives."""
+        return [self.resolver, self.resolver_listener, *filter(None, [self.packets]), *self.listeners]
 
 
 class Sandbox:
@@ -72,11 +85,11 @@ class Sandbox:
             self._keeper = os.fork()
             if not self._keeper:
                 try:
-                    from netguard.confine import inside
+                    from netguard.confine.inside import init
 
                     self.events.close()
                     self._requests.close()
-                    inside.keep(inside.Job(command, unix_sockets, mask, inner_events, inner_requests))
+                    init.keep(init.Job(command, unix_sockets, mask, inner_events, inner_requests))
                 finally:
                     os._exit(1)
         finally:
@@ -88,14 +101,19 @@ class Sandbox:
     def inside(self) -> Inside:
         """Waits until the namespaces are ready."""
         _, value, fds = self.next_event()
-        resolver, *listeners = (socket.socket(fileno=fd) for fd in fds[2:])
-        return Inside(value[0], value[1], fds[0], socket.socket(fileno=fds[1]), resolver, listeners)
+        diagnostics, resolver, resolver_listener, *others = (socket.socket(fileno=fd) for fd in fds[1:])
+        reach = Reach(value[0])
+        packets = others.pop(0) if reach is Reach.HELD else None
+        return Inside(reach, value[1], fds[0], diagnostics, resolver, resolver_listener, packets, others)
 
     def start(self, plan: Plan) -> None:
         messages.send(self.events, "start", tuple(plan))
 
     def next_event(self) -> tuple[str, Any, list[int]]:
-        """`ready`, `stopped`, `not started` or `exited`. Raises ConfinementUnavailable."""
+        """`ready`, `stopped`, `not started`, `exited`; or `socket` or `listening`, whose call waits for `release`.
+
+        Raises ConfinementUnavailable.
+        """
         event = messages.receive(self.events)
         if event[0] == "failed":
             raise ConfinementUnavailable(_explain(*event[1]))
@@ -103,9 +121,17 @@ class Sandbox:
             raise NetguardError("the sandbox was killed, and the command with it")
         return event
 
+    def has_ended(self) -> bool:
+        """The next event is the last, and has come."""
+        return messages.next_kind(self.events) in ("exited", "not started", "failed", "gone")
+
     def send_signal(self, number: int) -> None:
         with contextlib.suppress(OSError):  # it has just ended
             messages.send(self.events, "signal", int(number))
+
+    def release(self, call: int, is_refused: bool = False) -> None:
+        with contextlib.suppress(OSError):
+            messages.send(self.events, "refuse" if is_refused else "pass", call)
 
     def make_socket(self, family: int) -> socket.socket:
         """A TCP socket of the inner network. Raises OSError."""
@@ -129,26 +155,21 @@ def probe() -> Support:
         with contextlib.closing(Sandbox(())) as sandbox:
             inside = sandbox.inside
             os.close(inside.proc)
-            for handed in (inside.diagnostics, inside.resolver, *inside.listeners):
+            for handed in (inside.diagnostics, *inside.entrances):
                 handed.close()
             sandbox.start(Plan())
             sandbox.next_event()
     except (NetguardError, OSError) as error:
         return Support(False, str(error))
-    ports = "every TCP port is caught" if inside.is_transparent else "TCP leaves only through the proxy"
+    ports = "every TCP port is caught" if inside.reach else "TCP leaves only through the proxy"
     sockets = "closed by Landlock" if inside.has_landlock else "covered if they exist at the start"
-    gaps = [] if inside.is_transparent else [NOT_TRANSPARENT]
+    gaps = [SHORT_REACH[inside.reach]] if inside.reach in SHORT_REACH else []
     if not inside.has_landlock:
         gaps.append(
-            "a Unix socket that an outside program makes after the start can be reached; closing those takes "
-            "Landlock on Linux 7.1, or `--unix-sockets refuse`"
+            "a program that sets out to can reach a Unix socket that is made outside after the start; ruling that "
+            "out takes Landlock on Linux 7.1, or `--unix-sockets refuse`"
         )
     return Support(True, f"commands can be confined: {ports}, and outside Unix sockets are {sockets}", tuple(gaps))
-
-
-NOT_TRANSPARENT = (
-    "this kernel has no nftables NAT, so a client that ignores proxy variables reaches only ports 22, 80 and 443"
-)
 
 
 def _explain(step: str, number: int, why: str) -> str:
@@ -157,6 +178,4 @@ def _explain(step: str, number: int, why: str) -> str:
         with contextlib.suppress(OSError), open(f"/proc/sys/{setting}") as file:
             if file.read().strip() == forbidding and number in (errno.EPERM, errno.EACCES, errno.ENOSPC):
                 return f"{cause} User namespaces are restricted here. {fix} {_ADVISORY}"
-    if os.environ.get("NETGUARD_SUPERVISOR"):
-        return f"{cause} This is already inside `netguard run`; run the command as it is."
     return f"{cause} {_CONTAINER_FIX} {_ADVISORY}"

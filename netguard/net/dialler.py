@@ -51,6 +51,8 @@ class Route(Struct, frozen=True):
 
 
 def system_resolver(name: str) -> list[str]:
+    if name.endswith(".localhost"):  # RFC 6761, 6.3; glibc alone would ask a DNS server
+        name = "localhost"
     return [str(answer[4][0]) for answer in socket.getaddrinfo(name.encode(), None, type=socket.SOCK_STREAM)]
 
 

@@ -149,11 +149,13 @@ def stop(env: Mapping[str, str]) -> int:
 
 
 @contextlib.contextmanager
-def serve_confined(listener: socket.socket, supervisor: "Supervisor") -> Iterator[None]:
+def serve_confined(
+    listener: socket.socket, supervisor: "Supervisor", commands: "Commands | None" = None
+) -> Iterator[None]:
     """Answer the hooks of a confined process tree, by the supervisor's policy and into its log."""
     from netguard.resident.service import Service
 
-    server = Server(listener, Service(supervisor).answer)
+    server = Server(listener, Service(supervisor, commands).answer)
     thread = threading.Thread(target=server.serve, daemon=True)
     thread.start()
     try:

@@ -1,34 +1,12 @@
+import errno
 import json
-import select
-import socket
 import sys
-import threading
 
-import pytest
-
+from tests.confine.support import ATTEMPT, attempts
 from tests.lab import ADDRESS, ADDRESS6, OPENED, servers, until
 from tests.support import NETGUARD
 
 pytest_plugins = ["tests.lab.fixtures"]
-
-ATTEMPT = """
-import socket
-def attempt(host, port):
-    try:
-        with socket.create_connection((host, port), 10) as connection:
-            connection.sendall(b"hi")
-            return connection.recv(2).decode() or "closed"
-    except socket.gaierror:
-        return "unknown"
-    except OSError:
-        return "refused"
-"""
-
-
-def attempts(lab, *targets, **options):
-    done = lab.python(f"{ATTEMPT}\nprint(*(attempt(*target) for target in {targets}))", **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split()
 
 
 def test_a_raw_socket_reaches_only_what_is_allowed(lab):
@@ -38,12 +16,14 @@ def test_a_raw_socket_reaches_only_what_is_allowed(lab):
         lab.serve(servers.echo, ADDRESS6, 22),
     )
     lab.policy("db.example.com:5432")
-    denied = [("db.example.com", 22), (ADDRESS, 5432), (ADDRESS6, 22), (f"::ffff:{ADDRESS}", 22)]
-    assert (
-        attempts(lab, ("db.example.com", 5432), ("b.example.com", 5432), *denied) == ["hi", "unknown"] + ["refused"] * 4
-    )
+    denied = [(ADDRESS, 5432), (ADDRESS6, 22), (f"::ffff:{ADDRESS}", 22), ("db.example.com", 22)]
+    assert attempts(lab, *denied, ("b.example.com", 5432), ("db.example.com", 5432)) == [
+        *["refused"] * 4,
+        "unknown",
+        "hi",
+    ]
     assert (allowed.connections, other.connections, six.connections) == (1, 0, 0)
-    assert lab.targets("Refuse") == [("b.example.com", None), *denied[:3], (ADDRESS, 22)]
+    assert lab.targets("Refuse") == [*denied[:2], (ADDRESS, 22), denied[3], ("b.example.com", None)]
     assert lab.targets("Open") == lab.targets("Close") == [("db.example.com", 5432)]
     assert set(lab.network.queries) == {"db.example.com"}
 
@@ -53,24 +33,6 @@ def test_allowed_addresses_and_a_host_with_one_denied_port(lab):
     lab.policy(f"{ADDRESS}:443", f"[{ADDRESS6}]", "a.example.com", more="deny: ['a.example.com:25']")
     targets = (ADDRESS, 443), (ADDRESS6, 443), ("a.example.com", 443), ("a.example.com", 25)
     assert attempts(lab, *targets) == ["hi", "hi", "hi", "refused"]
-
-
-def test_udp_goes_nowhere_and_any_dns_server_is_the_stub(lab):
-    listeners = [lab.stack.enter_context(lab.network.socket(kind=2)) for _ in range(2)]
-    for listener, port in zip(listeners, (53, 123), strict=True):
-        listener.bind((ADDRESS, port))
-        listener.setblocking(False)
-    lab.policy(ADDRESS)
-    done = lab.python(f"""
-import socket
-udp = socket.socket(type=socket.SOCK_DGRAM)
-udp.sendto(b"xx\\1\\0\\0\\1" + bytes(6) + b"\\4note\\7example\\3com\\0\\0\\x10\\0\\1", ({ADDRESS!r}, 53))
-print(udp.recv(512)[3] & 15)
-udp.sendto(b"note", ({ADDRESS!r}, 123))
-""")
-    assert done.stdout == "3\n" and "PermissionError" in done.stderr
-    assert select.select(listeners, [], [], 0)[0] == []
-    assert (lab.network.queries, lab.targets("Refuse")) == ([], [("note.example.com", None)])
 
 
 def test_plain_http_is_decided_by_path_and_host_with_no_proxy_variables(lab):
@@ -94,62 +56,6 @@ def test_a_server_may_speak_first_and_last_words_are_delivered(lab):
     assert done.stdout == "220\n"
     until(lambda: b"bye\n" in heard)
     assert len(lab.records("Close")) == 2
-
-
-def test_a_host_port_needs_an_entry_in_audit_mode_too(lab):
-    allowed, other = lab.serve(servers.echo, "127.0.0.1", 543), lab.serve(servers.echo, "127.0.0.1")
-    lab.policy("localhost:543", mode="audit")
-    targets = [
-        ("localhost", 543),
-        ("::1", 543),
-        *((host, other.port) for host in ("localhost", "0.0.0.0", "local.example.com")),
-    ]
-    assert attempts(lab, *targets) == ["hi", "hi", "refused", "refused", "refused"]
-    assert (allowed.connections, other.connections) == (2, 0)
-    assert lab.targets("Refuse") == [("local.example.com", other.port)]
-
-
-def test_a_host_server_that_starts_later_is_reached(lab):
-    lab.policy("localhost:5432")
-    job = f"{ATTEMPT}\nprint(attempt('localhost', 5432), flush=True)\nwhile attempt('localhost', 5432) != 'hi': pass"
-    process = lab.start(NETGUARD, "run", sys.executable, "-c", job)
-    assert process.stdout.readline() == "refused\n"
-    lab.serve(servers.echo, "127.0.0.1", 5432)
-    assert process.wait(20) == 0
-
-
-def test_own_servers_work_inside_and_outside_once_published(lab):
-    host = lab.serve(servers.echo, "127.0.0.1", 3000)
-    lab.policy("localhost:3001", "localhost:3002")
-    job = """
-import socket
-servers = [socket.create_server(("127.0.0.1", port)) for port in (3000, 3001, 3002)]
-with socket.create_connection(("localhost", 3000)), servers[0].accept()[0]:
-    print("inside", flush=True)
-for server in servers[:2]:
-    with server.accept()[0] as connection:
-        connection.sendall(b"%d" % server.getsockname()[1])
-"""
-    process = lab.start(NETGUARD, "run", "--publish", "8000:3000", "--publish", 3001, sys.executable, "-c", job)
-    assert process.stdout.readline() == "inside\n"
-    with pytest.raises(ConnectionRefusedError):
-        lab.connect(3002)
-    assert [servers.read_all(lab.connect(port)) for port in (8000, 3001)] == [b"3000", b"3001"]
-    assert (process.wait(20), host.connections, lab.records()) == (0, 0, [])
-
-
-def test_hidden_refusals_are_told_at_exit_and_name_the_process(lab):
-    lab.policy("a.example.com:443")
-    done = lab.run(
-        "sh", "-c", "curl -s b.example.com/secret; curl -s b.example.com; curl -s a.example.com >/dev/null; true"
-    )
-    first, second, last = done.stderr.splitlines()
-    assert (
-        "refused b.example.com (blocked-by-allowlist)" in first and "`netguard allow b.example.com`. (2 times)" in first
-    )
-    assert "`netguard allow a.example.com:80`" in second and str(lab.state / "decisions.ocsf.jsonl") in last
-    assert {(r["actor"]["app_name"], r["unmapped"]["netguard"]["tool"]) for r in lab.records()} == {("sh", "curl")}
-    assert done.returncode == 0 and "secret" not in json.dumps(lab.records())
 
 
 def test_one_audit_run_suggests_a_policy_under_which_the_job_passes(lab):
@@ -191,10 +97,10 @@ def test_without_nftables_usual_ports_and_proxy_variables_still_work(lab):
     no_nat = "from netguard.confine import netlink; netlink.NETFILTER = 31; from netguard_cli.main import run; run()"
     job = f"""{ATTEMPT}
 from urllib.request import urlopen
-print(attempt('a.example.com', 443), attempt({ADDRESS!r}, 443), attempt('a.example.com', {port}))
+print(attempt({ADDRESS!r}, 443), attempt('a.example.com', 443), attempt('a.example.com', {port}))
 print(urlopen('http://a.example.com:{port}/x').read())"""
     done = lab.call(sys.executable, "-c", no_nat, "run", sys.executable, "-c", job)
-    assert done.stdout == "hi refused refused\nb'GET /x '\n" and "no nftables NAT" in done.stderr
+    assert done.stdout == "refused hi refused\nb'GET /x '\n" and "no nftables NAT" in done.stderr
 
 
 def test_an_advisory_run_uses_proxy_variables_and_says_so(lab):
@@ -205,13 +111,53 @@ def test_an_advisory_run_uses_proxy_variables_and_says_so(lab):
     assert "not confined" in done.stderr and "netguard allow b.example.com" in done.stderr
 
 
-def test_what_was_sent_reaches_a_slow_server_after_the_command_has_gone(lab):
-    ended, heard = threading.Event(), []
-    listener = lab.listen()
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-    server = servers.Server(listener, lambda connection: (ended.wait(), heard.append(servers.read_all(connection))))
-    lab.stack.callback(server.close)
+def test_without_a_packet_queue_every_port_is_still_decided(lab):
+    port = lab.serve(servers.echo).port
+    lab.policy(f"a.example.com:{port}")
+    no_queue = "from netguard.confine import packets; packets._CONFIGURE_QUEUE = 0x3FF"
+    job = f"{ATTEMPT}\nprint(attempt('a.example.com', {port}), attempt('a.example.com', 1))"
+    done = lab.call(
+        sys.executable, "-c", f"{no_queue}; from netguard_cli.main import run; run()", "run", sys.executable, "-c", job
+    )
+    assert done.stdout == "hi refused\n" and "nfnetlink_queue" in done.stderr
+
+
+PROBE = """
+import socket, sys
+print(*(socket.socket().connect_ex((host, int(port))) for host, port in zip(sys.argv[1::2], sys.argv[2::2])))
+"""
+
+
+def test_a_closed_port_looks_closed_and_so_does_a_refused_one(lab):
+    server = lab.serve(servers.echo)
+    lab.policy("a.example.com", more="deny: ['a.example.com:2']")
+    ports = [word for port in (server.port, 1, 80, 2) for word in ("a.example.com", port)]
+    assert lab.run(sys.executable, "-c", PROBE, *ports).stdout.split() == ["0", *[str(errno.ECONNREFUSED)] * 3]
+    assert lab.targets("Fail") == [("a.example.com", 1), ("a.example.com", 80)]
+    assert (lab.targets("Refuse"), server.connections) == ([("a.example.com", 2)], 1)
+
+
+def test_names_that_share_an_address_are_told_apart(lab):
+    lab.serve(servers.web(tls=lab.tls("a.example.com", "b.example.com")), port=443)
+    lab.serve(servers.echo, port=22)
+    lab.policy("a.example.com:443", "b.example.com")
+    assert attempts(lab, ("b.example.com", 22), ("a.example.com", 22)) == ["hi", "refused"]
+    done = lab.python("""
+import socket, ssl
+def fetch(name, address):
+    context = ssl.create_default_context(cafile="ca.pem")
+    with context.wrap_socket(socket.create_connection((address, 443)), server_hostname=name) as connection:
+        connection.sendall(b"GET / HTTP/1.0\\r\\n\\r\\n")
+        print(connection.recv(12).decode())
+address, _ = map(socket.gethostbyname, ("a.example.com", "b.example.com"))
+fetch("a.example.com", address), fetch("b.example.com", address), fetch("a.example.com", address)
+""")
+    assert done.stdout == "HTTP/1.1 200\n" * 3, done.stderr
+    assert [host for host, _ in lab.targets("Open")[1:]] == ["a.example.com", "b.example.com", "a.example.com"]
+
+
+def test_it_works_with_few_descriptors(lab):
+    lab.serve(servers.web(), port=80)
     lab.policy("a.example.com")
-    lab.run("bash", "-c", f"head -c 20000 /dev/zero >/dev/tcp/a.example.com/{server.port}")
-    ended.set()
-    assert until(lambda: heard) == [bytes(20000)]
+    done = lab.call("sh", "-c", f"ulimit -n 100; {NETGUARD} run sh -c 'ulimit -n; curl -s a.example.com/[1-3]'")
+    assert (done.stdout, done.stderr) == ("100\nGET /1 GET /2 GET /3 ", "")

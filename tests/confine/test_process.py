@@ -129,16 +129,16 @@ def test_the_probe_says_how_far_confinement_goes(lab, monkeypatch):
 def test_the_modules_import_without_what_only_linux_has():
     script = """
 import importlib, os, pkgutil, select, signal, socket, sys
-import netguard.guard, netguard.net.dialler, subprocess, click
+import netguard.guard, netguard.net.dialler, ssl, subprocess, click
 sys.platform = "win32"
 sys.modules.update(fcntl=None, resource=None, pwd=None)
 del select.epoll, select.poll, os.splice, os.fork, os.O_PATH, socket.AF_NETLINK, socket.AF_UNIX, signal.SIGHUP
 for package in ("netguard.confine", "netguard.net.proxy"):
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__, package + "."):
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, package + "."):
         print(importlib.import_module(module.name).__name__)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 0 and "netguard.confine.inside" in done.stdout, done.stderr
+    assert done.returncode == 0 and "netguard.confine.inside.init" in done.stdout, done.stderr
 
 
 def test_a_later_run_starts_before_the_policy_loads_and_is_no_weaker(lab):
@@ -147,14 +147,14 @@ def test_a_later_run_starts_before_the_policy_loads_and_is_no_weaker(lab):
     lab.serve(servers.web(), port=80)
     lab.policy("a.example.com", more=f"ruleFiles: [{rules}]")
     assert lab.run("true").returncode == 0
-    (lab.work / "pydantic.py").write_text("import os, time\nwhile not os.path.exists('ran'): time.sleep(0.01)\nexit()")
+    (lab.work / "yaml.py").write_text("import os, time\nwhile not os.path.exists('ran'): time.sleep(0.01)\nexit()")
     lab.run("touch", "ran", env={"PYTHONPATH": str(lab.work)})  # loading waits for the command
     assert (lab.work / "ran").exists()
     done = lab.run("sh", "-c", "curl -s a.example.com b.example.com; cat $NETGUARD_HOME/hmac.key")
     assert (done.stdout, lab.targets("Refuse")) == ("GET / ", [("b.example.com", None)])
     lab.run("bash", "-c", f"echo >/dev/tcp/{ADDRESS}/80")  # gone before netguard has looked
     assert lab.targets("Refuse")[-1] == (ADDRESS, 80)
-    assert "HTTPS_PROXY must be" in lab.run("touch", "again", env={"HTTPS_PROXY": "socks5://x"}).stderr
+    assert "HTTPS_PROXY must be" in lab.run("touch", "again", env={"HTTPS_PROXY": "ftp://x"}).stderr
     rules.write_text("[")
     assert "rules.yaml" in lab.run("touch", "again").stderr
     assert not (lab.work / "again").exists()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from netguard.confine.filters import landlock_closes_sockets
+from netguard.confine.inside.filters import landlock_closes_sockets
 from tests.lab import OPENED, servers
 from tests.support import NETGUARD
 
@@ -29,6 +29,10 @@ def test_policy_log_key_and_rules_are_out_of_reach(lab, mode):
     lab.own(lab.work)
     state = lab.state
     ordinary = ["mkdir a b && touch a/x && ln a/x b/x && mv a/x b/y", "touch ~/x", "cat .netguard.yml"]
+    ordinary += [
+        "touch ~/dot/y && ln ~/dot/y ~/work/y",
+        "bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true",
+    ]
     forbidden = [
         *(
             f"{verb} {state}/{name}"
@@ -38,8 +42,11 @@ def test_policy_log_key_and_rules_are_out_of_reach(lab, mode):
         f"touch {state}/new",
         f"mv {state} {state}2",
         f"mv {state.parent} {state.parent}2",
-        "rm .netguard.yml",
-        "mv ~/work ~/moved",
+        f"cat {state}/signing.key",
+        f"cat {state}/events.ocsf.jsonl",
+        f"unshare -Urm mv {state.parent} {state.parent}2",
+        f"bwrap --unshare-user --dev-bind / / mv {state.parent} {state.parent}2",
+        f"bwrap --unshare-user --dev-bind / / touch {state}/new",
         f"unshare -Urm umount -l {state}",
         f"unshare -Urm sh -c 'mount -o remount,bind,rw {state} && touch {state}/new'",
         "ls /proc/1/root/",
@@ -99,8 +106,8 @@ print(works(lambda: socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b"x", "d
 @pytest.mark.parametrize(
     ("mode", "expected"),
     [
-        ("auto", f"no {'no' if landlock_closes_sockets() else 'yes'} yes no\nno yes\n"),
-        ("cover", "no yes yes no\nno yes\n"),
+        ("auto", "no no yes no\nno yes\n"),
+        ("cover", "no no yes no\nno yes\n"),
         ("refuse", "no no no no\nno no\n"),
     ],
 )
@@ -117,7 +124,62 @@ def test_unix_sockets(lab, mode, expected):
     process = lab.start(NETGUARD, "run", "--unix-sockets", mode, *opened, sys.executable, "-c", UNIX)
     assert process.stdout.readline() == "up\n"
     bind("late")
-    assert process.communicate("\n", timeout=30) == (expected, "")
+    output, errors = process.communicate("\n", timeout=30)
+    assert output == expected
+    if mode != "refuse":
+        assert all(f"`--allow-socket {lab.work / name}`" in errors for name in ("early", "late"))
+        assert len(lab.records("Refuse")) == 2
+
+
+def test_a_sandbox_inside_cannot_reach_an_outside_socket_and_keeps_its_own_limits(lab):
+    listener = lab.stack.enter_context(lab.network.socket(socket.AF_UNIX))
+    listener.bind(str(lab.work / "outside"))
+    listener.listen()
+    lab.own(lab.work)
+    connect = f"{sys.executable} -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"/tmp/s\")'"
+    sandbox = f"bwrap --unshare-all --ro-bind / / --ro-bind {lab.work} {lab.work}"
+    steps = [
+        f"{sandbox} --tmpfs /tmp --bind outside /tmp/s {connect}",
+        f"{sandbox} touch x",
+        f"{sandbox} mount -t tmpfs x /tmp",
+    ]
+    assert succeeding(lab, *steps, f"{sandbox} true") == [f"{sandbox} true"]
+
+
+@pytest.mark.skipif(not landlock_closes_sockets(), reason="without our Landlock the kernel alone decides")
+def test_a_program_that_adds_landlock_rules_of_its_own_cannot_mount_past_them(lab):
+    restrict = "from netguard.confine.inside import filters; filters.apply_landlock([]); "
+    restrict += "import os, sys; os.execvp(sys.argv[1], sys.argv[1:])"
+    mount = "unshare -Urm mount -t tmpfs x /mnt"
+    assert succeeding(lab, f"{sys.executable} -c '{restrict}' {mount}", mount) == [mount]
+
+
+@pytest.mark.parametrize("mode", ["auto", "cover"])
+def test_root_can_build_a_sandbox_inside_and_gains_nothing_by_it(lab, mode):
+    lab.env["NETGUARD_HOME"] = str(state := lab.home / "root")
+    lab.home.chmod(0o777)
+    ordinary = ["bwrap --dev-bind / / true", "bwrap --unshare-all --ro-bind / / --proc /proc true"]
+    forbidden = [f"umount -l {state}", f"unshare -m umount -l {state}", "ip link set lo down", "cat /proc/1/environ"]
+    assert succeeding(lab, *forbidden, *ordinary, options=["--unix-sockets", mode], as_root=True) == ordinary
+
+
+def test_git_can_switch_across_a_change_to_the_workspace_file_and_the_stricter_holds(lab):
+    lab.serve(servers.web(), port=80)
+    lab.policy("*.example.com")
+    commit = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm x"
+    setup = f"""git init -qb one && echo 'deny: [a.example.com]' > .netguard.yml && {commit} &&
+        git switch -qc two && echo 'deny: [b.example.com]' > .netguard.yml && {commit} && git switch -q one"""
+    assert lab.call("sh", "-c", setup).returncode == lab.run("true").returncode == 0
+    script = "git switch -q two && git status --short && curl -s a.example.com/a b.example.com/b c.example.com/c"
+    done = lab.run("sh", "-c", script)
+    assert (done.stdout, ".netguard.yml changed during the run" in done.stderr) == ("GET /c ", True)
+
+
+def test_a_secret_is_in_no_environment_that_can_be_read_inside(lab):
+    lab.policy("a.example.com", more="credentials: [{env: TOKEN, hosts: [a.example.com]}]")
+    script = "bwrap --unshare-all --ro-bind / / true; cat /proc/*/environ /proc/*/cmdline; grep -r hunter $TMPDIR; env"
+    done = lab.run("sh", "-c", script, env={"TOKEN": "hunter2-hunter2"})
+    assert "TOKEN=" in done.stdout and "hunter2" not in done.stdout + done.stderr
 
 
 def test_inherited_sockets_and_folders_are_closed_and_pipes_pass(lab):
@@ -137,23 +199,6 @@ for call, *arguments in ("socket", socket.AF_VSOCK, 1, 0), ("ioctl", 0, termios.
     print(getattr(libc, call)(*arguments), errno.errorcode[ctypes.get_errno()])
 """)
     assert done.stdout == "-1 EPERM\n-1 EPERM\n-1 ENOSYS\n"
-
-
-def test_a_hook_inside_is_recorded_outside_and_a_gap_passes(lab):
-    lab.policy("a.example.com")
-
-    def hook(command):
-        call = {
-            "hook_event_name": "PreToolUse",
-            "tool_name": "Bash",
-            "tool_input": {"command": command},
-            "cwd": str(lab.work),
-        }
-        return json.loads(lab.run(NETGUARD, "hook", "--harness", "claude", stdin=json.dumps(call)).stdout)
-
-    assert hook("curl $(cat url)") == {}
-    assert hook("curl https://b.example.com")["hookSpecificOutput"]["permissionDecision"] == "deny"
-    assert [record.get("firewall_rule", {}).get("uid") for record in lab.records()] == ["unresolved:confined", None]
 
 
 def test_a_policy_saved_and_a_log_rotated_during_the_run_stay_hidden(lab):
@@ -179,9 +224,7 @@ def test_a_folder_on_the_way_to_the_policy_is_read_only_too(lab):
 
 def test_a_project_below_netguards_folder_stays_writable(lab):
     lab.env["NETGUARD_HOME"] = str(lab.home)
-    (lab.work / ".netguard.yml").write_text("v: 1\n")
-    lab.own(lab.work)
-    steps = ["touch ~/policy.yaml", "cat ~/hmac.key", "rm .netguard.yml", "touch out"]
+    steps = ["touch ~/policy.yaml", "cat ~/hmac.key", "touch out"]
     assert succeeding(lab, *steps) == ["touch out"]
     assert "point NETGUARD_HOME at a folder of its own" in lab.run("true").stderr
     (lab.work / "p.yaml").write_text("mode: enforce")

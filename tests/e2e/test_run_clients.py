@@ -120,8 +120,9 @@ def test_git_over_ssh(lab):
     check_both_hosts(lab, f"git clone -q $HOST:{lab.home}/repo.git clone && cat clone/hello", 2222, env)
 
 
-def test_a_sandbox_can_be_nested_when_sockets_are_covered(lab):
+@pytest.mark.parametrize("sockets", ["auto", "cover"])
+def test_a_sandbox_can_be_nested(lab, sockets):
     lab.serve(servers.web(), port=80)
     lab.policy(ALLOWED)
-    done = lab.run("bwrap", "--dev-bind", "/", "/", "curl", "-s", ALLOWED, DENIED, options=["--unix-sockets", "cover"])
+    done = lab.run("bwrap", "--dev-bind", "/", "/", "curl", "-s", ALLOWED, DENIED, options=["--unix-sockets", sockets])
     assert (done.stdout, lab.targets("Refuse")) == ("GET / ", [(DENIED, None)])

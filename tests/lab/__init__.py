@@ -18,11 +18,13 @@ from tests.lab import servers
 from tests.support import NETGUARD, records
 
 ADDRESS, OTHER_ADDRESS, ADDRESS6 = "192.0.2.10", "192.0.2.11", "2001:db8::10"
+PUBLIC_ADDRESS = "11.22.33.44"  # on the lab's own loopback device, like the others
 OPENED = "allowPrivateAddresses: [192.0.2.0/24, '2001:db8::/64']\n"
 USER = 4242
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
 _NAMES = {"local.example.com": ["127.0.0.1"], "two.example.com": [OTHER_ADDRESS, ADDRESS], "missing.example.com": []}
+_NAMES |= {"public.example.com": [PUBLIC_ADDRESS], "other.example.com": [OTHER_ADDRESS]}
 
 
 def until(condition, seconds=20):
@@ -47,7 +49,7 @@ class Network:
         self.folder.chmod(0o755)
         (etc := self.folder / "etc").mkdir()
         (etc / "resolv.conf").write_text("nameserver 127.0.0.1\n")
-        (etc / "hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n{hosts}")
+        (etc / "hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n127.0.0.1 shop.test\n{hosts}")
         (etc / "passwd").write_text(f"{Path('/etc/passwd').read_text()}lab:*:{USER}:{USER}::/tmp:/bin/sh\n")
         self.is_root = os.geteuid() == 0
         self._channel, theirs = socket.socketpair()
@@ -55,14 +57,21 @@ class Network:
         with theirs:
             unshare = ["unshare", "--net", "--mount", *([] if self.is_root else ["--map-root-user"])]
             holder = [sys.executable, Path(__file__).with_name("holder.py"), str(theirs.fileno()), etc]
+            addresses = [ADDRESS, OTHER_ADDRESS, ADDRESS6, PUBLIC_ADDRESS]
             self._holder = subprocess.Popen(
-                [*unshare, *holder, ADDRESS, OTHER_ADDRESS, ADDRESS6], pass_fds=[theirs.fileno()], env={"PATH": PATH}
+                [*unshare, *holder, *addresses], pass_fds=[theirs.fileno()], env={"PATH": PATH}
             )
         self.queries = []
+        self.records = {}  # a name and a kind other than A, to the data of its records
+        self.before_answering = lambda name: None
         self._dns = self.socket(kind=socket.SOCK_DGRAM)
         self._dns.bind(("127.0.0.1", 53))
-        arguments = (self._dns, lambda name: _NAMES.get(name, [ADDRESS]), self.queries)
+        arguments = (self._dns, self._addresses_of, self.queries, self.records)
         threading.Thread(target=servers.resolve, args=arguments, daemon=True).start()
+
+    def _addresses_of(self, name):
+        self.before_answering(name)
+        return _NAMES.get(name, [ADDRESS])
 
     def socket(self, family=socket.AF_INET, kind=socket.SOCK_STREAM):
         with self._lock:
@@ -102,6 +111,8 @@ class Lab:
         self.env["TMPDIR"] = str(self.home)
         self.stack = contextlib.ExitStack()
         network.queries.clear()
+        network.records.clear()
+        network.before_answering = lambda name: None
 
     def own(self, path):
         if self.network.is_root:

@@ -79,8 +79,8 @@ class Server:
         self.listener.close()
 
 
-def resolve(sock, address_of, queries):
-    """A DNS server. `address_of` gives a name's IPv4 addresses."""
+def resolve(sock, address_of, queries, others=None):
+    """A DNS server. `address_of` gives a name's IPv4 addresses, and `others` has records by name and kind."""
     with contextlib.suppress(OSError):
         while (received := sock.recvfrom(512))[0]:
             query, at, labels = received[0], 12, []
@@ -89,7 +89,8 @@ def resolve(sock, address_of, queries):
                 at += 1 + query[at]
             queries.append(name := ".".join(labels))
             addresses = address_of(name)
-            answers = addresses if query[at + 1 : at + 3] == b"\0\1" else []
+            kind = int.from_bytes(query[at + 1 : at + 3])
+            answers = list(map(socket.inet_aton, addresses)) if kind == 1 else (others or {}).get((name, kind), [])
             head = query[:2] + struct.pack("!5H", 0x8180 if addresses else 0x8183, 1, len(answers), 0, 0)
-            records = [b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton(address) for address in answers]
+            records = [struct.pack("!HHHIH", 0xC00C, kind, 1, 0, len(data)) + data for data in answers]
             sock.sendto(head + query[12 : at + 5] + b"".join(records), received[1])

@@ -24,7 +24,6 @@ class LivePolicy:
 
     def __init__(self, guard: Guard, warn: Callable[[str], None], resolver: Resolver = system_resolver) -> None:
         self.dialler = Dialler(guard, resolver=resolver)
-        self.fixed_because: str | None = None  # if set, edits are not applied
         self.unusable: str | None = None  # why an edit that loads cannot be applied; nothing may then pass
         self.reloads = 0
         self._warn, self._resolver = warn, resolver
@@ -59,14 +58,18 @@ class LivePolicy:
             self._warn(f"the policy does not load: {self.problem}")
         return True
 
+    def why_fixed(self) -> str | None:
+        """A reason not to apply an edit, for a subclass to give."""
+        return None
+
     def _is_due(self) -> bool:
         if self._failed:
             return self._failed.is_worth_repeating()
         if self.guard.is_current():
             return False
-        if self.fixed_because:
-            self._warn(f"{self.guard.file} changed, and the change is not applied: {self.fixed_because}")
-        return not self.fixed_because
+        if why := self.why_fixed():
+            self._warn(f"the policy has changed, and the change is not applied: {why}")
+        return not why
 
 
 class _Load(threading.Thread):

@@ -1,4 +1,4 @@
-"""Asking the kernel about sockets (linux/inet_diag.h)."""
+"""Asking the kernel about sockets (linux/inet_diag.h). A channel tells of the network in which it was opened."""
 
 import contextlib
 import socket
@@ -6,8 +6,7 @@ import struct
 from typing import NamedTuple
 
 from netguard.confine import netlink
-
-Endpoint = tuple[str, int]
+from netguard.confine.packets import Endpoint
 
 _BY_FAMILY, _LISTENING, _ANY_STATE, _NO_COOKIE = 20, 1 << 10, 0xFFFFFFFF, b"\xff" * 8
 
@@ -18,16 +17,17 @@ class Found(NamedTuple):
     inode: int
 
 
-def listening(channel: socket.socket) -> list[Found]:
-    return _search(channel, socket.IPPROTO_TCP, _LISTENING, 0)
+def listening(channel: socket.socket, port: int = 0) -> list[Found]:
+    """The TCP servers on one port, or on any."""
+    return _search(channel, socket.IPPROTO_TCP, _LISTENING, port)
 
 
-def datagram_socket(channel: socket.socket, port: int) -> int | None:
-    """The inode of the socket with this port."""
-    return next((found.inode for found in _search(channel, socket.IPPROTO_UDP, _ANY_STATE, port)), None)
+def datagram_sockets(channel: socket.socket, port: int) -> list[Found]:
+    return _search(channel, socket.IPPROTO_UDP, _ANY_STATE, port)
 
 
 def stream_socket(channel: socket.socket, local: Endpoint, remote: Endpoint) -> int | None:
+    """The inode of the socket with these ends."""
     family = socket.AF_INET6 if ":" in local[0] else socket.AF_INET
     with contextlib.suppress(OSError):
         addresses = b"".join(socket.inet_pton(family, end[0]).ljust(16, b"\0") for end in (local, remote))

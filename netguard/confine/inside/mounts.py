@@ -1,42 +1,18 @@
 """The file system inside: the same as outside, but for name resolution and what must be out of reach."""
 
 import contextlib
-import glob
 import os
-import re
-import socket
 import stat
 from collections.abc import Iterable, Iterator
 
-from netguard.confine import kernel
+from netguard.confine.inside import kernel
+from netguard.confine.inside.system_files import is_socket
 from netguard.confine.messages import Plan
 
 _READ_ONLY, _NO_SUID, _NO_DEV, _NO_EXEC, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 4, 8, 32, 4096, 16384, 1 << 19
 _DETACH = 2
 _SCRATCH = "/proc"  # exists everywhere, and is about to be mounted over anyway
 _MAX_LINKS = 40
-
-
-def system_files() -> dict[str, bytes]:
-    """What replaces each system file. Call it outside, where the user's name can still be looked up."""
-    files = {
-        "/etc/resolv.conf": b"nameserver 127.0.0.1\n",
-        # git and Java look up the machine's own name.
-        "/etc/hosts": b"127.0.0.1 localhost %s\n::1 localhost ip6-localhost\n" % os.fsencode(socket.gethostname()),
-        "/etc/nsswitch.conf": re.sub(rb"(?m)^\s*hosts:.*", b"hosts: files dns", _read("/etc/nsswitch.conf")),
-    }
-    files |= _own_account() | dict(_ssh_includes("/etc/ssh/ssh_config", set()))
-    return {path: content for path, content in files.items() if os.path.isfile(path)}
-
-
-def outside_sockets() -> set[str]:
-    """Call it outside. A socket that a container was handed is not in the kernel's list, hence the walk."""
-    listed = {os.fsdecode(path) for path in re.findall(rb"(?m)^(?:\S+ +){7}(/.*)$", _read("/proc/net/unix"))}
-    for folder, folders, names in os.walk("/run"):
-        listed.update(os.path.join(folder, name) for name in names)
-        if folder.count("/") >= 4 or folder == "/run/media":
-            folders.clear()
-    return {os.path.realpath(path) for path in listed if _is_socket(path)}
 
 
 def prepare(files: dict[str, bytes]) -> None:
@@ -49,21 +25,39 @@ def protect(plan: Plan, sockets: Iterable[str]) -> None:
     """No mount can be undone from inside, not even in a further namespace: the kernel locks inherited ones."""
     # A mount keeps the state that its place had when it was made, so the order matters.
     for path in plan.writable:
-        _pin(path)
+        _bind_to_itself(path)
     for path in plan.read_only:
         _mount(path, path, _BIND | _RECURSIVE)
         _seal(path)
-    pinned = {step for path in (*plan.read_only, *plan.hidden) for step in _steps(path, _MAX_LINKS)}
-    for step in sorted(filter(_can_be_moved, pinned)):
-        _pin(step)
-    hidden = set(map(os.path.realpath, plan.hidden))
-    for folder in set(map(os.path.realpath, filter(os.path.isdir, plan.read_only))):
+    for source, path in plan.overlays:
+        _mount(source, path, _BIND)
+        _seal(path)
+    hidden = tuple(map(os.path.realpath, plan.hidden))
+    for folder in set(map(os.path.realpath, plan.frozen)):
         _freeze(folder, hidden)
-    _cover(dict.fromkeys([*filter(os.path.isfile, plan.hidden), *filter(_is_socket, sockets)], b""), 0)
+    _cover(dict.fromkeys([*filter(os.path.isfile, plan.hidden), *filter(is_socket, sockets)], b""), 0)
+    _pin([*plan.read_only, *filter(os.path.lexists, plan.hidden)])
 
 
-def _freeze(folder: str, hidden: set[str]) -> None:
-    """Show only what the folder holds now: a policy saved later, or the log after a rotation, would have no cover."""
+def _pin(paths: Iterable[str]) -> None:
+    """Keep every folder on the way to these paths in its place, so that `mv ~/.config ~/old` makes no room for others.
+
+    A mount point cannot be renamed, but neither can a file be linked or moved across one, which pnpm and uv need.
+    The kernel refuses the rename wherever in the namespace the mount is. So the command gets a copy of the tree that
+    lies on top of this one, and the folders become mount points only in the tree beneath, where no path leads.
+    """
+    steps = sorted(filter(_can_be_moved, {step for path in paths for step in _steps(path, _MAX_LINKS)}))
+    _mount("/", "/", _BIND | _RECURSIVE)
+    for step in steps:  # this process's root is still the lower tree
+        _bind_to_itself(step)
+    os.chroot("/..")
+
+
+def _freeze(folder: str, hidden: tuple[str, ...]) -> None:
+    """Show only what the folder holds now: a policy saved later, or the log after a rotation, would have no cover.
+
+    A hidden name also hides the names that begin with it, such as a rotated log's, and a draft's with a dot before it.
+    """
     try:
         original = os.open(folder, os.O_RDONLY)
     except PermissionError:
@@ -76,8 +70,11 @@ def _freeze(folder: str, hidden: set[str]) -> None:
                 os.symlink(os.readlink(source), path)
                 continue
             (os.mkdir if entry.is_dir() else os.mknod)(path, 0)
-            if path not in hidden:
+            if not os.path.join(folder, entry.name.lstrip(".")).startswith(hidden) and path not in hidden:
                 _mount(source, path, _BIND | _RECURSIVE, about=path)
+    for path in hidden:  # so that none seems to be missing, which for a policy would mean audit mode
+        if os.path.dirname(path) == folder and not os.path.lexists(path):
+            os.mknod(path, 0)
     _seal(folder)
     os.close(original)
 
@@ -95,7 +92,10 @@ def _steps(path: str, links_left: int) -> Iterator[str]:
 
 
 def _can_be_moved(path: str) -> bool:
-    if os.statvfs(os.path.dirname(path)).f_flag & os.ST_RDONLY:
+    try:
+        if os.statvfs(os.path.dirname(path)).f_flag & os.ST_RDONLY:
+            return False
+    except OSError:  # it lies in a hidden folder
         return False
     parent, user = os.stat(os.path.dirname(path)), os.geteuid()
     if parent.st_uid == user:
@@ -105,8 +105,8 @@ def _can_be_moved(path: str) -> bool:
     )
 
 
-def _pin(path: str) -> None:
-    """A mount point cannot be renamed, so `mv ~/.config ~/old` cannot make room for another policy."""
+def _bind_to_itself(path: str) -> None:
+    """A link is not followed."""
     fd = os.open(path, os.O_PATH | os.O_NOFOLLOW)
     try:
         _mount(f"/proc/self/fd/{fd}", f"/proc/self/fd/{fd}", _BIND | _RECURSIVE, about=path)
@@ -133,40 +133,3 @@ def _cover(files: dict[str, bytes], mode: int) -> None:
 def _mount(source: str | None, target: str, flags: int, kind: str = "", about: str = "") -> None:
     names = (source and os.fsencode(source)) or None, os.fsencode(target), kind.encode() or None
     kernel.call("mount", *names, flags, None, about=f"mount {about or target}")
-
-
-def _own_account() -> dict[str, bytes]:
-    """A directory service answers over a socket that is closed inside, and ssh stops if it finds no user."""
-    import pwd
-
-    accounts = _read("/etc/passwd")
-    if re.search(rb"(?m)^[^:]*:[^:]*:%d:" % os.geteuid(), accounts):
-        return {}
-    with contextlib.suppress(KeyError):
-        return {"/etc/passwd": os.fsencode(":".join(map(str, pwd.getpwuid(os.geteuid())))) + b"\n" + accounts}
-    return {}
-
-
-def _ssh_includes(path: str, seen: set[str]) -> Iterator[tuple[str, bytes]]:
-    """Root's files seem to be nobody's inside, and ssh refuses an included file of another owner. A copy is ours."""
-    for patterns in re.findall(rb"(?im)^[ \t]*include[ \t=]+(.*)", _read(path)):
-        for pattern in os.fsdecode(patterns).replace('"', "").split():
-            for included in sorted(set(glob.glob(os.path.join("/etc/ssh", pattern))) - seen):
-                seen.add(included)
-                yield included, _read(included)
-                yield from _ssh_includes(included, seen)
-
-
-def _is_socket(path: str) -> bool:
-    try:
-        return stat.S_ISSOCK(os.stat(path).st_mode)
-    except OSError:
-        return False
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""

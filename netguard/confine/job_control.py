@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn
 
+ENDING = ("SIGINT", "SIGTERM", "SIGHUP")
 # The rest keep their usual effect on netguard itself.
 _FORWARDED = "SIGHUP SIGINT SIGQUIT SIGTERM SIGUSR1 SIGUSR2 SIGALRM SIGWINCH SIGTSTP SIGCONT".split()
 
@@ -17,6 +18,11 @@ def forward_signals(send: Callable[[int], None], names: Iterable[str] = _FORWARD
     for number in [getattr(signal, name) for name in names if hasattr(signal, name)]:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, lambda received, _: send(received))
+
+
+def forward_to_child(send: Callable[[int], None]) -> None:
+    """For a command that shares netguard's terminal, which gives it Ctrl-C by itself."""
+    forward_signals(lambda number: None if number == signal.SIGINT and os.isatty(0) else send(number), ENDING)
 
 
 def stop_as(number: int) -> None:
@@ -40,11 +46,13 @@ def take_terminal_back() -> None:
             os.tcsetpgrp(terminal, os.getpgrp())
 
 
-def not_started(program: str, number: int | None) -> tuple[str, int]:
-    """What a shell would say, and the status that it would give."""
+def not_started(program: str, number: int | None, say: Callable[[str], None]) -> int:
+    """Says what a shell would say, and gives the status that it would give."""
     if number == errno.ENOENT:
-        return f"{program}: command not found", 127
-    return f"{program}: {os.strerror(number or errno.ENOEXEC)}", 126
+        say(f"{program}: command not found")
+        return 127
+    say(f"{program}: {os.strerror(number or errno.ENOEXEC)}")
+    return 126
 
 
 def exit_as(status: int) -> NoReturn:

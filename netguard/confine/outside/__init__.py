@@ -1,0 +1,1 @@
+"""What runs outside the namespaces: the supervisor, which has the policy, the log and the real network."""

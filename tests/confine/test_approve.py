@@ -1,0 +1,165 @@
+"""`netguard approve`: a connection waits outside while the person answers."""
+
+import json
+import os
+import pty
+import select
+import sys
+
+import pytest
+
+from tests.confine.support import ATTEMPT, attempts, hook, replies
+from tests.lab import servers
+from tests.support import NETGUARD
+
+pytest_plugins = ["tests.lab.fixtures"]
+
+TARGET = ("a.example.com", 443)
+ON_DEMAND = f"{ATTEMPT}\nimport sys\nfor _ in sys.stdin: print(attempt(*{TARGET}), flush=True)"
+
+
+class Approver:
+    def __init__(self, lab):
+        self.process = lab.start(NETGUARD, "approve", "--json")
+        assert self.process.stdout.readline() == '{"ready":true}\n'
+
+    def question(self):
+        return json.loads(self.process.stdout.readline())
+
+    def say(self, line):
+        print(line, file=self.process.stdin, flush=True)
+
+    def answer(self, answer):
+        question = self.question()
+        self.say(json.dumps({"id": question["id"], "answer": answer}))
+        return question
+
+    def close(self):
+        """The questions that were not read."""
+        return self.process.communicate(timeout=30)[0]
+
+
+class Run:
+    def __init__(self, lab, *options):
+        self.process = lab.start(NETGUARD, "run", *options, sys.executable, "-c", ON_DEMAND)
+
+    def connect(self):
+        print(file=self.process.stdin, flush=True)
+        return self
+
+    def result(self):
+        return self.process.stdout.readline().strip()
+
+
+@pytest.fixture
+def server(lab):
+    lab.policy(more="ask: ['*']")
+    return lab.serve(servers.echo, port=443)
+
+
+def test_with_nobody_watching_the_refusal_is_immediate(lab, server):
+    done = lab.python(f"{ATTEMPT}\nprint(attempt(*{TARGET}))")
+    assert (done.stdout, "netguard approve" in done.stderr, lab.network.queries) == ("unknown\n", True, [])
+
+
+def test_nothing_leaves_before_the_answer_and_once_means_once(lab, server):
+    approver, run = Approver(lab), Run(lab).connect()
+    question = approver.question()
+    assert (question["destination"], question["project"]) == ("a.example.com:443", str(lab.work))
+    assert question["program"].startswith("python") and (lab.network.queries, server.connections) == ([], 0)
+    approver.say(json.dumps({"id": question["id"], "answer": "once"}))
+    assert run.result() == "hi"
+    run.connect()
+    approver.answer("deny")
+    assert (run.result(), server.connections) == ("refused", 1)
+    assert [record["firewall_rule"]["uid"] for record in lab.records("Open")] == ["approval"]
+    events = [json.loads(line)["unmapped"]["netguard"] for line in (lab.state / "events.ocsf.jsonl").open()]
+    assert [event["scope"] for event in events if event["event"] == "approval"] == ["once", "deny"]
+
+
+@pytest.mark.parametrize("ask", ["*", "a.example.com"])
+@pytest.mark.parametrize(
+    ("answer", "next_run", "elsewhere"),
+    [("session", "unknown", "unknown"), ("project", "hi", "unknown"), ("always", "hi", "hi")],
+)
+def test_a_lasting_answer_holds_as_far_as_it_says(lab, server, ask, answer, next_run, elsewhere):
+    lab.policy(more=f"ask: ['{ask}']")
+    approver, run = Approver(lab), Run(lab).connect()
+    approver.answer(answer)
+    assert (run.result(), run.connect().result(), approver.close()) == ("hi", "hi", "")
+    assert attempts(lab, TARGET) == [next_run]
+    lab.work = lab.home / "dot"
+    assert attempts(lab, TARGET) == [elsewhere]
+
+
+def test_always_holds_where_the_run_follows_no_edit(lab, server):
+    (file := lab.work / "p.yaml").write_text((lab.state / "policy.yaml").read_text())
+    approver, run = Approver(lab), Run(lab, "--policy", file).connect()
+    approver.answer("always")
+    assert (run.result(), run.connect().result(), approver.close()) == ("hi", "hi", "")
+
+
+def test_a_bad_line_leaves_the_question_open_and_closing_refuses(lab, server):
+    approver, run = Approver(lab), Run(lab).connect()
+    name = approver.question()["id"]
+    for line in ("yes", "[]", json.dumps({"id": name, "answer": "maybe"}), '{"id": 0, "answer": "once"}'):
+        approver.say(line)
+        assert "warning" in approver.process.stderr.readline()
+    assert (approver.close(), approver.process.returncode, run.result()) == ("", 0, "refused")
+
+
+def test_a_denied_host_is_never_asked_about(lab, server):
+    lab.policy(more="ask: ['*']\ndeny: [a.example.com]")
+    approver = Approver(lab)
+    assert (attempts(lab, TARGET), approver.close()) == (["unknown"], "")
+
+
+@pytest.mark.parametrize("mode", ["auto", "cover"])
+def test_there_is_one_approver_and_it_is_out_of_the_commands_reach(lab, server, mode):
+    approver = Approver(lab)
+    assert "already open" in lab.call(NETGUARD, "approve").stderr
+    inside = lab.run("sh", "-c", f"ls {lab.state}/approvals/ || {NETGUARD} approve", options=["--unix-sockets", mode])
+    assert (inside.returncode, inside.stdout, approver.close()) == (1, "", "")
+
+
+def test_the_hook_leaves_a_commands_question_to_its_connection(lab, server):
+    lab.serve(servers.web(), port=80)
+    script = f"{hook(lab, 'Pre', 'curl http://a.example.com')}; curl -s a.example.com"
+    (refusal,) = replies(lab.run("sh", "-c", script).stdout)
+    assert refusal["hookSpecificOutput"]["permissionDecision"] == "deny" and "netguard approve" in json.dumps(refusal)
+    approver, process = Approver(lab), lab.start(NETGUARD, "run", "sh", "-c", script)
+    assert approver.answer("once")["session"] == "session-1"
+    assert (process.communicate(timeout=30)[0].split("\n")[::-1][0], approver.close()) == ("GET / ", "")
+
+
+@pytest.mark.parametrize("answer", ["once", "deny"])
+def test_a_fetch_tool_is_asked_about_before_it_runs_and_not_again(lab, server, answer):
+    lab.serve(servers.web(), port=80)
+    fetch = hook(lab, "Pre", {"url": "http://a.example.com/"}, tool="WebFetch")
+    approver = Approver(lab)
+    process = lab.start(NETGUARD, "run", "sh", "-c", fetch + "; curl -s a.example.com" * (answer == "once"))
+    approver.answer(answer)
+    output = process.communicate(timeout=30)[0]
+    assert (replies(output) == [{}], output.endswith("GET / ")) == (answer == "once",) * 2
+    assert approver.close() == ""
+
+
+def test_one_key_answers_in_a_terminal(lab, server):
+    terminal, theirs = pty.openpty()
+    lab.stack.callback(os.close, terminal)
+    lab.start(NETGUARD, "approve", stdin=theirs, stdout=theirs)
+    os.close(theirs)
+
+    def read_until(expected):
+        shown = ""
+        while expected not in shown:
+            assert select.select([terminal], [], [], 30)[0], shown
+            shown += os.read(terminal, 1).decode()
+        return shown
+
+    read_until("Waiting")
+    os.write(terminal, b"a")  # typed before there is a question
+    run = Run(lab).connect()
+    assert "wants to connect to a.example.com:443" in read_until("[d]eny")
+    os.write(terminal, b"xO")
+    assert (read_until("\n").strip(": \r\n"), run.result()) == ("once", "hi")
