@@ -21,6 +21,7 @@ from netguard.scan.workspace import BINARY
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
 _ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?"})
 _PRINTS_COMPLETIONS = ("completion", "completions")
+_MARKS_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "lib/node_modules")
 _TEXT_ROLES = ("skip", "changed", "line", "shell")
 
 
@@ -92,9 +93,19 @@ def _is_own_script(scan: Scan, invocation: Invocation, rule: Rule | None) -> boo
     program = invocation.argv[0]
     folder = os.path.basename(os.path.dirname(program))
     is_launcher = folder in ("bin", ".bin", "Scripts", "shims") or program.endswith(("/gradlew", "/mvnw"))
+    if rule and os.path.dirname(program) in ("bin", "./bin"):
+        is_launcher = _launches_an_installed_program(scan, invocation)
     if program.startswith(_SYSTEM_FOLDERS) or (rule and is_launcher):
         return scan.workspace.resolve(program, invocation.cwd) in scan.workspace.changes
     return is_known(program) or program.endswith((".sh", ".py", ".ps1"))
+
+
+def _launches_an_installed_program(scan: Scan, invocation: Invocation) -> bool:
+    """A project's `bin/render` is its own script, though a rule has that name. Bundler's `bin/rspec` is not."""
+    workspace, cwd = scan.workspace, invocation.cwd
+    if not workspace.is_in_tree(f"{cwd}/bin") or any(workspace.exists(mark, cwd) for mark in _MARKS_AN_INSTALLATION):
+        return True
+    return "Gem.bin_path" in (workspace.read(invocation.argv[0], cwd) or "")
 
 
 def _apply(scan: Scan, rule: Rule, invocation: Invocation, has_urls: bool) -> str:

@@ -88,9 +88,9 @@ docker-compose podman-compose:
   options: {--help --dry-run: quit}
   subcommands:
     up create watch: {handler: cloud.compose.up, values: --pull --scale -t --timeout --exit-code-from --wait-timeout}
-    pull: {handler: cloud.compose.pull}
+    pull: {handler: cloud.compose.pull, access: read}
     build: {handler: cloud.compose.build, values: --build-arg}
-    push: {handler: cloud.compose.push}
+    push: {handler: cloud.compose.push, access: write}
     run:
       handler: cloud.compose.run
       optionsEnd: 1

@@ -191,3 +191,30 @@ reuse:
   otherUrls: text
   subcommands: {download: {default: 'https://raw.githubusercontent.com', access: read}}
   examples: {reuse download --all: raw.githubusercontent.com:443, reuse lint: nothing}
+
+jf jfrog:
+  default: unknown
+  options: {--url: url}
+  words: download rt search
+  writes: upload
+  subcommands: {config c: {}}
+  examples: {jf rt search '*.zip': gap, jf config show: nothing}
+
+yadm mr myrepos gita homeshick:
+  subcommands:
+    clone: {default: unknown, operands: source}
+    pull push fetch update: {default: unknown}
+    commit remote config gitconfig: {}
+  writes: push
+  examples: {yadm push: gap, yadm status: nothing}
+
+repomix:
+  default: https://github.com
+  only: --remote
+  options: {--remote: source}
+  access: read
+  examples: {repomix --remote acme/tool: github.com:443, repomix src: nothing}
+
+vhs:
+  subcommands: {publish: {default: unknown, access: write}}
+  examples: {vhs publish a.gif: gap, vhs a.tape: nothing}

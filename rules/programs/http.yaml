@@ -320,7 +320,7 @@ nikto:
   port: 80
   examples: {nikto -h a.example.com -vhost b.example.com: a.example.com:80}
 
-whatweb wafw00f dirb lighthouse pa11y linkchecker muffet blc monolith single-file readable:
+dirb lighthouse pa11y linkchecker muffet blc monolith single-file readable:
   values: -o --output --output-path -a -U --user-agent -H --header --only-categories --preset --exclude -e
   operands: input
   proxies: true

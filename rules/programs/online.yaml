@@ -79,3 +79,41 @@ xmlstarlet:
   examples:
     xmlstarlet sel --net -t -v //title https://a.example.com/f.xml: a.example.com:443
     xmlstarlet sel -N x=https://a.example.com -t -v //x:a f.xml: nothing
+
+glances:
+  options: {-c --client: host, -p --port: port}
+  port: 61209
+  examples: {glances -c a.example.com: a.example.com:61209, glances -s: nothing}
+
+krdc transmission-remote vinagre:
+  values: -a --add -n --auth -t --torrent -w --download-dir
+  operands: host
+  examples: {transmission-remote a.example.com -w b.example.com: a.example.com}
+
+waypipe wezterm:
+  subcommands: {ssh: {like: ssh}}
+  examples: {waypipe ssh me@a.example.com app: a.example.com:22, wezterm ls-fonts: nothing}
+
+whatweb wafw00f:
+  values: -a --aggression -U --user-agent -H --header -o --output -t --max-threads -p --plugins
+  options: {-i --input-file --input: urls, --proxy: proxy, -l --list --list-plugins -I --info-plugins: quit}
+  operands: url...
+  scheme: http
+  examples: {whatweb -U b.example.com a.example.com: a.example.com:80}
+
+wacli longbridge nhentai llvd isisdl packtpub peludna-prognoza tgcloud astronomer protector openclaw zeroclaw:
+  default: unknown
+  subcommands: {doctor config onboard service: {}}
+  examples: {wacli sync: gap, openclaw doctor: nothing}
+
+? mssqlclient.py smbclient.py psexec.py wmiexec.py secretsdump.py rpcdump.py reg.py mqtt_check.py DumpNTLMInfo.py
+  sambaPipe.py
+: style: words
+  values: -port -hashes -db -path -so -aesKey -outputfile -client-id
+  options: {-target-ip -dc-ip: host}
+  default: unknown
+  examples: {psexec.py -target-ip a.example.com corp/me@b.example.com: a.example.com}
+
+openvpn3:
+  subcommands: {session-start: {default: unknown}}
+  examples: {openvpn3 session-start --config a.ovpn: gap, openvpn3 configs-list: nothing}

@@ -119,3 +119,24 @@ zig:
   values: --color --global-cache-dir --save-exact-name --save-name
   subcommands: {fetch: {operands: input}, build: {default: unknown, only: --fetch}, cc c++: {}}
   examples: {zig build --fetch: gap, zig build: nothing}
+
+pio platformio:
+  writes: publish unpublish
+  subcommands:
+    account access org team remote upgrade: &platformio {default: unknown}
+    pkg lib platform: {subcommands: {install update search show outdated publish unpublish: *platformio}}
+  examples: {pio pkg install: gap, pio device list: nothing}
+
+apm wapm pie pickle paci antibody u3d gup skills hyprpm:
+  access: read
+  subcommands: {install add update upgrade: {default: unknown, operands: source}}
+  examples: {apm install minimap: gap, apm list: nothing}
+
+laravel:
+  subcommands: {new: {default: 'https://repo.packagist.org', access: read}}
+  examples: {laravel new shop: repo.packagist.org:443, laravel list: nothing}
+
+jbang:
+  operands: input
+  subcommands: {jdk: {subcommands: {install: {default: unknown}}}}
+  examples: {jbang jdk install 21: gap, jbang init a.java: nothing}

@@ -176,6 +176,7 @@ turbo lerna:
     --verbosity
   optionsEnd: 0
   subcommands:
+    bootstrap: {handler: packages.npm.install}
     login link: {default: service:vercel}
     publish: {handler: packages.npm.query}
   examples:
@@ -194,3 +195,28 @@ nvm fnm n volta:
   examples:
     NVM_NODEJS_ORG_MIRROR=https://a.example.com nvm install 22: a.example.com:443
     nvm use 22: nothing
+deno-pm:
+  access: read
+  writes: publish
+  subcommands:
+    add install i outdated update: {default: 'https://jsr.io registry:npm', operands: source..., values: -n --name --root}
+    publish: {default: 'https://api.jsr.io', options: {--dry-run: quit}}
+  examples:
+    deno add jsr:@std/path: jsr.io:443 registry:npm
+    deno publish --dry-run: nothing
+ng nx ember:
+  access: read
+  otherUrls: text
+  options: {--skip-install --dry-run -d: quit}
+  subcommands:
+    new add update install migrate: {default: registry:npm}
+  examples:
+    ng add @angular/material: registry:npm
+    ng build --base-href https://a.example.com: nothing
+cordova:
+  access: read
+  subcommands:
+    platform plugin: {subcommands: {add update: {default: registry:npm, operands: source}}}
+  examples:
+    cordova platform add ios: registry:npm
+    cordova build: nothing

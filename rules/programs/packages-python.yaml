@@ -129,6 +129,7 @@ poetry:
     self:
       subcommands:
         add update install: {default: 'registry:pypi'}
+    python: {subcommands: {install: {default: 'https://github.com'}}}
     run: {operands: command}
     env:
       subcommands:

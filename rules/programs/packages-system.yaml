@@ -121,3 +121,17 @@ multipass limactl lxc incus tart:
   subcommands:
     launch find pull push: {default: unknown}
   examples: {multipass launch: gap, multipass list: nothing}
+
+nh:
+  subcommands:
+    search: {default: unknown}
+    os home darwin: {subcommands: {switch boot test build: {default: service:nix}}}
+  examples: {nh os switch: service:nix, nh clean all: nothing}
+
+pacsync aurpublish owut synoupgrade texliveonfly depotdownloader:
+  default: unknown
+  examples: {pacsync: gap, owut --help: nothing}
+
+emaint extrepo pkgctl:
+  subcommands: {sync enable update repo db: {default: unknown}}
+  examples: {emaint sync --auto: gap, emaint cleanresume: nothing}

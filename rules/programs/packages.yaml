@@ -250,7 +250,7 @@ dnf yum microdnf tdnf:
   values: >-
     --repofrompath --add-repo --enablerepo --disablerepo --repo --setopt --releasever -x --exclude --arch --destdir
     --urlprotocol --file --latest-limit
-  options: {-h --help -C --cacheonly --installed: quit}
+  options: {-h --help --help-cmd -C --cacheonly --installed: quit}
   subcommands:
     ? install in reinstall rei update up upgrade downgrade dg check-update check-upgrade makecache mc search se download
       groupinstall localinstall distro-sync dsync builddep provides config-manager info if repoquery rq reposync swap

@@ -249,7 +249,7 @@ iperf:
   port: 5001
   examples: {iperf -B b.example.com -c a.example.com: a.example.com:5001}
 
-snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstatus:
+snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstatus snmpdf snmpnetstat:
   otherUrls: text
   values: -v -c -a -A -e -E -l -n -u -x -X -Z -r -t -m -M -O -I -L -C -P
   operands: host

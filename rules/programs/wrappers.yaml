@@ -13,7 +13,7 @@ sudo doas run0 gsudo:
     sudo -i <<< 'curl a.example.com': a.example.com:80
     sudo -l curl a.example.com: nothing
 
-su runuser sg newgrp:
+su runuser newgrp:
   handler: shells.su
   otherUrls: text
   abbreviations: true
@@ -21,8 +21,17 @@ su runuser sg newgrp:
   examples:
     su - deploy -c 'curl a.example.com': a.example.com:80
     runuser -u deploy -- curl -s a.example.com: a.example.com:80
-    sg docker 'curl a.example.com': a.example.com:80
     su deploy -c 'echo https://a.example.com': nothing
+
+# ast-grep is called sg too.
+sg:
+  like: su
+  options: {-p --pattern: quit}
+  subcommands: {run scan test new lsp: {}}
+  optionsEnd: 0
+  examples:
+    sg docker 'curl a.example.com': a.example.com:80
+    sg run -p 'fetch($URL)': nothing
 
 env genv:
   handler: wrappers.env
@@ -363,6 +372,7 @@ mise rtx:
     run r watch w: {handler: build.mise.run, otherUrls: text, optionsEnd: 1, values: -s --shell -t --tool -o --output}
     exec x: {handler: wrappers.after_dashes, values: -c --command}
     activate env hook-env completion: {handler: wrappers.shell_setup}
+    plugins plugin p: {subcommands: {install add update ls-remote: {default: unknown, operands: skip source}}}
     install i use u upgrade up self-update ls-remote: {default: unknown}
   examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
 

@@ -68,6 +68,13 @@ def test_a_script_that_can_be_read_speaks_for_itself(tmp_path):
     assert found(scan("./absent https://a.example.com", tmp_path)) == {"a.example.com:443"}
 
 
+def test_a_projects_own_script_is_read_though_a_rule_has_its_name(tmp_path):
+    files = {"bin/vercel": "#!/bin/sh\nping a.example.com\n", "bin/kamal": 'load Gem.bin_path("kamal", "kamal")\n'}
+    assert found(scan("bin/vercel deploy", tmp_path, files=files)) == {"a.example.com"}
+    assert found(scan("bin/kamal deploy", tmp_path)) == {"gap"}
+    assert found(scan("./bin/vercel deploy", tmp_path, files={"pyvenv.cfg": ""})) == {"service:vercel"}
+
+
 def test_a_program_put_on_the_path_by_the_same_call_is_read(tmp_path):
     assert found(scan("echo ping a.example.com > ~/bin/ls; ls", tmp_path)) == {"a.example.com"}
     assert found(scan("echo ping a.example.com > b/t; PATH=b:$PATH t", tmp_path)) == {"a.example.com"}
