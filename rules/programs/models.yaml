@@ -57,6 +57,7 @@ copilot:
   default: service:copilot
   values: -p --prompt --model --allow-tool --deny-tool --add-dir
   otherUrls: text
+  writes: deploy
   subcommands:
     app env svc job task pipeline storage secret deploy: {default: service:aws}
   examples: {copilot -p hi: service:copilot, copilot svc deploy: service:aws, copilot help: nothing}
