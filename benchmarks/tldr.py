@@ -21,7 +21,10 @@ from netguard.scan.scanner import Scanner
 PLATFORMS = ("common", "linux", "osx")
 EXAMPLE = re.compile(r"^- (.*)\n\n`(.*)`$", re.M)
 PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}(?!\})")
+CHECKOUT = {"HEAD": "ref: refs/heads/main\n", "config": '[remote "origin"]\nurl = https://example.com/x.git\n'}
 STAND_INS = (
+    (re.compile("remote_name|remote"), "origin"),
+    (re.compile(r"remote_repository\w*"), "https://example.com/x"),
     (re.compile(r"(?:\w+_)?ur[li]\d?", re.I), "https://example.com/x"),
     (re.compile(r"(?:\w+_)?(?:host|host_?name|server|domain|domain_name)\d?", re.I), "example.com"),
     (re.compile(r"(?:\w+_)?ip(?:_address)?\d?", re.I), "192.0.2.1"),
@@ -70,6 +73,9 @@ def score(pages: Path, labels: dict[str, str], show_wrong: bool) -> None:
     wrong: dict[str, list[str]] = {"network": [], "local": []}
     labelled = [example for example in examples(pages) if labels.get(example.id) in wrong]
     with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / ".git").mkdir()
+        for name, text in CHECKOUT.items():  # so that `git pull` has somewhere to go
+            (Path(folder) / ".git" / name).write_text(text)
         for example in labelled:
             found = findings(example.command, folder)
             is_wrong = not found if labels[example.id] == "network" else is_flagged(found)

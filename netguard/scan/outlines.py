@@ -28,7 +28,8 @@ def describe(rules: Rules, argv: Sequence[str]) -> Description:
         return Description(program, program)
     lead = _spelt_out(rules, name)
     rule, arguments, words = descend(rule, argv[1:])
-    words += _known_words(rule, arguments.operands)
+    if not words or not _is_a_verb(rule, words[-1]):
+        words += _known_words(rule, arguments.operands)
     outline = [*lead, *words[:MAX_WORDS]]
     return Description(lead[0], " ".join(outline), *_direction(rule, words, arguments))
 
@@ -97,9 +98,14 @@ def _known_words(rule: Rule, operands: Sequence[str]) -> list[str]:
         if word not in rule.words:
             break
         words.append(word)
-        if word in rule.reads or word in rule.writes:  # a verb, after which come the user's own names
+        if _is_a_verb(rule, word):
             break
     return words
+
+
+def _is_a_verb(rule: Rule, word: str) -> bool:
+    """After one come the user's own names."""
+    return word in rule.reads or word in rule.writes
 
 
 def _safe_name(program: str) -> str | None:

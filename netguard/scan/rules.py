@@ -13,7 +13,7 @@ from netguard.model import SERVICE_PREFIX, Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import ATTACHED, REST, Arguments, OptionTable
-from netguard.shipped import Entry, Table, parse, services, table
+from netguard.shipped import Entry, Table, load, parse, services, table
 
 Handler = Callable[[Scan, Invocation, Arguments], str]
 
@@ -38,6 +38,7 @@ _CHOICES = {
 _UNREAD_BY_HANDLERS = frozenset({"operands", "env", "scheme", "port", "default", "only", "proxies", "stdin"})
 _READS_OPERANDS = frozenset({"handler", "operands", "env", "default", "subcommands", "stdin"})
 _ARITIES = {"flags": 0, "values": 1, "pairs": 2, "attached": ATTACHED, "rest": REST}
+_USUAL_TASKS = "(tasks)"
 _VERSIONED = re.compile(r"(.*?[a-z])-?[0-9.]+")
 
 
@@ -230,6 +231,8 @@ def _is_inert(raw: Any, roles: Mapping[str, str]) -> bool:
 
 def _with_words(rule: Rule, raw: Any, parent: Rule) -> Rule:
     words, reads, writes = (frozenset(raw.get(key, "").split()) for key in ("words", "reads", "writes"))
+    if _USUAL_TASKS in words:
+        words = words.union(load("tasks")["words"].split()) - {_USUAL_TASKS}
     # `publish` marks npm's subcommand, and is no word of `npm install publish`.
     words |= (reads | writes).difference(*map(str.split, raw.get("subcommands", ())))
     return rule._replace(

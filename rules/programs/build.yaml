@@ -2,12 +2,7 @@
 make gmake mingw32-make:
   handler: build.make.make
   otherUrls: text
-  words: &tasks >-
-    all apply assets audit bench benchmark bootstrap build bundle check checks ci clean codegen compile cover coverage
-    debug default deploy deps destroy dev develop dist distclean doc docker docs down download e2e env fetch fix fmt
-    format gen generate help html image images init install integration lint migrate package plan postinstall prepare
-    preview prod proto publish pull push release run seed serve server setup smoke staging start stop sync test tests
-    tidy tools typecheck uninstall unit up update upgrade upload validate vendor verify vet watch
+  words: (tasks)
   values: -C --directory -f --file --makefile -I --include-dir -o --old-file -W --what-if -E --eval
   attached: -j -l -O
   options: {-h --help -v --version: quit}
@@ -17,7 +12,7 @@ make gmake mingw32-make:
 just:
   handler: build.just.just
   otherUrls: text
-  words: *tasks
+  words: (tasks)
   optionsEnd: 1
   values: >-
     -f --justfile -d --working-directory --shell --color --alias-style --ceiling --chooser --command -c --command-color
@@ -31,7 +26,7 @@ just:
 task go-task:
   handler: build.taskfile.task
   otherUrls: text
-  words: *tasks
+  words: (tasks)
   values: -d --dir -t --taskfile -o --output -C --concurrency
   options: {-h --help -l --list -a --list-all -n --dry --summary: quit}
   examples:

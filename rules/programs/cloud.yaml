@@ -35,9 +35,14 @@ gcloud:
     auth:
       default: service:gcp
       subcommands: {list configure-docker: {}}
+    compute:
+      default: service:gcp
+      otherUrls: text
+      subcommands: {ssh scp: {default: service:gcp unknown, otherUrls: text}}
     components: {subcommands: {install update: {default: 'https://dl.google.com'}}}
   examples:
     gcloud compute instances list: service:gcp
+    gcloud compute ssh web: service:gcp gap
     gcloud config set project a.example.com: nothing
 gsutil bq cbt gcpdiag cloud-sql-proxy cloud_sql_proxy:
   default: service:gcp
@@ -62,6 +67,7 @@ az:
       default: service:azure
       subcommands: {list show set clear: {}}
     rest: {default: service:azure, options: {-u --url --uri: source, -m --method: method}, values: -b --body --resource}
+    ssh: {default: service:azure unknown}
     bicep: {subcommands: {install upgrade publish restore: {default: unknown}}}
     devops repos pipelines boards artifacts: {default: 'https://dev.azure.com', options: {--org --organization: url}}
   examples: {az vm list: service:azure, az account show: nothing}

@@ -42,13 +42,7 @@ npm cnpm:
     config c set: {handler: packages.npm.config, otherUrls: text}
     run run-script rum urn:
       handler: packages.npmscripts.run
-      words: >-
-        all apply assets audit bench benchmark bootstrap build bundle check checks ci clean codegen compile cover
-        coverage debug default deploy deps destroy dev develop dist distclean doc docker docs down download e2e env
-        fetch fix fmt format gen generate help html image images init install integration lint migrate package plan
-        postinstall prepare preview prod proto publish pull push release run seed serve server setup smoke staging start
-        stop sync test tests tidy tools typecheck uninstall unit up update upgrade upload validate vendor verify vet
-        watch
+      words: (tasks)
     test t tst: {handler: packages.npmscripts.test}
     start: {handler: packages.npmscripts.start}
     stop: {handler: packages.npmscripts.stop}
@@ -77,6 +71,7 @@ npx bunx pnpx:
     npx --registry https://a.example.com cowsay hi: a.example.com:443
     npx --no-install tsc: nothing
 pnpm:
+  words: (tasks)
   reads: install i add update up upgrade fetch dedupe view info outdated audit search whoami ping self-update create dlx
   writes: publish login
   style: words
@@ -106,6 +101,7 @@ pnpm:
     pnpm add zod --registry=https://a.example.com: a.example.com:443
     pnpm why zod: nothing
 yarn yarnpkg:
+  words: (tasks)
   access: read
   writes: publish login
   style: words
@@ -163,6 +159,7 @@ corepack:
     corepack enable: nothing
 npm-run-all npm-run-all2 run-s run-p:
   handler: packages.npmscripts.run_all
+  words: (tasks)
   values: --max-parallel --npm-path
   examples:
     ? |-
@@ -170,6 +167,7 @@ npm-run-all npm-run-all2 run-s run-p:
     : a.example.com:80
 turbo lerna:
   handler: packages.npmscripts.in_every_workspace
+  words: (tasks)
   writes: publish
   values: >-
     -F --filter --scope --concurrency --cache-dir --registry --cpuprofile --cwd --heap --team --token --trace

@@ -182,6 +182,7 @@ hatch flit rye maturin:
     hatch version: nothing
 poe:
   handler: packages.pyproject.task_run
+  words: (tasks)
   optionsEnd: 1
   examples:
     echo 'tool.poe.tasks.get = "curl a.example.com"' > pyproject.toml; poe get: a.example.com:80

@@ -83,6 +83,7 @@ bundle bundler:
     bundle exec rspec: nothing
 mvn mvnw mvnd:
   handler: packages.jvm.maven
+  words: clean compile deploy install package site test validate verify
   values: >-
     -D --define -f --file -s --settings -P --activate-profiles -pl --projects -T --threads -l -gs -rf --builder -b
     --encrypt-master-password -emp --encrypt-password -ep --global-settings --global-toolchains -gt --log-file
@@ -94,6 +95,7 @@ mvn mvnw mvnd:
     mvn -o test: nothing
 gradle gradlew:
   handler: packages.jvm.gradle
+  words: (tasks) assemble bootRun dependencies tasks wrapper
   values: >-
     -D -P -p --project-dir -I --init-script -b --build-file -x --exclude-task --tests --console
     --dependency-verification -F --gradle-user-home -g --max-workers --priority --project-cache-dir --project-prop
@@ -155,6 +157,7 @@ nuget:
     nuget pack: nothing
 composer composer.phar:
   handler: packages.composer.script
+  words: (tasks)
   access: read
   values: -d --working-dir --repository --repository-url
   options: {-h --help: quit}

@@ -14,6 +14,7 @@ doppler:
   examples:
     doppler run -p app -- curl a.example.com: service:doppler a.example.com:80
     doppler secrets set API=https://a.example.com: service:doppler
+    doppler run -- ls --help: service:doppler
     doppler configure: nothing
 
 infisical:

@@ -27,6 +27,7 @@ def origins(source, folder, lang="bash"):
         ("bash -c 'terraform apply'", "terraform apply"),
         ("python3.12 -m pip install private", "pip install"),
         ("bun add private", "bun add"),
+        ("pnpm add build", "pnpm add"),
         ("/usr/bin/CURL.exe a.example.com", "curl"),
         ("python3 -c 'import os; os.system(input())'", "python"),
         ('eval "$(cat none)"', "bash"),
@@ -74,7 +75,13 @@ def test_findings_of_different_commands_are_not_merged(tmp_path):
 
 @pytest.mark.parametrize(
     ("command", "outline"),
-    [("terraform plan -out x", "terraform plan"), ("A=1 sudo make test", "make test"), ("git status", "git status")],
+    [
+        ("terraform plan -out x", "terraform plan"),
+        ("A=1 sudo make test", "make test"),
+        ("git status", "git status"),
+        ("pnpm test:e2e", "pnpm test:e2e"),
+        ("make private", "make"),
+    ],
 )
 def test_a_typed_command_has_an_outline_without_any_finding(command, outline, tmp_path):
     assert outline_of(command, str(tmp_path)) == outline
