@@ -39,7 +39,7 @@ gcloud:
       default: service:gcp
       otherUrls: text
       subcommands: {ssh scp: {default: service:gcp unknown, otherUrls: text}}
-    components: {subcommands: {install update: {default: 'https://dl.google.com'}}}
+    components: {subcommands: {install update list: {default: 'https://dl.google.com'}}}
   examples:
     gcloud compute instances list: service:gcp
     gcloud compute ssh web: service:gcp gap

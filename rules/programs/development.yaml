@@ -110,7 +110,8 @@ ghq:
 
 # A tracker, forge or build service whose address is in the tool's settings.
 ? jira tea fj hut koji copr-cli osc travis buildkite-agent drone vela fossa sonar-scanner datadog-ci semantic-release
-  chromatic percy wlc todoist exercism renovate github-label-sync
+  chromatic percy wlc todoist exercism renovate github-label-sync gitlab codecrafters reportbug apport-bug ubuntu-bug
+  nova gitlab-cli
 : default: unknown
   options: {--dry-run --dryRun: quit}
   words: build create issue list login pr repo
@@ -218,3 +219,23 @@ repomix:
 vhs:
   subcommands: {publish: {default: unknown, access: write}}
   examples: {vhs publish a.gif: gap, vhs a.tape: nothing}
+
+particle blackfire avo nf-core nextclade r2e dnote packwiz:
+  subcommands:
+    login setup upload flash call pull sync download launch dataset curseforge modrinth: {default: unknown}
+  examples: {nf-core download rnaseq: gap, nf-core lint: nothing}
+
+tod:
+  subcommands: {task project: {default: 'https://api.todoist.com'}}
+  examples: {tod task list: api.todoist.com:443, tod config check: nothing}
+
+blastn blastp blastx tblastn:
+  style: words
+  default: https://blast.ncbi.nlm.nih.gov
+  only: -remote
+  flags: -remote
+  examples: {blastn -query q.fa -db nt -remote: blast.ncbi.nlm.nih.gov:443, blastn -query q.fa -db nt: nothing}
+
+toolbox distrobox:
+  subcommands: {create: {default: unknown}}
+  examples: {toolbox create: gap, toolbox list: nothing}

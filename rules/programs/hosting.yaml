@@ -1,6 +1,6 @@
 # Hosting, deployment and hosted databases. A subcommand whose rule is `{}` stays on this machine.
 
-vercel vc:
+vercel vc now:
   default: service:vercel
   values: -A --local-config -Q --global-config --cwd -S --scope -t --token -T --team -e --env -b --build-env -m --meta
   options: {--api: url}
@@ -287,3 +287,12 @@ hugo jekyll zola hexo quarto docusaurus:
     deploy publish: {default: unknown, access: write}
     mod: {subcommands: {get tidy vendor: {default: registry:go, access: read}}}
   examples: {'hugo --baseURL https://a.example.com': nothing, hugo deploy: gap}
+
+flutterfire:
+  subcommands: {configure reconfigure: {default: service:firebase}}
+  examples: {flutterfire configure: service:firebase, flutterfire --version: nothing}
+
+dep envoy devpod dagger docker-machine:
+  subcommands:
+    deploy rollback ssh run up call develop create rebuild: {default: unknown}
+  examples: {dep deploy production: gap, devpod list: nothing}

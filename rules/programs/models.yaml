@@ -75,7 +75,7 @@ sgpt chatgpt aiac:
   examples: {'sgpt https://a.example.com': service:openai}
 
 # Each of these works with many providers, so only its settings say which one it uses.
-aider opencode crush qwen llm mods aichat tgpt openhands cline dsh:
+aider opencode crush qwen llm mods aichat tgpt openhands cline dsh oneliner:
   default: unknown
   options: {--openai-api-base --api-base --base-url: url, --settings --list --list-models: quit}
   otherUrls: text

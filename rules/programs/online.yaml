@@ -19,13 +19,15 @@ nxc netexec crackmapexec:
 
 # Their targets are ranges, lists, or many sites at once.
 ? hydra medusa patator ncrack zmap massdns autorecon scamper arp-scan netdiscover sherlock maigret holehe asnmap shodan
-  censys ipinfo vt esearch efetch einfo ooniprobe
+  censys ipinfo vt esearch efetch einfo ooniprobe tookie-osint onionsearch nettacker vinmap bloodhound-python httprobe
+  cariddi spfquery wakeonlan upnpc
 : default: unknown
   subcommands: {init config grepip list: {}}
   examples: {sherlock someone: gap, shodan init key: nothing}
 
-? ddgr googler surfraw trans wikit ansiweather hn newsboat ani-cli animdl ytfzf ytmdl spotdl instaloader get_iplayer bdfr
-  subliminal deemix youtube-viewer speed-test speedtest-rs librespeed-cli networkQuality
+? ddgr googler surfraw trans wikit ansiweather hn newsboat ani-cli animdl ytfzf ytmdl spotdl instaloader get_iplayer
+  bdfr subliminal deemix youtube-viewer speed-test speedtest-rs librespeed-cli networkQuality tuxi tuir rtv
+  rainbowstream hangups gitsome cointop eol informant archwiki-rs howdoi tuitube
 : default: unknown
   examples: {ddgr a.example.com: gap}
 
@@ -107,7 +109,7 @@ wacli longbridge nhentai llvd isisdl packtpub peludna-prognoza tgcloud astronome
   examples: {wacli sync: gap, openclaw doctor: nothing}
 
 ? mssqlclient.py smbclient.py psexec.py wmiexec.py secretsdump.py rpcdump.py reg.py mqtt_check.py DumpNTLMInfo.py
-  sambaPipe.py
+  sambaPipe.py getST.py getTGT.py GetNPUsers.py GetUserSPNs.py GetADUsers.py addcomputer.py rdp_check.py rpcmap.py
 : style: words
   values: -port -hashes -db -path -so -aesKey -outputfile -client-id
   options: {-target-ip -dc-ip: host}
@@ -117,3 +119,31 @@ wacli longbridge nhentai llvd isisdl packtpub peludna-prognoza tgcloud astronome
 openvpn3:
   subcommands: {session-start: {default: unknown}}
   examples: {openvpn3 session-start --config a.ovpn: gap, openvpn3 configs-list: nothing}
+
+geth bitcoind:
+  default: unknown
+  options: {--dev -regtest: quit}
+  style: words
+  subcommands: {account init dumpconfig console attach: {}}
+  examples: {geth --syncmode snap: gap, geth --dev: nothing}
+
+sui octez-client:
+  subcommands:
+    client transfer originate get: {default: unknown, options: {--endpoint -E: url}}
+  examples: {sui client gas: gap, sui move build: nothing}
+
+trafilatura:
+  options: {-i --input-file: urls}
+  operands: input...
+  examples: {trafilatura -u https://a.example.com: a.example.com:443, trafilatura --input-dir pages: nothing}
+
+cfssl:
+  style: words
+  subcommands:
+    certinfo: {options: {-domain: host}, port: 443}
+    scan: {operands: host..., port: 443}
+  examples: {cfssl certinfo -domain a.example.com: a.example.com:443, cfssl certinfo -cert a.example.com: nothing}
+
+expose:
+  subcommands: {share share-cwd: {default: unknown}}
+  examples: {expose share localhost: gap, expose token x: nothing}

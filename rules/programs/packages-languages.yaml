@@ -67,7 +67,7 @@ bower:
   subcommands: {install i update search info lookup: {default: 'https://registry.bower.io', access: read}}
   examples: {bower install: registry.bower.io:443, bower list: nothing}
 
-ni nci nup:
+ni nci nup nlx npm-home:
   default: registry:npm
   access: read
   examples: {ni -D vitest: registry:npm, ni --version: nothing}
@@ -132,7 +132,7 @@ apm wapm pie pickle paci antibody u3d gup skills hyprpm:
   subcommands: {install add update upgrade: {default: unknown, operands: source}}
   examples: {apm install minimap: gap, apm list: nothing}
 
-laravel:
+laravel laravel-zero lumen:
   subcommands: {new: {default: 'https://repo.packagist.org', access: read}}
   examples: {laravel new shop: repo.packagist.org:443, laravel list: nothing}
 
@@ -140,3 +140,27 @@ jbang:
   operands: input
   subcommands: {jdk: {subcommands: {install: {default: unknown}}}}
   examples: {jbang jdk install 21: gap, jbang init a.java: nothing}
+
+# Each makes a new project, and installs what it depends on.
+rails:
+  subcommands: {new: {default: registry:rubygems, access: read, options: {-B --skip-bundle: quit, -m --template: input}}}
+  otherUrls: text
+  examples: {rails new shop: registry:rubygems, rails new shop --skip-bundle: nothing}
+
+vue gatsby ghost meteor truffle:
+  access: read
+  otherUrls: text
+  subcommands: {create new install unbox add update: {default: registry:npm, operands: skip input}}
+  examples: {vue create shop: registry:npm, gatsby develop: nothing}
+
+quarkus:
+  subcommands:
+    create update build dev: {default: registry:maven, access: read, options: {--offline: quit}}
+    deploy: {default: unknown}
+  examples: {quarkus create app: registry:maven, quarkus info: nothing}
+
+oh-my-posh:
+  subcommands:
+    init: {handler: wrappers.shell_setup}
+    upgrade: {default: unknown}
+  examples: {'eval "$(oh-my-posh init bash)"': nothing, oh-my-posh upgrade: gap}

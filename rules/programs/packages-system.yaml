@@ -57,7 +57,7 @@ flatpak:
     flatpak list: nothing
 
 ? opkg eopkg pkg pkgin pkcon pamac swupd oma upt wajig lure pikman prt-get deb-get appman rpm-ostree bootc pkgz paxs aur
-  mas fdroidcl fwupdmgr ubuntu-drivers apt-file pveam pro mist xcodes
+  mas fdroidcl fwupdmgr ubuntu-drivers apt-file pveam pro mist xcodes synopkg vso mhwd-kernel shelly sport ikaros
 : access: read
   subcommands:
     ? install in add reinstall update up upgrade dist-upgrade refresh sync download fetch check-update checkupdates
@@ -92,10 +92,12 @@ pacaur trizen yaourt aurman aura pikaur:
   only: -S --sync -A
   examples: {trizen -Syu: gap, trizen -Qe: nothing}
 
-softwareupdate slapt-get slapt-src pacstall pkgfile:
+softwareupdate slapt-get slapt-src pacstall pkgfile spi pactrans pacman-mirrors:
   default: unknown
   access: read
-  only: --install -I --update -u -U --upgrade --download --fetch-full-installer --install-rosetta
+  only: >-
+    --install -I --update -u -U --upgrade --download --fetch-full-installer --install-rosetta --sysupgrade
+    --fasttrack --geoip
   examples: {softwareupdate --install --all: gap, slapt-get --remove jq: nothing}
 
 makepkg:
@@ -128,7 +130,7 @@ nh:
     os home darwin: {subcommands: {switch boot test build: {default: service:nix}}}
   examples: {nh os switch: service:nix, nh clean all: nothing}
 
-pacsync aurpublish owut synoupgrade texliveonfly depotdownloader:
+pacsync aurpublish owut synoupgrade texliveonfly depotdownloader archinstall updpkgsums lambo pkgstats flatpak-builder:
   default: unknown
   examples: {pacsync: gap, owut --help: nothing}
 

@@ -157,7 +157,6 @@ nuget:
     nuget pack: nothing
 composer composer.phar:
   handler: packages.composer.script
-  words: (tasks)
   access: read
   values: -d --working-dir --repository --repository-url
   options: {-h --help: quit}
@@ -165,7 +164,7 @@ composer composer.phar:
     install i update u upgrade require create-project outdated search audit global: {handler: packages.composer.install}
     self-update selfupdate: {default: 'https://getcomposer.org'}
     config: {handler: packages.composer.config, otherUrls: text}
-    run run-script: {handler: packages.composer.script}
+    run run-script: {words: (tasks), handler: packages.composer.script}
     exec: {operands: command}
   examples:
     composer config -g repo.packagist composer https://a.example.com; composer install: a.example.com:443

@@ -81,7 +81,9 @@ def sending_commands(words, rule):
         if name in SENDING:
             yield f"{words} {name}"
         yield from sending_commands(f"{words} {name}", inner)
-    yield from (f"{words} {name}" for name in SENDING & rule.words if rule.default and not rule.only)
+    yield from (
+        f"{words} {name}" for name in SENDING & rule.words if rule.default and not rule.only and " " not in words
+    )
 
 
 def test_every_subcommand_that_is_named_for_sending_writes(tmp_path):

@@ -79,7 +79,7 @@ def test_findings_of_different_commands_are_not_merged(tmp_path):
         ("terraform plan -out x", "terraform plan"),
         ("A=1 sudo make test", "make test"),
         ("git status", "git status"),
-        ("pnpm test:e2e", "pnpm test:e2e"),
+        ("npm run test:e2e", "npm run test:e2e"),
         ("make private", "make"),
     ],
 )
