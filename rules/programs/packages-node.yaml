@@ -193,15 +193,6 @@ nvm fnm n volta:
   examples:
     NVM_NODEJS_ORG_MIRROR=https://a.example.com nvm install 22: a.example.com:443
     nvm use 22: nothing
-deno-pm:
-  access: read
-  writes: publish
-  subcommands:
-    add install i outdated update: {default: 'https://jsr.io registry:npm', operands: source..., values: -n --name --root}
-    publish: {default: 'https://api.jsr.io', options: {--dry-run: quit}}
-  examples:
-    deno add jsr:@std/path: jsr.io:443 registry:npm
-    deno publish --dry-run: nothing
 ng nx ember:
   access: read
   otherUrls: text
