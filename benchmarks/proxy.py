@@ -1,7 +1,7 @@
 """`netguard proxy` beside squid and tinyproxy, and the start of `netguard run` beside srt.
 
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .ci/e2e.d/proxy.sh
-    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/proxy.py [tunnels] [bulk] [start]
+    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/proxy.py [tunnels] [bulk] [reload] [start]
 
 All run as an ordinary user in a closed network namespace. Each proxy has the same 1,000-name allow list, and logs.
 Figures are medians of interleaved rounds; CPU is user and system time of the proxy's process, threads included.
@@ -16,12 +16,13 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.lab import ADDRESS, Lab, Network, until
+from tests.lab.clients import status
 from tests.support import NETGUARD
 
 ROUNDS, STARTS, TUNNELS, MEGABYTES = 9, 21, 2000, 1000
@@ -88,6 +89,28 @@ def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, full_amount:
     compare(title, list(proxies), ROUNDS, measure)
 
 
+def time_reload(lab: Lab) -> None:
+    """The longest wait of any new tunnel, in a quiet second and while a long deny list loads."""
+    (feed := lab.work / "feed").write_text("".join(f"h{number}.bad.example\n" for number in range(1_000_000)))
+    lab.policy(*NAMES)
+    proxy = lab.proxy()
+
+    def waits(is_over: Callable[[], bool]) -> Iterator[float]:
+        while not is_over():
+            started = time.perf_counter()
+            assert status(lab, proxy, TARGET) == 200
+            yield (time.perf_counter() - started) * 1e3
+            time.sleep(0.005)
+
+    started = time.monotonic()
+    quiet = max(list(waits(lambda: time.monotonic() > started + 1))[1:])
+    lab.policy(*NAMES, more=f"deny: ['list:{feed}', '{NAMES[500]}:1']")
+    started = time.monotonic()
+    loading = list(waits(lambda: time.monotonic() > started + 0.2 and status(lab, proxy, f"{NAMES[500]}:1") == 403))
+    print(f"\nlongest wait for a tunnel: {quiet:.0f} ms when quiet; {max(loading):.0f} ms during a reload", end=" ")
+    print(f"of 1,000,000 hosts, which took {time.monotonic() - started:.1f} s and saw {len(loading)} tunnels")
+
+
 def compare_starts(lab: Lab) -> None:
     network = {"allowedDomains": NAMES[:10], "deniedDomains": []}
     files = {"denyRead": [], "allowWrite": ["."], "denyWrite": []}
@@ -113,7 +136,7 @@ def main(parts: list[str]) -> None:
     folders = [Path(__file__).parents[1] / name for name in ("netguard", "cli")] + [Path(sys.prefix) / "lib"]
     subprocess.run([sys.executable, "-m", "compileall", "-qq", *folders], check=False)
     with contextlib.closing(Network(f"{ADDRESS} {NAMES[500]}\n")) as network, contextlib.closing(Lab(network)) as lab:
-        if {"tunnels", "bulk"} & set(parts):
+        if {"tunnels", "bulk", "reload"} & set(parts):
             source = Path(__file__).with_name("proxy_load.c")
             subprocess.run(["gcc", "-O2", "-pthread", "-o", lab.work / "load", source], check=True)
             lab.start("./load", "origin", ORIGIN_PORT)
@@ -129,9 +152,11 @@ def main(parts: list[str]) -> None:
             for algorithm in dict.fromkeys([lab.call("sysctl", "-n", setting).stdout.strip(), "reno"]):
                 assert lab.call("sysctl", f"{setting}={algorithm}", as_root=True).returncode == 0
                 compare_load(lab, proxies, f"ms per GB, TCP {algorithm}", "bulk", MEGABYTES)
+        if "reload" in parts:
+            time_reload(lab)
         if "start" in parts:
             compare_starts(lab)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["tunnels", "bulk", "start"])
+    main(sys.argv[1:] or ["tunnels", "bulk", "reload", "start"])

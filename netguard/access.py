@@ -27,6 +27,7 @@ _GIT_FETCH_TYPE = "application/x-git-upload-pack-request"
 _OTHER_CHARSET = re.compile(r"charset\s*=\s*(?![\"']?(?:utf-?8|us-ascii)\b)")
 _METHOD_FIELD = re.compile(r"(?:^|[&;])(?:[_.]method|\$httpmethod|x-http-method-override)=([^&;]*)", re.I)
 
+_PLAIN_PATH = re.compile(r"(?:/(?!\.\.?(?:/|$))(?:[-\w.~@+]|%20|%[89a-fA-F]\w)*+)++")
 _GRAPHQL_PATH = re.compile(r"/(?:graphql|gql)(?:\.json|/v[0-9]+)?/?$")
 _AUDIT_PATH = re.compile(
     r"/-/npm/v1/security/(?:advisories/bulk|audits(?:/quick)?)$"  # npm, pnpm and Yarn
@@ -89,7 +90,7 @@ def stated_method(
     named = [headers[name] for name in METHOD_OVERRIDES if name in headers]
     if target and "?" in target:
         named += _METHOD_FIELD.findall(unquote(target.partition("?")[2]))
-    if body and _media_type(headers) in (_FORM, ""):
+    if body and is_form(headers):
         named += _METHOD_FIELD.findall(unquote(body))
     return method if all(other.strip().upper() == method for other in named) else None
 
@@ -100,8 +101,8 @@ def needs_body(method: str, target: str, headers: Mapping[str, str]) -> bool:
 
 
 def is_form(headers: Mapping[str, str]) -> bool:
-    """Whether the body can change what `stated_method` says."""
-    return _media_type(headers) == _FORM
+    """Whether the body can change what `stated_method` says. Some servers take an untyped body for a form."""
+    return _FORM in (headers.get("content-type") or _FORM).lower()
 
 
 def _only_asks(target: str, headers: Mapping[str, str]) -> bool:
@@ -112,6 +113,7 @@ def _only_asks(target: str, headers: Mapping[str, str]) -> bool:
     path, _, query = target.partition("?")
     if not query:
         return True
+    path = unquote(path).lower()
     if "git-receive-pack" in unquote(query) and path.endswith("/info/refs"):
         return False  # the first step of a push, and the one whose refusal git shows
     return not _GRAPHQL_PATH.search(path) or _has_only_queries(parse_qsl(query))
@@ -119,6 +121,9 @@ def _only_asks(target: str, headers: Mapping[str, str]) -> bool:
 
 def _of_post(target: str, body: str | None, headers: Headers) -> Access | None:
     path, _, query = target.partition("?")
+    # These paths are known by how they end, and a server may take `/gists#/git-upload-pack` for `/gists`.
+    if not _PLAIN_PATH.fullmatch(path):
+        return Access.WRITE
     if path.endswith("/git-upload-pack"):
         return _access(not query and (headers is None or _media_type(headers) == _GIT_FETCH_TYPE))
     if _AUDIT_PATH.search(path):
@@ -129,7 +134,7 @@ def _of_post(target: str, body: str | None, headers: Headers) -> Access | None:
     if body is None:
         return None
     # Some servers prefer the URL's fields to the body's, and one that expects a form finds fields in any text.
-    fields = parse_qsl(query) + (parse_qsl(body) if headers is None or is_form(headers) else [])
+    fields = parse_qsl(query) + (parse_qsl(body) if is_form(headers or {}) else [])
     return _access(len(body) <= MAX_BODY and is_reading(body, fields, headers))
 
 

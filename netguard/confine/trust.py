@@ -39,7 +39,7 @@ def provide(gate: Gate, folder: str, *, can_overlay: bool = True) -> tuple[Envir
         return {}, {}
     from netguard.confine import java_trust
     from netguard.net.proxy.authority import Authority
-    from netguard.net.proxy.decryption import Decryptor
+    from netguard.net.proxy.decryptor import Decryptor
     from netguard.net.proxy.roots import SYSTEM_BUNDLES, Roots, read_certificates
 
     authority, roots = Authority.make(_scope(patterns)), Roots(os.environ)

@@ -121,7 +121,7 @@ class Upstreams:
 def parse_upstream(text: str, setting: str) -> Upstream:
     written = text.strip() if "://" in text else f"http://{text.strip()}"
     url = hosts.parse_url(written)
-    if not url or url.scheme not in ("http", "socks5", "socks5h") or not url.port or url.path not in ("", "/"):
+    if not url or url.scheme not in ("http", "socks", "socks5", "socks5h") or not url.port or url.path not in ("", "/"):
         raise NetguardError(
             f"{setting} must be an HTTP or SOCKS5 proxy, as in http://user:password@proxy.example.com:3128, "
             "with special characters of the password percent-encoded"

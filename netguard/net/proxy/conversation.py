@@ -19,7 +19,7 @@ from netguard.net.proxy.passage import Passage, Unreachable
 from netguard.net.proxy.reading import Malformed
 
 if TYPE_CHECKING:
-    from netguard.net.proxy.decryption import Decryptor
+    from netguard.net.proxy.decryptor import Decryptor
 
 _CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
 
@@ -101,17 +101,16 @@ class Conversation:
         payload = client.take(body)
         if body.is_done or (body.length or 0) > access.MAX_BODY:
             return payload
-        is_form = request.method == "POST" and not body.is_chunked and access.is_form(headers)
+        is_form = request.method == "POST" and access.is_form(headers) and ("content-type" in headers or body.length)
         if not (is_form or access.needs_body(request.method, target.resource, headers)):
             return payload
         if not gate.is_decided_by_request(replace(target.destination, url=None), caller):
             return payload
-        deadline = gate.loop.now + gate.request_seconds
         if not payload and "100-continue" in headers.get("expect", "").lower():
-            await client.stream.send(_CONTINUE, deadline)
+            await client.stream.send(_CONTINUE, gate.loop.now + gate.request_seconds)
         gathered = bytearray(payload)
         while not body.is_done and len(gathered) <= access.MAX_BODY:
-            gathered += await client.read_body(body, deadline)
+            gathered += await client.read_body(body, gate.loop.now + gate.idle_seconds)
         return bytes(gathered)
 
     def _vet_other_name(self, destination: Destination, named: str, caller: Caller) -> Destination:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from netguard.policy.schema.connections import Credential
 
 # A secret goes only into a header that is meant for one: a server may quote or store any other.
-_TAKES_A_SECRET = re.compile(r"auth|token|key|secret|passw|credential|cookie")
+_TAKES_A_SECRET = re.compile(r"(?!.*(?:meta|idempotency|websocket)).*(?:auth|token|key|secret|passw|credential|cookie)")
 _HOLDS_A_CREDENTIAL = re.compile(
     r"(?:.*-)?authorization|(?:x-)?(?:auth|token|key|secret)"
     r"|.*(?:api|access|auth|secret|subscription|application|license|functions)-?key"
@@ -103,11 +103,11 @@ class Swap:
             if value and _HOLDS_A_CREDENTIAL.fullmatch(name):
                 raise Misused(self._foreign("a header"))
             return value
-        if not _TAKES_A_SECRET.search(name):
+        if not _TAKES_A_SECRET.match(name):
             raise Misused("the placeholder is in a header that is not meant for a secret, so the server might show it.")
         before, _, after = value.partition(secret.placeholder)
         # In `Bearer OTHER, PLACEHOLDER` a server reads the first.
-        if not re.fullmatch(r'(?:[\w.-]+ +)?(?:[\w.-]+="?)?', before) or after not in ("", '"'):
+        if not re.fullmatch(r'(?:[A-Za-z-]{1,20} +)?(?:[\w.-]+="?)?', before) or after not in ("", '"'):
             raise Misused(self._foreign("a header"))
         return before + self._reveal(secret) + after
 

@@ -141,25 +141,31 @@ class Exchange:
                 await self._client.stream.send(self._head(response, []), self._deadline())
 
     async def _download(self, response: Response) -> None:
-        client, server, request = self._client, self._server, self._request
-        body = messages.response_body(response, request.method)
-        is_chunked = body.is_chunked and not request.is_old
-        framing: Fields = [("Transfer-Encoding", "chunked")] if is_chunked else []
-        if "content-length" in response.headers and not body.is_chunked:
-            framing.append(("Content-Length", str(body.length or response.headers["content-length"])))
+        client, server = self._client.stream, self._server
+        body = messages.response_body(response, self._request.method)
+        is_chunked = body.is_chunked and not self._request.is_old
         ends_with_connection = body.length is None and not is_chunked
-        self.keeps_client = self.keeps_client and self._body.is_done and not ends_with_connection
-        if not self.keeps_client:
-            framing.append(("Connection", "close"))
-        head, payload = self._head(response, framing), server.take(body)
+        self.keeps_client &= self._body.is_done and not ends_with_connection
+        head, payload = self._head(response, self._framing(response, body, is_chunked)), server.take(body)
         self.is_answered = True
-        await client.stream.send(head + (_framed(payload, body, True) if is_chunked else payload), self._deadline())
-        while not body.is_done:
-            payload = await server.read_body(body, self._deadline())
-            await client.stream.send(_framed(payload, body, True) if is_chunked else payload, self._deadline())
-        self.may_be_cut_short = ends_with_connection and not getattr(server.stream, "has_said_goodbye", True)
-        self.keeps_client = self.keeps_client and self._is_uploaded
-        self.keeps_server = self._is_uploaded and not (response.wants_close() or server.ahead or ends_with_connection)
+        while True:
+            await client.send(head + (_framed(payload, body, True) if is_chunked else payload), self._deadline())
+            if body.is_done:
+                break
+            head, payload = b"", await server.read_body(body, self._deadline())
+        self.may_be_cut_short = ends_with_connection and not (body.is_chunked or server.stream.has_said_goodbye)
+        self.keeps_client &= self._is_uploaded
+        is_spent = response.wants_close() or server.ahead or ends_with_connection or client.wire.drained
+        self.keeps_server = self._is_uploaded and not is_spent
+
+    def _framing(self, response: Response, body: Body, is_chunked: bool) -> Fields:
+        fields = [] if self.keeps_client else [("Connection", "close")]
+        if is_chunked:
+            fields.append(("Transfer-Encoding", "chunked"))
+        elif "content-length" in response.headers and not body.is_chunked:
+            # The answer to HEAD has the length of a body that it does not have.
+            fields.append(("Content-Length", str(body.length or response.headers["content-length"])))
+        return fields
 
     async def _switch(self, response: Response) -> None:
         if not (offered_upgrade(self._request) and self._is_uploaded):

@@ -14,16 +14,15 @@ from netguard.model import Caller, Connection, Decision, Destination, Fault, Out
 from netguard.net.dialler import Addresses, Route
 from netguard.net.proxy.clients import Clients
 from netguard.net.proxy.credentials import Credentials
-from netguard.net.proxy.endings import Endings
 from netguard.net.proxy.lookups import Lookups
 from netguard.net.proxy.loop import NEVER, Loop, Task, pause
-from netguard.net.proxy.passage import Passage
+from netguard.net.proxy.passage import Passage, Passages
 from netguard.net.proxy.relay import Pipes
 from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.upstream import Upstream
 
 if TYPE_CHECKING:
-    from netguard.net.proxy.decryption import Decryptor
+    from netguard.net.proxy.decryptor import Decryptor
     from netguard.net.proxy.metrics import Metrics
 
 REVIEW_SECONDS = 0.5
@@ -43,8 +42,7 @@ class Gate:
         is_shared: bool = False,
     ) -> None:
         self.loop, self.policy, self.warn, self.cwd = loop, policy, warn, cwd
-        self.pipes, self.endings = Pipes(), Endings(loop, warn)
-        self.passages: set[Passage] = set()
+        self.pipes, self.passages = Pipes(), Passages(loop, warn)
         self.resting: set[Task] = set()  # those whose client is between two requests
         self.is_draining = False
         # Puts a question to a person, and gives the caller back, `approved` or not.
@@ -118,11 +116,11 @@ class Gate:
         if route.decision.rulings[0].by_request and not destination.scheme:
             self.explain_missing_authority(destination)
         self._heed(route.decision, caller)
-        return Passage(self, guard, route, caller)
+        return Passage(self.passages, guard, route, caller)
 
     def admit_name(self, destination: Destination, caller: Caller) -> None:
         """Decide and record a name that is not dialled. Raises EgressDenied."""
-        caller = caller if caller.connection else self.identify(caller)
+        caller = replace(caller if caller.connection else self.identify(caller), approved=False)  # that was for another
         self._heed(self.current().decide([Connection(destination)], caller), caller)
 
     def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
@@ -142,9 +140,7 @@ class Gate:
             self.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
 
     def close(self) -> None:
-        for passage in list(self.passages):
-            passage.close()
-        self.endings.write()
+        self.passages.close()
         self.pipes.close()
 
     def _admit_queued(self) -> None:
@@ -192,12 +188,12 @@ class Gate:
             await self.loop.sleep(REVIEW_SECONDS)
             self.current()
             # A typing error, or a file that is being saved, must not cut every download.
-            if self.passages and self.policy.reloads == reloads and not self.policy.problem:
+            if self.passages.open and self.policy.reloads == reloads and not self.policy.problem:
                 self._review()
 
     def _review(self) -> None:
         """Close what a new deny entry covers, or what an entry that is gone or has expired allowed."""
-        for passage in list(self.passages):
+        for passage in list(self.passages.open):
             caller = passage.caller
             try:
                 self._vet_caller(caller, passage.route.destination)
@@ -213,7 +209,7 @@ class Gate:
         settings = config.proxy
         self.max_connections = settings.max_connections
         self.request_seconds = settings.request_timeout_ms / 1000
-        self.connect_seconds = settings.connect_timeout_ms / 1000
+        self.connect_seconds = self.passages.connect_seconds = settings.connect_timeout_ms / 1000
         self.idle_seconds = settings.idle_timeout_ms / 1000
         self.credentials = Credentials(config.credentials, os.environ)
         self.clients = Clients(settings.clients if self._is_shared else (), os.environ)

@@ -56,6 +56,7 @@ async def _serve_socks(gate: Gate, client: Stream, caller: Caller, data: bytes, 
     login: Login | None = None
     if method == socks.PASSWORD:
         (login, end), data = await client.read(socks.read_login, data[end:], deadline)
+        login = login if login.name else None
         try:
             caller = refusals.authenticated(gate, caller, login, None)
         except (refusals.LoginNeeded, EgressDenied):

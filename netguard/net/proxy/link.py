@@ -9,7 +9,7 @@ from netguard.net.proxy.messages import Request
 from netguard.net.proxy.passage import Passage
 
 if TYPE_CHECKING:
-    from netguard.net.proxy.decryption import Decryptor
+    from netguard.net.proxy.decryptor import Decryptor
 
 _CONNECTION_LOGINS = ("ntlm", "negotiate")  # these schemes log in the connection, not the request
 

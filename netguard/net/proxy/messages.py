@@ -42,7 +42,7 @@ class Message(Struct):
         return self.is_old or "close" in self.headers.get("connection", "").lower()
 
     def end_to_end(self, *also_dropped: str) -> Fields:
-        dropped = _HOP_BY_HOP.union(also_dropped, self.headers.get("connection", "").lower().replace(",", " ").split())
+        dropped = _HOP_BY_HOP.union(also_dropped, _options(self.headers))
         return [field for field in self.fields if field[0].lower() not in dropped]
 
 
@@ -63,6 +63,10 @@ def read_request(data: bytes) -> tuple[Request, int]:
         raise Malformed(_NOT_HTTP)
     fields = _FIELD.findall(found[4])
     headers = _by_name(fields)
+    # A header that `Connection` names is not sent on, so it must not count.
+    for name in _options(headers):
+        if name not in _HOP_BY_HOP and name != "host":
+            headers.pop(name, None)
     for name in [name for name in headers if "_" in name]:
         # Behind CGI, `X_HTTP_Method` is `X-HTTP-Method`.
         if (twin := name.replace("_", "-")) in _HOP_BY_HOP:
@@ -171,6 +175,10 @@ def response_body(response: Response, method: str) -> Body:
     if "transfer-encoding" in headers:
         return _chunked(response)
     return Body(_length(headers["content-length"]) if "content-length" in headers else None)
+
+
+def _options(headers: dict[str, str]) -> list[str]:
+    return headers.get("connection", "").lower().replace(",", " ").split()
 
 
 def _chunked(message: Message) -> ChunkedBody:

@@ -29,8 +29,13 @@ async def serve(
             from netguard.net.proxy.exchange import Peer
 
             await Conversation(gate, Peer(client, data), caller, destination).serve(opened)
-        elif not (decryptor and await decryptor.serve(gate, client, destination, caller, data)):
-            await tunnel.carry(gate, client, opened or await gate.admit(destination, caller), data, b"")
+            return
+        if decryptor:
+            from netguard.net.proxy import decryption
+
+            if await decryption.serve(gate, decryptor, client, destination, caller, data):
+                return
+        await tunnel.carry(gate, client, opened or await gate.admit(destination, caller), data, b"")
     except (EgressDenied, Unreachable) as error:
         if data.startswith(b"SSH-"):
             await client.send_last(refusals.ssh_goodbye(str(error)))

@@ -1,19 +1,19 @@
 """An admitted tunnel or request: its connection to the server, and the record of how it ended."""
 
 import time
+from collections.abc import Callable
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from netguard.audit.log import Ending
 from netguard.guard import Guard
 from netguard.model import Caller, Connection, Destination
 from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, describe_failure, start_connect
-from netguard.net.proxy.loop import Task
+from netguard.net.proxy.endings import Endings
+from netguard.net.proxy.loop import Loop, Task
+from netguard.net.proxy.metrics import Metrics
 from netguard.net.proxy.stream import Stream
 from netguard.net.upstream import UpstreamRefused
-
-if TYPE_CHECKING:
-    from netguard.net.proxy.gate import Gate
 
 
 class Unreachable(Exception):
@@ -25,28 +25,43 @@ class Unreachable(Exception):
         super().__init__(f"netguard could not reach {destination.target}: {self.why}")
 
 
+class Passages:
+    """Those that are open, and what they share."""
+
+    def __init__(self, loop: Loop, warn: Callable[[str], None]) -> None:
+        self.open: set[Passage] = set()
+        self.loop, self.endings = loop, Endings(loop, warn)
+        self.connect_seconds = 0.0
+        self.metrics: Metrics | None = None
+
+    def close(self) -> None:
+        for passage in list(self.open):
+            passage.close()
+        self.endings.write()
+
+
 class Passage:
     """Its ending is recorded when its `with` block is left, or at `close`."""
 
     __slots__ = (
-        *("_before", "_gate", "_guard", "_started_ms", "_task"),
+        *("_all", "_before", "_guard", "_started_ms", "_task"),
         *("caller", "claimed", "client", "hop", "route", "server"),
     )
 
-    def __init__(self, gate: "Gate", guard: Guard, route: Route, caller: Caller) -> None:
+    def __init__(self, passages: Passages, guard: Guard, route: Route, caller: Caller) -> None:
         self.route, self.caller = route, caller
         self.claimed: Connection | None = None  # another name that the client asked the server for
         self.client: Stream | None = None
         self.server: Stream | None = None
         self.hop: Hop | None = None
-        self._gate, self._guard = gate, guard
+        self._all, self._guard = passages, guard
         self._started_ms = time.time_ns() // 1_000_000
         self._before = (0, 0)
         self._task: Task | None = None
-        gate.passages.add(self)
+        passages.open.add(self)
 
     def __enter__(self) -> Self:
-        self._task = self._gate.loop.task
+        self._task = self._all.loop.task
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
@@ -54,22 +69,22 @@ class Passage:
 
     def end(self, failure: str | None = None) -> None:
         """Record the ending, unless that is done. The connection to the server stays open."""
-        gate, server, sent, received = self._gate, self.server, 0, 0
-        if self not in gate.passages:
+        passages, server, sent, received = self._all, self.server, 0, 0
+        if self not in passages.open:
             return
-        gate.passages.remove(self)
+        passages.open.remove(self)
         if server:
             sent, received = server.sent - self._before[0], server.received - self._before[1]
         elif not failure:
             failure = "netguard stopped before it had connected"
         ending = Ending(self._started_ms, sent, received, failure, time.time_ns() // 1_000_000)
-        gate.endings.add(self._guard.log, self.route.decision, self.caller, ending)
-        if gate.metrics:
-            gate.metrics.count_ending(self.caller, sent, received, failure is not None)
+        passages.endings.add(self._guard.log, self.route.decision, self.caller, ending)
+        if passages.metrics:
+            passages.metrics.count_ending(self.caller, sent, received, failure is not None)
 
     def close(self, failure: str | None = None) -> None:
         """From outside the task that serves it, if any does yet. Its client is reset."""
-        if self not in self._gate.passages:
+        if self not in self._all.open:
             return
         self.end(failure)
         if self.client:
@@ -87,10 +102,10 @@ class Passage:
         """To the first hop that answers, starting with the address `first` if it is one of them. Raises Unreachable."""
         if self.server and self.hop:  # it was dialled ahead of its client
             return self.server
-        loop, hops = self._gate.loop, self.route.hops
+        loop, hops = self._all.loop, self.route.hops
         if first:
             hops = tuple(sorted(hops, key=lambda hop: hop[0] != first))
-        deadline = loop.now + self._gate.connect_seconds
+        deadline = loop.now + self._all.connect_seconds
         failure = None
         for hop in hops:
             server = None
@@ -112,7 +127,7 @@ class Passage:
         """Have the company proxy open the tunnel. Gives the tunnel's first bytes. Raises Unreachable."""
         upstream, destination = self.route.upstream, self.route.destination
         assert upstream
-        deadline = self._gate.loop.now + self._gate.connect_seconds
+        deadline = self._all.loop.now + self._all.connect_seconds
         received = b""
         try:
             for step in upstream.steps(destination):

@@ -1,6 +1,7 @@
 """The certificate authorities that this user's programs trust. netguard verifies a server by the same ones."""
 
 import contextlib
+import glob
 import os
 import re
 import ssl
@@ -43,23 +44,33 @@ class Roots:
     def __init__(self, env: Mapping[str, str]) -> None:
         variables = (*BUNDLE_VARIABLES, *EXTRA_VARIABLES)
         self.by_variable = {name: found for name in variables if (found := read_certificates(env.get(name, "")))}
-        self.system = read_certificates(next(filter(os.path.isfile, SYSTEM_BUNDLES), "")) or _from_certifi()
-        self._folder = env.get("SSL_CERT_DIR", "")
-
-    def every(self) -> Certificates:
-        return list(dict.fromkeys([*self.system, *(each for found in self.by_variable.values() for each in found)]))
+        bundle = next(filter(os.path.isfile, SYSTEM_BUNDLES), "")
+        self.system = read_certificates(bundle) or _from_certifi()
+        self._system_folder = os.path.dirname(bundle)
+        self._folders = list(filter(os.path.isdir, env.get("SSL_CERT_DIR", "").split(os.pathsep)))
 
     def context(self) -> ssl.SSLContext:
         """A client's."""
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         if os.name == "nt":
             context.load_default_certs()
-        if os.path.isdir(self._folder):
-            context.load_verify_locations(capath=self._folder)
-        for certificate in self.every():
+        folders, certificates = list(self._folders), {each for found in self.by_variable.values() for each in found}
+        # Parsing the system's list takes a tenth of a second. From an indexed folder OpenSSL reads only what it needs.
+        if self._system_folder and self._is_indexed():
+            folders.append(self._system_folder)
+            certificates.difference_update(self.system)
+        else:
+            certificates.update(self.system)
+        for folder in folders:
+            context.load_verify_locations(capath=folder)
+        for certificate in certificates:
             with contextlib.suppress(ssl.SSLError):  # one that OpenSSL cannot read costs no other
                 context.load_verify_locations(cadata=certificate.decode())
         return context
+
+    def _is_indexed(self) -> bool:
+        """Each authority has a link there, named for its hash. One that was pasted into the list has none."""
+        return len(glob.glob("????????.[0-9]", root_dir=self._system_folder)) >= len(set(self.system))
 
 
 def read_certificates(path: str) -> Certificates:

@@ -72,7 +72,7 @@ class Server:
 
     def close(self, failure: str | None = None) -> None:
         """Cut what is still open, and record it: as `failure`, if given, where the client's bytes did not all leave."""
-        for passage in list(self.gate.passages) if failure else ():
+        for passage in list(self.gate.passages.open) if failure else ():
             if passage.client and not passage.client.drained:
                 passage.end(failure)
         self._loop.close()
@@ -107,7 +107,7 @@ class Server:
         """A client that believes that it is connected to `destination`."""
         if opened is None:
             await opening.serve(self.gate, client, destination, caller, b"")
-        elif opened in self.gate.passages and opened.server:
+        elif opened in self.gate.passages.open and opened.server:
             with opened, contextlib.closing(opened.server):
                 opened.client = client
                 await opening.serve(self.gate, client, destination, opened.caller, b"", opened)

@@ -19,6 +19,7 @@ from netguard.net.proxy.server import Server, listen
 
 ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _LAST_ACCEPTS = 128
+_CHECKPOINT_SECONDS = 3600
 
 Say = Callable[[str], None]
 Endpoint = tuple[str, int]
@@ -45,7 +46,7 @@ def serve(
     with contextlib.closing(server):
         if problems := _apply_settings(gate):
             raise NetguardError(problems[0])
-        gate.after_reload = lambda: _warn_of_each(warn, _apply_settings(gate))
+        gate.after_reload = lambda: _take_up_new_policy(gate)
         listener = listen(*address)
         own = Destination(*listener.getsockname()[:2])
         _refuse_circle(gate, own)
@@ -59,6 +60,7 @@ def serve(
         if on_ready:
             on_ready(server)
         _tell_systemd("READY=1")
+        gate.loop.spawn(_show_signs_of_life(gate))
         gc.freeze()
         while not signals:
             gate.loop.turn()
@@ -85,7 +87,7 @@ def _apply_settings(gate: Gate) -> list[str]:
     problems = [*gate.clients.missing(), *gate.credentials.missing()]
     if configured := gate.policy.guard.config.proxy.authority:
         from netguard.net.proxy.authority import Authority
-        from netguard.net.proxy.decryption import Decryptor
+        from netguard.net.proxy.decryptor import Decryptor
         from netguard.net.proxy.roots import Roots
 
         try:
@@ -101,9 +103,17 @@ def _apply_settings(gate: Gate) -> list[str]:
     return problems
 
 
-def _warn_of_each(warn: Say, problems: list[str]) -> None:
-    for problem in problems:
-        warn(problem)
+def _take_up_new_policy(gate: Gate) -> None:
+    for problem in filter(None, (*_apply_settings(gate), gate.policy.guard.log.note_policy())):
+        gate.warn(problem)
+
+
+async def _show_signs_of_life(gate: Gate) -> None:
+    """So that a fleet's report can tell an idle proxy from a dead one."""
+    while True:
+        await gate.loop.sleep(_CHECKPOINT_SECONDS)
+        if problem := gate.policy.guard.log.checkpoint():
+            gate.warn(problem)
 
 
 def _serve_status(server: Server, address: Endpoint) -> str:

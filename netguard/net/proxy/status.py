@@ -18,7 +18,7 @@ class Status:
 
     def __init__(self, server: Server, listener: socket.socket) -> None:
         self._server, self._gate, self._listener = server, server.gate, listener
-        self._metrics = self._gate.metrics = metrics.Metrics()
+        self._metrics = self._gate.metrics = self._gate.passages.metrics = metrics.Metrics()
         self._clients = 0
         listener.setblocking(False)
         Watch(self._gate.loop, listener).on_readable(self._accept)

@@ -20,6 +20,7 @@ _NO_LINGER = struct.pack("hh" if os.name == "nt" else "ii", 1, 0)
 
 class Stream(Watch):
     __slots__ = ("drained", "peer", "received", "sent")
+    has_said_goodbye = True  # only TLS can tell an end from a cut
 
     def __init__(self, loop: Loop, sock: socket.SocketType, peer: str = "") -> None:
         Watch.__init__(self, loop, sock)

@@ -64,6 +64,7 @@ def test_the_placeholder_is_swapped(swap, name, value, sent):
         ("/?a=1&access%5Ftoken=theirs", "Accept", "*/*", "the URL holds"),
         (f"/?key={HELD}", "Accept", "*/*", "headers only"),
         ("/", "User-Agent", HELD, "not meant for a secret"),
+        ("/", "x-goog-meta-token", HELD, "not meant for a secret"),
         ("/", "Authorization", f"Bearer {HELD}_2", "other clients"),
     ],
 )
@@ -121,7 +122,7 @@ def test_the_proxy_does_not_start_with_credentials_that_cannot_work(lab):
     ("entry", "said"),
     [
         ("{env: ghp-abc.def, hosts: [a.example.com]}", "name of an environment variable"),
-        ("{env: A, hosts: []}", "at least one"),
+        ("{env: A, hosts: []}", "is empty"),
         ("{env: A, hosts: ['*']}", "only names"),
         ("{env: A, hosts: [a.example.com/x]}", "only names"),
         ("{env: A, hosts: ['https://a.example.com']}", "a URL is no pattern"),

@@ -66,6 +66,8 @@ def test_a_path_rule_holds_against_other_spellings(lab):
     passed = [each for each in tries if bench.ask(each[1], *each[2], host=each[0]).status != 403]
     form = "Content-Type: application/x-www-form-urlencoded"
     assert bench.ask("POST /acme", form, body=b"_method=DELETE", host="git.example.com").status == 403
+    unsaid = [JSON, "Connection: Content-Type"]
+    assert bench.ask("POST /acme", *unsaid, body=b"_method=DELETE", host="git.example.com").status == 403
     assert (passed, bench.seen) == ([], [])
     assert bench.ask("GET /acme/a%20b", host="git.example.com").status == bench.ask("GET /v1/items").status == 200
 
@@ -108,19 +110,24 @@ def test_audit_mode_reads_and_records_and_refuses_nothing(lab):
     assert bench.ask("POST /gists", body=b"hi").text == "POST /gists hi"
     assert [record["disposition"] for record in lab.records("Open")] == ["Logged"]
     assert bench.connect(trusts_proxy=False, protocols=["h2"]).getpeercert()
+    with pytest.raises(ssl.SSLCertVerificationError):
+        bench.connect(trusts_proxy=False)
+    assert "pins" in bench.proxy.stderr.readline() and bench.connect(trusts_proxy=False).getpeercert()
 
 
 def test_what_cannot_be_read_is_refused_with_its_cause(lab):
-    bench = Decrypting(lab, READ_ONLY)
+    bench = Decrypting(lab, READ_ONLY, "git.example.com/acme")
     with pytest.raises(ssl.SSLCertVerificationError):
         bench.connect(trusts_proxy=False)
     assert "pins the server's own" in bench.proxy.stderr.readline()
+    bench.connect("git.example.com").close()
+    assert "git.example.com:443: the client left on seeing" in bench.proxy.stderr.readline()
     modern = bench.connect(protocols=["h2"])
     modern.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
     assert b"needs HTTP/2" in read_all(modern) and "needs HTTP/2" in bench.proxy.stderr.readline()
     assert b"netguard refused" in read_all(tunnel(lab, bench.proxy, "api.example.com:443", early=b"SSH-2.0-a\r\n"))
     assert connect(lab, bench.proxy, "api.example.com:22")[1].startswith(b"HTTP/1.1 403")
-    assert (bench.server.connections, len(lab.records("Refuse"))) == (0, 4)
+    assert (bench.server.connections, len(lab.records("Refuse"))) == (0, 5)
 
 
 def test_the_server_is_verified_before_anything_is_sent(lab):
