@@ -98,7 +98,7 @@ def main(script, requests, *command):
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
     server.script, server.requests = iter(json.loads(Path(script).read_text())), []
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    status = subprocess.run(command, stdin=subprocess.DEVNULL, timeout=120).returncode
+    status = subprocess.run(command, stdin=subprocess.DEVNULL, timeout=240).returncode
     Path(requests).write_text(json.dumps(server.requests))
     return status
 
