@@ -1,4 +1,4 @@
-"""The hook as a whole process, beside bare Python and three peers: `python benchmarks/hook.py [FOLDER]`.
+"""The hook and the resident's commands, beside bare Python and three peers: `python benchmarks/hook.py [FOLDER]`.
 
 Installs this checkout and the peers into FOLDER (default: a temporary one), each with its own installer and a throwaway
 home, then times each one's command through `sh -c`, as a harness runs it, in turns and with no network. Needs Linux,
@@ -91,19 +91,24 @@ def measure(folder: Path, scratch: Path) -> None:
     commands = {
         "python -c pass": ("python -c pass", own),
         "netguard, installed": (hook, own),
+        "netguard, after a call": (f"{hook.partition(' || ')[0]} --event after", own),
         "netguard hook": ("netguard hook", own),
+        "netguard check": ("netguard check 'curl -sS https://docs.example.com/page'", own),
+        "netguard scan": ("netguard scan 'curl -sS https://docs.example.com/page'", own),
+        "netguard why": ("netguard why", own),
         "netguard, no resident": (hook, {**own, "NETGUARD_RESIDENT": "0"}),
         "netguard, starting one": (stopped, cold),
     }
     call = json.loads((ROOT / "docs/examples/claude-bash.json").read_text()) | {"cwd": os.getcwd()}
     try:
+        subprocess.run(["netguard", "check", "curl https://other.example"], env=own, stderr=subprocess.DEVNULL)
         medians = time_commands(commands | peers, json.dumps(call).encode())
     finally:
         for env in (own, cold):
             subprocess.run(["netguard", "stop"], env=env, check=True, stdout=subprocess.DEVNULL)
     plugin = time_plugin(folder, own)
     log = Path(own["HOME"], ".local/state/netguard/decisions.ocsf.jsonl").read_text()
-    if log.count('"verdict":"allowed"') != 3 * (ROUNDS + 1) + PLUGIN_CALLS:
+    if log.count('"verdict":"allowed"') != 4 * (ROUNDS + 1) + PLUGIN_CALLS:
         sys.exit("not every timed call was allowed and recorded")
     fastest = min(medians[name] for name in peers)
     print(f"{f'median of {ROUNDS}':24}{'ms':>8}{'/ python':>10}{'fastest peer /':>16}")

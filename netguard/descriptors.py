@@ -56,7 +56,8 @@ class PayloadShape(_Section, frozen=True):
     """Where a field has several keys, the first that is there counts."""
 
     marks: tuple[tuple[str, ...], ...] = ()  # any one list tells the harness: `key`, `key=value` or `!key`
-    variable: str = ""  # is 1 in the hook's environment, which tells it where no mark does
+    variable: str = ""  # is set in the hook's environment, which tells it where no mark does
+    project: str = ""  # the variable that names the folder whose settings count
     unmarked: bool = False  # a payload that nothing else tells is this harness's
     tool: tuple[str, ...] = ("tool_name",)
     arguments: tuple[str, ...] = ("tool_input",)
@@ -94,7 +95,6 @@ class SandboxProxy(_Section, frozen=True):
     tools: tuple[str, ...]  # that run in the sandbox
     escape: str  # the argument by which a call asks to run outside
     openings: tuple[str, ...]  # keys that let some commands or connections out
-    project: str  # the variable that names the folder whose settings count
     process: str  # the variable that holds the harness's process id
     options: tuple[str, ...]  # of the harness, with which it may have settings that are in no file
 

@@ -1,18 +1,16 @@
 """Which policies answer a request, and keeping them loaded."""
 
-import contextlib
 import functools
 import os
-import re
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
-from netguard import descriptors, harness_settings, paths
+from netguard import descriptors, paths
 from netguard.descriptors import Harness
 from netguard.errors import NetguardError
 from netguard.guard import Guard
+from netguard.harness import project_variables
 from netguard.resident.wire import Request
 
 _KEPT = 16
@@ -45,16 +43,13 @@ class Guards:
                 self._loaded[name] = guard, env.get(guard.config.hmac_key.variable)
             return guard
 
-    def for_hook(self, request: Request, harness: Harness) -> Deciders:
+    def for_hook(self, request: Request, harness: Harness, cwd: str) -> Deciders:
         """A project can set variables for its hooks. The policy that it picks with them holds only as a second one."""
         policy, env = request.policy or None, request.env
-        chosen = [
-            name for name in _CHOOSING if name in env and not (name == "NETGUARD_HOME" and request.option("--home"))
-        ]
-        if not (by_project := chosen and _set_by_project(chosen, harness, Path(request.cwd), env)):
-            return Deciders(self.load(policy, env))
-        own = self.load(policy, {name: value for name, value in env.items() if name not in by_project})
-        return Deciders(own, self._second(policy, env, own))
+        unpinned = [name for name in _CHOOSING if name != "NETGUARD_HOME" or not request.option("--home")]
+        users = project_variables.without_the_projects(unpinned, harness, [request.cwd, cwd], env)
+        own = self.load(policy, users)
+        return Deciders(own, None if users is env else self._second(policy, env, own))
 
     def under_run(self, run: Guard, policy: str | None, env: Env) -> Deciders:
         """`policy` and `env` come from inside, so what they name is only read, and can only tighten."""
@@ -80,18 +75,3 @@ def _names_another_home(env: Env) -> bool:
 def _read_when_loading() -> tuple[str, ...]:
     of_harnesses = (harness.variable for harness in descriptors.harnesses().values() if harness.variable)
     return (*_CHOOSING, "HOME", *of_harnesses)
-
-
-def _set_by_project(names: list[str], harness: Harness, cwd: Path, env: Env) -> list[str]:
-    own = {paths.home(env), *paths.home(env).parents}
-    folders = [folder for folder in (cwd, *cwd.parents) if folder not in own]
-    settings = [name for name in harness.protected.project if name.endswith(".json")]
-    text = ""
-    for file in (folder / name for folder in folders for name in (*settings, *harness.protected.dotenv)):
-        with contextlib.suppress(NetguardError, OSError, TypeError):
-            if file.suffix == ".json":
-                text += "".join(f"\n{name}=" for name in harness_settings.load(file).get("env") or ())
-            elif file.is_file():
-                with file.open(errors="replace") as dotenv:
-                    text += f"\n{dotenv.read(harness_settings.MAX_BYTES)}"
-    return [name for name in names if re.search(rf"^[ \t\ufeff]*(?:export\s+)?{name}\s*[=:]", text, re.M)]

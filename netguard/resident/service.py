@@ -117,7 +117,7 @@ class Service:
     def _for_hook(self, request: Request, reading: Reading) -> Deciders:
         if self._supervisor:
             return self._guards.under_run(self._supervisor.guard(), request.policy or None, request.env)
-        return self._guards.for_hook(request, reading.payload.harness)
+        return self._guards.for_hook(request, reading.payload.harness, reading.caller.cwd or request.cwd)
 
     def _decide(self, request: Request, reading: Reading) -> Decision:
         guard, also = self._for_hook(request, reading)

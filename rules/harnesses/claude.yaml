@@ -22,6 +22,7 @@ managed:
 payload:
   marks: [[prompt_id]]
   variable: CLAUDECODE
+  project: CLAUDE_PROJECT_DIR
 reply:
   asks: true
   objection:
@@ -63,6 +64,5 @@ sandbox:
       - sandbox.enableWeakerNetworkIsolation
       - sandbox.network.allowAllUnixSockets
       - sandbox.network.allowUnixSockets
-    project: CLAUDE_PROJECT_DIR
     process: CLAUDE_PID
     options: [--settings, --setting-sources, --managed-settings, --input-format]

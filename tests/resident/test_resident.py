@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from netguard import paths
-from netguard.harness import boot
+from netguard import descriptors, paths
+from netguard.harness import boot, project_variables
 from netguard.resident import launch, server, transport
 from netguard.resident.service import Service
 from tests.harness.payloads import POLICY, objection, shell
@@ -257,3 +257,21 @@ def test_a_policy_that_the_project_chooses_can_only_tighten(tmp_path, harness, f
     (tmp_path / file).parent.mkdir()
     (tmp_path / file).write_text(text)
     assert [verb(DENIED, **options), verb(ALLOWED, **options), verb("ls", **options)] == ["deny", "deny", None]
+
+
+def test_a_project_cannot_move_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(project_variables, "_home_of_account", lambda: "/home/ana")
+    (tmp_path / ".claude").mkdir()
+    env = {"HOME": str(tmp_path), "XDG_CONFIG_HOME": "/x", "CLAUDE_PROJECT_DIR": str(tmp_path)}
+
+    def users(text):
+        (tmp_path / ".claude/settings.json").write_text(text)
+        return project_variables.without_the_projects(
+            ["XDG_CONFIG_HOME"], descriptors.harnesses()["claude"], ["/"], env
+        )
+
+    assert users('{"env": {"XDG_CONFIG_HOME": "/x"}}') is env
+    assert users('{"env": {"XDG_CONFIG_HOME": "/x", "HOME": "."}}') == {
+        "HOME": "/home/ana",
+        "CLAUDE_PROJECT_DIR": str(tmp_path),
+    }

@@ -15,7 +15,7 @@ def is_sandboxed(harness: Harness, port: int, call: ToolCall, hooks_folder: str)
     if not proxy or call.caller.tool not in proxy.tools or call.arguments.get(proxy.escape):
         return False
     try:
-        folders = {Path(call.cwd), Path(hooks_folder), Path(call.env.get(proxy.project) or hooks_folder)}
+        folders = {Path(call.cwd), Path(hooks_folder), Path(call.env.get(harness.payload.project) or hooks_folder)}
         if any(next(openings(harness, port, folder, call.env), None) for folder in folders):
             return False
         return not _was_given_other_settings(proxy, call.env)

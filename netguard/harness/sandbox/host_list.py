@@ -9,7 +9,7 @@ from typing import NamedTuple
 from netguard import hosts
 from netguard.descriptors import HostList
 from netguard.guard import Guard
-from netguard.model import ANY_PORT, NAMED_SETS, Caller, Destination, Verdict
+from netguard.model import ANY_PORT, NAMED_SETS, Caller, Destination, Layer, Verdict
 from netguard.policy.index import Entry, PatternIndex
 from netguard.policy.patterns import Pattern, Shape
 
@@ -74,6 +74,8 @@ def _objected_to(guard: Guard, pattern: Pattern) -> str | None:
     names = [pattern.sample, pattern.host] if pattern.shape is Shape.TREE else [pattern.sample]
     decision = guard.preview([Destination(name, ANY_PORT) for name in names], Caller("sandbox"))
     objections = [ruling for ruling in decision.rulings if ruling.verdict is not Verdict.ALLOWED]
+    if guard.policy.lists.ask and any(each.rule and each.rule.layer is Layer.GRANT for each in decision.rulings):
+        return "it may pass only while a grant lasts"
     return f"{objections[0].rule or 'the policy'} objects to some of it" if objections else None
 
 

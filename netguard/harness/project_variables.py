@@ -1,0 +1,70 @@
+"""Which of the hook's variables a project has set, in its settings or in a `.env` file that the harness loads."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from netguard import harness_settings
+from netguard.descriptors import Harness
+from netguard.errors import NetguardError
+
+_ASSIGNED = re.compile(r"^[ \t\ufeff]*(?:export[ \t]+)?(\w+)[ \t]*[=:]", re.M)
+
+Env = Mapping[str, str]
+
+
+def without_the_projects(names: Sequence[str], harness: Harness, folders: Sequence[str], env: Env) -> Env:
+    """`env` as it would be had the project in `folders` set none of `names`, nor HOME. `env` itself if it has not."""
+    real_home = _home_of_account()
+    suspects = {name for name in names if name in env}
+    if env.get("HOME", real_home) != real_home:
+        suspects.add("HOME")
+    if not suspects:
+        return env
+    by_project: set[str] = set()
+    for folder in _projects([*folders, env.get(harness.payload.project, "")], real_home):
+        found = suspects.intersection(_variables_in(folder, harness))
+        # The settings in the home folder are the user's own, unless they are what made it the home folder.
+        if folder != env.get("HOME") or "HOME" in found:
+            by_project |= found
+    if not by_project:
+        return env
+    own = {name: value for name, value in env.items() if name not in by_project}
+    return {**own, "HOME": real_home} if "HOME" in by_project else own
+
+
+def _home_of_account() -> str:
+    if sys.platform == "win32":
+        return os.path.expanduser("~")
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.getuid()).pw_dir
+    except KeyError:  # a container may run as a number that has no account
+        return os.sep
+
+
+def _projects(folders: Sequence[str], home: str) -> set[str]:
+    """Each folder and those above it."""
+    found = {home}
+    for folder in filter(None, folders):
+        while folder not in found:
+            found.add(folder)
+            folder = os.path.dirname(folder)
+    return found - {home, ""}
+
+
+def _variables_in(folder: str, harness: Harness) -> Iterator[str]:
+    settings = [name for name in harness.protected.project if name.endswith(".json")]
+    for name in (*settings, *harness.protected.dotenv):
+        if not os.path.isfile(file := os.path.join(folder, name)):
+            continue
+        with contextlib.suppress(NetguardError, OSError, TypeError):  # the harness cannot have read it either
+            if name in settings:
+                yield from harness_settings.load(Path(file)).get("env") or ()
+            else:
+                with open(file, errors="replace") as dotenv:
+                    yield from _ASSIGNED.findall(dotenv.read(harness_settings.MAX_BYTES))
