@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from msgspec.structs import replace
 
@@ -80,12 +80,14 @@ class Guard:
         layer for this guard alone. Each workspace file that `project_files` holds or collects goes on tightening.
         """
         options = Options(path, env, None, tuple(allow), mode, project_files)
+        if follow and not (allow or mode) and (remote := _inside_a_run(options)):
+            return cast(Self, remote)
         return cls(options, follow)._unless_broken()
 
     @classmethod
     def load_or_refuse(cls, path: PolicyPath = None, *, env: Mapping[str, str] = ENVIRONMENT) -> Self:
         """If the policy does not load, its mode is unknown: this guard then refuses all that reaches the network."""
-        return cls(Options(path, env))
+        return cast(Self, _inside_a_run(Options(path, env))) or cls(Options(path, env))
 
     @classmethod
     def from_mapping(cls, policy: Mapping[str, Any], *, env: Mapping[str, str] = ENVIRONMENT) -> Self:
@@ -258,6 +260,14 @@ class Guard:
                 return False
         is_changed_by_options = self._options.allow or self._options.mode
         return not is_changed_by_options and wrapped.would_hold(place.policy, self._options.env, call.env)
+
+
+def _inside_a_run(options: Options) -> Guard | None:
+    if not (supervisor := options.env.get("NETGUARD_SUPERVISOR")):
+        return None
+    from netguard.resident.remote_guard import RemoteGuard
+
+    return RemoteGuard(supervisor, options)
 
 
 def unexamined(error: Exception) -> Fault:

@@ -10,7 +10,8 @@ from netguard import hosts
 from netguard.descriptors import HostList
 from netguard.guard import Guard
 from netguard.model import ANY_PORT, NAMED_SETS, Caller, Destination, Layer, Verdict
-from netguard.policy.index import Entry, PatternIndex
+from netguard.policy.index import Entry
+from netguard.policy.model import Indexes
 from netguard.policy.patterns import Pattern, Shape
 
 _NAMED_SHAPES = (Shape.EXACT, Shape.BELOW, Shape.TREE)
@@ -31,27 +32,37 @@ class Carried(NamedTuple):
 def carry(guard: Guard, shape: HostList) -> Carried:
     lists = guard.policy.lists
     objecting = lists.firm_deny + lists.deny + lists.ask + lists.curbs
-    objections = [entry.pattern for index in objecting for entry in index.entries]
-    is_boundless = any(map(_has_files, objecting)) or any(pattern.shape is Shape.ANY for pattern in objections)
+    objections = [entry.pattern for entry in _entries(objecting)]
+    is_boundless = bool(_files(objecting)) or any(pattern.shape is Shape.ANY for pattern in objections)
     kept: list[Pattern] = []
-    left_out = {
-        each.rule.entry: "it is a file" for index in lists.allow for each in index.written if _is_file(each.rule.entry)
-    }
-    for entry in (entry for index in lists.allow for entry in index.entries):
-        if entry.pattern.host.startswith(NAMED_SETS):  # its hosts follow
-            continue
+    left_out = dict.fromkeys(_files(lists.allow), "it is a file")
+    for entry in _entries(lists.allow):
         if why := _too_fine(entry, shape, is_boundless) or _objected_to(guard, entry.pattern):
             left_out.setdefault(entry.rule.entry, f"for some of its hosts, {why}" if entry.is_of_a_set else why)
         else:
             kept.append(entry.pattern)
-    trees = {pattern.host for pattern in kept if pattern.shape is not Shape.EXACT}
+    return Carried(_written(kept), _written(_below_wildcards(objections, kept)), left_out)
+
+
+def _entries(indexes: Indexes) -> list[Entry]:
+    """Without the names of registries and services, whose hosts are entries too."""
+    return [entry for index in indexes for entry in index.entries if not entry.pattern.host.startswith(NAMED_SETS)]
+
+
+def _files(indexes: Indexes) -> list[str]:
+    written = (each.rule.entry for index in indexes for each in index.written)
+    return [entry for entry in written if entry.lower().startswith("list:")]
+
+
+def _below_wildcards(objections: list[Pattern], allowed: list[Pattern]) -> list[Pattern]:
+    """Those that may match a host under an allowed wildcard."""
+    trees = {pattern.host for pattern in allowed if pattern.shape is not Shape.EXACT}
     above = {name for tree in trees for name in _upwards(tree)}
-    inside = [
+    return [
         pattern
         for pattern in objections
         if not trees.isdisjoint(_upwards(pattern.host)) or (pattern.shape is Shape.GLOB and pattern.host in above)
     ]
-    return Carried(_written(kept), _written(inside), left_out)
 
 
 def _too_fine(entry: Entry, shape: HostList, is_boundless: bool) -> str | None:
@@ -93,11 +104,3 @@ def _upwards(host: str) -> Iterator[str]:
     while host and not hosts.as_address(host):
         yield host
         host = host.partition(".")[2]
-
-
-def _has_files(index: PatternIndex) -> bool:
-    return any(_is_file(each.rule.entry) for each in index.written)
-
-
-def _is_file(entry: str) -> bool:
-    return entry.lower().startswith("list:")
