@@ -50,6 +50,8 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
             output = scan.script(invocation)
         if watch.reached or scan.workspace.read(program, invocation.cwd) not in (None, BINARY):
             return output
+        if rule and _is_likely_a_namesake(program, rule):
+            rule = None
     if rule:
         return _apply(scan, rule, invocation, has_urls)
     return _run_without_a_rule(scan, rules, invocation)
@@ -98,6 +100,11 @@ def _is_own_script(scan: Scan, invocation: Invocation, rule: Rule | None) -> boo
     if program.startswith(_SYSTEM_FOLDERS) or (rule and is_launcher):
         return scan.workspace.resolve(program, invocation.cwd) in scan.workspace.changes
     return is_known(program) or program.endswith((".sh", ".py", ".ps1"))
+
+
+def _is_likely_a_namesake(program: str, rule: Rule) -> bool:
+    """`./terraform` is the tool, but `./build` and `target/debug/tor` are what a project has just compiled."""
+    return list(rule.default) == ["unknown"] or os.path.basename(program) == "build"
 
 
 def _launches_an_installed_program(scan: Scan, invocation: Invocation) -> bool:

@@ -69,7 +69,10 @@ az:
     rest: {default: service:azure, options: {-u --url --uri: source, -m --method: method}, values: -b --body --resource}
     ssh: {default: service:azure unknown}
     bicep: {subcommands: {install upgrade publish restore: {default: unknown}}}
-    devops repos pipelines boards artifacts: {default: 'https://dev.azure.com', options: {--org --organization: url}}
+    devops repos pipelines boards artifacts:
+      default: https://dev.azure.com
+      options: {--org --organization: url}
+      subcommands: {configure: {}}
   examples: {az vm list: service:azure, az account show: nothing}
 azcopy:
   subcommands: {login: {default: service:azure}}

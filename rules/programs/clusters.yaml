@@ -25,6 +25,7 @@ helmfile skaffold devspace tilt kompose vcluster loft ko werf:
   writes: apply deploy sync
   subcommands:
     ? apply sync diff destroy deploy delete dev debug run up down ci converge connect create logs purge status
+      start use uninstall platform
     : {handler: cloud.kubernetes.cluster, otherUrls: text}
   examples: {helmfile -e prod apply: gap, kompose convert: nothing}
 
@@ -65,6 +66,8 @@ puppet:
 grype:
   default: https://grype.anchore.io
   access: read
+  subcommands:
+    db: {subcommands: {update check list: {default: 'https://grype.anchore.io'}}}
   examples: {grype dir:a.example.com: grype.anchore.io:443}
 
 act:

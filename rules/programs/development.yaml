@@ -222,7 +222,7 @@ vhs:
 
 particle blackfire avo nf-core nextclade r2e dnote packwiz:
   subcommands:
-    login setup upload flash call pull sync download launch dataset curseforge modrinth: {default: unknown}
+    login setup upload flash compile list call pull sync download launch dataset curseforge modrinth: {default: unknown}
   examples: {nf-core download rnaseq: gap, nf-core lint: nothing}
 
 tod:
@@ -239,3 +239,17 @@ blastn blastp blastx tblastn:
 toolbox distrobox:
   subcommands: {create: {default: unknown}}
   examples: {toolbox create: gap, toolbox list: nothing}
+
+# Each has one or two subcommands that reach a server of the user's or of its vendor's.
+? arc terminalizer valet herd middleman cradle tye ern komac propelauth mutagen nb bd flexget kiterunner hsw-cli wacli
+  packtpub ooniprobe
+: otherUrls: text
+  subcommands:
+    ? land amend share deploy undeploy publish publish-container push sync sync-fork submit send login auth execute scan
+      brute download
+    : {default: unknown}
+  examples: {terminalizer share demo: gap, valet links: nothing}
+
+ohdear odpscmd:
+  default: unknown
+  examples: {ohdear list-monitors: gap, ohdear --help: nothing}

@@ -1,6 +1,6 @@
 # Hosting, deployment and hosted databases. A subcommand whose rule is `{}` stays on this machine.
 
-vercel vc now:
+vercel vc:
   default: service:vercel
   values: -A --local-config -Q --global-config --cwd -S --scope -t --token -T --team -e --env -b --build-env -m --meta
   options: {--api: url}
@@ -249,7 +249,7 @@ cf bosh balena dokku databricks dbx snow snowsql sf sfdx twilio ngc chainctl:
   words: apps list login logs
   writes: deploy push
   subcommands:
-    configure config plugins autocomplete: {}
+    configure config plugins autocomplete environments local: {}
     api target login: {default: unknown, options: {-a --host --instance-url: url}, operands: source}
   examples: {cf push app: gap, 'cf login -a https://a.example.com': a.example.com:443, databricks configure: nothing}
 
@@ -294,5 +294,5 @@ flutterfire:
 
 dep envoy devpod dagger docker-machine:
   subcommands:
-    deploy rollback ssh run up call develop create rebuild: {default: unknown}
+    deploy rollback ssh run up call develop install update create rebuild: {default: unknown}
   examples: {dep deploy production: gap, devpod list: nothing}

@@ -75,7 +75,7 @@ sgpt chatgpt aiac:
   examples: {'sgpt https://a.example.com': service:openai}
 
 # Each of these works with many providers, so only its settings say which one it uses.
-aider opencode crush qwen llm mods aichat tgpt openhands cline dsh oneliner:
+aider crush qwen llm mods aichat tgpt openhands cline dsh oneliner:
   default: unknown
   options: {--openai-api-base --api-base --base-url: url, --settings --list --list-models: quit}
   otherUrls: text
@@ -146,3 +146,17 @@ ollama:
   examples:
     ollama pull a.example.com/team/model: a.example.com:443
     ollama list: nothing
+
+opencode:
+  default: unknown
+  otherUrls: text
+  words: run upgrade
+  subcommands:
+    agent debug export import mcp models serve session stats uninstall web: {}
+    auth: {subcommands: {login: {default: unknown}}}
+  examples: {opencode run hi: gap, opencode session list: nothing}
+
+openclaw zeroclaw:
+  otherUrls: text
+  subcommands: {agent message update: {default: unknown}}
+  examples: {openclaw agent --message hi: gap, openclaw doctor: nothing}

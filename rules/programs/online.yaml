@@ -18,8 +18,8 @@ nxc netexec crackmapexec:
   examples: {nxc smb a.example.com -d b.example.com: a.example.com}
 
 # Their targets are ranges, lists, or many sites at once.
-? hydra medusa patator ncrack zmap massdns autorecon scamper arp-scan netdiscover sherlock maigret holehe asnmap shodan
-  censys ipinfo vt esearch efetch einfo ooniprobe tookie-osint onionsearch nettacker vinmap bloodhound-python httprobe
+? hydra patator ncrack zmap massdns autorecon scamper arp-scan netdiscover sherlock maigret holehe asnmap shodan
+  censys ipinfo vt esearch efetch einfo tookie-osint onionsearch nettacker vinmap bloodhound-python httprobe
   cariddi spfquery wakeonlan upnpc
 : default: unknown
   subcommands: {init config grepip list: {}}
@@ -27,13 +27,15 @@ nxc netexec crackmapexec:
 
 ? ddgr googler surfraw trans wikit ansiweather hn newsboat ani-cli animdl ytfzf ytmdl spotdl instaloader get_iplayer
   bdfr subliminal deemix youtube-viewer speed-test speedtest-rs librespeed-cli networkQuality tuxi tuir rtv
-  rainbowstream hangups gitsome cointop eol informant archwiki-rs howdoi tuitube
+  rainbowstream hangups gitsome eol archwiki-rs howdoi tuitube
 : default: unknown
+  options: {-elvi -local-help -print --import-from-opml --export-to-opml: quit}
+  style: words
   examples: {ddgr a.example.com: gap}
 
 tor openfortivpn vpnc wireguard-go frpc sshx pagekite:
   default: unknown
-  options: {--verify-config --hash-password: quit}
+  options: {--verify-config --hash-password --list-torrc-options: quit}
   subcommands: {verify: {}}
   examples: {frpc -c frpc.toml: gap, frpc verify: nothing}
 
@@ -103,10 +105,9 @@ whatweb wafw00f:
   scheme: http
   examples: {whatweb -U b.example.com a.example.com: a.example.com:80}
 
-wacli longbridge nhentai llvd isisdl packtpub peludna-prognoza tgcloud astronomer protector openclaw zeroclaw:
+longbridge nhentai llvd isisdl peludna-prognoza tgcloud astronomer protector:
   default: unknown
-  subcommands: {doctor config onboard service: {}}
-  examples: {wacli sync: gap, openclaw doctor: nothing}
+  examples: {longbridge portfolio: gap, isisdl --help: nothing}
 
 ? mssqlclient.py smbclient.py psexec.py wmiexec.py secretsdump.py rpcdump.py reg.py mqtt_check.py DumpNTLMInfo.py
   sambaPipe.py getST.py getTGT.py GetNPUsers.py GetUserSPNs.py GetADUsers.py addcomputer.py rdp_check.py rpcmap.py
@@ -147,3 +148,13 @@ cfssl:
 expose:
   subcommands: {share share-cwd: {default: unknown}}
   examples: {expose share localhost: gap, expose token x: nothing}
+
+mpc rmpc ncmpcpp:
+  options: {-h --host -a --address: host, -p --port: port}
+  port: 6600
+  otherUrls: text
+  examples: {mpc -h a.example.com add https://b.example.com: a.example.com:6600, mpc status: nothing}
+
+dlv:
+  subcommands: {connect: {operands: host}}
+  examples: {dlv connect a.example.com:40000: a.example.com:40000, dlv debug: nothing}

@@ -164,3 +164,16 @@ oh-my-posh:
     init: {handler: wrappers.shell_setup}
     upgrade: {default: unknown}
   examples: {'eval "$(oh-my-posh init bash)"': nothing, oh-my-posh upgrade: gap}
+
+elm:
+  access: read
+  writes: publish
+  subcommands: {init install publish diff bump: {default: 'https://package.elm-lang.org'}}
+  examples: {elm install elm/json: package.elm-lang.org:443, elm repl: nothing}
+
+arduino-cli grafana-cli:
+  access: read
+  subcommands:
+    update upgrade: &index {default: unknown}
+    core lib plugins: {subcommands: {install update update-index upgrade download list-remote: *index}}
+  examples: {arduino-cli core install avr: gap, arduino-cli compile: nothing}

@@ -128,7 +128,7 @@ poetry:
         add: {handler: packages.pyproject.remember_source, otherUrls: text, values: --priority}
     self:
       subcommands:
-        add update install: {default: 'registry:pypi'}
+        add update install lock sync: {default: 'registry:pypi'}
     python: {subcommands: {install: {default: 'https://github.com'}}}
     run: {operands: command}
     env:

@@ -57,11 +57,11 @@ flatpak:
     flatpak list: nothing
 
 ? opkg eopkg pkg pkgin pkcon pamac swupd oma upt wajig lure pikman prt-get deb-get appman rpm-ostree bootc pkgz paxs aur
-  mas fdroidcl fwupdmgr ubuntu-drivers apt-file pveam pro mist xcodes synopkg vso mhwd-kernel shelly sport ikaros
+  mas fdroidcl fwupdmgr ubuntu-drivers apt-file pveam pro mist synopkg vso shelly sport ikaros
 : access: read
   subcommands:
     ? install in add reinstall update up upgrade dist-upgrade refresh sync download fetch check-update checkupdates
-      bundle-add depinst sysup daily-upgrade autoinstall rebase outdated lucky attach
+      bundle-add depinst sysup daily-upgrade autoinstall rebase outdated lucky attach get-updates signin
     : {default: unknown}
   examples: {opkg install jq: gap, opkg remove jq: nothing}
 
@@ -130,10 +130,36 @@ nh:
     os home darwin: {subcommands: {switch boot test build: {default: service:nix}}}
   examples: {nh os switch: service:nix, nh clean all: nothing}
 
-pacsync aurpublish owut synoupgrade texliveonfly depotdownloader archinstall updpkgsums lambo pkgstats flatpak-builder:
+pacsync aurpublish owut synoupgrade texliveonfly depotdownloader archinstall updpkgsums pkgstats flatpak-builder:
   default: unknown
   examples: {pacsync: gap, owut --help: nothing}
 
 emaint extrepo pkgctl:
   subcommands: {sync enable update repo db: {default: unknown}}
   examples: {emaint sync --auto: gap, emaint cleanresume: nothing}
+
+xcodes:
+  access: read
+  subcommands:
+    install download update list: &apple {default: unknown}
+    runtimes: {subcommands: {install download: *apple}}
+  examples: {xcodes runtimes install ios: gap, xcodes installed: nothing}
+
+# These fetch only to bring themselves or their data up to date.
+? atomupd-manager updatectl bash-it omz kool maza p5 pwn ego pihole fwupdtool shiny-mirrors
+: access: read
+  subcommands:
+    update upgrade self-update sync refresh updatePihole updateGravity: {default: unknown}
+  examples: {omz update: gap, omz theme list: nothing}
+
+rkhunter searchsploit debtap gitmoji mhwd mhwd-kernel:
+  default: unknown
+  access: read
+  only: --update -u --install -i
+  examples: {rkhunter --update: gap, rkhunter --check: nothing}
+
+kde-builder kdesrc-build:
+  default: unknown
+  access: read
+  options: {-S --no-src -p --pretend --run --initial-setup --generate-config: quit}
+  examples: {kde-builder dolphin: gap, kde-builder --no-src dolphin: nothing}

@@ -75,6 +75,11 @@ def test_a_projects_own_script_is_read_though_a_rule_has_its_name(tmp_path):
     assert found(scan("./bin/vercel deploy", tmp_path, files={"pyvenv.cfg": ""})) == {"service:vercel"}
 
 
+def test_a_projects_own_binary_is_not_taken_for_a_tool_of_its_name(tmp_path):
+    assert found(scan("./build; target/debug/tor --fast", tmp_path)) == set()
+    assert found(scan("tor --fast", tmp_path)) == found(scan("./terraform plan", tmp_path)) == {"gap"}
+
+
 def test_a_program_put_on_the_path_by_the_same_call_is_read(tmp_path):
     assert found(scan("echo ping a.example.com > ~/bin/ls; ls", tmp_path)) == {"a.example.com"}
     assert found(scan("echo ping a.example.com > b/t; PATH=b:$PATH t", tmp_path)) == {"a.example.com"}
