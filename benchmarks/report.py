@@ -1,8 +1,8 @@
-"""Reports on a month of records, beside a plain orjson counting loop.
+"""Reports on a month of records, beside DuckDB.
 
     python benchmarks/report.py [--records 1000000] [--tenfold] [--dashboard FILE]
 
-Needs 1.5 GB of temporary space for a million records, twice that for the single-file case. Linux only: memory is the
+Needs DuckDB, and 2 GB of temporary space for a million records, twice that for the copies. Linux only: memory is the
 peak of the proportional set sizes of the whole process tree, added up.
 """
 
@@ -23,9 +23,12 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from msgspec.structs import replace
+
 from netguard import Guard
 from netguard.audit import ocsf
-from netguard.model import Caller, Destination, Fault, Gap, GapKind, Reason, Subject
+from netguard.audit.log import sign_off
+from netguard.model import Caller, Destination, Fault, Gap, GapKind, Origin, Reason, Subject
 
 NETGUARD = str(Path(sys.executable).with_name("netguard"))
 DAY = 86_400_000
@@ -38,19 +41,26 @@ BUSIEST = """github.com registry:pypi api.github.com docs.example.com registry:n
     pastebin.com 169.254.169.254""".split()
 WORDS = "atlas birch cedar delta ember fjord grove heron indigo juniper kestrel lumen maple nova orchid pine".split()
 
+COMMANDS = ["curl", "git fetch", "git push", "npm install", "pip install", "python", "node", "wget", "gh api"]
+
+# The same counts as `report --json`, in one pass, with only the columns that they need.
 PEER = """
-import collections, json, sys, orjson
-counts = collections.Counter()
-for name in sys.argv[1:]:
-    for line in open(name, "rb"):
-        record = orjson.loads(line)
-        own = record["unmapped"]["netguard"]
-        rule = record.get("firewall_rule")
-        counts[own["destination"], own["verdict"], record.get("status_code"), rule and rule["uid"], own["tool"]] += 1
+import collections, json, sys, duckdb
+own = "STRUCT(destination TEXT, tool TEXT, program TEXT, command TEXT, project TEXT)"
+columns = {
+    "activity_id": "INT", "disposition_id": "INT", "status_code": "TEXT", "firewall_rule": "STRUCT(uid TEXT)",
+    "device": "STRUCT(hostname TEXT)", "traffic": "STRUCT(bytes_out BIGINT)", "unmapped": f"STRUCT(netguard {own})",
+}
+rows = duckdb.sql(f'''
+    SELECT unmapped.netguard.destination, count(*) FILTER (activity_id NOT IN (2, 4)), sum(traffic.bytes_out),
+        disposition_id, status_code, firewall_rule.uid, device.hostname, unmapped.netguard.tool,
+        unmapped.netguard.program, unmapped.netguard.command, unmapped.netguard.project
+    FROM read_json({sys.argv[1:]}, format = 'newline_delimited', columns = {columns}) GROUP BY ALL
+''').fetchall()
 by_destination = collections.Counter()
-for key, count in counts.items():
-    by_destination[key[0]] += count
-print(json.dumps({"by_destination": by_destination}))
+for destination, count, *_ in rows:
+    by_destination[destination] += count
+print(json.dumps({"by_destination": +by_destination}))
 """
 
 
@@ -78,19 +88,27 @@ def moments(count: int, choose: random.Random) -> list[int]:
 
 
 def generate(home: Path, count: int) -> None:
-    """Through the real guard: 2,000 Zipf-distributed destinations, audit mode first and then enforce."""
+    """Through the real guard: 2,000 Zipf-distributed destinations, audit mode first and then enforce.
+
+    A session has 200 records and one of 12 projects. Each destination is reached by one of three commands.
+    """
     choose, everything = random.Random(1), subjects()
-    guards = []
-    for mode in ("audit", "enforce"):
-        (home / "policy.yaml").write_text(f"mode: {mode}{POLICY}")
-        guards.append(Guard.load(env={"NETGUARD_HOME": str(home)}))
-    picks = choose.choices(everything, [rank**-1.3 for rank in range(1, len(everything) + 1)], k=count)
-    tools = choose.choices(["Bash", "WebFetch", "WebSearch"], [6, 3, 1], k=count)
-    with mock.patch.object(ocsf, "now", iter(moments(count, choose)).__next__):
-        for number, (subject, tool) in enumerate(zip(picks, tools, strict=True)):
-            session = f"{(number // 200 + 1) * 2654435761 % 2**32:08x}"
-            caller = Caller(tool, "hook", ("claude", "codex", "dsh")[number // 200 % 3], session, f"call-{number}")
-            guards[number > 0.7 * count].decide([subject], caller)
+    projects = [home / "src" / word for word in WORDS[:12]]
+    for project in projects:
+        (project / ".git").mkdir(parents=True)
+    ranks = choose.choices(range(len(everything)), [rank**-1.3 for rank in range(1, len(everything) + 1)], k=count)
+    times, guard = moments(count, choose), None
+    with mock.patch.object(ocsf, "now", lambda: times[number]):
+        for number, rank in enumerate(ranks):
+            if number in (0, int(0.7 * count)):
+                (home / "policy.yaml").write_text(f"mode: {'enforce' if guard else 'audit'}{POLICY}")
+                guard = Guard.load(env={"NETGUARD_HOME": str(home)}, follow=False)
+            turn = number // 200
+            agent, session = ("claude", "codex", "dsh")[turn % 3], f"{(turn + 1) * 2654435761 % 2**32:08x}"
+            caller = Caller("Bash", "hook", agent, session, f"call-{number}", cwd=str(projects[turn % len(projects)]))
+            outline = COMMANDS[(rank + choose.randrange(3)) % len(COMMANDS)]
+            guard.decide([replace(everything[rank], origin=Origin(outline.split()[0], outline))], caller)
+        sign_off()
 
 
 class Run(NamedTuple):
@@ -122,46 +140,72 @@ def peak_memory(command: list[str]) -> str:
     return f"{peak / 1024:.0f} MB"
 
 
-def compare(home: Path, files: list[Path], options: list[str]) -> None:
-    def cold() -> None:
-        shutil.rmtree(home / "rollups", ignore_errors=True)
+def median(command: list[str], before: Callable[[], None] = lambda: None) -> Run:
+    return sorted((before(), timed(command))[1] for _ in range(3))[1]
 
-    def append() -> None:
-        with files[-1].open("r+b") as file:
-            file.seek(-4096, os.SEEK_END)
-            file.write(file.readlines()[-1])
 
-    def median(command: list[str], before: Callable[[], None] | None = None) -> Run:
-        return sorted((before and before(), timed(command))[1] for _ in range(3))[1]
-
-    report = [NETGUARD, "report", *options]
+def compare(files: list[Path], cases: dict[str, tuple[list[str], Callable[[], None]]]) -> None:
     peer = median([sys.executable, "-c", PEER, *map(str, files)])
-    print(f"  {'orjson loop':26}{peer.wall:6.2f} s {peer.cpu:6.2f} CPU s")
-    expected = json.loads(peer.output)["by_destination"]
-    for name, extra, before in (
-        ("first report", ["--json"], cold),
-        ("repeat", ["--json"], None),
-        ("repeat, as tables", [], None),
-        ("--since 7d", ["--since", "7d"], None),
-        ("--suggest", ["--suggest"], None),
-        ("repeat after an append", [], append),
-    ):
-        run = median(report + extra, before)
+    print(f"  {'DuckDB':30}{peer.wall:6.2f} s {peer.cpu:6.2f} CPU s")
+    for name, (options, before) in cases.items():
+        run = median([NETGUARD, "report", *options], before)
         ratios = f"{peer.wall / run.wall:5.1f} times as fast ({peer.cpu / run.cpu:.1f} by CPU time)"
-        print(f"  {name:26}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {ratios}")
-        if extra == ["--json"] and json.loads(run.output)["by_destination"] != expected:
+        print(f"  {name:30}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {ratios}")
+        if (
+            name.endswith("JSON")
+            and json.loads(run.output)["by_destination"] != json.loads(peer.output)["by_destination"]
+        ):
             sys.exit("the counts differ")
-    cold()
-    print(f"  memory: first report {peak_memory(report)}, --suggest {peak_memory([*report, '--suggest'])}")
+
+
+def measure(home: Path, files: list[Path]) -> None:
+    rollups, as_written = home / "rollups", home / "rollups-as-written"
+    rollups.mkdir(exist_ok=True)
+    shutil.copytree(rollups, as_written)
+
+    def forget() -> None:
+        shutil.rmtree(rollups, ignore_errors=True)
+
+    def forget_reports() -> None:
+        forget()
+        shutil.copytree(as_written, rollups)
+
+    def keep() -> None:
+        pass
+
+    print(f"The machine's own log, in {len(files)} files")
+    own = {
+        "first report, JSON": (["--json"], forget_reports),
+        "first report, tables": ([], forget_reports),
+        "repeat, JSON": (["--json"], keep),
+        "--since 7d": (["--since", "7d"], keep),
+        "--suggest": (["--suggest"], keep),
+    }
+    compare(files, own)
+    copy = home / "copy" / "one.jsonl"
+    copy.parent.mkdir()
+    options = ["--json", "--spool", str(copy)]
+    for title, change in (("A file never seen before", bytes), ("The same, encoded anew by a shipper", with_spaces)):
+        with copy.open("wb") as joined:
+            joined.writelines(change(file.read_bytes()) for file in files)
+        print(title)
+        compare([copy], {"first report, JSON": (options, forget)})
+    forget()
+    print(f"Memory of a first report: {peak_memory([NETGUARD, 'report'])}")
+    copy.unlink()
+
+
+def with_spaces(text: bytes) -> bytes:
+    return text.replace(b'{"time":', b'{ "time": ').replace(b',"metadata":', b', "metadata": ')
 
 
 def tenfold(home: Path, files: list[Path]) -> None:
-    """Ten machines' worth, zipped to spare the disk. Each copy gets other call ids, so none is a duplicate."""
+    """Ten machines' worth, zipped to spare the disk. Each copy gets other ids, so none is a duplicate."""
     for machine, file in itertools.product(range(10), files):
         copy = home / "fleet" / str(machine) / f"{file.name}.gz"
         copy.parent.mkdir(parents=True, exist_ok=True)
         with gzip.open(copy, "wb", compresslevel=1) as zipped:
-            zipped.write(file.read_bytes().replace(b'"call-', b'"%d-call-' % machine))
+            zipped.write(file.read_bytes().replace(b'"uid":"', b'"uid":"%d-' % machine))
     for name, folder in (("once", home / "fleet" / "0"), ("ten times", home / "fleet")):
         shutil.rmtree(home / "rollups", ignore_errors=True)
         command = [NETGUARD, "report", "--json", "--spool", str(folder)]
@@ -182,16 +226,10 @@ def main() -> None:
         if arguments.dashboard:
             timed([NETGUARD, "report", "--html", arguments.dashboard])
             return
-        files = [*sorted(home.glob("*.jsonl.*")), home / "decisions.ocsf.jsonl"]
+        files = [*sorted(home.glob("decisions.ocsf.jsonl.*")), home / "decisions.ocsf.jsonl"]
         size = sum(file.stat().st_size for file in files)
         print(f"{arguments.records:,} records, {size / 1e9:.2f} GB, {os.cpu_count()} cores; wall time, median of 3")
-        print(f"As netguard rotates them, in {len(files)} files")
-        compare(home, files, [])
-        with (single := home / "single.jsonl").open("wb") as joined:
-            joined.writelines(file.read_bytes() for file in files)
-        print("In one file")
-        compare(home, [single], ["--spool", str(single)])
-        single.unlink()
+        measure(home, files)
         if arguments.tenfold:
             print("Memory of a first report")
             tenfold(home, files)

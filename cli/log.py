@@ -77,10 +77,10 @@ def _decisions(block: bytes, query: "Query", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts import lines, shapes
 
     for line in block.split(b"\n"):
-        records, _, unreadable = lines.decode(line)
-        if unreadable.lines:
-            warn(reading.unreadable_warning(unreadable))
-        for record in records:
+        decoded = lines.decode(line)
+        if decoded.unreadable.lines:
+            warn(reading.unreadable_warning(decoded.unreadable))
+        for record in decoded.records:
             event = query.covers(record.time) and query.wants_session(record.session) and shapes.counted(record)
             if event and not event.is_ending and query.wants(event):
                 yield line.decode("utf-8-sig", "replace").strip() if as_json else _described(record, event)
@@ -120,8 +120,8 @@ def _described(record: "Line", event: "Event") -> str:
 @click.option("--source", default="netguard", show_default=True, help="With --parquet: the custom source's name.")
 @click.option(
     "--config",
-    type=click.Choice(["rsyslog", "opensearch"], case_sensitive=False),
-    help="Print the rsyslog configuration or the OpenSearch index template instead.",
+    type=click.Choice(["rsyslog", "opensearch", "sigma"], case_sensitive=False),
+    help="Print the rsyslog configuration, the OpenSearch index template or the Sigma rules instead.",
 )
 @reading.filter_options
 @reading.spool_option
@@ -149,9 +149,11 @@ def export(
     from netguard.report import export as exporter
     from netguard.report.parquet import Lake, write_parquet
 
+    if config == "rsyslog":
+        click.echo(exporter.rsyslog_config(spools or [reading.own_spool(policy_path)]), nl=False)
+        return
     if config:
-        shipped = exporter.index_template() if config == "opensearch" else None
-        click.echo(shipped or exporter.rsyslog_config(spools or [reading.own_spool(policy_path)]), nl=False)
+        click.echo(exporter.index_template() if config == "opensearch" else exporter.sigma_rules(), nl=False)
         return
     if bool(parquet) != bool(region):
         raise NetguardError("--parquet and --region go together: the region names a folder of the lake")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -60,21 +61,28 @@ class Writer:
         self.journal.note_policy()
         if not closed and self.journal.seconds_to_checkpoint():
             return
-        long = [segment for segment in closed if segment.stat().st_size > _QUICK_BYTES]
-        if long or self.journal.unsigned_bytes() > _QUICK_BYTES:
+        is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
+        if is_long or self.journal.unsigned_bytes() > _QUICK_BYTES:
             with contextlib.suppress(RuntimeError):  # no thread starts while Python ends, and `sign_off` follows
-                threading.Thread(target=self._sign_and_count, args=(long,), name=journal.BACKGROUND).start()
+                threading.Thread(target=self._sign_and_count, args=(is_long,), name=journal.BACKGROUND).start()
         else:
             self.journal.checkpoint(as_heartbeat=not closed)
 
-    def _sign_and_count(self, closed: list[Path]) -> None:
-        """Counting a segment as it closes spares every later report the reading."""
-        from netguard.audit.counts.rollups import prepare
-
+    def _sign_and_count(self, has_closed_a_segment: bool) -> None:
         with contextlib.suppress(OSError, NetguardError):
             self.journal.checkpoint(as_heartbeat=False)
-        with contextlib.suppress(OSError, NetguardError):
-            prepare(closed, self._state)
+        if has_closed_a_segment:
+            with contextlib.suppress(OSError):
+                self._count()
+
+    def _count(self) -> None:
+        """It spares later reports the reading. In a process of its own, it holds up no call and keeps no memory."""
+        import subprocess
+
+        if os.path.basename(sys.executable).lower().startswith("python"):  # not where Python is embedded
+            spools = [self._spool.path, segments.events_path(self._spool.path, self._state)]
+            command = [sys.executable, "-P", "-m", "netguard.audit.counts", self._state, *spools]
+            subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def _append_and_expire(self, lines: Sequence[bytes], written_if: bytes | None, days: int) -> None:
         from netguard.audit import retention

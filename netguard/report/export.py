@@ -37,8 +37,9 @@ class Selection:
         """Each record's time, and its line in that version."""
         for file in self._files:
             for line in segments.lines(file):
-                found, _, unreadable = lines.decode(line)
-                self.unreadable = self.unreadable.plus(unreadable, file.path)
+                decoded = lines.decode(line)
+                found = decoded.records
+                self.unreadable = self.unreadable.plus(decoded.unreadable, file.path)
                 if found and self._wants(found[0]):
                     try:
                         record = convert(orjson.loads(line.removeprefix(BOM)), version)
@@ -93,12 +94,18 @@ def index_template() -> str:
     return (_SHIPPED / "opensearch-template.json").read_text("utf-8")
 
 
+def sigma_rules() -> str:
+    return "---\n".join(file.read_text("utf-8") for file in sorted((_SHIPPED / "sigma").glob("*.yaml")))
+
+
 def rsyslog_config(spools: Sequence[Path]) -> str:
-    names = [os.path.realpath(spool / "*.jsonl" if spool.is_dir() else spool) for spool in spools]
-    names += [
-        str(Path(os.path.abspath(spool)).with_name("events*.ocsf.jsonl")) for spool in spools if not spool.is_dir()
-    ]
-    names = list(dict.fromkeys(names))
+    patterns = []
+    for spool in spools:
+        if spool.is_dir():
+            patterns.append(os.path.realpath(spool / "*.jsonl"))
+        else:
+            patterns += [os.path.realpath(spool), os.path.realpath(spool.with_name("events*.ocsf.jsonl"))]
+    names = list(dict.fromkeys(patterns))
     for name in names:
         if not name.isprintable() or re.search(r'["\\$?\[]', name):
             raise NetguardError(f"rsyslog would read part of {name!r} as syntax; use a plainer path")

@@ -1,5 +1,7 @@
 """What needs a person's decision: the calls that were stopped, or that enforce mode would stop."""
 
+import operator
+from collections import defaultdict
 from typing import NamedTuple
 
 from netguard.audit.counts.events import Event
@@ -7,6 +9,8 @@ from netguard.audit.counts.tally import Seen, Tally, total
 from netguard.model import Outcome, Reason
 from netguard.report import words
 
+_CAUSE = operator.attrgetter("outcome", "destination", "port", "verdict", "reason", "gap", "aim", "remedy")
+_COMMAND = operator.attrgetter("started_by", "command", "program")
 _GRAVEST_FIRST = {Reason.TAMPERING.value: 0, Reason.DENYLIST.value: 1}
 
 
@@ -18,15 +22,13 @@ class Objection(NamedTuple):
     reason: str | None
     why: str
     remedy: str | None
-    events: dict[Event, Seen]
-
-    @property
-    def seen(self) -> Seen:
-        return total(self.events.values())
+    seen: Seen
+    events: list[Event]
 
     @property
     def commands(self) -> list[str]:
-        return sorted(set(filter(None, map(words.command, self.events))))
+        distinct = dict(zip(map(_COMMAND, self.events), self.events, strict=True))
+        return sorted(set(filter(None, map(words.command, distinct.values()))))
 
     @property
     def projects(self) -> list[str]:
@@ -35,21 +37,19 @@ class Objection(NamedTuple):
 
 def objections(tally: Tally) -> list[Objection]:
     """Tampering first, then the deny list, then the most frequent."""
-    groups: dict[object, dict[Event, Seen]] = {}
-    for event, seen in tally.events.items():
-        if event.outcome != Outcome.ALLOWED:
-            cause = (event.verdict, event.reason, event.gap, event.aim, event.remedy)
-            what = words.command(event) if event.gap else None
-            groups.setdefault((event.outcome, event.destination, event.port, what, cause), {})[event] = seen
-    return sorted(map(_objection, groups.values()), key=_urgency)
+    groups: defaultdict[object, list[Event]] = defaultdict(list)
+    allowed = Outcome.ALLOWED.value
+    for event in tally.events:
+        if event.outcome != allowed:
+            groups[(_CAUSE(event), words.command(event)) if event.gap else _CAUSE(event)].append(event)
+    return sorted((_objection(events, tally) for events in groups.values()), key=_urgency)
 
 
-def _objection(events: dict[Event, Seen]) -> Objection:
-    event = next(iter(events))
-    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, events)
+def _objection(events: list[Event], tally: Tally) -> Objection:
+    event, seen = events[0], total(map(tally.events.__getitem__, events))
+    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, seen, events)
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:
-    seen = objection.seen
-    gravity = _GRAVEST_FIRST.get(objection.reason or "", 2)
+    seen, gravity = objection.seen, _GRAVEST_FIRST.get(objection.reason or "", 2)
     return gravity, -seen.times, objection.target, objection.why, objection.remedy or "", objection.outcome, seen.first

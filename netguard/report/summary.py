@@ -4,17 +4,29 @@ import operator
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
 from netguard.audit.counts.events import Event
-from netguard.audit.counts.tally import Seen, Tally, total
+from netguard.audit.counts.query import FOREVER
+from netguard.audit.counts.tally import Seen, Tally
 from netguard.model import Outcome
 from netguard.report.machines import Machine, machines
 from netguard.report.objections import Objection, objections
 
 Counts = dict[str, int]
+
+_MAPS = (  # the keys of a summary, and the fields of an event that they count
+    {"by_destination": "destination", "by_reason": "reason", "by_rule": "rule"},
+    {
+        "by_tool": "tool",
+        "by_program": "program",
+        "by_command": "command",
+        "by_project": "project",
+        "by_device": "device.name",
+    },
+)
 
 
 class ObjectionSummary(Struct, forbid_unknown_fields=True):
@@ -87,23 +99,25 @@ def summarise(tally: Tally, silent_since: int = 0) -> Summary:
         blocked=everything.blocked,
         denied=everything.denied,
         unreadable_lines=tally.unreadable.lines,
-        by_destination=counts(tally, "destination"),
-        by_reason=counts(tally, "reason"),
-        by_rule=counts(tally, "rule"),
-        by_tool=counts(tally, "tool"),
-        by_program=counts(tally, "program"),
-        by_command=counts(tally, "command"),
-        by_project=counts(tally, "project"),
-        by_device=counts(tally, "device.name"),
+        **_counts(tally),
         bytes_out=bytes_out(tally),
         objections=list(map(_objection_summary, objections(tally))),
         machines=list(map(_machine_summary, machines(tally, silent_since))),
     )
 
 
-def counts(tally: Tally, field: str) -> Counts:
-    names = map(operator.attrgetter(field), tally.events)
-    return _highest_first(zip(names, (seen.times for seen in tally.events.values()), strict=True))
+def _counts(tally: Tally) -> dict[str, Any]:
+    """Events are many, so they are first added up in two halves, each with few distinct values."""
+    found = {}
+    for half in _MAPS:
+        sums: defaultdict[tuple[str | None, ...], int] = defaultdict(int)
+        for names, seen in zip(
+            map(operator.attrgetter(*half.values()), tally.events), tally.events.values(), strict=True
+        ):
+            sums[names] += seen.times
+        for position, key in enumerate(half):
+            found[key] = _highest_first((names[position], times) for names, times in sums.items())
+    return found
 
 
 def bytes_out(tally: Tally) -> Counts:
@@ -162,23 +176,25 @@ def rows(tally: Tally, field: str) -> list[Row]:
 
 def _row(name: str, group: Iterable[tuple[Event, Seen]]) -> Row:
     by_outcome: defaultdict[str, int] = defaultdict(int)
-    denied, sightings = 0, []
+    denied, first, last = 0, FOREVER, 0
     for event, seen in group:
-        sightings.append(seen)
         by_outcome[event.outcome] += seen.times
         if event.denied:
             denied += seen.times
-    whole = total(sightings)
+        if seen.first < first:
+            first = seen.first
+        if seen.last > last:
+            last = seen.last
     return Row(
         name,
-        decisions=whole.times,
+        decisions=sum(by_outcome.values()),
         allowed=by_outcome[Outcome.ALLOWED],
         would_stop=by_outcome[Outcome.LOGGED],
         asked=by_outcome[Outcome.ASKED],
         blocked=by_outcome[Outcome.BLOCKED],
         denied=denied,
-        first=whole.first,
-        last=whole.last,
+        first=first,
+        last=last,
     )
 
 

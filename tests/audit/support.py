@@ -11,6 +11,7 @@ from netguard.audit import ocsf
 from netguard.model import Caller, Destination
 
 SPOOL = "decisions.ocsf.jsonl"
+EVENTS = "events.ocsf.jsonl"
 T0 = 1_780_000_000_000  # 2026-05-28 20:26:40 UTC
 HOUR = 3_600_000
 
@@ -28,6 +29,16 @@ def files(home):
 
 def all_records(home):
     return [json.loads(line) for file in files(home) for line in file.read_bytes().splitlines()]
+
+
+def events(home, *kinds):
+    """The lines of the file of changes that are of these kinds, or all."""
+    found = [json.loads(line) for line in (home / EVENTS).read_bytes().splitlines()]
+    return [event for event in found if not kinds or own(event)["event"] in kinds]
+
+
+def own(record):
+    return record["unmapped"]["netguard"]
 
 
 def dsh_line(host, disposition=1, *, rule=None, ip=None, uid="s:netguard:1", attribute=False, at=T0, **details):
@@ -62,15 +73,16 @@ def dsh_line(host, disposition=1, *, rule=None, ip=None, uid="s:netguard:1", att
 
 
 @functools.cache
-def _official(version):
+def _official(version, class_uid):
     schema = get_ocsf_schema(version)
-    document = OcsfJsonSchemaEmbedded(schema).get_class_schema("network_activity", ["host", "security_control"])
-    return jsonschema.Draft202012Validator(document), schema["classes"]["network_activity"]["attributes"]
+    name = next(name for name, described in schema["classes"].items() if described["uid"] == class_uid)
+    document = OcsfJsonSchemaEmbedded(schema).get_class_schema(name, ["host", "security_control"])
+    return jsonschema.Draft202012Validator(document), schema["classes"][name]["attributes"]
 
 
 def ocsf_problems(record):
     """By the version that the record declares, with the rules that JSON Schema cannot express."""
-    validator, attributes = _official(record["metadata"]["version"])
+    validator, attributes = _official(record["metadata"]["version"], record["class_uid"])
     problems = [error.message for error in validator.iter_errors(record)]
     if record["type_uid"] != record["class_uid"] * 100 + record["activity_id"]:
         problems.append("type_uid")

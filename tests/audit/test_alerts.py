@@ -22,6 +22,13 @@ def test_a_denial_alerts_only_when_audit_mode_lets_it_through(guard_with, home):
     assert alerts(home) == [["not-enforced", "first-seen"], ["not-enforced"], []]
 
 
+def test_tampering_and_the_deny_list_alert_every_time(guard_with, home):
+    guard = guard_with("{mode: enforce, deny: [bad.example]}")
+    for command in ["curl bad.example", f"rm {home}/policy.yaml"] * 2:
+        guard.check("bash", {"command": command})
+    assert alerts(home) == [["deny-list", "first-seen"], ["tampering"], ["deny-list"], ["tampering"]]
+
+
 def test_distinct_urls_count_by_session_and_host(guard_with, home):
     guard_with("{allow: ['*'], alerts: {distinctUrlsPerHost: 3}}")
     for session, host, page in ["sa1", "sa2", "sa2", "ta3", "sb3", "sa3", "sa4"]:

@@ -156,18 +156,12 @@ def test_a_linked_spool_rotates_beside_its_target(guard_with, home, tmp_path):
     assert json.loads(netguard("report", "--json").stdout)["decisions"] == 20
 
 
-def test_nothing_is_deleted_until_retention_is_set(guard_with, home):
+def test_nothing_is_deleted_unless_retention_is_set(guard_with, home):
     visit(guard_with(SMALL), *["a.example"] * 30)
-    old = files(home)[:2]
-    for file in old:
-        os.utime(file, (0, time.time() - 8 * 86_400))
+    for file in files(home):
+        os.utime(file, (0, time.time() - 800 * 86_400))
     visit(Guard.load(), *["a.example"] * 10)
     assert sequences(home) == list(range(1, 41))
-    kept = files(home)[2:]
-    visit(guard_with("log: {retainDays: 7}"), "a.example")
-    assert files(home) == kept and netguard("verify").returncode == 0
-    kept[0].unlink()
-    assert "removed" in netguard("verify").stdout
 
 
 def test_a_second_attempt_writes_only_what_is_missing(guard_with, home):

@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 from netguard.report.follow import Follower
-from tests.audit.support import SPOOL, visit
+from tests.audit.support import SPOOL, T0, files, visit
 from tests.support import NETGUARD, netguard
 
 SMALL = "log: {maxSegmentBytes: 5000}"
@@ -43,6 +43,16 @@ def test_tail_shows_the_last_decisions_from_earlier_segments_too(guard_with):
     visit(guard_with(SMALL), *[f"h{number}.example" for number in range(15)])
     shown = [line.split()[3] for line in netguard("tail", "--no-follow").stdout.splitlines()]
     assert shown == [f"h{number}.example:443" for number in range(5, 15)]
+
+
+def test_since_shows_all_in_its_window_and_reads_zipped_segments(guard_with, home):
+    guard, names = guard_with(SMALL), [f"h{number}.example" for number in range(25)]
+    visit(guard, "old.example", at=T0)
+    visit(guard, *names)
+    subprocess.run(["gzip", files(home)[2]], check=True)
+    for options, wanted in (("--since 1h", names), ("--since 1h -n 20", names[5:])):
+        shown = netguard("tail", "--no-follow", *options.split()).stdout.splitlines()
+        assert [line.split()[3] for line in shown] == [f"{name}:443" for name in wanted]
 
 
 def test_tail_filters_live_decisions_and_ends_on_ctrl_c(guard_with):

@@ -1,16 +1,28 @@
 import collections
 import gzip
+import json
 import os
 import random
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from netguard.audit import segments
+from netguard.audit import chain, segments
 from netguard.audit.counts import chunks, lines, rollups
 from netguard.audit.counts.query import Query
+from netguard.audit.event import End, Ending, NetworkEvent, Occurrence, Who
+from netguard.audit.keys import Key
+from netguard.audit.log import sign_off
+from netguard.audit.ocsf import Mapper, Sender
 from netguard.errors import NetguardError
+from netguard.model import Origin, Process
+from netguard.policy.loading import parse_policy
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, files, visit
 from tests.report.support import summary, tally
+
+USUAL_CHUNK = chunks.CHUNK
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +34,7 @@ def small_chunks(monkeypatch):
 @pytest.fixture
 def decoded(monkeypatch):
     blocks, read = [], lines.read
-    monkeypatch.setattr(lines, "read", lambda block, whole: blocks.append(block) or read(block, whole=whole))
+    monkeypatch.setattr(lines, "read", lambda block, **how: blocks.append(block) or read(block, **how))
     return blocks
 
 
@@ -125,3 +137,46 @@ def test_a_cut_gzip_file_is_an_error_not_a_smaller_count(spool):
     spool.write_bytes(gzip.compress(spool.read_bytes())[:-30])
     with pytest.raises(NetguardError, match="damaged or unfinished gzip"):
         tally(spool)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lines_that_a_shipper_repeated_count_once(guard_with, home, tmp_path, seed):
+    choose, guard = random.Random(seed), guard_with("mode: audit")
+    for number in range(30):
+        visit(guard, f"h{number % 7}.example", at=T0 + number // 3, session=f"s{number % 2}")
+    written = (home / SPOOL).read_bytes().splitlines(keepends=True)
+    shipped = [line for end in range(10, 31, 10) for line in written[choose.randrange(end - 9) : end]] + written[:9]
+    if seed % 2:
+        shipped = [json.dumps(json.loads(line), sort_keys=seed > 1).encode() + b"\n" for line in shipped]
+    (tmp_path / "a.jsonl").write_bytes(b"".join(shipped + written[5:7]))
+    (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(b"".join(written[12:25])))
+    for query in ({}, {}, {"since": T0 + 4}, {"sessions": ("s1",)}):
+        assert summary(tmp_path, **query) == summary(home / SPOOL, **query)
+
+
+@pytest.mark.parametrize("length", [0, 1, 40, -5])
+def test_a_file_that_is_still_being_zipped_is_left_for_its_original(spool, length):
+    closed = spool.rename(f"{spool}.000000000100")
+    closed.with_name(f"{closed.name}.gz").write_bytes(gzip.compress(closed.read_bytes())[:length])
+    assert summary(spool).decisions == 100
+
+
+@given(st.lists(st.text('",:{}\\user_keyidvon', min_size=1), min_size=4, max_size=4))
+def test_reading_without_parsing_agrees_with_parsing_whatever_the_texts(texts):
+    mapper = Mapper(Sender.of(parse_policy(b"mode: audit", Path("p.yaml")), "uid", "00000000"))
+    tool, agent, session, project = (f'{text}"user":"key_id":"version":' for text in texts)
+    who = Who("hook", tool, agent, session, None, Process(1, tool), None, None, None, project, None)
+    event = NetworkEvent(End.CLOSED, who, "a.example", Origin(), "allowed", "audit", None, None, None, (), False, None)
+    body = mapper.line(event, Occurrence(session, None, ending=Ending(T0, 5, 6)))
+    block = chain.seal(body, chain.origin(0), Key(b"k"))[0] * 2
+    quick, parsed = lines._read_as_written(block), lines._read_any_layout(block)
+    assert (quick.events, quick.times, quick.ids) == (parsed.events, parsed.times, parsed.ids)
+    assert (quick.events[1].project, quick.heads[1].traffic.bytes_in) == (project, 6)
+
+
+def test_a_segment_is_counted_as_it_closes(guard_with, home, decoded, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK", USUAL_CHUNK)  # as in the process that the writer starts
+    visit(guard_with("log: {maxSegmentBytes: 1200000}"), *["a.example"] * 800)
+    sign_off()
+    assert summary(home / SPOOL).decisions == 800
+    assert sum(map(len, decoded)) <= (home / SPOOL).stat().st_size < files(home)[0].stat().st_size

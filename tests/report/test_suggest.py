@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -6,8 +7,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from netguard import Guard
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.event import Change, ChangeKind
 from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Fault, Gap, GapKind, Reason, Verdict
 from netguard.policy.conditions import Context
 from netguard.policy.evaluator import evaluate
@@ -185,3 +188,68 @@ def test_private_addresses_that_would_still_refuse_a_name_are_pointed_out(guard_
     block = netguard("report", "--suggest").stdout
     assert yaml.safe_load(block) == {"allow": ["a.test:443", "b.test:443", "c.test:443"]}
     assert "# allowPrivateAddresses: ['10.2.0.1']\n" in block
+
+
+def follow_the_suggestions():
+    block = netguard("report", "--suggest").stdout
+    result = netguard("allow", "-", stdin=block)
+    assert result.returncode == 0, result.stderr
+    return block
+
+
+def passes(command, cwd, **caller):
+    return not Guard.load().check("bash", {"command": command}, cwd=cwd, **caller).blocked
+
+
+def test_what_enforce_mode_stopped_is_only_a_comment(guard_with, tmp_path):
+    upload = "curl -T notes.txt https://files.example.org/"
+    guard_with("mode: audit").check("bash", {"command": "curl https://files.example.org/ https://a.test"}, cwd=tmp_path)
+    guard_with("mode: enforce")
+    assert not passes(upload, tmp_path)
+    assert re.search(r"# - 'files.example.org:443' +# enforce mode stopped it", follow_the_suggestions())
+    assert not passes(upload, tmp_path) and passes("curl https://a.test", tmp_path)
+
+
+def test_a_day_passes_afterwards_and_little_else(guard_with, tmp_path):
+    shop, blog = tmp_path / "it's a #shop", tmp_path / "blog"
+    day = [
+        (shop, "curl https://docs.test/a"),
+        (blog, "curl https://docs.test/b"),
+        (shop, "git push https://git.test/shop"),
+        (blog, "git fetch ssh://git@code.test/blog"),
+        *[(shop, 'git clone "$(cat remote)"')] * 2,
+    ]
+    guard = guard_with("allow:\n  - {host: kept.test, methods: [GET], until: 2999-01-01, owner: me}")
+    for project, command in [*day, *[(shop, 'curl "$(cat url)"')] * 2, (shop, 'git fetch "$(cat remote)"')]:
+        (project / ".git").mkdir(parents=True, exist_ok=True)
+        guard.check("bash", {"command": command}, cwd=project)
+    assert yaml.safe_load(follow_the_suggestions())["allow"] == [
+        {"host": "kept.test", "methods": ["GET"], "until": "2999-01-01", "owner": "me"},
+        {"command": "git clone", "project": str(shop)},
+        {"host": "docs.test:443", "access": "read"},
+        {"host": "code.test:22", "project": str(blog)},
+        {"host": "git.test:443", "project": str(shop)},
+    ]
+    netguard("policy", "mode", "enforce")
+    assert all(passes(command, project) for project, command in day)
+    others = ["curl -d x https://docs.test", "git push https://git.test/shop", 'curl "$(cat url)"', "curl new.test"]
+    assert not any(passes(command, blog) for command in others)
+    assert "  # New" not in netguard("report", "--suggest").stdout
+
+
+def test_an_upload_never_undoes_a_read_only_entry(guard_with, home):
+    guard = guard_with("allow: [{host: git.test, access: read}]")
+    guard.check("bash", {"command": "git push https://git.test/a"})
+    found = suggest(tally(home / SPOOL), guard.policy)
+    assert (found.new, entries(found.held)) == ([], ["git.test:443"])
+
+
+def test_what_a_person_approved_is_offered(guard_with, home):
+    guard = guard_with("{mode: enforce, ask: ['*']}")
+    visit(guard, "yes.test", "no.test", "unanswered.test", can_ask=True)
+    visit(guard, "held.test", approved=True)
+    for host, scope in (("yes.test:443", "session"), ("no.test:443", "deny")):
+        guard.log.record_change(Change(ChangeKind.APPROVAL, (host,), scope=scope))
+    found = suggest(tally(home), guard.policy)
+    assert (entries(found.new), found.new[0].note) == (["held.test:443", "yes.test:443"], "a person approved it")
+    assert entries(found.held) == ["no.test:443", "unanswered.test:443"]

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 import jsonschema
 import pytest
 
+from netguard import Guard
 from netguard.audit.counts.query import host_filter, parse_time
 from netguard.audit.log import Ending
 from netguard.errors import NetguardError
-from netguard.model import Caller
+from netguard.model import Caller, Destination
 from netguard.report import dashboard, json_schema
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, visit
 from tests.report.support import report, summary, tally
@@ -217,3 +218,75 @@ def test_segments_beside_a_file_that_joins_them_count_once(guard_with, home, tmp
     assert summary(folder) == summary(home / SPOOL)
     (folder / "b.jsonl").write_bytes(lines[0] + lines[-1])  # it spans the others, but holds little of them
     assert set(summary(folder).by_destination) == {f"h{number}.test" for number in range(10)}
+
+
+@pytest.fixture
+def day(guard_with, tmp_path):
+    guard = guard_with("ask: [maybe.example]\ndeny: [bad.example]\nallow: [ok.example]")
+    for project, command in [
+        ("shop", "git push https://git.example.com/a"),
+        ("shop", "curl https://ok.example https://maybe.example"),
+        ("shop", 'curl "$(cat url)"'),
+        ("shop-two", "git fetch https://git.example.com/a; curl bad.example"),
+    ]:
+        (tmp_path / project / ".git").mkdir(parents=True, exist_ok=True)
+        guard.check("bash", {"command": command}, cwd=tmp_path / project)
+    return guard
+
+
+def test_decisions_are_grouped_and_filtered_by_program_command_and_project(day, tmp_path):
+    found = report()
+    assert found["by_program"] == {"curl": 4, "git": 2}
+    assert found["by_command"] == {"curl": 4, "git fetch": 1, "git push": 1}
+    assert found["by_project"] == {str(tmp_path / "shop"): 4, str(tmp_path / "shop-two"): 2}
+    assert report("--project", tmp_path / "shop" / ".git", "--program", "GIT")["by_command"] == {"git push": 1}
+    assert report("--project", tmp_path)["decisions"] == 6
+
+
+def test_one_figure_says_what_enforce_mode_would_stop(day, home):
+    found = report()
+    assert (found["would_stop"], sum(each["decisions"] for each in found["objections"])) == (5, 5)
+    assert report("--verdict", "would-stop")["decisions"] == 5
+    assert report("--against", home / "policy.yaml")["would_stop"] == 5
+    assert "5 went ahead that enforce mode would stop" in netguard("report").stdout
+    replayed = netguard("report", "--against", home / "policy.yaml").stdout
+    assert "would stop 5 calls" in replayed and "(unresolved)" in replayed
+
+
+def test_the_top_of_a_report_gives_the_command_that_lifts_each_until_it_is_run(day):
+    def top():
+        return netguard("report").stdout.partition("\nDestination")[0]
+
+    assert "git.example.com:443, 2 calls: not on the allow list\n      from git fetch, git push in /" in top()
+    netguard(*next(line.split()[1:] for line in top().splitlines() if "netguard allow git.example.com" in line))
+    assert "git.example.com" not in top() and "2 calls that the policy has allowed since" in top()
+
+
+def test_bytes_follow_the_filters_of_their_connection(guard_with, home, tmp_path):
+    guard, caller = guard_with("allow: [ok.example]"), Caller("proxy", program="git", cwd=str(tmp_path))
+    for host, sent in (("ok.example", 10), ("ok.example", 5), ("new.example", 700)):
+        guard.log.record_endings([(guard.decide([Destination(host, 443)], caller), caller, Ending(T0, sent, 1))])
+    assert list(report()["bytes_out"].items()) == [("new.example", 700), ("ok.example", 15)]
+    assert report("--verdict", "would-stop", "--project", tmp_path)["bytes_out"] == {"new.example": 700}
+    assert report("--program", "curl")["bytes_out"] == {}
+
+
+def test_a_script_named_like_netguards_own_fetch_is_counted(guard_with, tmp_path):
+    (tmp_path / "netguard fetch").write_text("curl https://a.example")
+    guard_with("mode: audit").check("bash", {"command": "bash 'netguard fetch'"}, cwd=tmp_path)
+    assert report()["by_destination"] == {"a.example": 1}
+
+
+def test_the_fleet_shows_who_went_silent_and_who_left_enforce_mode(tmp_path):
+    now = int(time.time() * 1000)
+    for name, hours_ago, modes in (("a", 1, ["enforce"]), ("b", 30, ["enforce"]), ("c", 2, ["enforce", "audit"])):
+        (state := tmp_path / name).mkdir()
+        for step, mode in enumerate(modes):
+            (state / "policy.yaml").write_text(f"{{mode: {mode}, fleet: {{installUid: {name}}}}}")
+            visit(Guard.load(env={"NETGUARD_HOME": str(state)}), "x.example", at=now - hours_ago * HOUR + step)
+    found = report("--spool", tmp_path, "--since", "90m")
+    assert (found["by_device"], found["unreadable_lines"]) == ({"a": 1}, 0)
+    fleet = [(each["name"], each["mode"], each["silent"]) for each in found["machines"]]
+    assert fleet == [("a", "enforce", False), ("b", "enforce", True), ("c", "audit", False)]
+    shown = netguard("report", "--spool", tmp_path, "--silent-after", "90m").stdout.splitlines()
+    assert [line.split()[0] for line in shown if "SILENT" in line] == ["c", "b"]

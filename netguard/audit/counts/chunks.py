@@ -2,17 +2,18 @@
 
 import array
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import xxhash
 
 from netguard.audit import segments
-from netguard.audit.counts import tally
+from netguard.audit.counts import counting
 from netguard.audit.counts.cache import Cache
+from netguard.audit.counts.counting import Counted
 from netguard.audit.counts.events import Unreadable
-from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.tally import Counted, Sign, Tally
+from netguard.audit.counts.query import Query
+from netguard.audit.counts.tally import Sign, Tally
 from netguard.audit.segments import Segment, Stream
 
 CHUNK = 1 << 25
@@ -30,6 +31,11 @@ class Chunk(NamedTuple):
     repeated: bytes = b""  # the ids of those records that another chunk counts
 
 
+class Sum(NamedTuple):
+    parts: list[bytes]  # the keys of the roll-ups that it adds up
+    tally: Tally
+
+
 class Job(NamedTuple):
     segment: Segment
     numbers: tuple[int, ...] | None  # ascending; None for all, as a gzip file can only be read from its start
@@ -39,7 +45,11 @@ class Job(NamedTuple):
 
     @property
     def size(self) -> int:
-        return min(self.segment.status.st_size, FOREVER if self.numbers is None else len(self.numbers) * CHUNK)
+        whole = self.segment.status.st_size
+        if self.numbers is None:
+            return whole
+        left = whole - self.segment.start - self.numbers[0] * CHUNK
+        return min(left, len(self.numbers) * CHUNK) if left > 0 else whole  # offsets in a gzip file are not its own
 
 
 def numbers(segment: Segment) -> range | None:
@@ -50,9 +60,9 @@ def numbers(segment: Segment) -> range | None:
     return range(-((segment.start - segment.status.st_size) // CHUNK))
 
 
-def rollup_key(chunk: Chunk, query: Query) -> object:
+def rollup_key(chunk: Chunk, query: Query) -> bytes:
     """A chunk that lies wholly inside the window has one roll-up, whatever the window."""
-    return ("rollup", chunk.digest, xxhash.xxh3_128_digest(chunk.repeated), view(query))
+    return xxhash.xxh3_128_digest(b"%b%b%a" % (chunk.digest, chunk.repeated, view(query)))
 
 
 def view(query: Query) -> Query:
@@ -60,41 +70,51 @@ def view(query: Query) -> Query:
     return Query(sessions=query.sessions, detailed=query.detailed)
 
 
-def index(job: Job) -> list[Chunk]:
-    """Describe chunks, and save their roll-ups. One whose bytes have not changed is not decoded again."""
-    for known in job.known:
-        digest = _Digest()
-        with job.segment.open() as stream:
-            for block in _blocks(stream, job.segment, known.number):
-                digest.add(block)
-        if digest.value == known.digest:
-            return [known]
+def index(jobs: Sequence[Job]) -> tuple[list[list[Chunk]], Sum]:
+    """Describe each job's chunks, and save their roll-ups. One whose bytes have not changed is not decoded again.
+
+    Those that are decoded are also added up here, where equal events are one object and adding is cheap.
+    """
+    described, fresh = [], Sum([], Tally())
+    for job in jobs:
+        if job.known and _is_unchanged(job, job.known[0]):
+            described.append(list(job.known))
+            continue
+        described.append([])
+        whole = Query(detailed=job.query.detailed)  # a filter on sessions would hide some machines
+        for chunk, counted in _read(job._replace(query=whole, known=())):
+            job.cache.put(("ids", chunk.digest), counted.ids)
+            described[-1].append(chunk)
+            if chunk.lowest <= chunk.highest:  # it has records
+                fresh.parts.append(rollup_key(chunk, whole))
+                fresh.tally.absorb(counted.tally)
+    return described, fresh
+
+
+def _is_unchanged(job: Job, known: Chunk) -> bool:
+    digest = _Digest()
+    with job.segment.open() as stream:
+        for block in _blocks(stream, job.segment, known.number):
+            digest.add(block)
+    if digest.value != known.digest:
         job.cache.drop(rollup_key(known, Query()))
         job.cache.drop(("ids", known.digest))
-    # Without the filter on sessions, which would hide some machines.
-    described = []
-    for chunk, counted in _read(job._replace(query=Query(detailed=job.query.detailed), known=())):
-        job.cache.put(("ids", chunk.digest), _packed(counted))
-        described.append(chunk)
-    return described
+    return digest.value == known.digest
 
 
-def count(job: Job) -> Tally:
+def count(jobs: Sequence[Job]) -> Tally:
     result = Tally()
-    for _, counted in _read(job):
-        result.absorb(counted.tally)
+    for job in jobs:
+        for _, counted in _read(job):
+            result.absorb(counted.tally)
     return result
 
 
 def ids(segment: Segment, chunk: Chunk, cache: Cache) -> bytes:
     if (saved := cache.get(("ids", chunk.digest), bytes)) is None:
         ((_, counted),) = _read(Job(segment, (chunk.number,), Query(), cache))
-        saved = _packed(counted)
+        saved = counted.ids
     return saved
-
-
-def _packed(counted: Counted) -> bytes:
-    return array.array("Q", counted.ids).tobytes()
 
 
 def _read(job: Job) -> Iterator[tuple[Chunk, Counted]]:
@@ -103,7 +123,7 @@ def _read(job: Job) -> Iterator[tuple[Chunk, Counted]]:
         for number in itertools.count() if job.numbers is None else job.numbers:
             digest, repeated = _Digest(), repeats.get(number, b"")
             blocks = map(digest.add, _blocks(stream, job.segment, number))
-            counted = tally.count(blocks, job.query, array.array("Q", repeated))
+            counted = counting.count(blocks, job.query, array.array("Q", repeated))
             part = counted.tally
             chunk = Chunk(number, digest.value, counted.lowest, counted.highest, part.unreadable, part.signs, repeated)
             if is_inside(chunk, job.query):

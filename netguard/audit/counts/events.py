@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from netguard.model import Destination, Outcome, Verdict
+from netguard.model import Destination
 
 UNKNOWN = "(unknown)"
 ADDRESS_CHECK = "address-check"  # dsh-netguard's second record of one fetch
@@ -69,7 +69,7 @@ class Event(Value, frozen=True, cache_hash=True):
     @property
     def denied(self) -> bool:
         """The policy said no. A question that nobody could be asked is a no as well."""
-        return self.outcome == Outcome.BLOCKED or (self.verdict == Verdict.DENIED and self.outcome != Outcome.ALLOWED)
+        return self.outcome == "blocked" or (self.verdict == "denied" and self.outcome != "allowed")
 
     @property
     def target(self) -> str:

@@ -1,32 +1,42 @@
 """From a block of lines to their events. Most lines repeat an event, so each event is worked out only once."""
 
 import io
+import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import shapes
 from netguard.audit.counts.events import Event, Unreadable
-from netguard.audit.counts.shapes import ChangeLine, Head, Line
+from netguard.audit.counts.shapes import ChangeLine, Head, Line, Sketch
 from netguard.audit.segments import BOM
+
+T = TypeVar("T")
 
 BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 NO_ID = 0
 
-_KEPT = 50_000  # events
+_KEPT = 100_000  # events
+# No record that netguard writes has fewer bytes than these, so the search for a mark need not look there.
+_BEFORE_MIDDLE = 600
+_SEAL = 160
 
 _decode_heads = msgspec.json.Decoder(Head).decode_lines
+_decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
+_decode_sessions = msgspec.json.Decoder(shapes.InSession).decode_lines
 _decode_lines = msgspec.json.Decoder(Line).decode_lines
 _decode_line = msgspec.json.Decoder(Line).decode
 _decode_change = msgspec.json.Decoder(ChangeLine).decode
+_pack = msgspec.msgpack.Encoder().encode
 
 
 class Decoded(NamedTuple):
     records: list[Line]
     changes: Sequence[ChangeLine] = ()
     unreadable: Unreadable = Unreadable()
+    good: bytes = b""  # the lines of the records
 
 
 class Rows(NamedTuple):
@@ -36,91 +46,103 @@ class Rows(NamedTuple):
     events: list[Event | None]
     times: list[int]
     ids: list[int]  # equal for two copies of a record
+    sessions: Sequence[str | None] = ()
     changes: Sequence[ChangeLine] = ()
     unreadable: Unreadable = Unreadable()
+
+    def only(self, is_wanted: list[bool]) -> "Rows":
+        def kept(column: Sequence[T]) -> list[T]:
+            return list(itertools.compress(column, is_wanted))
+
+        return Rows(kept(self.heads), kept(self.events), kept(self.times), kept(self.ids), kept(self.sessions))
 
 
 def decode(block: bytes) -> Decoded:
     """Blank lines are neither records nor unreadable."""
     try:
-        return Decoded(_decode_lines(block))
+        return Decoded(_decode_lines(block), good=block)
     except BAD_JSON:
-        records, changes, unreadable = [], [], Unreadable()
-    for line in io.BytesIO(block.removeprefix(BOM)):
+        records, changes, unreadable, good = [], [], Unreadable(), []
+    for line in (line.removeprefix(BOM) for line in io.BytesIO(block)):
         try:
-            records += _decode_lines(line.removeprefix(BOM))
+            records += _decode_lines(line)
+            good.append(line)
         except BAD_JSON as error:
             try:
-                changes.append(_decode_change(line.removeprefix(BOM)))
+                changes.append(_decode_change(line))
             except BAD_JSON:
                 unreadable = unreadable.plus(Unreadable(1, str(error)[:120]))
-    return Decoded(records, changes, unreadable)
+    return Decoded(records, changes, unreadable, b"".join(good))
 
 
-def read(block: bytes, *, whole: bool) -> Rows:
-    """With `whole`, each head is a `Line`."""
-    if not whole:
-        try:
-            return _read_as_written(block)
-        except BAD_JSON:
-            pass
-    records, changes, unreadable = decode(block)
-    likenesses = list(map(shapes.likeness, records))
-    if len(_by_likeness) > _KEPT:
-        _by_likeness.clear()
-    known = _by_likeness
-    events = [known.get(likeness) or _learn(likeness, line) for likeness, line in zip(likenesses, records, strict=True)]
-    # dsh-netguard's uids start again with each process, so they cannot tell a copy.
-    ids = [identity(line) if line.unmapped.netguard else NO_ID for line in records]
-    return Rows(records, events, [line.time for line in records], ids, changes, unreadable)
+def read(block: bytes, *, with_sessions: bool) -> Rows:
+    try:
+        return _read_records(block, with_sessions)
+    except BAD_JSON:
+        decoded = decode(block)
+    return _read_records(decoded.good, with_sessions)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
 
 
 def identity(line: Head | ChangeLine) -> int:
-    return xxh3_64_intdigest(line.metadata.uid.encode(), line.time) if line.metadata.uid else NO_ID
+    uid = line.metadata.uid
+    return xxh3_64_intdigest(uid.encode(), line.time) if uid else NO_ID
 
 
-_by_likeness: dict[object, Event | None] = {}
+def _read_records(block: bytes, with_sessions: bool) -> Rows:
+    """Raises if any line is no record."""
+    try:
+        rows = _read_as_written(block)
+    except BAD_JSON:
+        rows = _read_any_layout(block)
+    return rows._replace(sessions=[line.session for line in _decode_sessions(block)]) if with_sessions else rows
 
 
-def _learn(likeness: object, line: Line) -> Event | None:
-    event = _by_likeness[likeness] = shapes.counted(line)
+_events: dict[bytes, Event | None] = {}  # by a text that only lines of that event have
+
+
+def _learn(text: bytes, record: bytes) -> Event | None:
+    if len(_events) > _KEPT:
+        _events.clear()
+    event = _events[text] = shapes.counted(_decode_line(record))
     return event
 
 
-class _ByText(dict[bytes, Event | None]):
-    def __missing__(self, middle: bytes) -> Event | None:
-        if len(self) > _KEPT:
-            self.clear()
-        event = self[middle] = shapes.counted(_decode_line(b'{"time":0,"actor":{%b}}}' % middle))
-        return event
-
-
-_by_text = _ByText()
+def _read_any_layout(block: bytes) -> Rows:
+    sketches, known = _decode_sketches(block), _events.get
+    texts = map(_pack, map(shapes.likeness, sketches))
+    events = [
+        known(text) or _learn(text, msgspec.json.encode(sketch)) for text, sketch in zip(texts, sketches, strict=True)
+    ]
+    # dsh-netguard's uids start again with each process, so they cannot tell a copy.
+    ids = [identity(sketch) if sketch.unmapped.netguard else NO_ID for sketch in sketches]
+    return Rows(sketches, events, [sketch.time for sketch in sketches], ids)
 
 
 def _read_as_written(block: bytes) -> Rows:
-    """Three times as fast as parsing, for lines laid out as `audit.record` writes them. Raises ValueError for others.
+    """Without parsing, for lines whose fields stand in the order of `audit.record`. Raises ValueError for others.
 
         {"time":1,"metadata":{"uid":"u","version":...,"actor":{..."user":{...},...,"key_id":...}}}}
-        '---------- head --------------'                          '--- middle ---'
+        '---------- head ---------------'                         '--- middle ----'
 
     A quote within a JSON string is escaped, so no value can imitate these marks.
     """
     lines = io.BytesIO(block).readlines()
-    if not lines or not lines[0].startswith((b'"metadata"', b'"traffic"'), lines[0].find(b",") + 1):
+    if not lines or b'"class_uid"' not in lines[0].partition(b'"metadata"')[2]:
         raise ValueError
+    before_end = -_SEAL if b'"fingerprint"' in lines[0] else None
     middles = [
-        line[line.index(b'"user":', _BEFORE_MIDDLE) : line.rindex(b',"key_id":', 0, -_AFTER_MIDDLE)]
+        line[line.index(b'"user":', _BEFORE_MIDDLE) : line.rindex(b'"key_id":', 0, before_end)]
         for line in lines
-        if line.endswith(b'"}}}}\n')  # it is not torn
+        if line.endswith((b"}}}\n", b"}}}\r\n"))  # it is not torn
     ]
-    heads = _decode_heads(b"}}".join([line[: line.index(b',"version":')] for line in lines]) + b"}}")
-    events = list(map(_by_text.__getitem__, middles))
-    if not len(lines) == len(heads) == len(events) or events[0] != shapes.counted(_decode_line(lines[0])):
+    starts = [line[: line.index(b'"version":')] for line in lines]
+    heads, known = _decode_heads(b'"v":0}}'.join([*starts, b""])), _events.get
+    events = [known(text) or _learn(text, b'{"time":0,"actor":{%b"v":0}}}' % text) for text in middles]
+    first = _decode_line(lines[0])
+    if not len(lines) == len(heads) == len(events) or not _is_read_right(first, heads[0], events[0]):
         raise ValueError
     return Rows(heads, events, [head.time for head in heads], list(map(identity, heads)))
 
 
-# No record has fewer bytes than these, so the search for a mark need not look there.
-_BEFORE_MIDDLE = 600
-_AFTER_MIDDLE = 170
+def _is_read_right(line: Line, head: Head, event: Event | None) -> bool:
+    return head == Head(line.time, line.traffic, line.metadata) and event == shapes.counted(line)

@@ -1,27 +1,32 @@
 """Tally spools, reading only what no earlier run has counted.
 
 Each file has an index of its chunks. The index is believed while the file's inode, size and times stand; after any
-change, every chunk is checksummed again. Roll-ups are filed under those checksums, so none can be stale.
+change, every chunk is checksummed again. Roll-ups are filed under those checksums, so none can be stale. The latest
+sum of roll-ups is kept too, and serves as a start wherever all its parts are wanted.
 """
 
 import contextlib
+import functools
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
+
+import msgspec
 
 from netguard.audit.counts import chunks, repeats
 from netguard.audit.counts.cache import Cache
-from netguard.audit.counts.chunks import Chunk, Job
-from netguard.audit.counts.query import Query
+from netguard.audit.counts.chunks import Chunk, Job, Sum
+from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.tally import Tally, settle
-from netguard.audit.segments import Segment, distinct, find
+from netguard.audit.segments import Segment, distinct
 from netguard.state import ROLLUPS
 
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
+_LONGEST_BATCH = 24  # chunks between two steps of the progress bar
 _TICK_NS = 50_000_000
 
-T = TypeVar("T")
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], None]]]  # total bytes, then each step
 Piece = tuple[Segment, Chunk]
 
@@ -42,31 +47,76 @@ class Spools:
         self._progress = progress
 
     def tally(self, query: Query) -> Tally:
-        pieces = self._marking_repeats(self._pieces(query))
+        pieces, fresh = self._pieces(query)
+        pieces = self._marking_repeats(pieces)
         wanted = [piece for piece in pieces if piece[1].lowest < query.until and piece[1].highest >= query.since]
-        growing = max(pieces, key=lambda piece: (piece[0].status.st_mtime_ns, piece[1].number), default=None)
-        steady: list[Piece] = []
-        others: list[Piece] = []
-        for piece in wanted:
-            (steady if piece is not growing and chunks.is_inside(piece[1], query) else others).append(piece)
-        key = ("sum", sorted(str(chunks.rollup_key(chunk, query)) for _, chunk in steady))
-        if (result := self._cache.get(key, Tally)) is None:
-            result = self._sum(steady, query)
-            self._cache.put(key, result)
-            self._cache.drop_unused()
-        result.absorb(self._sum(others, query))
+        steady, others = _steady_and_others(wanted, pieces, query)
+        if sum(len(each.parts) for each in fresh) > len(steady):  # a first reading, whose sums are at hand
+            result = self._sum(wanted, query, fresh)
+        else:
+            result = self._kept_sum(steady, query)
+            result.absorb(self._sum(others, query, fresh))
         for segment, chunk in pieces:  # all of them: a bad line has no time, and a silent machine no recent record
             result.note_signs(chunk.signs.items())
             result.unreadable = result.unreadable.plus(chunk.unreadable, segment.path)
         return settle(result, query)
 
+    def prepare(self) -> None:
+        """Do the work that a later report on the whole log would have to."""
+        pieces = self._marking_repeats(self._pieces(Query())[0])
+        self._kept_sum(_steady_and_others(pieces, pieces, Query())[0], Query())
+
+    def _kept_sum(self, pieces: list[Piece], query: Query) -> Tally:
+        if not pieces:
+            return Tally()
+        folders = sorted({str(segment.path.parent) for segment in self._segments})
+        key = ("sum", folders, chunks.view(query), query.since > 0, query.until < FOREVER)
+        parts = sorted(chunks.rollup_key(chunk, query) for _, chunk in pieces)
+        kept = self._cache.get(key, Sum)
+        if kept and kept.parts == parts:
+            return kept.tally
+        result = self._sum(pieces, query, [kept] if kept else [])
+        self._cache.put(key, Sum(parts, result))
+        self._cache.drop_unused()
+        return result
+
+    def _sum(self, pieces: list[Piece], query: Query, at_hand: Sequence[Sum]) -> Tally:
+        result = Tally()
+        inside = Counter(chunks.rollup_key(chunk, query) for _, chunk in pieces if chunks.is_inside(chunk, query))
+        for ready in at_hand:
+            if (parts := Counter(ready.parts)) <= inside:
+                inside -= parts
+                result.absorb(ready.tally)
+        missing: dict[Segment, list[Chunk]] = {}
+        for segment, chunk in pieces:
+            saved = None
+            if chunks.is_inside(chunk, query):
+                if not inside[key := chunks.rollup_key(chunk, query)]:
+                    continue
+                inside[key] -= 1
+                saved = self._cache.get(key, Tally)
+            if saved is None:
+                missing.setdefault(segment, []).append(chunk)
+            else:
+                result.absorb(saved)
+        jobs = [
+            Job(segment, tuple(chunk.number for chunk in batch), query, self._cache, batch)
+            for segment, wanted in missing.items()
+            for batch in ([tuple(wanted)] if chunks.numbers(segment) is None else zip(wanted))
+        ]
+        for _, part in self._run(chunks.count, Tally, jobs):
+            result.absorb(part)
+        return result
+
     def _marking_repeats(self, pieces: list[Piece]) -> list[Piece]:
-        found = repeats.find(
-            [chunk for _, chunk in pieces], self._cache, lambda at: chunks.ids(*pieces[at], self._cache)
-        )
+        def ids_at(position: int) -> bytes:
+            return chunks.ids(*pieces[position], self._cache)
+
+        found = repeats.find([chunk for _, chunk in pieces], self._cache, ids_at)
         return [(segment, chunk._replace(repeated=ids)) for (segment, chunk), ids in zip(pieces, found, strict=True)]
 
-    def _pieces(self, query: Query) -> list[Piece]:
+    def _pieces(self, query: Query) -> tuple[list[Piece], list[Sum]]:
+        """All chunks, and sums of those that had to be decoded."""
         found: dict[Segment, list[Chunk]] = {}
         jobs: list[Job] = []
         for segment in self._segments:
@@ -74,12 +124,15 @@ class Spools:
             found[segment] = index.chunks if index.signature == _signature(segment) else []
             if not found[segment]:
                 jobs += self._index_jobs(segment, index.chunks, query)
-        for job, described in self._run(chunks.index, jobs):
-            found[job.segment] += described
+        sums = []
+        for batch, (described, fresh) in self._run(chunks.index, tuple[list[list[Chunk]], Sum], jobs):
+            sums.append(fresh)
+            for job, its_chunks in zip(batch, described, strict=True):
+                found[job.segment] += its_chunks
         for segment in {job.segment for job in jobs}:
             signature = _signature(segment) if self._had_settled(segment) else None
             self._cache.put(_index_key(segment), _Index(signature, found[segment]))
-        return [(segment, chunk) for segment, described in found.items() for chunk in described]
+        return [(segment, chunk) for segment, described in found.items() for chunk in described], sums
 
     def _index_jobs(self, segment: Segment, known: list[Chunk], query: Query) -> list[Job]:
         if (numbers := chunks.numbers(segment)) is None:
@@ -91,44 +144,49 @@ class Spools:
         changed = segment.status.st_ctime_ns
         return self._listed_ns - changed > (_TICK_NS if changed % 1_000_000_000 else 2_000_000_000)
 
-    def _sum(self, pieces: list[Piece], query: Query) -> Tally:
-        result = Tally()
-        missing: dict[Segment, list[Chunk]] = {}
-        for segment, chunk in pieces:
-            saved = self._cache.get(chunks.rollup_key(chunk, query), Tally) if chunks.is_inside(chunk, query) else None
-            if saved is None:
-                missing.setdefault(segment, []).append(chunk)
-            else:
-                result.absorb(saved)
-        jobs = [
-            Job(segment, tuple(chunk.number for chunk in batch), query, self._cache, batch)
-            for segment, wanted in missing.items()
-            for batch in ([tuple(wanted)] if chunks.numbers(segment) is None else zip(wanted))
-        ]
-        for _, part in self._run(chunks.count, jobs):
-            result.absorb(part)
-        return result
-
-    def _run(self, work: Callable[[Job], T], jobs: list[Job]) -> Iterator[tuple[Job, T]]:
+    def _run(self, work: Callable[[list[Job]], Any], kind: Any, jobs: list[Job]) -> Iterator[tuple[list[Job], Any]]:
+        """In batches. `kind` is the type of what `work` gives for one."""
         size = sum(job.size * (10 if job.numbers is None else 1) for job in jobs)  # a guess at what gzip hides
         if size <= LONG_READ:
-            yield from ((job, work(job)) for job in jobs)
+            yield from [(jobs, work(jobs))] if jobs else []
             return
         from netguard.audit.counts.workers import in_order
 
+        rounds = -(-len(jobs) // (self._workers * _LONGEST_BATCH))
+        batches = _of_like_size(jobs, rounds * self._workers)
         shown = self._progress(sum(job.size for job in jobs)) if self._progress else contextlib.nullcontext()
         with shown as advance:
-            for job, result in zip(jobs, in_order(work, jobs, self._workers), strict=True):
-                yield job, result
+            results = in_order(functools.partial(_packed, work), batches, self._workers)
+            for batch, packed in zip(batches, results, strict=True):
+                yield batch, msgspec.msgpack.decode(packed, type=kind)
                 if advance:
-                    advance(job.size)
+                    advance(sum(job.size for job in batch))
 
 
-def prepare(closed: Sequence[Path], state: Path) -> None:
-    """Count segments that have just been closed."""
-    time.sleep(2 * _TICK_NS / 1e9)  # or their index would not be believed
-    for segment in find(closed):
-        Spools([segment], state)._pieces(Query())
+def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
+    """A chunk that the window cuts, or the last one of a live file, would spoil a sum that is kept."""
+    growing = {segment: chunk for segment, chunk in pieces if segment.path.suffix in (".jsonl", ".ndjson")}
+    steady: list[Piece] = []
+    others: list[Piece] = []
+    for segment, chunk in wanted:
+        is_steady = chunks.is_inside(chunk, query) and growing.get(segment) is not chunk
+        (steady if is_steady else others).append((segment, chunk))
+    return steady, others
+
+
+def _of_like_size(jobs: list[Job], number: int) -> list[list[Job]]:
+    """In their order."""
+    batches: list[list[Job]] = [[] for _ in range(number)]
+    total, before = sum(job.size for job in jobs) + 1, 0
+    for job in jobs:
+        batches[(before + job.size // 2) * number // total].append(job)
+        before += job.size
+    return list(filter(None, batches))
+
+
+def _packed(work: Callable[[list[Job]], object], jobs: list[Job]) -> bytes:
+    """Pickling a tally would take longer than counting it did."""
+    return msgspec.msgpack.encode(work(jobs))
 
 
 def _index_key(segment: Segment) -> object:

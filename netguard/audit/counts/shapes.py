@@ -23,7 +23,7 @@ _Time = Annotated[int, msgspec.Meta(ge=0, le=253_370_764_800_000)]  # up to the 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 50)]
 
 
-class _Part(msgspec.Struct, frozen=True, gc=False):
+class _Part(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     pass
 
 
@@ -84,11 +84,14 @@ class _Own(_Part, frozen=True):
 OWN_FIELDS = _Own.__struct_fields__
 
 
-class _Dsh(_Part, frozen=True):
+class _DshFacts(_Part, frozen=True):
     kind: str | None = None
     tool: str | None = None
     reason: str | None = None
     host_mention: str | None = None
+
+
+class _Dsh(_DshFacts, frozen=True):
     session_id: str | None = None
 
 
@@ -110,6 +113,28 @@ class Head(_Part, frozen=True):
     metadata: _Uid = _Uid()
 
 
+class _Session(_Part, frozen=True):
+    session: _Uid = _Uid()
+
+
+class _DshSession(_Part, frozen=True):
+    session_id: str | None = None
+
+
+class _UnmappedSession(_Part, frozen=True):
+    dsh: _DshSession | None = None
+
+
+class InSession(_Part, frozen=True):
+    actor: _Session = _Session()
+    unmapped: _UnmappedSession = _UnmappedSession()
+    dsh: _DshSession | None = None
+
+    @property
+    def session(self) -> str | None:
+        return _session_of(self)
+
+
 class Line(Head, frozen=True, kw_only=True):
     dst_endpoint: _Endpoint
     disposition_id: Literal[1, 2, 8, 14, 17, 25, 27]
@@ -123,8 +148,43 @@ class Line(Head, frozen=True, kw_only=True):
 
     @property
     def session(self) -> str | None:
-        dsh = self.unmapped.dsh or self.dsh
-        return dsh.session_id if dsh else self.actor.session.uid
+        return _session_of(self)
+
+
+def _session_of(line: Line | InSession) -> str | None:
+    dsh = line.unmapped.dsh or line.dsh
+    return dsh.session_id if dsh else line.actor.session.uid
+
+
+_EMPTY, _NULL = msgspec.Raw(b"{}"), msgspec.Raw(b"null")
+
+
+class _ActorSketch(_Part, frozen=True):
+    app_name: msgspec.Raw = _NULL
+    user: msgspec.Raw = _EMPTY
+
+
+class _UnmappedSketch(_Part, frozen=True):
+    netguard: _Own | None = None
+    dsh: _DshFacts | None = None
+
+
+class Sketch(Head, frozen=True, kw_only=True):
+    """A `Line` without its session, and with its parts left as text where they hold nothing of the single call."""
+
+    dst_endpoint: msgspec.Raw
+    disposition_id: int
+    activity_id: int = 0
+    status_code: msgspec.Raw = _NULL
+    firewall_rule: msgspec.Raw = _EMPTY
+    actor: _ActorSketch = _ActorSketch()
+    device: msgspec.Raw = _EMPTY
+    unmapped: _UnmappedSketch = _UnmappedSketch()
+    dsh: _DshFacts | None = None
+
+
+# Equal for two sketches only if their events are equal.
+likeness = operator.attrgetter(*(name for name in Sketch.__struct_fields__ if name not in Head.__struct_fields__))
 
 
 class _Change(_Part, frozen=True):
@@ -149,13 +209,6 @@ class ChangeLine(_Part, frozen=True):
     metadata: _Uid = _Uid()
     device: _Device = _Device()
     policy: _Named = _Named()
-
-
-# Equal for two lines only if their events are equal, and much cheaper to get.
-likeness = operator.attrgetter(
-    *("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule"),
-    *("actor.app_name", "actor.user.name", "device", "unmapped", "dsh"),
-)
 
 
 def counted(record: Line) -> Event | None:

@@ -1,19 +1,15 @@
 """Counts with first and last sighting. Tallies add up in any order, so clock skew cannot change a figure."""
 
 import functools
-import itertools
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value
-from netguard.audit.counts.lines import NO_ID, Rows
 from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.shapes import ChangeLine, Head, Line
 from netguard.model import Outcome, Reason
 
 HOUR = 3_600_000
@@ -63,7 +59,10 @@ class Tally(msgspec.Struct):
     unreadable: Unreadable = Unreadable()
 
     def absorb(self, other: "Tally") -> None:
-        add_up(other.events.items(), self.events)
+        if self.events:
+            add_up(other.events.items(), self.events)
+        else:
+            self.events.update(other.events)
         add_up(other.changes.items(), self.changes)
         for event, slots in other.slots.items():
             add_up(slots.items(), self.slots.setdefault(event, {}))
@@ -82,99 +81,8 @@ def add_up(rows: Iterable[tuple[K, Seen]], table: dict[K, Seen] | None = None) -
 
 
 def total(sightings: Iterable[Seen]) -> Seen:
-    return functools.reduce(Seen.plus, sightings, Seen())
-
-
-class Counted(NamedTuple):
-    tally: Tally  # of what the query wants
-    lowest: int  # the time of any line, wanted or not
-    highest: int
-    ids: set[int]
-
-
-def count(blocks: Iterable[bytes], query: Query, elsewhere: Collection[int] = ()) -> Counted:
-    """Each record once, and none whose id is counted `elsewhere`."""
-    counter = _Counter(query, elsewhere)
-    for block in blocks:
-        counter.add(lines.read(block, whole=query.needs_sessions))
-    return counter.result()
-
-
-class _Counter:
-    def __init__(self, query: Query, elsewhere: Collection[int]) -> None:
-        self._query = query
-        self._ids = set(elsewhere)
-        self._tally = Tally()
-        self._lowest, self._highest = FOREVER, 0
-        self._times: defaultdict[Event | None, list[int]] = defaultdict(list)
-        self._bytes_out: defaultdict[Event | None, int] = defaultdict(int)
-        self._bytes_in: defaultdict[Event | None, int] = defaultdict(int)
-
-    def add(self, rows: Rows) -> None:
-        self._tally.unreadable = self._tally.unreadable.plus(rows.unreadable)
-        for change in rows.changes:
-            self._add_change(change)
-        if not rows.times:
-            return
-        low, high = min(rows.times), max(rows.times)
-        self._lowest, self._highest = min(self._lowest, low), max(self._highest, high)
-        wanted: Iterable[tuple[Event | None, Head]] = zip(rows.events, rows.heads, strict=True)
-        if (firsts := self._first_copies(rows.ids)) is not None:
-            wanted = itertools.compress(wanted, firsts)
-        if not (self._query.covers(low) and self._query.covers(high)):
-            wanted = (row for row in wanted if self._query.covers(row[1].time))
-        if self._query.needs_sessions:
-            wanted = filter(self._add_by_session, wanted)
-        times = self._times
-        for event, head in wanted:
-            times[event].append(head.time)
-            if head.traffic:
-                self._bytes_out[event] += head.traffic.bytes_out
-                self._bytes_in[event] += head.traffic.bytes_in
-
-    def _first_copies(self, ids: list[int]) -> list[bool] | None:
-        """For each record, whether it is new. None if all are, which is the usual case."""
-        fresh = set(ids)
-        if len(fresh) == len(ids) and NO_ID not in fresh and self._ids.isdisjoint(fresh):
-            self._ids |= fresh
-            return None
-        return list(map(self._is_first_copy, ids))
-
-    def _is_first_copy(self, identity: int) -> bool:
-        if identity == NO_ID:
-            return True
-        is_first = identity not in self._ids
-        self._ids.add(identity)
-        return is_first
-
-    def _add_by_session(self, row: tuple[Event | None, Head]) -> bool:
-        """False if the record is of no wanted session."""
-        event, line = row
-        assert isinstance(line, Line)
-        session, time = line.session, line.time
-        if event is None or not self._query.wants_session(session):
-            return False
-        if self._query.detailed:
-            traffic = line.traffic
-            seen = Seen(1, time, time, traffic.bytes_out, traffic.bytes_in) if traffic else Seen(1, time, time)
-            slots, slot = self._tally.slots.setdefault(event, {}), Slot(time // HOUR, session)
-            slots[slot] = slots[slot].plus(seen) if slot in slots else seen
-        return True
-
-    def _add_change(self, line: ChangeLine) -> None:
-        self._lowest, self._highest = min(self._lowest, line.time), max(self._highest, line.time)
-        if self._is_first_copy(lines.identity(line)):
-            add_change(self._tally, shapes.noted(line), Seen(1, line.time, line.time), self._query)
-
-    def result(self) -> Counted:
-        bytes_out, bytes_in = self._bytes_out.get, self._bytes_in.get
-        events = self._tally.events = {
-            event: Seen(len(times), min(times), max(times), bytes_out(event, 0), bytes_in(event, 0))
-            for event, times in self._times.items()
-            if event
-        }
-        self._tally.note_signs(signs_in(events))
-        return Counted(self._tally, self._lowest, self._highest, self._ids)
+    rest = iter(sightings)
+    return functools.reduce(Seen.plus, rest, next(rest, Seen()))
 
 
 def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
@@ -192,12 +100,16 @@ def signs_in(events: dict[Event, Seen]) -> Iterator[tuple[Sign, int]]:
 
 
 def settle(tally: Tally, query: Query) -> Tally:
-    """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
+    """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for.
+
+    It uses the tally up.
+    """
     counted = _fold_address_checks(tally.events)
     wanted = {event: seen for event, seen in counted.items() if query.wants(event)} if query.has_filters else counted
+    traffic = {event: wanted.pop(event) for event in [event for event in wanted if event.is_ending]}
     return Tally(
-        events={event: seen for event, seen in wanted.items() if not event.is_ending},
-        traffic={event: seen for event, seen in wanted.items() if event.is_ending},
+        events=wanted,
+        traffic=traffic,
         slots={event: slots for event, slots in _fold_in_slots(tally.slots).items() if slots and query.wants(event)},
         changes={change: seen for change, seen in tally.changes.items() if query.wants_change(change)},
         signs={sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)},

@@ -1,0 +1,143 @@
+"""An auditor has a copy of the log and the public key, and no secret."""
+
+import base64
+import gzip
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from click.testing import CliRunner
+
+from netguard.audit import chain, keys
+from netguard.audit.log import sign_off
+from netguard_cli.verify import verify
+from tests.audit.support import EVENTS, SPOOL, events, files, own, visit
+
+
+@pytest.fixture
+def audit(home, tmp_path, monkeypatch):
+    """Gives the problems found in a copy, after `change` has had its folder."""
+
+    def run(change=lambda copy: None, *options):
+        shutil.rmtree(copy := tmp_path / "copy", ignore_errors=True)
+        copy.mkdir()
+        for file in (*home.glob("*.jsonl*"), home / "signing.pub"):
+            shutil.copy(file, copy)
+        change(copy)
+        arguments = ["--json", "--spool", copy, "--public-key", copy / "signing.pub", *options]
+        result = CliRunner().invoke(verify, list(map(str, arguments)), env={"NETGUARD_HOME": str(tmp_path / "auditor")})
+        found = json.loads(result.stdout)
+        assert result.exit_code == (not found["intact"])
+        run.chains = found["chains"]
+        return [each["problem"]["kind"] for each in found["chains"] + found["events"] if each["problem"]]
+
+    return run
+
+
+@pytest.fixture
+def log(guard_with):
+    guard = guard_with("log: {maxSegmentBytes: 8000}")
+    visit(guard, *[f"h{number}.example" for number in range(1, 15)])
+    sign_off()
+    return guard
+
+
+def edit(name, change):
+    def apply(copy):
+        lines = (copy / name).read_bytes().splitlines(keepends=True)
+        (copy / name).write_bytes(b"".join(change(lines)))
+
+    return apply
+
+
+def renumbered(lines):
+    """As an attacker would, so that the links still join."""
+    link = chain.last_link(lines[0])
+    result = [lines[0]]
+    for line in lines[1:]:
+        line, link = chain.seal(re.sub(rb',"chain":.*', b"}}}", line.strip()), link, keys.Key(b"not the key"))
+        result.append(line)
+    return result
+
+
+def test_a_whole_log_verifies_through_its_rotations(log, home, audit):
+    assert len(files(home)) == 3 and audit() == []
+    assert [(each["records"], each["signed"]) for each in audit.chains] == [(14, 14)]
+
+
+@pytest.mark.parametrize(
+    ("change", "kind"),
+    [
+        (lambda x: [x[0], x[1].replace(b"denied", b"allowed"), *x[2:]], "edited"),
+        (lambda x: [*x[:-1], x[-1].replace(b"h14", b"h99")], "edited"),
+        (lambda x: [x[0], *x[2:]], "removed"),
+        (lambda x: x[:-1], "cut"),
+        (lambda x: [x[0], x[2], x[1], *x[3:]], "reordered"),
+        (lambda x: renumbered([x[0], x[2], x[1], *x[3:]]), "edited"),
+        (lambda x: renumbered([x[0], *x[2:]]), "cut"),
+        (lambda x: [], "cut"),
+    ],
+)
+def test_an_edited_removed_or_reordered_record_fails(log, audit, change, kind):
+    assert audit(edit(SPOOL, change)) == [kind]
+
+
+def test_any_line_of_any_file_that_is_removed_shows_but_the_last_checkpoint(log, home, audit):
+    for file in home.glob("*.jsonl*"):
+        count = len(file.read_bytes().splitlines())
+        for at in range(count - (file.name == EVENTS)):
+            assert audit(edit(file.name, lambda lines, at=at: lines[:at] + lines[at + 1 :])), (file.name, at)
+    assert audit(edit(EVENTS, lambda lines: lines[:-1])) == []
+    assert audit.chains[0]["signed"] < audit.chains[0]["records"]
+
+
+def test_a_removed_log_segment_or_file_of_checkpoints_fails(log, home, audit):
+    first = files(home)[0].name
+    assert audit(lambda copy: (copy / first).unlink()) == ["removed"]
+    assert audit(lambda copy: (copy / first).unlink(), "--partial") == []
+    assert audit(lambda copy: [file.unlink() for file in files(copy)]) == ["cut"]
+    assert audit(lambda copy: (copy / EVENTS).unlink()) == ["unsigned"]
+
+
+def test_a_checkpoint_cannot_be_edited_or_made_with_another_key(log, home, audit):
+    assert audit(edit(EVENTS, lambda x: [*x[:-1], x[-1].replace(b'"audit"', b'"enforce"')])) == ["other-key"]
+    genuine = (home / "signing.pub").read_bytes()
+    (home / "signing.key").unlink()
+    log.log.checkpoint()
+    assert audit(lambda copy: (copy / "signing.pub").write_bytes(genuine)) == ["other-key"]
+
+
+@pytest.mark.parametrize("change", [(b"late.example", b"fine.example"), (b'"key_id":"', b'"key_id":"0000')])
+def test_an_edit_made_before_the_checkpoint_is_not_blessed_by_it(log, home, audit, change):
+    visit(log, "late.example", "later.example")
+    file = next(file for file in files(home) if b"late.example" in file.read_bytes())
+    file.write_bytes(file.read_bytes().replace(*change))
+    sign_off()
+    assert audit() == ["edited"]
+
+
+def test_a_copy_that_was_zipped_and_saved_on_windows_verifies(log, audit):
+    def resave(copy):
+        for file in list(copy.iterdir()):
+            file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+        first = files(copy)[0]
+        first.with_name(f"{first.name}.gz").write_bytes(gzip.compress(first.read_bytes()))
+        first.unlink()
+
+    assert audit(resave) == []
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="the second opinion is missing")
+def test_openssl_agrees_about_a_signature(log, home, tmp_path):
+    signed = (home / EVENTS).read_bytes().splitlines()[-1].rpartition(b',"signature"')[0]
+    (tmp_path / "signed").write_bytes(signed)
+    (tmp_path / "signature").write_bytes(base64.b64decode(own(events(home)[-1])["signature"]))
+    command = "openssl pkeyutl -verify -pubin -rawin -in signed -sigfile signature -inkey".split()
+    assert subprocess.run([*command, home / "signing.pub"], cwd=tmp_path, capture_output=True).returncode == 0
+
+
+def test_a_file_that_is_no_public_key_is_named(log, home):
+    result = CliRunner().invoke(verify, ["--public-key", str(home / "signing.key")])
+    assert "is no Ed25519 public key" in str(result.exception)
