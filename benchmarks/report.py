@@ -96,6 +96,7 @@ def generate(home: Path, count: int) -> None:
     projects = [home / "src" / word for word in WORDS[:12]]
     for project in projects:
         (project / ".git").mkdir(parents=True)
+        (project / ".git" / "HEAD").touch()
     ranks = choose.choices(range(len(everything)), [rank**-1.3 for rank in range(1, len(everything) + 1)], k=count)
     times, guard = moments(count, choose), None
     with mock.patch.object(ocsf, "now", lambda: times[number]):

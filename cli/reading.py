@@ -66,6 +66,7 @@ def moment(text: str) -> int:
 def query_from(since: str | None, until: str | None, **lists: tuple[str, ...]) -> "Query":
     from netguard.audit.counts.query import FOREVER, Query, host_filter
 
+    folders = list(map(_real_folder, lists["projects"]))
     query = Query(
         0 if since is None else moment(since),
         FOREVER if until is None else moment(until),
@@ -75,21 +76,26 @@ def query_from(since: str | None, until: str | None, **lists: tuple[str, ...]) -
         tuple(name.lower() for name in lists["tools"]),
         lists["verdicts"],
         tuple(name.lower() for name in lists["programs"]),
-        tuple(spelling for project in lists["projects"] for spelling in _spellings(project)),
+        (*lists["projects"], *folders),  # as given, it may be a remote or another machine's folder
+        _projects_around(folders),
     )
     if since and query.since >= query.until:
         raise NetguardError(f"--since {since} is not before --until {until}; a day alone means its start")
     return query
 
 
-def _spellings(project: str) -> set[str]:
-    """As it is given, for another machine's folder or a remote, and as this machine's records would name it."""
-    from netguard.policy.workspace_files import project_of
-
+def _real_folder(project: str) -> str:
     if not project.strip():
         raise NetguardError("--project is empty; name a folder")
-    folder = os.path.realpath(os.path.expanduser(project))
-    return {project, folder, project_of(folder) or folder} if os.path.isdir(folder) else {project, folder}
+    return os.path.realpath(os.path.expanduser(project))
+
+
+def _projects_around(folders: list[str]) -> tuple[str, ...]:
+    if not folders:
+        return ()
+    from netguard.policy.workspace_files import project_of
+
+    return tuple(project_of(folder) for folder in folders if os.path.isdir(folder))
 
 
 def own_spool(policy: "Policy | str | None") -> Path:

@@ -206,12 +206,12 @@ def _event(
         alerts,
         precheck,
         ruling.address,
+        error=ruling.advice if ruling.reason is Reason.ERROR else None,
     )
     if isinstance(subject, Gap):
         return msgspec.structs.replace(event, gap=subject.kind)
     if isinstance(subject, Fault):
-        error = subject.detail if subject.reason is Reason.ERROR else None
-        event = msgspec.structs.replace(event, aim=subject.aim, error=error)
+        event = msgspec.structs.replace(event, aim=subject.aim)
     if destination is None:
         return event
     return msgspec.structs.replace(

@@ -24,10 +24,10 @@ def job_guard(tmp_path, retention):
 def test_a_policy_deletes_its_own_old_segments_and_says_so(guard_with, home):
     visit(guard_with(SMALL % ""), *["a.example"] * 20)
     age(files(home)[:2], 8)
-    kept = files(home)[2:]
+    last_old, kept = int(files(home)[1].suffix[1:]), files(home)[2:]
     visit(guard_with(SMALL % ", retainDays: 7"), "a.example")
     assert files(home)[: len(kept) - 1] == kept[:-1]
-    assert own(*events(home, "records-expired"))["last_record"] == 10
+    assert own(*events(home, "records-expired"))["last_record"] == last_old
     assert netguard("verify").returncode == 0
     assert netguard("verify", "--public-key", home / "signing.pub").returncode == 0
 

@@ -13,7 +13,8 @@ from click.testing import CliRunner
 from netguard.audit import chain, keys
 from netguard.audit.log import sign_off
 from netguard_cli.verify import verify
-from tests.audit.support import EVENTS, SPOOL, events, files, own, visit
+from tests.audit.support import EVENTS, SPOOL, all_records, events, files, own, visit
+from tests.support import records
 
 
 @pytest.fixture
@@ -37,9 +38,10 @@ def audit(home, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def log(guard_with):
+def log(guard_with, home):
     guard = guard_with("log: {maxSegmentBytes: 8000}")
-    visit(guard, *[f"h{number}.example" for number in range(1, 15)])
+    while len(files(home)) < 3 or len(records(home)) < 4:
+        visit(guard, "a.example")
     sign_off()
     return guard
 
@@ -64,14 +66,14 @@ def renumbered(lines):
 
 def test_a_whole_log_verifies_through_its_rotations(log, home, audit):
     assert len(files(home)) == 3 and audit() == []
-    assert [(each["records"], each["signed"]) for each in audit.chains] == [(14, 14)]
+    assert [(each["records"], each["signed"]) for each in audit.chains] == [(len(all_records(home)),) * 2]
 
 
 @pytest.mark.parametrize(
     ("change", "kind"),
     [
         (lambda x: [x[0], x[1].replace(b"denied", b"allowed"), *x[2:]], "edited"),
-        (lambda x: [*x[:-1], x[-1].replace(b"h14", b"h99")], "edited"),
+        (lambda x: [*x[:-1], x[-1].replace(b"a.example", b"b.example")], "edited"),
         (lambda x: [x[0], *x[2:]], "removed"),
         (lambda x: x[:-1], "cut"),
         (lambda x: [x[0], x[2], x[1], *x[3:]], "reordered"),

@@ -230,6 +230,7 @@ def day(guard_with, tmp_path):
         ("shop-two", "git fetch https://git.example.com/a; curl bad.example"),
     ]:
         (tmp_path / project / ".git").mkdir(parents=True, exist_ok=True)
+        (tmp_path / project / ".git" / "HEAD").touch()
         guard.check("bash", {"command": command}, cwd=tmp_path / project)
     return guard
 

@@ -37,6 +37,7 @@ class Query(NamedTuple):
     verdicts: tuple[str, ...] = ()  # of VERDICTS
     programs: tuple[str, ...] = ()  # lower case
     projects: tuple[str, ...] = ()  # folders, each with all below it; or remotes
+    enclosing_projects: tuple[str, ...] = ()  # those that such a folder lies in, each without what is below it
     detailed: bool = False  # count by hour and by session too
 
     @property
@@ -72,8 +73,13 @@ class Query(NamedTuple):
         return (
             self.wants_device(device)
             and (not self.programs or (program or "").lower() in self.programs)
-            and (not self.projects or any(wanted == remote or _is_within(project, wanted) for wanted in self.projects))
+            and (not self.projects or self._wants_project(project, remote))
         )
+
+    def _wants_project(self, project: str | None, remote: str | None) -> bool:
+        if remote in self.projects or project in self.enclosing_projects:
+            return True
+        return any(_is_within(project, folder) for folder in self.projects)
 
 
 def _is_within(project: str | None, folder: str) -> bool:
