@@ -27,7 +27,6 @@ COLOURS: dict[str, str] = {
 }
 
 _COUNTS = tuple(word.capitalize() for word in words.OUTCOMES.values())
-_GROUPS = {"Command": "command", "Program": "program", "Project": "project", "Rule": "rule", "Tool": "tool"}
 _EFFECTS = {
     "newly_refused": ("Newly refused", "red"),
     "newly_allowed": ("Newly allowed", "green"),
@@ -55,8 +54,11 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
     )
     reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in rows(tally, "reason")]
     yield from _counts("Reason", reasons, top)
-    for title, field in _GROUPS.items():
-        yield from _counts(title, rows(tally, field), top)
+    yield from _counts("Command", rows(tally, "command"), top)
+    if any(event.program and not event.command for event in tally.events):  # connections have only a program
+        yield from _counts("Program", rows(tally, "program"), top)
+    for field in ("project", "rule", "tool"):
+        yield from _counts(field.title(), rows(tally, field), top)
     if len(fleet) > 1:
         yield from _counts("Machine", rows(tally, "device.name"), top)
     if any(each.reason == Reason.ALLOWLIST for each in found):
@@ -100,7 +102,7 @@ def _objections(title: str, found: list[Objection], top: int, is_allowed_now: Ca
 def _objection(objection: Objection) -> Iterator[str]:
     is_a_destination = not objection.target.startswith("(")
     commands, projects = _some(objection.commands), _some(objection.projects)
-    subject = objection.target if is_a_destination else commands or "a call"
+    subject = objection.target if is_a_destination else commands or objection.target
     calls = words.counted(objection.seen.times, "call")
     yield f"  {click.style(printable(subject), bold=True)}, {calls}: {printable(objection.why)}"
     context = [f"from {commands}"] if commands and is_a_destination else []

@@ -81,7 +81,7 @@ class Writer:
 
         if os.path.basename(sys.executable).lower().startswith("python"):  # not where Python is embedded
             spools = [self._spool.path, segments.events_path(self._spool.path, self._state)]
-            command = [sys.executable, "-P", "-m", "netguard.audit.counts", self._state, *spools]
+            command = [sys.executable, "-P", "-m", "netguard.audit.counts", *map(str, (self._state, *spools))]
             subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def _append_and_expire(self, lines: Sequence[bytes], written_if: bytes | None, days: int) -> None:

@@ -8,7 +8,17 @@ from netguard import hosts
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.tally import Seen, Tally, total
 from netguard.hosts import AddressClass
-from netguard.model import ANY_PORT, REGISTRY_PREFIX, Access, Destination, GapKind, Layer, Outcome, Verdict
+from netguard.model import (
+    ANY_PORT,
+    REGISTRY_PREFIX,
+    SERVICE_PREFIX,
+    Access,
+    Destination,
+    GapKind,
+    Layer,
+    Outcome,
+    Verdict,
+)
 from netguard.policy.lists import COMMAND_PREFIX
 from netguard.policy.model import Policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
@@ -17,7 +27,7 @@ from netguard.report.sorting import STOPPED, Sorted, Uses, names_in
 
 SIBLINGS = 3  # hosts under one parent before a wildcard is offered
 PACK_MEMBERS = 2  # one host is no reason to allow a whole pack
-RECURRING = 2  # calls before a command's gaps are offered
+RECURRING = 2  # calls before a script's gaps are offered
 
 _USUAL_PORTS = (None, 22, 80, 443)
 # Each reaches whatever it is told to, so an entry for it would be an entry for everything.
@@ -179,7 +189,8 @@ class _Writer:
 def _only_reads(event: Event) -> bool:
     """And visibly so: over ssh, netguard cannot tell reading from writing, and `access: read` would refuse both."""
     is_http = event.scheme in ("http", "https") or (event.scheme is None and event.port in (None, 80, 443))
-    return event.access == Access.READ and is_http
+    is_service = event.destination.startswith(SERVICE_PREFIX)  # many of their calls read with POST
+    return event.access == Access.READ and is_http and not is_service
 
 
 def _reason_to_hold_command(outline: str, uses: Uses, is_approved: bool) -> str | None:
@@ -193,7 +204,8 @@ def _reason_to_hold_command(outline: str, uses: Uses, is_approved: bool) -> str 
         return "the policy asks a person about it"
     if any(event.outcome == Outcome.BLOCKED for event in uses):
         return STOPPED
-    return "seen only once" if total(uses.values()).times < RECURRING else None
+    # `terraform plan` names a tool's own job. A bare name may be a script that the agent wrote for the moment.
+    return "seen only once" if " " not in outline and total(uses.values()).times < RECURRING else None
 
 
 def _is_ordinary(destination: Destination) -> bool:

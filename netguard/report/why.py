@@ -56,7 +56,7 @@ class Refusal(NamedTuple):
         who = f"`{first}`" if first else f"the {event.tool} tool"
         where = f", in {event.project}," if event.project else ""
         led = f" started `{actor}`, which" if actor and actor != first else ""
-        did = "was not passed" if event.destination.startswith("(") else f"tried {event.target}"
+        did = "made a call" if event.destination.startswith("(") else f"tried {event.target}"
         if event.gap:
             did = "may reach the network"
         return f"{who}{where}{led} {did}"

@@ -220,8 +220,9 @@ def test_a_day_passes_afterwards_and_little_else(guard_with, tmp_path):
         *[(shop, 'git clone "$(cat remote)"')] * 2,
     ]
     guard = guard_with("allow:\n  - {host: kept.test, methods: [GET], until: 2999-01-01, owner: me}")
-    for project, command in [*day, *[(shop, 'curl "$(cat url)"')] * 2, (shop, 'git fetch "$(cat remote)"')]:
+    for project, command in [*day, *[(shop, 'curl "$(cat url)"')] * 2, (shop, "sh once.sh")]:
         (project / ".git").mkdir(parents=True, exist_ok=True)
+        (project / "once.sh").write_text('curl "$(cat url)"')
         guard.check("bash", {"command": command}, cwd=project)
     assert yaml.safe_load(follow_the_suggestions())["allow"] == [
         {"host": "kept.test", "methods": ["GET"], "until": "2999-01-01", "owner": "me"},
