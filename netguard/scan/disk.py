@@ -55,7 +55,7 @@ class Disk:
         if stat.S_ISDIR(status.st_mode):
             return None
         # Else `cp KEY s; sed -i 's/^/dig /' s; sh s` would get the key back in a refusal.
-        is_private = self._private and self.real_path(path).startswith(self._private)
+        is_private = self._private and self.real_path(path).startswith((*self._private, UNKNOWN))
         text = UNKNOWN if is_private else self._read(path, status, limit)
         self._texts[path] = text
         return text
@@ -94,9 +94,9 @@ class Disk:
     def real_path(self, path: str) -> str:
         folder, name = os.path.split(path)
         if os.path.islink(path):
-            return os.path.realpath(path)
+            return followed(path)
         if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(folder)
+            self._real_folders[folder] = followed(folder)
         return os.path.join(self._real_folders[folder], name)
 
     def _checkout(self, folder: str) -> Checkout | None:
@@ -141,6 +141,14 @@ def decode(content: bytes) -> str:
         return text
     # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
     return re.sub(r"(?<!\\)\r\n", "\n", text)
+
+
+def followed(path: str) -> str:
+    """With its links followed. Those under `/proc` would tell of the scanner's process, not of the call's."""
+    try:
+        return UNKNOWN if path.startswith("/proc/") else os.path.realpath(path)
+    except OSError:
+        return UNKNOWN
 
 
 def upwards(folder: str) -> Iterator[str]:

@@ -72,7 +72,6 @@ class Scan(Reporter):
     ) -> None:
         super().__init__(Origins(dispatcher.describe))
         self.registries = registries  # `registry:NAME` to its hosts
-        self.memo: dict[str, Any] = {}
         self.workspace = workspace
         self.inherited = Environment({})  # the variables that the call starts with
         self.programs: list[str] = []  # those that are running, outermost first

@@ -44,10 +44,6 @@ class Reporter:
         self._context = Context()
 
     @property
-    def reached(self) -> int:
-        return len(self.trail)
-
-    @property
     def in_project_code(self) -> bool:
         """What is being read is a committed file or an installed package, or was started by one."""
         return self._context.in_project_code
@@ -160,18 +156,18 @@ class Watch:
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
-        self._start = reporter.reached
+        self._start = len(reporter.trail)
         self._end: int | None = None
 
     def __enter__(self) -> "Watch":
         return self
 
     def __exit__(self, *_: Any) -> None:
-        self._end = self._reporter.reached
+        self._end = len(self._reporter.trail)
 
     @property
     def reached(self) -> bool:
-        return (self._reporter.reached if self._end is None else self._end) > self._start
+        return (len(self._reporter.trail) if self._end is None else self._end) > self._start
 
     @property
     def hosts(self) -> set[str]:

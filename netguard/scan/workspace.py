@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
-from netguard.scan.disk import BINARY, Disk, Package, decode, upwards
+from netguard.scan.disk import BINARY, Disk, Package, decode, followed, upwards
 from netguard.scan.secrets import conceal_file
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known, is_open
 
@@ -76,12 +76,7 @@ class Workspace:
     def real_path(self, path: str, cwd: str) -> str:
         """As `resolve`, and with the links on disk followed."""
         path = self.resolve(path, cwd)
-        if not is_known(path) or path in self._written:
-            return path
-        try:
-            return UNKNOWN if path.startswith("/proc/") else os.path.realpath(path)  # those links would be our own
-        except OSError:
-            return UNKNOWN
+        return followed(path) if is_known(path) and path not in self._written else path
 
     def read(self, path: str, cwd: str) -> str | None:
         """A script that the call runs, or a tool's configuration.
@@ -277,7 +272,7 @@ class Workspace:
         return [path for path in self._written if path.startswith(below) and path.endswith(extensions)]
 
     def is_in_tree(self, path: str) -> bool:
-        return os.path.realpath(path).startswith(self._tree)
+        return followed(path).startswith(self._tree)
 
     def short_name(self, path: str, cwd: str) -> str:
         path = self.resolve(path, cwd)

@@ -59,3 +59,7 @@ def test_pipe_in_place_of_a_settings_file_is_a_gap(tmp_path, name, command):
 def test_line_after_many_like_ones_is_not_lost(tmp_path, start, skipped):
     files = {"list": "a.example.com\n" * skipped + "b.example.com\n"}
     assert found(scan(f"{start} curl $line; done < list", tmp_path, files=files)) & {"gap", "b.example.com:80"}
+
+
+def test_links_of_the_scanners_own_process_are_not_followed(tmp_path):
+    assert found(scan('"$(readlink -f /proc/self/exe)" job; cat /proc/1/cwd/list', tmp_path)) == {"gap"}

@@ -30,7 +30,6 @@ UNREAD = "<unread>"  # the library that stands for the project's code that was n
 UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a network library
 
 _STEPS_TO_OPEN = 25
-_SKIMMED_PER_STEP = 128  # characters of a module, whose functions are parsed only if they run
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
 _NAMES_A_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
@@ -42,15 +41,17 @@ _connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed mo
 class _Pools:
     """For all that one call imports of the project's own code."""
 
-    small: Pool = field(default_factory=lambda: Pool(4_000, least=0))
-    small_connecting: Pool = field(default_factory=lambda: Pool(6_000, least=0))
+    small: Pool = field(default_factory=lambda: Pool(3_000, least=0))
+    small_connecting: Pool = field(default_factory=lambda: Pool(4_000, least=0))
     large: Pool = field(default_factory=lambda: Pool(150, least=0))
-    large_connecting: Pool = field(default_factory=lambda: Pool(1_500, least=0))
+    large_connecting: Pool = field(default_factory=lambda: Pool(800, least=0))
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
+    guessed: Pool = field(default_factory=lambda: Pool(3_000))
 
 
 class Modules(Sources):
     extensions: ClassVar[tuple[str, ...]]
+    skimmed_per_step: ClassVar[int]  # characters of a module, whose functions are parsed only if they run
 
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         super().__init__(scan, invocation, unit, size)
@@ -103,6 +104,10 @@ class Modules(Sources):
             self._skimmed[unit.file] = unit.file._replace(pool=pool) if is_large else unit.file
         return self._skimmed[unit.file]
 
+    def guessed(self, file: CodeFile) -> CodeFile:
+        """How a changed function is read that nothing was seen to call."""
+        return file._replace(pool=self.scan.state(_Pools).guessed)
+
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
         if body not in self._parsed:
@@ -150,7 +155,7 @@ class Modules(Sources):
 
     def _run_module(self, path: str, file: CodeFile) -> Value:
         if file.is_projects:
-            self.scan.budget.step(_STEPS_TO_OPEN + file.size // _SKIMMED_PER_STEP)
+            self.scan.budget.step(_STEPS_TO_OPEN + file.size // self.skimmed_per_step)
         source = self.scan.workspace.read(path, self.cwd) or ""
         if file.is_projects and is_known(source):
             return self.scan.nested("", lambda: self.run_source(source, path, None))

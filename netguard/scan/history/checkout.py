@@ -72,8 +72,8 @@ class Checkout:
 
     def _walk(self, tree: bytes, prefix: str, extensions: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
         entries = self._tree(tree)
-        # A folder of Python without this file holds templates, translations or scripts, and is no package.
-        is_package = ".py" not in extensions or b"__init__.py" in entries
+        # Other folders hold templates, translations or whole projects: only their own files belong together.
+        is_package = b"__init__.py" in entries if ".py" in extensions else b"package.json" not in entries
         if prefix and not is_package:
             return
         for written, (mode, name) in entries.items():

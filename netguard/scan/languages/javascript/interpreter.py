@@ -25,8 +25,10 @@ from netguard.scan.abstract.objects import (
     Value,
     is_number,
 )
-from netguard.scan.abstract.statements import ALWAYS, BREAK, Interpreter
+from netguard.scan.abstract.program import Interpreter
+from netguard.scan.abstract.statements import ALWAYS, BREAK
 from netguard.scan.alternatives import ABSENT, is_hole, options
+from netguard.scan.disk import upwards
 from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, parsing, strings, urls
 from netguard.scan.languages.javascript.lower_statements import Lowering
 from netguard.scan.values import UNKNOWN, is_known
@@ -42,6 +44,7 @@ class JavaScript(Interpreter):
     natives = builtins.NATIVES | modules.NATIVES | urls.NATIVES
     missing = None
     extensions = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+    skimmed_per_step = 32
 
     @staticmethod
     def imported_names(source: str) -> set[str]:
@@ -49,6 +52,12 @@ class JavaScript(Interpreter):
         return names | {"globalThis"} if "fetch(" in source or "new WebSocket" in source else names
 
     def package_of(self, path: str) -> str:
+        """Such as `src` or `scripts`: the topmost folder below the one with `package.json`."""
+        package = os.path.dirname(path)
+        for folder in upwards(package):
+            if self.scan.workspace.exists(os.path.join(folder, "package.json"), folder):
+                return package
+            package = folder
         return os.path.dirname(path)
 
     def is_module(self, source: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from netguard.scan.abstract import operations, subcommands
 from netguard.scan.abstract.joining import derived, join
 from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
-from netguard.scan.abstract.statements import Interpreter
+from netguard.scan.abstract.program import Interpreter
 from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.languages.python import skeleton
 from netguard.scan.values import UNKNOWN

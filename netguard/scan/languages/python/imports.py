@@ -23,6 +23,7 @@ _LOADED_AT_START = frozenset({*sys.builtin_module_names, "os", "abc", "codecs", 
 
 class Imports(Definitions):
     extensions = (".py",)
+    skimmed_per_step = 128
 
     @staticmethod
     def imported_names(source: str) -> set[str]:

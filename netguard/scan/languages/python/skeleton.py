@@ -17,6 +17,7 @@ from netguard.scan.languages.python import parsing
 _NAME = "_netguard_body_"
 _LINE = r"[^\n#]{0,300}"
 _FUNCTION = re.compile(
+    r"""\"\"\"(?:[^"\\]++|\\.|\\\n|"(?!""))*+\"\"\"|"""  # a long string is skipped, as it may show a definition
     rf"\n( *+)(?:async )?def \w+\((?:{_LINE}|.*\n(?:(?:\1 .*)?\n){{0,60}}?\1{_LINE})\)(?: ?->{_LINE})?: *(?:#.*)?"
     r"(?:\n *(?:#.*)?(?=\n))*+"  # blank lines and comments
     r"(?P<body>\n(?P<indent>\1 ++).*+(?:\n\1 .*+|\n *+(?:#.*+)?(?=\n))*+)"
@@ -46,13 +47,13 @@ def is_unchanged(function: ast.AST) -> bool:
 
 
 def _parse(source: str, committed: str) -> ast.Module | None:
-    old = None if committed == source else {found["body"].rstrip() for found in _FUNCTION.finditer(committed)}
+    old = None if committed == source else _bodies(committed)
     bodies: dict[str, str] = {}
 
     def lifted(found: re.Match[str]) -> str:
-        body = found["body"].rstrip()
+        body = (found["body"] or "").rstrip()
         ends_in_a_string = body.count('"""') % 2 or body.count("'''") % 2
-        if ends_in_a_string or (old is not None and body not in old):
+        if not body or ends_in_a_string or (old is not None and body not in old):
             return found[0]
         name = f"{_NAME}{len(bodies)}"
         bodies[name] = body
@@ -65,6 +66,11 @@ def _parse(source: str, committed: str) -> ast.Module | None:
 
 
 _kept = functools.lru_cache(128)(_parse)  # a long-lived process meets the same modules in call after call
+
+
+@functools.lru_cache(8)
+def _bodies(source: str) -> set[str]:
+    return {found["body"].rstrip() for found in _FUNCTION.finditer(source) if found["body"]}
 
 
 def _put_back(node: ast.AST, bodies: dict[str, str]) -> None:

@@ -1,0 +1,110 @@
+"""A whole program: its own statements, and then the code that may run though nothing was seen to call it."""
+
+import ast
+import contextlib
+import functools
+from collections.abc import Sequence
+
+from netguard.scan.abstract import subcommands
+from netguard.scan.abstract.joining import join
+from netguard.scan.abstract.objects import Bound, Call, Function
+from netguard.scan.abstract.state import ProgramEnded, SpeculationEnded
+from netguard.scan.abstract.statements import Statements
+from netguard.scan.alternatives import options
+from netguard.scan.budget import BudgetSpent
+from netguard.scan.values import UNKNOWN
+
+
+class Interpreter(Statements):
+    def top_level(self, body: Sequence[ast.stmt]) -> None:
+        """The statements of the call's own code. One that passes a limit does not hide those after it."""
+        if not self.scan.in_call_text or self.scope is not self.main:
+            self.block(body)
+            return
+        statements = iter(body)
+        while self.scan.attempt(lambda: self._rest(statements, 0), None) is None:
+            self.step()
+
+    def run_main(self, source: str) -> str:
+        """Gives what the program would print."""
+        with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
+            try:
+                self.run_source(source, self.main.unit.path, self.main)
+                self._finish()
+            except BudgetSpent:
+                self.note_unread(self.main.unit.path, self.main.unit.file)
+                raise
+            finally:
+                self._run_changes()
+        return watch.output(self.invocation.stdin)
+
+    def _run_changes(self) -> None:
+        """Code that was not read may import any changed module of its package, and call any changed function."""
+        if not self.unread_packages:
+            return
+        self.speculating = False
+        self.load_changed_files()
+        with self.scan.guessing():
+            for function in list(self.changed.values()):
+                function.file = self.guessed(function.file)
+                self.scan.attempt(functools.partial(self._run_uncalled, function), None)
+
+    def _finish(self) -> None:
+        """Run callbacks again in the final state, and then the functions that nothing was seen to call."""
+        self.has_ended = True
+        done: set[object] = set()
+        self._run_callbacks(done)
+        self._run_subcommands()
+        if self.main.unit.file.is_projects:
+            self._finish_project_script(done)
+            return
+        while waiting := [
+            one for node, one in self.defined.items() if node in self.escaped and node not in self.called
+        ]:
+            for function in waiting:
+                self._run_uncalled(function)
+        self._run_callbacks(done)
+        self.speculating = True
+        with contextlib.suppress(SpeculationEnded):
+            for function in list(self.defined.values()):
+                self._run_uncalled(function)
+
+    def _finish_project_script(self, done: set[object]) -> None:
+        """Only what a library may call is run. Its arguments are not known, which is no reason for a gap."""
+        self._run_callbacks(done)
+        if subcommands.only_asks(self.arguments()):
+            return
+        self.speculating = True
+        with contextlib.suppress(SpeculationEnded):
+            for function in list(self.defined.values()):
+                if function.node in self.escaped:
+                    self._run_uncalled(function)
+
+    def _run_subcommands(self) -> None:
+        """Importing a module that declares some does not run them."""
+        if self.main.unit.path or self.arguments().items[1:]:
+            for subcommand in subcommands.chosen(self.subcommands, self.arguments()):
+                self.memory.maybe(subcommand.run)
+
+    def _run_callbacks(self, done: set[object]) -> None:
+        while waiting := [key for key in self.later if key not in done]:
+            done.update(waiting)
+            for key in waiting:
+                self.step()
+                if key in self.later:
+                    self.memory.maybe(self.later[key])
+
+    def _run_uncalled(self, function: Function) -> None:
+        if function.node not in self.called:
+            self.memory.maybe(lambda: self.call_blindly(function))
+            self.called.add(function.node)
+
+    def call_blindly(self, function: Function) -> None:
+        call = Call((), {}, UNKNOWN)
+        if (cls := function.owner) is None or function.kind == "static":
+            self.call(function, call)
+        elif function.kind == "class":
+            self.call(Bound(function, cls), call)
+        else:
+            for this in options(join(*(cls.instances or [self.call(cls, call)]))):
+                self.call(Bound(function, this), call)
