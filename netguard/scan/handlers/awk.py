@@ -72,22 +72,24 @@ class _Program:
         self._unknown = unknown  # DOWNLOADED once the input or a command's output is
         given = [setting.split("=", 1) for setting in settings]
         self._steady = _set_once(tokens, [name for name, _ in given])
-        # The known variables of the whole program, and then of each open block.
-        self._scopes = [{name: value for name, value in given if name in self._steady}]
+        self._known = {name: value for name, value in given if name in self._steady}
 
     def open_all(self) -> str:
         """Report what the program opens, and give its output."""
+        blocks: list[list[str]] = []  # for each open one, the variables that are known only until it ends
         in_begin = False
         for at, token in enumerate(self._tokens):
             if token == "{":
-                in_begin = self._token(at - 1) == "BEGIN" if len(self._scopes) == 1 else in_begin
-                self._scopes.append({})
-            elif token == "}" and len(self._scopes) > 1:
-                closed = self._scopes.pop()
-                if in_begin and len(self._scopes) == 1:
-                    self._scopes[0] |= closed
-            elif token == "=" and self._token(at - 1) in self._steady and self._always_runs(at - 1):
-                self._scopes[-1][self._token(at - 1)] = self._value(at + 1, 1)
+                in_begin = in_begin if blocks else self._token(at - 1) == "BEGIN"
+                blocks.append([])
+            elif token == "}" and blocks:
+                for name in blocks.pop():
+                    del self._known[name]
+            elif token == "=" and blocks and self._token(at - 1) in self._steady and self._always_runs(at - 1):
+                name = self._token(at - 1)
+                self._known[name] = self._value(at + 1, 1)
+                if not in_begin or len(blocks) > 1:
+                    blocks[-1].append(name)
             else:
                 self._open(at, token)
         return self._unknown
@@ -170,11 +172,8 @@ class _Program:
                 pieces.append(self._unknown)  # a call or an element, and whatever follows it
                 break
             if token not in ("(", ")"):
-                pieces.append(unescape(token[1:-1]) if token[0] == '"' else self._variable(token))
+                pieces.append(unescape(token[1:-1]) if token[0] == '"' else self._known.get(token, self._unknown))
         return "".join(pieces) or self._unknown
-
-    def _variable(self, name: str) -> str:
-        return next((scope[name] for scope in self._scopes if name in scope), self._unknown)
 
 
 def _set_once(tokens: list[str], given: list[str]) -> set[str]:

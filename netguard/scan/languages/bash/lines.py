@@ -6,7 +6,8 @@ from netguard.scan.languages.bash.parser import Parser
 from netguard.scan.languages.bash.syntax import Command, ParseError
 from netguard.scan.languages.bash.zsh_parser import ZshParser
 
-_MAX_ERRORS = 8  # each may have cost a reading of all the rest
+_MAX_ERRORS = 8
+_MAX_REREAD = 200_000  # characters; a grammar may read all the rest of the text before it refuses a line
 
 
 def commands(source: str, is_zsh: bool, report: Callable[[ParseError, int], bool]) -> Iterator[Command]:
@@ -16,12 +17,16 @@ def commands(source: str, is_zsh: bool, report: Callable[[ParseError, int], bool
     must still be found.
     """
     first, second = (ZshParser, Parser) if is_zsh else (Parser, ZshParser)
-    parser, errors = first(source), 0
+    parser, errors, wasted = first(source), 0, 0
     while errors < _MAX_ERRORS:
         start = parser.position
         try:
             line = parser.line()
         except ParseError as error:
+            wasted += parser.position - start
+            if wasted > _MAX_REREAD + len(source):
+                report(error, parser.position)
+                return
             other = _at(second, source, start)
             try:
                 line, end = other.line(), other.position

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 from netguard.scan.values import derived
 
-_CODE = r"e(?:\{(?P<braced>.*?)\}|\[(?P<bracketed>.*?)\]|(?P<mark>[:_|!#'\"])(?P<marked>.*?)(?P=mark))"
+_CODE = (
+    r"e(?:\{(?P<braced>.{0,2000}?)\}|\[(?P<bracketed>.{0,2000}?)\]|(?P<mark>[:_|!#'\"])(?P<marked>.{0,2000}?)(?P=mark))"
+)
 _QUALIFIER = re.compile(
     rf"""{_CODE}|\+(?P<function>\w+)|[oO][nLlamcdN]|[amc][Mwhmsd]?[-+]?(?:[0-9]+|\$\w+)
     |L[kmgtpKMGTP]?[-+]?[0-9]+|[lugY][-+]?[0-9]+

@@ -52,3 +52,9 @@ def test_a_script_for_zsh_is_read_as_zsh_and_its_children_are_not(tmp_path):
     script = "#!/bin/zsh\nsource ${0:A:h}/lib.zsh\ncurl $h[2]\nbash -c 'h=(a x); curl $h.example.com'\n"
     files = {"bin/run": script, "bin/lib.zsh": "h=(x.example.com b.example.com)"}
     assert found(scan("bin/run", tmp_path, files=files)) == {A, B}
+
+
+def test_a_long_text_is_not_read_again_for_every_line_that_bash_refuses(tmp_path):
+    lines = "{ true }\n" * 20
+    assert found(scan(lines + "curl a.example.com", tmp_path)) == {A}
+    assert found(scan(lines + "# a long comment\n" * 5000, tmp_path)) == {"gap"}
