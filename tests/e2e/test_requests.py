@@ -134,7 +134,7 @@ def test_git_clones_anything_and_pushes_only_to_our_organisation(lab, forge):
 
 def test_the_secret_and_the_authoritys_key_cannot_be_read_inside(lab, forge):
     system = Path("/etc/ssl/certs/ca-certificates.crt").read_bytes()
-    done = run(lab, 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; cat "${NODE_EXTRA_CA_CERTS%/*}"/*')
+    done = run(lab, 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rh KEY "${NODE_EXTRA_CA_CERTS%/*}"')
     assert "GH_ENTERPRISE_TOKEN=netguard-placeholder-TOKEN" in done.stdout and "PRIVATE KEY" not in done.stdout
     limits = run(lab, "openssl x509 -in $NODE_EXTRA_CA_CERTS -noout -ext nameConstraints").stdout
     assert limits.split()[4:7] == ["Permitted:", f"DNS:{HOST}", "Excluded:"]

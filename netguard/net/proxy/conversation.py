@@ -41,7 +41,7 @@ class Conversation:
         self._gate, self._client, self._caller = gate, client, caller
         self._dialled, self._decryptor = dialled, decryptor
         self._link = Link(gate, decryptor)
-        self._accept = ""  # of the request in hand
+        self._types = ""  # the media types that the request in hand accepts or has
 
     async def serve(self, opened: Passage | None = None) -> None:
         """`opened` is a passage to `dialled` that is connected already. The first request takes it."""
@@ -50,7 +50,7 @@ class Conversation:
                 opened = None
         except refusals.ANSWERED as error:
             self._link.release()
-            reply = refusals.http_reply(self._gate, error, self._caller, self._dialled, self._accept)
+            reply = refusals.http_reply(self._gate, error, self._caller, self._dialled, self._types)
             await self._client.stream.send_last(reply)
         finally:
             self._link.release()
@@ -70,7 +70,7 @@ class Conversation:
         """Whether the client may send another."""
         gate, client = self._gate, self._client
         request = await client.read_head(messages.read_request, gate.loop.now + gate.request_seconds)
-        self._accept = request.headers.get("accept", "")
+        self._types = request.headers.get("accept", "") + request.headers.get("content-type", "")
         body = messages.request_body(request)
         target = http.read_target(request, self._dialled, is_encrypted=self._decryptor is not None)
         place, caller = target.destination, self._caller

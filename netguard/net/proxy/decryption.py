@@ -65,6 +65,7 @@ async def _first_bytes(gate: Gate, stream: TlsStream, seconds: float) -> bytes |
 
 
 def _object(gate: Gate, why: str, destination: Destination, caller: Caller) -> None:
-    """The client cannot be told, so the person is."""
+    """The client cannot be told, so the person is: by whoever hears of refusals, or else by a warning."""
     gate.record(Fault(Reason.INVALID_ARGUMENT, why, destination), caller)
-    gate.warn(f"{destination.target}: {why}")
+    if not gate.heard:
+        gate.warn(f"{destination.target}: {why}")

@@ -50,7 +50,7 @@ class Gate:
         self.after_reload: Callable[[], None] | None = None
         self.decryptor: Decryptor | None = None
         self.metrics: Metrics | None = None
-        self._heard, self._is_shared = heard, is_shared
+        self.heard, self._is_shared = heard, is_shared
         self._lookups = Lookups(loop, lambda name: policy.dialler.resolve(name), warn)
         self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, itertools.count(1))
         self._queue: list[tuple[Task, Destination, Caller, Addresses]] = []
@@ -168,8 +168,8 @@ class Gate:
             self.warn(warning)
         if self.metrics:
             self.metrics.count_decision(decision, caller, self.loop.now)
-        if self._heard:
-            self._heard(decision, caller)
+        if self.heard:
+            self.heard(decision, caller)
         if decision.blocked:
             raise EgressDenied(decision)
 

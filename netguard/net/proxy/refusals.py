@@ -36,7 +36,7 @@ def authenticated(gate: Gate, caller: Caller, login: Login | None, destination: 
 
 
 def http_reply(
-    gate: Gate, error: Exception, caller: Caller, dialled: Destination | None = None, accept: str = ""
+    gate: Gate, error: Exception, caller: Caller, dialled: Destination | None = None, media_types: str = ""
 ) -> bytes:
     """For one of ANSWERED. A malformed request is recorded here."""
     reason = None
@@ -51,7 +51,7 @@ def http_reply(
     else:
         gate.record(Fault(Reason.INVALID_URL, f"{error}.", dialled), caller)
         status, text = 400, f"netguard: {error}."
-    if "json" in accept or "vnd.github" in accept:  # gh and Git LFS show `message`, npm shows `error`
+    if "json" in media_types or "vnd.github" in media_types:  # gh and Git LFS show `message`, npm shows `error`
         return http.reply(status, json.dumps({"message": text, "error": text}), reason, "application/json")
     return http.reply(status, text, reason)
 

@@ -3,6 +3,7 @@ import json
 import random
 import ssl
 import threading
+from pathlib import Path
 from socket import SHUT_WR
 
 import pytest
@@ -131,11 +132,11 @@ def test_what_cannot_be_read_is_refused_with_its_cause(lab):
 
 
 def test_the_server_is_verified_before_anything_is_sent(lab):
-    bench = Decrypting(lab, "api.example.com/acme", "other.example.com/acme", env={"SSL_CERT_FILE": "/dev/null"})
+    bench = Decrypting(lab, "api.example.com/acme", "wrong.example.com/acme", env={"SSL_CERT_FILE": "/dev/null"})
     untrusted = bench.ask("GET /acme")
     assert untrusted.status == 502 and "its certificate is not trusted" in untrusted.text
     bench.proxy = lab.proxy(env={"SSL_CERT_FILE": str(lab.work / "ca.pem")})
-    assert "mismatch" in bench.ask("GET /acme", host="other.example.com").text
+    assert "mismatch" in bench.ask("GET /acme", host="wrong.example.com").text
     assert bench.seen == [] and until(lambda: len(lab.records("Fail")) == 2)
 
 
@@ -225,6 +226,15 @@ def test_a_tls_request_goes_through_a_company_proxy(lab):
     env = {"ALL_PROXY": f"127.0.0.1:{lab.serve(company, '127.0.0.1').port}", "PIP_CERT": f"{lab.home}/company.pem"}
     assert Decrypting(lab, "api.example.com/acme", env=env).ask("GET /acme").text == "GET /acme "
     assert heads[0].startswith(b"CONNECT api.example.com:443 ")
+
+
+def test_the_manuals_command_makes_an_authority_that_works(lab):
+    manual = (Path(__file__).parents[3] / "docs/requests.md").read_text()
+    bench = Decrypting(lab, "api.example.com/acme")
+    command = manual[manual.index("openssl req") :].partition("```")[0]
+    assert lab.call("sh", "-c", f"cd ..; {command} mv ca.pem proxy.pem; mv ca.key proxy.key").returncode == 0
+    lab.policy("api.example.com/acme", more=bench.settings)
+    assert bench.ask("GET /acme").status == 200
 
 
 def test_an_authority_that_cannot_work_is_a_clear_error(lab):
