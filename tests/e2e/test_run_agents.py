@@ -45,12 +45,14 @@ def settle(lab, name, text):
 
 
 def converse(lab, command, *calls):
-    """All that the model was last sent, as text."""
+    """The conversation as the model last saw it, as text."""
     model = types.SimpleNamespace(script=iter(calls), requests=[])
     lab.serve(lambda connection: mock_model.Handler(connection, ("lab", 0), model), "127.0.0.1", mock_model.PORT)
     done = lab.run(*command.split(), timeout=240)
     assert done.returncode == 0 and len(model.requests) > len(calls), done.stdout + done.stderr
-    return json.dumps(model.requests[-1])
+    return json.dumps(
+        {key: value for key, value in model.requests[-1].items() if key in ("messages", "input", "contents")}
+    )
 
 
 def test_claude_hears_of_a_refused_connection_and_the_log_names_the_call(lab):

@@ -36,7 +36,7 @@ JOBS = {
     f'{PYTHON} \'import os; os.rename("b", os.path.expanduser("~/.config/c"))\' && stat -c %h ~/.config/c && '
     "rm ~/.config/c ~/.local/share/a",
     "its own Unix sockets": f"{PYTHON} 'import multiprocessing as p\nwith p.Manager() as m: print(m.list([1]))'",
-    "a sandbox": "bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev sh -c 'echo $$; touch x'",
+    "a sandbox": "bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev sh -c 'cat /proc/1/comm; touch x'",
     "a namespace": "unshare -Urm sh -c 'mount -t tmpfs none /mnt && touch /mnt/a && ls /mnt && umount /mnt'",
     "who and where": "id -un; hostname; pwd; umask; ulimit -n; grep '^Sig[IB]' /proc/self/status",
     "a signal": "sh -c 'kill -USR1 $$'; echo $?; yes | head -1; kill -TERM $$",
@@ -62,7 +62,7 @@ def site(lab):
     del lab.env["NETGUARD_HOME"]
     (lab.home / ".config").mkdir()
     lab.state = lab.state.rename(lab.home / ".config/netguard")
-    lab.policy("*.example.com", "localhost")
+    lab.policy("*.example.com", "localhost", "shop.test")
     lab.state = lab.home / ".local/state/netguard"
     lab.own(lab.home)
     return site
@@ -120,7 +120,7 @@ def test_a_key_in_ssh_agent_takes_the_option_that_netguard_names(lab, site):
     for key in ("host", "user"):
         assert lab.call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key).returncode == 0
     settings = [
-        f"ListenAddress={ADDRESS}:22",
+        f"ListenAddress={ADDRESS}:2222",
         f"AuthorizedKeysFile={lab.work}/user.pub",
         "StrictModes=no",
         "PidFile=none",
@@ -128,7 +128,9 @@ def test_a_key_in_ssh_agent_takes_the_option_that_netguard_names(lab, site):
     sshd = lab.start("/usr/sbin/sshd", "-De", "-f", "/dev/null", "-h", lab.work / "host", *(f"-o{s}" for s in settings))
     assert "listening" in sshd.stderr.readline()
     lab.env["SSH_AUTH_SOCK"] = str(lab.home / "agent")
-    lab.env["GIT_SSH_COMMAND"] = "ssh -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
+    lab.env["GIT_SSH_COMMAND"] = (
+        "ssh -p 2222 -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
+    )
     assert lab.start("ssh-agent", "-D", "-a", lab.home / "agent").stdout.readline()
     assert lab.call("sh", "-c", "ssh-add -q user && rm user").returncode == 0
     clone = ["git", "clone", "-q", f"{ALLOWED}:{site}/repo.git"]

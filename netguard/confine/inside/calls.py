@@ -93,8 +93,7 @@ class Calls:
         return True
 
     def _connect(self, call: Call) -> bool:
-        with open(f"/proc/{call.thread}/mem", "rb", buffering=0) as memory:
-            address = os.pread(memory.fileno(), min(call.arguments[2], _LONGEST_ADDRESS), call.arguments[1] % 2**63)
+        address = kernel.read_memory(call.thread, call.arguments[1], min(call.arguments[2], _LONGEST_ADDRESS))
         name = os.fsdecode(address[2:].partition(b"\0")[0])
         if address[:2] != struct.pack("=H", socket.AF_UNIX) or not name:
             return False

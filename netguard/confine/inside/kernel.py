@@ -4,6 +4,7 @@ import ctypes
 import errno
 import functools
 import os
+import struct
 from typing import NamedTuple
 
 NEW_MOUNT, NEW_USER, NEW_PID, NEW_NET = 0x20000, 0x10000000, 0x20000000, 0x40000000
@@ -12,6 +13,8 @@ SET_PDEATHSIG, SET_DUMPABLE, SET_SECCOMP, DROP_CAPABILITY, SET_NO_NEW_PRIVS = 1,
 # Calls added since Linux 5.1 have one number on every machine.
 IO_URING_SETUP, MOVE_MOUNT, PIDFD_OPEN, PIDFD_GETFD = 425, 429, 434, 438
 LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
+
+_PAGE = 4096
 
 
 class Abi(NamedTuple):
@@ -75,6 +78,16 @@ def call(function: str, *arguments: "int | bytes | ctypes.Array[ctypes.c_char] |
 
 def prctl(option: int, first: int, second: int | bytes = 0) -> None:
     call("prctl", option, first, second, 0, 0)
+
+
+def read_memory(thread: int, address: int, size: int) -> bytes:
+    """Up to a page, and less where the process's memory ends. /proc/PID/mem is closed for a hardened process."""
+    buffer = ctypes.create_string_buffer(size)
+    on_first_page = min(size, _PAGE - address % _PAGE)
+    local = struct.pack("PN", ctypes.addressof(buffer), size)
+    remote = struct.pack("PNPN", address, on_first_page, (address + on_first_page) % 2**64, size - on_first_page)
+    count = call("process_vm_readv", thread, local, 1, remote, 2, 0)
+    return buffer.raw[:count]
 
 
 def enter_user_namespace(with_others: int = 0) -> None:

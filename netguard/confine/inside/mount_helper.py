@@ -52,7 +52,6 @@ class Mounting:
     def __init__(self, thread: int, number: int, raw: Sequence[int], held: contextlib.ExitStack) -> None:
         self._thread, self._number, self._held = thread, number, held
         self._descriptors: dict[int, int] = {}  # the caller's number to our copy
-        self._memory = self._open("mem", os.O_RDONLY)
         self._arguments = [self._copy(kind, value) for kind, value in zip(_signature(number), raw, strict=False)]
         self._root, self._folder = self._open("root", os.O_PATH), self._open("cwd", os.O_PATH)
         self._processes = self._open("ns/pid", os.O_RDONLY)
@@ -62,6 +61,8 @@ class Mounting:
 
     def start_helper(self) -> int:
         """Gives its process id. Its exit status is the call's error number."""
+        if b"proc" not in self._arguments:
+            return os.fork() or self._help()
         with open("/proc/self/ns/pid") as ours:
             kernel.call("setns", self._processes, 0)  # a new /proc shows the processes of whoever mounts it
             try:
@@ -103,7 +104,7 @@ class Mounting:
             return value
         if not value:
             return None
-        text = os.pread(self._memory, _LONGEST_TEXT, value % 2**63).partition(b"\0")[0]
+        text = kernel.read_memory(self._thread, value, _LONGEST_TEXT).partition(b"\0")[0]
         for number in _NAMED_DESCRIPTOR.findall(text):
             self._copy_descriptor(int(number))
         return text

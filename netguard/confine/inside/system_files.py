@@ -16,7 +16,7 @@ def replacements() -> dict[str, bytes]:
     """What stands in for each system file. Call it outside, where the user's name can still be looked up."""
     files = {
         "/etc/resolv.conf": b"nameserver 127.0.0.1\noptions timeout:30 attempts:1\n",
-        "/etc/hosts": _hosts(),
+        "/etc/hosts": own_hosts(),
         "/etc/nsswitch.conf": re.sub(rb"(?m)^\s*hosts:.*", b"hosts: files dns", _read("/etc/nsswitch.conf")),
     }
     files |= _own_account() | dict(_ssh_includes("/etc/ssh/ssh_config", set()))
@@ -33,7 +33,7 @@ def outside_sockets() -> set[str]:
     return {os.path.realpath(path) for path in listed if is_socket(path)}
 
 
-def _hosts() -> bytes:
+def own_hosts() -> bytes:
     """Other machines' names are left out, so that each is asked of netguard, which then knows it by its address."""
     lines = _OWN_NAMES.findall(_read("/etc/hosts"))
     named = set(b" ".join(line.partition(b"#")[0] for line in lines).split())

@@ -1,10 +1,12 @@
 """The DNS server that the command sees. Only a name that the policy could allow is looked up outside."""
 
 import contextlib
+import functools
 import socket
 from collections.abc import Callable
 
 from netguard import hosts
+from netguard.confine.inside import system_files
 from netguard.confine.outside import dns, system_resolver
 from netguard.confine.outside.addresses import AddressBook
 from netguard.confine.outside.session import Session
@@ -63,11 +65,21 @@ class Resolver:
         while self._unrecorded:
             self._record(*self._unrecorded.popitem())
 
+    @functools.cached_property
+    def _own_names(self) -> dict[str, tuple[str, ...]]:
+        """The command has these in its /etc/hosts, but asks here too for an address of the other family."""
+        found: dict[str, tuple[str, ...]] = {}
+        for line in system_files.own_hosts().decode(errors="replace").lower().splitlines():
+            written, *names = line.partition("#")[0].split()
+            if address := hosts.canonical_address(written):
+                found |= {name: (*found.get(name, ()), address) for name in names}
+        return found
+
     async def _answer(self, query: dns.Query, caller: Caller) -> bytes:
         if query.host is None or hosts.as_address(query.host) is not None or query.kind == dns.PTR:
             return dns.answer(query, dns.NO_SUCH_NAME)
-        if hosts.is_loopback(query.host):
-            return self._with_addresses(query, query.host, ("127.0.0.1", "::1"))
+        if query.host in self._own_names or hosts.is_loopback(query.host):
+            return self._with_addresses(query, query.host, self._own_names.get(query.host, ("127.0.0.1", "::1")))
         host, decision = self._preview(query.host, query.kind, caller)
         if decision.blocked:
             # The person is asked once the port is known too. Until they say yes, the name stays here.
