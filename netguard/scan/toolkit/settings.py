@@ -56,11 +56,11 @@ def load(scan: Scan, path: str, cwd: str, parse: Callable[[str], Any]) -> Any:
     return parsed(scan, text(scan, path, cwd), parse)
 
 
-def parsed(scan: Scan, content: str, parse: Callable[[str], Any], *, is_kept: bool = True) -> Any:
+def parsed(scan: Scan, content: str, parse: Callable[[str], Any]) -> Any:
     if not content:
         return {}
     try:
-        return _kept(parse, content) if is_kept and len(content) < _LARGEST_KEPT else parse(content)
+        return _kept(parse, content) if len(content) < _LARGEST_KEPT else parse(content)
     except (ValueError, SyntaxError):
         scan.gap(GapKind.PARSE_ERROR, "a configuration file that the program reads")
         return {}

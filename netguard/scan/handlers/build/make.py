@@ -53,6 +53,8 @@ class _Build:
         if not any(rule.recipe for rule in rules) and depth < 3:
             depth += 0 if rules else 1
             rules = self._implicit(name) + rules
+        if not rules and not self._scan.workspace.exists(name, self._invocation.cwd):
+            rules = makefile.rules.get(".DEFAULT", [])
         outer, expander.locals = expander.locals, dict(expander.locals)
         for pattern, assignments in makefile.specific.items():
             if match_stem(pattern, name) is not None:

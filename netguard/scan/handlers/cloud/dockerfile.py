@@ -58,6 +58,8 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -
                 stages.update(name.lower() for name in words[2:])  # FROM image AS name
             elif keyword == "ADD":
                 _add(scan, inside, words[:-1])
+            elif keyword == "COPY" and not named:
+                scan.workspace.has_downloads = False  # a script that the scan cannot find may now be the context's
             elif keyword == "RUN":
                 _run(scan, inside, found)
             else:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from netguard.model import REGISTRY_PREFIX, Access
+from netguard.model import REGISTRY_PREFIX, Access, GapKind
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import sources
@@ -18,6 +18,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.toolkit import reach, settings
 from netguard.scan.values import UNKNOWN
 
+_MOST_KEPT = 32
 _MOST_PATHS = 20  # on one host; with more, the host is reported once, with its path unknown
 _PLACE = r"""((?:[A-Za-z][\w+]*+://|git@|(?:github|gitlab|bitbucket):)[^\s"',}]++)"""
 _ESCAPE = re.compile(r"\\(?:u00([2-7][0-9a-fA-F])|/)")
@@ -26,9 +27,7 @@ _ORIGIN = re.compile(r"([\w+]+://)?(?:[^/@]*@)?([^/:]*)[^/]*")
 
 _Places = dict[tuple[str, str], set[str]]  # URLs, by the part before their path and by their host
 
-
-class _Searched(dict[tuple[str, str], _Places]):
-    """By manager and text, so that a script which installs many times searches once."""
+_kept: dict[tuple[str, int, int], _Places] = {}
 
 
 def _fields(*keys: str) -> Callable[[str], list[str]]:
@@ -117,12 +116,23 @@ def report(scan: Scan, invocation: Invocation, manager: str, folder: str, name: 
     if path is None:
         return
     content = settings.large_text(scan, path, folder)
-    searched = scan.state(_Searched)
-    if (manager, content) not in searched:
-        urls = settings.parsed(scan, _unescaped(content), lambda text: list(lock.urls(text)), is_kept=False)
-        searched[manager, content] = _by_origin(urls)
+    try:
+        places = _searched(manager, content)
+    except ValueError:
+        scan.gap(GapKind.PARSE_ERROR, "a lock file")
+        return
     with scan.directed(Access.READ):
-        _reach(scan, invocation, lock, searched[manager, content], scan.workspace.short_name(path, folder))
+        _reach(scan, invocation, lock, places, scan.workspace.short_name(path, folder))
+
+
+def _searched(manager: str, content: str) -> _Places:
+    """Kept between scans, as `uv run` meets the same file all day. The text itself is too large to keep."""
+    key = (manager, len(content), hash(content))
+    if (places := _kept.get(key)) is None:
+        if len(_kept) >= _MOST_KEPT:
+            _kept.clear()
+        places = _kept[key] = _by_origin(_LOCKS[manager].urls(_unescaped(content)))
+    return places
 
 
 def _unescaped(content: str) -> str:
@@ -137,9 +147,13 @@ def _unescaped(content: str) -> str:
 
 def _by_origin(urls: Iterable[str]) -> _Places:
     places: _Places = defaultdict(set)
+    full: tuple[str, ...] = ()  # the origins that have too many; nearly all URLs start with one of them
     for url in urls:
-        if found := _ORIGIN.match(url):
-            places[found[0], found[2].lower()].add(url)
+        if not url.startswith(full) and (found := _ORIGIN.match(url)):
+            here = places[found[0], found[2].lower()]
+            here.add(url)
+            if len(here) > _MOST_PATHS and found[1] and len(full) < _MOST_PATHS:
+                full += (f"{found[0]}/",)
     return places
 
 

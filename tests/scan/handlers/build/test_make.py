@@ -6,6 +6,7 @@ import pytest
 from tests.support import found, scan
 
 MAKEFILES = [
+    "default: a Makefile\n.DEFAULT: ; curl $@.example.com",
     "U = $(H).example.com\nH = a\nFIRST := $(U)\nH = b\nall: x ; curl $(FIRST) $(U)\nx: H = c\nx: ; curl $(U)",
     "U = $@.example.com\nEARLY := $(U)\nall: x y\nx y: ; curl $(U)",
     "A = $(B).example.com\nB := one\nB += \nall: ; curl $(subst $() ,,$A)",
