@@ -146,8 +146,9 @@ def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
     # In "https://docs.example.com$X", X may be "@evil.test"; in "https://$X@example.com", "evil.test/" (RFC 3986, 3.2).
     if is_open(authority):
         yield COMPUTED
-    places = authority.rpartition("@")[2]
-    for place in places.split(",") if template.scheme not in _WEB_SCHEMES else (places,):
+    after_user = authority.rpartition("@")[2]
+    places = [after_user] if template.scheme in _WEB_SCHEMES else after_user.split(",")
+    for place in places:
         found = _HOST_AND_PORT.fullmatch(place.partition(";")[0] if template.scheme == "sqlserver" else place)
         spelling, written_port = found.groups() if found else (place, None)
         if not is_known(spelling):

@@ -43,7 +43,8 @@ def report_query(scan: Scan, query: str) -> None:
             scan.at(*found.span())
             _report_searched(scan, found[0].rstrip(CLOSERS))
     for found in _OPERATOR.finditer(query):
-        for written in found[3].split(",") if found[2].lower() == "site" else (found[3],):
+        listed = found[3].split(",") if found[2].lower() == "site" else [found[3]]
+        for written in listed:
             name = written.removeprefix("site:").rstrip(CLOSERS).lstrip("*.")
             if not found[1] and "://" not in name and _is_searched_host(found[2].lower(), name):
                 scan.at(*found.span())

@@ -14,6 +14,7 @@ from netguard.scan.values import derived
 _TAKES_THE_REST = ("command", "line")
 _STARTS_SOMETHING = ("shell", "script", *_TAKES_THE_REST)
 _NAMES_A_SERVER = frozenset({"url", "url...", "host", "host..."})
+_ONLY_CONNECTS = _NAMES_A_SERVER | {"port", "port..."}
 
 Given = dict[str, list[str]]  # the values in each role
 
@@ -52,7 +53,9 @@ def _given(rule: Rule, invocation: Invocation, arguments: Arguments) -> Given:
         if name in rule.option_roles:
             given.setdefault(rule.option_roles[name], []).append(value)
     if rule.operand_roles:
-        for role, operand in of_operands(rule, arguments.operands):
+        starts_with_server = rule.operand_roles[0] in _NAMES_A_SERVER and set(rule.operand_roles) <= _ONLY_CONNECTS
+        operands = strays.first_doubted(arguments.operands) if starts_with_server else arguments.operands
+        for role, operand in of_operands(rule, operands):
             if role:
                 given.setdefault(role, []).append(operand)
     names_its_server = "host" in given or "url" in given

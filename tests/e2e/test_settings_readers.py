@@ -122,7 +122,7 @@ GIT_CASES = [
     (f"GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.{A}.insteadOf GIT_CONFIG_VALUE_0=s: {GIT} s:x", {}),
     (f"""GIT_CONFIG_PARAMETERS="'url.{A}.insteadof'='s:'" {GIT} s:x""", {}),
     (f"GIT_CONFIG_NOSYSTEM=0 GIT_CONFIG_SYSTEM=own {GIT} s:x", {"own": f'[url "{A}"]\ninsteadOf = s:'}),
-    (f"git init -q r && cd r && git config remote.o.url {A} && git config --add remote.o.url {UNUSED} && {GIT} o", {}),
+    (f"{GIT} o", {"home/.gitconfig": f'[remote "o"]\nurl = {A}\nurl = {UNUSED}'}),
 ]
 
 USUAL_FILES = {

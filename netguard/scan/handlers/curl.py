@@ -37,12 +37,13 @@ _SAVES = ("-o", "--output", "-O", "--remote-name")
 _ALSO_WRITES = ("-D", "--dump-header", "-c", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
 _DATA = ("-d", "--data", "--data-ascii", "--data-binary", "--data-raw", "--data-urlencode", "--json")
 _FORM = ("-F", "--form", "--form-string")
+_LONG_FORMS = {"-g": "--globoff", "-G": "--get"}
 _UPLOAD = ("-T", "--upload-file")
 _MOST_CONFIGURATION_FILES = 16
 
 
 def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    arguments = _with_variables(scan, invocation, _with_configuration(scan, invocation, arguments))
+    arguments = _without_negated(_with_variables(scan, invocation, _with_configuration(scan, invocation, arguments)))
     routing = Arguments([option for option in arguments.options if option[0] in _ROUTING], [])
     # `--next` resets most options, so with it none of them is trusted to keep a request off the network.
     is_single = not routing.has("-:", "--next")
@@ -57,6 +58,15 @@ def curl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for servers in routing.all("--dns-servers"):
             scan.host(servers, 53)
     return _save(scan, invocation, arguments, urls)
+
+
+def _without_negated(arguments: Arguments) -> Arguments:
+    """`--no-get` undoes `-G`. Whichever comes last, the flag is dropped, as that finds more."""
+    negations = tuple(f"--{name[5:]}" for name, _ in arguments.options if name.startswith("--no-g"))
+    if not negations:
+        return arguments
+    kept = [option for option in arguments.options if not _LONG_FORMS.get(option[0], option[0]).startswith(negations)]
+    return Arguments(kept, arguments.operands)
 
 
 def _described_request(scan: Scan, invocation: Invocation, arguments: Arguments) -> Request:

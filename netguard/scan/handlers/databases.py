@@ -100,7 +100,8 @@ def _mysql_file(scan: Scan, path: str, cwd: str, groups: set[str], depth: int = 
         if line.startswith("["):
             is_wanted = line[1:].partition("]")[0].strip().lower() in groups
         elif (included := _MYSQL_INCLUDE.fullmatch(line)) and depth < _MYSQL_INCLUDE_DEPTH:
-            for inner in settings.matching(scan, f"{included[2]}/*.cnf", cwd) if included[1] else [included[2]]:
+            paths = settings.matching(scan, f"{included[2]}/*.cnf", cwd) if included[1] else [included[2]]
+            for inner in paths:
                 saved |= _mysql_file(scan, inner, cwd, groups, depth + 1)
         elif is_wanted:
             saved[name.strip().removeprefix("loose-")] = value.partition("#")[0].strip(" \t\"'")

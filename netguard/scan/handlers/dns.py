@@ -38,7 +38,7 @@ def host(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     name, *servers = arguments.operands or ["-"]
     if name != "-":
         _look_up(scan, name)
-    else:
+    elif invocation.argv[0].endswith("nslookup"):
         _interpret(scan, invocation)
     for server in servers[:1]:
         scan.host(server, arguments.last("-p", "-port") or 53)
@@ -77,7 +77,8 @@ def whois(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _interpret(scan: Scan, invocation: Invocation) -> None:
-    for line in inputs.listed(scan, invocation.stdin if invocation.argv[0].endswith("nslookup") else ""):
+    """nslookup reads its commands from the standard input."""
+    for line in inputs.listed(scan, invocation.stdin):
         first, *rest = line.split()
         if first in ("server", "lserver") and rest:
             scan.host(rest[0], 53)

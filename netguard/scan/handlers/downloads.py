@@ -29,7 +29,8 @@ def file_name(url: str) -> str:
 def save(scan: Scan, invocation: Invocation, urls: Iterable[str], name: str | None, folder: str | None = None) -> str:
     if name in ("-", "/dev/stdout"):
         return DOWNLOADED
-    for path in [name] if name else map(file_name, urls):
+    paths = [name] if name else [file_name(url) for url in urls]
+    for path in paths:
         scan.workspace.write(os.path.join(folder or "", path), invocation.cwd, DOWNLOADED)
     return DOWNLOADED  # progress and headers
 
@@ -132,7 +133,7 @@ def httpie(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not is_known(words[0]) and words[1:] and endpoints.has_scheme(words[1]):  # the first may be a method
         scan.url(words[1])
     method = words[0] if len(words) > 1 and _is_method(*words[:2]) else None
-    url, *items = words[1:] if method else words
+    url, *items = strays.first_doubted(words[1:] if method else words)
     url = url.removeprefix("://")
     url = "localhost" + re.sub(r"^:(?!\d)", "", url) if re.match(r":(?!:)", url) else url
     is_secure = invocation.argv[0].endswith(("https", "xhs")) or arguments.has("--https")

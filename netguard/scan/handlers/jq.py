@@ -1,4 +1,4 @@
-"""jq and yq, for plain paths such as `.servers[].url`. Any other query has unknown output."""
+"""jq and yq, for plain paths such as `.servers[].url`, and plain assignments. Any other query has unknown output."""
 
 import json
 import re
@@ -16,6 +16,7 @@ from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
 _STEP = re.compile(r'\.(?P<name>[A-Za-z_]\w*)|(?:\.|\.?\[)"(?P<quoted>[^"\\]*)"\]?|\.?\[(?P<index>-?[0-9]{1,9}|)\]')
 _PATH = re.compile(rf"\.|(?=\.)(?:(?:{_STEP.pattern})\??)+")
 _FOLLOWED_OPTIONS = ("-r", "--raw-output", "-c", "-e")
+_ASSIGNMENT = re.compile(r"\s*((?:\.[A-Za-z_]\w*)+)\s*(\+?=)\s*(?!=)", re.A)
 _MAX_QUERY = 1000
 _EXACT_NUMBERS = range(-(10**15), 10**15)  # jq holds every number as a float
 
@@ -32,7 +33,8 @@ def jq(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if is_open(text) or any(name not in _FOLLOWED_OPTIONS for name, _ in arguments.options):
         return derived(text)
     try:
-        values = _selected(yamlfile.load(text) if is_yaml else json.loads(text), query)
+        document = yamlfile.load(text) if is_yaml else json.loads(text)
+        values = [_assigned(document, query)] if _ASSIGNMENT.match(query) else _selected(document, query)
         return as_text(_printed(value, is_yaml, arguments) for value in values)
     except (ValueError, LookupError, RecursionError):
         return derived(text)
@@ -46,6 +48,29 @@ def _selected(document: Any, query: str) -> list[Any]:
     for step in _STEP.finditer("".join(path for path in paths if path != ".")):
         values = [inner for value in values for inner in _inside(value, step)]
     return values
+
+
+def _assigned(document: Any, query: str) -> Any:
+    """`.a.b = JSON` and `.a.b += [...]`, as agents edit their settings. The tamper check needs the new text."""
+    found = _ASSIGNMENT.match(query)
+    if not found or len(query) > _MAX_QUERY or not is_known(query):
+        raise ValueError("not a plain assignment")
+    value, end = json.JSONDecoder().raw_decode(query, found.end())
+    *outer, last = found[1].split(".")[1:]
+    holder = document
+    for key in outer:
+        holder = holder.setdefault(key, {}) if isinstance(holder, dict) else None
+    if not isinstance(holder, dict):
+        raise ValueError("the path does not fit the value")
+    if found[2] == "+=":
+        if not isinstance(value, list) or not isinstance(holder.get(last, []), list):
+            raise ValueError("only lists are added to")
+        value = holder.get(last, []) + value
+    holder[last] = value
+    rest = query[end:].strip()
+    if rest and not rest.startswith("|"):
+        raise ValueError("the value is an expression")
+    return _assigned(document, rest[1:]) if rest else document
 
 
 def _inside(value: Any, step: re.Match[str]) -> Iterable[Any]:

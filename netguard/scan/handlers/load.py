@@ -2,6 +2,7 @@
 
 import re
 
+from netguard.scan.toolkit import strays
 from netguard.model import GapKind
 from netguard.scan import mentions
 from netguard.scan.driver import Scan
@@ -51,7 +52,7 @@ def k6(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def grpc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for server in arguments.operands[:1]:
+    for server in strays.first_doubted(arguments.operands)[:1]:
         if server not in ("list", "describe"):  # of local `.proto` files
             reach.server(scan, server.removeprefix("dns:///"), 443)
     return DOWNLOADED

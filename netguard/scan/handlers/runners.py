@@ -76,7 +76,8 @@ def parallel(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     is_linked = arguments.has("--link", "--xapply") or ":::+" in words
     separator = arguments.last("-C", "--colsep")
     outputs = []
-    for items in zip(*sources, strict=False) if is_linked else itertools.product(*sources):
+    rows = zip(*sources, strict=False) if is_linked else itertools.product(*sources)
+    for items in rows:
         columns = [part for item in items for part in _columns(item, separator)]
         outputs.append(launch.shell(scan, invocation, _filled(scan, template, columns) or " ".join(columns)))
     return "".join(outputs)

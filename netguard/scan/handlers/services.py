@@ -2,6 +2,7 @@
 
 import re
 
+from netguard.scan.toolkit import strays
 from netguard.model import Access, GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
@@ -25,7 +26,7 @@ def ftp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     port = arguments.last("-P", "-p", "--port") or None
     if any(text == derived(text) for text in commands) and not arguments.operands:
         scan.gap(GapKind.COMPUTED_DESTINATION)
-    for words in [arguments.operands, *map(str.split, _OPENS.findall("\n".join(commands)))]:
+    for words in [strays.first_doubted(arguments.operands), *map(str.split, _OPENS.findall("\n".join(commands)))]:
         _open_ftp(scan, words, port)
     for url in [*arguments.all("-u"), *_FETCHES.findall("\n".join(commands))]:
         reach.written_url(scan, url)
@@ -49,7 +50,8 @@ def _open_ftp(scan: Scan, words: list[str], port: str | None) -> None:
 
 
 def smb(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for text in [*arguments.all("-L", "--list", "-I", "--ip-address", "-M"), *arguments.operands[:1]]:
+    named = arguments.all("-L", "--list", "-I", "--ip-address", "-M")
+    for text in named + strays.first_doubted(arguments.operands)[:1]:
         share = _SHARE.match(text.removeprefix("smb:"))
         scan.host(share[1] if share else text, arguments.last("-p", "--port") or 445, scheme="smb")
     return DOWNLOADED

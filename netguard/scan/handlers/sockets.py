@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from netguard.scan.toolkit import strays
 from netguard.model import GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
@@ -27,8 +28,10 @@ def netcat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         takes_value = len(words) > 2 or arguments.has("-l")
         commands, words = (commands + words[:1], words[1:]) if takes_value else (commands, words)
     if words and not arguments.has("-l", "--listen", "-U", "--unixsock", "--vsock"):
-        for port in words[1:] or ["31337" if is_ncat else ""]:
-            _dial(scan, words[0], port)
+        host, *ports = strays.first_doubted(words)
+        usual_port = "31337" if is_ncat else ""
+        for port in ports or [usual_port]:
+            _dial(scan, host, port)
         if proxy := arguments.last("--proxy") or (not is_ncat and arguments.last("-x")):
             kind = arguments.last("-X", "--proxy-type") or ("http" if is_ncat else "5")
             scan.host(proxy, 3128 if kind in ("connect", "http") else 1080)
@@ -78,8 +81,8 @@ def _socat_dial(scan: Scan, kind: str, fields: list[str], parameters: list[str])
 
 def openssl_client(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not arguments.has("-unix"):
-        server = arguments.last("-connect", "-host") or "".join(arguments.operands[:1]) or "localhost"
-        scan.host(server, arguments.last("-port") or 4433)
+        server = arguments.last("-connect", "-host") or "".join(strays.first_doubted(arguments.operands)[:1])
+        scan.host(server or "localhost", arguments.last("-port") or 4433)
         for proxy in arguments.all("-proxy"):
             scan.host(proxy, 4433)
     return DOWNLOADED
@@ -113,7 +116,7 @@ def websocat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    targets = [*arguments.operands, *(part for text in arguments.all("-a", "--addresses") for part in text.split(","))]
+    targets = [*strays.first_doubted(arguments.operands), *(part for text in arguments.all("-a", "--addresses") for part in text.split(","))]
     for path in arguments.all("-iL"):
         text = inputs.read(scan, invocation, path)
         targets += [word for line in inputs.listed(scan, text) for word in inputs.split_exactly(scan, line)]

@@ -29,7 +29,7 @@ def written_url(scan: Scan, text: str) -> None:
 
 def server(scan: Scan, text: str, port: str | int | None = None, scheme: str | None = None) -> None:
     """A server as clients let one name it: a host, a URL, a list of either, or the path of a Unix socket."""
-    for place in _NEXT_URL.split(text) if "://" in text else (text,):
+    for place in _NEXT_URL.split(text):
         if endpoints.has_scheme(place):
             is_usual = place.partition(":")[0].lower() in hosts.DEFAULT_PORTS
             scan.url(place, port=None if is_usual else endpoints.read_port(port))

@@ -62,5 +62,19 @@ def doubted(operands: Sequence[str], other_places: Sequence[str] = ()) -> Sequen
     return [word if _may_be_meant(word) else OPAQUE for word in operands]
 
 
+def first_doubted(operands: Sequence[str]) -> list[str]:
+    """For a client whose first operand is its server: a bare word is loose if a sure host follows it."""
+    if len(operands) > 1 and not _may_be_meant(operands[0]) and any(map(_is_plain_place, operands[1:])):
+        return [OPAQUE, *operands[1:]]
+    return list(operands)
+
+
+def _is_plain_place(word: str) -> bool:
+    """Not data that holds one, such as `url=https://example.com`."""
+    return "=" not in word.partition("/")[0] and endpoints.is_surely_a_place(word.removeprefix("//"))
+
+
 def _may_be_meant(word: str) -> bool:
-    return not is_known(word[:1]) or endpoints.is_surely_a_place(word) or bool(_HAS_PORT_OR_PATH.match(word))
+    if not is_known(word[:1]) or word.startswith(("//", ":", "\\\\")):
+        return True
+    return endpoints.is_surely_a_place(word) or bool(_HAS_PORT_OR_PATH.match(word))

@@ -24,6 +24,7 @@ def requests(command, tmp_path):
         (f"curl -sI {URL}", "HEAD read"),
         (f"curl -G -d a=1 {URL}", "GET read"),
         (f"curl -d a=1 {URL}", "POST write"),
+        (f"curl -G --no-get -d a=1 {URL}", "POST write"),
         (f"curl --json @body {URL}", "POST write"),
         (f"curl -F f=@x {URL}", "POST write"),
         (f"curl -T x {URL}", "PUT write"),

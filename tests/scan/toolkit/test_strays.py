@@ -21,6 +21,9 @@ SLIPS = [
     "wget --password my {} https://a.example",
     "http -a me: {} https://a.example",
     "grpcurl -H authorization: Bearer {} a.example:443 list",
+    "http --raw my {} https://a.example",
+    "docker login -p my {} a.example",
+    "yt-dlp -p my {} https://a.example",
     "hey -H Authorization: Bearer {} https://a.example",
     "ab -H Authorization: Bearer {} https://a.example/",
     "wrk -H Authorization: Bearer {} https://a.example",
@@ -34,6 +37,24 @@ SLIPS = [
 @pytest.mark.parametrize("slip", SLIPS)
 def test_a_loose_word_is_never_a_host(slip, secret, tmp_path):
     assert found(scan(slip.format(secret), tmp_path)) <= {"a.example:443", "gap"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ssh -i my hunter2 me@a.example",
+        "lftp -u me, hunter2 a.example",
+        "smbclient -U me% hunter2 //a.example/x",
+        "openssl s_client -pass my hunter2 a.example:443",
+        "grpcurl -d my hunter2 a.example:443 list",
+        "nc -P my hunter2 a.example 80",
+        "nmap --script-args my hunter2 a.example",
+    ],
+)
+def test_nor_is_one_that_pushes_the_real_host_aside(command, tmp_path):
+    targets = found(scan(command, tmp_path))
+    assert "gap" in targets
+    assert "hunter2" not in str(targets)
 
 
 @pytest.mark.parametrize("slip", SLIPS[:4])
@@ -79,7 +100,7 @@ def test_real_hosts_stay(command, expected, tmp_path):
     ("name", "text", "command"),
     [
         ("Makefile", "API_TOKEN = hunter2\nall: ; curl $(API_TOKEN)\n", "make"),
-        ("Makefile", "API_TOKEN := hunter2\nKEPT = $(API_TOKEN)\nall: ; curl $(KEPT)\n", "make"),
+        ("Makefile", "API_TOKEN := hunter2\nKEPT := $(API_TOKEN)\nall: ; curl $(KEPT)\n", "make"),
         ("justfile", 'api_token := "hunter2"\nall:\n  curl {{api_token}}\n', "just"),
         ("Taskfile.yml", "vars: {TOKEN: hunter2}\ntasks: {default: 'curl {{.TOKEN}}'}", "task"),
         ("mise.toml", '[vars]\ntoken = "hunter2"\n[tasks]\na = "curl {{vars.token}}"', "mise run a"),

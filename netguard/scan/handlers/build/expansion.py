@@ -146,7 +146,7 @@ class Expander:
         if (variable := self.find(name)) is None:
             return UNKNOWN if not is_known(name) or (self.in_recipe and _NAMES_A_PLACE.search(name)) else ""
         if variable.is_expanded:
-            return conceal_variable(name, variable.text) if self.in_recipe else variable.text
+            return conceal_variable(name, variable.text)
         if name in self._open:
             return ""
         # Hundreds of rules may name one long list, which is the same for each unless it reads `$@` or the like.
@@ -160,7 +160,7 @@ class Expander:
             if kept[1].isdisjoint(self.locals):
                 self._values[name, self.in_recipe] = kept
         self._read |= kept[1]
-        return conceal_variable(name, kept[0]) if self.in_recipe else kept[0]
+        return conceal_variable(name, kept[0])
 
     def expand(self, text: str) -> str:
         return self._scan.budget.text("".join(self._pieces(text))) if "$" in text else text

@@ -88,7 +88,9 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     caches = arguments.all("--cache-from")
     pulled = [value for value in caches if "=" not in value] + _in_registries(caches, tags)
     pushed = _in_registries(arguments.all("--cache-to", "-o", "--output"), tags)
-    for access, listed in ((Access.READ, pulled), (Access.WRITE, tags + pushed if arguments.has("--push") else pushed)):
+    if arguments.has("--push"):
+        pushed += tags
+    for access, listed in ((Access.READ, pulled), (Access.WRITE, pushed)):
         with scan.directed(access):
             for image in listed:
                 images.reach_image(scan, invocation, image)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from netguard.scan.toolkit import strays
 from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -73,7 +74,7 @@ def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def login(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return reach_registry(scan, invocation, "".join(arguments.operands[:1]))
+    return reach_registry(scan, invocation, "".join(strays.first_doubted(arguments.operands)[:1]))
 
 
 def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -20,7 +20,8 @@ def _sources(scan: Scan, invocation: Invocation, arguments: Arguments) -> dict[s
     named = arguments.last("--configfile", "-ConfigFile")
     found = {} if named else {"nuget.org": Setting(_DEFAULT)}
     nearby = [f"{folder}/{name}" for folder in settings.upwards(invocation.cwd) for name in _NAMES]
-    for path in [named] if named else ["~/.nuget/NuGet/NuGet.Config", *reversed(nearby)]:
+    paths = [named] if named else ["~/.nuget/NuGet/NuGet.Config", *reversed(nearby)]
+    for path in paths:
         config = settings.load(scan, path, invocation.cwd, formats.as_xml)
         if isinstance(config, dict):
             continue

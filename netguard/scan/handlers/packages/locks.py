@@ -21,6 +21,7 @@ from netguard.scan.values import UNKNOWN
 _MOST_KEPT = 32
 _MOST_PATHS = 20  # on one host; with more, the host is reported once, with its path unknown
 _PLACE = r"""((?:[A-Za-z][\w+]*+://|git@|(?:github|gitlab|bitbucket):)[^\s"',}]++)"""
+_FLAKE_KEYS = ("type", "host", "owner", "repo", "url")
 _ESCAPE = re.compile(r"\\(?:u00([2-7][0-9a-fA-F])|/)")
 _ORIGIN = re.compile(r"([\w+]+://)?(?:[^/@]*@)?([^/:]*)[^/]*")
 
@@ -76,6 +77,20 @@ def _bundler(content: str) -> list[str]:
     return [f"git+{url}" if "://" in url else url for url in re.findall(r"(?m)^GIT\s++remote: (\S+)", content)]
 
 
+def _pods(content: str) -> list[str]:
+    """Repositories of specifications are keys, and those of single pods are values."""
+    return re.findall(rf'(?m)^  "?{_PLACE}', content.replace(":\n", "\n")) + _fields(":git", ":podspec")(content)
+
+
+def _flake_inputs(content: str) -> Iterator[str]:
+    for node in settings.items(formats.as_json(content), "nodes"):
+        kind, host, owner, name, url = (settings.string(node, "locked", key) for key in _FLAKE_KEYS)
+        if kind in ("github", "gitlab"):
+            yield f"https://{host or kind + '.com'}/{owner}/{name}"
+        elif url:
+            yield url
+
+
 class _Lock(NamedTuple):
     names: tuple[str, ...]  # the manager uses the first that exists
     urls: Callable[[str], Iterable[str]]
@@ -104,6 +119,11 @@ _LOCKS = {
     "cargo": _Lock(("Cargo.lock",), _cargo),
     "composer": _Lock(("composer.lock",), _composer),
     "bundler": _Lock(("Gemfile.lock", "gems.locked"), _bundler),
+    "dart": _Lock(("pubspec.lock",), _fields(" url")),
+    "mix": _Lock(("mix.lock",), lambda content: [f"git+{url}" for url in re.findall(r'\{:git, "([^"]+)', content)]),
+    "pod": _Lock(("Podfile.lock",), _pods),
+    "swift": _Lock(("Package.resolved",), _fields('"location', '"repositoryURL')),
+    "nix": _Lock(("flake.lock",), _flake_inputs),
     "helm": _Lock(("Chart.lock", "requirements.lock"), _fields("repository")),
 }
 
@@ -163,8 +183,9 @@ def _reach(scan: Scan, invocation: Invocation, lock: _Lock, by_origin: _Places, 
         if registry and not lock.is_redirected:
             reach.registry(scan, invocation, registry, via)
         elif not registry:
-            is_many = len(places) > _MOST_PATHS and "://" in origin
-            for place in [f"{origin}/{UNKNOWN}"] if is_many else sorted(places):
+            if len(places) > _MOST_PATHS and "://" in origin:
+                places = {f"{origin}/{UNKNOWN}"}
+            for place in sorted(places):
                 sources.direct(scan, invocation, place, via)
 
 

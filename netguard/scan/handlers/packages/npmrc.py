@@ -100,6 +100,7 @@ class NpmSettings:
     def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments, folders: list[str]) -> None:
         """Options beat variables, which beat the project's files, which beat the user's."""
         self._scan, self._invocation = scan, invocation
+        self._reached: set[Setting | None] = set()
         given = self._from_variables() | _from_options(arguments)
         project = self._from_files(_npmrc, [os.path.join(folder, ".npmrc") for folder in folders])
         # A stronger layer may say where a weaker one's file is.
@@ -147,6 +148,9 @@ class NpmSettings:
         chosen = next((self._values[key] for key in keys if key in self._values), None)
         if preferred and preferred.value and not (chosen and chosen.via is None):
             chosen = preferred
+        if chosen in self._reached:  # a monorepo asks for hundreds of packages
+            return
+        self._reached.add(chosen)
         sources.index(self._scan, self._invocation, "npm", chosen)
         if proxy := self._values.get("https-proxy") or self._values.get("proxy"):
             reach.proxy(self._scan, *proxy)

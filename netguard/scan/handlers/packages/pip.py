@@ -113,7 +113,9 @@ class Install:
     def report(self) -> str:
         if self.uses_index:
             sources.index(self.scan, self.invocation, "pypi", self.index)
-        for url in self.links + (self.extras if self.uses_index else []):
+            for url in self.extras:
+                reach.url(self.scan, self.invocation, *url)
+        for url in self.links:
             reach.url(self.scan, self.invocation, *url)
         return UNKNOWN
 

@@ -35,7 +35,9 @@ def _reach(scan: Scan, invocation: Invocation, url: str, via: str | None = None)
 def gem_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     given = arguments.all("-s", "--source")
     saved = settings.strings(settings.load(scan, "~/.gemrc", invocation.cwd, formats.as_yaml), ":sources")
-    for url in given + ([] if arguments.has("--clear-sources") else saved + scan.state(_Added).sources):
+    if not arguments.has("--clear-sources"):
+        given += saved + scan.state(_Added).sources
+    for url in given:
         _reach(scan, invocation, url)
     if not saved and not arguments.has("--clear-sources"):
         reach.registry(scan, invocation, "rubygems")

@@ -57,7 +57,8 @@ def _table(scan: Scan, path: str, cwd: str) -> tuple[Any, str]:
 
 def _apply(job: pip.Install, table: Any, via: str) -> None:
     """Only `uv pip` reads the table `pip`, which there beats the rest."""
-    for part in (table, settings.table(table, "pip")) if "pip" in job.invocation.argv[:4] else (table,):
+    parts = [table, settings.table(table, "pip")] if "pip" in job.invocation.argv[:4] else [table]
+    for part in parts:
         for name in ("index-url", "extra-index-url", "find-links"):
             job.set(name, " ".join(settings.strings(part, name)), via)
     for index in settings.items(table, "index"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from netguard import hosts
+from netguard.scan import endpoints
 from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.ssh.config import HostSettings
@@ -29,6 +30,9 @@ def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     rest = inputs.parse_as("ssh", arguments.operands[1:])  # options may follow the host too
     if rest.has("-G", "-V", "-O"):
         return UNKNOWN
+    is_pushed_aside = bool(rest.operands) and _USER_AT_HOST.fullmatch(rest.operands[0])  # `ssh $OPTIONS me@host`
+    if is_pushed_aside and not endpoints.is_surely_a_place(target):
+        target = UNKNOWN
     command = " ".join(rest.operands)
     service = _SERVICE.fullmatch(command)
     options = arguments.options + rest.options
@@ -37,7 +41,7 @@ def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             connect(scan, invocation, target, options, service[2])
     elif connect(scan, invocation, target, options):
         launch.shell(scan, invocation._replace(cwd=scan.workspace.home), command or "true")
-    if target == UNKNOWN and rest.operands and _USER_AT_HOST.fullmatch(rest.operands[0]):  # `ssh $OPTIONS me@host`
+    if is_pushed_aside and target == UNKNOWN:
         connect(scan, invocation, rest.operands[0], options)
     return DOWNLOADED
 
@@ -86,7 +90,8 @@ def _split_target(target: str) -> tuple[str, str, str]:
     is_url = target.startswith(("ssh://", "scp://", "sftp://"))
     user, _, host = (target.partition("://")[2].partition("/")[0] if is_url else target).rpartition("@")
     found = _HOST_AND_PORT.fullmatch(host) if is_url else None
-    return user, (found[1] if found else host).strip("[]"), found[2] if found else ""
+    host, port = found.groups() if found else (host, "")
+    return user, host.strip("[]"), port
 
 
 def _settings(scan: Scan, invocation: Invocation, alias: str, options: list[tuple[str, str]]) -> HostSettings:

@@ -39,7 +39,7 @@ def find_repository(scan: Scan, invocation: Invocation) -> Repository | None:
     workspace, cwd = scan.workspace, invocation.cwd
     if named := invocation.env.first("GIT_DIR"):
         return _repository(scan, cwd, workspace.resolve(named, cwd))
-    for top in settings.upwards(cwd) if is_known(cwd) else [cwd]:
+    for top in list(settings.upwards(cwd)) or [cwd]:
         folder = os.path.join(top, ".git")
         if workspace.exists(f"{folder}/config", cwd):
             return Repository(top, folder, folder)
@@ -125,7 +125,8 @@ class Config:
         self.repository = find_repository(scan, invocation) if in_repository else None
         self.values: dict[str, list[Setting]] = {}
         env = invocation.env
-        files = [] if env.first("GIT_CONFIG_NOSYSTEM") else [env.first("GIT_CONFIG_SYSTEM") or "/etc/gitconfig"]
+        skips_system = (env.get("GIT_CONFIG_NOSYSTEM") or "").lower() in ("1", "true", "yes", "on")
+        files = [] if skips_system else [env.first("GIT_CONFIG_SYSTEM") or "/etc/gitconfig"]
         own = env.first("GIT_CONFIG_GLOBAL")
         files += [own] if own else [settings.user_file(invocation, "git/config"), "~/.gitconfig"]
         files += [self.repository.config_file] if self.repository else []

@@ -22,8 +22,8 @@ def clone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         transport.reach_url(scan, gitconfig.with_settings(invocation, given), url)
         for bundle in arguments.all("--bundle-uri"):
             reach.url(scan, invocation, bundle)
-    is_bare = arguments.has("--bare", "--mirror")
-    folder = arguments.operands[1] if len(arguments.operands) > 1 else folder_name(url) + (".git" if is_bare else "")
+    suffix = ".git" if arguments.has("--bare", "--mirror") else ""
+    folder = arguments.operands[1] if len(arguments.operands) > 1 else folder_name(url) + suffix
     inside = launch.in_folder(scan, invocation, folder).cwd
     _record_clone(scan, inside, url, arguments.last("-o", "--origin") or "origin", given)
     if watch.reached:

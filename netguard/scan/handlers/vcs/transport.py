@@ -60,7 +60,8 @@ def default_remotes(config: Config, *, push: bool = False) -> list[str]:
 
 def reach_remote(scan: Scan, invocation: Invocation, config: Config, name: str | None, *, push: bool = False) -> None:
     """With no `name`, the remote of the current branch."""
-    for one in [name] if name else default_remotes(config, push=push):
+    names = [name] if name else default_remotes(config, push=push)
+    for one in names:
         urls = remote_urls(scan, config, one, push=push)
         is_lost = not config.repository or not is_known(config.repository.folder + invocation.cwd)
         if is_lost and urls[0].value == one and not re.search("[:/]|^[.]", one):

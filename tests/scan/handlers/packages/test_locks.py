@@ -39,6 +39,11 @@ LOCKS = [
     ("cargo build", "Cargo.lock", 'source = "git+https://bad.example/x?branch=a#1"\n', {"Cargo.toml": "[package]"}),
     ("composer install", "composer.lock", COMPOSER, {}),
     ("bundle install", "Gemfile.lock", "GIT\n  remote: https://bad.example/x.git\n", {}),
+    ("flutter pub get", "pubspec.lock", f'packages:\n  a:\n    description:\n      url: "{BAD}"\n', {}),
+    ("mix deps.get", "mix.lock", '%{"a": {:git, "https://bad.example/x.git", "1", []}}', {}),
+    ("pod install", "Podfile.lock", "SPEC REPOS:\n  https://bad.example/specs.git:\n    - A\n", {}),
+    ("swift package resolve", "Package.resolved", f'{{"pins": [{{"location" : "{BAD}"}}]}}', {}),
+    ("nix build", "flake.lock", f'{{"nodes": {{"a": {{"locked": {{"type": "tarball", "url": "{BAD}"}}}}}}}}', {}),
     ("helm dependency build", "Chart.lock", f"dependencies:\n- repository: {BAD}\n", {}),
 ]  # fmt: skip
 
