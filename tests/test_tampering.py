@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -195,3 +196,10 @@ def test_a_change_by_a_search_an_archive_or_git_is_seen(is_refused, command):
 )
 def test_scratch_folders_and_edits_that_leave_the_guard_alone_pass(is_refused, command):
     assert not is_refused(command)
+
+
+def test_the_examples_on_the_page_hold(is_refused):
+    page = Path(__file__).parents[1] / "docs/self-protection.md"
+    rows = re.findall(r"^\| `([^`]+)` \| (refused|passes) \|$", page.read_text(), re.M)
+    assert rows
+    assert [is_refused(command) for command, _ in rows] == [result == "refused" for _, result in rows]

@@ -14,7 +14,7 @@ from netguard.scan.values import derived
 _TAKES_THE_REST = ("command", "line")
 _STARTS_SOMETHING = ("shell", "script", *_TAKES_THE_REST)
 _NAMES_A_SERVER = frozenset({"url", "url...", "host", "host..."})
-_ONLY_CONNECTS = _NAMES_A_SERVER | {"port", "port..."}
+_ONLY_CONNECTS = _NAMES_A_SERVER | {"port", "port...", "input..."}
 
 Given = dict[str, list[str]]  # the values in each role
 

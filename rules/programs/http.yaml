@@ -260,13 +260,13 @@ httperf:
 vegeta:
   style: words
   subcommands:
-    attack: {handler: load.vegeta, values: -targets -rate -duration -header -body -output -timeout -workers -name}
+    attack: {handler: load_tests.vegeta, values: -targets -rate -duration -header -body -output -timeout -workers -name}
   examples:
     printf 'GET https://a.example.com\nOrigin:https://b.example.com\n' | vegeta attack -rate 5: a.example.com:443
     vegeta report results.bin: nothing
 
 hurl:
-  handler: load.hurl
+  handler: load_tests.hurl
   values: >-
     --variable --variables-file -H --header -o --output -u --user --report-html --report-junit --retry -x --proxy
     --aws-sigv4 --cacert --cert -E --connect-timeout --connect-to --cookie -b --cookie-jar -c --curl --delay
@@ -284,7 +284,7 @@ locust:
 k6:
   subcommands:
     cloud: {default: unknown}
-    run: {handler: load.k6, values: -e --env -u --vus -d --duration -i --iterations -o --out -s --stage --tag}
+    run: {handler: load_tests.k6, values: -e --env -u --vus -d --duration -i --iterations -o --out -s --stage --tag}
   examples:
     echo 'import h from "k6/http"; export default () => h.get("https://a.example.com")' | k6 run -: a.example.com:443
     k6 new a.example.com.js: nothing
@@ -296,7 +296,7 @@ grpcurl grpcui ghz:
     -d -H -rpc-header -reflect-header -authority -servername -cacert -cert -key -connect-timeout -max-time -format
     -keepalive-time -max-msg-sz -import-path -proto -protoset -protoset-out -user-agent -call -n -c -z -m -port -bind
   options: {-unix: quit}
-  handler: load.grpc
+  handler: load_tests.grpc
   examples:
     grpcurl -authority b.example.com -d '{}' a.example.com:443 list: a.example.com:443
     grpcurl -proto a.proto describe a.example.com: nothing

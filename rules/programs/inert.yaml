@@ -130,7 +130,7 @@ uname id:
   examples: {curl https://$(id -u)@a.example.com: a.example.com:443, id me@a.example.com: nothing}
 
 shuf gshuf:
-  handler: runners.shuf
+  handler: loops.shuf
   otherUrls: text
   values: -i --input-range -n --head-count -o --output --random-source
   examples:

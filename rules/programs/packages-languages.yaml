@@ -4,14 +4,15 @@ pod:
   values: --project-directory
   writes: trunk
   subcommands:
-    install update outdated search setup try: {default: 'https://cdn.cocoapods.org', access: read}
+    install update: {handler: packages.pinned.pod, access: read}
+    outdated search setup try: {default: 'https://cdn.cocoapods.org', access: read}
     repo: {subcommands: {update push: {default: unknown}}}
     trunk: {default: 'https://trunk.cocoapods.org'}
   examples: {pod install: cdn.cocoapods.org:443, pod init: nothing}
 
 swift:
   subcommands:
-    package: {values: --package-path, subcommands: {update resolve: {default: unknown}, add-dependency config: {}}}
+    package: {values: --package-path, subcommands: {update resolve: {handler: packages.pinned.swift}, add-dependency config: {}}}
   examples: {swift package update: gap, swift build: nothing}
 
 conan:

@@ -11,7 +11,8 @@ nix:
   pairs: --option --arg --argstr --override-input
   options: {--offline: quit}
   subcommands:
-    build run search bundle print-dev-env upgrade-nix: &nix {default: service:nix, access: read}
+    build run: {handler: packages.pinned.nix, access: read}
+    search bundle print-dev-env upgrade-nix: &nix {default: service:nix, access: read}
     shell develop: {default: service:nix, options: {-c --command: command}, rest: -c --command, access: read}
     profile: {subcommands: {install add upgrade: *nix}}
     flake: {subcommands: {update lock clone prefetch archive: {default: unknown}, check: *nix}}

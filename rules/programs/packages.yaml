@@ -189,7 +189,8 @@ mix:
   writes: hex.publish
   access: read
   subcommands:
-    deps.get deps.update local.hex local.rebar hex.outdated: {default: 'https://repo.hex.pm', env: {HEX_MIRROR: url}}
+    deps.get deps.update: {handler: packages.pinned.mix}
+    local.hex local.rebar hex.outdated: {default: 'https://repo.hex.pm', env: {HEX_MIRROR: url}}
     hex.publish hex.info hex.search: {default: 'https://hex.pm'}
   examples:
     mix deps.get: repo.hex.pm:443
@@ -200,7 +201,8 @@ dart flutter:
   subcommands:
     pub:
       subcommands:
-        get add upgrade outdated publish global:
+        get add upgrade: {handler: packages.pinned.dart, values: --hosted-url --git-url -C --directory, options: {--offline: quit}}
+        outdated publish global:
           default: 'https://pub.dev'
           options: {--offline: quit, --hosted-url --git-url: url}
           env: {PUB_HOSTED_URL: url}

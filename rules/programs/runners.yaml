@@ -58,7 +58,7 @@ hyperfine:
     --export-json --export-csv --export-markdown --export-asciidoc --export-orgmode --output --input -D
     --parameter-step-size
   pairs: -L --parameter-list
-  handler: runners.hyperfine
+  handler: loops.hyperfine
   examples:
     hyperfine -w 3 -L h a,b 'curl {h}.example.com' ls: a.example.com:80 b.example.com:80
     hyperfine -P n 1 9 'curl n{n}.example.com': gap
@@ -152,7 +152,7 @@ pyenv rbenv nodenv goenv jenv plenv asdf:
   examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, 'eval "$(pyenv init -)"': nothing}
 
 xargs gxargs:
-  handler: runners.xargs
+  handler: loops.xargs
   otherUrls: text
   optionsEnd: 1
   abbreviations: true
@@ -165,7 +165,7 @@ xargs gxargs:
     echo https://a.example.com | xargs: nothing
 
 parallel:
-  handler: runners.parallel
+  handler: loops.parallel
   otherUrls: text
   options: {--dry-run --dryrun --citation: quit}
   optionsEnd: 1

@@ -1,14 +1,14 @@
 # File transfer and shares, mail, directories, time, logging, keys and certificates.
 
 ftp tnftp pftp inetutils-ftp:
-  handler: services.ftp
+  handler: protocols.ftp
   values: -N -o -P -q -r -s -T -u -x --netrc
   examples:
     ftp -inv a.example.com 2121 <<< 'get b.example.com': a.example.com:2121
     printf 'open a.example.com\nbye\n' | ftp -n: a.example.com:21
 
 lftp:
-  handler: services.ftp
+  handler: protocols.ftp
   values: -e -c -f -u -p --user --password --rcfile
   examples:
     lftp -c 'pget https://a.example.com/f': a.example.com:443
@@ -39,14 +39,14 @@ cadaver:
   examples: {cadaver -r b.example.com https://a.example.com/dav: a.example.com:443}
 
 smbclient rpcclient smbget smbcacls:
-  handler: services.smb
+  handler: protocols.smb
   values: -U --user -W --workgroup -c --command -A -D -m -n -s -d -t -T -O -o -L --list -I --ip-address -M -p --port
   examples:
     smbclient //a.example.com/share -U me@b.example.com -c ls: a.example.com:445
     smbclient -NL a.example.com: a.example.com:445
 
 mount mount.nfs mount.nfs4 mount.cifs mount.davfs mount_smbfs mount_nfs:
-  handler: services.mount
+  handler: protocols.mount
   values: >-
     -t --types -o --options -L -U -O --fstab --label --map-groups --map-users --namespace --options-mode
     --options-source --target-prefix --test-opts --uuid
@@ -56,7 +56,7 @@ mount mount.nfs mount.nfs4 mount.cifs mount.davfs mount_smbfs mount_nfs:
     mount /dev/sda1 /mnt: nothing
 
 swaks:
-  handler: services.swaks
+  handler: protocols.swaks
   access: write
   otherUrls: text
   style: words
@@ -67,7 +67,7 @@ swaks:
     swaks --to me@a.example.com --from me@b.example.com: a.example.com:25
 
 mail mailx s-nail mutt neomutt:
-  handler: services.mail
+  handler: protocols.mail
   access: write
   otherUrls: text
   values: -s --subject -a -A --attach -b -c -r -S -q -u -F -e -i -H
@@ -78,7 +78,7 @@ mail mailx s-nail mutt neomutt:
     mail -s done root: nothing
 
 sendmail msmtp ssmtp:
-  handler: services.mail
+  handler: protocols.mail
   access: write
   otherUrls: text
   values: -f -F -r -C -a --account --from --host --port --user --file
@@ -108,7 +108,7 @@ fetchmail:
   examples: {fetchmail -u me@b.example.com a.example.com: a.example.com}
 
 ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd ldapcompare ldapmodrdn ldapexop:
-  handler: services.ldap
+  handler: protocols.ldap
   otherUrls: text
   values: -H -h -p -b -D -w -y -s -f -l -z -S -E -e -o -O -P -R -U -X -Y -d -F -T
   options: {-VV: quit}
@@ -157,7 +157,7 @@ lp lpr lpstat cancel:
   examples: {lp -h a.example.com b.example.com: a.example.com:631}
 
 gpg gpg2:
-  handler: services.gpg
+  handler: protocols.gpg
   reads: --recv-keys --receive-keys --search-keys --refresh-keys --fetch-keys
   writes: --send-keys
   abbreviations: true
@@ -186,7 +186,7 @@ certbot:
     certbot certificates: nothing
 
 ntpd chronyd:
-  handler: services.ntp_daemon
+  handler: protocols.ntp_daemon
   values: -p -f -t -u -c -l -S --dvar --saveconfigquit --var
   examples:
     busybox ntpd -qp a.example.com: a.example.com:123
@@ -194,7 +194,7 @@ ntpd chronyd:
     ntpd -p /run/ntpd.pid: nothing
 
 vncviewer xtigervncviewer xvncviewer:
-  handler: services.vnc
+  handler: protocols.vnc
   style: words
   values: -passwd -geometry -encodings -quality -compresslevel
   examples: {vncviewer -passwd b.example.com a.example.com:1: a.example.com:5901}

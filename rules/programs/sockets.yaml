@@ -51,7 +51,7 @@ rsh rlogin rexec:
   examples: {rsh -l me a.example.com ping b.example.com: a.example.com}
 
 finger:
-  handler: services.mail
+  handler: protocols.mail
   examples: {finger me@a.example.com: a.example.com, finger me: nothing}
 
 openssl:
@@ -327,7 +327,7 @@ openvpn:
   examples: {openvpn --remote a.example.com --ca b.example.com: a.example.com:1194, openvpn --config c.ovpn: gap}
 
 xfreerdp wlfreerdp rdesktop:
-  handler: services.remote_desktop
+  handler: protocols.remote_desktop
   values: -u -p -d -g -k -r -a
   examples: {xfreerdp /u:me /v:a.example.com /d:b.example.com: a.example.com:3389, rdesktop a.example.com: a.example.com:3389}
 

@@ -247,10 +247,10 @@ hg chg:
   values: -R --repository --cwd --config -e --ssh -r --rev -b --branch -B --bookmark --updaterev -m --message
   options: {-h --help --version: quit}
   subcommands:
-    clone: {handler: vcs.others.hg_clone, values: -u}
-    pull incoming in fetch: {handler: vcs.others.hg_pull}
-    push outgoing out: {handler: vcs.others.hg_push}
-    identify id: {handler: vcs.others.only_urls}
+    clone: {handler: vcs.other_systems.hg_clone, values: -u}
+    pull incoming in fetch: {handler: vcs.other_systems.hg_pull}
+    push outgoing out: {handler: vcs.other_systems.hg_push}
+    identify id: {handler: vcs.other_systems.only_urls}
   examples:
     hg push ssh://hg@a.example.com:2022/app: a.example.com:2022
     hg commit -m https://a.example.com: nothing
@@ -260,10 +260,10 @@ svn svnsync svnrdump svnmucc:
   options: {-h --help --version: quit}
   subcommands:
     checkout co update up commit ci switch sw log blame praise annotate list ls import lock unlock merge sync dump:
-      handler: vcs.others.urls
-    export cat copy cp init: {handler: vcs.others.source}
+      handler: vcs.other_systems.urls
+    export cat copy cp init: {handler: vcs.other_systems.source}
     info diff di move mv mkdir delete del rm status st propget pg proplist:
-      handler: vcs.others.only_urls
+      handler: vcs.other_systems.only_urls
   examples:
     svn co svn://a.example.com/trunk: a.example.com:3690
     svn update: gap
@@ -274,14 +274,14 @@ bzr brz fossil darcs pijul repo:
   values: -m --message -r --revision -u --manifest-url -b
   options: {-h --help --version: quit}
   subcommands:
-    branch checkout: {handler: vcs.others.source}
-    clone get pull push sync upload: {handler: vcs.others.urls}
+    branch checkout: {handler: vcs.other_systems.source}
+    clone get pull push sync upload: {handler: vcs.other_systems.urls}
     init: {options: {-u --manifest-url: url}}
   examples:
     fossil clone https://a.example.com/app app.fossil: a.example.com:443
     bzr commit -m https://a.example.com: nothing
 cvs:
-  handler: vcs.others.cvs
+  handler: vcs.other_systems.cvs
   words: checkout co update
   writes: commit ci import
   optionsEnd: 1
@@ -291,7 +291,7 @@ cvs:
     cvs -d :pserver:anon@a.example.com:/cvsroot co app: a.example.com:2401
     cvs -d /srv/cvs co app: nothing
 p4:
-  handler: vcs.others.perforce
+  handler: vcs.other_systems.perforce
   words: sync
   writes: submit
   optionsEnd: 1
@@ -311,7 +311,7 @@ jj:
       subcommands:
         clone: {handler: vcs.remotes.clone, values: --depth -b --branch, otherUrls: fallback}
         remote: {}
-        fetch push: {handler: vcs.others.jj_sync}
+        fetch push: {handler: vcs.other_systems.jj_sync}
   examples:
     jj git clone https://a.example.com/app.git: a.example.com:443
     jj describe -m https://a.example.com: nothing
@@ -319,7 +319,7 @@ pre-commit prek:
   access: read
   values: -c --config
   subcommands:
-    run autoupdate auto-update install-hooks: {handler: vcs.others.pre_commit}
+    run autoupdate auto-update install-hooks: {handler: vcs.other_systems.pre_commit}
     try-repo: {operands: url}
   examples:
     pre-commit try-repo https://a.example.com/hooks: a.example.com:443

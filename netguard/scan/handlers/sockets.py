@@ -3,13 +3,12 @@
 import itertools
 import re
 
-from netguard.scan.toolkit import strays
 from netguard.model import GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs, launch, reach
+from netguard.scan.toolkit import inputs, launch, reach, strays
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
 _PORT_RANGE = re.compile(r"(\d{1,5})-(\d{1,5})")
@@ -116,7 +115,10 @@ def websocat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def port_scanner(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    targets = [*strays.first_doubted(arguments.operands), *(part for text in arguments.all("-a", "--addresses") for part in text.split(","))]
+    targets = [
+        *strays.first_doubted(arguments.operands),
+        *(part for text in arguments.all("-a", "--addresses") for part in text.split(",")),
+    ]
     for path in arguments.all("-iL"):
         text = inputs.read(scan, invocation, path)
         targets += [word for line in inputs.listed(scan, text) for word in inputs.split_exactly(scan, line)]

@@ -19,7 +19,7 @@ _SCHEME_WORD = r"(?:bearer|basic|token|digest|negotiate|bot|api-?key|key|oauth|s
 # A header that stops where its value, or the credential in its value, should begin.
 _UNFINISHED = re.compile(rf"""(?:--?[\w-]+=|-\w)?["']?(?:([\w.-]+)["']?:|([\w-]+:\s*)?{_SCHEME_WORD})""", re.I)
 _SERVER_ROLES = frozenset({"url", "url...", "host", "host..."})
-_CLIENT_HANDLERS = (".curl", ".downloads", ".load", ".sockets", ".services", ".databases", ".dns")
+_CLIENT_HANDLERS = (".curl", ".downloads", ".load_tests", ".sockets", ".protocols", ".databases", ".dns")
 _HEADER_OPTIONS = ("-H", "--header", "--headers", "-u", "--user", "-a", "--auth")
 _HAS_PORT_OR_PATH = re.compile(r"[a-z][a-z0-9-]*(?::[0-9]+(?:/|$)|/[a-z0-9._/-]*(?:\?|$))")
 

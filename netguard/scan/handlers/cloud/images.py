@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from netguard.scan.toolkit import strays
 from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import reach
+from netguard.scan.toolkit import reach, strays
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, is_open
 
 _HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")

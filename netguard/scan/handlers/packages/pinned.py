@@ -36,7 +36,9 @@ def pod(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def swift(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Swift has no registry of its own, so without a lock file only the program `Package.swift` says where."""
     with scan.watch() as watch:
-        _report_lock(scan, launch.in_folder(scan, invocation, arguments.last("--package-path")), "swift", "Package.swift")
+        _report_lock(
+            scan, launch.in_folder(scan, invocation, arguments.last("--package-path")), "swift", "Package.swift"
+        )
     return DOWNLOADED if watch.reached else reach.unknown(scan)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from netguard.model import Access
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.vcs import others, transport
+from netguard.scan.handlers.vcs import other_systems, transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.toolkit import reach, settings
 from netguard.scan.toolkit.settings import Setting
@@ -37,7 +37,7 @@ def direct(scan: Scan, invocation: Invocation, url: str, via: str | None = None)
         found = _GIT_OVER_SSH.fullmatch(url)
         transport.reach_url(scan, invocation, found[1] if found else url, via)
     else:
-        others.reach_url(scan, invocation, url, via)
+        other_systems.reach_url(scan, invocation, url, via)
 
 
 def doubt(scan: Scan, words: Iterable[str]) -> None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from netguard import hosts
-from netguard.scan import endpoints
 from netguard.model import Access
+from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.ssh.config import HostSettings
 from netguard.scan.invocation import Invocation

@@ -2,13 +2,12 @@
 
 import re
 
-from netguard.scan.toolkit import strays
 from netguard.model import Access, GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs, reach, settings
+from netguard.scan.toolkit import inputs, reach, settings, strays
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _OPENS = re.compile(r"(?:^|;)[ \t]*(?:open|connect|lftp)[ \t]+([^;\n]+)", re.M)

@@ -2,13 +2,12 @@
 
 import re
 
-from netguard.scan.toolkit import strays
 from netguard.model import GapKind
 from netguard.scan import mentions
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs, reach
+from netguard.scan.toolkit import inputs, reach, strays
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
 _COMMENT = re.compile(r"(?<!\S)//[^\n]*")
@@ -52,7 +51,6 @@ def k6(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def grpc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for server in strays.first_doubted(arguments.operands)[:1]:
-        if server not in ("list", "describe"):  # of local `.proto` files
-            reach.server(scan, server.removeprefix("dns:///"), 443)
+    if arguments.operands and arguments.operands[0] not in ("list", "describe"):  # of local `.proto` files
+        reach.server(scan, strays.first_doubted(arguments.operands)[0].removeprefix("dns:///"), 443)
     return DOWNLOADED
