@@ -81,7 +81,7 @@ def _entry(installed: Installed, entry: Found, env: Env) -> Iterator[Finding]:
         return
     yield _probe(installed, entry, env)
     if not entry.has_after:
-        yield note(f"with no hook after a call, an approval is asked for each time; {installed.again}")
+        yield note(f"no hook runs after a call, which approvals and `netguard run` make use of; {installed.again}")
     policy, its_env = entry.pins(env)
     guard = Guard.load_or_refuse(policy, env=its_env)
     # The hook may have been installed with another policy than this shell would find.

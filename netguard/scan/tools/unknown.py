@@ -5,6 +5,7 @@
 """
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -32,14 +33,17 @@ _PASSIVE = _set(
 _QUERIES = _set("sql mysql sqlite postgres postgresql psql mssql cypher graphql sparql promql kql redis")
 _TERMINALS = _set("terminal console tmux pty")
 _SHELLS = _TERMINALS | _set("command commands cmd process cli ssh")
+# Also plain English, as in `process_payment` and `move_node`, so they count only beside a word that sends something.
+_AMBIGUOUS = _set("process node console command commands cli ssh ts bun")
+_SENDS = _RUNS | _set("start send interact call tool")
 _BROWSERS = _set("browser playwright puppeteer chrome devtools page")
 _COMMAND_KEYS = _set("command cmd commandline cmdline argv")
 _COMMAND_LIST_KEYS = _set("commands cmds")
 _CODE_KEYS = _set("code script snippet scripts")
 _MAYBE_CODE_KEYS = _set("source program cell expression function statement input text query content keys line")
 _LANGUAGE_KEYS = ("language", "lang", "runtime", "interpreter", "kernel", "shell")
-# `zip_code` and `exit_code` hold no program.
-_NUMBERED = _set("zip postal country currency status error exit language area promo auth verification access color")
+# Before `code` or `script`. Any other word makes it a `zip_code` or a `video_script`.
+_OF_A_PROGRAM = _RUNS | _set("source user input cell init setup startup test custom inline raw main new the")
 
 _EXCLUDING = _set("exclude excluded block blocked deny denied ignore ignored disallowed")
 _URL_ARGUMENT = re.compile(r"(?:ur[li]|endpoint|link|href|webhook|website|dsn|connection_?string)s?$", re.I)
@@ -57,7 +61,8 @@ class _Name(NamedTuple):
     runs: bool  # it runs what it is given
     is_inert: bool  # it only looks at code, or runs a query language
     language: str | None
-    is_terminal: bool
+    is_terminal: bool  # a shell or an interpreter may be waiting in it
+    is_interpreter: bool  # its own name says little but a language and that it runs, unlike `scrape_page_js`
 
 
 class _Argument(NamedTuple):
@@ -65,17 +70,19 @@ class _Argument(NamedTuple):
     value: object
     beside: Mapping[str, object]  # the mapping that holds it
 
+    @property
+    def text(self) -> str:
+        return "\n".join(_strings(self.value))
+
 
 def scan_tool(
     scan: Scan, name: str, arguments: Mapping[str, object], invocation: Invocation, settings: ToolSettings
 ) -> None:
     leaves = list(_leaves(scan, "", arguments, {}))
-    code = list(_code(_read_name(name), leaves))
-    for argument, language in code:
+    for argument, language in _code(_read_name(name), leaves):
         texts.scan_argument(scan, argument.key, language, _with_words(argument, language), invocation, settings)
-    scanned = {id(argument) for argument, _ in code}
     for argument in leaves:
-        if id(argument) not in scanned and not _EXCLUDING.intersection(_words(argument.key)):
+        if not _EXCLUDING.intersection(_words(argument.key)):
             for text in _strings(argument.value):
                 _scan_address(scan, argument.key, text.strip(), argument.beside.get("port"))
 
@@ -97,30 +104,33 @@ def _words(name: str) -> list[str]:
 
 
 def _read_name(name: str) -> _Name:
-    everything, own = _words(name), _words(re.split(r"__|:", name)[-1])
-    says_run = bool(_RUNS.intersection(own))
-    is_passive = bool(_PASSIVE.intersection(own)) and not says_run and not _TERMINALS.intersection(own)
-    is_inert = is_passive or bool(_QUERIES.intersection(everything))
+    everything, own = _words(name), set(_words(re.split(r"__|:", name)[-1]))
+    if not own & _SENDS:
+        everything, own = [word for word in everything if word not in _AMBIGUOUS], own - _AMBIGUOUS
+    is_passive = bool(own & _PASSIVE) and not own & (_RUNS | _TERMINALS)
+    is_inert = is_passive or not _QUERIES.isdisjoint(everything)
     language = next((LANGUAGE_NAMES[word] for word in reversed(everything) if word in LANGUAGE_NAMES), None)
-    if not language and _SHELLS.intersection(own):
+    names_language = bool(own & (LANGUAGE_NAMES.keys() | _SHELLS))
+    if not language and own & _SHELLS:
         language = "bash"
-    if not language and says_run and _BROWSERS.intersection(everything):
-        language = "javascript"
-    names_a_language = any(word in LANGUAGE_NAMES or word in _SHELLS for word in own)
-    runs = not is_inert and (says_run or names_a_language)
-    return _Name(runs, is_inert, language, bool(_TERMINALS.intersection(everything)))
+    elif not language and own & _RUNS and not _BROWSERS.isdisjoint(everything):
+        language, names_language = "javascript", True
+    runs = not is_inert and (names_language or bool(own & _RUNS))
+    is_terminal = "process" in own or not _TERMINALS.isdisjoint(everything)
+    says_no_more = own <= _SENDS | _SHELLS | _CODE_KEYS | LANGUAGE_NAMES.keys()
+    return _Name(
+        runs, is_inert, language, is_terminal, names_language and (says_no_more or bool(own & _SENDS - {"tool"}))
+    )
 
 
 def _language_of_key(tool: _Name, key: str) -> str | None:
     """None if an argument of this name holds no code."""
-    words = _words(key)
-    if not words:
-        return None
-    named = next((LANGUAGE_NAMES[word] for word in words if word in LANGUAGE_NAMES), None)
-    if words[-1] in _COMMAND_KEYS | _COMMAND_LIST_KEYS or words[-2:] == ["command", "line"]:
+    *before, last = _words(key.replace("command_line", "command").replace("commandLine", "command")) or [""]
+    named = next((LANGUAGE_NAMES[word] for word in before if word in LANGUAGE_NAMES), None)
+    if last in _COMMAND_KEYS | _COMMAND_LIST_KEYS:
         language = named or (tool.language if tool.runs else None) or "bash"
-        return "bash lines" if language == "bash" and words[-1] in _COMMAND_LIST_KEYS else language
-    if words[-1] in _CODE_KEYS and not _NUMBERED.intersection(words):
+        return "bash lines" if language == "bash" and last in _COMMAND_LIST_KEYS else language
+    if last in _CODE_KEYS and (named or _OF_A_PROGRAM.issuperset(before)):
         return named or tool.language or texts.UNTOLD
     return None
 
@@ -129,32 +139,35 @@ def _code(tool: _Name, leaves: list[_Argument]) -> Iterator[tuple[_Argument, str
     """The arguments that the tool runs, each with its language."""
     if tool.is_inert:
         return
-    texts_given = [argument for argument in leaves if _strings(argument.value) and argument.key not in _LANGUAGE_KEYS]
-    found = [(each, language) for each in texts_given if (language := _language_of_key(tool, each.key))]
-    if tool.runs and not found:
-        found = list(_likeliest(tool, texts_given))
-    for argument, language in found:
-        stated = _stated_language(argument.beside)
-        if stated in _QUERIES:
-            continue
-        if stated and stated in LANGUAGE_NAMES and LANGUAGE_NAMES[stated] not in language:
-            yield argument, LANGUAGE_NAMES[stated]
-        elif stated and tool.runs and language == texts.UNTOLD:
-            yield argument, "unknown"
-        elif tool.runs or _looks_like(language, "\n".join(_strings(argument.value))):
+    given = [argument for argument in leaves if argument.text and argument.key not in _LANGUAGE_KEYS]
+    found = [(each, language) for each in given if (language := _language_of_key(tool, each.key))]
+    for argument, guess in found or (_likeliest(tool, given) if tool.runs else ()):
+        if language := _settled(tool, argument, guess):
             yield argument, language
+
+
+def _settled(tool: _Name, argument: _Argument, guess: str) -> str | None:
+    """A `language` argument outranks a guess from names. None if this is no code after all."""
+    stated = _stated_language(argument.beside)
+    if stated in _QUERIES:
+        return None
+    if stated and stated in LANGUAGE_NAMES:
+        return guess if guess.startswith(LANGUAGE_NAMES[stated]) else LANGUAGE_NAMES[stated]
+    if tool.runs:
+        return "unknown" if stated and guess == texts.UNTOLD else guess
+    return guess if _looks_like(guess, argument.text) else None
 
 
 def _likeliest(tool: _Name, arguments: list[_Argument]) -> Iterator[tuple[_Argument, str]]:
     """For a tool that runs something, and names no argument as code."""
     named = [each for each in arguments if _MAYBE_CODE_KEYS.intersection(_words(each.key)[-1:])]
-    if tool.language:
-        only = arguments if len(arguments) == 1 else []
+    if tool.language and tool.is_interpreter:
+        only = arguments if len(arguments) == 1 and not _URL_ARGUMENT.search(arguments[0].key) else []
         yield from ((each, "typed" if tool.is_terminal else tool.language) for each in named or only)
         return
     for each in arguments:
         is_stated = each in named and _stated_language(each.beside) in LANGUAGE_NAMES
-        if is_stated or texts.is_python_program("\n".join(_strings(each.value))):
+        if is_stated or texts.is_python_program(each.text):
             yield each, texts.UNTOLD
 
 
@@ -176,8 +189,6 @@ def _with_words(argument: _Argument, language: str) -> object:
     words = _strings(argument.beside.get("args") or argument.beside.get("arguments"))
     if language != "bash" or not isinstance(argument.value, str) or not words:
         return argument.value
-    import shlex
-
     return f"{argument.value} {shlex.join(words) if len(words) > 1 else words[0]}"
 
 
