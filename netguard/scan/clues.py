@@ -11,6 +11,7 @@ from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import OptionTable
 from netguard.scan.toolkit import reach
+from netguard.scan.values import HOLES
 
 _NAMED_VALUE = re.compile(r"[\w.:-]+=")
 _SERVER_OPTIONS = frozenset(
@@ -23,6 +24,7 @@ _DOMAIN_NAME = re.compile(
     r"(?:[a-z0-9-]+\.)+(?!(?:[cm]?[jt]sx?|py|json|ya?ml|txt|conf|log|gz)\b)[a-z]{2,}(:\d+)?", re.I
 )
 _NAME_AND_PORT = re.compile(r"(?:[\w.-]+@)?([a-z0-9.-]+):[0-9]{2,5}", re.I)
+_HAS_A_DOT_OR_PORT = re.compile(rf"[^/]*//[^/]*[.:{HOLES}]")
 # In these URLs the authority is a bucket's name, and no host.
 _STORES = {"s3": "aws", "s3a": "aws", "s3n": "aws", "gs": "gcp", "gcs": "gcp", "az": "azure", "azure": "azure"}
 _SERVER_VARIABLE = re.compile(
@@ -58,7 +60,7 @@ def hosts_of(url: str) -> set[str]:
 def report_url(scan: Scan, invocation: Invocation, url: str) -> None:
     if store := _STORES.get(url.partition("://")[0].lower()):
         reach.service(scan, invocation, store)
-    else:
+    elif is_usual(url) or _HAS_A_DOT_OR_PORT.match(url):  # `op://vault/item` and `vscode://file/x` name no host
         reach.written_url(scan, url)
 
 

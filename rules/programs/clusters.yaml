@@ -25,7 +25,7 @@ helmfile skaffold devspace tilt kompose vcluster loft ko werf:
   writes: apply deploy sync
   subcommands:
     ? apply sync diff destroy deploy delete dev debug run up down ci converge connect create logs purge status
-      start use uninstall platform
+      start list use uninstall platform
     : {handler: cloud.kubernetes.cluster, otherUrls: text}
   examples: {helmfile -e prod apply: gap, kompose convert: nothing}
 
@@ -37,7 +37,13 @@ kops:
 
 kubeadm:
   subcommands:
-    join: {operands: host, port: 6443, values: --token --discovery-token-ca-cert-hash --certificate-key --config}
+    join:
+      values: >-
+        --token --discovery-token --discovery-token-ca-cert-hash --certificate-key --config --apiserver-advertise-address
+        --apiserver-bind-port --cri-socket --ignore-preflight-errors --node-name --patches --skip-phases
+        --tls-bootstrap-token
+      operands: host
+      port: 6443
     init upgrade: {default: 'https://registry.k8s.io'}
   examples: {kubeadm join --token a.b a.example.com:6443: a.example.com:6443, kubeadm reset: nothing}
 

@@ -26,7 +26,7 @@ psql pgcli:
     -h --host -p --port -U --username -d --dbname --maintenance-db -f --file -F --format -j --jobs -n --schema -N
     --exclude-schema -t --table -T --exclude-table --exclude-table-data -E --encoding -Z --compress -D --pgdata -S
     --role -L --section --timeout --owner --template -X --tablespace --locale --lc-collate --lc-ctype
-    --lock-wait-timeout --superuser --snapshot --database -I --use-list --function --trigger
+    --lock-wait-timeout --superuser --snapshot --database -I --use-list --function --trigger -O
   examples: {pg_dump -f b.example.com -h a.example.com app: a.example.com:5432, pg_restore -l "$DUMP": nothing}
 
 pgbench:

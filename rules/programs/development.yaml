@@ -111,7 +111,7 @@ ghq:
 # A tracker, forge or build service whose address is in the tool's settings.
 ? jira tea fj hut koji copr-cli osc travis buildkite-agent drone vela fossa sonar-scanner datadog-ci semantic-release
   chromatic percy wlc todoist exercism renovate github-label-sync gitlab codecrafters reportbug apport-bug ubuntu-bug
-  nova gitlab-cli
+  nova gitlab-cli bk
 : default: unknown
   options: {--dry-run --dryRun: quit}
   words: build create issue list login pr repo
@@ -201,7 +201,7 @@ jf jfrog:
   subcommands: {config c: {}}
   examples: {jf rt search '*.zip': gap, jf config show: nothing}
 
-yadm mr myrepos gita homeshick:
+yadm mr myrepos gita homeshick vcsh:
   subcommands:
     clone: {default: unknown, operands: source}
     pull push fetch update: {default: unknown}

@@ -1,6 +1,6 @@
 # Programs whose whole job is on the network: look-ups, scanners, downloaders and tunnels.
 
-? adig ahost acountry dnsmap dnswalk dnstwist gau is-up htpdate stun pystun3 netselect knock rusers rwho ping.py
+? adig dnsmap dnstwist gau is-up stun pystun3 netselect rusers rwho ping.py
   getArch.py
 : values: -p -t -c -s -w -r -i -T -U --o --providers --from --to --threads
   operands: host
@@ -41,7 +41,7 @@ tor openfortivpn vpnc wireguard-go frpc sshx pagekite:
 
 wg-quick zrok nordvpn mullvad protonvpn ivpn piactl warp-cli mozillavpn zerotier-cli netbird devtunnel:
   subcommands:
-    up connect c login signin join activate enable share access invite reserve host register: {default: unknown}
+    up connect c login signin join activate enable share access invite reserve host register registration: {default: unknown}
   examples: {wg-quick up wg0: gap, mullvad status: nothing}
 
 tailscale:
@@ -90,7 +90,9 @@ glances:
   examples: {glances -c a.example.com: a.example.com:61209, glances -s: nothing}
 
 krdc transmission-remote vinagre:
-  values: -a --add -n --auth -t --torrent -w --download-dir
+  values: >-
+    -a --add -n --auth -t --torrent -w --download-dir -N --netrc -d --downlimit -u --uplimit -p --port -c
+    --incomplete-dir
   operands: host
   examples: {transmission-remote a.example.com -w b.example.com: a.example.com}
 
@@ -158,3 +160,7 @@ mpc rmpc ncmpcpp:
 dlv:
   subcommands: {connect: {operands: host}}
   examples: {dlv connect a.example.com:40000: a.example.com:40000, dlv debug: nothing}
+
+dnswalk knock htpdate ahost acountry ipscan:
+  operands: host
+  examples: {dnswalk -r a.example.com b.example.com: a.example.com}

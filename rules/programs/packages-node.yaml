@@ -185,7 +185,7 @@ nvm fnm n volta:
   access: read
   options: {-h --help: quit}
   subcommands:
-    install i ls-remote list-remote:
+    install i install-latest-npm ls-remote list-remote:
       default: 'https://nodejs.org'
       env: {NVM_NODEJS_ORG_MIRROR FNM_NODE_DIST_MIRROR N_NODE_MIRROR: url}
     exec: {operands: skip command}

@@ -130,6 +130,7 @@ poetry:
       subcommands:
         add update install lock sync: {default: 'registry:pypi'}
     python: {subcommands: {install: {default: 'https://github.com'}}}
+    show: {default: registry:pypi, only: -o --outdated -l --latest}
     run: {operands: command}
     env:
       subcommands:
@@ -209,7 +210,8 @@ pixi:
   values: >-
     -c --channel -e --environment --manifest-path --auth-file --branch --concurrent-downloads --concurrent-solves
     --config-file --feature --pinning-strategy --platform --pypi-keyring-provider --rev --script --subdirectory --tag
-    --tls-root-certs --workspace --spec --with --only --skip --skip-with-deps --limit --limit-packages --exclude
+    --tls-root-certs --workspace --spec --with --only --skip --skip-with-deps --limit --limit-packages --exclude -f -m
+    -p -w
   options: {-h --help: quit}
   subcommands:
     install i add a update upgrade lock search global g exec x: {handler: packages.conda.pixi}

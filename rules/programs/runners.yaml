@@ -139,7 +139,7 @@ mise rtx:
     run r watch w: {handler: build.mise.run, otherUrls: text, optionsEnd: 1, values: -s --shell -t --tool -o --output}
     exec x: {handler: wrappers.after_dashes, values: -c --command}
     activate env hook-env completion: {handler: wrappers.shell_setup}
-    plugins plugin p: {subcommands: {install add update ls-remote: {default: unknown, operands: skip source}}}
+    plugins plugin p: {subcommands: {install add update ls-remote list-all: {default: unknown, operands: skip source}}}
     install i use u upgrade up self-update ls-remote: {default: unknown}
   examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
 

@@ -49,7 +49,7 @@ mount mount.nfs mount.nfs4 mount.cifs mount.davfs mount_smbfs mount_nfs:
   handler: protocols.mount
   values: >-
     -t --types -o --options -L -U -O --fstab --label --map-groups --map-users --namespace --options-mode
-    --options-source --target-prefix --test-opts --uuid
+    --options-source --target-prefix --test-opts --uuid -T -N
   examples:
     mount -t nfs a.example.com:/srv /mnt: a.example.com:2049
     mount -t cifs -o domain=b.example.com //a.example.com/s /mnt: a.example.com:445

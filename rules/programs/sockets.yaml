@@ -201,6 +201,7 @@ traceroute traceroute6 tracepath tracepath6 paris-traceroute trip:
   values: >-
     -f -g -i -m -N -p -t -l -w -q -s -z -M -O -P --first --max-hops --port --wait --queries --source --interface
     --sim-queries --tos --flowlabel --sendwait --sport --fwmark --module --options --protocol
+  options: {--gateway: host}
   operands: host
   examples: {traceroute -m 5 -s b.example.com a.example.com 60: a.example.com}
 
@@ -249,7 +250,7 @@ iperf:
   port: 5001
   examples: {iperf -B b.example.com -c a.example.com: a.example.com:5001}
 
-snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstatus snmpdf snmpnetstat:
+snmpget snmpgetnext snmpwalk snmpbulkget snmpbulkwalk snmpset snmptable snmpstatus snmpdf snmpnetstat snmptest:
   otherUrls: text
   values: -v -c -a -A -e -E -l -n -u -x -X -Z -r -t -m -M -O -I -L -C -P
   operands: host

@@ -151,7 +151,7 @@ fab:
   values: >-
     -H --hosts -i -c --display --list-format --set --config --fabfile --hide --keepaplive --connection-attempts --port
     --sudo-password --system-known-hosts --roles --shell --show --ssh-config-path --timeout --command-timeout --user
-    --exclude-hosts --pool-size
+    --exclude-hosts --pool-size -f -F -n -R -t -T -u -x -z
   options: {-l --list -h --help -V --version: quit}
   examples:
     fab -H a.example.com deploy: a.example.com:22

@@ -305,7 +305,7 @@ jj:
   writes: push
   values: >-
     -R --repository --remote -b --bookmark -m --message --object-hash --tag --branch --change --named --option
-    --revision --revisions
+    --revision --revisions -r -c -t
   subcommands:
     git:
       subcommands:

@@ -7,6 +7,7 @@ sudo doas run0 gsudo:
   values: >-
     -u --user -g --group -C --close-from -D --chdir -h --host -p --prompt -R --chroot -r --role -t --type -T
     --command-timeout -U --other-user -a -c --area --description --machine --nice --property --setenv --slice --unit
+    --shell-prompt-prefix
   options: {-l --list -v --validate -K: quit}
   examples:
     sudo -Eu deploy A=1 curl a.example.com: a.example.com:80
@@ -108,7 +109,7 @@ nice ionice stdbuf gstdbuf choom:
 pkexec setpriv chpst numactl cgexec cpulimit trickle systemd-inhibit systemd-cat sandbox-exec:
   values: >-
     --user --reuid --regid --groups --inh-caps --bounding-set -u -U -g -l -d -m -N -C -p -t -f -e --limit --what --why
-    --who --mode
+    --who --mode --ambient-caps --ruid --euid --rgid --egid --securebits --selinux-label --apparmor-profile
   operands: command
   examples: {cpulimit -l 50 -- curl a.example.com: a.example.com:80, pkexec --user root ls: nothing}
 
@@ -123,7 +124,9 @@ ltrace:
   examples: {ltrace -S -o log curl a.example.com: a.example.com:80, ltrace -p 1: nothing}
 
 strace dtruss:
-  values: -a -b -e -I -o -O -p -P -s -S -u -U -X -l -n --output --trace --attach --user --summary-sort-by
+  values: >-
+    -a -b -e -I -o -O -p -P -s -S -u -U -X -l -n --output --trace --attach --user --summary-sort-by --detach-on
+    --interruptible --trace-path --columns --string-limit --const-print-style --decode-pids --summary-columns --inject
   options: {-E --env: variable}
   operands: command
   examples: {strace -f -e trace=network -o log curl a.example.com: a.example.com:80, strace -p 1 -o curl: nothing}

@@ -49,6 +49,7 @@ def test_no_arguments_crash_a_rule(tmp_path):
         ("ship --url a.example.com --target x86.linux.gnu --remote origin", {"a.example.com"}),
         ("ship me@a.example.com:81 main.go:12 me@b.example.com", {"a.example.com:81"}),
         ("ship s3://private/x gs://private/y", {"service:aws", "service:gcp"}),
+        ("ship op://vault/item tcp://db:5432 grpc://a.example.com", {"db:5432", "a.example.com"}),
         ("SERVICE_URL=https://a.example.com ./app", {"a.example.com:443"}),
         ("export DATABASE_URL=postgres://me:pw@a.example.com/db; ship", {"a.example.com:5432"}),
         ("API_URL=https://a.example.com; ship", set()),
