@@ -1,5 +1,5 @@
 description: GitLab's site and container registry
-source: the default hosts of glab and of GitLab.com's container registry
+source: the addresses of GitLab.com and of its registry
 entries:
   - gitlab.com
   - registry.gitlab.com

@@ -1,5 +1,5 @@
 description: The APIs of hosted model providers, and what their coding agents need
-source: the services that it lists, and each other provider's API reference
+source: the services that it lists; the other entries are the addresses of their providers' APIs
 entries:
   - service:anthropic
   - service:openai
