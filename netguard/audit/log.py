@@ -50,21 +50,12 @@ class AuditLog:
         batch = held or _Batch()
         if caller.source in _ANSWER_ON_STDOUT:
             batch.may_stream = False
-        precheck = caller.precheck and not decision.blocked
         try:
             writer = self._current_writer(held)
-            who = self._who(decision, caller, env)
-            text_digest = writer.digest_key.digest(text) if text else None
-            for group in _groups(decision.rulings):
-                ruling = group[0]
-                urls = [writer.digest_key.digest(to.url) for each in group if (to := each.destination) and to.url]
-                alerts = _alerts(ruling, caller, urls, None if precheck else writer)
-                if Alert.FIRST_SEEN in alerts:
-                    batch.new_hosts.append(ruling.subject.name)
-                event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
-                url_digest = urls[0] if urls else None
-                occurrence = Occurrence(caller.call_id, caller.connection, caller.request, text_digest, url_digest)
-                batch.lines.append(writer.mapper.line(event, occurrence))
+            if caller.connection and (line := writer.openings.fill(decision, caller)):
+                batch.lines.append(line)
+            else:
+                self._add_lines(batch, writer, decision, caller, text, env)
             if not held:
                 written_if = request_mark(caller.request) if caller.retry and caller.request else None
                 writer.append(batch.lines, batch.may_stream, written_if)
@@ -92,11 +83,7 @@ class AuditLog:
             for decision, caller, ending in endings:
                 if caller.source in _ANSWER_ON_STDOUT:
                     batch.may_stream = False
-                stage = End.UNREACHABLE if ending.failure else End.CLOSED
-                event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
-                is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
-                occurrence = Occurrence(caller.call_id, caller.connection, ending=ending, to_new_host=is_new)
-                batch.lines.append(writer.mapper.line(event, occurrence))
+                batch.lines.append(self._ending_line(writer, decision, caller, ending))
             writer.append(batch.lines, batch.may_stream)
         except OSError as error:
             raise self._unavailable(error, batch) from error
@@ -112,6 +99,45 @@ class AuditLog:
     def checkpoint(self) -> str | None:
         """Sign all that is unsigned. With nothing new it is still written, as a sign of life."""
         return self.note_policy() or self._warning_from(lambda writer: writer.journal.checkpoint(as_heartbeat=True))
+
+    def _add_lines(
+        self,
+        batch: _Batch,
+        writer: Writer,
+        decision: Decision,
+        caller: Caller,
+        text: str,
+        env: Mapping[str, str] | None,
+    ) -> None:
+        precheck = caller.precheck and not decision.blocked
+        who = self._who(decision, caller, env)
+        text_digest = writer.digest_key.digest(text) if text else None
+        for group in _groups(decision.rulings):
+            ruling = group[0]
+            urls = [writer.digest_key.digest(to.url) for each in group if (to := each.destination) and to.url]
+            alerts = _alerts(ruling, caller, urls, None if precheck else writer)
+            if Alert.FIRST_SEEN in alerts:
+                batch.new_hosts.append(ruling.subject.name)
+            event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
+            url_digest = urls[0] if urls else None
+            occurrence = Occurrence(caller.call_id, caller.connection, caller.request, text_digest, url_digest)
+            batch.lines.append(line := writer.mapper.line(event, occurrence))
+            if caller.connection and len(decision.rulings) == 1 and not (urls or text or Alert.FIRST_SEEN in alerts):
+                writer.openings.learn(decision, caller, line)
+
+    def _ending_line(self, writer: Writer, decision: Decision, caller: Caller, ending: Ending) -> bytes:
+        is_usual = caller.connection and not ending.failure and ending.bytes_out < LARGE_UPLOAD
+        if is_usual and (line := writer.closings.fill(decision, caller, ending)):
+            return line
+        stage = End.UNREACHABLE if ending.failure else End.CLOSED
+        event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
+        is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
+        line = writer.mapper.line(
+            event, Occurrence(caller.call_id, caller.connection, ending=ending, to_new_host=is_new)
+        )
+        if is_usual:
+            writer.closings.learn(decision, caller, line)
+        return line
 
     def _warning_from(self, action: Callable[[Writer], None]) -> str | None:
         try:

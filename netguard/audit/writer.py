@@ -14,6 +14,7 @@ from netguard.audit.event import Change, ChangeKind
 from netguard.audit.journal import HOUR, Journal
 from netguard.audit.ocsf import Mapper, Sender
 from netguard.audit.spool import Spool, head_file
+from netguard.audit.stencils import Stencils
 from netguard.errors import NetguardError
 from netguard.policy.model import Policy
 from netguard.state import ALERTS
@@ -32,6 +33,7 @@ class Writer:
         self._spool = Spool(segments.spool_path(config, state), state, config.log.max_segment_bytes)
         self._descriptor = segments.stream_descriptor(config)
         self.mapper = Mapper(self._sender)
+        self.openings, self.closings = Stencils(), Stencils()
         self.memory = AlertMemory(ALERTS.inside(state), config.alerts.distinct_urls_per_host)
         self.journal = Journal(self._spool.path, state, self._sender, self.key, self._stream())
         self._next_chores = self._next_expiry = 0.0
