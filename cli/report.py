@@ -1,6 +1,7 @@
 """`netguard report`."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,7 +82,8 @@ def report(
     elif as_json or as_csv:
         _print_figures(tally, silent_since, as_json)
     elif not html:
-        _print_tables(tally, silent_since, top, None if spools or opensearch else _load(policy_path))
+        is_own_log = not (spools or opensearch)
+        _print_tables(tally, silent_since, top, _asking_own_policy(policy_path) if is_own_log else lambda _: False)
     warn(reading.unreadable_warning(tally.unreadable))
 
 
@@ -120,19 +122,22 @@ def _print_figures(tally: "Tally", silent_since: int, as_json: bool) -> None:
         click.echo(formats.destinations_csv(tally), nl=False)
 
 
-def _print_tables(tally: "Tally", silent_since: int, top: int, own_policy: "Policy | None") -> None:
+def _print_tables(tally: "Tally", silent_since: int, top: int, is_allowed_now: "Callable[[Event], bool]") -> None:
     from netguard.report.machines import machines
 
     from . import tables
 
-    def is_allowed_now(event: "Event") -> bool:
-        if own_policy is None:
-            return False
-        from netguard.report.replay import is_allowed
-
-        return is_allowed(event, own_policy)
-
     click.echo("\n".join(tables.summary(tally, top, machines(tally, silent_since), is_allowed_now)))
+
+
+def _asking_own_policy(policy_path: str | None) -> "Callable[[Event], bool]":
+    from netguard.policy.grants import Grants
+    from netguard.policy.places import Places
+    from netguard.report.replay import is_allowed_now
+
+    policy = _load(policy_path)
+    places = Places(policy, Grants(policy.file, os.environ) if policy.file else None, os.environ)
+    return lambda event: is_allowed_now(event, lambda folder: places.lately(folder).policy)
 
 
 def _print_suggestions(tally: "Tally", policy: "Policy", as_json: bool) -> None:

@@ -11,7 +11,6 @@ from netguard.terminal import printable
 from .common import echo_json, invoker, json_option, policy_option
 
 if TYPE_CHECKING:
-    from netguard.policy.model import Policy
     from netguard.report.why import Refusal
 
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
@@ -36,25 +35,26 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     from netguard.audit.counts.query import Query, host_named_in
     from netguard.audit.segments import spool_path
     from netguard.report.follow import Follower
+    from netguard.report.replay import is_allowed_now
     from netguard.report.why import latest_refusals
 
     env = invoker().env
     query = Query(hosts=(host_named_in(host),) if host else (), sessions=sessions)
     paths.named_policy_path(policy_path, env)  # an empty name is an error
-    policy = invoker().guard(policy_path).policy_in(None)  # one that does not load may be the very reason
-    with contextlib.closing(Follower(spool_path(policy.config, paths.state_dir(env)))) as follower:
+    guard = invoker().guard(policy_path)  # a policy that does not load may be the very reason
+    with contextlib.closing(Follower(spool_path(guard.policy_in(None).config, paths.state_dir(env)))) as follower:
         refusals = latest_refusals(follower.backlog(), query, limit)
+    judged = [(each, is_allowed_now(each.event, guard.policy_in, each.session)) for each in refusals]
     if as_json:
-        echo_json({"refusals": [_as_json(refusal, policy) for refusal in refusals]})
+        echo_json({"refusals": [_as_json(*pair) for pair in judged]})
     elif refusals:
-        click.echo("\n\n".join("\n".join(_as_text(refusal, policy)) for refusal in refusals))
+        click.echo("\n\n".join("\n".join(_as_text(*pair)) for pair in judged))
     else:
         click.echo(printable(f"The log holds no refusal{f' of {host}' if host else ''}."))
 
 
-def _as_text(refusal: "Refusal", policy: "Policy") -> Iterator[str]:
+def _as_text(refusal: "Refusal", is_lifted: bool) -> Iterator[str]:
     from netguard.report import words
-    from netguard.report.replay import is_allowed
     from netguard.report.summary import local_time
 
     from .tables import COLOURS
@@ -71,14 +71,13 @@ def _as_text(refusal: "Refusal", policy: "Policy") -> Iterator[str]:
         "Rule": event.rule and event.rule + (f" in {place}{layer}" if place else ""),
         "Process": " > ".join(refusal.programs),
         "Who": ", ".join(filter(None, (event.agent, event.client, refusal.session and f"session {refusal.session}"))),
-        "To lift": "nothing; the policy allows it now" if is_allowed(event, policy) else event.remedy,
+        "To lift": "nothing; the policy allows it now" if is_lifted else event.remedy,
     }
     yield from (printable(f"  {name + ':':9}{text}") for name, text in facts.items() if text)
 
 
-def _as_json(refusal: "Refusal", policy: "Policy") -> dict[str, Any]:
+def _as_json(refusal: "Refusal", is_lifted: bool) -> dict[str, Any]:
     from netguard.report import words
-    from netguard.report.replay import is_allowed
     from netguard.report.summary import utc_time
 
     event = refusal.event
@@ -93,5 +92,5 @@ def _as_json(refusal: "Refusal", policy: "Policy") -> dict[str, Any]:
         "started_by": refusal.typed,
         "processes": refusal.programs,
         "session": refusal.session,
-        "allowed_now": is_allowed(event, policy),
+        "allowed_now": is_lifted,
     }

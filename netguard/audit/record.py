@@ -54,8 +54,8 @@ class Own(_Object, frozen=True, kw_only=True):
     remedy: Annotated[str | None, Meta(description="The command that lifts the objection.")] = None
     precheck: Annotated[bool | None, Meta(description="netguard records this call again; do not count it.")] = None
     alerts: tuple[Alert, ...] = ()
-    key_id: str
     policy_file: str | None = None
+    key_id: str
     retain_days: int | None = None
     job: Job | None = None
     new_host: Annotated[bool | None, Meta(description="On a large upload: the host is under a day old here.")] = None

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from netguard.model import (
     Destination,
     Gap,
     GapKind,
+    Layer,
     Origin,
     Question,
     Reason,
@@ -91,33 +93,47 @@ def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
     if not is_tunnel and (rule := path_rule(ruling, event, policy)):
         return Effect.CANNOT_TELL, rule
     why = str(ruling.rule or ruling.reason or "")
-    if ruling.verdict != recorded:
+    if _is_up_to_the_project(event, ruling, policy):
+        why = event.rule or ""
+    elif ruling.verdict != recorded:
         return _NEWLY[ruling.verdict], why
     return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, why
+
+
+def _is_up_to_the_project(event: Event, ruling: Ruling, policy: Policy) -> bool:
+    """A workspace file decided, and would again, as only the policy above it is being replaced."""
+    if event.rule_layer != Layer.PROJECT:
+        return False
+    if event.verdict == Verdict.ALLOWED:
+        return not policy.lock and ruling.verdict is Verdict.DENIED and ruling.reason is not Reason.DENYLIST
+    return ruling.reason is not Reason.DENYLIST
 
 
 def by_question(tally: Tally) -> dict[Event, Seen]:
     """Without some fields that no policy looks at, so that fewer events are judged."""
     return add_up(
-        (replace(event, tool="", device=Device(), user=None, mode=None, remedy=None, alerts=()), seen)
+        (replace(event, tool="", device=Device(), user=None, mode=None, remedy=None, alerts=(), policy_file=None), seen)
         for event, seen in tally.events.items()
     )
 
 
-def is_allowed(event: Event, policy: Policy) -> bool:
-    ruling = judge(event, policy)
+def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], session: str | None = None) -> bool:
+    """By the policy that wrote the record, as it is today, with its grants and the project's files."""
+    own_file = event.rule_file if event.rule_layer == Layer.PROJECT else None
+    policy = policy_in(os.path.dirname(own_file) if own_file else event.project)
+    ruling = judge(event, policy, session) if event.policy_file in (None, str(policy.file)) else None
     return ruling is not None and ruling.verdict is Verdict.ALLOWED
 
 
-def judge(event: Event, policy: Policy) -> Ruling | None:
+def judge(event: Event, policy: Policy, session: str | None = None) -> Ruling | None:
     """None where the lists play no part: a malformed URL, tampering, a crash, a gap under `netguard run`."""
     question = _question(event, policy)
-    return evaluate(policy, question, context_of(event)) if question else None
+    return evaluate(policy, question, context_of(event, session)) if question else None
 
 
-def context_of(event: Event) -> Context:
+def context_of(event: Event, session: str | None = None) -> Context:
     folder = os.path.join(os.path.normcase(event.project), "") if event.project else None
-    return Context(time.time(), agent=event.agent, program=event.program, client=event.client, folder=folder)
+    return Context(time.time(), event.agent, session, event.program, event.client, folder)
 
 
 def _question(event: Event, policy: Policy) -> Question | None:

@@ -8,7 +8,19 @@ from netguard import hosts
 from netguard.audit.counts.events import MENTION, Event
 from netguard.audit.counts.tally import Seen, Tally, add_up
 from netguard.audit.event import ChangeKind
-from netguard.model import NAMED_SETS, Channel, Connection, Destination, Gap, Outcome, Reason, Rule, Ruling, Verdict
+from netguard.model import (
+    NAMED_SETS,
+    Channel,
+    Connection,
+    Destination,
+    Gap,
+    Layer,
+    Outcome,
+    Reason,
+    Rule,
+    Ruling,
+    Verdict,
+)
 from netguard.policy.conditions import Context, Doubt
 from netguard.policy.evaluator import evaluate
 from netguard.policy.index import PatternIndex
@@ -59,6 +71,8 @@ class Sorted:
                 self.never += seen.times if event.denied else 0
             elif ruling.verdict is Verdict.ALLOWED:
                 add_up([(ruling.rule, seen)], self.used)
+            elif event.rule_layer == Layer.PROJECT and event.verdict == Verdict.ALLOWED:
+                continue  # a trusted project's file allows it, for that project alone
             elif isinstance(ruling.subject, Gap) and Reason.DENYLIST not in (ruling.reason, event.reason):
                 self.gaps[event] = seen
             elif _is_out_of_the_question(ruling) or (event.destination, event.port) in denied:

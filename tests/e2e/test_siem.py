@@ -5,6 +5,7 @@ import http.server
 import json
 import os
 import random
+import re
 import shutil
 import socket
 import subprocess
@@ -12,15 +13,18 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import pytest
 
 from netguard import Guard
+from netguard.audit import ocsf
+from netguard.audit.event import Change, ChangeKind
 from netguard.audit.log import Ending
-from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Gap, GapKind
+from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Gap, GapKind, Process
 from netguard.report.opensearch import PAGE
-from tests.audit.support import HOUR, SPOOL, T0, all_records, dsh_line, files, visit
+from tests.audit.support import HOUR, SPOOL, T0, all_records, dsh_line, events, files, visit
 from tests.support import netguard
 
 NOBODY = 65534
@@ -106,7 +110,7 @@ def store():
 
 class Machine:
     def __init__(self, home, mode, port):
-        self.home, self.process, self.written = home, None, 0
+        self.home, self.process = home, None
         home.mkdir(parents=True)
         (home / "policy.yaml").write_text(f"{POLICY}mode: {mode}\nfleet: {{installUid: {home.name}}}")
         self.guard = Guard.load(env={"NETGUARD_HOME": str(home)})
@@ -121,9 +125,15 @@ class Machine:
             visit(self.guard, *COMMON, *rare, at=T0 + self.choose.randrange(72 * HOUR), **who)
         visit(self.guard, "docs.example.com", at=T0, precheck=True)
         tunnel = Destination("in.example.com", 443, channel=Channel.PROXY)
-        opened = self.guard.decide([Connection(tunnel, ("10.0.0.1",))], Caller("proxy"))
-        self.guard.log.record_endings([(opened, Caller("proxy"), Ending(T0))])
-        self.written += 10 * (len(COMMON) + 30) + 3
+        caller = Caller("run", "run", cwd=str(self.home), program="git", process=Process(7, "/usr/bin/git", ("sh",)))
+        with mock.patch.object(ocsf, "now", lambda: T0):
+            opened = self.guard.decide([Connection(tunnel, ("10.0.0.1",))], caller)
+            self.guard.log.record_endings([(opened, caller, Ending(T0, 700, 5))])
+            self.guard.log.record_change(Change(ChangeKind.APPROVAL, ("maybe.example:443",), scope="session"))
+
+    @property
+    def written(self):
+        return sum(len(file.read_bytes().splitlines()) for file in self.home.glob("*.jsonl*"))
 
     def start_shipping(self):
         rsyslogd = shutil.which("rsyslogd", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -138,7 +148,7 @@ class Machine:
 
 @pytest.fixture
 def fleet(store, tmp_path):
-    modes = {"one": "audit", "two": "enforce", "three": "audit"}
+    modes = {"one": "audit", "two": "enforce", "three": "enforce"}
     machines = [Machine(tmp_path / "fleet" / name, mode, store.port) for name, mode in modes.items()]
     yield machines
     for machine in machines:
@@ -151,7 +161,6 @@ def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path
 
     inherited = [dsh_line("old.example", 17, reason="blocked-by-allowlist", decision_id=f"d{n}") for n in range(3)]
     (fleet[0].home / SPOOL).write_text("".join(inherited))
-    fleet[0].written += len(inherited)
     for machine in fleet:
         machine.start_shipping()
         machine.work()
@@ -168,6 +177,10 @@ def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path
     store.start()
     for machine in fleet:
         machine.work()
+    fleet[0].guard.log.checkpoint()  # a heartbeat, which the second machine never sends
+    policy = fleet[2].home / "policy.yaml"
+    policy.write_text(policy.read_text().replace("mode: enforce", "mode: audit"))
+    Guard.load(env={"NETGUARD_HOME": str(fleet[2].home)}).log.note_policy()
     wait_for("all records", arrived)
     assert all(len(files(machine.home)) >= 4 for machine in fleet)
 
@@ -180,10 +193,21 @@ def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path
     (tmp_path / "new.yaml").write_text("allow: [docs.example.com/api, maybe.example, any.example.org:443]")
     everything = json.loads(report("--json"))
     assert everything["decisions"] == 9 * 391 + 3 and len(everything["by_destination"]) > PAGE
+    machines = [(machine["name"], machine["mode"], machine["silent"]) for machine in everything["machines"]]
+    assert machines == [
+        ("d1", None, True),
+        ("one", "audit", False),
+        ("three", "audit", False),
+        ("two", "enforce", True),
+    ]
+    assert re.search(r"^two +enforce .* SILENT$", report(), re.M) and everything["bytes_out"] == {
+        "in.example.com": 6300
+    }
+    assert json.loads(report("--json", "--program", "git", "--project", fleet[0].home))["decisions"] == 3
     window = ("--since", "2026-05-29T10:00Z", "--until", "2026-05-31T00:00Z")
     assert 0 < json.loads(report("--json", *window, "--device", "TWO"))["decisions"] < 3 * 391
     assert json.loads(report("--json", "--session", "s3", "--session", "s", "--verdict", "denied"))["denied"] > 3
-    assert "'any.example.org'" in report("--suggest")
+    assert re.search(r"^  - 'maybe.example:443' +# a person approved it", report("--suggest"), re.M)
     assert json.loads(report("--json", "--against", tmp_path / "new.yaml"))["cannot_tell"] == 90
     local, remote = (netguard("report", "--html", "/dev/stdout", *source).stdout for source in sources)
     assert "maybe.example" in remote and remote.splitlines() == local.splitlines()
@@ -217,8 +241,9 @@ def test_rsyslog_sends_again_what_the_store_turned_away(tmp_path):
         try:
             visit(machine.guard, *COMMON)
             machine.start_shipping()
-            wait_for("second offers", lambda: sum(map(len, list(server.offers.values()))) >= 2 * len(COMMON), 30)
+            wait_for("second offers", lambda: sum(map(len, list(server.offers.values()))) >= 2 * machine.written, 60)
         finally:
             machine.stop_shipping()
             server.shutdown()
-    assert server.offers == {record["metadata"]["uid"]: [record, record] for record in all_records(machine.home)}
+    written = all_records(machine.home) + events(machine.home)
+    assert server.offers == {record["metadata"]["uid"]: [record, record] for record in written}

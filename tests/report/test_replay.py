@@ -58,3 +58,30 @@ def test_a_path_rule_surely_refuses_a_tunnel_and_another_port(guard_with, home):
 def test_a_plain_request_through_the_proxy_had_a_path(guard_with, home):
     visit(guard_with("allow: ['*']"), Destination("git.test", 80, "http", "/acme/x", Channel.PROXY))
     assert changes(home, guard_with("allow: [git.test/acme]")) == [[], [], [], ["git.test:80"]]
+
+
+def test_what_a_workspace_file_denied_stays_denied(guard_with, home, tmp_path):
+    (tmp_path / ".netguard.yml").write_text("v: 1\naddDeny: [ours.test]")
+    visit(guard_with("allow: ['*']"), "ours.test", cwd=str(tmp_path))
+    assert changes(home, guard_with("allow: [ours.test]")) == [[], [], [], []]
+
+
+def test_a_denied_path_is_not_taken_for_the_whole_host(guard_with, home):
+    visit(guard_with("allow: ['*']"), "api.test", "all.test")
+    new = guard_with("{allow: ['*'], deny: [api.test/export, all.test, all.test/export]}")
+    assert changes(home, new) == [["all.test:443"], [], [], ["api.test:443"]]
+
+
+def test_conditions_are_judged_by_what_the_record_says(guard_with, home, tmp_path):
+    guard = guard_with("allow: ['*']")
+    for command in ("git fetch https://git.test/a", "git push https://git.test/a", 'git clone "$(cat url)"'):
+        guard.check("bash", {"command": command}, cwd=tmp_path, agent="claude")
+    new = f"allow: [{{host: git.test, access: read, agent: claude}}, {{command: git clone, project: '{tmp_path}'}}]"
+    effects = replay(tally(home / SPOOL), guard_with(new).policy).effects
+    assert [[change.command for change in table] for table in effects.values()] == [
+        ["git push"],
+        ["git clone"],
+        [],
+        [],
+        [],
+    ]

@@ -47,3 +47,14 @@ def test_it_answers_while_the_policy_does_not_load(home):
     (home / "policy.yaml").write_text("mode: [")
     netguard("check", "curl a.example")
     assert "does not load" in netguard("why").stdout
+
+
+def test_only_what_would_really_pass_is_said_to_be_allowed_now(guard_with, tmp_path):
+    (tmp_path / ".netguard.yml").write_text("v: 1\naddDeny: [ours.example]")
+    (tmp_path / "job.yaml").write_text("mode: enforce")
+    guard = guard_with("{mode: enforce, allow: [ours.example, job.example]}")
+    guard.check("bash", {"command": "curl ours.example later.example"}, cwd=tmp_path, session="s")
+    Guard.load(tmp_path / "job.yaml").check("bash", {"command": "curl job.example"}, cwd=tmp_path)
+    netguard("allow", "later.example", "--session", "s")
+    assert [each["destination"] for each in why() if not each["allowed_now"]] == ["job.example", "ours.example"]
+    assert len(why()) == 3

@@ -64,6 +64,7 @@ class Event(Value, frozen=True, cache_hash=True):
     rule_file: str | None = None
     rule_line: int | None = None
     remedy: str | None = None
+    policy_file: str | None = None
     alerts: tuple[str, ...] = ()
 
     @property

@@ -77,6 +77,7 @@ class _Own(_Part, frozen=True):
     rule_file: str | None = None
     rule_line: _Count | None = None
     remedy: str | None = None
+    policy_file: str | None = None
     precheck: bool = False
     alerts: tuple[str, ...] = ()
 
@@ -252,6 +253,7 @@ def describe(record: Line) -> Event:
         rule_file=own.rule_file,
         rule_line=own.rule_line,
         remedy=own.remedy,
+        policy_file=own.policy_file,
         alerts=tuple(sorted(own.alerts)),
     )
     dsh = record.unmapped.dsh or record.dsh
