@@ -24,7 +24,7 @@ _MORE = 0x80  # set in each byte of a number but its last
 class ObjectStore:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._open = functools.cache(mapped)
+        self._open = functools.lru_cache(8)(mapped)  # each holds a file descriptor
 
     def read(self, name: bytes) -> bytes:
         """The content of the commit, tree or blob with this hash."""

@@ -154,6 +154,7 @@ def _standard_input(machine: Definitions) -> Table:
 
 VALUES: dict[str, Callable[[Any], Value]] = {
     "os.environ": lambda machine: machine.variables,
+    "typing.TYPE_CHECKING": lambda _: False,
     "os.sep": lambda _: "/",
     "os.devnull": lambda _: os.devnull,
     "sys.argv": lambda machine: machine.arguments(),

@@ -23,6 +23,7 @@ _FUNCTION = re.compile(
     r"(?P<body>\n(?P<indent>\1 ++).*+(?:\n\1 .*+|\n *+(?:#.*+)?(?=\n))*+)"
 )
 _LARGEST_KEPT = 400_000  # characters
+_CHARACTERS_PER_FUNCTION = 3_000  # a module with more is mostly data, whose tree would fill the memory
 _BLOCKS = ("body", "orelse", "handlers", "finalbody")
 
 
@@ -39,7 +40,9 @@ class Unparsed(ast.stmt):
 
 def parse(source: str, committed: str) -> ast.Module | None:
     """Only the bodies that `committed` also has are left unparsed. None if it is not Python."""
-    return _kept(source, committed) if len(source) + len(committed) < 2 * _LARGEST_KEPT else _parse(source, committed)
+    has_small_skeleton = len(source) < _CHARACTERS_PER_FUNCTION * (source.count("def ") + 10)
+    is_worth_keeping = has_small_skeleton and max(len(source), len(committed)) < _LARGEST_KEPT
+    return _kept(source, committed) if is_worth_keeping else _parse(source, committed)
 
 
 def is_unchanged(function: ast.AST) -> bool:
@@ -65,7 +68,7 @@ def _parse(source: str, committed: str) -> ast.Module | None:
     return parsing.parse(source) if bodies else tree
 
 
-_kept = functools.lru_cache(128)(_parse)  # a long-lived process meets the same modules in call after call
+_kept = functools.lru_cache(64)(_parse)  # a long-lived process meets the same modules in call after call
 
 
 @functools.lru_cache(8)
