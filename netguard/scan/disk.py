@@ -103,7 +103,7 @@ class Disk:
         """The innermost one that holds this real path."""
         if folder not in self._checkouts:
             parent = os.path.dirname(folder)
-            if os.path.lexists(os.path.join(folder, ".git")):
+            if is_checkout(folder):
                 self._checkouts[folder] = Checkout(folder)
             else:
                 self._checkouts[folder] = self._checkout(parent) if parent != folder else None
@@ -141,6 +141,12 @@ def decode(content: bytes) -> str:
         return text
     # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
     return re.sub(r"(?<!\\)\r\n", "\n", text)
+
+
+def is_checkout(folder: str) -> bool:
+    """Sandboxes leave empty `.git` folders behind, in `/tmp` for one, and those make no checkout."""
+    git = os.path.join(folder, ".git")
+    return os.path.lexists(os.path.join(git, "HEAD")) or (os.path.isfile(git) and os.path.getsize(git) > 0)
 
 
 def followed(path: str) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
-from netguard.scan.disk import BINARY, Disk, Package, decode, followed, upwards
+from netguard.scan.disk import BINARY, Disk, Package, decode, followed, is_checkout, upwards
 from netguard.scan.secrets import conceal_file
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known, is_open
 
@@ -283,8 +283,8 @@ class Workspace:
 
     @functools.cached_property
     def _tree(self) -> str:
-        repository = self.find_up(".git", self._cwd)
-        return os.path.join(os.path.realpath(os.path.dirname(repository) if repository else self._cwd), "")
+        top = next(filter(is_checkout, upwards(self._cwd)), self._cwd)
+        return os.path.join(os.path.realpath(top), "")
 
     def _file(self, path: str) -> _File:
         if path in self._written:

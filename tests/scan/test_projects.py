@@ -63,3 +63,12 @@ def test_line_after_many_like_ones_is_not_lost(tmp_path, start, skipped):
 
 def test_links_of_the_scanners_own_process_are_not_followed(tmp_path):
     assert found(scan('"$(readlink -f /proc/self/exe)" job; cat /proc/1/cwd/list', tmp_path)) == {"gap"}
+
+
+def test_empty_git_folder_does_not_widen_what_is_read_as_data(tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "work").mkdir()
+    (tmp_path / "outside").write_text("a.example.com")
+    assert found(scan("curl $(cat ../outside)", tmp_path / "work")) == {"gap"}
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/main\n")
+    assert found(scan("curl $(cat ../outside)", tmp_path / "work")) == {"a.example.com:80"}
