@@ -160,7 +160,8 @@ def _spelled(protected: Iterable[tuple[Path | str, str]]) -> list[tuple[Parts, s
 
 
 def _spellings(path: str) -> list[Parts]:
-    return [_parts(spelling) for spelling in {path, os.path.realpath(path[:_LONGEST_PATH])}]
+    path = path[:_LONGEST_PATH]
+    return [_parts(spelling) for spelling in {path, os.path.realpath(path)}]
 
 
 def _parts(path: str) -> Parts:

@@ -35,15 +35,10 @@ class _Search(NamedTuple):
     @property
     def names(self) -> list[str]:
         """The patterns that a found file may match: not those that exclude, as `! -name a` and `-name a -prune` do."""
-        padded = ["", *self.tests, "", ""]
-        return [
-            padded[at + 1]
-            for at, word in enumerate(padded)
-            if word in _NAME_TESTS and padded[at - 1] not in _NEGATIONS and not self._is_pruned(at - 1)
-        ]
-
-    def _is_pruned(self, position: int) -> bool:
-        return "-prune" in self.tests[position:]
+        last_prune = max((at for at, word in enumerate(self.tests) if word == "-prune"), default=0)
+        tests = ["", *self.tests[last_prune:]]
+        triples = zip(tests, tests[1:], tests[2:], strict=False)
+        return [name for before, test, name in triples if test in _NAME_TESTS and before not in _NEGATIONS]
 
     def paths(self) -> list[str]:
         """`find src -name '*.c'` gives `src/ANY_FOLDERS/UNKNOWN.c`."""

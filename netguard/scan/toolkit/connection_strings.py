@@ -24,6 +24,7 @@ _SERVER_KEYS = frozenset(
     contactpoints bootstrapservers bootstrap.servers endpoint accountendpoint blobendpoint queueendpoint tableendpoint
     fileendpoint""".split()
 )
+_LONGEST = 10_000  # the search for a closing brace starts again at each opening one
 _PORT_KEYS = ("port", "portnumber")
 # Each of these says where to connect in a file that is not read.
 _INDIRECT_KEYS = frozenset({"dsn", "filedsn", "service"})
@@ -49,6 +50,8 @@ class Server(NamedTuple):
 
 def settings(text: str) -> list[tuple[str, str]]:
     """Each key and value in order. Keys are in lower case, with no spaces or underscores."""
+    if len(text) > _LONGEST:
+        return [("host", UNKNOWN)]
     unquoted = re.sub(_QUOTED, "", text) if ";" in text else text
     pattern = _UP_TO_SEMICOLON if _NEXT_SETTING.search(unquoted) else _UP_TO_SPACE
     return [(re.sub("[ _]", "", key.lower()), "".join(value).strip()) for key, *value in pattern.findall(text)]
