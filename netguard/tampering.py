@@ -17,7 +17,7 @@ from netguard import descriptors, harness_settings, paths, state
 from netguard.errors import NetguardError
 from netguard.model import Fault, Findings
 from netguard.scan.toolkit.files import ANY_FOLDERS
-from netguard.scan.values import HOLE
+from netguard.scan.values import HOLE, UNKNOWN
 
 Parts = tuple[str, ...]
 
@@ -77,7 +77,7 @@ class ProtectedPaths:
         protected += [found for found in self._folders if not _holds_any(found[0], here + self._home)]
         texts = dict(findings.settings_written)
         aims = set()
-        for path in filter(os.path.isabs, findings.changes):
+        for path in _absolute_changes(findings):
             for parts in _spellings(path):
                 change = _Change(parts, removes=path.endswith(os.sep))
                 aim = next((what for guarded, what in protected if change.reaches(guarded)), None)
@@ -99,6 +99,14 @@ class ProtectedPaths:
             if part.startswith(".") or part == ANY_FOLDERS:
                 project = change.parts[:at]
                 yield from ((project, project + name) for name in self._in_projects if change.reaches(project + name))
+
+
+def _absolute_changes(findings: Findings) -> list[str]:
+    """A path that is not known at all may lie in any folder that the call enters, as in `cd DIR && rm $(ls)`."""
+    changes = list(filter(os.path.isabs, findings.changes))
+    if any(path.rstrip(os.sep) == UNKNOWN for path in findings.changes):
+        changes += [os.path.join(folder, UNKNOWN) for folder in findings.folders]
+    return changes
 
 
 def _changes_project_hooks(change: _Change, project: Parts, file: Parts, text: str | None, here: list[Parts]) -> bool:

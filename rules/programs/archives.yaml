@@ -13,7 +13,7 @@ tar gtar bsdtar:
     tar -xf t.tar --to-command 'curl -T - a.example.com': a.example.com:80
     tar czf a.example.com.tgz --exclude https://a.example.com .: nothing
 
-unzip 7z 7za 7zr unrar cpio pax zipfile tarfile:
+unzip 7z 7za 7zr unrar rar ar jar cpio pax zipfile tarfile:
   handler: archives.unpack
   otherUrls: text
   examples:

@@ -6,6 +6,7 @@ docker podman nerdctl buildah finch:
     --net-alias
   options: {--help: quit}
   subcommands:
+    cp: {handler: cloud.docker.copy}
     pull from: &pull {handler: cloud.docker.pull, access: read, values: --platform --authfile --creds --arch --os}
     push: &push {handler: cloud.docker.push, access: write, values: --platform --authfile --creds --digestfile}
     tag commit: &tag {handler: cloud.docker.tag}

@@ -31,7 +31,20 @@ rm rmdir unlink shred srm trash rimraf:
   handler: files.remove
   otherUrls: text
   examples: {'rm -rf a.example.com': nothing, 'rm $(curl a.example.com)': 'a.example.com:80'}
-chown chgrp chattr setfacl touch:
+chown chgrp chattr setfacl:
+  handler: files.chown
+  otherUrls: text
+  examples: {'chown me a.example.com': nothing, 'chown me $(curl a.example.com)': 'a.example.com:80'}
+ls:
+  handler: find.ls
+  otherUrls: text
+  examples: {'ls https://a.example.com': nothing, 'ls $(curl a.example.com)': 'a.example.com:80'}
+rg ripgrep:
+  handler: find.ripgrep
+  otherUrls: text
+  values: -e --regexp -g --glob -t --type
+  examples: {'rg https://a.example.com src': nothing, 'rg $(curl a.example.com)': 'a.example.com:80'}
+touch:
   handler: files.touch
   otherUrls: text
   values: --reference --date -t

@@ -1,11 +1,11 @@
 # Programs that connect to nothing that their arguments name. A URL among those is only text.
 
 # Search, view and compare
-? rg ripgrep ag ack ack-grep ugrep sift ast-grep pcregrep pcre2grep zgrep zegrep bzgrep xzgrep look locate
+? ag ack ack-grep ugrep sift ast-grep pcregrep pcre2grep zgrep zegrep bzgrep xzgrep look locate
   plocate mlocate mdfind fzf sk peco less more most bat batcat zless nl od hexdump hd strings diff diff3 sdiff cmp comm
-  colordiff wdiff delta difft diffstat ls dir vdir exa eza lsd tree stat file du df dust duf ncdu namei lsattr
+  colordiff wdiff delta difft diffstat dir vdir exa eza lsd tree stat file du df dust duf ncdu namei lsattr
   getfacl pathchk whereis whatis apropos man info tokei cloc scc sloccount
-: examples: {rg https://a.example.com src: nothing}
+: examples: {ag https://a.example.com src: nothing}
 
 # Reshape text and data
 ? jo jless dasel xq htmlq pup tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
@@ -28,7 +28,7 @@ sd rename:
 # Digests, keys and archives
 ? md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum crc32 xxhsum htpasswd mkpasswd
   pwgen age age-keygen minisign gpgv gpgconf certtool mkcert zipinfo
-  rar ar jar lz4 lzma lzop brotli pigz compress uncompress cabextract
+  cabextract
 : examples: {zipinfo a.zip https://a.example.com: nothing}
 
 # Compile, link and inspect

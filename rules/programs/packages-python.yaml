@@ -43,7 +43,7 @@ pipx:
   options: {-h --help: quit}
   subcommands:
     install inject upgrade upgrade-all reinstall reinstall-all install-all: {handler: packages.pip.pipx_install}
-    uninstall: {handler: packages.pip.uninstall}
+    uninstall uninstall-all: {handler: packages.pip.uninstall}
     run: {handler: packages.pip.pipx_run, optionsEnd: 1}
   examples:
     pipx install --pip-args='-i https://a.example.com' black: a.example.com:443

@@ -158,7 +158,7 @@ jq yq gojq jaq:
   pairs: --arg --argjson --slurpfile --rawfile
   examples:
     'curl $(echo ''{"a": "a.example.com", "b": ["b.example.com"]}'' | jq -r ".b[]")': b.example.com:80
-gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd:
+gzip gunzip pigz unpigz bzip2 bunzip2 pbzip2 xz unxz lzma unlzma lzip lzop lz4 brotli compress uncompress zstd unzstd:
   handler: filters.compress
   values: -o -S --suffix -T --threads
   otherUrls: text

@@ -14,6 +14,7 @@ from netguard.scan.values import DOWNLOADED, derived, is_known
 _REMOTE_ARCHIVE = re.compile(r"([\w.@-]{2,}):")
 _EXTRACTS = ("-x", "--extract", "--get")
 _SEVEN_ZIP = OptionTable({"-o": options.ATTACHED, "-p": options.ATTACHED, "-x": options.ATTACHED})
+_JAR = OptionTable({"-C": 1, "--dir": 1})
 _UNZIP = OptionTable({"-d": 1, "-P": 1})
 _CPIO = OptionTable({"-D": 1, "--directory": 1, "-F": 1, "-H": 1})
 
@@ -78,6 +79,10 @@ def _unpacked(invocation: Invocation) -> tuple[str, str | None] | None:
     if program in ("zipfile", "tarfile"):  # `python -m zipfile -e ARCHIVE FOLDER`
         action, archive, target = [*words, "", "", ""][:3]
         return (archive, target or None) if action in ("-e", "--extract") else None
+    if program in ("jar", "ar", "rar"):
+        given = options.parse(words, _JAR)
+        mode, archive = [*given.operands, "", ""][:2]
+        return (archive, given.last("-C", "--dir")) if "x" in mode[:4] or given.has("-x", "--extract") else None
     if program == "unzip":
         given = options.parse(words, _UNZIP)
         is_read = given.has("-l", "-t", "-p", "-c", "-v", "-z", "-Z") or not given.operands

@@ -20,6 +20,7 @@ _SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system)[ \t]+(.+)", re.M)
 _REMOTE_TABLE = re.compile(
     r"""(?:\b(?:from|join|attach|to)\s+|\b(?:read_\w+|\w+_scan)\s*\(\s*\[?)['"](\w+://[^'"]+)""", re.I
 )
+_CHANGES_ROWS = re.compile(r"\b(?:insert|update|delete|drop|alter|replace)\s", re.I)
 _BROKERS = re.compile(r"^(?:bootstrap\.servers|brokers) ?= ?(\S+)", re.M)
 
 
@@ -186,6 +187,8 @@ def embedded(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """SQLite and DuckDB: a URL in a statement is data, unless DuckDB reads a table from it."""
     statements = [*arguments.all("-c", "-s", "-cmd"), *arguments.operands[1:]]
     _run_escapes(scan, invocation, statements)
+    if arguments.operands and _CHANGES_ROWS.search("\n".join([*statements, invocation.stdin])):
+        scan.workspace.touch(arguments.operands[0], invocation.cwd)
     if invocation.argv[0].endswith("duckdb"):
         for url in _REMOTE_TABLE.findall("\n".join([*statements, invocation.stdin])):
             reach.written_url(scan, url)

@@ -8,7 +8,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import files, inputs, launch
-from netguard.scan.values import UNKNOWN
+from netguard.scan.values import UNKNOWN, is_known
 
 _HARMLESS_MODE = re.compile(r"0?[67][0-7][0145]")
 
@@ -79,10 +79,18 @@ def chmod(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return ""
 
 
-def touch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """Programs that change a file's times, owner or attributes, and leave its text."""
+def chown(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Programs that change a file's owner or attributes, and leave its text."""
     for path in arguments.operands:
         scan.workspace.touch(path, invocation.cwd)
+    return ""
+
+
+def touch(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A new time changes nothing that matters here, but a new file may."""
+    for path in arguments.operands:
+        if is_known(path) and not scan.workspace.exists(path, invocation.cwd):
+            scan.workspace.write(path, invocation.cwd, "\n", append=True)
     return ""
 
 

@@ -1,4 +1,4 @@
-"""find and fd. The tree is not walked: what they find is one partly known path for each root and name."""
+"""find and other programs that list files. The tree is not walked: each root and name gives one partly known path."""
 
 import itertools
 import os
@@ -12,10 +12,10 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.toolkit import inputs
 from netguard.scan.toolkit.files import ANY_FOLDERS
-from netguard.scan.values import UNKNOWN
+from netguard.scan.values import UNKNOWN, derived
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
-_NAME_TESTS = ("-name", "-iname")
+_PLAIN_GLOB = re.compile(r"[\w.*-]+")
 _NEGATIONS = ("!", "-not")
 # With no other word than these, every file below the roots is found.
 _FINDS_ALL = frozenset("-type f -print -print0 -delete -depth -xdev -mindepth 1".split())
@@ -25,6 +25,20 @@ _MOST_PATHS = 20
 _FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _FD_OPTIONS = OptionTable(dict.fromkeys("-e --extension -t --type -d --max-depth -E --exclude -S --size -j".split(), 1))
 _FD_PLACEHOLDER = re.compile(r"\{(?:/?\.?|//)\}")
+
+
+def _names_in(test: str, pattern: str) -> list[str]:
+    """The globs that a file's own name must match to pass this test. None where that cannot be told."""
+    if test == "-name":
+        return [pattern]
+    if test == "-iname":
+        return list(dict.fromkeys((pattern, pattern.lower())))
+    if test in ("-regex", "-iregex"):
+        pattern = pattern.replace(".*", "*").replace("\\.", ".").removesuffix("$")
+    elif test not in ("-path", "-ipath", "-wholename"):
+        return []
+    name = pattern.rpartition("/")[2]
+    return [name] if _PLAIN_GLOB.fullmatch(name) and name.strip("*") else []
 
 
 class _Search(NamedTuple):
@@ -38,7 +52,7 @@ class _Search(NamedTuple):
         last_prune = max((at for at, word in enumerate(self.tests) if word == "-prune"), default=0)
         tests = ["", *self.tests[last_prune:]]
         triples = zip(tests, tests[1:], tests[2:], strict=False)
-        return [name for before, test, name in triples if test in _NAME_TESTS and before not in _NEGATIONS]
+        return [name for before, *test in triples if before not in _NEGATIONS for name in _names_in(*test)]
 
     def paths(self) -> list[str]:
         """`find src -name '*.c'` gives `src/ANY_FOLDERS/UNKNOWN.c`."""
@@ -116,3 +130,26 @@ def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return "".join(f"{path}\n" for path in paths) if roots != ["."] else UNKNOWN
     _run_on(scan, invocation, command if any("{}" in word for word in command) else [*command, "{}"], paths)
     return UNKNOWN
+
+
+def listed(scan: Scan, invocation: Invocation, roots: list[str]) -> str:
+    """What `grep -rl` and the like print: some of these files, and any below these folders."""
+    scan.budget.charge_items(len(roots))
+    paths = [os.path.join(root, UNKNOWN) if scan.workspace.is_folder(root, invocation.cwd) else root for root in roots]
+    return "".join(f"{path}\n" for path in paths) + UNKNOWN
+
+
+def ls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A file that is named is printed as it is. A folder's files are printed without it, so they stay unknown."""
+    if not invocation.captured or not all(name in ("-1", "-a", "-A", "-d") for name, _ in arguments.options):
+        return UNKNOWN
+    exists, is_folder = scan.workspace.exists, scan.workspace.is_folder
+    named = [one for one in arguments.operands if exists(one, invocation.cwd) and not is_folder(one, invocation.cwd)]
+    return listed(scan, invocation, named)
+
+
+def ripgrep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if invocation.captured and arguments.has("-l", "--files-with-matches", "--files"):
+        has_pattern = not arguments.has("-e", "--regexp", "--files")
+        return listed(scan, invocation, arguments.operands[1:] if has_pattern else arguments.operands)
+    return derived(invocation.stdin)

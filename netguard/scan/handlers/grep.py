@@ -4,6 +4,7 @@ import re
 
 from netguard.scan import posix_regex
 from netguard.scan.driver import Scan
+from netguard.scan.handlers import find
 from netguard.scan.handlers.filters import as_text, lines_of, text_filter
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -24,6 +25,8 @@ def grep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         paths = paths[1:]
     if syntax := _SYNTAX_BY_NAME.get(invocation.argv[0][-5:]):
         options.append((syntax, ""))
+    if arguments.has("-l", "--files-with-matches") and paths:
+        return find.listed(scan, invocation, paths)
     if arguments.has("-r", "-R", "--recursive"):
         return derived(invocation.stdin)
     if len(paths) > 1 and not arguments.has("-h"):

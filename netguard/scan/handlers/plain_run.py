@@ -42,7 +42,7 @@ def is_genuine(scan: Scan, invocation: Invocation) -> bool:
 
 def _may_be_redefined(scan: Scan) -> bool:
     """A front end follows what the call itself defines. The agent's shell also has what it inherits and starts with."""
-    if any(name.startswith("BASH_FUNC_netguard") for name in scan.inherited.names()):
+    if scan.has_unread_setup or any(name.startswith("BASH_FUNC_netguard") for name in scan.inherited.names()):
         return True
     return any(_DEFINITION.search(scan.workspace.read_large(f"~/{name}", "/") or "") for name in _STARTUP_FILES)
 
@@ -58,12 +58,13 @@ def _is_steered(scan: Scan, invocation: Invocation) -> bool:
 def _is_installed_program(scan: Scan, invocation: Invocation) -> bool:
     """The first file that the name can mean is netguard's own. If there is none, the command fails."""
     workspace, program = scan.workspace, invocation.argv[0]
-    if os.path.basename(program) not in ("netguard", "netguard.exe") or workspace.has_downloads:
+    if os.path.basename(program) not in ("netguard", "netguard.exe"):
         return False
     folders = [""] if "/" in program else (invocation.env.get("PATH") or os.defpath).split(os.pathsep)
     for folder in folders:
         path = workspace.resolve(os.path.join(folder, program), invocation.cwd)
-        if not is_known(path) or path in workspace.changes or not workspace.is_untouched(path, "/"):
+        is_changed = path in workspace.changes or os.path.dirname(path) in workspace.changes
+        if not is_known(path) or is_changed or not workspace.is_untouched(path, "/"):
             return False
         if workspace.exists(path, "/"):
             return _is_own_file(scan, path)

@@ -57,6 +57,8 @@ def smb(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def mount(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for folder in arguments.operands[1:2]:
+        scan.workspace.touch(folder, invocation.cwd)
     for source in arguments.operands[:1]:
         port = re.search(r"\bport=(\d+)", ",".join(arguments.all("-o", "--options")))
         if endpoints.has_scheme(source):

@@ -127,6 +127,7 @@ def marks(command, tmp_path, files=None, env=None):
         "netguard run -- $(pick)",
         f"{NETGUARD} run -- curl $URL",
         "export STAGE=dev; timeout 60 netguard run --publish 3000 -- curl $URL | head",
+        "git clone https://a.example/x && cd x && netguard run -- make",
         "bash -c 'netguard run -- curl $URL'",
     ],
 )
@@ -145,6 +146,9 @@ def test_the_gaps_of_a_plain_run_are_confined(command, tmp_path):
         "LD_PRELOAD=./x.so",
         "https_proxy=$(pick)",
         "unset HOME;",
+        "export $(pick);",
+        "source .venv/bin/activate &&",
+        f"unzip any.zip -d {os.path.dirname(NETGUARD)};",
         "env -i",
         "sudo",
         "uvx",

@@ -138,3 +138,9 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     engine(scan, invocation, arguments)
     return run_inside(scan, invocation, arguments)
+
+
+def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if len(arguments.operands) == 2 and ":" not in arguments.operands[1]:
+        scan.workspace.change(arguments.operands[1], invocation.cwd)
+    return engine(scan, invocation, arguments)

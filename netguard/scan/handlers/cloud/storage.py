@@ -46,11 +46,18 @@ def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     with scan.directed(_s3_access(words[1:]) if words[0] == "s3" and words[1:] else None):
         url, via = _aws_endpoint(scan, invocation, arguments)
         output = _reach(scan, invocation, url, via) if url else reach.service(scan, invocation, "aws")
+    if words[0] == "s3":
+        _note_local_target(scan, invocation, words[1:])
     if words[:2] == ["s3", "cp"] and len(words) == 4 and words[2].startswith("s3://") and "://" not in words[3]:
         is_folder = words[3].endswith("/") or scan.workspace.is_folder(words[3], invocation.cwd)
         path = os.path.join(words[3], os.path.basename(words[2])) if is_folder else words[3]
         scan.workspace.write(path, invocation.cwd, DOWNLOADED)
     return output
+
+
+def _note_local_target(scan: Scan, invocation: Invocation, words: list[str]) -> None:
+    if len(words) > 2 and words[0] in (*_COPYING, "mv", "move", "moveto") and ":" not in words[2]:
+        scan.workspace.change(words[2], invocation.cwd)
 
 
 def _s3_access(words: list[str]) -> Access | None:
@@ -109,6 +116,7 @@ def minio(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def rclone(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     path = arguments.last("--config") or invocation.env.first("RCLONE_CONFIG")
     path = path or settings.user_file(invocation, "rclone/rclone.conf")
+    _note_local_target(scan, invocation, arguments.operands)
     for position, word in enumerate(arguments.operands):
         if word.startswith(("http://", "https://")):
             reach.url(scan, invocation, word)

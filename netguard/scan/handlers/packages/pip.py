@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,6 +24,8 @@ _FILE_OPTIONS = (
     "-r", "--requirement", "--requirements", "-c", "--constraint", "--constraints", "--with-requirements", "--override"
 )  # fmt: skip
 _COMMANDS = ("install", "download", "wheel", "index", "lock", "search", "list")
+_REPLACING = frozenset({"install", "inject", "upgrade", "reinstall"})
+_TOOL_ENVIRONMENT = re.compile(r"[/\\](?:venvs|tools)[/\\]netguard$")  # as pipx and uv name them
 _NETGUARD = re.compile(r"netguard(?![\w.-])", re.I)
 
 
@@ -126,7 +129,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     job.read_options(arguments)
     job.require(arguments.operands)
     sources.doubt(scan, arguments.operands)
-    if "install" in invocation.argv[:3] or "inject" in invocation.argv[:3]:
+    if not _REPLACING.isdisjoint(invocation.argv[:3]):
         note_replaced(scan, arguments.operands)
     wanted = arguments.operands + arguments.all("-e", "--editable", *_FILE_OPTIONS)
     builds_alone = arguments.has("--no-build-isolation")
@@ -138,6 +141,9 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def uninstall(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     listed = [settings.given(scan, invocation, path) for path in arguments.all("-r", "--requirement")]
     note_replaced(scan, [*arguments.operands, *"\n".join(listed).split()])
+    is_all = arguments.has("--all") or "uninstall-all" in invocation.argv
+    if is_all and _TOOL_ENVIRONMENT.search(sys.prefix):
+        note_replaced(scan, ["netguard"])
     return UNKNOWN
 
 

@@ -75,7 +75,7 @@ def _job(scan: Scan, invocation: Invocation, arguments: Arguments) -> pip.Instal
 
 
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    if "install" in invocation.argv[:3]:
+    if invocation.argv[2:3] and invocation.argv[2] in ("install", "upgrade"):
         pip.note_replaced(scan, arguments.operands)
     if _is_offline(invocation, arguments):
         return UNKNOWN

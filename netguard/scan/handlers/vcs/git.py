@@ -67,6 +67,8 @@ def _apply_options(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     invocation = launch.in_folder(scan, invocation, *arguments.all("-C"))
     if folder := arguments.last("--git-dir"):
         invocation = launch.with_variables(invocation, {"GIT_DIR": scan.workspace.resolve(folder, invocation.cwd)})
+    if folder := arguments.last("--work-tree"):
+        invocation = launch.with_variables(invocation, {"GIT_WORK_TREE": folder})
     from_variables = inputs.pairs(arguments.all("--config-env")).items()
     given = arguments.all("-c") + [f"{key}={invocation.env.get(name) or UNKNOWN}" for key, name in from_variables]
     for key, value in inputs.pairs(given).items():

@@ -16,6 +16,9 @@ _PATHSPEC_MAGIC = re.compile(r"^:(?:\([^)]*\)|/)")
 
 
 def note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]) -> None:
+    folder = invocation.env.first("GIT_WORK_TREE") or invocation.cwd
+    if "netguard" in folder and name in ("checkout", "switch", "restore", "reset", "clean", "stash", "pull", "merge"):
+        scan.workspace.touch(folder, invocation.cwd)  # in netguard's own folder, this puts back another policy
     if name not in ("rm", "mv", "clean", "checkout", "restore", "stash", "apply"):
         return
     arguments = options.parse(words, _OPTIONS)
