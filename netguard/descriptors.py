@@ -49,6 +49,7 @@ class Managed(_Section, frozen=True):
     settings: dict[str, bool] = {}  # what keeps a user from turning hooks off
     exclusive: str = ""  # the key that stops all other hooks
     variable: str = ""  # with which a user moves the file
+    sees_all: bool = False  # no option or variable of the harness hides a call from a managed hook
     overruled_by: tuple[str, ...] = ()  # the user's switches that reach a managed hook too
 
 
@@ -87,6 +88,7 @@ class Protected(_Section, frozen=True):
     keys: tuple[str, ...] = ()  # what bears on hooks in them; none means all of it
     plain: dict[str, Literal["text", "list"]] = {}  # keys that no value of this type makes invalid
     switches: dict[str, bool | str] = {}  # a key, to the value or list item that turns the hook off
+    variables: tuple[str, ...] = ()  # that turn hooks off
     dotenv: tuple[str, ...] = ()  # a project's files whose variables reach the hook
 
 

@@ -102,6 +102,8 @@ class EditableSettings(NamedTuple):
             old, new = parse(self.text, self.suffix), parse(new_text, self.suffix)
         except NetguardError:
             return False
+        if "__proto__" in repr(new):  # merging it in JavaScript can set any key
+            return False
         keys = [key for harness in self.readers for key in harness.protected.keys]
         if any(value_at(old, key) != value_at(new, key) for key in keys) or _steering(old) != _steering(new):
             return False

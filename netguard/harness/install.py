@@ -12,7 +12,7 @@ from netguard.audit.log import record_change
 from netguard.descriptors import Harness
 from netguard.errors import NetguardError
 from netguard.guard import Guard
-from netguard.harness import formats, ownership
+from netguard.harness import formats, ownership, project_variables
 from netguard.harness.edits import Edit
 from netguard.harness.formats.hook import Found, Hook
 from netguard.harness.sandbox import settings as sandbox_settings
@@ -49,7 +49,7 @@ def install(
     sandbox: bool = False,
 ) -> Result:
     """Raises InvalidPolicy before it touches anything: with a broken policy the hook would refuse every download."""
-    env = os.environ if env is None else env
+    env = _variables(env, managed)
     harness, guard = descriptors.harnesses()[name], Guard.load(policy, env=env)
     file = settings_file(harness, env, managed)
     edit = sandbox_settings.unchanged(file)._replace(is_public=managed)
@@ -72,7 +72,7 @@ def install(
 
 
 def uninstall(name: str, env: Env | None = None, *, dry_run: bool = False, managed: bool = False) -> Result:
-    env = os.environ if env is None else env
+    env = _variables(env, managed)
     harness = descriptors.harnesses()[name]
     file = settings_file(harness, env, managed)
     edit = sandbox_settings.unchanged(file)._replace(is_public=managed)
@@ -103,6 +103,15 @@ def served_tools(config: Config) -> list[str]:
     """With no search provider in the policy, dsh keeps its own."""
     wanted = {"web_fetch": config.fetch.enabled, "web_search": config.search.enabled and config.search.providers}
     return [tool for tool, served in wanted.items() if served]
+
+
+def _variables(env: Env | None, managed: bool) -> Env:
+    """`sudo` may keep the user's HOME, where files of root's would stop the user's own records."""
+    env = os.environ if env is None else env
+    if not managed or not ownership.is_anothers(paths.home(env)):
+        return env
+    own = {name: value for name, value in env.items() if not name.startswith(("XDG_", "NETGUARD_"))}
+    return {**own, "HOME": project_variables.home_of_account()}
 
 
 def _is_present(harness: Harness, env: Env) -> bool:

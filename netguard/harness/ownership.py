@@ -27,6 +27,10 @@ def faults(file: Path) -> Iterator[str]:
         yield f"other accounts cannot read {closed}, so the managed hook fails for them"
 
 
+def is_anothers(path: Path) -> bool:
+    return sys.platform != "win32" and path.exists() and path.stat().st_uid != os.geteuid()
+
+
 def _others_can_change(status: os.stat_result) -> bool:
     is_shared = status.st_mode & stat.S_IWOTH or (status.st_mode & stat.S_IWGRP and status.st_gid != 0)
     return status.st_uid != 0 or bool(is_shared and not status.st_mode & stat.S_ISVTX)

@@ -18,7 +18,7 @@ Env = Mapping[str, str]
 
 def without_the_projects(names: Sequence[str], harness: Harness, folders: Sequence[str], env: Env) -> Env:
     """`env` as it would be had the project in `folders` set none of `names`, nor HOME. `env` itself if it has not."""
-    real_home = _home_of_account()
+    real_home = home_of_account()
     suspects = {name for name in names if name in env}
     if env.get("HOME", real_home) != real_home:
         suspects.add("HOME")
@@ -26,7 +26,7 @@ def without_the_projects(names: Sequence[str], harness: Harness, folders: Sequen
         return env
     by_project: set[str] = set()
     for folder in _projects([*folders, env.get(harness.payload.project, "")], real_home):
-        found = suspects.intersection(_variables_in(folder, harness))
+        found = suspects.intersection(variables_in(folder, harness))
         # The settings in the home folder are the user's own, unless they are what made it the home folder.
         if folder != env.get("HOME") or "HOME" in found:
             by_project |= found
@@ -36,7 +36,7 @@ def without_the_projects(names: Sequence[str], harness: Harness, folders: Sequen
     return {**own, "HOME": real_home} if "HOME" in by_project else own
 
 
-def _home_of_account() -> str:
+def home_of_account() -> str:
     if sys.platform == "win32":
         return os.path.expanduser("~")
     import pwd
@@ -57,7 +57,8 @@ def _projects(folders: Sequence[str], home: str) -> set[str]:
     return found - {home, ""}
 
 
-def _variables_in(folder: str, harness: Harness) -> Iterator[str]:
+def variables_in(folder: str, harness: Harness) -> Iterator[str]:
+    """The names of those that the files in this one folder set."""
     settings = [name for name in harness.protected.project if name.endswith(".json")]
     for name in (*settings, *harness.protected.dotenv):
         if not os.path.isfile(file := os.path.join(folder, name)):

@@ -34,7 +34,7 @@ def decide(request: Request, deadline: float) -> Reply:
             return watch(lambda: _answer(request, problem, record), until)  # noqa: B023
         except _Failed:
             continue
-    return Reply.refusal(f"{problem}. Ask the user to run `netguard doctor`.")
+    return Reply.refusal(f"{problem}. Try the call again, and if that fails ask the user to run `netguard doctor`.")
 
 
 def _answer(request: Request, problem: str | None = None, record: bool = True) -> Reply:

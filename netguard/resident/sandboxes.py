@@ -27,7 +27,7 @@ def prepare(request: Request, harness: Harness, guard: Guard, call: ToolCall) ->
     try:
         if shape and not shape.proxy:
             _renew_list(harness, guard, request)
-        if not (shape and shape.proxy and option.isdecimal() and call.caller.tool in shape.proxy.tools):
+        if not (shape and shape.proxy and option.isdecimal() and "command" in call.arguments):
             return call
         _reach_proxy(request, int(option), guard, call)
     except (OSError, ValueError) as error:

@@ -3,7 +3,7 @@ program: claude
 folder: .claude
 variable: CLAUDE_CONFIG_DIR
 nextStep: Restart Claude Code.
-unseen: any call in a session started with `--bare`
+unseen: any call in a session started with `--bare` or `--safe-mode`
 
 hooks:
   file: settings.json
@@ -17,6 +17,7 @@ managed:
   linux: /etc/claude-code/managed-settings.json
   darwin: /Library/Application Support/ClaudeCode/managed-settings.json
   win32: C:/Program Files/ClaudeCode/managed-settings.json
+  seesAll: true
   exclusive: allowManagedHooksOnly
 
 payload:
@@ -38,6 +39,7 @@ protected:
   plain: {model: text, theme: text, outputStyle: text, language: text, permissions.allow: list, permissions.deny: list,
           permissions.ask: list, permissions.additionalDirectories: list}
   switches: {disableAllHooks: true}
+  variables: [CLAUDE_CODE_SIMPLE, CLAUDE_CODE_SAFE_MODE]
 
 tools:
   Monitor: {command: bash, ws.url: socket}

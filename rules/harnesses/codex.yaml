@@ -36,7 +36,8 @@ reply:
 protected:
   user: [hooks.json, config.toml]
   project: [.codex/hooks.json, .codex/config.toml]
-  keys: [hooks, features.hooks, features.codex_hooks, features.network_proxy, profile, profiles, plugins, projects]
+  keys: [hooks, features.hooks, features.codex_hooks, features.network_proxy, profile, profiles, plugins, projects,
+         sandbox_mode, sandbox_workspace_write, permissions, default_permissions, web_search]
   switches: {features.hooks: false}
 
 tools:

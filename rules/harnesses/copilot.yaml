@@ -57,5 +57,6 @@ sandbox:
   hosts:
     allow: sandbox.userPolicy.network.allowedHosts
     deny: sandbox.userPolicy.network.blockedHosts
+    wildcardIsBelow: true
     # An empty list would allow everything.
     anyAllowed: sandbox.userPolicy.network.allowOutbound

@@ -22,6 +22,7 @@ managed:
 
 payload:
   marks: [[hook_event_name=BeforeTool], [hook_event_name=AfterTool]]
+  project: GEMINI_PROJECT_DIR
   powershellOnWindows: run_shell_command
 reply:
   # Told to ask, a headless Gemini CLI hangs.
@@ -33,7 +34,7 @@ reply:
 protected:
   user: [settings.json]
   project: [.gemini/settings.json]
-  keys: [hooks, hooksConfig, extensions]
+  keys: [hooks, hooksConfig, extensions, tools.sandbox]
   plain: {model.name: text, ui.theme: text}
   switches: {hooksConfig.enabled: false, hooksConfig.disabled: netguard}
   dotenv: [.env, .gemini/.env]

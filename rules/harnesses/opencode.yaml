@@ -32,6 +32,7 @@ reply:
 protected:
   user: [plugins, plugin]
   project: [.opencode/plugins, .opencode/plugin]
+  variables: [OPENCODE_PURE]
   dotenv: [.env]
 
 tools:

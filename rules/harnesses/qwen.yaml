@@ -22,6 +22,7 @@ managed:
 payload:
   marks: [[prompt_id, timestamp, permission_mode, tool_use_id], [timestamp, permission_mode, tool_use_id]]
   callId: [tool_call_id, tool_use_id]
+  project: QWEN_PROJECT_DIR
   powershellOnWindows: run_shell_command
   unread: {web_fetch: prompt}
 reply:
@@ -35,9 +36,10 @@ reply:
 protected:
   user: [settings.json]
   project: [.qwen/settings.json]
-  keys: [hooks, disableAllHooks, extensions]
+  keys: [hooks, disableAllHooks, extensions, tools.sandbox]
   plain: {model.name: text, ui.theme: text}
   switches: {disableAllHooks: true}
+  variables: [QWEN_CODE_SAFE_MODE, QWEN_CODE_SIMPLE]
   dotenv: [.env, .qwen/.env]
 
 tools:

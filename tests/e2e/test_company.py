@@ -1,11 +1,16 @@
 """An administrator's hook and policy, and the harnesses' own sandboxes, with the real programs."""
 
 import json
+import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
+from netguard.harness import ownership
 from tests.e2e import mock_model
 from tests.e2e.machine import ALLOWED, COMMANDS, DENIED, FILES, MOCK, POLICY, shell
+from tests.harness import payloads
 from tests.support import NETGUARD
 
 HOOKS_OFF = {
@@ -43,6 +48,13 @@ def test_a_users_switch_and_policy_leave_the_managed_denial_standing(machine, na
     ]
 
 
+@pytest.mark.parametrize("option", ["--bare", "--safe-mode"])
+def test_so_do_claudes_options_that_skip_hooks(machine, option):
+    manage(machine, "claude")
+    machine.converse(f"{COMMANDS['claude']} {option}", shell("claude", DENIED), shell("claude", ALLOWED))
+    assert machine.files() == ["allowed"]
+
+
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_so_does_a_users_own_run(machine, name):
     manage(machine, name)
@@ -73,13 +85,32 @@ def test_a_gap_is_refused_once_claudes_command_line_turns_the_sandbox_off(machin
 
 
 def test_codexs_sandbox_keeps_to_the_list(machine):
+    """Codex leaves an empty .git in each folder that it may write, so /tmp must not be one."""
     machine.policy.write_text("mode: enforce\nunresolved: allow\nallow: [127.0.0.1]\n")
     machine.write(
         machine.home / ".codex/config.toml",
-        FILES[".codex/config.toml"] + "[sandbox_workspace_write]\nnetwork_access = true\n",
+        FILES[".codex/config.toml"] + "[sandbox_workspace_write]\nnetwork_access = true\nexclude_slash_tmp = true\n",
     )
     machine.install("codex", "--sandbox")
     calls = [shell("codex", command) for command in (f"curl -sS --noproxy '' {MOCK}/page > allowed", COMPUTED)]
     read = machine.converse(COMMANDS["codex"].replace("danger-full-access", "workspace-write"), *calls)
     assert (machine.project / "allowed").read_text() == mock_model.PAGE
     assert 'Network access to \\\\\\"db.internal.example\\\\\\" was blocked' in read
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it acts as two other accounts")
+def test_each_account_gets_its_own_records(machine):
+    if unreadable := [fault for fault in ownership.faults_of_installation() if "cannot read" in fault]:
+        pytest.skip(unreadable[0])
+    with tempfile.TemporaryDirectory() as shared:
+        os.chmod(shared, 0o1777)
+        machine.write(machine.etc / "netguard/policy.yaml", f"{POLICY}spoolPath: {shared}/logs-{{user}}/log.jsonl\n")
+        machine.install("claude", "--managed")
+        settings = json.loads((machine.etc / "claude-code/managed-settings.json").read_text())
+        hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+        for name in ("daemon", "nobody"):
+            account = ["setpriv", f"--reuid={name}", "--regid=65534", "--clear-groups", "env", "-C", shared]
+            variables = [f"HOME={shared}/{name}", "USER=root", "NETGUARD_RESIDENT=0"]
+            done = machine.run(*account, *variables, "sh", "-c", hook, stdin=payloads.shell(DENIED))
+            assert "blocked-by-denylist" in done.stdout, done.stderr
+            assert json.loads(Path(shared, f"logs-{name}/log.jsonl").read_text())["actor"]["user"]["name"] == name

@@ -1,6 +1,7 @@
 """The real harnesses after `netguard install`, against a mock model."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -47,9 +48,10 @@ def test_a_netguard_that_cannot_start_stops_the_call_until_it_is_uninstalled(mac
         machine.trust_codex()
     assert f"take its hook out of {file}" in machine.converse(COMMANDS[name], shell(name, "touch marker"))
     assert not (machine.project / "marker").exists()
-    machine.run(NETGUARD, "uninstall", name)
-    machine.converse(COMMANDS[name], shell(name, "touch marker"))
-    assert (machine.project / "marker").exists()
+    machine.netguard("uninstall", name)
+    if name in ("claude", "dsh", "pi"):  # one for each kind of file
+        machine.converse(COMMANDS[name], shell(name, "touch marker"))
+        assert machine.files() == ["marker"]
 
 
 @pytest.mark.parametrize("command", ["claude -p go --permission-mode default", "copilot -p go"])
@@ -70,8 +72,9 @@ def test_claude_does_not_skip_the_question_when_it_skips_permissions(machine):
     assert not (machine.project / "asked").exists()
 
 
-@pytest.mark.parametrize("name", ["qwen", "opencode", "pi"])
-def test_a_hook_that_crashes_stops_the_call(machine, name):
+def test_a_hook_that_crashes_stops_qwens_call(machine):
+    """By itself Qwen Code goes ahead after a crash, junk or a timeout."""
+    name = "qwen"
     machine.install(name)
     machine.write(machine.root / "python", "#!/bin/sh\necho junk; kill -SEGV $$\n")
     (machine.root / "python").chmod(0o755)
@@ -161,13 +164,16 @@ def test_dsh_code_is_scanned_and_so_is_each_tool_that_it_calls(machine):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_under_netguard_run_the_supervisor_answers_the_hook(machine, name):
     machine.install(name)
-    hidden = "curl -sS https://$(echo ZGIuaW50ZXJuYWwuZXhhbXBsZQ== | rev | rev | base64 -d | cat -v)/; touch ran"
+    hidden = "curl -sS https://$(echo cnVuLmludGVybmFsLmV4YW1wbGU= | rev | rev | base64 -d | cat -v)/; touch ran"
     calls = [shell(name, command) for command in (DENIED, hidden, ALLOWED)]
     calls += [("web_fetch", {"url": f"{MOCK}/page"})] * (name == "dsh")
     read = machine.converse(COMMANDS[name], *calls, under=[NETGUARD, "run", "--"])
     assert machine.files() == ["allowed", "ran"]
     assert "blocked-by-denylist" in read
     assert (mock_model.PAGE in read) == (name == "dsh")
-    denials = [record for record in machine.records() if record["verdict"] == "denied"]
-    assert {record["source"] for record in denials if record["destination"] == "db.internal.example"} == {"hook", "run"}
+    assert re.search(r"netguard[\w ]* run\.internal\.example", read)  # from the hook after the call
+    denials = {
+        (record["source"], record["destination"]) for record in machine.records() if record["verdict"] == "denied"
+    }
+    assert {("hook", "db.internal.example"), ("run", "run.internal.example")} <= denials
     assert not (machine.state / "resident").exists()

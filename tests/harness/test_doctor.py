@@ -108,3 +108,16 @@ def test_full_disk_is_a_problem(monkeypatch):
     full = shutil.disk_usage("/")._replace(free=0)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
     assert "is full" in said("problem")
+
+
+def test_a_variable_that_turns_hooks_off(tmp_path, monkeypatch):
+    install("qwen")
+    (tmp_path / ".env").write_text("# QWEN_CODE_SIMPLE=1\nQWEN_CODE_SAFE_MODE=1\n")
+    assert said("problem", tmp_path).count("turns hooks off") == 1
+    monkeypatch.setenv("QWEN_CODE_SIMPLE", "true")
+    assert "$QWEN_CODE_SIMPLE turns" in said("problem")
+
+
+def test_an_entry_that_has_expired_is_noted(home):
+    (home / "policy.yaml").write_text("mode: enforce\nallow: [{host: a.example, until: 2020-01-01}]")
+    assert "a.example" in said("note")

@@ -10,7 +10,7 @@ import pytest
 from netguard import descriptors
 from netguard.descriptors import Harness
 from netguard.errors import NetguardError
-from netguard.harness import ownership
+from netguard.harness import ownership, project_variables
 from netguard.harness.doctor import examine
 from netguard.harness.install import install, uninstall
 from tests.harness.payloads import POLICY
@@ -105,6 +105,14 @@ def test_doctor_sees_that_only_managed_hooks_may_run():
     assert "lets only managed hooks run" in problems()
 
 
+def test_sudo_leaves_no_file_in_the_users_home(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(ownership, "is_anothers", lambda _: True)
+    monkeypatch.setattr(project_variables, "home_of_account", lambda: str(tmp_path / "root"))
+    install("claude", managed=True)
+    assert [path.name for path in home.iterdir()] == ["policy.yaml"]
+    assert list((tmp_path / "root").rglob("events.ocsf.jsonl"))
+
+
 def test_a_harness_with_no_such_tier_is_an_error():
     with pytest.raises(NetguardError, match="no administrator's settings"):
         install("pi", managed=True)
@@ -114,4 +122,4 @@ def test_doctor_prints_json_and_keeps_its_status():
     done = netguard("doctor", "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["ok"], report["mode"], report["hooks"]) == (1, False, "enforce", [])
-    assert {"subject": "hooks", "level": "problem"}.items() <= report["findings"][2].items()
+    assert [each["subject"] for each in report["findings"] if each["level"] == "problem"] == ["hooks"]

@@ -260,7 +260,7 @@ def test_a_policy_that_the_project_chooses_can_only_tighten(tmp_path, harness, f
 
 
 def test_a_project_cannot_move_the_home_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(project_variables, "_home_of_account", lambda: "/home/ana")
+    monkeypatch.setattr(project_variables, "home_of_account", lambda: "/home/ana")
     (tmp_path / ".claude").mkdir()
     env = {"HOME": str(tmp_path), "XDG_CONFIG_HOME": "/x", "CLAUDE_PROJECT_DIR": str(tmp_path)}
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from netguard import harness_settings, paths
 from netguard.descriptors import Harness, value_at
 from netguard.guard import Guard
-from netguard.harness import formats, ownership
+from netguard.harness import formats, ownership, project_variables
 from netguard.harness.doctor import codex_trust, policies
 from netguard.harness.doctor.findings import Finding, note, ok, problem
 from netguard.harness.formats import dsh_rows
@@ -72,6 +72,8 @@ def examine(installed: list[Installed], cwd: Path, env: Env) -> Iterator[Finding
             yield codex_trust.examine(each.file, each.entries[0].place, cwd, env)
     if installed:
         yield from _switches(installed[0], cwd, env)
+    if installed and not (installed[0].is_managed and installed[0].harness.managed.sees_all):
+        yield from _variables(installed[0].harness, cwd, env)
         yield note(f"never shown to a hook: {installed[0].harness.unseen}")
 
 
@@ -169,6 +171,15 @@ def _switches(strongest: Installed, cwd: Path, env: Env) -> Iterator[Finding]:
         for name in ("NETGUARD_POLICY", "NETGUARD_HOME", "NETGUARD_SUPERVISOR"):
             if isinstance(variables, dict) and name in variables:
                 yield problem(f"{file} sets {name}, which is not a project's to choose; remove it")
+
+
+def _variables(harness: Harness, cwd: Path, env: Env) -> Iterator[Finding]:
+    for name in harness.protected.variables:
+        if env.get(name, "").lower() not in ("", "0", "false"):
+            yield problem(f"${name} turns {harness.title}'s hooks off; unset it")
+        for folder in (cwd, *cwd.parents):
+            if name in project_variables.variables_in(str(folder), harness):
+                yield problem(f"the settings or the .env file in {folder} set {name}, which turns hooks off; remove it")
 
 
 def _switch(file: Path, key: str, value: object, off: bool | str) -> Finding | None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from netguard.audit import keys
 from netguard.errors import NetguardError
 from netguard.guard import Guard
 from netguard.harness.doctor.findings import Finding, note, ok, problem
+from netguard.policy import review
 
 
 def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> Iterator[Finding]:
@@ -23,6 +25,7 @@ def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> It
         return
     policy, here = guard.policy, guard.policy_in(str(cwd) if cwd else None)
     yield from map(problem, filter(None, (here.broken, *here.warnings)))
+    yield from (note(each) for each in review.warnings(here, time.time()) if each not in here.warnings)
     if policy.is_managed:
         yield ok(f"the managed policy in {paths.managed_dir()} loads{', and is locked' if policy.lock else ''}")
     if policy.mode == "enforce":
