@@ -6,10 +6,12 @@ import random
 import re
 import resource
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.lab import servers, until
 from tests.lab.clients import hello
+from tests.net.proxy.decrypting import Decrypting, request
 from tests.support import NETGUARD
 
 pytest_plugins = ["tests.lab.fixtures"]
@@ -91,3 +93,58 @@ def test_five_thousand_tunnels_then_a_soak(lab):
     opened, closed = ([record["connection_info"]["uid"] for record in lab.records(kind)] for kind in ("Open", "Close"))
     assert len(set(opened)) == OPEN_AT_ONCE + SOAK_ROUNDS * PER_ROUND and sorted(opened) == sorted(closed)
     assert lab.call(NETGUARD, "verify").returncode == 0
+
+
+REQUESTS = [
+    request("GET /acme"),
+    request("GET /other"),
+    request("POST /graphql", "Content-Type: application/json", body=b'{"query": "{a}"}'),
+    request("PUT /acme", "Transfer-Encoding: chunked") + b"5\r\nhello\r\n0\r\n\r\n",
+    request("PUT /acme", "Expect: 100-continue", body=bytes(300_000)),
+    request("GET /acme", "Connection: Upgrade", "Upgrade: websocket", "Authorization: Bearer netguard-placeholder-T"),
+]
+RESPONSES = [
+    b"HTTP/1.1 200 OK\r\nContent-Length: 300000\r\n\r\n" + bytes(300_000),
+    b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n",
+    b"HTTP/1.1 101 Go\r\nUpgrade: websocket\r\n\r\nframes",
+    b"HTTP/1.0 200 OK\r\n\r\nto the end",
+    b"HTTP/1.1 204 None\r\n\r\n",
+    b"junk\r\n\r\n",
+]
+
+
+def test_decrypted_connections_that_break_anywhere_leave_nothing_behind(lab):
+    chance = random.Random(1)
+
+    def send_some(connection, messages):
+        message = chance.choice(messages)
+        connection.sendall(message if chance.random() < 0.7 else message[: chance.randrange(1, len(message))])
+
+    def serve(connection):
+        connection.settimeout(0.2)
+        while connection.recv(65536) and chance.random() < 0.9:
+            send_some(connection, RESPONSES)
+        if chance.random() < 0.5:
+            servers.reset(connection)
+
+    def visit(_):
+        with bench.connect() as client, contextlib.suppress(OSError):
+            client.settimeout(0.1)
+            while chance.random() < 0.8:
+                send_some(client, REQUESTS)
+                if chance.random() < 0.7:
+                    client.recv(65536)
+            if chance.random() < 0.5:
+                servers.reset(client)
+
+    entries = [{"host": "api.example.com", "access": "read"}, "api.example.com/acme"]
+    bench = Decrypting(
+        lab, *entries, more="credentials: [{env: T, hosts: api.example.com}]", env={"T": "s"}, handle=serve
+    )
+    at_rest = sockets_of(bench.proxy.pid)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(visit, range(200)))
+    until(lambda: sockets_of(bench.proxy.pid) == at_rest)
+    bench.proxy.terminate()
+    assert (bench.proxy.wait(20), "internal error" in bench.proxy.stderr.read()) == (0, False)
+    assert len(lab.records("Open")) == len(lab.records("Close")) + len(lab.records("Fail")) > 100

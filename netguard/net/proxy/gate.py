@@ -108,11 +108,17 @@ class Gate:
                 with contextlib.suppress(EgressDenied):
                     self._heed(dialler.admit(destination, caller).decision, caller)
                 raise
-        if not self._queue:
-            self.loop.at_end_of_turn.append(self._admit_queued)
-        self._queue.append((self.loop.task, destination, caller, addresses))
-        await pause(NEVER)
-        guard, route = self._admitted
+            self.current()
+            if self.policy.dialler.dialled(destination) != name:  # an edit has changed the upstream proxy meanwhile
+                addresses = ()
+        if self.loop.is_busy:
+            if not self._queue:
+                self.loop.at_end_of_turn.append(self._admit_queued)
+            self._queue.append((self.loop.task, destination, caller, addresses))
+            await pause(NEVER)
+            guard, route = self._admitted
+        else:
+            guard, route = self.policy.dialler.guard, self.policy.dialler.admit(destination, caller, addresses)
         if route.decision.rulings[0].by_request and not destination.scheme:
             self.explain_missing_authority(destination)
         self._heed(route.decision, caller)
@@ -151,14 +157,11 @@ class Gate:
         def admit_each() -> list[Route]:
             return [dialler.admit(destination, caller, found) for _, destination, caller, found in queue]
 
-        if len(queue) == 1:
-            routes = admit_each()
-        else:
-            try:
-                with dialler.guard.log.together():
-                    routes = admit_each()
-            except AuditUnavailable:  # one by one, the guard applies the mode to that
+        try:
+            with dialler.guard.log.together():
                 routes = admit_each()
+        except AuditUnavailable:  # one by one, the guard applies the mode to that
+            routes = admit_each()
         for (task, *_), route in zip(queue, routes, strict=True):
             self._admitted = dialler.guard, route
             task.wake()

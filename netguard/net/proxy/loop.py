@@ -112,7 +112,7 @@ class Loop:
         self.deadlines: dict[Task, float] = {}  # of every task that has not ended
         self.next_sweep = NEVER
         self.now = time.monotonic()
-        self.busyness = 0  # how many sockets are ready in this turn
+        self.is_busy = False  # so many sockets are ready in this turn that work is best done in batches
         self.task = Task.__new__(Task)  # the one that is running, when one is
         self.at_end_of_turn: list[Callback] = []
         self._posted: deque[Callback] = deque()
@@ -140,7 +140,7 @@ class Loop:
     def turn(self, longest: float = 60.0) -> bool:
         """Wait for events, and handle them. False if there was none."""
         ready = self.poller.poll(max(min(self.next_sweep - time.monotonic(), longest), 0), 256)
-        self.now, self.busyness, watches = time.monotonic(), len(ready), self.watches
+        self.now, self.is_busy, watches = time.monotonic(), len(ready) > 2, self.watches
         # Looked up first, as a callback may close a socket and open another with the same number.
         # A closed socket still has events while a forked child holds a copy.
         for watch, events in [(watches[fd], events) for fd, events in ready if fd in watches]:

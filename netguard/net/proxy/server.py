@@ -20,6 +20,7 @@ from netguard.net.proxy.stream import Stream
 
 Handler = Callable[[Stream], Awaitable[None]]
 
+_ACCEPTS_PER_BUSY_TURN = 64
 _RESERVED_DESCRIPTORS = 128  # for the log, look-ups, pipes and listeners; half of a low limit
 
 
@@ -49,7 +50,7 @@ class Server:
 
         def accept() -> None:
             # Finding the queue empty is costly, and a quiet loop is back at once for any that is left.
-            for _ in range(self._loop.busyness if self._loop.busyness > 2 else 1):
+            for _ in range(_ACCEPTS_PER_BUSY_TURN if self._loop.is_busy else 1):
                 try:
                     fd, peer = listener._accept()  # type: ignore[attr-defined]  # `accept` takes three times as long
                 except (BlockingIOError, ConnectionError):
