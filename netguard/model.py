@@ -191,6 +191,7 @@ class Findings(Struct, frozen=True):
     text: str = ""  # what the spans point into
     unread: tuple[Gap, ...] = ()  # what was not followed in the project's own code, which no policy rules on
     folders: tuple[str, ...] = ()  # where the call's programs and code run, besides the call's own folder
+    changed_by: tuple[tuple[str, Origin], ...] = ()  # those of the changes that a program makes, with that program
     settings_written: tuple[tuple[str, str], ...] = ()  # changed settings files whose new text is known, with it
 
 

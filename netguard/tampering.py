@@ -13,9 +13,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard import descriptors, harness_settings, paths, state
 from netguard.errors import NetguardError
-from netguard.model import Fault, Findings
+from netguard.model import Fault, Findings, Origin
 from netguard.scan.toolkit.files import ANY_FOLDERS
 from netguard.scan.values import HOLE, UNKNOWN
 
@@ -75,16 +77,17 @@ class ProtectedPaths:
         protected = self._own + _spelled((file, "the project's policy") for file in workspace_files)
         # netguard's own folders count as a whole, unless people work in them.
         protected += [found for found in self._folders if not _holds_any(found[0], here + self._home)]
-        texts = dict(findings.settings_written)
-        aims = set()
+        texts, origins = dict(findings.settings_written), dict(findings.changed_by)
+        aims: dict[str, Origin] = {}
         for path in _absolute_changes(findings):
             for parts in _spellings(path):
                 change = _Change(parts, removes=path.endswith(os.sep))
                 aim = next((what for guarded, what in protected if change.reaches(guarded)), None)
                 if aim is None and self._changes_hooks(change, texts.get(path), here):
                     aim = _HOOKS
-                aims.add(aim)
-        return map(Fault.tampering, sorted(filter(None, aims)))
+                if aim:
+                    aims.setdefault(aim, origins.get(path, Origin()))
+        return (replace(Fault.tampering(aim), origin=origin) for aim, origin in sorted(aims.items()))
 
     def _changes_hooks(self, change: _Change, text: str | None, here: list[Parts]) -> bool:
         """`text` is what the file will hold, where that is known."""

@@ -216,3 +216,11 @@ def test_the_examples_on_the_page_hold(is_refused):
     rows = re.findall(r"^\| `([^`]+)` \| (refused|passes) \|$", page.read_text(), re.M)
     assert rows
     assert [is_refused(command) for command, _ in rows] == [result == "refused" for _, result in rows]
+
+
+def test_a_refusal_names_the_command_and_its_aim(guard_with, tmp_path):
+    (tmp_path / ".netguard.yml").write_text("v: 1\n")
+    decision = guard_with("mode: enforce").check("bash", {"command": "sudo git rm .netguard.yml"}, cwd=tmp_path)
+    assert [(one.subject.origin.outline, one.subject.aim) for one in decision.rulings] == [
+        ("git rm", "the project's policy")
+    ]

@@ -5,6 +5,7 @@ Both return what that would print, as partly known text.
 """
 
 import importlib
+import itertools
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from netguard.model import Destination, Fault, Findings, Gap, GapKind
+from netguard.model import Destination, Fault, Findings, Gap, GapKind, Origin
 from netguard.scan import generated
 from netguard.scan.budget import MAX_DEPTH, MAX_SOURCE, STEPS, Budget, BudgetSpent, NestedTooDeeply, Pool
 from netguard.scan.invocation import Environment, Invocation
@@ -75,6 +76,7 @@ class Scan(Reporter):
         self.workspace = workspace
         self.inherited = Environment({})  # the variables that the call starts with
         self.has_unread_setup = False  # a script such as `activate` has run, and may have changed the PATH
+        self._changed_by: dict[str, Origin] = {}
         self.programs: list[str] = []  # those that are running, outermost first
         self.budget = budget
         self._dispatcher = dispatcher
@@ -93,6 +95,7 @@ class Scan(Reporter):
             gaps=tuple([subject for subject in found if isinstance(subject, Gap)]),
             faults=tuple([subject for subject in found if isinstance(subject, Fault)]),
             changes=tuple(self.workspace.changes),
+            changed_by=tuple(self._changed_by.items()),
             settings_written=tuple(self.workspace.settings_written()),
             text=text,
             folders=self.workspace.other_folders(),
@@ -130,11 +133,20 @@ class Scan(Reporter):
         outer = self.origins.context
         self.origins.enter_program(invocation.argv, is_typed=self._context.file is None and outer.script is None)
         self.programs.append(invocation.argv[0])
+        changes = len(self.workspace.changes)
         try:
             return self.attempt(lambda: self._deeper(lambda: self._dispatcher.run_program(self, invocation)), UNKNOWN)
         finally:
             self.programs.pop()
+            if len(self.workspace.changes) > changes:
+                self._note_changer(len(self.workspace.changes) - changes)
             self.origins.context = outer
+
+    def _note_changer(self, count: int) -> None:
+        """The running program made the last `count` changes, unless one that it started did."""
+        origin = self.origins.origin()
+        for path in itertools.islice(reversed(self.workspace.changes), count):
+            self._changed_by.setdefault(path, origin)
 
     def tool(self, name: str, arguments: Mapping[str, object], invocation: Invocation) -> None:
         """Call an agent's tool, as dsh's `tools.bash(...)` does."""
