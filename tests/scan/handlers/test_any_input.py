@@ -12,7 +12,8 @@ FILES = [file for file in shipped.files("programs/*") if "handler:" in file.read
 READ = """.git/config .gitmodules package.json pyproject.toml Cargo.toml Makefile justfile Taskfile.yml Dockerfile
     compose.yml pom.xml nuget.config composer.json Pipfile environment.yml .npmrc .yarnrc.yml bunfig.toml go.mod x
     Gemfile build.gradle home/.ssh/config home/.kube/config home/.condarc home/.gemrc .hg/hgrc Chart.yaml
-    mise.toml deno.json composer.lock flake.lock yarn.lock uv.toml .cargo/config.toml home/.my.cnf home/.aws/config""".split()
+    mise.toml deno.json composer.lock flake.lock yarn.lock uv.toml .cargo/config.toml home/.my.cnf
+    home/.aws/config""".split()
 CONTENTS = [
     "",
     "[]",

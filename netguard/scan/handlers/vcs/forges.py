@@ -82,6 +82,11 @@ def _clone(scan: Scan, invocation: Invocation, arguments: Arguments, host: str) 
     launch.program(scan, invocation, ["git-clone", url, folder])
 
 
+def _fetch_by_git(scan: Scan, invocation: Invocation, named: str, host: str) -> None:
+    if named != ".":  # an extension in this folder
+        transport.reach_url(scan, invocation, named if ":" in named else f"https://{host}/{named}")
+
+
 def _run(scan: Scan, invocation: Invocation, arguments: Arguments, forge: _Forge) -> str:
     words = arguments.operands
     if words[:1] == ["completion"]:
@@ -156,6 +161,10 @@ def _reach_beside_api(scan: Scan, invocation: Invocation, arguments: Arguments, 
         reach.url(scan, invocation, f"https://{host}/login")
     elif command in ("pr checkout", "mr checkout") and (config := Config(scan, invocation)).repository:
         transport.reach_remote(scan, invocation, config, None)
+    elif command in ("gist clone", "extension install") and forge is _GITHUB and arguments.operands[2:]:
+        _fetch_by_git(scan, invocation, arguments.operands[2], f"gist.{host}" if command == "gist clone" else host)
+    elif command == "repo create" and arguments.has("--push"):
+        transport.connect(scan, invocation, Config(scan, invocation), Setting(f"https://{host}/{UNKNOWN}"), push=True)
     elif command == "release upload" and _has_api_host(forge, host):
         reach.url(scan, invocation, f"https://uploads.{host}/{UNKNOWN}")
     elif command in ("release download", "run download"):
