@@ -116,13 +116,14 @@ class Scope(Table):
 
 
 class Function:
-    __slots__ = ("defaults", "file", "kind", "node", "owner", "scope")
+    __slots__ = ("defaults", "file", "kind", "node", "owner", "patches", "scope")
 
     def __init__(self, node: ast.AST, scope: Scope, kind: str = "plain") -> None:
         self.node: Any = node
         self.scope = scope
         self.kind = kind  # plain, static, class or property
         self.file = scope.unit.file
+        self.patches: Sequence[Table] = ()  # the mocks that are in place while it runs
         self.owner: Class | None = None
         self.defaults: dict[str, Value] = {}
 

@@ -17,7 +17,7 @@ CONNECTING_METHODS = frozenset(
 _LOCAL_VERBS = re.compile(
     r"(?:is|has|parse(?!URL)|define|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
     r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes|canonicali[sz]e|slugify|saniti[sz]e|redact|strip"
-    r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|add_?(?i:node|edge)|fit(?:_|$)"
+    r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|get_(?:auth|host|domain|port|path|name|id)\w*_from_|add_?(?i:node|edge)|fit(?:_|$)"
     r"|.*(?:Error|Exception)$"
 )
 _DIALLING_NAME = re.compile(
@@ -59,6 +59,8 @@ def _is_local(name: str, arguments: Call) -> bool:
 
 def may_connect(name: str) -> bool:
     """Whether a function of this name is likely to reach a URL that it is given."""
+    if _LOCAL_VERBS.match(name):
+        return False
     return name in CONNECTING_METHODS or bool(_DIALLING_NAME.search(name) or _FETCHING_NAME.search(name))
 
 

@@ -36,8 +36,8 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
         return None if value.kind in ("dict", "instance", "class") else derived(value)
     if type(value) is Function and name == "prototype":
         return prototype_of(machine, value)
-    if name == "port":
-        return OPAQUE
+    if name in ("port", "pathname"):  # of a URL that is not known
+        return OPAQUE if name == "port" else f"/{derived(value)}"
     if name == "constructor" and type(value) in (Function, Bound, Native):  # `(() => {}).constructor` is `Function`
         return machine.global_name("Function")
     if name in ("stdout", "text") and isinstance(value, str):

@@ -11,7 +11,7 @@ from netguard.scan.abstract.joining import derived, join
 from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.abstract.program import Interpreter
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.languages.python import skeleton
+from netguard.scan.languages.python import mocks, skeleton
 from netguard.scan.values import UNKNOWN
 
 _KINDS = {
@@ -86,6 +86,8 @@ class Definitions(Interpreter):
         decorator = self.run(node)
         if type(value) is Function and isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "option":
             self._add_option(value, self.call_arguments(node))
+        if type(value) is Function and mocks.is_patch(decorator):
+            value.patches = [*value.patches, decorator]
         if type(decorator) in (Function, Bound, Class) or (type(decorator) is Table and decorator.cls):
             return self.call(decorator, Call([value]))
         if type(value) is not Function or (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
@@ -105,8 +107,14 @@ class Definitions(Interpreter):
 
     def run_body(self, function: Function, call: Call) -> Value:
         this, node = self.frame.this, function.node
+        if function.patches:
+            call = call._replace(args=[*call.args, *[patch.entries["mock"] for patch in function.patches]])
         self._bind_arguments(function, call if this is ABSENT else call._replace(args=[this, *call.args]))
-        return self.run(node.body) if isinstance(node, ast.Lambda) else self.result(self.block(node.body))
+        if isinstance(node, ast.Lambda):
+            return self.run(node.body)
+        if function.patches:
+            return self.result(mocks.while_patched(self, function.patches, lambda: self.block(node.body)))
+        return self.result(self.block(node.body))
 
     def _bind_arguments(self, function: Function, call: Call) -> None:
         arguments, names, named = function.node.args, self.scope.entries, dict(call.named)

@@ -10,7 +10,7 @@ from netguard.scan.abstract.joining import join, lift
 from netguard.scan.abstract.objects import Call, Native, Seq, Table, Value, by_name
 from netguard.scan.alternatives import ABSENT
 from netguard.scan.budget import MAX_ALTERNATIVES
-from netguard.scan.languages.python import builtins
+from netguard.scan.languages.python import builtins, mocks
 from netguard.scan.languages.python.builtins import Model
 from netguard.scan.languages.python.definitions import Definitions
 from netguard.scan.values import OPAQUE, UNKNOWN
@@ -95,6 +95,7 @@ NATIVES: dict[str, Model] = by_name(
             inspect.ismethod inspect.isclass inspect.iscoroutinefunction
             asyncio.iscoroutinefunction typing.get_type_hints""": (lambda *_: UNKNOWN),
         "functools.update_wrapper": builtins.first,
+        "unittest.mock.patch mock.patch": mocks.patch,
         "typing.cast": lambda _, call: call.get(1),
         "functools.lru_cache": lambda m, call: Native(lambda inner: inner.get(0)),
         "functools.wraps": lambda m, call: Native(lambda inner: inner.get(0)),

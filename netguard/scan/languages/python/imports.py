@@ -68,7 +68,7 @@ class Imports(Definitions):
             if alias.name == "*":
                 self._import_all(module)
             else:
-                self.set_name(alias.asname or alias.name, lift(self._take, module, alias.name))
+                self.set_name(alias.asname or alias.name, lift(self.take, module, alias.name))
         return 0
 
     def _import_all(self, module: Value) -> None:
@@ -80,9 +80,9 @@ class Imports(Definitions):
                 self.memory.add(self.module_scope(), _STARRED, join(*[ref for ref in options(one) if type(ref) is Ref]))
 
     def imported(self, module: str, name: str) -> Value:
-        return lift(self._take, self.import_module(module), name)
+        return lift(self.take, self.import_module(module), name)
 
-    def _take(self, module: Value, name: str) -> Value:
+    def take(self, module: Value, name: str) -> Value:
         """A name that a package lacks may be one of its modules."""
         if isinstance(module, Table) and name not in module.entries:
             if _PATH in module.entries and (inner := self._load(module.entries[_PATH], [name], module)) is not None:

@@ -10,7 +10,7 @@ from netguard.scan.abstract.conversions import one_text, text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Bound, Call, Ref, Scope, Seq, Table, Value, is_number
 from netguard.scan.alternatives import ABSENT, is_hole
-from netguard.scan.languages.python import builtins, formatting, functional, methods, modules, parsing, skeleton
+from netguard.scan.languages.python import builtins, formatting, functional, methods, mocks, modules, parsing, skeleton
 from netguard.scan.languages.python.imports import Imports
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -191,13 +191,17 @@ class Python(Imports):
         return 0
 
     def _with(self, node: ast.With) -> int:
+        managers = []
         for item in node.items:
-            value = lift(self._entered, self.run(item.context_expr))
+            managers.append(self.run(item.context_expr))
+            value = lift(self._entered, managers[-1])
             if item.optional_vars:
                 self.assign(item.optional_vars, value)
-        return self.block(node.body)
+        return mocks.while_patched(self, list(filter(mocks.is_patch, managers)), lambda: self.block(node.body))
 
     def _entered(self, manager: Value) -> Value:
+        if mocks.is_patch(manager):
+            return manager.entries["mock"]
         if type(manager) is Seq and manager.kind == "generator":
             return operations.element(manager)
         found = join(self.special_method(manager, "__enter__"), self.special_method(manager, "__aenter__"))

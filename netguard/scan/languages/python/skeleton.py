@@ -11,6 +11,7 @@ Bodies are found by indentation, so the result is checked, and the whole text is
 import ast
 import functools
 import re
+from collections.abc import Iterator
 
 from netguard.scan.languages.python import parsing
 
@@ -65,7 +66,21 @@ def _parse(source: str, committed: str) -> ast.Module | None:
     tree = parsing.parse(_FUNCTION.sub(lifted, source))
     if tree is not None:
         _put_back(tree, bodies)
-    return parsing.parse(source) if bodies else tree
+    return _parse_whole(source, committed) if bodies else tree
+
+
+def _parse_whole(source: str, committed: str) -> ast.Module | None:
+    """Slower, but the unchanged bodies are still told from the others."""
+    tree, lines = parsing.parse(source), source.split("\n")
+    if tree is None or "\r" in source:  # the parser's lines are then not these
+        return tree
+    for function in _functions(tree):
+        text = "\n".join(lines[function.lineno - 1 : function.end_lineno])
+        if committed is source or f"{text}\n" in committed:
+            unparsed = Unparsed()
+            unparsed.text, unparsed.statements = text, function.body
+            function.body = [unparsed]
+    return tree
 
 
 _kept = functools.lru_cache(64)(_parse)  # a long-lived process meets the same modules in call after call
@@ -76,13 +91,24 @@ def _bodies(source: str) -> set[str]:
     return {found["body"].rstrip() for found in _FUNCTION.finditer(source) if found["body"]}
 
 
-def _put_back(node: ast.AST, bodies: dict[str, str]) -> None:
+def _put_back(tree: ast.Module, bodies: dict[str, str]) -> None:
     """Takes each body that finds its place out of `bodies`."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and len(node.body) == 1:
-        only = node.body[0]
-        if isinstance(only, ast.Expr) and isinstance(only.value, ast.Name) and only.value.id in bodies:
-            node.body[0] = unparsed = Unparsed()
-            unparsed.text = bodies.pop(only.value.id)
+    for function in _functions(tree):
+        first, *others = function.body
+        if (
+            isinstance(first, ast.Expr)
+            and isinstance(first.value, ast.Name)
+            and first.value.id in bodies
+            and not others
+        ):
+            function.body[0] = unparsed = Unparsed()
+            unparsed.text = bodies.pop(first.value.id)
+
+
+def _functions(node: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+    """Each before those inside it. Only statements are visited, which is far quicker than `ast.walk`."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        yield node
     for block in _BLOCKS:
         for inner in getattr(node, block, ()):
-            _put_back(inner, bodies)
+            yield from _functions(inner)

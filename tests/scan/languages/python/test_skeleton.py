@@ -39,7 +39,8 @@ def test_odd_layout(name):
     assert whole(skeleton.parse(source, source)) == ast.dump(ast.parse(source))
 
 
-def test_only_bodies_that_were_committed_are_left_for_later():
-    committed = "\ndef kept():\n    return 1\n\ndef edited():\n    return 2\n"
-    tree = skeleton.parse(committed.replace("2", "3"), committed)
-    assert [skeleton.is_unchanged(node) for node in tree.body] == [True, False]
+@pytest.mark.parametrize("rest", ["", ODD["brackets that leave the body"]])
+def test_only_bodies_that_were_committed_are_left_for_later(rest):
+    committed = f"\ndef kept():\n    return 1\n\ndef edited():\n    return 7\n{rest}"
+    tree = skeleton.parse(committed.replace("7", "8"), committed)
+    assert [skeleton.is_unchanged(node) for node in tree.body[:2]] == [True, False]
