@@ -155,6 +155,8 @@ def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
             yield COMPUTED
         elif written_port and not template.url and _ENDS_LIKE_A_NAME.search(written_port[-300:]):
             yield _MALFORMED  # `dig allowed.example:x.evil.test` asks evil.test
+        elif spelling.startswith("-") and "." not in spelling:
+            continue  # the next option, after `-h $HOST` with an empty value
         elif is_token_like(spelling) and not has_known_ending(spelling):
             yield _TOKEN_FOR_HOST
         elif host := hosts.canonical_address(spelling):

@@ -19,3 +19,21 @@ def test_each_site_of_a_query_counts(query, tmp_path):
 def test_a_nul_does_not_make_a_script_pass_as_a_program(command, tmp_path):
     assert found(scan(command, tmp_path, files={"job": "#\0\ncurl a.example"})) == {"gap"}
     assert found(scan("./tool", tmp_path, files={"tool": "\x7fELF\0"})) == set()
+
+
+def test_an_option_in_the_place_of_a_host_names_none(tmp_path):
+    assert found(scan("psql -h -p 5432", tmp_path)) == set()
+    assert found(scan("dig -q -x.example", tmp_path)) == {"-x.example"}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("curl localhost:$PORT/health", "localhost"),
+        ("curl http://127.0.0.1:${APP_PORT}", "127.0.0.1"),
+        ("PORT=80@a.example; curl localhost:$PORT", "a.example:80"),
+        ("curl localhost:$(pick)", "gap"),
+    ],
+)
+def test_a_port_that_is_not_known_hides_no_host(command, expected, tmp_path):
+    assert found(scan(command, tmp_path)) == {expected}
