@@ -11,6 +11,8 @@ import click
 
 from netguard.errors import NetguardError
 
+from .common import warn
+
 if TYPE_CHECKING:
     from netguard.audit.counts.events import Unreadable
     from netguard.audit.counts.query import Query
@@ -101,7 +103,7 @@ def _projects_around(folders: list[str]) -> tuple[str, ...]:
 def own_spool(policy: "Policy | str | None") -> Path:
     """Of a loaded policy, or of the one that `--policy` selects."""
     from netguard import paths
-    from netguard.audit.segments import spool_path
+    from netguard.audit.segments import spool_path, stream_descriptor
 
     if policy is None or isinstance(policy, str):
         if not paths.named_policy_path(policy) and not os.path.lexists(paths.policy_path()):
@@ -109,7 +111,10 @@ def own_spool(policy: "Policy | str | None") -> Path:
         from netguard.policy.loading import load_policy
 
         policy = load_policy(policy)
-    return spool_path(policy.config, paths.state_dir())
+    spool = spool_path(policy.config, paths.state_dir())
+    if stream_descriptor(policy.config):
+        warn([f"records sent to {policy.config.spool_path} are not in {spool}; save them, and name that with --spool"])
+    return spool
 
 
 def require_spools(spools: Sequence[Path]) -> None:

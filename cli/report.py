@@ -112,14 +112,16 @@ def _source(spools: tuple[Path, ...], opensearch: str | None, policy: "Policy | 
 
 
 def _print_figures(tally: "Tally", silent_since: int, as_json: bool) -> None:
-    import msgspec
-
-    from netguard.report import formats, summary
-
     if as_json:
-        click.echo(msgspec.json.encode(summary.summarise(tally, silent_since)))
+        import msgspec
+
+        from netguard.report.summary import summarise
+
+        click.echo(msgspec.json.encode(summarise(tally, silent_since)))
     else:
-        click.echo(formats.destinations_csv(tally), nl=False)
+        from netguard.report.formats import destinations_csv
+
+        click.echo(destinations_csv(tally), nl=False)
 
 
 def _print_tables(tally: "Tally", silent_since: int, top: int, is_allowed_now: "Callable[[Event], bool]") -> None:

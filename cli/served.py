@@ -10,6 +10,7 @@ from netguard.resident import server, wire
 from netguard.resident.wire import Reply, Request
 
 if TYPE_CHECKING:
+    from netguard.guard import Guard
     from netguard.resident.service import Service
 
 
@@ -38,18 +39,23 @@ def main(arguments: list[str]) -> None:
 
 def answer(request: Request, service: "Service") -> Reply:
     """Whatever goes wrong is left to the caller's own process, which has the words for it."""
+    from netguard.audit.segments import stream_descriptor
+    from netguard.errors import NetguardError
+
     from .common import Invoker
     from .entry import SERVED
     from .main import main as commands
 
     colour, *arguments = request.words
     out, err = _OUT.renew(), _ERR.renew()
-    invoker = Invoker(
-        request.env,
-        request.cwd,
-        io.BytesIO(request.payload),
-        lambda policy: service.guard(policy and os.path.join(request.cwd, policy), request.env),
-    )
+
+    def guard_for(policy: str | None) -> "Guard":
+        guard = service.guard(policy and os.path.join(request.cwd, policy), request.env)
+        if stream_descriptor(guard.config):
+            raise NetguardError("records belong on the caller's own output")
+        return guard
+
+    invoker = Invoker(request.env, request.cwd, io.BytesIO(request.payload), guard_for)
     try:
         if arguments[0] in SERVED:
             status = commands(arguments, "netguard", standalone_mode=False, color=colour == "colour", obj=invoker)

@@ -49,9 +49,7 @@ class Journal:
         """Record the policy, unless it is as it was when it was last recorded."""
         if self._policy_is_noted:
             return
-        sender = self._sender
-        name = hashlib.sha256(f"{sender.policy_file}".encode()).hexdigest()[:16]
-        note = head_file(self._spool, self._state).with_suffix(f".policy-{name}")
+        sender, note = self._sender, self.note_file("policy")
         current = f"{sender.mode} {sender.policy.uid}"
         if _read(note) != current:
             with self._alone():
@@ -60,6 +58,11 @@ class Journal:
                     self.add(self._policy_change(mode, uid))
                     paths.write_atomically(note, current.encode())
         self._policy_is_noted = True
+
+    def note_file(self, about: str) -> Path:
+        """One for each spool and policy file."""
+        policy = hashlib.sha256(f"{self._sender.policy_file}".encode()).hexdigest()[:16]
+        return head_file(self._spool, self._state).with_suffix(f".{about}-{policy}")
 
     def _policy_change(self, mode: str, uid: str) -> Change:
         file = self._sender.policy_file

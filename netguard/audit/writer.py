@@ -13,7 +13,7 @@ from netguard.audit.alerts import AlertMemory
 from netguard.audit.event import Change, ChangeKind
 from netguard.audit.journal import HOUR, Journal
 from netguard.audit.ocsf import Mapper, Sender
-from netguard.audit.spool import Spool, head_file
+from netguard.audit.spool import Spool
 from netguard.audit.stencils import Stencils
 from netguard.errors import NetguardError
 from netguard.policy.model import Policy
@@ -90,7 +90,7 @@ class Writer:
         from netguard.audit import retention
 
         self._next_expiry = time.monotonic() + HOUR
-        note = head_file(self._spool.path, self._state).with_suffix(".kept")
+        note = self.journal.note_file("kept")
         found = retention.Expiry([]) if _is_from_today(note) else retention.expiry(self._spool, self._sender, days)
         self._spool.append(lines, self.key, written_if, found.segments)
         if not found.is_complete:

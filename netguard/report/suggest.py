@@ -103,7 +103,7 @@ class _Writer:
             for host in (name, *found.policy.registries[name])
         }
         # With one project there is nothing to keep apart, and a folder's name means nothing on another machine.
-        projects, machines = {event.project for event in tally.events}, {event.device for event in tally.events}
+        projects, machines = {event.project for event in tally.events}, {event.device.uid for event in tally.events}
         self._tells_projects = len(projects - {None}) > 1 and len(machines) == 1
 
     def packs(self) -> Iterator[Entry]:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -78,7 +79,9 @@ def latest_refusals(backlog: Iterable[bytes], query: Query, limit: int) -> list[
 
 
 def _collect(block: bytes, query: Query, found: dict[object, Refusal]) -> None:
-    for line in _objections(block):
+    # The longest plain part of each pattern; it spares the decoding of nearly all other lines.
+    parts = [max(re.split(r"\*+\.?", pattern), key=len).encode(errors="replace") for pattern in query.hosts] or [b""]
+    for line in (line for line in _objections(block) if any(part in line for part in parts)):
         for record in lines.decode(line).records:
             event = shapes.counted(record)
             if not event or event.is_ending or event.outcome == Outcome.ALLOWED:

@@ -48,3 +48,13 @@ def test_a_reader_that_stalls_hangs_no_call(monkeypatch):
     reader, writer = os.pipe()
     with open(reader, "rb"), open(writer, "wb"), pytest.raises(OSError, match="nothing reads it"):
         Stream(writer).append([b'{"unmapped":{"netguard":{"v":1}}}'] * 10_000, Key(b"secret"))
+
+
+def test_check_prints_its_record_though_a_resident_answers_for_it(guard_with, monkeypatch):
+    guard_with(POLICY)
+    monkeypatch.delenv("NETGUARD_RESIDENT")
+    try:
+        assert own(json.loads(netguard("check", "curl a.example").stdout))["destination"] == "a.example"
+    finally:
+        netguard("stop")
+    assert "sent to /dev/stdout are not in" in netguard("report").stderr

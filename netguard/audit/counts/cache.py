@@ -13,7 +13,7 @@ import xxhash
 from netguard import __version__
 
 FORMAT = 4  # raise it when the same lines would be counted differently
-KEEP_DAYS = 90
+KEEP_DAYS = 14
 
 T = TypeVar("T")
 

@@ -97,7 +97,8 @@ def _is_unchanged(job: Job, known: Chunk) -> bool:
         for block in _blocks(stream, job.segment, known.number):
             digest.add(block)
     if digest.value != known.digest:
-        job.cache.drop(rollup_key(known, Query()))
+        for query in (Query(), Query(detailed=True), job.query):
+            job.cache.drop(rollup_key(known, query))
         job.cache.drop(("ids", known.digest))
     return digest.value == known.digest
 

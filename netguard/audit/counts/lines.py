@@ -2,7 +2,8 @@
 
 import io
 import itertools
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -83,9 +84,12 @@ def read(block: bytes, *, with_sessions: bool) -> Rows:
     return _read_records(decoded.good, with_sessions)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
 
 
-def identity(line: Head | ChangeLine) -> int:
-    uid = line.metadata.uid
-    return xxh3_64_intdigest(uid.encode(), line.time) if uid else NO_ID
+def identity(line: ChangeLine) -> int:
+    return _ids([line.metadata.uid], [line.time])[0]
+
+
+def _ids(uids: list[str | None], times: list[int]) -> list[int]:
+    return [xxh3_64_intdigest(uid.encode(), time) if uid else NO_ID for uid, time in zip(uids, times, strict=True)]
 
 
 def _read_records(block: bytes, with_sessions: bool) -> Rows:
@@ -97,25 +101,36 @@ def _read_records(block: bytes, with_sessions: bool) -> Rows:
     return rows._replace(sessions=[line.session for line in _decode_sessions(block)]) if with_sessions else rows
 
 
-_events: dict[bytes, Event | None] = {}  # by a text that only lines of that event have
+# By the hash of a text that only lines of that event have. With a secret seed, no one can make two collide.
+_events: dict[int, Event | None] = {}
+_SEED = int.from_bytes(os.urandom(8))
 
 
-def _learn(text: bytes, record: bytes) -> Event | None:
-    if len(_events) > _KEPT:
-        _events.clear()
-    event = _events[text] = shapes.counted(_decode_line(record))
-    return event
+def _events_of(texts: list[bytes], record_at: Callable[[int], bytes]) -> list[Event | None]:
+    """`record_at` gives a line with the event at a position, should it be new."""
+    keys = list(map(xxh3_64_intdigest, texts, itertools.repeat(_SEED)))
+    try:
+        return list(map(_events.__getitem__, keys))
+    except KeyError:
+        if len(_events) > _KEPT:
+            _events.clear()
+    for position, key in enumerate(keys):
+        if key not in _events:
+            _events[key] = shapes.counted(_decode_line(record_at(position)))
+    return list(map(_events.__getitem__, keys))
+
+
+def _rows(heads: Sequence[Head], events: list[Event | None], uids: list[str | None]) -> Rows:
+    times = [head.time for head in heads]
+    return Rows(heads, events, times, _ids(uids, times))
 
 
 def _read_any_layout(block: bytes) -> Rows:
-    sketches, known = _decode_sketches(block), _events.get
-    texts = map(_pack, map(shapes.likeness, sketches))
-    events = [
-        known(text) or _learn(text, msgspec.json.encode(sketch)) for text, sketch in zip(texts, sketches, strict=True)
-    ]
+    sketches = _decode_sketches(block)
+    texts = list(map(_pack, map(shapes.likeness, sketches)))
+    events = _events_of(texts, lambda position: msgspec.json.encode(sketches[position]))
     # dsh-netguard's uids start again with each process, so they cannot tell a copy.
-    ids = [identity(sketch) if sketch.unmapped.netguard else NO_ID for sketch in sketches]
-    return Rows(sketches, events, [sketch.time for sketch in sketches], ids)
+    return _rows(sketches, events, [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches])
 
 
 def _read_as_written(block: bytes) -> Rows:
@@ -136,12 +151,12 @@ def _read_as_written(block: bytes) -> Rows:
         if line.endswith((b"}}}\n", b"}}}\r\n"))  # it is not torn
     ]
     starts = [line[: line.index(b'"version":')] for line in lines]
-    heads, known = _decode_heads(b'"v":0}}'.join([*starts, b""])), _events.get
-    events = [known(text) or _learn(text, b'{"time":0,"actor":{%b"v":0}}}' % text) for text in middles]
+    heads = _decode_heads(b'"v":0}}'.join([*starts, b""]))
+    events = _events_of(middles, lambda position: b'{"time":0,"actor":{%b"v":0}}}' % middles[position])
     first = _decode_line(lines[0])
     if not len(lines) == len(heads) == len(events) or not _is_read_right(first, heads[0], events[0]):
         raise ValueError
-    return Rows(heads, events, [head.time for head in heads], list(map(identity, heads)))
+    return _rows(heads, events, [head.metadata.uid for head in heads])
 
 
 def _is_read_right(line: Line, head: Head, event: Event | None) -> bool:

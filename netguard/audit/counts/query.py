@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
-from netguard import hosts, times
+from netguard import times
 from netguard.audit.counts.events import Device, Event, Noted
 from netguard.errors import NetguardError
 from netguard.model import NAMED_SETS, Outcome, Verdict
@@ -94,6 +94,8 @@ def _is_host(host: str, pattern: str) -> bool:
 
 def host_filter(text: str) -> str:
     """A host in any spelling, a name such as `registry:go`, or a pattern with `*`."""
+    from netguard import hosts  # its URL parser takes a tenth of a short report's time to load
+
     text = text.strip().lower()
     if "/" in text or re.fullmatch(r"(\[.*\]|[^:]*):[0-9]+", text):
         raise NetguardError(f"--host takes a host without scheme, port or path, such as `*.example.com`, not `{text}`")
@@ -102,6 +104,8 @@ def host_filter(text: str) -> str:
 
 def host_named_in(text: str) -> str:
     """The same for a URL or `host:port` too, as a person pastes one from a refusal."""
+    from netguard import hosts
+
     text = text.strip()
     if "*" in text or text.lower().startswith(NAMED_SETS) or hosts.canonical_address(text):
         return host_filter(text)
