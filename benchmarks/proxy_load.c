@@ -3,8 +3,10 @@
  *   proxy_load tunnels PROXY_PORT TARGET COUNT  16 at a time: CONNECT, a 512-byte echo, close
  *   proxy_load single PROXY_PORT TARGET COUNT   the same, one at a time
  *   proxy_load bulk PROXY_PORT TARGET MEGABYTES down one tunnel
+ * A TARGET with no port is a name to connect to directly, on PROXY_PORT, as a command under `netguard run` does.
  */
 #include <arpa/inet.h>
+#include <netdb.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
 #include <signal.h>
@@ -42,6 +44,7 @@ static int tunnel(void) {
     char head[1024];
     int fd = socket(AF_INET, SOCK_STREAM, 0), size = 0;
     require(connect(fd, (struct sockaddr *)&address, sizeof address) == 0, "connect");
+    if (!strchr(target, ':')) return fd;
     require(dprintf(fd, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n\r\n", target, target) > 0, "request");
     do {
         ssize_t more = read(fd, head + size, sizeof head - 1 - size);
@@ -80,6 +83,11 @@ int main(int argc, char **argv) {
     require(argc == 5, "usage");
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     target = argv[3];
+    if (!strchr(target, ':')) {
+        struct hostent *found = gethostbyname(target);
+        require(found != NULL, "look-up");
+        memcpy(&address.sin_addr, found->h_addr, sizeof address.sin_addr);
+    }
     count = atol(argv[4]);
     if (strcmp(argv[1], "bulk") != 0) {
         in_threads(client, strcmp(argv[1], "single") == 0 ? 1 : CLIENTS);
