@@ -19,7 +19,7 @@ from .common import policy_option, warn
 if TYPE_CHECKING:
     import socket
 
-    from netguard.confine.outside.hooks import HookLink
+    from netguard.confine.outside.hook_worker import HookLink
     from netguard.resident.service import Service
 
 _AUTO = "auto"

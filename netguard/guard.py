@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from msgspec.structs import replace
 
 from netguard import paths, wrapped
-from netguard.audit.log import AuditLog
 from netguard.errors import InvalidPayload, InvalidPolicy, cause
 from netguard.loaded import LoadedPolicy, Options
 from netguard.model import (
@@ -42,6 +41,7 @@ from netguard.policy.model import Policy
 from netguard.policy.places import Place, Remembered
 
 if TYPE_CHECKING:
+    from netguard.audit.log import AuditLog
     from netguard.decorating import F
     from netguard.policy.schema import Config
 
@@ -104,7 +104,7 @@ class Guard:
         return self._loaded.policy.config
 
     @property
-    def log(self) -> AuditLog:
+    def log(self) -> "AuditLog":
         return self._loaded.log
 
     @property

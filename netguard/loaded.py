@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from netguard import paths, state
-from netguard.audit.log import AuditLog
 from netguard.errors import InvalidPolicy
 from netguard.model import Decision, Layer, Mode
 from netguard.paths import PolicyPath
@@ -18,6 +17,7 @@ from netguard.policy.grants import Grants
 from netguard.policy.places import Places, Remembered
 
 if TYPE_CHECKING:
+    from netguard.audit.log import AuditLog
     from netguard.policy.schema import Config
     from netguard.scan.scanner import Scanner
     from netguard.scan.tools import ToolSettings
@@ -62,7 +62,9 @@ class LoadedPolicy:
         self.places = Places(self.policy, Grants(file, env) if file else None, env, options.project_files)
 
     @functools.cached_property
-    def log(self) -> AuditLog:
+    def log(self) -> "AuditLog":
+        from netguard.audit.log import AuditLog
+
         return AuditLog(self.policy, self._state, self._env)
 
     @functools.cached_property

@@ -107,11 +107,12 @@ class _Launch:
         session = self._session
         gc.freeze()
         gc.enable()
-        return Supervisor(session, self._sandbox, self._hook)
+        assert self._baseline
+        return Supervisor(session, self._sandbox, self._hook, self._baseline)
 
     def _plan(self, needs: Needs) -> Plan:
         plan, inside = protection.plan_files(self._policy, needs, self._cwd), self._sandbox.inside
-        self._baseline = protection.Baseline(plan.read_only, needs.sources)
+        self._baseline = protection.Baseline(plan, needs.sources)
         needed = [os.path.expanduser("~"), *([] if plan.writable else [str(self._cwd)])]
         for sealed in {protection.sealed_around(path, plan.frozen) for path in needed} - {None}:
             self._request.warn(

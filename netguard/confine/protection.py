@@ -60,8 +60,10 @@ def workspace_contents(files: Iterable[str]) -> dict[str, list[bytes]]:
 class Baseline:
     """How things stood before the command started, to tell later whether it could have changed the policy."""
 
-    def __init__(self, read_only: Sequence[str], sources: Iterable[str]) -> None:
-        self._folders = _identities(read_only)
+    def __init__(self, plan: Plan, sources: Iterable[str]) -> None:
+        self._folders, self._hidden = _identities(filter(os.path.isdir, plan.read_only)), plan.hidden
+        loose = [path for path in (*plan.hidden, *plan.read_only) if not sealed_around(path, list(self._folders))]
+        self._loose = dict.fromkeys(loose, (0, 0)) | _identities(loose)  # files whose own mount is all their protection
         self.exposed: dict[str, tuple[int, ...] | None] = {}  # files of the policy, with their signatures
         self.add(sources)
 
@@ -69,6 +71,17 @@ class Baseline:
         for source in sources:
             if source not in self.exposed and _is_open_to_swapping(Path(source), list(self._folders)):
                 self.exposed[source] = paths.signature(source)
+
+    @property
+    def has_loose_files(self) -> bool:
+        return bool(self._loose)
+
+    def replaced(self) -> list[tuple[str, str | None]]:
+        """Each file that needs its mount again, with a hidden file to cover it with if it must not be read."""
+        changed = dict(_identities(self._loose).items() - self._loose.items())
+        self._loose |= changed
+        cover = str(state.KEY.inside(paths.state_dir()))
+        return [(path, cover if path in self._hidden else None) for path in changed]
 
     def doubt(self) -> str | None:
         """Why the policy's files can no longer be believed."""
@@ -93,10 +106,14 @@ def _is_open_to_swapping(file: Path, read_only: Sequence[str]) -> bool:
     return False
 
 
-def _identities(folders: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """Each existing folder's device and inode."""
-    statuses = {folder: os.stat(folder) for folder in folders if os.path.isdir(folder)}
-    return {folder: (status.st_dev, status.st_ino) for folder, status in statuses.items()}
+def _identities(places: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """The device and inode of each that exists."""
+    found = {}
+    for place in places:
+        with contextlib.suppress(OSError):
+            status = os.stat(place)
+            found[place] = status.st_dev, status.st_ino
+    return found
 
 
 def _log_files(logs: Sequence[str], own: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 if TYPE_CHECKING:
     import socket
 
-    from netguard.confine.outside.hooks import HookLink
+    from netguard.confine.outside.hook_worker import HookLink
     from netguard.guard import Guard
     from netguard.model import Caller, Ruling
 

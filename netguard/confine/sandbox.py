@@ -133,6 +133,10 @@ class Sandbox:
         with contextlib.suppress(OSError):
             messages.send(self.events, "refuse" if is_refused else "pass", call)
 
+    def protect_again(self, path: str, cover: str | None) -> None:
+        with contextlib.suppress(OSError):
+            messages.send(self.events, "protect", (path, cover))
+
     def make_socket(self, family: int) -> socket.socket:
         """A TCP socket of the inner network. Raises OSError."""
         messages.send(self._requests, "socket", int(family))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Needs(NamedTuple):
-    logs: Sequence[str]  # the decisions, then the changes; none if they go to a stream
+    logs: Sequence[str]  # the decisions, then the changes
     secret_variables: Sequence[str]
     secret_files: Sequence[str]
     sources: Sequence[str]  # every file that the policy was read from, or was looked for in
@@ -39,11 +39,11 @@ def needs_of(guard: "Guard", cwd: Path) -> Needs:
     from netguard.net.upstream import Upstreams
     from netguard.policy.workspace_files import FILE_NAMES
 
-    config, spool = guard.config, guard.log.path
+    config, own = guard.config, paths.state_dir()
+    spool = segments.spool_path(config, own)
     Upstreams(config.upstream_proxy, os.environ)
-    is_stream = spool.parts[1] in ("dev", "proc") and spool.parts[2] != "shm"
     return Needs(
-        () if is_stream else (str(spool), str(segments.events_path(spool, paths.state_dir()))),
+        (str(spool), str(segments.events_path(spool, own))),
         [config.hmac_key.variable, *filter(None, (client.password_env for client in config.proxy.clients))],
         [config.proxy.authority.key] if config.proxy.authority else [],
         guard.sources,

@@ -144,6 +144,25 @@ def test_a_fetch_tool_is_asked_about_before_it_runs_and_not_again(lab, server, a
     assert approver.close() == ""
 
 
+def test_netguards_own_fetch_is_held_too_and_its_refusal_counts(lab, server):
+    lab.serve(servers.web(), port=80)
+    approver = Approver(lab)
+    for answer, output, status in (("once", "GET /", 0), ("deny", "", 2)):
+        script = f"{NETGUARD} fetch http://a.example.com/; true"
+        process = lab.start(NETGUARD, "run", "--fail-on-refusal", "sh", "-c", script)
+        approver.answer(answer)
+        assert (process.communicate(timeout=30)[0].strip(), process.returncode) == (output, status)
+    assert approver.close() == ""
+
+
+def test_a_question_that_is_open_when_the_run_ends_is_recorded_as_a_refusal(lab, server):
+    approver, run = Approver(lab), Run(lab).connect()
+    approver.question()
+    run.process.terminate()
+    run.process.wait(30)
+    assert lab.targets("Refuse") == [TARGET]
+
+
 def test_one_key_answers_in_a_terminal(lab, server):
     terminal, theirs = pty.openpty()
     lab.stack.callback(os.close, terminal)

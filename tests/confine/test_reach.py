@@ -201,6 +201,17 @@ for call, *arguments in ("socket", socket.AF_VSOCK, 1, 0), ("ioctl", 0, termios.
     assert done.stdout == "-1 EPERM\n-1 EPERM\n-1 ENOSYS\n"
 
 
+def test_newer_ways_to_make_a_mount_namespace_look_unknown(lab):
+    """Without the filter, the first two fail for lack of rights, and the third for its arguments."""
+    done = lab.python("""
+import ctypes, errno
+libc = ctypes.CDLL(None, use_errno=True)
+for arguments in (428, -100, b"/", 2), (432, 0, 2, 0), (435, 0, 0):
+    print(libc.syscall(*arguments), errno.errorcode[ctypes.get_errno()])
+""")
+    assert done.stdout == "-1 EINVAL\n-1 EINVAL\n-1 ENOSYS\n"
+
+
 def test_a_policy_saved_and_a_log_rotated_during_the_run_stay_hidden(lab):
     lab.serve(servers.web(), port=80)
     settings = "log: {maxSegmentBytes: 4096}"
@@ -263,21 +274,40 @@ asyncio.run(main())
     assert done.stdout == "False\nTrue\n", done.stderr
 
 
-@pytest.mark.parametrize("command", [("check", "curl a.example.com"), ("report",), ("allow", "b.example.com")])
+@pytest.mark.parametrize("command", [("report",), ("allow", "b.example.com")])
 def test_a_command_that_needs_the_policy_says_why_it_has_none(lab, command):
     lab.policy("a.example.com")
     done = lab.run(NETGUARD, *command)
     assert done.returncode != 0 and "`netguard run` keeps the policy" in done.stderr
 
 
-def test_a_policy_that_the_command_wrote_does_not_decide_its_fetches(lab):
+def test_check_and_the_python_guard_are_answered_from_outside(lab):
+    lab.policy("a.example.com")
+    assert [lab.run(NETGUARD, "check", f"curl {host}.example.com").returncode for host in "ab"] == [0, 2]
+    check = "from netguard import Guard; print(Guard.load().check('bash', {'command': 'curl b.example.com'}).blocked)"
+    assert (lab.python(check).stdout, len(lab.records("Refuse"))) == ("True\n", 2)
+
+
+def test_a_policy_that_the_command_could_have_written_does_not_decide_its_fetches(lab):
     serve_a_page(lab)
     (file := lab.work / "p.yaml").write_text(f"mode: enforce\n{OPENED}")
-    script = f"echo up; read go; echo 'allow: [a.example.com]' >> p.yaml && {NETGUARD} fetch http://a.example.com/"
+    script = f"echo up; read go; {NETGUARD} fetch http://a.example.com/"
     process = lab.start(NETGUARD, "run", "--policy", file, "sh", "-c", script)
     assert process.stdout.readline() == "up\n"
-    (draft := lab.home / "draft").write_text(file.read_text())
-    lab.own(draft)
+    (draft := lab.home / "draft").write_text(f"{file.read_text()}allow: [a.example.com]")
     draft.replace(file)
     assert (process.communicate("\n", timeout=30)[0], process.returncode) == ("", 2)
-    assert "a.example.com" in file.read_text()
+
+
+def test_a_policy_or_log_in_a_project_is_hidden_again_after_it_is_replaced_from_outside(lab):
+    (file := lab.work / "p.yaml").write_text(f"mode: enforce\nspoolPath: {lab.work}/log.jsonl")
+    script = (
+        "echo up; read go; while cat p.yaml || cat log.jsonl; do sleep 0.05; done >/dev/null; rm -f p.yaml log.jsonl"
+    )
+    process = lab.start(NETGUARD, "run", "--policy", file, "sh", "-c", script)
+    assert process.stdout.readline() == "up\n"
+    for name in ("p.yaml", "log.jsonl"):
+        (draft := lab.home / "draft").write_text((lab.work / name).read_text())
+        draft.replace(lab.work / name)
+    process.communicate("\n", timeout=30)
+    assert (process.returncode, file.exists(), (lab.work / "log.jsonl").exists()) == (1, True, True)

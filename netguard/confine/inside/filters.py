@@ -16,6 +16,7 @@ _X32_CALLS = 0x40000000
 _AF_UNIX, _AF_VSOCK, _DATAGRAM, _RAW, _TIOCSTI, _TIOCLINUX = 1, 40, 2, 3, 0x5412, 0x541C
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _NUMBER_AT, _ARCH_AT, _ARGUMENTS_AT = 0, 4, 16
+_UNSHARE_FLAGS, _OPEN_TREE_FLAGS, _FSMOUNT_FLAGS = 0x7E070F80, 0x89901, 0x1
 _SET_FILTER, _NEW_LISTENER, _IGNORE_SIGNALS_ONCE_SEEN = 1, 8, 32
 _INTERNET_ADDRESS_SIZES = (16, 28, 128)  # sockaddr_in, sockaddr_in6 and sockaddr_storage
 
@@ -103,6 +104,20 @@ def _rules(abi: Abi, refuse_unix: bool) -> Program:
     if refuse_unix:  # a datagram pair can send to any named socket
         rules += _refuse(abi.socket, 0, _AF_UNIX)
         rules += _refuse(abi.socketpair, 1, _DATAGRAM, 0xF) + _refuse(abi.socketpair, 1, _RAW, 0xF)
+    return rules + _only_copied_mount_namespaces(abi)
+
+
+def _only_copied_mount_namespaces(abi: Abi) -> Program:
+    """Newer flags make a namespace without the mounts that hold netguard's folders in place. Act as Linux 6 does."""
+    rules = _when(_NUMBER_AT, kernel.CLONE3, _fail(errno.ENOSYS))  # a filter cannot see its flags; callers use `clone`
+    for number, argument, known in (
+        (abi.unshare, 0, _UNSHARE_FLAGS),
+        (kernel.OPEN_TREE, 2, _OPEN_TREE_FLAGS),
+        (kernel.OPEN_TREE_ATTR, 2, _OPEN_TREE_FLAGS),
+        (kernel.FSMOUNT, 1, _FSMOUNT_FLAGS),
+    ):
+        has_only_known = _when(_ARGUMENTS_AT + 8 * argument, 0, _ALLOW, mask=0xFFFFFFFF & ~known)
+        rules += _when(_NUMBER_AT, number, has_only_known + _fail(errno.EINVAL))
     return rules
 
 

@@ -190,6 +190,8 @@ class _Init:
             _pass_signal(self._command, value)
         elif kind == "socket":
             _make_socket(channel, value)
+        elif kind == "protect":
+            mounts.protect_again(*value)
         elif self._calls and kind == "pass":
             self._calls.let_pass(value)
         elif self._calls and kind == "refuse":

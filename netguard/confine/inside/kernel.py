@@ -11,7 +11,8 @@ NEW_MOUNT, NEW_USER, NEW_PID, NEW_NET = 0x20000, 0x10000000, 0x20000000, 0x40000
 SET_PDEATHSIG, SET_DUMPABLE, SET_SECCOMP, DROP_CAPABILITY, SET_NO_NEW_PRIVS = 1, 4, 22, 24, 38
 
 # Calls added since Linux 5.1 have one number on every machine.
-IO_URING_SETUP, MOVE_MOUNT, PIDFD_OPEN, PIDFD_GETFD = 425, 429, 434, 438
+IO_URING_SETUP, PIDFD_OPEN, CLONE3, PIDFD_GETFD = 425, 434, 435, 438
+OPEN_TREE, MOVE_MOUNT, FSMOUNT, OPEN_TREE_ATTR = 428, 429, 432, 467
 LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
 
 _PAGE = 4096
@@ -25,6 +26,7 @@ class Abi(NamedTuple):
     socketpair: int
     ioctl: int
     request_key: int
+    unshare: int
     socketcall: int | None = None
 
 
@@ -42,7 +44,7 @@ class Machine(NamedTuple):
 
 _MACHINES = {
     "x86_64": Machine(
-        (Abi(0xC000003E, 41, 53, 16, 249), Abi(0x40000003, 359, 360, 54, 287, socketcall=102)),
+        (Abi(0xC000003E, 41, 53, 16, 249, 272), Abi(0x40000003, 359, 360, 54, 287, 310, socketcall=102)),
         seccomp=317,
         connect=42,
         listen=50,
@@ -50,8 +52,8 @@ _MACHINES = {
         umount2=166,
         pivot_root=155,
     ),
-    "aarch64": Machine((Abi(0xC00000B7, 198, 199, 29, 218), Abi(0x40000028, 281, 288, 54, 310))),
-    "riscv64": Machine((Abi(0xC00000F3, 198, 199, 29, 218),)),
+    "aarch64": Machine((Abi(0xC00000B7, 198, 199, 29, 218, 97), Abi(0x40000028, 281, 288, 54, 310, 337))),
+    "riscv64": Machine((Abi(0xC00000F3, 198, 199, 29, 218, 97),)),
 }
 
 

@@ -39,6 +39,13 @@ def protect(plan: Plan, sockets: Iterable[str]) -> None:
     _pin([*plan.read_only, *filter(os.path.lexists, plan.hidden)])
 
 
+def protect_again(path: str, cover: str | None) -> None:
+    """A file that is replaced from outside loses its mount. `cover` is a hidden file; with none, it stays readable."""
+    with contextlib.suppress(OSError):  # it has gone again
+        _mount(cover or path, path, _BIND)
+        _seal(path)
+
+
 def _pin(paths: Iterable[str]) -> None:
     """Keep every folder on the way to these paths in its place, so that `mv ~/.config ~/old` makes no room for others.
 

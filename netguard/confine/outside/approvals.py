@@ -31,10 +31,15 @@ class _Open:
     is_yes: bool = False
     is_for_a_call: bool = False
 
+    def wake_all(self) -> None:
+        while self.waiting:
+            self.waiting.pop().wake()
+
 
 class Approvals:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
+        self._is_closed = False
         self._open: dict[str, _Open] = {}
         # A yes that the hook asked for is good for that tool call, and for the connection that the tool then makes.
         self._for_calls: dict[str, float] = {}
@@ -59,11 +64,19 @@ class Approvals:
             await self._ask(ruling, decision, caller, deadline)
         return self._take(self._for_calls, _label(ruling))
 
+    def close(self) -> None:
+        """The command has ended. What still waits is refused, and so recorded."""
+        self._is_closed = True
+        for question in list(self._open.values()):
+            question.wake_all()
+
     def _take(self, kept: dict[str, float], label: str) -> bool:
         return kept.pop(label, 0.0) > self._gate.loop.now
 
     async def _ask(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool:
         label, loop = _label(ruling), self._gate.loop
+        if self._is_closed:
+            return False
         if label not in self._open:
             if len(self._open) >= _MOST_OPEN or not (connection := approval_socket.connect()):
                 return False
@@ -89,8 +102,7 @@ class Approvals:
         del self._open[label]
         if held.is_yes and held.is_for_a_call:
             self._for_calls[label] = self._for_connections[label] = loop.now + _KEPT_SECONDS
-        while held.waiting:
-            held.waiting.pop().wake()
+        held.wake_all()
 
     def _question(self, ruling: Ruling, decision: Decision, caller: Caller) -> Question:
         from netguard.policy.changes import entry_for

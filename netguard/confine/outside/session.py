@@ -52,6 +52,7 @@ class Session:
         """Pass on what the command sent just before it ended. `has_senders`: some of its processes may live on."""
         stopped: list[int] = []
         job_control.forward_signals(lambda number: self.loop.post(lambda: stopped.append(number)), job_control.ENDING)
+        self.approvals.close()
         moved = time.monotonic()
         while self.loop.turn(0) and self.loop.now < moved + _QUIET_SECONDS:
             pass

@@ -8,21 +8,23 @@ from collections.abc import Callable, Generator
 from netguard.confine.outside.addresses import AddressBook
 from netguard.confine.outside.callers import Callers
 from netguard.confine.outside.connections import Connections
-from netguard.confine.outside.hooks import HookEvents
+from netguard.confine.outside.hook_events import HookEvents
 from netguard.confine.outside.ports import Ports
 from netguard.confine.outside.resolver import Resolver
 from netguard.confine.outside.session import Session
 from netguard.confine.outside.tool_calls import ToolCalls
+from netguard.confine.protection import Baseline
 from netguard.confine.sandbox import Sandbox
 from netguard.model import Channel, Destination, Fault, Reason
 from netguard.net.proxy.loop import Watch
 from netguard.net.proxy.stream import Stream
 
 _SAME_SOCKET_SECONDS = 1.0
+_PROTECT_SECONDS = 0.1
 
 
 class Supervisor:
-    def __init__(self, session: Session, sandbox: Sandbox, hook: socket.socket) -> None:
+    def __init__(self, session: Session, sandbox: Sandbox, hook: socket.socket, baseline: Baseline) -> None:
         self._session, self._sandbox, self._server = session, sandbox, session.server
         inside, calls, book = sandbox.inside, ToolCalls(), AddressBook()
         self._hooks = HookEvents(session, hook, calls)
@@ -38,6 +40,8 @@ class Supervisor:
             self._server.accept_from(listener, serve)
         if inside.packets:
             self._connections.answer_packets(inside.packets)
+        if baseline.has_loose_files:
+            session.loop.spawn(self._keep_protecting(baseline))
 
     def publish(self) -> None:
         """Raises NetguardError if a port that was named is taken."""
@@ -78,6 +82,12 @@ class Supervisor:
         finally:
             self._session.close()
             self._ports.close()
+
+    async def _keep_protecting(self, baseline: Baseline) -> None:
+        while True:
+            await self._session.loop.sleep(_PROTECT_SECONDS)
+            for path, cover in baseline.replaced():
+                self._sandbox.protect_again(path, cover)
 
     async def _serve_resolver(self, client: Stream) -> None:
         caller = self._callers.of_stream(client.sock.getpeername(), client.sock.getsockname())

@@ -65,6 +65,11 @@ class Server:
         watch.on_readable(accept)
         return watch
 
+    @property
+    def limit(self) -> int:
+        """Of connections at once."""
+        return min(self.gate.max_connections, self._capacity)
+
     def drain(self) -> None:
         """Let go of each client as soon as it has nothing under way."""
         self.gate.is_draining = True
@@ -123,7 +128,7 @@ class Server:
 
     async def _serve(self, client: Stream, handler: Handler) -> None:
         try:
-            if len(self.clients) < self.gate.max_connections and len(self.clients) < self._capacity:
+            if len(self.clients) < self.limit:
                 self.clients.add(client)
                 await handler(client)
             else:
