@@ -1,11 +1,15 @@
 """`netguard proxy` beside mitmproxy, both decrypting.
 
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .ci/e2e.d/requests.sh
-    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/decrypt.py [requests] [connections] [bulk] [--quick]
+    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/decrypt.py [requests] [connections] [posts] [bulk]
 
 Both verify the server and speak HTTP/1.1. netguard also decides each request by its path, swaps a credential and
 writes two records for it; mitmproxy streams bodies, runs no addon and logs nothing. One client sends one request at a
-time. Figures are medians of interleaved rounds, and CPU is that of the proxy's process.
+time. Figures are medians of interleaved rounds, and CPU is that of the proxy's process. `--quick` is a
+quarter of the work.
+
+netguard gives a client's next connection the server's last one, if it starts with a GET. `posts` start with a POST, so
+both proxies shake hands twice. OPENSSL_CONF is passed on, as the key exchange that it prefers sets much of that cost.
 """
 
 import contextlib
@@ -26,7 +30,7 @@ HOST = "api.example.com"
 ROUNDS, REQUESTS, CONNECTIONS, MEGABYTES = 7, 2000, 200, 500
 BLOCK = bytes(1_000_000)
 REQUEST = (
-    f"GET /acme/%s HTTP/1.1\r\nHost: {HOST}\r\nUser-Agent: benchmark/1.0\r\nAccept: application/json\r\n"
+    f"%s /acme/%d HTTP/1.1\r\nHost: {HOST}\r\nUser-Agent: benchmark/1.0\r\nAccept: application/json\r\n"
     "Accept-Encoding: gzip\r\nAuthorization: Bearer netguard-placeholder-TOKEN\r\n\r\n"
 ).encode()
 HEAD = (
@@ -64,8 +68,8 @@ class Client:
         assert b" 200 " in connection.recv(4096)
         return self._context.wrap_socket(connection, server_hostname=HOST)
 
-    def get(self, connection: ssl.SSLSocket, megabytes: int) -> None:
-        connection.sendall(REQUEST % b"%d" % megabytes)
+    def ask(self, connection: ssl.SSLSocket, megabytes: int, method: bytes = b"GET") -> None:
+        connection.sendall(REQUEST % (method, megabytes))
         head, _, start = connection.recv(65536).partition(b"\r\n\r\n")
         assert head.startswith(b"HTTP/1.1 200 "), head + start
         left = (megabytes * len(BLOCK) or 1000) - len(start)
@@ -77,15 +81,20 @@ class Client:
     def requests(self, count: int) -> None:
         with self.connect() as connection:
             for _ in range(count):
-                self.get(connection, 0)
+                self.ask(connection, 0)
 
     def connections(self, count: int) -> None:
         for _ in range(count):
             self.requests(1)
 
+    def posts(self, count: int) -> None:
+        for _ in range(count):
+            with self.connect() as connection:
+                self.ask(connection, 0, b"POST")
+
     def bulk(self, megabytes: int) -> None:
         with self.connect() as connection:
-            self.get(connection, megabytes)
+            self.ask(connection, megabytes)
 
 
 def start_proxies(lab: Lab) -> dict[str, tuple[int, Client]]:
@@ -122,9 +131,11 @@ def main(words: list[str]) -> None:
     loads = {
         "requests": ("microseconds per request", REQUESTS),
         "connections": ("microseconds per connection", CONNECTIONS),
+        "posts": ("the same, with a POST", CONNECTIONS),
         "bulk": ("ms per GB", MEGABYTES),
     }
     with contextlib.closing(Network(f"{ADDRESS} {HOST}\n")) as network, contextlib.closing(Lab(network)) as lab:
+        lab.env |= {name: value for name, value in os.environ.items() if name == "OPENSSL_CONF"}
         proxies = start_proxies(lab)
         for kind in [word for word in words if word in loads] or loads:
             compare_load(proxies, loads[kind][0], kind, loads[kind][1] // share, rounds)

@@ -27,7 +27,7 @@ _GIT_FETCH_TYPE = "application/x-git-upload-pack-request"
 _OTHER_CHARSET = re.compile(r"charset\s*=\s*(?![\"']?(?:utf-?8|us-ascii)\b)")
 _METHOD_FIELD = re.compile(r"(?:^|[&;])(?:[_.]method|\$httpmethod|x-http-method-override)=([^&;]*)", re.I)
 
-_PLAIN_PATH = re.compile(r"(?:/(?!\.\.?(?:/|$))(?:[-\w.~@+]|%20|%[89a-fA-F]\w)*+)++")
+_PLAIN_PATH = re.compile(r"(?:/(?!\.\.?(?:/|$))(?:[-\w.~@+]++|%20|%[89a-fA-F]\w)*)+")
 _GRAPHQL_PATH = re.compile(r"/(?:graphql|gql)(?:\.json|/v[0-9]+)?/?$")
 _AUDIT_PATH = re.compile(
     r"/-/npm/v1/security/(?:advisories/bulk|audits(?:/quick)?)$"  # npm, pnpm and Yarn
@@ -38,9 +38,10 @@ _LFS_PATH = re.compile(r"/objects/batch$")
 _TOKEN_PATH = re.compile(r"/(?:token|oauth2/exchange|v2/auth|jwt/auth)$")
 
 _GRAPHQL_FIELDS = frozenset({"query", "variables", "operationName", "extensions"})
+# No group is possessive: before 3.11.5, Python matches those wrongly.
 _GRAPHQL_TOKEN = re.compile(
-    r'"""(?:\\"""|(?!""")[\s\S])*+"""'
-    r'|"(?!"")(?:\\.|[^"\\\r\n])*+"'
+    r'"""(?:[^"\\]++|\\"""|\\(?!""")|"(?!""))*"""'
+    r'|"(?!"")(?:\\.|[^"\\\r\n]++)*"'
     r"|#[^\r\n\x0b\x0c\x85\u2028\u2029]*+"  # servers differ on which of these end a comment
     r"|[A-Za-z_]\w*+|[^\s,\ufeff]"
 )
@@ -67,7 +68,8 @@ def of_request(
 def of_graphql(document: str) -> Access:
     """Reading if all that it defines are queries and fragments, whichever of them a request picks."""
     depth, is_at_start, is_empty = 0, True, True
-    for token in _GRAPHQL_TOKEN.findall(document):
+    for found in _GRAPHQL_TOKEN.finditer(document):  # one by one: each string that never ends costs a whole pass
+        token = found[0]
         if token[0] == "#":
             continue
         if token == '"' or (is_at_start and token not in ("{", "query", "fragment")):

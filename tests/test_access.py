@@ -96,3 +96,7 @@ def test_graphql_is_read_as_the_reference_parser_reads_it(document):
     kinds = {getattr(definition, "operation", graphql.OperationType.QUERY) for definition in definitions}
     is_described = any(getattr(definition, "description", None) for definition in definitions)
     assert (access.of_graphql(document) is READ) == (kinds == {graphql.OperationType.QUERY} and not is_described)
+
+
+def test_a_megabyte_of_strings_that_never_end_is_no_query():
+    assert access.of_graphql("{a(b: " + '"""\\' * 250_000) is WRITE

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from netguard import access, hosts
 from netguard.model import Destination
 
-_PLAIN_PATH = re.compile(r"(?:/(?:[-\w~@+,=:][-\w~@+,=:.]*+)?)++", re.ASCII)
+_PLAIN_PATH = re.compile(r"(?:/(?:[-\w~@+,=:][-\w~@+,=:.]*+)?)+", re.ASCII)
 _PATH_OVERRIDES = frozenset(access.PATH_OVERRIDES)
 
 

@@ -81,6 +81,8 @@ def main(arguments: list[str]) -> None:
         threading.Thread(target=control.serve, args=(server,), daemon=True).start()
 
     try:
-        service.serve(next(iter(policy), None), ("127.0.0.1", int(port)), print, print, on_ready=on_ready)
+        service.serve(
+            next(iter(policy), None), ("127.0.0.1", int(port)), print, print, on_ready=on_ready, is_shared=False
+        )
     except (NetguardError, OSError) as error:
         control.refuse(str(error))

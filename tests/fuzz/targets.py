@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from netguard import access
-from netguard.confine import dns
+from netguard.confine.outside import dns
 from netguard.model import Caller, Destination, ToolCall
 from netguard.net import requests
 from netguard.net.proxy import http, messages, socks, tls

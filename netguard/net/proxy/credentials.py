@@ -23,7 +23,9 @@ _HOLDS_A_CREDENTIAL = re.compile(
     r"|.*(?:password|client-secret|registry-auth|art-api)"
 )
 _CREDENTIAL_IN_QUERY = re.compile(
-    r"(?:^|[&;])(?:(?:access|private|job|oauth|auth|api|bearer)[-_]?token|api[-_]?key|client_secret)=", re.I
+    r"(?:^|[&;])(?:(?:access|private|job|oauth|auth|api|bearer)[-_]?token|api[-_]?key|client_secret)="
+    r"|(?:^|[&;])(?:key|token)=[^&;]{20}",  # a short one is a name or a page's number
+    re.I,
 )
 _NO_PASSWORD = ("", "x", "x-oauth-basic", "api_token")  # what services ask for beside a token as the user's name
 _SENDABLE = re.compile(r"[ -~]+")

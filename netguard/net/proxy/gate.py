@@ -142,7 +142,7 @@ class Gate:
     def explain_missing_authority(self, destination: Destination) -> None:
         """For a connection that is carried unread, or refused, though the policy wants its requests read."""
         if destination.port not in (22, 80) and not self.decryptor_for(destination):
-            remedy = "set `proxy.authority`" if self._is_shared else "start the run again"
+            remedy = "start the run again" if self.cwd else "set `proxy.authority`"
             self.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ MAX_HEAD = 65_536
 Fields = list[tuple[str, str]]
 
 _TOKEN = r"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
-_FIELDS = rf"((?:{_TOKEN}:[^\0\r\n]*+\r?\n)*+)\r?\n"
+_FIELDS = rf"((?:{_TOKEN}:[^\0\r\n]*+\r?\n)*)\r?\n"
 _REQUEST = re.compile(rf"({_TOKEN}) ([!-~\x80-\xff]++) HTTP/1\.([01])\r?\n{_FIELDS}")
 _RESPONSE = re.compile(rf"HTTP/1\.([01]) ([1-9][0-9][0-9])(?: ([^\0\r\n]*+))?\r?\n{_FIELDS}")
 _FIELD = re.compile(r"([^:]++):[ \t]*+([^\r\n]*+)\r?\n")

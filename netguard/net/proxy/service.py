@@ -38,14 +38,20 @@ def serve(
     metrics: Endpoint | None = None,
     *,
     on_ready: Callable[[Server], None] | None = None,
+    is_shared: bool = True,
 ) -> None:
-    """Until SIGINT or SIGHUP, or until it has drained after SIGTERM. `on_ready` is called once it listens."""
+    """Until SIGINT or SIGHUP, or until it has drained after SIGTERM. `on_ready` is called once it listens.
+
+    Unless `is_shared`, it serves one user's sandbox: it asks for no login, and starts even if a secret is missing.
+    """
     warn = once_each(warn)
-    gate = Gate(Loop(), LivePolicy(Guard.load(policy_path, follow=False), warn), warn, is_shared=True)
+    gate = Gate(Loop(), LivePolicy(Guard.load(policy_path, follow=False), warn), warn, is_shared=is_shared)
     server = Server(gate, Caller("proxy", "proxy"))
     with contextlib.closing(server):
-        if problems := _apply_settings(gate):
-            raise NetguardError(problems[0])
+        for problem in _apply_settings(gate):
+            if is_shared:
+                raise NetguardError(problem)
+            warn(problem)
         gate.after_reload = lambda: _take_up_new_policy(gate)
         listener = listen(*address)
         own = Destination(*listener.getsockname()[:2])

@@ -47,7 +47,10 @@ def swap(guard_with):
     ],
 )
 def test_the_placeholder_is_swapped(swap, name, value, sent):
-    assert (swap.apply("/a?page_token=1", [(name, value)]), swap.objection) == ([(name, sent)] if sent else [], None)
+    assert (swap.apply("/a?page_token=1&key=name", [(name, value)]), swap.objection) == (
+        [(name, sent)] if sent else [],
+        None,
+    )
     assert SECRET.encode() not in swap.conceal(f"X: {sent}".encode()) and SECRET not in repr(vars(swap)["_secrets"])
 
 
@@ -62,6 +65,7 @@ def test_the_placeholder_is_swapped(swap, name, value, sent):
         ("/", "X_Api_Key", "theirs", "only $TOKEN"),
         ("/", "Job-Token", "theirs", "only $TOKEN"),
         ("/?a=1&access%5Ftoken=theirs", "Accept", "*/*", "the URL holds"),
+        ("/?key=0123456789abcdefghijklmnop", "Accept", "*/*", "the URL holds"),
         (f"/?key={HELD}", "Accept", "*/*", "headers only"),
         ("/", "User-Agent", HELD, "not meant for a secret"),
         ("/", "x-goog-meta-token", HELD, "not meant for a secret"),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netguard.confine import dns
+from netguard.confine.outside import dns
 from netguard.net import requests
 from netguard.net.proxy import http, messages, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
@@ -132,7 +132,7 @@ def test_a_rule_stays_text_in_a_status_line():
 def test_a_dns_answer_echoes_the_question():
     query = dns.read_query(QUERY)
     assert (query.host, query.kind) == ("a.example.com", dns.A)
-    answer = dns.answer(query, dns.NO_ERROR, b"\1\2\3\4")
+    answer = dns.answer(query, dns.NO_ERROR, [b"\1\2\3\4"])
     assert answer.startswith(b"\x12\x34\x85\x80\0\1\0\1\0\0\0\0" + QUERY[12:]) and answer.endswith(b"\0\4\1\2\3\4")
     for damaged in (answer, QUERY[:-1], QUERY[:12] + b"\xc0\x0c\0\1\0\1"):
         with pytest.raises(Malformed):
