@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from netguard.model import Access, Channel, GapKind, Mode, Origin, Outcome, Process, Reason, Rule, Verdict
 
+OTHER_PROTOCOLS = ("udp", "unix")  # as the scheme of what a command under `netguard run` tried
+
 
 class Alert(StrEnum):
     NOT_ENFORCED = "not-enforced"

@@ -9,14 +9,14 @@ import msgspec
 
 from netguard import paths
 from netguard.audit import identity
-from netguard.audit.event import Alert, Change, End, NetworkEvent, Occurrence, Who
+from netguard.audit.event import OTHER_PROTOCOLS, Alert, Change, End, NetworkEvent, Occurrence, Who
 from netguard.audit.event import Ending as Ending
 from netguard.audit.journal import sign_off as sign_off
 from netguard.audit.ocsf import request_mark
 from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.writer import Writer
 from netguard.errors import AuditUnavailable, why_unavailable
-from netguard.model import Caller, Decision, Fault, Gap, Mode, Outcome, Reason, Ruling
+from netguard.model import Caller, Channel, Decision, Fault, Gap, Mode, Outcome, Reason, Ruling
 from netguard.policy.model import Policy
 
 LARGE_UPLOAD = 1 << 20  # bytes from which a Close record says whether its host is new
@@ -232,7 +232,7 @@ def _event(
         alerts,
         precheck,
         ruling.address,
-        error=ruling.advice if ruling.reason is Reason.ERROR else None,
+        error=ruling.advice if ruling.reason is Reason.ERROR or _is_not_tcp(ruling) else None,
     )
     if isinstance(subject, Gap):
         return msgspec.structs.replace(event, gap=subject.kind)
@@ -248,3 +248,11 @@ def _event(
         method=destination.method,
         access=destination.access,
     )
+
+
+def _is_not_tcp(ruling: Ruling) -> bool:
+    """`netguard run` stops these whatever the policy says, and only its own words name the socket and the option."""
+    subject = ruling.subject
+    if not isinstance(subject, Fault) or not subject.destination:
+        return False
+    return subject.destination.channel is Channel.PROXY and subject.destination.scheme in OTHER_PROTOCOLS

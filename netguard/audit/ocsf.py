@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from netguard import __version__, hosts
 from netguard.audit import identity, record
-from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
+from netguard.audit.event import OTHER_PROTOCOLS, Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.identity import HOSTNAME, MAX_PATH, label
 from netguard.audit.record import Endpoint, Record
 from netguard.model import ANY_PORT, NAMED_SETS, Mode, Outcome, Process, Reason
@@ -100,6 +100,7 @@ class Mapper:
     def line(self, event: NetworkEvent, occurrence: Occurrence) -> bytes:
         """Not yet sealed."""
         blank = self._blanks.get(event) or self._keep_blank(event)
+        protocol = event.scheme if event.scheme in OTHER_PROTOCOLS else "tcp"
         ending, call_id = occurrence.ending, label(occurrence.call_id)
         moment = (ending and ending.ended_ms) or now()
         session = blank.actor.session
@@ -117,7 +118,7 @@ class Mapper:
             blank,
             time=moment,
             metadata=replace(blank.metadata, uid=uuid7(moment), correlation_uid=correlation),
-            connection_info=record.Connection(2, "Outbound", "tcp", label(connection)) if connection else _OUTBOUND,
+            connection_info=record.Connection(2, "Outbound", protocol, label(connection)) if connection else _OUTBOUND,
             unmapped=record.Unmapped(own),
         )
         return self._encode(_ended(filled, ending) if ending else filled)

@@ -110,6 +110,7 @@ socket.socket(type=socket.SOCK_DGRAM).sendto(b"note", ("time.example.com", 123))
     assert "PermissionError" in done.stderr and "refused time.example.com:123" in done.stderr and "UDP" in done.stderr
     assert select.select(listeners, [], [], 0)[0] == []
     assert lab.targets("Refuse") == [("127.0.0.1", 8125), ("time.example.com", 123)]
+    assert {record["connection_info"]["protocol_name"] for record in lab.records()} == {"udp"}
 
 
 def test_the_latest_look_up_that_no_connection_has_followed_names_an_address():

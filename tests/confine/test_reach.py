@@ -128,7 +128,7 @@ def test_unix_sockets(lab, mode, expected):
     assert output == expected
     if mode != "refuse":
         assert all(f"`--allow-socket {lab.work / name}`" in errors for name in ("early", "late"))
-        assert len(lab.records("Refuse")) == 2
+        assert len(lab.records("Refuse")) == 2 and f"--allow-socket {lab.work}/late" in lab.call(NETGUARD, "why").stdout
 
 
 def test_a_sandbox_inside_cannot_reach_an_outside_socket_and_keeps_its_own_limits(lab):
