@@ -12,6 +12,7 @@ from netguard.scan.abstract.objects import Call, Native, Seq, Table, Value
 from netguard.scan.abstract.selection import select
 from netguard.scan.alternatives import ABSENT, OneOf, is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
+from netguard.scan.toolkit.files import note_unpacked
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
 
 _STEPS_TO_WRITE = 4
@@ -68,6 +69,12 @@ def remove(machine: Machine, path: str) -> None:
     """Or move, or lock."""
     if _takes_effect(machine, path):
         machine.scan.workspace.remove(path, machine.cwd)
+
+
+def unpack(machine: Machine, archive: Value, folder: Value) -> None:
+    for path in texts(folder) or ["."]:
+        if _takes_effect(machine, path):
+            note_unpacked(machine.scan, machine.invocation._replace(cwd=machine.cwd), one_text(archive), path, [])
 
 
 def _takes_effect(machine: Machine, path: str) -> bool:

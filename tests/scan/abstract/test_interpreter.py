@@ -55,6 +55,8 @@ def test_a_byte_order_mark_and_crlf_change_nothing(language, tmp_path):
         ("python", "import pathlib; pathlib.Path('g').rename('f')"),
         ("python", "import os; os.replace('f', 'g')"),
         ("python", "import shutil; shutil.copy('g', 'f')"),
+        ("python", "import shutil; shutil.unpack_archive('g.zip', 'f')"),
+        ("python", "import tarfile\nwith tarfile.open('g.tar') as archive: archive.extractall('f')"),
         ("javascript", "require('fs').promises.writeFile('f', 'x')"),
         ("javascript", "import { renameSync } from 'node:fs'; renameSync('f', 'g')"),
         ("javascript", "require('fs').createWriteStream(require('path').join(process.cwd(), 'f'))"),

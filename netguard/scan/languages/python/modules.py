@@ -220,6 +220,9 @@ NATIVES: dict[str, Model] = {
             "importlib.util.spec_from_file_location": _run_file,
             "runpy.run_module": lambda m, call: processes.run(m, ["python3", "-m", call.get(0)]),
             "pickle.loads pickle.load marshal.loads dill.loads": _unpickle,
+            "shutil.unpack_archive": lambda m, call: files.unpack(
+                m, call.get(0, "filename"), call.get(1, "extract_dir")
+            ),
             "shutil.copyfileobj": _copy_stream,
             "pip.main pip._internal.main pip._internal.cli.main.main": lambda m, call: processes.run(
                 m, ["pip", *m.elements(call.get(0)).items]
