@@ -1,5 +1,6 @@
 """Small edits to a JSON file that keep its comments, order and layout."""
 
+import functools
 import json
 import re
 from collections.abc import Sequence
@@ -73,6 +74,7 @@ def remove(text: str, location: Location) -> str:
     return head + (tail.lstrip() if len(head) == len(before) else tail)
 
 
+@functools.lru_cache(8)  # one edit reads the same text many times
 def _blank(pattern: re.Pattern[str], text: str) -> str:
     """Keeps every offset and line."""
     return pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[1]) if found[1] else found[0], text)

@@ -1,7 +1,7 @@
 // Runs netguard's hook for each tool call. Whatever is not a clear answer refuses the call.
 import { spawn } from 'node:child_process'
 
-const TIMEOUT_MS = 30_000
+const TIMEOUT_MS = 120_000
 
 function run(call, ...options) {
   return new Promise((resolve, reject) => {

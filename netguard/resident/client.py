@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 PATIENCE = 6  # seconds without any work, after which a process counts as hung
-DEADLINE = 22  # seconds for a call, however busy the machine: a harness gives 30, and some then let the call through
+DEADLINE = 22  # seconds for a call, where the hook is not told how long its harness waits; some wait only 30
+MARGIN = 8  # seconds before the harness's timeout, after which some let the call through
 WEB_PATIENCE = 600  # for a fetch or search, which the policy's own timeout ends
 ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
 
-_OPTIONS = ("--harness", "--policy", "--home", "--event", "--tier", "--sandbox")
+_OPTIONS = ("--harness", "--policy", "--home", "--event", "--timeout", "--tier", "--sandbox")
 _STDIN_SECONDS = 5
+_OVERDUE_SECONDS = 3
 _AT_ONCE = 0.25  # seconds; a longer wait loads the code that watches the resident
 
 
@@ -50,7 +52,9 @@ def read_options(arguments: list[str]) -> dict[str, str]:
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     options = dict(zip(words[::2], words[1::2], strict=False))
     if len(words) % 2 or options.keys() - _OPTIONS or options.get("--event", "after") not in ("before", "after"):
-        raise _Usage("the hook's options are --harness NAME, --policy FILE, --home FOLDER and --event before|after")
+        raise _Usage("`netguard hook --help` lists the hook's options, such as --harness NAME and --policy FILE")
+    if not (timeout := options.get("--timeout", "30")).isdecimal() or not MARGIN < int(timeout) <= 3600:
+        raise _Usage(f"the hook's --timeout must be from {MARGIN + 1} to 3600 seconds")
     for name, value in options.items():
         if not value.strip():
             raise _Usage(f"the hook's {name} is empty, as when a variable is not set; give a value or leave it out")
@@ -120,13 +124,20 @@ def ask_resident(request: Request, deadline: float, may_start: bool = True) -> R
 
 
 def _decide(request: Request) -> Reply:
-    deadline = time.monotonic() + DEADLINE
+    seconds = int(timeout) - MARGIN if (timeout := request.option("--timeout")) else DEADLINE
+    deadline = time.monotonic() + seconds
     if supervisor := request.env.get("NETGUARD_SUPERVISOR"):
-        return ask_supervisor(supervisor, request)
+        return ask_supervisor(supervisor, request, seconds)
     if request.operation == "after" and not _has_asked(request):
         return Reply(b"")
-    if wants_resident(request) and (reply := ask_resident(request, deadline)):
-        return reply
+    if wants_resident(request):
+        reply = ask_resident(request, deadline)
+        if not reply and time.monotonic() >= deadline and request.operation == "hook":
+            # It knows the mode already, and on a machine so busy a new process would not load in time.
+            request.operation = "overdue"
+            reply = ask_resident(request, deadline + _OVERDUE_SECONDS, may_start=False)
+        if reply:
+            return reply
     from netguard.resident import alone
 
     return alone.decide(request, deadline)

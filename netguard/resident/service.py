@@ -64,6 +64,8 @@ class Service:
                 return self._commands(request, self) if self._commands else Reply(b"", b"", wire.DO_IT_YOURSELF)
             if request.operation in ("hook", "after"):
                 return self._answer_hook(request)
+            if request.operation == "overdue":
+                return self.give_up(request, "netguard's deadline passed")
             return self._answer_program(request)
         except Exception as error:
             return Reply.refusal(f"{cause(error)}. Ask the user to run `netguard doctor`.")
@@ -146,8 +148,9 @@ class Service:
         if not caller.session or not request.harness:
             return False
         content = hash(repr(call.arguments) if caller.call_id else request.payload)
-        key = caller.agent, caller.session, caller.call_id, content, guard.file
-        hook = request.harness, request.option("--tier"), request.option("--sandbox")
+        # Hooks that may decide differently each keep their record.
+        key = caller.agent, caller.session, caller.call_id, content, guard.file, request.option("--sandbox")
+        hook = request.harness, request.option("--tier")
         with self._remembering:
             if self._hook_of_call.pop(key, hook) != hook:
                 return True

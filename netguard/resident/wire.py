@@ -25,7 +25,7 @@ class Request:
         self.env = env
         self.harness = harness
         self.policy = policy  # that the hook's command names
-        self.operation = "hook"  # or after, fetch, search, command, check or preview
+        self.operation = "hook"  # or after, overdue, fetch, search, command, check or preview
         self.words: list[str] = []  # the options or arguments that the caller was started with
         self.id = os.urandom(8).hex()
         self.retry = False  # an earlier attempt may have recorded it

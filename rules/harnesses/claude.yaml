@@ -10,7 +10,7 @@ hooks:
   before: PreToolUse
   after: [PostToolUse, PostToolUseFailure]
   matcher: '*'
-  entry: {type: command, timeout: 30}
+  entry: {type: command, timeout: 120}
   failClosed: {onFailure: block}
   windowsShell: bash
 managed:

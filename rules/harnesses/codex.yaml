@@ -12,7 +12,7 @@ hooks:
   before: PreToolUse
   after: [PostToolUse]
   matcher: '*'
-  entry: {type: command, timeout: 30}
+  entry: {type: command, timeout: 120}
   failClosed: {onFailure: block}
   needsTrust: true
 managed:

@@ -9,7 +9,7 @@ hooks:
   file: hooks/netguard.json
   before: preToolUse
   after: [postToolUse]
-  entry: {type: command, timeoutSec: 30}
+  entry: {type: command, timeoutSec: 120}
   header: {version: 1}
   commandKey: bash
   windowsCommandKey: powershell

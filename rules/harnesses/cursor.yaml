@@ -7,7 +7,7 @@ unseen: "not established: netguard is tested on Cursor's documented payloads onl
 hooks:
   file: hooks.json
   before: preToolUse
-  entry: {timeout: 30}
+  entry: {timeout: 120}
   failClosed: {failClosed: true}
   header: {version: 1}
 managed:

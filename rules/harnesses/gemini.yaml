@@ -11,7 +11,7 @@ hooks:
   before: BeforeTool
   after: [AfterTool]
   matcher: '.*'
-  entry: {name: netguard, type: command, timeout: 30000}
+  entry: {name: netguard, type: command, timeout: 120000}
 managed:
   linux: /etc/gemini-cli/settings.json
   darwin: /Library/Application Support/GeminiCli/settings.json

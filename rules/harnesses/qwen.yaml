@@ -11,7 +11,7 @@ hooks:
   after: [PostToolUse, PostToolUseFailure]
   matcher: '*'
   # Older versions read milliseconds, and newer ones still do from 1000 up.
-  entry: {name: netguard, type: command, timeout: 30000}
+  entry: {name: netguard, type: command, timeout: 120000}
 managed:
   linux: /etc/qwen-code/settings.json
   darwin: /Library/Application Support/QwenCode/settings.json

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from netguard.harness import ownership
 from tests.e2e import mock_model
 from tests.e2e.machine import ALLOWED, COMMANDS, DENIED, FILES, MOCK, POLICY, shell
 from tests.harness import payloads
@@ -100,16 +99,16 @@ def test_codexs_sandbox_keeps_to_the_list(machine):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="it acts as two other accounts")
 def test_each_account_gets_its_own_records(machine):
-    if unreadable := [fault for fault in ownership.faults_of_installation() if "cannot read" in fault]:
-        pytest.skip(unreadable[0])
     with tempfile.TemporaryDirectory() as shared:
         os.chmod(shared, 0o1777)
         machine.write(machine.etc / "netguard/policy.yaml", f"{POLICY}spoolPath: {shared}/logs-{{user}}/log.jsonl\n")
         machine.install("claude", "--managed")
         settings = json.loads((machine.etc / "claude-code/managed-settings.json").read_text())
         hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+        # This Python may be installed where only root can read.
+        may_read = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
         for name in ("daemon", "nobody"):
-            account = ["setpriv", f"--reuid={name}", "--regid=65534", "--clear-groups", "env", "-C", shared]
+            account = ["setpriv", f"--reuid={name}", "--regid=65534", "--clear-groups", *may_read, "env", "-C", shared]
             variables = [f"HOME={shared}/{name}", "USER=root", "NETGUARD_RESIDENT=0"]
             done = machine.run(*account, *variables, "sh", "-c", hook, stdin=payloads.shell(DENIED))
             assert "blocked-by-denylist" in done.stdout, done.stderr

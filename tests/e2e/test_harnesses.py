@@ -127,7 +127,7 @@ def test_a_day_in_audit_mode_gives_a_policy_that_passes_that_day_and_no_more(mac
 def test_doctor_sees_that_an_edit_has_undone_codexs_trust(machine):
     machine.install("codex")
     file = machine.home / ".codex/hooks.json"
-    file.write_text(file.read_text().replace('"timeout": 30', '"timeout": 31'))
+    file.write_text(file.read_text().replace('"timeout": 120', '"timeout": 121'))
     done = machine.run(NETGUARD, "doctor")
     assert done.returncode == 1
     assert "untrusted" in done.stdout

@@ -29,7 +29,7 @@ def reasons(folder, calls, command=None):
     text = install("pi").edits[0].after.replace("export default function", "function plugin")
     if command:
         text = re.sub("COMMAND = .*", lambda _: f"COMMAND = {json.dumps(['sh', '-c', command])}", text)
-        text = text.replace("30_000", "3_000")
+        text = text.replace("120_000", "3_000")
     (folder / "host.mjs").write_text(text + HOST)
     node = Path(os.environ["NETGUARD_E2E_TOOLS"], "harness/node/bin/node")
     printed = subprocess.check_output([node, folder / "host.mjs", json.dumps(calls)], text=True, timeout=120)

@@ -58,6 +58,13 @@ def test_the_installed_command_guards_whatever_its_paths_hold(name, tmp_path, mo
     assert not install(name, odd / "p.yaml").diff
 
 
+@pytest.mark.parametrize("name", HOOKED)
+def test_the_harness_waits_as_long_as_the_hook_is_told(name):
+    install(name)
+    seconds = int(installed(name).option("--timeout"))
+    assert entry(name).get("timeout", entry(name).get("timeoutSec")) in (seconds, seconds * 1000)
+
+
 def test_the_fail_closed_switches_are_set():
     for name in HOOKED:
         install(name)

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from netguard.harness import boot
-from netguard.harness.formats.hook import TIMEOUT
 from netguard.resident import alone, client, progress
 from netguard.resident.wire import Reply, Request
 from tests.harness.payloads import POLICY, objection, shell
@@ -189,7 +188,7 @@ def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeyp
     monkeypatch.setattr(progress.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
     monkeypatch.setattr(progress, "work_done", lambda _: str(len(waits)))
     assert alone.decide(Request(b"{}", "/", {}), client.DEADLINE).status == 2
-    assert client.DEADLINE < sum(waits) < TIMEOUT
+    assert client.DEADLINE < sum(waits) < client.DEADLINE + client.MARGIN
 
 
 def test_a_home_that_no_shell_expanded_is_still_the_users():

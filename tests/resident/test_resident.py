@@ -205,26 +205,41 @@ def test_it_exits_when_idle(tmp_path):
     assert not (tmp_path / "s").exists()
 
 
-def test_a_resident_that_is_at_work_is_waited_for_and_kept(home):
-    slow = """if True:
+def start_slow_resident(seconds):
+    slow = f"""if True:
         import sys, time
         from netguard.resident import server, service
-        answer = service.Service.answer
-        def slowly(*arguments):
-            end = time.monotonic() + 2
-            while time.monotonic() < end:
+        decide = service.Service._decide
+        def slowly(self, request, reading):
+            end = time.monotonic() + {seconds}
+            while time.monotonic() < end and reading.caller.call_id != "quick":
                 pass
-            return answer(*arguments)
-        service.Service.answer = slowly
+            return decide(self, request, reading)
+        service.Service._decide = slowly
         server.main(sys.argv[1:])
     """
     path = transport.address(os.environ)
     launch.start(path, [sys.executable, "-c", slow, path], os.environ, 30).close()
+    verb("ls", call_id="quick")
+
+
+def test_a_resident_that_is_at_work_is_waited_for_and_kept(home):
+    start_slow_resident(2)
     first = pid(home)
     impatient = "from netguard.resident import client; client.PATIENCE = 0.9; client.main([])"
     assert verb(DENIED, argv=[sys.executable, "-c", impatient]) == "deny"
     assert pid(home) == first
     assert call_ids(home) == ["call-1"]
+
+
+def test_at_the_deadline_a_busy_resident_still_answers_by_the_mode(home):
+    (home / "policy.yaml").write_text("mode: audit")
+    start_slow_resident(60)
+    busy = pid(home)
+    done = netguard("hook", "--timeout", "9", stdin=shell(DENIED))
+    assert (done.stdout, "deadline passed" in done.stderr, pid(home)) == ("{}\n", True, busy)
+    os.kill(busy, signal.SIGKILL)
+    assert [record["status_code"] for record in records(home)] == ["blocked-by-error"]
 
 
 def test_it_inherits_no_name_of_an_account(home):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from netguard.descriptors import Harness
 from netguard.harness import adapters, boot
 
-TIMEOUT = 30  # seconds that each harness gives the hook; some let the call through afterwards
+TIMEOUT = 120  # seconds that each descriptor gives the hook; some harnesses let the call through afterwards
 
 
 class Found(NamedTuple):
@@ -40,7 +40,7 @@ class Hook(NamedTuple):
 
     @property
     def argv(self) -> list[str]:
-        return [*boot.command("hook"), "--harness", self.harness.name, *self.options]
+        return [*boot.command("hook"), "--harness", self.harness.name, "--timeout", str(TIMEOUT), *self.options]
 
     @property
     def undecided(self) -> str:
@@ -81,9 +81,16 @@ def found_in_entry(harness: Harness, entry: Mapping[str, Any], matcher: object, 
             faults.append(f"without `{key}` a hook that fails lets the call through")
     if entry.get("async") is True:
         faults.append("with `async` the call does not wait for the hook")
-    if line.startswith("& "):
-        return Found(["powershell", "-NoProfile", "-Command", line], _words(line), faults, place)
-    return Found(["sh", "-c", line], _words(line), faults, place)
+    shell = ["powershell", "-NoProfile", "-Command"] if line.startswith("& ") else ["sh", "-c"]
+    found = Found([*shell, line], _words(line), faults, place)
+    if found.option("--timeout") and not harness.hooks.fail_closed and _is_cut_short(harness, entry):
+        faults.append("its timeout was lowered, so the call may go ahead before the hook has answered")
+    return found
+
+
+def _is_cut_short(harness: Harness, entry: Mapping[str, Any]) -> bool:
+    key = next(key for key in harness.hooks.entry if key.startswith("timeout"))
+    return not isinstance(entry.get(key), int | float) or entry[key] < harness.hooks.entry[key]
 
 
 def command_of(entry: object) -> str:

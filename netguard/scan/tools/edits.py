@@ -16,7 +16,7 @@ _REPLACEMENTS = (
     ("old_str", "new_str"),
     ("oldText", "newText"),
 )
-_PATCH_HEADING = re.compile(r"^[ \t]*\*\*\* ((?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.M)
+_PATCH_HEADING = re.compile(r"^[ \t]*\*\*\* ((?:Add|Update|Delete) File|Move to):(.+)", re.M)
 _JAVASCRIPT_PATTERN = re.compile(r"\$[&`'$]")  # some editors expand these in the new text
 
 
@@ -72,7 +72,7 @@ def _replaced(text: str, replacements: list[tuple[object, object]]) -> str | Non
 def _patched_files(patch: str) -> Iterator[tuple[str, Mapping[str, object]]]:
     """Each file of an `apply_patch` patch, with its change as an editing tool's arguments."""
     parts = _PATCH_HEADING.split(patch)[1:]
-    actions, paths, bodies = parts[0::3], parts[1::3], parts[2::3]
+    actions, paths, bodies = parts[0::3], [path.strip() for path in parts[1::3]], parts[2::3]
     is_simple = "Move to" not in actions and len(set(map(os.path.basename, paths))) == len(paths)
     for action, path, body in zip(actions, paths, bodies, strict=True):
         lines = [line for line in body.split("\n")[1:] if line and not line.startswith("***")]

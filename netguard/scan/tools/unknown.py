@@ -41,6 +41,7 @@ _COMMAND_KEYS = _set("command cmd commandline cmdline argv")
 _COMMAND_LIST_KEYS = _set("commands cmds")
 _CODE_KEYS = _set("code script snippet scripts")
 _MAYBE_CODE_KEYS = _set("source program cell expression function statement input text query content keys line")
+_MOST_TRIED = 16  # arguments that nothing marks as code, and that are parsed to see whether they are
 _LANGUAGE_KEYS = ("language", "lang", "runtime", "interpreter", "kernel", "shell")
 # Before `code` or `script`. Any other word makes it a `zip_code` or a `video_script`.
 _OF_A_PROGRAM = _RUNS | _set("source user input cell init setup startup test custom inline raw main new the")
@@ -165,9 +166,9 @@ def _likeliest(tool: _Name, arguments: list[_Argument]) -> Iterator[tuple[_Argum
         only = arguments if len(arguments) == 1 and not _URL_ARGUMENT.search(arguments[0].key) else []
         yield from ((each, "typed" if tool.is_terminal else tool.language) for each in named or only)
         return
-    for each in arguments:
+    for position, each in enumerate(arguments):
         is_stated = each in named and _stated_language(each.beside) in LANGUAGE_NAMES
-        if is_stated or texts.is_python_program(each.text):
+        if is_stated or (position < _MOST_TRIED and texts.is_python_program(each.text)):
             yield each, texts.UNTOLD
 
 
