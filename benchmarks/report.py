@@ -17,6 +17,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -27,6 +28,7 @@ from msgspec.structs import replace
 
 from netguard import Guard
 from netguard.audit import ocsf
+from netguard.audit.journal import COUNTING
 from netguard.audit.log import sign_off
 from netguard.model import Caller, Destination, Fault, Gap, GapKind, Origin, Reason, Subject
 
@@ -51,6 +53,7 @@ columns = {
     "activity_id": "INT", "disposition_id": "INT", "status_code": "TEXT", "firewall_rule": "STRUCT(uid TEXT)",
     "device": "STRUCT(hostname TEXT)", "traffic": "STRUCT(bytes_out BIGINT)", "unmapped": f"STRUCT(netguard {own})",
 }
+duckdb.sql("SET enable_progress_bar = false")
 rows = duckdb.sql(f'''
     SELECT unmapped.netguard.destination, count(*) FILTER (activity_id NOT IN (2, 4)), sum(traffic.bytes_out),
         disposition_id, status_code, firewall_rule.uid, device.hostname, unmapped.netguard.tool,
@@ -110,6 +113,9 @@ def generate(home: Path, count: int) -> None:
             outline = COMMANDS[(rank + choose.randrange(3)) % len(COMMANDS)]
             guard.decide([replace(everything[rank], origin=Origin(outline.split()[0], outline))], caller)
         sign_off()
+    for thread in threading.enumerate():
+        if thread.name == COUNTING:
+            thread.join()
 
 
 class Run(NamedTuple):

@@ -26,6 +26,9 @@ from netguard.errors import AuditUnavailable
 from netguard.model import Mode
 
 HOUR = 3600
+SIGNING, COUNTING = "netguard-signing", "netguard-counting"  # the threads that work on a long segment
+
+_COUNTING_SECONDS = 1  # that an exit waits for it; after that its process finishes alone
 _SEGMENT_BYTES = 1 << 26
 
 _unsigned: dict[Path, "Journal"] = {}  # by spool, for `sign_off`
@@ -145,15 +148,14 @@ def _read(note: Path) -> str:
 
 def sign_off() -> None:
     """Sign what this process has written. It runs at a normal exit; call it before any other. Never raises."""
+    deadline = time.monotonic() + _COUNTING_SECONDS
     for thread in threading.enumerate():
-        if thread.name == BACKGROUND:
-            thread.join()
+        if thread.name in (SIGNING, COUNTING):
+            thread.join(None if thread.name == SIGNING else max(deadline - time.monotonic(), 0))
     while _unsigned:
         with contextlib.suppress(OSError, AuditUnavailable):  # the next writer signs these records too
             _unsigned.popitem()[1]._sign_off()
 
-
-BACKGROUND = "netguard-log"  # the name of a thread that signs or counts a long segment
 
 atexit.register(sign_off)
 if hasattr(os, "register_at_fork"):

@@ -66,16 +66,15 @@ class Writer:
         is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
         if is_long or self.journal.unsigned_bytes() > _QUICK_BYTES:
             with contextlib.suppress(RuntimeError):  # no thread starts while Python ends, and `sign_off` follows
-                threading.Thread(target=self._sign_and_count, args=(is_long,), name=journal.BACKGROUND).start()
+                threading.Thread(target=self._sign, name=journal.SIGNING).start()
+                if is_long:
+                    threading.Thread(target=self._count, name=journal.COUNTING, daemon=True).start()
         else:
             self.journal.checkpoint(as_heartbeat=not closed)
 
-    def _sign_and_count(self, has_closed_a_segment: bool) -> None:
+    def _sign(self) -> None:
         with contextlib.suppress(OSError, NetguardError):
             self.journal.checkpoint(as_heartbeat=False)
-        if has_closed_a_segment:
-            with contextlib.suppress(OSError):
-                self._count()
 
     def _count(self) -> None:
         """It spares later reports the reading. In a process of its own, it holds up no call and keeps no memory."""
@@ -84,7 +83,8 @@ class Writer:
         if os.path.basename(sys.executable).lower().startswith("python"):  # not where Python is embedded
             spools = [self._spool.path, segments.events_path(self._spool.path, self._state)]
             command = [sys.executable, "-P", "-m", "netguard.audit.counts", *map(str, (self._state, *spools))]
-            subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            with contextlib.suppress(OSError):
+                subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def _append_and_expire(self, lines: Sequence[bytes], written_if: bytes | None, days: int) -> None:
         from netguard.audit import retention

@@ -32,22 +32,22 @@ class Objection(NamedTuple):
 
     @property
     def projects(self) -> list[str]:
-        return sorted({event.project for event in self.events if event.project})
+        return sorted(filter(None, {event.project for event in self.events}))
 
 
 def objections(tally: Tally) -> list[Objection]:
     """Tampering first, then the deny list, then the most frequent."""
-    groups: defaultdict[object, list[Event]] = defaultdict(list)
+    groups: defaultdict[object, dict[Event, Seen]] = defaultdict(dict)
     allowed = Outcome.ALLOWED.value
-    for event in tally.events:
+    for event, seen in tally.events.items():
         if event.outcome != allowed:
-            groups[(_CAUSE(event), words.command(event)) if event.gap else _CAUSE(event)].append(event)
-    return sorted((_objection(events, tally) for events in groups.values()), key=_urgency)
+            groups[(_CAUSE(event), words.command(event)) if event.gap else _CAUSE(event)][event] = seen
+    return sorted(map(_objection, groups.values()), key=_urgency)
 
 
-def _objection(events: list[Event], tally: Tally) -> Objection:
-    event, seen = events[0], total(map(tally.events.__getitem__, events))
-    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, seen, events)
+def _objection(events: dict[Event, Seen]) -> Objection:
+    event, seen = next(iter(events)), total(events.values())
+    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, seen, list(events))
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:

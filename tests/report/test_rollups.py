@@ -3,6 +3,7 @@ import gzip
 import json
 import os
 import random
+import threading
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,8 @@ from netguard.audit import chain, segments
 from netguard.audit.counts import chunks, lines, rollups
 from netguard.audit.counts.query import Query
 from netguard.audit.event import End, Ending, NetworkEvent, Occurrence, Who
+from netguard.audit.journal import COUNTING
 from netguard.audit.keys import Key
-from netguard.audit.log import sign_off
 from netguard.audit.ocsf import Mapper, Sender
 from netguard.errors import NetguardError
 from netguard.model import Origin, Process
@@ -177,6 +178,8 @@ def test_reading_without_parsing_agrees_with_parsing_whatever_the_texts(texts):
 def test_a_segment_is_counted_as_it_closes(guard_with, home, decoded, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK", USUAL_CHUNK)  # as in the process that the writer starts
     visit(guard_with("log: {maxSegmentBytes: 1200000}"), *["a.example"] * 800)
-    sign_off()
+    for thread in threading.enumerate():
+        if thread.name == COUNTING:
+            thread.join()
     assert summary(home / SPOOL).decisions == 800
     assert sum(map(len, decoded)) <= (home / SPOOL).stat().st_size < files(home)[0].stat().st_size

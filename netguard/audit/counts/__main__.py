@@ -14,9 +14,9 @@ from netguard.state import ROLLUPS
 if __name__ == "__main__":
     gc.disable()  # counting makes no cycles
     if sys.platform != "win32":
-        os.nice(19)
+        os.nice(10)
     state, *spools = map(Path, sys.argv[1:])
     ROLLUPS.inside(state).mkdir(mode=0o700, exist_ok=True)
     time.sleep(0.1)  # the index of a file that has only just changed would not be believed
-    with FolderLock(ROLLUPS.inside(state), patience=10):  # after quick rotations, one at a time
+    with FolderLock(ROLLUPS.inside(state), patience=60):  # after quick rotations, one at a time
         Spools(segments.find(spools), state).prepare()

@@ -1,6 +1,5 @@
 """Counts with first and last sighting. Tallies add up in any order, so clock skew cannot change a figure."""
 
-import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -81,8 +80,10 @@ def add_up(rows: Iterable[tuple[K, Seen]], table: dict[K, Seen] | None = None) -
 
 
 def total(sightings: Iterable[Seen]) -> Seen:
-    rest = iter(sightings)
-    return functools.reduce(Seen.plus, rest, next(rest, Seen()))
+    if not (columns := list(zip(*map(msgspec.structs.astuple, sightings), strict=True))):
+        return Seen()
+    times, firsts, lasts, bytes_out, bytes_in = columns
+    return Seen(sum(times), min(firsts), max(lasts), sum(bytes_out), sum(bytes_in))
 
 
 def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
