@@ -46,7 +46,7 @@ class _Pools:
     large: Pool = field(default_factory=lambda: Pool(150, least=0))
     large_connecting: Pool = field(default_factory=lambda: Pool(800, least=0))
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
-    guessed: Pool = field(default_factory=lambda: Pool(3_000))
+    guessed: Pool = field(default_factory=lambda: Pool(3_000, least=80))
 
 
 class Modules(Sources):

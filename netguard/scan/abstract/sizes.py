@@ -7,7 +7,7 @@ from netguard.scan.values import OPAQUE
 
 _MAX_MARKS = 250_000
 _MARKS = b"\n!%&(*+,-.:;<=>?@[^{|~"  # there are about as many nodes in a tree as there are of these in its text
-_NUMBERS = re.compile(r"(?:-?[0-9][\w.]{0,30}+,[ \n]{0,40}+)++")
+_NUMBERS = re.compile(r"(?:-?[0-9][\w.]{0,30}+,[ \n]{0,40}+){1,4096}")
 _MOST_NUMBERS = 256
 
 

@@ -17,11 +17,12 @@ from netguard.scan.languages.python import parsing
 
 _NAME = "_netguard_body_"
 _LINE = r"[^\n#]{0,300}"
+# The groups are atomic, as Python before 3.11.5 matches possessive ones wrongly.
 _FUNCTION = re.compile(
-    r"""\"\"\"(?:[^"\\]++|\\.|\\\n|"(?!""))*+\"\"\"|"""  # a long string is skipped, as it may show a definition
+    r"""\"\"\"(?>(?:[^"\\]++|\\.|\\\n|"(?!""))*)\"\"\"|"""  # a long string is skipped, as it may show a definition
     rf"\n( *+)(?:async )?def \w+\((?:{_LINE}|.*\n(?:(?:\1 .*)?\n){{0,60}}?\1{_LINE})\)(?: ?->{_LINE})?: *(?:#.*)?"
-    r"(?:\n *(?:#.*)?(?=\n))*+"  # blank lines and comments
-    r"(?P<body>\n(?P<indent>\1 ++).*+(?:\n\1 .*+|\n *+(?:#.*+)?(?=\n))*+)"
+    r"(?>(?:\n *(?:#.*)?(?=\n))*)"  # blank lines and comments
+    r"(?P<body>\n(?P<indent>\1 ++).*+(?>(?:\n\1 .*+|\n *+(?:#.*+)?(?=\n))*))"
 )
 _LARGEST_KEPT = 400_000  # characters
 _CHARACTERS_PER_FUNCTION = 3_000  # a module with more is mostly data, whose tree would fill the memory
