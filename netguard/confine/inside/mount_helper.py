@@ -61,10 +61,9 @@ class Mounting:
 
     def start_helper(self) -> int:
         """Gives its process id. Its exit status is the call's error number."""
-        if b"proc" not in self._arguments:
-            return os.fork() or self._help()
         with open("/proc/self/ns/pid") as ours:
-            kernel.call("setns", self._processes, 0)  # a new /proc shows the processes of whoever mounts it
+            # A new /proc shows the processes of whoever mounts it, and /proc/self exists only for those.
+            kernel.call("setns", self._processes, 0)
             try:
                 return os.fork() or self._help()
             finally:
