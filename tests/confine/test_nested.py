@@ -1,9 +1,12 @@
 """`netguard run` inside `netguard run` works, and can only tighten."""
 
+import contextlib
+import os
+
 import pytest
 
 from tests.confine.support import hook, replies
-from tests.lab import OPENED, servers
+from tests.lab import OPENED, Lab, Network, servers
 from tests.support import NETGUARD
 
 pytest_plugins = ["tests.lab.fixtures"]
@@ -59,3 +62,19 @@ def test_enforcing_a_policy_that_it_cannot_read_is_an_error(lab):
     lab.policy(mode="audit")
     done = lab.run(NETGUARD, "run", "--mode", "enforce", "touch", "ran")
     assert (done.returncode, "--policy" in done.stderr, (lab.work / "ran").exists()) == (1, True, False)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a file that is root's")
+def test_a_managed_policy_holds_against_options_and_in_an_inner_run():
+    with contextlib.closing(Network()) as network, contextlib.closing(Lab(network)) as lab:
+        etc = network.folder / "own-etc"
+        managed = (
+            f"mkdir -p {etc}/netguard && echo '{{mode: enforce, deny: [b.example.com]}}' > {etc}/netguard/policy.yaml"
+        )
+        steps = f"cp -a /etc {etc} && {managed} && chmod -R a+rX {etc}/netguard && mount --bind {etc} /etc"
+        assert lab.call("sh", "-c", steps, as_root=True).returncode == 0
+        lab.serve(servers.web(), port=80)
+        lab.policy("a.example.com", "c.example.com")
+        (lab.work / "inner.yaml").write_text(f"allow: [a.example.com, b.example.com]\n{OPENED}")
+        done = lab.run(NETGUARD, "run", "--policy", "inner.yaml", *EACH, options=["--allow", "b.example.com"])
+        assert done.stdout == "GET /a ", done.stderr
