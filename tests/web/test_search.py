@@ -241,7 +241,7 @@ def test_unavailable(web_with, text, named):
         ("search: {providers: [bing]}", "'tavily'"),
         ("search: {providers: [{name: exa, baseURL: x}]}", "did you mean `baseUrl`"),
         ("search: {providers: [{name: exa, baseUrl: 'localhost:3000'}]}", "http or https URL"),
-        ("search: {providers: [{name: exa, apiKeyEnv: sk-123}]}", "not the key"),
+        ("search: {providers: [{name: exa, apiKeyEnv: sk-123}]}", "not its value"),
         ("fetch: {provider: tavily}", "'http' or 'crw'"),
         ("fetch: {fallback: http}", "'crw'"),
         ('fetch: {userAgent: "a\\r\\nCookie: b"}', "one line"),
