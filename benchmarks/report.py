@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+import orjson
 from msgspec.structs import replace
 
 from netguard import Guard
@@ -192,7 +193,10 @@ def measure(home: Path, files: list[Path]) -> None:
     copy = home / "copy" / "one.jsonl"
     copy.parent.mkdir()
     options = ["--json", "--spool", str(copy)]
-    for title, change in (("A file never seen before", bytes), ("The same, encoded anew by a shipper", with_spaces)):
+    for title, change in (
+        ("A file never seen before", bytes),
+        ("The same, with its keys in another order", with_sorted_keys),
+    ):
         with copy.open("wb") as joined:
             joined.writelines(change(file.read_bytes()) for file in files)
         print(title)
@@ -202,8 +206,9 @@ def measure(home: Path, files: list[Path]) -> None:
     copy.unlink()
 
 
-def with_spaces(text: bytes) -> bytes:
-    return text.replace(b'{"time":', b'{ "time": ').replace(b',"metadata":', b', "metadata": ')
+def with_sorted_keys(text: bytes) -> bytes:
+    option = orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
+    return b"".join([bytes(memoryview(orjson.dumps(orjson.loads(line), option=option))) for line in text.splitlines()])
 
 
 def tenfold(home: Path, files: list[Path]) -> None:

@@ -6,10 +6,12 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from netguard import Guard
 from netguard.audit import chain, keys
 from netguard.audit.log import sign_off
 from netguard_cli.verify import verify
@@ -143,3 +145,9 @@ def test_openssl_agrees_about_a_signature(log, home, tmp_path):
 def test_a_file_that_is_no_public_key_is_named(log, home):
     result = CliRunner().invoke(verify, ["--public-key", str(home / "signing.key")])
     assert "is no Ed25519 public key" in str(result.exception)
+
+
+def test_a_log_of_0_1_0_is_signed_from_its_live_file_on(home, audit):
+    shutil.copytree(Path(__file__).parents[1] / "releases" / "0.1.0", home, dirs_exist_ok=True)
+    visit(Guard.load(), "a.example")
+    assert audit() == [] and [(each["records"], each["signed"]) for each in audit.chains] == [(8, 2)]

@@ -25,6 +25,7 @@ from netguard.state import ROLLUPS
 
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
 _LONGEST_BATCH = 24  # chunks between two steps of the progress bar
+_RECENT_CHUNKS = 2  # all of a spool of the usual size
 _TICK_NS = 50_000_000
 
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], None]]]  # total bytes, then each step
@@ -164,12 +165,13 @@ class Spools:
 
 
 def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
-    """A chunk that the window cuts, or the last one of a live file, would spoil a sum that is kept."""
-    growing = {segment: chunk for segment, chunk in pieces if segment.path.suffix in (".jsonl", ".ndjson")}
+    """A chunk that the window cuts, or one near the end of a live file, would spoil a sum that is kept."""
+    ends = {segment: chunk.number for segment, chunk in pieces if segment.path.suffix in (".jsonl", ".ndjson")}
     steady: list[Piece] = []
     others: list[Piece] = []
     for segment, chunk in wanted:
-        is_steady = chunks.is_inside(chunk, query) and growing.get(segment) is not chunk
+        is_recent = segment in ends and ends[segment] - chunk.number < _RECENT_CHUNKS
+        is_steady = chunks.is_inside(chunk, query) and not is_recent
         (steady if is_steady else others).append((segment, chunk))
     return steady, others
 
