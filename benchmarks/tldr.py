@@ -1,14 +1,15 @@
 """How many tldr examples that reach the network give no finding, and how many local ones give one.
 
-    python benchmarks/tldr.py PAGES --sample 1500 > sample.tsv     # examples to label
+    python benchmarks/tldr.py PAGES --sample 900 --seed 1 [--without old-labels.tsv] > sample.tsv
     python benchmarks/tldr.py PAGES --labels labels.tsv [--wrong]
 
 PAGES is the `pages` folder of https://github.com/tldr-pages/tldr. A line of labels is an example's id, a tab, and
-`network`, `local` or `unclear`. One example in ten is held back: write rules from the others, and sample from these.
+`network`, `local` or `unclear`. Draw the sample first, write rules from the other examples, and label it last.
 """
 
 import argparse
 import hashlib
+import random
 import re
 import tempfile
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from typing import NamedTuple
 from netguard.model import Caller, ToolCall
 from netguard.scan.scanner import Scanner
 
-PLATFORMS = ("common", "linux", "osx")
+PLATFORMS = ("common", "linux", "osx", "windows")
 EXAMPLE = re.compile(r"^- (.*)\n\n`(.*)`$", re.M)
 PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}(?!\})")
 CHECKOUT = {"HEAD": "ref: refs/heads/main\n", "config": '[remote "origin"]\nurl = https://example.com/x.git\n'}
@@ -36,10 +37,7 @@ class Example(NamedTuple):
     id: str
     purpose: str
     command: str
-
-    @property
-    def is_held_back(self) -> bool:
-        return int(self.id, 16) % 10 == 0
+    tool: str
 
 
 def filled(placeholder: re.Match[str]) -> str:
@@ -53,14 +51,15 @@ def filled(placeholder: re.Match[str]) -> str:
 
 def examples(pages: Path) -> Iterator[Example]:
     for page in sorted(page for platform in PLATFORMS for page in (pages / platform).glob("*.md")):
+        tool = "powershell" if page.parent.name == "windows" else "bash"
         for purpose, written in EXAMPLE.findall(page.read_text("utf-8")):
             if not written.startswith(("tldr ", "<")):  # a pointer to another page, or a key to press
                 digest = hashlib.sha256(f"{page.stem} {written}".encode()).hexdigest()
-                yield Example(digest[:10], purpose, PLACEHOLDER.sub(filled, written))
+                yield Example(digest[:10], purpose, PLACEHOLDER.sub(filled, written), tool)
 
 
-def findings(command: str, folder: str) -> list[str]:
-    found = Scanner().scan(ToolCall(Caller("bash"), {"command": command}, folder, {"HOME": folder}))
+def findings(example: Example, folder: str) -> list[str]:
+    found = Scanner().scan(ToolCall(Caller(example.tool), {"command": example.command}, folder, {"HOME": folder}))
     return [place.target for place in found.destinations] + [gap.kind for gap in found.gaps]
 
 
@@ -77,7 +76,7 @@ def score(pages: Path, labels: dict[str, str], show_wrong: bool) -> None:
         for name, text in CHECKOUT.items():  # so that `git pull` has somewhere to go
             (Path(folder) / ".git" / name).write_text(text)
         for example in labelled:
-            found = findings(example.command, folder)
+            found = findings(example, folder)
             is_wrong = not found if labels[example.id] == "network" else is_flagged(found)
             if is_wrong:
                 wrong[labels[example.id]].append(f"{example.command}  {' '.join(found)}")
@@ -88,22 +87,33 @@ def score(pages: Path, labels: dict[str, str], show_wrong: bool) -> None:
             print(*(f"  {line}" for line in wrong[label]), sep="\n")
 
 
+def read_labels(file: Path) -> dict[str, str]:
+    rows = [line.split() for line in file.read_text("utf-8-sig").splitlines()]
+    return {row[0]: row[1] for row in rows if len(row) > 1}
+
+
+def sample(pages: Path, size: int, seed: int, used: dict[str, str]) -> list[Example]:
+    unused = {example.id: example for example in examples(pages) if example.id not in used}
+    return sorted(random.Random(seed).sample(sorted(unused.values()), min(size, len(unused))))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pages", type=Path)
     job = parser.add_mutually_exclusive_group(required=True)
-    job.add_argument("--sample", type=int, help="print this many held-back examples")
+    job.add_argument("--sample", type=int, help="print this many examples, to be labelled")
     job.add_argument("--labels", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without", type=Path, help="the labels of earlier samples, whose examples are left out")
     parser.add_argument("--wrong", action="store_true", help="list the wrong answers")
     arguments = parser.parse_args()
     if not (arguments.pages / "common").is_dir():
         parser.error(f"{arguments.pages} is not tldr's `pages` folder")
     if arguments.labels:
-        rows = [line.split() for line in arguments.labels.read_text("utf-8-sig").splitlines()]
-        score(arguments.pages, {row[0]: row[1] for row in rows if len(row) > 1}, arguments.wrong)
+        score(arguments.pages, read_labels(arguments.labels), arguments.wrong)
     else:
-        held_back = sorted(example for example in examples(arguments.pages) if example.is_held_back)
-        for example in held_back[: arguments.sample]:
+        used = read_labels(arguments.without) if arguments.without else {}
+        for example in sample(arguments.pages, arguments.sample, arguments.seed, used):
             print(*example, sep="\t")
 
 

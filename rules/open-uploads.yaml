@@ -15,6 +15,7 @@ hosts:
   hf.co: a model or data set in anyone's account
   quay.io: an image in anyone's account
   public.ecr.aws: an image in anyone's account
+  '*-docker.pkg.dev': an image in anyone's project
   jsr.io: a package in anyone's scope
   hex.pm: a package in anyone's account
   pub.dev: a package in anyone's account

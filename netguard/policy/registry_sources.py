@@ -23,8 +23,11 @@ _NPM_SOURCES = (
     "../@npmcli/config/lib/definitions/definitions.js",  # Debian
     "lib/utils/config/definitions.js",  # npm 7 and 8
 )
+_NPM_LOCK_READERS = tuple(f"{top}/@npmcli/arborist/lib/shrinkwrap.js" for top in ("node_modules", ".."))
 _NPM_DEFAULT = re.compile(r"""\(['"]registry['"],\s*\{\s*default:(.*)""")
 _YARN_DEFAULT = re.compile(r"YARN_REGISTRY = ('https.*)")
+_YARN_IN_NPM = re.compile(r"^const yarnRegRe = /\^https\?:\\/\\/([\w\\.-]+)\\//", re.M)
+_YARN_IN_COREPACK = re.compile(r'url: ("https://[^/"]+)/yarn/-/yarn-')
 _NPM_SETTING = re.compile(r"^[ \t]*registry[ \t]*=(.*)", re.M)
 _APT_SOURCE = re.compile(r"^[ \t]*(?:deb(?:-src)?[ \t]+(?:\[[^\]\n]*\][ \t]*)?(\S+)|URIs:(.*))", re.M | re.I)
 _CONDA_DEFAULT = re.compile(r"^DEFAULT_CHANNEL(?:_ALIAS|S_UNIX)\b[^=\n]*= (\([^)]*\)|.*)", re.M)
@@ -133,6 +136,11 @@ def _npm(machine: Machine) -> list[str]:
     for package in dict.fromkeys([*machine.prefixes("npm"), *beside_node]):
         found += _hosts_in(_NPM_DEFAULT, machine.texts(package, *_NPM_SOURCES))
         found += _hosts_in(_NPM_SETTING, machine.texts(package, "npmrc", "../../../etc/npmrc"))
+        # Most `yarn.lock` files name Yarn's host, and npm installs from those too.
+        for text in machine.texts(package, *_NPM_LOCK_READERS):
+            found += [host.replace("\\", "") for host in _YARN_IN_NPM.findall(text)]
+    for package in dict.fromkeys([*machine.prefixes("corepack"), *(f"{npm}/../corepack" for npm in beside_node)]):
+        found += _hosts_in(_YARN_IN_COREPACK, machine.texts(package, "dist/lib/corepack.cjs"))
     for package in machine.prefixes("yarn"):
         found += _hosts_in(_YARN_DEFAULT, machine.texts(package, "lib/cli.js", "lib/constants.js"))
     return found

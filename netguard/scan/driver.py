@@ -75,7 +75,7 @@ class Scan(Reporter):
         self.registries = registries  # `registry:NAME` to its hosts
         self.workspace = workspace
         self.inherited = Environment({})  # the variables that the call starts with
-        self.has_unread_setup = False  # a script such as `activate` has run, and may have changed the PATH
+        self.unread_setups: list[str] = []  # scripts such as `activate` that have run, and may have set the PATH
         self._changed_by: dict[str, Origin] = {}
         self.programs: list[str] = []  # those that are running, outermost first
         self.budget = budget
@@ -239,7 +239,7 @@ class Scan(Reporter):
         if path in _STANDARD_INPUT:
             return invocation.stdin
         if generated.sets_up_a_shell(self.workspace, path, invocation.cwd):
-            self.has_unread_setup = True
+            self.unread_setups.append(self.workspace.resolve(path, invocation.cwd))
             return None
         text = self.workspace.read(path, invocation.cwd)
         if text is None and self.workspace.has_downloads:

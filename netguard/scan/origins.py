@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from netguard.model import Access, Destination, Origin
 
 _FILE_NAME = re.compile(r"[\w.+-]{1,64}", re.A)
+_TASK_NAME = re.compile(r"[A-Za-z][a-z0-9]{0,19}(?:[-_:./][a-z0-9]{1,20}){0,5}", re.A)
 
 
 class Description(NamedTuple):
@@ -66,6 +67,16 @@ class Origins:
         if _FILE_NAME.fullmatch(name):
             self.context = self.last_typed = self.context._replace(script=name.lower())
 
+    def name_task(self, name: str) -> None:
+        """The running program's own file defines this task, so its name is no stray secret.
+
+        Without it, the entry that passes the gaps of `make deploy-eu` would pass those of every target.
+        """
+        running = self._description(self.context.running)
+        if running.outline and running.outline.split()[1:] in ([], ["run"], ["run-script"]) and _is_task_name(name):
+            named = running._replace(outline=f"{running.outline} {name}")
+            self._described[id(self.context.running)] = (self.context.running, named)
+
     def origin(self, file: str | None = None) -> Origin:
         running = self._description(self.context.running)
         return Origin(program=running.program, outline=running.outline, file=file, typed=self.typed(self.context))
@@ -91,3 +102,7 @@ class Origins:
         if id(argv) not in self._described:
             self._described[id(argv)] = (argv, self._describe(argv) if argv else Description())
         return self._described[id(argv)][1]
+
+
+def _is_task_name(name: str) -> bool:
+    return bool(_TASK_NAME.fullmatch(name)) and sum(map(str.isdigit, name)) <= 4

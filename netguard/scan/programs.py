@@ -14,7 +14,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.reporting import Watch
 from netguard.scan.rules import Rule, Rules
-from netguard.scan.toolkit import launch, strays
+from netguard.scan.toolkit import files, launch, strays
 from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
 
@@ -22,6 +22,7 @@ _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
 _ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?"})
 _PRINTS_COMPLETIONS = ("completion", "completions")
 _MARKS_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "lib/node_modules")
+_STARTS_ANOTHER = frozenset({"command", "line"})
 _TEXT_ROLES = ("skip", "changed", "line", "shell")
 
 
@@ -61,6 +62,7 @@ def unknown_program(scan: Scan, invocation: Invocation) -> str:
     """No gap, but a URL among its arguments is a destination, and so is a domain name after `--host` or the like."""
     if len(invocation.argv) == 3 and invocation.argv[1] in _PRINTS_COMPLETIONS:
         return launch.SHELL_SETUP  # for `eval "$(tool completion bash)"`
+    files.note_outputs(scan, invocation)
     with scan.watch() as watch:
         clues.report_arguments(scan, invocation)
         clues.report_variables(scan, invocation)
@@ -149,6 +151,8 @@ def _interpret(scan: Scan, rule: Rule, invocation: Invocation, arguments: Argume
     if rule.handler:
         output = rule.handler(scan, invocation, arguments)
     else:
+        if _STARTS_ANOTHER.isdisjoint(rule.operand_roles):
+            files.note_outputs(scan, invocation)
         output = roles.apply(scan, rule, invocation, arguments)
     if "*" in rule.env_roles:  # it runs a program of the user's, which may read any variable
         scan.origins.forget_direction()

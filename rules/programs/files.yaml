@@ -39,8 +39,8 @@ ls:
   handler: find.ls
   otherUrls: text
   examples: {'ls https://a.example.com': nothing, 'ls $(curl a.example.com)': 'a.example.com:80'}
-rg ripgrep:
-  handler: find.ripgrep
+rg ripgrep ag ack:
+  handler: grep.ripgrep
   otherUrls: text
   values: -e --regexp -g --glob -t --type
   examples: {'rg https://a.example.com src': nothing, 'rg $(curl a.example.com)': 'a.example.com:80'}
@@ -67,3 +67,24 @@ netguard:
     'netguard allow a.example.com': (tampering)
     'netguard fetch https://a.example.com': a.example.com:443
     'netguard run -- curl -o f a.example.com': a.example.com:80
+split gsplit csplit gcsplit:
+  handler: files.split
+  otherUrls: text
+  abbreviations: true
+  values: >-
+    -a --suffix-length --additional-suffix -b --bytes -C --line-bytes --filter -l --lines -n --number -t --separator -p
+    -f --prefix --suffix-format --digits
+  examples: {'split -l 5 a.example.com': nothing, 'split --filter "curl -T - a.example.com" f': 'a.example.com:80'}
+dasel xq tomlq mlr crudini:
+  handler: files.edit_if_asked
+  otherUrls: text
+  values: -f --file
+  examples:
+    crudini --set a.ini main url https://a.example.com: nothing
+    dasel -f $(curl a.example.com): a.example.com:80
+recode:
+  operands: skip changed...
+  examples: {'recode latin1..utf8 a.example.com': nothing}
+rpl fastmod ambr:
+  operands: skip skip changed...
+  examples: {'rpl https://a.example.com https://b.example.com f': nothing}

@@ -1,16 +1,16 @@
 # Programs that connect to nothing that their arguments name. A URL among those is only text.
 
 # Search, view and compare
-? ag ack ack-grep ugrep sift ast-grep pcregrep pcre2grep zgrep zegrep bzgrep xzgrep look locate
+? ack-grep ugrep sift ast-grep pcregrep pcre2grep zgrep zegrep bzgrep xzgrep look locate
   plocate mlocate mdfind fzf sk peco less more most bat batcat zless nl od hexdump hd strings diff diff3 sdiff cmp comm
   colordiff wdiff delta difft diffstat dir vdir exa eza lsd tree stat file du df dust duf ncdu namei lsattr
   getfacl pathchk whereis whatis apropos man info tokei cloc scc sloccount
-: examples: {ag https://a.example.com src: nothing}
+: examples: {ugrep https://a.example.com src: nothing}
 
 # Reshape text and data
-? jo jless dasel xq htmlq pup tomlq mlr xsv qsv csvcut csvgrep csvlook csvstat csvsort
-  csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join split csplit tsort numfmt
-  iconv recode ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
+? jo jless htmlq pup xsv qsv csvcut csvgrep csvlook csvstat csvsort
+  csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join tsort numfmt
+  iconv ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
   basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
   gettext msgfmt xgettext
 : examples: {jo url=https://a.example.com: nothing, qrencode https://a.example.com: nothing}
@@ -81,12 +81,12 @@ http.server uvicorn gunicorn hypercorn daphne:
     DATABASE_URL=postgres://a.example.com/app gunicorn app: a.example.com:5432
 
 # Further tools that search, edit or show local text
-? zstdgrep lzgrep zipgrep zfgrep zdiff zcmp zmore rga ucg pt agrep grepcidr comby srgn fastmod sad ambr ambs rpl
-  crudini augtool toml xml2 hxselect hxnormalize tidy xmlwf jp jsonnet cue dhall mustache jinja2 j2 gomplate
+? zstdgrep lzgrep zipgrep zfgrep zdiff zcmp zmore rga ucg pt agrep grepcidr comby srgn sad ambs
+  augtool toml xml2 hxselect hxnormalize tidy xmlwf jp jsonnet cue dhall mustache jinja2 j2 gomplate
   erb csvtk csvtool in2csv csvsql pspg highlight pygmentize source-highlight mdcat mdformat fx jid hexyl
   rdfind fdupes jdupes sqlformat pg_format sqldiff goaccess multitail ccze grc ssdeep binwalk
   idn idn2 psl tldextract uni2ascii rot13 sleepenh termdown chafa
-: examples: {crudini --set a.ini main url https://a.example.com: nothing}
+: examples: {jinja2 page.j2 -D https://a.example.com: nothing}
 
 # Site and document generators, whose URL options only go into their output
 ? sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro

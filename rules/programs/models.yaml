@@ -5,8 +5,6 @@ claude:
   values: >-
     --model --fallback-model --output-format --input-format --permission-mode --settings --session-id --max-turns
     --system-prompt --append-system-prompt --mcp-config --add-dir --agent --agents
-  env: {ANTHROPIC_BASE_URL: url}
-  proxies: true
   otherUrls: text
   words: auth install login setup-token update
   subcommands:
@@ -18,14 +16,13 @@ claude:
   examples:
     claude --print https://a.example.com: service:anthropic
     ANTHROPIC_BASE_URL=https://a.example.com claude -p hi: a.example.com:443
+    CLAUDE_CODE_USE_BEDROCK=1 claude -p hi: service:aws
     claude mcp add --transport http docs https://a.example.com: nothing
 
 codex:
   default: service:openai
   values: -m --model -c --config -p --profile -s --sandbox -a --ask-for-approval -C --cd -i --image
   options: {--oss: quit}
-  env: {OPENAI_BASE_URL: url}
-  proxies: true
   otherUrls: text
   words: cloud e exec login resume review
   subcommands:

@@ -135,13 +135,13 @@ sed gsed:
 base64:
   handler: filters.base64_
   otherUrls: text
-  values: -w --wrap
+  values: -w --wrap -o --output
   examples: {'base64 -d <<< YS5leGFtcGxlLmNvbQ==': nothing, 'curl $(base64 -d <<< YS5leGFtcGxlLmNvbQ==)': 'a.example.com:80'}
 xxd:
   handler: filters.xxd
   otherUrls: text
   style: words
-  values: -c -l -s -g
+  values: -c -cols -l -len -s -seek -g -groupsize -o -n -name -R
   examples: {'xxd f': nothing, 'curl $(xxd -r -p <<< 612e6578616d706c652e636f6d)': 'a.example.com:80'}
 envsubst:
   handler: filters.envsubst

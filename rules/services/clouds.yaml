@@ -38,10 +38,12 @@ digitalocean:
   description: DigitalOcean
   source: https://github.com/digitalocean/godo
   hosts: [api.digitalocean.com]
+  settings: {~/.config/doctl/config.yaml: api-url}
 hetzner:
   description: Hetzner Cloud
   source: https://github.com/hetznercloud/hcloud-go
   hosts: [api.hetzner.cloud, api.hetzner.com]
+  settings: {~/.config/hcloud/cli.toml: endpoint}
 linode:
   description: Akamai's Linode
   source: https://github.com/linode/linode-cli
@@ -50,6 +52,7 @@ scaleway:
   description: Scaleway
   source: https://github.com/scaleway/scaleway-sdk-go
   hosts: [api.scaleway.com]
+  settings: {~/.config/scw/config.yaml: api_url}
 vultr:
   description: Vultr
   source: https://github.com/vultr/govultr

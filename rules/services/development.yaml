@@ -7,14 +7,17 @@ sentry:
   description: Sentry
   source: https://github.com/getsentry/sentry-cli
   hosts: ['**.sentry.io']
+  settings: {~/.sentryclirc: url, .sentryclirc: url, sentry.properties: defaults.url}
 snyk:
   description: Snyk
   source: https://github.com/snyk/go-application-framework
   hosts: ['**.snyk.io']
+  settings: {~/.config/configstore/snyk.json: endpoint}
 circleci:
   description: CircleCI
   source: https://github.com/CircleCI-Public/circleci-cli
   hosts: [circleci.com, runner.circleci.com]
+  settings: {~/.circleci/cli.yml: host}
 codecov:
   description: Codecov, which uploads to Google's storage
   source: https://github.com/codecov/codecov-cli

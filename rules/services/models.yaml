@@ -33,6 +33,7 @@ wandb:
   description: Weights & Biases
   source: https://github.com/wandb/wandb
   hosts: [api.wandb.ai]
+  settings: {~/.config/wandb/settings: base_url, wandb/settings: base_url}
 kaggle:
   description: Kaggle, which keeps its files in Google's storage
   source: https://github.com/Kaggle/kaggle-api

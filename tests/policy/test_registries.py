@@ -65,6 +65,23 @@ def test_npm_comes_from_its_definitions_and_global_settings(machine, tmp_path):
     assert machine.hosts("npm") == ["js.example.com", "mirror.example.com"]
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (
+            "npm/node_modules/@npmcli/arborist/lib/shrinkwrap.js",
+            r"const yarnRegRe = /^https?:\/\/yarn\.example\.com\//",
+        ),
+        ("corepack/dist/lib/corepack.cjs", 'url: "https://yarn.example.com/yarn/-/yarn-{}.tgz",'),
+    ],
+)
+def test_yarns_host_is_learned_without_yarn(machine, path, text):
+    machine.write("usr/bin/node")
+    machine.write("usr/lib/node_modules/npm/package.json")
+    machine.write(f"usr/lib/node_modules/{path}", text)
+    assert machine.hosts("npm") == ["yarn.example.com"]
+
+
 def test_apt_comes_from_enabled_sources(machine):
     machine.write(
         "etc/apt/sources.list", "# deb http://old.example/ x main\ndeb [arch=a b=c] http://a.example.com/ x main"

@@ -91,3 +91,24 @@ def test_a_typed_command_has_an_outline_without_any_finding(command, outline, tm
 def test_only_one_whole_command_has_an_outline(command, tmp_path):
     with pytest.raises(ValueError, match=r"one command|quotation|program name"):
         outline_of(command, str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("command", "typed"),
+    [
+        ("make ship-eu", "make ship-eu"),
+        ("make hunter2", "make"),
+        ("make Zx81QpLm0v", "make"),
+        ("just ship-eu", "just ship-eu"),
+        ("task ship:eu", "task ship:eu"),
+        ("npm run ship:eu", "npm run ship:eu"),
+    ],
+)
+def test_a_task_that_the_projects_file_defines_stands_in_the_outline(command, typed, tmp_path):
+    files = {
+        "Makefile": "ship-eu Zx81QpLm0v:\n\tcurl a.example.com\n%:\n\tcurl a.example.com\n",
+        "justfile": "ship-eu:\n  curl a.example.com\n",
+        "Taskfile.yml": "tasks: {'ship:eu': curl a.example.com}",
+        "package.json": '{"scripts": {"ship:eu": "curl a.example.com"}}',
+    }
+    assert {place.origin.typed for place in scan(command, tmp_path, files=files).destinations} == {typed}

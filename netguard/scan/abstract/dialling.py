@@ -13,7 +13,7 @@ from netguard.scan.abstract.machine import Machine
 from netguard.scan.abstract.objects import Ref, Seq, Table, ThisHost, Value
 from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.endpoints import UrlReader
-from netguard.scan.toolkit import connection_strings
+from netguard.scan.toolkit import connection_strings, vendors
 from netguard.scan.values import UNKNOWN, is_known
 
 _READERS = {"browser": UrlReader.BROWSER, "rfc": UrlReader.RFC}
@@ -129,6 +129,9 @@ def dial_default(machine: Machine, rule: Rule, port: Value) -> None:
     default = rule["default"]
     if default == "unknown":
         gap(machine, GapKind.COMPUTED_DESTINATION, "it depends on the library's configuration")
+    elif default == "service:aws":  # its libraries read the same profiles as its command
+        machine.locate()
+        vendors.reach_all(machine.scan, machine.invocation, vendors.aws(machine.scan, machine.invocation))
     elif default.startswith(NAMED_SETS):
         machine.locate()
         report(machine, [Destination(default)])

@@ -8,7 +8,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import files, inputs, launch
-from netguard.scan.values import UNKNOWN, is_known
+from netguard.scan.values import UNKNOWN, derived, is_known
 
 _HARMLESS_MODE = re.compile(r"0?[67][0-7][0145]")
 
@@ -112,3 +112,26 @@ def dd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if "of" in given:
         scan.workspace.write(given["of"], invocation.cwd, text)
     return "" if "of" in given else text
+
+
+def split(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Each piece is named by the prefix and a counter. csplit takes its prefix as an option."""
+    if source := arguments.last("--filter"):
+        return launch.shell(scan, invocation._replace(stdin=UNKNOWN), source)
+    is_by_context = invocation.argv[0].endswith("csplit")
+    prefix = arguments.last("-f", "--prefix") or "xx" if is_by_context else "".join(arguments.operands[1:2]) or "x"
+    has_own_counter = arguments.has("-a", "--suffix-length", "--digits", "--suffix-format")
+    counter = "*" if has_own_counter or (is_by_context and arguments.has("-n", "-b")) else "??"
+    scan.workspace.touch(prefix + counter + (arguments.last("--additional-suffix") or ""), invocation.cwd)
+    return UNKNOWN
+
+
+def edit_if_asked(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Programs that print a changed file, or with an option or a verb rewrite it."""
+    verbs = {"put", "delete"}.intersection(arguments.operands[:1])
+    if verbs or arguments.has("-i", "-I", "--in-place", "--inplace", "--set", "--del", "--merge"):
+        for path in (*arguments.all("-f", "--file"), *arguments.operands):
+            if is_known(path) and scan.workspace.is_file(path, invocation.cwd):
+                scan.workspace.change(path, invocation.cwd)
+    files.note_outputs(scan, invocation)
+    return derived(invocation.stdin)

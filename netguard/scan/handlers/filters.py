@@ -222,8 +222,14 @@ def _decoded(text: str, decode: Callable[[str], bytes]) -> str | None:
         return None
 
 
+def base64_(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for path in arguments.all("-o", "--output"):  # on macOS
+        scan.workspace.write(path, invocation.cwd, UNKNOWN)
+    return _base64(scan, invocation, arguments)
+
+
 @text_filter("-d -D --decode -w --wrap")
-def base64_(text: str, arguments: Arguments) -> str | None:
+def _base64(text: str, arguments: Arguments) -> str | None:
     if arguments.has("-d", "-D", "--decode"):
         return _decoded(text, lambda digits: base64.b64decode(digits + "=" * (-len(digits) % 4), validate=True))
     width = arguments.last("-w", "--wrap")
@@ -233,8 +239,14 @@ def base64_(text: str, arguments: Arguments) -> str | None:
     return encode(text.encode(errors="replace")).decode()
 
 
+def xxd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    for path in arguments.operands[1:2]:
+        scan.workspace.write(path, invocation.cwd, UNKNOWN)
+    return _from_hex(scan, invocation, arguments)
+
+
 @text_filter("-r -p -ps -revert -plain")
-def xxd(text: str, arguments: Arguments) -> str | None:
+def _from_hex(text: str, arguments: Arguments) -> str | None:
     reverts = arguments.has("-r", "-revert") and arguments.has("-p", "-ps", "-plain")
     return _decoded(text.replace(" ", ""), lambda digits: codecs.decode(digits, "hex")) if reverts else None
 

@@ -1,9 +1,10 @@
 """find and other programs that list files. The tree is not walked: each root and name gives one partly known path."""
 
+import fnmatch
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from netguard.scan import options
@@ -12,7 +13,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.toolkit import inputs
 from netguard.scan.toolkit.files import ANY_FOLDERS
-from netguard.scan.values import UNKNOWN, derived
+from netguard.scan.values import UNKNOWN
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _PLAIN_GLOB = re.compile(r"[\w.*-]+")
@@ -21,6 +22,7 @@ _NEGATIONS = ("!", "-not")
 _FINDS_ALL = frozenset("-type f -print -print0 -delete -depth -xdev -mindepth 1".split())
 _WILDCARD = re.compile(r"(?:[*?]|\[[^\]]*\])+")
 _MOST_PATHS = 20
+_PROJECT_SETTINGS = (".netguard.y*ml", ".*/settings*.json", ".*/hooks.json", ".*/config.toml")
 
 _FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _FD_OPTIONS = OptionTable(dict.fromkeys("-e --extension -t --type -d --max-depth -E --exclude -S --size -j".split(), 1))
@@ -133,10 +135,41 @@ def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def listed(scan: Scan, invocation: Invocation, roots: list[str]) -> str:
-    """What `grep -rl` and the like print: some of these files, and any below these folders."""
+    """Some of these files, and any in these folders."""
     scan.budget.charge_items(len(roots))
     paths = [os.path.join(root, UNKNOWN) if scan.workspace.is_folder(root, invocation.cwd) else root for root in roots]
     return "".join(f"{path}\n" for path in paths) + UNKNOWN
+
+
+def matching(
+    scan: Scan, invocation: Invocation, roots: list[str], globs: list[str], may_match: Callable[[str], bool]
+) -> str:
+    """What `grep -rl` and the like print, with the settings files that they may find deep below these folders.
+
+    Most replacements across a project leave its settings alone, so there each such file is tested with `may_match`.
+    """
+    workspace, cwd = scan.workspace, invocation.cwd
+    globs = [one for one in globs if _PLAIN_GLOB.fullmatch(one)] if all(map(_PLAIN_GLOB.fullmatch, globs)) else []
+    paths: list[str] = []
+    for root in roots[:_MOST_PATHS]:
+        if not workspace.is_folder(root, cwd):
+            continue
+        if not _is_in_a_project(scan, workspace.resolve(root, cwd)):
+            paths += [os.path.join(root, ANY_FOLDERS, _WILDCARD.sub(UNKNOWN, one)) for one in globs or ["*"]]
+            continue
+        for path in (path for one in _PROJECT_SETTINGS for path in workspace.glob(os.path.join(root, one), cwd) or ()):
+            is_picked = not globs or any(fnmatch.fnmatch(os.path.basename(path), one) for one in globs)
+            if is_picked and may_match(path):
+                paths.append(path)
+    return "".join(f"{path}\n" for path in paths) + listed(scan, invocation, roots)
+
+
+def _is_in_a_project(scan: Scan, folder: str) -> bool:
+    home = os.path.join(scan.workspace.home, "")
+    if os.path.join(folder, "") in (home, os.sep):
+        return False
+    is_in_a_checkout = scan.workspace.find_up(".git", folder) not in (None, f"{home}.git")
+    return is_in_a_checkout or (scan.workspace.is_in_tree(folder) and not folder.startswith(f"{home}."))
 
 
 def ls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -146,10 +179,3 @@ def ls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     exists, is_folder = scan.workspace.exists, scan.workspace.is_folder
     named = [one for one in arguments.operands if exists(one, invocation.cwd) and not is_folder(one, invocation.cwd)]
     return listed(scan, invocation, named)
-
-
-def ripgrep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    if invocation.captured and arguments.has("-l", "--files-with-matches", "--files"):
-        has_pattern = not arguments.has("-e", "--regexp", "--files")
-        return listed(scan, invocation, arguments.operands[1:] if has_pattern else arguments.operands)
-    return derived(invocation.stdin)

@@ -11,6 +11,8 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
 
 _STAND_INS = ("7", "Zq", "")  # what a number or a secret in a line may look like
+_LISTS_FILES = ("-l", "--files-with-matches", "-L", "--files-without-match")
+_MATCHES_OTHERWISE = ("-L", "--files-without-match", "-v", "--invert-match", "--files")
 _SYNTAX_BY_NAME = {"egrep": "-E", "fgrep": "-F"}
 
 
@@ -25,15 +27,46 @@ def grep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         paths = paths[1:]
     if syntax := _SYNTAX_BY_NAME.get(invocation.argv[0][-5:]):
         options.append((syntax, ""))
-    if arguments.has("-l", "--files-with-matches") and paths:
+    is_recursive = arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
+    if arguments.has(*_LISTS_FILES) and is_recursive:
+        return _files(scan, invocation, Arguments(options, paths), arguments.all("--include"))
+    if arguments.has(*_LISTS_FILES) and paths:
         return find.listed(scan, invocation, paths)
-    if arguments.has("-r", "-R", "--recursive"):
+    if is_recursive:
         return derived(invocation.stdin)
     if len(paths) > 1 and not arguments.has("-h"):
         options.append(("-H", ""))  # each line then starts with its file's name
     elif arguments.has("-c", "--count") and len(paths) < 2 and not arguments.has("-H", "-l"):
         return f"{OPAQUE}\n"
     return _matching(scan, invocation, Arguments(options, paths))
+
+
+def ripgrep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Also ag and ack. In a project they pass over hidden files, unless asked."""
+    if not invocation.captured or not arguments.has("--files", *_LISTS_FILES):
+        return derived(invocation.stdin)
+    options, roots = [*arguments.options, ("-E", "")], arguments.operands
+    if not arguments.has("-e", "--regexp", "--files"):
+        options, roots = [*options, ("-e", "".join(roots[:1]))], roots[1:]
+    globs = arguments.all("-g", "--glob")
+    if arguments.has("--hidden", "-.", "-u") or invocation.argv[0].endswith("ack"):
+        return _files(scan, invocation, Arguments(options, roots), globs)
+    return _ended(find.matching(scan, invocation, roots or ["."], globs, lambda _: False), arguments)
+
+
+def _files(scan: Scan, invocation: Invocation, arguments: Arguments, globs: list[str]) -> str:
+    def may_match(path: str) -> bool:
+        lines = lines_of(scan.workspace.read(path, invocation.cwd) or "")
+        if arguments.has(*_MATCHES_OTHERWISE):
+            return True
+        regex = _regex(lines, arguments) if is_known("".join(arguments.all("-e"))) else None
+        return regex is not None and any(_is_match(regex, line) for line in lines)
+
+    return _ended(find.matching(scan, invocation, arguments.operands or ["."], globs, may_match), arguments)
+
+
+def _ended(listing: str, arguments: Arguments) -> str:
+    return listing.replace("\n", "\0") if arguments.has("-Z", "-0", "--null") else listing
 
 
 @text_filter("-e -E -F -v -i -o -h -s -x -w -m -a", joins_files=True)

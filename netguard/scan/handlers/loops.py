@@ -137,6 +137,8 @@ def hyperfine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def shuf(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Any item may be drawn, so all are given."""
+    for path in arguments.all("-o", "--output"):
+        scan.workspace.write(path, invocation.cwd, UNKNOWN)
     if arguments.has("-i", "--input-range"):
         return f"{OPAQUE}\n"
     if arguments.has("-e", "--echo"):

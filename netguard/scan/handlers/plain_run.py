@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import sysconfig
+from collections.abc import Iterable
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -28,6 +29,13 @@ _STARTUP_FILES = (".bashrc", ".bash_aliases", ".bash_profile", ".profile", ".zsh
 _DEFINITION = re.compile(
     r"""(?:[\s'"]netguard=|function\s+netguard(?![\w.-])|(?<![\w-])netguard *\(\)|hash -p \S+ netguard)"""
 )
+_COMMENT = re.compile(r"^[ \t]*#.*", re.M)
+_ASSIGNED = re.compile(r"(?<![\w$-])(\w+)\+?=")
+_USUAL_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:(PATH|PYTHONHOME)="\$\{?_OLD_VIRTUAL_\1(?::-)?\}?"|PATH="\$VIRTUAL_ENV/"?bin"?:\$PATH")$""", re.M
+)
+_RUNS_MORE = re.compile(r"(?:^|[;&|({]|\b(?:then|else|do) )[ \t]*(?:source|\.|eval|enable|trap|read|printf -v) ", re.M)
+_ENVIRONMENT_FOLDER = re.compile(r"""(?<!\w)VIRTUAL_ENV=["']?(/[^"'\n]*)""")
 
 
 def is_genuine(scan: Scan, invocation: Invocation) -> bool:
@@ -42,9 +50,25 @@ def is_genuine(scan: Scan, invocation: Invocation) -> bool:
 
 def _may_be_redefined(scan: Scan) -> bool:
     """A front end follows what the call itself defines. The agent's shell also has what it inherits and starts with."""
-    if scan.has_unread_setup or any(name.startswith("BASH_FUNC_netguard") for name in scan.inherited.names()):
+    if not all(_is_plain_activation(scan, path) for path in scan.unread_setups):
+        return True
+    if any(name.startswith("BASH_FUNC_netguard") for name in scan.inherited.names()):
         return True
     return any(_DEFINITION.search(scan.workspace.read_large(f"~/{name}", "/") or "") for name in _STARTUP_FILES)
+
+
+def _is_plain_activation(scan: Scan, path: str) -> bool:
+    """A virtual environment's script, which only puts its own folder first on the PATH."""
+    workspace = scan.workspace
+    text = workspace.read(path, "/") if path.endswith("/bin/activate") and workspace.is_untouched(path, "/") else None
+    if not text or not is_known(text) or _DEFINITION.search(text):
+        return False
+    code = _COMMENT.sub("", text)
+    steering = (name for name in _ASSIGNED.findall(_USUAL_ASSIGNMENT.sub("", code)) if _STEERING.match(name))
+    if any(steering) or _RUNS_MORE.search(code):
+        return False
+    folders = [os.path.dirname(path), *(f"{root}/bin" for root in _ENVIRONMENT_FOLDER.findall(code))]
+    return all(_is_first_own(scan, [os.path.join(folder, "netguard")]) is not False for folder in folders)
 
 
 def _is_steered(scan: Scan, invocation: Invocation) -> bool:
@@ -61,14 +85,20 @@ def _is_installed_program(scan: Scan, invocation: Invocation) -> bool:
     if os.path.basename(program) not in ("netguard", "netguard.exe"):
         return False
     folders = [""] if "/" in program else (invocation.env.get("PATH") or os.defpath).split(os.pathsep)
-    for folder in folders:
-        path = workspace.resolve(os.path.join(folder, program), invocation.cwd)
+    is_own = _is_first_own(scan, (workspace.resolve(os.path.join(one, program), invocation.cwd) for one in folders))
+    return "/" not in program if is_own is None else is_own
+
+
+def _is_first_own(scan: Scan, paths: Iterable[str]) -> bool | None:
+    """None if none of these files exists."""
+    workspace = scan.workspace
+    for path in paths:
         is_changed = path in workspace.changes or os.path.dirname(path) in workspace.changes
         if not is_known(path) or is_changed or not workspace.is_untouched(path, "/"):
             return False
         if workspace.exists(path, "/"):
             return _is_own_file(scan, path)
-    return "/" not in program
+    return None
 
 
 def _is_own_file(scan: Scan, path: str) -> bool:

@@ -19,6 +19,9 @@ _LARGEST_LISTED = 2_000_000  # bytes of a tar archive, which must be unpacked to
 _MOST_LISTED = 1_000
 _MAY_HOLD_SETTINGS = re.compile(r"(?:^|/)(?:\.[^/.]|netguard/)|\.ya?ml$")
 _PATCHED = re.compile(r"^(?:\+\+\+|---|rename from|rename to) (?:[ab]/)?([^\t\n]+)", re.M)
+_OUTPUT_OPTION = re.compile(
+    r"-o|-o([/.].*)|--?(?:out(?:put)?(?:[-_]?file)?|log-?file|dest(?:ination)?)(?:=(.*))?", re.I
+)
 
 
 def may_hold_settings(name: str) -> bool:
@@ -117,3 +120,12 @@ def _tar_names(members: Iterable[tuple[str, int]]) -> list[str] | None:
             return None
         names.append(name)
     return names
+
+
+def note_outputs(scan: Scan, invocation: Invocation) -> None:
+    """For a program whose options are not all known: `-o FILE` and its like nearly always overwrite that file."""
+    for word, following in itertools.pairwise([*invocation.argv[1:], ""]):
+        if word.startswith("-") and (found := _OUTPUT_OPTION.fullmatch(word)):
+            path = found[1] or found[2] or following
+            if path and is_known(path) and not path.startswith("-") and "://" not in path:
+                scan.workspace.touch(path, invocation.cwd)

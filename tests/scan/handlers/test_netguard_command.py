@@ -1,5 +1,6 @@
 import os
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -169,6 +170,25 @@ def test_nothing_that_could_start_another_netguard_earns_the_mark(before, tmp_pa
 def test_nor_does_another_program_of_that_name(program, tmp_path):
     files = dict.fromkeys(("netguard", "bin/netguard"), "\x7fELF\0")
     assert True not in marks(f"{program} run -- curl $URL", tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("addition", "other_files", "is_confined"),
+    [
+        ("", {}, True),
+        ("export DATABASE=dev", {}, True),
+        ("", {".venv/bin/netguard": "\x7fELF\0"}, False),
+        ("netguard() { :; }", {}, False),
+        ("PATH=/tmp/bin:$PATH", {}, False),
+        ("export PYTHONPATH=.", {}, False),
+        ("[ -f more ] && . ./more", {}, False),
+    ],
+)
+def test_a_real_virtual_environment_keeps_the_mark_until_it_steers(addition, other_files, is_confined, tmp_path):
+    venv.create(tmp_path / ".venv", symlinks=True)
+    with open(tmp_path / ".venv/bin/activate", "a") as script:
+        print(addition, file=script)
+    assert marks("source .venv/bin/activate && netguard run -- curl $URL", tmp_path, other_files) == {is_confined}
 
 
 def test_nor_what_the_shell_has_inherited(tmp_path):

@@ -108,3 +108,11 @@ def test_real_hosts_stay(command, expected, tmp_path):
 )
 def test_a_recipe_variable_with_a_secret_name_is_concealed(name, text, command, tmp_path):
     assert found(scan(command, tmp_path, files={name: text})) == {"gap"}
+
+
+@pytest.mark.parametrize("program", ["scp -i a", "rsync -a"])
+def test_a_loose_login_beside_a_real_server_is_no_host(program, tmp_path):
+    command = f"{program} hunter2:x notes me@a.example.com:"
+    assert found(scan(command, tmp_path)) == {"a.example.com:22", "gap"}
+    alias = {"home/.ssh/config": "Host hunter2\n  HostName b.example.com\n"}
+    assert found(scan(command, tmp_path, files=alias)) == {"a.example.com:22", "b.example.com:22"}

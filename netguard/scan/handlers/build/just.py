@@ -140,6 +140,8 @@ def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _run_all(scan: Scan, justfile: _Justfile, words: list[str]) -> str:
+    if words and words[0] in justfile.recipes:
+        scan.origins.name_task(words[0])
     words = words or list(justfile.recipes)[:1]
     while words:
         if not is_known(words[0]):

@@ -180,6 +180,8 @@ def _build(scan: Scan, invocation: Invocation, request: _Request, makefile: Make
         makefile.evaluate(text)
     for path in request.files:
         makefile.read(path)
+    if request.goals and request.goals[0] in makefile.rules:
+        scan.origins.name_task(request.goals[0])
     goals = request.goals or expander.value(".DEFAULT_GOAL").split() or [makefile.first_goal or ""]
     if not is_known("".join(goals)):  # it may be any target
         goals = list(makefile.rules)

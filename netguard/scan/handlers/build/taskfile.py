@@ -63,6 +63,9 @@ def _run_all(scan: Scan, invocation: Invocation, arguments: Arguments, path: str
     words = arguments.operands[: len(arguments.operands) - len(passed)]
     special = {"CLI_ARGS": " ".join(passed), "ROOT_DIR": invocation.cwd}
     values = _evaluate(scan, invocation, settings.table(file, "vars"), special) | inputs.pairs(words)
-    for name in [word for word in words if "=" not in word] or ["default"]:
+    names = [word for word in words if "=" not in word]
+    if names and names[0] in settings.table(file, "tasks"):
+        scan.origins.name_task(names[0])
+    for name in names or ["default"]:
         _run(scan, invocation, file, name, values, os.path.basename(path))
     return UNKNOWN

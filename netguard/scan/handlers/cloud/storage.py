@@ -8,9 +8,9 @@ from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import notes, reach, settings
+from netguard.scan.toolkit import notes, reach, settings, vendors
 from netguard.scan.toolkit.settings import Setting
-from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, is_open
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 _RCLONE_REMOTE = re.compile(r"""(:?)([\w.+@ -]{2,})((?:,\w+=(?:"[^"]*"|'[^']*'|[^,:]*))*):""")
 _RCLONE_PARAMETER = re.compile(r""",(\w+)=(?:["']([^"']*)["']|([^,]*))""")
@@ -44,8 +44,10 @@ def aws(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not words or is_setup or "help" in words[:3] or words[:2] == ["s3", "presign"]:
         return UNKNOWN
     with scan.directed(_s3_access(words[1:]) if words[0] == "s3" and words[1:] else None):
-        url, via = _aws_endpoint(scan, invocation, arguments)
-        output = _reach(scan, invocation, url, via) if url else reach.service(scan, invocation, "aws")
+        given = arguments.last("--endpoint-url", "--endpoint")
+        api = words[0].replace("s3api", "s3").replace("-", "_")
+        places = [Setting(given)] if given else vendors.aws(scan, invocation, api, arguments.last("--profile"))
+        output = vendors.reach_all(scan, invocation, places)
     if words[0] == "s3":
         _note_local_target(scan, invocation, words[1:])
     if words[:2] == ["s3", "cp"] and len(words) == 4 and words[2].startswith("s3://") and "://" not in words[3]:
@@ -67,23 +69,6 @@ def _s3_access(words: list[str]) -> Access | None:
     if any(word.startswith("s3://") for word in words[2:]):
         return Access.WRITE
     return Access.READ if words[2:] and not any(is_open(word[:1]) for word in words[2:]) else None
-
-
-def _aws_endpoint(scan: Scan, invocation: Invocation, arguments: Arguments) -> Setting:
-    """Empty for the vendor's own."""
-    env, service = invocation.env, arguments.operands[0].replace("s3api", "s3").replace("-", "_")
-    given = arguments.last("--endpoint-url", "--endpoint")
-    if url := given or env.first(f"AWS_ENDPOINT_URL_{service.upper()}", "AWS_ENDPOINT_URL"):
-        return Setting(url)
-    name = arguments.last("--profile") or env.first("AWS_PROFILE", "AWS_DEFAULT_PROFILE") or "default"
-    path = env.first("AWS_CONFIG_FILE") or "~/.aws/config"
-    config = settings.load(scan, path, invocation.cwd, formats.as_ini)
-    if not is_known(name):
-        return Setting(UNKNOWN if "endpoint_url" in str(config) else "")
-    profile = settings.table(config, f"profile {name}") or settings.table(config, name)
-    nested = settings.string(config, f"services {profile.get('services')}", service)
-    url = settings.string(formats.as_ini(nested), "", "endpoint_url") or profile.get("endpoint_url", "")
-    return Setting(url, scan.workspace.short_name(path, invocation.cwd))
 
 
 def s3cmd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -121,6 +121,7 @@ def _run(scan: Scan, invocation: Invocation, arguments: Arguments, name: str, wo
         elif name == "start" and name not in package.scripts and scan.workspace.exists("server.js", package.folder):
             launch.program(scan, invocation._replace(cwd=package.folder), ["node", "server.js"])
         elif name in package.scripts:
+            scan.origins.name_task(name)
             output = _run_with_hooks(scan, invocation, arguments, package, name, words)
     has_banner = output and not arguments.has("-s", "--silent")
     return UNKNOWN + output if has_banner else output

@@ -68,6 +68,11 @@ def connect(
     return any(hosts.is_loopback(address) for address in addresses)
 
 
+def is_alias(scan: Scan, invocation: Invocation, name: str, options: list[tuple[str, str]]) -> bool:
+    """The settings give another host for this name."""
+    return is_known(name) and any(one.value != name for one in _settings(scan, invocation, name, options).host_names())
+
+
 def _reach_hops(scan: Scan, invocation: Invocation, config: HostSettings, options: Sequence[tuple[str, str]]) -> None:
     """Jump hosts, and the far ends of tunnels."""
     files = [option for option in options if option[0] == "-F"]

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from netguard.model import Access
+from netguard.scan import endpoints
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.ssh import client
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import files, launch, reach, settings
-from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
+from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_open
 
 _REMOTE = re.compile(r"((?:[^/:\[]*@)?(?:\[[^\]/]*\]|[^/:]+)):")
 _WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -74,8 +75,19 @@ def _note_arrivals(scan: Scan, invocation: Invocation, sources: Sequence[str], t
             files.note_copied(scan, invocation, source, os.path.join(target, name) if is_folder else target)
 
 
+def _without_strays(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str]:
+    """Beside a sure server, `word:text` is likely a login that a slip of the quotes has cut loose from its option."""
+    remotes = {word: found[0] for word in arguments.operands if (found := remote_part(word)) and "://" not in word}
+    bare = [word for word, host in remotes.items() if "@" not in host and not endpoints.is_surely_a_place(host)]
+    if len(bare) == len(remotes):
+        return arguments.operands
+    options = _ssh_options(arguments) if invocation.argv[0].endswith("scp") else []
+    strays = {word for word in bare if not client.is_alias(scan, invocation, remotes[word], options)}
+    return [f"{OPAQUE}:" if word in strays else word for word in arguments.operands]
+
+
 def scp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    for word, access in _with_directions(arguments.operands):
+    for word, access in _with_directions(_without_strays(scan, invocation, arguments)):
         if found := remote_part(word):
             with scan.directed(access):
                 _connect(scan, invocation, arguments, word if word.startswith("scp://") else found[0])
@@ -95,7 +107,7 @@ def sftp(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def rsync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     changes_source = arguments.has("--remove-source-files", "--rsync-path", "-M", "--remote-option")
-    for word, access in _with_directions(arguments.operands):
+    for word, access in _with_directions(_without_strays(scan, invocation, arguments)):
         if found := remote_part(word):
             _reach_rsync(scan, invocation, arguments, *found, Access.WRITE if changes_source else access)
     if len(arguments.operands) > 1 and any(name.startswith("--del") for name, _ in arguments.options):
