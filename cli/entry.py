@@ -9,6 +9,9 @@ SERVED = ("check", "scan", "why")
 
 def main() -> None:
     command, arguments = sys.argv[1:2], sys.argv[1:]
+    if sys.platform == "win32":  # a pipe or a file would get the machine's code page, which lacks most characters
+        for stream in filter(None, (sys.stdin, sys.stdout, sys.stderr)):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     if not {"-h", "--help", "--batch"} & set(arguments):
         if command == ["hook"]:
             from netguard.resident import client

@@ -1,7 +1,6 @@
 """The hook as a process: hands the payload to a resident and prints its reply. Every import here is felt."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
-import _socket
 import os
 import sys
 import time
@@ -11,6 +10,7 @@ from netguard.resident.wire import Reply, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import NoReturn
 
 PATIENCE = 6  # seconds without any work, after which a process counts as hung
@@ -95,7 +95,7 @@ def ask_supervisor(path: str, request: Request, patience: float = DEADLINE) -> R
 
 
 def wants_resident(request: Request) -> bool:
-    return transport.IS_AVAILABLE and request.env.get("NETGUARD_RESIDENT") != "0"
+    return request.env.get("NETGUARD_RESIDENT") != "0"
 
 
 def ask_resident(request: Request, deadline: float, may_start: bool = True) -> Reply | None:
@@ -150,16 +150,22 @@ def _has_asked(request: Request) -> bool:
         return False
 
 
-def _answers(connection: _socket.socket, deadline: float) -> bool:
+def _answers(connection: transport.Connection, deadline: float) -> bool:
     """A resident that is loading or busy is waited for. One that has hung is ended, lest it record the call later."""
-    try:
-        connection.settimeout(_AT_ONCE)
-        connection.recv(1, _socket.MSG_PEEK)
-    except TimeoutError:
+
+    def has_answered(seconds: float) -> bool:
+        try:
+            connection.settimeout(seconds)
+            connection.recv(1, transport.PEEK)
+        except (TimeoutError, BlockingIOError):
+            return False
+        return True
+
+    if not has_answered(_AT_ONCE):
         from netguard.resident import launch, progress
 
         try:
-            progress.wait_for(connection.fileno(), transport.peer(connection), PATIENCE, deadline)
+            progress.wait_until(has_answered, transport.peer(connection), PATIENCE, deadline)
         except progress.Stalled:
             launch.end(transport.peer(connection))
             return False
@@ -169,7 +175,7 @@ def _answers(connection: _socket.socket, deadline: float) -> bool:
     return True
 
 
-def _reach(path: str, request: Request, may_start: bool) -> _socket.socket | None:
+def _reach(path: str, request: Request, may_start: bool) -> transport.Connection | None:
     try:
         try:
             return transport.connect(path, PATIENCE) if transport.is_private(path) else None
@@ -185,23 +191,37 @@ def _reach(path: str, request: Request, may_start: bool) -> _socket.socket | Non
 
 def _read_payload() -> bytes:
     """Keeps just enough to show that the limit is passed, but reads on: a harness may shrug off a broken pipe."""
+    payload = bytearray()
+
+    def read() -> None:
+        try:
+            while chunk := os.read(0, 65536):
+                if len(payload) <= wire.MAX_PAYLOAD:
+                    payload.extend(chunk)
+        except OSError:  # stdin is closed, or never ends: what came is judged
+            pass
+
+    _for_at_most(_STDIN_SECONDS, read)
+    return bytes(payload)
+
+
+def _for_at_most(seconds: int, work: "Callable[[], None]") -> None:
+    """Interrupts the work with a TimeoutError. Windows has no alarm, so there it is left behind in a thread."""
 
     def give_up(*_: object) -> None:
         raise TimeoutError
 
-    payload = bytearray()
-    try:
-        if sys.platform != "win32":
-            _signal.signal(_signal.SIGALRM, give_up)
-            _signal.alarm(_STDIN_SECONDS)
-        while chunk := os.read(0, 65536):
-            if len(payload) <= wire.MAX_PAYLOAD:
-                payload += chunk
-    except OSError:  # stdin is closed, or never ends: what came is judged
-        pass
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import _thread
+
+        (unfinished := _thread.allocate_lock()).acquire()
+        _thread.start_new_thread(lambda: (work(), unfinished.release()), ())
+        unfinished.acquire(timeout=seconds)
+    else:
+        _signal.signal(_signal.SIGALRM, give_up)
+        _signal.alarm(seconds)
+        work()
         _signal.alarm(0)
-    return bytes(payload)
 
 
 def write(descriptor: int, data: bytes) -> None:

@@ -40,6 +40,8 @@ def _is_ordinary(request: Request) -> bool:
     """It has its streams, writes UTF-8, and stands in a folder that still exists."""
     if not (sys.stdin and sys.stdout and sys.stderr):
         return False
+    if sys.platform == "win32" and sys.stdout.isatty():  # a console takes neither UTF-8 nor colours as plain bytes
+        return False
     return sys.stdout.encoding == "utf-8" and (request.cwd != os.sep or os.path.samefile(".", os.sep))
 
 

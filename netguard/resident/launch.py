@@ -1,6 +1,5 @@
 """Starting and ending netguard's own processes. Standard library only, as it runs before `site`."""
 
-import _socket
 import os
 import sys
 import time
@@ -17,16 +16,21 @@ if TYPE_CHECKING:
 _INHERITED = (*transport.SHARED_VARIABLES, "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
 _SIGKILL = 9
 
+if sys.platform == "win32":
+    from netguard.resident.windows import processes
 
-def start_resident(path: str, env: "Mapping[str, str]", patience: float) -> _socket.socket | None:
+    _INHERITED += processes.INHERITED
+
+
+def start_resident(path: str, env: "Mapping[str, str]", patience: float) -> transport.Connection | None:
     inherited = {name: env[name] for name in _INHERITED if name in env}
     return start(path, [*boot.command("server"), path], inherited, patience)
 
 
-def start(path: str, argv: list[str], env: "Mapping[str, str]", patience: float) -> _socket.socket | None:
+def start(path: str, argv: list[str], env: "Mapping[str, str]", patience: float) -> transport.Connection | None:
     """Connect to the process at `path`, starting it unless a racing caller has. Callers queue while it loads.
 
-    It gets the listening socket as its stdin. None if the folder is not private.
+    It gets the listening socket as its stdin; on Windows it listens by itself. None if the folder is not private.
     """
     transport.make_folder(os.path.dirname(path))
     if not transport.is_private(path):
@@ -35,7 +39,10 @@ def start(path: str, argv: list[str], env: "Mapping[str, str]", patience: float)
         try:
             return transport.connect(path, patience)
         except (FileNotFoundError, ConnectionRefusedError):
-            _spawn(path, argv, env)
+            if sys.platform == "win32":
+                processes.spawn(argv, env, patience, lambda: transport.connect(path, patience).close())
+            else:
+                _spawn(path, argv, env)
             return transport.connect(path, patience)
 
 
@@ -43,6 +50,8 @@ def end(process: int, signal: int = _SIGKILL, patience: float = 2) -> bool:
     """True once it has ended."""
     if process <= 0:
         return False
+    if sys.platform == "win32":
+        return processes.end(process, signal == _SIGKILL, patience)
     deadline = time.monotonic() + patience
     try:
         os.kill(process, signal)

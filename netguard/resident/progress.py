@@ -8,6 +8,10 @@ import select
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 LOOKS = 3  # in one spell of patience
 
 
@@ -21,8 +25,13 @@ class Overdue(Exception):
 
 def wait_for(descriptor: int, process: int, patience: float, deadline: float) -> None:
     """Returns once there is something to read. `deadline` is a `time.monotonic()`."""
+    wait_until(lambda seconds: bool(select.select([descriptor], [], [], seconds)[0]), process, patience, deadline)
+
+
+def wait_until(is_ready: "Callable[[float], bool]", process: int, patience: float, deadline: float) -> None:
+    """`is_ready` waits for at most the seconds that it is given."""
     worked, idle_looks = None, 0
-    while not select.select([descriptor], [], [], max(0, min(patience / LOOKS, deadline - time.monotonic())))[0]:
+    while not is_ready(max(0, min(patience / LOOKS, deadline - time.monotonic()))):
         if time.monotonic() >= deadline:
             raise Overdue
         before, worked = worked, work_done(process)
@@ -49,6 +58,10 @@ def _look_at(process: int) -> tuple[str | None, str | None]:
             with open(f"/proc/{process}/stat", errors="replace") as file:
                 state, *numbers = file.read().rpartition(") ")[2].split()
             return state, " ".join(numbers[10:12])
+        if sys.platform == "win32":
+            from netguard.resident.windows import system
+
+            return None, str(system.processor_time(process))
         import subprocess
 
         command = ["/bin/ps", "-o", "state=", "-o", "time=", "-p", str(process)]

@@ -8,6 +8,7 @@ import os
 import select
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -101,8 +102,9 @@ class Installation:
 
 
 def main(arguments: list[str], commands: "Commands | None" = None) -> None:
-    """Serves the listening socket on stdin, whose path is the argument."""
+    """Serves at the address that is the argument."""
     path = Path(arguments[0])
+    listener = _listener(path)
     mine = paths.signature(path)
     installation = Installation()  # before the code loads, so that an upgrade meanwhile is not missed
     loading, has_hooks = threading.Lock(), threading.Event()
@@ -120,14 +122,15 @@ def main(arguments: list[str], commands: "Commands | None" = None) -> None:
 
     def withdraw() -> None:
         if paths.signature(path) == mine:
-            path.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):  # on Windows, while a caller reads it
+                path.unlink()
         server.stop()
 
     def is_wanted(idle_seconds: float) -> bool:
         limit = IDLE_SECONDS if has_hooks.is_set() else min(IDLE_SECONDS, _IDLE_WITHOUT_HOOKS)
         return idle_seconds < limit and paths.signature(path) == mine
 
-    with socket.socket(fileno=0) as listener:
+    with listener:
         server = Server(listener, answer)
         signal.signal(signal.SIGTERM, lambda *_: withdraw())
         threading.Thread(target=_end_if_frozen, daemon=True).start()
@@ -140,11 +143,13 @@ def stop(env: Mapping[str, str]) -> int:
     """End every process that keeps its socket in this state folder. Gives how many there were."""
     stopped = 0
     for path in transport.addresses(env):
-        with contextlib.suppress(ConnectionRefusedError, FileNotFoundError):
+        try:
             with contextlib.closing(transport.connect(path, PATIENCE)) as connection:
                 process = transport.peer(connection)
-            stopped += launch.end(process, signal.SIGTERM, PATIENCE) or launch.end(process)
+        except (ConnectionRefusedError, FileNotFoundError):
+            process = 0
         Path(path).unlink(missing_ok=True)
+        stopped += launch.end(process, signal.SIGTERM, PATIENCE) or launch.end(process)
     return stopped
 
 
@@ -164,6 +169,14 @@ def serve_confined(
         server.stop()
         thread.join(PATIENCE)
         server.finish()
+
+
+def _listener(path: Path) -> socket.socket:
+    if sys.platform == "win32":
+        from netguard.resident.windows.listener import Listener
+
+        return Listener(str(path))
+    return socket.socket(fileno=0)  # whoever started this process has bound it
 
 
 def _load(commands: "Commands | None") -> "Service":
@@ -188,7 +201,7 @@ def _has_left(connection: socket.socket) -> bool:
     """A client that gave up waiting has decided and recorded the call by other means."""
     connection.settimeout(0)
     try:
-        return not connection.recv(1, socket.MSG_PEEK)
+        return not connection.recv(1, transport.PEEK)
     except BlockingIOError:
         return False
     finally:
