@@ -3,6 +3,7 @@
 Everything runs in one set of namespaces: the only network is loopback, and closing them ends every Wine process.
 """
 
+import fcntl
 import json
 import os
 import shutil
@@ -28,7 +29,7 @@ class Wine:
         self.root, self.tools = root, Path(os.environ["NETGUARD_E2E_TOOLS"], "wine")
         self._make_prefix()
         self.env = {"PATH": "/usr/bin:/usr/sbin:/bin:/sbin", "HOME": str(root), "TMPDIR": str(root), "LANG": "C.UTF-8"}
-        self.env |= {"WINEPREFIX": str(root), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
+        self.env |= {"WINEPREFIX": str(root), "WINEDEBUG": "-all"}
         self.env["USER"] = HOME.name
         isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", _HOLD]
         self._holder = subprocess.Popen(isolated, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -72,9 +73,15 @@ class Wine:
 
     def run(self, *command, stdin="", **variables):
         inside = ["nsenter", "--target", self.first_process, "--net", "--pid", "--mount", f"--wd={self.path(PROJECT)}"]
-        options = {"env": self.env | variables, "capture_output": True, "timeout": 300}
-        done = subprocess.run([*inside, "/usr/lib/wine/wine64", *map(str, command)], input=stdin.encode(), **options)
-        done.stdout, done.stderr = (text.decode(errors="replace") for text in (done.stdout, done.stderr))
+        argv = [*inside, "/usr/lib/wine/wine64", *map(str, command)]
+        # Wine gives its stderr to every later process, the resident too, so that pipe's end is not waited for.
+        errors, into_errors = os.pipe()
+        fcntl.fcntl(errors, fcntl.F_SETPIPE_SZ, 1 << 20)
+        os.set_blocking(errors, False)
+        with open(errors, "rb") as said, open(into_errors, "wb") as stderr:
+            options = {"env": self.env | variables, "stdout": subprocess.PIPE, "stderr": stderr, "timeout": 300}
+            done = subprocess.run(argv, input=stdin.encode(), **options)
+            done.stdout, done.stderr = (text.decode(errors="replace") for text in (done.stdout, said.read() or b""))
         return done
 
     def ok(self, *command, stdin="", **variables):
