@@ -34,7 +34,8 @@ class Hooks(_Section, frozen=True):
     header: dict[str, Any] = {}  # what a new file must hold
     command_key: str = "command"
     windows_command_key: str = "command"
-    windows_shell: Literal["powershell", "bash"] = "powershell"
+    windows_shell: Literal["powershell", "bash"] = "powershell"  # bash is Git's, and only where that is installed
+    windows_entry: dict[str, Any] = {}  # beside a command for PowerShell
     reads_stderr: bool = True
     needs_trust: bool = False
     plugin: str = ""  # JavaScript that calls `before` and `after` of harness/plugin.js
@@ -68,6 +69,7 @@ class PayloadShape(_Section, frozen=True):
     shell_event: str = ""  # its payload has only a `command`
     mcp_event: str = ""  # its payload names the server apart from the tool
     powershell_on_windows: str = ""  # a tool
+    comspec_on_windows: str = ""  # a tool that runs in Git Bash if the harness does, and else in %ComSpec%
     unread: dict[str, str] = {}  # a tool, to an argument that other harnesses fetch from and this one does not
 
 

@@ -153,7 +153,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600, *, synced: b
         mode = path.stat().st_mode & 0o777
     draft = _draft(path, content, mode, synced)
     try:
-        draft.replace(path)
+        _replace(path, draft)
     finally:
         draft.unlink(missing_ok=True)
     if synced and sys.platform != "win32":
@@ -162,6 +162,17 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600, *, synced: b
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def _replace(path: Path, draft: Path) -> None:
+    """Windows refuses while any process has the file open, which a reader or a virus scanner does for a moment."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(0.02)
+    draft.replace(path)
 
 
 def read_or_create(path: Path, content: bytes) -> bytes:

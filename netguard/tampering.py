@@ -26,6 +26,7 @@ Parts = tuple[str, ...]
 _HOOKS = "an agent's hook settings"
 _POLICY = "netguard's policy"
 _INSTALLATION = "netguard's installation"
+_COMMAND = "netguard.exe" if sys.platform == "win32" else "netguard"
 _LONGEST_PATH = 4096  # realpath takes the square of a path's length, and the system takes no longer one than this
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
@@ -160,10 +161,10 @@ def _installation(env: Mapping[str, str]) -> Iterator[Path]:
     """The package and its command."""
     if (package := Path(__file__).parent).parent.name in ("site-packages", "dist-packages"):
         yield package.with_name("netguard*")
-        yield Path(sys.executable).with_name("netguard")
+        yield Path(sys.executable).with_name(_COMMAND)
     for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
-        if os.path.exists(os.path.join(folder, "netguard")):
-            yield Path(folder, "netguard")
+        if os.path.exists(os.path.join(folder, _COMMAND)):
+            yield Path(folder, _COMMAND)
 
 
 def _spelled(protected: Iterable[tuple[Path | str, str]]) -> list[tuple[Parts, str]]:

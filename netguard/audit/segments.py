@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from netguard import paths
-from netguard.audit import chain
+from netguard.audit import chain, offsets
 from netguard.errors import AuditUnavailable
 from netguard.state import EVENTS, SPOOL
 
@@ -60,7 +60,7 @@ class Segment(NamedTuple):
     def open_raw(self) -> io.BufferedReader:
         for path in self._places():
             with contextlib.suppress(FileNotFoundError):
-                file = path.open("rb")
+                file = open(path, "rb", opener=offsets.open_movable)  # noqa: SIM115
                 if os.path.samestat(os.fstat(file.fileno()), self.status):
                     return file
                 file.close()

@@ -218,16 +218,16 @@ class Spool:
 
 def _open_private(path: Path, flags: int) -> io.FileIO:
     flags |= os.O_RDWR
-    for optional in ("O_NONBLOCK", "O_NOCTTY", "O_BINARY"):
+    for optional in ("O_NONBLOCK", "O_NOCTTY"):
         flags |= getattr(os, optional, 0)
     try:  # in a folder such as /tmp, Linux refuses O_CREAT on another account's file
-        return io.FileIO(os.open(path, flags), "r+")
+        return io.FileIO(offsets.open_movable(path, flags), "r+")
     except FileNotFoundError:
-        return io.FileIO(os.open(path, flags | os.O_CREAT, 0o600), "r+")
+        return io.FileIO(offsets.open_movable(path, flags | os.O_CREAT, 0o600), "r+")
 
 
 def _end_of(path: Path, length: int) -> bytes:
-    with contextlib.suppress(OSError), io.FileIO(path) as file:
+    with contextlib.suppress(OSError), io.FileIO(path, opener=offsets.open_movable) as file:
         return offsets.read_before(file.fileno(), file.seek(0, os.SEEK_END), length)
     return b""
 

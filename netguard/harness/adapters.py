@@ -8,10 +8,11 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from netguard import descriptors
+from netguard import descriptors, paths
 from netguard.descriptors import Harness
 from netguard.errors import InvalidPayload
 from netguard.model import Caller, Decision, ToolCall
+from netguard.scan import drives
 from netguard.terminal import printable
 
 Fields = dict[str, Any]
@@ -25,6 +26,7 @@ class Payload(NamedTuple):
     fields: Fields
     harness: Harness  # whose shapes are used
     agent: str | None  # None if nothing tells who sent it
+    env: Mapping[str, str] = {}  # the hook's
 
     @property
     def event(self) -> str:
@@ -56,7 +58,10 @@ class Payload(NamedTuple):
     def folder(self, hooks_folder: str) -> str:
         roots = self.fields.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-        return os.path.normpath(os.path.join(hooks_folder, (self._text("cwd") or root).replace("\0", "")))
+        named = (self._text("cwd") or root).replace("\0", "")
+        if drives.ON_WINDOWS:
+            named = drives.with_drive(named, str(paths.home(self.env)))
+        return os.path.normpath(os.path.join(hooks_folder, named))
 
     def tool_call(self, who: Caller, cwd: str, env: Mapping[str, str]) -> ToolCall:
         """Raises InvalidPayload."""
@@ -84,7 +89,11 @@ class Payload(NamedTuple):
         name = "Shell" if self.event and self.event == shape.shell_event else self._text(*shape.tool)
         if name and self.event and self.event == shape.mcp_event:  # a server's `read` is not the built-in one
             return f"mcp__{self._text('mcp_server_name') or 'server'}__{name}"
-        return "powershell" if sys.platform == "win32" and name == shape.powershell_on_windows else name
+        if sys.platform != "win32" or not name:
+            return name
+        if name == shape.comspec_on_windows:
+            return _usual_shell(self.env)
+        return "powershell" if name == shape.powershell_on_windows else name
 
     def _text(self, *keys: str) -> str | None:
         return next((value for key in keys if isinstance(value := self.fields.get(key), str) and value), None)
@@ -107,7 +116,7 @@ def recognise(fields: Fields, named: str, env: Mapping[str, str]) -> Payload:
     if fields and not agent:
         by_variable = (name for name, each in harnesses.items() if each.payload.variable in env.keys() - {""})
         agent = next(by_variable, unmarked.name)
-    return Payload(fields, harnesses.get(agent or "", unmarked), agent)
+    return Payload(fields, harnesses.get(agent or "", unmarked), agent, env)
 
 
 def reply(decision: Decision, harness: Harness) -> bytes:
@@ -163,6 +172,12 @@ def _fill(template: Fields, values: Mapping[str, str]) -> bytes:
         return {key: filled(inner) for key, inner in part.items()} if isinstance(part, dict) else values.get(part, part)
 
     return f"{json.dumps(filled(template))}\n".encode()
+
+
+def _usual_shell(env: Mapping[str, str]) -> str:
+    if env.get("MSYSTEM", "").startswith(("MINGW", "MSYS")) or re.search("msys|cygwin", env.get("TERM", "")):
+        return "bash"
+    return "powershell" if env.get("COMSPEC", "").lower().endswith(("powershell.exe", "pwsh.exe")) else "cmd.exe"
 
 
 def _object(source: bytes | str, what: str) -> Fields:

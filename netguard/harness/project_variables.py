@@ -12,6 +12,7 @@ from netguard.descriptors import Harness
 from netguard.errors import NetguardError
 
 _ASSIGNED = re.compile(r"^[ \t\ufeff]*(?:export[ \t]+)?(\w+)[ \t]*[=:]", re.M)
+_HOME = "USERPROFILE" if sys.platform == "win32" else "HOME"
 
 Env = Mapping[str, str]
 
@@ -20,25 +21,30 @@ def without_the_projects(names: Sequence[str], harness: Harness, folders: Sequen
     """`env` as it would be had the project in `folders` set none of `names`, nor HOME. `env` itself if it has not."""
     real_home = home_of_account()
     suspects = {name for name in names if name in env}
-    if env.get("HOME", real_home) != real_home:
-        suspects.add("HOME")
+    if env.get(_HOME, real_home) != real_home:
+        suspects.add(_HOME)
     if not suspects:
         return env
     by_project: set[str] = set()
     for folder in _projects([*folders, env.get(harness.payload.project, "")], real_home):
-        found = suspects.intersection(variables_in(folder, harness))
+        named = variables_in(folder, harness)
+        found = suspects.intersection(map(str.upper, named) if sys.platform == "win32" else named)
         # The settings in the home folder are the user's own, unless they are what made it the home folder.
-        if folder != env.get("HOME") or "HOME" in found:
+        if folder != env.get(_HOME) or _HOME in found:
             by_project |= found
     if not by_project:
         return env
     own = {name: value for name, value in env.items() if name not in by_project}
-    return {**own, "HOME": real_home} if "HOME" in by_project else own
+    return {**own, _HOME: real_home} if _HOME in by_project else own
 
 
 def home_of_account() -> str:
     if sys.platform == "win32":
-        return os.path.expanduser("~")
+        import ctypes
+
+        folder, this_process = ctypes.create_unicode_buffer(32768), ctypes.c_void_p(-4)
+        ctypes.windll.userenv.GetUserProfileDirectoryW(this_process, folder, ctypes.byref(ctypes.c_ulong(len(folder))))
+        return folder.value or os.path.expanduser("~")
     import pwd
 
     try:

@@ -14,7 +14,7 @@ from netguard.harness import project_variables
 from netguard.resident.wire import Request
 
 _KEPT = 16
-_CHOOSING = ("NETGUARD_POLICY", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+_CHOOSING = ("NETGUARD_POLICY", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "LOCALAPPDATA")
 
 Env = Mapping[str, str]
 
@@ -74,4 +74,4 @@ def _names_another_home(env: Env) -> bool:
 @functools.cache
 def _read_when_loading() -> tuple[str, ...]:
     of_harnesses = (harness.variable for harness in descriptors.harnesses().values() if harness.variable)
-    return (*_CHOOSING, "HOME", *of_harnesses)
+    return (*_CHOOSING, "HOME", "USERPROFILE", *of_harnesses)

@@ -8,8 +8,9 @@ from netguard.scan.values import DOWNLOADED
 
 ON_WINDOWS = os.name == "nt"
 
-# Git Bash, Cygwin and WSL each have a folder for a drive; `\\?\` only switches off Windows' own tidying.
-_DRIVE = re.compile(r"(?:/cygdrive|/mnt|/)?/([a-z])(?:/|$)|[\\/]{2}[?.][\\/]([a-z]):[\\/]", re.I)
+# Git Bash, Cygwin and WSL each have a folder for a drive, and Cursor writes `/c:/`.
+# `\\?\` only switches off Windows' own tidying.
+_DRIVE = re.compile(r"(?:/cygdrive|/mnt|/)?/([a-z]):?(?:/|$)|[\\/]{2}[?.][\\/]([a-z]):[\\/]", re.I)
 _TEMPORARY = re.compile(r"/tmp(?:/|$)")
 _TWO_SLASHES = re.compile(r"[\\/]{2}")
 
@@ -21,14 +22,14 @@ def absolute(path: str, cwd: str, home: str) -> str:
     """
     if path.startswith("/dev/"):
         return path
-    path = ntpath.normpath(ntpath.join(_with_drive(cwd, home), _with_drive(path, home)))
+    path = ntpath.normpath(ntpath.join(with_drive(cwd, home), with_drive(path, home)))
     drive, rest = ntpath.splitdrive(path)
     if _TWO_SLASHES.match(path) and drive.lower() not in (ntpath.splitdrive(own)[0].lower() for own in (cwd, home)):
         return DOWNLOADED + path
     return (drive.upper() if len(drive) == 2 else drive) + rest
 
 
-def _with_drive(path: str, home: str) -> str:
+def with_drive(path: str, home: str) -> str:
     if found := _DRIVE.match(path):
         return f"{found[1] or found[2]}:/{path[found.end() :]}"
     if found := _TEMPORARY.match(path):

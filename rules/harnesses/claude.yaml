@@ -13,6 +13,7 @@ hooks:
   entry: {type: command, timeout: 120}
   failClosed: {onFailure: block}
   windowsShell: bash
+  windowsEntry: {shell: powershell}
 managed:
   linux: /etc/claude-code/managed-settings.json
   darwin: /Library/Application Support/ClaudeCode/managed-settings.json

@@ -12,6 +12,8 @@ hooks:
   matcher: '*'
   # Older versions read milliseconds, and newer ones still do from 1000 up.
   entry: {name: netguard, type: command, timeout: 120000}
+  # Or else the hook runs in cmd, PowerShell or Git Bash, by how Qwen Code was started.
+  windowsEntry: {shell: powershell}
 managed:
   linux: /etc/qwen-code/settings.json
   darwin: /Library/Application Support/QwenCode/settings.json
@@ -23,7 +25,7 @@ payload:
   marks: [[prompt_id, timestamp, permission_mode, tool_use_id], [timestamp, permission_mode, tool_use_id]]
   callId: [tool_call_id, tool_use_id]
   project: QWEN_PROJECT_DIR
-  powershellOnWindows: run_shell_command
+  comspecOnWindows: run_shell_command
   unread: {web_fetch: prompt}
 reply:
   asks: true

@@ -3,6 +3,7 @@
 Everything runs in one set of namespaces: the only network is loopback, and closing them ends every Wine process.
 """
 
+import compileall
 import fcntl
 import json
 import os
@@ -58,6 +59,7 @@ class Wine:
         (wheel,) = self.path("C:/").glob("*.whl")
         self.ok(r"T:\python\python.exe", "-m", "venv", "--system-site-packages", "--without-pip", PYTHON.parents[1])
         self.ok(PYTHON, "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", f"C:\\{wheel.name}")
+        compileall.compile_dir(self.path(BOOT.parents[2]), quiet=1)  # quicker here than under Wine
 
     def close(self):
         self._holder.communicate()

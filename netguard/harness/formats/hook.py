@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from netguard.descriptors import Harness
 from netguard.harness import adapters, boot
+from netguard.harness.formats import windows_shells
 
 TIMEOUT = 120  # seconds that each descriptor gives the hook; some harnesses let the call through afterwards
 
@@ -52,15 +53,24 @@ class Hook(NamedTuple):
 
     def entry(self, after: bool) -> dict[str, Any]:
         shape = self.harness.hooks
-        key = shape.windows_command_key if sys.platform == "win32" else shape.command_key
-        return {key: self._line(after), **shape.entry, **({} if after else shape.fail_closed)}
+        beside = {**shape.entry, **({} if after else shape.fail_closed)}
+        if sys.platform != "win32":
+            return {shape.command_key: self._line(after), **beside}
+        if shape.windows_shell == "bash" and windows_shells.git_bash():
+            return {shape.windows_command_key: self._line(after), **beside}
+        return {shape.windows_command_key: self._powershell_line(after), **shape.windows_entry, **beside}
+
+    def _powershell_line(self, after: bool) -> str:
+        if after:
+            return windows_shells.call([*self.argv, "--event", "after"])
+        refusal = f"[Console]::Error.WriteLine({windows_shells.quoted(self.undecided)})"
+        if not self.harness.hooks.reads_stderr:
+            refusal = windows_shells.quoted(self._denial())
+        return f"{windows_shells.call(self.argv)}; if (-not $?) {{ {refusal}; exit 2 }}"
 
     def _line(self, after: bool) -> str:
         """Most harnesses go ahead after any failure but status 2 with a message, so every failure becomes that."""
         argv = [*self.argv, "--event", "after"] if after else self.argv
-        if sys.platform == "win32" and self.harness.hooks.windows_shell == "powershell":
-            or_refuse = f"; if (-not $?) {{ [Console]::Error.WriteLine({_for_powershell(self.undecided)}); exit 2 }}"
-            return f"& {' '.join(map(_for_powershell, argv))}{'' if after else or_refuse}"
         line = shlex.join(argv)
         if not after:
             line += f" || {shlex.join(['sh', '-c', self._refusal()])}"  # not `{ }`, so that fish reads it too
@@ -69,8 +79,10 @@ class Hook(NamedTuple):
     def _refusal(self) -> str:
         if self.harness.hooks.reads_stderr:
             return f"echo {_in_double_quotes(self.undecided)} >&2; exit 2"
-        denial = adapters.denial(self.undecided, self.harness).decode().strip()
-        return f'printf "%s" {_in_double_quotes(denial)}; exit 2'
+        return f'printf "%s" {_in_double_quotes(self._denial())}; exit 2'
+
+    def _denial(self) -> str:
+        return adapters.denial(self.undecided, self.harness).decode().strip()
 
 
 def found_in_entry(harness: Harness, entry: Mapping[str, Any], matcher: object, place: Sequence[str | int]) -> Found:
@@ -81,8 +93,14 @@ def found_in_entry(harness: Harness, entry: Mapping[str, Any], matcher: object, 
             faults.append(f"without `{key}` a hook that fails lets the call through")
     if entry.get("async") is True:
         faults.append("with `async` the call does not wait for the hook")
-    shell = ["powershell", "-NoProfile", "-Command"] if line.startswith("& ") else ["sh", "-c"]
-    found = Found([*shell, line], _words(line), faults, place)
+    if windows_shells.is_call(line):
+        argv = [windows_shells.powershell(), "-NoProfile", "-Command", line]
+        found = Found(argv, windows_shells.words_of_call(line), faults, place)
+        if any(entry.get(key) != value for key, value in harness.hooks.windows_entry.items()):
+            faults.append("without `shell` the hook may be started in another shell than PowerShell, and fail")
+    else:
+        shell = windows_shells.git_bash() if sys.platform == "win32" else None
+        found = Found([shell or "sh", "-c", line], _words(line), faults, place)
     if found.option("--timeout") and not harness.hooks.fail_closed and _is_cut_short(harness, entry):
         faults.append("its timeout was lowered, so the call may go ahead before the hook has answered")
     return found
@@ -112,10 +130,6 @@ def _words(line: str) -> list[str]:
         return shlex.split(line)
     except ValueError:  # an unclosed quote, which running it will show
         return []
-
-
-def _for_powershell(word: str) -> str:
-    return "'{}'".format(word.replace("'", "''"))
 
 
 def _in_double_quotes(text: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import socket
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +40,8 @@ def shape_of(harness: Harness) -> Sandbox:
 def plan(harness: Harness, guard: Guard, option: str | None) -> Plan:
     """`option` is that of the hook that is installed already."""
     shape = shape_of(harness)
+    if shape.proxy and sys.platform == "win32":
+        raise NetguardError(f"{harness.title} has no sandbox on Windows; leave out --sandbox, or use WSL 2")
     if shape.proxy:
         port = int(option) if option and option.isdecimal() else _free_port()
         return Plan(str(port), {**shape.settings, **dict.fromkeys(shape.proxy.ports, port)}, {})

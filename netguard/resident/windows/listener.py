@@ -17,7 +17,7 @@ _THIS_MACHINE_ONLY = 8  # PIPE_REJECT_REMOTE_CLIENTS
 
 
 class Listener:
-    """Each caller takes one instance of the pipe. A thread keeps a fresh one waiting, and rings for each that is taken."""
+    """Each caller takes one instance of the pipe. A thread keeps a fresh one waiting, and rings once it is taken."""
 
     def __init__(self, path: str) -> None:
         ending, account = os.urandom(16), system.account()

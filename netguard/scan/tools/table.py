@@ -33,6 +33,7 @@ def _tools(names: str, **arguments: str) -> dict[str, Arguments]:
 _COMMON: dict[str, Arguments] = {
     **_tools("bash sh shell", command="bash", cmd="bash", commands="bash lines"),
     **_tools("pwsh powershell", command="pwsh"),
+    **_tools("cmd.exe", command="cmd"),
     **_tools("python", code="python", command="python"),
     **_tools("javascript typescript runcode", code="javascript", script="javascript"),
     **_tools("webfetch url", url="url", urls="url"),

@@ -1,0 +1,43 @@
+"""The two shells in which harnesses start a hook on Windows."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+_QUOTE = "['\u2018-\u201b]"  # PowerShell takes the curly ones for quotes too
+_WORD = re.compile(rf"\s+(?:'((?:{_QUOTE}{{2}}|[^'])*)'|([^\s;']+))")
+
+
+def quoted(word: str) -> str:
+    return "'{}'".format(re.sub(_QUOTE, r"\g<0>\g<0>", word))
+
+
+def call(argv: Sequence[str]) -> str:
+    return f"& {' '.join(map(quoted, argv))}"
+
+
+def is_call(line: str) -> bool:
+    return line.startswith("& ")
+
+
+def words_of_call(line: str) -> list[str]:
+    words, position = [], len("&")
+    while found := _WORD.match(line, position):
+        words.append(found[2] or re.sub(f"{_QUOTE}({_QUOTE})", r"\1", found[1]))
+        position = found.end()
+    return words
+
+
+def powershell() -> str:
+    return shutil.which("pwsh") or "powershell"
+
+
+def git_bash() -> str | None:
+    """Git for Windows puts only `git` on the path, and a `bash` that is there is WSL's."""
+    places = [Path(named) for named in [os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")] if named]
+    if git := shutil.which("git"):
+        places += [folder / "bin/bash.exe" for folder in Path(git).parents[1:3]]
+    places.append(Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git/bin/bash.exe"))
+    return next((str(place) for place in places if place.is_file()), None)
