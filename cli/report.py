@@ -12,6 +12,7 @@ from .common import echo_json, json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.audit.counts.events import Event
+    from netguard.audit.counts.query import Query
     from netguard.audit.counts.rollups import Spools
     from netguard.audit.counts.tally import Tally
     from netguard.policy.model import Policy
@@ -69,12 +70,9 @@ def report(
     policy = _load(against or policy_path) if against or suggest else None
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
+    is_own_log = not (spools or opensearch)
     if html:
-        from netguard.audit.counts.query import Query
-        from netguard.report.dashboard import write_dashboard
-
-        write_dashboard(html, tally, source.tally(Query()), query)  # no filter may make an old host look new
-        click.echo(f"Wrote {click.format_filename(html)}", err=True)
+        _write_page(html, source, query, tally, silent_since, policy_path, is_own_log)
     if policy and suggest:
         _print_suggestions(tally, policy, as_json)
     elif policy:
@@ -82,7 +80,6 @@ def report(
     elif as_json or as_csv:
         _print_figures(tally, silent_since, as_json)
     elif not html:
-        is_own_log = not (spools or opensearch)
         _print_tables(tally, silent_since, top, _asking_own_policy(policy_path) if is_own_log else lambda _: False)
     warn(reading.unreadable_warning(tally.unreadable))
 
@@ -109,6 +106,33 @@ def _source(spools: tuple[Path, ...], opensearch: str | None, policy: "Policy | 
 
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     return Spools(find(reading.with_events(spools, policy)), paths.state_dir(), workers, reading.progress)
+
+
+def _write_page(
+    file: Path,
+    source: "Spools | Cluster",
+    query: "Query",
+    tally: "Tally",
+    silent_since: int,
+    policy_path: str | None,
+    is_own_log: bool,
+) -> None:
+    from netguard.audit.counts.query import Query
+    from netguard.report.dashboard import write_dashboard
+    from netguard.report.machines import machines
+    from netguard.report.page_data import Sources, page_data
+    from netguard.report.suggest import suggest
+
+    sources = Sources(
+        query,
+        tally,
+        history=tally if query == Query(detailed=True) else source.tally(Query()),
+        machines=machines(tally, silent_since),
+        suggestions=suggest(tally, _load(policy_path)),
+        is_allowed_now=_asking_own_policy(policy_path) if is_own_log else lambda _: False,
+    )
+    write_dashboard(file, page_data(sources))
+    click.echo(f"Wrote {click.format_filename(file)}", err=True)
 
 
 def _print_figures(tally: "Tally", silent_since: int, as_json: bool) -> None:

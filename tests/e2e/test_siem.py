@@ -25,6 +25,7 @@ from netguard.audit.log import Ending
 from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Gap, GapKind, Process
 from netguard.report.opensearch import PAGE
 from tests.audit.support import HOUR, SPOOL, T0, all_records, dsh_line, events, files, visit
+from tests.e2e.browser import comparable, options_of
 from tests.support import netguard
 
 NOBODY = 65534
@@ -155,7 +156,7 @@ def fleet(store, tmp_path):
         machine.stop_shipping()
 
 
-def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path):
+def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, browser, tmp_path):
     def arrived():
         return store.count() == sum(machine.written for machine in fleet)
 
@@ -211,6 +212,14 @@ def test_the_cluster_gives_the_same_figures_as_the_spools(store, fleet, tmp_path
     assert json.loads(report("--json", "--against", tmp_path / "new.yaml"))["cannot_tell"] == 90
     local, remote = (netguard("report", "--html", "/dev/stdout", *source).stdout for source in sources)
     assert "maybe.example" in remote and remote.splitlines() == local.splitlines()
+    (page := tmp_path / "fleet.html").write_text(remote)
+    for selection in (
+        {"session": "s3", "verdict": "stopped"},
+        {"since": "2026-05-29T10:00Z", "until": "2026-05-31T00:00Z", "device": "two", "host": "*.example.com"},
+        {"program": "git", "project": fleet[0].home},
+    ):
+        browser.open(page, selection)
+        assert browser.figures() == comparable(json.loads(report("--json", *options_of(selection))))
     assert arrived()
 
 

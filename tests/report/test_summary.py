@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import time
+from collections import Counter
 from datetime import UTC, datetime
 
 import jsonschema
@@ -13,12 +14,20 @@ from netguard.audit.counts.query import host_filter, parse_time
 from netguard.audit.log import Ending
 from netguard.errors import NetguardError
 from netguard.model import Caller, Destination
-from netguard.report import dashboard, json_schema
+from netguard.report import json_schema
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, visit
 from tests.report.support import report, summary, tally
 from tests.support import NETGUARD, netguard
 
 POLICY = "allow: ['**.example.com']\ndeny: [bad.example]\nask: [maybe.example]\n"
+
+
+def sessions(detailed):
+    counts = Counter()
+    for event, slots in detailed.slots.items():
+        for slot, seen in slots.items():
+            counts[slot.session] += 0 if event.is_ending else seen.times
+    return counts
 
 
 @pytest.fixture
@@ -87,8 +96,7 @@ def test_filters(log, query, decisions):
     assert summary(log).decisions == 6
     assert summary(log, **query).decisions == decisions
     detailed = tally(log, detailed=True, **query)
-    assert sum(bar.outcomes.total() for bar in dashboard.chart(detailed).bars) == decisions
-    assert sum(session.seen.times for session in dashboard.sessions(detailed)) == decisions
+    assert sessions(detailed).total() == decisions
 
 
 def test_the_command_passes_every_filter_on(log):
@@ -119,7 +127,7 @@ def test_one_dsh_netguard_fetch_is_one_decision(tmp_path):
     found = summary(tmp_path)
     assert (found.decisions, found.allowed, found.denied, found.blocked) == (4, 1, 3, 2)
     assert summary(tmp_path, sessions=("other",)).by_reason == {"blocked-by-denylist": 1}
-    assert [session.seen.times for session in dashboard.sessions(tally(tmp_path, detailed=True))] == [1, 3]
+    assert sessions(tally(tmp_path, detailed=True)) == {"other": 1, "s": 3}
 
 
 def test_recorded_text_stays_text_in_a_terminal_a_spreadsheet_and_a_page(home):
@@ -128,7 +136,7 @@ def test_recorded_text_stays_text_in_a_terminal_a_spreadsheet_and_a_page(home):
     assert list(csv.reader(netguard("report", "--csv").stdout.splitlines()))[1][:2] == ["'=cmd|x,\\n\\x1b[2j", "1"]
     netguard("report", "--html", home / "page.html")
     page = (home / "page.html").read_text()
-    assert page.count("<script>") == 1 and "&lt;script&gt;" in page
+    assert page.count("<script>") == 1 and "\\u003cscript\\u003e" in page
 
 
 def test_an_empty_log_is_no_error(home):

@@ -1,0 +1,156 @@
+// What needs a person: alerts, the calls that were stopped or would be, and the entries that would allow them.
+
+const NAMED = 3; // commands, projects or machines beside one finding
+const ALERT_ORDER = ["tampering", "deny-list", "many-urls"];
+
+const outcomeBadge = (outcome) => badge(outcome, capitalised(report.outcomes[outcome]));
+const isNamed = (deed) => !deed.host.startsWith("(");
+const isFleet = () => report.machines.length > 1;
+
+function someLinks(name, values) {
+  const links = values.slice(0, NAMED).map((value) => filterLink(name, value));
+  return [joined(links, ", "), values.length > NAMED && ` and ${number(values.length - NAMED)} more`];
+}
+
+// "from git push, curl in shop on laptop-7"
+function originOf(deeds, actors) {
+  const some = (name, values) =>
+    values.length > NAMED ? counted(values.length, FILTERS[name].label.toLowerCase()) : someLinks(name, values);
+  const parts = [
+    ["from", "command", distinct(deeds, "command")],
+    ["in", "project", distinct(actors, "project")],
+    ["on", "device", isFleet() ? distinct(actors, "device") : []],
+  ];
+  const known = parts.filter(([, , values]) => values.length);
+  return joined(known.map(([word, name, values]) => [`${word} `, some(name, values)]), " ");
+}
+
+// Selects, and goes on to the list of single decisions.
+function whenLink(changes, text) {
+  const onclick = () => setTimeout(() => goTo("records"));
+  return link(changes, text, { onclick, class: "when", title: "Show each time it happened" });
+}
+
+function drawAlerts(figures) {
+  const found = figures.deeds.by("alert").sort((a, b) => ALERT_ORDER.indexOf(a.name) - ALERT_ORDER.indexOf(b.name));
+  const actors = actorsBehind(found, figures);
+  const lines = found.map((sum, place) => {
+    const deeds = sum.members.map((member) => report.deeds[member]);
+    const aims = distinct(deeds, "why").map((why) => why.replace(/^tampering(: | with netguard$)/, ""));
+    const subjects = sum.name === "tampering" ? aims.join("; ") : someLinks("host", distinct(deeds, "host"));
+    const passed = sum.count("allowed") + sum.count("logged");
+    const fate = passed ? `${number(passed)} went ahead` : "none went ahead";
+    return alertLine(
+      sum.name,
+      `${capitalised(report.alerts[sum.name])}: ${counted(sum.decisions, "call")}, ${fate}`,
+      [subjects, " ", element("span.soft", {}, originOf(deeds, actors[place]))],
+      whenLink({ alert: [sum.name] }, `Last ${moment(sum.last)}`),
+    );
+  });
+  fill(byId("alerts"), hiddenTampering(found), lines, silentMachines());
+}
+
+function alertLine(kind, title, details, action) {
+  return element(`div.alert.${kind}`, {}, element("p", {}, element("strong", {}, title), " ", details), action);
+}
+
+// No selection may hide that there was tampering.
+function hiddenTampering(found) {
+  const hidden = report.tampering - (found.find((sum) => sum.name === "tampering")?.decisions ?? 0);
+  const action = element("a.when", { href: addressOf({ alert: ["tampering"] }) }, "Show all");
+  const title = `${capitalised(report.alerts.tampering)}: ${counted(hidden, "call")} outside this selection`;
+  return hidden > 0 && alertLine("elsewhere", title, "", action);
+}
+
+function silentMachines() {
+  const silent = isFleet() ? report.machines.filter(matcher(selected, ["device"])).filter((each) => each.isSilent) : [];
+  const action = button("Machines", () => goTo("machines"));
+  const title = `${counted(silent.length, "machine")} silent:`;
+  return silent.length && alertLine("silent", title, someLinks("device", distinct(silent, "device")), action);
+}
+
+// Tampering comes first. What the deny list stopped has been decided already, so it comes last.
+function urgency(sum) {
+  return { tampering: 0, "deny-list": 2 }[sum.example.alert] ?? 1;
+}
+
+function drawObjections(figures) {
+  const all = figures.deeds.by("objection");
+  const open = all.filter((sum) => !sum.example.isLifted);
+  const lifted = all.reduce((calls, sum) => calls + (sum.example.isLifted ? sum.decisions : 0), 0);
+  open.sort((a, b) => urgency(a) - urgency(b) || busiestFirst(a, b));
+  const { shown, more } = shortened("objections", open, 5, () => drawObjections(figures));
+  const actors = actorsBehind(shown, figures);
+  fill(
+    byId("objections"),
+    element("ul.findings", {}, shown.map((sum, place) => objectionItem(sum, actors[place]))),
+    !open.length && note("Nothing here needs a decision."),
+    more,
+    lifted && note(`Left out: ${counted(lifted, "call")} that the policy has allowed since.`),
+  );
+}
+
+function objectionItem(sum, actors) {
+  const deed = sum.example;
+  const deeds = sum.members.map((member) => report.deeds[member]);
+  const commands = distinct(deeds, "command");
+  const isCommand = !isNamed(deed) && commands.length === 1;
+  const subject = isCommand ? filterLink("command", deed.command) : filterLink("host", deed.host, deed.target);
+  const exactly = { host: [deed.host], verdict: [verdictWord(deed.outcome)] };
+  if (!isNamed(deed)) Object.assign(exactly, deed.why && { why: [deed.why] }, isCommand && { command: commands });
+  const rule = deed.rulePlace && element("span", { title: printable(deed.rulePlace) }, ` (${deed.rule})`);
+  const when = whenLink(exactly, `${counted(sum.decisions, "call")}, last ${moment(sum.last)}`);
+  return element(
+    "li",
+    {},
+    element("p.subject", {}, outcomeBadge(deed.outcome), element("strong", {}, subject), when),
+    element("p", {}, capitalised(deed.why ?? ""), rule, " ", element("span.soft", {}, originOf(isCommand ? [] : deeds, actors))),
+    deed.remedy && element("p.command", {}, element("code", {}, deed.remedy), copyButton("Copy", () => [deed.remedy])),
+  );
+}
+
+// What a person ticked or unticked, by entry. It outlasts a selection.
+const ticks = new Map();
+const isTicked = (sum) => ticks.get(sum.name) ?? !report.entries[sum.name].isHeld;
+
+function drawSuggestions(figures) {
+  const redraw = () => drawSuggestions(figures);
+  const all = figures.deeds.by("entry").filter((sum) => !sum.example.isLifted).sort(busiestFirst);
+  const ticked = all.filter(isTicked);
+  const lines = () => ["allow:", ...ticked.map((sum) => `  - ${report.entries[sum.name].yaml}`), ""];
+  function group(name, isHeld, usual, heading) {
+    const sums = all.filter((sum) => report.entries[sum.name].isHeld === isHeld);
+    const { shown, more } = shortened(name, sums, usual, redraw);
+    const items = element("ul.entries", {}, shown.map((sum) => entryItem(sum, redraw)));
+    return sums.length && element(`div.${name}`, {}, heading, items, more);
+  }
+  const copy = copyButton(`Copy ${number(ticked.length)} ticked`, lines);
+  const advice = ["Paste them into your policy, or into ", element("code", {}, "netguard allow -")];
+  const shut = ["Some names resolved to private addresses, and also need "];
+  fill(
+    byId("suggestions"),
+    !all.length && note("No entry to suggest for this selection."),
+    ticked.length && element("p.action", {}, copy, element("span.soft", {}, advice)),
+    group("ready", false, 6),
+    group("held", true, 3, element("h3", {}, "Held back: allow these only after a look")),
+    all.length && report.privateAddresses && note(shut, element("code", {}, `allowPrivateAddresses: ${report.privateAddresses}`)),
+  );
+}
+
+function entryItem(sum, redraw) {
+  const entry = report.entries[sum.name];
+  function onchange({ target }) {
+    ticks.set(sum.name, target.checked);
+    redraw();
+  }
+  const box = element("input", { type: "checkbox", checked: isTicked(sum) ? "" : null, "data-key": entry.yaml, onchange });
+  const covers = entry.covers.length && ["covers ", someLinks("host", entry.covers)];
+  const remarks = joined([entry.note, covers].filter(Boolean), "; ");
+  return element(
+    "li",
+    {},
+    element("label", {}, box, element("code", {}, entry.yaml)),
+    element("span.calls", {}, counted(sum.decisions, "call")),
+    remarks.length && element("p.soft", {}, remarks),
+  );
+}

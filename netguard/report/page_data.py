@@ -1,0 +1,221 @@
+"""All that the dashboard is told. Words, objections and suggestions are the terminal's; the page only adds up."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from netguard.audit.counts.events import Device, Event, Noted
+from netguard.audit.counts.query import FOREVER, Query
+from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.event import Alert
+from netguard.model import ANY_PORT, Destination, Outcome, Reason
+from netguard.policy.lists import COMMAND_PREFIX
+from netguard.report import words
+from netguard.report.formats import entry_yaml
+from netguard.report.machines import Machine
+from netguard.report.objections import objections
+from netguard.report.page_facts import MOST_FACTS, Actor, facts
+from netguard.report.suggest import Entry, Suggestions
+
+Row = dict[str, Any]
+
+_DEED = operator.attrgetter(
+    *("destination", "port", "outcome", "verdict", "reason", "gap", "aim", "alerts", "is_ending", "method", "remedy"),
+    *("tool", "program", "command", "started_by", "rule", "rule_file", "rule_line"),
+)
+_ALERTING_REASONS: dict[str | None, Alert] = {Reason.TAMPERING: Alert.TAMPERING, Reason.DENYLIST: Alert.DENY_LIST}
+
+
+class Sources(NamedTuple):
+    query: Query
+    tally: Tally  # of that query, detailed
+    history: Tally  # of the whole log, so that no filter makes an old host look new
+    machines: list[Machine]
+    suggestions: Suggestions
+    is_allowed_now: Callable[[Event], bool]
+
+
+class PageData(NamedTuple):
+    """A table is stored by column: `texts` has a column's distinct values, and `numbers` which of them each row has."""
+
+    texts: dict[str, Any]
+    numbers: dict[str, Any]
+
+
+def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
+    objection_of: dict[Event, tuple[int, bool]] = {}
+    for number, objection in enumerate(objections(sources.tally)):
+        is_lifted = all(map(sources.is_allowed_now, objection.events))
+        objection_of |= dict.fromkeys(objection.events, (number, is_lifted))
+    found = facts(sources.tally, _DEED, most_facts)
+    entries, first_seen = _Entries(sources.suggestions), _first_seen(sources.history)
+
+    def deed(event: Event) -> Row:
+        objection, is_lifted = objection_of.get(event, (None, False))
+        return {
+            **_described(event),
+            "objection": objection,
+            "isLifted": is_lifted,
+            "entry": None if objection is None else entries.lifting(event),
+            "hostFirstSeen": first_seen.get(event.destination),
+            "isSummarised": event in found.summarised,
+        }
+
+    tables = {"deeds": _by_column(map(deed, found.deeds)), "actors": _by_column(map(_actor, found.actors))}
+    texts = {
+        **{name: values for name, (values, _) in tables.items()},
+        "outcomes": words.OUTCOMES,
+        "alerts": words.ALERTS,
+        "entries": entries.rows,
+        "privateAddresses": entry_yaml(sources.suggestions.shut) if sources.suggestions.shut else None,
+        "machines": list(map(_machine, sources.machines)),
+        "changes": [_change(*pair) for pair in sorted(sources.tally.changes.items(), key=_latest_first)],
+        "tampering": _tampering(sources.tally),
+        "unreadable": sources.tally.unreadable.lines,
+        **_scope(sources.query, sources.history),
+    }
+    return PageData(texts, {**{name: codes for name, (_, codes) in tables.items()}, "facts": found.columns})
+
+
+def _described(event: Event) -> Row:
+    return {
+        "host": event.destination,
+        "target": event.target,
+        "method": event.method,
+        "outcome": event.outcome,
+        "isEnding": event.is_ending,
+        "why": words.reason(event) or None,
+        "alert": _gravest_alert(event),
+        "remedy": event.remedy,
+        "tool": event.tool,
+        "program": event.program,
+        "command": words.command(event),
+        "rule": event.rule,
+        "rulePlace": words.rule_place(event),
+    }
+
+
+def _gravest_alert(event: Event) -> Alert | None:
+    """The reason counts too, as older records have no alert for it. A first sighting is left to the new hosts."""
+    if event.is_ending:
+        return None
+    return _ALERTING_REASONS.get(event.reason) or (Alert.MANY_URLS if Alert.MANY_URLS in event.alerts else None)
+
+
+def _tampering(tally: Tally) -> int:
+    return sum(seen.times for event, seen in tally.events.items() if event.reason == Reason.TAMPERING)
+
+
+def _actor(actor: Actor) -> Row:
+    fields = actor._asdict()
+    return {**_device(fields.pop("device")), **fields}
+
+
+def _device(device: Device) -> Row:
+    installation = f"{device.hostname} {device.uid}"
+    return {"device": device.name, "hostname": device.hostname, "uid": device.uid, "installation": installation}
+
+
+def _machine(machine: Machine) -> Row:
+    return {
+        **_device(machine.device),
+        "mode": machine.mode,
+        "policy": f"{machine.policy or ''} {(machine.policy_uid or '').removeprefix('sha256:')[:8]}".strip(),
+        "last": machine.last_seen // 1000,
+        "isSilent": machine.is_silent,
+    }
+
+
+def _change(change: Noted, seen: Seen) -> Row:
+    return {
+        **_device(change.device),
+        **{name: getattr(change, name) for name in ("kind", "mode", "scope", "project", "agent", "session", "program")},
+        "entries": [*change.entries, *change.commands],
+        "times": seen.times,
+        "first": seen.first // 1000,
+        "last": seen.last // 1000,
+    }
+
+
+def _latest_first(pair: tuple[Noted, Seen]) -> tuple[int, str]:
+    return -pair[1].last, repr(pair[0])
+
+
+def _first_seen(history: Tally) -> dict[str, int]:
+    first: dict[str, int] = {}
+    for event, seen in history.events.items():
+        first[event.destination] = min(seen.first // 1000, first.get(event.destination, FOREVER))
+    return {host: time for host, time in first.items() if not host.startswith("(")}
+
+
+def _scope(query: Query, history: Tally) -> Row:
+    """The filters that the file was written with, and the span of the whole log."""
+    lists = {
+        "host": query.hosts,
+        "project": query.projects[: len(query.projects) // 2 or None],  # as given; the rest are their real paths
+        "program": query.programs,
+        "session": query.sessions,
+        "machine": query.devices,
+        "tool": query.tools,
+        "verdict": query.verdicts,
+    }
+    return {
+        "filters": [f"{name} {' or '.join(values)}" for name, values in lists.items() if values],
+        "since": query.since // 1000 or None,
+        "until": query.until // 1000 if query.until < FOREVER else None,
+        "logStart": min((seen.first // 1000 for seen in history.events.values()), default=None),
+        "logEnd": max((seen.last // 1000 for seen in history.events.values()), default=None),
+    }
+
+
+def _by_column(rows: Iterable[Row]) -> tuple[dict[str, list[Any]], dict[str, list[int]]]:
+    distinct: dict[str, dict[Any, int]] = {}
+    codes: dict[str, list[int]] = {}
+    table = list(rows)
+    for name in table[0] if table else ():
+        values = distinct[name] = {}
+        codes[name] = [values.setdefault(row[name], len(values)) for row in table]
+    return {name: list(values) for name, values in distinct.items()}, codes
+
+
+class _Entries:
+    """The suggested entries, and which of them is for which decision, so that they can follow a selection."""
+
+    def __init__(self, suggestions: Suggestions) -> None:
+        self.rows: list[Row] = []
+        self._by_target: dict[str, int] = {}
+        self._by_host: dict[str, int] = {}
+        for is_held, entries in ((True, suggestions.held), (False, suggestions.new)):
+            for entry in entries:
+                self._add(entry, is_held)
+
+    def _add(self, entry: Entry, is_held: bool) -> None:
+        for target in _targets(entry):
+            self._by_target.setdefault(target, len(self.rows))
+            self._by_host.setdefault(_split_port(target)[0], len(self.rows))
+        row = {"yaml": entry_yaml(entry.written), "note": entry.note, "covers": entry.covers, "isHeld": is_held}
+        self.rows.append(row)
+
+    def lifting(self, event: Event) -> int | None:
+        if event.outcome == Outcome.ALLOWED or event.reason in _ALERTING_REASONS:
+            return None
+        if event.gap:
+            return self._by_target.get(f"{COMMAND_PREFIX}{event.started_by or event.command}")
+        host = Destination(event.destination).target
+        if event.port in (None, ANY_PORT):
+            return self._by_target.get(host, self._by_host.get(host))
+        return self._by_target.get(event.target, self._by_target.get(host))
+
+
+def _targets(entry: Entry) -> Iterator[str]:
+    if entry.entry.startswith(COMMAND_PREFIX):
+        yield entry.entry
+        return
+    target = entry.entry.partition("/")[0]
+    yield target
+    yield from (Destination(host, _split_port(target)[1]).target for host in entry.covers)
+
+
+def _split_port(target: str) -> tuple[str, int | None]:
+    host, _, port = target.rpartition(":")
+    return (host, int(port)) if port.isdecimal() else (target, None)
