@@ -177,7 +177,7 @@ def test_a_developer_finds_the_cause_and_allows_what_was_suggested(browser, guar
     assert netguard("allow", "-", stdin=browser.clipboard()).returncode == 0
     guard = Guard.load()
     hosts = ("git.example.com", "b.cdn.example.com", "pastebin.com", "unwanted.example")
-    verdicts = [guard.preview([Destination(host, 443, method="GET")], Caller("bash")).rulings[0].verdict for host in hosts]
+    verdicts = [guard.check("Bash", {"command": f"curl https://{host}"}).rulings[0].verdict for host in hosts]
     assert verdicts == ["allowed", "allowed", "denied", "denied"]
 
     browser.open(write_page(home))

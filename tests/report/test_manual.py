@@ -18,7 +18,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)
 
 
-@pytest.mark.parametrize("page", ["records.md", "reports.md", "siem.md"])
+@pytest.mark.parametrize("page", ["records.md", "reports.md", "dashboard.md", "siem.md"])
 def test_commands_run(guard_with, tmp_path, page):
     visit(guard_with(""), "example.com")
     (tmp_path / "new.yaml").write_text("allow: [example.com]")
