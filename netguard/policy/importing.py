@@ -83,14 +83,20 @@ def _as_settings(text: str) -> Any:
 
 def _read_own(text: str, kind: str, imported: Imported) -> None:
     root = config_node(text, Path("stdin"))
+    carried = {kind, "deny"}
+    for key in carried:
+        imported.entries[key] += _own_entries(root, key)
+    imported.left_out += [f"the key `{key}`" for key in root.plain() if key not in carried]
+
+
+def _own_entries(root: yamlfile.Node, kind: str) -> Iterator[WrittenEntry]:
     node = root.get(kind)
     if node and node.value is not None and not isinstance(node.value, list):
         raise InvalidPolicy(f"stdin:{node.line}: {kind}: must be a list, such as `[a, b]`")
     for entry in node.value if node and isinstance(node.value, list) else ():
         if entry.value is None or any(part.value is None for part in entry.walk()):
             raise InvalidPolicy(f"stdin:{entry.line}: {kind}: an entry or one of its keys has no value")
-        imported.entries[kind].append(entry.plain())
-    imported.left_out += [f"the key `{key}`" for key in root.plain() if key != kind]
+        yield entry.plain()
 
 
 def _read_settings(settings: dict[str, Any], imported: Imported) -> None:
@@ -153,7 +159,7 @@ def _read_lines(text: str, kind: str, imported: Imported) -> None:
 
 def _read_squid(lines: list[list[str]], kind: str, imported: Imported) -> None:
     """An ACL is only a name for some hosts: `http_access` says what becomes of them."""
-    denied = {name for words in lines if words[:2] == ["http_access", "deny"] for name in words[2:]}
+    kinds = _squid_kinds(lines)
     for words in lines:
         if len(words) < 4 or words[0] != "acl":
             continue
@@ -161,11 +167,28 @@ def _read_squid(lines: list[list[str]], kind: str, imported: Imported) -> None:
         if test not in ("dstdomain", "dst", "ssl::server_name"):
             imported.left_out.append(f"the ACL `{name}`, which tests `{test}`")
             continue
+        if kinds and name not in kinds:
+            imported.left_out.append(f"the ACL `{name}`, which no `http_access` line allows or denies")
+            continue
         for value in values:
             if value.startswith('"'):
                 imported.left_out.append(f"the ACL `{name}`, whose hosts are in {value}; give that file on stdin")
             elif not value.startswith("-"):
-                imported.add("deny" if name in denied else kind, value)
+                imported.add(kinds.get(name, kind), value)
+
+
+def _squid_kinds(lines: list[list[str]]) -> dict[str, str]:
+    """The list that each ACL's hosts belong on. `deny !good` allows them, and `allow !bad` denies them."""
+    kinds: dict[str, str] = {}
+    for words in lines:
+        if words[:2] not in (["http_access", "allow"], ["http_access", "deny"]):
+            continue
+        for name in words[2:]:
+            if (words[1] == "allow") != name.startswith("!"):
+                kinds.setdefault(name.removeprefix("!"), "allow")
+            else:
+                kinds[name.removeprefix("!")] = "deny"
+    return kinds
 
 
 def _plain(key: str) -> str:

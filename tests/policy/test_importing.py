@@ -51,6 +51,11 @@ http_access allow good
         ("- a.example\n- b.example\n", ["a.example", "b.example"], [], []),
         (".a.example\nb.example\n", ["**.a.example", "b.example"], [], []),
         (SQUID, ["**.a.example", "b.example"], ["bad.a.example"], ["dstdom_regex"]),
+        (SQUID.replace("allow good", "deny !good"), ["**.a.example", "b.example"], ["bad.a.example"], ["odd"]),
+        (SQUID.replace("deny bad", "allow good !bad"), ["**.a.example", "b.example"], ["bad.a.example"], ["odd"]),
+        (SQUID.replace("http_access deny", "cache deny"), ["**.a.example", "b.example"], [], ["`bad`", "odd"]),
+        ("acl good dstdomain a.example\n", ["a.example"], [], []),
+        ("allow: ['*.a.example']\ndeny: [b.a.example]\nask: [c.example]", ["*.a.example"], ["b.a.example"], ["`ask`"]),
         ("a.example:443 b.example:80\n", ["a.example:443", "b.example:80"], [], []),
         (WORKFLOW, ["a.example:443", "*.b.example:443"], [], []),
         ("127.0.0.1 localhost\n10.0.0.5 a.example b.example\n", ["a.example", "b.example"], [], []),
@@ -78,6 +83,10 @@ def test_each_format_loads_and_names_what_it_leaves(save, text, allow, deny, lef
     assert len(imported.left_out) == len(left_out)
     assert all(word in said for word, said in zip(left_out, imported.left_out, strict=True))
     assert "s3cr3t" not in str(imported)
+
+
+def test_what_squid_allows_is_not_denied():
+    assert importing.read(SQUID.encode(), "deny").entries == {"allow": [], "deny": ["bad.a.example"]}
 
 
 def test_a_hosts_file_can_be_denied():
