@@ -1,6 +1,5 @@
 """A project's own `.netguard.yml`. Whatever in it tightens always holds; its `allow` holds once the user trusts it."""
 
-import contextlib
 import functools
 import os
 import re
@@ -117,15 +116,21 @@ class _Reader:
         try:
             self.builder.add(kind, node, location)
         except InvalidPolicy as error:
-            mended = _as_meant(node) if kind == "deny" else None
-            if mended:
-                with contextlib.suppress(InvalidPolicy):
-                    self.builder.add(kind, mended, location)
-                    self.warnings.append(f"{error}. Until then, {mended.value} is denied")
-                    return
-            if kind == "deny" and str(node.value).lower().startswith("list:"):
-                self.broken = str(error)
-            self.warnings.append(f"{error}. This entry has no effect")
+            denied = self._deny_as_meant(node, location) if kind == "deny" else []
+            problem = str(error) if str(error).endswith("?") else f"{error}."
+            effect = f"Until then, it denies {', '.join(denied)}" if denied else "This entry has no effect"
+            self.warnings.append(f"{problem} {effect}")
+
+    def _deny_as_meant(self, node: Node, location: tuple[str, int]) -> list[str]:
+        denied = []
+        for pattern in _as_meant(node):
+            try:
+                self.builder.add("deny", node._replace(value=pattern), location)
+                denied.append(pattern)
+            except InvalidPolicy as error:
+                if pattern == "*" or pattern.lower().startswith("list:"):  # it may have meant any host
+                    self.broken = str(error)
+        return denied
 
     def _warn(self, node: Node, problem: str) -> None:
         self.warnings.append(f"{self._path}:{node.line}: {problem}")
@@ -138,14 +143,16 @@ def _entries(node: Node) -> Iterator[Node]:
         yield node
 
 
-def _as_meant(node: Node) -> Node | None:
-    """What a deny entry that does not load surely meant to cover: a URL's host and path, or a mapping's host."""
-    written = node.get("host") or node
-    if not isinstance(written.value, str):
-        return None
-    text = written.value.strip()
-    text = without_url_parts(text) if "://" in text else text
-    return written._replace(value=as_pattern(text))
+def _as_meant(node: Node) -> Iterator[str]:
+    """What a deny entry that does not load surely meant: a URL's host and path, a mapping's host, each of several."""
+    written = node.get("host") or node.get("hosts") or node
+    for part in written.value if isinstance(written.value, list) else [written]:
+        if not isinstance(part.value, str):
+            continue
+        text = part.value.strip()
+        is_one = "{" in text or text.lower().startswith("list:")
+        for word in [text] if is_one else text.replace(",", " ").split():
+            yield as_pattern(without_url_parts(word) if "://" in word else word)
 
 
 def _exists(path: str) -> bool:

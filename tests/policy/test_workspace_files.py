@@ -28,6 +28,11 @@ def test_it_tightens_below_its_folder_and_is_read_again_when_it_changes(guard_wi
         "v: 1\naddDeny: [a.example, '::1']",
         "v: 1\naddDeny: ['https://a.example/']",
         "v: 1\naddDeny: [.a.example]",
+        "v: 1\naddDeny: c.example, a.example",
+        "v: 1\naddDeny: [c.example a.example]",
+        "v: 1\naddDeny: [[a.example]]",
+        "v: 1\naddDeny: [{hosts: a.example}]",
+        "v: 1\naddDeny: [{host: [c.example, a.example]}]",
         "v: 1\naddDeny: [{host: a.example, until: soon}]",
         "v: 1\naddDeny: [a.example]\nenforce: false",
         "v: 1\naddDeny: [a.example]\ncolour: blue",
@@ -42,7 +47,9 @@ def test_a_slip_costs_no_denial_and_is_pointed_out(guard_with, tmp_path, text):
     assert not check(guard, tmp_path, "curl b.example").blocked
 
 
-@pytest.mark.parametrize("text", ["addDeny: a.example", "v: 1\ndeny: [a.example]", "v: 1\nadd_deny: [a.example]"])
+@pytest.mark.parametrize(
+    "text", ["addDeny: ['*']", "addDeny: a.example", "v: 1\ndeny: [a.example]", "v: 1\nadd_deny: [a.example]"]
+)
 def test_other_ways_to_write_a_denial(guard_with, tmp_path, text):
     (tmp_path / ".netguard.yml").write_text(text)
     assert check(guard_with("mode: enforce\nallow: ['*']"), tmp_path).blocked
