@@ -1,5 +1,6 @@
 """`netguard allow`, `deny`, `remove` and `trust`."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -51,7 +52,7 @@ def allow(
 
     \b
     Examples:
-      netguard allow docs.example.com '**.example.org:443' registry:npm service:aws
+      netguard allow example.com '**.example.org:443' registry:npm service:aws
       netguard allow api.example.com --for 1h
       netguard allow --command 'terraform plan' --project
       netguard report --suggest | netguard allow -
@@ -85,22 +86,24 @@ def deny(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str,
 
 @click.command()
 @policy_option
+@click.option("--from", "kind", type=click.Choice(["allow", "ask", "deny"]), help="Only from this list.")
 @_command_option
 @click.argument("entries", nargs=-1)
-def remove(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str, ...]) -> int:
+def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...], entries: tuple[str, ...]) -> int:
     """Take ENTRIES out of your allow, ask and deny lists, and end their grants.
 
     \b
     Examples:
       netguard remove api.example.com
+      netguard remove --from deny paste.example.com
       netguard remove --command 'terraform plan'
     """
     from netguard.policy import changes
 
     if not entries and not commands:
         raise click.UsageError("Name an entry, or give --command.")
-    names = [*entries, *(f"command:{' '.join(command.split())}" for command in commands)]
-    result = changes.remove(names, policy_path, os.environ, os.getcwd())
+    names = [*entries, *(f"command:{_as_stored(command, policy_path)}" for command in commands)]
+    result = changes.remove(names, policy_path, os.environ, os.getcwd(), kind)
     for entry in result.removed:
         where = "the grants" if entry.rule.layer == "grant" else f"`{entry.rule.kind}` in {result.file}"
         click.echo(f"Removed from {where}: {_listed([entry.value])}")
@@ -160,6 +163,18 @@ def command_outline(command: str, policy_path: str | None = None) -> str:
         return outline_of(command, os.getcwd(), LoadedPolicy(Options(policy_path, os.environ, in_force=False)).scanner)
     except ValueError as error:
         raise NetguardError(f"--command: {error}") from None
+
+
+def _as_stored(command: str, policy_path: str | None) -> str:
+    """Its own words if an entry has those, and else the outline that `allow --command` made of them."""
+    from netguard.loaded import LoadedPolicy, Options
+
+    words = tuple(command.split())
+    policy = LoadedPolicy(Options(policy_path, os.environ, in_force=False)).places.now(os.getcwd()).policy
+    if not any(entry.words == words for index in policy.lists.in_force for entry in index.commands):
+        with contextlib.suppress(NetguardError):  # a script or a task of another project
+            return command_outline(command, policy_path)
+    return " ".join(words)
 
 
 def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) -> None:
@@ -222,7 +237,7 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
     """`netguard allow terraform plan` would allow two hosts that do not exist."""
     from netguard.scan.rules import Rules
 
-    bare = [word for word in words if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
+    bare = [word for word in " ".join(words).split() if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
     if bare and after_command:
         raise NetguardError(f"`{bare[0]}` is no host. Put the whole command in quotes after --command.")
     if bare and (len(bare) > 1 or Rules().find(bare[0])):

@@ -52,6 +52,7 @@ def init(policy_path: str | None, mode: str | None, source: Path | None, force: 
         editing.set_mode(file, Mode(mode))
     record_changes(policy_path)
     click.echo(f"Wrote {file}, in {mode or written} mode.")
+    _warn_of_another_mode(policy_path)
     for note in notes:
         click.echo(f"- {printable(note)}")
     _offer_harnesses(policy_path)
@@ -137,7 +138,7 @@ def mode(policy_path: str | None, mode: str) -> None:
     Example:
       netguard policy mode enforce
     """
-    from netguard.model import Layer, Mode
+    from netguard.model import Mode
     from netguard.policy import editing, loading
 
     file = paths.policy_path(policy_path)
@@ -151,9 +152,15 @@ def mode(policy_path: str | None, mode: str) -> None:
     editing.set_mode(file, Mode(mode))
     record_changes(policy_path)
     click.echo(f"{file} is now in {mode} mode.")
+    _warn_of_another_mode(policy_path)
+
+
+def _warn_of_another_mode(policy_path: str | None) -> None:
+    from netguard.model import Layer, Mode
+
     here = _in_this_folder(policy_path).origins.get("mode")
-    if here and here.layer is Layer.PROJECT:
-        warn([f"{here.place} keeps this project in enforce mode"])
+    if here and here.entry == Mode.ENFORCE and here.layer is not Layer.USER:
+        warn([f"{here.place} keeps this {'project' if here.layer is Layer.PROJECT else 'machine'} in enforce mode"])
 
 
 @policy.command()

@@ -100,7 +100,7 @@ def run(
     Example:
       netguard run -- npm install
       netguard run --publish auto -- claude
-      netguard run --mode enforce --allow example.com --fail-on-refusal -- make test
+      netguard run --mode enforce --allow example.com --fail-on-refusal -- make
     """
     if not command[0]:
         raise click.UsageError("the command's name is empty")

@@ -108,21 +108,27 @@ def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[
     return Result(file, added=editing.add_entries(file, "deny", entries, env))
 
 
-def remove(names: Sequence[str], path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> Result:
-    """Takes each out of the user's lists and the grants. A bare host also takes its allowed ports and paths along."""
+def remove(
+    names: Sequence[str], path: PolicyPath, env: Mapping[str, str], cwd: str | None, kind: str | None = None
+) -> Result:
+    """Takes each out of the user's lists and the grants. A bare host also takes its allowed ports and paths along.
+
+    `kind` limits that to one list. Grants count as `allow`.
+    """
     file, policy = _policy_in(path, env, cwd)
     grants, result = Grants(file, env), Result(file)
     # Below a lock the user's allow list is not in force, and can be edited all the same.
     own = loading.parse_policy(read_whole(file), file, env).lists if file.exists() else Lists()
     removable = _written(own) + _written(grants.lists(policy.registries)[0])
     others = [entry for entry in _written(policy.lists) if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
+    where = f"`{kind}` in {file}" if kind else f"{file}, and no grant"
     for name in dict.fromkeys(names):
-        found = [entry for entry in removable if _is_named(entry, name)]
-        fixed = [entry.rule for entry in others if _is_named(entry, name)]
+        found = [entry for entry in removable if _is_named(entry, name, kind)]
+        fixed = [entry.rule for entry in others if _is_named(entry, name, kind)]
         result.removed += [entry for entry in found if entry not in result.removed]
         result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
         if not found and not fixed:
-            result.failures.append(f"`{name}` is no entry of {file}, and no grant; `netguard policy show` lists them")
+            result.failures.append(f"`{name}` is no entry of {where}; `netguard policy show` lists them")
     _take_out(result.removed, file, grants, env)
     return result
 
@@ -213,7 +219,9 @@ def _why_not(ruling: Ruling) -> str:
     return "its `until` has passed"
 
 
-def _is_named(entry: Written, name: str) -> bool:
+def _is_named(entry: Written, name: str, kind: str | None) -> bool:
+    if kind not in (None, entry.rule.kind):
+        return False
     written = entry.rule.entry
     if written.lower() == name.lower() or written == COMMAND_PREFIX + " ".join(name.split()):
         return True

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from netguard import shipped
 from netguard.model import REGISTRY_PREFIX, Access, Destination, Layer, Reason, Rule
 from netguard.policy.conditions import Conditions, Context, Doubt
@@ -40,7 +42,8 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
         if pattern.shape in (Shape.EXACT, Shape.BELOW) and not entry.is_of_a_set and not entry.conditions:
             ports = (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (1, 65535)
             tries = [Destination(pattern.sample, port, path=pattern.path or "/") for port in ports]
-            rulings = [evaluate(policy, destination, Context(now)) for destination in tries]
+            anyone = Context(now, agent="", session="", program="", client="", folder="")  # meets no condition
+            rulings = [evaluate(policy, replace(each, method="GET", access=Access.READ), anyone) for each in tries]
             if all(ruling.reason is Reason.DENYLIST for ruling in rulings):
                 yield f"{rule} cannot allow {pattern.host}, because {rulings[0].rule} wins"
 

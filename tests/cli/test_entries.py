@@ -107,8 +107,40 @@ def test_a_command_is_stored_as_its_outline(guard_with, home):
     guard_with("mode: enforce")
     assert run("allow", "--command", "terraform plan -var token=s3cr3t")[0] == 0
     assert "{command: 'terraform plan'}" in (home / "policy.yaml").read_text()
-    assert run("remove", "--command", "terraform plan")[0] == 0
+    assert run("remove", "--command", "terraform plan -var token=s3cr3t")[0] == 0
     assert "terraform" not in (home / "policy.yaml").read_text()
+
+
+def test_a_command_that_was_written_by_hand_is_removed_by_its_words(guard_with, home):
+    guard_with("allow: [{command: terraform plan -out x}, {command: terraform plan}]")
+    assert run("remove", "--command", "terraform plan -out x")[0] == 0
+    assert "allow: [{command: terraform plan}]" in (home / "policy.yaml").read_text()
+
+
+def test_a_quoted_command_is_told_from_a_host():
+    assert "`netguard allow --command 'terraform plan'`" in run("allow", "terraform plan")[1]
+
+
+def test_a_denial_can_be_removed_alone(guard_with):
+    guard_with("mode: enforce\nallow: [a.example]\ndeny: [{host: a.example, access: write}]")
+    assert decide("curl -d x a.example").blocked
+    assert run("remove", "--from", "deny", "a.example")[0] == 0
+    assert not decide("curl -d x a.example").blocked
+    assert run("remove", "--from", "deny", "a.example")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("denial", "is_idle"),
+    [("a.example", True), ("{host: a.example, access: write}", False), ("{host: a.example, agent: codex}", False)],
+)
+def test_check_calls_an_entry_idle_only_if_it_is_always_denied(guard_with, denial, is_idle):
+    guard_with(f"allow: [a.example]\ndeny: [{denial}]")
+    assert ("cannot allow" in run("policy", "check")[1]) == is_idle
+
+
+def test_init_says_that_the_managed_mode_holds(managed):
+    file = managed("mode: enforce")
+    assert f"{file}:1 keeps this machine in enforce mode" in run("init")[1]
 
 
 @pytest.mark.parametrize(
