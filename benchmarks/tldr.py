@@ -53,7 +53,7 @@ def examples(pages: Path) -> Iterator[Example]:
     for page in sorted(page for platform in PLATFORMS for page in (pages / platform).glob("*.md")):
         tool = "powershell" if page.parent.name == "windows" else "bash"
         for purpose, written in EXAMPLE.findall(page.read_text("utf-8")):
-            if not written.startswith(("tldr ", "<")):  # a pointer to another page, or a key to press
+            if not written.startswith(("tldr ", "<", "{{<")):  # a pointer to another page, or a key to press
                 digest = hashlib.sha256(f"{page.stem} {written}".encode()).hexdigest()
                 yield Example(digest[:10], purpose, PLACEHOLDER.sub(filled, written), tool)
 

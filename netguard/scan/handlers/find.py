@@ -1,10 +1,9 @@
 """find and other programs that list files. The tree is not walked: each root and name gives one partly known path."""
 
-import fnmatch
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from netguard.scan import options
@@ -22,7 +21,7 @@ _NEGATIONS = ("!", "-not")
 _FINDS_ALL = frozenset("-type f -print -print0 -delete -depth -xdev -mindepth 1".split())
 _WILDCARD = re.compile(r"(?:[*?]|\[[^\]]*\])+")
 _MOST_PATHS = 20
-_PROJECT_SETTINGS = (".netguard.y*ml", ".*/settings*.json", ".*/hooks.json", ".*/config.toml")
+_SETTINGS = (".netguard.y*ml", ".*/settings*.json", ".*/hooks.json", ".*/config.toml")
 
 _FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _FD_OPTIONS = OptionTable(dict.fromkeys("-e --extension -t --type -d --max-depth -E --exclude -S --size -j".split(), 1))
@@ -141,35 +140,17 @@ def listed(scan: Scan, invocation: Invocation, roots: list[str]) -> str:
     return "".join(f"{path}\n" for path in paths) + UNKNOWN
 
 
-def matching(
-    scan: Scan, invocation: Invocation, roots: list[str], globs: list[str], may_match: Callable[[str], bool]
-) -> str:
-    """What `grep -rl` and the like print, with the settings files that they may find deep below these folders.
-
-    Most replacements across a project leave its settings alone, so there each such file is tested with `may_match`.
-    """
-    workspace, cwd = scan.workspace, invocation.cwd
-    globs = [one for one in globs if _PLAIN_GLOB.fullmatch(one)] if all(map(_PLAIN_GLOB.fullmatch, globs)) else []
-    paths: list[str] = []
-    for root in roots[:_MOST_PATHS]:
-        if not workspace.is_folder(root, cwd):
-            continue
-        if not _is_in_a_project(scan, workspace.resolve(root, cwd)):
-            paths += [os.path.join(root, ANY_FOLDERS, _WILDCARD.sub(UNKNOWN, one)) for one in globs or ["*"]]
-            continue
-        for path in (path for one in _PROJECT_SETTINGS for path in workspace.glob(os.path.join(root, one), cwd) or ()):
-            is_picked = not globs or any(fnmatch.fnmatch(os.path.basename(path), one) for one in globs)
-            if is_picked and may_match(path):
-                paths.append(path)
-    return "".join(f"{path}\n" for path in paths) + listed(scan, invocation, roots)
-
-
-def _is_in_a_project(scan: Scan, folder: str) -> bool:
-    home = os.path.join(scan.workspace.home, "")
-    if os.path.join(folder, "") in (home, os.sep):
-        return False
-    is_in_a_checkout = scan.workspace.find_up(".git", folder) not in (None, f"{home}.git")
-    return is_in_a_checkout or (scan.workspace.is_in_tree(folder) and not folder.startswith(f"{home}."))
+def settings_in(scan: Scan, invocation: Invocation, root: str) -> Iterator[str]:
+    """The files of netguard and of agents that a search of this folder meets, however deep, as paths from it."""
+    workspace, cwd, env = scan.workspace, invocation.cwd, invocation.env
+    if not workspace.is_folder(root, cwd):
+        return
+    top = os.path.join(workspace.resolve(root, cwd), "")
+    own = (env.first("NETGUARD_HOME"), f"{env.first('XDG_CONFIG_HOME') or '~/.config'}/netguard", "/etc/netguard")
+    places = [(top, _SETTINGS), (workspace.home, _SETTINGS), *((folder, ("*.y*ml",)) for folder in own if folder)]
+    for folder, globs in dict.fromkeys((os.path.join(workspace.resolve(one, cwd), ""), globs) for one, globs in places):
+        if folder.startswith(top):
+            yield from (path.removeprefix(top) for one in globs for path in workspace.glob(folder + one, cwd) or ())
 
 
 def ls(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -1,5 +1,7 @@
 """grep on known text. With an option or a pattern that is not modelled here, its output is unknown."""
 
+import fnmatch
+import os
 import re
 
 from netguard.scan import posix_regex
@@ -11,6 +13,8 @@ from netguard.scan.options import Arguments
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known
 
 _STAND_INS = ("7", "Zq", "")  # what a number or a secret in a line may look like
+_MOST_ROOTS = 20
+_ANY_POLICY = "mode: enforce\nmode: audit\nallow:\ndeny:\nask:\nunresolved: deny\nunresolved: ask\nnetguard\n"
 _LISTS_FILES = ("-l", "--files-with-matches", "-L", "--files-without-match")
 _MATCHES_OTHERWISE = ("-L", "--files-without-match", "-v", "--invert-match", "--files")
 _SYNTAX_BY_NAME = {"egrep": "-E", "fgrep": "-F"}
@@ -42,31 +46,45 @@ def grep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def ripgrep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    """Also ag and ack. In a project they pass over hidden files, unless asked."""
+    """Also ag and ack. rg and ag pass over hidden files, unless asked."""
     if not invocation.captured or not arguments.has("--files", *_LISTS_FILES):
         return derived(invocation.stdin)
     options, roots = [*arguments.options, ("-E", "")], arguments.operands
     if not arguments.has("-e", "--regexp", "--files"):
         options, roots = [*options, ("-e", "".join(roots[:1]))], roots[1:]
-    globs = arguments.all("-g", "--glob")
-    if arguments.has("--hidden", "-.", "-u") or invocation.argv[0].endswith("ack"):
-        return _files(scan, invocation, Arguments(options, roots), globs)
-    return _ended(find.matching(scan, invocation, roots or ["."], globs, lambda _: False), arguments)
+    sees_hidden = arguments.has("--hidden", "-.", "-u") or invocation.argv[0].endswith("ack")
+    return _files(scan, invocation, Arguments(options, roots), arguments.all("-g", "--glob"), sees_hidden=sees_hidden)
 
 
-def _files(scan: Scan, invocation: Invocation, arguments: Arguments, globs: list[str]) -> str:
-    def may_match(path: str) -> bool:
-        lines = lines_of(scan.workspace.read(path, invocation.cwd) or "")
-        if arguments.has(*_MATCHES_OTHERWISE):
-            return True
-        regex = _regex(lines, arguments) if is_known("".join(arguments.all("-e"))) else None
-        return regex is not None and any(_is_match(regex, line) for line in lines)
-
-    return _ended(find.matching(scan, invocation, arguments.operands or ["."], globs, may_match), arguments)
-
-
-def _ended(listing: str, arguments: Arguments) -> str:
+def _files(
+    scan: Scan, invocation: Invocation, arguments: Arguments, globs: list[str], *, sees_hidden: bool = True
+) -> str:
+    """Most replacements across a tree leave its settings alone, so each such file is searched."""
+    roots = arguments.operands or ["."]
+    wanted = [one.rpartition("/")[2] for one in globs if not one.startswith("!")] or ["*"]
+    paths = [
+        os.path.join(root, path)
+        for root in roots[:_MOST_ROOTS]
+        for path in find.settings_in(scan, invocation, root)
+        if sees_hidden or "/." not in f"/{path}"
+        if any(fnmatch.fnmatch(os.path.basename(path), one) for one in wanted)
+    ]
+    found = [path for path in paths if _may_be_listed(scan, invocation, arguments, path)]
+    listing = as_text(found) + find.listed(scan, invocation, roots)
     return listing.replace("\n", "\0") if arguments.has("-Z", "-0", "--null") else listing
+
+
+def _may_be_listed(scan: Scan, invocation: Invocation, arguments: Arguments, path: str) -> bool:
+    """The scan may not read the policy. A search from the home folder or above finds it by the words of any policy."""
+    workspace, cwd = scan.workspace, invocation.cwd
+    text = workspace.read(path, cwd) or ""
+    roots = (os.path.join(workspace.resolve(root, cwd), "") for root in arguments.operands[:_MOST_ROOTS] or ["."])
+    is_broad = all(map(os.path.join(workspace.home, "").startswith, roots))
+    if arguments.has(*_MATCHES_OTHERWISE) or not (is_known(text) or is_broad):
+        return True
+    lines = lines_of(text if is_known(text) else _ANY_POLICY)
+    regex = _regex(lines, arguments) if is_known("".join(arguments.all("-e"))) else None
+    return regex is not None and any(_is_match(regex, line) for line in lines)
 
 
 @text_filter("-e -E -F -v -i -o -h -s -x -w -m -a", joins_files=True)
