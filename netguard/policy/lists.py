@@ -113,6 +113,9 @@ class ListBuilder:
             content = list_files.load(file, self._sources, grants=grants)
         except InvalidPolicy as error:
             raise InvalidPattern(str(error)) from None
+        if content.bad_lines and not content.count and not grants:  # such as an error page in place of a feed
+            line, why = content.bad_lines[0]
+            raise InvalidPattern(f"{file}: no line of it can be read, so it would deny nothing; line {line}: {why}")
         rule = replace(rule, file=str(file))
         index.add_names(list_files.ListedNames(content, rule, conditions), conditions)
         for line, pattern in content.patterns:

@@ -93,3 +93,11 @@ def test_a_list_means_what_its_lines_would_in_the_policy(tmp_path_factory):
         assert listed.evaluate(asked).reason == written.evaluate(asked).reason
 
     check()
+
+
+def test_a_deny_list_with_no_readable_line_is_not_taken_for_an_empty_one(guard_with, home):
+    (home / "feed.txt").write_text("bad.example\n")
+    guard = guard_with("mode: enforce\nallow: ['*']\ndeny: ['list:feed.txt']")
+    (home / "feed.txt").write_text("<html>\n<h1>502 Bad Gateway</h1>\n")
+    decision = guard.check("bash", {"command": "curl bad.example"})
+    assert decision.blocked and "feed.txt: no line of it can be read" in decision.message
