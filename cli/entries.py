@@ -90,7 +90,9 @@ def deny(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str,
 @_command_option
 @click.argument("entries", nargs=-1)
 def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...], entries: tuple[str, ...]) -> int:
-    """Take ENTRIES out of your allow, ask and deny lists, and end their grants.
+    """Take ENTRIES out of your lists, and end their grants.
+
+    Where a host is both allowed and on `ask` or `deny`, only what allows it goes, unless --from names the other list.
 
     \b
     Examples:
@@ -110,6 +112,7 @@ def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...],
     if result.removed:
         revoked = [entry.value for entry in result.removed if entry.rule.layer == "grant"]
         record_changes(policy_path, [_change("revocation", grant) for grant in revoked])
+    warn(dict.fromkeys(result.warnings))
     return _fail(result)
 
 

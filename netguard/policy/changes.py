@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -113,7 +114,8 @@ def remove(
 ) -> Result:
     """Takes each out of the user's lists and the grants. A bare host also takes its allowed ports and paths along.
 
-    `kind` limits that to one list. Grants count as `allow`.
+    `kind` limits that to one list; grants count as `allow`. Without it, a name that is allowed keeps its `ask` and
+    `deny` entries: taking back an approval must not leave the host open under some wider allow entry.
     """
     file, policy = _policy_in(path, env, cwd)
     grants, result = Grants(file, env), Result(file)
@@ -125,12 +127,20 @@ def remove(
     for name in dict.fromkeys(names):
         found = [entry for entry in removable if _is_named(entry, name, kind)]
         fixed = [entry.rule for entry in others if _is_named(entry, name, kind)]
+        if allowing := [entry for entry in found if entry.rule.kind == "allow"]:
+            result.warnings += [_left_in_place(entry, policy) for entry in found if entry not in allowing]
+            found = allowing
         result.removed += [entry for entry in found if entry not in result.removed]
         result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
         if not found and not fixed:
             result.failures.append(f"`{name}` is no entry of {where}; `netguard policy show` lists them")
     _take_out(result.removed, file, grants, env)
     return result
+
+
+def _left_in_place(entry: Written, policy: Policy) -> str:
+    rule = entry.rule
+    return f"{rule} stays; `netguard remove --from {rule.kind} {shlex.quote(rule.entry)}{policy.option}` takes it out"
 
 
 def _take_out(entries: Sequence[Written], file: Path, grants: Grants, env: Mapping[str, str]) -> None:

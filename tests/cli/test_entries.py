@@ -121,6 +121,16 @@ def test_a_quoted_command_is_told_from_a_host():
     assert "`netguard allow --command 'terraform plan'`" in run("allow", "terraform plan")[1]
 
 
+def test_taking_back_an_approval_keeps_the_question(guard_with):
+    guard_with("mode: enforce\nallow: ['*.a.example']\nask: [www.a.example]")
+    run("allow", "www.a.example")
+    assert not decide("curl www.a.example").blocked
+    status, said = run("remove", "www.a.example")
+    assert status == 0 and decide("curl www.a.example").blocked
+    assert run(*shlex.split(re.search("`netguard (.*?)`", said)[1]))[0] == 0
+    assert not decide("curl www.a.example").blocked
+
+
 def test_a_denial_can_be_removed_alone(guard_with):
     guard_with("mode: enforce\nallow: [a.example]\ndeny: [{host: a.example, access: write}]")
     assert decide("curl -d x a.example").blocked
