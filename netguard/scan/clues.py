@@ -10,7 +10,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import OptionTable
-from netguard.scan.toolkit import reach, vendors
+from netguard.scan.toolkit import reach
 from netguard.scan.values import HOLES
 
 _NAMED_VALUE = re.compile(r"[\w.:-]+=")
@@ -59,6 +59,8 @@ def hosts_of(url: str) -> set[str]:
 
 def report_url(scan: Scan, invocation: Invocation, url: str) -> None:
     if store := _STORES.get(url.partition("://")[0].lower()):
+        from netguard.scan.toolkit import vendors  # most calls name no bucket, and a cold start counts each import
+
         vendors.service(scan, invocation, store)
     elif is_usual(url) or _HAS_A_DOT_OR_PORT.match(url):  # `op://vault/item` and `vscode://file/x` name no host
         reach.written_url(scan, url)

@@ -165,7 +165,9 @@ def _uses_its_default(rule: Rule, words: Sequence[str], arguments: Arguments) ->
         return False
     if not words:
         return True
-    asks_for_help = words[-1] in ("--help", "-h") and arguments.has(words[-1])  # not the help of a command that it runs
+    asks_for_help = words[-1] in ("--help", "-help", "-h") and arguments.has(
+        words[-1]
+    )  # not the help of a command that it runs
     if asks_for_help or (len(words) == 1 and words[0] == "-v"):
         return False
     return words[0] not in ("help", "version", *_PRINTS_COMPLETIONS) or not set(rule.operand_roles) <= {"input..."}

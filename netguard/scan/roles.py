@@ -8,7 +8,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.rules import Rule
-from netguard.scan.toolkit import inputs, launch, reach, strays, vendors
+from netguard.scan.toolkit import inputs, launch, reach, strays
 from netguard.scan.values import derived
 
 _TAKES_THE_REST = ("command", "line")
@@ -108,6 +108,8 @@ def _reach_named(scan: Scan, invocation: Invocation, default: str) -> bool:
     elif default.startswith(REGISTRY_PREFIX):
         reach.registry(scan, invocation, default.removeprefix(REGISTRY_PREFIX))
     elif default.startswith(SERVICE_PREFIX):
+        from netguard.scan.toolkit import vendors  # most calls name no service, and a cold start counts each import
+
         vendors.service(scan, invocation, default.removeprefix(SERVICE_PREFIX))
     else:
         return False

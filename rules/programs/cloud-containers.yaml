@@ -117,7 +117,7 @@ skopeo:
     skopeo copy docker://alpine docker://a.example.com/alpine: registry:docker a.example.com:443
     skopeo copy dir:a.example.com/x oci:out: nothing
 crane gcrane oras regctl cosign:
-  reads: pull ls digest config export validate discover resolve verify catalog fetch get tags inspect
+  reads: gc flatten rebase pull ls digest config export validate discover resolve verify catalog fetch get tags inspect
   writes: push delete tag mutate flatten rebase attach sign attest copy cp
   values: >-
     --platform -u --username -p --password -o --output --artifact-type --key --format -a --annotation --config
@@ -158,6 +158,8 @@ crictl ctr apptainer singularity:
   writes: push
   values: -n --namespace --creds -u --user
   subcommands:
+    registry remote: {subcommands: {login: {handler: cloud.images.login, values: -u --username -p --password}, logout remove: {}}}
+    search delete: {default: unknown, operands: source}
     pull: {handler: cloud.images.last}
     push: {handler: cloud.images.last}
     image images i:

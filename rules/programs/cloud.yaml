@@ -91,7 +91,7 @@ doctl:
     network registry server show ssh ssh-key volume
   writes: create delete update upload
   subcommands:
-    config configure context setup info: {}
+    config configure context setup info logout: {}
   examples: {doctl compute droplet list: service:digitalocean, doctl version: nothing}
 hcloud:
   like: doctl

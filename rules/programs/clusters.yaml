@@ -19,7 +19,7 @@ kubeseal:
   options: {-h --help: quit, --cert: quit}
   examples: {kubeseal --fetch-cert: gap, kubeseal --cert key.pem: nothing}
 
-helmfile skaffold devspace tilt kompose vcluster loft ko werf:
+helmfile skaffold devspace tilt kompose vcluster loft werf:
   values: --kubeconfig --kube-context --context -n --namespace -e --environment -f --file --filename
   options: {-h --help: quit}
   writes: apply deploy sync

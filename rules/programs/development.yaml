@@ -116,10 +116,10 @@ ghq:
   options: {--dry-run --dryRun: quit}
   words: build create issue list login pr repo
   writes: push submit upload
-  subcommands: {config configure init test open: {}}
+  subcommands: {config configure init test open use: {}}
   examples: {jira issue list: gap, jira init: nothing}
 
-gt b4 rbt:
+b4:
   subcommands:
     submit ss sync get am mbox shazam send post land patch: {default: unknown}
   examples: {gt submit: gap, gt log: nothing}
@@ -152,10 +152,6 @@ dolt:
     clone: {default: 'https://doltremoteapi.dolthub.com', operands: source}
     commit sql remote config: {}
   examples: {dolt push origin main: gap, 'dolt commit -m https://a.example.com': nothing}
-
-nextflow:
-  subcommands: {pull clone self-update: {default: unknown}}
-  examples: {nextflow pull acme/flow: gap, nextflow log: nothing}
 
 scrapy:
   subcommands:
@@ -201,7 +197,7 @@ jf jfrog:
   subcommands: {config c: {}}
   examples: {jf rt search '*.zip': gap, jf config show: nothing}
 
-yadm mr myrepos gita homeshick vcsh:
+yadm mr myrepos homeshick vcsh:
   subcommands:
     clone: {default: unknown, operands: source}
     pull push fetch update: {default: unknown}
@@ -220,7 +216,7 @@ vhs:
   subcommands: {publish: {default: unknown, access: write}}
   examples: {vhs publish a.gif: gap, vhs a.tape: nothing}
 
-particle blackfire avo nf-core nextclade r2e dnote packwiz:
+particle blackfire avo nf-core nextclade dnote packwiz:
   subcommands:
     login setup upload flash compile list call pull sync download launch dataset curseforge modrinth: {default: unknown}
   examples: {nf-core download rnaseq: gap, nf-core lint: nothing}
@@ -241,8 +237,8 @@ toolbox distrobox:
   examples: {toolbox create: gap, toolbox list: nothing}
 
 # Each has one or two subcommands that reach a server of the user's or of its vendor's.
-? arc terminalizer valet herd middleman cradle tye ern komac propelauth mutagen nb bd flexget kiterunner hsw-cli wacli
-  packtpub ooniprobe
+? terminalizer valet herd tye ern propelauth mutagen nb bd hsw-cli wacli
+  packtpub
 : otherUrls: text
   subcommands:
     ? land amend share deploy undeploy publish publish-container push sync sync-fork submit send login auth execute scan

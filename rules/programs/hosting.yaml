@@ -236,6 +236,7 @@ pulumi:
       default: unknown
     login: {default: unknown, operands: source, options: {-c --cloud-url: source}}
     config: {}
+    policy: {subcommands: {ls publish enable disable rm validate-config: {default: unknown}}}
     plugin: {subcommands: {install: {default: unknown}}}
   examples: {pulumi up -y: gap, 'pulumi login https://a.example.com': a.example.com:443, pulumi about: nothing}
 
@@ -292,7 +293,7 @@ flutterfire:
   subcommands: {configure reconfigure: {default: service:firebase}}
   examples: {flutterfire configure: service:firebase, flutterfire --version: nothing}
 
-dep envoy devpod dagger docker-machine:
+dep envoy dagger docker-machine:
   subcommands:
     deploy rollback ssh run up call develop install update create rebuild: {default: unknown}
   examples: {dep deploy production: gap, devpod list: nothing}

@@ -307,7 +307,7 @@ grpc_health_probe grpc-health-probe:
   options: {-addr: host}
   examples: {grpc_health_probe -addr=a.example.com:5 -service b.example.com: a.example.com:5}
 
-gobuster ffuf feroxbuster sqlmap nuclei wpscan dirsearch katana:
+gobuster ffuf feroxbuster sqlmap dirsearch katana:
   style: words
   values: -w -H -o -t -X -d -b -e
   options: {-u --url -target --domain: url, -x --proxy: proxy, -l -list --url-list: urls}

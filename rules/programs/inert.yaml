@@ -97,7 +97,8 @@ http.server uvicorn gunicorn hypercorn daphne:
 ? setfattr getfattr attr mid3v2 id3v2 id3tag eyeD3 metaflac vorbiscomment opustags AtomicParsley mkvpropedit kid3-cli
   PlistBuddy xmp jhead dpkg-deb nfpm dh_make checkinstall makeself desktop-file-edit genisoimage mkisofs pkgbuild
   productbuild jpackage rcedit help2man scdoc jupytext nbstripout jupyter-nbconvert zint dmtxwrite barcode dconf
-  kwriteconfig5 kwriteconfig6 xfconf-query terminal-notifier dunstify
+  kwriteconfig5 kwriteconfig6 xfconf-query terminal-notifier dunstify transmission-create transmission-edit mktorrent
+  dockutil
 : examples: {metaflac --set-tag=WWW=https://a.example.com a.flac: nothing}
 
 fpm:
@@ -117,7 +118,7 @@ jupyter:
     jupyter lab --gateway-url https://a.example.com: a.example.com:443
 
 # These print shell code that sets variables, prompts or completions, for `eval`
-dircolors lesspipe starship zoxide register-python-argcomplete path_helper resize:
+dircolors thefuck lesspipe starship zoxide register-python-argcomplete path_helper resize:
   handler: wrappers.shell_setup
   otherUrls: text
   examples:

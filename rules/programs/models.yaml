@@ -91,8 +91,9 @@ huggingface-cli hf:
   reads: download
   writes: upload upload-large-folder
   subcommands:
-    download upload upload-large-folder login whoami repo repos repo-files auth jobs models datasets spaces tag:
+    download upload upload-large-folder login whoami repo repos repo-files jobs models datasets spaces tag:
       default: 'https://huggingface.co'
+    auth: {subcommands: {login whoami: {default: 'https://huggingface.co'}}}
     env cache scan-cache delete-cache: {}
   examples:
     HF_ENDPOINT=https://a.example.com hf download acme/model: a.example.com:443
@@ -153,7 +154,3 @@ opencode:
     auth: {subcommands: {login: {default: unknown}}}
   examples: {opencode run hi: gap, opencode session list: nothing}
 
-openclaw zeroclaw:
-  otherUrls: text
-  subcommands: {agent message update: {default: unknown}}
-  examples: {openclaw agent --message hi: gap, openclaw doctor: nothing}

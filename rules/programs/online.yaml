@@ -6,7 +6,7 @@
   operands: host
   examples: {dnsmap a.example.com -w b.example.com: a.example.com}
 
-naabu tlsx sublist3r waymore arjun dalfox cewl evil-winrm gnmic talosctl:
+naabu tlsx sublist3r arjun dalfox cewl evil-winrm gnmic talosctl:
   style: words
   options: {-host -u -d -domain -i -ip -address -nodes: host, -l -list: urls}
   scheme: https
@@ -22,6 +22,7 @@ nxc netexec crackmapexec:
   censys ipinfo vt esearch efetch einfo tookie-osint onionsearch nettacker vinmap bloodhound-python httprobe
   cariddi spfquery wakeonlan upnpc
 : default: unknown
+  options: {--dry-run --show-all-modules -examples: quit}
   subcommands: {init config grepip list: {}}
   examples: {sherlock someone: gap, shodan init key: nothing}
 
@@ -35,7 +36,7 @@ nxc netexec crackmapexec:
 
 tor openfortivpn vpnc wireguard-go frpc sshx pagekite:
   default: unknown
-  options: {--verify-config --hash-password --list-torrc-options: quit}
+  options: {--verify-config --hash-password --list-torrc-options --list-fingerprint --dump-config: quit}
   subcommands: {verify: {}}
   examples: {frpc -c frpc.toml: gap, frpc verify: nothing}
 

@@ -76,7 +76,7 @@ ni nci nup nlx npm-home:
 cs:
   access: read
   options: {-r --repository: input}
-  subcommands: {fetch install launch resolve setup update complete-dep bootstrap: {default: registry:maven}}
+  subcommands: {search fetch install launch resolve setup update complete-dep bootstrap: {default: registry:maven}}
   examples: {cs fetch org.example:lib:1: registry:maven, cs list: nothing}
 
 raco:
@@ -84,12 +84,6 @@ raco:
   examples: {raco pkg install rash: gap, raco test a.rkt: nothing}
 
 # A mirror of CTAN is picked for each run.
-tlmgr:
-  access: read
-  options: {--repository: input}
-  subcommands: {install update candidates: {default: unknown}, option conf repository: {}}
-  examples: {tlmgr install xcolor: gap, tlmgr check all: nothing}
-
 ghcup:
   access: read
   subcommands: {install list tui upgrade prefetch: {default: service:ghcup, options: {-o --offline: quit}}}
@@ -124,23 +118,18 @@ zig:
 pio platformio:
   writes: publish unpublish
   subcommands:
-    account access org team remote upgrade: &platformio {default: unknown}
+    account access org team remote upgrade update: &platformio {default: unknown}
     pkg lib platform: {subcommands: {install update search show outdated publish unpublish: *platformio}}
   examples: {pio pkg install: gap, pio device list: nothing}
 
-apm wapm pie pickle paci antibody u3d gup skills hyprpm:
+apm wapm pie pickle paci hyprpm:
   access: read
-  subcommands: {install add update upgrade: {default: unknown, operands: source}}
+  subcommands: {install add update upgrade: {default: unknown, operands: source}, repository:remove: {}}
   examples: {apm install minimap: gap, apm list: nothing}
 
 laravel laravel-zero lumen:
   subcommands: {new: {default: 'https://repo.packagist.org', access: read}}
   examples: {laravel new shop: repo.packagist.org:443, laravel list: nothing}
-
-jbang:
-  operands: input
-  subcommands: {jdk: {subcommands: {install: {default: unknown}}}}
-  examples: {jbang jdk install 21: gap, jbang init a.java: nothing}
 
 # Each makes a new project, and installs what it depends on.
 rails:
@@ -148,7 +137,7 @@ rails:
   otherUrls: text
   examples: {rails new shop: registry:rubygems, rails new shop --skip-bundle: nothing}
 
-vue gatsby ghost meteor truffle:
+gatsby ghost meteor truffle:
   access: read
   otherUrls: text
   subcommands: {create new install unbox add update: {default: registry:npm, operands: skip input}}

@@ -21,7 +21,7 @@ npm cnpm:
   options: {-h --help -v: quit}
   subcommands:
     ? install i in ins inst insta instal isnt isnta isntal isntall add ci ic clean-install install-clean isntall-clean
-      update u up upgrade udpate install-test it install-ci-test cit sit dedupe ddp
+      update u up upgrade udpate install-test it install-ci-test cit sit dedupe ddp find-dupes
     : {handler: packages.npm.install}
     ? view v info show search outdated audit ping whoami login adduser logout deprecate
       unpublish star docs repo bugs doctor diff s se find home issues add-user stars
@@ -180,7 +180,7 @@ turbo lerna:
   examples:
     lerna publish --registry https://a.example.com: a.example.com:443
     turbo run build: nothing
-nvm fnm n volta:
+nvm fnm n:
   values: --shell --using
   access: read
   options: {-h --help: quit}

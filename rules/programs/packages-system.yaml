@@ -15,7 +15,7 @@ nix:
     search bundle print-dev-env upgrade-nix: &nix {default: service:nix, access: read}
     shell develop: {default: service:nix, options: {-c --command: command}, rest: -c --command, access: read}
     profile: {subcommands: {install add upgrade: *nix}}
-    flake: {subcommands: {update lock clone prefetch archive: {default: unknown}, check: *nix}}
+    flake: {subcommands: {update info metadata lock clone prefetch archive: {default: unknown}, check: *nix}}
     copy: {options: {--to --from: url}}
   examples:
     nix run nixpkgs#jq: service:nix
@@ -57,8 +57,8 @@ flatpak:
     flatpak remote-add corp https://a.example.com/corp.flatpakrepo: a.example.com:443
     flatpak list: nothing
 
-? opkg eopkg pkg pkgin pkcon pamac swupd oma upt wajig lure pikman prt-get deb-get appman rpm-ostree bootc pkgz paxs aur
-  mas fdroidcl fwupdmgr ubuntu-drivers apt-file pveam pro mist synopkg vso shelly sport ikaros
+? opkg eopkg pkg pkgin pkcon pamac swupd oma upt wajig lure pikman prt-get deb-get appman rpm-ostree pkgz aur
+  mas fdroidcl fwupdmgr ubuntu-drivers apt-file pveam pro synopkg vso shelly sport ikaros
 : access: read
   subcommands:
     ? install in add reinstall update up upgrade dist-upgrade refresh sync download fetch check-update checkupdates
@@ -97,7 +97,7 @@ softwareupdate slapt-get slapt-src pacstall pkgfile spi pactrans pacman-mirrors:
   default: unknown
   access: read
   only: >-
-    --install -I --update -u -U --upgrade --download --fetch-full-installer --install-rosetta --sysupgrade
+    --list-full-installers --install -I --update -u -U --upgrade --download --fetch-full-installer --install-rosetta --sysupgrade
     --fasttrack --geoip
   examples: {softwareupdate --install --all: gap, slapt-get --remove jq: nothing}
 
@@ -120,7 +120,7 @@ vagrant:
     plugin: {subcommands: {install update: {default: registry:rubygems}}}
   examples: {vagrant up: gap, vagrant status: nothing}
 
-multipass limactl lxc incus tart:
+multipass lxc tart:
   subcommands:
     launch find pull push: {default: unknown}
   examples: {multipass launch: gap, multipass list: nothing}
@@ -135,7 +135,7 @@ pacsync aurpublish owut synoupgrade texliveonfly depotdownloader archinstall upd
   default: unknown
   examples: {pacsync: gap, owut --help: nothing}
 
-emaint extrepo pkgctl:
+emaint extrepo:
   subcommands: {sync enable update repo db: {default: unknown}}
   examples: {emaint sync --auto: gap, emaint cleanresume: nothing}
 

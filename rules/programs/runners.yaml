@@ -143,7 +143,7 @@ mise rtx:
     install i use u upgrade up self-update ls-remote: {default: unknown}
   examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
 
-pyenv rbenv nodenv goenv jenv plenv asdf:
+pyenv rbenv nodenv goenv jenv plenv:
   subcommands:
     exec: {operands: command}
     init virtualenv-init: {handler: wrappers.shell_setup}

@@ -84,7 +84,7 @@ saml2aws aws-google-auth aws-sso gimme-aws-creds keybase secrethub akeyless tsh 
   default: unknown
   options: {--proxy: host}
   words: login logout ls ssh status
-  subcommands: {configure config: {}}
+  subcommands: {configure config logout: {}}
   examples: {tsh login --proxy a.example.com: a.example.com, saml2aws login: gap, saml2aws configure: nothing}
 
 # A realm's servers are in krb5.conf or in the DNS.

@@ -150,11 +150,16 @@ zabbix_sender:
   port: 10051
   examples: {zabbix_sender -z a.example.com -s b.example.com: a.example.com:10051}
 
-lp lpr lpstat cancel:
+lp lpstat cancel:
   otherUrls: text
-  options: {-h -H: host}
+  options: {-h: host}
   port: 631
   examples: {lp -h a.example.com b.example.com: a.example.com:631}
+
+lpr:
+  like: lp
+  options: {-H: host}
+  examples: {lpr -H a.example.com b.example.com: a.example.com:631}
 
 gpg gpg2:
   handler: protocols.gpg

@@ -343,7 +343,7 @@ dscacheutil:
   operands: host
   examples: {dscacheutil -q host -a name a.example.com: a.example.com, dscacheutil -flushcache: nothing}
 
-subfinder amass dnsrecon dnsx fierce theharvester:
+subfinder dnsrecon fierce theharvester:
   style: words
   options: {-d --domain: host, -dL -list: urls}
   scheme: dns

@@ -11,7 +11,7 @@ from netguard.scan.handlers import netguard_command
 from netguard.scan.handlers.shells import run_file, run_stdin
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import inputs, launch
+from netguard.scan.toolkit import inputs, launch, reach
 from netguard.scan.values import UNKNOWN, is_known
 
 _PYTHON_ENDS_OPTIONS = re.compile(r"-[bBdEiIOPqRsSuvx]*([cm])(.*)", re.S)
@@ -98,6 +98,8 @@ def bun(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return scan.run(moved.running("bun-pm", first, *rest))
     if first in ("x", "exec"):
         return scan.run(moved.running(*(["bunx"] if first == "x" else ["sh", "-c"]), *rest))
+    if first == "upgrade":
+        return reach.url(scan, invocation, "https://github.com")
     if first in _BUN_LOCAL:
         return UNKNOWN
     if first == "run":

@@ -80,9 +80,23 @@ def zypper(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def pacman(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     searches = arguments.has("-s", "-i", "-l", "-c", "-g") and not arguments.has("-y")
-    if (arguments.has("-S", "--sync") and not searches) or any("://" in word for word in arguments.operands):
+    is_helper = not invocation.argv[0].endswith("pacman")
+    if is_helper and _asks_the_aur(arguments):
+        reach.url(scan, invocation, "https://aur.archlinux.org")
+    refreshes = arguments.has("-y", "--refresh") or (is_helper and not invocation.argv[1:])
+    if (
+        refreshes
+        or (arguments.has("-S", "--sync") and not searches)
+        or any("://" in word for word in arguments.operands)
+    ):
         return _configured(scan, invocation, arguments, "/etc/pacman.d/mirrorlist")
     return UNKNOWN
+
+
+def _asks_the_aur(arguments: Arguments) -> bool:
+    """yay and paru search it when they are given no operation."""
+    is_search = arguments.has("-S", "--sync") and arguments.has("-s", "--search", "-i", "--info")
+    return is_search or arguments.has("-G", "--getpkgbuild") or not arguments.options
 
 
 def brew(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -56,7 +56,9 @@ def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not is_known(name):
         scan.unknown_code(name)
         return UNKNOWN
-    if f"git-{name}" not in rules.shipped() and (alias := Config(scan, invocation).last(f"alias.{name.lower()}")):
+    entry = rules.shipped().entries.get(f"git-{name}")
+    is_built_in = entry is not None and entry.file.stem != "git-addons"
+    if not is_built_in and (alias := Config(scan, invocation).last(f"alias.{name.lower()}")):
         if alias.value.startswith("!"):
             return launch.shell(scan, _at_top(scan, invocation), alias.value[1:], words, alias.via)
         return launch.program(scan, invocation, ["git", *inputs.split(alias.value), *words], alias.via)
