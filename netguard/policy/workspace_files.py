@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +45,12 @@ def find(cwd: str, policy_file: str | None) -> list[str]:
 
 def project_of(real_folder: str) -> str:
     """The top of the checkout, else the nearest folder with a workspace file, else the folder itself."""
+    return _project_of(real_folder, int(time.monotonic()))
+
+
+@functools.lru_cache(64)
+def _project_of(real_folder: str, _second: int) -> str:
+    """It only labels records, so an answer may be a second old. Finding it costs more than a decision."""
     folders = _with_parents(real_folder)
     for folder in folders:
         if is_checkout(folder):

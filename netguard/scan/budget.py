@@ -70,7 +70,7 @@ class Budget:
         self._debited = 0  # the value of `spent` when work was last taken out of a pool
         self._granted = 0
         self._clock = clock
-        self._deadline = clock() + PROCESSOR_SECONDS
+        self._deadline: float | None = None  # most scans end before the clock is first read, which yields the processor
         self._next_check = _STEPS_BETWEEN_CLOCK_READS
 
     @property
@@ -84,7 +84,9 @@ class Budget:
             raise BudgetSpent("too many steps")
         if self.spent > self._next_check:
             self._next_check = self.spent + _STEPS_BETWEEN_CLOCK_READS
-            if self._clock() > self._deadline:
+            if self._deadline is None:
+                self._deadline = self._clock() + PROCESSOR_SECONDS
+            elif self._clock() > self._deadline:
                 raise DeadlinePassed(f"the scan took more than {PROCESSOR_SECONDS:g} seconds of processor time")
 
     def charge_items(self, count: int) -> None:
