@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _LONGEST_GRANT = 366 * 86_400
 _YEAR_5000 = 1e11  # stands for a later date, which not every system can show
 _NAMED = 20  # entries that one line of output lists
+_MAPPING = re.compile(r"\s*\{\s*\w+: ")  # `{api,cdn}.example.com` is a pattern
 
 _command_option = click.option(
     "--command", "commands", multiple=True, metavar="COMMAND", help="In place of a host: this command's gaps."
@@ -54,6 +55,7 @@ def allow(
     Examples:
       netguard allow example.com '**.example.org:443' registry:npm service:aws
       netguard allow api.example.com --for 1h
+      netguard allow '{host: git.example.com, access: read}'
       netguard allow --command 'terraform plan' --project
       netguard report --suggest | netguard allow -
     """
@@ -100,11 +102,13 @@ def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...],
       netguard remove --from deny paste.example.com
       netguard remove --command 'terraform plan'
     """
-    from netguard.policy import changes
+    from netguard.policy import changes, importing
+    from netguard.policy.editing import as_text
 
     if not entries and not commands:
         raise click.UsageError("Name an entry, or give --command.")
-    names = [*entries, *(f"command:{_as_stored(command, policy_path)}" for command in commands)]
+    names = [as_text(importing.mapping(entry)) if _MAPPING.match(entry) else entry for entry in entries]
+    names += [f"command:{_as_stored(command, policy_path)}" for command in commands]
     result = changes.remove(names, policy_path, os.environ, os.getcwd(), kind)
     for entry in result.removed:
         where = "the grants" if entry.rule.layer == "grant" else f"`{entry.rule.kind}` in {result.file}"
@@ -231,7 +235,7 @@ def _given(
         given = imported.entries
     else:
         _refuse_a_command(kind, words, bool(commands))
-        given = {"allow": [], "deny": [], kind: [_with_full_path(word) for word in words]}
+        given = {"allow": [], "deny": [], kind: [_as_entry(word) for word in words]}
     given[kind] += [{"command": command_outline(command, policy_path)} for command in commands]
     return given
 
@@ -240,7 +244,8 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
     """`netguard allow terraform plan` would allow two hosts that do not exist."""
     from netguard.scan.rules import Rules
 
-    bare = [word for word in " ".join(words).split() if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
+    parts = [part for word in words if ":" not in word for part in word.split()]
+    bare = [word for word in parts if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
     if bare and after_command:
         raise NetguardError(f"`{bare[0]}` is no host. Put the whole command in quotes after --command.")
     if bare and (len(bare) > 1 or Rules().find(bare[0])):
@@ -251,8 +256,12 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
         )
 
 
-def _with_full_path(word: str) -> str:
-    """In the policy, a list's path would be read from the policy's folder."""
+def _as_entry(word: str) -> "WrittenEntry":
+    """A pattern, or a mapping as the policy writes it. There, a list's path would be read from the policy's folder."""
+    from netguard.policy import importing
+
+    if _MAPPING.match(word):
+        return importing.mapping(word)
     prefix, _, path = word.partition(":")
     return f"list:{paths.absolute(path)}" if prefix.lower() == "list" and path and not path.isdigit() else word
 

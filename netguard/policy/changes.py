@@ -233,6 +233,8 @@ def _is_named(entry: Written, name: str, kind: str | None) -> bool:
     if kind not in (None, entry.rule.kind):
         return False
     written = entry.rule.entry
+    if isinstance(entry.value, dict) and as_text(entry.value) == name:
+        return True
     if written.lower() == name.lower() or written == COMMAND_PREFIX + " ".join(name.split()):
         return True
     try:

@@ -73,6 +73,17 @@ def read(source: bytes, kind: str) -> Imported:
     return imported
 
 
+def mapping(text: str) -> dict[str, Any]:
+    """One entry with conditions, such as `{host: example.com, access: read}`. Raises NetguardError."""
+    try:
+        node = yamlfile.parse(text)
+    except yamlfile.InvalidYaml as error:
+        raise NetguardError(f"`{text}`: {error.problem}") from None
+    if node is None or not isinstance(node.value, dict) or any(part.value is None for part in node.walk()):
+        raise NetguardError(f"`{text}`: write a mapping in which each key has a value")
+    return dict(node.plain())
+
+
 def _as_settings(text: str) -> Any:
     for load in (json.loads, tomllib.loads, yamlfile.load):
         with contextlib.suppress(ValueError, RecursionError):

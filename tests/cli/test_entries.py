@@ -117,6 +117,28 @@ def test_a_command_that_was_written_by_hand_is_removed_by_its_words(guard_with, 
     assert "allow: [{command: terraform plan}]" in (home / "policy.yaml").read_text()
 
 
+def test_an_entry_with_conditions_is_given_as_the_policy_writes_it(guard_with):
+    guard_with("mode: enforce\nallow: ['a.example:22']")
+    entry = "{host: a.example, access: read, reason: only to read docs}"
+    assert run("allow", entry)[0] == 0
+    assert [decide(command).blocked for command in ("curl a.example", "curl -d x a.example")] == [False, True]
+    assert run("remove", entry)[0] == 0
+    assert [decide(command).blocked for command in ("curl a.example", "ssh a.example")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ("{host: a.example", "`{host: a.example`"),
+        ("{host: a.example, until: }", "value"),
+        ("{hots: a.example}", "`host`"),
+    ],
+)
+def test_a_mapping_with_a_slip_is_an_error(entry, said):
+    status, output = run("allow", entry)
+    assert status == 1 and said in output
+
+
 def test_a_quoted_command_is_told_from_a_host():
     assert "`netguard allow --command 'terraform plan'`" in run("allow", "terraform plan")[1]
 
