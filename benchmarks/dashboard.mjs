@@ -15,10 +15,11 @@ const whenDrawn = () =>
   });
 
 for (let round = 0; round < 3; round++) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 1040 } });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 1120 } });
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable");
-  const cpu = async () => (await devtools.send("Performance.getMetrics")).metrics.find((m) => m.name === "ThreadTime").value;
+  const cpu = async () =>
+    (await devtools.send("Performance.getMetrics")).metrics.find((m) => m.name === "ThreadTime").value;
   async function measure(name, action) {
     const before = name === "open" ? 0 : await cpu();
     const wall = await action();

@@ -37,7 +37,7 @@ def subjects(hosts: int) -> list[Subject]:
     random.Random(2).shuffle(names)
     found: list[Subject] = [Destination(host, None if ":" in host else 443) for host in [*BUSIEST, *names][:hosts]]
     found.insert(9, Gap(GapKind.COMPUTED_DESTINATION))
-    found.insert(len(found) // 2, Fault.tampering("netguard's policy"))
+    found.append(Fault.tampering("netguard's policy"))
     return found
 
 
@@ -52,7 +52,8 @@ def generate_machine(home: Path, mode: str, chosen: list[tuple[int, Subject]], c
             agent, project = choose.choice(["claude", "codex", "gemini"]), f"/src/{choose.choice(PROJECTS)}"
             caller = Caller("Bash", "hook", agent, choose.randbytes(8).hex(), cwd=project)
             for rank, subject in session:
-                outline = COMMANDS[(rank + choose.randrange(2)) % len(COMMANDS)]
+                commands = ["sed"] if isinstance(subject, Fault) else COMMANDS
+                outline = commands[(rank + choose.randrange(2)) % len(commands)]
                 found = replace(subject, origin=Origin(outline.split()[0], outline))
                 decision = guard.decide([found], caller)
                 went_ahead = decision.rulings[0].outcome in (Outcome.ALLOWED, Outcome.LOGGED)

@@ -15,13 +15,14 @@ from netguard.report.formats import entry_yaml
 from netguard.report.machines import Machine
 from netguard.report.objections import objections
 from netguard.report.page_facts import MOST_FACTS, Actor, facts
+from netguard.report.sorting import STOPPED
 from netguard.report.suggest import Entry, Suggestions
 
 Row = dict[str, Any]
 
 _DEED = operator.attrgetter(
-    *("destination", "port", "outcome", "verdict", "reason", "gap", "aim", "alerts", "is_ending", "method", "remedy"),
-    *("tool", "program", "command", "started_by", "rule", "rule_file", "rule_line"),
+    *("destination", "port", "outcome", "verdict", "reason", "gap", "aim", "is_ending", "method", "remedy"),
+    *("tool", "program", "command", "started_by", "rule"),
 )
 _ALERTING_REASONS: dict[str | None, Alert] = {Reason.TAMPERING: Alert.TAMPERING, Reason.DENYLIST: Alert.DENY_LIST}
 
@@ -47,7 +48,7 @@ def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
     for number, objection in enumerate(objections(sources.tally)):
         is_lifted = all(map(sources.is_allowed_now, objection.events))
         objection_of |= dict.fromkeys(objection.events, (number, is_lifted))
-    found = facts(sources.tally, _DEED, most_facts)
+    found = facts(sources.tally, _deed_of, most_facts)
     entries, first_seen = _Entries(sources.suggestions), _first_seen(sources.history)
 
     def deed(event: Event) -> Row:
@@ -77,6 +78,15 @@ def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
     return PageData(texts, {**{name: codes for name, (_, codes) in tables.items()}, "facts": found.columns})
 
 
+def _deed_of(event: Event) -> tuple[object, ...]:
+    """Events for which this is equal are described alike."""
+    return _DEED(event), _gravest_alert(event), _objecting_rule_place(event)
+
+
+def _objecting_rule_place(event: Event) -> str | None:
+    return None if event.outcome == Outcome.ALLOWED else words.rule_place(event)
+
+
 def _described(event: Event) -> Row:
     return {
         "host": event.destination,
@@ -91,7 +101,7 @@ def _described(event: Event) -> Row:
         "program": event.program,
         "command": words.command(event),
         "rule": event.rule,
-        "rulePlace": words.rule_place(event),
+        "rulePlace": _objecting_rule_place(event),
     }
 
 
@@ -194,7 +204,7 @@ class _Entries:
             self._by_target.setdefault(target, len(self.rows))
             self._by_host.setdefault(_split_port(target)[0], len(self.rows))
         row = {"yaml": entry_yaml(entry.written), "note": entry.note, "covers": entry.covers, "isHeld": is_held}
-        self.rows.append(row)
+        self.rows.append(row | {"isRisky": is_held and entry.note != STOPPED})  # that, the page says already
 
     def lifting(self, event: Event) -> int | None:
         if event.outcome == Outcome.ALLOWED or event.reason in _ALERTING_REASONS:

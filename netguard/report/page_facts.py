@@ -54,9 +54,7 @@ def facts(tally: Tally, deed_of: Callable[[Event], Hashable], most: int = MOST_F
                 if session not in sessions:
                     sessions[session] = len(actors)
                     actors.append(Actor(session, *_ACTOR(event)))
-                rows.append(
-                    (seen.first // 1000, number, sessions[session], seen.last // 1000, seen.times, seen.bytes_out)
-                )
+                rows.append((seen.first, number, sessions[session], seen.last, seen.times, seen.bytes_out))
     order = sorted(range(len(actors)), key=lambda number: repr(actors[number]))
     columns = _columns(rows, {old: new for new, old in enumerate(order)})
     return Facts([groups[deed][0] for deed in ranked], [actors[old] for old in order], columns, summarised)
@@ -66,6 +64,7 @@ def _columns(rows: list[tuple[int, int, int, int, int, int]], renumbered: dict[i
     """Times are in seconds, and written as differences, which compress well."""
     rows = sorted((first, deed, renumbered[actor], last, times, sent) for first, deed, actor, last, times, sent in rows)
     firsts, deeds, actors, lasts, times, sent = ([row[position] for row in rows] for position in range(6))
+    firsts, lasts = [time // 1000 for time in firsts], [time // 1000 for time in lasts]
     return {
         "wait": list(map(operator.sub, firsts, [0, *firsts])),
         "span": list(map(operator.sub, lasts, firsts)),

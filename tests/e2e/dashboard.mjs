@@ -20,10 +20,12 @@ function readFigures() {
   const count = (text) => Number(text.split(" ")[0].replaceAll(",", ""));
   const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
   function unfold(id) {
-    for (let more; (more = document.querySelector(`#${id} .more button`)); ) more.click();
+    for (let more; (more = document.querySelector(`#${id} .more button`));) more.click();
   }
   function table(id, tab) {
-    all(`#${id} .tabs button`).find((button) => button.textContent === tab)?.click();
+    all(`#${id} .tabs button`)
+      .find((button) => button.textContent === tab)
+      ?.click();
     unfold(id);
     const counts = (row) => sum(all(".count", row).map((cell) => count(cell.textContent)));
     const rows = all(`#${id} tbody tr`).map((row) => [row.querySelector("a").textContent, counts(row)]);

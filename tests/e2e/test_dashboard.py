@@ -155,7 +155,9 @@ def test_a_narrow_screen_cuts_and_hides_nothing(browser, fleet, width):
         each.getBoundingClientRect().right > innerWidth || (each.clientWidth && each.scrollWidth > each.clientWidth + 1)
     ).map((each) => each.outerHTML.slice(0, 80))"""
     assert browser.evaluate(cut) == []
-    assert len(browser.texts("#hosts tbody tr:first-child > *")) == 6
+    hidden = """[...document.querySelectorAll("section:not([hidden]) tbody tr > *")]
+        .filter((cell) => !cell.offsetWidth).map((cell) => cell.textContent)"""
+    assert set(browser.evaluate(hidden)) <= {"", "0"} and browser.texts("#hosts tbody tr")
 
 
 def test_a_developer_finds_the_cause_and_allows_what_was_suggested(browser, guard_with, home, tmp_path):
@@ -169,16 +171,22 @@ def test_a_developer_finds_the_cause_and_allows_what_was_suggested(browser, guar
     ]:
         guard.check("Bash", {"command": command}, cwd=str(project), session=session)
     browser.open(write_page(home))
-    assert "Its destination is computed as it runs in shop" in browser.text("#objections li:has-text('wget')")
-    assert "where anyone can receive data" in browser.text(".held li:has-text('pastebin.com')")
+    assert "Its destination is computed as it runs · in shop" in browser.text("#objections li:has-text('wget')")
+    for panel in ("#objections", ".held"):
+        assert "where anyone can receive data" in browser.text(f"{panel} li:has-text('pastebin.com')")
 
     browser.click(".ready li:has-text('unwanted.example') input")
-    browser.click("#suggestions .action button")
+    browser.click("#suggestions .action .main")
     assert netguard("allow", "-", stdin=browser.clipboard()).returncode == 0
     guard = Guard.load()
     hosts = ("git.example.com", "b.cdn.example.com", "pastebin.com", "unwanted.example")
     verdicts = [guard.check("Bash", {"command": f"curl https://{host}"}).rulings[0].verdict for host in hosts]
     assert verdicts == ["allowed", "allowed", "denied", "denied"]
+
+    browser.click("button:text-is('Tick none')")
+    browser.click(".held li:has-text('pastebin.com') input")
+    browser.click("#suggestions .action .main")
+    assert browser.clipboard() == "allow:\n  - 'pastebin.com:443'\n"
 
     browser.open(write_page(home))
     assert "Left out: 4 calls that the policy has allowed since" in browser.text("#objections")

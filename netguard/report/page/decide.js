@@ -22,7 +22,10 @@ function originOf(deeds, actors) {
     ["on", "device", isFleet() ? distinct(actors, "device") : []],
   ];
   const known = parts.filter(([, , values]) => values.length);
-  return joined(known.map(([word, name, values]) => [`${word} `, some(name, values)]), " ");
+  return joined(
+    known.map(([word, name, values]) => [`${word} `, some(name, values)]),
+    " ",
+  );
 }
 
 // Selects, and goes on to the list of single decisions.
@@ -38,16 +41,22 @@ function drawAlerts(figures) {
     const deeds = sum.members.map((member) => report.deeds[member]);
     const aims = distinct(deeds, "why").map((why) => why.replace(/^tampering(: | with netguard$)/, ""));
     const subjects = sum.name === "tampering" ? aims.join("; ") : someLinks("host", distinct(deeds, "host"));
-    const passed = sum.count("allowed") + sum.count("logged");
-    const fate = passed ? `${number(passed)} went ahead` : "none went ahead";
     return alertLine(
       sum.name,
-      `${capitalised(report.alerts[sum.name])}: ${counted(sum.decisions, "call")}, ${fate}`,
+      `${capitalised(report.alerts[sum.name])}: ${fateOf(sum)}`,
       [subjects, " ", element("span.soft", {}, originOf(deeds, actors[place]))],
       whenLink({ alert: [sum.name] }, `Last ${moment(sum.last)}`),
     );
   });
   fill(byId("alerts"), hiddenTampering(found), lines, silentMachines());
+}
+
+function fateOf(sum) {
+  const passed = sum.count("allowed") + sum.count("logged");
+  const calls = counted(sum.decisions, "call");
+  if (passed === sum.decisions) return `${calls} went ahead`;
+  if (sum.count("blocked") === sum.decisions) return `${calls} stopped`;
+  return `${calls}, ${number(passed)} went ahead`;
 }
 
 function alertLine(kind, title, details, action) {
@@ -79,11 +88,15 @@ function drawObjections(figures) {
   const open = all.filter((sum) => !sum.example.isLifted);
   const lifted = all.reduce((calls, sum) => calls + (sum.example.isLifted ? sum.decisions : 0), 0);
   open.sort((a, b) => urgency(a) - urgency(b) || busiestFirst(a, b));
-  const { shown, more } = shortened("objections", open, 5, () => drawObjections(figures));
+  const { shown, more } = shortened("objections", open, 6, () => drawObjections(figures));
   const actors = actorsBehind(shown, figures);
   fill(
     byId("objections"),
-    element("ul.findings", {}, shown.map((sum, place) => objectionItem(sum, actors[place]))),
+    element(
+      "ul.findings",
+      {},
+      shown.map((sum, place) => objectionItem(sum, actors[place])),
+    ),
     !open.length && note("Nothing here needs a decision."),
     more,
     lifted && note(`Left out: ${counted(lifted, "call")} that the policy has allowed since.`),
@@ -99,13 +112,22 @@ function objectionItem(sum, actors) {
   const exactly = { host: [deed.host], verdict: [verdictWord(deed.outcome)] };
   if (!isNamed(deed)) Object.assign(exactly, deed.why && { why: [deed.why] }, isCommand && { command: commands });
   const rule = deed.rulePlace && element("span", { title: printable(deed.rulePlace) }, ` (${deed.rule})`);
+  const origin = originOf(isCommand ? [] : deeds, actors);
+  const entry = report.entries[deed.entry];
   const when = whenLink(exactly, `${counted(sum.decisions, "call")}, last ${moment(sum.last)}`);
   return element(
     "li",
     {},
     element("p.subject", {}, outcomeBadge(deed.outcome), element("strong", {}, subject), when),
-    element("p", {}, capitalised(deed.why ?? ""), rule, " ", element("span.soft", {}, originOf(isCommand ? [] : deeds, actors))),
-    deed.remedy && element("p.command", {}, element("code", {}, deed.remedy), copyButton("Copy", () => [deed.remedy])),
+    element("p", {}, capitalised(deed.why ?? ""), rule, origin.length && element("span.soft", {}, " · ", origin)),
+    entry?.isRisky && element("p.caution", {}, `Take care before you allow it: ${entry.note}`),
+    deed.remedy &&
+      element(
+        "p.command",
+        {},
+        element("code", {}, deed.remedy),
+        copyButton("Copy", () => [deed.remedy]),
+      ),
   );
 }
 
@@ -115,25 +137,43 @@ const isTicked = (sum) => ticks.get(sum.name) ?? !report.entries[sum.name].isHel
 
 function drawSuggestions(figures) {
   const redraw = () => drawSuggestions(figures);
-  const all = figures.deeds.by("entry").filter((sum) => !sum.example.isLifted).sort(busiestFirst);
+  const all = figures.deeds
+    .by("entry")
+    .filter((sum) => !sum.example.isLifted)
+    .sort(busiestFirst);
   const ticked = all.filter(isTicked);
   const lines = () => ["allow:", ...ticked.map((sum) => `  - ${report.entries[sum.name].yaml}`), ""];
   function group(name, isHeld, usual, heading) {
     const sums = all.filter((sum) => report.entries[sum.name].isHeld === isHeld);
     const { shown, more } = shortened(name, sums, usual, redraw);
-    const items = element("ul.entries", {}, shown.map((sum) => entryItem(sum, redraw)));
+    const items = element(
+      "ul.entries",
+      {},
+      shown.map((sum) => entryItem(sum, redraw)),
+    );
     return sums.length && element(`div.${name}`, {}, heading, items, more);
   }
-  const copy = copyButton(`Copy ${number(ticked.length)} ticked`, lines);
-  const advice = ["Paste them into your policy, or into ", element("code", {}, "netguard allow -")];
+  const ready = all.filter((sum) => !report.entries[sum.name].isHeld);
+  function tickAllOrNone() {
+    for (const sum of ticked.length ? ticked : ready) ticks.set(sum.name, !ticked.length);
+    redraw();
+  }
+  const actions = [
+    ticked.length && copyButton(`Copy ${number(ticked.length)} ticked`, lines, { class: "main" }),
+    (ticked.length || ready.length) &&
+      button(ticked.length ? "Tick none" : "Tick all", tickAllOrNone, { "data-key": "ticks" }),
+    ticked.length && element("span.soft", {}, "then paste into ", element("code", {}, "netguard allow -")),
+  ];
   const shut = ["Some names resolved to private addresses, and also need "];
   fill(
     byId("suggestions"),
     !all.length && note("No entry to suggest for this selection."),
-    ticked.length && element("p.action", {}, copy, element("span.soft", {}, advice)),
-    group("ready", false, 6),
+    element("p.action", {}, actions),
+    group("ready", false, 5),
     group("held", true, 3, element("h3", {}, "Held back: allow these only after a look")),
-    all.length && report.privateAddresses && note(shut, element("code", {}, `allowPrivateAddresses: ${report.privateAddresses}`)),
+    all.length &&
+      report.privateAddresses &&
+      note(shut, element("code", {}, `allowPrivateAddresses: ${report.privateAddresses}`)),
   );
 }
 
@@ -143,7 +183,12 @@ function entryItem(sum, redraw) {
     ticks.set(sum.name, target.checked);
     redraw();
   }
-  const box = element("input", { type: "checkbox", checked: isTicked(sum) ? "" : null, "data-key": entry.yaml, onchange });
+  const box = element("input", {
+    type: "checkbox",
+    checked: isTicked(sum) ? "" : null,
+    "data-key": entry.yaml,
+    onchange,
+  });
   const covers = entry.covers.length && ["covers ", someLinks("host", entry.covers)];
   const remarks = joined([entry.note, covers].filter(Boolean), "; ");
   return element(

@@ -42,8 +42,8 @@ function button(text, onclick, attributes = {}) {
 }
 
 // `lines` is a function, so that it gives what holds at the moment of the click.
-function copyButton(text, lines) {
-  return button(text, async ({ target }) => {
+function copyButton(text, lines, attributes) {
+  async function copy({ target }) {
     const copied = lines().map(printable).join("\n");
     try {
       await navigator.clipboard.writeText(copied);
@@ -55,19 +55,22 @@ function copyButton(text, lines) {
       byId("copy-by-hand").showModal();
       byId("to-copy").select();
     }
-  });
+  }
+  return button(text, copy, attributes);
 }
 
 // How long each list is shown. A new selection starts them short again.
 const lengths = new Map();
+const onPhone = matchMedia("(max-width: 720px)");
 
 function shortened(name, items, usual, redraw) {
-  const length = lengths.get(name) ?? usual;
+  const length = lengths.get(name) ?? (onPhone.matches ? Math.min(usual, 5) : usual);
   const left = items.length - length;
   function lengthen() {
     lengths.set(name, Math.max(length * 3, 25));
     redraw();
   }
-  const more = left > 0 && element("p.more", {}, button("Show more", lengthen, { "data-key": name }), `${number(left)} more`);
+  const more =
+    left > 0 && element("p.more", {}, button("Show more", lengthen, { "data-key": name }), `${number(left)} more`);
   return { shown: items.slice(0, length), more };
 }

@@ -104,13 +104,15 @@ function figuresOf(selection) {
 
 // For each of these sums of deeds, the actors behind it.
 function actorsBehind(sums, figures) {
+  if (!sums.length) return [];
   const { deed, actor } = report.facts;
   const placeOf = new Int32Array(report.deeds.length).fill(-1);
   sums.forEach((sum, place) => sum.members.forEach((member) => (placeOf[member] = place)));
   const found = sums.map(() => new Set());
-  for (let index = 0; index < figures.facts.length; index++) {
-    const fact = figures.facts[index];
-    if (placeOf[deed[fact]] >= 0) found[placeOf[deed[fact]]].add(actor[fact]);
+  const { facts } = figures;
+  for (let index = 0; index < facts.length; index++) {
+    const place = placeOf[deed[facts[index]]];
+    if (place >= 0) found[place].add(actor[facts[index]]);
   }
   return found.map((members) => [...members].map((member) => report.actors[member]));
 }

@@ -29,7 +29,9 @@ function chip(label, text, without) {
 
 function drawSelection() {
   const chips = Object.entries(FILTERS).flatMap(([name, { label }]) =>
-    (selected[name] ?? []).map((value) => chip(label, value, { [name]: selected[name].filter((each) => each !== value) })),
+    (selected[name] ?? []).map((value) =>
+      chip(label, value, { [name]: selected[name].filter((each) => each !== value) }),
+    ),
   );
   if (selected.since || selected.until) chips.push(chip("Time", periodText(selected), { since: null, until: null }));
   fill(byId("chips"), chips, chips.length > 1 && element("a", { href: addressOf({}) }, "Clear all"));
@@ -37,7 +39,10 @@ function drawSelection() {
   const periods = Object.entries(PERIODS).filter(([, length]) => report.end - report.start > length);
   const choices = [...periods.map(([title, length]) => [`Last ${title}`, latest(length)]), ["All", undefined]];
   const links = choices.map(([title, since]) =>
-    link({ since, until: null }, title, { "aria-current": selected.since === since && !selected.until, "data-key": title }),
+    link({ since, until: null }, title, {
+      "aria-current": selected.since === since && !selected.until,
+      "data-key": title,
+    }),
   );
   fill(byId("periods"), periods.length && links);
 
@@ -62,11 +67,17 @@ function drawTotals(figures) {
   });
   const jump = (id, content) => element("button.tile", { type: "button", onclick: () => goTo(id) }, content);
   const reached = hosts.filter((sum) => sum.decisions && isNamed(sum.example)).length;
+  const receivers = hosts.filter((sum) => sum.sent).length;
   fill(
     byId("totals"),
     outcomes,
     jump("hosts", tile("Hosts", number(reached), `${number(newHosts(figures).length)} of them new`)),
-    jump("sent", tile("Sent", size(whole.sent), `to ${counted(hosts.filter((sum) => sum.sent).length, "host")}`)),
+    jump(
+      "sent",
+      receivers
+        ? tile("Sent", size(whole.sent), `to ${counted(receivers, "host")}`)
+        : tile("Sent", "–", "none measured"),
+    ),
   );
   byId("decisions").textContent = byId("spoken").textContent = counted(whole.decisions, "decision");
 }
@@ -96,7 +107,10 @@ function drawNotices(figures, ignored) {
     report.unreadable && `${counted(report.unreadable, "unreadable line")} in the log could not be counted.`,
     summaryNotice(),
   ];
-  fill(byId("notices"), notices.filter(Boolean).map((notice) => element("p.notice", {}, notice)));
+  fill(
+    byId("notices"),
+    notices.filter(Boolean).map((notice) => element("p.notice", {}, notice)),
+  );
   document.body.classList.toggle("empty", isEmpty);
 }
 

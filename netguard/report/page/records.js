@@ -21,7 +21,10 @@ async function unpack() {
   report.outcomeOf = Int8Array.from(deeds, (deed) => (deed.isEnding ? -1 : OUTCOMES.indexOf(deed.outcome)));
   report.start = facts.first[0];
   report.end = facts.first.reduce((latest, first, index) => Math.max(latest, first + facts.span[index]), 0);
-  report.summarisedHosts = distinct(deeds.filter((deed) => deed.isSummarised), "host");
+  report.summarisedHosts = distinct(
+    deeds.filter((deed) => deed.isSummarised),
+    "host",
+  );
 }
 
 function rowsOf(values, codes) {

@@ -52,7 +52,10 @@ function namesOf(name) {
     const rows = report[FILTERS[name].table]; // deeds come with the commonest first
     const remotes = name === "project" ? rows.map((row) => row.remote) : [];
     const values = [...new Set([...rows.map((row) => row[name]), ...remotes])].filter(Boolean);
-    vocabulary.set(name, values.map((value) => ({ value, lower: value.toLowerCase() })));
+    vocabulary.set(
+      name,
+      values.map((value) => ({ value, lower: value.toLowerCase() })),
+    );
   }
   return vocabulary.get(name);
 }
@@ -67,7 +70,12 @@ function offersFor(text) {
     const sought = name === "host" && host ? host : lower;
     const found = namesOf(name).filter((each) => each.lower.includes(sought) || each.lower.includes(lower));
     const isExact = (each) => [sought, lower].includes(each.lower) || shortName(name, each.lower) === lower;
-    exact.push(...found.filter(isExact).slice(0, MOST_OFFERS).map((each) => offer(name, each.value)));
+    exact.push(
+      ...found
+        .filter(isExact)
+        .slice(0, MOST_OFFERS)
+        .map((each) => offer(name, each.value)),
+    );
     const others = found.filter((each) => !isExact(each));
     if (name === "host" && others.length > 1 && !text.includes("://")) partial.push(offer(name, `*${sought}*`));
     partial.push(...others.slice(0, 4).map((each) => offer(name, each.value)));
@@ -133,7 +141,8 @@ function startSearch() {
     event.preventDefault();
     if (event.key === "Escape") box.value = "";
     if (timer || !offers.length || !box.value) findOffers();
-    else if (event.key !== "Enter") marked = (marked + offers.length + (event.key === "ArrowUp" ? -1 : 1)) % offers.length;
+    else if (event.key !== "Enter")
+      marked = (marked + offers.length + (event.key === "ArrowUp" ? -1 : 1)) % offers.length;
     if (event.key === "Enter" && offers.length) accept(offers[marked]);
     else preview();
   };

@@ -2,7 +2,12 @@
 
 // A column has a title, the cell for a row, and the value to sort by. Numbers sort from the highest down.
 const nameColumn = (title, cell) => ({ title, cell, value: (row) => row.name });
-const timeColumn = (title, value) => ({ title, value, cell: (row) => value(row) && timeElement(value(row)), kind: "time" });
+const timeColumn = (title, value) => ({
+  title,
+  value,
+  cell: (row) => value(row) && timeElement(value(row)),
+  kind: "time",
+});
 
 function countColumn(outcome) {
   const value = (sum) => sum.count(outcome);
@@ -34,9 +39,27 @@ function heading(name, column, redraw) {
 
 function tableOf(name, columns, rows, redraw) {
   const cell = (row, column, place) =>
-    element(place ? "td" : "th", { scope: place ? null : "row", class: column.kind, "data-title": column.title }, column.cell(row));
-  const head = element("thead", {}, element("tr", {}, columns.map((column) => heading(name, column, redraw))));
-  const lines = rows.map((row) => element("tr", {}, columns.map((column, place) => cell(row, column, place))));
+    element(
+      place ? "td" : "th",
+      { scope: place ? null : "row", class: column.kind, "data-title": column.title },
+      column.cell(row),
+    );
+  const head = element(
+    "thead",
+    {},
+    element(
+      "tr",
+      {},
+      columns.map((column) => heading(name, column, redraw)),
+    ),
+  );
+  const lines = rows.map((row) =>
+    element(
+      "tr",
+      {},
+      columns.map((column, place) => cell(row, column, place)),
+    ),
+  );
   return element("table", {}, head, element("tbody", {}, lines));
 }
 
@@ -67,7 +90,19 @@ function drawHosts(figures) {
   const hosts = figures.hosts.filter((sum) => sum.decisions).sort(busiestFirst);
   const fresh = newHosts(figures).sort((a, b) => b.example.hostFirstSeen - a.example.hostFirstSeen);
   const badged = new Set(newSince() > report.logStart ? fresh : []); // in a younger log every host is new
-  const host = nameColumn("Host", (sum) => [filterLink("host", sum.name), badged.has(sum) && badge("new", "new")]);
+  const host = nameColumn("Host", (sum) => [
+    filterLink("host", sum.name),
+    badged.has(sum) && badge("new", "new"),
+    !isNamed(sum.example) &&
+      element(
+        "small",
+        {},
+        distinct(
+          sum.members.map((row) => report.deeds[row]),
+          "why",
+        ).join("; "),
+      ),
+  ]);
   const columns = [host, ...countColumns(), lastColumn];
   const firstSeen = timeColumn("First seen", (sum) => sum.example.hostFirstSeen);
   drawTabs("hosts", {
@@ -89,19 +124,32 @@ function drawSent(figures) {
     const remark = sum.count("logged") && badge("logged", report.outcomes.logged);
     return element("li", {}, element("span", {}, filterLink("host", sum.name), remark), amount, bar);
   });
-  const none = !hosts.length && note("None measured. netguard counts bytes on connections through its proxy or netguard run.");
+  const none =
+    !hosts.length && note("None measured. netguard counts bytes on connections through its proxy or netguard run.");
   fill(byId("sent"), element("ul.amounts", {}, items), more, none);
 }
 
 function drawBreakdown(figures) {
-  const view = (field, extra = [], order = busiestFirst) => (name, redraw) => {
-    const rows = figures[FILTERS[field].table].by(field).filter((sum) => sum.decisions).sort(order);
-    const first = nameColumn(FILTERS[field].label, (sum) => filterLink(field, sum.name, sum.name));
-    return sortableTable(name, [first, ...extra, ...countColumns(), lastColumn], rows, redraw, 8);
-  };
+  const view =
+    (field, extra = [], order = busiestFirst) =>
+    (name, redraw) => {
+      const rows = figures[FILTERS[field].table]
+        .by(field)
+        .filter((sum) => sum.decisions)
+        .sort(order);
+      const first = nameColumn(FILTERS[field].label, (sum) => filterLink(field, sum.name, sum.name));
+      return sortableTable(name, [first, ...extra, ...countColumns(), lastColumn], rows, redraw, 8);
+    };
   const ofSession = (field) => ({
     title: FILTERS[field].label,
-    cell: (sum) => someLinks(field, distinct(sum.members.map((member) => report.actors[member]), field)),
+    cell: (sum) =>
+      someLinks(
+        field,
+        distinct(
+          sum.members.map((member) => report.actors[member]),
+          field,
+        ),
+      ),
   });
   drawTabs("breakdown", {
     Sessions: view("session", ["agent", "project", ...(isFleet() ? ["device"] : [])].map(ofSession), latestFirst),
@@ -131,13 +179,19 @@ function drawMachines(figures) {
     return { title, value, cell: value };
   };
   const columns = [
-    nameColumn("Machine", ({ machine }) => [filterLink("device", machine.device), machine.isSilent && badge("blocked", "silent")]),
+    nameColumn("Machine", ({ machine }) => [
+      filterLink("device", machine.device),
+      machine.isSilent && badge("blocked", "silent"),
+    ]),
     text("Mode", "mode"),
     text("Policy", "policy"),
     ...countColumns(),
     timeColumn("Last sign of life", ({ machine }) => machine.last),
   ];
-  fill(byId("machines"), sortableTable("machines", columns, rows, () => drawMachines(figures), 8));
+  fill(
+    byId("machines"),
+    sortableTable("machines", columns, rows, () => drawMachines(figures), 8),
+  );
 }
 
 function drawChanges() {
@@ -147,13 +201,16 @@ function drawChanges() {
   const what = (change) => [
     capitalised(change.kind.replaceAll("-", " ")),
     change.scope && ` (${change.scope})`,
+    (change.entries.length || change.agent) && `: ${change.entries.join(", ") || change.agent}`,
     change.times > 1 && `, ${number(change.times)} times`,
   ];
   const columns = [
     { title: "Change", cell: what },
-    { title: "Of", cell: (change) => change.entries.join(", ") || change.agent },
     { title: "Mode", cell: (change) => change.mode },
-    { title: "Project", cell: (change) => filterLink("project", change.project) },
+    rows.some((change) => change.project) && {
+      title: "Project",
+      cell: (change) => filterLink("project", change.project),
+    },
     isFleet() && { title: "Machine", cell: (change) => filterLink("device", change.device) },
     timeColumn("Last", (change) => change.last),
   ];
@@ -181,8 +238,8 @@ function recordColumns() {
   const machine = ({ actor }) => [filterLink("device", actor.device), element("small", {}, actor.user)];
   return [
     { title: "Time", cell: when, kind: "start" },
-    { title: "Verdict", cell: outcome },
-    { title: "Host", cell: what },
+    { title: "Verdict", cell: outcome, kind: "verdict" },
+    { title: "Host", cell: what, kind: "what" },
     { title: "Command", cell: ran },
     { title: "Project", cell: ({ actor }) => filterLink("project", actor.project) },
     { title: "Session", cell: session },
@@ -196,7 +253,11 @@ function drawRecords(figures) {
     const facts = arrange();
     if (!facts.length) return note("None in this selection.");
     const { shown, more } = shortened(name, facts, 12, redraw);
-    const rows = [...shown].map((fact) => ({ fact, deed: report.deeds[deed[fact]], actor: report.actors[actor[fact]] }));
+    const rows = [...shown].map((fact) => ({
+      fact,
+      deed: report.deeds[deed[fact]],
+      actor: report.actors[actor[fact]],
+    }));
     return [tableOf(name, recordColumns(), rows, redraw), more];
   };
   drawTabs("records", {

@@ -62,11 +62,13 @@ function axisOf(bars, width) {
   const midnights = bars.filter((bar) => clock(bar.since) === "00:00");
   const candidates = isShort || midnights.length < 2 ? bars : midnights;
   const every = Math.ceil(candidates.length / Math.max(1, Math.floor(width / 100)));
-  const labels = candidates.filter((_, place) => place % every === 0).map((bar) => {
-    const left = bars.indexOf(bar) / bars.length;
-    const text = isShort && clock(bar.since) !== "00:00" ? clock(bar.since) : day(bar.since);
-    return (1 - left) * width > 64 && element("span", { style: { left: `${100 * left}%` } }, text);
-  });
+  const labels = candidates
+    .filter((_, place) => place % every === 0)
+    .map((bar) => {
+      const left = bars.indexOf(bar) / bars.length;
+      const text = isShort && clock(bar.since) !== "00:00" ? clock(bar.since) : day(bar.since);
+      return (1 - left) * width > 64 && element("span", { style: { left: `${100 * left}%` } }, text);
+    });
   return element("div.axis", { "aria-hidden": true }, labels);
 }
 
