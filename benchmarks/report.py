@@ -1,6 +1,6 @@
 """Reports on a month of records, beside DuckDB.
 
-    python benchmarks/report.py [--records 1000000] [--tenfold] [--dashboard FILE]
+    python benchmarks/report.py [--records 1000000] [--tenfold]
 
 Needs DuckDB, and 2 GB of temporary space for a million records, twice that for the copies. Linux only: memory is the
 peak of the proportional set sizes of the whole process tree, added up.
@@ -229,15 +229,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--tenfold", action="store_true", help="also measure memory at ten times the records")
-    parser.add_argument("--dashboard", help="only write the dashboard of these records to this file")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
         os.environ["NETGUARD_HOME"] = scratch
         generate(home, arguments.records)
-        if arguments.dashboard:
-            timed([NETGUARD, "report", "--html", arguments.dashboard])
-            return
         files = [*sorted(home.glob("decisions.ocsf.jsonl.*")), home / "decisions.ocsf.jsonl"]
         size = sum(file.stat().st_size for file in files)
         print(f"{arguments.records:,} records, {size / 1e9:.2f} GB, {os.cpu_count()} cores; wall time, median of 3")
