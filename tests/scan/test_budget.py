@@ -100,7 +100,7 @@ def test_time_spent_waiting_for_a_processor_changes_nothing(tmp_path, monkeypatc
 
 
 def test_processor_time_is_a_last_resort(tmp_path):
-    call = ToolCall(Caller("bash"), {"command": "x=1; " * 6000}, str(tmp_path), {})
+    call = ToolCall(Caller("bash"), {"command": "x=1; " * 12_000}, str(tmp_path), {})
     assert not Scanner(clock=lambda: 0).scan(call).gaps
     with pytest.raises(DeadlinePassed, match="processor time"):
         Scanner(clock=itertools.count(step=60).__next__).scan(call)
