@@ -10,7 +10,7 @@
   options: {--server --store-endpoints: source}
   examples: {tginfo --name me: gap, airpaste --help: nothing}
 
-? kdeconnect-cli f5fpc fastd nicotine gitwatch pkgmk ports frida noseyparker pg_createsubscriber josm zizmor wami
+? kdeconnect-cli f5fpc fastd nicotine frida noseyparker pg_createsubscriber josm zizmor wami
   xcode-select pacman-key arduino xbps-query llama-cli llama-server lxc-create
 : default: unknown
   only: >-
@@ -109,11 +109,22 @@ http_load:
   operands: urls
   examples: {http_load -rate 2 missing.txt: gap, http_load --help: nothing}
 
-lsyncd fpsync:
+fpsync:
   like: rsync
-  style: words
   values: -n -f -s -o -O -w -d
   examples: {fpsync -n 2 a.example.com/ me@b.example.com:x: b.example.com:22}
+
+lsyncd:
+  style: words
+  default: unknown
+  only: -rsync -rsyncssh
+  examples: {lsyncd -rsyncssh site a.example.com www: gap, lsyncd -direct site copy: nothing}
+
+gitwatch:
+  default: unknown
+  access: write
+  only: -r
+  examples: {gitwatch -r origin notes: gap, gitwatch notes: nothing}
 
 oniux:
   operands: command

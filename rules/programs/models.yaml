@@ -117,7 +117,9 @@ kaggle:
   default: service:kaggle
   words: competitions datasets download files kernels list models output pull status
   writes: create push submit version
-  subcommands: {config: {}}
+  subcommands:
+    config: {}
+    datasets kernels models: {default: service:kaggle, subcommands: {init: {}}}
   examples: {kaggle datasets download acme/data: service:kaggle, kaggle config view: nothing}
 
 dvc:

@@ -214,7 +214,8 @@ pixi:
     -p -w
   options: {-h --help: quit}
   subcommands:
-    install i add a update upgrade lock search global g exec x: {handler: packages.conda.pixi}
+    install i add a update upgrade lock search exec x: &pixi {handler: packages.conda.pixi}
+    global g: {subcommands: {install i add a update sync s upgrade upgrade-all: *pixi}}
     run r: {handler: packages.pyproject.task_run, optionsEnd: 1}
   examples:
     pixi add numpy: registry:conda
