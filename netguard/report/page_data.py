@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from netguard.audit.counts.events import Device, Event, Noted
-from netguard.audit.counts.query import FOREVER, Query
+from netguard.audit.counts.query import FOREVER, VERDICTS, Query
 from netguard.audit.counts.tally import Seen, Tally
 from netguard.audit.event import Alert
 from netguard.model import ANY_PORT, Destination, Outcome, Reason
@@ -57,7 +57,7 @@ def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
             **_described(event),
             "objection": objection,
             "isLifted": is_lifted,
-            "entry": None if objection is None else entries.lifting(event),
+            "entry": None if objection is None or is_lifted else entries.lifting(event),
             "hostFirstSeen": first_seen.get(event.destination),
             "isSummarised": event in found.summarised,
         }
@@ -93,6 +93,7 @@ def _described(event: Event) -> Row:
         "target": event.target,
         "method": event.method,
         "outcome": event.outcome,
+        "verdicts": tuple(word for word, holds in VERDICTS.items() if holds(event)),
         "isEnding": event.is_ending,
         "why": words.reason(event) or None,
         "alert": _gravest_alert(event),

@@ -76,7 +76,7 @@ def write_page(home, *options):
         {"host": "*.example.com", "verdict": "allowed"},
         {"host": ["**.example.com", "2001:db8::1", "R*1*.test"]},
         {"verdict": ["would-stop", "asked"], "program": "GIT"},
-        {"project": "/src/shop/", "tool": "bash"},
+        {"project": "/src/shop/", "tool": "bash", "verdict": "denied"},
         {"session": "s1", "device": "TWO", "verdict": "stopped"},
         {"since": "2026-05-30T22:00Z", "until": "2026-06-03T01:00+02:00"},
     ],
@@ -228,6 +228,15 @@ def test_a_page_that_summarises_says_so(browser, guard_with, home, monkeypatch):
     assert browser.text("#decisions") == "20 decisions" and "not exact" not in browser.text("#notices")
     browser.click("#breakdown tbody a")
     assert "not exact" in browser.text("#notices")
+
+
+def test_without_a_clipboard_the_text_is_offered_to_copy_by_hand(browser, fleet):
+    browser.open(fleet, {"host": "maybe.example"})
+    browser.evaluate("void delete Navigator.prototype.clipboard")
+    browser.click("#objections .command button")
+    assert browser.evaluate("document.activeElement.value") == browser.texts("#objections code")[0]
+    browser.click("dialog button")
+    assert browser.texts("dialog") == []
 
 
 def test_an_empty_log_says_so(browser, home):

@@ -137,10 +137,7 @@ const isTicked = (sum) => ticks.get(sum.name) ?? !report.entries[sum.name].isHel
 
 function drawSuggestions(figures) {
   const redraw = () => drawSuggestions(figures);
-  const all = figures.deeds
-    .by("entry")
-    .filter((sum) => !sum.example.isLifted)
-    .sort(busiestFirst);
+  const all = figures.deeds.by("entry").sort(busiestFirst);
   const ticked = all.filter(isTicked);
   const lines = () => ["allow:", ...ticked.map((sum) => `  - ${report.entries[sum.name].yaml}`), ""];
   function group(name, isHeld, usual, heading) {

@@ -46,9 +46,10 @@ function drawSelection() {
   );
   fill(byId("periods"), periods.length && links);
 
-  const options = optionsOf(selected);
+  // On top of the filters that the file was written with, a repeated option would widen the selection.
+  const options = !report.filters.length && !report.since && !report.until && optionsOf(selected);
   const command = element("code", {}, `netguard report ${options}`);
-  fill(byId("same"), options && ["This selection in a terminal: ", command]);
+  fill(byId("same"), options && ["This selection in a terminal, on the same log: ", command]);
 }
 
 function drawTotals(figures) {

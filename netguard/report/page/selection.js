@@ -36,8 +36,8 @@ function projectWithin(folder) {
 }
 
 function verdictOf(word) {
-  const outcome = OUTCOMES.find((each) => word === verdictWord(each) || word === each);
-  return (deed) => deed.outcome === outcome;
+  const lower = word.toLowerCase();
+  return (deed) => deed.verdicts.includes(lower);
 }
 
 const FILTERS = {
