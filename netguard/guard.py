@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from msgspec.structs import replace
 
-from netguard import paths, wrapped
+from netguard import outcomes, paths, wrapped
 from netguard.errors import InvalidPayload, InvalidPolicy, cause
 from netguard.loaded import LoadedPolicy, Options
 from netguard.model import (
@@ -22,12 +22,9 @@ from netguard.model import (
     Fault,
     Findings,
     Gap,
-    Layer,
     Mode,
-    Outcome,
     Question,
     Reason,
-    Rule,
     Ruling,
     ToolCall,
     Verdict,
@@ -44,9 +41,6 @@ if TYPE_CHECKING:
     from netguard.audit.log import AuditLog
     from netguard.decorating import F
     from netguard.policy.schema import Config
-
-CONFINED = Rule("unresolved", "confined")
-APPROVAL = Rule("approval")
 
 _ANSWERS_KEPT = 4096
 
@@ -170,7 +164,7 @@ class Guard:
             decision, findings = self.preview_call(call)
             if also:
                 unconfined = replace(call, caller=replace(caller, confined=False))
-                decision = _stricter(decision, also.preview_call(unconfined)[0])
+                decision = outcomes.stricter(decision, also.preview_call(unconfined)[0])
         except Exception as error:
             return self.decide([unexamined(error)], caller)
         if decision.rulings and all(getattr(ruling.subject, "deferred", False) for ruling in decision.rulings):
@@ -183,8 +177,8 @@ class Guard:
         decision = self._rule_on(loaded, findings, call)
         if loaded.managed_scanner:
             seen_by_managed = self._rule_on(loaded, loaded.managed_scanner.scan(call), call)
-            binding = [ruling for ruling in seen_by_managed.rulings if _binds_the_user(ruling, loaded.policy)]
-            decision = _stricter(decision, replace(seen_by_managed, rulings=tuple(binding)))
+            binding = [ruling for ruling in seen_by_managed.rulings if outcomes.binds_the_user(ruling, loaded.policy)]
+            decision = outcomes.stricter(decision, replace(seen_by_managed, rulings=tuple(binding)))
         return decision, findings
 
     def decide(self, questions: Iterable[Question], caller: Caller, *, firm: bool = False) -> Decision:
@@ -245,7 +239,7 @@ class Guard:
     def _rule_on(self, loaded: LoadedPolicy, findings: Findings, call: ToolCall) -> Decision:
         questions: list[Question] = [*findings.destinations, *findings.gaps, *findings.faults]
         if not questions and not findings.changes:
-            return Decision((), loaded.policy.mode, _warnings(loaded.policy, ()))
+            return Decision((), loaded.policy.mode, outcomes.warnings_for(loaded.policy, ()))
         place = loaded.places.now(call.cwd, findings.folders)
         if findings.changes:
             questions += loaded.protected.faults(findings, call.cwd, [str(file.path) for file in place.files])
@@ -285,42 +279,11 @@ def _decision(
     for question in questions:
         ruling = evaluate(policy, question, context)
         if isinstance(question, Gap) and ruling.rule and ruling.rule.kind == "unresolved":
-            ruling = _with_confinement(ruling, question, caller, may_wrap)
-        rulings.append(_with_outcome(replace(ruling, firm=True) if firm else ruling, policy.mode, caller))
-    return Decision(tuple(rulings), policy.mode, _warnings(policy, rulings), place.project, policy.config.message)
-
-
-def _with_confinement(ruling: Ruling, gap: Gap, caller: Caller, may_wrap: bool) -> Ruling:
-    if caller.confined or (gap.confined and may_wrap):
-        return Ruling(gap, Verdict.ALLOWED, rule=CONFINED)
-    if may_wrap and ruling.verdict is not Verdict.ALLOWED:
-        return replace(ruling, advice=f"{ruling.advice} {wrapped.ADVICE}")
-    return ruling
-
-
-def _with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
-    if ruling.verdict is Verdict.ASK and caller.approved:
-        return Ruling(
-            ruling.subject,
-            Verdict.ALLOWED,
-            rule=APPROVAL,
-            address=ruling.address,
-            outcome=Outcome.ALLOWED,
-            by_request=ruling.by_request,
-        )
-    if ruling.verdict is Verdict.ALLOWED:
-        outcome = Outcome.ALLOWED
-    elif mode is Mode.AUDIT and not ruling.firm:
-        outcome = Outcome.LOGGED
-    else:
-        outcome = Outcome.ASKED if ruling.verdict is Verdict.ASK and caller.can_ask else Outcome.BLOCKED
-    return replace(ruling, outcome=outcome)
-
-
-def _warnings(policy: Policy, rulings: Iterable[Ruling]) -> tuple[str, ...]:
-    if policy.broken:
-        return (*policy.warnings, f"the policy does not load: {policy.broken}")
-    return (*policy.warnings, *[ruling.advice for ruling in rulings if ruling.reason is Reason.ERROR])
+            ruling = outcomes.with_confinement(ruling, question, caller, may_wrap)
+        rulings.append(outcomes.with_outcome(replace(ruling, firm=True) if firm else ruling, policy.mode, caller))
+    return Decision(
+        tuple(rulings), policy.mode, outcomes.warnings_for(policy, rulings), place.project, policy.config.message
+    )
 
 
 def _record(
@@ -332,36 +295,11 @@ def _record(
         loaded.log.record(decision, caller, text, env)
     except Exception as error:
         fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {cause(error)}.")
-        unrecorded = _with_outcome(
+        unrecorded = outcomes.with_outcome(
             Ruling(fault, Verdict.DENIED, fault.reason, advice=fault.detail), decision.mode, caller
         )
         return replace(decision, rulings=(*decision.rulings, unrecorded), warnings=(*decision.warnings, fault.detail))
     return decision
-
-
-def _binds_the_user(ruling: Ruling, policy: Policy) -> bool:
-    """What the user's scanner settings may not hide: the administrator's denials, and under a lock any objection."""
-    if ruling.verdict is Verdict.ALLOWED:
-        return False
-    return (
-        bool(policy.lock)
-        or ruling.reason is Reason.TAMPERING
-        or bool(ruling.rule and ruling.rule.layer is Layer.MANAGED)
-    )
-
-
-def _stricter(first: Decision, second: Decision) -> Decision:
-    """For each subject of either, the ruling with the harsher outcome."""
-    harshness: list[Outcome | None] = [Outcome.ALLOWED, Outcome.LOGGED, Outcome.ASKED, Outcome.BLOCKED]
-    rulings = {ruling.subject: ruling for ruling in first.rulings}
-    mode = first.mode
-    for ruling in second.rulings:
-        known = rulings.get(ruling.subject)
-        if known is None or harshness.index(ruling.outcome) > harshness.index(known.outcome):
-            rulings[ruling.subject] = ruling
-            mode = Mode.ENFORCE if second.mode is Mode.ENFORCE else mode
-    notice, project = first.notice or second.notice, first.project or second.project
-    return Decision(tuple(rulings.values()), mode, first.warnings, project, notice)
 
 
 def _as_written(value: object) -> object:

@@ -8,8 +8,6 @@ from netguard import paths
 from netguard.errors import InvalidPolicy
 from netguard.policy.model import Policy
 
-ADVICE = "Or run it as `netguard run -- COMMAND`, which decides each connection as it is made."
-
 _PROBE = "import ctypes, sys; sys.exit(ctypes.CDLL(None).unshare(0x50020000))"  # user, network and mount namespaces
 
 

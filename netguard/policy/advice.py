@@ -7,9 +7,9 @@ import re
 import shlex
 
 from netguard import hosts
-from netguard.model import ANY_PORT, Access, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
+from netguard.model import ANY_PORT, Access, Channel, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
 from netguard.policy.conditions import Context, Doubt
-from netguard.policy.index import Entry, knowing
+from netguard.policy.index import INTERPRETERS, Entry, knowing
 from netguard.policy.model import Policy
 
 _GAPS = {
@@ -23,6 +23,7 @@ _GAPS = {
     GapKind.UNKNOWN_LANGUAGE: ("netguard cannot read this language", "Use bash, PowerShell, Python or JavaScript"),
     GapKind.BUDGET: ("the call is too large to scan", "Split it into smaller calls"),
 }
+_SSH = 22
 _LOCKED = "The policy is locked, so only its administrator can allow it."
 
 
@@ -44,7 +45,9 @@ def unresolved(policy: Policy, gap: Gap, verdict: Verdict, rule: Rule, context: 
     typed = gap.origin.typed or outline
     where = ", ".join(filter(None, (outline and f"`{outline}`", gap.detail, file and f"in {file}")))
     said = f"{why} ({where}). {step}." if where else f"{why}. {step}."
-    remedy = _allow(policy, f"--command {shlex.quote(typed)}") if typed else None
+    # For `curl ... | sh`, an entry for `sh` would let any download run.
+    is_too_wide = gap.kind is GapKind.DOWNLOADED_CODE and typed in INTERPRETERS
+    remedy = _allow(policy, f"--command {shlex.quote(typed)}") if typed and not is_too_wide else None
     if remedy:
         said += f" {_request(remedy, context, 'If that cannot be done')}"
     return Ruling(gap, verdict, Reason.UNRESOLVED, rule, said, remedy=remedy)
@@ -65,9 +68,11 @@ def unlisted(policy: Policy, destination: Destination, context: Context, untrust
         remedy = f"netguard trust {shlex.quote(untrusted.rule.file or '')}"
         said = f"only a project file that is not trusted allows it. Ask the user to read that file and run `{remedy}`."
     elif near and (limit := _request_limit(near, destination, context)):
-        # Allowing the whole host would undo the entry, and the path is not ours to repeat.
-        remedy = None
-        said = f"{near.rule} {limit}. If it is needed, ask the user to add an entry for this request's path."
+        if destination.channel is Channel.PROXY and destination.port == _SSH and remedy:
+            said = f"{near.rule} {limit}. Use https. {_request(remedy, context, 'To allow all that ssh can do there')}"
+        else:  # allowing the whole host would undo the entry, and the path is not ours to repeat
+            remedy = None
+            said = f"{near.rule} {limit}. If it is needed, ask the user to add an entry for this request's path."
     else:
         why = _near_miss(policy, near, destination, context)
         said = f"{why}. {_request(remedy, context) if remedy else _LOCKED}"
@@ -93,6 +98,12 @@ def not_public(policy: Policy, destination: Destination, address: str, context: 
         said = f"{what}. {_request(remedy, context)}"
     rule = Rule("address", kind)
     return Ruling(destination, Verdict.DENIED, Reason.PRIVATE_ADDRESS, rule, said, address=resolved, remedy=remedy)
+
+
+def limits_requests(policy: Policy, destination: Destination, context: Context) -> bool:
+    """An allow entry covers this host and port, but not this request."""
+    near = _nearest(policy, destination.host)
+    return near is not None and _request_limit(near, destination, context) is not None
 
 
 def _nearest(policy: Policy, host: str) -> Entry | None:

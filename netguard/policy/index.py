@@ -13,7 +13,7 @@ from netguard.policy import request_paths
 from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.patterns import Pattern, Shape
 
-_INTERPRETERS = frozenset({"bash", "sh", "zsh", "pwsh", "python", "node"})
+INTERPRETERS = frozenset({"bash", "sh", "zsh", "pwsh", "python", "node"})
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -120,7 +120,7 @@ class PatternIndex:
     def match_gap(self, gap: Gap, context: Context, doubt: Doubt) -> Rule | None:
         origin = gap.origin
         # An entry for `python -c ...` is not one for every script that Python runs.
-        is_in_a_script = origin.typed and origin.outline in _INTERPRETERS
+        is_in_a_script = origin.typed and origin.outline in INTERPRETERS
         outlines = [origin.typed] if is_in_a_script else [origin.typed, origin.outline]
         commands = [tuple(outline.split()) for outline in outlines if outline]
         for entry in self.commands:

@@ -188,3 +188,20 @@ def test_a_commands_gaps_can_be_denied_where_others_pass():
 )
 def test_a_service_and_its_hosts_stand_for_each_other(lists, host, verdict):
     assert policy(**lists).evaluate(Destination(host)).verdict == verdict
+
+
+def test_a_request_to_a_private_host_is_refused_for_its_own_reason():
+    limited = policy(allow=[{"host": "10.0.0.1:8443", "methods": ["GET"]}])
+    ruling = limited.evaluate(Destination("10.0.0.1", 8443, method="POST", channel=Channel.PROXY))
+    assert (ruling.reason, ruling.remedy) == ("blocked-by-allowlist", None) and "allows only GET" in ruling.advice
+
+
+def test_ssh_to_a_read_only_host_is_offered_its_port_alone():
+    reading = policy(allow=[{"host": "a.example", "access": "read"}])
+    ruling = reading.evaluate(Connection(Destination("a.example", 22, channel=Channel.PROXY)))
+    assert ruling.remedy == "netguard allow a.example:22" and "as over ssh" in ruling.advice
+
+
+def test_no_advice_lets_every_download_run():
+    piped = Gap(GapKind.DOWNLOADED_CODE, origin=Origin("sh", "sh", typed="sh"))
+    assert policy().evaluate(piped).remedy is None
