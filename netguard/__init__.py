@@ -1,6 +1,6 @@
 """netguard: a network egress policy engine for AI agents."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The hook's client imports this package on every tool call, so nothing loads until it is asked for.
 TYPE_CHECKING = False

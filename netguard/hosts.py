@@ -64,7 +64,7 @@ DEFAULT_PORTS = {
 
 _DNS_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 # Already canonical: no punycode, and a last label that cannot be read as a number.
-_PLAIN_NAME = re.compile(r"(?=.{,253}$)(?:(?!xn--)[a-z0-9_-]{1,63}+\.)++[a-z]{2,63}")
+_PLAIN_NAME = re.compile(r"(?=.{,253}$)(?:(?!xn--)[a-z0-9_-]{1,63}+\.)+[a-z]{2,63}")
 _NOT_IN_A_HOST = re.compile(r"[\x00-\x20/\\?#@]")
 _LONGEST_SPELLING = 2048  # percent-escapes and ignorable characters make a spelling longer than its name
 

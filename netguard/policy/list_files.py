@@ -25,12 +25,12 @@ MAX_BYTES = 200_000_000
 
 _PIECE = 65_536  # bytes between two chances for another thread to run
 _BYTES_PER_BUFFER = 4096
-_NAME = rb"(?:[a-z0-9_-]{1,63}+\.)++[a-z][a-z0-9-]{1,62}+"
+_NAME = rb"(?:[a-z0-9_-]{1,63}+\.)+[a-z][a-z0-9-]{1,62}+"
 _OCTET = rb"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = rb"(?:%b\.){3}%b" % (_OCTET, _OCTET)
 # Each line gives a name that is already in its one spelling, or else nothing. Only a deny list may skip the check that
 # a wildcard covers no public suffix.
-_LINE = rb"(?m)^(?:(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]++(?!localhost|0\.0\.0\.0))?+(%b)\r?$|.*)"
+_LINE = rb"(?m)^(?:(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]++(?!localhost|0\.0\.0\.0))?(%b)\r?$|.*)"
 _PLAIN_LINE = {True: re.compile(_LINE % _NAME), False: re.compile(_LINE % (rb"(?:\*\*?\.)?%b|%b" % (_NAME, _ADDRESS)))}
 _HOSTS_FILE_NAMES = re.compile(r"local(?:host(?:[46]|\..*)?)?|broadcasthost|ip6-.*")  # every hosts file has them
 

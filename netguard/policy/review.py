@@ -63,7 +63,8 @@ def upload_warnings(policy: Policy, entries: Iterable[Entry]) -> Iterator[str]:
         if found and found.rule not in warned and evaluate(policy, upload, Context()).reason is not Reason.DENYLIST:
             warned.add(found.rule)
             entry_to_write = f"{{host: '{found.rule.entry}', access: read}}"
-            yield f"{found.rule} lets data leave as {what}, at {written}; to only read, write `{entry_to_write}`"
+            where = "" if written == found.rule.entry else f", at {written}"
+            yield f"{found.rule} lets data leave as {what}{where}; to only read, write `{entry_to_write}`"
 
 
 def _about_settings(policy: Policy) -> Iterator[str]:

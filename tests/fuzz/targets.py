@@ -3,16 +3,22 @@
 import contextlib
 import functools
 import json
+import os
 from pathlib import Path
 
 from netguard import access
 from netguard.confine.outside import dns
-from netguard.model import Caller, Destination, ToolCall
+from netguard.errors import InvalidPolicy, NetguardError
+from netguard.model import Caller, Destination, Gap, GapKind, Lookup, ToolCall
 from netguard.net import requests
 from netguard.net.proxy import http, messages, socks, tls
 from netguard.net.proxy.reading import Incomplete, Malformed
+from netguard.policy import importing, workspace_files
 from netguard.policy.conditions import Context, Doubt
+from netguard.policy.evaluator import evaluate
+from netguard.policy.list_files import ListFile
 from netguard.policy.lists import index_of
+from netguard.policy.loading import parse_policy
 from netguard.policy.patterns import InvalidPattern
 from netguard.scan import rules
 from netguard.scan.tools import name_arguments
@@ -30,6 +36,24 @@ def patterns(data):
             for entry in index.entries:
                 for host in ("eu-1.a.example.com", "10.1.2.3", entry.pattern.host):
                     index.match(host, Destination(host, 443, path="/a/b"), Context(), Doubt.MATCHES)
+
+
+def policy_text(data):
+    with contextlib.suppress(InvalidPolicy):
+        loaded = parse_policy(data, Path("/nowhere/policy.yaml"))
+        for question in (Destination("a.example", 443, path="/a/%2e"), Lookup("a.example"), Gap(GapKind.BUDGET)):
+            evaluate(loaded, question, Context())
+
+
+def workspace_file(data):
+    workspace_files.read(Path("/nowhere/.netguard.yml"), {}, os.environ, data)
+
+
+def host_list(data):
+    for grants in (True, False):
+        ListFile(data, grants=grants).line_of("a.example")
+    with contextlib.suppress(NetguardError):
+        importing.read(data, "allow")
 
 
 def language(name, data):
@@ -93,6 +117,27 @@ TARGETS = {
     "patterns": (
         patterns,
         [b"**.example.com:443/a", b"{a,b}.eu-*.example.com", b"10.0.0.0/8", b"[::1]:1-9", b"registry:go"],
+    ),
+    "policy": (
+        policy_text,
+        [
+            b"mode: enforce\nallow:\n- {host: a.example/a, until: 1 March 2027, methods: GET, agent: [a], project: /a}\n",
+            b"deny: [{command: git push, enforce: yes}, 'service:aws']\nfetch: {provider: http, timeoutMs: 5}\n",
+            b"credentials: [{env: A, hosts: a.example}]\nproxy: {clients: [{name: a, from: 10.0.0.0/8}]}\n",
+        ],
+    ),
+    "workspace": (
+        workspace_file,
+        [b"v: 1\naddDeny: [{host: a.example}, 'https://b.example']\nallow: [c.d]"],
+    ),
+    "lists": (
+        host_list,
+        [
+            b"0.0.0.0 a.example b.example # c\n*.d.example\n.e.example\n10.0.0.0/8 ; f\n",
+            b'{"permissions": {"allow": ["WebFetch(domain:a.example)"]}, "network": {"deniedDomains": ["*"]}}',
+            b'[network.domains]\n"a.example" = "allow"\n',
+            b"acl a dstdomain .a.example\nhttp_access deny a\n",
+        ],
     ),
     "options": (option_tables, command_lines()),
     **{
