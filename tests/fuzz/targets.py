@@ -121,7 +121,7 @@ TARGETS = {
     "policy": (
         policy_text,
         [
-            b"mode: enforce\nallow:\n- {host: a.example/a, until: 1 March 2027, methods: GET, agent: [a], project: /a}\n",
+            b"mode: enforce\nallow:\n- {host: a.example/a, until: 1 March 2027, methods: GET, agent: [a]}\n",
             b"deny: [{command: git push, enforce: yes}, 'service:aws']\nfetch: {provider: http, timeoutMs: 5}\n",
             b"credentials: [{env: A, hosts: a.example}]\nproxy: {clients: [{name: a, from: 10.0.0.0/8}]}\n",
         ],
