@@ -73,8 +73,11 @@ class LoadedPolicy:
 
     @functools.cached_property
     def managed_scanner(self) -> "Scanner | None":
-        """The scanner as the administrator set it up, where the user's settings could make it see less."""
-        if not self._managed:
+        """The scanner as the administrator set it up, where the user's settings could make it see less.
+
+        A policy that does not load keeps those settings, and the file that failed may be the administrator's.
+        """
+        if not self._managed and not self.policy.broken:
             return None
         own = layers.combine(self._managed, self.policy.registries, self._env).config
         return None if _scanning(own) == _scanning(self.policy.config) else self._scanner_for(own)

@@ -47,12 +47,15 @@ def warnings_for(policy: Policy, rulings: Iterable[Ruling]) -> tuple[str, ...]:
 
 
 def binds_the_user(ruling: Ruling, policy: Policy) -> bool:
-    """What the user's scanner settings may not hide: the administrator's denials, and under a lock any objection."""
+    """What the user's scanner settings may not hide: the administrator's denials, and under a lock any objection.
+
+    Where a file does not load, every ruling is an error, and any of them may stand for such a denial.
+    """
     if ruling.verdict is Verdict.ALLOWED:
         return False
     return (
         bool(policy.lock)
-        or ruling.reason is Reason.TAMPERING
+        or ruling.reason in (Reason.TAMPERING, Reason.ERROR)
         or bool(ruling.rule and ruling.rule.layer is Layer.MANAGED)
     )
 

@@ -225,3 +225,13 @@ def test_no_lower_layer_undoes_a_higher_one(rulings_under):
         assert not locked or never_milder(alone, whole)
 
     check()
+
+
+@pytest.mark.parametrize("broken", ["managed", "user", "project"])
+def test_a_file_that_does_not_load_lets_no_scanner_setting_hide_a_denial(managed, guard_with, home, tmp_path, broken):
+    files = {"managed": managed("deny: [a.example]"), "user": home / "policy.yaml"}
+    guard = guard_with("mode: enforce\nshell: {enabled: false}")
+    assert outcome(guard, "curl a.example", cwd=tmp_path) == "blocked"
+    files.get(broken, tmp_path / ".netguard.yml").write_text("deny: [")
+    assert guard.check("bash", {"command": "curl a.example"}, cwd=tmp_path).blocked
+    assert not guard.check("bash", {"command": "ls"}, cwd=tmp_path).blocked
