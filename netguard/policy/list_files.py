@@ -30,7 +30,7 @@ _OCTET = rb"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = rb"(?:%b\.){3}%b" % (_OCTET, _OCTET)
 # Each line gives a name that is already in its one spelling, or else nothing. Only a deny list may skip the check that
 # a wildcard covers no public suffix.
-_LINE = rb"(?m)^(?:(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]++(?!localhost|0\.0\.0\.0))?(%b)\r?$|.*)"
+_LINE = rb"(?m)^(?:(?:(?:0\.0\.0\.0|127\.0\.0\.1)[ \t]++(?!localhost|0\.0\.0\.0))?(%b)$|.*)"
 _PLAIN_LINE = {True: re.compile(_LINE % _NAME), False: re.compile(_LINE % (rb"(?:\*\*?\.)?%b|%b" % (_NAME, _ADDRESS)))}
 _HOSTS_FILE_NAMES = re.compile(r"local(?:host(?:[46]|\..*)?)?|broadcasthost|ip6-.*")  # every hosts file has them
 
@@ -122,6 +122,7 @@ def load(file: Path, sources: files.Sources, *, grants: bool) -> ListFile:
         raise InvalidPolicy(f"{file}: the file is larger than the limit of {MAX_BYTES:,} bytes")
     if (encoding := json.detect_encoding(content)) != "utf-8":
         content = content.decode(encoding, errors="replace").encode()
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")  # else one comment could swallow the file
     loaded = _loaded[file, sources[str(file)], grants] = ListFile(content, grants=grants)
     return loaded
 

@@ -101,3 +101,11 @@ def test_a_deny_list_with_no_readable_line_is_not_taken_for_an_empty_one(guard_w
     (home / "feed.txt").write_text("<html>\n<h1>502 Bad Gateway</h1>\n")
     decision = guard.check("bash", {"command": "curl bad.example"})
     assert decision.blocked and "feed.txt: no line of it can be read" in decision.message
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_lines_may_end_in_any_way(guard_with, home, line_end):
+    (home / "feed.txt").write_bytes(line_end.join(["# a feed", "a.example", "b.example", ""]).encode())
+    guard = guard_with("mode: enforce\nallow: ['*']\ndeny: ['list:feed.txt']")
+    rule = guard.check("bash", {"command": "curl b.example"}).rulings[0].rule
+    assert (rule.kind, rule.line) == ("deny", 3)
