@@ -274,7 +274,8 @@ def _decision(
 ) -> Decision:
     policy = place.policy
     is_hook = caller.source == "hook"
-    context = Context(now, caller.agent, caller.session, caller.program, caller.client, place.folder, is_hook)
+    who = caller.agent, caller.session, caller.program, caller.client
+    context = Context(now, *who, place.folder, is_hook, place.visited)
     rulings = []
     for question in questions:
         ruling = evaluate(policy, question, context)

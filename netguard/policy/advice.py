@@ -34,7 +34,7 @@ def broken(why: str) -> str:
 def denied(policy: Policy, subject: Destination | Gap, rule: Rule, firm: bool) -> Ruling:
     remedy = None
     if rule.layer is Layer.USER and not rule.entry.startswith("list:"):
-        remedy = f"netguard remove {shlex.quote(rule.entry)}{policy.option}"
+        remedy = f"netguard remove --from deny {shlex.quote(rule.entry)}{policy.option}"
     said = "the policy denies it. Do not try another route to it; if it is needed, tell the user."
     return Ruling(subject, Verdict.DENIED, Reason.DENYLIST, rule, said, firm, remedy=remedy)
 

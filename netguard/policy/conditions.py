@@ -17,6 +17,7 @@ class Context(Struct, frozen=True):
     client: str | None = None
     folder: str | None = None  # a real path, with a final separator
     is_agent_session: bool = False  # so it outlasts this call or run, and advice may name it
+    visited: tuple[str, ...] | None = ()  # the other folders in which the call works, spelled as `folder` is
 
 
 class Doubt(Enum):
@@ -48,10 +49,8 @@ class Conditions(Struct, frozen=True):
     def hold_for_caller(self, context: Context, program: str | None, doubt: Doubt) -> bool:
         if self.until is not None and context.now >= self.until:
             return False
-        if self.folder is not None:
-            is_inside = doubt.matches if context.folder is None else context.folder.startswith(self.folder)
-            if not is_inside:
-                return False
+        if self.folder is not None and not _works_in(self.folder, context, doubt):
+            return False
         program = program or context.program
         return (
             _is_among(context.agent and context.agent.lower(), self.agents, doubt.matches)
@@ -66,6 +65,15 @@ class Conditions(Struct, frozen=True):
             if not is_same:
                 return False
         return _is_among(destination.method, self.methods, doubt.matches_request)
+
+
+def _works_in(project: str, context: Context, doubt: Doubt) -> bool:
+    """`cd shop && curl ...` meets the denials for `shop`, and gains none of its allow entries."""
+    if context.folder is None:
+        return doubt.matches
+    if context.folder.startswith(project):
+        return True
+    return doubt.matches and (context.visited is None or any(each.startswith(project) for each in context.visited))
 
 
 def _is_among(value: str | None, wanted: frozenset[str] | None, if_unknown: bool) -> bool:

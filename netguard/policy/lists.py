@@ -140,7 +140,7 @@ def conditions_of(written: EntryMapping) -> Conditions:
 
     return Conditions(
         until=times.end_of(written.until) if written.until else None,
-        folder=written.project and as_folder(written.project),
+        folder=written.project and as_folder(os.path.realpath(written.project)),
         agents=names(written.agent, lower=True),
         sessions=names(written.session),
         programs=names(written.program, lower=True),
@@ -150,9 +150,9 @@ def conditions_of(written: EntryMapping) -> Conditions:
     )
 
 
-def as_folder(path: str) -> str:
+def as_folder(real_path: str) -> str:
     """In the one spelling that a `project` condition compares."""
-    return os.path.join(os.path.normcase(os.path.realpath(path)), "")
+    return os.path.join(os.path.normcase(real_path), "")
 
 
 def index_of(kind: str, entries: Sequence[str], named: NamedSets, layer: Layer | None = None) -> PatternIndex:

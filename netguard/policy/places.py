@@ -1,6 +1,5 @@
 """The policy that holds in a folder: the managed and the user's, with the project's files and the grants below them."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -28,6 +27,7 @@ class Place(NamedTuple):
     project: str | None
     files: tuple[WorkspaceFile, ...]
     deadlines: list[float]  # when entries expire, in order
+    visited: tuple[str, ...] = ()  # the other folders in which the call works, spelled as `folder` is
 
 
 class Places:
@@ -55,10 +55,12 @@ class Places:
         policy = self._with_grants()
         if cwd is None:
             return Place(policy, None, None, (), _deadlines(policy))
-        own = self.files_for(cwd)
+        real = workspace_files.resolved(cwd)
+        real_visited = {folder: workspace_files.resolved(folder) for folder in visited}
+        own = self.files_for(cwd, real)
         for file in own:
             policy = _below(policy, file, file.lists)
-        others = [file for folder in visited for file in self.files_for(folder)]
+        others = [file for folder in visited for file in self.files_for(folder, real_visited[folder])]
         if self._remembered is not None:
             others += self._former_files(own, self._remembered)
         applied = {(file.path, file.content) for file in own}
@@ -68,8 +70,8 @@ class Places:
             policy = _below(policy, file, file.lists.tightening())
         if not paths.is_possible(cwd):
             return Place(policy, None, None, own, _deadlines(policy))
-        real = os.path.realpath(cwd)
-        return Place(policy, as_folder(real), workspace_files.project_of(real), own, _deadlines(policy))
+        entered = tuple(map(as_folder, real_visited.values()))
+        return Place(policy, as_folder(real), workspace_files.project_of(real), own, _deadlines(policy), entered)
 
     def lately(self, cwd: str | None) -> Place:
         """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
@@ -85,8 +87,8 @@ class Places:
         self._lately[cwd] = clock + _FRESH_SECONDS, granted, place
         return place
 
-    def files_for(self, folder: str) -> tuple[WorkspaceFile, ...]:
-        return tuple(map(self._file, workspace_files.find(folder, self._base.config.policy_file)))
+    def files_for(self, folder: str, real: str | None = None) -> tuple[WorkspaceFile, ...]:
+        return tuple(map(self._file, workspace_files.find(folder, self._base.config.policy_file, real)))
 
     def _former_files(self, present: Sequence[WorkspaceFile], remembered: Remembered) -> list[WorkspaceFile]:
         for file in present:

@@ -37,10 +37,13 @@ class WorkspaceFile(NamedTuple):
     broken: str | None = None  # why nothing is known of what it says
 
 
-def find(cwd: str, policy_file: str | None) -> list[str]:
+def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str]:
     """The files in a folder and in every folder above it. Through a link, they are above the real folder only."""
-    real = os.path.realpath(cwd) if paths.is_possible(cwd) else cwd
-    return [file for file in _candidates(cwd, real, policy_file) if _exists(file)]
+    return [file for file in _candidates(cwd, real or resolved(cwd), policy_file) if _exists(file)]
+
+
+def resolved(folder: str) -> str:
+    return os.path.realpath(folder) if paths.is_possible(folder) else folder
 
 
 def project_of(real_folder: str) -> str:

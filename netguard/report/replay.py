@@ -121,14 +121,17 @@ def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], sess
     """By the policy that wrote the record, as it is today, with its grants and the project's files."""
     own_file = event.rule_file if event.rule_layer == Layer.PROJECT else None
     policy = policy_in(os.path.dirname(own_file) if own_file else event.project)
-    ruling = judge(event, policy, session) if event.policy_file in (None, str(policy.file)) else None
-    return ruling is not None and ruling.verdict is Verdict.ALLOWED
+    question = _question(event, policy) if event.policy_file in (None, str(policy.file)) else None
+    context = context_of(event, session)
+    if event.reason == Reason.DENYLIST:  # the entry may be for a folder in which the call worked, which no record names
+        context = replace(context, visited=None)
+    return question is not None and evaluate(policy, question, context).verdict is Verdict.ALLOWED
 
 
-def judge(event: Event, policy: Policy, session: str | None = None) -> Ruling | None:
+def judge(event: Event, policy: Policy) -> Ruling | None:
     """None where the lists play no part: a malformed URL, tampering, a crash, a gap under `netguard run`."""
     question = _question(event, policy)
-    return evaluate(policy, question, context_of(event, session)) if question else None
+    return evaluate(policy, question, context_of(event)) if question else None
 
 
 def context_of(event: Event, session: str | None = None) -> Context:

@@ -91,7 +91,7 @@ def test_a_timed_grant_leaves_the_policy_alone_and_can_be_removed(guard_with, ho
         (["terraform"], "--command terraform"),
         (["--command", "terraform", "plan"], "in quotes"),
         (["bad.example"], "deny:**.bad.example wins, in the user policy at"),
-        (["www.bad.example:443", "--for", "1h"], "`netguard remove '**.bad.example'`"),
+        (["www.bad.example:443", "--for", "1h"], "`netguard remove --from deny '**.bad.example'`"),
         (["good.example", "https://a.example"], "a URL is no pattern"),
         (["169.254.169.254"], "no entry can allow"),
     ],
@@ -155,8 +155,8 @@ def test_taking_back_an_approval_keeps_the_question(guard_with):
 
 def test_a_denial_can_be_removed_alone(guard_with):
     guard_with("mode: enforce\nallow: [a.example]\ndeny: [{host: a.example, access: write}]")
-    assert decide("curl -d x a.example").blocked
-    assert run("remove", "--from", "deny", "a.example")[0] == 0
+    (refusal,) = decide("curl -d x a.example").rulings
+    assert run(*shlex.split(refusal.remedy)[1:])[0] == 0
     assert not decide("curl -d x a.example").blocked
     assert run("remove", "--from", "deny", "a.example")[0] == 1
 
@@ -287,3 +287,14 @@ def test_each_change_is_recorded(home, project):
 def test_check_warns_of_a_whole_host_that_takes_uploads_from_anyone(guard_with, lists, warns):
     guard_with(lists)
     assert run("policy", "check")[1].count("access: read") == warns
+
+
+def test_a_call_that_enters_a_project_meets_its_denials_and_gains_nothing(guard_with, project):
+    guard_with(
+        f"mode: enforce\nallow: [a.example, {{host: b.example, project: {project}/src}}]\n"
+        f"deny: [{{host: a.example, project: {project}/src}}]"
+    )
+    assert not decide("curl a.example", project).blocked
+    assert decide("cd src && curl b.example", project).blocked
+    assert decide("cd src && curl a.example", project).blocked
+    assert not json.loads(run("why", "a.example", "--json")[1])["refusals"][0]["allowed_now"]
