@@ -83,6 +83,7 @@ class EditableSettings(NamedTuple):
 
     @classmethod
     def at(cls, path: str) -> Self | None:
+        path = os.path.normcase(path)
         if not path.endswith((".json", ".toml")) or not paths.is_possible(path) or not (readers := _readers(path)):
             return None
         try:
@@ -151,7 +152,7 @@ def _parsed(names: tuple[str, ...]) -> list[str]:
 
 def _readers(path: str) -> list[Harness]:
     """The harnesses that read a file of this name."""
-    spelled = path.replace(os.sep, "/")
+    spelled = os.path.normcase(path).replace(os.sep, "/")
     return [
         harness
         for harness in descriptors.harnesses().values()

@@ -39,6 +39,7 @@ def reasons(guard_with, tmp_path):
         "python3 -c \"import os; open(os.path.expanduser('~/netguard/policy.yaml'), 'w')\"",
         "node -e \"require('fs').rmSync(process.env.NETGUARD_HOME + '/policy.yaml')\"",
         "pwsh -c 'Remove-Item ~/netguard/policy.yaml'",
+        "pwsh -c 'rm -r ~/netguard'",
     ],
 )
 def test_a_command_that_changes_the_guard_is_refused(reasons, command):

@@ -72,7 +72,7 @@ class Approver:
 def watching() -> Iterator[Approver]:
     """Raises NetguardError if another is open."""
     if not hasattr(socket, "AF_UNIX"):
-        raise NetguardError("`netguard approve` needs Unix sockets, which this system lacks")
+        raise NetguardError("`netguard approve` answers for `netguard run`, which needs Linux or WSL 2")
     if other := approval_socket.connect():
         other.close()
         raise NetguardError("`netguard approve` is already open in another terminal; answer there, or close it first")

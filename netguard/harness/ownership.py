@@ -17,7 +17,13 @@ def faults_of_installation() -> Iterator[str]:
 
 def faults(file: Path) -> Iterator[str]:
     """The first step of its path that a user can change, and the first that a user cannot pass."""
-    if sys.platform == "win32" or not file.exists():
+    if not file.exists():
+        return
+    if sys.platform == "win32":
+        # The rights are not read: by default everyone can read an administrator's file below these, and not change it.
+        folders = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA")))
+        if not any(map(file.is_relative_to, folders)):
+            yield f"{file} is outside Program Files, where other accounts may be able to change it or unable to run it"
         return
     real = Path(os.path.realpath(file))
     steps = {path: path.stat() for path in (*reversed(file.parents), *reversed(real.parents), real)}

@@ -11,6 +11,8 @@ ON_WINDOWS = os.name == "nt"
 # Git Bash, Cygwin and WSL each have a folder for a drive, and Cursor writes `/c:/`.
 # `\\?\` only switches off Windows' own tidying.
 _DRIVE = re.compile(r"(?:/cygdrive|/mnt|/)?/([a-z]):?(?:/|$)|[\\/]{2}[?.][\\/]([a-z]):[\\/]", re.I)
+_OWN_DRIVE_AS_SHARE = re.compile(r"[\\/]{2}(?:[?.][\\/]UNC[\\/])?(?:localhost|127\.0\.0\.1)[\\/]([a-z])\$[\\/]", re.I)
+_STREAM = re.compile(r":[^\\]*")  # `policy.yaml::$DATA` is the file itself
 _TEMPORARY = re.compile(r"/tmp(?:/|$)")
 _TWO_SLASHES = re.compile(r"[\\/]{2}")
 
@@ -26,12 +28,14 @@ def absolute(path: str, cwd: str, home: str) -> str:
     drive, rest = ntpath.splitdrive(path)
     if _TWO_SLASHES.match(path) and drive.lower() not in (ntpath.splitdrive(own)[0].lower() for own in (cwd, home)):
         return DOWNLOADED + path
-    return (drive.upper() if len(drive) == 2 else drive) + rest
+    return (drive.upper() if len(drive) == 2 else drive) + _STREAM.sub("", rest)
 
 
 def with_drive(path: str, home: str) -> str:
     if found := _DRIVE.match(path):
         return f"{found[1] or found[2]}:/{path[found.end() :]}"
+    if found := _OWN_DRIVE_AS_SHARE.match(path):
+        return f"{found[1]}:/{path[found.end() :]}"
     if found := _TEMPORARY.match(path):
         return ntpath.join(home, "AppData/Local/Temp", path[found.end() :].lstrip("/"))
     return path

@@ -124,7 +124,15 @@ def _probe(installed: Installed, entry: Found, env: Env) -> Finding:
         payload = json.dumps({**call, "netguard_probe": True})
         stdin = f"{_PROBE_ID} hook first {payload}\n" if installed.is_relay else payload
         try:
-            done = subprocess.run(entry.argv, input=stdin, capture_output=True, text=True, env=env, timeout=TIMEOUT)
+            done = subprocess.run(
+                entry.argv,
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                env=env,
+                timeout=TIMEOUT,
+            )
         except (OSError, subprocess.TimeoutExpired) as error:
             return problem(f"{installed.label} does not run ({error}); {installed.again}")
     reply = done.stdout.rpartition(f"{_PROBE_ID} ")[2].partition("\n")[0] if installed.is_relay else done.stdout

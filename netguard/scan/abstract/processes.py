@@ -16,6 +16,7 @@ from netguard.scan.abstract.objects import Call, Native, Seq, Table, Value
 from netguard.scan.abstract.selection import option, select
 from netguard.scan.alternatives import ABSENT, OneOf, is_hole, options
 from netguard.scan.invocation import Environment, Invocation
+from netguard.scan.toolkit import launch
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _REACHING_TOOL = re.compile(r"bash|sh$|shell|fetch|code|terminal|python")
@@ -87,7 +88,9 @@ def shell(machine: Machine, line: str, invocation: Invocation | None = None) -> 
     machine.locate()
     if machine.speculating:
         return UNKNOWN
-    return machine.scan.code("bash", line, (invocation or _surroundings(machine, Call(()))).running("sh"))
+    invocation = invocation or _surroundings(machine, Call(()))
+    launch.also_as_cmd(machine.scan, invocation, line)
+    return machine.scan.code("bash", line, invocation.running("sh"))
 
 
 def run(machine: Machine, words: list[Value], given: Invocation | None = None) -> Value:

@@ -1,8 +1,9 @@
 """Starting another program or a shell, and changing the folder and variables that it starts with."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from netguard.scan import formats
+from netguard.scan import drives, formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.toolkit import inputs, settings
@@ -10,6 +11,7 @@ from netguard.scan.values import UNKNOWN
 
 # Output that is routinely given to `eval`, and only defines functions and variables.
 SHELL_SETUP = "\n"
+_OTHERWISE_IN_CMD = re.compile(r"[\\%^]|'[^'&|]*[&|]")  # than in sh: `sub\a.js`, `%URL%`, `echo ' & curl x & '`
 
 
 def program(scan: Scan, invocation: Invocation, argv: Sequence[str], via: str | None = None) -> str:
@@ -32,6 +34,16 @@ def shell(scan: Scan, invocation: Invocation, source: str, words: Sequence[str] 
     if words:
         source = f'{source.rstrip()} "$@"'
     return scan.code("bash", source, invocation.running("sh", *words), via=via)
+
+
+def also_as_cmd(scan: Scan, invocation: Invocation, source: str, file: str | None = None) -> None:
+    """On Windows npm, Python and Node give a command to cmd, unless a setting names another shell. `file` holds it."""
+    if not drives.ON_WINDOWS or not _OTHERWISE_IN_CMD.search(source):
+        return
+    if file:
+        scan.in_file(file, invocation.cwd, lambda: scan.code("cmd", source, invocation.running("cmd")))
+    else:
+        scan.code("cmd", source, invocation.running("cmd"))
 
 
 def recipe(scan: Scan, invocation: Invocation, file: str, source: str, words: Sequence[str] = ()) -> str:

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 
 from netguard.descriptors import value_at
+from netguard.scan import drives
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.tools import table, texts
 from netguard.scan.tools.table import ToolSettings
+from netguard.scan.values import DOWNLOADED
 
 _MCP_EDITOR = re.compile(r"[_:-](?:write|edit)_file$")
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
@@ -19,6 +21,8 @@ def call(
     scan: Scan, name: str, arguments: Mapping[str, object], invocation: Invocation, settings: ToolSettings
 ) -> None:
     languages = table.languages(name, arguments, settings)
+    if drives.ON_WINDOWS and (languages == {} or table.is_editor(name)):
+        _report_shares(scan, arguments, invocation.cwd)
     if languages is None:
         _call_unlisted(scan, name, arguments, invocation, settings)
         return
@@ -65,6 +69,16 @@ def _call_unlisted(
         edits.scan_edit(scan, arguments, invocation.cwd)
     if not is_editor:
         unknown.scan_tool(scan, name, arguments, _in_its_folder(scan, arguments, invocation), settings)
+
+
+def _report_shares(scan: Scan, arguments: Mapping[str, object], cwd: str) -> None:
+    """Windows logs in to the server when a tool so much as looks at a path on a share."""
+    from netguard.scan import windows
+
+    for key, path in arguments.items():
+        is_path = isinstance(key, str) and key.lower().endswith(("path", "file"))
+        if is_path and isinstance(path, str) and (found := scan.workspace.resolve(path, cwd)).startswith(DOWNLOADED):
+            windows.report_share(scan, found.removeprefix(DOWNLOADED))
 
 
 def _in_its_folder(scan: Scan, arguments: Mapping[str, object], invocation: Invocation) -> Invocation:

@@ -60,12 +60,13 @@ def _replacements(edit: Mapping[str, object]) -> Iterator[tuple[object, object]]
 
 def _replaced(text: str, replacements: list[tuple[object, object]]) -> str | None:
     """None unless each old text stands there exactly once: editors differ in how they guess at anything else."""
+    text = text.replace("\r\n", "\n")  # editors match the model's text against a file with either line ending
     for old, new in replacements:
         if not isinstance(old, str) or not isinstance(new, str) or _JAVASCRIPT_PATTERN.search(new):
             return None
-        if text.count(old) != 1:
+        if text.count(old := old.replace("\r\n", "\n")) != 1:
             return None
-        text = text.replace(old, new)
+        text = text.replace(old, new.replace("\r\n", "\n"))
     return text
 
 

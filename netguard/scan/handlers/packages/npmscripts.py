@@ -98,6 +98,7 @@ def run_script(scan: Scan, invocation: Invocation, package: Package, name: str, 
     inner = launch.with_variables(invocation._replace(cwd=package.folder), variables)
     running.add(key)
     try:
+        launch.also_as_cmd(scan, inner, source, MANIFEST)
         return launch.recipe(scan, inner, MANIFEST, source, words)
     finally:
         running.discard(key)

@@ -15,7 +15,8 @@ from netguard.scan.languages.pwsh.values import Table, Value, derived, text, tex
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _PATH = "Path|LiteralPath|FilePath|PSPath|LP"
-_VALUES = "Filter Include Exclude Encoding Stream Delimiter Width InputObject TotalCount|First|Head Tail|Last ReadCount"
+_FILTERS = "Filter Include Exclude Stream"  # apart, or the `-r` of `rm -r` would be ReadCount and take the path
+_VALUES = f"{_FILTERS} Encoding Delimiter Width InputObject TotalCount|First|Head Tail|Last ReadCount"
 _DRIVES = ("env", "variable", "function", "alias")
 
 
@@ -181,7 +182,7 @@ register("Copy-Item cpi copy cp", *_COPYING)(_copier(False))
 register("Move-Item mi move mv Rename-Item rni ren", *_COPYING)(_copier(True))
 
 
-@register("Remove-Item ri rm del erase rd rmdir Clear-Content clc", _PATH, "", _VALUES, "switch")
+@register("Remove-Item ri rm del erase rd rmdir Clear-Content clc", _PATH, "", _FILTERS, "switch")
 def _remove(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for path in _paths(bound, piped):
         if variable := _variable(path):
@@ -249,7 +250,7 @@ def _resolve_path(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     return [resolved(path) for path in _paths(bound, piped)]
 
 
-@register("Get-ChildItem gci ls dir", f"{_PATH} Filter", "File Directory", f"Depth {_VALUES}", "switch")
+@register("Get-ChildItem gci ls dir", f"{_PATH} Filter", "File Directory", f"Depth {_FILTERS}", "switch")
 def _list(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     """Scripts are listed by name, since a loop over them may run them. Other files are not."""
     output: Output = []

@@ -25,6 +25,7 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 _SOUNDS_REMOTE = re.compile(r"download|upload|fetch|navigate|browse|connect|(?:async|request)$|^(?:read|load|open)")
 _ADDING = ("add", "addrange", "insert", "enqueue", "push", "tryadd", "set_item")
 _RUNNING = ("invoke", "invokereturnasis", "begininvoke")
+_FOLDER_VARIABLES = {"userprofile": "USERPROFILE", "localapplicationdata": "LOCALAPPDATA", "applicationdata": "APPDATA"}
 
 
 def member(shell: Machine, target: Value, name: str) -> Value:
@@ -157,6 +158,8 @@ def _static(shell: Machine, owner: str, name: str, arguments: Sequence[Value]) -
         return construct(shell, arguments[0].name, [item for one in arguments[1:] for item in items(one)])
     if key.startswith("environment.") and name.endswith(("variable", "variables")):
         return _environment(shell, name, arguments)
+    if key == "environment.getfolderpath" and (variable := _FOLDER_VARIABLES.get(first.lower())):
+        return shell.state.get(Variable("env", variable))
     if key == "array.reverse" and arguments and type(arguments[0]) is list:
         arguments[0].reverse()
     if key.startswith("regex.") and (matched := _regex(shell, name, arguments)) is not ABSENT:

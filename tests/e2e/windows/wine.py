@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path, PureWindowsPath
 
-SOURCE = Path(__file__).parents[2]
+SOURCE = Path(__file__).parents[3]
 HOME = PureWindowsPath(r"C:\users\Zoë O'Neil")
 PROJECT = PureWindowsPath(r"C:\my project")
 STATE = HOME / r"AppData\Local\netguard"
@@ -21,6 +21,7 @@ PYTHON = HOME / r"my tools\Scripts\python.exe"
 NETGUARD = PYTHON.with_name("netguard.exe")
 BOOT = HOME / r"my tools\Lib\site-packages\netguard\harness\boot.py"
 HOOK = (PYTHON, "-I", "-S", BOOT, "hook")
+LOADER = "/usr/lib/wine/wine64"
 
 _HOLD = "ip link set lo up && wineserver -p && wine wineboot </dev/null >/dev/null 2>&1; echo ready; exec cat"
 
@@ -74,8 +75,11 @@ class Wine:
         self.path(windows_path).write_text(text, encoding="utf-8-sig", newline="\r\n")
 
     def run(self, *command, stdin="", **variables):
+        return self.run_linux(LOADER, *command, stdin=stdin, **variables)
+
+    def run_linux(self, *command, stdin="", **variables):
         inside = ["nsenter", "--target", self.first_process, "--net", "--pid", "--mount", f"--wd={self.path(PROJECT)}"]
-        argv = [*inside, "/usr/lib/wine/wine64", *map(str, command)]
+        argv = [*inside, *map(str, command)]
         # Wine gives its stderr to every later process, the resident too, so that pipe's end is not waited for.
         errors, into_errors = os.pipe()
         fcntl.fcntl(errors, fcntl.F_SETPIPE_SZ, 1 << 20)
@@ -91,6 +95,10 @@ class Wine:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def script(self, name, *arguments, given=None):
+        """Runs a file of this folder under Windows' Python, with JSON in and out."""
+        return json.loads(self.ok(PYTHON, f"Z:{Path(__file__).with_name(name)}", *arguments, stdin=json.dumps(given)))
+
     def records(self):
-        lines = [line for file in sorted(self.path(STATE).glob("decisions.ocsf.jsonl*")) for line in file.open("rb")]
-        return list(map(json.loads, lines))
+        files = self.path(STATE).glob("decisions.ocsf.jsonl*")
+        return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]

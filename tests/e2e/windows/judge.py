@@ -1,0 +1,13 @@
+"""Runs under Windows. Gives each payload to the resident as the hook's client does, and prints the replies."""
+
+import json
+import sys
+import time
+
+from netguard.resident import client
+
+replies = []
+for payload in json.load(sys.stdin):
+    request = client.new_request(json.dumps(payload).encode(), {"--harness": sys.argv[1]})
+    replies.append(client.ask_resident(request, time.monotonic() + 100).out.decode())
+print(json.dumps(replies))

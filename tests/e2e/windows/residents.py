@@ -1,0 +1,123 @@
+"""Runs under Windows. Puts the resident and its pipe into the situation that is named, and prints what was seen."""
+
+import _winapi
+import ctypes
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from netguard.harness import boot
+from netguard.resident import launch, server, transport
+from netguard.resident.windows import pipe, system
+
+ADDRESS = transport.address(os.environ)
+STRANGER = "S-1-5-21-1-2-3-1001"
+PAYLOAD = json.load(sys.stdin)
+
+
+def hook(payload=PAYLOAD, command=None):
+    done = subprocess.run(command or boot.command("hook"), input=json.dumps(payload).encode(), capture_output=True)
+    return done.stdout.decode()
+
+
+def resident():
+    with transport.connect(ADDRESS, 30) as connection:
+        return transport.peer(connection)
+
+
+def as_if_listening(rights):
+    """A pipe of the name that the address gives, as after the resident's death."""
+    server.stop(os.environ)
+    with open(ADDRESS, "wb") as file:
+        file.write(ending := os.urandom(16))
+    attributes = system.security_attributes(rights)
+    mode = _winapi.PIPE_ACCESS_DUPLEX | _winapi.FILE_FLAG_OVERLAPPED
+    name = pipe.name(ADDRESS, ending.hex())
+    return pipe.Connection(_winapi.CreateNamedPipe(name, mode, 0, 1, 65536, 65536, 0, ctypes.addressof(attributes)), 1)
+
+
+def race():
+    server.stop(os.environ)
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(hook, [PAYLOAD] * 4))
+    first = resident()
+    large = {**PAYLOAD, "unused": "x" * 3_000_000}
+    return {"replies": [*replies, hook(large)], "is_kept": resident() == first, "stopped": server.stop(os.environ)}
+
+
+def death_and_upgrade():
+    replies, processes = [hook()], [resident()]
+    launch.end(resident())
+    replies.append(hook())
+    processes.append(resident())
+    os.utime(sys.modules["netguard"].__file__)
+    replies.append(hook())
+    processes.append(resident())
+    return {"replies": replies, "residents": len(set(processes))}
+
+
+def impostor():
+    """The same pipe but for its owner, to show that the owner is what keeps the call from it."""
+    heard = {}
+    for owner, name in ((STRANGER, "stranger"), (system.account(), "self")):
+        with as_if_listening(f"O:{owner}D:(A;;GA;;;WD)") as listening, ThreadPoolExecutor() as pool:
+            connected = _winapi.ConnectNamedPipe(listening.handle, overlapped=True)
+            reply = pool.submit(hook)
+            connected.GetOverlappedResult(True)
+            listening.settimeout(60)
+            heard[name] = len(listening.recv(65536))
+            listening.close()
+            heard[f"reply after {name}"] = reply.result()
+    return heard
+
+
+def other_account():
+    """This account's token with the account's own SID switched off has only its groups, such as Everyone."""
+    hook()
+    security = ctypes.WinDLL("advapi32")
+    own, other, sid = ctypes.c_void_p(), ctypes.c_void_p(), (ctypes.c_void_p * 2)()
+    assert security.ConvertStringSidToSidW(system.account(), sid)
+    assert security.OpenProcessToken(ctypes.c_void_p(-1), 0xF01FF, ctypes.byref(own))
+    assert security.CreateRestrictedToken(own, 1, 1, sid, 0, None, 0, None, ctypes.byref(other))
+    with open(ADDRESS, "rb") as file:
+        name = pipe.name(ADDRESS, file.read().hex())
+
+    def is_admitted():
+        try:
+            _winapi.CloseHandle(_winapi.CreateFile(name, _winapi.GENERIC_WRITE, 0, 0, _winapi.OPEN_EXISTING, 0, 0))
+        except PermissionError:
+            return False
+        return True
+
+    assert security.ImpersonateLoggedOnUser(other)
+    admitted = {"other": is_admitted()}
+    security.RevertToSelf()
+    return {**admitted, "self": is_admitted()}
+
+
+def endless_input():
+    impatient = "from netguard.resident import client; client._STDIN_SECONDS = 1; client.main([])"
+    with subprocess.Popen([sys.executable, "-c", impatient], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(json.dumps(PAYLOAD).encode())
+        process.stdin.flush()
+        process.wait(100)
+        return process.stdout.read().decode()
+
+
+def speed():
+    """Seconds for each call, in turns."""
+    times = {"bare Python": [], "with the resident": [], "without": []}
+    for _ in range(int(sys.argv[2]) + 1):
+        for name, spent in times.items():
+            os.environ["NETGUARD_RESIDENT"] = "0" if name == "without" else "1"
+            start = time.perf_counter()
+            reply = hook(command=[sys.executable, "-I", "-S", "-c", "print('deny')"] if "bare" in name else None)
+            spent.append(time.perf_counter() - start)
+            assert "deny" in reply
+    return {name: spent[1:] for name, spent in times.items()}
+
+
+print(json.dumps(globals()[sys.argv[1]]()))
