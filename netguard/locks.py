@@ -18,7 +18,10 @@ if sys.platform == "win32":
         msvcrt.locking(descriptor, how, 1)
 
     def _try_lock(descriptor: int) -> None:
-        _lock_far_byte(descriptor, msvcrt.LK_NBLCK)
+        try:
+            _lock_far_byte(descriptor, msvcrt.LK_NBLCK)
+        except OSError as error:  # Windows says EACCES of a lock that is taken, and Wine names no cause
+            raise (error if error.errno else BlockingIOError()) from None
 
     def release(descriptor: int) -> None:
         _lock_far_byte(descriptor, msvcrt.LK_UNLCK)

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import os
 import select
+import sys
 import threading
 from collections.abc import Sequence
 
@@ -51,6 +52,8 @@ class Stream:
 @functools.cache
 def of_process(descriptor: int, _pid: int) -> Stream | None:
     """None where it is closed or leads nowhere, as in netguard's resident process."""
+    if sys.platform == "win32":  # it cannot tell whether a write would block
+        return None
     try:
         return None if os.path.samestat(os.fstat(descriptor), os.stat(os.devnull)) else Stream(descriptor)
     except OSError:

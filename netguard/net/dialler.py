@@ -24,6 +24,7 @@ Hop = tuple[str, int]
 S = TypeVar("S", bound=socket.SocketType)
 
 ATTEMPT_SECONDS = 3.0  # for an address that has others behind it
+_CONNECTING = errno.EWOULDBLOCK if os.name == "nt" else errno.EINPROGRESS
 
 
 class Route(Struct, frozen=True):
@@ -107,7 +108,7 @@ def start_connect(hop: Hop) -> socket.SocketType:
     """A non-blocking socket on its way to one address. Once it is writable, SO_ERROR tells how that went."""
     connection = _socket_for(hop, socket.SocketType)  # the bare type is cheaper to make and to close
     connection.setblocking(False)
-    if (code := connection.connect_ex(hop)) not in (0, errno.EINPROGRESS):
+    if (code := connection.connect_ex(hop)) not in (0, _CONNECTING):
         connection.close()
         raise OSError(code, os.strerror(code))
     return connection

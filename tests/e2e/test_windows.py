@@ -196,7 +196,9 @@ def test_a_project_cannot_choose_the_policy_by_moving_a_folder(windows):
     start = "import os, subprocess, sys; os.environ['LOCALAPPDATA'] = 'C:/moved'; subprocess.run(sys.argv[1:])"
 
     def reply():
-        return windows.ok(PYTHON, "-c", start, *HOOK, stdin=json.dumps(call()), NETGUARD_RESIDENT="0")
+        return windows.ok(
+            PYTHON, "-c", start, *HOOK, "--harness", "claude", stdin=json.dumps(call()), NETGUARD_RESIDENT="0"
+        )
 
     assert reply().strip() == "{}"  # the user may
     windows.write(PROJECT / ".claude/settings.json", '{"env": {"LocalAppData": "C:/moved"}}')
@@ -261,8 +263,8 @@ def test_a_pipe_that_another_account_owns_is_told_nothing(windows):
     assert REFUSED in seen["reply after stranger"]
 
 
-def test_the_pipe_admits_only_its_own_account(windows):
-    assert windows.script("residents.py", "other_account", given=call()) == {"self": True, "other": False}
+def test_the_pipes_rights_name_only_its_own_account(windows):
+    assert re.fullmatch(r"O:MED:P?\(A;;[GF]A;;;ME\)", windows.script("residents.py", "rights", given=call()))
 
 
 def test_the_hook_answers_though_its_input_never_ends(windows):

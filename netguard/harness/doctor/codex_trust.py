@@ -26,7 +26,8 @@ def examine(file: Path, place: Sequence[str | int], cwd: Path, env: Mapping[str,
     if value_at(state, "enabled") is False:
         return problem("the hook is turned off: start Codex, type /hooks and turn it on")
     program = shutil.which("codex", path=env.get("PATH", ""))
-    hooks = ask(program, str(cwd), env) if program else None
+    # On Windows `which` looks in the current folder first, and a project's own `codex.cmd` must not be run.
+    hooks = ask(program, str(cwd), env) if program and Path(program).is_absolute() else None
     if hooks is None:
         return note("the hook was trusted once; `codex` could not be asked whether that still holds")
     is_trusted = any(hook.get("key") in names and hook.get("trustStatus") == "trusted" for hook in hooks)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,13 +30,19 @@ def words_of_call(line: str) -> list[str]:
 
 
 def powershell() -> str:
-    return shutil.which("pwsh") or "powershell"
+    return _on_path("pwsh.exe") or _on_path("powershell.exe") or "pwsh"
 
 
 def git_bash() -> str | None:
     """Git for Windows puts only `git` on the path, and a `bash` that is there is WSL's."""
     places = [Path(named) for named in [os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")] if named]
-    if git := shutil.which("git"):
+    if git := _on_path("git.exe"):
         places += [folder / "bin/bash.exe" for folder in Path(git).parents[1:3]]
     places.append(Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git/bin/bash.exe"))
     return next((str(place) for place in places if place.is_file()), None)
+
+
+def _on_path(name: str) -> str | None:
+    """Not `shutil.which`, which on Windows would first find a program of that name in the project's folder."""
+    files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next(filter(os.path.isfile, files), None)

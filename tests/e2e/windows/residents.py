@@ -74,28 +74,17 @@ def impostor():
     return heard
 
 
-def other_account():
-    """This account's token with the account's own SID switched off has only its groups, such as Everyone."""
+def rights():
+    """Of the resident's pipe, as the system reads them back. Wine stores a pipe's rights, but does not enforce them."""
     hook()
-    security = ctypes.WinDLL("advapi32")
-    own, other, sid = ctypes.c_void_p(), ctypes.c_void_p(), (ctypes.c_void_p * 2)()
-    assert security.ConvertStringSidToSidW(system.account(), sid)
-    assert security.OpenProcessToken(ctypes.c_void_p(-1), 0xF01FF, ctypes.byref(own))
-    assert security.CreateRestrictedToken(own, 1, 1, sid, 0, None, 0, None, ctypes.byref(other))
-    with open(ADDRESS, "rb") as file:
-        name = pipe.name(ADDRESS, file.read().hex())
-
-    def is_admitted():
-        try:
-            _winapi.CloseHandle(_winapi.CreateFile(name, _winapi.GENERIC_WRITE, 0, 0, _winapi.OPEN_EXISTING, 0, 0))
-        except PermissionError:
-            return False
-        return True
-
-    assert security.ImpersonateLoggedOnUser(other)
-    admitted = {"other": is_admitted()}
-    security.RevertToSelf()
-    return {**admitted, "self": is_admitted()}
+    security, descriptor, text = ctypes.WinDLL("advapi32"), ctypes.c_void_p(), ctypes.c_wchar_p()
+    owner_and_access = 5
+    with transport.connect(ADDRESS, 30) as connection:
+        handle, parts = ctypes.c_void_p(connection.handle), [None] * 4
+        assert security.GetSecurityInfo(handle, 6, owner_and_access, *parts, ctypes.byref(descriptor)) == 0
+    to_text = security.ConvertSecurityDescriptorToStringSecurityDescriptorW
+    assert to_text(descriptor, 1, owner_and_access, ctypes.byref(text), None)
+    return text.value.replace(system.account(), "ME")
 
 
 def endless_input():
