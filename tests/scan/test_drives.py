@@ -21,7 +21,7 @@ HOME = r"C:\Users\me"
         ("/tmp/a.py", r"C:\Users\me\AppData\Local\Temp\a.py"),
         ("/c:/proj/job.sh", r"C:\proj\job.sh"),
         (r"\\localhost\c$\proj\job.sh", r"C:\proj\job.sh"),
-        (r"a::$INDEX_ALLOCATION\job.sh::$DATA", r"D:\work\a\job.sh"),
+        (r"sub::$INDEX_ALLOCATION\job.sh::$DATA", r"D:\work\sub\job.sh"),
         ("/etc/hosts", r"D:\etc\hosts"),
         ("/dev/fd/63", "/dev/fd/63"),
     ],
