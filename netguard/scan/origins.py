@@ -4,8 +4,9 @@ In `sudo make test`, where the Makefile runs `git push`, the push has the progra
 was typed as `make test`. A command is described only when it yields a finding, which most never do.
 """
 
+import contextlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,6 +31,7 @@ class Context(NamedTuple):
     typed: Sequence[str] = ()  # those of the innermost one that the call's own text starts
     script: str | None = None  # the script that the typed command runs
     in_code: bool = False  # the running program has passed on to source code, whose direction its rule does not give
+    is_lent: bool = False  # whatever starts now only carries the running program's connection
 
 
 class Origins:
@@ -42,10 +44,22 @@ class Origins:
         self._described: dict[int, tuple[Sequence[str], Description]] = {}
 
     def enter_program(self, argv: Sequence[str], is_typed: bool) -> None:
+        if self.context.is_lent:
+            return
         if is_typed:
             self.context = self.last_typed = Context(argv, argv)
         else:
             self.context = Context(argv, self.context.typed, self.context.script)
+
+    @contextlib.contextmanager
+    def as_transport(self) -> Iterator[None]:
+        """`git push` starts ssh, and the finding is git's."""
+        outer = self.context
+        self.context = outer._replace(in_code=True, is_lent=True)
+        try:
+            yield
+        finally:
+            self.context = outer
 
     def enter_language(self, language: str) -> None:
         """Code that a tool is given directly counts as run by its interpreter."""

@@ -112,3 +112,17 @@ def test_a_task_that_the_projects_file_defines_stands_in_the_outline(command, ty
         "package.json": '{"scripts": {"ship:eu": "curl a.example.com"}}',
     }
     assert {place.origin.typed for place in scan(command, tmp_path, files=files).destinations} == {typed}
+
+
+@pytest.mark.parametrize(
+    ("source", "outline"),
+    [
+        ("git clone git@a.example:x/y", "git clone"),
+        ("GIT_SSH_COMMAND='ssh -p 2222' git push ssh://a.example/x", "git push"),
+        ("rsync -a x a.example:y", "rsync"),
+        ("sudo ssh a.example", "ssh"),
+    ],
+)
+def test_a_program_that_connects_through_ssh_keeps_its_name(tmp_path, source, outline):
+    (destination,) = scan(source, tmp_path).destinations
+    assert (destination.origin.outline, destination.origin.typed) == (outline, outline)

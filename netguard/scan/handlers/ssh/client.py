@@ -126,7 +126,7 @@ def through(
     scan: Scan, invocation: Invocation, command: str | None, words: Sequence[str], via: str | None = None
 ) -> bool:
     """Run the user's stand-in for ssh, as git and rsync do. False if nothing is known of where it connects."""
-    with scan.watch() as watch:
+    with scan.watch() as watch, scan.origins.as_transport():
         if command and command != "ssh":
             launch.shell(scan, invocation, command, words, via)
         else:
