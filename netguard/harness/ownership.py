@@ -21,7 +21,9 @@ def faults(file: Path) -> Iterator[str]:
         return
     if sys.platform == "win32":
         # The rights are not read: by default everyone can read an administrator's file below these, and not change it.
-        folders = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA")))
+        # In ProgramData anyone can add a file, which beside Python would be code.
+        names = ["PROGRAMFILES", "PROGRAMFILES(X86)", *([] if file.suffix in (".exe", ".py") else ["PROGRAMDATA"])]
+        folders = filter(None, map(os.environ.get, names))
         if not any(map(file.is_relative_to, folders)):
             yield f"{file} is outside Program Files, where other accounts may be able to change it or unable to run it"
         return

@@ -272,7 +272,7 @@ def test_the_hook_answers_though_its_input_never_ends(windows):
 
 
 def test_the_client_loads_little(windows):
-    windows.ok(*HOOK, stdin=json.dumps(call()))
+    assert answered_otherwise(windows, [call()], REFUSED) == []  # starts the resident
     said = windows.run(PYTHON, "-X", "importtime", *HOOK[1:], stdin=json.dumps(call())).stderr
     loaded = {line.rpartition("|")[2].strip() for line in said.splitlines()}
     assert "netguard.resident.windows.pipe" in loaded

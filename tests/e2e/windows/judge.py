@@ -6,6 +6,7 @@ import time
 
 from netguard.resident import client
 
+client.PATIENCE = 100  # Wine does not tell whether another process is at work
 replies = []
 for payload in json.load(sys.stdin):
     request = client.new_request(json.dumps(payload).encode(), {"--harness": sys.argv[1]})

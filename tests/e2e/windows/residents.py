@@ -15,11 +15,13 @@ from netguard.resident.windows import pipe, system
 
 ADDRESS = transport.address(os.environ)
 STRANGER = "S-1-5-21-1-2-3-1001"
+# Wine does not tell whether another process is at work, so a slow start would look like a hang.
+PATIENT = "from netguard.resident import client; client.PATIENCE = client.DEADLINE = 100; client.main([])"
 PAYLOAD = json.load(sys.stdin)
 
 
-def hook(payload=PAYLOAD, command=None):
-    done = subprocess.run(command or boot.command("hook"), input=json.dumps(payload).encode(), capture_output=True)
+def hook(payload=PAYLOAD, command=(sys.executable, "-c", PATIENT)):
+    done = subprocess.run(command, input=json.dumps(payload).encode(), capture_output=True)
     return done.stdout.decode()
 
 
@@ -98,12 +100,15 @@ def endless_input():
 
 def speed():
     """Seconds for each call, in turns."""
+    hook()
     times = {"bare Python": [], "with the resident": [], "without": []}
     for _ in range(int(sys.argv[2]) + 1):
         for name, spent in times.items():
             os.environ["NETGUARD_RESIDENT"] = "0" if name == "without" else "1"
             start = time.perf_counter()
-            reply = hook(command=[sys.executable, "-I", "-S", "-c", "print('deny')"] if "bare" in name else None)
+            reply = hook(
+                command=[sys.executable, "-I", "-S", "-c", "print('deny')"] if "bare" in name else boot.command("hook")
+            )
             spent.append(time.perf_counter() - start)
             assert "deny" in reply
     return {name: spent[1:] for name, spent in times.items()}
