@@ -63,9 +63,8 @@ def allow(
 
     scope = _scope(duration, project, session)
     given = _given("allow", entries, commands, policy_path)
-    if given["deny"]:  # without them, the list would allow more than it did where it came from
-        _report("deny", changes.deny(given["deny"], policy_path), policy_path)
-    return _report("allow", changes.allow(given["allow"], policy_path, scope=scope, cwd=os.getcwd()), policy_path)
+    result = changes.allow(given["allow"], policy_path, scope=scope, cwd=os.getcwd(), denials=given["deny"])
+    return _report("allow", result, policy_path)
 
 
 @click.command()
@@ -81,9 +80,8 @@ def deny(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str,
     """
     from netguard.policy import changes
 
-    return _report(
-        "deny", changes.deny(_given("deny", entries, commands, policy_path)["deny"], policy_path), policy_path
-    )
+    given = _given("deny", entries, commands, policy_path)
+    return _report("deny", changes.deny(given["deny"], policy_path), policy_path)
 
 
 @click.command()
@@ -267,11 +265,12 @@ def _as_entry(word: str) -> "WrittenEntry":
 
 
 def _report(key: str, result: "Result", policy_path: str | None) -> int:
-    if result.added:
-        click.echo(f"Added to `{key}` in {result.file}: {_listed(result.added)}")
+    for name, added in (("deny", result.denied), ("allow", result.allowed)):
+        if added:
+            click.echo(f"Added to `{name}` in {result.file}: {_listed(added)}")
     for grant in result.granted:
         click.echo(f"Granted {printable(_described(grant))}.")
-    if result.added or result.granted:
+    if result.allowed or result.denied or result.granted:
         record_changes(policy_path, [_change("grant", grant) for grant in result.granted])
     elif not result.failures:
         click.echo(f"Nothing new for `{key}` in {result.file}.")

@@ -177,6 +177,7 @@ def _say(line: str) -> None:
         click.echo(f"netguard: {printable(line)}", err=True)
 
 
+@functools.lru_cache(256)  # the same trouble comes at the start, and again with every connection
 def _warn(line: str) -> None:
     with contextlib.suppress(OSError):
         warn([line])

@@ -24,6 +24,7 @@ _GAPS = {
     GapKind.BUDGET: ("the call is too large to scan", "Split it into smaller calls"),
 }
 _SSH = 22
+_BRIEFLY = "10m"
 _LOCKED = "The policy is locked, so only its administrator can allow it."
 
 
@@ -48,9 +49,22 @@ def unresolved(policy: Policy, gap: Gap, verdict: Verdict, rule: Rule, context: 
     # For `curl ... | sh`, an entry for `sh` would let any download run.
     is_too_wide = gap.kind is GapKind.DOWNLOADED_CODE and typed in INTERPRETERS
     remedy = _allow(policy, f"--command {shlex.quote(typed)}") if typed and not is_too_wide else None
-    if remedy:
+    if remedy and is_open_ended(gap):
+        remedy += f" --for {_BRIEFLY}"
+        step = f"ask the user to run `{_for_session(remedy, context)}`"
+        said += f" If that cannot be done, {step}. For that time, such a command can reach any host."
+    elif remedy:
         said += f" {_request(remedy, context, 'If that cannot be done')}"
     return Ruling(gap, verdict, Reason.UNRESOLVED, rule, said, remedy=remedy)
+
+
+def is_open_ended(gap: Gap) -> bool:
+    """Whether an entry for its command would let later calls choose any host, as one for `curl "$URL"` would.
+
+    It is not so where the host comes from a script or from the program's settings, as for `terraform plan`.
+    """
+    origin = gap.origin
+    return (origin.typed or origin.outline) in INTERPRETERS or not (origin.file or gap.detail)
 
 
 def ask(policy: Policy, destination: Destination, rule: Rule, context: Context) -> Ruling:
@@ -92,7 +106,7 @@ def not_public(policy: Policy, destination: Destination, address: str, context: 
         said = f"{what}. If a VPN hands out such addresses, the user can add 198.18.0.0/15 to `allowPrivateAddresses`."
     elif resolved:
         said = (
-            f"{what}. {_request(remedy, context, 'If that is intended')} `allowPrivateAddresses` opens a whole block."
+            f"{what}. {_request(remedy, context, 'If that is intended')} `allowPrivateAddresses` allows a whole block."
         )
     else:
         said = f"{what}. {_request(remedy, context)}"
@@ -157,11 +171,14 @@ def _allow(policy: Policy, arguments: str) -> str | None:
 
 
 def _request(remedy: str, context: Context, when: str = "If it is needed") -> str:
+    narrowest = _for_session(remedy, context)
+    wider = "" if narrowest == remedy else " Without --session it holds for good."
+    return f"{when}, ask the user to run `{narrowest}`.{wider}"
+
+
+def _for_session(remedy: str, context: Context) -> str:
     session = context.session if context.is_agent_session else None
-    if session and re.fullmatch(r"\w[\w.:-]{0,127}", session):
-        narrowest = f"{remedy} --session {session}"
-        return f"{when}, ask the user to run `{narrowest}`. Without --session it holds for good."
-    return f"{when}, ask the user to run `{remedy}`."
+    return f"{remedy} --session {session}" if session and re.fullmatch(r"\w[\w.:-]{0,127}", session) else remedy
 
 
 def _entry(destination: Destination) -> str:

@@ -16,7 +16,7 @@ from netguard import hosts, paths
 from netguard.errors import InvalidPolicy, NetguardError
 from netguard.model import NAMED_SETS, Access, Destination, Gap, GapKind, Layer, Origin, Reason, Ruling, Verdict
 from netguard.paths import ENVIRONMENT, PolicyPath
-from netguard.policy import editing, loading, review
+from netguard.policy import advice, editing, loading, review
 from netguard.policy.conditions import Conditions, Context
 from netguard.policy.documents import parse_document
 from netguard.policy.editing import WrittenEntry, as_text
@@ -52,7 +52,8 @@ class Scope(NamedTuple):
 @dataclass
 class Result:
     file: Path
-    added: list[WrittenEntry] = field(default_factory=list)  # to the policy file
+    allowed: list[WrittenEntry] = field(default_factory=list)  # newly, in the policy file
+    denied: list[WrittenEntry] = field(default_factory=list)
     granted: list[Grant] = field(default_factory=list)
     removed: list[Written] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # one for each entry that did not take effect
@@ -60,11 +61,14 @@ class Result:
 
 
 def entry_for(ruling: Ruling) -> Grant | None:
-    """The narrowest entry that covers what a ruling was about, without any word of the call."""
+    """The narrowest entry that covers what a ruling was about, without any word of the call.
+
+    None for a gap such as that of `curl "$URL"`: one yes must not pass every later one.
+    """
     subject = ruling.subject
     if isinstance(subject, Gap):
         outline = subject.origin.typed or subject.origin.outline
-        return {"command": outline} if outline else None
+        return {"command": outline} if outline and not advice.is_open_ended(subject) else None
     return {"host": subject.target} if isinstance(subject, Destination) else None
 
 
@@ -74,8 +78,12 @@ def allow(
     env: Mapping[str, str] = ENVIRONMENT,
     scope: Scope | None = None,
     cwd: str | None = None,
+    denials: Sequence[WrittenEntry] = (),
 ) -> Result:
-    """With a scope they become grants. Raises NetguardError, with nothing changed, for a bad entry or a lock."""
+    """With a scope they become grants. Raises NetguardError, with nothing changed, for a bad entry or a lock.
+
+    `denials` came with them from another list. They are written first, so that no moment allows more than it did.
+    """
     file, policy = _policy_in(path, env, cwd)
     if policy.lock:
         notice = f" {policy.config.message}" if policy.config.message else ""
@@ -83,7 +91,11 @@ def allow(
     result, for_file, now = Result(file), [], time.time()
     if scope:
         entries = [_as_mapping(entry) | scope.conditions() for entry in entries]
-    for entry, lists in [(entry, _read(entry, "allow", file, policy, env)) for entry in entries]:
+    wanted = [(entry, _read(entry, "allow", file, policy, env)) for entry in entries]
+    if denials:
+        result.denied = deny(denials, path, env).denied
+        _, policy = _policy_in(path, env, cwd)
+    for entry, lists in wanted:
         (index,) = lists.allow
         trial = policy.with_lower(Lists(granted=lists.allow) if scope else lists)
         ruling = _best_ruling(trial, index, now)
@@ -95,7 +107,7 @@ def allow(
             for_file.append(entry)
             result.warnings += review.entry_warnings(policy, index.entries, now)
     if for_file:
-        result.added = editing.add_entries(file, "allow", for_file, env)
+        result.allowed = editing.add_entries(file, "allow", for_file, env)
     if result.granted:
         new = result.granted
         Grants(file, env).change(lambda old: [each for each in old if _terms(each) not in map(_terms, new)] + new)
@@ -106,7 +118,7 @@ def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[
     file, policy = _policy_in(path, env, None)
     for entry in entries:
         _read(entry, "deny", file, policy, env)
-    return Result(file, added=editing.add_entries(file, "deny", entries, env))
+    return Result(file, denied=editing.add_entries(file, "deny", entries, env))
 
 
 def remove(

@@ -23,7 +23,6 @@ from netguard.resident import client, transport
 
 _NOTE_SECONDS = 24 * 3600  # then the question counts as refused
 _WITH_PATH = re.compile(r"(?!list:)[^/]+(/(?!\d+$).+)")  # and not a block of addresses
-_ANY_CODE = frozenset({"bash", "sh", "zsh", "pwsh", "python", "node", "eval"})  # one yes must not pass all their gaps
 
 
 class Note:
@@ -80,7 +79,7 @@ def _entry(ruling: Ruling) -> Grant | None:
     from netguard.policy import changes
 
     entry = changes.entry_for(ruling) if ruling.remedy else None
-    if not entry or entry.get("command") in _ANY_CODE:
+    if not entry:
         return None
     # Where the policy asks about one path, a yes is for that path and not for all of the host.
     asked_about = _WITH_PATH.fullmatch(ruling.rule.entry) if ruling.rule and "host" in entry else None

@@ -66,6 +66,30 @@ def test_following_the_advice_lets_that_call_pass_and_little_else(home, tmp_path
     assert decide('curl other.example; wget "$(date)"', project, policy).message.count("netguard refused") == 2
 
 
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [
+        ('curl "$(date)"', "curl --for 10m"),
+        ('git clone "$(date)"', "'git clone' --for 10m"),
+        ('eval "$(date)"', "bash --for 10m"),
+        ("terraform plan", "'terraform plan'"),
+        ('bash deploy.sh "$(date)"', "deploy.sh"),
+    ],
+)
+def test_a_command_that_could_reach_any_host_is_offered_only_briefly(guard_with, project, command, remedy):
+    guard_with("mode: enforce")
+    (project / "deploy.sh").write_text('curl "$1"')
+    assert decide(command, project).rulings[0].remedy == f"netguard allow --command {remedy}"
+
+
+def test_an_import_that_fails_adds_none_of_its_denials(home, managed):
+    (home / "policy.yaml").write_text("mode: enforce\n")
+    assert run("allow", "-", stdin="{allow: ['*.com'], deny: [b.example]}")[0] == 1
+    managed("locked: true")
+    assert "locks the policy" in run("allow", "-", stdin="{allow: [a.example], deny: [b.example]}")[1]
+    assert (home / "policy.yaml").read_text() == "mode: enforce\n"
+
+
 def test_a_project_grant_holds_in_that_checkout_alone(guard_with, project, tmp_path):
     guard_with("mode: enforce")
     assert run("allow", "a.example", "--project") == (0, f"Granted a.example in {project}.\n")
