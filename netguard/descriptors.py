@@ -30,6 +30,7 @@ class Hooks(_Section, frozen=True):
     after: tuple[str, ...] = ()
     matcher: str = ""  # where it is set, hooks stand in groups under a matcher, and this one matches every tool
     entry: dict[str, Any] = {}  # beside the command
+    default_timeout: int = 30  # seconds that the harness is sure to wait, where the entry does not say
     fail_closed: dict[str, Any] = {}  # without these, a hook that fails lets the call through
     header: dict[str, Any] = {}  # what a new file must hold
     command_key: str = "command"

@@ -2,11 +2,11 @@
 
 import gc
 import os
-import time
 from collections.abc import Callable
 
 from netguard.harness import boot
 from netguard.resident import client, progress
+from netguard.resident.client import Deadline
 from netguard.resident.wire import Reply, Request
 
 LAST_WORD = 3  # seconds to record that a call could not be examined, and as long again to answer without a record
@@ -18,19 +18,19 @@ class _Failed(Exception):
     """Its text says how."""
 
 
-def decide(request: Request, deadline: float) -> Reply:
+def decide(request: Request, deadline: Deadline) -> Reply:
     watch = _in_child if hasattr(os, "fork") else _in_thread
     try:
-        if time.monotonic() >= deadline:
+        if deadline.left() <= 0:
             raise _Failed(_DEADLINE_PASSED)
         return watch(lambda: _answer(request), deadline)
     except _Failed as error:
         problem = str(error)
     request.retry = True
-    end = deadline + 2 * LAST_WORD
+    end = Deadline(deadline.left() + 2 * LAST_WORD)
     for record in (True, False):  # the log itself may be what hangs
         try:
-            until = (time.monotonic() + end) / 2 if record else end
+            until = Deadline(end.left() / 2) if record else end
             return watch(lambda: _answer(request, problem, record), until)  # noqa: B023
         except _Failed:
             continue
@@ -52,7 +52,7 @@ def _answer(request: Request, problem: str | None = None, record: bool = True) -
     return reply
 
 
-def _in_child(work: Callable[[], Reply], deadline: float) -> Reply:
+def _in_child(work: Callable[[], Reply], deadline: Deadline) -> Reply:
     """A process, unlike a thread, can be stopped inside a parser's C code, and can crash there."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
@@ -63,7 +63,7 @@ def _in_child(work: Callable[[], Reply], deadline: float) -> Reply:
             os._exit(0)
     os.close(writing)
     try:
-        progress.wait_for(reading, child, client.PATIENCE, deadline)
+        progress.wait_for(reading, child, client.PATIENCE, deadline.left)
         received = b"".join(iter(lambda: os.read(reading, 65536), b""))
     except (progress.Stalled, progress.Overdue):
         raise _Failed(_DEADLINE_PASSED) from None
@@ -75,14 +75,15 @@ def _in_child(work: Callable[[], Reply], deadline: float) -> Reply:
     return Reply.parse(received.split(b"\0")[:3])
 
 
-def _in_thread(work: Callable[[], Reply], deadline: float) -> Reply:
+def _in_thread(work: Callable[[], Reply], deadline: Deadline) -> Reply:
     import threading
 
     replies: list[Reply] = []
     saved = os.dup(1)
     thread = threading.Thread(target=lambda: replies.append(work()), daemon=True)
     thread.start()
-    thread.join(deadline - time.monotonic())
+    while thread.is_alive() and (left := deadline.left()) > 0:
+        thread.join(min(left, 1))
     os.dup2(saved, 1)
     if not replies:
         raise _Failed(_DEADLINE_PASSED if thread.is_alive() else _CRASHED)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 PATIENCE = 6  # seconds without any work, after which a process counts as hung
-DEADLINE = 22  # seconds for a call, where the hook is not told how long its harness waits; some wait only 30
+DEADLINE = 22  # seconds for a call, where nothing tells how long the harness waits; some wait only 30
 MARGIN = 8  # seconds before the harness's timeout, after which some let the call through
 WEB_PATIENCE = 600  # for a fetch or search, which the policy's own timeout ends
 ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
@@ -23,6 +23,21 @@ _OPTIONS = ("--harness", "--policy", "--home", "--event", "--timeout", "--tier",
 _STDIN_SECONDS = 5
 _OVERDUE_SECONDS = 3
 _AT_ONCE = 0.25  # seconds; a longer wait loads the code that watches the resident
+_LOOK_UP_AFTER = 1  # seconds; a call that ends sooner need not load the code that reads a harness's settings
+
+
+class Deadline:
+    """When a call must be answered. With a `request`, the harness's settings may correct the `seconds`."""
+
+    def __init__(self, seconds: float, request: Request | None = None) -> None:
+        self._start, self._seconds, self._request = time.monotonic(), seconds, request
+
+    def left(self) -> float:
+        """Seconds; less than none once it has passed."""
+        if self._request and time.monotonic() - self._start >= _LOOK_UP_AFTER:
+            request, self._request = self._request, None
+            self._seconds = _seconds_by_settings(request) or self._seconds
+        return self._start + self._seconds - time.monotonic()
 
 
 def main(arguments: list[str]) -> "NoReturn":
@@ -98,7 +113,7 @@ def wants_resident(request: Request) -> bool:
     return request.env.get("NETGUARD_RESIDENT") != "0"
 
 
-def ask_resident(request: Request, deadline: float, may_start: bool = True) -> Reply | None:
+def ask_resident(request: Request, deadline: Deadline, may_start: bool = True) -> Reply | None:
     """None if the caller must do the work itself.
 
     It asks twice at most: a resident that was killed, or that left for an upgrade, gets one successor.
@@ -124,23 +139,33 @@ def ask_resident(request: Request, deadline: float, may_start: bool = True) -> R
 
 
 def _decide(request: Request) -> Reply:
-    seconds = int(timeout) - MARGIN if (timeout := request.option("--timeout")) else DEADLINE
-    deadline = time.monotonic() + seconds
+    timeout = request.option("--timeout")
+    deadline = Deadline(int(timeout) - MARGIN) if timeout else Deadline(DEADLINE, request)
     if supervisor := request.env.get("NETGUARD_SUPERVISOR"):
-        return ask_supervisor(supervisor, request, seconds)
+        return ask_supervisor(supervisor, request, deadline.left())
     if request.operation == "after" and not _has_asked(request):
         return Reply(b"")
     if wants_resident(request):
         reply = ask_resident(request, deadline)
-        if not reply and time.monotonic() >= deadline and request.operation == "hook":
+        if not reply and deadline.left() <= 0 and request.operation == "hook":
             # It knows the mode already, and on a machine so busy a new process would not load in time.
             request.operation = "overdue"
-            reply = ask_resident(request, deadline + _OVERDUE_SECONDS, may_start=False)
+            reply = ask_resident(request, Deadline(_OVERDUE_SECONDS), may_start=False)
         if reply:
             return reply
     from netguard.resident import alone
 
     return alone.decide(request, deadline)
+
+
+def _seconds_by_settings(request: Request) -> float | None:
+    from netguard.harness import boot
+
+    boot.load_site()
+    from netguard.harness import timeouts
+
+    timeout = timeouts.in_settings(request.payload, request.harness, request.cwd, request.env)
+    return timeout and max(timeout - MARGIN, timeout * 0.7)  # a short one cannot spare the whole margin
 
 
 def _has_asked(request: Request) -> bool:
@@ -150,7 +175,7 @@ def _has_asked(request: Request) -> bool:
         return False
 
 
-def _answers(connection: transport.Connection, deadline: float) -> bool:
+def _answers(connection: transport.Connection, deadline: Deadline) -> bool:
     """A resident that is loading or busy is waited for. One that has hung is ended, lest it record the call later."""
 
     def has_answered(seconds: float) -> bool:
@@ -165,7 +190,7 @@ def _answers(connection: transport.Connection, deadline: float) -> bool:
         from netguard.resident import launch, progress
 
         try:
-            progress.wait_until(has_answered, transport.peer(connection), PATIENCE, deadline)
+            progress.wait_until(has_answered, transport.peer(connection), PATIENCE, deadline.left)
         except progress.Stalled:
             launch.end(transport.peer(connection))
             return False

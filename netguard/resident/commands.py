@@ -22,7 +22,7 @@ def try_resident(arguments: list[str]) -> None:
         if "-" in arguments:
             request.payload = sys.stdin.buffer.read(wire.MAX_PAYLOAD)
             sys.stdin = io.TextIOWrapper(io.BytesIO(request.payload))
-        deadline = time.monotonic() + client.DEADLINE
+        deadline = client.Deadline(client.DEADLINE)
         reply = client.ask_resident(request, deadline, may_start=False)
         if not reply and not request.retry and _was_run_lately(request):
             reply = client.ask_resident(request, deadline)

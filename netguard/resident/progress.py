@@ -6,7 +6,6 @@ Standard library only, as it runs before `site`.
 import os
 import select
 import sys
-import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,16 +22,18 @@ class Overdue(Exception):
     """It is still at work, and the caller's time is up."""
 
 
-def wait_for(descriptor: int, process: int, patience: float, deadline: float) -> None:
-    """Returns once there is something to read. `deadline` is a `time.monotonic()`."""
-    wait_until(lambda seconds: bool(select.select([descriptor], [], [], seconds)[0]), process, patience, deadline)
+def wait_for(descriptor: int, process: int, patience: float, time_left: "Callable[[], float]") -> None:
+    """Returns once there is something to read."""
+    wait_until(lambda seconds: bool(select.select([descriptor], [], [], seconds)[0]), process, patience, time_left)
 
 
-def wait_until(is_ready: "Callable[[float], bool]", process: int, patience: float, deadline: float) -> None:
+def wait_until(
+    is_ready: "Callable[[float], bool]", process: int, patience: float, time_left: "Callable[[], float]"
+) -> None:
     """`is_ready` waits for at most the seconds that it is given."""
     worked, idle_looks = None, 0
-    while not is_ready(max(0, min(patience / LOOKS, deadline - time.monotonic()))):
-        if time.monotonic() >= deadline:
+    while not is_ready(max(0, min(patience / LOOKS, time_left()))):
+        if time_left() <= 0:
             raise Overdue
         before, worked = worked, work_done(process)
         idle_looks = 0 if before and worked != before else idle_looks + 1

@@ -11,6 +11,7 @@ hooks:
   after: [PostToolUse, PostToolUseFailure]
   matcher: '*'
   entry: {type: command, timeout: 120}
+  defaultTimeout: 60  # newer versions wait for longer
   failClosed: {onFailure: block}
   windowsShell: bash
   windowsEntry: {shell: powershell}

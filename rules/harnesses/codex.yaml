@@ -13,6 +13,7 @@ hooks:
   after: [PostToolUse]
   matcher: '*'
   entry: {type: command, timeout: 120}
+  defaultTimeout: 600
   failClosed: {onFailure: block}
   needsTrust: true
 managed:

@@ -12,6 +12,7 @@ hooks:
   after: [AfterTool]
   matcher: '.*'
   entry: {name: netguard, type: command, timeout: 120000}
+  defaultTimeout: 60
 managed:
   linux: /etc/gemini-cli/settings.json
   darwin: /Library/Application Support/GeminiCli/settings.json

@@ -12,6 +12,7 @@ hooks:
   matcher: '*'
   # Older versions read milliseconds, and newer ones still do from 1000 up.
   entry: {name: netguard, type: command, timeout: 120000}
+  defaultTimeout: 60
   # Or else the hook runs in cmd, PowerShell or Git Bash, by how Qwen Code was started.
   windowsEntry: {shell: powershell}
 managed:

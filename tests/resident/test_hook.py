@@ -1,5 +1,6 @@
 """`netguard hook` as a process, with no resident."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from netguard import descriptors, paths
 from netguard.harness import boot
 from netguard.resident import alone, client, progress
 from netguard.resident.wire import Reply, Request
@@ -184,11 +186,36 @@ def test_the_client_imports_next_to_nothing():
 def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeypatch):
     waits = []
     monkeypatch.setattr(alone, "_answer", lambda *_: Reply(b"{}"))
-    monkeypatch.setattr(alone.time, "monotonic", lambda: sum(waits))
+    monkeypatch.setattr(client.time, "monotonic", lambda: sum(waits))
     monkeypatch.setattr(progress.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
     monkeypatch.setattr(progress, "work_done", lambda _: str(len(waits)))
-    assert alone.decide(Request(b"{}", "/", {}), client.DEADLINE).status == 2
+    assert alone.decide(Request(b"{}", "/", {}), client.Deadline(client.DEADLINE)).status == 2
     assert client.DEADLINE < sum(waits) < client.DEADLINE + client.MARGIN
+
+
+@pytest.mark.parametrize(
+    ("harness", "entries", "seconds"),
+    [
+        ("claude", [], 22),
+        ("claude", [{"timeout": 30}], 22),
+        ("claude", [{}], 52),
+        ("claude", [{"timeout": 9000}], 112),
+        ("claude", [{"timeout": 90}, {"timeout": 10}], 7),
+        ("claude", [{"timeout": 120, "command": "netguard hook --timeout 120"}], 22),
+        ("gemini", [{"timeout": 90_000}], 82),
+    ],
+)
+def test_a_slow_call_has_as_long_as_the_harnesss_settings_give_it(monkeypatch, harness, entries, seconds):
+    shape = descriptors.harnesses()[harness]
+    hooks = [{"type": "command", "command": "netguard hook", **entry} for entry in entries]
+    paths.write_atomically(
+        shape.settings(os.environ), json.dumps({"hooks": {shape.hooks.before: [{"hooks": hooks}]}}).encode()
+    )
+    monkeypatch.setattr(client.time, "monotonic", lambda: 0)
+    request = Request(shell(ALLOWED, harness=harness).encode(), "/", dict(os.environ))
+    deadline = client.Deadline(client.DEADLINE, request)
+    monkeypatch.setattr(client.time, "monotonic", lambda: 2)
+    assert deadline.left() == seconds - 2
 
 
 def test_a_home_that_no_shell_expanded_is_still_the_users():

@@ -22,6 +22,7 @@ class Found(NamedTuple):
     faults: Sequence[str] = ()  # how it differs from a hook that guards
     place: Sequence[str | int] = ()
     has_after: bool = True
+    timeout: float = TIMEOUT  # seconds that the harness waits for it
 
     def option(self, name: str) -> str | None:
         return dict(zip(self.words, self.words[1:], strict=False)).get(name)
@@ -101,14 +102,18 @@ def found_in_entry(harness: Harness, entry: Mapping[str, Any], matcher: object, 
     else:
         shell = windows_shells.git_bash() if sys.platform == "win32" else None
         found = Found([shell or "sh", "-c", line], _words(line), faults, place)
-    if found.option("--timeout") and not harness.hooks.fail_closed and _is_cut_short(harness, entry):
+    timeout = _timeout(harness, entry)
+    if found.option("--timeout") and not harness.hooks.fail_closed and timeout < TIMEOUT:
         faults.append("its timeout was lowered, so the call may go ahead before the hook has answered")
-    return found
+    return found._replace(timeout=timeout)
 
 
-def _is_cut_short(harness: Harness, entry: Mapping[str, Any]) -> bool:
-    key = next(key for key in harness.hooks.entry if key.startswith("timeout"))
-    return not isinstance(entry.get(key), int | float) or entry[key] < harness.hooks.entry[key]
+def _timeout(harness: Harness, entry: Mapping[str, Any]) -> float:
+    """In seconds. The descriptor's own entry, which gives TIMEOUT, shows the harness's key and unit."""
+    for key, usual in harness.hooks.entry.items():
+        if key.startswith("timeout") and isinstance(given := entry.get(key), int | float):
+            return float(given * TIMEOUT / usual)
+    return harness.hooks.default_timeout
 
 
 def command_of(entry: object) -> str:

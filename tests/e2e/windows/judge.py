@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 
 from netguard.resident import client
 
@@ -10,5 +9,5 @@ client.PATIENCE = 100  # Wine does not tell whether another process is at work
 replies = []
 for payload in json.load(sys.stdin):
     request = client.new_request(json.dumps(payload).encode(), {"--harness": sys.argv[1]})
-    replies.append(client.ask_resident(request, time.monotonic() + 100).out.decode())
+    replies.append(client.ask_resident(request, client.Deadline(100)).out.decode())
 print(json.dumps(replies))
