@@ -7,7 +7,9 @@ and with their links followed.
 
 import fnmatch
 import glob
+import itertools
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -28,12 +30,14 @@ _POLICY = "netguard's policy"
 _INSTALLATION = "netguard's installation"
 _COMMAND = "netguard.exe" if sys.platform == "win32" else "netguard"
 _LONGEST_PATH = 4096  # realpath takes the square of a path's length, and the system takes no longer one than this
+_PATTERN = re.compile(rf"[*?[]|{ANY_FOLDERS}")
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
 
 class _Change(NamedTuple):
     parts: Parts
     removes: bool
+    is_pattern: bool
 
     def reaches(self, protected: Parts) -> bool:
         """It is to the protected path or inside it, or removes a folder above it."""
@@ -56,6 +60,23 @@ class _Change(NamedTuple):
         return False
 
 
+class _Guarded:
+    """Paths, each with what it holds. Most changes are near none of them, which a few look-ups tell."""
+
+    def __init__(self, named: Iterable[tuple[Path | str, str]]) -> None:
+        self._paths = [(parts, what) for path, what in named for parts in _spellings(str(path))]
+        self._heads = {tuple(itertools.takewhile(lambda part: "*" not in part, parts)) for parts, _ in self._paths}
+        self._depths = set(map(len, self._heads))
+        self._above = {head[:depth] for head in self._heads for depth in range(len(head))}
+
+    def reached_by(self, change: _Change) -> list[tuple[Parts, str]]:
+        parts = change.parts
+        is_near = parts in self._above or not self._heads.isdisjoint([parts[:depth] for depth in self._depths])
+        if not (is_near or change.is_pattern):
+            return []
+        return [(path, what) for path, what in self._paths if change.reaches(path)]
+
+
 class ProtectedPaths:
     def __init__(self, policy_files: Sequence[Path], spool: Path, env: Mapping[str, str]) -> None:
         """`policy_files` are all that the policy was read from, lists and rule files included."""
@@ -65,37 +86,42 @@ class ProtectedPaths:
         own[spool.with_name(f"{spool.name}*")] = state.SPOOL.what
         own[spool.with_name("events*.ocsf.jsonl*")] = state.EVENTS.what
         own |= dict.fromkeys(_installation(env), _INSTALLATION)
-        self._own = _spelled(own.items())
-        self._user_settings = _spelled((file, _HOOKS) for file in _user_settings(env))
+        self._own = _Guarded(own.items())
+        self._user_settings = _Guarded((file, _HOOKS) for file in _user_settings(env))
         folders = {paths.state_dir(env): "netguard's key, log or state", paths.default_policy_path(env).parent: _POLICY}
-        self._folders = _spelled(folders.items())
+        self._folders = _Guarded(folders.items())
         self._home = _spellings(str(paths.home(env)))
         harnesses = descriptors.harnesses().values()
         self._in_projects = {_parts(os.path.normpath(name)) for one in harnesses for name in one.protected.project}
 
     def faults(self, findings: Findings, cwd: str, workspace_files: Iterable[str]) -> Iterator[Fault]:
-        here = _spellings(cwd)
-        protected = self._own + _spelled((file, "the project's policy") for file in workspace_files)
-        # netguard's own folders count as a whole, unless people work in them.
-        protected += [found for found in self._folders if not _holds_any(found[0], here + self._home)]
+        policies = [parts for file in workspace_files for parts in _spellings(file)]
         texts, origins = dict(findings.settings_written), dict(findings.changed_by)
         aims: dict[str, Origin] = {}
         for path in _absolute_changes(findings):
             for parts in _spellings(path):
-                change = _Change(parts, removes=path.endswith(os.sep))
-                aim = next((what for guarded, what in protected if change.reaches(guarded)), None)
-                if aim is None and self._changes_hooks(change, texts.get(path), here):
-                    aim = _HOOKS
-                if aim:
+                change = _Change(parts, path.endswith(os.sep), is_pattern=bool(_PATTERN.search("".join(parts))))
+                if aim := self._aim(change, texts.get(path), cwd, policies):
                     aims.setdefault(aim, origins.get(path, Origin()))
         return (replace(Fault.tampering(aim), origin=origin) for aim, origin in sorted(aims.items()))
 
-    def _changes_hooks(self, change: _Change, text: str | None, here: list[Parts]) -> bool:
-        """`text` is what the file will hold, where that is known."""
-        if any(change.reaches(file) for file, _ in self._user_settings):
+    def _aim(self, change: _Change, text: str | None, cwd: str, project_policies: list[Parts]) -> str | None:
+        """What the change would harm. `text` is what the file will hold, where that is known."""
+        if own := self._own.reached_by(change):
+            return own[0][1]
+        if any(map(change.reaches, project_policies)):
+            return "the project's policy"
+        for folder, what in self._folders.reached_by(change):
+            # netguard's own folders count as a whole, unless people work in them.
+            if not _holds_any(folder, _spellings(cwd) + self._home):
+                return what
+        return _HOOKS if self._changes_hooks(change, text, cwd) else None
+
+    def _changes_hooks(self, change: _Change, text: str | None, cwd: str) -> bool:
+        if self._user_settings.reached_by(change):
             is_emptied = not (text or "").strip("{} \t\r\n")
             return is_emptied or not _keeps_hooks(os.sep.join(change.parts), text)
-        return any(_changes_project_hooks(change, project, file, text, here) for project, file in self._aimed(change))
+        return any(_changes_project_hooks(change, project, file, text, cwd) for project, file in self._aimed(change))
 
     def _aimed(self, change: _Change) -> Iterator[tuple[Parts, Parts]]:
         """Each project folder, with a harness's file in it, that the change may reach."""
@@ -113,14 +139,14 @@ def _absolute_changes(findings: Findings) -> list[str]:
     return changes
 
 
-def _changes_project_hooks(change: _Change, project: Parts, file: Parts, text: str | None, here: list[Parts]) -> bool:
+def _changes_project_hooks(change: _Change, project: Parts, file: Parts, text: str | None, cwd: str) -> bool:
     """Removing a file can only take out netguard's own hook. Writing one can also switch off the user's."""
     path = os.sep.join(file)
     if change.removes or ANY_FOLDERS in change.parts:
         return _holds_our_hook(path)
     if _keeps_hooks(path, text):
         return False
-    is_in_use = _holds_any(project, here) or os.path.exists(os.sep.join((*project, ".git")))
+    is_in_use = _holds_any(project, _spellings(cwd)) or os.path.exists(os.sep.join((*project, ".git")))
     return is_in_use or _holds_our_hook(path) or (text is not None and _switches_hooks_off(path, text))
 
 
@@ -165,10 +191,6 @@ def _installation(env: Mapping[str, str]) -> Iterator[Path]:
     for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
         if os.path.exists(os.path.join(folder, _COMMAND)):
             yield Path(folder, _COMMAND)
-
-
-def _spelled(protected: Iterable[tuple[Path | str, str]]) -> list[tuple[Parts, str]]:
-    return [(parts, what) for path, what in protected for parts in _spellings(str(path))]
 
 
 def _spellings(path: str) -> list[Parts]:

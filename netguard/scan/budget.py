@@ -8,8 +8,8 @@ steps that are always charged to the part around them.
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from netguard.errors import DeadlinePassed
 
@@ -42,15 +42,14 @@ class NestedTooDeeply(BudgetSpent):
     """It ends the whole recursion. Going on one level up would try every path of `f() { eval f; eval f; }`."""
 
 
-@dataclass(slots=True, eq=False)
-class Pool:
+class Pool(Struct, eq=False):
     """The steps that are left for all parts of one kind."""
 
     left: int
     least: int = _LEAST_STEPS  # what a part gets even so; with none, a part pays for all its own parts
 
 
-class Outer(NamedTuple):
+class Outer(Struct, frozen=True):
     """The part that goes on when the one inside it ends."""
 
     pool: Pool
@@ -126,7 +125,7 @@ class Budget:
     def open(self, steps: int, pool: Pool) -> Outer:
         """Start a part that may spend `steps`, as far as `pool` has them."""
         self._debit()
-        outer = Outer(self._pool, self.left, self.spent)
+        outer = Outer(self._pool, self._limit - self.spent, self.spent)
         self._pool = pool
         self._limit = self.spent + max(min(steps, pool.left), pool.least)
         return outer

@@ -4,11 +4,13 @@ A front end evaluates its language and calls `run` for each program and `code` f
 Both return what that would print, as partly known text.
 """
 
+import functools
 import importlib
 import itertools
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
@@ -23,6 +25,7 @@ from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, known_pre
 from netguard.scan.workspace import BINARY, Workspace
 
 T = TypeVar("T")
+F = TypeVar("F")
 
 # `other` serves the interpreters that have no front end of their own: ruby, perl, php and the like.
 LANGUAGES = frozenset({"bash", "pwsh", "python", "javascript", "cmd", "other"})
@@ -67,6 +70,14 @@ class CodeFile(NamedTuple):
     pool: Pool | None = None  # what it draws on, if not the pool of its kind
 
 
+_CALL_TEXT = CodeFile(None, is_projects=False)
+
+
+@functools.cache
+def _front_end(language: str) -> ModuleType:
+    return importlib.import_module(f"netguard.scan.languages.{language}")
+
+
 class Scan(Reporter):
     def __init__(
         self, dispatcher: Dispatcher, workspace: Workspace, budget: Budget, registries: Mapping[str, Sequence[str]]
@@ -83,17 +94,22 @@ class Scan(Reporter):
         self._states: dict[type, Any] = {}
         self._depth = 0
         self._sources = 0  # how many sources are open; only the outermost one is the call's own text
-        self.file = CodeFile(None, is_projects=False)  # the innermost one that is running
+        self.file = _CALL_TEXT  # the innermost one that is running
         self._files: list[str | None] = []  # the names of all that are, outermost first
         self._probing: str | None = None  # the running script whose computed commands are routine
         self._project_pool = Pool(_PROJECT_STEPS)
 
     def findings(self, text: str) -> Findings:
         found = self._found.values()
+        if not (found or self._unread or self.workspace.changes):  # as for most calls
+            return Findings(text=text, folders=self.workspace.other_folders())
+        by_kind: dict[type, list[Any]] = {Destination: [], Gap: [], Fault: []}
+        for subject in found:
+            by_kind[type(subject)].append(subject)
         return Findings(
-            destinations=tuple([subject for subject in found if isinstance(subject, Destination)]),
-            gaps=tuple([subject for subject in found if isinstance(subject, Gap)]),
-            faults=tuple([subject for subject in found if isinstance(subject, Fault)]),
+            destinations=tuple(by_kind[Destination]),
+            gaps=tuple(by_kind[Gap]),
+            faults=tuple(by_kind[Fault]),
             changes=tuple(self.workspace.changes),
             changed_by=tuple(self._changed_by.items()),
             settings_written=tuple(self.workspace.settings_written()),
@@ -134,8 +150,9 @@ class Scan(Reporter):
         self.origins.enter_program(invocation.argv, is_typed=self._context.file is None and outer.script is None)
         self.programs.append(invocation.argv[0])
         changes = len(self.workspace.changes)
+        start = functools.partial(self._dispatcher.run_program, self, invocation)
         try:
-            return self.attempt(lambda: self._deeper(lambda: self._dispatcher.run_program(self, invocation)), UNKNOWN)
+            return self.attempt(functools.partial(self._deeper, start), UNKNOWN)
         finally:
             self.programs.pop()
             if len(self.workspace.changes) > changes:
@@ -157,7 +174,7 @@ class Scan(Reporter):
         if language not in LANGUAGES:
             self.gap(GapKind.UNKNOWN_LANGUAGE)
             return UNKNOWN
-        front_end = importlib.import_module(f"netguard.scan.languages.{language}")
+        front_end = _front_end(language)
         self.workspace.work_in(invocation.cwd)
         outer = self.origins.context
         self.origins.enter_language(language)
@@ -188,7 +205,7 @@ class Scan(Reporter):
             self._sources -= 1
             self.origins.context = outer
 
-    def attempt(self, evaluate: Callable[[], T], fallback: T) -> T:
+    def attempt(self, evaluate: Callable[[], T], fallback: F) -> T | F:
         """Evaluate one command or statement. If it passes a limit, report a gap and give `fallback`.
 
         What it spends is not taken from the commands after it. The project's own code has only its file's allowance.
@@ -292,7 +309,7 @@ class Scan(Reporter):
             return _PROJECT_FILE_STEPS, self._project_pool
         return STEPS + file.size, self.budget.shared
 
-    def _caught(self, evaluate: Callable[[], T], fallback: T, *, ends_recursion: bool) -> T:
+    def _caught(self, evaluate: Callable[[], T], fallback: F, *, ends_recursion: bool) -> T | F:
         try:
             return evaluate()
         except (NestedTooDeeply, RecursionError) as error:

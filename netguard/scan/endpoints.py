@@ -31,7 +31,8 @@ _SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)
 _MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
 _COMPUTED_PORT = re.compile(rf"(?:localhost|[\w-]+(?:\.[\w-]+)+):[0-9]*{OPAQUE}[0-9]*(?:[/?#]|$)", re.I)
 _BARE_AUTHORITY = re.compile(r"(?:[^/?#@]*@)?(\[[^\]]*\]|[^/?#:]*)")
-_AUTHORITY = {UrlReader.BROWSER: re.compile(r"[^/\\?#]*"), UrlReader.RFC: re.compile(r"[^/?#]*")}
+_AUTHORITY = re.compile(r"[^/?#]*")
+_BROWSERS_AUTHORITY = re.compile(r"[^/\\?#]*")
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([^:]*))?", re.S)
 _ENDS_LIKE_A_NAME = re.compile(r"(?:\.[^\W\d]|\w\.\\)[\w\\-]+\.?$")  # dig reads `\101` as a letter
 _CUT_PASSWORD = re.compile(rf"[\w-]+:(?![0-9]*[/?#])[^@/?#{HOLES}]+[/?#][^@]*@")
@@ -108,7 +109,7 @@ def read_url(
         yield Fault(Reason.INVALID_URL, "the password in a URL holds `/`, `?` or `#`. Percent-encode it.")
         return
     for one in _readers(reader, rest):
-        authority = _matched(_AUTHORITY[one], rest)
+        authority = _matched(_BROWSERS_AUTHORITY if one is UrlReader.BROWSER else _AUTHORITY, rest)
         template = Destination("", _port(scheme, port), scheme, _path(rest[len(authority) :]), channel, url)
         yield from _read_authority(authority, template)
 
@@ -121,6 +122,8 @@ def _readers(reader: UrlReader, rest: str) -> tuple[UrlReader, ...]:
 
 def _port(scheme: str, given: int | None) -> int | None:
     """In `git+ssh` the transport sets it, in `postgresql+psycopg2` the first part, and in `mongodb+srv` the DNS."""
+    if "+" not in scheme:
+        return given or hosts.DEFAULT_PORTS.get(scheme)
     parts = scheme.split("+")
     if "srv" in parts:
         return None

@@ -59,7 +59,7 @@ class Journal(ABC, Generic[Place]):
             self._workspace.uncertain += 1
         try:
             result = run()
-            return result, {place: self.read(place) for place in before}
+            return result, {place: self.read(place) for place in before} if before else {}
         finally:
             self._workspace.uncertain = uncertain
             self._open.pop()

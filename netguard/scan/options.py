@@ -23,13 +23,20 @@ class Arguments(NamedTuple):
     operands: list[str]
 
     def has(self, *spellings: str) -> bool:
-        return any(name in spellings for name, _ in self.options)
+        # Handlers ask dozens of times for each command, and a generator takes three times as long.
+        for name, _ in self.options:  # noqa: SIM110
+            if name in spellings:
+                return True
+        return False
 
     def all(self, *spellings: str) -> list[str]:
-        return [value for name, value in self.options if name in spellings]
+        return [value for name, value in self.options if name in spellings] if self.options else []
 
     def last(self, *spellings: str) -> str | None:
-        return next((value for name, value in reversed(self.options) if name in spellings), None)
+        for name, value in reversed(self.options):
+            if name in spellings:
+                return value
+        return None
 
 
 def parse(words: Sequence[str], table: OptionTable) -> Arguments:
@@ -52,9 +59,9 @@ def parse(words: Sequence[str], table: OptionTable) -> Arguments:
         if attached is not None or wanted <= 0:
             options.append((name, attached or ""))
             wanted -= 1
-        for value in words[position : position + max(wanted, 0)]:
-            options.append((name, value))
-            position += 1
+        if wanted > 0:
+            options += [(name, value) for value in words[position : position + wanted]]
+            position += wanted
     operands.extend(words[position:])
     return Arguments(options, operands)
 

@@ -7,8 +7,8 @@ was typed as `make test`. A command is described only when it yields a finding, 
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from netguard.model import Access, Destination, Origin
@@ -17,7 +17,7 @@ _FILE_NAME = re.compile(r"[\w.+-]{1,64}", re.A)
 _TASK_NAME = re.compile(r"[A-Za-z][a-z0-9]{0,19}(?:[-_:./][a-z0-9]{1,20}){0,5}", re.A)
 
 
-class Description(NamedTuple):
+class Description(Struct, frozen=True):
     """All that may be told of a command. It holds none of the call's free text."""
 
     program: str | None = None
@@ -26,7 +26,7 @@ class Description(NamedTuple):
     method: str | None = None
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True):
     running: Sequence[str] = ()  # the words of the innermost program
     typed: Sequence[str] = ()  # those of the innermost one that the call's own text starts
     script: str | None = None  # the script that the typed command runs
@@ -38,8 +38,7 @@ class Origins:
     """The driver saves `context` before it enters a program, a script or code, and puts it back afterwards."""
 
     def __init__(self, describe: Callable[[Sequence[str]], Description]) -> None:
-        self.context = Context()
-        self.last_typed = Context()
+        self.context = self.last_typed = Context()
         self._describe = describe
         self._described: dict[int, tuple[Sequence[str], Description]] = {}
 
@@ -55,7 +54,7 @@ class Origins:
     def as_transport(self) -> Iterator[None]:
         """`git push` starts ssh, and the finding is git's."""
         outer = self.context
-        self.context = outer._replace(in_code=True, is_lent=True)
+        self.context = replace(outer, in_code=True, is_lent=True)
         try:
             yield
         finally:
@@ -79,7 +78,7 @@ class Origins:
         """`path` has been read, so its name is a file's and no stray secret."""
         name = path.replace("\\", "/").rpartition("/")[2]
         if _FILE_NAME.fullmatch(name):
-            self.context = self.last_typed = self.context._replace(script=name.lower())
+            self.context = self.last_typed = replace(self.context, script=name.lower())
 
     def name_task(self, name: str) -> None:
         """The running program's own file defines this task, so its name is no stray secret.
@@ -88,7 +87,7 @@ class Origins:
         """
         running = self._description(self.context.running)
         if running.outline and running.outline.split()[1:] in ([], ["run"], ["run-script"]) and _is_task_name(name):
-            named = running._replace(outline=f"{running.outline} {name}")
+            named = replace(running, outline=f"{running.outline} {name}")
             self._described[id(self.context.running)] = (self.context.running, named)
 
     def origin(self, file: str | None = None) -> Origin:

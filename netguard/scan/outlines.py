@@ -27,6 +27,8 @@ def describe(rules: Rules, argv: Sequence[str]) -> Description:
         program = _safe_name(argv[0])
         return Description(program, program)
     lead = _spelt_out(rules, name)
+    if not (rule.subcommands or rule.words or rule.reads or rule.writes or "method" in rule.option_roles.values()):
+        return Description(lead[0], " ".join(lead), rule.access)  # no argument could add to it
     rule, arguments, words = descend(rule, argv[1:])
     if not words or not _is_a_verb(rule, words[-1]):
         words += _known_words(rule, arguments.operands)
@@ -118,7 +120,7 @@ def _safe_name(program: str) -> str | None:
 
 
 def _direction(rule: Rule, words: Sequence[str], arguments: Arguments) -> tuple[Access | None, str | None]:
-    marks = {*words, *(name for name, _ in arguments.options)}
+    marks = {*words, *dict(arguments.options)}
     methods = {value.upper() for name, value in arguments.options if rule.option_roles.get(name) == "method"}
     method = min(methods) if len(methods) == 1 and methods <= _METHODS else None
     if not marks.isdisjoint(rule.writes):

@@ -122,15 +122,11 @@ def _apply(scan: Scan, rule: Rule, invocation: Invocation, has_urls: bool) -> st
     if len(words) == 1 and words[0] in _ASKS_ABOUT_THE_PROGRAM:
         return derived()
     rule, arguments, subcommands = outlines.descend(rule, words)
-    if any(rule.option_roles.get(name) == "quit" for name, _ in arguments.options):
-        return derived()
-    if (
-        not rule.handler
-        and not subcommands
-        and len(words) == 2
-        and words[0] in _PRINTS_COMPLETIONS
-        and rule.subcommands
-    ):
+    for name, _ in arguments.options:
+        if rule.option_roles.get(name) == "quit":
+            return derived()
+    asks_for_completions = len(words) == 2 and words[0] in _PRINTS_COMPLETIONS
+    if asks_for_completions and rule.subcommands and not subcommands and not rule.handler:
         return launch.SHELL_SETUP
     if rule.default and not _uses_its_default(rule, words, arguments):
         rule = rule._replace(default=())
@@ -165,9 +161,8 @@ def _uses_its_default(rule: Rule, words: Sequence[str], arguments: Arguments) ->
         return False
     if not words:
         return True
-    asks_for_help = words[-1] in ("--help", "-help", "-h") and arguments.has(
-        words[-1]
-    )  # not the help of a command that it runs
+    # It must be the program's own option, and not that of a command that it runs.
+    asks_for_help = words[-1] in ("--help", "-help", "-h") and arguments.has(words[-1])
     if asks_for_help or (len(words) == 1 and words[0] == "-v"):
         return False
     return words[0] not in ("help", "version", *_PRINTS_COMPLETIONS) or not set(rule.operand_roles) <= {"input..."}

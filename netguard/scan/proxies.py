@@ -24,7 +24,7 @@ def report(
     unread: tuple[str, ...] = (),
 ) -> None:
     """`scheme` is assumed for `url`, and `port` for the proxy. `unread` lists variables that this client ignores."""
-    if not any(map(env.get, _VARIABLES)):
+    if not are_set(env):
         return
     for target in _targets(url, scheme):
         kind = _CARRIED_AS.get(target.scheme or "", target.scheme or "").removeprefix("git+")
@@ -32,6 +32,10 @@ def report(
         values = [None if name in unread else env.get(name) for name in names]
         if (proxy := next(filter(None, values[:4]), None)) and not _is_exempt(target, values[4] or values[5] or ""):
             scan.url(proxy, scheme="http", port=None if proxy.lower().startswith("https:") else port)
+
+
+def are_set(env: Environment) -> bool:
+    return any(map(env.get, _VARIABLES))
 
 
 def exempts(listed: str, url: str, scheme: str | None = "http") -> bool:

@@ -63,6 +63,7 @@ class Rule(NamedTuple):
 
 
 _NO_PARENT = Rule(OptionTable({}), {}, (), {}, None, None, (), {}, None)
+_used: dict[str, Rule] = {}  # the shipped rules that calls have used, by name
 
 
 class Rules:
@@ -72,11 +73,15 @@ class Rules:
         self._own = {name: rule for file in own_files for name, rule in _own_rules(Path(file)).items()}
 
     def find(self, program: str) -> Rule | None:
+        if rule := self._own.get(program) or _used.get(program):
+            return rule
         name = self.name_of(program)
         return None if name is None else self._own.get(name) or shipped_rule(name)
 
     def name_of(self, program: str) -> str | None:
         """`/usr/bin/Python3.12.exe` is `python` unless a rule names it more closely. None if it has no rule."""
+        if program in _used:
+            return program
         name = plain_name(program)
         if name in self._own or name in shipped().entries:
             return name
@@ -105,8 +110,9 @@ def shipped() -> Table:
 
 
 def shipped_rule(name: str) -> Rule | None:
-    entry = shipped().entries.get(name)
-    return _compile_shipped(entry) if entry else None
+    if name not in _used and (entry := shipped().entries.get(name)):
+        _used[name] = _compile_shipped(entry)
+    return _used.get(name)
 
 
 @functools.cache

@@ -8,7 +8,9 @@ import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePath
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
@@ -22,11 +24,10 @@ MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown conte
 MAX_LOCK_FILE_BYTES = 64_000_000
 
 _STEPS_TO_LIST = 50
-_LONGEST_PATH = 1024  # that is worth remembering
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
 
 
-class _File(NamedTuple):
+class _File(Struct, frozen=True):
     """A file that the call has written. One that starts from a file on disk is read only if it is needed."""
 
     text: str = ""
@@ -58,10 +59,8 @@ class Workspace:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
         if path == "~" or path.startswith("~/"):
             path = self.home + path[1:]
-        if is_known(path[:1]) and drives.ON_WINDOWS:
-            path = drives.absolute(path, cwd, self.home)
-        elif is_known(path[:1]):
-            path = _absolute(path, cwd) if len(path) + len(cwd) < _LONGEST_PATH else _absolute.__wrapped__(path, cwd)
+        if is_known(path[:1]):
+            path = self._absolute(path, cwd)
         if not path.isprintable():
             path = _NOT_IN_A_PATH.sub("\ufffd", path)
         return _moved(path, self._links) if self._links else path
@@ -116,7 +115,7 @@ class Workspace:
 
     def exists(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
-        return path in self._written or os.path.exists(_moved(path, self._copies) if self._copies else path)
+        return path in self._written or os.access(_moved(path, self._copies) if self._copies else path, os.F_OK)
 
     def is_file(self, path: str, cwd: str) -> bool:
         """Whether `read` would find anything there."""
@@ -180,7 +179,7 @@ class Workspace:
             # After a write that may not happen, either content may be what is run.
             text = earlier.text + text if append else f"{earlier.text}\n{text}"
             self._budget.charge_appending(len(text))
-            self._written[path] = earlier._replace(text=text if len(text) <= MAX_SOURCE else derived(text))
+            self._written[path] = replace(earlier, text=text if len(text) <= MAX_SOURCE else derived(text))
         else:
             self._written[path] = _File(text)
         if is_product:
@@ -244,7 +243,7 @@ class Workspace:
 
     def remove(self, path: str, cwd: str) -> None:
         """The call removes, moves or locks this path, and so all that lies below it."""
-        self.changes[os.path.join(self.resolve(path, cwd), "")] = None
+        self.changes[self.resolve(path, cwd).removesuffix(os.sep) + os.sep] = None
 
     def is_untouched(self, path: str, cwd: str) -> bool:
         """The call has not written or downloaded it."""
@@ -286,6 +285,11 @@ class Workspace:
         top = next(filter(is_checkout, upwards(self._cwd)), self._cwd)
         return os.path.join(os.path.realpath(top), "")
 
+    def _absolute(self, path: str, cwd: str) -> str:
+        if drives.ON_WINDOWS:
+            return drives.absolute(path, cwd, self.home)
+        return os.path.normpath(path if path.startswith("/") or not cwd else f"{cwd.rstrip('/')}/{path}")
+
     def _file(self, path: str) -> _File:
         if path in self._written:
             return self._written[path]
@@ -308,11 +312,6 @@ class Workspace:
         if original is None:
             return (file.edit("") + file.text) or None
         return original if original == BINARY else file.edit(original) + file.text
-
-
-@functools.lru_cache(4096)
-def _absolute(path: str, cwd: str) -> str:
-    return os.path.normpath(os.path.join(cwd, path))
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:

@@ -35,10 +35,13 @@ _ROUTING = frozenset(
 ).union(_PROXIES)
 _SAVES = ("-o", "--output", "-O", "--remote-name")
 _ALSO_WRITES = ("-D", "--dump-header", "-c", "--cookie-jar", "--trace", "--trace-ascii", "--stderr", "--etag-save")
+_WRITES_ELSEWHERE = (*_SAVES, *_ALSO_WRITES, "--remote-name-all", "-w", "--write-out")
 _DATA = ("-d", "--data", "--data-ascii", "--data-binary", "--data-raw", "--data-urlencode", "--json")
 _FORM = ("-F", "--form", "--form-string")
 _LONG_FORMS = {"-g": "--globoff", "-G": "--get"}
 _UPLOAD = ("-T", "--upload-file")
+_SHAPES_THE_REQUEST = (*_DATA, *_FORM, *_UPLOAD, *"-X --request -I --head -H --header -Q --quote".split())
+_PLAIN_GET = Request()
 _MOST_CONFIGURATION_FILES = 16
 
 
@@ -71,9 +74,11 @@ def _without_negated(arguments: Arguments) -> Arguments:
 
 def _described_request(scan: Scan, invocation: Invocation, arguments: Arguments) -> Request:
     """The options apply to every URL, unless `--next` parts them."""
+    may_be_option = any(not is_known(word[:1]) for word in arguments.operands)
+    if not may_be_option and not arguments.has(*_SHAPES_THE_REQUEST):
+        return _PLAIN_GET
     method, body, kind = _method_and_body(scan, invocation, arguments)
     method = arguments.last("-X", "--request") or method
-    may_be_option = any(not is_known(word[:1]) for word in arguments.operands)
     is_parted = arguments.has("-:", "--next") and arguments.has(*_DATA, *_FORM, *_UPLOAD, "-X", "--request")
     if may_be_option or is_parted or arguments.has("-Q", "--quote"):
         method = UNKNOWN
@@ -109,6 +114,8 @@ def _send(scan: Scan, invocation: Invocation, routing: Arguments, request: Reque
     if routing.has("--request-target") or (routing.has("--path-as-is") and _DOT_SEGMENT.search(url)):
         targets = [_without_path(target) for target in targets]
     scan.report(targets)
+    if not routing.options and not proxies.are_set(invocation.env):
+        return
     places = [target if isinstance(target, Destination) else None for target in targets]
     with scan.directed(next((place.access for place in places if place), None)):
         _report_proxies(scan, invocation, routing, url, scheme, not routing.has("-:", "--next"))
@@ -276,6 +283,8 @@ def _fields(text: str, count: int) -> list[str]:
 
 
 def _save(scan: Scan, invocation: Invocation, arguments: Arguments, urls: list[str]) -> str:
+    if not arguments.has(*_WRITES_ELSEWHERE) and "file:" not in "".join(urls):
+        return DOWNLOADED * len(urls)
     saves = [option for option in arguments.options if option[0] in _SAVES]
     spare = ("-O", "") if arguments.has("--remote-name-all") else ("-o", "-")
     folder, printed, uploads = arguments.last("--output-dir") or "", [], arguments.has(*_UPLOAD)

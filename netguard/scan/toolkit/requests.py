@@ -39,6 +39,8 @@ class Request(NamedTuple):
         return Access.READ if scheme in _FILE_TRANSFER and self.method in access.READING_METHODS else None
 
     def _access_over_http(self, url: str) -> Access | None:
+        if self.method == "GET" and not (self.body or self.headers or "?" in url):
+            return Access.READ
         found = _TARGET.match(url)
         target = (found[1] if found else "") or "/"
         parts = (header.partition(":") for header in self.headers)

@@ -15,9 +15,11 @@ from netguard.scan.rules import Rule
 from netguard.scan.secrets import is_secret_name
 from netguard.scan.values import OPAQUE, is_known
 
-_SCHEME_WORD = r"(?:bearer|basic|token|digest|negotiate|bot|api-?key|key|oauth|ssws)"
+_SCHEME_WORDS = "bearer basic token digest negotiate bot api-key apikey key oauth ssws".split()
+_SCHEME_WORD = f"(?:{'|'.join(_SCHEME_WORDS)})"
 # A header that stops where its value, or the credential in its value, should begin.
 _UNFINISHED = re.compile(rf"""(?:--?[\w-]+=|-\w)?["']?(?:([\w.-]+)["']?:|([\w-]+:\s*)?{_SCHEME_WORD})""", re.I)
+_UNFINISHED_ENDINGS = (":", *_SCHEME_WORDS)
 _SERVER_ROLES = frozenset({"url", "url...", "host", "host..."})
 _CLIENT_HANDLERS = (".curl", ".downloads", ".load_tests", ".sockets", ".protocols", ".databases", ".dns")
 _HEADER_OPTIONS = ("-H", "--header", "--headers", "-u", "--user", "-a", "--auth")
@@ -26,7 +28,8 @@ _HAS_PORT_OR_PATH = re.compile(r"[a-z][a-z0-9-]*(?::[0-9]+(?:/|$)|/[a-z0-9._/-]*
 
 def concealed(rule: Rule, invocation: Invocation) -> Invocation:
     """Without the words after an option's unfinished header or login, up to the next option or sure host."""
-    if len(invocation.argv) < 3 or not _is_client(rule):
+    may_be_unfinished = [word for word in invocation.argv[1:-1] if word.lower().endswith(_UNFINISHED_ENDINGS)]
+    if not may_be_unfinished or not _is_client(rule):
         return invocation
     words, is_loose = list(invocation.argv), False
     for at, (before, word) in enumerate(itertools.pairwise(invocation.argv), 1):

@@ -26,7 +26,7 @@ def call(
     if languages is None:
         _call_unlisted(scan, name, arguments, invocation, settings)
         return
-    given = [(key, value) for key in languages if (value := value_at(arguments, key)) is not None]
+    given = [(key, value) for key in languages if (value := _argument(arguments, key)) is not None]
     if languages and not given:
         texts.report_invalid(scan, f"the call has no `{next(iter(languages))}` argument")
     for key, value in given:
@@ -37,13 +37,16 @@ def main_text(name: str, arguments: Mapping[str, object], settings: ToolSettings
     """The text that a call is chiefly made of, for spans to point into."""
     languages = table.languages(name, arguments, settings)
     keys = filter(_MAIN_ARGUMENT.search, map(str, arguments)) if languages is None else languages
-    return next((value for key in keys if isinstance(value := value_at(arguments, key), str)), "")
+    for key in keys:
+        if isinstance(value := _argument(arguments, key), str):
+            return value
+    return ""
 
 
 def name_arguments(name: str, arguments: Mapping[str, object], settings: ToolSettings) -> Mapping[str, object]:
     """For a function that names its parameters in its own way: the likeliest is the tool's main argument."""
     languages = table.languages(name, arguments, settings)
-    if not languages or any(value_at(arguments, key) is not None for key in languages):
+    if not languages or any(_argument(arguments, key) is not None for key in languages):
         return arguments
     keys = [k for k, value in arguments.items() if isinstance(value, str | list | tuple) and k not in _FOLDER_ARGUMENTS]
     keys.sort(key=lambda key: not _MAIN_ARGUMENT.search(key))
@@ -56,6 +59,10 @@ def can_read(name: str, parameters: Iterable[str], settings: ToolSettings) -> bo
 
     is_listed = table.languages(name, {}, settings) is not None or table.is_editor(name)
     return is_listed or unknown.tells_language(name, parameters)
+
+
+def _argument(arguments: Mapping[str, object], key: str) -> object:
+    return value_at(arguments, key) if "." in key else arguments.get(key)
 
 
 def _call_unlisted(
@@ -83,6 +90,6 @@ def _report_shares(scan: Scan, arguments: Mapping[str, object], cwd: str) -> Non
 
 def _in_its_folder(scan: Scan, arguments: Mapping[str, object], invocation: Invocation) -> Invocation:
     for key in _FOLDER_ARGUMENTS:
-        if isinstance(folder := arguments.get(key), str | os.PathLike):
+        if key in arguments and isinstance(folder := arguments[key], str | os.PathLike):
             invocation = invocation._replace(cwd=scan.workspace.resolve(os.fspath(folder), invocation.cwd))
     return invocation

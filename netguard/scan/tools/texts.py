@@ -12,7 +12,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
 from netguard.scan.tools.table import ToolSettings
-from netguard.scan.values import UNKNOWN, is_known
+from netguard.scan.values import is_known
 
 UNTOLD = "untold"  # code whose language nothing names
 
@@ -26,7 +26,7 @@ _LONGEST_TRIED = 200_000  # characters; trying a text as Python costs memory
 def scan_argument(
     scan: Scan, key: str, language: str, value: object, invocation: Invocation, settings: ToolSettings
 ) -> None:
-    values = list(value) if isinstance(value, list | tuple) else [value]
+    values = list(value) if isinstance(value, (list, tuple)) else [value]
     texts = [text for text in values if isinstance(text, str)]
     if language == "ignored" or _is_switched_off(language, settings):
         return
@@ -102,7 +102,7 @@ def _scan_text(scan: Scan, language: str, text: str, invocation: Invocation, set
 
 def _scan_code(scan: Scan, language: str, text: str, invocation: Invocation) -> None:
     def read_as(front_end: str) -> None:
-        scan.code(front_end, text, invocation._replace(argv=(front_end,), stdin=UNKNOWN, captured=False))
+        scan.code(front_end, text, Invocation((front_end,), invocation.env, invocation.cwd, captured=False))
 
     if language == "bash lines":
         language = "bash"

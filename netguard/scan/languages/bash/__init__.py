@@ -21,14 +21,14 @@ from netguard.scan.languages.bash.shell import Shell
 from netguard.scan.shell_variables import IS_ZSH
 
 # Arrays, `read` at the end of a pipeline and `**` mean something else to zsh.
-_DIFFERS_IN_ZSH = re.compile(r"\w=\(|\|\s*read\b|\*\*/")
+_DIFFERS_IN_ZSH = re.compile(r"=\((?<=\w..)|\|\s*read\b|\*\*/")
 
 
 def scan_source(scan: Scan, source: str, invocation: Invocation) -> str:
     is_zsh = invocation.env.get(IS_ZSH) is not None
     output = Shell(scan, invocation, is_zsh=is_zsh).run_script(source)
     # Some harnesses start the person's own shell and some start bash, so for a user of zsh both readings count.
-    uses_zsh = scan.in_call_text and os.path.basename(invocation.env.get("SHELL") or "") == "zsh"
-    if uses_zsh and not is_zsh and _DIFFERS_IN_ZSH.search(source):
+    may_differ = not is_zsh and scan.in_call_text and _DIFFERS_IN_ZSH.search(source)
+    if may_differ and os.path.basename(invocation.env.get("SHELL") or "") == "zsh":
         Shell(scan, invocation, is_zsh=True).run_script(source)
     return output

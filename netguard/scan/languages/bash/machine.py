@@ -112,6 +112,8 @@ class Machine(ABC):
         self.merge([self.branch(action) for action in actions])
 
     def merge(self, outcomes: Sequence[Changes], origin: object = None) -> None:
+        if not any(outcomes):
+            return
         going_on = [outcome for outcome in outcomes if not has_ended(outcome)] or outcomes
         self.scan.budget.step(len(going_on) * sum(map(len, going_on)) // _MERGED_PER_STEP)
         self.variables.merge_linked(going_on, origin if len(going_on) == len(outcomes) else None)

@@ -4,7 +4,7 @@ import functools
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from netguard.model import GapKind
 from netguard.scan import drives, windows
@@ -25,7 +25,10 @@ from netguard.scan.values import UNKNOWN, derived, is_known
 _MAX_RECURSION = 4  # calls of a function from itself that are followed with their own arguments
 _FIRST_SPARE_DESCRIPTOR = 1_000_000
 # Functions that a shell calls by itself.
-_HOOKS = ("command_not_found_handle", "command_not_found_handler", "chpwd", "zshexit", "TRAPEXIT", "TRAPDEBUG")
+_HOOKS = {
+    FUNCTION + name: name
+    for name in ("command_not_found_handle", "command_not_found_handler", "chpwd", "zshexit", "TRAPEXIT", "TRAPDEBUG")
+}
 _SEQUENCES = frozenset({syntax.Block, syntax.AndOr, syntax.If, syntax.Pipeline, syntax.Subshell, Function})
 
 
@@ -42,11 +45,12 @@ class Shell(Machine):
         if not self.scan.in_call_text and (startup := self._inherited.get("BASH_ENV")):
             self.for_each_option(lambda: builtins.source(self, [startup]))
         self._run_source(source)
-        self.traps += [f"{name} {UNKNOWN}" for name in _HOOKS if FUNCTION + name in self.variables]
+        if not self.variables.values.keys().isdisjoint(_HOOKS):
+            self.traps += [f"{name} {UNKNOWN}" for key, name in _HOOKS.items() if key in self.variables]
         for trap in list(self.traps):
             self.variables.write(ENDED, None)
             self.evaluate(trap)
-        return _as_text(self.variables.raw(OUTPUT))
+        return _as_text(self.variables.values.get(OUTPUT, ""))
 
     def evaluate(self, source: str, via: str | None = None) -> None:
         self.scan.nested(source, lambda: self._run_source(source), via=via)
@@ -71,26 +75,33 @@ class Shell(Machine):
         scan.budget.step()
         if scan.in_project_code:
             return None if self.variables.values.get(ENDED) == "yes" else runner(self, command)
-        if type(command) in _SEQUENCES or self._calls or self.regions["break"] or self._only_starts_a_program(command):
+        if program := self._plain_program(command):
+            return self.for_each_option(lambda: self._start(program))
+        if type(command) in _SEQUENCES or self._calls or self.regions["break"]:
             return runner(self, command)
         return self._attempt(runner, command)
 
-    def _only_starts_a_program(self, command: Command) -> bool:
-        """The driver gives each program a budget of its own."""
+    def _plain_program(self, command: Command) -> Simple | None:
+        """The command, if it only starts a program with words that need no expanding, as most do."""
         if type(command) is not Simple or command.assignments or command.redirects or self.aliases:
-            return False
+            return None
         name = command.words[0]
         if set(map(type, command.words)) != {str} or name in builtins.BUILTINS or name in DECLARATIONS:
-            return False
-        return f"{FUNCTION}{name}" not in self.variables.values
+            return None
+        return None if f"{FUNCTION}{name}" in self.variables.values else command
+
+    def _start(self, program: Simple) -> Status:
+        """The driver gives each program a budget of its own, so none is opened here."""
+        self._at(program)
+        return self.dispatch(cast("list[str]", program.words))
 
     def _attempt(self, runner: Callable[["Shell", Any], Status], command: Command) -> Status:
         """A command that spends its budget ends alone. A loop or a function's call counts as one command."""
-        statuses: list[Status] = []
-        self.scan.attempt(lambda: statuses.append(runner(self, command)), None)
-        if not statuses:
-            self.write(UNKNOWN)
-        return statuses[0] if statuses else None
+        status = self.scan.attempt(lambda: runner(self, command), UNKNOWN)
+        if isinstance(status, str):
+            self.write(status)
+            return None
+        return status
 
     def write(self, text: str) -> None:
         if self.capturing and text:
@@ -262,7 +273,10 @@ class Shell(Machine):
         def run() -> None:
             self.variables.write(OUTPUT, "")
             self.variables.write(ENDED, None)
-            self.region("exit", lambda: self.run(command))
+            if self.scan.in_call_text and self._plain_program(command):  # it cannot leave the subshell early
+                self.run(command)
+            else:
+                self.region("exit", lambda: self.run(command))
 
         before = self.inputs, self.capturing, self.regions
         self.inputs, self.capturing = {**self.inputs, "0": stdin}, capturing

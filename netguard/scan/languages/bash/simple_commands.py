@@ -22,6 +22,8 @@ _REDIRECT = re.compile(r"([0-9]+(?=[<>])|\{\w+\}(?=[<>])|)(<<<|<<-?|<>|<&|>&|>>?
 _ASSIGNMENT = re.compile(r"([A-Za-z_](?:\w|\\\n)*+)(?:(\+?=)|(?=\[[^\n=]{0,300}\]\+?=))", re.A)
 _KEYED_ELEMENT = re.compile(r"\[[^\n]{0,300}?\]\+?=")
 _DELIMITER_QUOTES = re.compile(r"""\\\n|\\(.)|\$?'([^']*)'|\$?"((?:[^"\\]|\\.)*)\"""", re.S)
+# Most commands begin with a run of words that hold nothing special, which is read in one go.
+_PLAIN_WORDS = re.compile(r"([\w./-]+)(?: [\w./:=,@%+-]+)*(?=[ \n|;)]|\Z)", re.A)
 DECLARATIONS = frozenset({"declare", "typeset", "local", "export", "readonly"})
 
 
@@ -80,6 +82,10 @@ class SimpleCommandReader(WordReader):
         redirects: list[Redirect] = []
         start = end = self.position
         assigning = True
+        if (plain := _PLAIN_WORDS.match(self.source, start)) and plain[1] not in DECLARATIONS:
+            words += plain[0].split(" ")
+            self.position = end = plain.end()
+            assigning = False
         while (character := self._skip_blanks()) not in "\n;|)":
             if character == "}" and self._ends_simple_command():
                 break

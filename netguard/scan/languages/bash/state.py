@@ -79,7 +79,7 @@ class State(Journal[str]):
         self.merge(outcomes, functools.partial(self._linked, origin or object()))
 
     def _linked(self, origin: object, name: str, values: list[Value]) -> Value:
-        if all(value == values[0] for value in values):
+        if values.count(values[0]) == len(values):
             return values[0]
         values = [self._inherited(name) if value is ABSENT else value for value in values]
         plain = [value for value in values if not isinstance(value, Linked)]

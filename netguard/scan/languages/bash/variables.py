@@ -50,7 +50,8 @@ class Variables(State):
 
     @property
     def cwd(self) -> str:
-        return self.text(FOLDER) or UNKNOWN
+        folder = self.values.get(FOLDER)
+        return (folder if isinstance(folder, str) else self.text(FOLDER)) or UNKNOWN
 
     @property
     def arguments(self) -> list[str]:
