@@ -111,9 +111,9 @@ class Guard:
         return self.policy.broken
 
     @property
-    def sources(self) -> list[str]:
+    def sources(self) -> files.Sources:
         """The paths whose change puts this guard out of date. Grants and workspace files are always followed."""
-        return list(self._loaded.sources)
+        return dict(self._loaded.sources)
 
     def is_current(self) -> bool:
         """False once the policy or a file that it names has changed."""

@@ -57,8 +57,8 @@ class LoadedPolicy:
             kept = replace(previous.policy.config, rule_files=())
             self.policy = replace(self.policy, config=kept)
         file = self.policy.file
-        if file and loaded.user_file and options.in_force:
-            seen.remember(file, loaded.user_file.config.mode, self._state)
+        if options.in_force:
+            self._remember(loaded)
         self.places = Places(self.policy, Grants(file, env) if file else None, env, options.project_files)
 
     @functools.cached_property
@@ -87,6 +87,13 @@ class LoadedPolicy:
         from netguard.tampering import ProtectedPaths
 
         return ProtectedPaths([Path(name) for name in self.sources], self.log.path, self._env)
+
+    def _remember(self, loaded: loading.Loaded) -> None:
+        if self.policy.file and loaded.user_file:
+            seen.remember(self.policy.file, loaded.user_file.config.mode, self._state)
+        for file in loaded.files:
+            for deny_list in file.deny_lists:
+                seen.remember_deny_list(deny_list, self._state)
 
     def _scanner_for(self, config: "Config") -> "Scanner":
         from netguard.scan.rules import Rules

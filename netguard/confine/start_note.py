@@ -46,7 +46,7 @@ def needs_of(guard: "Guard", cwd: Path) -> Needs:
         (str(spool), str(segments.events_path(spool, own))),
         [config.hmac_key.variable, *filter(None, (client.password_env for client in config.proxy.clients))],
         [config.proxy.authority.key] if config.proxy.authority else [],
-        guard.sources,
+        list(guard.sources),
         (*FILE_NAMES, os.path.expanduser(config.policy_file)) if config.policy_file else FILE_NAMES,
         decrypts=bool(guard.policy_in(str(cwd)).patterns_decided_by_request() or config.credentials),
     )

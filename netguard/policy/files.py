@@ -40,6 +40,11 @@ def are_current(sources: Sources) -> bool:
     return all(paths.signature(name) == seen for name, seen in sources.items())
 
 
+def changed_bytes(sources: Sources) -> int:
+    now = {name: paths.signature(name) for name in sources}
+    return sum(signature[1] for name, signature in now.items() if signature and signature != sources[name])
+
+
 def _read_unless_written(file: Path, limit: int) -> bytes | None:
     if not stat.S_ISREG(os.stat(file).st_mode):
         raise InvalidPolicy(f"{file}: not a regular file")

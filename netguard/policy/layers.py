@@ -40,6 +40,7 @@ class PolicyFile(NamedTuple):
     lists: Lists
     opened: PatternIndex
     notes: tuple[str, ...]  # about the lines that its list files skip
+    deny_lists: tuple[Path, ...]
 
 
 def read_policy_file(
@@ -51,7 +52,7 @@ def read_policy_file(
     builder = ListBuilder(path, layer, named, env, sources)
     lists = builder.add_all(node)
     opened = opened_blocks(items(node, "allowPrivateAddresses"), path, layer)
-    return PolicyFile(path, layer, source, node, config, lists, opened, tuple(builder.notes))
+    return PolicyFile(path, layer, source, node, config, lists, opened, tuple(builder.notes), tuple(builder.deny_lists))
 
 
 def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str]) -> Policy:

@@ -40,6 +40,7 @@ class ListFile:
         self.patterns: list[tuple[int, Pattern]] = []  # by line: all that are no plain name
         self.bad_lines: list[tuple[int, str]] = []
         self.count = 0
+        self.is_blank = not content or content.isspace()
         self._grants = grants
         self._has_wildcards = not grants and b"*" in content
         self._buffers = [bytearray(b" ") for _ in range(1 + len(content) // _BYTES_PER_BUFFER)]
@@ -122,7 +123,8 @@ def load(file: Path, sources: files.Sources, *, grants: bool) -> ListFile:
         raise InvalidPolicy(f"{file}: the file is larger than the limit of {MAX_BYTES:,} bytes")
     if (encoding := json.detect_encoding(content)) != "utf-8":
         content = content.decode(encoding, errors="replace").encode()
-    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")  # else one comment could swallow the file
+    if b"\r" in content:  # else one comment could swallow the file
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     loaded = _loaded[file, sources[str(file)], grants] = ListFile(content, grants=grants)
     return loaded
 

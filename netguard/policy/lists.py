@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from netguard import paths, times
 from netguard.errors import InvalidPolicy, suggest
 from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX, Access, Layer, Rule
-from netguard.policy import list_files
+from netguard.policy import list_files, seen
 from netguard.policy.conditions import Conditions
 from netguard.policy.documents import located, validate
 from netguard.policy.files import Sources
@@ -33,6 +33,7 @@ class ListBuilder:
 
     def __init__(self, file: Path, layer: Layer, named: NamedSets, env: Mapping[str, str], sources: Sources) -> None:
         self.notes: list[str] = []
+        self.deny_lists: list[Path] = []  # the list files that deny something
         self._file, self._name, self._layer = file, str(file), layer
         self._named, self._env, self._sources = named, env, sources
         self._allow, self._ask = PatternIndex(grants=True), PatternIndex(grants=True)
@@ -113,9 +114,8 @@ class ListBuilder:
             content = list_files.load(file, self._sources, grants=grants)
         except InvalidPolicy as error:
             raise InvalidPattern(str(error)) from None
-        if content.bad_lines and not content.count and not grants:  # such as an error page in place of a feed
-            line, why = content.bad_lines[0]
-            raise InvalidPattern(f"{file}: no line of it can be read, so it would deny nothing; line {line}: {why}")
+        if not grants:
+            self._vet_deny_list(file, content)
         rule = replace(rule, file=str(file))
         index.add_names(list_files.ListedNames(content, rule, conditions), conditions)
         for line, pattern in content.patterns:
@@ -127,6 +127,18 @@ class ListBuilder:
             self.notes.append(f"{file}: {more:,} more lines are skipped")
         if not content.count:
             self.notes.append(f"{file} lists nothing")
+
+    def _vet_deny_list(self, file: Path, content: list_files.ListFile) -> None:
+        """A download that fails leaves an error page or nothing in place of a feed."""
+        if content.count:
+            self.deny_lists.append(file)
+        elif content.bad_lines:
+            line, why = content.bad_lines[0]
+            raise InvalidPattern(f"{file}: no line of it can be read, so it would deny nothing; line {line}: {why}")
+        elif content.is_blank and seen.has_denied(file, paths.state_dir(self._env)):
+            raise InvalidPattern(
+                f"{file}: it listed hosts and is now empty; restore it, or write a `#` comment in it if that is meant"
+            )
 
 
 def items(root: Node, key: str) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Which policies have been in force, and in which mode, so that losing one is not taken for a wish to audit."""
+"""Which policies and deny lists have been in force, so that losing one is not taken for a wish to allow more."""
 
 import contextlib
 import hashlib
@@ -22,6 +22,14 @@ def remember(file: Path, mode: Mode, state_dir: Path) -> None:
     if _read(note) is not mode:
         with contextlib.suppress(OSError):
             paths.write_atomically(note, f"{mode}\n".encode())
+
+
+def has_denied(list_file: Path, state_dir: Path) -> bool:
+    return last_mode(list_file, state_dir) is not None
+
+
+def remember_deny_list(list_file: Path, state_dir: Path) -> None:
+    remember(list_file, Mode.ENFORCE, state_dir)
 
 
 def name_for(file: Path) -> str:

@@ -103,6 +103,19 @@ def test_a_deny_list_with_no_readable_line_is_not_taken_for_an_empty_one(guard_w
     assert decision.blocked and "feed.txt: no line of it can be read" in decision.message
 
 
+def test_a_deny_list_may_start_empty_but_not_become_so_unless_it_says_so(guard_with, home):
+    def refusal(feed):
+        (home / "feed.txt").write_text(feed)
+        return guard.check("bash", {"command": "curl bad.example"}).message
+
+    (home / "feed.txt").touch()
+    guard = guard_with("mode: enforce\nallow: ['*']\ndeny: ['list:feed.txt']")
+    assert refusal("") == ""
+    assert "blocked-by-denylist" in refusal("bad.example\n")
+    assert "feed.txt: it listed hosts and is now empty" in refusal("")
+    assert refusal("# nothing today\n") == ""
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_lines_may_end_in_any_way(guard_with, home, line_end):
     (home / "feed.txt").write_bytes(line_end.join(["# a feed", "a.example", "b.example", ""]).encode())

@@ -9,9 +9,11 @@ from netguard import paths
 from netguard.errors import cause
 from netguard.guard import Guard
 from netguard.net.dialler import Dialler, Resolver, system_resolver
+from netguard.policy import files
 
 _RETRY_SECONDS = 1.0  # for a policy that did not load, and seems unchanged
 _QUICK_CPU_SECONDS, _QUICK_SECONDS = 0.05, 0.5
+_QUICK_BYTES = 1 << 22  # of changed files; more never load quickly, so nothing waits for them
 _SWITCH_SECONDS = 0.0001
 
 
@@ -96,6 +98,8 @@ class _Load(threading.Thread):
 
     def wait_if_quick(self) -> None:
         """Counted in CPU time, so that a busy machine does not make a short policy a slow one."""
+        if files.changed_bytes(self._previous.sources) > _QUICK_BYTES:
+            return
         cpu_limit, limit = time.process_time() + _QUICK_CPU_SECONDS, time.monotonic() + _QUICK_SECONDS
         while self.is_alive() and time.process_time() < cpu_limit and time.monotonic() < limit:
             self.join(0.005)
