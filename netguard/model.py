@@ -278,6 +278,7 @@ class Ruling(Struct, frozen=True):
 
 
 _EXPLAINED = 5
+_STOPPING = (Outcome.BLOCKED, Outcome.ASKED)
 
 
 class Decision(Struct, frozen=True):
@@ -290,7 +291,10 @@ class Decision(Struct, frozen=True):
     @property
     def blocked(self) -> bool:
         """The call must not simply go ahead. True as well when it `needs_approval`."""
-        return any(ruling.outcome in (Outcome.BLOCKED, Outcome.ASKED) for ruling in self.rulings)
+        for ruling in self.rulings:  # noqa: SIM110 (`any` takes three times as long, for each connection)
+            if ruling.outcome in _STOPPING:
+                return True
+        return False
 
     @property
     def needs_approval(self) -> bool:

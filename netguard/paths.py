@@ -129,16 +129,17 @@ class Pace:
     _RUSH = 100  # calls
 
     def __init__(self) -> None:
-        self._asked = self._looked = 0.0
+        self._asked = self._resting_until = 0.0
         self._rushed = 0
 
     def is_due(self) -> bool:
         now = time.monotonic()
-        self._rushed = self._rushed + 1 if now - self._asked < self._SECONDS else 0
-        self._asked = now
-        if self._rushed > self._RUSH and now - self._looked < self._SECONDS:
+        before, self._asked = self._asked, now
+        if now < self._resting_until:
             return False
-        self._looked = now
+        self._rushed = self._rushed + 1 if now - before < self._SECONDS else 0
+        if self._rushed > self._RUSH:
+            self._resting_until = now + self._SECONDS
         return True
 
 

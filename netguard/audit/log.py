@@ -12,7 +12,8 @@ from netguard.audit import identity
 from netguard.audit.event import OTHER_PROTOCOLS, Alert, Change, End, NetworkEvent, Occurrence, Who
 from netguard.audit.event import Ending as Ending
 from netguard.audit.journal import sign_off as sign_off
-from netguard.audit.ocsf import request_mark
+from netguard.audit.ocsf import as_line, request_mark
+from netguard.audit.record import Record
 from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.writer import Writer
 from netguard.errors import AuditUnavailable, why_unavailable
@@ -52,8 +53,8 @@ class AuditLog:
             batch.may_stream = False
         try:
             writer = self._current_writer(held)
-            if caller.connection and (line := writer.openings.fill(decision, caller)):
-                batch.lines.append(line)
+            if caller.connection and (again := writer.openings.again(decision, caller)):
+                batch.lines.append(as_line(again))
             else:
                 self._add_lines(batch, writer, decision, caller, text, env)
             if not held:
@@ -83,7 +84,7 @@ class AuditLog:
             for decision, caller, ending in endings:
                 if caller.source in _ANSWER_ON_STDOUT:
                     batch.may_stream = False
-                batch.lines.append(self._ending_line(writer, decision, caller, ending))
+                batch.lines.append(as_line(self._ending_record(writer, decision, caller, ending)))
             writer.append(batch.lines, batch.may_stream)
         except OSError as error:
             raise self._unavailable(error, batch) from error
@@ -121,23 +122,24 @@ class AuditLog:
             event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
             url_digest = urls[0] if urls else None
             occurrence = Occurrence(caller.call_id, caller.connection, caller.request, text_digest, url_digest)
-            batch.lines.append(line := writer.mapper.line(event, occurrence))
+            record = writer.mapper.map(event, occurrence)
+            batch.lines.append(as_line(record))
             if caller.connection and len(decision.rulings) == 1 and not (urls or text or Alert.FIRST_SEEN in alerts):
-                writer.openings.learn(decision, caller, line)
+                writer.openings.keep(decision, caller, record)
 
-    def _ending_line(self, writer: Writer, decision: Decision, caller: Caller, ending: Ending) -> bytes:
+    def _ending_record(self, writer: Writer, decision: Decision, caller: Caller, ending: Ending) -> Record:
         is_usual = caller.connection and not ending.failure and ending.bytes_out < LARGE_UPLOAD
-        if is_usual and (line := writer.closings.fill(decision, caller, ending)):
-            return line
+        if is_usual and (again := writer.closings.again(decision, caller, ending)):
+            return again
         stage = End.UNREACHABLE if ending.failure else End.CLOSED
         event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
         is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
-        line = writer.mapper.line(
+        record = writer.mapper.map(
             event, Occurrence(caller.call_id, caller.connection, ending=ending, to_new_host=is_new)
         )
         if is_usual:
-            writer.closings.learn(decision, caller, line)
-        return line
+            writer.closings.keep(decision, caller, record)
+        return record
 
     def _warning_from(self, action: Callable[[Writer], None]) -> str | None:
         try:

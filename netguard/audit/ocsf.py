@@ -21,6 +21,8 @@ VERSION: Final = "1.8.0"
 CLASS_UID: Final = 4001
 FORMAT: Final = 1  # of `unmapped.netguard`
 
+as_line = msgspec.json.Encoder().encode  # not yet sealed
+
 _KEPT = 2048  # records, to be filled in again
 _OUTBOUND = record.Connection(2, "Outbound")
 # Any other word could be a secret that stood where a method should.
@@ -95,14 +97,12 @@ class Mapper:
     def __init__(self, sender: Sender) -> None:
         self._sender = sender
         self._blanks: dict[NetworkEvent, Record] = {}
-        self._encode = msgspec.json.Encoder().encode
 
-    def line(self, event: NetworkEvent, occurrence: Occurrence) -> bytes:
-        """Not yet sealed."""
+    def map(self, event: NetworkEvent, occurrence: Occurrence) -> Record:
         blank = self._blanks.get(event) or self._keep_blank(event)
         protocol = event.scheme if event.scheme in OTHER_PROTOCOLS else "tcp"
         ending, call_id = occurrence.ending, label(occurrence.call_id)
-        moment = (ending and ending.ended_ms) or now()
+        moment = moment_of(ending)
         session = blank.actor.session
         correlation = f"{session.uid}:{call_id}" if call_id and session else call_id
         own = replace(
@@ -121,7 +121,7 @@ class Mapper:
             connection_info=record.Connection(2, "Outbound", protocol, label(connection)) if connection else _OUTBOUND,
             unmapped=record.Unmapped(own),
         )
-        return self._encode(_ended(filled, ending) if ending else filled)
+        return _ended(filled, ending) if ending else filled
 
     def _keep_blank(self, event: NetworkEvent) -> Record:
         if len(self._blanks) >= _KEPT:
@@ -218,6 +218,17 @@ class Mapper:
         )
 
 
+def repeated(earlier: Record, moment: int, connection: str | None, ending: Ending | None) -> Record:
+    """For another connection that differs only in its time, its ids and its bytes."""
+    copy = replace(
+        earlier,
+        time=moment,
+        metadata=replace(earlier.metadata, uid=uuid7(moment)),
+        connection_info=replace(earlier.connection_info, uid=connection),
+    )
+    return _ended(copy, ending) if ending else copy
+
+
 def _ended(filled: Record, ending: Ending) -> Record:
     start = min(ending.started_ms, filled.time)  # a clock that was set back must not end a connection before it began
     return replace(
@@ -225,7 +236,7 @@ def _ended(filled: Record, ending: Ending) -> Record:
         start_time=start,
         end_time=filled.time,
         duration=filled.time - start,
-        status_detail=label(ending.failure),
+        status_detail=ending.failure and label(ending.failure),
         traffic=None if ending.failure else record.Traffic(ending.bytes_out, ending.bytes_in),
     )
 
@@ -261,6 +272,10 @@ def _process(process: Process) -> record.Process:
 
 def now() -> int:
     return time.time_ns() // 1_000_000
+
+
+def moment_of(ending: Ending | None) -> int:
+    return (ending and ending.ended_ms) or now()
 
 
 def _reseed() -> None:

@@ -13,8 +13,8 @@ from netguard.audit.alerts import AlertMemory
 from netguard.audit.event import Change, ChangeKind
 from netguard.audit.journal import HOUR, Journal
 from netguard.audit.ocsf import Mapper, Sender
+from netguard.audit.recurring import Recurring
 from netguard.audit.spool import Spool
-from netguard.audit.stencils import Stencils
 from netguard.errors import NetguardError
 from netguard.policy.model import Policy
 from netguard.state import ALERTS
@@ -33,7 +33,7 @@ class Writer:
         self._spool = Spool(segments.spool_path(config, state), state, config.log.max_segment_bytes)
         self._descriptor = segments.stream_descriptor(config)
         self.mapper = Mapper(self._sender)
-        self.openings, self.closings = Stencils(), Stencils()
+        self.openings, self.closings = Recurring(), Recurring()
         self.memory = AlertMemory(ALERTS.inside(state), config.alerts.distinct_urls_per_host)
         self.journal = Journal(self._spool.path, state, self._sender, self.key, self._stream())
         self._next_chores = self._next_expiry = 0.0

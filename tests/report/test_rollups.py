@@ -16,7 +16,7 @@ from netguard.audit.counts.query import Query
 from netguard.audit.event import End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.journal import COUNTING
 from netguard.audit.keys import Key
-from netguard.audit.ocsf import Mapper, Sender
+from netguard.audit.ocsf import Mapper, Sender, as_line
 from netguard.errors import NetguardError
 from netguard.model import Origin, Process
 from netguard.policy.loading import parse_policy
@@ -168,7 +168,7 @@ def test_reading_without_parsing_agrees_with_parsing_whatever_the_texts(texts):
     tool, agent, session, project = (f'{text}"user":"key_id":"version":' for text in texts)
     who = Who("hook", tool, agent, session, None, Process(1, tool), None, None, None, project, None)
     event = NetworkEvent(End.CLOSED, who, "a.example", Origin(), "allowed", "audit", None, None, None, (), False, None)
-    body = mapper.line(event, Occurrence(session, None, ending=Ending(T0, 5, 6)))
+    body = as_line(mapper.map(event, Occurrence(session, None, ending=Ending(T0, 5, 6))))
     block = chain.seal(body, chain.origin(0), Key(b"k"))[0] * 2
     quick, parsed = lines._read_as_written(block), lines._read_any_layout(block)
     assert (quick.events, quick.times, quick.ids) == (parsed.events, parsed.times, parsed.ids)

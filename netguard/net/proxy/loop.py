@@ -14,6 +14,7 @@ from typing import Any
 READ, WRITE = 1, 4  # epoll's values
 NEVER = math.inf
 
+_BUSY_SOCKETS = 4  # one client alone can have this many ready
 _TIMER_SECONDS = 0.02  # deadlines are found by a sweep, which runs at most this often
 
 Callback = Callable[[], None]
@@ -140,7 +141,7 @@ class Loop:
     def turn(self, longest: float = 60.0) -> bool:
         """Wait for events, and handle them. False if there was none."""
         ready = self.poller.poll(max(min(self.next_sweep - time.monotonic(), longest), 0), 256)
-        self.now, self.is_busy, watches = time.monotonic(), len(ready) > 2, self.watches
+        self.now, self.is_busy, watches = time.monotonic(), len(ready) > _BUSY_SOCKETS, self.watches
         # Looked up first, as a callback may close a socket and open another with the same number.
         # A closed socket still has events while a forked child holds a copy.
         for watch, events in [(watches[fd], events) for fd, events in ready if fd in watches]:

@@ -187,6 +187,7 @@ class Flow:
         self.source.reader = None
         self.source.drained = True
         if self.relay.flowing > 1:
+            self.source.update()  # or its end would wake the loop once more
             try:  # noqa: SIM105 (`suppress` costs a microsecond a tunnel)
                 self.sink.sock.shutdown(socket.SHUT_WR)
             except OSError:
