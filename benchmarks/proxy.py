@@ -145,7 +145,8 @@ def main(parts: list[str]) -> None:
         if "tunnels" in parts:
             compare_load(lab, proxies, "microseconds per tunnel, 1", "single", TUNNELS)
             compare_load(lab, proxies, "microseconds per tunnel, 16", "tunnels", TUNNELS)
-            assert min(len(lab.records("Open")), len(lab.records("Close"))) >= ROUNDS * TUNNELS
+            log = b"".join(segment.read_bytes() for segment in lab.state.glob("decisions*.jsonl*"))
+            assert min(log.count(b'"Open"'), log.count(b'"Close"')) >= 2 * ROUNDS * TUNNELS
         if "bulk" in parts:
             # netguard turns pacing off on loopback, so where the default paces, also compare with it off for all.
             setting = "net.ipv4.tcp_congestion_control"
