@@ -3,6 +3,8 @@
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .ci/e2e.d/proxy.sh
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/proxy.py [tunnels] [bulk] [reload] [start]
 
+An argument NAME=PATH adds another installed netguard, such as the last release, to each comparison.
+
 All run as an ordinary user in a closed network namespace. Each proxy has the same 1,000-name allow list, and logs.
 Figures are medians of interleaved rounds; CPU is user and system time of the proxy's process, threads included.
 """
@@ -39,7 +41,12 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(clock.value)
 
 
-def start_proxies(lab: Lab) -> Proxies:
+def own_state(lab: Lab, name: str) -> dict[str, str]:
+    """The same policy, and a log of its own."""
+    return {"NETGUARD_HOME": str(lab.work / name), "NETGUARD_POLICY": str(lab.state / "policy.yaml")}
+
+
+def start_proxies(lab: Lab, others: dict[str, str]) -> Proxies:
     work = lab.work
     # Closed connections would use up the ports, and each proxy would pay for those of the one before.
     assert lab.call("sysctl", "net.ipv4.tcp_max_tw_buckets=0", as_root=True).returncode == 0
@@ -59,6 +66,9 @@ def start_proxies(lab: Lab) -> Proxies:
         "squid": (lab.start("squid", "-N", "-n", f"lab{os.getpid()}", "-f", "squid.conf").pid, 3128),
         "tinyproxy": (lab.start("tinyproxy", "-d", "-c", "tinyproxy.conf").pid, 8888),
     }
+    for name, program in others.items():
+        other = lab.proxy([program], env=own_state(lab, name))
+        proxies[name] = other.pid, other.port
     for _, port in proxies.values():
         until(lambda port=port: lab.call("./load", "tunnels", port, TARGET, 50).returncode == 0)
     return proxies
@@ -111,13 +121,16 @@ def time_reload(lab: Lab) -> None:
     print(f"of 1,000,000 hosts, which took {time.monotonic() - started:.1f} s and saw {len(loading)} tunnels")
 
 
-def compare_starts(lab: Lab) -> None:
+def compare_starts(lab: Lab, others: dict[str, str]) -> None:
     network = {"allowedDomains": NAMES[:10], "deniedDomains": []}
     files = {"denyRead": [], "allowWrite": ["."], "denyWrite": []}
     (lab.work / "srt.json").write_text(json.dumps({"network": network, "filesystem": files}))
     srt = Path(os.environ["NETGUARD_E2E_TOOLS"]) / "proxy/node_modules/.bin/srt"
     ours = [NETGUARD, "run", "--", "true"]
     commands = {"netguard, policy changed": ours, "netguard": ours, "srt": [srt, "--settings", "srt.json", "true"]}
+    for name, program in others.items():
+        variables = map("=".join, own_state(lab, name).items())
+        commands[f"{name}, policy changed"] = commands[name] = ["env", *variables, program, *ours[1:]]
 
     def measure(name: str) -> tuple[float, float]:
         if "changed" in name:
@@ -131,7 +144,7 @@ def compare_starts(lab: Lab) -> None:
     compare("ms to run `true`", list(commands), STARTS, measure)
 
 
-def main(parts: list[str]) -> None:
+def main(parts: list[str], others: dict[str, str]) -> None:
     # The lab's user cannot write bytecode beside the sources, as an installer would have.
     folders = [Path(__file__).parents[1] / name for name in ("netguard", "cli")] + [Path(sys.prefix) / "lib"]
     subprocess.run([sys.executable, "-m", "compileall", "-qq", *folders], check=False)
@@ -141,7 +154,7 @@ def main(parts: list[str]) -> None:
             subprocess.run(["gcc", "-O2", "-pthread", "-o", lab.work / "load", source], check=True)
             lab.start("./load", "origin", ORIGIN_PORT)
             lab.policy(*NAMES)
-            proxies = start_proxies(lab)
+            proxies = start_proxies(lab, others)
         if "tunnels" in parts:
             compare_load(lab, proxies, "microseconds per tunnel, 1", "single", TUNNELS)
             compare_load(lab, proxies, "microseconds per tunnel, 16", "tunnels", TUNNELS)
@@ -156,8 +169,10 @@ def main(parts: list[str]) -> None:
         if "reload" in parts:
             time_reload(lab)
         if "start" in parts:
-            compare_starts(lab)
+            compare_starts(lab, others)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["tunnels", "bulk", "reload", "start"])
+    chosen = [argument for argument in sys.argv[1:] if "=" not in argument]
+    named = dict(argument.split("=", 1) for argument in sys.argv[1:] if "=" in argument)
+    main(chosen or ["tunnels", "bulk", "reload", "start"], named)

@@ -32,7 +32,7 @@ def main(others: dict[str, str]) -> None:
         subprocess.run(["gcc", "-O2", "-pthread", "-o", lab.work / "load", source], check=True)
         lab.start("./load", "origin", ORIGIN_PORT)
         lab.policy(*NAMES)
-        squid, squid_port = start_proxies(lab)["squid"]
+        squid, squid_port = start_proxies(lab, {})["squid"]
         shells = {name: lab.start(program, "run", "sh") for name, program in {"netguard": NETGUARD, **others}.items()}
 
         def load(name: str, kind: str, amount: int) -> None:
