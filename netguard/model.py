@@ -1,5 +1,6 @@
 """The words that every layer shares. All values are immutable."""
 
+import math
 from collections.abc import Mapping
 from enum import StrEnum
 
@@ -216,6 +217,7 @@ class Caller(Struct, frozen=True):
     precheck: bool = False  # netguard's own fetch or search will decide this call again, and count it
     request: str | None = None  # names one hook invocation, however often it is sent
     retry: bool = False  # an earlier attempt at this request may already have recorded it
+    retry_from: float = math.inf  # a `time.monotonic()`; later, the hook may have given up and recorded it itself
     cwd: str | None = None  # the folder whose project and workspace files apply
     program: str | None = None  # for a connection; a finding names its own
     client: str | None = None  # of a shared proxy, by its name in the policy

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -58,7 +59,8 @@ class AuditLog:
             else:
                 self._add_lines(batch, writer, decision, caller, text, env)
             if not held:
-                written_if = request_mark(caller.request) if caller.retry and caller.request else None
+                may_be_recorded = caller.retry or time.monotonic() >= caller.retry_from
+                written_if = request_mark(caller.request) if may_be_recorded and caller.request else None
                 writer.append(batch.lines, batch.may_stream, written_if)
         except OSError as error:
             raise self._unavailable(error, batch) from error

@@ -29,6 +29,7 @@ RECENT = 1 << 22  # bytes searched for the last seal, or for a record that may h
 _RECENT_SEGMENTS = 4
 
 _spools: "weakref.WeakSet[Spool]" = weakref.WeakSet()
+_GAVE_UP = b'"status_code":"blocked-by-error"'
 
 
 def head_file(spool: Path, state: Path) -> Path:
@@ -101,8 +102,9 @@ class Spool:
         torn = bool(tail) and not tail.endswith(b"\n")
         link = self._last[1] if self._last and tail == self._last[0] else self._find_head(size, tail, torn, key)
         if written_if:
-            lines = self.recent().split(b"\n")
-            bodies = bodies[sum(1 for line in lines if written_if in line and chain.last_link(line)) :]
+            written = [line for line in self.recent().split(b"\n") if written_if in line and chain.last_link(line)]
+            has_given_up = any(_GAVE_UP in line for line in written)  # that one record stands for the whole call
+            bodies = [] if has_given_up else bodies[len(written) :]
         if not bodies:
             return link
         if size >= self._limit and link.sequence and self._rotate(link):

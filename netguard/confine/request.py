@@ -38,4 +38,7 @@ class Request(NamedTuple):
         from netguard.model import Mode
 
         mode = Mode(self.mode) if self.mode else None
-        return Guard.load(self.policy_path, follow=False, allow=self.allow, mode=mode, project_files=workspace)
+        guard = Guard.load(self.policy_path, follow=False, allow=self.allow, mode=mode, project_files=workspace)
+        for warning in guard.policy.warnings:  # such as that a lock leaves `--allow` without effect
+            self.warn(warning)
+        return guard

@@ -18,6 +18,7 @@ from netguard.policy.list_files import LIST_PREFIX
 from netguard.policy.model import Indexes, Lists, NamedSets
 from netguard.policy.packs import PACK_PREFIX, pack_entries, pack_names
 from netguard.policy.patterns import InvalidPattern, Pattern, Shape, parse_block, parse_entry, refuse_never_allowed
+from netguard.policy.registries import NamedHosts
 from netguard.policy.schema.entries import EntryMapping
 from netguard.policy.schema.reading import Location
 from netguard.yamlfile import Node
@@ -202,7 +203,10 @@ def expand(entry: str, named: NamedSets, *, grants: bool) -> Iterator[Pattern]:
         yield pattern
         if pattern.host.startswith((REGISTRY_PREFIX, SERVICE_PREFIX)):
             _require_known(pattern.host, named)
-            for member in named[pattern.host]:
+            members = (
+                named.to_deny(pattern.host) if not grants and isinstance(named, NamedHosts) else named[pattern.host]
+            )
+            for member in members:
                 yield from parse_entry(member, grants=False)
 
 

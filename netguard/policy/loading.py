@@ -15,9 +15,10 @@ from netguard.paths import ENVIRONMENT, PolicyPath
 from netguard.policy import layers, seen
 from netguard.policy.files import Sources, read_whole
 from netguard.policy.layers import PolicyFile
+from netguard.policy.lists import ListBuilder
 from netguard.policy.managed import managed_files
 from netguard.policy.model import NamedSets, Policy
-from netguard.policy.registries import WithServices, registry_hosts
+from netguard.policy.registries import NamedHosts, registry_hosts
 from netguard.yamlfile import Node
 
 
@@ -51,6 +52,9 @@ def load(path: PolicyPath, env: Mapping[str, str], text: bytes | None = None) ->
     try:
         for file in managed_files(sources):
             files.append(layers.read_policy_file(read_whole(file, sources), file, Layer.MANAGED, named, env, sources))
+        if any(file.config.locked for file in files):  # only now is it known whose registries count
+            named = named.under_lock()
+            files = [_with_registries(file, named, env, sources) for file in files]
         if text is not None:
             files.append(layers.read_policy_file(text, Path(path or "policy"), Layer.USER, named, env, sources))
         else:
@@ -71,6 +75,10 @@ def parse_policy(source: bytes, file: Path, env: Mapping[str, str] = ENVIRONMENT
     """One file by itself, without the managed layer. Raises InvalidPolicy."""
     named = named_sets(env, {})
     return layers.combine([layers.read_policy_file(source, file, Layer.USER, named, env, {})], named, env)
+
+
+def _with_registries(file: PolicyFile, named: NamedSets, env: Mapping[str, str], sources: Sources) -> PolicyFile:
+    return file._replace(lists=ListBuilder(file.path, file.layer, named, env, sources).add_all(file.node))
 
 
 def _read_user_file(path: PolicyPath, named: NamedSets, env: Mapping[str, str], sources: Sources) -> PolicyFile | None:
@@ -102,8 +110,8 @@ def _is_absent(file: Path) -> bool:
     return False
 
 
-def named_sets(env: Mapping[str, str], sources: Sources) -> NamedSets:
+def named_sets(env: Mapping[str, str], sources: Sources) -> NamedHosts:
     folder = paths.state_dir(env)
     named = registry_hosts(folder, env)
     sources[str(state.REGISTRIES.inside(folder))] = paths.signature(state.REGISTRIES.inside(folder))
-    return WithServices(named)
+    return NamedHosts(named)

@@ -25,6 +25,15 @@ def managed_files(sources: Sources) -> list[Path]:
     return found
 
 
+def is_administrators(status: os.stat_result) -> bool:
+    """Only root can write it. On Windows the status does not tell."""
+    if sys.platform == "win32":
+        return False
+    # Inside a user namespace, as under `netguard run`, root has no number of its own, but it still owns /etc.
+    owners = (ADMINISTRATOR, os.stat("/etc").st_uid or ADMINISTRATOR)
+    return status.st_uid in owners and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
 def _is_policy(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
 
@@ -43,15 +52,13 @@ def _require_protected(file: Path) -> None:
     """Whoever can write the file's folder can replace it."""
     if sys.platform == "win32":
         return  # only administrators can write below Program Files
-    # Inside a user namespace, as under `netguard run`, root has no number of its own, but it still owns /etc.
-    owners = (ADMINISTRATOR, os.stat("/etc").st_uid or ADMINISTRATOR)
     real = Path(os.path.realpath(file))
     for path in dict.fromkeys((real, file.parent, paths.managed_dir(), real.parent)):
         try:
             status = path.stat()
         except OSError as error:
             raise InvalidPolicy(f"{path}: {error.strerror}") from None
-        if status.st_uid not in owners or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        if not is_administrators(status):
             raise InvalidPolicy(
                 f"{path}: others than root can write it, so the managed policy does not load; "
                 f"an administrator must run `chown root {path}` and `chmod go-w {path}`"

@@ -1,6 +1,7 @@
 """The hosts that `registry:NAME` stands for: shipped, or learned once and remembered in the state folder.
 
 What was learned changes only on `refresh`, so a package source that an agent adds later does not widen the policy.
+A user can change it, though. So it does not widen a locked policy, and cannot narrow an administrator's denial.
 """
 
 import contextlib
@@ -17,17 +18,31 @@ from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX
 from netguard.paths import ENVIRONMENT
 from netguard.state import REGISTRIES
 
+SYSTEM_ROOT = "/"
+_SYSTEM_PROGRAMS = ("usr/local/bin", "usr/bin", "bin", "opt/conda/bin")
 
-class WithServices(Mapping[str, Sequence[str]]):
+
+class NamedHosts(Mapping[str, Sequence[str]]):
     """The registries, and each `service:NAME` with its patterns, which are read when they are first asked for."""
 
-    def __init__(self, registries: Mapping[str, Sequence[str]]) -> None:
-        self._registries = registries
+    def __init__(self, registries: Mapping[str, Sequence[str]], is_locked: bool = False) -> None:
+        self._registries, self._is_locked = registries, is_locked
+        self._of_system = functools.cache(_of_system)
+
+    def under_lock(self) -> "NamedHosts":
+        """The same names, for a policy in which nothing that a user controls may allow."""
+        return NamedHosts(self._registries, is_locked=True)
+
+    def to_deny(self, name: str) -> Sequence[str]:
+        """All that the name stands for by anybody's tools."""
+        if name.startswith(SERVICE_PREFIX):
+            return self[name]
+        return list(dict.fromkeys([*self._registries[name], *self._of_system(name)]))
 
     def __getitem__(self, name: str) -> Sequence[str]:
         if name.startswith(SERVICE_PREFIX):
             return shipped.service_hosts(name.removeprefix(SERVICE_PREFIX))
-        return self._registries[name]
+        return self._of_system(name) if self._is_locked and name in self._registries else self._registries[name]
 
     def __iter__(self) -> Iterator[str]:
         yield from self._registries
@@ -58,6 +73,16 @@ def registry_hosts(
                 REGISTRIES.inside(state), orjson.dumps({**kept, "searched": stamp}, option=orjson.OPT_INDENT_2)
             )
     return {REGISTRY_PREFIX + name: hosts for name, hosts in known.items()}
+
+
+def _of_system(name: str) -> list[str]:
+    """Learned from files that only root can change, whatever the variables say. It is not stored."""
+    from netguard.policy import registry_sources
+
+    short = name.removeprefix(REGISTRY_PREFIX)
+    search_path = tuple(os.path.join(SYSTEM_ROOT, folder) for folder in _SYSTEM_PROGRAMS)
+    machine = registry_sources.Machine(search_path, "", "", SYSTEM_ROOT, is_for_administrator=True)
+    return _shipped()[short] or registry_sources.learn(short, machine)
 
 
 @functools.cache

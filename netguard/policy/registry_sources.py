@@ -9,9 +9,11 @@ import os
 import re
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from netguard import hosts
+from netguard.policy import managed
 
 _URL_HOST = re.compile(r"https?://(?:[^/@\s]*@)?([^/:\s\"',\]]+)")
 _PIP_SOURCE = "pip/_internal/models/index.py"
@@ -40,12 +42,19 @@ class Machine(NamedTuple):
     home: str
     workspace: str
     root: str = "/"
+    is_for_administrator: bool = False  # only files that no user can change count
 
     def is_trusted(self, path: str) -> bool:
         """Outside the workspace, any other checkout and any virtual environment, before and after following links."""
-        return os.path.isabs(path) and not any(
-            map(self._is_in_project, {os.path.normpath(path), os.path.realpath(path)})
-        )
+        spellings = {os.path.normpath(path), os.path.realpath(path)}
+        if self.is_for_administrator:
+            return all(map(self._is_administrators, spellings))
+        return os.path.isabs(path) and not any(map(self._is_in_project, spellings))
+
+    def _is_administrators(self, path: str) -> bool:
+        """Whoever can write a folder above the file can replace it."""
+        steps = [step for step in (Path(path), *Path(path).parents) if step.is_relative_to(self.root)]
+        return bool(steps) and all(step.exists() and managed.is_administrators(step.stat()) for step in steps)
 
     def _is_in_project(self, path: str) -> bool:
         while path != (folder := os.path.dirname(path)):

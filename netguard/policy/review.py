@@ -35,7 +35,8 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
     for entry in entries:
         rule, pattern = entry.rule, entry.pattern
         if pattern.host.startswith(REGISTRY_PREFIX) and not policy.registries[pattern.host]:
-            yield f"{pattern.host} has no known host, as its tool is not installed; only the hook can apply it"
+            where = " where only root can change it" if policy.lock else ""
+            yield f"{pattern.host} has no known host, as its tool is not installed{where}; list its hosts beside it"
         if pattern.shape in (Shape.BELOW, Shape.TREE, Shape.GLOB) and covers_shared_hosting(pattern.host):
             whom = "other customers" if pattern.shape is Shape.GLOB else "every customer"
             yield f"{rule} covers {whom} of the shared hosting at {pattern.host}; name your own hosts"

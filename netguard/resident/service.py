@@ -17,6 +17,7 @@ from netguard.resident.guards import Deciders, Guards
 from netguard.resident.wire import Reply, Request
 
 _CALLS_REMEMBERED = 1024
+_SURELY_AWAITED = 0.5  # seconds; no hook gives up so soon, so a quick call need not search the log for itself
 
 
 class Supervisor(Protocol):
@@ -90,7 +91,8 @@ class Service:
         except InvalidPayload as error:
             fields, problem = {}, error
         payload = adapters.recognise(fields, request.harness, request.env)
-        caller = replace(payload.caller(), request=request.id, retry=request.retry, cwd=payload.folder(request.cwd))
+        caller = replace(payload.caller(), request=request.id, cwd=payload.folder(request.cwd))
+        caller = replace(caller, retry=request.retry, retry_from=request.made + _SURELY_AWAITED)
         return Reading(payload, replace(caller, confined=True, can_ask=True) if self._supervisor else caller, problem)
 
     def _answer_program(self, request: Request) -> Reply:

@@ -4,6 +4,7 @@ The client imports this on every call, so it uses plain classes: `typing` would 
 """
 
 import os
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Request:
         self.words: list[str] = []  # the options or arguments that the caller was started with
         self.id = os.urandom(8).hex()
         self.retry = False  # an earlier attempt may have recorded it
+        self.made = time.monotonic()
 
     def option(self, name: str) -> str:
         return dict(zip(self.words[::2], self.words[1::2], strict=False)).get(name, "")

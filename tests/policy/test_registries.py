@@ -2,6 +2,8 @@ import zipfile
 
 import pytest
 
+from netguard import Guard
+from netguard.policy import registries
 from netguard.policy.registries import registry_hosts
 from netguard.state import REGISTRIES
 
@@ -38,6 +40,32 @@ def test_pypi_comes_from_pip_and_its_system_settings(machine):
     machine.write("etc/pip.conf", "\ufeff[global]\r\nindex-url = https://me:pw@Mirror.example.com:8443/simple\r\n")
     assert machine.hosts("pypi") == ["py.example.com", "files.py.example.com", "mirror.example.com"]
     assert "pw" not in (machine.state / REGISTRIES.name).read_text()
+
+
+@pytest.fixture
+def passes(machine, home, tmp_path, monkeypatch):
+    """The system's pip names py.example.com, and the user has made theirs name another host."""
+    monkeypatch.setattr(registries, "SYSTEM_ROOT", str(tmp_path))
+    machine.install_pip("usr", "py.example.com")
+    (home / REGISTRIES.name).write_text('{"pypi": ["mine.example.com"]}')
+    return lambda command: not Guard.load().check("bash", {"command": command}).blocked
+
+
+def test_a_users_own_registry_hosts_do_not_widen_a_lock(managed, passes, machine):
+    managed("mode: enforce\nallow: ['registry:pypi']")
+    assert passes("curl mine.example.com")
+    managed("locked: true", "policy.d/lock.yaml")
+    assert [passes(each) for each in ("curl mine.example.com", "curl py.example.com", "pip install x")] == [0, 1, 1]
+    settings = machine.write("etc/pip.conf", "[global]\nindex-url = https://mirror.example.com/simple\n")
+    assert passes("curl mirror.example.com")
+    settings.parent.chmod(0o777)
+    assert not passes("curl mirror.example.com")
+
+
+@pytest.mark.parametrize("locked", ["true", "false"])
+def test_nor_do_they_narrow_a_denial(managed, passes, locked):
+    managed(f"mode: enforce\nlocked: {locked}\nallow: ['*']\ndeny: ['registry:pypi']")
+    assert [passes(f"curl {name}.example.com") for name in ("mine", "py", "other")] == [False, False, True]
 
 
 def test_pypi_comes_from_a_bundled_wheel_where_pip_is_not_installed(machine):

@@ -242,6 +242,14 @@ def test_at_the_deadline_a_busy_resident_still_answers_by_the_mode(home):
     assert [record["status_code"] for record in records(home)] == ["blocked-by-error"]
 
 
+def test_a_scan_that_ends_after_the_deadline_adds_no_second_record(home):
+    start_slow_resident(2)
+    done = netguard("hook", "--timeout", "9", stdin=shell(f"{ALLOWED}; {DENIED}"))
+    assert "deadline passed" in done.stdout
+    server.stop(os.environ)  # waits for the scan
+    assert [record["status_code"] for record in records(home)] == ["blocked-by-error"]
+
+
 def test_it_inherits_no_name_of_an_account(home):
     verb(ALLOWED, env={"USER": "bob", "LOGNAME": "bob"})
     assert b"bob" not in Path(f"/proc/{pid(home)}/environ").read_bytes()
