@@ -26,9 +26,8 @@ _READS_THE_WEB = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 class Tools:
     """The docstrings of the public methods are what the model reads."""
 
-    def __init__(self, policy_path: PolicyPath, outside: WebAccess | None) -> None:
-        self._policy_path, self._outside = policy_path, outside
-        self._web = None if outside else Web(Guard.load(policy_path))
+    def __init__(self, web: WebAccess) -> None:
+        self._web = web
         self._session = str(uuid.uuid4())
 
     async def web_fetch(
@@ -38,8 +37,7 @@ class Tools:
     ) -> CallToolResult:
         """Fetch a web page, if the network policy allows it. Text only, such as HTML, JSON or source code."""
         with _as_tool_errors():
-            web = self._outside or self._current()
-            page = await on_a_thread(lambda: web.fetch(url, markdown=format == "markdown", session=self._session))
+            page = await on_a_thread(lambda: self._web.fetch(url, markdown=format == "markdown", session=self._session))
         cut = " (cut short at the size limit)" if page.truncated else ""
         return _reply(f"HTTP {page.status_code} {page.url}{cut}\n\n{page.content}", page)
 
@@ -48,16 +46,15 @@ class Tools:
     ) -> CallToolResult:
         """Search the web. Results that the network policy refuses are left out."""
         with _as_tool_errors():
-            web = self._outside or self._current()
-            found = await on_a_thread(lambda: web.search(query, max_results, session=self._session))
+            found = await on_a_thread(lambda: self._web.search(query, max_results, session=self._session))
         return _reply(found.to_text(), found)
 
     async def check_destination(
         self, destination: Annotated[str, Field(description="A URL, a host, or host:port.")]
     ) -> dict[str, Any]:
         """Ask whether the network policy allows a destination. Nothing is looked up, contacted or recorded."""
-        with _as_tool_errors():
-            guard = self._current().guard
+        assert isinstance(self._web, Web)
+        guard = self._web.guard
         written = destination.strip()
         if "://" not in written:
             address = hosts.canonical_address(written) if written.count(":") > 1 else None
@@ -76,18 +73,10 @@ class Tools:
             "advice": None if allowed else ruling.advice,
         }
 
-    def _current(self) -> Web:
-        """Under the policy as it is now, so that `netguard allow` and `deny` need no restart."""
-        if self._web and not self._web.guard.is_current():
-            self._web.close()
-            self._web = None
-        self._web = self._web or Web(Guard.load(self._policy_path, follow=False))
-        return self._web
-
 
 def build_server(policy_path: PolicyPath = None, outside: WebAccess | None = None) -> MCPServer[Any]:
     """`outside` does the work where the policy is out of reach; `check_destination` is then left out."""
-    tools = Tools(policy_path, outside)
+    tools = Tools(outside or Web(Guard.load(policy_path)))
     server: MCPServer[Any] = MCPServer("netguard", version=__version__, log_level="WARNING")
     server.add_tool(tools.web_fetch, annotations=_READS_THE_WEB)
     server.add_tool(tools.web_search, annotations=_READS_THE_WEB)

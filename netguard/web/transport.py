@@ -41,7 +41,7 @@ class _Guarded:
         resolver: Resolver = system_resolver,
         ssl_context: ssl.SSLContext | None = None,
     ) -> None:
-        self._guard = guard or (Guard.load() if env is None else Guard.load(env=env))
+        self._guard = guard or Guard.load(env=env)
         self._caller = Caller("httpx", "fetch", session=session)
         dialler = Dialler(self._guard, resolver=resolver, env=env)
         self._connections: Connections[Any, Any] = Connections(dialler, self._http, self._stream, ssl_context)

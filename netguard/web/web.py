@@ -33,8 +33,18 @@ class Context(TypedDict, total=False):
     env: Mapping[str, str] | None  # where API keys are read
 
 
+class _Setup:
+    """All that is built from one version of the policy's settings."""
+
+    def __init__(self, dialler: Dialler, ssl_context: ssl.SSLContext | None) -> None:
+        self.config = dialler.guard.config
+        self.client = Client(dialler, ssl_context)
+        self.fetcher, self.searcher = Fetcher(self.client), Searcher(self.client)
+        self.slots = threading.Semaphore(self.config.fetch.max_concurrent_requests)
+
+
 class Web:
-    """Safe across threads, and keeps connections alive. Its methods raise WebError."""
+    """Safe across threads, keeps connections alive, and follows the policy if its guard does. Raises WebError."""
 
     def __init__(
         self,
@@ -46,21 +56,19 @@ class Web:
     ) -> None:
         env = os.environ if env is None else env
         self.guard = guard or Guard.load(env=env)
-        self._config = self.guard.config
-        self._env = env
-        self._client = Client(Dialler(self.guard, resolver=resolver, env=env), ssl_context)
-        self._fetcher = Fetcher(self._client)
-        self._searcher = Searcher(self._client)
-        self._slots = threading.Semaphore(self._config.fetch.max_concurrent_requests)
+        self._env, self._resolver, self._ssl_context = env, resolver, ssl_context
+        self._setup = self._new_setup()
 
     def fetch(self, url: str, *, markdown: bool = False, **context: Unpack[Context]) -> FetchResult:
         """A page of any status is a result. `markdown` converts HTML."""
-        with self._job("fetch", context) as job:
-            return self._fetcher.fetch(url, job, markdown)._replace(warnings=tuple(dict.fromkeys(job.warnings)))
+        setup = self._current()
+        with self._job(setup, "fetch", context) as job:
+            return setup.fetcher.fetch(url, job, markdown)._replace(warnings=tuple(dict.fromkeys(job.warnings)))
 
     def search(self, query: str, max_results: int = DEFAULT_RESULTS, **context: Unpack[Context]) -> SearchResult:
-        with self._job("search", context) as job:
-            return self._searcher.search(query, max_results, job)._replace(warnings=tuple(dict.fromkeys(job.warnings)))
+        setup = self._current()
+        with self._job(setup, "search", context) as job:
+            return setup.searcher.search(query, max_results, job)._replace(warnings=tuple(dict.fromkeys(job.warnings)))
 
     async def afetch(self, url: str, *, markdown: bool = False, **context: Unpack[Context]) -> FetchResult:
         return await on_a_thread(functools.partial(self.fetch, url, markdown=markdown, **context))
@@ -69,7 +77,7 @@ class Web:
         return await on_a_thread(functools.partial(self.search, query, max_results, **context))
 
     def close(self) -> None:
-        self._client.connections.close()
+        self._setup.client.connections.close()
 
     def __enter__(self) -> Self:
         return self
@@ -83,15 +91,26 @@ class Web:
     async def __aexit__(self, *_: object) -> None:
         self.close()
 
+    def _new_setup(self) -> _Setup:
+        return _Setup(Dialler(self.guard, resolver=self._resolver, env=self._env), self._ssl_context)
+
+    def _current(self) -> _Setup:
+        if not self.guard.is_current():
+            self.guard.policy_in(None)  # loads the edit
+        if self.guard.config is not self._setup.config:
+            self.close()
+            self._setup = self._new_setup()
+        return self._setup
+
     @contextlib.contextmanager
-    def _job(self, what: str, context: Context) -> Iterator[Job]:
-        settings = self._config.fetch if what == "fetch" else self._config.search
+    def _job(self, setup: _Setup, what: str, context: Context) -> Iterator[Job]:
+        settings = setup.config.fetch if what == "fetch" else setup.config.search
         if self.guard.broken:
             raise WebError(Code.UNAVAILABLE, f"the policy does not load. Ask the user to fix {self.guard.broken}")
         if not settings.enabled:
             raise WebError(Code.UNAVAILABLE, f"the policy switches {what} off (`{what}.enabled: false`)")
-        if not self._slots.acquire(blocking=False):
-            limit = self._config.fetch.max_concurrent_requests
+        if not setup.slots.acquire(blocking=False):
+            limit = setup.config.fetch.max_concurrent_requests
             raise WebError(Code.TOO_MANY, f"{limit} requests are under way already (`fetch.maxConcurrentRequests`)")
         try:
             caller = context.get("caller") or Caller(f"web_{what}", what, session=context.get("session"))
@@ -104,7 +123,7 @@ class Web:
                 [],
             )
         finally:
-            self._slots.release()
+            setup.slots.release()
 
 
 async def on_a_thread(work: Callable[[], T]) -> T:

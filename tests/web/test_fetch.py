@@ -27,6 +27,17 @@ def at(server, path="/", name="www", scheme="http"):
     return f"{scheme}://{name}.site.example:{server.port}{path}"
 
 
+def test_an_edit_to_the_settings_holds_for_the_next_fetch(web_with, site, home):
+    url, web = at(site({"/": page("abcdef")})), web_with(policy())
+    assert web.fetch(url).content == "abcdef"
+    (home / "policy.yaml").write_text(policy(enabled=False))
+    assert "switches fetch off" in str(failure(web, url))
+    (home / "policy.yaml").write_text("alow: []")
+    assert "does not load" in str(failure(web, url))
+    (home / "policy.yaml").write_text(policy(maxBodyChars=3))
+    assert web.fetch(url).content == "abc"
+
+
 def failure(web, url):
     with pytest.raises(WebError) as caught:
         web.fetch(url)
