@@ -26,7 +26,7 @@ _KEYBOARD = 0
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print questions and read answers as lines of JSON.")
 def approve(as_json: bool) -> None:
-    """Answer for each connection under `netguard run` that the policy's `ask` list covers.
+    """Answer for each connection under `netguard run` to a host on the policy's `ask` list.
 
     Keep it open in a second terminal. The connection waits while you answer. With this closed, it is refused at once.
 

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-from netguard.terminal import printable
-
-from .common import echo_json, json_option, policy_option
+from .common import echo_json, json_option, policy_option, say
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -33,5 +31,5 @@ def doctor(policy_path: str | None, as_json: bool) -> int:
     else:
         for subject, finding in report.findings:
             level = click.style(finding.level.ljust(7), fg=_COLOURS[finding.level])
-            click.echo(f"{level}  {subject:8}  {printable(finding.text)}")
+            say(finding.text, f"{level}  {subject:8}  ")
     return 0 if report.is_ok else 1

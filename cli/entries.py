@@ -1,34 +1,33 @@
-"""`netguard allow`, `deny`, `remove` and `trust`."""
+"""`netguard allow`, `deny` and `remove`."""
 
 import contextlib
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from netguard import paths
 from netguard.errors import NetguardError
-from netguard.terminal import printable
 
 from .common import policy_option, warn
+from .results import report
 
 if TYPE_CHECKING:
-    from netguard.audit.event import Change
-    from netguard.policy.changes import Result, Scope
+    from netguard.policy.changes import Scope
     from netguard.policy.editing import WrittenEntry
 
 _LONGEST_GRANT = 366 * 86_400
-_YEAR_5000 = 1e11  # stands for a later date, which not every system can show
-_NAMED = 20  # entries that one line of output lists
 _MAPPING = re.compile(r"\s*\{\s*\w+: ")  # `{api,cdn}.example.com` is a pattern
 
 _command_option = click.option(
-    "--command", "commands", multiple=True, metavar="COMMAND", help="In place of a host: this command's gaps."
+    "--command",
+    "commands",
+    multiple=True,
+    metavar="COMMAND",
+    help="In place of a host: a command that does not say where it connects.",
 )
 
 
@@ -49,7 +48,7 @@ def allow(
 ) -> int:
     """Allow ENTRIES from the next call on. `-` reads them from stdin, in netguard's format or another tool's.
 
-    With no limit they go into the policy file, which keeps its comments. With a limit they are kept as grants.
+    They go into the policy file. With --for, --project or --session they are kept apart from it, as grants.
 
     \b
     Examples:
@@ -64,7 +63,7 @@ def allow(
     scope = _scope(duration, project, session)
     given = _given("allow", entries, commands, policy_path)
     result = changes.allow(given["allow"], policy_path, scope=scope, cwd=os.getcwd(), denials=given["deny"])
-    return _report("allow", result, policy_path)
+    return report(result, policy_path, "allow")
 
 
 @click.command()
@@ -76,12 +75,12 @@ def deny(policy_path: str | None, commands: tuple[str, ...], entries: tuple[str,
 
     \b
     Example:
-      netguard deny '**.paste.example.com' 10.0.0.0/8 list:/var/lib/feeds/bad.txt
+      netguard deny '**.paste.example.com' 10.0.0.0/8 list:/srv/feeds/bad.txt
     """
     from netguard.policy import changes
 
     given = _given("deny", entries, commands, policy_path)
-    return _report("deny", changes.deny(given["deny"], policy_path), policy_path)
+    return report(changes.deny(given["deny"], policy_path), policy_path, "deny")
 
 
 @click.command()
@@ -107,56 +106,7 @@ def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...],
         raise click.UsageError("Name an entry, or give --command.")
     names = [as_text(importing.mapping(entry)) if _MAPPING.match(entry) else entry for entry in entries]
     names += [f"command:{_as_stored(command, policy_path)}" for command in commands]
-    result = changes.remove(names, policy_path, os.environ, os.getcwd(), kind)
-    for entry in result.removed:
-        where = "the grants" if entry.rule.layer == "grant" else f"`{entry.rule.kind}` in {result.file}"
-        click.echo(f"Removed from {where}: {_listed([entry.value])}")
-    if result.removed:
-        revoked = [entry.value for entry in result.removed if entry.rule.layer == "grant"]
-        record_changes(policy_path, [_change("revocation", grant) for grant in revoked])
-    warn(dict.fromkeys(result.warnings))
-    return _fail(result)
-
-
-@click.command()
-@policy_option
-@click.option("--revoke", is_flag=True, help="Stop trusting it.")
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False))
-def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
-    """Accept the allow list in this project's .netguard.yml, or in FILE, as it is now. Any edit ends the trust.
-
-    \b
-    Example:
-      netguard trust
-    """
-    from netguard.audit.event import Change, ChangeKind
-    from netguard.policy import trust as trusting
-    from netguard.policy import workspace_files
-    from netguard.policy.loading import load_policy
-
-    policy = load_policy(policy_path)
-    found = [file] if file else workspace_files.find(os.getcwd(), policy.config.policy_file)
-    if not found:
-        raise NetguardError(f"there is no {workspace_files.FILE_NAMES[0]} in this folder or above it")
-    path = Path(os.path.abspath(found[0]))
-    if revoke:
-        click.echo(f"{path} is no longer trusted." if trusting.revoke(path, os.environ) else f"{path} was not trusted.")
-        record_changes(policy_path, [Change(ChangeKind.REVOCATION, file=str(path))])
-        return
-    if policy.lock:
-        raise NetguardError(f"{policy.lock.place} locks the policy, so no project can allow anything.")
-    content = workspace_files.read(path, policy.registries, os.environ)
-    if content.broken:
-        raise NetguardError(content.broken)
-    warn(content.warnings)
-    trusting.trust(path, content.content, os.environ)
-    allowed = [entry for index in content.lists.allow + content.lists.untrusted for entry in index.written]
-    record_changes(
-        policy_path, [Change(ChangeKind.TRUST, tuple(entry.rule.entry for entry in allowed), file=str(path))]
-    )
-    click.echo(f"Trusted {printable(str(path))}, until it changes. It allows{':' if allowed else ' nothing.'}")
-    for entry in allowed:
-        click.echo(f"  {_listed([entry.value])}")
+    return report(changes.remove(names, policy_path, os.environ, os.getcwd(), kind), policy_path)
 
 
 def command_outline(command: str, policy_path: str | None = None) -> str:
@@ -180,29 +130,6 @@ def _as_stored(command: str, policy_path: str | None) -> str:
         with contextlib.suppress(NetguardError):  # a script or a task of another project
             return command_outline(command, policy_path)
     return " ".join(words)
-
-
-def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) -> None:
-    """Record these, and the policy itself if it has changed."""
-    from netguard.guard import Guard
-
-    log = Guard.load_or_refuse(policy_path).log
-    warn(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
-
-
-def _change(kind: str, entry: "WrittenEntry") -> "Change":
-    from netguard.audit.event import Change, ChangeKind
-    from netguard.times import end_of
-
-    terms = {"host": entry} if isinstance(entry, str) else entry
-    return Change(
-        ChangeKind(kind),
-        entries=(terms["host"],) if "host" in terms else (),
-        commands=(terms["command"],) if "command" in terms else (),
-        until=int(min(end_of(terms["until"]), _YEAR_5000) * 1000) if "until" in terms else None,
-        session=str(terms["session"]) if "session" in terms else None,
-        project=terms.get("project"),
-    )
 
 
 def _scope(duration: str | None, project: bool, session: str | None) -> "Scope | None":
@@ -249,7 +176,7 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
     if bare and (len(bare) > 1 or Rules().find(bare[0])):
         command = shlex.quote(" ".join(words))
         raise NetguardError(
-            f"`{' '.join(words)}` looks like a command. For its gaps, run `netguard {kind} --command {command}`. "
+            f"`{' '.join(words)}` looks like a command. If it is one, run `netguard {kind} --command {command}`. "
             f"For a host whose name has no dot, add its port or a final dot: `{bare[0]}.`"
         )
 
@@ -262,43 +189,3 @@ def _as_entry(word: str) -> "WrittenEntry":
         return importing.mapping(word)
     prefix, _, path = word.partition(":")
     return f"list:{paths.absolute(path)}" if prefix.lower() == "list" and path and not path.isdigit() else word
-
-
-def _report(key: str, result: "Result", policy_path: str | None) -> int:
-    for name, added in (("deny", result.denied), ("allow", result.allowed)):
-        if added:
-            click.echo(f"Added to `{name}` in {result.file}: {_listed(added)}")
-    for grant in result.granted:
-        click.echo(f"Granted {printable(_described(grant))}.")
-    if result.allowed or result.denied or result.granted:
-        record_changes(policy_path, [_change("grant", grant) for grant in result.granted])
-    elif not result.failures:
-        click.echo(f"Nothing new for `{key}` in {result.file}.")
-    warn(dict.fromkeys(result.warnings))
-    return _fail(result)
-
-
-def _described(grant: dict[str, str]) -> str:
-    from datetime import datetime
-
-    what = grant.get("host") or f"the gaps of `{grant['command']}`"
-    limits = [f"{words} {grant[key]}" for key, words in (("project", "in"), ("session", "for session")) if key in grant]
-    if "until" in grant:
-        from netguard.times import end_of
-
-        limits.append(f"until {datetime.fromtimestamp(min(end_of(grant['until']), _YEAR_5000)):%Y-%m-%d %H:%M:%S}")
-    return " ".join([what, *limits]) if limits else f"{what} for good, as only a grant outranks the `ask` list"
-
-
-def _listed(entries: "Sequence[WrittenEntry]") -> str:
-    from netguard.policy.editing import as_text
-
-    shown = [entry if isinstance(entry, str) else as_text(entry) for entry in entries[:_NAMED]]
-    more = f" and {len(entries) - _NAMED:,} more" if len(entries) > _NAMED else ""
-    return printable(", ".join(shown)) + more
-
-
-def _fail(result: "Result") -> int:
-    for failure in result.failures:
-        click.echo(f"netguard: {printable(failure)}", err=True)
-    return 1 if result.failures else 0

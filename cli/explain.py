@@ -8,6 +8,8 @@ import click
 from netguard.model import Decision, Destination, Fault, Findings, Gap, GapKind, Mode, Ruling, Span, Verdict
 from netguard.terminal import printable
 
+from .common import invoker, say
+
 _COLOURS = {Verdict.ALLOWED: "green", Verdict.DENIED: "red", Verdict.ASK: "yellow"}
 _UNREAD = {
     GapKind.BUDGET: "too large to read in full",
@@ -17,7 +19,8 @@ _UNREAD = {
     GapKind.UNKNOWN_LANGUAGE: "is in a language that netguard does not read",
 }
 _UNREAD_SHOWN = 5
-_WIDTH = 100
+_WIDTH = 100  # of the text that is shown, where no terminal says
+_MARGIN = 11  # the line's number, and a mark for what is cut at each end
 _WORD = re.compile(r"""[^\s"'`;|&(),<>]+""")
 
 
@@ -30,13 +33,13 @@ def explain(decision: Decision, findings: Findings) -> None:
     shown = {(ruling.subject.target, ruling.verdict, ruling.subject.span): ruling for ruling in decision.rulings}
     for ruling in shown.values():
         colour = _COLOURS[ruling.verdict]
-        click.echo(f"{click.style(f'{ruling.verdict:7}', fg=colour, bold=True)}  {_headline(ruling)}")
+        say(_headline(ruling), click.style(f"{ruling.verdict:7}", fg=colour, bold=True) + "  ")
         spans = _spans(ruling, text)
-        on_one_line = len(spans) == 2 and spans[1][1] - text.rfind("\n", 0, spans[0][0]) <= _WIDTH
+        on_one_line = len(spans) == 2 and spans[1][1] - text.rfind("\n", 0, spans[0][0]) <= _width()
         for group in [spans] if on_one_line and "\n" not in text[spans[0][0] : spans[1][0]] else [[s] for s in spans]:
             _point(text, group, colour)
         if ruling.verdict is not Verdict.ALLOWED:
-            click.echo(f"         {printable(ruling.advice[:1].upper() + ruling.advice[1:])}")
+            say(ruling.advice[:1].upper() + ruling.advice[1:], " " * 9)
         click.echo()
     objections = any(ruling.verdict is not Verdict.ALLOWED for ruling in decision.rulings)
     if decision.mode is Mode.AUDIT:
@@ -49,7 +52,7 @@ def _say_what_was_not_read(findings: Findings) -> None:
     reasons = {gap.origin.file or "the project's code": _UNREAD.get(gap.kind, gap.kind) for gap in findings.unread}
     if not reasons:
         return
-    click.echo("This is committed or installed code, so it passes although netguard did not follow all of it:")
+    say("This is committed or installed code, so it passes although netguard did not follow all of it:")
     for file, reason in list(reasons.items())[:_UNREAD_SHOWN]:
         click.echo(f"  {printable(file)}: {reason}")
     if len(reasons) > _UNREAD_SHOWN:
@@ -60,12 +63,11 @@ def _say_what_was_not_read(findings: Findings) -> None:
 def _headline(ruling: Ruling) -> str:
     subject = ruling.subject
     name = f"{subject.target} {subject.kind}" if isinstance(subject, Gap) else subject.target
-    rule = (
-        f"rule {ruling.rule}" if ruling.rule else ruling.reason if isinstance(subject, Fault) else "no rule allows it"
-    )
+    without_rule = ruling.reason if isinstance(subject, Fault) else "no rule allows it"
+    rule = f"rule {ruling.rule}" if ruling.rule else without_rule
     place = f" at {ruling.rule.place}" if ruling.rule and ruling.rule.place else ""
     via = f", from {subject.origin.file}" if isinstance(subject, Destination) and subject.origin.file else ""
-    return f"{click.style(name, bold=True)}  ({printable(f'{rule}{place}{via}')})"
+    return f"{name}  ({rule}{place}{via})"
 
 
 def _spans(ruling: Ruling, text: str) -> list[Span]:
@@ -91,8 +93,8 @@ def _point(text: str, spans: list[Span], colour: str) -> None:
     start = spans[0][0]
     line_start = text.rfind("\n", 0, start) + 1
     line_end = found if (found := text.find("\n", start)) >= 0 else len(text)
-    left = line_start if spans[-1][1] - line_start <= _WIDTH else max(line_start, start - 20)
-    right = min(line_end, left + _WIDTH)
+    left = line_start if spans[-1][1] - line_start <= _width() else max(line_start, start - 20)
+    right = min(line_end, left + _width())
     shown, marks = ("…", " ") if left > line_start else ("", "")
     for position, character in enumerate(text[left:right].removesuffix("\r").replace("\t", " "), left):
         shown += (visible := printable(character))
@@ -100,6 +102,11 @@ def _point(text: str, spans: list[Span], colour: str) -> None:
     number = text.count("\n", 0, start) + 1 if "\n" in text.rstrip() else ""
     click.echo(f"{number:>6} | {shown}{'…' if right < line_end else ''}")
     click.echo(f"       | {click.style(marks.rstrip(), fg=colour)}")
+
+
+def _width() -> int:
+    columns = invoker().widths[0]
+    return max(columns - _MARGIN, 40) if columns else _WIDTH
 
 
 def _columns(text: str) -> int:

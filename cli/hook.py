@@ -15,7 +15,7 @@ from .common import policy_option
 @policy_option
 @click.option("--home", type=click.Path(file_okay=False), help="Stands in for $NETGUARD_HOME.")
 @click.option("--event", type=click.Choice(["before", "after"]), help="Whether the call is still to run.")
-@click.option("--timeout", metavar="SECONDS", help="How long the harness waits for the hook. Default: 30.")
+@click.option("--timeout", metavar="SECONDS", help="How long the harness waits. Default: as its settings say.")
 def hook(**options: str | None) -> None:
     """Decide and record the tool call on stdin.
 
@@ -37,7 +37,6 @@ def stop() -> None:
     Example:
       netguard stop
     """
-
     from netguard.resident import server
 
     click.echo("Stopped the resident process." if server.stop(os.environ) else "No resident process is running.")

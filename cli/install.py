@@ -7,19 +7,21 @@ import click
 from netguard import descriptors
 from netguard.terminal import printable
 
-from .common import policy_option, warn
+from .common import policy_option, say, warn
 
 if TYPE_CHECKING:
     from netguard.harness.install import Result
 
-_harness = click.argument("harness", type=click.Choice(descriptors.names(), case_sensitive=False))
+_HARNESSES = f"HARNESS is one of {', '.join(descriptors.names())}."
+
+_harness = click.argument("harness", metavar="HARNESS", type=click.Choice(descriptors.names(), case_sensitive=False))
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
 _managed = click.option(
     "--managed", is_flag=True, help="Use the administrator's settings, which hold for all accounts."
 )
 
 
-@click.command()
+@click.command(epilog=_HARNESSES)
 @_harness
 @policy_option
 @_managed
@@ -42,7 +44,7 @@ def install(harness: str, policy_path: str | None, managed: bool, sandbox: bool,
     _show(install.install(harness, policy_path, dry_run=dry_run, managed=managed, sandbox=sandbox), dry_run)
 
 
-@click.command()
+@click.command(epilog=_HARNESSES)
 @_harness
 @_managed
 @_dry_run
@@ -59,6 +61,8 @@ def uninstall(harness: str, managed: bool, dry_run: bool) -> None:
 
 
 def _show(result: "Result", dry_run: bool) -> None:
-    for line in [*(result.diff if dry_run else ()), *result.summary]:
+    for line in result.diff if dry_run else ():
         click.echo(printable(line.expandtabs(4)))
+    for line in result.summary:
+        say(line)
     warn(result.warnings)

@@ -22,7 +22,7 @@ COMMANDS = {
         "allow": ("entries", "Allow a host or a command, for good or for a while."),
         "deny": ("entries", "Add entries to the deny list."),
         "remove": ("entries", "Take an entry or a grant out."),
-        "trust": ("entries", "Accept the allow list in this project's .netguard.yml."),
+        "trust": ("trust", "Accept the allow list in this project's .netguard.yml."),
         "policy": ("policy", "Check or show the policy, or switch its mode."),
     },
     "Decide": {
@@ -40,7 +40,7 @@ COMMANDS = {
     },
     "Review": {
         "report": ("report", "Summarise the log, suggest a policy or replay one."),
-        "why": ("why", "Explain the latest refusals, and how to lift them."),
+        "why": ("why", "Explain the latest refusals, and how to allow them."),
         "tail": ("log", "Follow decisions live."),
         "verify": ("verify", "Check the log's seals and signatures."),
         "export": ("log", "Convert the log for a SIEM."),
@@ -103,18 +103,18 @@ def run() -> None:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        click.echo(_describe(error), err=True)
+        from .common import say
+
+        for line in _describe(error).split("\n"):
+            say(line, err=True)
         status = 2 if isinstance(error, EgressDenied) else 1
     sys.exit(status)
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
-        return (
-            f"netguard: {error.filename}: {why_unavailable(error)}" if error.filename else f"netguard: {error.strerror}"
-        )
-    return (
-        str(error)
-        if isinstance(error, EgressDenied)
-        else f"netguard: {error if isinstance(error, OSError) else cause(error)}"
-    )
+        what = f"{error.filename}: {why_unavailable(error)}" if error.filename else error.strerror
+        return f"netguard: {what}"
+    if isinstance(error, EgressDenied):
+        return str(error)
+    return f"netguard: {error if isinstance(error, OSError) else cause(error)}"

@@ -11,10 +11,10 @@ import click
 
 from netguard import paths
 from netguard.errors import NetguardError
-from netguard.terminal import printable
 
-from .common import echo_json, json_option, policy_option, warn
-from .entries import command_outline, record_changes
+from .common import echo_json, json_option, policy_option, say, warn
+from .entries import command_outline
+from .results import record_changes
 
 if TYPE_CHECKING:
     from netguard.policy.model import Policy
@@ -51,24 +51,27 @@ def init(policy_path: str | None, mode: str | None, source: Path | None, force: 
     if mode and mode != written:
         editing.set_mode(file, Mode(mode))
     record_changes(policy_path)
-    click.echo(f"Wrote {file}, in {mode or written} mode.")
+    say(f"Wrote {file}, in {mode or written} mode.")
     _warn_of_another_mode(policy_path)
     for note in notes:
-        click.echo(f"- {printable(note)}")
+        say(f"- {note}")
     _offer_harnesses(policy_path)
 
 
 def _offer_harnesses(policy_path: str | None) -> None:
-    from netguard.harness.install import found_harnesses, install
+    from netguard.harness.install import found_harnesses, hook_files, install
 
     found = found_harnesses()
     if not found:
-        click.echo("Found no agent to guard. `netguard install --help` lists the ones that netguard knows.")
+        say("Found no agent to guard. `netguard install --help` lists the ones that netguard knows.")
     for name in found:
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            click.echo(f"Found {name}. To guard it: netguard install {name}")
+        if hook_files(name, os.environ):
+            say(f"Found {name}, which is guarded already.")
+        elif not (sys.stdin.isatty() and sys.stdout.isatty()):
+            say(f"Found {name}. To guard it: netguard install {name}")
         elif click.confirm(f"Found {name}. Guard it?", default=True):
-            click.echo("\n".join(install(name, policy=paths.named_policy_path(policy_path)).summary))
+            for line in install(name, policy=paths.named_policy_path(policy_path)).summary:
+                say(line)
 
 
 @click.group()
@@ -81,7 +84,7 @@ def policy() -> None:
     """
 
 
-@policy.command()
+@policy.command(short_help="Say whether the policy loads, and warn of risky entries.")
 @policy_option
 @click.argument("file", required=False, type=click.Path(dir_okay=False))
 def check(policy_path: str | None, file: str | None) -> None:
@@ -92,20 +95,23 @@ def check(policy_path: str | None, file: str | None) -> None:
       netguard policy check new.yaml
     """
     from netguard.policy import review
+    from netguard.policy.managed import managed_files
 
-    loaded = _load(policy_path if file is None else file)
-    warn([*review.warnings(loaded, time.time()), *_idle_commands(loaded)])
+    is_managed_file = file and Path(file).exists() and any(map(Path(file).samefile, managed_files({})))
+    loaded = _managed_policy() if is_managed_file else _load(policy_path if file is None else file)
+    warn([*review.warnings(loaded, time.time()), *_idle_commands(loaded), *_locked_out(loaded)])
     counts = ", ".join(f"{len(getattr(loaded.config, key))} {key}" for key in ("allow", "deny", "ask"))
     managed = ", with the managed policy" if loaded.is_managed else ""
     if loaded.file and loaded.file.exists():
-        click.echo(f"{loaded.file} is valid{managed}: {loaded.mode} mode; {counts}.")
+        say(f"{loaded.file} is valid{managed}: {loaded.mode} mode; {counts}.")
     elif managed:
-        click.echo(f"The managed policy is valid: {loaded.mode} mode; {counts}. There is no {loaded.file}.")
+        own = f" There is no {loaded.file}." if loaded.file else ""
+        say(f"The managed policy is valid: {loaded.mode} mode; {counts}.{own}")
     else:
-        click.echo(f"There is no {loaded.file}, so: {loaded.mode} mode and empty lists. `netguard init` writes one.")
+        say(f"There is no {loaded.file}, so: {loaded.mode} mode and empty lists. `netguard init` writes one.")
 
 
-@policy.command()
+@policy.command(short_help="Print all that holds here, and where it is written.")
 @policy_option
 @json_option
 def show(policy_path: str | None, as_json: bool) -> None:
@@ -128,7 +134,7 @@ def show(policy_path: str | None, as_json: bool) -> None:
         click.echo("\n".join(showing.as_yaml(loaded, spool)))
 
 
-@policy.command()
+@policy.command(short_help="Switch between audit and enforce.")
 @policy_option
 @click.argument("mode", type=_MODES)
 def mode(policy_path: str | None, mode: str) -> None:
@@ -139,19 +145,17 @@ def mode(policy_path: str | None, mode: str) -> None:
       netguard policy mode enforce
     """
     from netguard.model import Mode
-    from netguard.policy import editing, loading
+    from netguard.policy import editing
 
     file = paths.policy_path(policy_path)
-    pinned = loading.load(policy_path, os.environ, b"{}").policy
-    if pinned.broken:
-        raise NetguardError(pinned.broken)
+    pinned = _managed_policy()
     if pinned.mode is Mode.ENFORCE and mode == Mode.AUDIT:
         raise NetguardError(
             f"{pinned.origins['mode'].place} says `mode: enforce`; only an administrator can change that."
         )
     editing.set_mode(file, Mode(mode))
     record_changes(policy_path)
-    click.echo(f"{file} is now in {mode} mode.")
+    say(f"{file} is now in {mode} mode.")
     _warn_of_another_mode(policy_path)
 
 
@@ -163,7 +167,7 @@ def _warn_of_another_mode(policy_path: str | None) -> None:
         warn([f"{here.place} keeps this {'project' if here.layer is Layer.PROJECT else 'machine'} in enforce mode"])
 
 
-@policy.command()
+@policy.command(short_help="Learn the package registries' hosts again.")
 def refresh() -> None:
     """Learn again, from the installed tools and their settings, which hosts each `registry:NAME` stands for.
 
@@ -177,11 +181,11 @@ def refresh() -> None:
     after = registry_hosts(paths.state_dir(), refresh=True)
     for name, hosts in after.items():
         if added := [host for host in hosts if host not in before[name]]:
-            click.echo(f"{name} now also stands for {printable(', '.join(added))}.")
+            say(f"{name} now also stands for {', '.join(added)}.")
         if dropped := [host for host in before[name] if host not in hosts]:
-            click.echo(f"{name} no longer stands for {printable(', '.join(dropped))}.")
+            say(f"{name} no longer stands for {', '.join(dropped)}.")
     if after == before:
-        click.echo("The registries' hosts are unchanged.")
+        say("The registries' hosts are unchanged.")
 
 
 def _load(policy_path: str | None) -> "Policy":
@@ -189,6 +193,25 @@ def _load(policy_path: str | None) -> "Policy":
     if loaded.broken:
         raise NetguardError(loaded.broken)
     return loaded
+
+
+def _managed_policy() -> "Policy":
+    from netguard.policy import loading
+
+    policy = loading.load(None, os.environ, b"{}").policy
+    if policy.broken:
+        raise NetguardError(policy.broken)
+    return policy
+
+
+def _locked_out(loaded: "Policy") -> Iterator[str]:
+    from netguard.policy import loading
+
+    file, lock = loaded.file, loaded.lock
+    if not (lock and lock.layer == "managed" and file and file.exists()):
+        return
+    if loading.parse_policy(file.read_bytes(), file).config.allow:
+        yield f"the allow list of {file} has no effect, as {lock.place} locks the policy"
 
 
 def _in_this_folder(policy_path: str | None) -> "Policy":

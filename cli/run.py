@@ -14,7 +14,7 @@ from netguard.confine.sandbox import Sandbox, UnixSockets
 from netguard.errors import NetguardError
 from netguard.terminal import printable
 
-from .common import policy_option, warn
+from .common import not_empty, policy_option, say, warn
 
 if TYPE_CHECKING:
     import socket
@@ -38,12 +38,10 @@ def _ports(given: Sequence[str]) -> dict[int, int]:
     return ports
 
 
-def _open_summary(_context: click.Context, _parameter: click.Parameter, path: str | None) -> TextIO | None:
+def _open_summary(context: click.Context, parameter: click.Parameter, path: str | None) -> TextIO | None:
     """Before the command starts, which could otherwise put a link to any file in its place."""
-    if path is None:
+    if (path := not_empty(context, parameter, path)) is None:
         return None
-    if not path.strip():
-        raise click.BadParameter("it is empty. If it comes from a variable, that variable is not set.")
     try:
         return open(path, "a", encoding="utf-8")
     except OSError as error:
@@ -75,8 +73,8 @@ def _open_summary(_context: click.Context, _parameter: click.Parameter, path: st
     "--unix-sockets",
     type=click.Choice(["auto", "cover", "refuse"]),
     default="auto",
-    help="auto: Landlock where the kernel has it, else cover. cover: mounts hide those that exist at the start. "
-    "refuse: the command can make none.",
+    help="How outside Unix sockets are closed. auto uses the kernel's Landlock where it can, cover hides those that "
+    "exist at the start, and refuse lets the command make no socket at all.",
 )
 @click.option("--advisory", is_flag=True, help="Do not confine: only set proxy variables.")
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
@@ -97,7 +95,7 @@ def run(
     Needs Linux, but no root. Exits with the command's status.
 
     \b
-    Example:
+    Examples:
       netguard run -- npm install
       netguard run --publish auto -- claude
       netguard run --mode enforce --allow example.com --fail-on-refusal -- make
@@ -174,7 +172,7 @@ def _serve_hooks(listener: "socket.socket", link: "HookLink") -> None:
 
 def _say(line: str) -> None:
     with contextlib.suppress(OSError):  # a closed stderr must not take the command's network with it
-        click.echo(f"netguard: {printable(line)}", err=True)
+        say(f"netguard: {line}", err=True)
 
 
 @functools.lru_cache(256)  # the same trouble comes at the start, and again with every connection

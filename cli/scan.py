@@ -8,7 +8,7 @@ import click
 
 from netguard.errors import InvalidPolicy, cause
 
-from .common import echo_json, invoker, json_option, policy_option, warn
+from .common import echo_json, invoker, json_option, policy_option, say, warn
 
 if TYPE_CHECKING:
     from netguard.model import Decision, Findings, ToolCall
@@ -22,13 +22,13 @@ _TOOLS = {
     "search": ("web_search", "query"),
     "url": ("web_fetch", "url"),
 }
-
-
-def _text_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    language = click.Choice(list(_TOOLS), case_sensitive=False)
-    return click.option("--lang", type=language, default="bash", show_default=True, help="What TEXT is.")(
-        json_option(policy_option(command))
-    )
+_language_option = click.option(
+    "--lang",
+    type=click.Choice(list(_TOOLS), case_sensitive=False),
+    default="bash",
+    show_default=True,
+    help="What TEXT is.",
+)
 
 
 class _TakesText(click.Command):
@@ -42,7 +42,9 @@ class _TakesText(click.Command):
 
 
 @click.command(cls=_TakesText)
-@_text_options
+@_language_option
+@json_option
+@policy_option
 @click.option("--batch", is_flag=True, help='Read {"id","lang","source","cwd"} lines on stdin; answer each in JSON.')
 @click.argument("text", required=False)
 def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: str | None) -> None:
@@ -72,7 +74,9 @@ def scan(lang: str, as_json: bool, policy_path: str | None, batch: bool, text: s
 
 
 @click.command(cls=_TakesText)
-@_text_options
+@_language_option
+@json_option
+@policy_option
 @click.argument("text")
 def check(lang: str, as_json: bool, policy_path: str | None, text: str) -> int:
     """Decide and record TEXT without running it. Exit status 0 lets it through and 2 refuses it; `-` reads stdin.
@@ -86,7 +90,8 @@ def check(lang: str, as_json: bool, policy_path: str | None, text: str) -> int:
     if as_json:
         echo_json({**_as_json(None, decision), "blocked": decision.blocked, "message": decision.message})
     if decision.blocked:
-        click.echo(decision.message, err=True)
+        for line in decision.message.split("\n"):
+            say(line, err=True)
     return 2 if decision.blocked else 0
 
 

@@ -46,7 +46,7 @@ def answer(request: Request, service: "Service") -> Reply:
     from .entry import SERVED
     from .main import main as commands
 
-    colour, *arguments = request.words
+    colour, out_width, err_width, *arguments = request.words
     out, err = _OUT.renew(), _ERR.renew()
 
     def guard_for(policy: str | None) -> "Guard":
@@ -55,7 +55,9 @@ def answer(request: Request, service: "Service") -> Reply:
             raise NetguardError("records belong on the caller's own output")
         return guard
 
-    invoker = Invoker(request.env, request.cwd, io.BytesIO(request.payload), guard_for)
+    invoker = Invoker(
+        request.env, request.cwd, io.BytesIO(request.payload), guard_for, (int(out_width), int(err_width))
+    )
     try:
         if arguments[0] in SERVED:
             status = commands(arguments, "netguard", standalone_mode=False, color=colour == "colour", obj=invoker)

@@ -32,17 +32,20 @@ def fetch(url: str, markdown: bool, as_json: bool, policy_path: str | None) -> N
         page = web.fetch(url, markdown=markdown)
     warn(page.warnings)
     if as_json:
-        return echo_json(page.to_dict())
+        echo_json(page.to_dict())
+        return
     if page.status_code >= 300:
         warn([f"the server answered HTTP {page.status_code}"])
     if page.truncated:
         warn(["the page is cut short; see `fetch.maxBodyChars` and `fetch.maxResponseBytes`"])
-    return _echo(page.content)
+    _echo(page.content)
 
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("-n", "--max-results", type=click.IntRange(1, 20), default=8, show_default=True, help="How many.")
+@click.option(
+    "-n", "--max-results", metavar="N", type=click.IntRange(1, 20), default=8, show_default=True, help="How many."
+)
 @json_option
 @policy_option
 def search(query: tuple[str, ...], max_results: int, as_json: bool, policy_path: str | None) -> None:
@@ -55,7 +58,10 @@ def search(query: tuple[str, ...], max_results: int, as_json: bool, policy_path:
     with _web(policy_path, as_json) as web:
         found = web.search(" ".join(query), max_results)
     warn(found.warnings)
-    return echo_json(found.to_dict()) if as_json else _echo(f"{found.to_text()}\n")
+    if as_json:
+        echo_json(found.to_dict())
+    else:
+        _echo(f"{found.to_text()}\n")
 
 
 @click.command()

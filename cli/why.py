@@ -1,16 +1,16 @@
 """`netguard why`."""
 
 import contextlib
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from netguard.terminal import printable
 
-from .common import echo_json, invoker, json_option, policy_option
+from .common import echo_json, invoker, json_option, policy_option, say
 
 if TYPE_CHECKING:
+    from netguard.guard import Guard
     from netguard.report.why import Refusal
 
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
@@ -18,7 +18,9 @@ _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Aske
 
 @click.command()
 @click.argument("host", required=False)
-@click.option("-n", "--lines", "limit", type=click.IntRange(0), default=5, show_default=True, help="Refusals to show.")
+@click.option(
+    "-n", "--lines", "limit", metavar="N", type=click.IntRange(0), default=5, help="Show the last N. Default: 5."
+)
 @click.option("--session", "sessions", metavar="ID", multiple=True, help="Only this agent session.")
 @json_option
 @policy_option
@@ -48,12 +50,15 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     if as_json:
         echo_json({"refusals": [_as_json(*pair) for pair in judged]})
     elif refusals:
-        click.echo("\n\n".join("\n".join(_as_text(*pair)) for pair in judged))
+        for position, (refusal, is_allowed) in enumerate(judged):
+            if position:
+                click.echo()
+            _show(refusal, is_allowed, guard)
     else:
         click.echo(printable(f"The log holds no refusal{f' of {host}' if host else ''}."))
 
 
-def _as_text(refusal: "Refusal", is_lifted: bool) -> Iterator[str]:
+def _show(refusal: "Refusal", is_allowed: bool, guard: "Guard") -> None:
     from netguard.report import words
     from netguard.report.summary import local_time
 
@@ -62,21 +67,41 @@ def _as_text(refusal: "Refusal", is_lifted: bool) -> Iterator[str]:
     event = refusal.event
     headline = click.style(_HEADLINES[event.outcome], fg=COLOURS[event.outcome], bold=True)
     repeats = f", {refusal.times:,} times lately" if refusal.times > 1 else ""
-    yield f"{headline}  {local_time(refusal.time, 'seconds')}{repeats}"
+    click.echo(f"{headline}  {local_time(refusal.time, 'seconds')}{repeats}")
     place = words.rule_place(event)
     layer = f" ({event.rule_layer} policy)" if event.rule_layer else ""
     facts = {
         "What": refusal.story,
-        "Why": refusal.error or words.reason(event),
+        "Why": refusal.error or (None if is_allowed else _limit_in_the_way(refusal, guard)) or words.reason(event),
         "Rule": event.rule and event.rule + (f" in {place}{layer}" if place else ""),
         "Process": " > ".join(refusal.programs),
         "Who": ", ".join(filter(None, (event.agent, event.client, refusal.session and f"session {refusal.session}"))),
-        "To lift": "nothing; the policy allows it now" if is_lifted else event.remedy,
     }
-    yield from (printable(f"  {name + ':':9}{text}") for name, text in facts.items() if text)
+    for name, text in facts.items():
+        if text:
+            say(text, _label(name))
+    if step := "nothing; the policy allows it now" if is_allowed else event.remedy:
+        click.echo(_label("To lift") + printable(step))  # on one line, to be copied
 
 
-def _as_json(refusal: "Refusal", is_lifted: bool) -> dict[str, Any]:
+def _label(name: str) -> str:
+    return f"  {name + ':':9}"
+
+
+def _limit_in_the_way(refusal: "Refusal", guard: "Guard") -> str | None:
+    """Where no command would help, as with a read-only entry or a lock, the policy's own words say what does."""
+    from netguard.model import Reason
+    from netguard.report.replay import judge
+
+    event = refusal.event
+    if event.remedy or event.reason != Reason.ALLOWLIST:
+        return None
+    policy = guard.policy_in(event.project)
+    ruling = judge(event, policy) if event.policy_file in (None, str(policy.file)) else None
+    return ruling.advice if ruling and ruling.reason is Reason.ALLOWLIST and not ruling.remedy else None
+
+
+def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:
     from netguard.report import words
     from netguard.report.summary import utc_time
 
@@ -92,5 +117,5 @@ def _as_json(refusal: "Refusal", is_lifted: bool) -> dict[str, Any]:
         "started_by": refusal.typed,
         "processes": refusal.programs,
         "session": refusal.session,
-        "allowed_now": is_lifted,
+        "allowed_now": is_allowed,
     }

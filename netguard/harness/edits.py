@@ -4,7 +4,7 @@ import difflib
 from pathlib import Path
 from typing import NamedTuple
 
-from netguard import paths
+from netguard import harness_settings, paths
 from netguard.errors import NetguardError
 
 
@@ -13,6 +13,12 @@ class Edit(NamedTuple):
     before: str
     after: str  # empty removes the file
     is_public: bool = False  # an administrator's file, which every account must be able to read
+
+    @classmethod
+    def of(cls, file: Path, is_public: bool = False) -> "Edit":
+        """One that changes nothing yet."""
+        text = harness_settings.read(file)
+        return cls(file, text, text, is_public)
 
     @property
     def is_needed(self) -> bool:

@@ -1,5 +1,6 @@
 """Putting the hook into a harness's settings, the user's or the administrator's, and taking it out."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -39,6 +40,16 @@ def found_harnesses(env: Env | None = None) -> list[str]:
     return [name for name, harness in descriptors.harnesses().items() if _is_present(harness, env)]
 
 
+def hook_files(name: str, env: Env) -> list[Path]:
+    """The administrator's file and the user's, where they hold the hook. `doctor` names one that cannot be read."""
+    harness, found = descriptors.harnesses()[name], []
+    for file in filter(None, (harness.managed_file(), harness.settings(env))):
+        with contextlib.suppress(NetguardError, OSError):
+            if _hooks_in(harness, Edit.of(file)):
+                found.append(file)
+    return found
+
+
 def install(
     name: str,
     policy: PolicyPath = None,
@@ -52,7 +63,7 @@ def install(
     env = _variables(env, managed)
     harness, guard = descriptors.harnesses()[name], Guard.load(policy, env=env)
     file = settings_file(harness, env, managed)
-    edit = sandbox_settings.unchanged(file)._replace(is_public=managed)
+    edit = Edit.of(file, is_public=managed)
     tied_by = next((hook.option("--sandbox") for hook in _hooks_in(harness, edit)), None)
     plan = sandbox_settings.plan(harness, guard, tied_by) if sandbox or tied_by else None  # a new install keeps it
     options = _managed_options(policy, env) if managed else _user_options(policy, env)
@@ -75,12 +86,13 @@ def uninstall(name: str, env: Env | None = None, *, dry_run: bool = False, manag
     env = _variables(env, managed)
     harness = descriptors.harnesses()[name]
     file = settings_file(harness, env, managed)
-    edit = sandbox_settings.unchanged(file)._replace(is_public=managed)
+    edit = Edit.of(file, is_public=managed)
     hooks = _hooks_in(harness, edit)
     with harness_settings.errors_in(file):
         after = formats.of(file).without_hook(harness, edit.before)
+    others = [f"The hook in {other} stays." for other in hook_files(name, env) if other != file]
     if after == edit.before:
-        return Result((edit,), (f"netguard is not installed for {harness.title}, in {file}.",))
+        return Result((edit,), (f"{file} holds no hook of netguard's.", *others))
     is_own_file = file.name == "netguard.json" and harness_settings.parse(after).keys() <= harness.hooks.header.keys()
     edits: tuple[Edit, ...] = (edit._replace(after="" if is_own_file else after),)
     # The removal belongs in the log that the hook wrote to.
@@ -88,7 +100,7 @@ def uninstall(name: str, env: Env | None = None, *, dry_run: bool = False, manag
     if any(hook.option("--sandbox") for hook in hooks):
         edits = _with_sandbox(harness, edits[0], env, lambda each: sandbox_settings.untie(harness, each, its_env))
     summary = f"{'Would remove' if dry_run else 'Removed'} netguard from {file}. The policy and the log stay."
-    result = Result(edits, (summary,))
+    result = Result(edits, (summary, *others))
     return result if dry_run else _carry_out(result, _event(ChangeKind.UNINSTALL, edit, name), its_env, policy)
 
 
@@ -136,7 +148,7 @@ def _with_sandbox(
         raise NetguardError(
             "a list of hosts is kept current in each user's own settings; leave out --managed or --sandbox"
         )
-    return hooks, *change(sandbox_settings.unchanged(harness.home(env) / shape.file))
+    return hooks, *change(Edit.of(harness.home(env) / shape.file))
 
 
 def _headline(harness: Harness, edits: tuple[Edit, ...], dry_run: bool) -> str:

@@ -71,7 +71,7 @@ def ask(policy: Policy, destination: Destination, rule: Rule, context: Context) 
     remedy = _allow(policy, _entry(destination))
     said = "the policy wants a person's approval."
     if remedy:
-        said += f" {_request(remedy, context, 'To have it approved beforehand')}"
+        said += f" {_request(remedy, context, 'To approve it beforehand', 'the user can')}"  # the person reads this too
     return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, rule, said, remedy=remedy)
 
 
@@ -170,10 +170,10 @@ def _allow(policy: Policy, arguments: str) -> str | None:
     return None if policy.lock else f"netguard allow {arguments}{policy.option}"
 
 
-def _request(remedy: str, context: Context, when: str = "If it is needed") -> str:
+def _request(remedy: str, context: Context, when: str = "If it is needed", who: str = "ask the user to") -> str:
     narrowest = _for_session(remedy, context)
     wider = "" if narrowest == remedy else " Without --session it holds for good."
-    return f"{when}, ask the user to run `{narrowest}`.{wider}"
+    return f"{when}, {who} run `{narrowest}`.{wider}"
 
 
 def _for_session(remedy: str, context: Context) -> str:

@@ -104,13 +104,13 @@ def allow(
         elif scope or (ruling and ruling.verdict is Verdict.ASK):  # only a grant outranks `ask`
             result.granted.append(_as_mapping(entry))
         else:
-            for_file.append(entry)
+            for_file.append(entry["host"] if isinstance(entry, dict) and entry.keys() == {"host"} else entry)
             result.warnings += review.entry_warnings(policy, index.entries, now)
     if for_file:
         result.allowed = editing.add_entries(file, "allow", for_file, env)
     if result.granted:
-        new = result.granted
-        Grants(file, env).change(lambda old: [each for each in old if _terms(each) not in map(_terms, new)] + new)
+        new = {_terms(grant): grant for grant in result.granted}
+        Grants(file, env).change(lambda old: [*(each for each in old if _terms(each) not in new), *new.values()])
     return result
 
 
@@ -156,7 +156,7 @@ def _left_in_place(entry: Written, policy: Policy) -> str:
 
 
 def _take_out(entries: Sequence[Written], file: Path, grants: Grants, env: Mapping[str, str]) -> None:
-    revoked = [entry.value for entry in entries if entry.rule.layer is Layer.GRANT]
+    revoked = [_as_mapping(entry.value) for entry in entries if entry.rule.layer is Layer.GRANT]
     if revoked:
         grants.change(lambda old: [grant for grant in old if grant not in revoked])
     by_key: dict[str, list[WrittenEntry]] = {}
@@ -262,9 +262,9 @@ def _as_mapping(entry: WrittenEntry) -> dict[str, Any]:
     return {"host": entry.strip()} if isinstance(entry, str) else entry
 
 
-def _terms(grant: Grant) -> Grant:
+def _terms(grant: Grant) -> str:
     """A grant that is given again replaces the earlier one."""
-    return {key: value for key, value in grant.items() if key not in ("until", "reason")}
+    return as_text({key: grant[key] for key in sorted(grant) if key not in ("until", "reason")})
 
 
 def _name(entry: WrittenEntry) -> str:

@@ -31,7 +31,7 @@ mode: {mode}
 # example.com/org/repo, registry:pypi and pack:github. `netguard report --suggest` writes this list for you.
 allow:
 
-# Wins over allow. pack:drop-sites covers paste, tunnel and webhook services.
+# Wins over allow. pack:drop-sites lists paste, tunnel and webhook services.
 deny:
 
 # The verdict where a call does not say where it connects: deny, ask or allow.

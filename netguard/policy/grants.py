@@ -47,20 +47,20 @@ class Grants:
                 warnings.append(f"a grant does not hold: {error}")
         return Lists(granted=builder.lists().allow), tuple(warnings)
 
-    def written(self) -> list[tuple[Grant, int]]:
-        """Those that have not expired, each with its line."""
-        found = [(node.plain(), node.line) for node in self._nodes() if isinstance(node.value, dict)]
-        return [(grant, line) for grant, line in found if not _has_expired(grant)]
-
     def change(self, edit: Callable[[list[Grant]], list[Grant]]) -> None:
         """Those that have expired are dropped on the way."""
         self.file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.file.parent.mkdir(mode=0o700, exist_ok=True)
         with locks.FolderLock(self.file.parent):
-            kept = edit([grant for grant, _ in self.written()])
+            kept = edit(self._unexpired())
             lines = "".join(f"- {json.dumps(grant, ensure_ascii=False)}\n" for grant in kept)
             head = _HEAD.format(policy=ascii(str(self._policy_file)))
             paths.write_atomically(self.file, f"{head}{lines}".encode(), synced=True)
+
+    def _unexpired(self) -> list[Grant]:
+        written = [node.plain() for node in self._nodes()]
+        grants = [{"host": each} if isinstance(each, str) else each for each in written]
+        return [grant for grant in grants if isinstance(grant, dict) and not _has_expired(grant)]
 
     def _nodes(self) -> list[Node]:
         if not self.file.exists():

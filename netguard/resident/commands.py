@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from netguard.resident import client, transport, wire
+from netguard.resident import client, terminals, transport, wire
 from netguard.resident.wire import Request
 
 _SOON = 60  # seconds; a command that is run once, as in a CI job, leaves no process behind
@@ -17,12 +17,13 @@ def try_resident(arguments: list[str]) -> None:
     if not client.wants_resident(request) or not _is_ordinary(request):
         return
     colour = os.isatty(1) and not os.environ.get("NO_COLOR")
-    request.operation, request.words = "command", ["colour" if colour else "plain", *arguments]
+    request.operation = "command"
+    request.words = ["colour" if colour else "plain", *map(str, terminals.widths()), *arguments]
     try:
         if "-" in arguments:
             request.payload = sys.stdin.buffer.read(wire.MAX_PAYLOAD)
             sys.stdin = io.TextIOWrapper(io.BytesIO(request.payload))
-        deadline = client.Deadline(client.DEADLINE)
+        deadline = client.Deadline(float("inf"))  # no harness waits, and doing it again here would record it twice
         reply = client.ask_resident(request, deadline, may_start=False)
         if not reply and not request.retry and _was_run_lately(request):
             reply = client.ask_resident(request, deadline)

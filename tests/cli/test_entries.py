@@ -90,6 +90,13 @@ def test_an_import_that_fails_adds_none_of_its_denials(home, managed):
     assert (home / "policy.yaml").read_text() == "mode: enforce\n"
 
 
+def test_policy_check_under_a_lock(home, managed):
+    file = managed("locked: true\ndeny: [b.example]")
+    (home / "policy.yaml").write_text("allow: [a.example]\n")
+    assert f"has no effect, as {file}:1 locks" in run("policy", "check")[1]
+    assert run("policy", "check", file)[1] == "The managed policy is valid: audit mode; 0 allow, 1 deny, 0 ask.\n"
+
+
 def test_a_project_grant_holds_in_that_checkout_alone(guard_with, project, tmp_path):
     guard_with("mode: enforce")
     assert run("allow", "a.example", "--project") == (0, f"Granted a.example in {project}.\n")

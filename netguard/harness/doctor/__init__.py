@@ -30,14 +30,14 @@ class Report(NamedTuple):
             "version": __version__,
             "mode": None if policy.broken else policy.mode,
             "policy": {"file": str(self.guard.file), "managed": policy.is_managed, "locked": bool(policy.lock)},
-            "hooks": [
-                {"harness": name, "tier": each.tier, "file": str(each.file), "ok": name not in self._problems()}
-                for each in self.installed
-                for name in [each.harness.name]
-            ],
+            "hooks": [self._hook_as_json(each) for each in self.installed],
             "unguarded": self.unguarded,
             "findings": [{"subject": subject, **finding._asdict()} for subject, finding in self.findings],
         }
+
+    def _hook_as_json(self, hook: hooks.Installed) -> dict[str, object]:
+        name = hook.harness.name
+        return {"harness": name, "tier": hook.tier, "file": str(hook.file), "ok": name not in self._problems()}
 
     def _problems(self) -> set[str]:
         return {subject for subject, finding in self.findings if finding.level is Level.PROBLEM}

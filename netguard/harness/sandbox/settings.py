@@ -82,14 +82,9 @@ def untie(harness: Harness, edit: Edit, env: Env) -> tuple[Edit, Edit]:
 
 def renewed_list(harness: Harness, guard: Guard, env: Env) -> Edit:
     """The edit that brings the list of hosts up to date."""
-    edit = unchanged(harness.home(env) / shape_of(harness).file)
+    edit = Edit.of(harness.home(env) / shape_of(harness).file)
     with harness_settings.errors_in(edit.file):
         return edit._replace(after=_with_settings(edit.file, edit.before, plan(harness, guard, LIST).settings))
-
-
-def unchanged(file: Path) -> Edit:
-    text = harness_settings.read(file)
-    return Edit(file, text, text)
 
 
 def _with_settings(file: Path, text: str, settings: Mapping[str, object]) -> str:

@@ -1,0 +1,87 @@
+"""Telling the user what a command has changed in the policy, and recording that."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .common import say, warn
+
+if TYPE_CHECKING:
+    from netguard.audit.event import Change
+    from netguard.policy.changes import Result
+    from netguard.policy.editing import WrittenEntry
+
+_YEAR_5000 = 1e11  # stands for a later date, which not every system can show
+_NAMED = 20  # entries that the output names
+
+
+def report(result: "Result", policy_path: str | None, key: str | None = None) -> int:
+    """Prints and records it, and gives the exit status. `key` is the list that was to be added to."""
+    for name, added in (("deny", result.denied), ("allow", result.allowed)):
+        if added:
+            say(f"Added to `{name}` in {result.file}: {listed(added)}")
+    for grant in result.granted[:_NAMED]:
+        say(f"Granted {_described(grant)}.")
+    if len(result.granted) > _NAMED:
+        say(f"Granted {len(result.granted) - _NAMED:,} more.")
+    revoked = [entry.value for entry in result.removed if entry.rule.layer == "grant"]
+    for entry in result.removed:
+        if entry.rule.layer == "grant":
+            say(f"Removed from the grants: {_described(_terms(entry.value))}")
+        else:
+            say(f"Removed from `{entry.rule.kind}` in {result.file}: {listed([entry.value])}")
+    if result.allowed or result.denied or result.granted or result.removed:
+        granted = [_change("grant", grant) for grant in result.granted]
+        record_changes(policy_path, granted + [_change("revocation", grant) for grant in revoked])
+    elif not result.failures:
+        say(f"Nothing new for `{key}` in {result.file}.")
+    warn(dict.fromkeys(result.warnings))
+    for failure in result.failures:
+        say(f"netguard: {failure}", err=True)
+    return 1 if result.failures else 0
+
+
+def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) -> None:
+    """Record these, and the policy itself if it has changed."""
+    from netguard.guard import Guard
+
+    log = Guard.load_or_refuse(policy_path).log
+    warn(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
+
+
+def _change(kind: str, entry: "WrittenEntry") -> "Change":
+    from netguard.audit.event import Change, ChangeKind
+    from netguard.times import end_of
+
+    terms = _terms(entry)
+    return Change(
+        ChangeKind(kind),
+        entries=(terms["host"],) if "host" in terms else (),
+        commands=(terms["command"],) if "command" in terms else (),
+        until=int(min(end_of(terms["until"]), _YEAR_5000) * 1000) if "until" in terms else None,
+        session=str(terms["session"]) if "session" in terms else None,
+        project=terms.get("project"),
+    )
+
+
+def listed(entries: "Sequence[WrittenEntry]") -> str:
+    from netguard.policy.editing import as_text
+
+    shown = [entry if isinstance(entry, str) else as_text(entry) for entry in entries[:_NAMED]]
+    more = f" and {len(entries) - _NAMED:,} more" if len(entries) > _NAMED else ""
+    return ", ".join(shown) + more
+
+
+def _terms(entry: "WrittenEntry") -> dict[str, Any]:
+    return {"host": entry} if isinstance(entry, str) else entry
+
+
+def _described(grant: dict[str, str]) -> str:
+    from datetime import datetime
+
+    from netguard.times import end_of
+
+    what = grant.get("host") or f"the command `{grant['command']}`"
+    limits = [f"{words} {grant[key]}" for key, words in (("project", "in"), ("session", "for session")) if key in grant]
+    if "until" in grant:
+        limits.append(f"until {datetime.fromtimestamp(min(end_of(grant['until']), _YEAR_5000)):%Y-%m-%d %H:%M:%S}")
+    return " ".join([what, *limits]) if limits else f"{what} for good, ahead of the `ask` list"
