@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from netguard.policy.editing import WrittenEntry
 
 _LONGEST_GRANT = 366 * 86_400
+_LEFT_OUT_NAMED = 50
 _MAPPING = re.compile(r"\s*\{\s*\w+: ")  # `{api,cdn}.example.com` is a pattern
 
 _command_option = click.option(
@@ -156,7 +157,9 @@ def _given(
         raise click.UsageError("Name a host, or give --command.")
     if words == ("-",):
         imported = importing.read(sys.stdin.buffer.read(yamlfile.MAX_BYTES + 1), kind)
-        warn(f"not carried over: {what}" for what in imported.left_out)
+        warn(f"not carried over: {what}" for what in imported.left_out[:_LEFT_OUT_NAMED])
+        if len(imported.left_out) > _LEFT_OUT_NAMED:
+            warn([f"not carried over: {len(imported.left_out) - _LEFT_OUT_NAMED:,} more"])
         given = imported.entries
     else:
         _refuse_a_command(kind, words, bool(commands))

@@ -85,9 +85,7 @@ def allow(
     `denials` came with them from another list. They are written first, so that no moment allows more than it did.
     """
     file, policy = _policy_in(path, env, cwd)
-    if policy.lock:
-        notice = f" {policy.config.message}" if policy.config.message else ""
-        raise NetguardError(f"{policy.lock.place} locks the policy, so only its administrator can allow more.{notice}")
+    _require_unlocked(policy)
     result, for_file, now = Result(file), [], time.time()
     if scope:
         entries = [_as_mapping(entry) | scope.conditions() for entry in entries]
@@ -104,13 +102,12 @@ def allow(
         elif scope or (ruling and ruling.verdict is Verdict.ASK):  # only a grant outranks `ask`
             result.granted.append(_as_mapping(entry))
         else:
-            for_file.append(entry["host"] if isinstance(entry, dict) and entry.keys() == {"host"} else entry)
+            for_file.append(_simplest(entry))
             result.warnings += review.entry_warnings(policy, index.entries, now)
     if for_file:
         result.allowed = editing.add_entries(file, "allow", for_file, env)
     if result.granted:
-        new = {_terms(grant): grant for grant in result.granted}
-        Grants(file, env).change(lambda old: [*(each for each in old if _terms(each) not in new), *new.values()])
+        Grants(file, env).add(result.granted)
     return result
 
 
@@ -150,6 +147,12 @@ def remove(
     return result
 
 
+def _require_unlocked(policy: Policy) -> None:
+    if policy.lock:
+        notice = f" {policy.config.message}" if policy.config.message else ""
+        raise NetguardError(f"{policy.lock.place} locks the policy, so only its administrator can allow more.{notice}")
+
+
 def _left_in_place(entry: Written, policy: Policy) -> str:
     rule = entry.rule
     return f"{rule} stays; `netguard remove --from {rule.kind} {shlex.quote(rule.entry)}{policy.option}` takes it out"
@@ -158,7 +161,7 @@ def _left_in_place(entry: Written, policy: Policy) -> str:
 def _take_out(entries: Sequence[Written], file: Path, grants: Grants, env: Mapping[str, str]) -> None:
     revoked = [_as_mapping(entry.value) for entry in entries if entry.rule.layer is Layer.GRANT]
     if revoked:
-        grants.change(lambda old: [grant for grant in old if grant not in revoked])
+        grants.remove(revoked)
     by_key: dict[str, list[WrittenEntry]] = {}
     for entry in entries:
         if entry.rule.layer is Layer.USER:
@@ -262,9 +265,8 @@ def _as_mapping(entry: WrittenEntry) -> dict[str, Any]:
     return {"host": entry.strip()} if isinstance(entry, str) else entry
 
 
-def _terms(grant: Grant) -> str:
-    """A grant that is given again replaces the earlier one."""
-    return as_text({key: grant[key] for key in sorted(grant) if key not in ("until", "reason")})
+def _simplest(entry: WrittenEntry) -> WrittenEntry:
+    return str(entry["host"]) if isinstance(entry, dict) and entry.keys() == {"host"} else entry
 
 
 def _name(entry: WrittenEntry) -> str:

@@ -17,7 +17,7 @@ from netguard.policy.files import read_whole
 from netguard.policy.lists import items
 from netguard.policy.loading import parse_policy, require_unchanged_mode
 from netguard.policy.schema import Config
-from netguard.yamlfile import Node, quoted
+from netguard.yamlfile import MAX_BYTES, Node, quoted
 
 WrittenEntry = str | dict[str, Any]
 
@@ -121,6 +121,8 @@ def _rewrite(
         encoding = json.detect_encoding(source)
         text = source.decode(encoding)
         changed = change(text, None if is_blank else config_node(text, file)).encode(encoding)
+        if len(changed) > MAX_BYTES:
+            raise InvalidPolicy(f"{file} would pass the limit of {MAX_BYTES:,} bytes; name a long list as `list:PATH`")
         if sets_mode:
             parse_policy(changed, file, env)
         with contextlib.suppress(InvalidPolicy):

@@ -6,7 +6,7 @@ The file is YAML with one entry a line, so that a rule can name its line.
 import json
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,15 @@ class Grants:
                 warnings.append(f"a grant does not hold: {error}")
         return Lists(granted=builder.lists().allow), tuple(warnings)
 
-    def change(self, edit: Callable[[list[Grant]], list[Grant]]) -> None:
+    def add(self, grants: Sequence[Grant]) -> None:
+        """One that is given again replaces the earlier one."""
+        new = {_terms(grant): grant for grant in grants}
+        self._change(lambda old: [*(each for each in old if _terms(each) not in new), *new.values()])
+
+    def remove(self, grants: Sequence[Grant]) -> None:
+        self._change(lambda old: [each for each in old if each not in grants])
+
+    def _change(self, edit: Callable[[list[Grant]], list[Grant]]) -> None:
         """Those that have expired are dropped on the way."""
         self.file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.file.parent.mkdir(mode=0o700, exist_ok=True)
@@ -55,7 +63,9 @@ class Grants:
             kept = edit(self._unexpired())
             lines = "".join(f"- {json.dumps(grant, ensure_ascii=False)}\n" for grant in kept)
             head = _HEAD.format(policy=ascii(str(self._policy_file)))
-            paths.write_atomically(self.file, f"{head}{lines}".encode(), synced=True)
+            content = f"{head}{lines}".encode()
+            parse_document(content, self.file)  # a file past the limits would cost every grant
+            paths.write_atomically(self.file, content, synced=True)
 
     def _unexpired(self) -> list[Grant]:
         written = [node.plain() for node in self._nodes()]
@@ -67,6 +77,10 @@ class Grants:
             return []
         root = parse_document(read_whole(self.file), self.file)
         return items(root, "allow") if root else []
+
+
+def _terms(grant: Grant) -> str:
+    return json.dumps({key: value for key, value in grant.items() if key not in ("until", "reason")}, sort_keys=True)
 
 
 def _has_expired(grant: Grant) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from netguard import hosts, yamlfile
+from netguard import hosts, jsonc, yamlfile
 from netguard.errors import InvalidPolicy, NetguardError
 from netguard.policy import list_files
 from netguard.policy.documents import config_node
@@ -24,6 +24,9 @@ _OWN_FORMAT = re.compile(r"""(?m)^\s*(?:\{\s*)?["']?(?:allow|deny|mode)["']?\s*:
 _WEB_FETCH = re.compile(r"WebFetch\(domain:\s*(.*?)\s*\)")
 # The keys under which those tools keep hosts, without case, `-` or `_`.
 _HOST_KEYS = {"alloweddomains": "allow", "allowedendpoints": "allow", "denieddomains": "deny"}
+# A line that only a settings file has: `[table]`, `key = value`, `key: value`, the start of JSON, or a Markdown fence.
+_SETTING = re.compile(r"""(?m)^\s*(?:\[[\w."'-]+\]\s*$|(?:- )?["']?[\w.*-]+["']?\s*(?:=|:\s)|\{\s*["\n]|```)""")
+_REFUSING = re.compile(r"(?:den(?:y|ied)|block(?:ed)?|reject(?:ed)?|disallow(?:ed)?|forbid(?:den)?)", re.I)
 _NETWORK_SECTIONS = ("network", "experimentalnetwork", "networkproxy")
 
 
@@ -35,16 +38,17 @@ class Imported:
     def add(self, kind: str, word: str) -> None:
         pattern = list_files.as_pattern(word.strip())
         try:
-            patterns = parse_entry(without_url_parts(pattern) if "://" in pattern else pattern, grants=kind == "allow")
+            pattern = without_url_parts(pattern) if "://" in pattern else pattern
+            patterns = parse_entry(pattern, grants=kind == "allow")
         except InvalidPattern as problem:
             self.left_out.append(str(problem) if "@" in word or f"`{word}`" in str(problem) else f"`{word}`: {problem}")
             return
         if kind == "deny" and patterns[0].shape is Shape.ANY:
             self.left_out.append("`*` among the denials: whatever is not allowed is denied already")
-        elif word.isalnum() and word.lower() != "localhost":
+        elif re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost":
             self.left_out.append(f"`{word}` has no dot or port; if it is a host, write `{word}.`")
         else:
-            self.entries[kind].append(without_url_parts(pattern) if "://" in pattern else pattern)
+            self.entries[kind].append(pattern)
 
 
 def read(source: bytes, kind: str) -> Imported:
@@ -52,6 +56,7 @@ def read(source: bytes, kind: str) -> Imported:
     if len(source) > yamlfile.MAX_BYTES:
         raise NetguardError(f"stdin is larger than {yamlfile.MAX_BYTES:,} bytes; name such a file as `list:PATH`")
     text, imported = source.decode(json.detect_encoding(source), errors="replace"), Imported()
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise NetguardError("there is nothing on stdin")
     settings = _as_settings(text)
@@ -85,7 +90,7 @@ def mapping(text: str) -> dict[str, Any]:
 
 
 def _as_settings(text: str) -> Any:
-    for load in (json.loads, tomllib.loads, yamlfile.load):
+    for load in (jsonc.load, tomllib.loads, yamlfile.load):
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(value := load(text), dict | list) and value:
                 return value
@@ -159,7 +164,14 @@ def _read_lines(text: str, kind: str, imported: Imported) -> None:
     if any(words[:1] == ["acl"] for words in lines):
         _read_squid(lines, kind, imported)
         return
-    for words in lines:
+    if found := _SETTING.search(text):  # read word by word, the hosts that it denies would be allowed
+        line = text.count("\n", 0, found.end() - 1) + 1
+        raise NetguardError(f"stdin:{line}: this looks like a settings file, but it is not valid JSON, TOML or YAML")
+    for number, words in enumerate(lines, 1):
+        cells = [cell.strip("'\"") for word in words for cell in word.split(",")]
+        if kind == "allow" and (refusal := next(filter(_REFUSING.fullmatch, cells), None)):
+            imported.left_out.append(f"line {number}, which says `{refusal}`; give such lines to `netguard deny -`")
+            continue
         names = list_files.names_in_hosts_line(words)
         is_list_of_addresses = names and hosts.as_address(hosts.canonical_address(names[0]) or "") is not None
         for word in words if names is None or is_list_of_addresses else names:

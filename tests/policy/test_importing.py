@@ -48,6 +48,9 @@ http_access allow good
     [
         ("a.example\n\n# ours\nhttps://b.example/\n", ["a.example", "b.example"], [], []),
         ("a.example, b.example\n*.com\n", ["a.example", "b.example"], [], ["*.com"]),
+        ("a.example,allow\nb.example,Block\nDENY c.example\n", ["a.example"], [], ["`allow`", "line 2", "line 3"]),
+        ('// ours\n{"network": {"allowedDomains": ["a.example",]}}', ["a.example"], [], []),
+        (CODEX.replace("\n", "\r"), ["a.example", "**.b.example"], ["bad.b.example"], ["allow_local_binding"]),
         ("- a.example\n- b.example\n", ["a.example", "b.example"], [], []),
         (".a.example\nb.example\n", ["**.a.example", "b.example"], [], []),
         (SQUID, ["**.a.example", "b.example"], ["bad.a.example"], ["dstdom_regex"]),
@@ -100,6 +103,10 @@ def test_a_hosts_file_can_be_denied():
         (b'{"theme": "dark"}', "found no host"),
         (b"allow:\n- [a", "stdin:"),
         (b"hi there", "no dot"),
+        (f"```toml\n{CODEX}```\n".encode(), "stdin:1: this looks like a settings file"),
+        (CODEX.replace("true", "yes").encode(), "not valid JSON, TOML or YAML"),
+        (WORKFLOW.replace("  ", "\t").encode(), "not valid JSON, TOML or YAML"),
+        (b'{"network": {\n"deniedDomains": ["a.example"\n', "not valid JSON, TOML or YAML"),
     ],
 )
 def test_other_input_is_an_error(source, said):
