@@ -50,12 +50,12 @@ class Grants:
     def add(self, grants: Sequence[Grant]) -> None:
         """One that is given again replaces the earlier one."""
         new = {_terms(grant): grant for grant in grants}
-        self._change(lambda old: [*(each for each in old if _terms(each) not in new), *new.values()])
+        self.change(lambda old: [*(each for each in old if _terms(each) not in new), *new.values()])
 
     def remove(self, grants: Sequence[Grant]) -> None:
-        self._change(lambda old: [each for each in old if each not in grants])
+        self.change(lambda old: [each for each in old if each not in grants])
 
-    def _change(self, edit: Callable[[list[Grant]], list[Grant]]) -> None:
+    def change(self, edit: Callable[[list[Grant]], list[Grant]]) -> None:
         """Those that have expired are dropped on the way."""
         self.file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.file.parent.mkdir(mode=0o700, exist_ok=True)

@@ -39,7 +39,8 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
             yield f"{pattern.host} has no known host, as its tool is not installed{where}; list its hosts beside it"
         if pattern.shape in (Shape.BELOW, Shape.TREE, Shape.GLOB) and covers_shared_hosting(pattern.host):
             whom = "other customers" if pattern.shape is Shape.GLOB else "every customer"
-            yield f"{rule} covers {whom} of the shared hosting at {pattern.host}; name your own hosts"
+            step = "" if entry.is_of_a_set else "; name your own hosts"  # a service has no narrower name
+            yield f"{rule} covers {whom} of the shared hosting at {pattern.host}{step}"
         if pattern.shape in (Shape.EXACT, Shape.BELOW) and not entry.is_of_a_set and not entry.conditions:
             ports = (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (1, 65535)
             tries = [Destination(pattern.sample, port, path=pattern.path or "/") for port in ports]
