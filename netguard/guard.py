@@ -1,6 +1,5 @@
 """The only place that decides, applies the mode and records."""
 
-import bisect
 import copy
 import json
 import os
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 
 from netguard import outcomes, paths, wrapped
 from netguard.errors import InvalidPayload, InvalidPolicy, cause
-from netguard.loaded import LoadedPolicy, Options
+from netguard.loaded import Answer, LoadedPolicy, Options
 from netguard.model import (
     Caller,
     Connection,
@@ -194,13 +193,14 @@ class Guard:
             return _decision(place, questions, caller, now, firm=firm)
         # A proxy asks the same question thousands of times. An answer is good until an entry expires.
         who = caller.agent, caller.session, caller.program, caller.client, caller.can_ask, caller.approved
-        key = questions[0], who, firm, bisect.bisect(place.deadlines, now)
+        key = questions[0], who, firm
         kept = loaded.answers.get(key)
-        if kept is None or kept[0] is not place:
+        if kept is None or kept.place is not place or not kept.since <= now < kept.until:
             if len(loaded.answers) >= _ANSWERS_KEPT:
                 loaded.answers.clear()
-            kept = loaded.answers[key] = place, _decision(place, questions, caller, now, firm=firm)
-        return kept[1]
+            decision = _decision(place, questions, caller, now, firm=firm)
+            kept = loaded.answers[key] = Answer(decision, place, now, place.next_expiry(now))
+        return kept.decision
 
     def tool(self, name: str) -> "Callable[[F], F]":
         """Guard a function as the tool `name`: it raises EgressDenied before its body runs.

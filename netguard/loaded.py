@@ -14,7 +14,7 @@ from netguard.model import Decision, Layer, Mode
 from netguard.paths import PolicyPath
 from netguard.policy import layers, loading, seen
 from netguard.policy.grants import Grants
-from netguard.policy.places import Places, Remembered
+from netguard.policy.places import Place, Places, Remembered
 
 if TYPE_CHECKING:
     from netguard.audit.log import AuditLog
@@ -36,6 +36,15 @@ class Options(NamedTuple):
     in_force: bool = True  # False where it is only looked at, which must change nothing
 
 
+class Answer(NamedTuple):
+    """A decision that holds for the same question in the same place, between these two times."""
+
+    decision: Decision
+    place: Place
+    since: float
+    until: float
+
+
 class LoadedPolicy:
     """If it does not load, `policy.broken` says why. The settings of `previous` then stay, and with them its log."""
 
@@ -44,7 +53,7 @@ class LoadedPolicy:
         self._state = paths.state_dir(env)
         loaded = loading.load(options.path, env, options.text)
         self.sources = loaded.sources
-        self.answers: dict[object, tuple[object, Decision]] = {}
+        self.answers: dict[object, Answer] = {}
         self._managed = [file for file in loaded.files if file.layer is Layer.MANAGED]
         try:
             self.policy = layers.with_options(loaded.policy, self._managed, options.allow, options.mode)

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from netguard.errors import InvalidPolicy
 
@@ -17,6 +18,9 @@ class _Environment(Mapping[str, str]):
 
     def __getitem__(self, name: str) -> str:
         return os.environ[name]
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return os.environ.get(name, default)  # the inherited one would raise and catch twice
 
     def __iter__(self) -> Iterator[str]:
         return iter(os.environ)

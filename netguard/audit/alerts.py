@@ -14,6 +14,7 @@ NEW_SECONDS = 86_400  # for which a host counts as new
 _KEPT = 100_000  # answers that can no longer change, kept in memory
 _SETUP = f"""
     PRAGMA synchronous = OFF;
+    PRAGMA page_size = 1024;
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS urls (session, host, digest, seen, PRIMARY KEY (session, host, digest)) WITHOUT ROWID;

@@ -1,5 +1,6 @@
 """The policy that holds in a folder: the managed and the user's, with the project's files and the grants below them."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,8 +27,12 @@ class Place(NamedTuple):
     folder: str | None  # as a `project` condition compares it
     project: str | None
     files: tuple[WorkspaceFile, ...]
-    deadlines: list[float]  # when entries expire, in order
     visited: tuple[str, ...] = ()  # the other folders in which the call works, spelled as `folder` is
+
+    def next_expiry(self, now: float) -> float:
+        """Until then, its entries mean what they mean now."""
+        ends = (conditions.until for index in self.policy.lists.in_force for _, conditions in index.timed)
+        return min((end for end in ends if end is not None and end > now), default=math.inf)
 
 
 class Places:
@@ -45,6 +50,7 @@ class Places:
     ) -> None:
         self._base, self._grants, self._env, self._remembered = policy, grants, env, remembered
         self._granted: tuple[object, Policy] = (None, policy)  # by the signature of the grants' file
+        self._grants_file = str(grants.file) if grants else ""
         self._pace = paths.Pace()
         self._files: dict[str, WorkspaceFile] = {}
         self._former: dict[tuple[str, bytes], WorkspaceFile] = {}
@@ -54,24 +60,24 @@ class Places:
         """`visited` are other folders in which the call works. Their files tighten too, and allow nothing."""
         policy = self._with_grants()
         if cwd is None:
-            return Place(policy, None, None, (), _deadlines(policy))
+            return Place(policy, None, None, ())
         real = workspace_files.resolved(cwd)
-        real_visited = {folder: workspace_files.resolved(folder) for folder in visited}
         own = self.files_for(cwd, real)
         for file in own:
             policy = _below(policy, file, file.lists)
-        others = [file for folder in visited for file in self.files_for(folder, real_visited[folder])]
+        others: list[WorkspaceFile] = []
+        entered = []
+        for folder in visited:
+            real_folder = workspace_files.resolved(folder)
+            others += self.files_for(folder, real_folder)
+            entered.append(as_folder(real_folder))
         if self._remembered is not None:
             others += self._former_files(own, self._remembered)
-        applied = {(file.path, file.content) for file in own}
-        for file in {
-            (file.path, file.content): file for file in others if (file.path, file.content) not in applied
-        }.values():
-            policy = _below(policy, file, file.lists.tightening())
+        if others:
+            policy = _tightened(policy, others, own)
         if not paths.is_possible(cwd):
-            return Place(policy, None, None, own, _deadlines(policy))
-        entered = tuple(map(as_folder, real_visited.values()))
-        return Place(policy, as_folder(real), workspace_files.project_of(real), own, _deadlines(policy), entered)
+            return Place(policy, None, None, own)
+        return Place(policy, as_folder(real), workspace_files.project_of(real), own, tuple(entered))
 
     def lately(self, cwd: str | None) -> Place:
         """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
@@ -113,7 +119,7 @@ class Places:
         if self._grants is None:
             return self._base
         version, policy = self._granted
-        if (current := paths.signature(self._grants.file)) != version:
+        if (current := paths.signature(self._grants_file)) != version:
             lists, warnings = self._grants.lists(self._base.registries)
             policy = self._base.with_lower(lists).warning(*warnings)
             self._granted = current, policy
@@ -129,8 +135,13 @@ def _below(policy: Policy, file: WorkspaceFile, lists: Lists) -> Policy:
     return policy
 
 
-def _deadlines(policy: Policy) -> list[float]:
-    return sorted(conditions.until or 0 for index in policy.lists.in_force for _, conditions in index.timed)
+def _tightened(policy: Policy, others: Sequence[WorkspaceFile], own: Sequence[WorkspaceFile]) -> Policy:
+    applied = {(file.path, file.content) for file in own}
+    for file in others:
+        if (file.path, file.content) not in applied:
+            applied.add((file.path, file.content))
+            policy = _below(policy, file, file.lists.tightening())
+    return policy
 
 
 def _is_same(one: Place, other: Place) -> bool:

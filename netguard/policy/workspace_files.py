@@ -22,6 +22,7 @@ from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
 
+_MUST_FOLLOW_LINKS = os.access not in os.supports_follow_symlinks
 _KEYS = ("v", "addDeny", "enforce", "allow")
 _DENY_KEYS = ("adddeny", "deny")
 _OFF = ("false", "no", "off", "0", "n", "f", "audit")
@@ -43,7 +44,19 @@ def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str
 
 
 def resolved(folder: str) -> str:
-    return os.path.realpath(folder) if paths.is_possible(folder) else folder
+    if not paths.is_possible(folder):
+        return folder
+    steps = _steps_to(folder)  # most folders are real, and seeing that takes half as long
+    return folder if steps and not any(map(os.path.islink, steps)) else os.path.realpath(folder)
+
+
+@functools.lru_cache(64)
+def _steps_to(folder: str) -> list[str] | None:
+    """None where more than a link can make the real path differ."""
+    is_plain = (
+        os.name == "posix" and folder.startswith("/") and "//" not in folder and os.path.normpath(folder) == folder
+    )
+    return _with_parents(folder)[:-1] if is_plain else None
 
 
 def project_of(real_folder: str) -> str:
@@ -167,7 +180,7 @@ def _as_meant(node: Node) -> Iterator[str]:
 
 def _exists(path: str) -> bool:
     """A link that leads nowhere exists, and then does not load."""
-    return os.access(path, os.F_OK, follow_symlinks=os.access not in os.supports_follow_symlinks)
+    return os.access(path, os.F_OK, follow_symlinks=_MUST_FOLLOW_LINKS)
 
 
 def _with_parents(folder: str) -> list[str]:

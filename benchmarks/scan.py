@@ -1,4 +1,4 @@
-"""`Guard.check` and the scanner, in process: python benchmarks/decide.py"""
+"""The scanner, in process: python benchmarks/scan.py"""
 
 import json
 import os
@@ -7,7 +7,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from netguard import Guard
 from netguard.model import Caller, ToolCall
 from netguard.scan.scanner import Scanner
 from netguard.scan.tools import name_arguments
@@ -25,18 +24,6 @@ def seconds(action, *arguments):
     started = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - started
-
-
-def check(home):
-    (home / "policy.yaml").write_text("mode: enforce\nallow: ['**.example.com']\n")
-    guard = Guard.load()
-
-    def decide(command, number):
-        guard.check("bash", {"command": command.format(number)}, cwd=home, session=f"s{number // 20}")
-
-    for name, command in (("one URL", "curl -sS https://docs.example.com/page/{}"), ("no network", "ls -la src/{}")):
-        times = [seconds(decide, command, number) for number in range(3000)]
-        print(f"Guard.check, {name}, record included: median {statistics.median(times) * 1e3:.3f} ms")
 
 
 def scan_time(scanner, language, source, cwd):
@@ -70,5 +57,4 @@ def scanning(home):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HOME=folder, NETGUARD_HOME=folder)
-        check(Path(folder))
         scanning(Path(folder))
