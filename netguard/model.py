@@ -224,7 +224,7 @@ class Caller(Struct, frozen=True):
     client_address: str | None = None
     process: Process | None = None
     connection: str | None = None  # ties a connection's Open record to its Close
-    approved: bool = False  # a person said yes to this one connection
+    approved: bool | None = None  # what a person said to this one connection; None if nobody has answered
 
 
 class ToolCall(Struct, frozen=True):

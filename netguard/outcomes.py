@@ -9,6 +9,7 @@ from netguard.policy.model import Policy
 
 CONFINED = Rule("unresolved", "confined")
 APPROVAL = Rule("approval")
+DECLINED = "the user was asked, and said no. Do not try another route to it."
 
 _RUN_ADVICE = "Or run it as `netguard run -- COMMAND`, which decides each connection as it is made."
 
@@ -31,6 +32,8 @@ def with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
             outcome=Outcome.ALLOWED,
             by_request=ruling.by_request,
         )
+    if ruling.verdict is Verdict.ASK and caller.approved is False:
+        ruling = replace(ruling, advice=DECLINED)
     if ruling.verdict is Verdict.ALLOWED:
         outcome = Outcome.ALLOWED
     elif mode is Mode.AUDIT and not ruling.firm:

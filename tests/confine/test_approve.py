@@ -141,6 +141,7 @@ def test_a_fetch_tool_is_asked_about_before_it_runs_and_not_again(lab, server, a
     approver.answer(answer)
     output = process.communicate(timeout=30)[0]
     assert (replies(output) == [{}], output.endswith("GET / ")) == (answer == "once",) * 2
+    assert ("said no" in output) == (answer == "deny")
     assert approver.close() == ""
 
 
@@ -151,7 +152,8 @@ def test_netguards_own_fetch_is_held_too_and_its_refusal_counts(lab, server):
         script = f"{NETGUARD} fetch http://a.example.com/; true"
         process = lab.start(NETGUARD, "run", "--fail-on-refusal", "sh", "-c", script)
         approver.answer(answer)
-        assert (process.communicate(timeout=30)[0].strip(), process.returncode) == (output, status)
+        printed, said = process.communicate(timeout=30)
+        assert (printed.strip(), process.returncode, "said no" in said) == (output, status, answer == "deny")
     assert approver.close() == ""
 
 

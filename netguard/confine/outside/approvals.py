@@ -28,7 +28,7 @@ class _Open:
     """One question, for every connection to its destination that comes while it is open."""
 
     waiting: set[Task] = field(default_factory=set)
-    is_yes: bool = False
+    is_yes: bool | None = None  # until the person answers
     is_for_a_call: bool = False
 
     def wake_all(self) -> None:
@@ -51,18 +51,20 @@ class Approvals:
         return connection is not None
 
     async def ask_about_connection(self, destination: Destination, caller: Caller) -> Caller:
-        """The caller, marked as approved if the person says yes."""
-        if not self._take(self._for_connections, destination.target):
-            decision = self._gate.current().preview([Connection(destination)], caller)
-            if not await self._ask(decision.rulings[0], decision, caller, NEVER):
-                return caller
-        return replace(caller, approved=True)
+        """The caller, marked with the person's answer."""
+        if self._take(self._for_connections, destination.target):
+            return replace(caller, approved=True)
+        decision = self._gate.current().preview([Connection(destination)], caller)
+        return replace(caller, approved=await self._ask(decision.rulings[0], decision, caller, NEVER))
 
-    async def ask_about_call(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool:
-        """The question stays open after the deadline, and a late yes holds when the agent tries again."""
-        if _label(ruling) not in self._for_calls:
-            await self._ask(ruling, decision, caller, deadline)
-        return self._take(self._for_calls, _label(ruling))
+    async def ask_about_call(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool | None:
+        """None with no answer in time. The question then stays open, and a late yes holds for the agent's next try."""
+        if self._take(self._for_calls, _label(ruling)):
+            return True
+        answer = await self._ask(ruling, decision, caller, deadline)
+        if answer:  # one yes is for one call, though several may have waited for it
+            return self._take(self._for_calls, _label(ruling)) or None
+        return answer
 
     def close(self) -> None:
         """The command has ended. What still waits is refused, and so recorded."""
@@ -73,17 +75,17 @@ class Approvals:
     def _take(self, kept: dict[str, float], label: str) -> bool:
         return kept.pop(label, 0.0) > self._gate.loop.now
 
-    async def _ask(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool:
+    async def _ask(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool | None:
         label, loop = _label(ruling), self._gate.loop
         if self._is_closed:
-            return False
+            return None
         if label not in self._open:
             if len(self._open) >= _MOST_OPEN or not (connection := approval_socket.connect()):
-                return False
+                return None
             self._open[label] = _Open()
             loop.spawn(self._put(self._question(ruling, decision, caller), Stream(loop, connection)))
         if not (question := self._open.get(label)):
-            return False
+            return None
         question.is_for_a_call |= deadline != NEVER
         question.waiting.add(task := loop.task)
         try:
@@ -98,7 +100,8 @@ class Approvals:
         held, deadline = self._open[label], loop.now + HOLD_SECONDS
         with contextlib.closing(approver), contextlib.suppress(OSError):
             await approver.send(msgspec.json.encode(question) + b"\n", deadline)
-            held.is_yes = await approver.receive(deadline) in _YES
+            if answer := await approver.receive(deadline):
+                held.is_yes = answer in _YES
         del self._open[label]
         if held.is_yes and held.is_for_a_call:
             self._for_calls[label] = self._for_connections[label] = loop.now + _KEPT_SECONDS

@@ -18,11 +18,12 @@ from netguard.confine.outside.tool_calls import ToolCall, ToolCalls
 from netguard.model import Caller, Channel, Decision, Destination, Fault, Outcome, Ruling
 from netguard.net.proxy.loop import Watch
 from netguard.net.proxy.stream import Stream
+from netguard.outcomes import DECLINED
 
 _ANSWER_SECONDS = 15.0  # the hook's client waits for 22
 _LONGEST_PROGRAM = 64
 _REFUSED_INSIDE = "the policy of a `netguard run` inside this one does not allow it."
-_NOT_APPROVED = "The user was asked, and has not said yes."
+_UNANSWERED = "The user was asked, and has not answered yet."
 
 
 class HookEvents:
@@ -58,7 +59,7 @@ class HookEvents:
         unannounced = ToolCall(caller.agent, caller.session, caller.call_id, frozenset(), 0)
         return self._session.notices.for_model(call or unannounced, self._calls.running)
 
-    async def fetch_waits(self, destination: Destination, caller: Caller) -> bool:
+    async def fetch_waits(self, destination: Destination, caller: Caller) -> bool | None:
         return (await self._session.approvals.ask_about_connection(destination, caller)).approved
 
     async def fetch_decided(self, decision: Decision, caller: Caller) -> None:
@@ -84,13 +85,12 @@ class HookEvents:
         for ruling in decision.rulings:
             if ruling.outcome is not Outcome.ASKED:
                 rulings.append(ruling)
-            elif is_watched and (
-                _will_connect(ruling) or await approvals.ask_about_call(ruling, decision, caller, deadline)
-            ):
+            elif not is_watched:
+                rulings.append(_refused(ruling, f"{ruling.advice} {NOBODY_WATCHES}"))
+            elif answer := _will_connect(ruling) or await approvals.ask_about_call(ruling, decision, caller, deadline):
                 rulings.append(replace(ruling, outcome=Outcome.ALLOWED))
             else:
-                advice = f"{ruling.advice} {_NOT_APPROVED if is_watched else NOBODY_WATCHES}"
-                rulings.append(replace(ruling, outcome=Outcome.BLOCKED, advice=advice))
+                rulings.append(_refused(ruling, f"{ruling.advice} {_UNANSWERED}" if answer is None else DECLINED))
         return rulings
 
     def _accept(self) -> None:
@@ -110,6 +110,10 @@ class HookEvents:
                 parts.append(part)
             method, arguments = pickle.loads(b"".join(parts))
             await worker.send(pickle.dumps(await getattr(self, method)(*arguments)), loop.now + _ANSWER_SECONDS)
+
+
+def _refused(ruling: Ruling, advice: str) -> Ruling:
+    return replace(ruling, outcome=Outcome.BLOCKED, advice=advice)
 
 
 def _will_connect(ruling: Ruling) -> bool:

@@ -85,7 +85,7 @@ class _AskingGuard(Guard):
         answers, target = vars(self._answers), connection.destination.target
         if target not in answers:
             answers[target] = self._link.ask("fetch_waits", connection.destination, caller)
-        return super().preview(questions, replace(caller, approved=True), firm=firm) if answers[target] else decision
+        return super().preview(questions, replace(caller, approved=answers[target]), firm=firm)
 
     def decide(self, questions: Iterable[Question], caller: Caller, *, firm: bool = False) -> Decision:
         decision = super().decide(questions, caller, firm=firm)

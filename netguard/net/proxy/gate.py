@@ -126,7 +126,7 @@ class Gate:
 
     def admit_name(self, destination: Destination, caller: Caller) -> None:
         """Decide and record a name that is not dialled. Raises EgressDenied."""
-        caller = replace(caller if caller.connection else self.identify(caller), approved=False)  # that was for another
+        caller = replace(caller if caller.connection else self.identify(caller), approved=None)  # that was for another
         self._heed(self.current().decide([Connection(destination)], caller), caller)
 
     def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
