@@ -129,13 +129,14 @@ def remove(
     file, policy = _policy_in(path, env, cwd)
     grants, result = Grants(file, env), Result(file)
     # Below a lock the user's allow list is not in force, and can be edited all the same.
-    own = loading.parse_policy(read_whole(file), file, env).lists if file.exists() else Lists()
-    removable = _written(own) + _written(grants.lists(policy.registries)[0])
+    own = loading.parse_policy(read_whole(file), file, env).lists if policy.lock and file.exists() else policy.lists
+    removable = [entry for entry in _written(own) if entry.rule.layer is Layer.USER]
+    removable += _written(grants.lists(policy.registries)[0])
     others = [entry for entry in _written(policy.lists) if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
     where = f"`{kind}` in {file}" if kind else f"{file}, and no grant"
     for name in dict.fromkeys(names):
-        found = [entry for entry in removable if _is_named(entry, name, kind)]
-        fixed = [entry.rule for entry in others if _is_named(entry, name, kind)]
+        found = _named(removable, name, kind)
+        fixed = [entry.rule for entry in _named(others, name, kind)]
         if allowing := [entry for entry in found if entry.rule.kind == "allow"]:
             result.warnings += [_left_in_place(entry, policy) for entry in found if entry not in allowing]
             found = allowing
@@ -244,17 +245,26 @@ def _why_not(ruling: Ruling) -> str:
     return "its `until` has passed"
 
 
-def _is_named(entry: Written, name: str, kind: str | None) -> bool:
-    if kind not in (None, entry.rule.kind):
-        return False
+def _named(entries: Sequence[Written], name: str, kind: str | None) -> list[Written]:
+    patterns = _patterns(name)
+    return [entry for entry in entries if kind in (None, entry.rule.kind) and _is_named(entry, name, patterns)]
+
+
+def _patterns(entry: str) -> list[Pattern]:
+    try:
+        return list(parse_entry(entry, grants=False))
+    except InvalidPattern:
+        return []
+
+
+def _is_named(entry: Written, name: str, named: list[Pattern]) -> bool:
     written = entry.rule.entry
     if isinstance(entry.value, dict) and as_text(entry.value) == name:
         return True
     if written.lower() == name.lower() or written == COMMAND_PREFIX + " ".join(name.split()):
         return True
-    try:
-        patterns, named = parse_entry(written, grants=False), parse_entry(name, grants=False)
-    except InvalidPattern:
+    patterns = _patterns(written)
+    if not patterns or not named or patterns[0].host != named[0].host:
         return False
     if entry.rule.kind == "allow" and not any(pattern.ports or pattern.path for pattern in named):
         patterns = [pattern._replace(ports=None, path=None) for pattern in patterns]

@@ -64,13 +64,15 @@ def remove_entries(file: Path, unwanted: Mapping[str, Sequence[WrittenEntry]], e
     kept: dict[str, list[str]] = {}
 
     def change(text: str, root: Node | None) -> str:
+        assert root
+        going: list[tuple[str, Node]] = []
         for key in texts:
-            nodes = items(root, key) if root else []
-            kept[key] = [as_text(node.plain()) for node in nodes if as_text(node.plain()) not in texts[key]]
-            for position in reversed(range(len(nodes))):
-                if as_text(nodes[position].plain()) in texts[key]:
-                    text = _without_item(text, config_node(text, file), key, position)
-            root = config_node(text, file)
+            written = [(as_text(node.plain()), node) for node in items(root, key)]
+            kept[key] = [entry for entry, _ in written if entry not in texts[key]]
+            going += [(key, node) for entry, node in written if entry in texts[key]]
+        # From the end, so that the places of the others stay as the parser gave them.
+        for key, node in sorted(going, key=lambda each: each[1].start.index, reverse=True):
+            text = _without_item(text, root, key, node)
         return text
 
     _rewrite(file, env, change, lambda config: all(kept[key] == [*map(as_text, getattr(config, key))] for key in kept))
@@ -87,8 +89,7 @@ def set_mode(file: Path, mode: Mode, env: Mapping[str, str] = ENVIRONMENT) -> No
 
 def write_new(file: Path, text: bytes, env: Mapping[str, str] = ENVIRONMENT) -> Config:
     config = parse_policy(text, file, env).config
-    paths.write_atomically(file, text, synced=True)
-    seen.remember(file, config.mode, paths.state_dir(env))
+    _write(file, text, config, env)
     return config
 
 
@@ -112,31 +113,36 @@ def _rewrite(
     with locks.FolderLock(file.parent, patience=30):  # two edits at once would lose one of them
         exists = os.path.lexists(file)
         source = read_whole(file) if exists else FIRST_POLICY.format(mode=Mode.AUDIT).encode()
-        is_blank = sets_mode and parse_document(source, file) is None
-        if not is_blank:
-            before = config_node(source, file)
-            if not sets_mode:
-                parse_policy(source, file, env)
-                require_unchanged_mode(file, before if exists else None, env)
         encoding = json.detect_encoding(source)
-        text = source.decode(encoding)
-        changed = change(text, None if is_blank else config_node(text, file)).encode(encoding)
+        try:
+            text = source.decode(encoding)
+        except UnicodeDecodeError:
+            raise InvalidPolicy(f"{file}: not {encoding.upper()} text") from None
+        is_blank = sets_mode and parse_document(text, file) is None
+        root = None if is_blank else config_node(text, file)
+        if not sets_mode:
+            require_unchanged_mode(file, root if exists else None, env)
+        changed = change(text, root).encode(encoding)
         if len(changed) > MAX_BYTES:
             raise InvalidPolicy(f"{file} would pass the limit of {MAX_BYTES:,} bytes; name a long list as `list:PATH`")
-        if sets_mode:
-            parse_policy(changed, file, env)
         with contextlib.suppress(InvalidPolicy):
-            if worked(parse_policy(changed, file, env).config):
-                write_new(file, changed, env)
+            if worked(config := parse_policy(changed, file, env).config):
+                _write(file, changed, config, env)
                 return
+        parse_policy(changed if sets_mode else source, file, env)  # a fault that was there before has its own words
     raise InvalidPolicy(f"{file}: its layout cannot be edited safely, so it is unchanged; edit it by hand")
 
 
-def _without_item(text: str, root: Node, key: str, position: int) -> str:
-    node, present = root.get(key), items(root, key)
+def _write(file: Path, text: bytes, config: Config, env: Mapping[str, str]) -> None:
+    paths.write_atomically(file, text, synced=True)
+    seen.remember(file, config.mode, paths.state_dir(env))
+
+
+def _without_item(text: str, root: Node, key: str, item: Node) -> str:
+    node = root.get(key)
     assert node
     _refuse_shared(node, key)
-    start, end = present[position].start.index, _end_of(present[position])
+    start, end = item.start.index, _end_of(item)
     if not node.flow:  # its whole lines, with the comment behind it
         line_end = text.find("\n", end)
         return _splice(text, text.rfind("\n", 0, text.rfind("-", 0, start)) + 1, line_end + 1 or len(text), "")
@@ -166,12 +172,10 @@ def _extend_list(text: str, root: Node | None, key: str, new: list[str]) -> str:
     if node.flow and present:
         return _splice(text, present[-1].end.index, present[-1].end.index, "".join(f", {item}" for item in new))
     if root.flow or (node.flow and node.start.line != node.end.line):
-        return _splice(
-            text,
-            node.start.index,
-            node.start.index + (1 if node.flow else 0),
-            f"[{', '.join(new)}{'' if node.flow else ']'}",
-        )
+        start = node.start.index
+        if node.flow:  # just inside its bracket
+            return _splice(text, start + 1, start + 1, ", ".join(new))
+        return _splice(text, start, start, f"[{', '.join(new)}]")
     if not present:
         text = _splice(text, len(text[: node.start.index].rstrip(" ")), node.end.index, "")
     indent = " " * (_line_indent(text, present[0].start.index) if present else root.start.column + 2)

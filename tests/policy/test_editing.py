@@ -70,3 +70,16 @@ def test_edits_at_once_are_all_kept(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda entry: editing.add_entries(file, "allow", [entry]), entries))
     assert set(load_policy(file).config.allow) == entries
+
+
+@pytest.mark.parametrize(
+    "layout", ["allow: [{}, {}, {}]\ndeny: [{}]\n", "allow:\n- {}\n- {}  # two\n- {}\ndeny:\n- {}"]
+)
+@pytest.mark.parametrize("going", ["ab", "bc", "acd", "abcd"])
+def test_several_entries_are_removed_at_once(tmp_path, layout, going):
+    file = tmp_path / "policy.yaml"
+    file.write_text(layout.format(*(f"{name}.example" for name in "abcd")))
+    names = [f"{name}.example" for name in going]
+    editing.remove_entries(file, {"allow": names, "deny": names}, {})
+    config = load_policy(file).config
+    assert [entry[0] for entry in config.allow + config.deny] == [name for name in "abcd" if name not in going]
