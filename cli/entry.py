@@ -1,4 +1,4 @@
-"""The console script. The hook and a few commands that scripts run often go round click, to the resident process."""
+"""The console script. What scripts and agents run often goes round click, whose import takes longer than their work."""
 
 import gc
 import os
@@ -23,9 +23,27 @@ def main() -> None:
             commands.try_resident(arguments)
     # Imports and policies make many objects and few cycles, so the collector's defaults would cost a fifth of the time.
     gc.set_threshold(100_000)
+    if command == ["run"]:
+        _try_run_without_options(arguments[1:])
     from .main import run
 
     try:
         run()
     finally:
         gc.freeze()  # nor is a last collection worth its time
+
+
+def _try_run_without_options(words: list[str]) -> None:
+    command = words[1:] if words[:1] == ["--"] else words
+    if not command or not command[0] or command[0].startswith("-"):
+        return
+    try:
+        from . import confined
+
+        confined.start(confined.request_for(command))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        from .main import report_failure
+
+        sys.exit(report_failure(error))

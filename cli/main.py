@@ -101,14 +101,19 @@ def run() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Exception as error:
-        if sys.flags.dev_mode:
-            raise
-        from .common import say
-
-        for line in _describe(error).split("\n"):
-            say(line, err=True)
-        status = 2 if isinstance(error, EgressDenied) else 1
+        status = report_failure(error)
     sys.exit(status)
+
+
+def report_failure(error: Exception) -> int:
+    """Gives the exit status."""
+    if sys.flags.dev_mode:
+        raise error
+    from .common import say
+
+    for line in _describe(error).split("\n"):
+        say(line, err=True)
+    return 2 if isinstance(error, EgressDenied) else 1
 
 
 def _describe(error: Exception) -> str:

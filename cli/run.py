@@ -1,26 +1,15 @@
-"""`netguard run`."""
+"""The options of `netguard run`."""
 
-import contextlib
-import functools
-import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 
-from netguard.confine.job_control import exit_as
-from netguard.confine.request import Request
-from netguard.confine.sandbox import Sandbox, UnixSockets
-from netguard.errors import NetguardError
+from netguard.confine.sandbox import UnixSockets
 from netguard.terminal import printable
 
-from .common import not_empty, policy_option, say, warn
-
-if TYPE_CHECKING:
-    import socket
-
-    from netguard.confine.outside.hook_worker import HookLink
-    from netguard.resident.service import Service
+from . import confined
+from .common import not_empty, policy_option
 
 _AUTO = "auto"
 
@@ -107,12 +96,8 @@ def run(
     if open_sockets and unix_sockets == "refuse":
         raise click.UsageError("--unix-sockets refuse leaves no way to use --allow-socket")
     named_ports = [text for text in publish if text.lower() != _AUTO]
-    request = Request(
-        command,
-        policy_path,
-        _say,
-        _warn,
-        _serve_hooks,
+    request = confined.request_for(command)._replace(
+        policy_path=policy_path,
         allow=allow,
         mode=mode,
         published=_ports(named_ports),
@@ -121,61 +106,4 @@ def run(
         fails_on_refusal=fail_on_refusal,
         summary=summary,
     )
-    outer = os.environ.get("NETGUARD_SUPERVISOR")
-    if not outer or not os.path.exists(outer):
-        exit_as(_confine(request, advisory, unix_sockets))
-    from netguard.confine.nested import run_inside
-
-    # The outer run has closed the sockets already, and Landlock here would stop the command from building sandboxes.
-    unix_sockets = "cover" if unix_sockets == _AUTO else unix_sockets
-    exit_as(
-        run_inside(
-            request, functools.partial(_ask_outer_run, outer), lambda inner: _confine(inner, advisory, unix_sockets)
-        )
-    )
-
-
-def _confine(request: Request, advisory: bool, unix_sockets: str) -> int:
-    if advisory:
-        from netguard.confine.advisory import advise
-
-        return advise(request)
-    with contextlib.closing(Sandbox(request.command, UnixSockets(unix_sockets))) as sandbox:
-        from netguard.confine.launch import launch
-
-        return launch(sandbox, request)
-
-
-def _ask_outer_run(path: str, query: bytes) -> bytes:
-    from netguard.resident import client, wire
-
-    request = wire.Request(query, os.sep, {})
-    request.operation, request.words = "command", ["run"]
-    reply = client.ask_supervisor(path, request)
-    if reply.status:
-        raise NetguardError(f"this is inside another `netguard run`, which does not answer at {path}")
-    return reply.out
-
-
-def _serve_hooks(listener: "socket.socket", link: "HookLink") -> None:
-    from netguard.resident import wire
-    from netguard.resident.server import serve_confined
-
-    def answer_command(request: wire.Request, service: "Service") -> wire.Reply:
-        if request.words != ["run"]:
-            return wire.Reply(b"", b"", wire.DO_IT_YOURSELF)
-        return wire.Reply(link.answer_inner_run(request.payload))
-
-    with serve_confined(listener, link, answer_command):
-        link.wait_until_closed()
-
-
-def _say(line: str) -> None:
-    with contextlib.suppress(OSError):  # a closed stderr must not take the command's network with it
-        say(f"netguard: {line}", err=True)
-
-
-@functools.lru_cache(256)  # the same trouble comes at the start, and again with every connection
-def _warn(line: str) -> None:
-    with contextlib.suppress(OSError):
-        warn([line])
+    confined.start(request, advisory, UnixSockets(unix_sockets))
