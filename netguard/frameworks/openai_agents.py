@@ -23,7 +23,7 @@ _MARK = "_netguard_guarded"
 def guard_agent(agent: A, guard: Guard | None = None, **options: Unpack[Options]) -> A:
     """Checks every call of its tools and MCP servers, and those of the agents that it hands off to or uses as tools.
 
-    It changes these agents in place. Call it again after adding a tool.
+    It changes these agents in place. Tools that are added later, or given to a clone, are checked too.
     """
     _Wrapper(Checker("openai-agents", guard, **options)).agent(agent)
     return agent
@@ -34,17 +34,27 @@ class _Wrapper:
         self._checker = checker
         self._guardrail = agents.ToolInputGuardrail(self._check_function, name="netguard")
 
-    def agent(self, agent: agents.Agent[Any], above: tuple[int, ...] = ()) -> None:
-        if id(agent) in above:  # agents may hand off to each other
+    def agent(self, agent: agents.Agent[Any]) -> None:
+        """The SDK asks an agent for its tools before each turn. A subclass that hears of it also outlives `clone`."""
+        if hasattr(agent, _MARK):  # agents may hand off to each other
             return
-        above = (*above, id(agent))
+        kind = type(agent)
+
+        async def get_all_tools(asked: agents.Agent[Any], context: Any) -> Any:
+            self._parts_of(asked)
+            return await kind.get_all_tools(asked, context)
+
+        agent.__class__ = type(kind.__name__, (kind,), {"get_all_tools": get_all_tools, _MARK: True})
+        self._parts_of(agent)
+
+    def _parts_of(self, agent: agents.Agent[Any]) -> None:
         if not all(hasattr(tool, _MARK) for tool in agent.tools):
             agent.tools = [tool if hasattr(tool, _MARK) else self._tool(tool) for tool in agent.tools]
         for server in agent.mcp_servers:
             server.tool_input_guardrails = self._with_guardrail(server.tool_input_guardrails)
         for inner in (*agent.handoffs, *(getattr(tool, "_agent_instance", None) for tool in agent.tools)):
             if isinstance(inner, agents.Agent):
-                self.agent(inner, above)
+                self.agent(inner)
             elif isinstance(inner, agents.Handoff) and not hasattr(inner, _MARK):
                 self._handoff(inner)
 

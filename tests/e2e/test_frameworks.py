@@ -91,6 +91,19 @@ asyncio.run(agent.ainvoke({"messages": [prompt]}))
     assert [record["disposition"] for record in records(home)] == ["Blocked", "Delayed", "Allowed"]
 
 
+@pytest.mark.parametrize("later", ["agent.tools.append(tool)", "agent = agent.clone(tools=[tool])"])
+def test_openai_agents_tools_that_come_later(converse, later):
+    program = f"""
+from agents import Agent, Runner, function_tool
+from netguard.frameworks.openai_agents import guard_agent
+agent, tool = guard_agent(Agent(name="helper", model=model)), function_tool(run_shell)
+{later}
+Runner.run_sync(agent, prompt)
+"""
+    read, left = converse("openai_agents", program, *(("run_shell", {"command": each}) for each in (DENIED, ALLOWED)))
+    assert (left, "netguard refused" in read) == (["allowed"], True)
+
+
 def test_openai_agents_shell_patch_and_handed_off_tools(converse, home):
     program = """
 from agents import Agent, ApplyPatchTool, Runner, ShellTool, function_tool, handoff
