@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -16,6 +16,9 @@ from netguard.model import Decision, Destination, Fault, Findings, Gap, Mode, Ou
 from netguard.resident import client
 from netguard.resident.guards import Deciders
 from netguard.resident.wire import Reply
+
+if TYPE_CHECKING:
+    from netguard.resident.supervised import SupervisedWeb
 
 
 class RemoteGuard(Guard):
@@ -37,6 +40,12 @@ class RemoteGuard(Guard):
 
     def is_current(self) -> bool:
         return True
+
+    def web_outside(self) -> "SupervisedWeb | None":
+        """None if another policy is named, by which the run's own fetch would not go."""
+        from netguard.resident.supervised import SupervisedWeb
+
+        return None if self._options.path else SupervisedWeb(self._supervisor)
 
     def check_call(self, call: ToolCall, also: Guard | None = None) -> Decision:
         try:

@@ -4,15 +4,17 @@ import json
 import os
 from typing import Any
 
-from netguard.errors import EgressDenied
 from netguard.resident import client
-from netguard.web.results import Code, FetchResult, SearchResult, Source, WebError
+from netguard.web.results import Code, FetchResult, SearchResult, Source, WebError, WebRefused
 
 _WARNING = "netguard: warning: "
 
 
-class _Refused(WebError, EgressDenied):
+class _Refused(WebRefused):
     """The decision itself stays outside."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        WebError.__init__(self, code, message)
 
 
 class SupervisedWeb:

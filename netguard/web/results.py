@@ -1,7 +1,7 @@
 """What fetch and search give back, and how they fail. `to_dict` gives dsh's shapes."""
 
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 from netguard.errors import EgressDenied, NetguardError
 from netguard.model import Decision, Outcome, Reason
@@ -98,6 +98,13 @@ class SearchResult(NamedTuple):
         ]
         numbered = [f"{number}. {entry}" for number, entry in enumerate(entries, 1)]
         return "\n\n".join(filter(None, (self.content, *numbered))) or "No results."
+
+
+@runtime_checkable
+class HasWebOutside(Protocol):
+    """A guard inside `netguard run`, where the policy is out of reach and the run fetches instead."""
+
+    def web_outside(self) -> "WebAccess | None": ...
 
 
 class WebAccess(Protocol):

@@ -18,7 +18,7 @@ from netguard.model import Caller
 from netguard.net.dialler import Dialler, Resolver, system_resolver
 from netguard.web.client import Client, Job
 from netguard.web.fetch import Fetcher
-from netguard.web.results import Code, FetchResult, SearchResult, WebError
+from netguard.web.results import Code, FetchResult, HasWebOutside, SearchResult, WebError
 from netguard.web.search import Searcher
 
 T = TypeVar("T")
@@ -57,15 +57,20 @@ class Web:
         env = os.environ if env is None else env
         self.guard = guard or Guard.load(env=env)
         self._env, self._resolver, self._ssl_context = env, resolver, ssl_context
+        self._outside = self.guard.web_outside() if isinstance(self.guard, HasWebOutside) else None
         self._setup = self._new_setup()
 
     def fetch(self, url: str, *, markdown: bool = False, **context: Unpack[Context]) -> FetchResult:
         """A page of any status is a result. `markdown` converts HTML."""
+        if self._outside:
+            return self._outside.fetch(url, markdown=markdown, session=context.get("session"))
         setup = self._current()
         with self._job(setup, "fetch", context) as job:
             return setup.fetcher.fetch(url, job, markdown)._replace(warnings=tuple(dict.fromkeys(job.warnings)))
 
     def search(self, query: str, max_results: int = DEFAULT_RESULTS, **context: Unpack[Context]) -> SearchResult:
+        if self._outside:
+            return self._outside.search(query, max_results, session=context.get("session"))
         setup = self._current()
         with self._job(setup, "search", context) as job:
             return setup.searcher.search(query, max_results, job)._replace(warnings=tuple(dict.fromkeys(job.warnings)))

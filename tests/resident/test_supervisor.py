@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from netguard import Guard
+from netguard import Guard, Web, WebRefused
 from netguard.model import GapKind
 from netguard.resident import server, transport
 from tests.harness.payloads import POLICY, objection, shell
@@ -99,6 +99,12 @@ def test_a_guard_inside_gives_the_runs_decisions(inside, home):
     assert str(decision.rulings[0].rule) == "deny:*.internal.example"
     assert records(home)[0]["actor"]["app_name"] == "mine"
     assert guard.check("bash", {"command": "curl https://ask.example.com"}, can_ask=True).needs_approval
+
+
+def test_a_fetch_from_python_inside_is_made_by_the_run(inside, home, tmp_path):
+    with Web(env=inside | {"NETGUARD_HOME": str(tmp_path / "other")}) as web, pytest.raises(WebRefused, match="deny:"):
+        web.fetch("https://db.internal.example/")
+    assert len(records(home)) == 1
 
 
 def test_check_and_scan_inside_are_answered_by_the_run(inside, home, tmp_path):
