@@ -176,12 +176,22 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
     bare = [word for word in parts if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
     if bare and after_command:
         raise NetguardError(f"`{bare[0]}` is no host. Put the whole command in quotes after --command.")
+    if len(words) == len(bare) == 1 and (meant := _named_sets(bare[0].lower())):
+        raise NetguardError(f"`{bare[0]}` is no host. Did you mean {' or '.join(f'`{name}`' for name in meant)}?")
     if bare and (len(bare) > 1 or Rules().find(bare[0])):
         command = shlex.quote(" ".join(words))
         raise NetguardError(
             f"`{' '.join(words)}` looks like a command. If it is one, run `netguard {kind} --command {command}`. "
             f"For a host whose name has no dot, add its port or a final dot: `{bare[0]}.`"
         )
+
+
+def _named_sets(word: str) -> list[str]:
+    from netguard import shipped
+    from netguard.policy.packs import pack_names
+
+    known = {"registry": shipped.load("registries"), "service": shipped.services(), "pack": pack_names()}
+    return [f"{prefix}:{word}" for prefix, names in known.items() if word in names]
 
 
 def _as_entry(word: str) -> "WrittenEntry":

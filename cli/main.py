@@ -47,6 +47,7 @@ COMMANDS = {
     },
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
+_GUESSES = {"help": "--help", "version": "--version", "status": "doctor", "list": "policy show", "log": "tail"}
 
 
 class LazyGroup(click.Group):
@@ -65,7 +66,8 @@ class LazyGroup(click.Group):
         if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
             import difflib
 
-            near = "".join(f" Did you mean '{name}'?" for name in difflib.get_close_matches(args[0], _MODULES, 1))
+            meant = [_GUESSES[args[0]]] if args[0] in _GUESSES else difflib.get_close_matches(args[0], _MODULES, 1)
+            near = "".join(f" Did you mean '{name}'?" for name in meant)
             ctx.fail(f"No such command {args[0]!r}.{near}")
         return super().resolve_command(ctx, args)
 

@@ -72,10 +72,11 @@ def _show(refusal: "Refusal", is_allowed: bool, guard: "Guard") -> None:
     layer = f" ({event.rule_layer} policy)" if event.rule_layer else ""
     facts = {
         "What": refusal.story,
-        "Why": refusal.error or (None if is_allowed else _limit_in_the_way(refusal, guard)) or words.reason(event),
+        "Why": refusal.error or words.reason(event),
         "Rule": event.rule and event.rule + (f" in {place}{layer}" if place else ""),
         "Process": " > ".join(refusal.programs),
         "Who": ", ".join(filter(None, (event.agent, event.client, refusal.session and f"session {refusal.session}"))),
+        "Now": None if is_allowed else _what_stands_in_the_way(refusal, guard),
     }
     for name, text in facts.items():
         if text:
@@ -88,8 +89,8 @@ def _label(name: str) -> str:
     return f"  {name + ':':9}"
 
 
-def _limit_in_the_way(refusal: "Refusal", guard: "Guard") -> str | None:
-    """Where no command would help, as with a read-only entry or a lock, the policy's own words say what does."""
+def _what_stands_in_the_way(refusal: "Refusal", guard: "Guard") -> str | None:
+    """The policy's own words, where the record names no command that helps, as under a read-only entry or a lock."""
     from netguard.model import Reason
     from netguard.report.replay import judge
 
@@ -98,7 +99,7 @@ def _limit_in_the_way(refusal: "Refusal", guard: "Guard") -> str | None:
         return None
     policy = guard.policy_in(event.project)
     ruling = judge(event, policy) if event.policy_file in (None, str(policy.file)) else None
-    return ruling.advice if ruling and ruling.reason is Reason.ALLOWLIST and not ruling.remedy else None
+    return ruling.advice if ruling and ruling.reason is Reason.ALLOWLIST else None
 
 
 def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:

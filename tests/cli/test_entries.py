@@ -97,6 +97,12 @@ def test_policy_check_under_a_lock(home, managed):
     assert run("policy", "check", file)[1] == "The managed policy is valid: audit mode; 0 allow, 1 deny, 0 ask.\n"
 
 
+@pytest.mark.parametrize(("word", "meant"), [("GitHub", "pack:github"), ("pypi", "registry:pypi")])
+def test_the_bare_name_of_a_pack_or_registry_is_no_host(word, meant):
+    status, said = run("allow", word)
+    assert (status, f"`{meant}`" in said) == (1, True)
+
+
 def test_a_project_grant_holds_in_that_checkout_alone(guard_with, project, tmp_path):
     guard_with("mode: enforce")
     assert run("allow", "a.example", "--project") == (0, f"Granted a.example in {project}.\n")
