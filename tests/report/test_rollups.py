@@ -4,22 +4,14 @@ import json
 import os
 import random
 import threading
-from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from netguard.audit import chain, segments
+from netguard.audit import segments
 from netguard.audit.counts import chunks, lines, rollups
 from netguard.audit.counts.query import Query
-from netguard.audit.event import End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.journal import COUNTING
-from netguard.audit.keys import Key
-from netguard.audit.ocsf import Mapper, Sender, as_line
 from netguard.errors import NetguardError
-from netguard.model import Origin, Process
-from netguard.policy.loading import parse_policy
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, files, visit
 from tests.report.support import summary, tally
 
@@ -160,19 +152,6 @@ def test_a_file_that_is_still_being_zipped_is_left_for_its_original(spool, lengt
     closed = spool.rename(f"{spool}.000000000100")
     closed.with_name(f"{closed.name}.gz").write_bytes(gzip.compress(closed.read_bytes())[:length])
     assert summary(spool).decisions == 100
-
-
-@given(st.lists(st.text('",:{}\\user_keyidvon', min_size=1), min_size=4, max_size=4))
-def test_reading_without_parsing_agrees_with_parsing_whatever_the_texts(texts):
-    mapper = Mapper(Sender.of(parse_policy(b"mode: audit", Path("p.yaml")), "uid", "00000000"))
-    tool, agent, session, project = (f'{text}"user":"key_id":"version":' for text in texts)
-    who = Who("hook", tool, agent, session, None, Process(1, tool), None, None, None, project, None)
-    event = NetworkEvent(End.CLOSED, who, "a.example", Origin(), "allowed", "audit", None, None, None, (), False, None)
-    body = as_line(mapper.map(event, Occurrence(session, None, ending=Ending(T0, 5, 6))))
-    block = chain.seal(body, chain.origin(0), Key(b"k"))[0] * 2
-    quick, parsed = lines._read_as_written(block), lines._read_any_layout(block)
-    assert (quick.events, quick.times, quick.ids) == (parsed.events, parsed.times, parsed.ids)
-    assert (quick.events[1].project, quick.heads[1].traffic.bytes_in) == (project, 6)
 
 
 def test_a_segment_is_counted_as_it_closes(guard_with, home, decoded, monkeypatch):

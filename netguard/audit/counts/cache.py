@@ -12,7 +12,7 @@ import xxhash
 
 from netguard import __version__
 
-FORMAT = 4  # raise it when the same lines would be counted differently
+FORMAT = 5  # raise it when the same lines would be counted differently
 KEEP_DAYS = 14
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 reading them did."""
 
 import array
-import operator
+import itertools
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -13,10 +13,8 @@ from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.lines import NO_ID, Rows
 from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.shapes import ChangeLine, Head
+from netguard.audit.counts.shapes import ChangeLine, Traffic
 from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, add_change, signs_in
-
-_TRAFFIC = operator.attrgetter("traffic")
 
 
 class Counted(NamedTuple):
@@ -60,12 +58,12 @@ class _Counter:
             rows = rows.only(is_wanted)
         self._events += rows.events
         self._times += rows.times
-        for event, traffic in zip(rows.events, map(_TRAFFIC, rows.heads), strict=True):
+        for event, traffic in zip(rows.events, rows.traffic, strict=False):
             if traffic:
                 self._bytes_out[event] += traffic.bytes_out
                 self._bytes_in[event] += traffic.bytes_in
         if self._query.detailed:
-            self._add_slots(zip(rows.events, rows.heads, rows.sessions, strict=True))
+            self._add_slots(itertools.zip_longest(rows.events, rows.times, rows.traffic, rows.sessions))
 
     def _first_copies(self, ids: list[int]) -> list[bool] | None:
         """For each record, whether it is new. None if all are, which is the usual case."""
@@ -91,10 +89,9 @@ class _Counter:
             return wanted
         return [timely and session in query.sessions for timely, session in zip(wanted, rows.sessions, strict=True)]
 
-    def _add_slots(self, rows: Iterable[tuple[Event | None, Head, str | None]]) -> None:
-        for event, head, session in rows:
+    def _add_slots(self, rows: Iterable[tuple[Event | None, int, Traffic | None, str | None]]) -> None:
+        for event, time, traffic, session in rows:
             if event:
-                time, traffic = head.time, head.traffic
                 seen = Seen(1, time, time, traffic.bytes_out, traffic.bytes_in) if traffic else Seen(1, time, time)
                 slots, slot = self._tally.slots.setdefault(event, {}), Slot(time // HOUR, session)
                 slots[slot] = slots[slot].plus(seen) if slot in slots else seen

@@ -48,6 +48,8 @@ class Event(Value, frozen=True, cache_hash=True):
     device: Device = Device()
     user: str | None = None
     agent: str | None = None
+    alerts: tuple[str, ...] = ()
+    # From here on, each is the field of that name in `unmapped.netguard`.
     client: str | None = None
     mode: str | None = None
     project: str | None = None
@@ -65,7 +67,6 @@ class Event(Value, frozen=True, cache_hash=True):
     rule_line: int | None = None
     remedy: str | None = None
     policy_file: str | None = None
-    alerts: tuple[str, ...] = ()
 
     @property
     def denied(self) -> bool:

@@ -3,15 +3,15 @@
 import io
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from netguard.audit.counts import shapes
+from netguard.audit.counts import cuts, shapes
 from netguard.audit.counts.events import Event, Unreadable
-from netguard.audit.counts.shapes import ChangeLine, Head, Line, Sketch
+from netguard.audit.counts.shapes import ChangeLine, Line, Sketch, Traffic
 from netguard.audit.segments import BOM
 
 T = TypeVar("T")
@@ -19,16 +19,13 @@ T = TypeVar("T")
 BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 NO_ID = 0
 
-_KEPT = 100_000  # events
-# No record that netguard writes has fewer bytes than these, so the search for a mark need not look there.
-_BEFORE_MIDDLE = 600
-_SEAL = 160
+_KEPT = 500_000  # events
 
-_decode_heads = msgspec.json.Decoder(Head).decode_lines
 _decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
 _decode_sessions = msgspec.json.Decoder(shapes.InSession).decode_lines
 _decode_lines = msgspec.json.Decoder(Line).decode_lines
 _decode_line = msgspec.json.Decoder(Line).decode
+_decode_traffic = msgspec.json.Decoder(Traffic).decode
 _decode_change = msgspec.json.Decoder(ChangeLine).decode
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -43,11 +40,11 @@ class Decoded(NamedTuple):
 class Rows(NamedTuple):
     """The records of a block, as columns."""
 
-    heads: Sequence[Head]
     events: list[Event | None]
     times: list[int]
     ids: list[int]  # equal for two copies of a record
-    sessions: Sequence[str | None] = ()
+    traffic: Sequence[Traffic | None] = ()  # may be empty if no record has any
+    sessions: Sequence[str | None] = ()  # empty unless they were asked for
     changes: Sequence[ChangeLine] = ()
     unreadable: Unreadable = Unreadable()
 
@@ -55,7 +52,7 @@ class Rows(NamedTuple):
         def kept(column: Sequence[T]) -> list[T]:
             return list(itertools.compress(column, is_wanted))
 
-        return Rows(kept(self.heads), kept(self.events), kept(self.times), kept(self.ids), kept(self.sessions))
+        return Rows(kept(self.events), kept(self.times), kept(self.ids), kept(self.traffic), kept(self.sessions))
 
 
 def decode(block: bytes) -> Decoded:
@@ -84,7 +81,7 @@ def read(block: bytes, *, with_sessions: bool) -> Rows:
     return _read_records(decoded.good, with_sessions)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
 
 
-def identity(line: ChangeLine) -> int:
+def identity(line: ChangeLine | Line) -> int:
     return _ids([line.metadata.uid], [line.time])[0]
 
 
@@ -95,20 +92,49 @@ def _ids(uids: list[str | None], times: list[int]) -> list[int]:
 def _read_records(block: bytes, with_sessions: bool) -> Rows:
     """Raises if any line is no record."""
     try:
-        rows = _read_as_written(block)
+        return _read_as_written(block, with_sessions)
     except BAD_JSON:
-        rows = _read_any_layout(block)
-    return rows._replace(sessions=[line.session for line in _decode_sessions(block)]) if with_sessions else rows
+        return _read_any_layout(block, with_sessions)
 
 
-# By the hash of a text that only lines of that event have. With a secret seed, no one can make two collide.
+def _read_as_written(block: bytes, with_sessions: bool) -> Rows:
+    cut = cuts.cut(block)
+    times = list(map(int, cut.times))
+    return Rows(
+        events=_events_of(cut.shared, cut.record_at),
+        times=times,
+        ids=list(map(xxh3_64_intdigest, cut.uids, times)),
+        traffic=[_decode_traffic(text) if text else None for text in cut.traffic] if any(cut.traffic) else (),
+        sessions=[text.decode() or None for text in cut.sessions] if with_sessions else (),
+    )
+
+
+def _read_any_layout(block: bytes, with_sessions: bool) -> Rows:
+    sketches = _decode_sketches(block)
+    texts = list(map(_pack, map(shapes.likeness, sketches)))
+    times = [sketch.time for sketch in sketches]
+    # dsh-netguard's uids start again with each process, so they cannot tell a copy.
+    uids = [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches]
+    return Rows(
+        events=_events_of([texts], lambda position: _decode_line(msgspec.json.encode(sketches[position]))),
+        times=times,
+        ids=_ids(uids, times),
+        traffic=[sketch.traffic for sketch in sketches],
+        sessions=[line.session for line in _decode_sessions(block)] if with_sessions else (),
+    )
+
+
+# By the hash of texts that only lines of that event have. With a secret seed, no one can make two collide.
 _events: dict[int, Event | None] = {}
 _SEED = int.from_bytes(os.urandom(8))
 
 
-def _events_of(texts: list[bytes], record_at: Callable[[int], bytes]) -> list[Event | None]:
-    """`record_at` gives a line with the event at a position, should it be new."""
-    keys = list(map(xxh3_64_intdigest, texts, itertools.repeat(_SEED)))
+def _events_of(columns: Sequence[Sequence[bytes]], record_at: Callable[[int], Line]) -> list[Event | None]:
+    """`record_at` gives a record with the event at a position, should it be new."""
+    hashes: Iterator[int] = itertools.repeat(_SEED)
+    for texts in columns:
+        hashes = map(xxh3_64_intdigest, texts, hashes)
+    keys = list(hashes)
     try:
         return list(map(_events.__getitem__, keys))
     except KeyError:
@@ -116,48 +142,5 @@ def _events_of(texts: list[bytes], record_at: Callable[[int], bytes]) -> list[Ev
             _events.clear()
     for position, key in enumerate(keys):
         if key not in _events:
-            _events[key] = shapes.counted(_decode_line(record_at(position)))
+            _events[key] = shapes.counted(record_at(position))
     return list(map(_events.__getitem__, keys))
-
-
-def _rows(heads: Sequence[Head], events: list[Event | None], uids: list[str | None]) -> Rows:
-    times = [head.time for head in heads]
-    return Rows(heads, events, times, _ids(uids, times))
-
-
-def _read_any_layout(block: bytes) -> Rows:
-    sketches = _decode_sketches(block)
-    texts = list(map(_pack, map(shapes.likeness, sketches)))
-    events = _events_of(texts, lambda position: msgspec.json.encode(sketches[position]))
-    # dsh-netguard's uids start again with each process, so they cannot tell a copy.
-    return _rows(sketches, events, [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches])
-
-
-def _read_as_written(block: bytes) -> Rows:
-    """Without parsing, for lines whose fields stand in the order of `audit.record`. Raises ValueError for others.
-
-        {"time":1,"metadata":{"uid":"u","version":...,"actor":{..."user":{...},...,"key_id":...}}}}
-        '---------- head ---------------'                         '--- middle ----'
-
-    A quote within a JSON string is escaped, so no value can imitate these marks.
-    """
-    lines = io.BytesIO(block).readlines()
-    if not lines or b'"class_uid"' not in lines[0].partition(b'"metadata"')[2]:
-        raise ValueError
-    before_end = -_SEAL if b'"fingerprint"' in lines[0] else None
-    middles = [
-        line[line.index(b'"user":', _BEFORE_MIDDLE) : line.rindex(b'"key_id":', 0, before_end)]
-        for line in lines
-        if line.endswith((b"}}}\n", b"}}}\r\n"))  # it is not torn
-    ]
-    starts = [line[: line.index(b'"version":')] for line in lines]
-    heads = _decode_heads(b'"v":0}}'.join([*starts, b""]))
-    events = _events_of(middles, lambda position: b'{"time":0,"actor":{%b"v":0}}}' % middles[position])
-    first = _decode_line(lines[0])
-    if not len(lines) == len(heads) == len(events) or not _is_read_right(first, heads[0], events[0]):
-        raise ValueError
-    return _rows(heads, events, [head.metadata.uid for head in heads])
-
-
-def _is_read_right(line: Line, head: Head, event: Event | None) -> bool:
-    return head == Head(line.time, line.traffic, line.metadata) and event == shapes.counted(line)

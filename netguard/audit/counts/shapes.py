@@ -18,6 +18,7 @@ _OUTCOMES = {
 }
 _VERDICTS = {Outcome.ALLOWED.value: Verdict.ALLOWED.value, Outcome.ASKED.value: Verdict.ASK.value}
 _ENDINGS = (2, 4)  # the activities Close and Fail
+_AS_THEY_ARE = operator.attrgetter(*Event.__struct_fields__[Event.__struct_fields__.index("client") :])
 
 _Time = Annotated[int, msgspec.Meta(ge=0, le=253_370_764_800_000)]  # up to the year 9999
 _Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 50)]
@@ -27,7 +28,7 @@ class _Part(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     pass
 
 
-class _Uid(_Part, frozen=True):
+class Uid(_Part, frozen=True):
     uid: str | None = None
 
 
@@ -35,7 +36,7 @@ class _Name(_Part, frozen=True):
     name: str | None = None
 
 
-class _Named(_Uid, frozen=True):
+class _Named(Uid, frozen=True):
     name: str | None = None
 
 
@@ -52,7 +53,7 @@ class _Endpoint(_Part, frozen=True):
 
 class _Actor(_Part, frozen=True):
     app_name: str | None = None
-    session: _Uid = _Uid()
+    session: Uid = Uid()
     user: _Name = _Name()
 
 
@@ -111,11 +112,11 @@ class Head(_Part, frozen=True):
 
     time: _Time
     traffic: Traffic | None = None
-    metadata: _Uid = _Uid()
+    metadata: Uid = Uid()
 
 
 class _Session(_Part, frozen=True):
-    session: _Uid = _Uid()
+    session: Uid = Uid()
 
 
 class _DshSession(_Part, frozen=True):
@@ -207,7 +208,7 @@ class _UnmappedChange(_Part, frozen=True):
 class ChangeLine(_Part, frozen=True):
     time: _Time
     unmapped: _UnmappedChange
-    metadata: _Uid = _Uid()
+    metadata: Uid = Uid()
     device: _Device = _Device()
     policy: _Named = _Named()
 
@@ -222,39 +223,24 @@ def counted(record: Line) -> Event | None:
 def describe(record: Line) -> Event:
     own, endpoint, rule = record.unmapped.netguard or _Own(), record.dst_endpoint, record.firewall_rule
     outcome, name = _outcome(record, own), endpoint.hostname or endpoint.name
+    # By position, as so many keywords would take longer than parsing the line did.
     event = Event(
-        destination=(name or endpoint.ip or UNKNOWN).lower(),
-        port=ANY_PORT if own.any_port else endpoint.port or None,
-        address=endpoint.ip if name else None,
-        channel=own.channel or "command",
-        verdict=own.verdict or _VERDICTS.get(outcome, "denied"),
-        outcome=outcome,
-        reason=record.status_code or _reason_in(rule.name),
-        rule=rule.uid,
-        tool=own.tool or UNKNOWN,
-        note=PLAIN_HTTP if own.scheme and own.channel == Channel.PROXY else None,
-        is_ending=record.activity_id in _ENDINGS,
-        device=_device(record.device),
-        user=record.actor.user.name,
-        agent=record.actor.app_name,
-        client=own.client,
-        mode=own.mode,
-        project=own.project,
-        remote=own.remote,
-        program=own.program,
-        command=own.command,
-        started_by=own.started_by,
-        scheme=own.scheme,
-        method=own.method,
-        access=own.access,
-        gap=own.gap,
-        aim=own.aim,
-        rule_layer=own.rule_layer,
-        rule_file=own.rule_file,
-        rule_line=own.rule_line,
-        remedy=own.remedy,
-        policy_file=own.policy_file,
-        alerts=tuple(sorted(own.alerts)),
+        (name or endpoint.ip or UNKNOWN).lower(),  # destination
+        ANY_PORT if own.any_port else endpoint.port or None,
+        endpoint.ip if name else None,  # address
+        own.channel or "command",
+        own.verdict or _VERDICTS.get(outcome, "denied"),
+        outcome,
+        record.status_code or _reason_in(rule.name),
+        rule.uid,
+        own.tool or UNKNOWN,
+        PLAIN_HTTP if own.scheme and own.channel == Channel.PROXY else None,  # note
+        record.activity_id in _ENDINGS,
+        _device(record.device),
+        record.actor.user.name,
+        record.actor.app_name,
+        tuple(sorted(own.alerts)),
+        *_AS_THEY_ARE(own),
     )
     dsh = record.unmapped.dsh or record.dsh
     return _from_dsh(event, dsh) if dsh else event
