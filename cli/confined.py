@@ -48,11 +48,11 @@ def _confine(request: Request, advisory: bool, unix_sockets: UnixSockets) -> int
 
 
 def _ask_outer_run(path: str, query: bytes) -> bytes:
-    from netguard.resident import client, wire
+    from netguard.resident import transport, wire
 
     request = wire.Request(query, os.sep, {})
     request.operation, request.words = "command", ["run"]
-    reply = client.ask_supervisor(path, request)
+    reply = transport.ask_supervisor(path, request)
     if reply.status:
         raise NetguardError(f"this is inside another `netguard run`, which does not answer at {path}")
     return reply.out

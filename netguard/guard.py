@@ -1,6 +1,7 @@
 """The only place that decides, applies the mode and records."""
 
 import copy
+import functools
 import json
 import os
 import threading
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from msgspec.structs import replace
 
 from netguard import outcomes, paths, wrapped
-from netguard.errors import InvalidPayload, InvalidPolicy, cause
+from netguard.errors import InvalidPayload, InvalidPolicy, NetguardError, cause
 from netguard.loaded import Answer, LoadedPolicy, Options
 from netguard.model import (
     Caller,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from netguard.audit.log import AuditLog
     from netguard.decorating import F
     from netguard.policy.schema import Config
+    from netguard.web.results import WebAccess
 
 _ANSWERS_KEPT = 4096
 
@@ -256,12 +258,44 @@ class Guard:
         return not is_changed_by_options and wrapped.would_hold(place.policy, self._options.env, call.env)
 
 
-def _inside_a_run(options: Options) -> Guard | None:
-    if not (supervisor := options.env.get("NETGUARD_SUPERVISOR")):
-        return None
-    from netguard.resident.remote_guard import RemoteGuard
+class _GuardInsideRun(Guard):
+    """The policy and the log are out of reach, so the run's supervisor checks each tool call.
 
-    return RemoteGuard(supervisor, options)
+    For all else it loads its policy as any guard does, which works only for one that the run leaves readable.
+    """
+
+    def __init__(self, supervisor: str, options: Options) -> None:
+        from netguard.resident.remote_checks import RemoteChecks
+
+        self._outside, self._options, self._follows = RemoteChecks(supervisor, options.path), options, False
+
+    @functools.cached_property
+    def _loaded(self) -> LoadedPolicy:  # type: ignore[override]
+        return LoadedPolicy(self._options)
+
+    @property
+    def broken(self) -> None:
+        return None
+
+    def is_current(self) -> bool:
+        return True
+
+    def check_call(self, call: ToolCall, also: Guard | None = None) -> Decision:
+        try:
+            return self._outside.check(call)
+        except NetguardError as error:  # the mode is not known
+            return Decision((_failed(unexamined(error), Mode.ENFORCE, call.caller),), Mode.ENFORCE)
+
+    def preview_call(self, call: ToolCall) -> tuple[Decision, Findings]:
+        return self._outside.preview(call)
+
+    def web_outside(self) -> "WebAccess | None":
+        return self._outside.web()
+
+
+def _inside_a_run(options: Options) -> Guard | None:
+    supervisor = options.env.get("NETGUARD_SUPERVISOR")
+    return _GuardInsideRun(supervisor, options) if supervisor else None
 
 
 def unexamined(error: Exception) -> Fault:
@@ -296,11 +330,13 @@ def _record(
         loaded.log.record(decision, caller, text, env)
     except Exception as error:
         fault = Fault(Reason.ERROR, f"the decision cannot be recorded: {cause(error)}.")
-        unrecorded = outcomes.with_outcome(
-            Ruling(fault, Verdict.DENIED, fault.reason, advice=fault.detail), decision.mode, caller
-        )
+        unrecorded = _failed(fault, decision.mode, caller)
         return replace(decision, rulings=(*decision.rulings, unrecorded), warnings=(*decision.warnings, fault.detail))
     return decision
+
+
+def _failed(fault: Fault, mode: Mode, caller: Caller) -> Ruling:
+    return outcomes.with_outcome(Ruling(fault, Verdict.DENIED, fault.reason, advice=fault.detail), mode, caller)
 
 
 def _as_written(value: object) -> object:

@@ -12,35 +12,14 @@ import tempfile
 from collections.abc import Callable
 
 import msgspec
-from msgspec import Struct
 
 from netguard import paths
 from netguard.confine import job_control
-from netguard.confine.outside.tally import Row, Tally
+from netguard.confine.outside.inner_runs import OuterRun, Query, Refusal
+from netguard.confine.outside.tally import Tally
 from netguard.confine.request import REFUSED_STATUS, Request
 from netguard.errors import NetguardError
-from netguard.model import Caller, Mode, Reason, Ruling
-
-
-class Refusal(Struct, frozen=True):
-    """What the inner run's own policy refused, for the outer run's log."""
-
-    host: str
-    port: int | None
-    reason: Reason
-    program: str | None
-
-
-class Query(Struct, frozen=True):
-    wants_rows: bool = False
-    refusal: Refusal | None = None
-
-
-class OuterRun(Struct, frozen=True):
-    policy: str
-    mode: Mode
-    rows: list[Row]
-
+from netguard.model import Caller, Mode, Ruling
 
 Ask = Callable[[bytes], bytes]  # carries a Query to the outer run, and gives its OuterRun. Raises NetguardError.
 

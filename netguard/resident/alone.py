@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable
 
 from netguard.harness import boot
-from netguard.resident import client, progress
-from netguard.resident.client import Deadline
+from netguard.resident import deadlines, progress
+from netguard.resident.deadlines import Deadline
 from netguard.resident.wire import Reply, Request
 
 LAST_WORD = 3  # seconds to record that a call could not be examined, and as long again to answer without a record
@@ -63,7 +63,7 @@ def _in_child(work: Callable[[], Reply], deadline: Deadline) -> Reply:
             os._exit(0)
     os.close(writing)
     try:
-        progress.wait_for(reading, child, client.PATIENCE, deadline.left)
+        progress.wait_for(reading, child, deadlines.PATIENCE, deadline.left)
         received = b"".join(iter(lambda: os.read(reading, 65536), b""))
     except (progress.Stalled, progress.Overdue):
         raise _Failed(_DEADLINE_PASSED) from None

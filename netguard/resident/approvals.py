@@ -19,7 +19,7 @@ from netguard.audit.event import Change, ChangeKind
 from netguard.guard import Guard
 from netguard.model import Caller, Decision, Outcome, Ruling
 from netguard.policy.grants import Grant
-from netguard.resident import client, transport
+from netguard.resident import transport
 
 _NOTE_SECONDS = 24 * 3600  # then the question counts as refused
 _WITH_PATH = re.compile(r"(?!list:)[^/]+(/(?!\d+$).+)")  # and not a block of addresses
@@ -31,7 +31,7 @@ class Note:
     def __init__(self, caller: Caller, arguments: Mapping[str, object], env: Mapping[str, str]) -> None:
         self._caller, self._env = caller, env
         call = json.dumps([caller.agent, caller.session, caller.call_id, caller.tool, arguments], sort_keys=True)
-        self._file = Path(transport.folder(env), client.ASKED, hashlib.sha256(call.encode()).hexdigest())
+        self._file = Path(transport.folder(env), transport.ASKED, hashlib.sha256(call.encode()).hexdigest())
 
     def exists(self) -> bool:
         return self._file.exists()
@@ -69,7 +69,7 @@ class Note:
 
 def forget_old_notes(env: Mapping[str, str]) -> None:
     with contextlib.suppress(OSError):
-        for note in os.scandir(Path(transport.folder(env), client.ASKED)):
+        for note in os.scandir(Path(transport.folder(env), transport.ASKED)):
             if note.stat().st_mtime < time.time() - _NOTE_SECONDS:
                 os.unlink(note)
 

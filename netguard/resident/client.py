@@ -3,9 +3,9 @@
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import os
 import sys
-import time
 
-from netguard.resident import transport, wire
+from netguard.resident import deadlines, transport, wire
+from netguard.resident.deadlines import MARGIN, Deadline
 from netguard.resident.wire import Reply, Request
 
 TYPE_CHECKING = False
@@ -13,38 +13,18 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import NoReturn
 
-PATIENCE = 6  # seconds without any work, after which a process counts as hung
-DEADLINE = 22  # seconds for a call, where nothing tells how long the harness waits; some wait only 30
-MARGIN = 8  # seconds before the harness's timeout, after which some let the call through
-WEB_PATIENCE = 600  # for a fetch or search, which the policy's own timeout ends
-ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
 
 _OPTIONS = ("--harness", "--policy", "--home", "--event", "--timeout", "--tier", "--sandbox")
 _STDIN_SECONDS = 5
 _OVERDUE_SECONDS = 3
 _AT_ONCE = 0.25  # seconds; a longer wait loads the code that watches the resident
-_LOOK_UP_AFTER = 1  # seconds; a call that ends sooner need not load the code that reads a harness's settings
-
-
-class Deadline:
-    """When a call must be answered. With a `request`, the harness's settings may correct the `seconds`."""
-
-    def __init__(self, seconds: float, request: Request | None = None) -> None:
-        self._start, self._seconds, self._request = time.monotonic(), seconds, request
-
-    def left(self) -> float:
-        """Seconds; less than none once it has passed."""
-        if self._request and time.monotonic() - self._start >= _LOOK_UP_AFTER:
-            request, self._request = self._request, None
-            self._seconds = _seconds_by_settings(request) or self._seconds
-        return self._start + self._seconds - time.monotonic()
 
 
 def main(arguments: list[str]) -> "NoReturn":
     options: dict[str, str] = {}
     try:
         options = read_options(arguments)
-        reply = _decide(new_request(_read_payload(), options))
+        reply = _decide(wire.new_request(_read_payload(), options))
     except BaseException as error:  # any other status than 0 or 2 lets the call through
         reply = Reply.refusal(str(error) if type(error) is _Usage else f"internal error ({type(error).__name__})")
     if reply.status and options.get("--event") == "after":  # nothing is left to refuse
@@ -74,39 +54,6 @@ def read_options(arguments: list[str]) -> dict[str, str]:
         if not value.strip():
             raise _Usage(f"the hook's {name} is empty, as when a variable is not set; give a value or leave it out")
     return options
-
-
-def new_request(payload: bytes, options: dict[str, str]) -> Request:
-    """Paths are made absolute here, as whoever answers stands in another folder."""
-    try:
-        cwd = os.getcwd()
-    except OSError:  # the agent removed it; the payload names its own
-        cwd = os.sep
-    env = dict(os.environ)
-    if home := options.get("--home") or env.get("NETGUARD_HOME"):
-        env["NETGUARD_HOME"] = os.path.normpath(os.path.join(cwd, os.path.expanduser(home)))
-    if env.get("NETGUARD_POLICY", "").strip():
-        env["NETGUARD_POLICY"] = os.path.join(cwd, os.path.expanduser(env["NETGUARD_POLICY"]))
-    if policy := options.get("--policy", ""):
-        policy = os.path.join(cwd, os.path.expanduser(policy))
-    request = Request(payload, cwd, env, options.get("--harness", "").lower(), policy)
-    request.words = [word for pair in options.items() for word in pair]
-    if options.get("--event") == "after":
-        request.operation = "after"
-    return request
-
-
-def ask_supervisor(path: str, request: Request, patience: float = DEADLINE) -> Reply:
-    """Under `netguard run` the policy and the log are outside, so there is nothing to fall back on."""
-    try:
-        connection = transport.connect(path, patience)
-        try:
-            wire.send(connection, request.fields())
-            return Reply.parse(wire.receive(connection))
-        finally:
-            connection.close()
-    except (OSError, ValueError) as error:
-        return Reply.refusal(f"`netguard run` does not answer at {path} ({error}). Ask the user to start it again.")
 
 
 def wants_resident(request: Request) -> bool:
@@ -140,9 +87,9 @@ def ask_resident(request: Request, deadline: Deadline, may_start: bool = True) -
 
 def _decide(request: Request) -> Reply:
     timeout = request.option("--timeout")
-    deadline = Deadline(int(timeout) - MARGIN) if timeout else Deadline(DEADLINE, request)
+    deadline = Deadline(int(timeout) - MARGIN) if timeout else Deadline(deadlines.DEADLINE, request)
     if supervisor := request.env.get("NETGUARD_SUPERVISOR"):
-        return ask_supervisor(supervisor, request, deadline.left())
+        return transport.ask_supervisor(supervisor, request, deadline.left())
     if request.operation == "after" and not _has_asked(request):
         return Reply(b"")
     if wants_resident(request):
@@ -158,19 +105,9 @@ def _decide(request: Request) -> Reply:
     return alone.decide(request, deadline)
 
 
-def _seconds_by_settings(request: Request) -> float | None:
-    from netguard.harness import boot
-
-    boot.load_site()
-    from netguard.harness import timeouts
-
-    timeout = timeouts.in_settings(request.payload, request.harness, request.cwd, request.env)
-    return timeout and max(timeout - MARGIN, timeout * 0.7)  # a short one cannot spare the whole margin
-
-
 def _has_asked(request: Request) -> bool:
     try:
-        return bool(os.listdir(f"{transport.folder(request.env)}/{ASKED}"))
+        return bool(os.listdir(f"{transport.folder(request.env)}/{transport.ASKED}"))
     except OSError:
         return False
 
@@ -190,26 +127,26 @@ def _answers(connection: transport.Connection, deadline: Deadline) -> bool:
         from netguard.resident import launch, progress
 
         try:
-            progress.wait_until(has_answered, transport.peer(connection), PATIENCE, deadline.left)
+            progress.wait_until(has_answered, transport.peer(connection), deadlines.PATIENCE, deadline.left)
         except progress.Stalled:
             launch.end(transport.peer(connection))
             return False
         except progress.Overdue:
             return False
-    connection.settimeout(PATIENCE)
+    connection.settimeout(deadlines.PATIENCE)
     return True
 
 
 def _reach(path: str, request: Request, may_start: bool) -> transport.Connection | None:
     try:
         try:
-            return transport.connect(path, PATIENCE) if transport.is_private(path) else None
+            return transport.connect(path, deadlines.PATIENCE) if transport.is_private(path) else None
         except (FileNotFoundError, ConnectionRefusedError):
             if not may_start:
                 return None
             from netguard.resident import launch
 
-            return launch.start_resident(path, request.env, PATIENCE)
+            return launch.start_resident(path, request.env, deadlines.PATIENCE)
     except OSError:
         return None
 

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from netguard.resident import client, terminals, transport, wire
+from netguard.resident import client, deadlines, terminals, transport, wire
 from netguard.resident.wire import Request
 
 _SOON = 60  # seconds; a command that is run once, as in a CI job, leaves no process behind
@@ -13,7 +13,7 @@ _SOON = 60  # seconds; a command that is run once, as in a CI job, leaves no pro
 
 def try_resident(arguments: list[str]) -> None:
     """Exits with the command's status, or returns if this process must do the work."""
-    request = client.new_request(b"", {})
+    request = wire.new_request(b"", {})
     if not client.wants_resident(request) or not _is_ordinary(request):
         return
     colour = os.isatty(1) and not os.environ.get("NO_COLOR")
@@ -23,7 +23,7 @@ def try_resident(arguments: list[str]) -> None:
         if "-" in arguments:
             request.payload = sys.stdin.buffer.read(wire.MAX_PAYLOAD)
             sys.stdin = io.TextIOWrapper(io.BytesIO(request.payload))
-        deadline = client.Deadline(float("inf"))  # no harness waits, and doing it again here would record it twice
+        deadline = deadlines.Deadline(float("inf"))  # no harness waits, and doing it again here would record it twice
         reply = client.ask_resident(request, deadline, may_start=False)
         if not reply and not request.retry and _was_run_lately(request):
             reply = client.ask_resident(request, deadline)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import netguard
 from netguard import paths
-from netguard.resident import client
+from netguard.resident import client, deadlines, transport, wire
 from netguard.resident.service import Service
 from netguard.resident.wire import MAX_PAYLOAD, Reply, Request
 
@@ -19,7 +19,7 @@ _LINE_LIMIT = MAX_PAYLOAD + 100  # room for the words before the payload
 
 class Relay:
     def __init__(self, arguments: list[str], out: BinaryIO) -> None:
-        self._model = client.new_request(b"", client.read_options(arguments))
+        self._model = wire.new_request(b"", client.read_options(arguments))
         self._supervisor = os.environ.get("NETGUARD_SUPERVISOR")
         self._service = Service()
         self._out = out
@@ -53,7 +53,7 @@ class Relay:
 
     def _answer(self, request: Request, failed: bool = False) -> None:
         if self._supervisor:
-            reply = client.ask_supervisor(self._supervisor, request, client.WEB_PATIENCE)
+            reply = transport.ask_supervisor(self._supervisor, request, deadlines.WEB_PATIENCE)
         elif failed:
             reply = self._service.give_up(request, "netguard crashed or its deadline passed")
         else:

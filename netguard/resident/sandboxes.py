@@ -14,7 +14,7 @@ from netguard.harness import boot
 from netguard.harness.sandbox import coverage, settings
 from netguard.model import ToolCall
 from netguard.resident import launch, transport, wire
-from netguard.resident.client import DEADLINE
+from netguard.resident.deadlines import DEADLINE
 from netguard.resident.wire import Request
 
 _renewing = threading.Lock()

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from netguard import paths
 from netguard.resident import launch, transport, wire
-from netguard.resident.client import PATIENCE
+from netguard.resident.deadlines import PATIENCE
 from netguard.resident.wire import Reply, Request
 
 if TYPE_CHECKING:

@@ -1,10 +1,12 @@
 """From a request to its reply: the one path that the resident, a lone hook, the dsh plugin and `netguard run` take."""
 
 import contextlib
+import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+import msgspec
 from msgspec.structs import replace
 
 from netguard import descriptors
@@ -103,9 +105,7 @@ class Service:
             from netguard.resident import provider
 
             return provider.answer(guard, request.operation, call)
-        from netguard.resident import remote_guard
-
-        return remote_guard.answer(Deciders(guard, also), request.operation, call, reading.payload.fields)
+        return _answer_remote_check(Deciders(guard, also), request.operation, call, reading.payload.fields)
 
     def _answer_hook(self, request: Request) -> Reply:
         if request.harness and request.harness not in descriptors.harnesses():
@@ -193,3 +193,17 @@ def _reply(decision: Decision, payload: adapters.Payload) -> Reply:
     if decision.blocked and not payload.agent:  # its words may not be understood, and status 2 stops every harness
         return Reply(out, f"{adapters.shown(decision.message)}\n".encode(), 2)
     return Reply(out, adapters.warning_lines(decision.warnings))
+
+
+def _answer_remote_check(deciders: Deciders, operation: str, call: ToolCall, fields: Mapping[str, object]) -> Reply:
+    """The supervisor's side of `remote_checks`."""
+    agent = fields.get("agent")
+    source = "cli" if fields.get("source") == "cli" else "api"
+    caller = replace(call.caller, source=source, can_ask=fields.get("can_ask") is True)
+    call = replace(call, caller=replace(caller, agent=agent if isinstance(agent, str) else None))
+    result: object
+    if operation == "preview":
+        result = (deciders.also or deciders.guard).preview_call(call)
+    else:
+        result = deciders.guard.check_call(call, deciders.also)
+    return Reply(json.dumps(msgspec.to_builtins(result)).encode())

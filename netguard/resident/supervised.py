@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any
 
-from netguard.resident import client
+from netguard.resident import deadlines, transport, wire
 from netguard.web.results import Code, FetchResult, SearchResult, Source, WebError, WebRefused
 
 _WARNING = "netguard: warning: "
@@ -35,9 +35,9 @@ class SupervisedWeb:
 
     def _ask(self, operation: str, arguments: dict[str, object], session: str | None) -> tuple[Any, tuple[str, ...]]:
         payload = {"tool_name": f"web_{operation}", "tool_input": arguments, "session_id": session}
-        request = client.new_request(json.dumps(payload).encode(), {"--harness": "netguard"})
+        request = wire.new_request(json.dumps(payload).encode(), {"--harness": "netguard"})
         request.operation = operation
-        reply = client.ask_supervisor(self._supervisor, request, client.WEB_PATIENCE)
+        reply = transport.ask_supervisor(self._supervisor, request, deadlines.WEB_PATIENCE)
         said = reply.err.decode(errors="replace")
         if reply.status:
             raise WebError(Code.UNAVAILABLE, said.strip())

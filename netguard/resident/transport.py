@@ -6,6 +6,10 @@ It is part of the hook's client, so it imports next to nothing.
 import os
 import sys
 
+from netguard.resident import wire
+from netguard.resident.deadlines import DEADLINE
+from netguard.resident.wire import Reply, Request
+
 if sys.platform == "win32":
     from netguard.resident.windows.pipe import PEEK, Connection, connect, is_private, peer, place
 else:
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 # These settle where the default policy and state are, and how times are shown. A resident serves only callers that
 # agree with it on them.
 SHARED_VARIABLES = ("HOME", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "TZ", "USERPROFILE", "LOCALAPPDATA")
+ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
 
 _SUFFIX = ".sock"
 
@@ -52,3 +57,16 @@ def addresses(env: "Mapping[str, str]") -> list[str]:
 def make_folder(where: str) -> None:
     for each in (os.path.dirname(where), where):
         os.makedirs(each, 0o700, exist_ok=True)
+
+
+def ask_supervisor(path: str, request: Request, patience: float = DEADLINE) -> Reply:
+    """Under `netguard run` the policy and the log are outside, so there is nothing to fall back on."""
+    try:
+        connection = connect(path, patience)
+        try:
+            wire.send(connection, request.fields())
+            return Reply.parse(wire.receive(connection))
+        finally:
+            connection.close()
+    except (OSError, ValueError) as error:
+        return Reply.refusal(f"`netguard run` does not answer at {path} ({error}). Ask the user to start it again.")

@@ -50,6 +50,26 @@ class Request:
         return request
 
 
+def new_request(payload: bytes, options: dict[str, str]) -> Request:
+    """Paths are made absolute here, as whoever answers stands in another folder."""
+    try:
+        cwd = os.getcwd()
+    except OSError:  # the agent removed it; the payload names its own
+        cwd = os.sep
+    env = dict(os.environ)
+    if home := options.get("--home") or env.get("NETGUARD_HOME"):
+        env["NETGUARD_HOME"] = os.path.normpath(os.path.join(cwd, os.path.expanduser(home)))
+    if env.get("NETGUARD_POLICY", "").strip():
+        env["NETGUARD_POLICY"] = os.path.join(cwd, os.path.expanduser(env["NETGUARD_POLICY"]))
+    if policy := options.get("--policy", ""):
+        policy = os.path.join(cwd, os.path.expanduser(policy))
+    request = Request(payload, cwd, env, options.get("--harness", "").lower(), policy)
+    request.words = [word for pair in options.items() for word in pair]
+    if options.get("--event") == "after":
+        request.operation = "after"
+    return request
+
+
 class Reply:
     """What the hook prints, and its exit status."""
 

@@ -19,7 +19,7 @@ from netguard.harness.doctor import examine
 from netguard.harness.install import install, uninstall
 from netguard.harness.sandbox import host_list
 from netguard.model import Caller, Destination, Verdict
-from netguard.resident import client, server
+from netguard.resident import server, wire
 from netguard.resident.service import Service
 from tests.harness.payloads import POLICY, objection, payload, shell
 from tests.support import records
@@ -50,7 +50,7 @@ def installed(name):
 
 def hook(name, text, **variables):
     """What the installed command would answer."""
-    request = client.new_request(text.encode(), {"--harness": name, "--sandbox": installed(name).option("--sandbox")})
+    request = wire.new_request(text.encode(), {"--harness": name, "--sandbox": installed(name).option("--sandbox")})
     request.env |= variables
     reply = Service().answer(request)
     assert reply.status == 0, reply.err

@@ -10,7 +10,7 @@ import pytest
 
 from netguard import descriptors, paths
 from netguard.harness import boot
-from netguard.resident import alone, client, progress
+from netguard.resident import alone, deadlines, progress, wire
 from netguard.resident.wire import Reply, Request
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import NETGUARD, netguard, records
@@ -28,8 +28,8 @@ def hook_after(sabotage, stdin):
     """The real hook, with one part of the library made to misbehave and its patience cut short."""
     program = f"""if True:
         import ctypes, os, re, time
-        from netguard.resident import client
-        client.PATIENCE = 2
+        from netguard.resident import client, deadlines
+        deadlines.PATIENCE = 2
         from netguard.audit.log import AuditLog
         from netguard.scan.scanner import Scanner
         import netguard.resident.service
@@ -186,11 +186,11 @@ def test_the_client_imports_next_to_nothing():
 def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeypatch):
     waits = []
     monkeypatch.setattr(alone, "_answer", lambda *_: Reply(b"{}"))
-    monkeypatch.setattr(client.time, "monotonic", lambda: sum(waits))
+    monkeypatch.setattr(deadlines.time, "monotonic", lambda: sum(waits))
     monkeypatch.setattr(progress.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
     monkeypatch.setattr(progress, "work_done", lambda _: str(len(waits)))
-    assert alone.decide(Request(b"{}", "/", {}), client.Deadline(client.DEADLINE)).status == 2
-    assert client.DEADLINE < sum(waits) < client.DEADLINE + client.MARGIN
+    assert alone.decide(Request(b"{}", "/", {}), deadlines.Deadline(deadlines.DEADLINE)).status == 2
+    assert deadlines.DEADLINE < sum(waits) < deadlines.DEADLINE + deadlines.MARGIN
 
 
 @pytest.mark.parametrize(
@@ -211,12 +211,12 @@ def test_a_slow_call_has_as_long_as_the_harnesss_settings_give_it(monkeypatch, h
     paths.write_atomically(
         shape.settings(os.environ), json.dumps({"hooks": {shape.hooks.before: [{"hooks": hooks}]}}).encode()
     )
-    monkeypatch.setattr(client.time, "monotonic", lambda: 0)
+    monkeypatch.setattr(deadlines.time, "monotonic", lambda: 0)
     request = Request(shell(ALLOWED, harness=harness).encode(), "/", dict(os.environ))
-    deadline = client.Deadline(client.DEADLINE, request)
-    monkeypatch.setattr(client.time, "monotonic", lambda: 2)
+    deadline = deadlines.Deadline(deadlines.DEADLINE, request)
+    monkeypatch.setattr(deadlines.time, "monotonic", lambda: 2)
     assert deadline.left() == seconds - 2
 
 
 def test_a_home_that_no_shell_expanded_is_still_the_users():
-    assert client.new_request(b"", {"--home": "~/guard"}).env["NETGUARD_HOME"] == str(Path.home() / "guard")
+    assert wire.new_request(b"", {"--home": "~/guard"}).env["NETGUARD_HOME"] == str(Path.home() / "guard")

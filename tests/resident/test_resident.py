@@ -171,7 +171,7 @@ def test_a_hung_resident_is_replaced(home):
     verb(ALLOWED, call_id="a")
     hung = pid(home)
     os.kill(hung, signal.SIGSTOP)
-    impatient = "from netguard.resident import client; client.PATIENCE = 3; client.main([])"
+    impatient = "from netguard.resident import client, deadlines; deadlines.PATIENCE = 3; client.main([])"
     assert verb(DENIED, call_id="b", argv=[sys.executable, "-c", impatient]) == "deny"
     assert is_gone(hung)
     assert verb(DENIED, call_id="c") == "deny"
@@ -226,7 +226,7 @@ def start_slow_resident(seconds):
 def test_a_resident_that_is_at_work_is_waited_for_and_kept(home):
     start_slow_resident(2)
     first = pid(home)
-    impatient = "from netguard.resident import client; client.PATIENCE = 0.9; client.main([])"
+    impatient = "from netguard.resident import client, deadlines; deadlines.PATIENCE = 0.9; client.main([])"
     assert verb(DENIED, argv=[sys.executable, "-c", impatient]) == "deny"
     assert pid(home) == first
     assert call_ids(home) == ["call-1"]

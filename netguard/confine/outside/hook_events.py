@@ -9,8 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.confine import nested
-from netguard.confine.outside import hook_worker
+from netguard.confine.outside import hook_worker, inner_runs
 from netguard.confine.outside.notices import NOBODY_WATCHES
 from netguard.confine.outside.processes import ticks_now
 from netguard.confine.outside.session import Session
@@ -66,7 +65,7 @@ class HookEvents:
         for ruling in decision.rulings:
             self._session.notices.tally.add(ruling, caller)
 
-    async def answer_inner_run(self, query: nested.Query) -> bytes:
+    async def answer_inner_run(self, query: inner_runs.Query) -> bytes:
         session = self._session
         session.counts_allowed |= query.wants_rows
         if (refusal := query.refusal) and (host := hosts.canonical_address(refusal.host)):
@@ -76,7 +75,7 @@ class HookEvents:
             session.decide(Fault(refusal.reason, _REFUSED_INSIDE, destination), caller, firm=True)
         guard, rows = session.server.gate.current(), list(session.notices.tally.rows.values())
         mode = guard.policy_in(session.caller.cwd).mode
-        return msgspec.json.encode(nested.OuterRun(str(guard.file), mode, rows if query.wants_rows else []))
+        return msgspec.json.encode(inner_runs.OuterRun(str(guard.file), mode, rows if query.wants_rows else []))
 
     async def _settle(self, decision: Decision, caller: Caller) -> list[Ruling]:
         """The harness never puts the question itself, as its yes could not be believed."""

@@ -21,7 +21,7 @@ import msgspec
 from msgspec.structs import replace
 
 from netguard.audit.log import sign_off
-from netguard.confine import nested
+from netguard.confine.outside import inner_runs
 from netguard.guard import Guard
 from netguard.model import Caller, Connection, Decision, Question, Verdict
 from netguard.net.proxy.reloading import LivePolicy
@@ -49,7 +49,7 @@ class HookLink:
         return lines
 
     def answer_inner_run(self, query: bytes) -> bytes:
-        reply: bytes = self.ask("answer_inner_run", msgspec.json.decode(query, type=nested.Query))
+        reply: bytes = self.ask("answer_inner_run", msgspec.json.decode(query, type=inner_runs.Query))
         return reply
 
     def wait_until_closed(self) -> None:

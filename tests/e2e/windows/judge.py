@@ -3,11 +3,11 @@
 import json
 import sys
 
-from netguard.resident import client
+from netguard.resident import client, deadlines, wire
 
-client.PATIENCE = 100  # Wine does not tell whether another process is at work
+deadlines.PATIENCE = 100  # Wine does not tell whether another process is at work
 replies = []
 for payload in json.load(sys.stdin):
-    request = client.new_request(json.dumps(payload).encode(), {"--harness": sys.argv[1]})
-    replies.append(client.ask_resident(request, client.Deadline(100)).out.decode())
+    request = wire.new_request(json.dumps(payload).encode(), {"--harness": sys.argv[1]})
+    replies.append(client.ask_resident(request, deadlines.Deadline(100)).out.decode())
 print(json.dumps(replies))

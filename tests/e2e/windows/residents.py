@@ -16,7 +16,9 @@ from netguard.resident.windows import pipe, system
 ADDRESS = transport.address(os.environ)
 STRANGER = "S-1-5-21-1-2-3-1001"
 # Wine does not tell whether another process is at work, so a slow start would look like a hang.
-PATIENT = "from netguard.resident import client; client.PATIENCE = client.DEADLINE = 100; client.main([])"
+PATIENT = (
+    "from netguard.resident import client, deadlines; deadlines.PATIENCE = deadlines.DEADLINE = 100; client.main([])"
+)
 PAYLOAD = json.load(sys.stdin)
 
 
