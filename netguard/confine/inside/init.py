@@ -62,9 +62,10 @@ def _keep(job: Job) -> None:
     kernel.enter_user_namespace(kernel.NEW_NET | kernel.NEW_MOUNT | kernel.NEW_PID)
     kernel.prctl(kernel.SET_PDEATHSIG, signal.SIGKILL)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    highest = max(kernel.open_descriptors())  # init is about to mount a /proc that does not show this process
     if not (init := os.fork()):
         _as_process(job, _init, job, prepared)
-    os.closerange(0, os.sysconf("SC_OPEN_MAX"))
+    os.closerange(0, highest + 1)
     os.waitpid(init, 0)
 
 
@@ -129,7 +130,7 @@ def _become_command(job: Job, prepared: Prepared, plan: Plan, to_init: socket.so
 
 def _withhold_descriptors() -> None:
     """A socket or folder that was opened outside still leads there. Pipes and files pass, as `<(...)` needs."""
-    for fd in map(int, os.listdir("/proc/self/fd")):
+    for fd in kernel.open_descriptors():
         with contextlib.suppress(OSError):
             if fd > 2 and stat.S_IFMT(os.fstat(fd).st_mode) not in (stat.S_IFIFO, stat.S_IFREG):
                 os.set_inheritable(fd, False)

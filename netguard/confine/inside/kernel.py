@@ -1,5 +1,6 @@
 """The system calls that Python 3.11 does not offer."""
 
+import contextlib
 import ctypes
 import errno
 import functools
@@ -80,6 +81,17 @@ def call(function: str, *arguments: "int | bytes | ctypes.Array[ctypes.c_char] |
 
 def prctl(option: int, first: int, second: int | bytes = 0) -> None:
     call("prctl", option, first, second, 0, 0)
+
+
+def open_descriptors() -> list[int]:
+    """To close all, ask this. Where Python was built without `close_range`, `os.closerange` tries every number."""
+    return [int(name) for name in os.listdir("/proc/self/fd")]
+
+
+def close_all_but(*kept: int) -> None:
+    for descriptor in set(open_descriptors()).difference(kept):
+        with contextlib.suppress(OSError):  # one is that of the listing itself
+            os.close(descriptor)
 
 
 def read_memory(thread: int, address: int, size: int) -> bytes:

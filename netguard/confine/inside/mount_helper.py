@@ -73,12 +73,13 @@ class Mounting:
         """Nothing may be imported here, as the files are now those of the caller's choosing."""
         status = errno.EPERM
         try:
+            highest = max(kernel.open_descriptors())
             for namespace in self._namespaces:
                 kernel.call("setns", namespace, 0)
             os.fchdir(self._root)
             os.chroot(".")
             os.fchdir(self._folder)
-            self._keep_only_the_callers_descriptors()
+            self._keep_only_the_callers_descriptors(highest)
             kernel.call("syscall", self._number, *self._arguments)
             status = 0
         except OSError as error:
@@ -86,7 +87,7 @@ class Mounting:
         finally:
             os._exit(status)
 
-    def _keep_only_the_callers_descriptors(self) -> None:
+    def _keep_only_the_callers_descriptors(self, highest: int) -> None:
         """Then /proc/self/fd/N means here what it means to the caller."""
         first_spare = max([*self._descriptors, *self._descriptors.values(), 0]) + 1
         for spare, copy in enumerate(self._descriptors.values(), first_spare):
@@ -94,7 +95,7 @@ class Mounting:
         os.closerange(0, first_spare)
         for spare, number in enumerate(self._descriptors, first_spare):
             os.dup2(spare, number)
-        os.closerange(first_spare, 2**31 - 1)
+        os.closerange(first_spare, max(highest + 1, first_spare + len(self._descriptors)))
 
     def _copy(self, kind: str, value: int) -> int | bytes | None:
         if kind == "descriptor":

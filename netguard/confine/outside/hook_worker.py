@@ -21,6 +21,7 @@ import msgspec
 from msgspec.structs import replace
 
 from netguard.audit.log import sign_off
+from netguard.confine.inside import kernel
 from netguard.confine.outside import inner_runs
 from netguard.guard import Guard
 from netguard.model import Caller, Connection, Decision, Question, Verdict
@@ -117,9 +118,7 @@ def _mind(listener: socket.socket, channel: socket.socket, serve: Callable[[], N
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)
-    first, second = sorted((listener.fileno(), channel.fileno()))
-    for start, end in ((3, first), (first + 1, second), (second + 1, 2**31 - 1)):
-        os.closerange(start, end)
+    kernel.close_all_but(0, 1, 2, listener.fileno(), channel.fileno())
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def work() -> None:
