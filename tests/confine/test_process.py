@@ -128,7 +128,7 @@ def test_the_probe_says_how_far_confinement_goes(lab, monkeypatch):
 
 def test_the_modules_import_without_what_only_linux_has():
     script = """
-import importlib, os, pkgutil, select, signal, socket, sys
+import importlib, os, pkgutil, select, shutil, signal, socket, sys
 import netguard.guard, netguard.net.dialler, ssl, subprocess, click
 sys.platform = "win32"
 sys.modules.update(fcntl=None, resource=None, pwd=None)
