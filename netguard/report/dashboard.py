@@ -1,9 +1,12 @@
 """The report as one HTML file that needs no other. `page_data` makes what it holds, and `page/` shows that."""
 
+import array
 import base64
 import gzip
 import hashlib
+import sys
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import msgspec
@@ -15,6 +18,7 @@ from netguard.report.page_data import PageData
 _PAGE = Path(__file__).with_name("page")
 # They become one script, so each may use what the others declare.
 _SCRIPTS = ("text", "elements", "records", "selection", "figures", "search", "timeline", "decide", "tables", "main")
+_LONGEST_PLAIN = 200_000  # bytes of one part of the texts. Shorter parts stay searchable in the file
 
 
 def write_dashboard(file: Path, data: PageData) -> None:
@@ -41,16 +45,37 @@ def render(data: PageData) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
     style = _asset("dashboard.css")
-    numbers = gzip.compress(msgspec.json.encode(data.numbers), compresslevel=4, mtime=0)
+    long = {name: part for name, part in data.texts.items() if len(msgspec.json.encode(part)) > _LONGEST_PLAIN}
     return environment.from_string(_asset("dashboard.html")).render(
         style=style,
         style_hash=_hash(style),
         script=script,
         script_hash=_hash(script),
         version=__version__,
-        texts=data.texts,
-        numbers=base64.b64encode(numbers).decode(),
+        texts={name: part for name, part in data.texts.items() if name not in long},
+        packed=base64.b64encode(_packed(long, data.numbers)).decode(),
     )
+
+
+def _packed(texts: dict[str, Any], numbers: dict[str, dict[str, list[int]]]) -> bytes:
+    """Zipped: a line of JSON with the texts and the shape of each column of numbers, and then those columns."""
+    shapes, planes = [], []
+    for table, columns in numbers.items():
+        for name, column in columns.items():
+            its_planes = _byte_planes(column)
+            shapes.append((table, name, len(column), len(its_planes)))
+            planes += its_planes
+    heading = msgspec.json.encode({"texts": texts, "shapes": shapes})
+    return gzip.compress(b"".join([heading, b"\n", *planes]), compresslevel=6, mtime=0)
+
+
+def _byte_planes(column: list[int]) -> list[bytes]:
+    """The lowest byte of every number, then the next of every number, and so on. Like bytes zip well together."""
+    words = array.array("Q", column)
+    if sys.byteorder == "big":
+        words.byteswap()
+    content, width = words.tobytes(), (max(column, default=0).bit_length() + 7) // 8
+    return [content[byte :: words.itemsize] for byte in range(width)]
 
 
 def _hash(source: str) -> str:

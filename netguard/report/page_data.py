@@ -118,8 +118,8 @@ def _tampering(tally: Tally) -> int:
 
 
 def _actor(actor: Actor) -> Row:
-    fields = actor._asdict()
-    return {**_device(fields.pop("device")), **fields}
+    session, agent, user, project, remote, device = actor
+    return {**_device(device), "session": session, "agent": agent, "user": user, "project": project, "remote": remote}
 
 
 def _device(device: Device) -> Row:

@@ -4,8 +4,9 @@ A deed is what was tried and how it was decided. An actor is a session, with its
 stored once and a fact holds its number, which is how a million records fit into a few megabytes.
 """
 
+import itertools
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -17,7 +18,10 @@ MOST_FACTS = 1_200_000
 RARE = 1000  # a host with no more facts than this is never summarised
 
 _DAY = 24 * HOUR
-_ACTOR = operator.attrgetter("agent", "user", "project", "remote", "device")
+_PLACE = operator.attrgetter("agent", "user", "project", "remote", "device")
+_SESSION = operator.attrgetter("session")
+
+_Place = tuple[str | None, str | None, str | None, str | None, Device]  # an actor without its session
 
 
 class Actor(NamedTuple):
@@ -39,32 +43,51 @@ class Facts(NamedTuple):
 def facts(tally: Tally, deed_of: Callable[[Event], Hashable], most: int = MOST_FACTS) -> Facts:
     """In order of time. The same records give the same table, in whatever order they were read."""
     summarised = _too_many(tally, most)
-    groups: dict[Hashable, list[Event]] = {}
-    for event in tally.slots:
-        groups.setdefault((deed_of(event), event in summarised), []).append(event)
-    # The commonest get the shortest numbers.
-    ranked = sorted(groups, key=lambda deed: (-sum(len(tally.slots[event]) for event in groups[deed]), repr(deed)))
-    met: dict[tuple[object, ...], dict[str | None, int]] = {}  # actors, numbered as they were met
-    actors: list[Actor] = []
+    deeds = _by_deed(tally, lambda event: (deed_of(event), event in summarised))
+    actors, numbers = _actors(tally, summarised)
     rows = []
-    for number, deed in enumerate(ranked):
-        for event in groups[deed]:
-            sessions = met.setdefault(_ACTOR(event), {})
+    for deed, events in enumerate(deeds):
+        for event in events:
+            actor_of = numbers[_PLACE(event)]
             for session, seen in _sightings(tally, event, event in summarised):
-                if session not in sessions:
-                    sessions[session] = len(actors)
-                    actors.append(Actor(session, *_ACTOR(event)))
-                rows.append((seen.first, number, sessions[session], seen.last, seen.times, seen.bytes_out))
-    order = sorted(range(len(actors)), key=lambda number: repr(actors[number]))
-    columns = _columns(rows, {old: new for new, old in enumerate(order)})
-    return Facts([groups[deed][0] for deed in ranked], [actors[old] for old in order], columns, summarised)
+                rows.append(
+                    (seen.first // 1000, deed, actor_of[session], seen.last // 1000, seen.times, seen.bytes_out)
+                )
+    return Facts([events[0] for events in deeds], actors, _columns(sorted(rows)), summarised)
 
 
-def _columns(rows: list[tuple[int, int, int, int, int, int]], renumbered: dict[int, int]) -> dict[str, list[int]]:
+def _by_deed(tally: Tally, deed_of: Callable[[Event], Hashable]) -> list[list[Event]]:
+    """Those of one host stand together, which compresses well, and the busiest host comes first."""
+    groups: defaultdict[Hashable, list[Event]] = defaultdict(list)
+    sizes: defaultdict[str, int] = defaultdict(int)
+    for event, slots in tally.slots.items():
+        groups[deed_of(event)].append(event)
+        sizes[event.destination] += len(slots)
+
+    def rank(deed: Hashable) -> tuple[int, str, str]:
+        host = groups[deed][0].destination
+        return -sizes[host], host, repr(deed)
+
+    return [groups[deed] for deed in sorted(groups, key=rank)]
+
+
+def _actors(tally: Tally, summarised: set[Event]) -> tuple[list[Actor], dict[_Place, dict[str | None, int]]]:
+    """All actors, and their positions by place and session."""
+    sessions: defaultdict[_Place, set[str | None]] = defaultdict(set)
+    for event, slots in tally.slots.items():
+        sessions[_PLACE(event)].update([None] if event in summarised else map(_SESSION, slots))
+    actors: list[Actor] = []
+    numbers = {}
+    for place in sorted(sessions, key=repr):
+        in_order = sorted(sessions[place], key=repr)
+        numbers[place] = dict(zip(in_order, itertools.count(len(actors)), strict=False))
+        actors += [Actor(session, *place) for session in in_order]
+    return actors, numbers
+
+
+def _columns(rows: list[tuple[int, int, int, int, int, int]]) -> dict[str, list[int]]:
     """Times are in seconds, and written as differences, which compress well."""
-    rows = sorted((first, deed, renumbered[actor], last, times, sent) for first, deed, actor, last, times, sent in rows)
-    firsts, deeds, actors, lasts, times, sent = ([row[position] for row in rows] for position in range(6))
-    firsts, lasts = [time // 1000 for time in firsts], [time // 1000 for time in lasts]
+    firsts, deeds, actors, lasts, times, sent = (list(map(operator.itemgetter(column), rows)) for column in range(6))
     return {
         "wait": list(map(operator.sub, firsts, [0, *firsts])),
         "span": list(map(operator.sub, lasts, firsts)),

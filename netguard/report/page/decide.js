@@ -13,13 +13,13 @@ function someLinks(name, values) {
 }
 
 // "from git push, curl in shop on laptop-7"
-function originOf(deeds, actors) {
+function originOf(commands, { projects, devices }) {
   const some = (name, values) =>
     values.length > NAMED ? counted(values.length, FILTERS[name].label.toLowerCase()) : someLinks(name, values);
   const parts = [
-    ["from", "command", distinct(deeds, "command")],
-    ["in", "project", distinct(actors, "project")],
-    ["on", "device", isFleet() ? distinct(actors, "device") : []],
+    ["from", "command", commands],
+    ["in", "project", projects],
+    ["on", "device", isFleet() ? devices : []],
   ];
   const known = parts.filter(([, , values]) => values.length);
   return joined(
@@ -36,15 +36,15 @@ function whenLink(changes, text) {
 
 function drawAlerts(figures) {
   const found = figures.deeds.by("alert").sort((a, b) => ALERT_ORDER.indexOf(a.name) - ALERT_ORDER.indexOf(b.name));
-  const actors = actorsBehind(found, figures);
+  const places = placesOf(found, figures);
   const lines = found.map((sum, place) => {
-    const deeds = sum.members.map((member) => report.deeds[member]);
-    const aims = distinct(deeds, "why").map((why) => why.replace(/^tampering(: | with netguard$)/, ""));
-    const subjects = sum.name === "tampering" ? aims.join("; ") : someLinks("host", distinct(deeds, "host"));
+    const named = (field) => sum.distinct(report.deeds, field);
+    const aims = named("why").map((why) => why.replace(/^tampering(: | with netguard$)/, ""));
+    const subjects = sum.name === "tampering" ? aims.join("; ") : someLinks("host", named("host"));
     return alertLine(
       sum.name,
       `${capitalised(report.alerts[sum.name])}: ${fateOf(sum)}`,
-      [subjects, " ", element("span.soft", {}, originOf(deeds, actors[place]))],
+      [subjects, " ", element("span.soft", {}, originOf(named("command"), places[place]))],
       whenLink({ alert: [sum.name] }, `Last ${moment(sum.last)}`),
     );
   });
@@ -79,9 +79,8 @@ function silentMachines() {
 }
 
 // Tampering comes first. What the deny list stopped has been decided already, so it comes last.
-function urgency(sum) {
-  return { tampering: 0, "deny-list": 2 }[sum.example.alert] ?? 1;
-}
+const URGENCIES = { tampering: 0, "deny-list": 2 };
+const urgency = (sum) => URGENCIES[sum.example.alert] ?? 1;
 
 function drawObjections(figures) {
   const all = figures.deeds.by("objection");
@@ -89,13 +88,13 @@ function drawObjections(figures) {
   const lifted = all.reduce((calls, sum) => calls + (sum.example.isLifted ? sum.decisions : 0), 0);
   open.sort((a, b) => urgency(a) - urgency(b) || busiestFirst(a, b));
   const { shown, more } = shortened("objections", open, 6, () => drawObjections(figures));
-  const actors = actorsBehind(shown, figures);
+  const places = placesOf(shown, figures);
   fill(
     byId("objections"),
     element(
       "ul.findings",
       {},
-      shown.map((sum, place) => objectionItem(sum, actors[place])),
+      shown.map((sum, place) => objectionItem(sum, places[place])),
     ),
     !open.length && note("Nothing here needs a decision."),
     more,
@@ -103,16 +102,15 @@ function drawObjections(figures) {
   );
 }
 
-function objectionItem(sum, actors) {
+function objectionItem(sum, places) {
   const deed = sum.example;
-  const deeds = sum.members.map((member) => report.deeds[member]);
-  const commands = distinct(deeds, "command");
+  const commands = sum.distinct(report.deeds, "command");
   const isCommand = !isNamed(deed) && commands.length === 1;
   const subject = isCommand ? filterLink("command", deed.command) : filterLink("host", deed.host, deed.target);
   const exactly = { host: [deed.host], verdict: [verdictWord(deed.outcome)] };
   if (!isNamed(deed)) Object.assign(exactly, deed.why && { why: [deed.why] }, isCommand && { command: commands });
   const rule = deed.rulePlace && element("span", { title: printable(deed.rulePlace) }, ` (${deed.rule})`);
-  const origin = originOf(isCommand ? [] : deeds, actors);
+  const origin = originOf(isCommand ? [] : commands, places);
   const entry = report.entries[deed.entry];
   const when = whenLink(exactly, `${counted(sum.decisions, "call")}, last ${moment(sum.last)}`);
   return element(

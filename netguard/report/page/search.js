@@ -49,9 +49,9 @@ function hostIn(text) {
 
 function namesOf(name) {
   if (!vocabulary.has(name)) {
-    const rows = report[FILTERS[name].table]; // deeds come with the commonest first
-    const remotes = name === "project" ? rows.map((row) => row.remote) : [];
-    const values = [...new Set([...rows.map((row) => row[name]), ...remotes])].filter(Boolean);
+    const table = report[FILTERS[name].table]; // hosts come with the busiest first
+    const remotes = name === "project" ? table.column("remote").values : [];
+    const values = [...new Set([...table.column(name).values, ...remotes])].filter(Boolean);
     vocabulary.set(
       name,
       values.map((value) => ({ value, lower: value.toLowerCase() })),

@@ -1,20 +1,18 @@
 // The selection, which the address bar holds: `#host=*.example.com&verdict=stopped&since=2026-05-01T00:00Z`.
 // A filter that has an `option` matches just what that option of `netguard report` does (audit/counts/query.py).
 
-const equalTo = (field) => (wanted) => (row) => row[field] === wanted;
+const equalTo = (wanted) => (value) => value === wanted;
 
-function equalInAnyCase(...fields) {
-  return (wanted) => {
-    const lower = wanted.toLowerCase();
-    return (row) => fields.some((field) => row[field]?.toLowerCase() === lower);
-  };
+function inAnyCase(wanted) {
+  const lower = wanted.toLowerCase();
+  return (value) => value?.toLowerCase() === lower;
 }
 
 function hostLike(wanted) {
   const pattern = wanted.trim().toLowerCase();
   const parts = pattern.split("*");
   const apex = pattern.replace(/^\*\*\./, "");
-  return ({ host }) => host === apex || (parts.length > 1 && holdsInOrder(host, parts));
+  return (host) => host === apex || (parts.length > 1 && holdsInOrder(host, parts));
 }
 
 // As a regular expression, a pattern with many stars could take very long.
@@ -29,31 +27,33 @@ function holdsInOrder(text, parts) {
   return text.length - position >= parts.at(-1).length && text.endsWith(parts.at(-1));
 }
 
-function projectWithin(folder) {
+function within(folder) {
   const top = folder.replace(/[/\\]+$/, "");
-  return ({ project, remote }) =>
-    remote === folder || project === top || project?.startsWith(`${top}/`) || project?.startsWith(`${top}\\`);
+  return (project) => project === top || project?.startsWith(`${top}/`) || project?.startsWith(`${top}\\`);
 }
 
-function verdictOf(word) {
-  const lower = word.toLowerCase();
-  return (deed) => deed.verdicts.includes(lower);
-}
+const among = (word) => (words) => words.includes(word.toLowerCase());
 
+// A row passes a filter if any of the `fields` passes its test.
 const FILTERS = {
-  verdict: { label: "Verdict", table: "deeds", option: "--verdict", test: verdictOf },
-  host: { label: "Host", table: "deeds", option: "--host", test: hostLike },
-  project: { label: "Project", table: "actors", option: "--project", test: projectWithin },
-  program: { label: "Program", table: "deeds", option: "--program", test: equalInAnyCase("program") },
-  session: { label: "Session", table: "actors", option: "--session", test: equalTo("session") },
-  device: { label: "Machine", table: "actors", option: "--device", test: equalInAnyCase("device", "hostname", "uid") },
-  tool: { label: "Tool", table: "deeds", option: "--tool", test: equalInAnyCase("tool") },
-  agent: { label: "Agent", table: "actors", test: equalTo("agent") },
-  user: { label: "User", table: "actors", test: equalTo("user") },
-  command: { label: "Command", table: "deeds", test: equalTo("command") },
-  why: { label: "Reason", table: "deeds", test: equalTo("why") },
-  rule: { label: "Rule", table: "deeds", test: equalTo("rule") },
-  alert: { label: "Alert", table: "deeds", test: equalTo("alert") },
+  verdict: { label: "Verdict", table: "deeds", option: "--verdict", fields: { verdicts: among } },
+  host: { label: "Host", table: "deeds", option: "--host", fields: { host: hostLike } },
+  project: { label: "Project", table: "actors", option: "--project", fields: { project: within, remote: equalTo } },
+  program: { label: "Program", table: "deeds", option: "--program", fields: { program: inAnyCase } },
+  session: { label: "Session", table: "actors", option: "--session", fields: { session: equalTo } },
+  device: {
+    label: "Machine",
+    table: "actors",
+    option: "--device",
+    fields: { device: inAnyCase, hostname: inAnyCase, uid: inAnyCase },
+  },
+  tool: { label: "Tool", table: "deeds", option: "--tool", fields: { tool: inAnyCase } },
+  agent: { label: "Agent", table: "actors", fields: { agent: equalTo } },
+  user: { label: "User", table: "actors", fields: { user: equalTo } },
+  command: { label: "Command", table: "deeds", fields: { command: equalTo } },
+  why: { label: "Reason", table: "deeds", fields: { why: equalTo } },
+  rule: { label: "Rule", table: "deeds", fields: { rule: equalTo } },
+  alert: { label: "Alert", table: "deeds", fields: { alert: equalTo } },
 };
 
 // Facts are counted by the hour, so a selection begins and ends on one.
@@ -100,9 +100,18 @@ function optionsOf(selection) {
   return pairs.map(([name, value]) => `${FILTERS[name]?.option ?? `--${name}`} ${shellWord(value)}`).join(" ");
 }
 
+// Each field of a filter, with a test of whether its value is one of those that are wanted.
+function fieldTests(name, wanted) {
+  return Object.entries(FILTERS[name].fields).map(([field, testFor]) => {
+    const tests = wanted.map(testFor);
+    return [field, (value) => tests.some((test) => test(value))];
+  });
+}
+
+// For the short lists of machines and changes.
 function matcher(selection, names) {
-  const tests = names.filter((name) => selection[name]).map((name) => selection[name].map(FILTERS[name].test));
-  return (row) => tests.every((alternatives) => alternatives.some((test) => test(row)));
+  const filters = names.filter((name) => selection[name]).map((name) => fieldTests(name, selection[name]));
+  return (row) => filters.every((fields) => fields.some(([field, test]) => test(row[field])));
 }
 
 // The selection that the page shows. While a person types, it is ahead of the address bar.

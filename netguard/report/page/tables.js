@@ -93,15 +93,7 @@ function drawHosts(figures) {
   const host = nameColumn("Host", (sum) => [
     filterLink("host", sum.name),
     badged.has(sum) && badge("new", "new"),
-    !isNamed(sum.example) &&
-      element(
-        "small",
-        {},
-        distinct(
-          sum.members.map((row) => report.deeds[row]),
-          "why",
-        ).join("; "),
-      ),
+    !isNamed(sum.example) && element("small", {}, sum.distinct(report.deeds, "why").join("; ")),
   ]);
   const columns = [host, ...countColumns(), lastColumn];
   const firstSeen = timeColumn("First seen", (sum) => sum.example.hostFirstSeen);
@@ -142,14 +134,7 @@ function drawBreakdown(figures) {
     };
   const ofSession = (field) => ({
     title: FILTERS[field].label,
-    cell: (sum) =>
-      someLinks(
-        field,
-        distinct(
-          sum.members.map((member) => report.actors[member]),
-          field,
-        ),
-      ),
+    cell: (sum) => someLinks(field, sum.distinct(report.actors, field)),
   });
   drawTabs("breakdown", {
     Sessions: view("session", ["agent", "project", ...(isFleet() ? ["device"] : [])].map(ofSession), latestFirst),
@@ -255,8 +240,8 @@ function drawRecords(figures) {
     const { shown, more } = shortened(name, facts, 12, redraw);
     const rows = [...shown].map((fact) => ({
       fact,
-      deed: report.deeds[deed[fact]],
-      actor: report.actors[actor[fact]],
+      deed: report.deeds.at(deed[fact]),
+      actor: report.actors.at(actor[fact]),
     }));
     return [tableOf(name, recordColumns(), rows, redraw), more];
   };
