@@ -1,5 +1,6 @@
 """`netguard report`."""
 
+import gc
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -65,6 +66,7 @@ def report(
     _one_of(json=as_json, csv=as_csv)
     _one_of(suggest=suggest, csv=as_csv)
     _one_of(spool=spools, opensearch=opensearch)
+    gc.disable()  # a report makes millions of objects and no cycles
     query = reading.query_from(**filters)._replace(detailed=html is not None)
     silent_since = reading.moment(silent_after)
     policy = _load(against or policy_path) if against or suggest else None

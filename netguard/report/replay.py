@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -75,7 +75,7 @@ def replay(tally: Tally, policy: Policy) -> Replay:
     """Verdicts are compared, not outcomes, so the mode of neither policy matters."""
     effects: dict[Effect, dict[Change, Seen]] = {effect: {} for effect in Effect}
     unchanged = 0
-    for event, seen in by_question(tally).items():
+    for event, seen in by_question(tally, policy, keep_commands=True).items():
         effect, why = _effect(event, policy)
         if effect:
             change = Change(event.target, why, words.command(event) or "", event.project or "")
@@ -109,10 +109,18 @@ def _is_up_to_the_project(event: Event, ruling: Ruling, policy: Policy) -> bool:
     return ruling.reason is not Reason.DENYLIST
 
 
-def by_question(tally: Tally) -> dict[Event, Seen]:
-    """Without some fields that no policy looks at, so that fewer events are judged."""
+def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Event, Seen]:
+    """Without the fields that this policy does not look at, so that fewer events are judged."""
+    for_gaps: dict[str, Any] = {"tool": "", "device": Device(), "alerts": ()}
+    for_gaps |= dict.fromkeys(("user", "mode", "remedy", "remote", "policy_file", "rule_file", "rule_line"))
+    for_hosts = dict(for_gaps)
+    lists = policy.lists
+    if all(isinstance(written.value, str) for index in lists.in_force + lists.untrusted for written in index.written):
+        # Only an entry that is a mapping can ask who made the call.
+        for_hosts |= dict.fromkeys(("agent", "client"))
+        for_hosts |= {} if keep_commands else dict.fromkeys(("program", "command", "started_by"))
     return add_up(
-        (replace(event, tool="", device=Device(), user=None, mode=None, remedy=None, alerts=(), policy_file=None), seen)
+        (replace(event, **(for_gaps if event.destination == _GAP.name else for_hosts)), seen)
         for event, seen in tally.events.items()
     )
 

@@ -56,7 +56,7 @@ class Sorted:
         self.packs = {name: index_of("allow", [name], policy.registries) for name in names}
         self._known = suspicion.KnownNames(names_in([*policy.lists.allow, *self.packs.values()]))
         self._doubts: dict[str, str | None] = {}
-        self._sort(replay.by_question(tally))
+        self._sort(replay.by_question(tally, policy, keep_commands=False))
 
     def is_approved(self, destination: Destination) -> bool:
         return destination.target in self.approved or destination.host in self.approved

@@ -64,7 +64,7 @@ def parent_of(record, path):
 @pytest.mark.parametrize("respell", [bytes, lambda line: json.dumps(json.loads(line)).encode() + b"\r\n"])
 def test_records_of_one_event_share_their_text(stage, host, respell):
     block = b"".join(respell(written(stage, host=host, connection=connection)) for connection in ("c1", "c22"))
-    assert [len(set(column)) for column in cuts.cut(block).shared] == [1, 1, 1, 1]
+    assert {len(set(column)) for column in cuts.cut(block).shared} == {1}
     assert cuts.cut(block).record_at(0).unmapped == lines.decode(block).records[0].unmapped
 
 

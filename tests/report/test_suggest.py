@@ -169,7 +169,9 @@ def test_exactly_what_is_not_held_back_passes_afterwards(seen):
         return parse_policy(text.encode(), Path("policy.yaml"), os.environ)
 
     denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None, "bash")
-    found = suggest(Tally({Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}), load("mode: audit"))
+    counts = Tally()
+    counts.events = {Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}
+    found = suggest(counts, load("mode: audit"))
     policy = load(suggestions_yaml(found))
     refused = {d.target for d in seen if evaluate(policy, d, Context()).verdict is not Verdict.ALLOWED}
     assert refused == set(entries(found.held))

@@ -11,8 +11,9 @@ import msgspec
 import xxhash
 
 from netguard import __version__
+from netguard.audit.counts import packing
 
-FORMAT = 5  # raise it when the same lines would be counted differently
+FORMAT = 6  # raise it when the same lines would be counted differently
 KEEP_DAYS = 14
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class Cache:
             content = file.read_bytes()
             if content[:16] != _checksum(file, content[16:]):
                 return None
-            value = msgspec.msgpack.decode(content[16:], type=kind)
+            value = packing.decode(content[16:], kind)
         except (OSError, msgspec.DecodeError):
             return None
         with contextlib.suppress(OSError):
@@ -36,7 +37,7 @@ class Cache:
         return value
 
     def put(self, key: object, value: object) -> None:
-        file, content = self._file(key), msgspec.msgpack.encode(value)
+        file, content = self._file(key), packing.encode(value)
         with contextlib.suppress(OSError):
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(mode=0o700, exist_ok=True)

@@ -2,7 +2,7 @@
 
 import array
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import xxhash
@@ -17,6 +17,7 @@ from netguard.audit.counts.tally import Sign, Tally
 from netguard.audit.segments import Segment, Stream
 
 CHUNK = 1 << 25
+_ZIP_RATIO = 10  # a guess at what gzip hides
 
 
 class Chunk(NamedTuple):
@@ -45,9 +46,10 @@ class Job(NamedTuple):
 
     @property
     def size(self) -> int:
+        """About how many bytes it reads."""
         whole = self.segment.status.st_size
         if self.numbers is None:
-            return whole
+            return whole * _ZIP_RATIO
         left = whole - self.segment.start - self.numbers[0] * CHUNK
         return min(left, len(self.numbers) * CHUNK) if left > 0 else whole  # offsets in a gzip file are not its own
 
@@ -70,7 +72,7 @@ def view(query: Query) -> Query:
     return Query(sessions=query.sessions, detailed=query.detailed)
 
 
-def index(jobs: Sequence[Job]) -> tuple[list[list[Chunk]], Sum]:
+def index(jobs: Iterable[Job]) -> tuple[list[list[Chunk]], Sum]:
     """Describe each job's chunks, and save their roll-ups. One whose bytes have not changed is not decoded again.
 
     Those that are decoded are also added up here, where equal events are one object and adding is cheap.
@@ -103,7 +105,7 @@ def _is_unchanged(job: Job, known: Chunk) -> bool:
     return digest.value == known.digest
 
 
-def count(jobs: Sequence[Job]) -> Tally:
+def count(jobs: Iterable[Job]) -> Tally:
     result = Tally()
     for job in jobs:
         for _, counted in _read(job):

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from netguard.audit.counts.shapes import Line, Uid
+from netguard.audit.counts.shapes import Line
 
-_PROBE = "probe"
+_FRAME = b'{"time":0,"metadata":{%b"session":{"uid":"?"},%bkey_id":0}}}'
 _decode_line = msgspec.json.Decoder(Line).decode
 
 # Each `.{n}` skips, at no cost, fewer bytes than any record has there. `(?:...|)` is a quicker `(?:...)?`.
@@ -55,7 +55,7 @@ class Cut(NamedTuple):
     times: Sequence[bytes]
     traffic: Sequence[bytes]
     uids: Sequence[bytes]
-    outcome: Sequence[bytes]
+    before_times: Sequence[bytes]
     source: Sequence[bytes]
     policy: Sequence[bytes]
     sessions: Sequence[bytes]
@@ -63,16 +63,16 @@ class Cut(NamedTuple):
 
     @property
     def shared(self) -> tuple[Sequence[bytes], ...]:
-        return self.outcome, self.source, self.policy, self.event
+        always = self.source, self.policy, self.event
+        return (self.before_times, *always) if any(self.traffic) else always
 
     def record_at(self, position: int) -> Line:
         """A record with the event of every line that shares this one's text."""
-        outcome, source, policy, event = (column[position] for column in self.shared)
-        parts = (outcome, source, policy, _PROBE.encode(), event)
-        text = b'{"time":0,"metadata":{%b%b%b"session":{"uid":"%b"},%bkey_id":0}}}' % parts
+        before_session = self.before_times[position] + self.source[position] + self.policy[position]
+        text = _FRAME % (before_session, self.event[position])
         record = _decode_line(text)
         # A field that was to be cut, but stands elsewhere, would show here.
-        is_bare = (record.time, record.traffic, record.metadata, record.session) == (0, None, Uid(), _PROBE)
+        is_bare = (record.time, record.traffic, record.metadata.uid, record.session) == (0, None, None, "?")
         if b"\n" in text or not (is_bare and record.unmapped.netguard):
             raise ValueError("another layout")
         return record

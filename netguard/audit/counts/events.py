@@ -19,7 +19,7 @@ class Value(Struct, frozen=True, array_like=True, gc=False):
     pass
 
 
-class Device(Value, frozen=True, order=True):
+class Device(Value, frozen=True, order=True, cache_hash=True):
     name: str = UNKNOWN  # as reports show it
     hostname: str = ""
     uid: str = ""

@@ -9,13 +9,11 @@ import contextlib
 import functools
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
-from netguard.audit.counts import chunks, repeats
+from netguard.audit.counts import chunks, packing, repeats
 from netguard.audit.counts.cache import Cache
 from netguard.audit.counts.chunks import Chunk, Job, Sum
 from netguard.audit.counts.query import FOREVER, Query
@@ -24,12 +22,15 @@ from netguard.audit.segments import Segment, distinct
 from netguard.state import ROLLUPS
 
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
-_LONGEST_BATCH = 24  # chunks between two steps of the progress bar
 _RECENT_CHUNKS = 2  # all of a spool of the usual size
 _TICK_NS = 50_000_000
 
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], None]]]  # total bytes, then each step
 Piece = tuple[Segment, Chunk]
+
+
+def _no_progress(_total: int) -> contextlib.AbstractContextManager[Callable[[int], None]]:
+    return contextlib.nullcontext(lambda _step: None)
 
 
 class _Index(NamedTuple):
@@ -39,7 +40,7 @@ class _Index(NamedTuple):
 
 class Spools:
     def __init__(
-        self, segments: Sequence[Segment], state: Path, workers: int = 1, progress: Progress | None = None
+        self, segments: Sequence[Segment], state: Path, workers: int = 1, progress: Progress = _no_progress
     ) -> None:
         self._segments = distinct(segments)
         self._listed_ns = time.time_ns()
@@ -145,23 +146,26 @@ class Spools:
         changed = segment.status.st_ctime_ns
         return self._listed_ns - changed > (_TICK_NS if changed % 1_000_000_000 else 2_000_000_000)
 
-    def _run(self, work: Callable[[list[Job]], Any], kind: Any, jobs: list[Job]) -> Iterator[tuple[list[Job], Any]]:
-        """In batches. `kind` is the type of what `work` gives for one."""
-        size = sum(job.size * (10 if job.numbers is None else 1) for job in jobs)  # a guess at what gzip hides
-        if size <= LONG_READ:
-            yield from [(jobs, work(jobs))] if jobs else []
-            return
-        from netguard.audit.counts.workers import in_order
+    def _run(self, work: Callable[[Iterable[Job]], Any], kind: Any, jobs: list[Job]) -> list[tuple[list[Job], Any]]:
+        """In batches, one for each process. `kind` is the type of what `work` gives for one."""
+        if sum(job.size for job in jobs) <= LONG_READ:
+            return [(jobs, work(jobs))] if jobs else []
+        from netguard.audit.counts import workers
 
-        rounds = -(-len(jobs) // (self._workers * _LONGEST_BATCH))
-        batches = _of_like_size(jobs, rounds * self._workers)
-        shown = self._progress(sum(job.size for job in jobs)) if self._progress else contextlib.nullcontext()
-        with shown as advance:
-            results = in_order(functools.partial(_packed, work), batches, self._workers)
-            for batch, packed in zip(batches, results, strict=True):
-                yield batch, msgspec.msgpack.decode(packed, type=kind)
-                if advance:
-                    advance(sum(job.size for job in batch))
+        own, *others = _of_like_size(jobs, self._workers)
+        with (
+            workers.started(functools.partial(_packed, work), others) as packed,
+            self._progress(sum(job.size for job in own)) as advance,  # the other batches take as long
+        ):
+            results = [work(_advancing(own, advance))]
+            results += [packing.decode(each, kind) for each in packed]
+        return list(zip([own, *others], results, strict=True))
+
+
+def _advancing(jobs: list[Job], advance: Callable[[int], None]) -> Iterator[Job]:
+    for job in jobs:
+        yield job
+        advance(job.size)
 
 
 def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
@@ -186,9 +190,9 @@ def _of_like_size(jobs: list[Job], number: int) -> list[list[Job]]:
     return list(filter(None, batches))
 
 
-def _packed(work: Callable[[list[Job]], object], jobs: list[Job]) -> bytes:
+def _packed(work: Callable[[Iterable[Job]], object], jobs: list[Job]) -> bytes:
     """Pickling a tally would take longer than counting it did."""
-    return msgspec.msgpack.encode(work(jobs))
+    return packing.encode(work(jobs))
 
 
 def _index_key(segment: Segment) -> object:

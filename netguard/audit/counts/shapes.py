@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -240,10 +240,16 @@ def describe(record: Line) -> Event:
         record.actor.user.name,
         record.actor.app_name,
         tuple(sorted(own.alerts)),
-        *_AS_THEY_ARE(own),
+        *map(_shared, _AS_THEY_ARE(own)),
     )
     dsh = record.unmapped.dsh or record.dsh
     return _from_dsh(event, dsh) if dsh else event
+
+
+@functools.lru_cache(1 << 16, typed=True)
+def _shared(value: Any) -> Any:
+    """Events may be a million, and most of their texts recur."""
+    return value
 
 
 def _outcome(record: Line, own: _Own) -> str:

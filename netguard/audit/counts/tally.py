@@ -47,24 +47,27 @@ class Sign(Value, frozen=True):
     policy_uid: str | None = None
 
 
-class Tally(msgspec.Struct):
+class Tally:
     """Only `events` is filled as records are counted; `settle` moves the endings to `traffic`."""
 
-    events: dict[Event, Seen] = {}  # decisions
-    traffic: dict[Event, Seen] = {}  # connections that ended, with their bytes
-    slots: dict[Event, dict[Slot, Seen]] = {}  # both, by hour and session; only for a detailed query
-    changes: dict[Noted, Seen] = {}  # without checkpoints
-    signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
-    unreadable: Unreadable = Unreadable()
+    def __init__(self) -> None:
+        self.events: dict[Event, Seen] = {}  # decisions
+        self.traffic: dict[Event, Seen] = {}  # connections that ended, with their bytes
+        self.slots: dict[Event, dict[Slot, Seen]] = {}  # both, by hour and session; only for a detailed query
+        self.changes: dict[Noted, Seen] = {}  # without checkpoints
+        self.signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
+        self.unreadable = Unreadable()
 
     def absorb(self, other: "Tally") -> None:
+        """It uses the other one up."""
         if self.events:
             add_up(other.events.items(), self.events)
         else:
             self.events.update(other.events)
         add_up(other.changes.items(), self.changes)
         for event, slots in other.slots.items():
-            add_up(slots.items(), self.slots.setdefault(event, {}))
+            if (own := self.slots.setdefault(event, slots)) is not slots:
+                add_up(slots.items(), own)
 
     def note_signs(self, signs: Iterable[tuple[Sign, int]]) -> None:
         for sign, time in signs:
@@ -101,21 +104,15 @@ def signs_in(events: dict[Event, Seen]) -> Iterator[tuple[Sign, int]]:
 
 
 def settle(tally: Tally, query: Query) -> Tally:
-    """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for.
-
-    It uses the tally up.
-    """
-    counted = _fold_address_checks(tally.events)
-    wanted = {event: seen for event, seen in counted.items() if query.wants(event)} if query.has_filters else counted
-    traffic = {event: wanted.pop(event) for event in [event for event in wanted if event.is_ending]}
-    return Tally(
-        events=wanted,
-        traffic=traffic,
-        slots={event: slots for event, slots in _fold_in_slots(tally.slots).items() if slots and query.wants(event)},
-        changes={change: seen for change, seen in tally.changes.items() if query.wants_change(change)},
-        signs={sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)},
-        unreadable=tally.unreadable,
-    )
+    """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
+    tally.events, tally.slots = _fold_address_checks(tally.events), _fold_in_slots(tally.slots)
+    if query.has_filters:
+        tally.events = {event: seen for event, seen in tally.events.items() if query.wants(event)}
+        tally.slots = {event: slots for event, slots in tally.slots.items() if query.wants(event)}
+    tally.traffic = {event: tally.events.pop(event) for event in [event for event in tally.events if event.is_ending]}
+    tally.changes = {change: seen for change, seen in tally.changes.items() if query.wants_change(change)}
+    tally.signs = {sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)}
+    return tally
 
 
 def _fetch_of(event: Event) -> object:
@@ -141,13 +138,15 @@ def _fold_address_checks(table: dict[Event, Seen]) -> dict[Event, Seen]:
 
 def _fold_in_slots(table: dict[Event, dict[Slot, Seen]]) -> dict[Event, dict[Slot, Seen]]:
     fetches = {_fetch_of(event) for event in table if event.note == ADDRESS_CHECK}
+    if not fetches:
+        return table
     by_slot: defaultdict[Slot, dict[Event, Seen]] = defaultdict(dict)
     folded = dict(table)
-    for event in [event for event in table if fetches and _fetch_of(event) in fetches]:
+    for event in [event for event in table if _fetch_of(event) in fetches]:
         folded[event] = {}
         for slot, seen in table[event].items():
             by_slot[slot][event] = seen
     for slot, events in by_slot.items():
         for event, seen in _fold_address_checks(events).items():
             folded[event][slot] = seen
-    return folded
+    return {event: slots for event, slots in folded.items() if slots}

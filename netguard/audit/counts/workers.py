@@ -1,10 +1,10 @@
 """Spread jobs over processes."""
 
+import contextlib
 import gc
 import signal
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
@@ -14,23 +14,18 @@ J = TypeVar("J")
 T = TypeVar("T")
 
 
-def in_order(work: Callable[[J], T], jobs: Sequence[J], workers: int) -> Iterator[T]:
-    """Runs only a few jobs ahead of the reader, so results do not pile up."""
+@contextlib.contextmanager
+def started(work: Callable[[J], T], jobs: Sequence[J]) -> Iterator[Iterator[T]]:
+    """Each job runs in a process of its own, while the caller does its share. The results come in order."""
     try:
-        pool = ProcessPoolExecutor(workers, initializer=_start) if min(workers, len(jobs)) > 1 else None
+        pool = ProcessPoolExecutor(len(jobs), initializer=_start) if jobs else None
     except (OSError, NotImplementedError):  # a sandbox without shared memory
         pool = None
     if pool is None:
-        yield from map(work, jobs)
+        yield map(work, jobs)
         return
-    running: deque[Future[T]] = deque()
     try:
-        for job in jobs:
-            running.append(pool.submit(work, job))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield pool.map(work, jobs)
     except BrokenProcessPool:
         raise NetguardError("a process that was reading the log was killed") from None
     finally:
@@ -38,5 +33,5 @@ def in_order(work: Callable[[J], T], jobs: Sequence[J], workers: int) -> Iterato
 
 
 def _start() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, with no traceback
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and in silence; the parent answers
     gc.disable()  # counting makes no cycles
