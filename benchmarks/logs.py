@@ -2,7 +2,7 @@
 
     python benchmarks/logs.py FOLDER [--shape laptop] [--records 1000000]
 
-A million records take 1.6 GB. Each machine gets a state folder below FOLDER/machines.
+A million records take 1.8 GB. Each machine gets a state folder below FOLDER/machines.
 """
 
 import argparse
@@ -111,7 +111,9 @@ def write_machine(home: Path, mode: str, chosen: list[Subject], shape: Shape, ch
                     guard.log.record(decision, caller, text=f"command {number}")
                     if choose.random() < shape.closed and not decision.blocked and decision.rulings[0].destination:
                         sent, received = int(choose.lognormvariate(8, 2.5)), choose.randrange(10**6)
-                        endings.append((decision, caller, Ending(times[number], sent, received)))
+                        endings.append(
+                            (decision, caller, Ending(times[number], sent, received, ended_ms=times[number]))
+                        )
             if endings:
                 guard.log.record_endings(endings)
         sign_off()

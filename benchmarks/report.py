@@ -1,50 +1,27 @@
 """Reports on a month of records, beside DuckDB.
 
-    python benchmarks/report.py [--records 1000000] [--tenfold]
+    python benchmarks/logs.py FOLDER
+    python benchmarks/report.py FOLDER [own] [unseen] [rewritten] [commands] [memory]
 
-Needs DuckDB, and 2 GB of temporary space for a million records, twice that for the copies. Linux only: memory is the
-peak of the proportional set sizes of the whole process tree, added up.
+Needs DuckDB. Linux only: memory is the peak of the proportional set sizes of the whole process tree, added up.
 """
 
 import argparse
 import contextlib
-import gzip
-import itertools
 import json
 import os
-import random
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import orjson
-from msgspec.structs import replace
-
-from netguard import Guard
-from netguard.audit import ocsf
-from netguard.audit.journal import COUNTING
-from netguard.audit.log import sign_off
-from netguard.model import Caller, Destination, Fault, Gap, GapKind, Origin, Reason, Subject
 
 NETGUARD = str(Path(sys.executable).with_name("netguard"))
-DAY = 86_400_000
-POLICY = """
-allow: ['pack:github', 'registry:pypi', 'registry:npm', '**.example.com', 'api.example.org:443']
-deny: ['pack:drop-sites', '*.internal.example']
-"""
-BUSIEST = """github.com registry:pypi api.github.com docs.example.com registry:npm cdn.example.net api.example.org
-    raw.githubusercontent.com ci.example.com telemetry.vendor.example mirror.example.net db.internal.example
-    pastebin.com 169.254.169.254""".split()
-WORDS = "atlas birch cedar delta ember fjord grove heron indigo juniper kestrel lumen maple nova orchid pine".split()
-
-COMMANDS = ["curl", "git fetch", "git push", "npm install", "pip install", "python", "node", "wget", "gh api"]
 
 # The same counts as `report --json`, in one pass, with only the columns that they need.
 PEER = """
@@ -68,67 +45,16 @@ print(json.dumps({"by_destination": +by_destination}))
 """
 
 
-def subjects() -> list[Subject]:
-    names = (
-        f"{service}.{first}{second}.example"
-        for service in ("www", "api", "docs", "cdn", "git", "files", "status", "auth")
-        for first, second in itertools.product(WORDS, WORDS)
-    )
-    found: list[Subject] = [Destination(host, None if ":" in host else 443) for host in [*BUSIEST, *names][:1997]]
-    found.insert(9, Gap(GapKind.COMPUTED_DESTINATION))
-    found.insert(90, Fault(Reason.INVALID_URL, ""))
-    found.insert(300, Fault(Reason.TAMPERING, ""))
-    return found
-
-
-def moments(count: int, choose: random.Random) -> list[int]:
-    """Thirty days, busiest in working hours."""
-    start = (int(time.time() * 1000) // DAY - 30) * DAY
-    days = [choose.uniform(0.7, 1.2) * (0.25 if (start // DAY + day) % 7 in (2, 3) else 1) for day in range(30)]
-    weights = [day * (1 if 7 <= hour < 19 else 0.3) for day in days for hour in range(24)]
-    return sorted(
-        start + int((hour + choose.random()) * 3_600_000) for hour in choose.choices(range(720), weights, k=count)
-    )
-
-
-def generate(home: Path, count: int) -> None:
-    """Through the real guard: 2,000 Zipf-distributed destinations, audit mode first and then enforce.
-
-    A session has 200 records and one of 12 projects. Each destination is reached by one of three commands.
-    """
-    choose, everything = random.Random(1), subjects()
-    projects = [home / "src" / word for word in WORDS[:12]]
-    for project in projects:
-        (project / ".git").mkdir(parents=True)
-        (project / ".git" / "HEAD").touch()
-    ranks = choose.choices(range(len(everything)), [rank**-1.3 for rank in range(1, len(everything) + 1)], k=count)
-    times, guard = moments(count, choose), None
-    with mock.patch.object(ocsf, "now", lambda: times[number]):
-        for number, rank in enumerate(ranks):
-            if number in (0, int(0.7 * count)):
-                (home / "policy.yaml").write_text(f"mode: {'enforce' if guard else 'audit'}{POLICY}")
-                guard = Guard.load(env={"NETGUARD_HOME": str(home)}, follow=False)
-            turn = number // 200
-            agent, session = ("claude", "codex", "dsh")[turn % 3], f"{(turn + 1) * 2654435761 % 2**32:08x}"
-            caller = Caller("Bash", "hook", agent, session, f"call-{number}", cwd=str(projects[turn % len(projects)]))
-            outline = COMMANDS[(rank + choose.randrange(3)) % len(COMMANDS)]
-            guard.decide([replace(everything[rank], origin=Origin(outline.split()[0], outline))], caller)
-        sign_off()
-    for thread in threading.enumerate():
-        if thread.name == COUNTING:
-            thread.join()
-
-
 class Run(NamedTuple):
     wall: float
     cpu: float
     output: bytes
 
 
-def timed(command: list[str]) -> Run:
+def timed(command: list[str], output: int = subprocess.PIPE) -> Run:
     start, cpu = time.perf_counter(), sum(os.times()[2:4])
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    return Run(time.perf_counter() - start, sum(os.times()[2:4]) - cpu, output)
+    printed = subprocess.run(command, check=True, stdout=output).stdout
+    return Run(time.perf_counter() - start, sum(os.times()[2:4]) - cpu, printed)
 
 
 def tree(pid: int) -> Iterator[int]:
@@ -148,99 +74,111 @@ def peak_memory(command: list[str]) -> str:
     return f"{peak / 1024:.0f} MB"
 
 
-def median(command: list[str], before: Callable[[], None] = lambda: None) -> Run:
-    return sorted((before(), timed(command))[1] for _ in range(3))[1]
+def median(command: list[str], before: Callable[[], None]) -> Run:
+    runs = []
+    for _ in range(3):
+        before()
+        runs.append(timed(command))
+    return sorted(runs)[1]
 
 
-def compare(files: list[Path], cases: dict[str, tuple[list[str], Callable[[], None]]]) -> None:
-    peer = median([sys.executable, "-c", PEER, *map(str, files)])
-    print(f"  {'DuckDB':30}{peer.wall:6.2f} s {peer.cpu:6.2f} CPU s")
-    for name, (options, before) in cases.items():
-        run = median([NETGUARD, "report", *options], before)
-        ratios = f"{peer.wall / run.wall:5.1f} times as fast ({peer.cpu / run.cpu:.1f} by CPU time)"
-        print(f"  {name:30}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {ratios}")
-        if (
-            name.endswith("JSON")
-            and json.loads(run.output)["by_destination"] != json.loads(peer.output)["by_destination"]
-        ):
+def compare(files: list[Path], options: list[str], before: Callable[[], None]) -> None:
+    peer = median([sys.executable, "-c", PEER, *map(str, files)], lambda: None)
+    print(f"  {'DuckDB':24}{peer.wall:6.2f} s {peer.cpu:6.2f} CPU s")
+    for name, form in (("first report, JSON", ["--json"]), ("first report, tables", [])):
+        run = median([NETGUARD, "report", *form, *options], before)
+        print(f"  {name:24}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {peer.wall / run.wall:5.2f} times as fast")
+        if form and json.loads(run.output)["by_destination"] != json.loads(peer.output)["by_destination"]:
             sys.exit("the counts differ")
 
 
-def measure(home: Path, files: list[Path]) -> None:
-    rollups, as_written = home / "rollups", home / "rollups-as-written"
-    rollups.mkdir(exist_ok=True)
-    shutil.copytree(rollups, as_written)
+def spools(folder: Path) -> list[Path]:
+    return sorted(folder.glob("**/decisions.ocsf.jsonl*"))
 
-    def forget() -> None:
-        shutil.rmtree(rollups, ignore_errors=True)
 
-    def forget_reports() -> None:
+def forget() -> None:
+    shutil.rmtree(Path(os.environ["NETGUARD_HOME"], "rollups"), ignore_errors=True)
+
+
+@contextlib.contextmanager
+def as_first_machine(folder: Path) -> Iterator[tuple[Path, Callable[[], None]]]:
+    """Its state folder, and a way to put back the roll-ups that its writer left."""
+    home, scratch = folder / "machines" / "laptop-01", os.environ["NETGUARD_HOME"]
+    as_written = Path(scratch, "as-written")
+    (home / "rollups").mkdir(exist_ok=True)
+    shutil.copytree(home / "rollups", as_written, dirs_exist_ok=True)
+
+    def restore() -> None:
         forget()
-        shutil.copytree(as_written, rollups)
+        shutil.copytree(as_written, home / "rollups")
 
-    def keep() -> None:
-        pass
+    os.environ["NETGUARD_HOME"] = str(home)
+    try:
+        yield home, restore
+    finally:
+        restore()
+        os.environ["NETGUARD_HOME"] = scratch
 
-    print(f"The machine's own log, in {len(files)} files")
-    own = {
-        "first report, JSON": (["--json"], forget_reports),
-        "first report, tables": ([], forget_reports),
-        "repeat, JSON": (["--json"], keep),
-        "--since 7d": (["--since", "7d"], keep),
-        "--suggest": (["--suggest"], keep),
-    }
-    compare(files, own)
-    copy = home / "copy" / "one.jsonl"
-    copy.parent.mkdir()
-    options = ["--json", "--spool", str(copy)]
-    for title, change in (
-        ("A file never seen before", bytes),
-        ("The same, with its keys in another order", with_sorted_keys),
-    ):
-        with copy.open("wb") as joined:
-            joined.writelines(change(file.read_bytes()) for file in files)
-        print(title)
-        compare([copy], {"first report, JSON": (options, forget)})
-    forget()
-    print(f"Memory of a first report: {peak_memory([NETGUARD, 'report'])}")
+
+def own(folder: Path) -> None:
+    """The machine's own log"""
+    with as_first_machine(folder) as (home, restore):
+        compare(spools(home), [], restore)
+
+
+def unseen(folder: Path) -> None:
+    """Files never seen before"""
+    compare(spools(folder), ["--spool", str(folder / "machines")], forget)
+
+
+def rewritten(folder: Path) -> None:
+    """One file never seen before, with its keys sorted by a shipper"""
+    copy = Path(os.environ["NETGUARD_HOME"], "sorted.jsonl")
+    with copy.open("wb") as joined:
+        for line in (line for file in spools(folder) for line in file.read_bytes().splitlines()):
+            joined.write(orjson.dumps(orjson.loads(line), option=orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE))
+    compare([copy], ["--spool", str(copy)], forget)
     copy.unlink()
 
 
-def with_sorted_keys(text: bytes) -> bytes:
-    option = orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
-    return b"".join([bytes(memoryview(orjson.dumps(orjson.loads(line), option=option))) for line in text.splitlines()])
+def commands(folder: Path) -> None:
+    """Other commands on the machine's own log, once each"""
+    page = Path(os.environ["NETGUARD_HOME"], "report.html")
+    with as_first_machine(folder):
+        for arguments in (
+            ["report", "--since", "7d"],
+            ["report", "--suggest"],
+            ["report", "--against", str(folder / "policy.yaml")],
+            ["report", "--html", str(page)],
+            ["tail", "--no-follow"],
+            ["tail", "--no-follow", "--host", "absent.example"],
+            ["export"],
+            ["verify"],
+        ):
+            run = timed([NETGUARD, *arguments], output=subprocess.DEVNULL)
+            print(f"  {' '.join(map(os.path.basename, arguments)):42}{run.wall:6.2f} s {run.cpu:6.2f} CPU s")
 
 
-def tenfold(home: Path, files: list[Path]) -> None:
-    """Ten machines' worth, zipped to spare the disk. Each copy gets other ids, so none is a duplicate."""
-    for machine, file in itertools.product(range(10), files):
-        copy = home / "fleet" / str(machine) / f"{file.name}.gz"
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        with gzip.open(copy, "wb", compresslevel=1) as zipped:
-            zipped.write(file.read_bytes().replace(b'"uid":"', b'"uid":"%d-' % machine))
-    for name, folder in (("once", home / "fleet" / "0"), ("ten times", home / "fleet")):
-        shutil.rmtree(home / "rollups", ignore_errors=True)
-        command = [NETGUARD, "report", "--json", "--spool", str(folder)]
-        memory = peak_memory(command)
-        print(f"  {name}, zipped: {memory} for {json.loads(timed(command).output)['decisions']:,} decisions")
+def memory(folder: Path) -> None:
+    """Memory of a first report on files never seen before"""
+    forget()
+    print(f"  {peak_memory([NETGUARD, 'report', '--json', '--spool', str(folder / 'machines')])}")
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (own, unseen, rewritten, commands, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=1_000_000)
-    parser.add_argument("--tenfold", action="store_true", help="also measure memory at ten times the records")
+    parser.add_argument("folder", type=Path, help="as logs.py wrote it")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all if none is named")
     arguments = parser.parse_args()
+    folder = arguments.folder.resolve()
+    size = sum(file.stat().st_size for file in spools(folder))
+    print(f"{size / 1e9:.2f} GB, {os.cpu_count()} cores; comparisons are the median of 3")
     with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch)
         os.environ["NETGUARD_HOME"] = scratch
-        generate(home, arguments.records)
-        files = [*sorted(home.glob("decisions.ocsf.jsonl.*")), home / "decisions.ocsf.jsonl"]
-        size = sum(file.stat().st_size for file in files)
-        print(f"{arguments.records:,} records, {size / 1e9:.2f} GB, {os.cpu_count()} cores; wall time, median of 3")
-        measure(home, files)
-        if arguments.tenfold:
-            print("Memory of a first report")
-            tenfold(home, files)
+        for name in arguments.parts or parts:
+            print(parts[name].__doc__)
+            parts[name](folder)
 
 
 if __name__ == "__main__":
