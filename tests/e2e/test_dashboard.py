@@ -144,7 +144,7 @@ def test_no_selection_hides_tampering(browser, fleet):
     assert "2 calls outside this selection" in browser.text("#alerts")
     assert "left out: colour=red, since=soon" in browser.text("#notices")
     browser.click("#alerts a:text-is('Show all')")
-    assert "2 calls, 1 went ahead it would change the policy" in browser.text(".tampering")
+    assert "2 calls, 1 went ahead. It would change the policy" in browser.text(".tampering")
     assert browser.texts("#records [data-title=Session] a") == ["s1", "s1"]
 
 
@@ -207,8 +207,9 @@ def test_no_filter_makes_an_old_host_new(browser, guard_with, home):
 
 
 def test_the_rarest_of_thousands_of_hosts_can_be_found(browser, guard_with, home):
-    visit(guard_with(""), *[f"host{number}.test" for number in range(2200)] * 2, "zz.example", at=T0)
-    browser.open(write_page(home))
+    visit(guard_with(""), *[f"host{number}.test" for number in range(3500)] * 2, "zz.example", at=T0)
+    assert "zz.example" not in write_page(home).read_text()  # so many names are zipped
+    browser.open(home / "page.html")
     browser.click("#hosts button:text-is('Rarest')")
     assert browser.texts("#hosts tbody a")[0] == "zz.example"
     browser.click("#hosts thead button:text-is('Would stop')")

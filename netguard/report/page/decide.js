@@ -40,10 +40,10 @@ function drawAlerts(figures) {
   const lines = found.map((sum, place) => {
     const named = (field) => sum.distinct(report.deeds, field);
     const aims = named("why").map((why) => why.replace(/^tampering(: | with netguard$)/, ""));
-    const subjects = sum.name === "tampering" ? aims.join("; ") : someLinks("host", named("host"));
+    const subjects = sum.name === "tampering" ? capitalised(aims.join("; ")) : someLinks("host", named("host"));
     return alertLine(
       sum.name,
-      `${capitalised(report.alerts[sum.name])}: ${fateOf(sum)}`,
+      `${capitalised(report.alerts[sum.name])}: ${fateOf(sum)}.`,
       [subjects, " ", element("span.soft", {}, originOf(named("command"), places[place]))],
       whenLink({ alert: [sum.name] }, `Last ${moment(sum.last)}`),
     );

@@ -123,11 +123,21 @@ function selectedFacts(selection) {
   return found.subarray(0, length);
 }
 
+const keptSums = new Map();
+
+// Wiping the last selection's sums is much quicker than getting fresh memory for them.
+function emptySums(table) {
+  if (!keptSums.has(table)) keptSums.set(table, new Sums(table));
+  keptSums.get(table).cells.fill(0);
+  return keptSums.get(table);
+}
+
+// Only the latest figures are valid.
 function figuresOf(selection) {
   const { deed, actor, first, span, times, sent } = report.facts;
   const facts = selectedFacts(selection);
-  const deeds = new Sums(report.deeds);
-  const actors = new Sums(report.actors);
+  const deeds = emptySums(report.deeds);
+  const actors = emptySums(report.actors);
   for (let index = 0; index < facts.length; index++) {
     const fact = facts[index];
     const outcome = report.outcomeOf[deed[fact]];

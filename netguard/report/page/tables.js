@@ -208,7 +208,8 @@ function recordColumns() {
     const hour = hourStart(first[fact]);
     const period = { since: hour, until: hourStart(first[fact] + span[fact]) + HOUR };
     const text = `${day(first[fact])} ${exactClock(first[fact])}`;
-    const repeats = `${number(times[fact])} times, until ${(deed.isSummarised ? moment : exactClock)(first[fact] + span[fact])}`;
+    const last = (deed.isSummarised ? moment : exactClock)(first[fact] + span[fact]);
+    const repeats = `${number(times[fact])} times${span[fact] ? `, until ${last}` : ""}`;
     return [link(period, element("time", {}, text)), times[fact] > 1 && element("small", {}, repeats)];
   }
   const outcome = ({ fact, deed }) =>
