@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.1
 _USUAL_LINES = 10
+_BLOCKS_BEFORE_A_BAR = 1000
 
 
 @click.command()
@@ -66,17 +67,24 @@ def _echo(blocks: Iterator[bytes], query: "Query", as_json: bool) -> None:
 
 def _latest(follower: "Follower", number: int, query: "Query", as_json: bool) -> list[str]:
     newest_first: list[str] = []
-    for block in follower.backlog():
-        if len(newest_first) >= number:
-            break
-        newest_first += reversed(list(_decisions(block, query, as_json)))
+    size = sum(segment.status.st_size for segment in follower.history)
+    with contextlib.ExitStack() as stack:
+        advance = None
+        for blocks_read, block in enumerate(follower.backlog()):
+            if len(newest_first) >= number:
+                break
+            if blocks_read == _BLOCKS_BEFORE_A_BAR:  # a filter that few records pass
+                advance = stack.enter_context(reading.progress(size))
+            if advance:
+                advance(len(block))
+            newest_first += reversed(list(_decisions(block, query, as_json)))
     return newest_first[:number][::-1]
 
 
 def _decisions(block: bytes, query: "Query", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts import lines, shapes
 
-    for line in block.split(b"\n"):
+    for line in block.split(b"\n") if lines.may_match(block, query) else ():
         decoded = lines.decode(line)
         if decoded.unreadable.lines:
             warn(reading.unreadable_warning(decoded.unreadable))

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from netguard.report.opensearch import Cluster
 
 _MOST_WORKERS = 3  # each costs memory
+_SLOW_TO_JUDGE = 50_000  # events
 
 
 @click.command()
@@ -72,6 +74,8 @@ def report(
     policy = _load(against or policy_path) if against or suggest else None
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
+    if (html or policy) and len(tally.events) > _SLOW_TO_JUDGE and sys.stderr.isatty():
+        click.echo(f"Judging {len(tally.events):,} kinds of call by the policy...", err=True)
     is_own_log = not (spools or opensearch)
     if html:
         _write_page(html, source, query, tally, silent_since, policy_path, is_own_log)

@@ -1,7 +1,9 @@
 """What a SIEM needs: records as older OCSF versions want them, and the shipped configurations."""
 
+import io
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,25 +38,33 @@ class Selection:
     def converted(self, version: str) -> Iterator[tuple[int, bytes]]:
         """Each record's time, and its line in that version."""
         for file in self._files:
-            for line in segments.lines(file):
+            for line in self._candidates(file):
                 decoded = lines.decode(line)
-                found = decoded.records
                 self.unreadable = self.unreadable.plus(decoded.unreadable, file.path)
-                if found and self._wants(found[0]):
+                if decoded.records and self._wants(found := decoded.records[0]):
                     try:
                         record = convert(orjson.loads(line.removeprefix(BOM)), version)
                         text = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
                     except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
                         self.unreadable = self.unreadable.plus(Unreadable(1, "no OCSF record"), file.path)
                     else:
-                        yield found[0].time, text
-            self._advance(file.status.st_size)
+                        yield found.time, text
+
+    def _candidates(self, file: Segment) -> Iterator[bytes]:
+        left = file.status.st_size  # the bar counts a gzip file by its size on disk
+        with file.open() as stream:
+            stream.seek(file.start)
+            for block in segments.blocks(stream, sys.maxsize):
+                if lines.may_match(block, self._query):
+                    yield from io.BytesIO(block)
+                self._advance(step := min(len(block), left))
+                left -= step
+        self._advance(left)
 
     def _wants(self, record: shapes.Line) -> bool:
         query = self._query
-        return (
-            query.covers(record.time) and query.wants_session(record.session) and query.wants(shapes.describe(record))
-        )
+        is_in_scope = query.covers(record.time) and query.wants_session(record.session)
+        return is_in_scope and (not query.has_filters or query.wants(shapes.describe(record)))
 
 
 def convert(record: Record, version: str) -> Record:

@@ -55,6 +55,15 @@ def test_since_shows_all_in_its_window_and_reads_zipped_segments(guard_with, hom
         assert [line.split()[3] for line in shown] == [f"{name}:443" for name in wanted]
 
 
+def test_a_filter_finds_its_few_records_among_many_blocks(guard_with, home):
+    guard = guard_with("")
+    visit(guard, "rare.example", at=T0, session="early")
+    visit(guard, *["busy.example"] * 300)
+    for command in (["tail", "--no-follow", "--json"], ["export"]):
+        for option in (["--host", "rare.example"], ["--session", "early"], ["--until", "2026-06-01"]):
+            assert [json.loads(line)["time"] for line in netguard(*command, *option).stdout.splitlines()] == [T0]
+
+
 def test_tail_filters_live_decisions_and_ends_on_ctrl_c(guard_with):
     guard = guard_with(f"{SMALL}\nallow: [ok.example]")
     visit(guard, "first.example")

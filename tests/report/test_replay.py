@@ -85,3 +85,12 @@ def test_conditions_are_judged_by_what_the_record_says(guard_with, home, tmp_pat
         [],
         [],
     ]
+
+
+def test_calls_that_differ_only_in_who_made_them_are_judged_apart(guard_with, home):
+    guard = guard_with("")
+    for agent in ("claude", "codex", "codex"):
+        visit(guard, "a.example", agent=agent)
+    (home / "new.yaml").write_text("allow: [{host: a.example, agent: codex}]")
+    assert report("--against", home / "new.yaml")["newly_allowed"] == 2
+    assert [each["decisions"] for each in report("--suggest", "--policy", home / "new.yaml")["new"]] == [1]

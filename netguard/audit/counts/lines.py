@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import cuts, shapes
 from netguard.audit.counts.events import Event, Unreadable
+from netguard.audit.counts.query import Query
 from netguard.audit.counts.shapes import ChangeLine, Line, Sketch, Traffic
 from netguard.audit.segments import BOM
 
@@ -79,6 +80,18 @@ def read(block: bytes, *, with_sessions: bool) -> Rows:
     except BAD_JSON:
         decoded = decode(block)
     return _read_records(decoded.good, with_sessions)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
+
+
+def may_match(block: bytes, query: Query) -> bool:
+    """False if the block surely has no line that the query wants, nor a bad one. It is quicker than decoding them."""
+    if query == Query():
+        return True
+    rows = read(block, with_sessions=bool(query.sessions))
+    return bool(rows.unreadable.lines) or (
+        any(map(query.covers, rows.times))
+        and (not query.sessions or any(map(query.wants_session, set(rows.sessions))))
+        and any(event is None or query.wants(event) for event in set(rows.events))
+    )
 
 
 def identity(line: ChangeLine | Line) -> int:
