@@ -100,14 +100,14 @@ def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...],
       netguard remove --from deny paste.example.com
       netguard remove --command 'terraform plan'
     """
-    from netguard.policy import changes, importing
+    from netguard.policy import importing, removing
     from netguard.policy.editing import as_text
 
     if not entries and not commands:
         raise click.UsageError("Name an entry, or give --command.")
     names = [as_text(importing.mapping(entry)) if _MAPPING.match(entry) else entry for entry in entries]
     names += [f"command:{_as_stored(command, policy_path)}" for command in commands]
-    return report(changes.remove(names, policy_path, os.environ, os.getcwd(), kind), policy_path)
+    return report(removing.remove(names, policy_path, os.environ, os.getcwd(), kind), policy_path)
 
 
 def command_outline(command: str, policy_path: str | None = None) -> str:
@@ -174,11 +174,13 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
 
     parts = [part for word in words if ":" not in word for part in word.split()]
     bare = [word for word in parts if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
-    if bare and after_command:
+    if not bare:
+        return
+    if after_command:
         raise NetguardError(f"`{bare[0]}` is no host. Put the whole command in quotes after --command.")
     if len(words) == len(bare) == 1 and (meant := _named_sets(bare[0].lower())):
         raise NetguardError(f"`{bare[0]}` is no host. Did you mean {' or '.join(f'`{name}`' for name in meant)}?")
-    if bare and (len(bare) > 1 or Rules().find(bare[0])):
+    if len(bare) > 1 or Rules().find(bare[0]):
         command = shlex.quote(" ".join(words))
         raise NetguardError(
             f"`{' '.join(words)}` looks like a command. If it is one, run `netguard {kind} --command {command}`. "

@@ -1,6 +1,6 @@
 """Telling the user what a command has changed in the policy, and recording that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .common import say, warn
@@ -16,22 +16,12 @@ _NAMED = 20  # entries that the output names
 
 def report(result: "Result", policy_path: str | None, key: str | None = None) -> int:
     """Prints and records it, and gives the exit status. `key` is the list that was to be added to."""
-    for name, added in (("deny", result.denied), ("allow", result.allowed)):
-        if added:
-            say(f"Added to `{name}` in {result.file}: {listed(added)}")
-    for grant in result.granted[:_NAMED]:
-        say(f"Granted {_described(grant)}.")
-    if len(result.granted) > _NAMED:
-        say(f"Granted {len(result.granted) - _NAMED:,} more.")
-    revoked = [entry.value for entry in result.removed if entry.rule.layer == "grant"]
-    for entry in result.removed:
-        if entry.rule.layer == "grant":
-            say(f"Removed from the grants: {_described(_terms(entry.value))}")
-        else:
-            say(f"Removed from `{entry.rule.kind}` in {result.file}: {listed([entry.value])}")
+    for line in _news(result):
+        say(line)
     if result.allowed or result.denied or result.granted or result.removed:
         granted = [_change("grant", grant) for grant in result.granted]
-        record_changes(policy_path, granted + [_change("revocation", grant) for grant in revoked])
+        revoked = [_change("revocation", entry.value) for entry in result.removed if entry.rule.layer == "grant"]
+        record_changes(policy_path, granted + revoked)
     elif not result.failures:
         say(f"Nothing new for `{key}` in {result.file}.")
     warn(dict.fromkeys(result.warnings))
@@ -46,6 +36,21 @@ def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) ->
 
     log = Guard.load_or_refuse(policy_path).log
     warn(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
+
+
+def _news(result: "Result") -> Iterator[str]:
+    for name, added in (("deny", result.denied), ("allow", result.allowed)):
+        if added:
+            yield f"Added to `{name}` in {result.file}: {listed(added)}"
+    for grant in result.granted[:_NAMED]:
+        yield f"Granted {_described(grant)}."
+    if len(result.granted) > _NAMED:
+        yield f"Granted {len(result.granted) - _NAMED:,} more."
+    for entry in result.removed:
+        if entry.rule.layer == "grant":
+            yield f"Removed from the grants: {_described(_terms(entry.value))}"
+        else:
+            yield f"Removed from `{entry.rule.kind}` in {result.file}: {listed([entry.value])}"
 
 
 def _change(kind: str, entry: "WrittenEntry") -> "Change":

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from netguard.guard import Guard
     from netguard.report.why import Refusal
 
+_COPIED = """destination port outcome verdict reason gap aim program command project remote tool agent client
+rule rule_layer rule_file rule_line remedy""".split()  # from the record into the JSON
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
 
 
@@ -107,14 +109,12 @@ def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:
     from netguard.report.summary import utc_time
 
     event = refusal.event
-    copied = "destination port outcome verdict reason gap aim program command project remote tool agent client"
-    copied += " rule rule_layer rule_file rule_line remedy"
     return {
         "time": utc_time(refusal.time),
         "times": refusal.times,
         "story": refusal.story,
         "why": refusal.error or words.reason(event),
-        **{name: getattr(event, name) for name in copied.split()},
+        **{name: getattr(event, name) for name in _COPIED},
         "started_by": refusal.typed,
         "processes": refusal.programs,
         "session": refusal.session,

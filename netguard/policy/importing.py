@@ -168,16 +168,24 @@ def _read_lines(text: str, kind: str, imported: Imported) -> None:
         line = text.count("\n", 0, found.end() - 1) + 1
         raise NetguardError(f"stdin:{line}: this looks like a settings file, but it is not valid JSON, TOML or YAML")
     for number, words in enumerate(lines, 1):
-        cells = [cell.strip("'\"") for word in words for cell in word.split(",")]
-        if kind == "allow" and (refusal := next(filter(_REFUSING.fullmatch, cells), None)):
+        if kind == "allow" and (refusal := next(filter(_REFUSING.fullmatch, _cells(words)), None)):
             imported.left_out.append(f"line {number}, which says `{refusal}`; give such lines to `netguard deny -`")
             continue
-        names = list_files.names_in_hosts_line(words)
-        is_list_of_addresses = names and hosts.as_address(hosts.canonical_address(names[0]) or "") is not None
-        for word in words if names is None or is_list_of_addresses else names:
-            for part in [word] if "{" in word else word.split(","):
-                if part := part.strip("'\""):
-                    imported.add(kind, part)
+        for host in _cells(_without_address(words)):
+            imported.add(kind, host)
+
+
+def _cells(words: list[str]) -> list[str]:
+    """Split at commas too, unless those are a pattern's own, as in `{a,b}.example.com`."""
+    parts = [part for word in words for part in ([word] if "{" in word else word.split(","))]
+    return [cell for part in parts if (cell := part.strip("'\""))]
+
+
+def _without_address(words: list[str]) -> list[str]:
+    """A hosts file's line starts with an address that is no entry. A line of several addresses keeps them all."""
+    names = list_files.names_in_hosts_line(words)
+    is_list_of_addresses = names and hosts.as_address(hosts.canonical_address(names[0]) or "") is not None
+    return words if names is None or is_list_of_addresses else names
 
 
 def _read_squid(lines: list[list[str]], kind: str, imported: Imported) -> None:

@@ -58,7 +58,8 @@ def registry_hosts(
     """`root` is the folder that holds the system's `etc`."""
     memory = _recall(REGISTRIES.inside(state))
     known = {name: hosts or _hosts(memory, name) for name, hosts in _shipped().items()}
-    wanted = tuple(name for name, hosts in _shipped().items() if not hosts and (refresh or not known[name]))
+    learnable = [name for name, hosts in _shipped().items() if not hosts]
+    wanted = tuple(name for name in learnable if refresh or not known[name])
     search_path = tuple(env.get("PATH", "").split(os.pathsep))
     # Installing a tool changes a folder on the PATH, so a search that failed is repeated only then.
     stamp = _stamp(search_path) if wanted else ""
@@ -67,11 +68,7 @@ def registry_hosts(
             _learn.cache_clear()
         learned = _learn(wanted, search_path, env.get("HOME") or os.path.expanduser("~"), root, stamp)
         known |= {name: hosts for name, hosts in learned.items() if hosts}
-        kept = {name: known[name] for name, hosts in _shipped().items() if not hosts}
-        with contextlib.suppress(OSError):  # with a read-only state folder each process learns them again
-            paths.write_atomically(
-                REGISTRIES.inside(state), orjson.dumps({**kept, "searched": stamp}, option=orjson.OPT_INDENT_2)
-            )
+        _remember(REGISTRIES.inside(state), {name: known[name] for name in learnable}, stamp)
     return {REGISTRY_PREFIX + name: hosts for name, hosts in known.items()}
 
 
@@ -102,6 +99,11 @@ def _learn(
         workspace = home
     machine = registry_sources.Machine(search_path, os.path.realpath(home), workspace, root)
     return {name: registry_sources.learn(name, machine) for name in names}
+
+
+def _remember(file: Path, learned: dict[str, list[str]], stamp: str) -> None:
+    with contextlib.suppress(OSError):  # with a read-only state folder each process learns them again
+        paths.write_atomically(file, orjson.dumps({**learned, "searched": stamp}, option=orjson.OPT_INDENT_2))
 
 
 def _recall(file: Path) -> dict[str, Any]:

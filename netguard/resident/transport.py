@@ -27,6 +27,7 @@ SHARED_VARIABLES = ("HOME", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"
 ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
 
 _SUFFIX = ".sock"
+_PRIME = 2**64 - 59
 
 
 def folder(env: "Mapping[str, str]") -> str:
@@ -44,7 +45,7 @@ def folder(env: "Mapping[str, str]") -> str:
 def address(env: "Mapping[str, str]", service: str = "") -> str:
     """One for each installation, set of folders and view of the files."""
     identity = [__file__, *place(), service, *[env.get(name, "") for name in SHARED_VARIABLES]]
-    digest = int.from_bytes(os.fsencode("\0".join(identity))) % (2**64 - 59)
+    digest = int.from_bytes(os.fsencode("\0".join(identity))) % _PRIME  # hashlib is slow to import
     return f"{folder(env)}/{digest:016x}{_SUFFIX}"
 
 

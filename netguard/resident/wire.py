@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MAX_PAYLOAD = 16_000_000
 DO_IT_YOURSELF = -1  # in place of a status: the caller's own process must do this
 _MAX_MESSAGE = 2 * MAX_PAYLOAD
+_LONGEST_HEAD = 200
 _VERSION = b"netguard 2"
 
 
@@ -100,15 +101,20 @@ def send(connection: "socket", fields: list[bytes]) -> None:
 def receive(connection: "socket") -> list[bytes]:
     """Raises OSError if the peer leaves or falls silent, and ValueError if it speaks another protocol."""
     data = bytearray(_more(connection))
-    while (start := data.find(b"\n", 0, 200) + 1) == 0 and len(data) < 200:
+    while data.find(b"\n", 0, _LONGEST_HEAD) < 0 and len(data) < _LONGEST_HEAD:
         data += _more(connection)
+    start = data.find(b"\n", 0, _LONGEST_HEAD) + 1  # the head is a line such as `netguard 2,5,0,1`
     version, *numbers = data[:start].split(b",")
     sizes = [abs(int(number)) for number in numbers]
     if version != _VERSION or sum(sizes) > _MAX_MESSAGE:
         raise ValueError("not a message of this version of netguard")
     while len(data) < start + sum(sizes):
         data += _more(connection)
-    return [bytes(data[start : (start := start + size)]) for size in sizes]
+    fields = []
+    for size in sizes:
+        fields.append(bytes(data[start : start + size]))
+        start += size
+    return fields
 
 
 def _more(connection: "socket") -> bytes:

@@ -175,10 +175,14 @@ def _switches(strongest: Installed, cwd: Path, env: Env) -> Iterator[Finding]:
                 yield finding
         if file == managed and not strongest.is_managed and value_at(settings, harness.managed.exclusive) is True:
             yield problem(f"{file} lets only managed hooks run; run `netguard install {harness.name} --managed`")
-        variables = settings.get("env") if file in projects else None
-        for name in ("NETGUARD_POLICY", "NETGUARD_HOME", "NETGUARD_SUPERVISOR"):
-            if isinstance(variables, dict) and name in variables:
-                yield problem(f"{file} sets {name}, which is not a project's to choose; remove it")
+        if file in projects:
+            yield from _chosen_by_project(file, settings.get("env"))
+
+
+def _chosen_by_project(file: Path, variables: object) -> Iterator[Finding]:
+    for name in ("NETGUARD_POLICY", "NETGUARD_HOME", "NETGUARD_SUPERVISOR"):
+        if isinstance(variables, dict) and name in variables:
+            yield problem(f"{file} sets {name}, which is not a project's to choose; remove it")
 
 
 def _variables(harness: Harness, cwd: Path, env: Env) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ PLUGIN = Path(boot.__file__).absolute().with_name("netguard.mjs")
 _ROW = "netguard-plugin"
 _BEGIN = "# netguard begins: `netguard install dsh` writes these rows, and `netguard uninstall dsh` removes them"
 _END = "# netguard ends"
+_UNMARKED = f"the `{_ROW}` row has lost the comments that mark it; remove it and netguard's other rows"
 _BLOCK = re.compile(rf"^[ \t]*# netguard begins.*?^[ \t]*{_END}[^\n]*\n?", re.M | re.S)
 # A row replaces the whole `config`, so dsh's own values are stated again.
 _SHIPPED = {"web": {"searchProvider": "deepseek-official"}, "tool-web": {"searchTimeoutMs": "60000"}}
@@ -49,7 +50,7 @@ def with_hook(hook: Hook, text: str) -> str:
     text = _BLOCK.sub("", text)
     document = _parse(text)
     if document and find_rows(document, _ROW):
-        raise NetguardError(f"the `{_ROW}` row has lost the comments that mark it; remove it and netguard's other rows")
+        raise NetguardError(_UNMARKED)
     if document and document.flow:
         if document.value:
             raise NetguardError("the list is written in brackets; write each row on a line that starts with `- `")
@@ -74,7 +75,7 @@ def with_hook(hook: Hook, text: str) -> str:
 def without_hook(harness: Harness, text: str) -> str:
     rest = _BLOCK.sub("", text)
     if _plugin_row(rest):
-        raise NetguardError(f"the `{_ROW}` row has lost the comments that mark it; remove it and netguard's other rows")
+        raise NetguardError(_UNMARKED)
     return rest if rest == text or _parse(rest) else f"{rest}[]\n"  # dsh does not start on an empty file
 
 

@@ -1,0 +1,95 @@
+"""Taking entries out of the user's policy, and ending grants."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from netguard.model import Layer
+from netguard.paths import PolicyPath
+from netguard.policy import editing, loading
+from netguard.policy.changes import Result, as_mapping, policy_in
+from netguard.policy.editing import WrittenEntry, as_text
+from netguard.policy.files import read_whole
+from netguard.policy.grants import Grants
+from netguard.policy.index import Written
+from netguard.policy.lists import COMMAND_PREFIX
+from netguard.policy.model import Lists, Policy
+from netguard.policy.patterns import InvalidPattern, Pattern, parse_entry
+
+
+def remove(
+    names: Sequence[str], path: PolicyPath, env: Mapping[str, str], cwd: str | None, kind: str | None = None
+) -> Result:
+    """Takes each out of the user's lists and the grants. A bare host also takes its allowed ports and paths along.
+
+    `kind` limits that to one list; grants count as `allow`. Without it, a name that is allowed keeps its `ask` and
+    `deny` entries: taking back an approval must not leave the host open under some wider allow entry.
+    """
+    file, policy = policy_in(path, env, cwd)
+    grants, result = Grants(file, env), Result(file)
+    removable = _users_entries(file, policy, env) + _written(grants.lists(policy.registries)[0])
+    others = [entry for entry in _written(policy.lists) if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
+    where = f"`{kind}` in {file}" if kind else f"{file}, and no grant"
+    for name in dict.fromkeys(names):
+        found, fixed = _named(removable, name, kind), [entry.rule for entry in _named(others, name, kind)]
+        going = [entry for entry in found if entry.rule.kind == "allow"] or found
+        result.removed += [entry for entry in going if entry not in result.removed]
+        result.warnings += [_left_in_place(entry, policy) for entry in found if entry not in going]
+        result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
+        if not found and not fixed:
+            result.failures.append(f"`{name}` is no entry of {where}; `netguard policy show` lists them")
+    _take_out(result.removed, file, grants, env)
+    return result
+
+
+def _users_entries(file: Path, policy: Policy, env: Mapping[str, str]) -> list[Written]:
+    if policy.lock and file.exists():  # the user's allow list is not in force, and can be edited all the same
+        policy = loading.parse_policy(read_whole(file), file, env)
+    return [entry for entry in _written(policy.lists) if entry.rule.layer is Layer.USER]
+
+
+def _left_in_place(entry: Written, policy: Policy) -> str:
+    rule = entry.rule
+    return f"{rule} stays; `netguard remove --from {rule.kind} {shlex.quote(rule.entry)}{policy.option}` takes it out"
+
+
+def _take_out(entries: Sequence[Written], file: Path, grants: Grants, env: Mapping[str, str]) -> None:
+    revoked = [as_mapping(entry.value) for entry in entries if entry.rule.layer is Layer.GRANT]
+    if revoked:
+        grants.remove(revoked)
+    by_key: dict[str, list[WrittenEntry]] = {}
+    for entry in entries:
+        if entry.rule.layer is Layer.USER:
+            by_key.setdefault(entry.rule.kind, []).append(entry.value)
+    if by_key:
+        editing.remove_entries(file, by_key, env)
+
+
+def _written(lists: Lists) -> list[Written]:
+    return [entry for index in lists.in_force for entry in index.written]
+
+
+def _named(entries: Sequence[Written], name: str, kind: str | None) -> list[Written]:
+    patterns = _patterns(name)
+    return [entry for entry in entries if kind in (None, entry.rule.kind) and _is_named(entry, name, patterns)]
+
+
+def _patterns(entry: str) -> list[Pattern]:
+    try:
+        return list(parse_entry(entry, grants=False))
+    except InvalidPattern:
+        return []
+
+
+def _is_named(entry: Written, name: str, named: list[Pattern]) -> bool:
+    written = entry.rule.entry
+    if isinstance(entry.value, dict) and as_text(entry.value) == name:
+        return True
+    if written.lower() == name.lower() or written == COMMAND_PREFIX + " ".join(name.split()):
+        return True
+    patterns = _patterns(written)
+    if not patterns or not named or patterns[0].host != named[0].host:
+        return False
+    if entry.rule.kind == "allow" and not any(pattern.ports or pattern.path for pattern in named):
+        patterns = [pattern._replace(ports=None, path=None) for pattern in patterns]
+    return patterns == named

@@ -1,0 +1,62 @@
+"""Trying a new allow entry on the calls that it is meant for, before it is written."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from netguard import hosts
+from netguard.model import NAMED_SETS, Access, Destination, Gap, GapKind, Origin, Reason, Ruling, Verdict
+from netguard.policy.conditions import Conditions, Context
+from netguard.policy.evaluator import evaluate
+from netguard.policy.index import PatternIndex
+from netguard.policy.model import Policy
+from netguard.policy.patterns import Pattern, Shape
+
+_SAMPLES = 50  # of the hosts of a pack
+
+
+def best_ruling(policy: Policy, index: PatternIndex, now: float) -> Ruling | None:
+    """What becomes of the calls that a new entry is meant for. None if there is no telling, as for a list file."""
+    rulings = [evaluate(policy, subject, _context(conditions, now)) for subject, conditions in _meant_for(index)]
+    return min(
+        rulings, key=lambda ruling: (ruling.verdict is Verdict.DENIED, ruling.verdict is Verdict.ASK), default=None
+    )
+
+
+def _meant_for(index: PatternIndex) -> Iterator[tuple[Destination | Gap, Conditions]]:
+    for command in index.commands:
+        origin = Origin(_one_of(command.conditions.programs), typed=" ".join(command.words))
+        yield Gap(GapKind.COMPUTED_DESTINATION, origin=origin), command.conditions
+    # A registry's or a service's own name comes first, and is what a tool call yields.
+    is_a_name = index.entries and index.written[0].rule.entry.lower().startswith(NAMED_SETS)
+    for entry in index.entries[: 1 if is_a_name else _SAMPLES]:
+        pattern, conditions = entry.pattern, entry.conditions or Conditions()
+        origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
+        for port in (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (443, 1):
+            request = Destination(_sample(pattern), port, path=pattern.path or "/", origin=origin)
+            yield replace(request, method=method or "GET", access=conditions.access or Access.READ), conditions
+
+
+def _sample(pattern: Pattern) -> str:
+    if pattern.block:
+        return str(pattern.block[-1])
+    return "any-name.example" if pattern.shape is Shape.ANY else pattern.sample
+
+
+def _context(conditions: Conditions, now: float) -> Context:
+    """A caller who meets the entry's conditions, and no other entry's."""
+    agent, session, client = (_one_of(names) for names in (conditions.agents, conditions.sessions, conditions.clients))
+    return Context(now, agent or "", session or "", "", client or "", conditions.folder or "")
+
+
+def _one_of(names: frozenset[str] | None) -> str | None:
+    return min(names) if names else None
+
+
+def why_not(ruling: Ruling) -> str:
+    if ruling.reason is Reason.DENYLIST and ruling.rule:
+        step = f" `{ruling.remedy}` takes that out." if ruling.remedy else ""
+        return f"{ruling.rule} wins, in the {ruling.rule.layer} policy at {ruling.rule.place}.{step}"
+    if ruling.reason is Reason.PRIVATE_ADDRESS and hosts.classify(ruling.subject.name) in hosts.NEVER_ALLOWED:
+        return ruling.advice
+    return "its `until` has passed"
