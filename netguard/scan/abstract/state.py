@@ -15,6 +15,7 @@ from netguard.scan.secrets import is_secret_name
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 _EXACT_STEPS = 20_000  # after these, loops and repeated calls are summarised
+_EXACT_PROJECT_STEPS = 600  # the same in the project's own code, which has few steps in all
 _CHARACTERS_PER_EXACT_STEP = 8  # a longer program gets more
 _NODES_PER_CHARGE = 256
 _NODES_PER_STEP = 4
@@ -69,12 +70,12 @@ class State:
 
     @property
     def summarising(self) -> bool:
-        return self.steps > self._exact_steps
+        return self.steps > (_EXACT_PROJECT_STEPS if self.scan.in_project_code else self._exact_steps)
 
     def step(self, count: int = 1) -> None:
         self.steps += count
         self.scan.budget.step(count)
-        if self.speculating and self.summarising:
+        if self.speculating and self.steps > self._exact_steps:
             raise SpeculationEnded
 
     def charge_items(self, count: int) -> None:

@@ -75,7 +75,8 @@ class Statements(Expressions):
         return sequence.firm is None
 
     def _has_idled(self, since: int) -> bool:
-        return self.steps - since > (_SUMMARISING_IDLE_STEPS if self.summarising else _IDLE_STEPS)
+        is_hurried = self.summarising or self.scan.in_project_code
+        return self.steps - since > (_SUMMARISING_IDLE_STEPS if is_hurried else _IDLE_STEPS)
 
     def settle(self, once: Callable[[], int]) -> None:
         """Run a loop's body for any number of passes.
