@@ -11,7 +11,7 @@ from netguard.scan.values import UNKNOWN
 _LONGEST_QUOTED = 100_000  # shlex takes quadratic time over one word
 _DOTENV_LINE = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
 _INI_LINE = re.compile(r"([^=:]*+(?::[\w-]++(?=\s*+=))?)\s*+[=:]\s*(.*)")
-_JSON_NOISE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
+_JSON_NOISE = re.compile(r'("(?>(?:[^"\\]++|\\.)*)"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
 
 
 def as_toml(content: str) -> Any:

@@ -16,7 +16,7 @@ _MAX_PATTERN = 2000
 _MAX_CHOICES = 12  # `|` and `?` together
 _LONGEST_CHECKED = 500  # characters of a line on which a match is checked to be the longest
 
-BRACKETS = r"\[\^?\]?(?:\[:\w{1,9}:\]|[^\]\n]){0,200}+\]"
+BRACKETS = r"\[\^?\]?(?>(?:\[:\w{1,9}:\]|[^\]\n]){0,200})\]"
 _TOKEN = re.compile(rf"\\.|{BRACKETS}|.", re.S)
 _MEMBER = re.compile(r"\[:(\w+):\]|([^\\]-[^\\\[])|(.)", re.S)
 _RANGE = re.compile(r"[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]")

@@ -15,7 +15,7 @@ POSIX_CLASSES = {
 _MAX_LENGTH = 500
 _MAX_WORK = 25_000_000
 _WORK_PER_STEP = 10_000
-_ATOM = re.compile(r"\\[^1-9]|\[\^?\]?(?:\\.|[^\]\\])*+\]", re.S)
+_ATOM = re.compile(r"\\[^1-9]|\[\^?\]?(?>(?:\\.|[^\]\\])*)\]", re.S)
 _GROUP = re.compile(r"\(\?(?:P<\w+>|[:=!]|<[=!]|[ims]+[:)])")
 _REFUSED = re.compile(r"\)[*+{]|\(\?")  # a repeated group can take exponential time, and `(?x)` could hide one
 _WARNED_OF = re.compile(r"\[(?:\[|.*(?:--|&&|~~|\|\|))", re.S)  # `re` prints a warning for these sets

@@ -18,8 +18,8 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.values import DOWNLOADED, derived
 
-_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|#[^\n]*|\\\n|[$@]?\w+|\|[|&]?|&&|>>|\+\+|--|[-+*/%^=!<>]=|\S|\n', re.S)
-_PATTERN = re.compile(r"/(?:\[\^?\]?[^\]\n]{0,200}\]|[^/\\\n]|\\.)*+/?")
+_TOKEN = re.compile(r'"(?>(?:[^"\\\n]++|\\.)*)"?|#[^\n]*|\\\n|[$@]?\w+|\|[|&]?|&&|>>|\+\+|--|[-+*/%^=!<>]=|\S|\n', re.S)
+_PATTERN = re.compile(r"/(?>(?:\[\^?\]?[^\]\n]{0,200}\]|[^/\\\n]|\\.)*)/?")
 _ENDS_A_VALUE = re.compile(r'(?!(?:printf?|return|else|do|case|in)$).*(?:[\w$")\]]|\+\+|--)', re.S)
 _SOCKET = re.compile(r"/inet[46]?/(?:tcp|udp)/[^/]*/([^/]+)/([^/]+)")
 _CONVERSION = re.compile(r"%[-\d.]*[a-zA-Z]")

@@ -17,7 +17,7 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 _FTP_SHORTHAND = re.compile(r"([^/:@\[]+):(?!/{2}|\d+(?:/|$)|[^/]*@)(.*)", re.S)
 _PAGE_FILE = re.compile(r"[./~+-].*|(?:[^./]*/.*|[^/]*)\.(?:[xs]?html?|txt|xml|md|pdf|png|jpe?g|svg)", re.S)
 _FOLLOWS_LINKS = ("-r", "--recursive", "-m", "--mirror", "-p", "--page-requisites")
-_HTTPIE_ITEM = re.compile(r"(?:\\.|[^=:@])*+(==|:=|=|@|:|)", re.S)
+_HTTPIE_ITEM = re.compile(r"(?>(?:\\.|[^=:@])*)(==|:=|=|@|:|)", re.S)
 _HTTP_METHODS = frozenset("GET POST PUT PATCH DELETE HEAD OPTIONS TRACE CONNECT QUERY".split())
 
 

@@ -20,7 +20,7 @@ from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, derived, is_known, 
 
 def _up_to(mark: str) -> str:
     """A regular expression that ends at the delimiter in the group `mark`. One in brackets ends nothing."""
-    return rf"(?:\\.|(?!(?P={mark}))(?:{posix_regex.BRACKETS}|[^\n]))*+"
+    return rf"(?>(?:\\.|(?!(?P={mark}))(?:{posix_regex.BRACKETS}|[^\n]))*)"
 
 
 def _address(mark: str) -> str:
@@ -31,8 +31,8 @@ def _address(mark: str) -> str:
 _COMMAND = re.compile(
     rf"""[\s;]*+(?P<address>{_address("first")}(?:[ ]*,[ ]*{_address("last")})?)?[ \t]*(?P<negated>!?)[ \t]*(?:
       (?P<verb>[sy])(?P<mark>[^\\\n])(?P<pattern>{_up_to("mark")})(?P=mark)
-        (?P<new>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<flags>[gpiIeMm0-9 ]*)(?:w[ \t]*(?P<file>[^\n]+))?
-     |(?P<long>[aice])[ \t]*(?:\\\n?)?(?P<text>(?:[^\\\n]|\\.)*+)
+        (?P<new>(?>(?:\\.|(?!(?P=mark)).)*))(?P=mark)(?P<flags>[gpiIeMm0-9 ]*)(?:w[ \t]*(?P<file>[^\n]+))?
+     |(?P<long>[aice])[ \t]*(?:\\\n?)?(?P<text>(?>(?:[^\\\n]++|\\.)*))
      |(?P<line>[rRwW\#])[ \t]*(?P<rest>[^\n]*)
      |(?P<short>[:btTv][^\n;}}]*+|[qQlL][ 0-9]*|[{{}}=dDgGhHnNpPxzF{HOLES}]|\Z))""",
     re.S | re.X,

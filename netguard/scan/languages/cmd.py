@@ -23,7 +23,7 @@ _LOOP_VARIABLE = re.compile(r"%(?:~[a-z]{0,9})?[^\s0-9%]", re.I)
 _PIECE = re.compile(r'"[^"]*"?|\^.?|[0-9]?>&[0-9]|(?:(?<!\S)[0-9])?>>?|&&?|\|\|?|[<()]|\s+|[^\s"^&|<>()]+', re.S)
 _CONDITION = re.compile(
     r"(?:/i\s++)?(?:not\s++)?(?:(?:exist|defined|errorlevel|cmdextversion)\s+(?P<operand>W)"
-    r"|W?\s*(?:==|\s(?:equ|neq|lss|leq|gtr|geq)\s)\s*W)\s*".replace("W", r'(?:(?:"[^"]*"|[^\s"=])++)'),
+    r"|W?\s*(?:==|\s(?:equ|neq|lss|leq|gtr|geq)\s)\s*W)\s*".replace("W", r'(?:(?>(?:"[^"]*"|[^\s"=])+))'),
     re.I,
 )
 _FOR = re.compile(r"[^%]{0,200}%\S\s+in\s*\(\s*(?P<set>.{0,8191}?)\s*\)\s*do\b\s*", re.I)

@@ -30,11 +30,11 @@ _PORT_KEYS = ("port", "portnumber")
 _INDIRECT_KEYS = frozenset({"dsn", "filedsn", "service"})
 
 _KEY = r"((?:data|network|failover|contact|port|server|host) (?=\w+\s*=)\w+|[\w.]++)\s*+=\s*+"
-_QUOTED = r"""'((?:[^'\\]|\\.|'')*+)'|"((?:[^"]|"")*+)"|\{((?:[^}]|\}\})*+)\}"""
+_QUOTED = r"""'((?>(?:[^'\\]++|\\.|'')*))'|"((?>(?:[^"]++|"")*))"|\{((?>(?:[^}]++|\}\})*))\}"""
 _UP_TO_SEMICOLON = re.compile(rf"(?<![\w.]){_KEY}(?:{_QUOTED}|([^;]*+))", re.I | re.S)
-_UP_TO_SPACE = re.compile(rf"(?<![\w.]){_KEY}(?:{_QUOTED}|((?:\S|(?<=,) )*+))", re.I | re.S)
+_UP_TO_SPACE = re.compile(rf"(?<![\w.]){_KEY}(?:{_QUOTED}|((?>(?:\S|(?<=,) )*)))", re.I | re.S)
 _NEXT_SETTING = re.compile(r";\s*+[\w. ]++=|;\s*$")
-_ORACLE_ADDRESS = re.compile(r"\(\s*+ADDRESS\s*+=((?:\s*+\([^()]*+\))++)", re.I)
+_ORACLE_ADDRESS = re.compile(r"\(\s*+ADDRESS\s*+=((?>(?:\s*+\([^()]*+\))+))", re.I)
 _ORACLE_SETTING = re.compile(r"\(\s*+(\w++)\s*+=\s*+([^()\s]*+)")
 _PROTOCOL = re.compile(r"(?:tcp|np|lpc|admin):(?!//)|\\\\|//", re.I)
 _LOCAL_FILE = re.compile(

@@ -13,11 +13,11 @@ from netguard.scan.secrets import conceal_variable
 from netguard.scan.toolkit import inputs, launch, notes, settings
 from netguard.scan.values import UNKNOWN, is_known
 
-_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|`[^`\n]*+`)"""
+_STRING = r"""(?:"(?>(?:[^"\\\n]++|\\.)*)"|'[^'\n]*+'|`[^`\n]*+`)"""
 _ASSIGNMENT = re.compile(r"^(export |alias |set )?[ \t]*([\w-]+)[ \t]*(?::=[ \t]*(.*))?$", re.M)
-_RECIPE = re.compile(rf"""^@?([\w-]++)((?:[^:\n"'`]|{_STRING})*+):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""", re.M)
+_RECIPE = re.compile(rf"""^@?([\w-]++)((?>(?:[^:\n"'`]|{_STRING})*)):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""", re.M)
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_STRING}|\([^)]*\)|[\w-]+))?")
-_TERM = re.compile(rf"{_STRING}|[\w-]+\((?:[^()]|\([^()]*\))*+\)|[\w-]+|[^\s+]")
+_TERM = re.compile(rf"{_STRING}|[\w-]+\((?>(?:[^()]|\([^()]*\))*)\)|[\w-]+|[^\s+]")
 _DEPENDENCY = re.compile(r"\(([\w-]++)([^)]{0,1000}+)\)|([\w-]+)")
 _IMPORT = re.compile(r"""^import\??[ \t]+["']([^"'\n]+)""", re.M)
 

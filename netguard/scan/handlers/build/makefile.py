@@ -10,7 +10,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.toolkit import inputs, notes, settings
 from netguard.scan.values import is_known
 
-_LINE = re.compile(r"(?:[^\\\n]|\\.|\\\Z)++", re.S)
+_LINE = re.compile(r"(?>(?:[^\\\n]++|\\.|\\\Z)+)", re.S)
 _COMMENT = re.compile(r"(?<!\\)#.*", re.S)
 _SEPARATOR = re.compile(r"\$[({]|:{1,3}=|[?+!]?=|::?")
 _PREFIXES = re.compile(r"(?:(?:export|override|private)[ \t]+(?![:?+!]*=))*")

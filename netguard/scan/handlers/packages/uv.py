@@ -13,7 +13,7 @@ from netguard.scan.options import Arguments
 from netguard.scan.toolkit import launch, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN
 
-_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?! ///)(?: .*)?\n)*+)# ///$", re.M)
+_INLINE_METADATA = re.compile(r"^# /// script\n((?>(?:#(?! ///)(?: .*)?\n)*))# ///$", re.M)
 
 
 def _is_offline(invocation: Invocation, arguments: Arguments) -> bool:

@@ -232,7 +232,7 @@ def field_splitter(separators: str) -> re.Pattern[str]:
     soft = re.escape("".join(c for c in separators if c in DEFAULT_IFS))
     hard = re.escape("".join(c for c in separators if c not in DEFAULT_IFS))
     blanks = f"[{soft}]" if soft else "(?!)"
-    return re.compile(f"(?:{blanks})*+([{hard}])(?:{blanks})*|(?:{blanks})+" if hard else f"(?:{blanks})+()")
+    return re.compile(f"(?>(?:{blanks})*)([{hard}])(?:{blanks})*|(?:{blanks})+" if hard else f"(?:{blanks})+()")
 
 
 def brace_expand(word: list[Part]) -> list[list[Part]]:

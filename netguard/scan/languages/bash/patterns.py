@@ -11,7 +11,7 @@ from netguard.scan.values import HOLES, derived, is_known, known_prefix
 
 _MAX_WORK = 3_000_000  # text length to the power of the number of stars: what backtracking may cost
 
-_PIECE = re.compile(r"\\(.)|(\*+)|(\?)|\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]])*+)\]|(.)", re.S)
+_PIECE = re.compile(r"\\(.)|(\*+)|(\?)|\[([!^]?)(\]?(?>(?:\[:\w+:\]|\\.|[^\]])*))\]|(.)", re.S)
 
 
 def escape(text: str) -> str:

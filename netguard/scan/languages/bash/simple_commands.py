@@ -13,13 +13,13 @@ from netguard.scan.languages.bash.syntax import (
 from netguard.scan.languages.bash.words import WordReader
 
 _ENDS = r"(?=[ \t\n|&;()<>]|\\\n[ \t]|\Z)"
-_BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
+_BLANKS = re.compile(r"(?>(?:[ \t]+|\\\n)*)(?:#[^\n]*)?")
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|in|function|time|coproc|repeat|[{}]|\[\[|\]\])"
     rf"{_ENDS}|!(?=[ \t\n(]|\Z)|\(\(?|\)|;;&?|;&"
 )
 _REDIRECT = re.compile(r"([0-9]+(?=[<>])|\{\w+\}(?=[<>])|)(<<<|<<-?|<>|<&|>&|>>?(?:\||!(?=[ \t]))|>>|&>>?|[<>](?!\())")
-_ASSIGNMENT = re.compile(r"([A-Za-z_](?:\w|\\\n)*+)(?:(\+?=)|(?=\[[^\n=]{0,300}\]\+?=))", re.A)
+_ASSIGNMENT = re.compile(r"([A-Za-z_](?>(?:\w|\\\n)*))(?:(\+?=)|(?=\[[^\n=]{0,300}\]\+?=))", re.A)
 _KEYED_ELEMENT = re.compile(r"\[[^\n]{0,300}?\]\+?=")
 _DELIMITER_QUOTES = re.compile(r"""\\\n|\\(.)|\$?'([^']*)'|\$?"((?:[^"\\]|\\.)*)\"""", re.S)
 # Most commands begin with a run of words that hold nothing special, which is read in one go.

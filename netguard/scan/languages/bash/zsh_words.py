@@ -15,7 +15,7 @@ _QUALIFIER = re.compile(
     |[ugfP]:[^:]*:|f[-+=]?[0-7?]+|\[[-\w$,]+\]|%[bc]?|[-/F.@=p*rwxAIERWXsStUG^MTNDn,]""",
     re.X | re.S,
 )
-_MODIFIERS = re.compile(r"(?::(?:[aAcehlPqQrtu]|g?s[/:][^()`\n]*))*+")
+_MODIFIERS = re.compile(r"(?>(?::(?:[aAcehlPqQrtu]|g?s[/:][^()`\n]*))*)")
 _FLAG = re.compile(r"([sj])([:./_|])(.*?)\2|([sj])[({\[](.*?)[)}\]]|.", re.S)
 _MODIFY: dict[str, Callable[[str], str]] = {
     "h": lambda path: os.path.dirname(path.rstrip("/")) or ("/" if path.startswith("/") else "."),

@@ -13,10 +13,10 @@ MAX_NESTING = 60
 
 _SMART_QUOTES = str.maketrans("“”„‘’‚‛", "\"\"\"''''")
 _SMART_DASH = re.compile(r"(?<![\w.])[–—―]")
-_BLANKS = re.compile(r"(?:[^\S\n]+|`\n|<#.*?(?:#>|\Z)|#[^\n]*)*+", re.S)
-_LINES = re.compile(r"(?:\s+|`\n|<#.*?(?:#>|\Z)|#[^\n]*)*+", re.S)
+_BLANKS = re.compile(r"(?>(?:[^\S\n]+|`\n|<#.*?(?:#>|\Z)|#[^\n]*)*)", re.S)
+_LINES = re.compile(r"(?>(?:\s+|`\n|<#.*?(?:#>|\Z)|#[^\n]*)*)", re.S)
 _VARIABLE = re.compile(r"[$@](?:(\w+):(?!:)(?=[\w?]))?(\w(?:\w|\?(?![.\[?]))*|[$?^])|\$\{(?:(\w+):)?((?:[^}`]|`.)+)\}")
-_SINGLE = re.compile(r"'((?:[^']+|'')*+)'")
+_SINGLE = re.compile(r"'((?>(?:[^']+|'')*))'")
 _HERE_OPENING = re.compile(r"@(['\"])[^\S\n]*\n")
 _PLAIN_IN_STRING = re.compile(r'[^"`$]+')
 _ESCAPE = re.compile(r"`(?:u\{((?:10|0?[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}|(.))", re.S)
