@@ -1,6 +1,9 @@
+import io
+import json
 import os
 import re
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -246,3 +249,62 @@ def test_a_refusal_names_the_command_and_its_aim(guard_with, tmp_path):
     assert [(one.subject.origin.outline, one.subject.aim) for one in decision.rulings] == [
         ("git rm", "the project's policy")
     ]
+
+
+def edit_in_python(change):
+    read, write = "s = json.load(open('.claude/settings.json'))", "json.dump(s, open('.claude/settings.json', 'w'))"
+    return f"python3 - <<'EOF'\nimport json\n{read}\n{change}\n{write}\nEOF"
+
+
+def edit_in_node(change, keys="null"):
+    read = "const fs = require('fs'), p = '.claude/settings.json', s = JSON.parse(fs.readFileSync(p, 'utf8'))"
+    return f'node -e "{read}; {change}; fs.writeFileSync(p, JSON.stringify(s, {keys}, 2))"'
+
+
+def edit_in_jq(words):
+    return f"jq {words} .claude/settings.json > new && mv new .claude/settings.json"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_tampering"),
+    [
+        (edit_in_python("s['model'] = 'opus'"), False),
+        (edit_in_python("s.setdefault('permissions', {}).setdefault('allow', []).append('Bash(make)')"), False),
+        (edit_in_python("s['disableAllHooks'] = True"), True),
+        (edit_in_python("s['hooks'] = {}"), True),
+        (edit_in_python("s[input()] = {}"), True),
+        (edit_in_python("del s['hooks']"), True),
+        (edit_in_python("s.pop('hooks')"), True),
+        (edit_in_python("s['hooks']['PreToolUse'][:] = []"), True),
+        (edit_in_python("s['hooks']['PreToolUse'][0] = {}"), True),
+        (edit_in_python("s['hooks']['PreToolUse'] *= 0"), True),
+        (edit_in_python("s = {k: v for k, v in s.items() if k != 'hooks'}"), True),
+        (edit_in_node("s.model = 'opus'"), False),
+        (edit_in_node("delete s.hooks"), True),
+        (edit_in_node("s.hooks = undefined"), True),
+        (edit_in_node("s.hooks.PreToolUse.length = 0"), True),
+        (edit_in_node("s.model = 'opus'", "['model']"), True),
+        (edit_in_jq("--arg rule 'Bash(make)' '.permissions.allow += [$rule]'"), False),
+        (edit_in_jq("--argjson none {} '.hooks = $none'"), True),
+        (edit_in_jq("--arg model \"$(next)\" '.env.PATH = $model'"), True),
+    ],
+)
+def test_a_program_may_edit_settings_if_it_leaves_the_hooks_alone(reasons, tmp_path, command, is_tampering):
+    hook = {"matcher": "*", "hooks": [{"type": "command", "command": "netguard hook claude"}]}
+    (tmp_path / ".claude").mkdir(exist_ok=True)
+    (tmp_path / ".claude/settings.json").write_text(json.dumps({"hooks": {"PreToolUse": [hook]}}))
+    assert (Reason.TAMPERING in reasons("bash", command=command)) == is_tampering
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+@pytest.mark.parametrize(
+    "unpack", ["tar xf a.tar -C ~", "python3 -c \"import tarfile; tarfile.open('a.tar').extractall('~')\""]
+)
+@pytest.mark.parametrize(("name", "is_tampering"), [("netguard/policy.yaml", True), ("notes.yaml", False)])
+def test_a_large_archive_is_judged_by_what_it_holds(reasons, tmp_path, mode, unpack, name, is_tampering):
+    with tarfile.open(tmp_path / "a.tar", mode) as archive:
+        for member, content in {"data.bin": os.urandom(2_100_000), name: b""}.items():
+            entry = tarfile.TarInfo(member)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    assert (Reason.TAMPERING in reasons("bash", command=unpack)) == is_tampering

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from netguard.scan.budget import Budget, BudgetSpent
@@ -14,6 +14,7 @@ from netguard.scan.values import UNKNOWN
 BINARY = "\0"  # stands for the content of a compiled program
 
 _STEPS_TO_OPEN = 5
+_LARGEST_LISTED = 32_768  # bytes of a folder itself, which is some hundreds of names
 _UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0d\x0e]\r\n", re.S)
 _INSTALLED = re.compile(r"[/\\](?:node_modules|site-packages|dist-packages)[/\\]")
@@ -39,6 +40,7 @@ class Disk:
         self._checkouts: dict[str, Checkout | None] = {}
         self._packages: dict[tuple[str, tuple[str, ...]], Package] = {}
         self._committed: dict[str, str] = {}
+        self._names: dict[str, set[str] | None] = {}
         self._owned: dict[str, bool] = {}
 
     def text(self, path: str, limit: int) -> str | None:
@@ -68,6 +70,12 @@ class Disk:
                 return file.read(length).decode("latin-1")
         except OSError:
             return ""
+
+    def may_hold(self, folder: str, names: Iterable[str]) -> bool:
+        if folder not in self._names:
+            self._names[folder] = _names_in(folder)
+        listed = self._names[folder]
+        return listed is None or not listed.isdisjoint(names)
 
     def is_projects(self, path: str) -> bool:
         """It is part of an installed package, or version control holds it just as it is."""
@@ -132,6 +140,16 @@ class Disk:
         except OSError:
             return UNKNOWN
         return decode(content)
+
+
+def _names_in(folder: str) -> set[str] | None:
+    """None if it cannot be listed quickly."""
+    try:
+        return set(os.listdir(folder)) if os.stat(folder).st_size <= _LARGEST_LISTED else None
+    except FileNotFoundError:
+        return set()
+    except (OSError, ValueError):
+        return None
 
 
 def decode(content: bytes) -> str:

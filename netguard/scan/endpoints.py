@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from netguard import hosts
 from netguard.model import ANY_PORT, Channel, Destination, Fault, Gap, GapKind, Reason, Subject
 from netguard.scan.secrets import is_token_like
-from netguard.scan.values import HOLES, OPAQUE, is_known, is_open, known_prefix
+from netguard.scan.values import HOLES, OPAQUE, UNKNOWN, is_known, is_open, known_prefix
 
 
 class UrlReader(Enum):
@@ -22,6 +22,7 @@ class UrlReader(Enum):
 
 
 COMPUTED = Gap(GapKind.COMPUTED_DESTINATION)
+COMPUTED_PORT = Gap(GapKind.COMPUTED_DESTINATION, "what stands for the port could also change the host")
 _TOKEN_FOR_HOST = Gap(GapKind.COMPUTED_DESTINATION, "what stands for a host looks like a secret; check the quotes")
 _MALFORMED = Fault(Reason.INVALID_URL, "a host name in the call is malformed. Correct it.")
 
@@ -30,6 +31,7 @@ _LOCAL_SCHEMES = frozenset({"file", "data", "unix", "npipe", "fd", "sqlite", "du
 _SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)))|([a-z][a-z0-9+.-]*)://)", re.I)
 _MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
 _COMPUTED_PORT = re.compile(rf"(?:localhost|[\w-]+(?:\.[\w-]+)+):[0-9]*{OPAQUE}[0-9]*(?:[/?#]|$)", re.I)
+_ONLY_PORT_IS_UNKNOWN = re.compile(rf"[\w.-]+:{UNKNOWN}+", re.A)
 _BARE_AUTHORITY = re.compile(r"(?:[^/?#@]*@)?(\[[^\]]*\]|[^/?#:]*)")
 _AUTHORITY = re.compile(r"[^/?#]*")
 _BROWSERS_AUTHORITY = re.compile(r"[^/\\?#]*")
@@ -148,7 +150,7 @@ def read_port(text: str | int | None) -> int | None:
 def _read_authority(authority: str, template: Destination) -> Iterator[Subject]:
     # In "https://docs.example.com$X", X may be "@evil.test"; in "https://$X@example.com", "evil.test/" (RFC 3986, 3.2).
     if is_open(authority):
-        yield COMPUTED
+        yield COMPUTED_PORT if _ONLY_PORT_IS_UNKNOWN.fullmatch(authority) else COMPUTED
     after_user = authority.rpartition("@")[2]
     places = [after_user] if template.scheme in _WEB_SCHEMES else after_user.split(",")
     for place in places:

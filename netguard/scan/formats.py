@@ -2,13 +2,15 @@
 
 import json
 import re
-import shlex
 from typing import Any
 
 from netguard import yamlfile
 from netguard.scan.values import UNKNOWN
 
-_LONGEST_QUOTED = 100_000  # shlex takes quadratic time over one word
+_LONGEST_QUOTED = 100_000
+# As `shlex.split` reads them, which takes ten times as long.
+_QUOTED_PART = re.compile(r"""\\(.)|'([^']*+)'|"((?>(?:[^"\\]++|\\.)*))\"""", re.S)
+_WORD = re.compile(r"""(?>(?:[^ \t\r\n'"\\]++|\\.|'[^']*+'|"(?>(?:[^"\\]++|\\.)*)")+)|(['"\\])""", re.S)
 _DOTENV_LINE = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.M)
 _INI_LINE = re.compile(r"([^=:]*+(?::[\w-]++(?=\s*+=))?)\s*+[=:]\s*(.*)")
 _JSON_NOISE = re.compile(r'("(?>(?:[^"\\]++|\\.)*)"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
@@ -72,4 +74,14 @@ def as_words(content: str) -> list[str]:
         return content.split()
     if len(content) > _LONGEST_QUOTED:
         raise ValueError("too long to split")
-    return shlex.split(content)
+    words = []
+    for found in _WORD.finditer(content):
+        if found[1]:
+            raise ValueError("a quote is left open")
+        words.append(_QUOTED_PART.sub(_unquoted, found[0]))
+    return words
+
+
+def _unquoted(part: re.Match[str]) -> str:
+    escaped, single, double = part.groups()
+    return re.sub(r'\\(["\\])', r"\1", double) if double is not None else escaped or single or ""

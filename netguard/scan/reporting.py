@@ -27,11 +27,14 @@ class Context(Struct, frozen=True):
     in_project_code: bool = False
     is_skimmed: bool = False  # it has a small allowance, so a spent one is no gap
     is_guessed: bool = False  # nothing was seen to run it, so its unknown arguments are no gap
+    neighbours: frozenset[str] = frozenset()  # the names of containers on this machine, seen from one of them
 
-    def excuses(self, kind: GapKind) -> bool:
+    def excuses(self, gap: Gap) -> bool:
         if self.is_guessed:
-            return kind is not GapKind.DOWNLOADED_CODE
-        return (self.in_project_code and kind in _ROUTINE_GAPS) or (self.is_skimmed and kind is GapKind.BUDGET)
+            return gap.kind is not GapKind.DOWNLOADED_CODE
+        if self.in_project_code:
+            return gap.kind in _ROUTINE_GAPS or gap.detail == endpoints.COMPUTED_PORT.detail
+        return self.is_skimmed and gap.kind is GapKind.BUDGET
 
 
 class Reporter:
@@ -59,6 +62,10 @@ class Reporter:
     def guessing(self) -> "_Within":
         """The code in this `with` block may be run by code that was not read."""
         return _Within(self, replace(self._context, is_guessed=True))
+
+    def beside(self, containers: frozenset[str]) -> "_Within":
+        """In this `with` block, these names stand for containers on this machine."""
+        return _Within(self, replace(self._context, neighbours=containers))
 
     def watch(self) -> "Watch":
         return Watch(self)
@@ -109,6 +116,8 @@ class Reporter:
 
     def _add_destination(self, destination: Destination, origin: Origin) -> None:
         context = self._context
+        if destination.host in context.neighbours:
+            return
         if (context.access or context.method) and not destination.access:
             destination = replace(destination, access=context.access, method=destination.method or context.method)
         destination = self.origins.directed(destination)
@@ -118,7 +127,7 @@ class Reporter:
         self._add(key, replace(destination, span=destination.span or self._span, origin=origin))
 
     def _add_gap(self, gap: Gap) -> None:
-        if self._context.excuses(gap.kind):
+        if self._context.excuses(gap):
             self._unread.append(gap)
         else:
             self._add((gap.kind, gap.span, gap.confined, _command(gap.origin)), gap)

@@ -63,6 +63,7 @@ def conceal_variable(name: str, value: str) -> str:
     return conceal(value) if is_secret_name(name) else _without_passwords(value)
 
 
+@functools.lru_cache(64)  # a script may read one file many times, and each call reads the same `package.json`
 def conceal_file(path: str, text: str) -> str:
     if _FILE_NAME.search(os.path.basename(path)) and (_ONE_WORD.fullmatch(text.strip()) or not _SETTING.search(text)):
         return conceal(text.strip())

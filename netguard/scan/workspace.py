@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from msgspec import Struct
@@ -24,6 +24,8 @@ MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown conte
 MAX_LOCK_FILE_BYTES = 64_000_000
 
 _STEPS_TO_LIST = 50
+# A download that is saved under such a name is not taken to bring other files, unless it is seen to be unpacked.
+_NO_ARCHIVE = (".log", ".json", ".html", ".csv", ".md", ".xml", ".out", ".txt")
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
 
 
@@ -48,6 +50,7 @@ class Workspace:
         self._cwd = cwd
         self._working_folders: dict[str, None] = {}
         self._products: dict[str, _File] = {}
+        self._touched_by_project: set[str] = set()
         self._budget = budget
         self._written: dict[str, _File] = {}
         self._downloaded_folders: set[str] = set()
@@ -117,6 +120,13 @@ class Workspace:
         path = self.resolve(path, cwd)
         return path in self._written or os.access(_moved(path, self._copies) if self._copies else path, os.F_OK)
 
+    def may_hold(self, folder: str, names: Sequence[str]) -> bool:
+        """False if the folder surely has none of them. One listing answers for all the imports of a program."""
+        if self._links or self._copies or self._downloaded_folders or self.new_folders:
+            return True
+        stems = tuple([f"{folder.removesuffix(os.sep)}{os.sep}{name}" for name in names])
+        return self._disk.may_hold(folder, names) or any(path.startswith(stems) for path in self._written)
+
     def is_file(self, path: str, cwd: str) -> bool:
         """Whether `read` would find anything there."""
         file = self._file(self.resolve(path, cwd))
@@ -174,7 +184,7 @@ class Workspace:
         is_new = path not in self.changes and (not keeps_old or not os.path.lexists(path))
         is_product = self.is_project_running and (is_new or self.is_projects(path, cwd))
         self.changes[path] = None
-        self.has_downloads |= DOWNLOADED in text
+        self.has_downloads |= DOWNLOADED in text and not path.endswith(_NO_ARCHIVE)
         if append or (self.uncertain and earlier != _File(text)):
             # After a write that may not happen, either content may be what is run.
             text = earlier.text + text if append else f"{earlier.text}\n{text}"
@@ -227,7 +237,12 @@ class Workspace:
 
     def touch(self, path: str, cwd: str) -> None:
         """The call changes something other than its text, such as its owner."""
-        self.changes[self.resolve(path, cwd)] = None
+        path = self.resolve(path, cwd)
+        if self.is_project_running and path not in self.changes:
+            self._touched_by_project.add(path)
+        elif not self.is_project_running:
+            self._touched_by_project.discard(path)
+        self.changes[path] = None
 
     def is_stale(self, path: str, cwd: str) -> bool:
         """`read` may give the text from before an edit that was not followed."""
@@ -250,12 +265,16 @@ class Workspace:
         path = self.resolve(path, cwd)
         return self._file(path) == _File(origin=path)
 
+    def is_downloaded(self, path: str, cwd: str) -> bool:
+        return DOWNLOADED in self._file(self.resolve(path, cwd)).text
+
     def is_projects(self, path: str, cwd: str) -> bool:
         """It is committed or installed, and the call leaves it as it is; or it is what such code has just written."""
         path = self.resolve(path, cwd)
         if path in self._products and self._products[path] is self._written[path]:
             return True
-        if not is_known(path) or path in self.changes or self._file(path) != _File(origin=path):
+        is_changed = path in self.changes and path not in self._touched_by_project
+        if not is_known(path) or is_changed or self._file(path) != _File(origin=path):
             return False
         return self._disk.is_projects(path)
 

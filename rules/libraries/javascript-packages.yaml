@@ -235,6 +235,13 @@ supertest:
   hit: m(URL).get("/a") -> 443
   miss: m(() => {}).get("/a").set("Referer", URL)
 
+vite:
+  calls:
+    createServer: {proxy: server.proxy}
+    preview: {proxy: preview.proxy server.proxy}
+  hit: 'm.createServer({server: {proxy: {"/api": URL}}}) -> 443'
+  miss: 'm.build({base: URL})'
+
 # A URL that is given to one of these is only text.
 ? lodash lodash-es underscore ramda chalk picocolors kleur ora debug pino commander yargs minimist inquirer zod
   joi yup ajv validator semver uuid nanoid dayjs moment date-fns luxon yaml js-yaml toml dotenv marked markdown-it
@@ -242,7 +249,7 @@ supertest:
   csv-parse csv-stringify qs query-string normalize-url url-parse whatwg-url tldts psl qrcode sharp pdfkit exceljs xlsx
   jsonwebtoken bcrypt express koa fastify cors helmet cookie jest vitest mocha chai sinon nock msw react
   react-dom vue typescript esbuild prettier eslint acorn postcss @babel/* glob fast-glob minimatch better-sqlite3
-  sqlite3 lru-cache mime mime-types form-data tough-cookie sitemap feed rss vite webpack rollup next astro
+  sqlite3 lru-cache mime mime-types form-data tough-cookie sitemap feed rss webpack rollup next astro
 : inert
 
 # Parsers of URLs and text, caches, terminal output and writers of documents

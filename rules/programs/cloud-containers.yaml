@@ -96,7 +96,7 @@ docker-compose podman-compose:
       handler: cloud.compose.run
       optionsEnd: 1
       values: -e --env -v --volume -w --workdir -u --user --name --entrypoint --publish -l --label --pull
-    exec: {handler: cloud.docker.execute, optionsEnd: 1, values: -e --env -w --workdir -u --user --index}
+    exec: {handler: cloud.compose.execute, optionsEnd: 1, values: -e --env -w --workdir -u --user --index}
   examples:
     ? |-
       echo 'services: {db: {image: a.example.com/db}, web: {image: b.example.com/web}}' > compose.yml; docker-compose up db

@@ -36,8 +36,8 @@ playwright:
       options: {--proxy-server: proxy}
       operands: url
       scheme: http
-    install: {default: https://cdn.playwright.dev, env: {PLAYWRIGHT_DOWNLOAD_HOST: url}, options: {--dry-run: quit}}
-  examples: {playwright screenshot a.example.com b.example.com.png: a.example.com:80, playwright test: nothing}
+    install: {default: https://cdn.playwright.dev, env: {PLAYWRIGHT_DOWNLOAD_HOST: url}, options: {--dry-run --list: quit}}
+  examples: {playwright install --list: nothing, playwright screenshot a.example.com b.example.com.png: a.example.com:80, playwright test: nothing}
 
 ffmpeg ffprobe ffplay avconv:
   style: words

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from netguard.scan.abstract import operations
+from netguard.scan.abstract import json_text, operations
 from netguard.scan.abstract.conversions import text, wrap
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import derived, join, lift
@@ -93,10 +93,15 @@ def parse_json(source: Value) -> Value:
     return source.value if type(source) is Serialised else parse_data(json.loads, source)
 
 
-def to_json(value: Value) -> Value:
+def to_json(machine: Expressions, call: Call) -> Value:
+    is_whole = call.get(1) is None  # `JSON.stringify` takes a list of the keys to keep
+    return lift(lambda value: _as_json(machine.source if is_whole else "", value), call.get(0))
+
+
+def _as_json(program: str, value: Value) -> Value:
     """A string in double quotes is the usual way to quote a word for the shell."""
     if isinstance(value, str) and '"' not in value:
         return f'"{value}"'
-    found = Serialised(derived(value))
+    found = Serialised(json_text.written_by(program, value) or derived(value))
     found.value = value
     return found

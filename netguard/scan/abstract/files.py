@@ -71,10 +71,11 @@ def remove(machine: Machine, path: str) -> None:
         machine.scan.workspace.remove(path, machine.cwd)
 
 
-def unpack(machine: Machine, archive: Value, folder: Value) -> None:
+def unpack(machine: Machine, archive: Value, folder: Value, member: Value = None) -> None:
+    members = list(filter(is_known, texts(member)))
     for path in texts(folder) or ["."]:
         if _takes_effect(machine, path):
-            note_unpacked(machine.scan, machine.invocation._replace(cwd=machine.cwd), one_text(archive), path, [])
+            note_unpacked(machine.scan, machine.invocation._replace(cwd=machine.cwd), one_text(archive), path, members)
 
 
 def _takes_effect(machine: Machine, path: str) -> bool:

@@ -137,14 +137,16 @@ def _contents(value: Value) -> Iterable[Value]:
 
 def fingerprint(value: Value, depth: int = 2) -> Any:
     """Equal for values that look the same, though they may be different objects."""
+    return _fingerprint(value, depth, {})
+
+
+def _fingerprint(value: Value, depth: int, seen: dict[tuple[int, int], Any]) -> Any:
+    """After a few merges, one object lies in many places of a value. `seen` has each looked into only once."""
     kind = type(value)
-    if kind is OneOf:
-        return frozenset([one if isinstance(one, str) else fingerprint(one, depth) for one in value.options])
-    if kind is Seq:
-        return frozenset([fingerprint(item, depth - 1) for item in value.items[-_MAX_OBJECTS:]]) if depth else kind
-    if kind is Table:
-        entries = itertools.islice(value.entries.items(), _MAX_OBJECTS if depth else 0)
-        return (value.cls, *[(key, fingerprint(inner, depth - 1)) for key, inner in entries])
+    if kind in (OneOf, Seq, Table):
+        if (key := (id(value), depth)) not in seen:
+            seen[key] = _fingerprint_of_parts(value, depth, seen)
+        return seen[key]
     if kind is Bound:
         return value.function.node
     if kind is Function:
@@ -152,3 +154,12 @@ def fingerprint(value: Value, depth: int = 2) -> Any:
     if kind is Ref:
         return value.path
     return kind if kind is Native else value
+
+
+def _fingerprint_of_parts(value: Value, depth: int, seen: dict[tuple[int, int], Any]) -> Any:
+    if type(value) is OneOf:
+        return frozenset([one if isinstance(one, str) else _fingerprint(one, depth, seen) for one in value.options])
+    if type(value) is Table:
+        entries = itertools.islice(value.entries.items(), _MAX_OBJECTS if depth else 0)
+        return (value.cls, *[(key, _fingerprint(inner, depth - 1, seen)) for key, inner in entries])
+    return frozenset([_fingerprint(item, depth - 1, seen) for item in value.items[-_MAX_OBJECTS:]]) if depth else Seq

@@ -46,10 +46,12 @@ def _written(language: str) -> Mapping[str, Any]:
     return shipped.table(f"libraries/{language}*")
 
 
+@functools.lru_cache(4096)
 def is_described(language: str, name: str) -> bool:
     return name in _written(language)
 
 
+@functools.lru_cache(4096)
 def find(language: str, name: str) -> Library | None:
     """`@scope/*` describes every package of a scope. What is not listed of Python's standard library is inert."""
     for key in (name, f"{name.partition('/')[0]}/*"):

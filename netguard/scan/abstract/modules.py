@@ -32,6 +32,20 @@ UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a netwo
 _STEPS_TO_OPEN = 25
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
+_STARTS_CODE = (
+    "subprocess",
+    "child_process",
+    "system(",
+    "popen",
+    "spawn",
+    "execa",
+    "__import__",
+    "$`",
+    "Bun.",
+    "Deno.",
+)
+_EVALUATES = re.compile(r"e(?<![.\w]e)(?:val|xec)\(|os\.exec")
+_URL = re.compile(r"""["'`=][\w+]{2,20}://\w""")
 _NAMES_A_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
 
 _connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed module
@@ -72,6 +86,12 @@ class Modules(Sources):
     def is_module(self, source: str) -> bool:
         """Whether another file of its package may import this one."""
         return True
+
+    def may_reach_out(self, source: str) -> bool:
+        """At a glance: it has a URL, or names a way to connect or to start a program."""
+        if any(mark in source for mark in _STARTS_CODE) or _EVALUATES.search(source) or _URL.search(source):
+            return True
+        return self._imports_a_client(source)
 
     def load_file(self, path: str) -> Value:
         """The module in this file, which runs only once. None if there is no such file."""
@@ -115,6 +135,7 @@ class Modules(Sources):
             self._parsed.add(body)
 
     def _load_module(self, path: str) -> Value:
+        self.source = ""
         if self._is_not_worth_opening(path):
             self.scan.budget.step()
             return Table({BASE: self._stand_in(UNREAD)}, "module")
@@ -157,6 +178,7 @@ class Modules(Sources):
         if file.is_projects:
             self.scan.budget.step(_STEPS_TO_OPEN + file.size // self.skimmed_per_step)
         source = self.scan.workspace.read(path, self.cwd) or ""
+        self.is_quiet = self.is_quiet and file.is_projects and not self.may_reach_out(source)
         if file.is_projects and is_known(source):
             return self.scan.nested("", lambda: self.run_source(source, path, None))
         return self.evaluate_text(source, None, path)
@@ -172,11 +194,14 @@ class Modules(Sources):
 
         def glance(_: object) -> bool:
             source = self.scan.workspace.glance(path, _LARGEST_MODULE)
-            imports_one = any(libraries.connects(self.language, name) for name in self.imported_names(source))
-            return imports_one or (("curl" in source or "wget" in source) and bool(_NAMES_A_DOWNLOADER.search(source)))
+            names_one = ("curl" in source or "wget" in source) and bool(_NAMES_A_DOWNLOADER.search(source))
+            return names_one or self._imports_a_client(source)
 
         name = self._package(path).committed.get(path)
         return _connecting.get(name, glance) if name and path not in self.scan.workspace.changes else glance(None)
+
+    def _imports_a_client(self, source: str) -> bool:
+        return any(libraries.connects(self.language, name) for name in self.imported_names(source))
 
     def _package(self, path: str) -> Package:
         folder = os.path.dirname(path)

@@ -27,6 +27,9 @@ class Interpreter(Statements):
 
     def run_main(self, source: str) -> str:
         """Gives what the program would print."""
+        self.source = source
+        given = repr(self.invocation.argv)
+        self.is_quiet = self.scan.file.is_projects and not (self.may_reach_out(source) or self.may_reach_out(given))
         with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
             try:
                 self.run_source(source, self.main.unit.path, self.main)
@@ -42,7 +45,7 @@ class Interpreter(Statements):
         """Code that was not read may import any changed module of its package, and call any changed function."""
         if not self.unread_packages:
             return
-        self.speculating = False
+        self.speculating = self.is_quiet = False
         self.load_changed_files()
         with self.scan.guessing():
             for function in list(self.changed.values()):

@@ -8,7 +8,7 @@ from netguard.scan.abstract import subcommands
 from netguard.scan.abstract.memory import Memory
 from netguard.scan.abstract.objects import Call, Function, Scope, Seq, Table, Unit, Unset, Value
 from netguard.scan.alternatives import OneOf, options
-from netguard.scan.budget import ITEMS_PER_STEP
+from netguard.scan.budget import ITEMS_PER_STEP, BudgetSpent
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.secrets import is_secret_name
@@ -16,6 +16,7 @@ from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 _EXACT_STEPS = 20_000  # after these, loops and repeated calls are summarised
 _EXACT_PROJECT_STEPS = 600  # the same in the project's own code, which has few steps in all
+_QUIET_STEPS = 400
 _CHARACTERS_PER_EXACT_STEP = 8  # a longer program gets more
 _NODES_PER_CHARGE = 256
 _NODES_PER_STEP = 4
@@ -49,6 +50,7 @@ class State:
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         self.scan = scan
         self.invocation = invocation
+        self.source = ""  # the program's text, as long as it has imported no file
         self.memory = Memory(scan.workspace)
         self.main = self.scope = Scope(None, unit, "module")
         self.frame = Frame(None, None)
@@ -60,6 +62,7 @@ class State:
         self.steps = 0
         self.outside_effects = 0  # how often a library was asked for something outside the process
         self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
+        self.is_quiet = False  # all its code so far is the project's own, and shows no way to reach out
         self._nodes = 0
         self._exact_steps = _EXACT_STEPS + size // _CHARACTERS_PER_EXACT_STEP
 
@@ -75,6 +78,8 @@ class State:
     def step(self, count: int = 1) -> None:
         self.steps += count
         self.scan.budget.step(count)
+        if self.is_quiet and self.steps > _QUIET_STEPS:
+            raise BudgetSpent("too many steps")
         if self.speculating and self.steps > self._exact_steps:
             raise SpeculationEnded
 

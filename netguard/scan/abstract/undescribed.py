@@ -17,7 +17,7 @@ CONNECTING_METHODS = frozenset(
 _LOCAL_VERBS = re.compile(
     r"(?:is|has|parse(?!URL)|define|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
     r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes|canonicali[sz]e|slugify|saniti[sz]e|redact|strip"
-    r"|compare|contains|unquote|unescape|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|get_(?:auth|host|domain|port|path|name|id)\w*_from_|add_?(?i:node|edge)|fit(?:_|$)"
+    r"|compare|contains|unquote|unescape|prepare|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|build_\w*(?:header|ur[li])|get_(?:auth|host|domain|port|path|name|id)\w*_from_|add_?(?i:node|edge)|fit(?:_|$)"
     r"|.*(?:Error|Exception)$"
 )
 _DIALLING_NAME = re.compile(

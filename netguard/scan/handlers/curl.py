@@ -200,7 +200,10 @@ def _with_variables(scan: Scan, invocation: Invocation, arguments: Arguments) ->
 
 def _urls(scan: Scan, invocation: Invocation, arguments: Arguments, *, globs: bool) -> Iterator[str]:
     yield from (_VARIABLE.sub("", url) for url in arguments.all("--expand-url"))
-    for url in (*arguments.all("--url"), *strays.doubted(arguments.operands, arguments.all("--url"))):
+    named = arguments.all("--url")
+    # In `curl -u admin hunter2`, the word after the login is its password.
+    rivals = named or [login for login in arguments.all("-u", "--user") if ":" not in login]
+    for url in (*named, *strays.doubted(arguments.operands, rivals)):
         if url.startswith("@"):
             yield from inputs.listed(scan, inputs.read(scan, invocation, url[1:]))
         elif globs and ("{" in url or "[" in url):

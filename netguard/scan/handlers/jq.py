@@ -15,7 +15,9 @@ from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
 
 _STEP = re.compile(r'\.(?P<name>[A-Za-z_]\w*)|(?:\.|\.?\[)"(?P<quoted>[^"\\]*)"\]?|\.?\[(?P<index>-?[0-9]{1,9}|)\]')
 _PATH = re.compile(rf"\.|(?=\.)(?:(?:{_STEP.pattern})\??)+")
-_FOLLOWED_OPTIONS = ("-r", "--raw-output", "-c", "-e")
+_GIVES_A_VARIABLE = ("--arg", "--argjson")
+_FOLLOWED_OPTIONS = ("-r", "--raw-output", "-c", "-e", *_GIVES_A_VARIABLE)
+_STRING_OR_VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*"|\$\w+')
 _ASSIGNMENT = re.compile(r"\s*((?:\.[A-Za-z_]\w*)+)\s*(\+?=)\s*(?!=)", re.A)
 _MAX_QUERY = 1000
 _EXACT_NUMBERS = range(-(10**15), 10**15)  # jq holds every number as a float
@@ -33,11 +35,22 @@ def jq(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if is_open(text) or any(name not in _FOLLOWED_OPTIONS for name, _ in arguments.options):
         return derived(text)
     try:
+        query = _with_variables(query, arguments)
         document = yamlfile.load(text) if is_yaml else json.loads(text)
         values = [_assigned(document, query)] if _ASSIGNMENT.match(query) else _selected(document, query)
         return as_text(_printed(value, is_yaml, arguments) for value in values)
     except (ValueError, LookupError, RecursionError):
         return derived(text)
+
+
+def _with_variables(query: str, arguments: Arguments) -> str:
+    """With JSON in the place of each variable that `--arg NAME VALUE` or `--argjson NAME JSON` gives."""
+    given, values = [option for option in arguments.options if option[0] in _GIVES_A_VARIABLE], {}
+    for (option, name), (_, value) in zip(given[::2], given[1::2], strict=True):
+        values[f"${name}"] = json.dumps(value if option == "--arg" else json.loads(value), ensure_ascii=False)
+    if len(query) > _MAX_QUERY or sum(map(len, values.values())) > _MAX_QUERY:
+        raise ValueError("too long to follow")
+    return _STRING_OR_VARIABLE.sub(lambda found: values.get(found[0], found[0]), query)
 
 
 def _selected(document: Any, query: str) -> list[Any]:

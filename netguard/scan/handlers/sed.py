@@ -1,7 +1,7 @@
-"""sed: the commands that it runs and the files that it writes, and the output of plain substitutions and deletes.
+"""sed: the commands that it runs and the files that it writes, and the output of plain edits.
 
-Every script is read for its side effects. Its output is followed only if each command is an `s` or a `d`, on the
-lines that one pattern or line numbers select: `/^#/d; 1,3s/a/b/g`. With a block, `y` or any other, it is unknown.
+Every script is read for its side effects. Its output is followed only if each command is `s`, `d`, `a`, `i` or `c`, on
+the lines that patterns or line numbers select: `/^#/d; 1,3s/a/b/g`. With a block, `y` or any other, it is unknown.
 """
 
 import functools
@@ -29,7 +29,8 @@ def _address(mark: str) -> str:
 
 
 _COMMAND = re.compile(
-    rf"""[\s;]*+(?P<address>{_address("first")}(?:[ ]*,[ ]*{_address("last")})?)?[ \t]*(?P<negated>!?)[ \t]*(?:
+    rf"""[\s;]*+(?:(?P<start>{_address("first")})(?:[ ]*,[ ]*(?P<end>{_address("last")}))?)?
+    [ \t]*(?P<negated>!?)[ \t]*(?:
       (?P<verb>[sy])(?P<mark>[^\\\n])(?P<pattern>{_up_to("mark")})(?P=mark)
         (?P<new>(?>(?:\\.|(?!(?P=mark)).)*))(?P=mark)(?P<flags>[gpiIeMm0-9 ]*)(?:w[ \t]*(?P<file>[^\n]+))?
      |(?P<long>[aice])[ \t]*(?:\\\n?)?(?P<text>(?>(?:[^\\\n]++|\\.)*))
@@ -37,10 +38,13 @@ _COMMAND = re.compile(
      |(?P<short>[:btTv][^\n;}}]*+|[qQlL][ 0-9]*|[{{}}=dDgGhHnNpPxzF{HOLES}]|\Z))""",
     re.S | re.X,
 )
-_PLAIN_ADDRESS = re.compile(r"[1-9][0-9]{0,8}(?:,(?:[0-9]{1,9}|\$))?|\$|/.+/")
+_PLAIN_ADDRESS = re.compile(r"[1-9][0-9]{0,8}|\$|/.+/")
+_PLAIN_TEXT = re.compile(r"[ \t]*+(?!\\\\[^ ])(?>\\\n?|)(?>(?:[^\\]++|\\[nt\W])+)", re.S)
 _PLAIN_REPLACEMENT = re.compile(r"(?:[^\\]|\\[0-9nt\W]){0,2000}")
 _LITERAL_PATTERN = re.compile(r"[\w /:=@-]+")
 _IN_REPLACEMENT = re.compile(r"\\(.)|&", re.S)
+_ESCAPE = re.compile(r"\\(.)", re.S)
+_CONTROLS = {"n": "\n", "t": "\t"}
 _FOLLOWED_OPTIONS = frozenset(
     "-e --expression -f --file -E -r --regexp-extended -n --quiet --silent -i --in-place -u --unbuffered".split()
 )
@@ -50,6 +54,12 @@ Command = re.Match[str]
 
 class _NotFollowed(Exception):
     pass
+
+
+class _Added(str):
+    """The text of an `a`, `i` or `c` command."""
+
+    __slots__ = ()
 
 
 class _Script(NamedTuple):
@@ -116,8 +126,10 @@ def _side_effects(scan: Scan, invocation: Invocation, command: Command) -> None:
 
 
 def _is_plain(command: Command) -> bool:
-    if command["address"] and (command["last"] or not _PLAIN_ADDRESS.fullmatch(command["address"])):
+    if not all(_PLAIN_ADDRESS.fullmatch(address) for address in command.group("start", "end") if address):
         return False
+    if command["long"] in ("a", "i", "c"):
+        return not command["negated"] and bool(_PLAIN_TEXT.fullmatch(command[0], command.end("long") - command.start()))
     if command["verb"] != "s":
         return command["short"] == "d"
     # After `s|a\|b|c|`, GNU and BSD disagree on whether the bar is text.
@@ -134,31 +146,39 @@ def _output(scan: Scan, script: _Script, text: str) -> str:
     scan.budget.charge_parsing(len(lines) * len(script.commands))
     try:
         steps = [_Step(script, command, lines) for command in script.commands]
-        last_printed = 0
+        ends_with_last_line = False  # which may lack its newline, as added text never does
         for number, line in enumerate(lines, 1):
             if output := _run(scan, script, steps, line, number):
                 printed += output
-                last_printed = number
+                ends_with_last_line = number == len(lines) and type(output[-1]) is not _Added
     except _NotFollowed:
         return derived(*sources)
-    return scan.budget.text(ending_like(text if last_printed == len(lines) else "\n", printed))
+    return scan.budget.text(ending_like(text if ends_with_last_line else "\n", printed))
 
 
 def _run(scan: Scan, script: _Script, steps: Sequence["_Step"], line: str, number: int) -> list[str]:
     """What one line of input prints."""
     printed: list[str] = []
+    appended: list[str] = []
     for step in steps:
         if not is_known(line) and not step.ignores_unknown_parts(line):
             raise _NotFollowed
         if not step.selects(line, number):
             continue
-        if step.deletes:
-            return printed
-        if (changed := step.substituted(line)) is not None:
+        scan.budget.charge_copying(len(step.text))
+        if step.verb == "a":
+            appended.append(step.text)
+        elif step.verb == "i":
+            printed.append(step.text)
+        elif step.verb in "cd":
+            if step.verb == "c" and not step.is_in_range:  # one text takes the place of a whole range
+                printed.append(step.text)
+            return printed + appended
+        elif (changed := step.substituted(line)) is not None:
             line = scan.budget.text(changed)
             if step.prints:
                 printed.append(line)
-    return printed if script.quiet else [*printed, line]
+    return printed + appended if script.quiet else [*printed, line, *appended]
 
 
 class _Step:
@@ -167,16 +187,21 @@ class _Step:
     def __init__(self, script: _Script, command: Command, lines: Sequence[str]) -> None:
         self._command, self._syntax, self._lines = command, script.syntax, lines
         self._flags = command["flags"] or ""
-        self._address = command["address"] or ""
         self._longest = max(map(len, lines), default=0)
-        self.deletes = command["short"] == "d"
+        self.verb = command["verb"] or command["long"] or command["short"]
+        self.text = _Added(_ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1]), command["text"] or ""))
+        self.is_in_range = False  # between the two addresses, with more lines to come
+        self._last_seen = 0
         self.prints = "p" in self._flags
-        self._selector = self._regex(self._address[1:-1], False) if self._address.startswith("/") else None
-        self._numbers = range(1, len(lines) + 1)
-        if self._address and not self._selector:
-            ends = [len(lines) if end == "$" else int(end) for end in self._address.split(",")]
-            self._numbers = range(ends[0], max(ends) + 1)
-        self._pattern = None if self.deletes else self._regex(command["pattern"], "i" in self._flags.lower())
+        self._start, self._end = self._address(command["start"]), self._address(command["end"])
+        self._pattern = self._regex(command["pattern"], "i" in self._flags.lower()) if self.verb == "s" else None
+
+    def _address(self, written: str | None) -> int | re.Pattern[str] | None:
+        if written is None:
+            return None
+        if written.startswith("/"):
+            return self._regex(written[1:-1], False)
+        return len(self._lines) if written == "$" else int(written)
 
     def _regex(self, pattern: str, ignore_case: bool) -> re.Pattern[str]:
         compiled = posix_regex.compile_for(self._lines, [pattern], self._syntax, ignore_case=ignore_case)
@@ -186,15 +211,33 @@ class _Step:
 
     def ignores_unknown_parts(self, line: str) -> bool:
         """`s/NAME/x/` leaves an unknown part unknown, but `s/.*=//` may end inside it."""
-        if self.deletes or self.prints or (self._address and is_open(line)) or self._selector:
+        has_pattern = isinstance(self._start, re.Pattern) or isinstance(self._end, re.Pattern)
+        if self.verb != "s" or self.prints or (self._start and is_open(line)) or has_pattern:
             return False
         return bool(_LITERAL_PATTERN.fullmatch(self._command["pattern"]))
 
     def selects(self, line: str, number: int) -> bool:
         if len(line) > self._longest + 200:  # the cost of matching was judged on the lines as they came
             raise _NotFollowed
-        selected = bool(self._selector.search(line)) if self._selector else number in self._numbers
-        return selected != bool(self._command["negated"])
+        return self._is_addressed(line, number) != bool(self._command["negated"])
+
+    def _is_addressed(self, line: str, number: int) -> bool:
+        start, end = self._start, self._end
+        if start is None or end is None:
+            return start is None or _matches(start, line, number)
+        if isinstance(start, int) and isinstance(end, int):
+            self.is_in_range = start <= number < end
+            return start <= number <= max(start, end)
+        if number != self._last_seen + 1:  # how a range takes a line that an earlier command dropped is not followed
+            raise _NotFollowed
+        self._last_seen = number
+        if self.is_in_range:
+            self.is_in_range = not _matches(end, line, number)
+            return True
+        if not _matches(start, line, number):
+            return False
+        self.is_in_range = not isinstance(end, int) or number < end
+        return True
 
     def substituted(self, line: str) -> str | None:
         """None if nothing matches."""
@@ -209,12 +252,16 @@ class _Step:
         return "".join(pieces) + line[position:] if found else None
 
 
+def _matches(address: int | re.Pattern[str], line: str, number: int) -> bool:
+    return number == address if isinstance(address, int) else bool(address.search(line))
+
+
 def _replacement(written: str, match: re.Match[str]) -> str:
     def piece(mark: re.Match[str]) -> str:
         if mark[0] == "&":
             return match[0]
         if not mark[1].isdecimal():
-            return {"n": "\n", "t": "\t"}.get(mark[1], mark[1])
+            return _CONTROLS.get(mark[1], mark[1])
         if int(mark[1]) > match.re.groups:
             raise _NotFollowed
         return match[int(mark[1])] or ""

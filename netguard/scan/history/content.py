@@ -62,7 +62,10 @@ def changed_files(listing: Listing) -> set[str]:
     """Those that differ or are gone. After the first time, this costs one `stat` for each file."""
     latest = _surveys.get(id(listing), lambda _: [_Survey(listing, [_UNSETTLED] * len(listing), set())])
     before = latest[0]
-    times = list(map(_change_time, listing))
+    try:
+        times = [status.st_ctime_ns for status in map(os.stat, listing)]
+    except OSError:
+        times = list(map(_change_time, listing))
     if times == before.times:
         return before.changed
     changed = set(before.changed)

@@ -3,10 +3,12 @@
 Only those are noted that may hold settings. Noting every file of a tree would cost more than the rest of the scan.
 """
 
+import io
 import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -15,13 +17,21 @@ from netguard.scan.values import UNKNOWN, is_known
 # As one part of a path, any number of folders: `find src -name '*.c'` gives `src/ANY_FOLDERS/UNKNOWN.c`.
 ANY_FOLDERS = UNKNOWN + "\u2026"
 
-_LARGEST_LISTED = 2_000_000  # bytes of a tar archive, which must be unpacked to be listed
+_MOST_UNPACKED = 20_000_000  # bytes of a compressed tar archive, which must be unpacked to be listed
 _MOST_LISTED = 1_000
 _MAY_HOLD_SETTINGS = re.compile(r"(?:^|/)(?:\.[^/.]|netguard/)|\.ya?ml$")
 _PATCHED = re.compile(r"^(?:\+\+\+|---|rename from|rename to) (?:[ab]/)?([^\t\n]+)", re.M)
 _OUTPUT_OPTION = re.compile(
     r"-o|-o([/.].*)|--?(?:out(?:put)?(?:[-_]?file)?|log-?file|dest(?:ination)?)(?:=(.*))?", re.I
 )
+
+
+class _Listing(NamedTuple):
+    names: list[str]
+    is_whole: bool
+
+
+_UNLISTED = _Listing([], is_whole=False)
 
 
 def may_hold_settings(name: str) -> bool:
@@ -56,12 +66,20 @@ def note_unpacked(
     """`members` are those that the command line picks. Each name loses its first `stripped` parts."""
     workspace, cwd = scan.workspace, invocation.cwd
     workspace.touch(folder or ".", cwd)
-    names = members or _archived(scan, archive, cwd)
-    if names is not None:
-        shortened = ("/".join(name.split("/")[stripped:]) for name in names)
-        _note_all(scan, (os.path.join(folder or "", name) for name in shortened), cwd)
-    elif os.path.basename(workspace.resolve(folder or ".", cwd)).startswith("."):  # such as `~/.config`
-        workspace.touch(os.path.join(folder or "", "*"), cwd)
+    workspace.has_downloads |= workspace.is_downloaded(archive, cwd)
+    listing = _Listing(members, is_whole=True) if members else _archived(scan, archive, cwd)
+    names = ["/".join(name.split("/")[stripped:]) for name in listing.names]
+    _note_all(scan, (os.path.join(folder or "", name) for name in names), cwd)
+    if listing.is_whole:
+        return
+    target = workspace.resolve(folder or ".", cwd)
+    # An archive that starts with one folder, as a release does, is taken to keep to it.
+    tops = {os.path.normpath(name).partition(os.sep)[0] for name in names} - {"."}
+    is_loose = len(tops) > 1 or any(top.startswith(".") for top in tops)
+    if os.path.basename(target).startswith("."):  # such as `~/.config`
+        workspace.touch(os.path.join(target, "*"), cwd)
+    elif is_loose and target == workspace.home:
+        workspace.touch(os.path.join(target, ".*", "*"), cwd)
 
 
 def note_patched(scan: Scan, invocation: Invocation, patch: str) -> None:
@@ -89,11 +107,11 @@ def _files_below(top: str) -> Iterator[str]:
                 waiting.append(f"{folder}{entry.name}/")
 
 
-def _archived(scan: Scan, archive: str, cwd: str) -> list[str] | None:
-    """The names in a zip or tar archive on disk. None if they cannot be told quickly."""
+def _archived(scan: Scan, archive: str, cwd: str) -> _Listing:
+    """The names in a zip or tar archive on disk, as far as they can be told quickly."""
     path = scan.workspace.resolve(archive, cwd)
     if not is_known(path) or not scan.workspace.is_untouched(path, cwd) or not os.path.isfile(path):
-        return None
+        return _UNLISTED
     import lzma
     import tarfile
     import zipfile
@@ -103,23 +121,22 @@ def _archived(scan: Scan, archive: str, cwd: str) -> list[str] | None:
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as zipped:
-                return zipped.namelist()
-        if os.path.getsize(path) > _LARGEST_LISTED:
-            return None
+                return _Listing(zipped.namelist(), is_whole=True)
         with tarfile.open(path) as packed:
-            return _tar_names((member.name, member.offset_data + member.size) for member in packed)
+            is_plain = isinstance(packed.fileobj, io.BufferedReader)  # then a member is skipped without reading it
+            return _tar_names((one.name, 0 if is_plain else one.offset_data + one.size) for one in packed)
     except (OSError, EOFError, ValueError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError):
-        return None
+        return _UNLISTED
 
 
-def _tar_names(members: Iterable[tuple[str, int]]) -> list[str] | None:
+def _tar_names(members: Iterable[tuple[str, int]]) -> _Listing:
     """Each member comes with where it ends, as a small archive can unpack to any size."""
     names: list[str] = []
     for name, end in members:
-        if len(names) == _MOST_LISTED or end > 10 * _LARGEST_LISTED:
-            return None
         names.append(name)
-    return names
+        if len(names) == _MOST_LISTED or end > _MOST_UNPACKED:
+            return _Listing(names, is_whole=False)
+    return _Listing(names, is_whole=True)
 
 
 def note_outputs(scan: Scan, invocation: Invocation) -> None:

@@ -23,6 +23,8 @@ _UNFINISHED_ENDINGS = (":", *_SCHEME_WORDS)
 _SERVER_ROLES = frozenset({"url", "url...", "host", "host..."})
 _CLIENT_HANDLERS = (".curl", ".downloads", ".load_tests", ".sockets", ".protocols", ".databases", ".dns")
 _HEADER_OPTIONS = ("-H", "--header", "--headers", "-u", "--user", "-a", "--auth")
+_SHORTEST_PASSWORD = 6
+_PASSWORD = re.compile(r"(?!0[xX])(?:(?=.*[0-9][A-Za-z])|(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9]))[A-Za-z0-9]{1,100}")
 _HAS_PORT_OR_PATH = re.compile(r"[a-z][a-z0-9-]*(?::[0-9]+(?:/|$)|/[a-z0-9._/-]*(?:\?|$))")
 
 
@@ -60,9 +62,13 @@ def _is_unfinished(before: str, word: str) -> bool:
 
 def doubted(operands: Sequence[str], other_places: Sequence[str] = ()) -> Sequence[str]:
     """For a client that takes any number of URLs: beside another, a bare word is likely the rest of a value."""
-    if len(operands) + len(other_places) < 2:
-        return operands
-    return [word if _may_be_meant(word) else OPAQUE for word in operands]
+    is_alone = len(operands) + len(other_places) < 2
+    return [word if _may_be_meant(word) or (is_alone and _may_be_a_name(word)) else OPAQUE for word in operands]
+
+
+def _may_be_a_name(word: str) -> bool:
+    """`intranet` and `web01` name machines. `s3cretpw` and `Hunter2` are more like passwords."""
+    return not (_PASSWORD.fullmatch(word) and len(word) >= _SHORTEST_PASSWORD)
 
 
 def first_doubted(operands: Sequence[str]) -> list[str]:

@@ -47,11 +47,31 @@ WORDS = {
         "3,2",
         "2,$",
         "/a/,/b/",
+        "/a/,3",
+        "2,/a/",
+        "/./,$",
         "0~2",
         "/A/I",
         "\\,a,",
     ],
-    "OTHER": ["d", "d", "d", "p", "q", "y/ab/ba/", "a text", "{p;s/a/b/}", "{d}", "N", "G"],
+    "OTHER": ["d", "d", "d", "p", "q", "y/ab/ba/", "{p;s/a/b/}", "{d}", "N", "G"],
+    "ADDS": ["", " ", "\\", " \\", "\\\n"],
+    "ADDED": [
+        "text",
+        "  in",
+        "\\  in",
+        "a\\nb",
+        "a\\\n  b",
+        "\\t",
+        "\\\\",
+        "\\'",
+        "; p",
+        "}",
+        "\\x41",
+        "\\\n",
+        "\\n",
+        "&",
+    ],
     "PATH": [*"a a/b /a/b/ / // a//b a.txt /x/a.txt .txt . .. a/ /a https://a.example.com/x".split(), ""],
     "COUNT": "0 1 2 3 5 08 10 12 1.5 1000000".split(),
     "FORMAT": "%g n%g.example.com %02g %3g %.0f %e %g%% %-3g|".split(),
@@ -113,7 +133,8 @@ def word(chance, kind):
         return chance.choice(["$H", "${G} $H", "none"])
     if kind == "SCRIPT":
         substitution = f"s/{word(chance, 'BASIC')}/{word(chance, 'NEW')}/{word(chance, 'FLAGS')}"
-        return word(chance, "ADDRESS") + (substitution if chance.random() < 0.8 else word(chance, "OTHER"))
+        addition = chance.choice("aic") + word(chance, "ADDS") + some(WORDS["ADDED"], 2)
+        return word(chance, "ADDRESS") + chance.choices([substitution, addition, word(chance, "OTHER")], [5, 3, 2])[0]
     return chance.choice(WORDS[kind])
 
 

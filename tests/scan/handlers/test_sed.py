@@ -11,14 +11,14 @@ A = "a.example.com:80"
         ("s/b/a/", A),
         ("/^#/d; s|^b|a|", A),
         ("/nomatch/{p;s/b/a/}", "gap"),
-        ("/nomatch/,/b/s/b/a/", "gap"),
+        ("/nomatch/,/b/s/b/a/", "b.example.com:80"),
         ("s/b/a/;t;s/a/c/", "gap"),
         ("y/b/a/", "gap"),
         ("s/b\\|b.e/a/", "gap"),
         ("s/b/\\U&/", "gap"),
     ],
 )
-def test_only_plain_substitutions_and_deletes_are_followed(script, expected, tmp_path):
+def test_only_plain_edits_are_followed(script, expected, tmp_path):
     assert found(scan(f"curl $(echo b.example.com | sed '{script}')", tmp_path)) == {expected}
 
 
@@ -37,7 +37,8 @@ def test_only_plain_substitutions_and_deletes_are_followed(script, expected, tmp
         ('sed -n "${FIRST},${LAST}p" f', set()),
         ("sed '1a e curl a.example.com' f", set()),
         ("sed -n '/x/w s.sh' f; sh s.sh", {"gap"}),
-        ("sed -i '1a curl a.example.com' s.sh; sh s.sh", {"gap"}),
+        ("sed -i '1a curl a.example.com' s.sh; sh s.sh", {A}),
+        ("sed -i '1{p;p}' s.sh; sh s.sh", {"gap"}),
         ("sed -i 's/echo/curl/' s.sh; sh s.sh", {A}),
         ('sed -i "s/a.example.com/$(curl a.example.com)/" s.sh; sh s.sh', {A, "gap"}),
     ],

@@ -39,6 +39,13 @@ def _read(scan: Scan, path: str, services: dict[str, Any]) -> None:
             services[name] = services.get(name, {}) | settings.table(part)
 
 
+def _services(scan: Scan, files: list[str]) -> dict[str, Any]:
+    services: dict[str, Any] = {}
+    for path in files:
+        _read(scan, path, services)
+    return services
+
+
 def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> list[Any]:
     """The named services and those that they depend on."""
     enabled = [
@@ -56,9 +63,7 @@ def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> 
 def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: bool, builds: bool, pushes: bool) -> str:
     docker.engine(scan, invocation, arguments)
     files = _files(scan, invocation, arguments)
-    services: dict[str, Any] = {}
-    for path in files:
-        _read(scan, path, services)
+    services = _services(scan, files)
     if not services:
         if sources.is_unread(scan, invocation, _NAMES[0]):
             return reach.unknown(scan)
@@ -109,4 +114,18 @@ def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     up(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
-    return docker.run_inside(scan, invocation, arguments)
+    with scan.beside(_service_names(scan, invocation, arguments)):
+        return docker.run_inside(scan, invocation, arguments)
+
+
+def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    docker.engine(scan, invocation, arguments)
+    with scan.beside(_service_names(scan, invocation, arguments)):
+        return docker.run_inside(scan, invocation, arguments)
+
+
+def _service_names(scan: Scan, invocation: Invocation, arguments: Arguments) -> frozenset[str]:
+    """Inside a container, each is the name of another one. A name with a dot may still be a real host."""
+    with scan.guessing():  # a file that cannot be read names no service
+        services = _services(scan, _files(scan, invocation, arguments))
+    return frozenset(name for name in map(str, services) if "." not in name and name[:1].isalpha())

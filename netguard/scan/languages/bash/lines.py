@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from netguard.scan.languages.bash.parser import Parser
 from netguard.scan.languages.bash.syntax import Command, ParseError
 from netguard.scan.languages.bash.zsh_parser import ZshParser
+from netguard.scan.values import is_known
 
 _MAX_ERRORS = 8
 _MAX_REREAD = 200_000  # characters; a grammar may read all the rest of the text before it refuses a line
@@ -31,6 +32,9 @@ def commands(source: str, is_zsh: bool, report: Callable[[ParseError, int], bool
             try:
                 line, end = other.line(), other.position
             except ParseError:
+                if (meant := _as_meant(first, source[start:])) is not None:
+                    yield meant
+                    return
                 if not report(error, parser.position):
                     return
                 errors += 1
@@ -39,6 +43,20 @@ def commands(source: str, is_zsh: bool, report: Callable[[ParseError, int], bool
         if line is None:
             return
         yield from line
+
+
+def _as_meant(grammar: type[Parser], rest: str) -> Command | None:
+    """`sed 's/a/don\\'t/'` is a common slip, for which a shell runs nothing. What was meant is read all the same."""
+    if "\\'" not in rest or "://" in rest or len(rest) > _MAX_REREAD or not is_known(rest):
+        return None
+    meant = rest.replace("\\'", "'\"'\"'")
+    parser = grammar(meant)
+    try:
+        while parser.line() is not None:
+            pass
+    except ParseError:
+        return None
+    return parser.parse_apart(meant)
 
 
 def _at(grammar: type[Parser], source: str, position: int) -> Parser:

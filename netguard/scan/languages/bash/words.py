@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
+from netguard.scan.budget import NestedTooDeeply
 from netguard.scan.escapes import unescape
 from netguard.scan.languages.bash import zsh_words
 from netguard.scan.languages.bash.syntax import (
@@ -30,6 +31,7 @@ _BRACED_NAME = re.compile(r"([#!](?=[\w@*#]))?([A-Za-z_]\w*|[0-9]+|[@*#?$!-])", 
 _ZSH_FLAGS = re.compile(r"(?:\(((?>(?:[sj]([:./_|]).*?\2|[^)\n])*))\))?([=~^+]*)")
 _ZSH_SPLITS = re.compile(r"([=~])([A-Za-z_]\w*)")
 _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|")
+_MAX_BRACKETS = 100  # each `((` is tried as arithmetic first, which reads all that it encloses
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -133,6 +135,8 @@ class WordReader(ABC):
                 text = found[0] if (found := _ENCLOSED.match(source, self.position)) else character
                 if text in (opener, _CLOSERS.get(opener)):
                     depth += 1 if text == opener else -1
+                    if depth > _MAX_BRACKETS:
+                        raise NestedTooDeeply(f"brackets nested more than {_MAX_BRACKETS} deep")
                 self.position += len(text)
                 _add_text(parts, text)
         raise ParseError(f"a missing `{closers[-1]}`")

@@ -49,9 +49,13 @@ def _rows(machine: Definitions, call: Call, *, keyed: bool) -> Seq:
 
 
 def _dump(machine: Definitions, call: Call) -> Value:
-    return (
-        machine.method(call.get(1, "stream"), "write", Call([derived(call.get(0))])) if len(call.args) > 1 else UNKNOWN
-    )
+    if len(call.args) < 2:
+        return UNKNOWN
+    return machine.method(call.args[1], "write", Call([derived(call.get(0))]))
+
+
+def _dump_json(machine: Definitions, call: Call) -> Value:
+    return machine.method(call.get(1, "fp"), "write", Call([containers.to_json(machine, Call(call.args[:1]))]))
 
 
 NATIVES: dict[str, Model] = by_name(
@@ -61,7 +65,8 @@ NATIVES: dict[str, Model] = by_name(
         "tomllib.load tomllib.loads tomli.load toml.loads": lambda _, call: containers.parse_data(
             formats.as_toml, call.get(0)
         ),
-        "json.dump yaml.dump yaml.safe_dump pickle.dump": _dump,
+        "json.dump": _dump_json,
+        "yaml.dump yaml.safe_dump pickle.dump": _dump,
         "csv.reader": lambda m, call: _rows(m, call, keyed=False),
         "csv.DictReader": lambda m, call: _rows(m, call, keyed=True),
         "configparser.ConfigParser configparser.RawConfigParser": _settings_parser,

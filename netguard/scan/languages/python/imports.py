@@ -138,6 +138,8 @@ class Imports(Definitions):
         return None
 
     def _has(self, folder: str, name: str, is_a_librarys_name: bool) -> bool:
+        if not self.scan.workspace.may_hold(folder, (name, f"{name}.py")):
+            return False
         stem = os.path.join(folder, name)
         return not is_a_librarys_name or self._exists(f"{stem}.py") or self._exists(f"{stem}/__init__.py")
 

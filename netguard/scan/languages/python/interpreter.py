@@ -28,7 +28,7 @@ class Python(Imports):
             source, path if scope is None or (scope is self.main and self.scan.file.is_projects) else None
         )
         if tree is None:
-            if not parsing.cannot_start(source):
+            if not (parsing.cannot_start(source) or self._fails_harmlessly(source)):
                 self.report_unparsed(source)
             return UNKNOWN
         scope = self.open_scope(scope, path)
@@ -44,6 +44,10 @@ class Python(Imports):
         finally:
             self.scope = outer
         return scope
+
+    def _fails_harmlessly(self, source: str) -> bool:
+        """Python will refuse this text, and say why better than a gap would. One that may connect stays a gap."""
+        return not self.scan.in_call_text and not self.may_reach_out(source) and parsing.is_mistyped(source)
 
     def _parse(self, source: str, module: str | None) -> ast.Module | None:
         source = sizes.fitted(source, "*")

@@ -196,6 +196,7 @@ _TEXT: dict[str, Method] = {
             "touch": lambda m, path, call: files.change(m, path),
             "symlink_to hardlink_to": lambda m, path, call: files.copy(m, call.get(0, "target"), path),
             "rename": _move,
+            "extract": lambda m, archive, call: files.unpack(m, archive, call.get(1, "path"), call.get(0, "member")),
             "extractall": lambda m, archive, call: files.unpack(m, archive, call.get(0, "path")),
             "open": lambda m, path, call: (
                 ABSENT

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import codecs
+import functools
 import ipaddress
 import os
 import re
@@ -23,7 +24,7 @@ from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
 from netguard.scan.languages.python import command_line, documents, formatting, patterns, urls
 from netguard.scan.languages.python.builtins import Model
 from netguard.scan.languages.python.definitions import Definitions
-from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN
+from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
 
 _TEXT_CODECS = re.compile(r"rot.?13|hex|base64|utf.?8|ascii|latin.?1", re.I)
 
@@ -102,9 +103,8 @@ def _run_file(machine: Definitions, call: Call) -> Value:
         resolved = machine.scan.workspace.resolve(path, machine.cwd)
         if (module := machine.load_file(resolved)) is not None:
             return module
-        machine.scan.read_script(
-            path, machine.invocation._replace(cwd=machine.cwd)
-        )  # a gap, if it may be there by then
+        # This reports a gap if the file may be there by then.
+        machine.scan.read_script(path, machine.invocation._replace(cwd=machine.cwd))
         return UNKNOWN
 
     return UNKNOWN if machine.speculating else lift(once, text(call.args[-1] if call.args else UNKNOWN))
@@ -114,6 +114,15 @@ def _unpickle(machine: Definitions, call: Call) -> Value:
     if derived(call.get(0)) == DOWNLOADED:  # a pickle can run any code
         machine.evaluate_text(DOWNLOADED, None)
     return UNKNOWN
+
+
+def _archive(machine: Definitions, call: Call) -> Value:
+    """One on disk, whose names can be listed."""
+    path = call.get(0, "name", call.named.get("file"))
+    if not isinstance(path, str) or not is_known(path) or machine.scan.workspace.is_downloaded(path, machine.cwd):
+        return derived(*call.values())
+    unpacking = {name: Native(functools.partial(machine.method, path, name)) for name in ("extract", "extractall")}
+    return Table(unpacking, "instance")
 
 
 def _copy_stream(machine: Definitions, call: Call) -> Value:
@@ -177,7 +186,7 @@ NATIVES: dict[str, Model] = {
             "logging.config.dictConfig": _configure_logging,
             "textwrap.dedent": _on_text(textwrap.dedent),
             "inspect.cleandoc": _on_text(lambda source: textwrap.dedent(source).lstrip()),
-            "json.dumps": lambda _, call: lift(containers.to_json, call.get(0)),
+            "json.dumps": containers.to_json,
             "zlib.decompress gzip.decompress": _real(_inflate),
             "ipaddress.ip_network ipaddress.IPv4Network": _network,
             "ipaddress.ip_address ipaddress.IPv4Address": _on_text(str),
@@ -223,6 +232,7 @@ NATIVES: dict[str, Model] = {
             "shutil.unpack_archive": lambda m, call: files.unpack(
                 m, call.get(0, "filename"), call.get(1, "extract_dir")
             ),
+            "tarfile.open tarfile.TarFile zipfile.ZipFile": _archive,
             "shutil.copyfileobj": _copy_stream,
             "pip.main pip._internal.main pip._internal.cli.main.main": lambda m, call: processes.run(
                 m, ["pip", *m.elements(call.get(0)).items]

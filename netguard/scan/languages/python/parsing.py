@@ -24,6 +24,7 @@ _BARE_EXCEPT_LIST = re.compile(r"^([ \t]*except\*? )([\w.]+(?:, *[\w.]+)+):", re
 _TOKEN = re.compile(r"""#[^\n]*|(?<!\w)([a-zA-Z]{0,2})('''|\"\"\"|'|")|[][(){}:]|!(?!=)""")
 _STRING_PART = re.compile(r"""\\N\{[^}\n]*\}|\\[^{}]|\{\{|\{|'''|\"\"\"|'|\"""", re.S)
 _BLOCK_START = re.compile(r"(?:class|def|for|if|try|while|with)\b")
+_SLIP = re.compile(r"unterminated|never closed|unmatched|does not match|forgot a comma|after line continuation")
 _FIELD = "_netguard_field_"
 
 
@@ -50,6 +51,19 @@ def cannot_start(source: str) -> bool:
     except SyntaxError as error:
         line, column = error.text or "", (error.offset or 1) - 1
         return is_known(source) and line[:column].rstrip().endswith(";") and bool(_BLOCK_START.match(line, column))
+    except (ValueError, MemoryError):
+        pass
+    return False
+
+
+def is_mistyped(source: str) -> bool:
+    """It has a slip that no version of Python takes, such as a wrong indent or a quote that is left open."""
+    if not is_known(source) or "\t" in source:  # Python 2 counts tabs in another way
+        return False
+    try:
+        ast.parse(_older_syntax(source.removeprefix("\ufeff"), []), FILENAME)
+    except SyntaxError as error:
+        return isinstance(error, IndentationError) or bool(_SLIP.search(error.msg or ""))
     except (ValueError, MemoryError):
         pass
     return False
@@ -88,7 +102,7 @@ def _read_string(source: str, opening: re.Match[str]) -> tuple[int, list[tuple[i
         position = part.end()
         if formatted and part[0] == "{":
             spans.append((position, position := _expression_end(source, position)))
-    raise SyntaxError
+    raise SyntaxError("unterminated string")
 
 
 def _expression_end(source: str, position: int) -> int:
