@@ -62,9 +62,12 @@ def read(source: bytes, kind: str) -> Imported:
     settings = _as_settings(text)
     if isinstance(settings, dict) and not {"allow", "deny", "mode"} & settings.keys():
         _read_settings(settings, imported)
-    elif isinstance(settings, list) and all(isinstance(item, str) for item in settings):
+    elif isinstance(settings, list) and all(map(_is_entry, settings)):
         for item in settings:
-            imported.add(kind, item)
+            if isinstance(item, str):
+                imported.add(kind, item)
+            else:
+                imported.entries[kind].append(item)
     elif isinstance(settings, dict) or _OWN_FORMAT.search(text):
         _read_own(text, kind, imported)
         return imported
@@ -87,6 +90,11 @@ def mapping(text: str) -> dict[str, Any]:
     if node is None or not isinstance(node.value, dict) or any(part.value is None for part in node.walk()):
         raise NetguardError(f"`{text}`: write a mapping in which each key has a value")
     return dict(node.plain())
+
+
+def _is_entry(item: object) -> bool:
+    """A pattern, or a mapping as it would be copied out of a policy's list."""
+    return isinstance(item, str) or (isinstance(item, dict) and not item.keys().isdisjoint(("host", "command")))
 
 
 def _as_settings(text: str) -> Any:

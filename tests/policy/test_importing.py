@@ -51,6 +51,7 @@ http_access allow good
         ("a.example,allow\nb.example,Block\nDENY c.example\n", ["a.example"], [], ["`allow`", "line 2", "line 3"]),
         ('// ours\n{"network": {"allowedDomains": ["a.example",]}}', ["a.example"], [], []),
         (CODEX.replace("\n", "\r"), ["a.example", "**.b.example"], ["bad.b.example"], ["allow_local_binding"]),
+        ("- a.example\n- {command: make}\n", ["a.example", {"command": "make"}], [], []),
         ("- a.example\n- b.example\n", ["a.example", "b.example"], [], []),
         (".a.example\nb.example\n", ["**.a.example", "b.example"], [], []),
         (SQUID, ["**.a.example", "b.example"], ["bad.a.example"], ["dstdom_regex"]),
