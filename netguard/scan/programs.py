@@ -19,7 +19,7 @@ from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
-_ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?"})
+_ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?", "/?"})
 _PRINTS_COMPLETIONS = ("completion", "completions")
 _MARKS_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "lib/node_modules")
 _STARTS_ANOTHER = frozenset({"command", "line"})

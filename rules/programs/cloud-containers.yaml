@@ -158,7 +158,7 @@ crictl ctr apptainer singularity:
   writes: push
   values: -n --namespace --creds -u --user
   subcommands:
-    registry remote: {subcommands: {login: {handler: cloud.images.login, values: -u --username -p --password}, logout remove: {}}}
+    registry remote: {subcommands: {login: {handler: cloud.images.login, values: -u --username -p --password --authfile}, logout remove: {}}}
     search delete: {default: unknown, operands: source}
     pull: {handler: cloud.images.last}
     push: {handler: cloud.images.last}

@@ -23,6 +23,7 @@ python pypy py pythonw ipython micropython:
   optionsEnd: 1
   values: -W -X --check-hash-based-pycs
   attached: -c -m
+  options: {--list --list-paths -0 -0p: quit}
   examples:
     python3 -c'import httpx; httpx.get("https://a.example.com")' -h: a.example.com:443
     python3 -VV: nothing
@@ -144,7 +145,7 @@ php:
   otherUrls: text
   optionsEnd: 1
   values: -r --run -B -R -E -f --file -F -d --define -c -z -t -S --rc --re --rf --ri --rz
-  options: {-l --syntax-check -v -i -m -h -S --ini: quit}
+  options: {-l --syntax-check -v -i --info -m --modules -h -S --ini: quit}
   examples:
     php -d a=b -r 'echo file_get_contents("https://a.example.com");': a.example.com:443
     php -S a.example.com:8000: nothing

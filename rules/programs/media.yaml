@@ -57,6 +57,7 @@ mpv vlc cvlc weasyprint prince mplayer mpg123 ogg123 gst-play-1.0 mediainfo feh 
 yt-dlp youtube-dl gallery-dl you-get streamlink:
   pairs: --alias --print-to-file
   values: >-
+    --destination --directory --output-dir --output-filename
     -f --format -o --output -P --paths -S --format-sort -r --limit-rate -R --retries -N -I -u --username -p --password
     --referer --user-agent --add-header --add-headers --cookies --cookies-from-browser --audio-format --audio-quality
     --merge-output-format --remux-video --recode-video --sub-lang --sub-langs --sub-format --convert-subs -O --print

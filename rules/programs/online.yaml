@@ -102,7 +102,7 @@ waypipe wezterm:
   examples: {waypipe ssh me@a.example.com app: a.example.com:22, wezterm ls-fonts: nothing}
 
 whatweb wafw00f:
-  values: -a --aggression -U --user-agent -H --header -o --output -t --max-threads -p --plugins
+  values: -a --aggression -U --user-agent -H --header --headers -o --output -t --max-threads -p --plugins
   options: {-i --input-file --input: urls, --proxy: proxy, -l --list --list-plugins -I --info-plugins: quit}
   operands: url...
   scheme: http

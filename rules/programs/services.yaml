@@ -123,7 +123,7 @@ ntpdate sntp ntpdig:
   examples: {ntpdate -q -p 2 -k b.example.com a.example.com: a.example.com:123}
 
 ntpq ntpdc:
-  values: -c
+  values: -c --command
   operands: host...
   port: 123
   default: localhost

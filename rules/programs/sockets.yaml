@@ -227,6 +227,7 @@ nmap masscan rustscan:
   handler: sockets.port_scanner
   style: words
   values: >-
+    --range --batch-size --timeout --ulimit --scan-order --output-format --output-filename
     -p --ports -a --addresses -iL -iR -oN -oX -oG -oA -oS -oJ -oL -e -S -D -g -T -b --source-port --exclude
     --excludefile --exclude-ports --top-ports --script --script-args --script-args-file --script-help --dns-servers
     --proxies --host-timeout --max-retries --min-rate --max-rate --rate --scan-delay --max-scan-delay --data-length
@@ -313,7 +314,7 @@ corkscrew:
   examples: {corkscrew a.example.com 8 b.example.com 22: a.example.com:8}
 
 openconnect:
-  values: -u --user --protocol --authgroup --servercert -c -k -s --script -i
+  values: -u --user --protocol --authgroup --servercert -c -k -s --script -i --config --certificate --sslkey --cafile
   options: {-P --proxy: proxy, --server: url}
   operands: url
   scheme: https

@@ -62,3 +62,17 @@ def test_a_script_with_no_way_out_is_left_early_unless_it_imports_one(first, las
 @pytest.mark.parametrize("text", ["(" * 150_000, "(( " * 50_000], ids=["tight", "spaced"])
 def test_deep_brackets_are_refused_without_reading_them_all(text, tmp_path):
     assert [gap.detail for gap in scan(text, tmp_path).gaps] == ["brackets nested more than 100 deep"]
+
+
+@pytest.mark.parametrize(
+    ("first", "added", "expected"),
+    [
+        ("import os", "if a: b", set()),
+        ("import requests", "  )", set()),
+        ("import requests", "requests.get(a) ?", {"gap"}),
+        ("import os", "os.system(a) ?", {"gap"}),
+    ],
+)
+def test_an_edit_that_breaks_a_committed_module_is_a_gap_only_if_it_may_connect(first, added, expected, tmp_path):
+    commit(tmp_path, {"shop.py": f"{first}\nitems = [\n    1,\n]\n"})
+    assert found(scan(f"sed -i '2a {added}' shop.py; python -c 'import shop'", tmp_path)) == expected

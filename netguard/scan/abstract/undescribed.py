@@ -14,12 +14,20 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 CONNECTING_METHODS = frozenset(
     "post put patch head request fetch goto navigate urlopen download connect ws_connect upload".split()
 )
-_LOCAL_VERBS = re.compile(
-    r"(?:is|has|parse(?!URL)|define|valid|format|normali[sz]e|escape|quote|encode|decode|match|assert|expect|print|log|debug|info"
-    r"|warn|error|mock|stringify|hash|replace|split|starts|ends|includes|canonicali[sz]e|slugify|saniti[sz]e|redact|strip"
-    r"|compare|contains|unquote|unescape|prepare|tokeni[sz]e|truncate)(?![a-z]{5})|to[A-Z]|build_\w*(?:header|ur[li])|get_(?:auth|host|domain|port|path|name|id)\w*_from_|add_?(?i:node|edge)|fit(?:_|$)"
-    r"|.*(?:Error|Exception)$"
+_LOCAL_WORDS = """is has parse(?!URL) define valid format normali[sz]e escape quote encode decode match assert
+expect print log debug info warn error mock stringify hash replace split starts ends includes canonicali[sz]e
+slugify saniti[sz]e redact strip compare contains unquote requote unescape prepare tokeni[sz]e truncate""".split()
+_LOCAL_NAMES = (
+    rf"(?:{'|'.join(_LOCAL_WORDS)})(?![a-z]{{5}})",  # not the start of a much longer word
+    r"to(?:[A-Z]|_\w*(?:str|string|text|bytes)$)",
+    r"url(?:un)?(?:parse|split|join|encode|defrag)",
+    r"build_\w*(?:header|ur[li])",
+    r"get_(?:auth|host|domain|port|path|name|id)\w*_from_",
+    r"add_?(?i:node|edge)",
+    r"fit(?:_|$)",
+    r".*(?:Error|Exception)$",
 )
+_LOCAL_VERBS = re.compile(f"_*(?:{'|'.join(_LOCAL_NAMES)})")
 _DIALLING_NAME = re.compile(
     r"connect|^(?:dial|probe|ping)|(?:client|session|socket|transport|target)$|check_?port|port_?(?:status|open)", re.I
 )

@@ -18,7 +18,8 @@ from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _REPOSITORY = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]+(?::\d+(?=/))?)[:/]([^/]+/[^/#?]+)")
 _LOCAL = frozenset(
-    {"config", "alias", "help", "version", "auth token", "auth setup-git", "auth logout", "extension list"}
+    {"config", "alias", "version", "auth token", "auth setup-git", "auth logout", "extension list"}
+    | {"help", "environment", "formatting", "reference", "exit-codes", "mintty"}
 )
 _WITHOUT_REPOSITORY = frozenset(
     {"api", "auth", "gist", "search", "org", "status", "ssh-key", "gpg-key", "extension", "codespace", "project"}

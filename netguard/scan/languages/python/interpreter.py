@@ -28,7 +28,7 @@ class Python(Imports):
             source, path if scope is None or (scope is self.main and self.scan.file.is_projects) else None
         )
         if tree is None:
-            if not (parsing.cannot_start(source) or self._fails_harmlessly(source)):
+            if not (parsing.cannot_start(source) or self._fails_harmlessly(source, path)):
                 self.report_unparsed(source)
             return UNKNOWN
         scope = self.open_scope(scope, path)
@@ -45,9 +45,16 @@ class Python(Imports):
             self.scope = outer
         return scope
 
-    def _fails_harmlessly(self, source: str) -> bool:
-        """Python will refuse this text, and say why better than a gap would. One that may connect stays a gap."""
-        return not self.scan.in_call_text and not self.may_reach_out(source) and parsing.is_mistyped(source)
+    def _fails_harmlessly(self, source: str, path: str | None) -> bool:
+        """Python will refuse this text, and say why better than a gap would. New code that may connect stays one."""
+        if self.scan.in_call_text:
+            return False
+        committed = self.scan.workspace.committed_text(path) if path else ""
+        if committed and not self.may_reach_out(source) and parsing.parse(committed):  # so an edit has broken it
+            return True
+        old_lines = set(committed.split("\n"))
+        added = "\n".join(line for line in source.split("\n") if line not in old_lines)
+        return not self.may_reach_out(added) and parsing.is_mistyped(source)
 
     def _parse(self, source: str, module: str | None) -> ast.Module | None:
         source = sizes.fitted(source, "*")
