@@ -1,14 +1,17 @@
 import collections
+import functools
 import gzip
 import json
+import multiprocessing
 import os
 import random
 import threading
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
 from netguard.audit import segments
-from netguard.audit.counts import chunks, lines, rollups
+from netguard.audit.counts import chunks, lines, rollups, workers
 from netguard.audit.counts.query import Query
 from netguard.audit.journal import COUNTING
 from netguard.errors import NetguardError
@@ -37,11 +40,24 @@ def spool(tmp_path):
     return tmp_path / SPOOL
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_any_window_equals_a_plain_count_whatever_the_clocks_did(tmp_path, monkeypatch, seed):
+@pytest.mark.parametrize(
+    ("seed", "chunk", "start_method"),
+    [
+        (0, USUAL_CHUNK, "spawn"),  # as on a Mac; only a forked worker would inherit a smaller chunk
+        (1, 5000, "fork"),
+        (2, 5000, None),
+        (3, 5000, None),
+        (4, 5000, None),
+        (5, 300, None),  # shorter than a line
+    ],
+)
+def test_any_window_equals_a_plain_count_whatever_the_clocks_did(tmp_path, monkeypatch, seed, chunk, start_method):
     choose = random.Random(seed)
-    monkeypatch.setattr(rollups, "LONG_READ", 0 if seed < 2 else rollups.LONG_READ)
-    monkeypatch.setattr(chunks, "CHUNK", 300 if seed == 5 else 5000)  # shorter than a line
+    monkeypatch.setattr(chunks, "CHUNK", chunk)
+    if start_method:
+        pool = functools.partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context(start_method))
+        monkeypatch.setattr(workers, "ProcessPoolExecutor", pool)
+        monkeypatch.setattr(rollups, "LONG_READ", 0)
     everything = []
     for name in ("a.jsonl", "a.jsonl.1", "b/b.jsonl.2.gz"):
         skew = [choose.choice([0, 0, 0, -48]) for _ in range(6)]
