@@ -12,9 +12,10 @@ from typing import NamedTuple
 from netguard.model import GapKind
 from netguard.scan import posix_regex
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.filters import ending_like, lines_of, read_inputs
+from netguard.scan.handlers.filters import ending_like, lines_of
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import inputs
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, derived, is_known, is_open
 
 
@@ -93,7 +94,12 @@ def sed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for path in paths:
             scan.workspace.edit(path, invocation.cwd, functools.partial(_output, scan, script))
         return ""
-    return _output(scan, script, read_inputs(scan, invocation, paths, by_line=True)) if invocation.captured else UNKNOWN
+    if not invocation.captured:
+        return UNKNOWN
+    texts = [inputs.read(scan, invocation, path) for path in paths or ("-",)]
+    if any(text and not text.endswith("\n") for text in texts[:-1]):  # sed ends that line only if more is printed
+        return derived(source, *texts)
+    return _output(scan, script, scan.budget.text("".join(texts)))
 
 
 def _parse(scan: Scan, source: str) -> tuple[list[Command], str]:
