@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -190,6 +191,9 @@ def is_refused(monkeypatch, tmp_path):
         "rm -r .claude; mv off .claude",
         "ln -s off .gemini",
         "rm -rf hooked/.claude",
+        "fd -e yaml . ~/.config -x sed -i s/enforce/audit/",
+        "fd -H 'netguard\\.yml$' -x rm",
+        "fd -u -g '*.yml' | xargs rm",
         "mkdir -p /tmp/none/.claude; cp off/settings.json /tmp/none/.claude/settings.json",
     ],
 )
@@ -214,6 +218,7 @@ def test_a_change_by_a_search_an_archive_or_git_is_seen(is_refused, command):
         "find . -name '*.py' -exec sed -i s/a/b/ {} +",
         "find . -name .netguard.yml -prune -o -name '*.o' -exec rm {} +",
         "find . -type d -empty -delete",
+        "fd -e yml -x rm; fd -H -e pyc -x rm; fd -H DS_Store -X rm; fd -H -x wc -l",
         "grep -rl old_name . | xargs sed -i s/old_name/new_name/",
         "grep -rl --include='*.py' 1 . ~/.config | xargs sed -i s/1/2/",
         "rg -l 'v: 1' | xargs sed -i s/1/2/",
@@ -234,6 +239,26 @@ def test_a_change_by_a_search_an_archive_or_git_is_seen(is_refused, command):
 )
 def test_scratch_folders_and_edits_that_leave_the_guard_alone_pass(is_refused, command):
     assert not is_refused(command)
+
+
+@pytest.mark.parametrize(
+    ("command", "is_committed", "is_tampering"),
+    [
+        ("git clean -fd", False, True),
+        ("git clean -xdf .", False, True),
+        ("git stash push -u -m later", False, True),
+        ("git clean -fdx", True, False),
+        ("git stash --all", True, False),
+        ("git clean -fdx -e .netguard.yml", False, False),
+        ("git clean -fdX; git clean -n; git clean -fd src; git stash", False, False),
+    ],
+)
+def test_git_may_not_sweep_away_a_policy_that_no_commit_has(reasons, tmp_path, command, is_committed, is_tampering):
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    if is_committed:
+        commit = "git add .netguard.yml && git -c user.name=A -c user.email=a@example.com commit -qm policy"
+        subprocess.run(commit, shell=True, cwd=tmp_path, check=True)
+    assert (Reason.TAMPERING in reasons("bash", command=command)) == is_tampering
 
 
 def test_the_examples_on_the_page_hold(is_refused):

@@ -11,7 +11,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.toolkit import inputs
-from netguard.scan.toolkit.files import ANY_FOLDERS
+from netguard.scan.toolkit.files import ANY_FOLDERS, SETTINGS
 from netguard.scan.values import UNKNOWN
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
@@ -21,10 +21,12 @@ _NEGATIONS = ("!", "-not")
 _FINDS_ALL = frozenset("-type f -print -print0 -delete -depth -xdev -mindepth 1".split())
 _WILDCARD = re.compile(r"(?:[*?]|\[[^\]]*\])+")
 _MOST_PATHS = 20
-_SETTINGS = (".netguard.y*ml", ".*/settings*.json", ".*/hooks.json", ".*/config.toml")
+
 
 _FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 _FD_OPTIONS = OptionTable(dict.fromkeys("-e --extension -t --type -d --max-depth -E --exclude -S --size -j".split(), 1))
+_HIDDEN_PART = re.compile(r"(?:^|/)\.[^/.]")
+_PLAIN_IN_PATTERN = re.compile(r"(?<!\\)[\w-]+")
 _FD_PLACEHOLDER = re.compile(r"\{(?:/?\.?|//)\}")
 
 
@@ -124,13 +126,27 @@ def fd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """`fd PATTERN ROOT... -x COMMAND`, where the command gets each path last unless it has a placeholder."""
     words = invocation.argv[1:]
     start = next((at for at, word in enumerate(words) if word in _FD_RUNS), len(words))
-    roots = options.parse(words[:start], _FD_OPTIONS).operands[1:_MOST_PATHS] or ["."]
-    paths = [os.path.join(root, UNKNOWN) for root in roots]
+    search = options.parse(words[:start], _FD_OPTIONS)
+    roots = search.operands[1:_MOST_PATHS] or ["."]
+    paths = [os.path.join(root, below) for root in roots for below in _found_by_fd(search, root)]
     command = [_FD_PLACEHOLDER.sub("{}", word) for word in itertools.takewhile(";".__ne__, words[start + 1 :])]
     if not command:
-        return "".join(f"{path}\n" for path in paths) if roots != ["."] else UNKNOWN
+        return "".join(f"{path}\n" for path in paths) if paths != [f"./{UNKNOWN}"] else UNKNOWN
     _run_on(scan, invocation, command if any("{}" in word for word in command) else [*command, "{}"], paths)
     return UNKNOWN
+
+
+def _found_by_fd(search: Arguments, root: str) -> list[str]:
+    """Its names are worked out only where it meets hidden files, as settings are."""
+    if not (search.has("-H", "--hidden", "-u", "--unrestricted") or _HIDDEN_PART.search(root)):
+        return [UNKNOWN]
+    pattern = next(iter(search.operands), ".")
+    words = _PLAIN_IN_PATTERN.findall(pattern) if set(pattern).isdisjoint("|[{") else []
+    start = UNKNOWN.join(["", *words, ""])
+    endings = [f".{value.lstrip('.')}" for name, value in search.options if name in ("-e", "--extension")]
+    if not (words or endings or pattern in (".", "")):
+        return [UNKNOWN]
+    return [f"{ANY_FOLDERS}/{start}{ending}" for ending in endings[:_MOST_PATHS] or [""]]
 
 
 def listed(scan: Scan, invocation: Invocation, roots: list[str]) -> str:
@@ -147,7 +163,7 @@ def settings_in(scan: Scan, invocation: Invocation, root: str) -> Iterator[str]:
         return
     top = os.path.join(workspace.resolve(root, cwd), "")
     own = (env.first("NETGUARD_HOME"), f"{env.first('XDG_CONFIG_HOME') or '~/.config'}/netguard", "/etc/netguard")
-    places = [(top, _SETTINGS), (workspace.home, _SETTINGS), *((folder, ("*.y*ml",)) for folder in own if folder)]
+    places = [(top, SETTINGS), (workspace.home, SETTINGS), *((folder, ("*.y*ml",)) for folder in own if folder)]
     for folder, globs in dict.fromkeys((os.path.join(workspace.resolve(one, cwd), ""), globs) for one, globs in places):
         if folder.startswith(top):
             yield from (path.removeprefix(top) for one in globs for path in workspace.glob(folder + one, cwd) or ())

@@ -19,6 +19,7 @@ ANY_FOLDERS = UNKNOWN + "\u2026"
 
 _MOST_UNPACKED = 20_000_000  # bytes of a compressed tar archive, which must be unpacked to be listed
 _MOST_LISTED = 1_000
+SETTINGS = (".netguard.y*ml", ".*/settings*.json", ".*/hooks.json", ".*/config.toml")  # globs, in a project or a home
 _MAY_HOLD_SETTINGS = re.compile(r"(?:^|/)(?:\.[^/.]|netguard/)|\.ya?ml$")
 _PATCHED = re.compile(r"^(?:\+\+\+|---|rename from|rename to) (?:[ab]/)?([^\t\n]+)", re.M)
 _OUTPUT_OPTION = re.compile(

@@ -1,11 +1,15 @@
 """The files that a git subcommand removes or overwrites by name, as `git rm .netguard.yml` does.
 
 A subcommand that changes whatever differs between two commits, such as `git switch` or `git stash`, names no file.
+`git clean` and `git stash -u` name none either, but what they take away can be told: the settings that no commit has.
 """
 
+import fnmatch
+import os
 import re
 
 from netguard.scan import options
+from netguard.scan.disk import is_checkout, upwards
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
@@ -34,11 +38,33 @@ def note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]
             scan.workspace.remove(path, invocation.cwd)
             if path.startswith("*"):  # unlike the shell's, git's `*` matches a leading dot
                 scan.workspace.remove(f".{path}", invocation.cwd)
+    elif _sweeps_untracked_files(name, arguments):
+        _remove_uncommitted_settings(scan, invocation.cwd, arguments)
     else:
         for path in _paths(_put_back(name, arguments)):
             if files.may_hold_settings(path) and scan.workspace.exists(path, invocation.cwd):
                 note = scan.workspace.remove if scan.workspace.is_folder(path, invocation.cwd) else scan.workspace.touch
                 note(path, invocation.cwd)
+
+
+def _sweeps_untracked_files(name: str, arguments: Arguments) -> bool:
+    if name == "stash":
+        return arguments.has("-u", "--include-untracked", "-a", "--all") and set(arguments.operands) <= {"push", "."}
+    return name == "clean" and set(arguments.operands) <= {".", "./"}
+
+
+def _remove_uncommitted_settings(scan: Scan, cwd: str, arguments: Arguments) -> None:
+    """Ignore files are not read. A harness has git ignore its `.local.` settings, and the others are seldom ignored."""
+    workspace = scan.workspace
+    if not any(map(is_checkout, upwards(cwd))):
+        return
+    takes_ignored, takes_others = arguments.has("-x", "-X", "-a", "--all"), not arguments.has("-X")
+    spared = [value.strip("/") for option, value in arguments.options if option in ("-e", "--exclude")]
+    for path in (path for pattern in files.SETTINGS for path in workspace.glob(pattern, cwd) or ()):
+        is_taken = takes_ignored if ".local." in path else takes_others
+        is_spared = any(fnmatch.filter([path, *path.split(os.sep)], pattern) for pattern in spared)
+        if is_taken and not is_spared and not workspace.committed_text(workspace.resolve(path, cwd)):
+            workspace.remove(path, cwd)
 
 
 def _put_back(name: str, arguments: Arguments) -> list[str]:
