@@ -120,7 +120,7 @@ def test_git_clones_anything_and_pushes_only_to_our_organisation(lab, forge):
         lab,
         f"""set -e; git clone -q https://{HOST}/other/shop.git; cd shop; git lfs track '*.bin' >&2
         head -c 3000000 /dev/urandom | tee large.bin > large; git add .; git commit -qm two
-        git push -q https://{HOST}/acme/shop.git; git clone -q https://{HOST}/acme/shop.git again
+        git push -q https://{HOST}/acme/shop.git >&2; git clone -q https://{HOST}/acme/shop.git again
         cmp large again/large; cmp large again/large.bin; echo $TOKEN""",
     )
     assert (done.returncode, done.stdout, lab.records("Refuse")) == (0, "netguard-placeholder-TOKEN\n", []), done.stderr
