@@ -28,6 +28,9 @@ FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web
         ("docker compose exec web psql -h db", set()),
         ("docker compose exec web psql -h other", {"other:5432"}),
         ("docker compose exec web true; psql -h db", {"db:5432"}),
+        ('grep "one`|two`|three" job.py', set()),
+        ('grep "one`two|`" job.py', {"gap"}),
+        ('grep "one`|two\ncurl https://a.example.com`" job.py', {A, "gap"}),
         ("curl web01", {"web01:80"}),
         ("curl s3cretpw", {"gap"}),
         ("curl -u admin hunter2", {"gap"}),
@@ -36,6 +39,66 @@ FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web
 )
 def test_ordinary_work_passes_and_its_near_miss_does_not(command, expected, tmp_path):
     assert found(scan(command, tmp_path, files=FILES)) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "let all: readonly import('./types.js').Item[];",
+        "let entries: import('node:fs').Dirent[];",
+        'function f(id: import("db").Id<"a", string>) {}',
+        "const real = await load<typeof import('./a')>('a');",
+        "interface Box<\n  /** What it gives. */\n  out Value = unknown,\n> { get(): Value }",
+        "const icon = <b>&#128465; delete</b>;",
+    ],
+)
+def test_types_and_markup_that_the_grammar_lacks_are_no_gap(line, tmp_path):
+    files = {"job.tsx": f"function work() {{ {line}\nfetch('https://a.example.com') }}\nwork()\n"}
+    assert found(scan("bun job.tsx", tmp_path, files=files)) == {A}
+
+
+OPTION_READERS = {
+    "node job.js": """
+        function option(name) {
+            const at = process.argv.indexOf(name);
+            if (at === -1) return "b.example.com";
+            return process.argv[at + 1];
+        }
+        fetch(`https://${option("--host")}/`)""",
+    "python job.py": """import sys, requests
+if "--host" in sys.argv:
+    requests.get("https://" + sys.argv[sys.argv.index("--host") + 1])""",
+}
+
+
+@pytest.mark.parametrize("command", OPTION_READERS)
+def test_the_word_after_an_option_is_told_from_the_other_arguments(command, tmp_path):
+    files = {command.split()[1]: OPTION_READERS[command]}
+    assert found(scan(f"{command} notes --host a.example.com -v", tmp_path, files=files)) == {A}
+    assert "gap" in found(scan(f'{command} "$(next)" --host "$(next)"', tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [("--run wc job.py --count 2", set()), ("--run curl https://a.example.com", {A}), ('--run "$(next)"', {"gap"})],
+)
+def test_an_option_that_takes_a_whole_command_keeps_its_order(arguments, expected, tmp_path):
+    source = """import argparse, subprocess
+parser = argparse.ArgumentParser()
+parser.add_argument("--count")
+parser.add_argument("--run", nargs="+")
+subprocess.run(parser.parse_args().run)"""
+    assert found(scan(f"python job.py {arguments}", tmp_path, files={"job.py": source})) == expected
+
+
+def test_of_an_edited_module_that_is_run_only_the_changed_functions_are_tried_in_full(tmp_path):
+    long_body = "".join(f"        x{number} = [{number} for _ in range(60)]\n" for number in range(1_000))
+    source = f"import library, requests\nclass Visitor(library.Base):\n    def old(self):\n{long_body}"
+    commit(tmp_path, {"big/__init__.py": "", "big/visit.py": source, **{f"big/m{n}.py": "" for n in range(70)}})
+    added = "    def new(self):\n        requests.get('https://a.example.com')\n"
+    findings = scan("python big/visit.py", tmp_path, files={"big/visit.py": source + added})
+    assert found(findings) == {A}
+    assert [gap.kind for gap in findings.unread] == ["budget"]
 
 
 def test_a_computed_port_is_no_gap_in_the_projects_own_code(tmp_path):

@@ -17,6 +17,12 @@ _FEW = 32  # entries, any of which a key that is not known may overwrite
 _FACTS = (None, "", "http", "https", "http:", "https:", "ws", "wss", "string", "object", "function")
 
 
+def _is_fact(side: ast.expr) -> bool:
+    if isinstance(side, ast.UnaryOp):  # -1, which says that something was not found
+        return isinstance(side.op, ast.USub) and isinstance(side.operand, ast.Constant) and side.operand.value == 1
+    return isinstance(side, ast.Constant) and side.value in _FACTS
+
+
 class Expressions(Machine):
     @abstractmethod
     def global_name(self, name: str) -> Value: ...
@@ -56,7 +62,7 @@ class Expressions(Machine):
             test = test.operand
         if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq):
             sides = (test.left, test.comparators[0])
-            if not any(isinstance(side, ast.Constant) and side.value in _FACTS for side in sides):
+            if not any(map(_is_fact, sides)):
                 return None
         elif type(value) is bool and isinstance(test, ast.Name | ast.Constant | ast.Attribute | ast.Subscript):
             return None

@@ -222,6 +222,17 @@ def contains(container: Value, value: Value) -> Value:
     return UNKNOWN
 
 
+def position(items: Seq, call: Call, *, missing: Value) -> Value:
+    """Of an option among a program's arguments, as in `argv[argv.indexOf("--host") + 1]`. Any other is not followed."""
+    wanted = call.get(0)
+    is_option = type(wanted) is str and wanted.startswith("-") and is_known(wanted)
+    if not is_option or len(call.args) > 1 or items.firm is not None or len(items.items) > MAX_ALTERNATIVES:
+        return OPAQUE
+    if not all(isinstance(item, str) and is_known(item) for item in items.items):
+        return OPAQUE
+    return items.items.index(wanted) if wanted in items.items else missing
+
+
 def compare(operation: type, left: Value, right: Value) -> Value:
     """True, False or UNKNOWN."""
     if operation in _ORDER:

@@ -61,6 +61,9 @@ class Interpreter(Statements):
         if self.main.unit.file.is_projects:
             self._finish_project_script(done)
             return
+        for function in self.defined.values():
+            if function.scope.unit is self.main.unit and self.is_unchanged(function):
+                function.file = self.skimmed(self.main.unit)
         while waiting := [
             one for node, one in self.defined.items() if node in self.escaped and node not in self.called
         ]:

@@ -24,6 +24,7 @@ _UNQUOTED = re.compile(r"[^ \t\n|&;()<>\\'\"$`]+")
 _IN_QUOTES = re.compile(r'[^\\"$`]+')
 _ENCLOSED = re.compile(r"[^\\'\"$`(){}\[\]/:<>]+")
 _ANSI_C = re.compile(r"'((?>(?:[^'\\]++|\\.)*))'", re.S)
+_RUNS_NOTHING = re.compile(r"[ \t]*[|)][^\n]*")  # as between the backticks of grep "`a|`|b`", in any shell
 _BACKTICKS = re.compile(r"`((?>(?:[^`\\]++|\\.)*))`", re.S)
 _CONTINUATIONS = re.compile(r"(?:\\\n)*")
 _NAME = re.compile(r"[A-Za-z_](?:\w|\\\n)*|[0-9@*#?$!-]", re.A)
@@ -172,7 +173,7 @@ class WordReader(ABC):
             text = re.sub(
                 r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", self._take(_BACKTICKS, "an unclosed backtick")
             )
-            parts.append(Substitution(self.parse_apart(text), quoted))
+            parts.append(Substitution(self.parse_apart("" if _RUNS_NOTHING.fullmatch(text) else text), quoted))
         else:
             self._dollar(parts, quoted)
 

@@ -221,7 +221,8 @@ _ARRAY: dict[str, Method] = by_name(
         "keys": lambda _, items, call: Seq([at for at, _ in numbered(items)], items.firm),
         "entries": lambda _, items, call: Seq([Seq(list(one)) for one in numbered(items)], items.firm),
         "next": _next,
-        "indexOf lastIndexOf": lambda *_: OPAQUE,
+        "indexOf": lambda _, items, call: operations.position(items, call, missing=-1),
+        "lastIndexOf": lambda *_: OPAQUE,
         "includes has": _includes,
     }
 )

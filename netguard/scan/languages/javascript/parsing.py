@@ -12,7 +12,10 @@ import tree_sitter_typescript
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))", re.S)
 _ONLY_TYPES = re.compile(rb"(?:(?:export|import) )?(?:type|interface|declare)\b[^(`]*")
 _RESERVED_BY_TYPES = re.compile(rb"\binterface\b(?!\s+[A-Za-z_$])")
-_VARIANCE = re.compile(rb"([<,]\s{0,20})out(?= [A-Z])")
+_VARIANCE = re.compile(rb"([<,]\s{0,20}|^[ \t]*)out(?= [A-Z])", re.M)
+_IMPORT = rb"""import\(["'](?:node:)?[\w@./-]{1,200}["']\)"""
+# The grammar refuses `import("a").B[]`, `f<typeof import("a")>()` and an emoji's number in JSX. None of them runs.
+_INERT = re.compile(rb"\b%b(?=\.[A-Z$_][\w$.]{0,200}(?:\[\]|<))|(?<=<typeof )%b|&#[0-9]{6,7};" % (_IMPORT, _IMPORT))
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"} | dict.fromkeys(
     ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
 )
@@ -35,6 +38,7 @@ def parse(source: bytes) -> tree_sitter.Node:
         return root
     # Offsets stay the same, and names are read from the source itself.
     plainer = _VARIANCE.sub(rb"\1   ", _RESERVED_BY_TYPES.sub(b"_nterface", source))
+    plainer = _INERT.sub(lambda found: b"_" * len(found[0]), plainer)
     if plainer != source and not (other := _tree(plainer, jsx=False)).has_error:
         return other
     if (b"</" in source or b"/>" in source) and not (other := _tree(plainer, jsx=True)).has_error:

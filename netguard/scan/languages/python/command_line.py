@@ -5,6 +5,7 @@ other code both count either way, as every branch does.
 """
 
 import itertools
+import re
 
 from netguard.scan.abstract.conversions import one_text
 from netguard.scan.abstract.expressions import Expressions
@@ -14,6 +15,7 @@ from netguard.scan.alternatives import ABSENT
 from netguard.scan.values import UNKNOWN, is_known
 
 _VALUELESS = frozenset({"store_true", "store_false", "store_const", "count", "version", "help"})
+_OPTION = re.compile(r"--?[A-Za-z]\S*")  # argparse takes `-`, `-1` and `-a b` as values
 _WHEN_NOT_GIVEN = {"store_true": False, "store_false": True}
 
 
@@ -36,6 +38,15 @@ class _Words:
             if equals and _spells(flag, flags):
                 given.append(value)
         return given + self.operands if given and many else given
+
+    def following(self, flags: list[str]) -> list[str]:
+        """The words between an option and the next, in order. Empty unless they are all that it gets."""
+        places = [at for at, word in enumerate(self.all) if _spells(word.partition("=")[0], flags)]
+        if len(places) != 1 or "=" in self.all[places[0]] or not is_known("".join(self.all)):
+            return []
+        after = self.all[places[0] + 1 :]
+        taken = list(itertools.takewhile(lambda word: not word.startswith("-"), after))
+        return taken if all(map(_OPTION.fullmatch, after[len(taken) : len(taken) + 1])) else []
 
     def take_operands(self, *, many: bool) -> list[str]:
         taken = self.operands[:] if many else self.operands[:1]
@@ -134,10 +145,16 @@ def _add_value(found: Table, declared: Call, words: _Words, *, is_exact: bool) -
         given.append(UNKNOWN)
     if is_exact and is_option and is_known("".join(flags)) and not words.may_have(flags):
         value = _default(declared)
+    elif is_option and _takes_a_run_of_words(declared) and (following := words.following(flags)):
+        value = Seq(list(following))
     else:
         value = _value(declared, given, many=many or declared.named.get("action") == "append")
     name = one_text(declared.named.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
     found.entries[name] = join(found.entries.get(name, ABSENT), value)
+
+
+def _takes_a_run_of_words(call: Call) -> bool:
+    return call.named.get("nargs") in ("+", "*") and "action" not in call.named
 
 
 def _is_switch(call: Call) -> bool:

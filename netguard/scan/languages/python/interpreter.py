@@ -24,9 +24,7 @@ class Python(Imports):
     missing = UNKNOWN
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
-        tree = self._parse(
-            source, path if scope is None or (scope is self.main and self.scan.file.is_projects) else None
-        )
+        tree = self._parse(source, path if scope is None or scope is self.main else None)
         if tree is None:
             if not (parsing.cannot_start(source) or self._fails_harmlessly(source, path)):
                 self.report_unparsed(source)

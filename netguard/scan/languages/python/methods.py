@@ -220,7 +220,8 @@ _LIST: dict[str, Method] = by_name(
         "difference intersection": lambda _, items, call: containers.shuffled(items),
         "sort remove discard clear rotate": lambda _, items, call: items.loosen(0),
         "reverse": lambda m, items, call: containers.reverse_in_place(m, items),
-        "index count qsize": lambda *_: OPAQUE,
+        "index": lambda _, items, call: operations.position(items, call, missing=OPAQUE),
+        "count qsize": lambda *_: OPAQUE,
         "join task_done empty": lambda *_: UNKNOWN,
     }
 )
