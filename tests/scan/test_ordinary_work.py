@@ -29,6 +29,8 @@ FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web
         ("docker compose exec web psql -h other", {"other:5432"}),
         ("docker compose exec web true; psql -h db", {"db:5432"}),
         ('grep "one`|two`|three" job.py', set()),
+        ('grep -c "^```$" job.py', set()),
+        ('grep "a`b" job.py; curl a.example.com:443', {A}),
         ('grep "one`two|`" job.py', {"gap"}),
         ('grep "one`|two\ncurl https://a.example.com`" job.py', {A, "gap"}),
         ("curl web01", {"web01:80"}),
@@ -99,6 +101,12 @@ def test_of_an_edited_module_that_is_run_only_the_changed_functions_are_tried_in
     findings = scan("python big/visit.py", tmp_path, files={"big/visit.py": source + added})
     assert found(findings) == {A}
     assert [gap.kind for gap in findings.unread] == ["budget"]
+
+
+def test_a_url_in_a_dockerfiles_env_counts_only_where_the_build_uses_it(tmp_path):
+    start = "FROM scratch\nENV API_URL=https://a.example.com\n"
+    assert found(scan("docker build .", tmp_path, files={"Dockerfile": start + "RUN setcap x y"})) == set()
+    assert found(scan("docker build .", tmp_path, files={"Dockerfile": start + "RUN curl $API_URL"})) == {A}
 
 
 def test_a_computed_port_is_no_gap_in_the_projects_own_code(tmp_path):

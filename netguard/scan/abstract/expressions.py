@@ -56,7 +56,7 @@ class Expressions(Machine):
     def decide(self, test: ast.expr) -> bool | None:
         """A condition's outcome. A flag, or a comparison with anything but a scheme or a type, may go either way."""
         value = self.run(test)
-        if self.scan.in_project_code:
+        if self.picks_branches:
             return self.truth(value)
         while isinstance(test, ast.UnaryOp):
             test = test.operand
@@ -247,7 +247,7 @@ class Expressions(Machine):
         values = [self.run(side) for side in (node.left, *node.comparators)]
         if len(values) > 2:
             return UNKNOWN
-        compare = operations.compare_exactly if self.scan.in_project_code else operations.compare
+        compare = operations.compare_exactly if self.picks_branches else operations.compare
         found = lift(functools.partial(compare, type(node.ops[0])), *values)
         return UNKNOWN if type(found) is OneOf else found
 

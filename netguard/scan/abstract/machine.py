@@ -50,6 +50,7 @@ class Machine(Modules):
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         super().__init__(scan, invocation, unit, size)
         self.has_ended = False
+        self.is_guessing = False  # at what the code that was not read may call
         self.defined: dict[ast.AST, Function] = {}
         self.changed: dict[ast.AST, Function] = {}  # those of changed modules, which unread code may call
         self.called: set[ast.AST] = set()
@@ -161,7 +162,7 @@ class Machine(Modules):
 
     def rule_out(self, run: Callable[[], object]) -> None:
         """What the branch reaches counts, but what it sets or returns does not. In the project's code neither does."""
-        if self.scan.in_project_code:
+        if self.picks_branches:
             return
         count = len(self.frame.returned)
         self.memory.branch(run)
@@ -233,11 +234,12 @@ class Machine(Modules):
         self.called.add(function.node)
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
+        file = self.guessed(function.file) if self.is_guessing else function.file
         try:
-            if function.file is self.scan.file:
+            if file is self.scan.file:
                 return self.run_body(function, call)
             self.mark_place()
-            result = self.scan.within(function.file, lambda: self.run_body(function, call), ABSENT)
+            result = self.scan.within(file, lambda: self.run_body(function, call), ABSENT)
         finally:
             self.scope, self.frame = outer
             self._active.pop()
@@ -252,8 +254,11 @@ class Machine(Modules):
         unit = function.scope.unit
         if unit is self.main.unit:
             self.defined[function.node] = function
-        elif self.scan.file.pool:  # inside a function that is only skimmed
+        if self.scan.file.pool:  # inside a function that is only skimmed
             function.file = self.scan.file
+        elif unit is self.main.unit:
+            if unit.path in self.light_edits and self.is_unchanged(function):
+                function.file = self.skimmed(unit)
         elif not unit.file.is_projects:
             self._define_in_changed_module(function)
         return function

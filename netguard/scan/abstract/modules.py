@@ -15,6 +15,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from netguard.scan import mentions
 from netguard.scan.abstract import libraries
 from netguard.scan.abstract.objects import BASE, Ref, Table, Unit, Value
 from netguard.scan.abstract.sources import Sources
@@ -46,6 +47,8 @@ _STARTS_CODE = (
 )
 _EVALUATES = re.compile(r"e(?<![.\w]e)(?:val|xec)\(|os\.exec")
 _URL = re.compile(r"""["'`=][\w+]{2,20}://\w""")
+_WORD = re.compile(r"\w+")
+_QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
 _NAMES_A_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
 
 _connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed module
@@ -60,6 +63,7 @@ class _Pools:
     large: Pool = field(default_factory=lambda: Pool(150, least=0))
     large_connecting: Pool = field(default_factory=lambda: Pool(800, least=0))
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
+    lightly_edited: Pool = field(default_factory=lambda: Pool(14_000, least=0))  # their unchanged functions
     guessed: Pool = field(default_factory=lambda: Pool(3_000, least=80))
 
 
@@ -72,6 +76,7 @@ class Modules(Sources):
         self.unread_packages: list[str] = []
         self._packages: dict[str, Package] = {}  # by each folder in them
         self._skimmed: dict[CodeFile, CodeFile] = {}
+        self._guessed: dict[CodeFile, CodeFile] = {}
         self._parsed: set[ast.AST] = set()
 
     @abstractmethod
@@ -117,16 +122,33 @@ class Modules(Sources):
         )
 
     def skimmed(self, unit: Unit) -> CodeFile:
-        """How the unchanged functions of a changed module are read: in full, unless the package is a large one."""
+        """How the unchanged functions of a changed file are read."""
         if unit.file not in self._skimmed:
-            is_large = unit.path and _is_large(self._package(unit.path))
-            pool = self.scan.state(_Pools).large_unchanged
-            self._skimmed[unit.file] = unit.file._replace(pool=pool) if is_large else unit.file
+            pool = self._pool_for_unchanged(unit)
+            self._skimmed[unit.file] = unit.file._replace(pool=pool) if pool else unit.file
         return self._skimmed[unit.file]
 
     def guessed(self, file: CodeFile) -> CodeFile:
-        """How a changed function is read that nothing was seen to call."""
-        return file._replace(pool=self.scan.state(_Pools).guessed)
+        """How a changed function is read that nothing was seen to call, and those that it calls."""
+        if file not in self._guessed:
+            has_a_limit = file.is_projects or file.pool
+            self._guessed[file] = file if has_a_limit else file._replace(pool=self.scan.state(_Pools).guessed)
+        return self._guessed[file]
+
+    def added_lines(self, source: str, path: str | None) -> str:
+        """Those that the last commit does not have in this file."""
+        old_lines = set(self.scan.workspace.committed_text(path).split("\n") if path else ())
+        return "\n".join(line for line in source.split("\n") if line not in old_lines)
+
+    def weigh_edit(self, source: str, path: str | None) -> None:
+        """Of a file that is not the project's own. Most edits leave the places that it can reach as they were."""
+        if path and is_known(source) and self.scan.workspace.committed_text(path):
+            added = self.added_lines(source, path)
+            names_a_host = any(map(mentions.is_likely_host, _QUOTED_NAME.findall(added)))
+            clients = [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
+            uses_a_client = not set(_WORD.findall(" ".join(clients))).isdisjoint(_WORD.findall(added))
+            if not (names_a_host or uses_a_client or self.may_reach_out(added)):
+                self.light_edits.add(path)
 
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
@@ -178,10 +200,19 @@ class Modules(Sources):
         if file.is_projects:
             self.scan.budget.step(_STEPS_TO_OPEN + file.size // self.skimmed_per_step)
         source = self.scan.workspace.read(path, self.cwd) or ""
+        if not file.is_projects:
+            self.weigh_edit(source, path)
         self.is_quiet = self.is_quiet and file.is_projects and not self.may_reach_out(source)
         if file.is_projects and is_known(source):
             return self.scan.nested("", lambda: self.run_source(source, path, None))
         return self.evaluate_text(source, None, path)
+
+    def _pool_for_unchanged(self, unit: Unit) -> Pool | None:
+        """None if they are read in full."""
+        pools, is_light = self.scan.state(_Pools), unit.path in self.light_edits
+        if unit.path and _is_large(self._package(unit.path)) and not (is_light and unit is self.main.unit):
+            return pools.large_unchanged
+        return pools.lightly_edited if is_light else None
 
     def _pool(self, path: str) -> Pool:
         pools, is_large = self.scan.state(_Pools), _is_large(self._package(path))

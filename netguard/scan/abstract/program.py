@@ -30,6 +30,8 @@ class Interpreter(Statements):
         self.source = source
         given = repr(self.invocation.argv)
         self.is_quiet = self.scan.file.is_projects and not (self.may_reach_out(source) or self.may_reach_out(given))
+        if not self.scan.file.is_projects:
+            self.weigh_edit(source, self.main.unit.path)
         with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
             try:
                 self.run_source(source, self.main.unit.path, self.main)
@@ -47,9 +49,9 @@ class Interpreter(Statements):
             return
         self.speculating = self.is_quiet = False
         self.load_changed_files()
+        self.is_guessing = True
         with self.scan.guessing():
             for function in list(self.changed.values()):
-                function.file = self.guessed(function.file)
                 self.scan.attempt(functools.partial(self._run_uncalled, function), None)
 
     def _finish(self) -> None:
@@ -71,9 +73,11 @@ class Interpreter(Statements):
                 self._run_uncalled(function)
         self._run_callbacks(done)
         self.speculating = True
+        is_light = self.main.unit.path in self.light_edits
         with contextlib.suppress(SpeculationEnded):
             for function in list(self.defined.values()):
-                self._run_uncalled(function)
+                if not (is_light and function.file.pool):  # what is as it was committed runs only if it is called
+                    self._run_uncalled(function)
 
     def _finish_project_script(self, done: set[object]) -> None:
         """Only what a library may call is run. Its arguments are not known, which is no reason for a gap."""

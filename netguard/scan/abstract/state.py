@@ -63,6 +63,7 @@ class State:
         self.outside_effects = 0  # how often a library was asked for something outside the process
         self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
         self.is_quiet = False  # all its code so far is the project's own, and shows no way to reach out
+        self.light_edits: set[str | None] = set()  # changed files whose new lines show no way to reach out
         self._nodes = 0
         self._exact_steps = _EXACT_STEPS + size // _CHARACTERS_PER_EXACT_STEP
 
@@ -70,6 +71,11 @@ class State:
     def cwd(self) -> str:
         found = self.process.entries["cwd"]
         return str(options(found)[-1])
+
+    @property
+    def picks_branches(self) -> bool:
+        """A branch that surely does not run is skipped. In new code all count, as it may be written to mislead."""
+        return self.scan.in_project_code or self.scope.unit.path in self.light_edits
 
     @property
     def summarising(self) -> bool:
@@ -132,7 +138,7 @@ class State:
 
     def exit(self, _: Call) -> Value:
         """What follows `exit()` counts as any branch does, unless the project's program was only asked for help."""
-        if self.scan.in_project_code and subcommands.only_asks(self.arguments()):
+        if self.picks_branches and subcommands.only_asks(self.arguments()):
             self.end_program()
         return UNKNOWN
 

@@ -163,7 +163,7 @@ class Statements(Expressions):
         ways = [functools.partial(self.block, node.body)]
         while len(node.orelse) == 1 and isinstance(inner := node.orelse[0], ast.If):  # chains run to hundreds
             node = inner
-            if self.decide(node.test) is not False or not self.scan.in_project_code:
+            if self.decide(node.test) is not False or not self.picks_branches:
                 ways.append(functools.partial(self.block, node.body))
         return self.branches([*ways, functools.partial(self.block, node.orelse)])
 

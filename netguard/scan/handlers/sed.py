@@ -94,11 +94,13 @@ def sed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for path in paths:
             scan.workspace.edit(path, invocation.cwd, functools.partial(_output, scan, script))
         return ""
-    if not invocation.captured:
-        return UNKNOWN
+    return _printed(scan, invocation, script, paths) if invocation.captured else UNKNOWN
+
+
+def _printed(scan: Scan, invocation: Invocation, script: _Script, paths: Sequence[str]) -> str:
     texts = [inputs.read(scan, invocation, path) for path in paths or ("-",)]
     if any(text and not text.endswith("\n") for text in texts[:-1]):  # sed ends that line only if more is printed
-        return derived(source, *texts)
+        return derived(*texts, *(command[0] for command in script.commands))
     return _output(scan, script, scan.budget.text("".join(texts)))
 
 

@@ -48,6 +48,7 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -
     if _UNKNOWN_INSTRUCTION.search(content):
         scan.unknown_code(content)
     stages: set[str] = set()
+    variables: dict[str, str] = {}
     with notes.in_container(scan):
         for found in _INSTRUCTION.finditer(_NOISE.sub("", content)):
             scan.budget.step()
@@ -62,8 +63,9 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -
                 scan.workspace.has_downloads = False  # a script that the scan cannot find may now be the context's
             elif keyword == "RUN":
                 _run(scan, inside, found)
-            else:
-                inside = launch.with_variables(inside, _variables(keyword, words, given))
+            else:  # as inherited ones, since a URL in ENV is for the running container and not for each RUN line
+                variables = variables | _variables(keyword, words, given)
+                inside = inside._replace(env=Environment(variables))
     return UNKNOWN
 
 

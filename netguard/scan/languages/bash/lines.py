@@ -46,10 +46,14 @@ def commands(source: str, is_zsh: bool, report: Callable[[ParseError, int], bool
 
 
 def _as_meant(grammar: type[Parser], rest: str) -> Command | None:
-    """`sed 's/a/don\\'t/'` is a common slip, for which a shell runs nothing. What was meant is read all the same."""
-    if "\\'" not in rest or "://" in rest or len(rest) > _MAX_REREAD or not is_known(rest):
+    """For `sed 's/a/don\\'t/'` and `grep "a`b"`, a shell runs nothing. What was meant is read all the same."""
+    if "://" in rest or len(rest) > _MAX_REREAD or not is_known(rest):
         return None
     meant = rest.replace("\\'", "'\"'\"'")
+    if rest.count("`") % 2 and "\n" not in rest.strip():
+        meant = meant.replace("`", "\\`")
+    if meant == rest:
+        return None
     parser = grammar(meant)
     try:
         while parser.line() is not None:

@@ -346,7 +346,7 @@ class JavaScript(Interpreter):
         subject = self.run(node.value)
         labels = [label and self.run(label) for label, _ in node.cases]
         bodies = [body for _, body in node.cases]
-        start = _first_case(subject, labels) if self.scan.in_project_code else None
+        start = _first_case(subject, labels) if self.picks_branches else None
         if start is not None:
             return self.block([statement for body in bodies[start:] for statement in body]) & ~(BREAK | ALWAYS)
         flows = [self.memory.maybe(functools.partial(self.block, body)) for body in bodies]

@@ -166,7 +166,7 @@ def numbered(items: Seq) -> list[tuple[Value, Value]]:
 
 
 def _includes(machine: Expressions, items: Seq, call: Call) -> Value:
-    return operations.compare_exactly(ast.In, call.get(0), items) if machine.scan.in_project_code else UNKNOWN
+    return operations.compare_exactly(ast.In, call.get(0), items) if machine.picks_branches else UNKNOWN
 
 
 def _next(machine: Expressions, items: Seq, _: Call) -> Table:

@@ -103,7 +103,7 @@ class _Parser:
         machine.charge_items(len(self._declared) * len(listed))
         switches = {flag for _, one in self._declared if _is_switch(one) for flag in map(one_text, one.args)}
         words = _Words(list(map(one_text, listed)), switches)
-        is_exact = machine.scan.in_project_code and own.firm is None and is_known("".join(words.all))
+        is_exact = machine.picks_branches and own.firm is None and is_known("".join(words.all))
         found = Table({}, "instance")
         if is_exact:
             self._choose(words, found)

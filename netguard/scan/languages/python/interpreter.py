@@ -50,9 +50,7 @@ class Python(Imports):
         committed = self.scan.workspace.committed_text(path) if path else ""
         if committed and not self.may_reach_out(source) and parsing.parse(committed):  # so an edit has broken it
             return True
-        old_lines = set(committed.split("\n"))
-        added = "\n".join(line for line in source.split("\n") if line not in old_lines)
-        return not self.may_reach_out(added) and parsing.is_mistyped(source)
+        return not self.may_reach_out(self.added_lines(source, path)) and parsing.is_mistyped(source)
 
     def _parse(self, source: str, module: str | None) -> ast.Module | None:
         source = sizes.fitted(source, "*")

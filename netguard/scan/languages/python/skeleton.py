@@ -64,18 +64,23 @@ def _parse(source: str, committed: str) -> ast.Module | None:
         bodies[name] = body
         return f"{source[found.start() : found.start('body')]}\n{found['indent']}{name}"
 
-    tree = parsing.parse(_FUNCTION.sub(lifted, source))
+    bare = _FUNCTION.sub(lifted, source)
+    tree = parsing.parse(bare)
     if tree is not None:
         _put_back(tree, bodies)
-    return _parse_whole(source, committed) if bodies else tree
+    if bodies:
+        return _marking_unchanged(parsing.parse(source), source, committed)
+    return tree if old is None else _marking_unchanged(tree, bare, committed)
 
 
-def _parse_whole(source: str, committed: str) -> ast.Module | None:
-    """Slower, but the unchanged bodies are still told from the others."""
-    tree, lines = parsing.parse(source), source.split("\n")
+def _marking_unchanged(tree: ast.Module | None, source: str, committed: str) -> ast.Module | None:
+    """For the bodies that had to be parsed, such as one with a long string that is not indented."""
     if tree is None or "\r" in source:  # the parser's lines are then not these
         return tree
+    lines = source.split("\n")
     for function in _functions(tree):
+        if is_unchanged(function):
+            continue
         text = "\n".join(lines[function.lineno - 1 : function.end_lineno])
         if committed is source or f"{text}\n" in committed:
             unparsed = Unparsed()
