@@ -128,7 +128,7 @@ class State:
         self.mark_place()
 
     def mark_place(self) -> None:
-        if self.node is not None:
+        if self.node is not None and self.scan.in_call_text:
             self.scan.at(*self.main.unit.span(self.node))
 
     def end_program(self) -> None:

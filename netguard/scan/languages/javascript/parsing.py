@@ -16,6 +16,7 @@ _VARIANCE = re.compile(rb"([<,]\s{0,20}|^[ \t]*)out(?= [A-Z])", re.M)
 _IMPORT = rb"""import\(["'](?:node:)?[\w@./-]{1,200}["']\)"""
 # The grammar refuses `import("a").B[]`, `f<typeof import("a")>()` and an emoji's number in JSX. None of them runs.
 _INERT = re.compile(rb"\b%b(?=\.[A-Z$_][\w$.]{0,200}(?:\[\]|<))|(?<=<typeof )%b|&#[0-9]{6,7};" % (_IMPORT, _IMPORT))
+_LARGEST_KEPT = 60_000  # bytes; a tree takes some twenty times as much
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"} | dict.fromkeys(
     ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
 )
@@ -33,6 +34,10 @@ def _tree(source: bytes, *, jsx: bool) -> tree_sitter.Node:
 
 def parse(source: bytes) -> tree_sitter.Node:
     """As TypeScript, which covers JavaScript; failing that, with JSX."""
+    return _kept(source) if len(source) < _LARGEST_KEPT else _parse(source)
+
+
+def _parse(source: bytes) -> tree_sitter.Node:
     root = _tree(source, jsx=False)
     if not root.has_error:
         return root
@@ -44,6 +49,9 @@ def parse(source: bytes) -> tree_sitter.Node:
     if (b"</" in source or b"/>" in source) and not (other := _tree(plainer, jsx=True)).has_error:
         return other
     return root
+
+
+_kept = functools.lru_cache(32)(_parse)  # a long-lived process meets the same modules in call after call
 
 
 def may_hide_code(root: tree_sitter.Node) -> bool:
