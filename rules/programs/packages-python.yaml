@@ -99,6 +99,7 @@ uv:
         run: {handler: packages.uv.tool_run, optionsEnd: 1}
     python:
       subcommands:
+        find: {handler: producers.python_path, otherUrls: text}
         install upgrade: {default: 'https://github.com', options: {--mirror: url}, env: {UV_PYTHON_INSTALL_MIRROR: url}}
     self:
       subcommands:

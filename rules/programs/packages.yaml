@@ -31,7 +31,9 @@ rustup:
       subcommands:
         install add update up: *rustup
     run: {operands: skip command}
+    which: {handler: producers.which, otherUrls: text, values: --toolchain}
   examples:
+    $(rustup which --toolchain stable rustc) -V: nothing
     RUSTUP_DIST_SERVER=https://a.example.com rustup target add wasm32-wasip1: a.example.com:443
     rustup toolchain list: nothing
 go:

@@ -138,6 +138,7 @@ mise rtx:
   subcommands:
     run r watch w: {handler: build.mise.run, otherUrls: text, optionsEnd: 1, values: -s --shell -t --tool -o --output}
     exec x: {handler: wrappers.after_dashes, values: -c --command}
+    which: {handler: producers.which, otherUrls: text, values: -t --tool}
     activate env hook-env completion: {handler: wrappers.shell_setup}
     plugins plugin p: {subcommands: {install add update ls-remote list-all: {default: unknown, operands: skip source}}}
     install i use u upgrade up self-update ls-remote: {default: unknown}
@@ -146,10 +147,15 @@ mise rtx:
 pyenv rbenv nodenv goenv jenv plenv:
   subcommands:
     exec: {operands: command}
+    which: {handler: producers.which, otherUrls: text}
     init virtualenv-init: {handler: wrappers.shell_setup}
     plugin: {subcommands: {add update: {default: unknown, operands: skip source}}}
     install: {default: unknown, options: {-l --list: quit}}
-  examples: {pyenv exec curl a.example.com: a.example.com:80, pyenv install 3.13: gap, 'eval "$(pyenv init -)"': nothing}
+  examples:
+    pyenv exec curl a.example.com: a.example.com:80
+    pyenv install 3.13: gap
+    eval "$(pyenv init -)": nothing
+    $(pyenv which pip) download x: registry:pypi
 
 xargs gxargs:
   handler: loops.xargs

@@ -18,6 +18,11 @@ FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web
         (r"sed -i '1i\    print(2)' job.py && python job.py", set()),  # Python refuses the indent
         (r"sed -i '1i\    import requests' job.py && python job.py", {"gap"}),
         ("python -c 'print(1'", set()),
+        (r"""python -c 'print(f"{row[\"a\"]} of {row[\"b\"]}")'""", set()),
+        ("""python -c 'print(f"{len(row))}")'""", set()),
+        (r"""python -c 'import requests; requests.get(f"{row[\"a\"]}")'""", {"gap"}),
+        ("$(uv python find 3.9) -c 'print(1)'", set()),
+        ("$(uv python find) -c 'import requests; requests.get(\"https://a.example.com\")'", {A}),
         ("python2 -c 'print x'", {"gap"}),
         (r"sed -i '1a # don\'t' job.py", set()),
         (r"sed -i '1a # don\'t' job.py; curl a.example.com:443", {A}),

@@ -160,6 +160,11 @@ def which(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return "".join(f"{name}\n" if "/" in name else f"/usr/bin/{name}\n" for name in arguments.operands)
 
 
+def python_path(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`uv python find`, whose answer is then run."""
+    return "/usr/bin/python3\n"
+
+
 @dataclass
 class _Temporaries:
     count: int = 0

@@ -1,5 +1,6 @@
 """A script as lines to run, each read with the first grammar that takes it."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from netguard.scan.languages.bash.parser import Parser
@@ -7,6 +8,7 @@ from netguard.scan.languages.bash.syntax import Command, ParseError
 from netguard.scan.languages.bash.zsh_parser import ZshParser
 from netguard.scan.values import is_known
 
+_BARE_BACKTICK = re.compile(r"(?<!\\)`")
 _MAX_ERRORS = 8
 _MAX_REREAD = 200_000  # characters; a grammar may read all the rest of the text before it refuses a line
 
@@ -50,8 +52,8 @@ def _as_meant(grammar: type[Parser], rest: str) -> Command | None:
     if "://" in rest or len(rest) > _MAX_REREAD or not is_known(rest):
         return None
     meant = rest.replace("\\'", "'\"'\"'")
-    if rest.count("`") % 2 and "\n" not in rest.strip():
-        meant = meant.replace("`", "\\`")
+    if len(_BARE_BACKTICK.findall(rest)) % 2 and "\n" not in rest.strip():
+        meant = _BARE_BACKTICK.sub(r"\\`", meant)
     if meant == rest:
         return None
     parser = grammar(meant)

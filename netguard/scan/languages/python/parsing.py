@@ -36,11 +36,14 @@ def parse(source: str) -> ast.Module | None:
     except (SyntaxError, ValueError, MemoryError):
         pass
     try:
-        fields: list[str] = []
-        older = _older_syntax(textwrap.dedent(source).translate(_TO_LETTERS), fields)
-        tree: ast.Module = _Restorer(fields).visit(ast.parse(older, FILENAME))
+        return _parse_newer(textwrap.dedent(source).translate(_TO_LETTERS))
     except (SyntaxError, ValueError, MemoryError):
         return None
+
+
+def _parse_newer(source: str) -> ast.Module:
+    fields: list[str] = []
+    tree: ast.Module = _Restorer(fields).visit(ast.parse(_older_syntax(source, fields), FILENAME))
     return tree
 
 
@@ -61,7 +64,7 @@ def is_mistyped(source: str) -> bool:
     if not is_known(source) or "\t" in source:  # Python 2 counts tabs in another way
         return False
     try:
-        ast.parse(_older_syntax(source.removeprefix("\ufeff"), []), FILENAME)
+        _parse_newer(source.removeprefix("\ufeff"))
     except SyntaxError as error:
         return isinstance(error, IndentationError) or bool(_SLIP.search(error.msg or ""))
     except (ValueError, MemoryError):
@@ -115,7 +118,7 @@ def _expression_end(source: str, position: int) -> int:
             depth += 1
         elif token[0] in ")]}":
             depth -= 1
-    raise SyntaxError
+    raise SyntaxError("'{' was never closed")
 
 
 class _Restorer(ast.NodeTransformer):
