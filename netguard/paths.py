@@ -101,6 +101,11 @@ def policy_path(given: PolicyPath = None, env: Mapping[str, str] = ENVIRONMENT) 
     return named_policy_path(given, env) or default_policy_path(env)
 
 
+def is_installed() -> bool:
+    """Whether this copy of netguard was put in place by an installer, and is not run from a clone."""
+    return Path(__file__).parents[1].name in ("site-packages", "dist-packages")
+
+
 def rules_dir() -> Path:
     """The data that ships with netguard."""
     return Path(importlib.import_module("netguard_rules").__path__[0])

@@ -185,8 +185,8 @@ def _user_settings(env: Mapping[str, str]) -> Iterator[Path]:
 
 def _installation(env: Mapping[str, str]) -> Iterator[Path]:
     """The package and its command."""
-    if (package := Path(__file__).parent).parent.name in ("site-packages", "dist-packages"):
-        yield package.with_name("netguard*")
+    if paths.is_installed():
+        yield Path(__file__).parent.with_name("netguard*")
         yield Path(sys.executable).with_name(_COMMAND)
     for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
         if os.path.exists(os.path.join(folder, _COMMAND)):

@@ -84,21 +84,14 @@ class Installation:
 
     def __init__(self) -> None:
         package = Path(__file__).parents[1]
-        roots = (package, paths.rules_dir())
-        files = [str(file) for root in roots for pattern in ("*.py", "*.yaml") for file in root.rglob(pattern)]
-        self._seen = {file: paths.signature(file) for file in files}
-        self._version_file = str(package / "__init__.py")
-        self._next_full_look = 0.0
+        files = [package / "__init__.py"]  # an upgrade rewrites every file, so one is enough to look at
+        if not paths.is_installed():  # in a clone, any one may be edited
+            roots = (package, paths.rules_dir())
+            files = [file for root in roots for pattern in ("*.py", "*.yaml") for file in root.rglob(pattern)]
+        self._seen = {file: paths.signature(file) for file in map(str, files)}
 
     def is_current(self) -> bool:
-        """An upgrade rewrites every file, so one is enough to look at for each call. An edit shows within a second."""
-        names = [self._version_file] if time.monotonic() < self._next_full_look else self._seen
-        if not all(paths.signature(name) == self._seen[name] for name in names):
-            self._next_full_look = 0.0
-            return False
-        if names is self._seen:
-            self._next_full_look = time.monotonic() + _TICK
-        return True
+        return all(paths.signature(file) == seen for file, seen in self._seen.items())
 
 
 def main(arguments: list[str], commands: "Commands | None" = None) -> None:

@@ -121,8 +121,9 @@ def test_a_policy_edit_holds_on_the_very_next_call(home):
     assert answers == [None, "deny", None, "deny", None]
 
 
-def test_an_upgrade_holds_on_the_very_next_call(home, tmp_path):
-    copy = shutil.copytree(Path(boot.__file__).parents[1], tmp_path / "site packages" / "netguard")
+@pytest.mark.parametrize("folder", ["site-packages", "my clone"])
+def test_an_upgrade_holds_on_the_very_next_call(folder, home, tmp_path):
+    copy = shutil.copytree(Path(boot.__file__).parents[1], tmp_path / folder / "netguard")
     argv = [sys.executable, "-I", "-S", str(copy / "harness/boot.py"), "hook"]
     verb(ALLOWED, argv=argv)
     old = pid(home)
