@@ -327,7 +327,7 @@ def test_only_markup_names_its_own_charset(site, web_with, kind, charset, expect
 
 
 @pytest.mark.parametrize(
-    ("coding", "body"), [("UTF-8", b"hi"), ("none", b"hi"), ("identity, GZIP", gzip.compress(b"hi"))]
+    ("coding", "body"), [("UTF-8", b"hi"), ("none", b"hi"), ("identity, GZIP", gzip.compress(b"hi", mtime=0))]
 )
 def test_a_content_encoding_that_is_no_compression_is_passed_over(site, web_with, coding, body):
     assert web_with(policy()).fetch(at(site({"/": page(body, Content_Encoding=coding)}))).content == "hi"
