@@ -94,3 +94,37 @@ def test_a_function_with_a_string_that_is_not_indented_does_not_count_as_changed
     command, edited = "python -c 'import big' publish", PYTHON + "NAME = 'https://b.example.com'\n"
     assert found(scan(command, tmp_path, files={"big/tool.py": edited})) == set()
     assert found(scan(command, tmp_path, files={"big/tool.py": edited.replace("Not indented", "Changed")})) == {A}
+
+
+def test_a_new_subcommand_of_an_imported_module_is_read(tmp_path):
+    text = PYTHON.replace("import requests", "import click, requests\ngroup = click.Group()")
+    command = "python -c \"import tool; tool.group(['new'])\""
+    assert after_edit(
+        tmp_path, command, "def count(", "@group.command()\ndef new():\n    publish()\ndef count(", text
+    ) == {A}
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "if os.environ.get('X'):\n    publish()",
+        "flag = False\nglobals()['flag'] = True\nif flag:\n    publish()",
+        "import atexit\natexit.register(publish)",
+        "import threading\nthreading.Thread(target=publish).start()",
+        "globals()['publish']()",
+        "import sys\nsys.argv[1:] = ['publish']",
+        "import sys\nsys.argv.append('--publish')",
+        "import library\nlibrary.later(publish)",
+    ],
+)
+def test_new_lines_that_lead_to_an_old_function_in_other_ways(new, tmp_path):
+    assert A in after_edit(tmp_path, "python tool.py count", "def count(", f"{new}\ndef count(")
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [("'publish'", {A}), ("'count'", set()), ("input()", {A}), ("'count' if input() else 'publish'", {A})],
+)
+def test_a_command_line_that_the_caller_sets_picks_the_branches(action, expected, tmp_path):
+    command = f"python -c \"import sys, tool; sys.argv = ['tool', {action}]; tool.main()\""
+    assert found(scan(command, commit(tmp_path, {"tool.py": PYTHON}))) == expected

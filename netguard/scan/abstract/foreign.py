@@ -65,7 +65,7 @@ def set_member(machine: Machine, holder: Value, name: str, value: Value) -> None
 
 
 def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -> Value:
-    if machine.picks_branches and (declared := _declare_subcommand(machine, callee, method, arguments)):
+    if machine.picks_subcommands and (declared := _declare_subcommand(machine, callee, method, arguments)):
         return declared
     if type(callee) is not Ref:
         if method in undescribed.CONNECTING_METHODS or method is None:

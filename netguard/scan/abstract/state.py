@@ -64,6 +64,8 @@ class State:
         self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
         self.is_quiet = False  # all its code so far is the project's own, and shows no way to reach out
         self.light_edits: set[str | None] = set()  # changed files whose new lines show no way to reach out
+        argv = list(invocation.argv)
+        self._arguments = Seq([*argv, UNKNOWN], 1) if argv == [self.language] else Seq(argv)  # a tool's are not known
         self._nodes = 0
         self._exact_steps = _EXACT_STEPS + size // _CHARACTERS_PER_EXACT_STEP
 
@@ -76,6 +78,11 @@ class State:
     def picks_branches(self) -> bool:
         """A branch that surely does not run is skipped. In new code all count, as it may be written to mislead."""
         return self.scan.in_project_code or self.scope.unit.path in self.light_edits
+
+    @property
+    def picks_subcommands(self) -> bool:
+        """Not in an edited module: its importer may start a new subcommand, whatever the command line says."""
+        return self.scan.in_project_code or (self.picks_branches and self.scope.unit is self.main.unit)
 
     @property
     def summarising(self) -> bool:
@@ -149,6 +156,9 @@ class State:
         return Unset(OPAQUE if is_secret_name(name) or name.endswith("PORT") else UNKNOWN) if found is None else found
 
     def arguments(self) -> Seq:
-        """The script's name and arguments. Those of a tool's code are not known."""
-        argv = list(self.invocation.argv)
-        return Seq([*argv, UNKNOWN], 1) if argv == [self.language] else Seq(argv)
+        """The script's name and arguments, as the program has left them."""
+        library: Table | None = self.modules.get("<sys>")
+        replaced = library.entries.get("sys.argv") if library else None
+        if replaced is None:
+            return self._arguments
+        return replaced if type(replaced) is Seq else Seq([UNKNOWN], 0)

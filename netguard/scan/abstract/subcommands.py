@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from netguard.scan.abstract.objects import Seq
-from netguard.scan.values import is_known
+from netguard.scan.values import UNKNOWN, is_known
 
 LIBRARY = "<subcommand>"  # stands for a subcommand while its options and its action are declared
 
@@ -21,7 +21,7 @@ class Subcommand(NamedTuple):
 
 def only_asks(arguments: Seq) -> bool:
     """The command line asks for the help or the version. Before a value, `-h` names a host."""
-    words = arguments.items[1:]
+    words = _words(arguments)
     return arguments.firm is None and bool(words) and (words[-1] in _ASKS_ABOUT_THE_PROGRAM or "--help" in words)
 
 
@@ -29,6 +29,11 @@ def chosen(declared: list[Subcommand], arguments: Seq) -> list[Subcommand]:
     """If the command line names none, it may use an alias or a default, and then all count."""
     if only_asks(arguments):
         return []
-    words = arguments.items[1:]
+    words = _words(arguments)
     named = [one for one in declared if any(name in words for name in one.names)]
     return named if named and all(map(is_known, words)) else declared
+
+
+def _words(arguments: Seq) -> list[str]:
+    """A program may have put any value among its own arguments."""
+    return [word if isinstance(word, str) else UNKNOWN for word in arguments.items[1:]]

@@ -92,7 +92,7 @@ class Definitions(Interpreter):
             return self.call(decorator, Call([value]))
         if type(value) is not Function or (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
             return value
-        if self.picks_branches and (names := _subcommand_names(node, value.node)):
+        if self.picks_subcommands and (names := _subcommand_names(node, value.node)):
             self.subcommands.append(subcommands.Subcommand(names, functools.partial(self.call_blindly, value)))
         else:
             self.escaped.add(value.node)
