@@ -56,6 +56,8 @@ def test_ordinary_work_passes_and_its_near_miss_does_not(command, expected, tmp_
         'function f(id: import("db").Id<"a", string>) {}',
         "const real = await load<typeof import('./a')>('a');",
         "interface Box<\n  /** What it gives. */\n  out Value = unknown,\n> { get(): Value }",
+        "let as: string; class Store { accessor(name) {} }",
+        "enum Flag { A = 1 }; class Kind { static 1 = 2 }; for (const one of Kind) {}",
         "const icon = <b>&#128465; delete</b>;",
     ],
 )

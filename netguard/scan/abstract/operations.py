@@ -89,7 +89,7 @@ def elements(value: Value) -> Seq:
     if type(value) is OneOf:
         return Seq([item for one in value.options for item in elements(one).items], 0)
     if isinstance(value, Class):
-        return Seq([one for key, one in value.entries.items() if type(one) is not Function and key[:1] != "_"])
+        return Seq([one for key, one in value.entries.items() if type(one) is not Function and str(key)[:1] != "_"])
     if isinstance(value, Table) and (value.items or not value.cls):
         return value.items() if value.items else over(value, lambda key, _: key)
     if isinstance(value, str) and is_known(value) and len(value) <= MAX_ALTERNATIVES:

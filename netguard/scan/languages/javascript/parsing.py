@@ -11,7 +11,7 @@ import tree_sitter_typescript
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))", re.S)
 _ONLY_TYPES = re.compile(rb"(?:(?:export|import) )?(?:type|interface|declare)\b[^(`]*")
-_RESERVED_BY_TYPES = re.compile(rb"\binterface\b(?!\s+[A-Za-z_$])")
+_RESERVED_BY_TYPES = re.compile(rb"\binterface\b(?!\s+[A-Za-z_$])|(?<=let )as\b|\baccessor(?=\()")
 _VARIANCE = re.compile(rb"([<,]\s{0,20}|^[ \t]*)out(?= [A-Z])", re.M)
 _IMPORT = rb"""import\(["'](?:node:)?[\w@./-]{1,200}["']\)"""
 # The grammar refuses `import("a").B[]`, `f<typeof import("a")>()` and an emoji's number in JSX. None of them runs.
@@ -42,13 +42,16 @@ def _parse(source: bytes) -> tree_sitter.Node:
     if not root.has_error:
         return root
     # Offsets stay the same, and names are read from the source itself.
-    plainer = _VARIANCE.sub(rb"\1   ", _RESERVED_BY_TYPES.sub(b"_nterface", source))
-    plainer = _INERT.sub(lambda found: b"_" * len(found[0]), plainer)
+    plainer = _VARIANCE.sub(rb"\1   ", _INERT.sub(_as_a_name, _RESERVED_BY_TYPES.sub(_as_a_name, source)))
     if plainer != source and not (other := _tree(plainer, jsx=False)).has_error:
         return other
     if (b"</" in source or b"/>" in source) and not (other := _tree(plainer, jsx=True)).has_error:
         return other
     return root
+
+
+def _as_a_name(found: re.Match[bytes]) -> bytes:
+    return b"_" * len(found[0])
 
 
 _kept = functools.lru_cache(32)(_parse)  # a long-lived process meets the same modules in call after call

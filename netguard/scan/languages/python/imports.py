@@ -74,7 +74,9 @@ class Imports(Definitions):
     def _import_all(self, module: Value) -> None:
         for one in options(module):
             if isinstance(one, Table):
-                self.update(self.scope, Table({key: value for key, value in one.entries.items() if key[:1] != "<"}))
+                self.update(
+                    self.scope, Table({key: value for key, value in one.entries.items() if str(key)[:1] != "<"})
+                )
                 one = join(one.entries.get(BASE, ABSENT), one.entries.get(_STARRED, ABSENT))
             if one is not ABSENT:
                 self.memory.add(self.module_scope(), _STARRED, join(*[ref for ref in options(one) if type(ref) is Ref]))
