@@ -1,27 +1,30 @@
 """What must be remembered between calls to raise alerts: the hosts seen, and each session's URLs by digest."""
 
 import contextlib
+import hashlib
 import os
 import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 SESSION_DAYS = 7
-NEW_SECONDS = 86_400  # for which a host counts as new
+_DAY = 86_400
+NEW_SECONDS = _DAY  # for which a host counts as new
 _KEPT = 100_000  # answers that can no longer change, kept in memory
-_SETUP = f"""
+# A visit is one session's requests to one host. Short rows and no index keep the noting of a URL to one page's write.
+_SETUP = """
     PRAGMA synchronous = OFF;
     PRAGMA page_size = 1024;
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS urls (session, host, digest, seen, PRIMARY KEY (session, host, digest)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS visits (visit, url, seen, PRIMARY KEY (visit, url)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS newcomers (host TEXT PRIMARY KEY, seen) WITHOUT ROWID;
-    CREATE INDEX IF NOT EXISTS urls_by_age ON urls (seen);
-    DELETE FROM urls WHERE seen < strftime('%s') - {SESSION_DAYS * 86_400};
-    DELETE FROM newcomers WHERE seen < strftime('%s') - {NEW_SECONDS};
 """
 
 
@@ -39,34 +42,23 @@ class AlertMemory:
         if host in self._settled:
             return False
         self._settle(host)
-        with self._trying():
-            database = self._open()
-            if not database.execute("INSERT OR IGNORE INTO hosts VALUES (?)", (host,)).rowcount:
-                return False
-            database.execute("INSERT OR REPLACE INTO newcomers VALUES (?, ?)", (host, int(time.time())))
-        return True
+        return self._trying(lambda database: _add_host(database, host), otherwise=True)
 
     def is_new(self, host: str, at_seconds: float) -> bool:
-        with self._trying():
-            question = "SELECT 1 FROM newcomers WHERE host = ? AND seen >= ?"
-            return self._open().execute(question, (host, at_seconds - NEW_SECONDS)).fetchone() is not None
-        return True
+        question, values = "SELECT 1 FROM newcomers WHERE host = ? AND seen >= ?", (host, at_seconds - NEW_SECONDS)
+        return self._trying(lambda database: database.execute(question, values).fetchone() is not None, otherwise=True)
 
     def forget(self, hosts: list[str]) -> None:
         self._settled.difference_update(hosts)
-        with self._trying():
-            self._open().executemany("DELETE FROM hosts WHERE host = ?", zip(hosts))
+        self._trying(lambda database: database.executemany("DELETE FROM hosts WHERE host = ?", zip(hosts)), None)
 
     def has_many_urls(self, session: str, host: str, digests: Iterable[str]) -> bool:
         """Notes these URLs. True once the session has asked the host for the threshold's number of distinct ones."""
         if self._urls_per_host and (session, host) not in self._settled:
-            with self._trying():
-                database, now = self._open(), int(time.time())
-                rows = [(session, host, digest, now) for digest in list(dict.fromkeys(digests))[: self._urls_per_host]]
-                database.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?)", rows)
-                counted = database.execute("SELECT count(*) FROM urls WHERE session = ? AND host = ?", (session, host))
-                if counted.fetchone()[0] >= self._urls_per_host:
-                    self._settle((session, host))
+            distinct = list(dict.fromkeys(digests))[: self._urls_per_host]
+            count = self._trying(lambda database: _add_urls(database, session, host, distinct), otherwise=0)
+            if count >= self._urls_per_host:
+                self._settle((session, host))
         return (session, host) in self._settled
 
     def _settle(self, fact: str | tuple[str, str]) -> None:
@@ -74,12 +66,11 @@ class AlertMemory:
             self._settled.clear()
         self._settled.add(fact)
 
-    @contextlib.contextmanager
-    def _trying(self) -> Iterator[None]:
+    def _trying(self, action: Callable[[sqlite3.Connection], T], otherwise: T) -> T:
         """An alert is no reason to fail a call."""
         with self._lock:
             try:
-                yield
+                return action(self._open())
             except (sqlite3.OperationalError, OSError):
                 pass
             except sqlite3.DatabaseError:  # damaged: start afresh, or the alerts would stay wrong for good
@@ -87,6 +78,7 @@ class AlertMemory:
                 for suffix in ("", "-wal", "-shm"):
                     with contextlib.suppress(OSError):
                         os.unlink(f"{self._file}{suffix}")
+        return otherwise
 
     def _open(self) -> sqlite3.Connection:
         if (database := self._databases.get(os.getpid())) is None:
@@ -97,6 +89,34 @@ class AlertMemory:
             _set_up(database)
             self._databases[os.getpid()] = database
         return database
+
+
+def _add_host(database: sqlite3.Connection, host: str) -> bool:
+    """False if it was known."""
+    if not database.execute("INSERT OR IGNORE INTO hosts VALUES (?)", (host,)).rowcount:
+        return False
+    database.execute("INSERT OR REPLACE INTO newcomers VALUES (?, ?)", (host, int(time.time())))
+    return True
+
+
+def _add_urls(database: sqlite3.Connection, session: str, host: str, digests: list[str]) -> int:
+    """Gives the number that the session now has on that host."""
+    visit = hashlib.blake2b(f"{host} {session}".encode(errors="surrogatepass"), digest_size=8).digest()
+    now = int(time.time())
+    for digest in digests:
+        database.execute("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)", (visit, int(digest[-12:], 16), now))
+    count: int = database.execute("SELECT count(*) FROM visits WHERE visit = ?", (visit,)).fetchone()[0]
+    return count
+
+
+def _sweep(database: sqlite3.Connection) -> None:
+    """Once a day, as it reads every row."""
+    now = int(time.time())
+    if database.execute("PRAGMA user_version").fetchone()[0] != now // _DAY:
+        database.execute("DELETE FROM visits WHERE seen < ?", (now - SESSION_DAYS * _DAY,))
+        database.execute("DELETE FROM newcomers WHERE seen < ?", (now - NEW_SECONDS,))
+        database.execute("DROP TABLE IF EXISTS urls")  # in which 0.1.0 kept its visits
+        database.execute(f"PRAGMA user_version = {now // _DAY}")
 
 
 def _close(database: sqlite3.Connection, opened_by: int) -> None:
@@ -110,6 +130,7 @@ def _set_up(database: sqlite3.Connection) -> None:
     while True:
         try:
             database.executescript(_SETUP)
+            _sweep(database)
             return
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:

@@ -37,9 +37,7 @@ class Who(Struct, frozen=True):
     source: str
     tool: str
     agent: str | None
-    session: str | None
     program: str | None
-    process: Process | None
     client: str | None
     client_address: str | None
     job: Job | None
@@ -83,6 +81,8 @@ class Ending(Struct, frozen=True):
 
 
 class Occurrence(Struct, frozen=True):
+    session: str | None
+    process: Process | None
     call_id: str | None
     connection: str | None
     request: str | None = None

@@ -123,7 +123,15 @@ class AuditLog:
                 batch.new_hosts.append(ruling.subject.name)
             event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
             url_digest = urls[0] if urls else None
-            occurrence = Occurrence(caller.call_id, caller.connection, caller.request, text_digest, url_digest)
+            occurrence = Occurrence(
+                caller.session,
+                caller.process,
+                caller.call_id,
+                caller.connection,
+                caller.request,
+                text_digest,
+                url_digest,
+            )
             record = writer.mapper.map(event, occurrence)
             batch.lines.append(as_line(record))
             if caller.connection and len(decision.rulings) == 1 and not (urls or text or Alert.FIRST_SEEN in alerts):
@@ -136,9 +144,10 @@ class AuditLog:
         stage = End.UNREACHABLE if ending.failure else End.CLOSED
         event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
         is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
-        record = writer.mapper.map(
-            event, Occurrence(caller.call_id, caller.connection, ending=ending, to_new_host=is_new)
+        occurrence = Occurrence(
+            caller.session, caller.process, caller.call_id, caller.connection, ending=ending, to_new_host=is_new
         )
+        record = writer.mapper.map(event, occurrence)
         if is_usual:
             writer.closings.keep(decision, caller, record)
         return record
@@ -165,9 +174,7 @@ class AuditLog:
             caller.source,
             caller.tool,
             caller.agent,
-            caller.session,
             caller.program,
-            caller.process,
             caller.client,
             caller.client_address,
             self._job if env is None or env is self._env else identity.ci_job(env),
@@ -214,7 +221,7 @@ def _alerts(ruling: Ruling, caller: Caller, url_digests: list[str], writer: Writ
         memory, host, session = writer.memory, destination.host, caller.session
         if memory.is_first_sighting(host):
             alerts += (Alert.FIRST_SEEN,)
-        if url_digests and session and memory.has_many_urls(writer.key.digest(session), host, url_digests):
+        if url_digests and session and memory.has_many_urls(session, host, url_digests):
             alerts += (Alert.MANY_URLS,)
     return alerts
 

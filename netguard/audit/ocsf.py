@@ -103,8 +103,8 @@ class Mapper:
         protocol = event.scheme if event.scheme in OTHER_PROTOCOLS else "tcp"
         ending, call_id = occurrence.ending, label(occurrence.call_id)
         moment = moment_of(ending)
-        session = blank.actor.session
-        correlation = f"{session.uid}:{call_id}" if call_id and session else call_id
+        session = label(occurrence.session)
+        correlation = f"{session}:{call_id}" if call_id and session else call_id
         own = replace(
             blank.unmapped.netguard,
             call_id=call_id,
@@ -119,6 +119,7 @@ class Mapper:
             time=moment,
             metadata=replace(blank.metadata, uid=uuid7(moment), correlation_uid=correlation),
             connection_info=record.Connection(2, "Outbound", protocol, label(connection)) if connection else _OUTBOUND,
+            actor=_acting(blank.actor, session, occurrence.process),
             unmapped=record.Unmapped(own),
         )
         return _ended(filled, ending) if ending else filled
@@ -162,7 +163,7 @@ class Mapper:
             connection_info=_OUTBOUND,
             policy=replace(sender.policy, is_applied=is_blocked or event.mode is Mode.ENFORCE),
             observables=_observables(endpoint),
-            actor=self._actor(who),
+            actor=record.Actor(user=sender.user, app_name=label(who.agent)),
             dst_endpoint=endpoint,
             firewall_rule=record.Uid(label(str(event.rule), MAX_PATH) or "") if event.rule else None,
             device=sender.device,
@@ -173,15 +174,6 @@ class Mapper:
         if who.client_address:
             return Endpoint(name=label(who.client), ip=who.client_address)
         return Endpoint(self._sender.device.hostname, self._sender.device.name)
-
-    def _actor(self, who: Who) -> record.Actor:
-        session = label(who.session)
-        return record.Actor(
-            process=_process(who.process) if who.process else None,
-            session=record.Uid(session) if session else None,
-            user=self._sender.user,
-            app_name=label(who.agent),
-        )
 
     def _own(self, event: NetworkEvent) -> record.Own:
         who, origin, rule = event.who, event.origin, event.rule
@@ -262,6 +254,10 @@ def _observables(endpoint: Endpoint) -> tuple[record.Observable, ...]:
     return tuple(record.Observable(name, type_id, value) for name, type_id, value in candidates if value)
 
 
+def _acting(actor: record.Actor, session: str | None, process: Process | None) -> record.Actor:
+    return replace(actor, session=record.Uid(session) if session else None, process=process and _process(process))
+
+
 def _process(process: Process) -> record.Process:
     lineage = tuple(filter(None, map(label, process.parents[-16:])))
     if not (path := label(process.executable, MAX_PATH)):
@@ -292,4 +288,5 @@ if hasattr(os, "register_at_fork"):
 
 def uuid7(milliseconds: int) -> str:
     middle, serials = _serials[0]
-    return f"{milliseconds >> 16:08x}-{milliseconds & 0xFFFF:04x}-{middle}-{next(serials):012x}"
+    moment = milliseconds.to_bytes(6).hex("-", -4)  # far quicker than a format such as `:08x`
+    return f"{moment}-{middle}-{next(serials).to_bytes(6).hex()}"

@@ -1,4 +1,9 @@
+import time
+
+import pytest
+
 from netguard import Guard
+from netguard.audit.alerts import AlertMemory
 from netguard.model import Destination
 from tests.audit.support import SPOOL, visit
 from tests.support import records
@@ -57,3 +62,11 @@ def test_a_damaged_memory_is_started_afresh(guard_with, home):
     visit(guard_with("allow: ['*']"), "a.example", "b.example")
     visit(Guard.load(), "b.example")
     assert alerts(home) == [["first-seen"], ["first-seen"], []]
+
+
+@pytest.mark.parametrize(("days", "is_remembered"), [(6, True), (8, False)])
+def test_a_sessions_urls_are_forgotten_after_a_week(tmp_path, monkeypatch, days, is_remembered):
+    file, later = tmp_path / "alerts.sqlite", time.time() + days * 86_400
+    assert not AlertMemory(file, 2).has_many_urls("s", "a.example", ["a" * 32])
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert AlertMemory(file, 2).has_many_urls("s", "a.example", ["b" * 32]) == is_remembered

@@ -22,12 +22,13 @@ MAPPER = Mapper(Sender.of(parse_policy(b"mode: audit", Path("p.yaml")), "uid", "
 
 def written(stage=Outcome.LOGGED, text="x", host="a.example", connection="c1"):
     """A record with nearly every field."""
-    who = Who("hook", text, text, text, None, Process(1, f"/bin/{text}", (text,)), text, None, None, text, text)
+    who = Who("hook", text, text, None, text, None, None, text, text)
+    process = Process(1, f"/bin/{text}", (text,))
     origin, alerts = Origin(text, text), (Alert.MANY_URLS,)
     facts = ("denied", "audit", Reason.ALLOWLIST, None, text, alerts, False, None)
     event = NetworkEvent(stage, who, host, origin, *facts, channel=Channel.PROXY, port=443)
     ending = Ending(T0, 5, 6, failure="refused" if stage is End.UNREACHABLE else None)
-    occurrence = Occurrence(text, connection, text, ending=ending if isinstance(stage, End) else None)
+    occurrence = Occurrence(text, process, text, connection, text, ending=ending if isinstance(stage, End) else None)
     return chain.seal(as_line(MAPPER.map(event, occurrence)), chain.origin(0), Key(b"k"))[0]
 
 
@@ -69,9 +70,12 @@ def test_records_of_one_event_share_their_text(stage, host, respell):
 
 
 def test_the_shortest_record_is_read_the_quick_way():
-    who = Who("api", None, None, None, None, None, None, None, None, None, None)
+    who = Who("api", None, None, None, None, None, None, None, None)
     event = NetworkEvent(Outcome.ALLOWED, who, "a", Origin(), "allowed", "audit", None, None, None, (), False, None)
-    assert cuts.cut(as_line(MAPPER.map(event, Occurrence(None, None))) + b"\n").record_at(0).dst_endpoint.name == "a"
+    assert (
+        cuts.cut(as_line(MAPPER.map(event, Occurrence(None, None, None, None))) + b"\n").record_at(0).dst_endpoint.name
+        == "a"
+    )
 
 
 @given(st.text('",:{}[]\\ actorkey_idsn\n', min_size=1), st.sampled_from([Outcome.LOGGED, *End]))
