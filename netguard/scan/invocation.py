@@ -1,10 +1,18 @@
 """What a front end hands to the driver: a program, its arguments and its surroundings."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from netguard.scan.secrets import conceal_variable
 from netguard.scan.values import UNKNOWN
+
+
+class Inherited(Protocol):
+    """A mapping of variables will do. Its names may include some that are not set."""
+
+    def get(self, name: str, /) -> str | None: ...
+
+    def __iter__(self) -> Iterator[str]: ...
 
 
 class Environment:
@@ -14,7 +22,7 @@ class Environment:
 
     def __init__(
         self,
-        inherited: Mapping[str, str],
+        inherited: Inherited,
         changes: Mapping[str, str | None] | None = None,
         set_earlier: Callable[[], list[str]] = list,
     ) -> None:
@@ -39,9 +47,13 @@ class Environment:
     def names_set_by_the_call(self) -> list[str]:
         return [*self._set_earlier(), *self._changes]
 
-    def names(self) -> Iterator[str]:
-        yield from (name for name, value in self._changes.items() if value is not None)
-        yield from (name for name in self._inherited if name not in self._changes)
+    def names(self, prefix: str = "") -> list[str]:
+        """Those that are set and start so."""
+        return [name for name in self.possible_names() if name.startswith(prefix) and self.get(name) is not None]
+
+    def possible_names(self) -> list[str]:
+        """Set or not. Looking up every one of a developer's variables takes longer than the rest of a scan."""
+        return list(dict.fromkeys([*self._changes, *self._inherited]))
 
 
 class Invocation(NamedTuple):

@@ -30,6 +30,7 @@ _SHORTEST_TOKEN = 12
 _LONGEST_RUN_IN_A_NAME = 20
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _KINDS_OF_CHARACTER = (re.compile("[a-z]"), re.compile("[A-Z]"), re.compile("[0-9]"))
+_CAPITAL_OR_DIGIT = re.compile("[A-Z0-9]")
 _TOKEN_PREFIX = re.compile(r"(?:gh[pousr]|github_pat|glpat|[spr]k|xox[a-z]|hf|npm|pypi|shpat)[_-]|AKIA|AIza")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 
@@ -45,6 +46,8 @@ def is_token_like(word: str) -> bool:
         return False
     if _UUID.fullmatch(word):
         return True
+    if not _CAPITAL_OR_DIGIT.search(word):
+        return False
     has_prefix = bool(_TOKEN_PREFIX.match(word))
     for run in _RUN.findall(word[:1000]):
         kinds = sum(1 for kind in _KINDS_OF_CHARACTER if kind.search(run))

@@ -114,9 +114,9 @@ def _send(scan: Scan, invocation: Invocation, routing: Arguments, request: Reque
     if routing.has("--request-target") or (routing.has("--path-as-is") and _DOT_SEGMENT.search(url)):
         targets = [_without_path(target) for target in targets]
     scan.report(targets)
-    if not routing.options and not proxies.are_set(invocation.env):
-        return
     places = [target if isinstance(target, Destination) else None for target in targets]
+    if not routing.options and not any(place and proxies.is_set(invocation.env, place.scheme) for place in places):
+        return
     with scan.directed(next((place.access for place in places if place), None)):
         _report_proxies(scan, invocation, routing, url, scheme, not routing.has("-:", "--next"))
         if routing.has("--resolve", "--connect-to"):

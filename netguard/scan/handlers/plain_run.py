@@ -52,7 +52,7 @@ def _may_be_redefined(scan: Scan) -> bool:
     """A front end follows what the call itself defines. The agent's shell also has what it inherits and starts with."""
     if not all(_is_plain_activation(scan, path) for path in scan.unread_setups):
         return True
-    if any(name.startswith("BASH_FUNC_netguard") for name in scan.inherited.names()):
+    if scan.inherited.names("BASH_FUNC_netguard"):
         return True
     return any(_DEFINITION.search(scan.workspace.read_large(f"~/{name}", "/") or "") for name in _STARTUP_FILES)
 

@@ -59,7 +59,7 @@ def aws(scan: Scan, invocation: Invocation, api: str | None = None, profile: str
     """`api` is `s3` or the like. Where it is not known, the endpoint of each one that has its own counts too."""
     env = invocation.env
     prefix = f"{_AWS_VARIABLE}_"
-    by_api = {name.removeprefix(prefix).lower(): env.get(name) for name in env.names() if name.startswith(prefix)}
+    by_api = {name.removeprefix(prefix).lower(): env.get(name) for name in env.names(prefix)}
     own = {name: Setting(url) for name, url in by_api.items() if url}
     if url := env.first(_AWS_VARIABLE):
         general = Setting(url)
@@ -104,7 +104,7 @@ def _gcp(scan: Scan, invocation: Invocation) -> Places:
     path = f"{folder}/configurations/config_{name}"
     saved = settings.table(settings.load(scan, path, cwd, formats.as_ini), "api_endpoint_overrides")
     places = [Setting(url, scan.workspace.short_name(path, cwd)) for url in saved.values() if url]
-    given = (env.get(variable) for variable in env.names() if variable.startswith(_GCLOUD_VARIABLE))
+    given = (env.get(variable) for variable in env.names(_GCLOUD_VARIABLE))
     return [_named("gcp"), *places, *map(Setting, filter(None, given))]
 
 

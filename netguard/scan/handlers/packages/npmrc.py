@@ -127,7 +127,8 @@ class NpmSettings:
 
     def _from_variables(self) -> dict[str, Setting]:
         env = self._invocation.env
-        names = [name for name in env.names() if name[:11].lower() == "npm_config_"]
+        names = [name for name in env.possible_names() if name[:11].lower() == "npm_config_"]
+        names = [name for name in names if env.get(name) is not None]
         values = {name[11:].lower().replace("_", "-"): env.get(name) for name in reversed(names)}
         values["registry"] = env.first(*_VARIABLES.get(manager(self._invocation), ())) or values.get("registry")
         return {key: Setting(value) for key, value in values.items() if value}

@@ -23,7 +23,7 @@ def read(scan: Scan, invocation: Invocation, command: str, *, is_isolated: bool 
             if section in sections:
                 via = scan.workspace.short_name(path, invocation.cwd)
                 sections[section] |= {name: Setting(value, via) for name, value in values.items() if value}
-    names = [] if is_isolated else [name for name in invocation.env.names() if name.startswith("PIP_")]
+    names = [] if is_isolated else invocation.env.names("PIP_")
     variables = {_option_name(name[4:]): Setting(value) for name in names if (value := invocation.env.get(name))}
     return sections["global"] | sections[command] | variables
 

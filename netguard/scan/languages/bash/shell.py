@@ -50,6 +50,7 @@ class Shell(Machine):
         for trap in list(self.traps):
             self.variables.write(ENDED, None)
             self.evaluate(trap)
+        del self.flow, self.expander  # with no cycle left, a scan's memory is freed at once
         return _as_text(self.variables.values.get(OUTPUT, ""))
 
     def evaluate(self, source: str, via: str | None = None) -> None:

@@ -1,11 +1,12 @@
 """Shell variables: reading, assigning, arrays, namerefs, and what child processes see of them."""
 
+import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from netguard.scan import drives, shell_variables
 from netguard.scan.driver import Scan
-from netguard.scan.invocation import Invocation
+from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.languages.bash.state import Changes, State
 from netguard.scan.languages.bash.syntax import Function
 from netguard.scan.languages.bash.values import Array, Value, array_of, join, options
@@ -38,15 +39,12 @@ class Variables(State):
         initial |= {FOLDER: invocation.cwd, ARGUMENTS: None if scan.in_call_text else array_of(arguments)}
         if is_zsh:
             initial |= {"ZSH_NAME": "zsh", shell_variables.IS_ZSH: None}  # no child inherits it
-        super().__init__(scan.workspace, self._inherit, initial)
+        super().__init__(scan.workspace, functools.partial(_inherit, invocation.env), initial)
         self.is_zsh = is_zsh  # arrays count from one, and a variable is not split into words
         self._scan = scan
         self._parent = invocation.env
         self.exports_all = False
         self.frames: list[Changes] = []  # for each running function, what its local names hid
-
-    def _inherit(self, name: str) -> str | None:
-        return None if " " in name else self._parent.get(name)
 
     @property
     def cwd(self) -> str:
@@ -126,7 +124,7 @@ class Variables(State):
 
     def exported_names(self) -> set[str]:
         own = (name.removeprefix(EXPORTED) for name in self.values if name.startswith(EXPORTED))
-        return {*self._parent.names(), *own}
+        return {*self._parent.possible_names(), *own}
 
     def exported_by_the_call(self) -> list[str]:
         self._scan.budget.charge_items(len(self.values))
@@ -156,25 +154,19 @@ class Variables(State):
         return value
 
 
-class Exported(Mapping[str, str]):
+class Exported:
     """The environment of a child, looked up only as it is asked for."""
 
     def __init__(self, variables: Variables) -> None:
         self._variables = variables
-
-    def get(self, name: str, default: None = None, /) -> str | None:  # type: ignore[override]
-        return self._variables.exported(name)
-
-    def __getitem__(self, name: str) -> str:
-        if (value := self.get(name)) is None:
-            raise KeyError(name)
-        return value
+        self.get = variables.exported
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in sorted(self._variables.exported_names()) if self.get(name) is not None)
+        return iter(sorted(self._variables.exported_names()))
 
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
+
+def _inherit(parent: Environment, name: str) -> str | None:
+    return None if " " in name else parent.get(name)
 
 
 def _holds_secret(name: str) -> bool:
