@@ -20,7 +20,10 @@ class _Environment(Mapping[str, str]):
         return os.environ[name]
 
     def get(self, name: str, default: Any = None, /) -> Any:
-        return os.environ.get(name, default)  # the inherited one would raise and catch twice
+        try:
+            return os.environ[name]
+        except KeyError:
+            return default
 
     def __iter__(self) -> Iterator[str]:
         return iter(os.environ)
@@ -113,6 +116,8 @@ def rules_dir() -> Path:
 
 def is_possible(path: str) -> bool:
     """JSON and YAML can spell a NUL or a lone surrogate, for which the system calls raise."""
+    if path.isascii():
+        return "\0" not in path
     try:
         return b"\0" not in os.fsencode(path)
     except UnicodeEncodeError:
@@ -126,6 +131,16 @@ def signature(path: str | os.PathLike[str]) -> tuple[int, ...] | None:
     except (OSError, ValueError):
         return None
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def is_unchanged(path: str, seen: tuple[int, ...] | None) -> bool:
+    """Since it had this signature. Most files that are followed do not exist, and a `stat` that fails is slow."""
+    if seen is not None:
+        return signature(path) == seen
+    try:
+        return not os.access(path, os.F_OK)
+    except ValueError:
+        return True
 
 
 class Pace:

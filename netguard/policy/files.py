@@ -37,7 +37,7 @@ def read_whole(file: Path, sources: Sources | None = None, limit: int = yamlfile
 
 
 def are_current(sources: Sources) -> bool:
-    return all(paths.signature(name) == seen for name, seen in sources.items())
+    return all(map(paths.is_unchanged, sources, sources.values()))
 
 
 def changed_bytes(sources: Sources) -> int:

@@ -1,5 +1,6 @@
 """Turn the entries that a file writes into indexes, with packs, registries, services and list files spelled out."""
 
+import functools
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -163,6 +164,7 @@ def conditions_of(written: EntryMapping) -> Conditions:
     )
 
 
+@functools.lru_cache(64)
 def as_folder(real_path: str) -> str:
     """In the one spelling that a `project` condition compares."""
     return os.path.join(os.path.normcase(real_path), "")

@@ -49,7 +49,7 @@ class Places:
         remembered: Remembered | None = None,
     ) -> None:
         self._base, self._grants, self._env, self._remembered = policy, grants, env, remembered
-        self._granted: tuple[object, Policy] = (None, policy)  # by the signature of the grants' file
+        self._granted: tuple[tuple[int, ...] | None, Policy] = (None, policy)  # by the signature of the grants' file
         self._grants_file = str(grants.file) if grants else ""
         self._pace = paths.Pace()
         self._files: dict[str, WorkspaceFile] = {}
@@ -119,7 +119,8 @@ class Places:
         if self._grants is None:
             return self._base
         version, policy = self._granted
-        if (current := paths.signature(self._grants_file)) != version:
+        if not paths.is_unchanged(self._grants_file, version):
+            current = paths.signature(self._grants_file)
             lists, warnings = self._grants.lists(self._base.registries)
             policy = self._base.with_lower(lists).warning(*warnings)
             self._granted = current, policy

@@ -40,7 +40,7 @@ class WorkspaceFile(NamedTuple):
 
 def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str]:
     """The files in a folder and in every folder above it. Through a link, they are above the real folder only."""
-    return [file for file in _candidates(cwd, real or resolved(cwd), policy_file) if _exists(file)]
+    return list(filter(_exists, _candidates(cwd, real or resolved(cwd), policy_file)))
 
 
 def resolved(folder: str) -> str:
