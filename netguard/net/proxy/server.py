@@ -44,8 +44,8 @@ class Server:
         self._capacity = max((limit - reserved) // 2, 1)
         gate.pipes.limit_to(reserved // 8)
 
-    def accept_from(self, listener: socket.socket, handler: Handler) -> Watch:
-        _tune(listener)
+    def accept_from(self, listener: socket.socket, handler: Handler, *, client_speaks_first: bool = False) -> Watch:
+        _tune(listener, client_speaks_first)
         watch, family = Watch(self._loop, listener), int(listener.family)
 
         def accept() -> None:
@@ -164,11 +164,13 @@ class Server:
             watch.on_readable(accept)
 
 
-def _tune(listener: socket.socket) -> None:
+def _tune(listener: socket.socket, client_speaks_first: bool) -> None:
     """Accepted sockets inherit the options."""
     listener.setblocking(False)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    if sys.platform == "linux" and client_speaks_first:  # one waking for a client and its request, not two
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 1)
     if sys.platform == "linux" and hosts.is_loopback(listener.getsockname()[0]):
         with contextlib.suppress(OSError):  # where BBR is the default, its pacing is costly and gains nothing here
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")

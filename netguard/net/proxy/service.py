@@ -56,7 +56,7 @@ def serve(
         listener = listen(*address)
         own = Destination(*listener.getsockname()[:2])
         _refuse_circle(gate, own)
-        accepting = server.accept_from(listener, server.serve_proxy)
+        accepting = server.accept_from(listener, server.serve_proxy, client_speaks_first=True)
         status = _serve_status(server, metrics) if metrics else ""
         signals = _catch_signals(gate.loop)
         guard = gate.policy.guard
