@@ -6,7 +6,7 @@
 An argument NAME=PATH adds another installed netguard, such as the last release, to each comparison.
 
 All run as an ordinary user in a closed network namespace. Each proxy has the same 1,000-name allow list, and logs.
-Figures are medians of interleaved rounds; CPU is user and system time of the proxy's process, threads included.
+Figures are medians of interleaved rounds; CPU is user and system time of the proxy's process, threads and children included.
 """
 
 import contextlib
@@ -38,7 +38,8 @@ Proxies = dict[str, tuple[int, int]]  # name to process id and port
 def cpu_seconds(pid: int) -> float:
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
+    ended_children = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[13:15]
+    return time.clock_gettime(clock.value) + sum(map(int, ended_children)) / os.sysconf("SC_CLK_TCK")
 
 
 def own_state(lab: Lab, name: str) -> dict[str, str]:
