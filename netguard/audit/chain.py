@@ -38,11 +38,6 @@ class Link(Struct, frozen=True, gc=False):
         """To keep somewhere else, for `netguard verify --head`."""
         return f"{self.uid.decode()}:{self.sequence}:{self.fingerprint.decode()}"
 
-    @property
-    def text(self) -> bytes:
-        values = (self.uid, self.sequence, self.oldest, self.prev, self.fingerprint)
-        return _OPENING + b'%b","sequence":%d,"oldest":%d,"prev":"%b","fingerprint":"%b"}}}}\n' % values
-
 
 def origin(bytes_before: int) -> Link:
     """What a new chain's first record follows. It notes how much the file held already, from another tool."""
@@ -68,8 +63,8 @@ def last_link(text: bytes) -> Link | None:
 
 
 def is_intact(line: bytes, link: Link, key: "Key") -> bool:
-    """`line` comes without its line ending."""
-    return line.endswith(link.text[:-1]) and key.seal(line[:-_AFTER_SEALED_PART]) == link.fingerprint
+    """`line` comes without its line ending, and `link` is its last. Any text after the seal shifts what is checked."""
+    return key.seal(line[:-_AFTER_SEALED_PART]) == link.fingerprint
 
 
 def key_id(line: bytes) -> str | None:
