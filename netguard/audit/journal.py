@@ -22,6 +22,7 @@ from netguard.audit.ocsf import Sender
 from netguard.audit.spool import Spool, head_file
 from netguard.audit.stream import Stream
 from netguard.audit.stretches import Bookmark
+from netguard.audit.written import Written
 from netguard.errors import AuditUnavailable
 from netguard.model import Mode
 
@@ -31,16 +32,18 @@ SIGNING, COUNTING = "netguard-signing", "netguard-counting"  # the threads that 
 _COUNTING_SECONDS = 1  # that an exit waits for it; after that its process finishes alone
 _SEGMENT_BYTES = 1 << 26
 
-_unsigned: dict[Path, "Journal"] = {}  # by spool, for `sign_off`
+_unsigned: dict[str, "Journal"] = {}  # by spool, for `sign_off`
 
 
 class Journal:
     """It holds no file open, so it costs nothing to keep until the process ends. Its methods raise OSError."""
 
-    def __init__(self, spool: Path, state: Path, sender: Sender, key: Key, stream: Stream | None) -> None:
-        self._spool, self._state = spool, state
+    def __init__(
+        self, spool: Path, state: Path, sender: Sender, key: Key, written: Written, stream: Stream | None
+    ) -> None:
+        self._spool, self._name, self._state = spool, str(spool), state
         self._sender, self._key = sender, key
-        self._stream = stream
+        self._written, self._stream = written, stream
         self._bookmark = Bookmark(spool, state)
         self._policy_is_noted = False
 
@@ -98,7 +101,7 @@ class Journal:
             signer = Signer(self._state)
             events = segments.events_path(self._spool, self._state)
             own = Bookmark(events, self._state)
-            records, place = self._bookmark.unsigned(self._head(self._spool), self._key)
+            records, place = self._bookmark.unsigned(self._head(self._spool), self._key, self._written)
             records += self._stream.take_unsigned() if self._stream else []
             earlier, own_place = own.unsigned(self._head(events), self._key)
             # Each checkpoint signs the one before it, so one line of this file is always unsigned.
@@ -112,7 +115,7 @@ class Journal:
             own.save(own_place)
 
     def sign_at_exit(self) -> None:
-        _unsigned[self._spool] = self
+        _unsigned[self._name] = self
 
     def _sign_off(self) -> None:
         """Where the files or the key were removed meanwhile, nothing is made anew."""

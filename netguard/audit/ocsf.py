@@ -24,6 +24,7 @@ FORMAT: Final = 1  # of `unmapped.netguard`
 as_line = msgspec.json.Encoder().encode  # not yet sealed
 
 _KEPT = 2048  # records, to be filled in again
+_ALIKE_IN_REPEATS = ("src_endpoint", "policy", "observables", "actor", "dst_endpoint", "device", "unmapped")
 _OUTBOUND = record.Connection(2, "Outbound")
 # Any other word could be a secret that stood where a method should.
 _METHODS = frozenset("GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE QUERY PROPFIND MKCOL COPY MOVE".split())
@@ -208,6 +209,12 @@ class Mapper:
             retain_days=self._sender.retain_days,
             job=who.job,
         )
+
+
+def for_repeating(filled: Record) -> Record:
+    """With the objects that `repeated` leaves alone encoded once. It is then good only for that and for `as_line`."""
+    parts = {name: getattr(filled, name) for name in _ALIKE_IN_REPEATS}
+    return replace(filled, **{name: msgspec.Raw(as_line(part)) for name, part in parts.items() if part})
 
 
 def repeated(earlier: Record, moment: int, connection: str | None, ending: Ending | None) -> Record:

@@ -1,5 +1,6 @@
 """What Windows has no single call for: reading and writing at an offset, and opening a file that may be renamed."""
 
+import contextlib
 import os
 import sys
 
@@ -29,6 +30,15 @@ if sys.platform == "win32":
 
 else:
     open_movable, read_at, write_at = os.open, os.pread, os.pwrite
+
+
+def leave_access_time(descriptor: int) -> None:
+    """Otherwise each read that follows a write changes the file's inode. Only the file's owner may ask for this."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETFL, fcntl.fcntl(descriptor, fcntl.F_GETFL) | os.O_NOATIME)
 
 
 def read_before(descriptor: int, end: int, length: int) -> bytes:

@@ -29,4 +29,4 @@ class Recurring:
         if len(self._kept) >= _KEPT:
             self._kept.clear()
         # While the decision is held here, no other object has its id.
-        self._kept[id(decision), replace(caller, connection=None)] = decision, record
+        self._kept[id(decision), replace(caller, connection=None)] = decision, ocsf.for_repeating(record)

@@ -23,6 +23,7 @@ from netguard import locks
 from netguard.audit import chain, offsets, segments
 from netguard.audit.chain import LONGEST_SEAL, Link
 from netguard.audit.keys import Key
+from netguard.audit.written import Written
 from netguard.state import CHAIN_HEADS
 
 RECENT = 1 << 22  # bytes searched for the last seal, or for a record that may have been written
@@ -41,6 +42,7 @@ class Spool:
         """It is rotated at `limit` bytes. A first file gets the mode and group of `access_like`."""
         self.path = path
         self.closed_segments: list[Path] = []  # that this writer rotated, for its owner to take
+        self.written = Written()
         self._name = str(path)
         self._state = state
         self._limit = limit
@@ -70,12 +72,13 @@ class Spool:
         try:
             while True:
                 file = self._file or self._open()
-                locks.acquire(file.fileno(), deadline)
+                descriptor = file.fileno()
+                locks.acquire(descriptor, deadline)
                 try:
-                    if link := self._append_locked(file, bodies, key, written_if, expired):
+                    if link := self._append_locked(descriptor, bodies, key, written_if, expired):
                         return link
                 finally:
-                    locks.release(file.fileno())
+                    locks.release(descriptor)
                 self.close()
                 if time.monotonic() > deadline:
                     raise locks.busy()
@@ -84,7 +87,7 @@ class Spool:
 
     def _append_locked(
         self,
-        file: io.FileIO,
+        descriptor: int,
         bodies: Sequence[bytes],
         key: Key,
         written_if: bytes | None,
@@ -98,7 +101,7 @@ class Spool:
         if (status.st_ino, status.st_dev) != self._identity:
             return None
         size = status.st_size
-        tail = offsets.read_before(file.fileno(), size, LONGEST_SEAL)
+        tail = offsets.read_before(descriptor, size, LONGEST_SEAL)
         torn = bool(tail) and not tail.endswith(b"\n")
         link = self._last[1] if self._last and tail == self._last[0] else self._find_head(size, tail, torn, key)
         if written_if:
@@ -110,28 +113,32 @@ class Spool:
         if size >= self._limit and link.sequence and self._rotate(link):
             return None
         if not expired:
-            return self._write(file, bodies, link, key, torn, size)
+            return self._write(descriptor, bodies, link, key, torn, status)
         oldest = max(link.oldest, min(expired[-1][0], link.sequence) + 1)
-        link = self._write(file, bodies, replace(link, oldest=oldest), key, torn, size)
+        link = self._write(descriptor, bodies, replace(link, oldest=oldest), key, torn, status)
         for _, segment in expired:  # only now, so that no crash leaves a deletion that the chain does not explain
             with contextlib.suppress(OSError):
                 segment.unlink()
         return link
 
-    def _write(self, file: io.FileIO, bodies: Sequence[bytes], link: Link, key: Key, torn: bool, size: int) -> Link:
-        text = [b"\n"] if torn else []  # a crash tore the last line; it must not take the next one with it
+    def _write(
+        self, descriptor: int, bodies: Sequence[bytes], before: Link, key: Key, torn: bool, status: os.stat_result
+    ) -> Link:
+        text, link, size = [], before, status.st_size
         for body in bodies:
             line, link = chain.seal(body, link, key)
             text.append(line)
-        rest = lines = b"".join(text)
+        lines = b"".join(text)
+        rest = b"\n" + lines if torn else lines  # a crash tore the last line; it must not take the next one with it
         try:
             while rest:  # after a short write, the next one raises the cause
-                rest = rest[os.write(file.fileno(), rest) :]
+                rest = rest[os.write(descriptor, rest) :]
         except OSError:
             with contextlib.suppress(OSError):  # the lines that did fit would say "allowed" of what is now refused
-                file.truncate(size)
+                os.ftruncate(descriptor, size)
             raise
         self._last = (lines[-LONGEST_SEAL:], link)
+        self.written.add(lines, before, link, size + 1 if torn else size, status.st_mtime_ns)
         if self._head_file:
             try:
                 offsets.write_at(self._head_file.fileno(), self._last[0], 0)
@@ -185,6 +192,7 @@ class Spool:
             file.close()
             raise OSError(errno.EINVAL, "it is not a regular file; point `spoolPath` at one, or at /dev/stdout")
         self._file, self._identity = file, (status.st_ino, status.st_dev)
+        offsets.leave_access_time(file.fileno())
         if is_new:
             self._keep_access(file.fileno())
         with contextlib.suppress(OSError):
@@ -215,6 +223,7 @@ class Spool:
         """A child would share its parent's lock, and so not be kept out by it."""
         self._mutex = threading.Lock()
         self.closed_segments = []
+        self.written.forget()
         self.close()
 
 

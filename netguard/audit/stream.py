@@ -2,7 +2,6 @@
 
 import errno
 import functools
-import hashlib
 import os
 import select
 import sys
@@ -13,6 +12,7 @@ from netguard import locks
 from netguard.audit import chain
 from netguard.audit.keys import Key
 from netguard.audit.stretches import STREAM, Stretch
+from netguard.audit.written import Written
 
 
 class Stream:
@@ -20,7 +20,7 @@ class Stream:
         self._descriptor = descriptor
         self._mutex = threading.Lock()
         self._link = chain.origin(0)
-        self._signed, self._digest = 0, hashlib.sha256()
+        self._written, self._offset = Written(), 0
         self._torn = False
 
     def append(self, bodies: Sequence[bytes], key: Key) -> None:
@@ -29,16 +29,11 @@ class Stream:
             for body in bodies:
                 line, link = chain.seal(body, self._link, key)
                 self._write(b"\n" + line if self._torn else line)
-                self._link = link
-                self._digest.update(line)
+                self._written.add(line, self._link, link, self._offset)
+                self._link, self._offset = link, self._offset + len(line)
 
     def take_unsigned(self) -> list[Stretch]:
-        with self._mutex:
-            link, first, digest = self._link, self._signed + 1, self._digest
-            self._signed, self._digest = link.sequence, hashlib.sha256()
-        if link.sequence < first:
-            return []
-        return [Stretch(STREAM, link.uid.decode(), first, link.sequence, digest.hexdigest())]
+        return [Stretch.of(STREAM, run) for run in self._written.take()[0]]
 
     def _write(self, text: bytes) -> None:
         """In pieces that a pipe takes whole, so that no write blocks and other writers do not cut into a record."""

@@ -15,6 +15,7 @@ from netguard.audit.identity import label
 from netguard.audit.keys import Key
 from netguard.audit.segments import MAX_LINE, Segment
 from netguard.audit.spool import head_file
+from netguard.audit.written import Run, Written
 from netguard.errors import AuditUnavailable
 
 STREAM = "(stream)"  # in place of a file's name
@@ -29,6 +30,10 @@ class Stretch(msgspec.Struct, frozen=True, omit_defaults=True):
     last: int
     sha256: str  # of those lines, each with its newline
     altered: int | None = None  # the first record that no longer matched its seal when it was signed
+
+    @classmethod
+    def of(cls, log: str, run: Run) -> "Stretch":
+        return cls(log, run.last.uid.decode(), run.first, run.last.sequence, run.digest.hexdigest())
 
     @property
     def holds_events(self) -> bool:
@@ -59,15 +64,22 @@ class Bookmark:
     def save(self, place: Place) -> None:
         paths.write_atomically(self.file, msgspec.json.encode(place))
 
-    def unsigned(self, head: Link, key: Key) -> tuple[list[Stretch], Place]:
+    def unsigned(self, head: Link, key: Key, written: Written | None = None) -> tuple[list[Stretch], Place]:
         """The records from the bookmark to `head`, and where the bookmark belongs once they are signed.
 
         No stretch spans two files, so that each segment can be checked after the one before it has been deleted.
         """
+        runs, latest = written.take() if written else ([], None)
+        if latest and latest.uid == head.uid and latest.sequence > head.sequence:  # so the next run meets the bookmark
+            head = latest
         uid, place = head.uid.decode(), self.load()
         if place.chain != uid or place.sequence > head.sequence:
             place = Place(uid)
         stretches: list[Stretch] = []
+        for run in runs:
+            if run.last.uid == head.uid and run.first == place.sequence + 1:
+                stretches.append(Stretch.of(self._name, run))
+                place = Place(uid, run.last.sequence, run.offset, run.modified_ns)
         for segment in self._files_after(place) if place.sequence < head.sequence else []:
             stretch, place = self._read(segment, place, head, key)
             stretches += filter(None, [stretch])

@@ -21,6 +21,7 @@ from netguard.state import ALERTS
 
 _QUICK_BYTES = 1 << 20  # more than this is signed in a thread, so that no call waits for it
 _RETRY_SECONDS = 60
+_COUNT_SECONDS = 60  # starting the counter costs as much as counting a segment, so a busy writer gathers a few
 
 
 class Writer:
@@ -35,8 +36,9 @@ class Writer:
         self.mapper = Mapper(self._sender)
         self.openings, self.closings = Recurring(), Recurring()
         self.memory = AlertMemory(ALERTS.inside(state), config.alerts.distinct_urls_per_host)
-        self.journal = Journal(self._spool.path, state, self._sender, self.key, self._stream())
-        self._next_chores = self._next_expiry = 0.0
+        self.journal = Journal(self._spool.path, state, self._sender, self.key, self._spool.written, self._stream())
+        self._next_chores = self._next_expiry = self._next_count = 0.0
+        self._has_uncounted = False
 
     def append(self, lines: Sequence[bytes], may_stream: bool, written_if: bytes | None = None) -> None:
         """Raises OSError if the records cannot be written. A chore that fails is tried again later."""
@@ -61,14 +63,15 @@ class Writer:
         if closed:
             self._next_expiry = 0.0
         self.journal.note_policy()
+        is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
+        self._has_uncounted |= is_long
+        if self._has_uncounted and (now := time.monotonic()) >= self._next_count:
+            self._has_uncounted, self._next_count = False, now + _COUNT_SECONDS
+            _start(threading.Thread(target=self._count, name=journal.COUNTING, daemon=True))
         if not closed and self.journal.seconds_to_checkpoint():
             return
-        is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
         if is_long or self.journal.unsigned_bytes() > _QUICK_BYTES:
-            with contextlib.suppress(RuntimeError):  # no thread starts while Python ends, and `sign_off` follows
-                threading.Thread(target=self._sign, name=journal.SIGNING).start()
-                if is_long:
-                    threading.Thread(target=self._count, name=journal.COUNTING, daemon=True).start()
+            _start(threading.Thread(target=self._sign, name=journal.SIGNING))
         else:
             self.journal.checkpoint(as_heartbeat=not closed)
 
@@ -104,6 +107,11 @@ class Writer:
                 number, other_policy = found.kept
                 self.journal.add(Change(ChangeKind.RECORDS_KEPT, file=other_policy, last_record=number))
                 note.touch(0o600)
+
+
+def _start(thread: threading.Thread) -> None:
+    with contextlib.suppress(RuntimeError):  # no thread starts while Python ends, and `sign_off` follows
+        thread.start()
 
 
 def _is_from_today(note: Path) -> bool:

@@ -34,7 +34,7 @@ _SERVER_FIRST_SECONDS = 0.05  # a client that is silent for this long is waiting
 _CLIENT_FIRST_SECONDS = 1.0  # on the ports of TLS and HTTP
 _SYN_RETRY_SECONDS = 130.0  # by then Linux has given up
 _SAME_DATAGRAMS_SECONDS = 10.0
-_PACKETS_PER_TURN = 64
+_PACKETS_PER_BUSY_TURN = 64
 _NO_UDP = "UDP does not leave `netguard run`, whatever the policy allows. Use TCP, or run this outside."
 
 Ends = tuple[Endpoint, Endpoint]
@@ -92,7 +92,8 @@ class Connections:
         self._drop_expected(list(self._expected))
 
     def _read_packets(self) -> None:
-        for _ in range(_PACKETS_PER_TURN):
+        # Finding the queue empty is costly, and a quiet loop is back at once for any that is left.
+        for _ in range(_PACKETS_PER_BUSY_TURN if self._gate.loop.is_busy else 1):
             try:
                 data = self._channel.recv(CHUNK)
             except OSError:

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _SHARE = 0.25  # of each second may go to searching; past it, records name the command alone
-_RECENT = 4
+_RECENT = 4  # processes
+_DESCRIPTORS = 64  # that are remembered of each
+_FRESH_SECONDS = 0.01
 _DEEPEST = 64
 
 
@@ -33,14 +35,15 @@ class Processes:
     def __init__(self, proc: int) -> None:
         self._proc = proc
         self._second, self._spent = 0, 0.0
-        self._recent: dict[int, int] = {}  # a process that connected lately, to the descriptor that it used
+        self._recent: dict[int, list[int]] = {}  # a process that connected lately, to its descriptors in order of use
+        self._latest: tuple[Process | None, float] = (None, 0.0)  # and until when its description is believed
 
     def holder(self, inode: int | None) -> Process | None:
         if not inode:
             return None
         link = f"socket:[{inode}]"
         pid = self._guess(link) or self._search(link)
-        return self.describe(pid) if pid else None
+        return self._describe_again(pid) if pid else None
 
     def describe(self, pid: int) -> Process | None:
         try:
@@ -65,14 +68,31 @@ class Processes:
         except OSError:
             return []
 
+    def _describe_again(self, pid: int) -> Process | None:
+        """In a burst of connections, it is enough to see that the process has not become another program."""
+        (latest, until), now = self._latest, time.monotonic()
+        if not latest or latest.pid != pid or now > until or latest.executable != self._link(f"{pid}/exe"):
+            self._latest = self.describe(pid), now + _FRESH_SECONDS
+        return self._latest[0]
+
     def _guess(self, link: str) -> int | None:
-        """A program that makes many connections uses the same descriptor again, or the next."""
-        for pid, last in self._recent.items():
-            for fd in (last, last + 1):
+        """A program's next connection mostly gets the descriptor of its oldest one, or else the next that is free."""
+        for pid, used in self._recent.items():
+            for fd in (used[0], used[-1] + 1, *used[1:]):
                 if self._link(f"{pid}/fd/{fd}") == link:
-                    self._recent[pid] = fd
+                    self._note(pid, fd)
                     return pid
         return None
+
+    def _note(self, pid: int, fd: int) -> None:
+        used = self._recent.get(pid)
+        if used is None:
+            self._recent = dict([(pid, [fd]), *self._recent.items()][:_RECENT])
+            return
+        if fd in used:
+            used.remove(fd)
+        used.append(fd)
+        del used[:-_DESCRIPTORS]
 
     def _search(self, link: str) -> int | None:
         if (second := int(time.monotonic())) != self._second:
@@ -83,8 +103,8 @@ class Processes:
                 break
             fd = next((fd for fd in self._newest_first(f"{pid}/fd") if self._link(f"{pid}/fd/{fd}") == link), None)
             if fd is not None:
-                others = [(other, used) for other, used in self._recent.items() if other != pid]
-                self._recent, holder = dict([(pid, fd), *others][:_RECENT]), pid
+                self._note(pid, fd)
+                holder = pid
                 break
         self._spent += time.thread_time() - started
         return holder
