@@ -6,7 +6,8 @@
 An argument NAME=PATH adds another installed netguard, such as the last release, to each comparison.
 
 All run as an ordinary user in a closed network namespace. Each proxy has the same 1,000-name allow list, and logs.
-Figures are medians of interleaved rounds; CPU is user and system time of the proxy's process, threads and children included.
+Rounds are interleaved. CPU is user and system time of the proxy's process, with its threads and children. For tunnels
+and bytes it is the mean, as a median would leave out the signing and counting of the log. Other figures are medians.
 """
 
 import contextlib
@@ -75,29 +76,38 @@ def start_proxies(lab: Lab, others: dict[str, str]) -> Proxies:
     return proxies
 
 
-def compare(title: str, names: list[str], rounds: int, measure: Callable[[str], tuple[float, float]]) -> None:
+def compare(
+    title: str,
+    names: list[str],
+    rounds: int,
+    measure: Callable[[str], tuple[float, float]],
+    average: Callable[[Iterator[float]], float] = statistics.median,
+) -> None:
     """`measure` gives CPU and wall time."""
     samples = [{name: measure(name) for name in names} for _ in range(rounds)]
-    medians = {name: [statistics.median(sample[name][at] for sample in samples) for at in (0, 1)] for name in names}
+    averages = {name: [average(sample[name][at] for sample in samples) for at in (0, 1)] for name in names}
     print(f"\n{title:<28}{'CPU':>9}{'wall':>9}   netguard's share of its CPU, wall")
-    for name, (cpu, wall) in medians.items():
-        ours = medians["netguard"]
+    for name, (cpu, wall) in averages.items():
+        ours = averages["netguard"]
         print(f"  {name:<26}{cpu:9.1f}{wall:9.1f}   {ours[0] / cpu:.2f}, {ours[1] / wall:.2f}", flush=True)
 
 
 def compare_load(lab: Lab, proxies: Proxies, title: str, kind: str, full_amount: int) -> None:
+    spent = {name: cpu_seconds(pid) for name, (pid, _) in proxies.items()}
+
     def measure(name: str) -> tuple[float, float]:
         pid, port = proxies[name]
-        lab.call("./load", "tunnels", port, TARGET, 20)  # its look-up of the name may have lapsed
+        lab.call("./load", "tunnels", port, TARGET, 1)  # its look-up of the name may have lapsed
         amount = full_amount // 4 if name == "tinyproxy" else full_amount  # it is far slower
-        cpu, wall = cpu_seconds(pid), time.perf_counter()
+        wall = time.perf_counter()
         done = lab.call("./load", kind, port, TARGET, amount, timeout=120)
         wall = time.perf_counter() - wall
         assert done.returncode == 0, f"{name}: {done.stderr}"
         time.sleep(0.3)  # for the last closes and their log lines
-        return (cpu_seconds(pid) - cpu) * 1e6 / amount, wall * 1e6 / amount
+        before, spent[name] = spent[name], cpu_seconds(pid)  # with all that it did since its last round
+        return (spent[name] - before) * 1e6 / amount, wall * 1e6 / amount
 
-    compare(title, list(proxies), ROUNDS, measure)
+    compare(title, list(proxies), ROUNDS, measure, statistics.mean)
 
 
 def time_reload(lab: Lab) -> None:

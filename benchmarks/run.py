@@ -8,6 +8,7 @@ The method is that of benchmarks/proxy.py, whose `start` part times the start of
 
 import contextlib
 import functools
+import statistics
 import subprocess
 import sys
 import time
@@ -52,7 +53,7 @@ def main(others: dict[str, str]) -> None:
             return (cpu_seconds(pid) - cpu) * 1e6 / amount, wall * 1e6 / amount
 
         for title, kind, amount in LOADS:
-            compare(title, [*shells, "squid"], ROUNDS, functools.partial(measure, kind, amount))
+            compare(title, [*shells, "squid"], ROUNDS, functools.partial(measure, kind, amount), statistics.mean)
 
 
 if __name__ == "__main__":
