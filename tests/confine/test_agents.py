@@ -67,6 +67,24 @@ def test_the_model_is_told_with_the_call_that_was_refused_and_the_log_joins_them
         assert (record["unmapped"]["netguard"]["call_id"], record["actor"]["process"]["name"]) == (call, "curl")
 
 
+MANY_AT_ONCE = """
+import collections, socket
+held = collections.deque()
+for _ in range(300):
+    held.append(socket.create_connection(("a.example.com", 80)))
+    if len(held) > 16:
+        held.popleft().close()
+"""
+
+
+def test_each_of_many_connections_at_once_names_its_process(lab):
+    lab.serve(servers.web(), port=80)
+    lab.policy("a.example.com")
+    assert lab.python(MANY_AT_ONCE).returncode == 0
+    pids = [record["actor"].get("process", {}).get("pid") for record in lab.records("Open")]
+    assert len(pids) == 300 and len(set(pids)) == 1 and pids[0]
+
+
 def test_an_entry_for_a_program_covers_that_program_and_its_helpers(lab):
     lab.serve(servers.web(), port=80)
     lab.policy({"host": "a.example.com", "program": "git"})
