@@ -157,6 +157,7 @@ def embedded_ipv4(address: Address) -> ipaddress.IPv4Address | None:
     return address.teredo[1] if address.teredo else address.sixtofour
 
 
+@functools.lru_cache(4096)
 def classify(host: str) -> AddressClass:
     """The class of a canonical host. A public name's resolved addresses still need checking."""
     if (address := as_address(host)) is not None:
@@ -172,7 +173,6 @@ def is_loopback(host: str) -> bool:
     return classify(host) is AddressClass.LOOPBACK
 
 
-@functools.lru_cache(4096)
 def _classify_address(address: Address) -> AddressClass:
     if (inner := embedded_ipv4(address)) is not None:
         inner_class = _classify_address(inner)

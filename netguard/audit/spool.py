@@ -67,7 +67,7 @@ class Spool:
         The `expired` segments are deleted, and the new records say so.
         """
         deadline = time.monotonic() + locks.PATIENCE
-        if not self._mutex.acquire(timeout=locks.PATIENCE):
+        if not self._mutex.acquire(True, locks.PATIENCE):
             raise locks.busy()
         try:
             while True:

@@ -6,13 +6,14 @@ import json
 import re
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from netguard import Guard
-from netguard.audit import chain, keys
+from netguard.audit import chain, keys, stretches
 from netguard.audit.log import sign_off
 from netguard_cli.verify import verify
 from tests.audit.support import EVENTS, SPOOL, all_records, events, files, own, visit
@@ -113,9 +114,35 @@ def test_a_checkpoint_cannot_be_edited_or_made_with_another_key(log, home, audit
     assert audit(lambda copy: (copy / "signing.pub").write_bytes(genuine)) == ["other-key"]
 
 
+def test_two_writers_that_take_turns_sign_every_record_once(log, home, audit):
+    other = Guard.load()
+    for turn in range(20):
+        visit(other if turn % 3 else log, "a.example", "b.example")
+        if turn % 7 == 0:
+            log.log.checkpoint()
+    sign_off()
+    assert audit() == []
+    assert [each["signed"] for each in audit.chains] == [len(all_records(home))]
+
+
+def test_a_busy_writer_signs_its_own_records_without_reading_them_back(guard_with, home, audit, monkeypatch):
+    guard, read, real = guard_with("mode: audit"), [], stretches._sealed_lines
+    visit(guard, "a.example")
+    monkeypatch.setattr(stretches, "_sealed_lines", lambda file, at: read.append(file.path.name) or real(file, at))
+    (writing := threading.Thread(target=visit, args=(guard, *["a.example"] * 500))).start()
+    while writing.is_alive():
+        guard.log.checkpoint()
+    sign_off()
+    assert set(read) == {EVENTS} and audit() == []
+    assert [each["signed"] for each in audit.chains] == [501]
+
+
+@pytest.mark.parametrize("writers", [1, 2])
 @pytest.mark.parametrize("change", [(b"late.example", b"fine.example"), (b'"key_id":"', b'"key_id":"0000')])
-def test_an_edit_made_before_the_checkpoint_is_not_blessed_by_it(log, home, audit, change):
-    visit(log, "late.example", "later.example")
+def test_an_edit_made_before_the_checkpoint_is_not_blessed_by_it(guard_with, home, audit, change, writers):
+    guards = [guard_with("mode: audit"), Guard.load()]
+    visit(guards[0], "a.example", "late.example")
+    visit(guards[writers - 1], "later.example")
     file = next(file for file in files(home) if b"late.example" in file.read_bytes())
     file.write_bytes(file.read_bytes().replace(*change))
     sign_off()

@@ -54,6 +54,8 @@ class AddressBook:
     def likely_names(self, address: str, now: float) -> list[str]:
         """The latest first."""
         names = self._names.get(address, {})
+        if len(names) < 2:
+            return list(names)
         fresh = [name for name, until in reversed(self._fresh_until.items()) if until >= now and name in names]
         return fresh or list(reversed(names))
 

@@ -143,7 +143,8 @@ class Connections:
         """Not if only the client's first message will tell what to decide, or if it should be told of a refusal."""
         if len(self._gate.passages.open) >= self._server.limit:  # the proxy will turn it away, and say so
             return False
-        if not hosts.is_loopback(address) and len(self._book.likely_names(address, self._gate.loop.now)) > 1:
+        is_shared = self._book.is_shared(address) and not hosts.is_loopback(address)
+        if is_shared and len(self._book.likely_names(address, self._gate.loop.now)) > 1:
             return False
         return destination.port not in _TOLD_WHY or self._would_pass(destination, caller)
 
@@ -154,8 +155,9 @@ class Connections:
         else:
             names = self._book.likely_names(address, self._gate.loop.now) or [address]
         caller = self._callers.of_stream(source, target, names[0])
-        first, *others = (Destination(name, port, channel=Channel.PROXY) for name in names)
-        if others and not self._would_pass(first, caller):  # each leads to the same server, so any will do
+        first = Destination(names[0], port, channel=Channel.PROXY)
+        if len(names) > 1 and not self._would_pass(first, caller):  # each leads to the same server, so any will do
+            others = (Destination(name, port, channel=Channel.PROXY) for name in names[1:])
             return next((other for other in others if self._would_pass(other, caller)), first), caller
         return first, caller
 

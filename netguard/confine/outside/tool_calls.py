@@ -51,6 +51,8 @@ class ToolCalls:
 
     def owner(self, starts: Sequence[int], host: str | None) -> ToolCall | None:
         """`starts` dates a process and its ancestors, the oldest first. None if there is no telling."""
+        if not self._calls:
+            return None
         for ticks in starts:
             if running := [call for call in self._calls if call.was_running(ticks)]:
                 return self._choose(running, host)

@@ -65,9 +65,10 @@ class Watch:
 
     def close(self) -> None:
         if self.events and self.loop.forgets_closed:
-            self.events = 0
+            self.events, self.reader, self.writer = 0, None, None
             del self.loop.watches[self.fd]
-        self.stop()
+        else:
+            self.stop()
         self.sock.close()
 
 

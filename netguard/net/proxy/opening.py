@@ -1,7 +1,5 @@
 """A client that believes that it has reached its server. Its first bytes tell how it is served."""
 
-import contextlib
-
 from netguard.errors import EgressDenied
 from netguard.model import Caller, Connection, Destination, Outcome
 from netguard.net.proxy import http, refusals, tls, tunnel
@@ -63,23 +61,24 @@ async def _read_opening(client: Stream, data: bytes, deadline: float, server: St
     if server:
         server.on_readable(lambda: task.wake(TimeoutError()))
     try:
-        with contextlib.suppress(OSError, Malformed):  # a client that left is decided and recorded all the same
-            while True:
-                with contextlib.suppress(Incomplete):
-                    return data, _protocol(data)
-                if not (more := await client.receive(deadline)):
-                    break
-                data += more
+        while not (protocol := _protocol(data) if data else None):
+            if not (more := await client.receive(deadline)):
+                break
+            data += more
+        return data, protocol or "other"
+    except (OSError, Malformed):  # a client that left is decided and recorded all the same
         return data, "other"
     finally:
         if server:
             server.reader = None
 
 
-def _protocol(data: bytes) -> str:
-    if not data:
-        raise Incomplete
-    if tls.is_tls(data):
-        tls.read_hello(data)
-        return "tls"
-    return "http" if http.is_request(data) and not data.startswith(b"CONNECT ") else "other"
+def _protocol(data: bytes) -> str | None:
+    """None until there are enough bytes to tell."""
+    try:
+        if tls.is_tls(data):
+            tls.read_hello(data)
+            return "tls"
+        return "http" if http.is_request(data) and not data.startswith(b"CONNECT ") else "other"
+    except Incomplete:
+        return None

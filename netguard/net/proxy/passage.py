@@ -103,7 +103,7 @@ class Passage:
         if self.server and self.hop:  # it was dialled ahead of its client
             return self.server
         loop, hops = self._all.loop, self.route.hops
-        if first:
+        if first and len(hops) > 1:
             hops = tuple(sorted(hops, key=lambda hop: hop[0] != first))
         deadline = loop.now + self._all.connect_seconds
         failure = None
