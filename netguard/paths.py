@@ -20,10 +20,11 @@ class _Environment(Mapping[str, str]):
         return os.environ[name]
 
     def get(self, name: str, default: Any = None, /) -> Any:
-        try:
-            return os.environ[name]
-        except KeyError:
+        # A scan asks for dozens that are not set, and for each of those `os.environ` raises twice.
+        stored = getattr(os.environ, "_data", None)
+        if stored is not None and os.environ.encodekey(name) not in stored:
             return default
+        return os.environ.get(name, default)
 
     def __iter__(self) -> Iterator[str]:
         return iter(os.environ)
@@ -60,7 +61,9 @@ def absolute(path: str | os.PathLike[str], env: Mapping[str, str] = ENVIRONMENT)
 
 def expand_home(path: str | os.PathLike[str], env: Mapping[str, str] = ENVIRONMENT) -> str:
     """`~` is the home folder that `env` names, which need not be this process's."""
-    first, *rest = Path(path).parts or ("",)
+    if not (text := os.fspath(path)).startswith("~"):
+        return text
+    first, *rest = Path(path).parts
     return str(home(env).joinpath(*rest)) if first == "~" else os.path.expanduser(path)
 
 

@@ -17,7 +17,8 @@ def would_hold(policy: Policy, own_env: Mapping[str, str], call_env: Mapping[str
         is_same = paths.policy_path(None, call_env) == policy.file
     except InvalidPolicy:
         return False
-    return is_same and paths.state_dir(call_env) == paths.state_dir(own_env) and _can_confine()
+    is_same = is_same and (call_env is own_env or paths.state_dir(call_env) == paths.state_dir(own_env))
+    return is_same and _can_confine()
 
 
 @functools.cache

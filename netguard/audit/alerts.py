@@ -1,29 +1,24 @@
-"""What must be remembered between calls to raise alerts: the hosts seen, and each session's URLs by digest."""
+"""The hosts that have been seen, for the alerts on new ones."""
 
 import contextlib
-import hashlib
 import os
 import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
 
-SESSION_DAYS = 7
 _DAY = 86_400
 NEW_SECONDS = _DAY  # for which a host counts as new
-_KEPT = 100_000  # answers that can no longer change, kept in memory
-# A visit is one session's requests to one host. Short rows and no index keep the noting of a URL to one page's write.
+_KEPT = 100_000  # known hosts in memory
 _SETUP = """
     PRAGMA synchronous = OFF;
-    PRAGMA page_size = 1024;
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS visits (visit, url, seen, PRIMARY KEY (visit, url)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS newcomers (host TEXT PRIMARY KEY, seen) WITHOUT ROWID;
 """
 
@@ -31,17 +26,18 @@ _SETUP = """
 class AlertMemory:
     """Shared by all of a user's processes. If it is lost or cannot be read, hosts count as new again."""
 
-    def __init__(self, file: Path, urls_per_host: int) -> None:
+    def __init__(self, file: Path) -> None:
         self._file = file
-        self._urls_per_host = urls_per_host
-        self._settled: set[str | tuple[str, str]] = set()  # known hosts, and sessions past the threshold on a host
+        self._known: set[str] = set()
         self._lock = threading.Lock()
         self._databases: dict[int, sqlite3.Connection] = {}  # by process: a forked child must not use its parent's
 
     def is_first_sighting(self, host: str) -> bool:
-        if host in self._settled:
+        if host in self._known:
             return False
-        self._settle(host)
+        if len(self._known) > _KEPT:
+            self._known.clear()
+        self._known.add(host)
         return self._trying(lambda database: _add_host(database, host), otherwise=True)
 
     def is_new(self, host: str, at_seconds: float) -> bool:
@@ -49,22 +45,8 @@ class AlertMemory:
         return self._trying(lambda database: database.execute(question, values).fetchone() is not None, otherwise=True)
 
     def forget(self, hosts: list[str]) -> None:
-        self._settled.difference_update(hosts)
+        self._known.difference_update(hosts)
         self._trying(lambda database: database.executemany("DELETE FROM hosts WHERE host = ?", zip(hosts)), None)
-
-    def has_many_urls(self, session: str, host: str, digests: Iterable[str]) -> bool:
-        """Notes these URLs. True once the session has asked the host for the threshold's number of distinct ones."""
-        if self._urls_per_host and (session, host) not in self._settled:
-            distinct = list(dict.fromkeys(digests))[: self._urls_per_host]
-            count = self._trying(lambda database: _add_urls(database, session, host, distinct), otherwise=0)
-            if count >= self._urls_per_host:
-                self._settle((session, host))
-        return (session, host) in self._settled
-
-    def _settle(self, fact: str | tuple[str, str]) -> None:
-        if len(self._settled) > _KEPT:
-            self._settled.clear()
-        self._settled.add(fact)
 
     def _trying(self, action: Callable[[sqlite3.Connection], T], otherwise: T) -> T:
         """An alert is no reason to fail a call."""
@@ -99,21 +81,10 @@ def _add_host(database: sqlite3.Connection, host: str) -> bool:
     return True
 
 
-def _add_urls(database: sqlite3.Connection, session: str, host: str, digests: list[str]) -> int:
-    """Gives the number that the session now has on that host."""
-    visit = hashlib.blake2b(f"{host} {session}".encode(errors="surrogatepass"), digest_size=8).digest()
-    now = int(time.time())
-    for digest in digests:
-        database.execute("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)", (visit, int(digest[-12:], 16), now))
-    count: int = database.execute("SELECT count(*) FROM visits WHERE visit = ?", (visit,)).fetchone()[0]
-    return count
-
-
 def _sweep(database: sqlite3.Connection) -> None:
     """Once a day, as it reads every row."""
     now = int(time.time())
     if database.execute("PRAGMA user_version").fetchone()[0] != now // _DAY:
-        database.execute("DELETE FROM visits WHERE seen < ?", (now - SESSION_DAYS * _DAY,))
         database.execute("DELETE FROM newcomers WHERE seen < ?", (now - NEW_SECONDS,))
         database.execute("DROP TABLE IF EXISTS urls")  # in which 0.1.0 kept its visits
         database.execute(f"PRAGMA user_version = {now // _DAY}")

@@ -218,10 +218,10 @@ def _alerts(ruling: Ruling, caller: Caller, url_digests: list[str], writer: Writ
     if ruling.reason in _ALERTS:
         alerts += (_ALERTS[ruling.reason],)
     if writer and (destination := ruling.destination):
-        memory, host, session = writer.memory, destination.host, caller.session
-        if memory.is_first_sighting(host):
+        host, session = destination.host, caller.session
+        if writer.memory.is_first_sighting(host):
             alerts += (Alert.FIRST_SEEN,)
-        if url_digests and session and memory.has_many_urls(session, host, url_digests):
+        if url_digests and session and writer.visits.has_many_urls(session, host, url_digests):
             alerts += (Alert.MANY_URLS,)
     return alerts
 

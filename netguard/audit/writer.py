@@ -15,9 +15,10 @@ from netguard.audit.journal import HOUR, Journal
 from netguard.audit.ocsf import Mapper, Sender
 from netguard.audit.recurring import Recurring
 from netguard.audit.spool import Spool
+from netguard.audit.visits import Visits
 from netguard.errors import NetguardError
 from netguard.policy.model import Policy
-from netguard.state import ALERTS
+from netguard.state import ALERTS, VISITS
 
 _QUICK_BYTES = 1 << 20  # more than this is signed in a thread, so that no call waits for it
 _RETRY_SECONDS = 60
@@ -35,7 +36,8 @@ class Writer:
         self._descriptor = segments.stream_descriptor(config)
         self.mapper = Mapper(self._sender)
         self.openings, self.closings = Recurring(), Recurring()
-        self.memory = AlertMemory(ALERTS.inside(state), config.alerts.distinct_urls_per_host)
+        self.memory = AlertMemory(ALERTS.inside(state))
+        self.visits = Visits(VISITS.inside(state), config.alerts.distinct_urls_per_host)
         self.journal = Journal(self._spool.path, state, self._sender, self.key, self._spool.written, self._stream())
         self._next_chores = self._next_expiry = self._next_count = 0.0
         self._has_uncounted = False

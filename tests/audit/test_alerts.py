@@ -1,9 +1,10 @@
+import shutil
 import time
 
 import pytest
 
 from netguard import Guard
-from netguard.audit.alerts import AlertMemory
+from netguard.audit.visits import Visits
 from netguard.model import Destination
 from tests.audit.support import SPOOL, visit
 from tests.support import records
@@ -66,7 +67,21 @@ def test_a_damaged_memory_is_started_afresh(guard_with, home):
 
 @pytest.mark.parametrize(("days", "is_remembered"), [(6, True), (8, False)])
 def test_a_sessions_urls_are_forgotten_after_a_week(tmp_path, monkeypatch, days, is_remembered):
-    file, later = tmp_path / "alerts.sqlite", time.time() + days * 86_400
-    assert not AlertMemory(file, 2).has_many_urls("s", "a.example", ["a" * 32])
+    folder, later = tmp_path / "visits", time.time() + days * 86_400
+    assert not Visits(folder, 2).has_many_urls("s", "a.example", ["a" * 32])
     monkeypatch.setattr(time, "time", lambda: later)
-    assert AlertMemory(file, 2).has_many_urls("s", "a.example", ["b" * 32]) == is_remembered
+    assert Visits(folder, 2).has_many_urls("s", "a.example", ["b" * 32]) == is_remembered
+
+
+def test_long_lived_processes_count_each_others_urls_once(tmp_path):
+    first, second = Visits(tmp_path, 4), Visits(tmp_path, 4)
+    turns = [(first, "a"), (second, "b"), (first, "b"), (second, "a"), (first, "c"), (second, "d"), (first, "a")]
+    answers = [visits.has_many_urls("s", "a.example", [url * 32]) for visits, url in turns]
+    assert answers == [False] * 5 + [True] * 2
+
+
+def test_counting_starts_again_when_its_folder_is_removed(tmp_path):
+    visits = Visits(tmp_path / "visits", 2)
+    assert not visits.has_many_urls("s", "a.example", ["a" * 32])
+    shutil.rmtree(tmp_path / "visits")
+    assert [visits.has_many_urls("s", "a.example", [url * 32]) for url in "bcd"] == [False, False, True]
