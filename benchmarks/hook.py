@@ -2,7 +2,7 @@
 
 Installs this checkout and the peers into FOLDER (default: a temporary one), each with its own installer and a throwaway
 home, then times each one's command through `sh -c`, as a harness runs it, in turns and with no network. Needs Linux,
-Node and npm.
+Node and npm. An argument NAME=PATH adds the hook of another installed netguard, such as the last release.
 """
 
 import json
@@ -74,7 +74,7 @@ def time_plugin(folder: Path, env: dict[str, str]) -> list[float]:
     return [json.loads(line)["ms"] for line in lines[1:]]
 
 
-def measure(folder: Path, scratch: Path) -> None:
+def measure(folder: Path, scratch: Path, others: dict[str, str]) -> None:
     os.chdir(tempfile.mkdtemp(dir=scratch))
     own, nah, prismor, npm = (environment(folder, scratch, name) for name in ("netguard", *PEERS, "npm"))
     policy = Path(own["HOME"], ".config/netguard/policy.yaml")
@@ -99,13 +99,20 @@ def measure(folder: Path, scratch: Path) -> None:
         "netguard, no resident": (hook, {**own, "NETGUARD_RESIDENT": "0"}),
         "netguard, starting one": (stopped, cold),
     }
+    residents = [("netguard", own), ("netguard", cold)]
+    for name, program in others.items():
+        env = environment(folder, scratch, name) | {"NETGUARD_POLICY": str(policy)}
+        other_hook = installed(f"{program} install claude", env)
+        commands[name] = other_hook, env
+        commands[f"{name}, no resident"] = other_hook, {**env, "NETGUARD_RESIDENT": "0"}
+        residents.append((program, env))
     call = json.loads((ROOT / "docs/examples/claude-bash.json").read_text()) | {"cwd": os.getcwd()}
     try:
         subprocess.run(["netguard", "check", "curl https://other.example"], env=own, stderr=subprocess.DEVNULL)
         medians = time_commands(commands | peers, json.dumps(call).encode())
     finally:
-        for env in (own, cold):
-            subprocess.run(["netguard", "stop"], env=env, check=True, stdout=subprocess.DEVNULL)
+        for program, env in residents:
+            subprocess.run([program, "stop"], env=env, check=True, stdout=subprocess.DEVNULL)
     plugin = time_plugin(folder, own)
     log = Path(own["HOME"], ".local/state/netguard/decisions.ocsf.jsonl").read_text()
     if log.count('"verdict":"allowed"') != 4 * (ROUNDS + 1) + PLUGIN_CALLS:
@@ -119,13 +126,16 @@ def measure(folder: Path, scratch: Path) -> None:
 
 
 def main() -> None:
+    named = [argument for argument in sys.argv[1:] if "=" in argument]
+    folders = [argument for argument in sys.argv[1:] if argument not in named]
     with tempfile.TemporaryDirectory() as scratch:
         if sys.argv[1:2] == ["--measure"]:
-            return measure(Path(sys.argv[2]), Path(scratch))
-        folder = Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
+            return measure(Path(sys.argv[2]), Path(scratch), dict(each.split("=", 1) for each in named))
+        folder = Path(folders[0] if folders else scratch).absolute()
         prepare(folder)
         isolate = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-        sys.exit(subprocess.run([*isolate, sys.executable, Path(__file__).resolve(), "--measure", folder]).returncode)
+        again = [sys.executable, Path(__file__).resolve(), "--measure", folder, *named]
+        sys.exit(subprocess.run([*isolate, *again]).returncode)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -125,6 +126,21 @@ def is_possible(path: str) -> bool:
         return b"\0" not in os.fsencode(path)
     except UnicodeEncodeError:
         return False
+
+
+def real(path: str) -> str:
+    """`os.path.realpath`. Most paths hold no link, and seeing that takes half as long."""
+    if os.name != "posix" or not path.startswith("/") or path.startswith("//") or os.path.normpath(path) != path:
+        return os.path.realpath(path)
+    end = 0
+    while end < len(path):
+        end = f"{path}/".index("/", end + 1)
+        try:
+            if stat.S_ISLNK(os.lstat(path[:end]).st_mode):
+                return os.path.realpath(path)
+        except OSError:
+            break  # nothing below it can be seen either
+    return path
 
 
 def signature(path: str | os.PathLike[str]) -> tuple[int, ...] | None:

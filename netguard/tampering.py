@@ -195,7 +195,7 @@ def _installation(env: Mapping[str, str]) -> Iterator[Path]:
 
 def _spellings(path: str) -> list[Parts]:
     path = path[:_LONGEST_PATH]
-    return [_parts(spelling) for spelling in {path, os.path.realpath(path)}]
+    return [_parts(spelling) for spelling in {path, paths.real(path)}]
 
 
 def _parts(path: str) -> Parts:

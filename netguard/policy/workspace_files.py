@@ -44,19 +44,7 @@ def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str
 
 
 def resolved(folder: str) -> str:
-    if not paths.is_possible(folder):
-        return folder
-    steps = _steps_to(folder)  # most folders are real, and seeing that takes half as long
-    return folder if steps and not any(map(os.path.islink, steps)) else os.path.realpath(folder)
-
-
-@functools.lru_cache(64)
-def _steps_to(folder: str) -> list[str] | None:
-    """None where more than a link can make the real path differ."""
-    is_plain = (
-        os.name == "posix" and folder.startswith("/") and "//" not in folder and os.path.normpath(folder) == folder
-    )
-    return _with_parents(folder)[:-1] if is_plain else None
+    return paths.real(folder) if paths.is_possible(folder) else folder
 
 
 def project_of(real_folder: str) -> str:
