@@ -3,7 +3,8 @@
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .ci/e2e.d/proxy.sh
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/proxy.py [tunnels] [bulk] [reload] [start]
 
-An argument NAME=PATH adds another installed netguard, such as the last release, to each comparison.
+An argument NAME=PATH adds another installed netguard, such as the last release, to each comparison. One netguard has a
+policy that makes it decrypt another host than the one that is timed.
 
 All run as an ordinary user in a closed network namespace. Each proxy has the same 1,000-name allow list, and logs.
 Rounds are interleaved. CPU is user and system time of the proxy's process, with its threads and children. For tunnels
@@ -22,9 +23,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import trustme
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.lab import ADDRESS, Lab, Network, until
+from tests.lab import ADDRESS, OPENED, Lab, Network, until
 from tests.lab.clients import status
 from tests.support import NETGUARD
 
@@ -32,6 +35,7 @@ ROUNDS, STARTS, TUNNELS, MEGABYTES = 9, 21, 2000, 1000
 NAMES = [f"host{number}.example.com" for number in range(1000)]
 ORIGIN_PORT = 9000
 TARGET = f"{NAMES[500]}:{ORIGIN_PORT}"
+DECRYPTING = "netguard, decrypting"
 
 Proxies = dict[str, tuple[int, int]]  # name to process id and port
 
@@ -48,6 +52,16 @@ def own_state(lab: Lab, name: str) -> dict[str, str]:
     return {"NETGUARD_HOME": str(lab.work / name), "NETGUARD_POLICY": str(lab.state / "policy.yaml")}
 
 
+def decrypting_state(lab: Lab) -> dict[str, str]:
+    authority, home = trustme.CA(), lab.work / "decrypting"
+    (pem := lab.work / "authority.pem").write_bytes(authority.private_key_pem.bytes() + authority.cert_pem.bytes())
+    lists = f"mode: enforce\nallow: {[*NAMES, 'git.example.com/acme']}\n{OPENED}"
+    home.mkdir(exist_ok=True)
+    (home / "policy.yaml").write_text(f"{lists}proxy: {{authority: {{certificate: {pem}, key: {pem}}}}}\n")
+    lab.own(lab.work)
+    return {"NETGUARD_HOME": str(home)}
+
+
 def start_proxies(lab: Lab, others: dict[str, str]) -> Proxies:
     work = lab.work
     # Closed connections would use up the ports, and each proxy would pay for those of the one before.
@@ -62,9 +76,10 @@ def start_proxies(lab: Lab, others: dict[str, str]) -> Proxies:
         f'Port 8888\nListen 127.0.0.1\nMaxClients 1000\nFilter "{work}/names"\nFilterType fnmatch\n'
         f'FilterDefaultDeny Yes\nLogFile "{work}/tinyproxy.log"\nLogLevel Connect\n'
     )
-    ours = lab.proxy()
+    ours, decrypting = lab.proxy(), lab.proxy(env=decrypting_state(lab))
     proxies = {
         "netguard": (ours.pid, ours.port),
+        DECRYPTING: (decrypting.pid, decrypting.port),
         "squid": (lab.start("squid", "-N", "-n", f"lab{os.getpid()}", "-f", "squid.conf").pid, 3128),
         "tinyproxy": (lab.start("tinyproxy", "-d", "-c", "tinyproxy.conf").pid, 8888),
     }

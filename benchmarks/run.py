@@ -16,7 +16,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.proxy import MEGABYTES, NAMES, ORIGIN_PORT, ROUNDS, TARGET, TUNNELS, compare, cpu_seconds, start_proxies
+from benchmarks import proxy
+from benchmarks.proxy import MEGABYTES, NAMES, ORIGIN_PORT, ROUNDS, TARGET, TUNNELS, compare, cpu_seconds
 from tests.lab import ADDRESS, Lab, Network
 from tests.support import NETGUARD
 
@@ -33,8 +34,13 @@ def main(others: dict[str, str]) -> None:
         subprocess.run(["gcc", "-O2", "-pthread", "-o", lab.work / "load", source], check=True)
         lab.start("./load", "origin", ORIGIN_PORT)
         lab.policy(*NAMES)
-        squid, squid_port = start_proxies(lab, {})["squid"]
-        shells = {name: lab.start(program, "run", "sh") for name, program in {"netguard": NETGUARD, **others}.items()}
+        squid, squid_port = proxy.start_proxies(lab, {})["squid"]
+        shells = {
+            "netguard": lab.start(NETGUARD, "run", "sh"),
+            proxy.DECRYPTING: lab.start(NETGUARD, "run", "sh", env=proxy.decrypting_state(lab)),
+        }
+        for name, program in others.items():
+            shells[name] = lab.start(program, "run", "sh", env=proxy.own_state(lab, name))
 
         def load(name: str, kind: str, amount: int) -> None:
             if name == "squid":
