@@ -2,14 +2,15 @@
 
 CHECKOUTS is a folder of git checkouts. Each line of a CALLS file is one command, in the order in which it was run:
 
-    checkout   the name of its folder in CHECKOUTS
+    checkout   the name of its folder in CHECKOUTS; `commit`, if given, is checked out there when the task starts
     command    the text; `root`, if given, is the path at which the checkout lay, and `cwd` a folder inside it
     kind       `task` (an agent fixes one bug), `session` (any other agent's work) or `guide` (a contributor guide)
     task       the name that the calls of one task or session share
-    writes     the files that it leaves behind, with their text; `edits` lists those that it changes in some way
+    changes    what the agent does to files before its next command. Each has a `file` and its `new` text, or the `new`
+               text that replaces an `old` one. A line may hold only changes, and no command
     reaches    true if it really goes beyond registries, GitHub and this machine, so that a refusal is right
 
-No command is run. The files that a task writes are put in place after each call, and put back when the task ends.
+No command is run. A task's changes are undone when it ends, and a folder of its own stands in for /tmp.
 The policy enforces, and allows what a developer would allow on the first day. Times are processor time.
 """
 
@@ -20,6 +21,7 @@ import itertools
 import json
 import os
 import re
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -30,6 +32,7 @@ from netguard import Guard
 PACKS = "github python node go rust ruby java dotnet containers".split()
 POLICY = {"mode": "enforce", "allow": [*(f"pack:{name}" for name in PACKS), "registry:apt"]}
 STARTS_PYTHON = re.compile(r"(?:^|[\s;&|(/])python[\d.]*\s|^\S+\.py\b", re.M)
+IN_TMP = re.compile(r"(?<![\w/.~-])/tmp/")
 LARGE_PROJECT = 100  # Python files
 
 
@@ -44,54 +47,77 @@ class Result(NamedTuple):
         return bool(self.refusal) and not self.call.get("reaches")
 
 
-@contextlib.contextmanager
-def changing(top):
-    """Gives a function that applies a call's changes, all of which are undone at the end."""
-    before = {}
+class Task:
+    """The files of one task, in its checkout and in its stand-in for /tmp."""
 
-    def put(name, text=None):
-        path = top / name
-        if not path.parent.is_dir() or path.is_dir() or not path.resolve().is_relative_to(top):
+    def __init__(self, top, scratch):
+        self.top, self.scratch = top, scratch
+        self._before = {}
+
+    def moved(self, text, root):
+        """With the paths that the agent saw replaced by those here."""
+        text = IN_TMP.sub(f"{self.scratch}/", text)
+        return text.replace(root, str(self.top)) if root else text
+
+    def change(self, change, root):
+        path = (self.top / self.moved(change["file"], root)).resolve()
+        if path.is_dir() or not (path.is_relative_to(self.top) or path.is_relative_to(self.scratch)):
             return
-        old = path.read_bytes() if path.exists() else None
-        before.setdefault(path, old)
-        if text is not None:
-            path.write_text(text, errors="replace")
-        elif old is not None:
-            path.write_bytes(old + b"\n")
+        content = path.read_bytes() if path.exists() else None
+        new = self.moved(change["new"], root).encode(errors="replace")
+        if "old" in change:
+            if content is None:
+                return
+            old = self.moved(change["old"], root).encode(errors="replace")
+            new = content.replace(old, new, 1) if old in content else content + b"\n"  # it has changed in any case
+        self._before.setdefault(path, content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(new)
 
-    def apply(call):
-        for name, text in call.get("writes", {}).items():
-            put(name, text)
-        for name in call.get("edits", ()):
-            put(name)
-
-    try:
-        yield apply
-    finally:
-        for path, content in before.items():
+    def undo(self):
+        for path, content in self._before.items():
             if content is None:
                 path.unlink(missing_ok=True)
             else:
                 path.write_bytes(content)
 
 
+@contextlib.contextmanager
+def started(top, commit):
+    if commit:
+        subprocess.run(["git", "-C", top, "checkout", "--quiet", "--detach", commit], check=True)
+        time.sleep(0.06)  # no agent is quicker, and netguard keeps no answer about a file that has only just changed
+    with tempfile.TemporaryDirectory() as scratch:
+        task = Task(top, Path(scratch).resolve())
+        try:
+            yield task
+        finally:
+            task.undo()
+
+
+def decide(guard, task, call, env):
+    command = task.moved(call["command"], call.get("root"))
+    cwd = task.top / call.get("cwd", ".")
+    cwd = str(cwd if cwd.is_dir() else task.top)
+    start = time.process_time()
+    decision = guard.check("bash", {"command": command}, cwd=cwd, env=env)
+    seconds = time.process_time() - start
+    return decision.message if decision.blocked else "", seconds
+
+
 def replay(guard, checkouts, calls, env):
     is_large = {}
-    for (name, _), task in itertools.groupby(calls, lambda call: (call["checkout"], call.get("task"))):
+    for (name, _, commit), group in itertools.groupby(calls, lambda c: (c["checkout"], c.get("task"), c.get("commit"))):
         top = (checkouts / name).resolve()
-        if name not in is_large:
-            is_large[name] = len(list(itertools.islice(top.rglob("*.py"), LARGE_PROJECT))) == LARGE_PROJECT
-        with changing(top) as apply:
-            for call in task:
-                command = call["command"].replace(call["root"], str(top)) if "root" in call else call["command"]
-                cwd = top / call.get("cwd", ".")
-                started = time.process_time()
-                decision = guard.check("bash", {"command": command}, cwd=str(cwd if cwd.is_dir() else top), env=env)
-                seconds = time.process_time() - started
-                starts_python = is_large[name] and bool(STARTS_PYTHON.search(command))
-                yield Result(call, decision.message if decision.blocked else "", seconds, starts_python)
-                apply(call)
+        with started(top, commit) as task:
+            if name not in is_large:
+                is_large[name] = len(list(itertools.islice(top.rglob("*.py"), LARGE_PROJECT))) == LARGE_PROJECT
+            for call in group:
+                if "command" in call:
+                    starts_python = is_large[name] and bool(STARTS_PYTHON.search(call["command"]))
+                    yield Result(call, *decide(guard, task, call, env), starts_python)
+                for change in call.get("changes", ()):
+                    task.change(change, call.get("root"))
 
 
 def share(results):
