@@ -85,7 +85,7 @@ class Task:
 @contextlib.contextmanager
 def started(top, commit):
     if commit:
-        subprocess.run(["git", "-C", top, "checkout", "--quiet", "--detach", commit], check=True)
+        subprocess.run(["git", "-C", top, "checkout", "--quiet", "--force", "--detach", commit], check=True)
         time.sleep(0.06)  # no agent is quicker, and netguard keeps no answer about a file that has only just changed
     with tempfile.TemporaryDirectory() as scratch:
         task = Task(top, Path(scratch).resolve())

@@ -18,7 +18,7 @@ from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.libraries import Library, Rule
 from netguard.scan.abstract.machine import Machine
 from netguard.scan.abstract.modules import UNREAD
-from netguard.scan.abstract.objects import Bound, Call, Function, Native, Ref, Table, Value
+from netguard.scan.abstract.objects import Bound, Call, Function, Native, Passed, Ref, Table, Value
 from netguard.scan.abstract.selection import select
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
@@ -58,6 +58,8 @@ def set_member(machine: Machine, holder: Value, name: str, value: Value) -> None
             undescribed.report_argument(machine, name, value, None, 0)
         else:
             machine.memory.store(holder.state, f"{holder.path}.{name}", value)
+            if type(value) is Function:
+                machine.replacements[value.node] = f"{holder.path}.{name}"
     if type(value) is Function:
         machine.escaped.add(value.node)
         if name.startswith("on"):
@@ -71,6 +73,8 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
         if method in undescribed.CONNECTING_METHODS or method is None:
             undescribed.report_arguments(machine, Call(arguments.args[:2]))
         return callbacks.hand_over(machine, method or "", arguments, derived(callee, *arguments.values()))
+    if machine.replacements and _only_passes_on(machine, callee, arguments):
+        return UNKNOWN
     if native := machine.natives.get(callee.path):
         return machine.charged(native(machine, arguments))
     name = callee.path.rpartition(".")[2]
@@ -83,6 +87,13 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
     if (library := libraries.find(machine.language, callee.library)) is None:
         return undescribed.call(machine, callee, name, arguments)
     return _call_described(machine, library, callee, name, arguments)
+
+
+def _only_passes_on(machine: Machine, callee: Ref, arguments: Call) -> bool:
+    """A wrapper that traces `subprocess.run` adds nothing to what code out of sight would have done without it."""
+    function, given = machine.frame.function, arguments.values()
+    is_the_original = function is not None and machine.replacements.get(function.node) == callee.path
+    return is_the_original and bool(given) and all(type(value) is Passed for value in given)
 
 
 def _call_unread(machine: Machine, callee: Ref, name: str, arguments: Call) -> Value:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
-from netguard.scan.abstract.joining import derived, fingerprint, join, widen
-from netguard.scan.abstract.modules import Modules
+from netguard.scan.abstract.joining import derived, fingerprint, join, lift, widen
+from netguard.scan.abstract.modules import UNREAD, Modules
 from netguard.scan.abstract.objects import (
     BASE,
     Bound,
@@ -55,6 +55,7 @@ class Machine(Modules):
         self.changed: dict[ast.AST, Function] = {}  # those of changed modules, which unread code may call
         self.called: set[ast.AST] = set()
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
+        self.replacements: dict[ast.AST, str] = {}  # functions that took the place of a library's, with its path
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
         self.subcommands: list[Subcommand] = []
         self._active: list[_Active] = []
@@ -205,6 +206,7 @@ class Machine(Modules):
         self.step()
         earlier = [one.call for one in self._active if one.function.node is function.node]
         if earlier:
+            call = call._replace(args=list(map(_plain_if_unread, call.args)))
             if len(earlier) >= (1 if self.summarising else _EXACT_RECURSION):
                 call = _widened(call, earlier[-1], give_up=len(earlier) >= _MAX_RECURSION)
             if len(earlier) > _MAX_RECURSION or _shape(call) in map(_shape, earlier):
@@ -294,6 +296,11 @@ class Machine(Modules):
 
 def _shape(call: Call) -> Any:
     return tuple(map(fingerprint, call.values()))
+
+
+def _plain_if_unread(value: Value) -> Value:
+    """`walk(node.left)` and `walk(node.right)` are the same call, where `node` comes from code that was not read."""
+    return lift(lambda one: UNKNOWN if type(one) is Ref and one.library == UNREAD and "()" in one.path else one, value)
 
 
 def _widened(call: Call, before: Call, *, give_up: bool) -> Call:

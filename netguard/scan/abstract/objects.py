@@ -48,6 +48,12 @@ class ThisHost(str):
     __slots__ = ()
 
 
+class Passed(str):
+    """An argument that code out of sight gives to a function."""
+
+    __slots__ = ()
+
+
 class Seq:
     """A list, tuple, set, queue or generator. The items from `firm` on may each be missing, repeated or moved."""
 

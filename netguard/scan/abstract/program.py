@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from netguard.scan.abstract import subcommands
 from netguard.scan.abstract.joining import join
-from netguard.scan.abstract.objects import Bound, Call, Function
+from netguard.scan.abstract.objects import Bound, Call, Function, Passed
 from netguard.scan.abstract.state import ProgramEnded, SpeculationEnded
 from netguard.scan.abstract.statements import Statements
 from netguard.scan.alternatives import options
@@ -110,7 +110,7 @@ class Interpreter(Statements):
             self.called.add(function.node)
 
     def call_blindly(self, function: Function) -> None:
-        call = Call((), {}, UNKNOWN)
+        call = Call((), {}, Passed(UNKNOWN) if function.node in self.replacements else UNKNOWN)
         if (cls := function.owner) is None or function.kind == "static":
             self.call(function, call)
         elif function.kind == "class":

@@ -28,6 +28,7 @@ _LOCAL = frozenset(
     show-ref sparse-checkout stage stash status stripspace symbolic-ref tag unpack-objects update-index update-ref
     update-server-info var verify-commit verify-pack verify-tag version whatchanged write-tree filter-repo""".split()
 )
+_KEEP_THE_COMMIT = frozenset("show diff status log grep ls-files rev-parse add stash".split())
 _COMMAND_VARIABLES = ("GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_EXTERNAL_DIFF")
 _SCOPES = {"--global": "~/.gitconfig", "--system": "/etc/gitconfig"}
 _HARMLESS = ("cat", "true", ":")  # what harnesses set them to
@@ -41,6 +42,10 @@ class _ConfiguredCommands(list[str]):
     """Commands that `git config` has set earlier in the call, and that any later subcommand may run."""
 
 
+class _History:
+    may_have_moved = False  # an earlier command of the call may have made another commit the current one
+
+
 def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not arguments.operands or arguments.operands[1:2] == ["--help"] or arguments.operands[1:] == ["-h"]:
         return UNKNOWN
@@ -51,6 +56,10 @@ def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if command and command not in _HARMLESS and notes.is_first(scan, "git command", command):
             launch.shell(scan, invocation._replace(stdin=""), command)
     worktree.note_changes(scan, invocation, name, words)
+    if name not in _KEEP_THE_COMMIT:
+        scan.state(_History).may_have_moved = True
+    if name == "show" and len(words) == 1 and words[0].startswith("HEAD:") and invocation.captured:
+        return _committed_file(scan, invocation, words[0].removeprefix("HEAD:"))
     if name in _LOCAL:
         return UNKNOWN
     if not is_known(name):
@@ -82,6 +91,14 @@ def _apply_options(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 def _at_top(scan: Scan, invocation: Invocation) -> Invocation:
     repository = gitconfig.find_repository(scan, invocation)
     return invocation._replace(cwd=repository.top) if repository else invocation
+
+
+def _committed_file(scan: Scan, invocation: Invocation, name: str) -> str:
+    """Agents compare with the old code: `git show HEAD:app.py > old.py && python old.py`."""
+    if scan.state(_History).may_have_moved or scan.workspace.has_downloads or invocation.env.get("GIT_DIR"):
+        return UNKNOWN
+    folder = invocation.cwd if name.startswith(".") else _at_top(scan, invocation).cwd
+    return scan.workspace.committed_data(name, folder)
 
 
 def run_hooks(scan: Scan, invocation: Invocation, config: Config, names: str, words: Sequence[str] = ()) -> None:

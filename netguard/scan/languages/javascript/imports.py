@@ -6,11 +6,12 @@ import urllib.parse
 
 from netguard.model import GapKind
 from netguard.scan import endpoints
-from netguard.scan.abstract import containers, dialling, files, foreign
+from netguard.scan.abstract import containers, dialling, files, foreign, libraries
 from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import lift
 from netguard.scan.abstract.objects import Call, Value
+from netguard.scan.languages.javascript import aliases
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, known_prefix
 
 _ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".tsx", ".jsx", ".json", "/index.js", "/index.ts")
@@ -41,7 +42,19 @@ def _module(machine: Expressions, name: str) -> Value:
     if name == "dotenv/config":
         files.load_dotenv(machine, None)
     package = found[1] if (found := _PACKAGE.match(name)) else name
+    # Plain node heeds no tsconfig.json, so an alias must not hide the real `axios`.
+    if libraries.find(machine.language, package) is None and (own := _aliased(machine, name)) is not None:
+        return own
     return foreign.reference(machine, package.replace(".", "_"), package)
+
+
+def _aliased(machine: Expressions, name: str) -> Value:
+    """None unless the project's settings lead from this name to a file."""
+    for stem in aliases.places(machine.scan, name, machine.folder()) if is_known(name) else ():
+        machine.step()
+        if (module := _local(machine, stem)) is not None:
+            return module
+    return None
 
 
 def _local(machine: Expressions, stem: str) -> Value:
