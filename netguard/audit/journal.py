@@ -32,6 +32,7 @@ SIGNING, COUNTING = "netguard-signing", "netguard-counting"  # the threads that 
 _COUNTING_SECONDS = 1  # that an exit waits for it; after that its process finishes alone
 _SEGMENT_BYTES = 1 << 26
 
+leaving = threading.Event()  # set during `sign_off`, for a chore that is waiting
 _unsigned: dict[str, "Journal"] = {}  # by spool, for `sign_off`
 
 
@@ -152,9 +153,11 @@ def _read(note: Path) -> str:
 def sign_off() -> None:
     """Sign what this process has written. It runs at a normal exit; call it before any other. Never raises."""
     deadline = time.monotonic() + _COUNTING_SECONDS
+    leaving.set()
     for thread in threading.enumerate():
         if thread.name in (SIGNING, COUNTING):
             thread.join(None if thread.name == SIGNING else max(deadline - time.monotonic(), 0))
+    leaving.clear()
     while _unsigned:
         with contextlib.suppress(OSError, AuditUnavailable):  # the next writer signs these records too
             _unsigned.popitem()[1]._sign_off()

@@ -14,7 +14,6 @@ from netguard.audit.event import OTHER_PROTOCOLS, Alert, Change, End, NetworkEve
 from netguard.audit.event import Ending as Ending
 from netguard.audit.journal import sign_off as sign_off
 from netguard.audit.ocsf import as_line, request_mark
-from netguard.audit.record import Record
 from netguard.audit.segments import spool_path as spool_path
 from netguard.audit.writer import Writer
 from netguard.errors import AuditUnavailable, why_unavailable
@@ -55,7 +54,7 @@ class AuditLog:
         try:
             writer = self._current_writer(held)
             if caller.connection and (again := writer.openings.again(decision, caller)):
-                batch.lines.append(as_line(again))
+                batch.lines.append(again)
             else:
                 self._add_lines(batch, writer, decision, caller, text, env)
             if not held:
@@ -86,7 +85,7 @@ class AuditLog:
             for decision, caller, ending in endings:
                 if caller.source in _ANSWER_ON_STDOUT:
                     batch.may_stream = False
-                batch.lines.append(as_line(self._ending_record(writer, decision, caller, ending)))
+                batch.lines.append(self._ending_line(writer, decision, caller, ending))
             writer.append(batch.lines, batch.may_stream)
         except OSError as error:
             raise self._unavailable(error, batch) from error
@@ -137,7 +136,7 @@ class AuditLog:
             if caller.connection and len(decision.rulings) == 1 and not (urls or text or Alert.FIRST_SEEN in alerts):
                 writer.openings.keep(decision, caller, record)
 
-    def _ending_record(self, writer: Writer, decision: Decision, caller: Caller, ending: Ending) -> Record:
+    def _ending_line(self, writer: Writer, decision: Decision, caller: Caller, ending: Ending) -> bytes:
         is_usual = caller.connection and not ending.failure and ending.bytes_out < LARGE_UPLOAD
         if is_usual and (again := writer.closings.again(decision, caller, ending)):
             return again
@@ -150,7 +149,7 @@ class AuditLog:
         record = writer.mapper.map(event, occurrence)
         if is_usual:
             writer.closings.keep(decision, caller, record)
-        return record
+        return as_line(record)
 
     def _warning_from(self, action: Callable[[Writer], None]) -> str | None:
         try:

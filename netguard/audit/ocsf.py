@@ -24,7 +24,6 @@ FORMAT: Final = 1  # of `unmapped.netguard`
 as_line = msgspec.json.Encoder().encode  # not yet sealed
 
 _KEPT = 2048  # records, to be filled in again
-_ALIKE_IN_REPEATS = ("src_endpoint", "policy", "observables", "actor", "dst_endpoint", "device", "unmapped")
 _OUTBOUND = record.Connection(2, "Outbound")
 # Any other word could be a secret that stood where a method should.
 _METHODS = frozenset("GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE QUERY PROPFIND MKCOL COPY MOVE".split())
@@ -211,25 +210,38 @@ class Mapper:
         )
 
 
-def for_repeating(filled: Record) -> Record:
-    """With the objects that `repeated` leaves alone encoded once. It is then good only for that and for `as_line`."""
-    parts = {name: getattr(filled, name) for name in _ALIKE_IN_REPEATS}
-    return replace(filled, **{name: msgspec.Raw(as_line(part)) for name, part in parts.items() if part})
-
-
-def repeated(earlier: Record, moment: int, connection: str | None, ending: Ending | None) -> Record:
-    """For another connection that differs only in its time, its ids and its bytes."""
-    copy = replace(
-        earlier,
-        time=moment,
-        metadata=replace(earlier.metadata, uid=uuid7(moment)),
-        connection_info=replace(earlier.connection_info, uid=connection),
+def as_form(filled: Record) -> bytes:
+    """Its line, with `%` fields for what differs from one connection to the next. `repeated` fills them in."""
+    number: Any = msgspec.Raw(b"\0d")  # JSON escapes every NUL of its own
+    text: Any = msgspec.Raw(b"\0b")
+    blank = replace(
+        filled,
+        time=number,
+        metadata=replace(filled.metadata, uid=text),
+        connection_info=replace(filled.connection_info, uid=text),
     )
-    return _ended(copy, ending) if ending else copy
+    if filled.traffic:
+        traffic = record.Traffic(number, number)
+        blank = replace(blank, traffic=traffic, start_time=number, end_time=number, duration=number)
+    return as_line(blank).replace(b"%", b"%%").replace(b"\0", b"%")
+
+
+def repeated(form: bytes, moment: int, connection: str | None, ending: Ending | None) -> bytes:
+    """The values stand in the order of the record's fields."""
+    uid, connection_uid = as_line(uuid7(moment)), as_line(connection)
+    if not ending:
+        return form % (moment, uid, connection_uid)
+    start = _start_of(ending, moment)
+    return form % (moment, ending.bytes_out, ending.bytes_in, uid, start, moment, moment - start, connection_uid)
+
+
+def _start_of(ending: Ending, moment: int) -> int:
+    """A clock that was set back must not end a connection before it began."""
+    return min(ending.started_ms, moment)
 
 
 def _ended(filled: Record, ending: Ending) -> Record:
-    start = min(ending.started_ms, filled.time)  # a clock that was set back must not end a connection before it began
+    start = _start_of(ending, filled.time)
     return replace(
         filled,
         start_time=start,

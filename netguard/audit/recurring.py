@@ -1,5 +1,6 @@
 """A proxy writes the same two records for connection after connection, so it copies the last one like it."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from netguard.audit import ocsf
@@ -11,22 +12,29 @@ _KEPT = 2048
 _FRESH_MS = 10_000  # a record also names things that can change unseen, such as the project's remote
 
 
+class _Kept(Struct):
+    decision: Decision  # while it is held here, no other object has its id
+    record: Record
+    form: bytes = b""  # made when the record first recurs
+
+
 class Recurring:
     """By the very Decision object, which the guard keeps for a question that recurs, and by the caller."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[int, Caller], tuple[Decision, Record]] = {}
+        self._kept: dict[tuple[int, Caller], _Kept] = {}
 
-    def again(self, decision: Decision, caller: Caller, ending: Ending | None = None) -> Record | None:
-        """The record of this connection, if one like it was kept lately."""
+    def again(self, decision: Decision, caller: Caller, ending: Ending | None = None) -> bytes | None:
+        """The line of this connection, if one like it was kept lately."""
         kept = self._kept.get((id(decision), replace(caller, connection=None)))
         moment = ocsf.moment_of(ending)
-        if kept is None or abs(moment - kept[1].time) > _FRESH_MS:
+        if kept is None or abs(moment - kept.record.time) > _FRESH_MS:
             return None
-        return ocsf.repeated(kept[1], moment, caller.connection, ending)
+        if not kept.form:
+            kept.form = ocsf.as_form(kept.record)
+        return ocsf.repeated(kept.form, moment, caller.connection, ending)
 
     def keep(self, decision: Decision, caller: Caller, record: Record) -> None:
         if len(self._kept) >= _KEPT:
             self._kept.clear()
-        # While the decision is held here, no other object has its id.
-        self._kept[id(decision), replace(caller, connection=None)] = decision, ocsf.for_repeating(record)
+        self._kept[id(decision), replace(caller, connection=None)] = _Kept(decision, record)

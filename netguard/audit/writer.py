@@ -22,7 +22,7 @@ from netguard.state import ALERTS, VISITS
 
 _QUICK_BYTES = 1 << 20  # more than this is signed in a thread, so that no call waits for it
 _RETRY_SECONDS = 60
-_COUNT_SECONDS = 60  # starting the counter costs as much as counting a segment, so a busy writer gathers a few
+_COUNT_SECONDS = 30  # between two starts of the counter, as a start costs half as much as counting a segment
 
 
 class Writer:
@@ -40,7 +40,7 @@ class Writer:
         self.visits = Visits(VISITS.inside(state), config.alerts.distinct_urls_per_host)
         self.journal = Journal(self._spool.path, state, self._sender, self.key, self._spool.written, self._stream())
         self._next_chores = self._next_expiry = self._next_count = 0.0
-        self._has_uncounted = False
+        self._will_count = False
 
     def append(self, lines: Sequence[bytes], may_stream: bool, written_if: bytes | None = None) -> None:
         """Raises OSError if the records cannot be written. A chore that fails is tried again later."""
@@ -66,9 +66,8 @@ class Writer:
             self._next_expiry = 0.0
         self.journal.note_policy()
         is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
-        self._has_uncounted |= is_long
-        if self._has_uncounted and (now := time.monotonic()) >= self._next_count:
-            self._has_uncounted, self._next_count = False, now + _COUNT_SECONDS
+        if is_long and not self._will_count:
+            self._will_count = True
             _start(threading.Thread(target=self._count, name=journal.COUNTING, daemon=True))
         if not closed and self.journal.seconds_to_checkpoint():
             return
@@ -85,6 +84,8 @@ class Writer:
         """It spares later reports the reading. In a process of its own, it holds up no call and keeps no memory."""
         import subprocess
 
+        journal.leaving.wait(max(self._next_count - time.monotonic(), 0))
+        self._will_count, self._next_count = False, time.monotonic() + _COUNT_SECONDS
         if os.path.basename(sys.executable).lower().startswith("python"):  # not where Python is embedded
             spools = [self._spool.path, segments.events_path(self._spool.path, self._state)]
             command = [sys.executable, "-P", "-m", "netguard.audit.counts", *map(str, (self._state, *spools))]

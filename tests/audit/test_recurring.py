@@ -9,7 +9,7 @@ from tests.support import records
 def test_a_copied_record_is_the_one_that_would_have_been_built(guard_with, home, monkeypatch):
     guard, copies, again = guard_with("allow: [a.example]"), [], Recurring.again
     question = Connection(Destination("a.example", 443, channel=Channel.PROXY), ("93.184.215.14",))
-    usual = Caller("curl", "run", session="s-1", call_id="call")
+    usual = Caller("curl%d\0", "run", session="s-1", call_id="call")
 
     def connections():
         for number in range(6):
