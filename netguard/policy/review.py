@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from netguard import shipped
-from netguard.model import REGISTRY_PREFIX, Access, Destination, Layer, Reason, Rule
+from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX, Access, Destination, Layer, Reason, Rule
 from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.evaluator import evaluate
 from netguard.policy.index import Entry, PatternIndex
@@ -15,6 +15,8 @@ from netguard.policy.patterns import Shape, parse_entry
 from netguard.policy.tenants import covers_shared_hosting
 
 SOON_DAYS = 14
+
+_READS_BY_POST = ", which also refuses the many cloud APIs that read by POST"
 
 
 def warnings(policy: Policy, now: float) -> list[str]:
@@ -66,7 +68,8 @@ def upload_warnings(policy: Policy, entries: Iterable[Entry]) -> Iterator[str]:
             warned.add(found.rule)
             entry_to_write = f"{{host: '{found.rule.entry}', access: read}}"
             where = "" if written == found.rule.entry else f", at {written}"
-            yield f"{found.rule} lets data leave as {what}{where}; to only read, write `{entry_to_write}`"
+            catch = _READS_BY_POST if written.startswith(SERVICE_PREFIX) else ""
+            yield f"{found.rule} lets data leave as {what}{where}; to only read, write `{entry_to_write}`{catch}"
 
 
 def _about_settings(policy: Policy) -> Iterator[str]:
