@@ -96,7 +96,8 @@ class Disk:
             real_folder = self.real_path(folder)
             checkout = self._checkout(real_folder)
             listing = checkout.files(real_folder, extensions, folder) if checkout else {}
-            self._packages[folder, extensions] = Package(folder, listing, changed_files(listing) if listing else set())
+            changed = changed_files(listing, folder, extensions) if listing else set()
+            self._packages[folder, extensions] = Package(folder, listing, changed)
         return self._packages[folder, extensions]
 
     def real_path(self, path: str) -> str:

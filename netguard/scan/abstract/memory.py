@@ -20,9 +20,12 @@ _RECENT_ITEMS = 8
 
 def _matters(value: Value) -> bool:
     """It may be a host or a URL, or a library's function."""
-    if type(value) is OneOf:
+    kind = type(value)
+    if kind is Ref:
+        return not value.path.endswith(")")
+    if kind is OneOf:
         return any(map(_matters, value.options))
-    return "." in value if isinstance(value, str) else type(value) is Ref and not value.path.endswith(")")
+    return isinstance(value, str) and "." in value
 
 
 def _joined(_: Place, values: list[Value]) -> Value:
@@ -52,7 +55,7 @@ class Memory(Journal[Place]):
 
     def store(self, table: Table, key: Any, value: Value) -> None:
         old = table.entries.get(key, ABSENT)
-        if old is not value and (_matters(value) or _matters(old)):
+        if old is not value and (_matters(value) or (old is not ABSENT and _matters(old))):
             self.epoch += 1
         if table.serial >= self._opened:
             table.entries[key] = value

@@ -63,7 +63,8 @@ class Checkout:
 
         def listed(_: object) -> Listing:
             found = islice(self._walk(name, "", extensions), MAX_FILES)
-            return {os.path.join(shown_as, path): blob for path, blob in found}
+            start = os.path.join(shown_as, "")
+            return {start + path: blob for path, blob in found}
 
         try:
             return _listings.get((name, extensions, shown_as), listed)

@@ -2,10 +2,11 @@
 
 import hashlib
 import os
-import stat
 import time
 from collections.abc import Callable, Mapping
 from typing import Generic, NamedTuple, TypeVar
+
+from netguard.scan.history.files import whole
 
 Key = TypeVar("Key")
 Found = TypeVar("Found")
@@ -42,8 +43,11 @@ class _Survey(NamedTuple):
     changed: set[str]
 
 
+_NO_SURVEY = _Survey({}, [], set())
+
+
 _answers: Cache[tuple[str, bytes, int, int, int], bool] = Cache(20_000)
-_surveys: Cache[int, list[_Survey]] = Cache(32)
+_surveys: Cache[tuple[str, tuple[str, ...]], list[_Survey]] = Cache(32)
 
 
 def has_content(path: str, name: bytes) -> bool:
@@ -53,29 +57,32 @@ def has_content(path: str, name: bytes) -> bool:
     except (OSError, ValueError):
         return False
     if not _is_settled(status.st_ctime_ns):
-        return _compare(path, name, status)
+        return _compare(path, name)
     key = (path, name, status.st_ctime_ns, status.st_ino, status.st_size)
-    return _answers.get(key, lambda _: _compare(path, name, status))
+    return _answers.get(key, lambda _: _compare(path, name))
 
 
-def changed_files(listing: Listing) -> set[str]:
-    """Those that differ or are gone. After the first time, this costs one `stat` for each file."""
-    latest = _surveys.get(id(listing), lambda _: [_Survey(listing, [_UNSETTLED] * len(listing), set())])
+def changed_files(listing: Listing, folder: str, extensions: tuple[str, ...]) -> set[str]:
+    """Those that differ or are gone. After the first time this costs one `stat` for each, even at another commit."""
+    latest = _surveys.get((folder, extensions), lambda _: [_NO_SURVEY])
     before = latest[0]
     try:
         times = [status.st_ctime_ns for status in map(os.stat, listing)]
     except OSError:
         times = list(map(_change_time, listing))
-    if times == before.times:
+    if listing is before.listing and times == before.times:
         return before.changed
-    changed = set(before.changed)
+    compared = dict(zip(before.listing.items(), before.times, strict=True))
+    changed = set()
     for position, (path, name) in enumerate(listing.items()):
-        if times[position] != before.times[position]:
+        if compared.get((path, name)) == times[position]:
+            is_changed = path in before.changed
+        else:
             if not _is_settled(times[position]):
                 times[position] = _UNSETTLED
-            changed.discard(path)
-            if not has_content(path, name):
-                changed.add(path)
+            is_changed = not _compare(path, name)
+        if is_changed:
+            changed.add(path)
     latest[0] = _Survey(listing, times, changed)
     return changed
 
@@ -93,19 +100,16 @@ def _is_settled(change_time: int) -> bool:
     return os.name != "nt" and time.time_ns() - change_time > tick
 
 
-def _compare(path: str, name: bytes, status: os.stat_result) -> bool:
-    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
-        return False
-    try:
-        with open(path, "rb") as file:
-            content = file.read(status.st_size + 1)
-    except OSError:
+def _compare(path: str, name: bytes) -> bool:
+    content = whole(path, _LARGEST_FILE)
+    if content is None:
         return False
     # With `core.autocrlf` or `eol=crlf`, git writes line ends that the commit does not have.
     return name == _hash(content, len(name)) or name == _hash(content.replace(b"\r\n", b"\n"), len(name))
 
 
 def _hash(content: bytes, size: int) -> bytes:
-    digest = hashlib.new("sha1" if size == 20 else "sha256", b"blob %d\0" % len(content), usedforsecurity=False)
+    algorithm = hashlib.sha1 if size == 20 else hashlib.sha256
+    digest = algorithm(b"blob %d\0" % len(content), usedforsecurity=False)
     digest.update(content)
     return digest.digest()

@@ -29,6 +29,18 @@ def mapped(path: str) -> mmap.mmap | bytes | None:
         os.close(descriptor)
 
 
+def whole(path: str, limit: int) -> bytes | None:
+    """None unless it is a regular file of at most `limit` bytes. Unlike a mapping, it may shrink while it is read."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > limit:
+            return None
+        with open(path, "rb", buffering=0) as file:
+            return file.read(status.st_size + 1)
+    except (OSError, ValueError):
+        return None
+
+
 def lines(path: str) -> list[str]:
     """Of a small file such as `HEAD`. Empty if there is no such file."""
     return os.fsdecode((mapped(path) or b"")[:65_536]).splitlines()

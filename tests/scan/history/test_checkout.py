@@ -67,13 +67,13 @@ def test_edit_that_keeps_the_size_and_the_date_is_seen(tmp_path, monkeypatch, ag
     before = file.stat()
     monkeypatch.setattr(content.time, "time_ns", lambda: before.st_ctime_ns + age * 10**9)
     listing = Checkout(str(tmp_path)).files(str(tmp_path), (".py",), str(tmp_path))
-    assert "a.py" in held(tmp_path) and not content.changed_files(listing)
+    assert "a.py" in held(tmp_path) and not content.changed_files(listing, str(tmp_path), (".py",))
     file.write_text("print(2)\n")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     if not age:  # as on a file system whose clock has not moved on
         real = os.stat
         monkeypatch.setattr(os, "stat", lambda path, **more: before if path == str(file) else real(path, **more))
-    assert "a.py" not in held(tmp_path) and content.changed_files(listing) == {str(file)}
+    assert "a.py" not in held(tmp_path) and content.changed_files(listing, str(tmp_path), (".py",)) == {str(file)}
 
 
 def test_worktree_has_its_own_commit(tmp_path):
@@ -134,3 +134,18 @@ def test_nothing_is_held_without_a_commit_that_can_be_read(tmp_path):
     (commit(tmp_path, {}) / ".git/HEAD").unlink()
     os.mkfifo(tmp_path / ".git/HEAD")
     assert held(tmp_path) == set()
+
+
+def test_files_are_compared_anew_once_another_commit_is_current(tmp_path, monkeypatch):
+    def changed():
+        listing = Checkout(str(tmp_path)).files(str(tmp_path), (".py",), str(tmp_path))
+        return content.changed_files(listing, str(tmp_path), (".py",))
+
+    now = content.time.time_ns()
+    monkeypatch.setattr(content.time, "time_ns", lambda: now + 60 * 10**9)
+    write(commit(tmp_path, FILES), {"a.py": "print(2)\n"})
+    assert changed() == {str(tmp_path / "a.py")}
+    commit(tmp_path, {})
+    assert changed() == set()
+    git(tmp_path, "reset", "-q", "--soft", "HEAD~")
+    assert changed() == {str(tmp_path / "a.py")}
