@@ -213,3 +213,47 @@ def test_a_recursion_over_an_object_of_unread_code_settles(tmp_path):
     visits = "".join(f"    for inner in [node.part{n}, node.other{n}]: walk(inner)\n" for n in range(8))
     source = f"import big, requests\ndef walk(node):\n{visits}walk(big.parse())\nrequests.get('https://a.example.com')"
     assert found(scan("python walk.py", tmp_path, files={"walk.py": source})) == {A}
+
+
+WEB_APP = """import fastapi, requests, uvicorn
+api = fastapi.FastAPI()
+@api.post("/orders")
+def order():
+    requests.post("https://a.example.com")
+if __name__ == "__main__":
+    uvicorn.run(api)
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "added", "expected"),
+    [
+        ("""python -c 'from app import api; print("ok", len(api.routes))'""", "", set()),
+        ("python -c 'import app'", "api.include_router(fastapi.APIRouter())", set()),
+        ("python app.py", "", {A}),
+        ("python -c 'import app; app.order()'", "", {A}),
+        ("python -c 'import app, library; library.use(app.api)'", "", {A}),
+        ("python -c 'import app'", "order()", {A}),
+        ("python -c 'import app'", "uvicorn.run('app:api')", {A}),
+        ("python -c 'import app'", "fastapi.testclient.TestClient(api).post('/orders')", {A}),
+        ("python -c 'import app'", "api.routes[0].endpoint()", {A}),
+        ("python -c 'import app'", "api.handlers['order']()", {A}),
+        ("python -c 'import app'", "import atexit\n@atexit.register\n@api.get('/')\ndef last():\n    order()", {A}),
+    ],
+)
+def test_importing_a_web_application_does_not_run_its_handlers(command, added, expected, tmp_path):
+    assert found(scan(command, tmp_path, files={"app.py": WEB_APP + added})) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "is_left_early"),
+    [
+        ("const pattern = new RegExp(`^(${name})$`);", True),
+        ('const schema = {"$schema": "https://b.example.com/draft"};', True),
+        ('const page = {"url": "https://b.example.com/draft"};', False),
+        ("await $`ls`;", False),
+    ],
+)
+def test_patterns_and_schemas_are_no_way_out(line, is_left_early, tmp_path):
+    commit(tmp_path, {"job.mjs": "x = 1;\n" * 1_000 + line})
+    assert bool(scan("node job.mjs", tmp_path).unread) == is_left_early

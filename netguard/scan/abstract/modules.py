@@ -41,17 +41,18 @@ _STARTS_CODE = (
     "spawn",
     "execa",
     "__import__",
-    "$`",
     "Bun.",
     "Deno.",
 )
 _EVALUATES = re.compile(r"e(?<![.\w]e)(?:val|xec)\(|os\.exec")
-_URL = re.compile(r"""["'`=][\w+]{2,20}://\w""")
+_SHELL_TEMPLATE = re.compile(r"\$`(?<![\w)\]}*+?/\\`]\$`)")  # not the end of a pattern, as in `^(${name})$`
+_URL = re.compile(r"""["'`=](?<!\$schema": ")(?<!xmlns=")[\w+]{2,20}://\w""")
 _WORD = re.compile(r"\w+")
 _QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
 _NAMES_A_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
 
 _connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed module
+_light: Cache[tuple[str, str, str], bool] = Cache(16)  # by the language, an edited text and the committed one
 
 
 @dataclass
@@ -96,7 +97,7 @@ class Modules(Sources):
         """At a glance: it has a URL, or names a way to connect or to start a program."""
         if any(mark in source for mark in _STARTS_CODE) or _EVALUATES.search(source) or _URL.search(source):
             return True
-        return self._imports_a_client(source)
+        return bool(_SHELL_TEMPLATE.search(source)) or self._imports_a_client(source)
 
     def load_file(self, path: str) -> Value:
         """The module in this file, which runs only once. None if there is no such file."""
@@ -142,13 +143,21 @@ class Modules(Sources):
 
     def weigh_edit(self, source: str, path: str | None) -> None:
         """Of a file that is not the project's own. Most edits leave the places that it can reach as they were."""
-        if path and is_known(source) and self.scan.workspace.committed_text(path):
-            added = self.added_lines(source, path)
-            names_a_host = any(map(mentions.is_likely_host, _QUOTED_NAME.findall(added)))
-            clients = [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
-            uses_a_client = not set(_WORD.findall(" ".join(clients))).isdisjoint(_WORD.findall(added))
-            if not (names_a_host or uses_a_client or self.may_reach_out(added)):
-                self.light_edits.add(path)
+        if not (path and is_known(source) and (committed := self.scan.workspace.committed_text(path))):
+            return
+        if len(source) + len(committed) < _LARGEST_MODULE:
+            is_light = _light.get((self.language, source, committed), lambda _: self._is_light(source, path))
+        else:
+            is_light = self._is_light(source, path)
+        if is_light:
+            self.light_edits.add(path)
+
+    def _is_light(self, source: str, path: str) -> bool:
+        added = self.added_lines(source, path)
+        names_a_host = any(map(mentions.is_likely_host, _QUOTED_NAME.findall(added)))
+        clients = [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
+        uses_a_client = not set(_WORD.findall(" ".join(clients))).isdisjoint(_WORD.findall(added))
+        return not (names_a_host or uses_a_client or self.may_reach_out(added))
 
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
@@ -235,7 +244,7 @@ class Modules(Sources):
         return any(libraries.connects(self.language, name) for name in self.imported_names(source))
 
     def _package(self, path: str) -> Package:
-        folder = os.path.dirname(path)
+        folder = path.rpartition(os.sep)[0]
         if folder not in self._packages:
             self._packages[folder] = self.scan.workspace.package(self.package_of(path), self.extensions)
         return self._packages[folder]

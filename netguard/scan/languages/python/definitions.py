@@ -11,7 +11,7 @@ from netguard.scan.abstract.joining import derived, join
 from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.abstract.program import Interpreter
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.languages.python import mocks, skeleton
+from netguard.scan.languages.python import mocks, routes, skeleton
 from netguard.scan.values import UNKNOWN
 
 _KINDS = {
@@ -22,6 +22,20 @@ _DECLARES_A_SUBCOMMAND = frozenset({"command", "group", "task", "session"})  # c
 
 
 class Definitions(Interpreter):
+    program: ast.Module  # the tree of the main text
+
+    @functools.cached_property
+    def _only_imports(self) -> bool:
+        return routes.only_imports(self.program)
+
+    @functools.cached_property
+    def _foreign_calls(self) -> set[str]:
+        return set()
+
+    def call_foreign(self, callee: Value, name: str | None, call: Call) -> Value:
+        self._foreign_calls.add(callee.path if type(callee) is Ref else name or "")
+        return super().call_foreign(callee, name, call)
+
     def set_name(self, name: str, value: Value) -> None:
         self.memory.store(self.scope.shared.get(name, self.scope), name, value)
 
@@ -94,9 +108,16 @@ class Definitions(Interpreter):
             return value
         if self.picks_subcommands and (names := _subcommand_names(node, value.node)):
             self.subcommands.append(subcommands.Subcommand(names, functools.partial(self.call_blindly, value)))
+        elif routes.is_route(node) and self.scope.unit is not self.main.unit and self._only_imports:
+            self.later[node] = functools.partial(self._escape_if_served, value)
         else:
             self.escaped.add(value.node)
         return value
+
+    def _escape_if_served(self, handler: Function) -> None:
+        if routes.may_serve(self._foreign_calls):
+            self.escaped.add(handler.node)
+            self.define(handler)
 
     def _add_option(self, function: Function, call: Call) -> None:
         """click's `option`. Its default holds unless the command line has the flag."""

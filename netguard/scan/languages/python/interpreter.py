@@ -30,7 +30,9 @@ class Python(Imports):
                 self.report_unparsed(source)
             return UNKNOWN
         scope = self.open_scope(scope, path)
-        if path and scope is not self.main:
+        if scope is self.main:
+            self.program = tree
+        elif path:
             self.modules[path] = scope
         outer, self.scope = self.scope, scope
         try:
