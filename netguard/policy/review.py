@@ -60,7 +60,8 @@ def upload_warnings(policy: Policy, entries: Iterable[Entry]) -> Iterator[str]:
         if not entry.pattern.path and entry.pattern.shape is not Shape.ANY:
             unlimited.add(entry)
     warned = set()
-    for written, what in open_hosts.items():
+    # Services first, as a cloud also holds other vendors' hosts, and its own row says more.
+    for written, what in sorted(open_hosts.items(), key=lambda row: not row[0].startswith(SERVICE_PREFIX)):
         host = parse_entry(written, grants=False)[0].sample
         upload = Destination(host, 443, path="/anyone", method="POST", access=Access.WRITE)
         found = unlimited.match(host, upload, Context(), Doubt.MATCHES)
