@@ -361,9 +361,17 @@ def test_markdown_is_made_from_the_whole_page(site, web_with):
 
 
 @pytest.mark.parametrize("html", ["<div>x" * 3000, "<blockquote>" * 500 + "<p>x</p>" * 10_000], ids=["deep", "costly"])
-def test_a_page_that_cannot_be_converted_comes_as_html(site, web_with, html):
-    result = web_with(policy()).fetch(at(site({"/": page(html, kind="text/html")})), markdown=True)
-    assert (result.kind, result.content) == ("html", html)
+def test_a_deeply_nested_page_loses_no_text(site, web_with, html):
+    """Some versions of the converter flatten it. Others drop what is deep, and the page then comes as HTML."""
+    server = site({"/": page(html, kind="text/html")})
+    result = web_with(policy(maxBodyChars=5_000_000)).fetch(at(server), markdown=True)
+    assert result.content.count("x") == html.count("x")
+
+
+def test_a_page_that_cannot_be_converted_in_time_comes_as_html(site, web_with, monkeypatch):
+    monkeypatch.setattr("netguard.web.markdown.MAX_SECONDS", 0.001)
+    result = web_with(policy()).fetch(at(site({"/": page("<p>x</p>", kind="text/html")})), markdown=True)
+    assert (result.kind, result.content) == ("html", "<p>x</p>")
     assert "Markdown" in result.warnings[0]
 
 
