@@ -38,7 +38,7 @@ def assert_read_right(*block):
     assert rows.events == list(map(shapes.counted, records))
     assert rows.times == [record.time for record in records]
     assert rows.sessions == [record.session for record in records]
-    assert (rows.traffic or [None] * len(records)) == [record.traffic for record in records]
+    assert rows.traffic == [record.traffic for record in records]
     assert rows.ids == [lines.identity(record) if record.unmapped.netguard else lines.NO_ID for record in records]
     assert rows.unreadable.lines == len(block) - len(records)
 
@@ -66,16 +66,14 @@ def parent_of(record, path):
 def test_records_of_one_event_share_their_text(stage, host, respell):
     block = b"".join(respell(written(stage, host=host, connection=connection)) for connection in ("c1", "c22"))
     assert {len(set(column)) for column in cuts.cut(block).shared} == {1}
-    assert cuts.cut(block).record_at(0).unmapped == lines.decode(block).records[0].unmapped
+    assert shapes.describe(cuts.cut(block).record_at(0)) == shapes.describe(lines.decode(block).records[0])
 
 
 def test_the_shortest_record_is_read_the_quick_way():
     who = Who("api", None, None, None, None, None, None, None, None)
     event = NetworkEvent(Outcome.ALLOWED, who, "a", Origin(), "allowed", "audit", None, None, None, (), False, None)
-    assert (
-        cuts.cut(as_line(MAPPER.map(event, Occurrence(None, None, None, None))) + b"\n").record_at(0).dst_endpoint.name
-        == "a"
-    )
+    line, _ = chain.seal(as_line(MAPPER.map(event, Occurrence(None, None, None, None))), chain.origin(0), Key(b"k"))
+    assert cuts.cut(line).record_at(0).dst_endpoint.name == "a"
 
 
 @given(st.text('",:{}[]\\ actorkey_idsn\n', min_size=1), st.sampled_from([Outcome.LOGGED, *End]))

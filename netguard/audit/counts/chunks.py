@@ -10,10 +10,10 @@ import xxhash
 from netguard.audit import segments
 from netguard.audit.counts import counting
 from netguard.audit.counts.cache import Cache
-from netguard.audit.counts.counting import Counted
 from netguard.audit.counts.events import Unreadable
+from netguard.audit.counts.packing import Rollup
 from netguard.audit.counts.query import Query
-from netguard.audit.counts.tally import Sign, Tally
+from netguard.audit.counts.tally import Sign
 from netguard.audit.segments import Segment, Stream
 
 CHUNK = 1 << 25
@@ -32,9 +32,9 @@ class Chunk(NamedTuple):
     repeated: bytes = b""  # the ids of those records that another chunk counts
 
 
-class Sum(NamedTuple):
-    parts: list[bytes]  # the keys of the roll-ups that it adds up
-    tally: Tally
+class Reading(NamedTuple):
+    chunk: Chunk
+    rollup: Rollup | None = None  # None if it did not have to be decoded
 
 
 class Job(NamedTuple):
@@ -72,25 +72,15 @@ def view(query: Query) -> Query:
     return Query(sessions=query.sessions, detailed=query.detailed)
 
 
-def index(jobs: Iterable[Job]) -> tuple[list[list[Chunk]], Sum]:
-    """Describe each job's chunks, and save their roll-ups. One whose bytes have not changed is not decoded again.
-
-    Those that are decoded are also added up here, where equal events are one object and adding is cheap.
-    """
-    described, fresh = [], Sum([], Tally())
-    for job in jobs:
-        if job.known and _is_unchanged(job, job.known[0]):
-            described.append(list(job.known))
-            continue
-        described.append([])
-        whole = Query(detailed=job.query.detailed)  # a filter on sessions would hide some machines
-        for chunk, counted in _read(job._replace(query=whole, known=())):
-            job.cache.put(("ids", chunk.digest), counted.ids)
-            described[-1].append(chunk)
-            if chunk.lowest <= chunk.highest:  # it has records
-                fresh.parts.append(rollup_key(chunk, whole))
-                fresh.tally.absorb(counted.tally)
-    return described, fresh
+def index(job: Job) -> Iterator[Reading]:
+    """Describe the job's chunks, and save their roll-ups. One whose bytes have not changed is not decoded again."""
+    if job.known and _is_unchanged(job, job.known[0]):
+        yield Reading(job.known[0])
+        return
+    whole = Query(detailed=job.query.detailed)  # a filter on sessions would hide some machines
+    for chunk, rollup, its_ids in _read(job._replace(query=whole, known=())):
+        job.cache.put(("ids", chunk.digest), its_ids)
+        yield Reading(chunk, rollup)
 
 
 def _is_unchanged(job: Job, known: Chunk) -> bool:
@@ -105,33 +95,29 @@ def _is_unchanged(job: Job, known: Chunk) -> bool:
     return digest.value == known.digest
 
 
-def count(jobs: Iterable[Job]) -> Tally:
-    result = Tally()
-    for job in jobs:
-        for _, counted in _read(job):
-            result.absorb(counted.tally)
-    return result
+def count(job: Job) -> Iterator[Rollup]:
+    return (rollup for _, rollup, _ in _read(job))
 
 
 def ids(segment: Segment, chunk: Chunk, cache: Cache) -> bytes:
     if (saved := cache.get(("ids", chunk.digest), bytes)) is None:
-        ((_, counted),) = _read(Job(segment, (chunk.number,), Query(), cache))
-        saved = counted.ids
+        ((_, _, saved),) = _read(Job(segment, (chunk.number,), Query(), cache))
     return saved
 
 
-def _read(job: Job) -> Iterator[tuple[Chunk, Counted]]:
+def _read(job: Job) -> Iterator[tuple[Chunk, Rollup, bytes]]:
+    """The third is the ids of the chunk's records."""
     repeats = {chunk.number: chunk.repeated for chunk in job.known}
     with job.segment.open() as stream:
         for number in itertools.count() if job.numbers is None else job.numbers:
             digest, repeated = _Digest(), repeats.get(number, b"")
             blocks = map(digest.add, _blocks(stream, job.segment, number))
-            counted = counting.count(blocks, job.query, array.array("Q", repeated))
-            part = counted.tally
-            chunk = Chunk(number, digest.value, counted.lowest, counted.highest, part.unreadable, part.signs, repeated)
+            part, lowest, highest, its_ids = counting.count(blocks, job.query, array.array("Q", repeated))
+            chunk = Chunk(number, digest.value, lowest, highest, part.unreadable, part.signs, repeated)
+            rollup = Rollup.of(part)
             if is_inside(chunk, job.query):
-                job.cache.put(rollup_key(chunk, job.query), part)
-            yield chunk, counted
+                job.cache.put(rollup_key(chunk, job.query), rollup.content)
+            yield chunk, rollup, its_ids
             if job.numbers is None and stream.tell() < job.segment.start + (number + 1) * CHUNK:
                 return
 

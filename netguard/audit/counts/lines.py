@@ -2,8 +2,9 @@
 
 import io
 import itertools
+import operator
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -26,6 +27,7 @@ _decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
 _decode_sessions = msgspec.json.Decoder(shapes.InSession).decode_lines
 _decode_lines = msgspec.json.Decoder(Line).decode_lines
 _decode_line = msgspec.json.Decoder(Line).decode
+_decode_times = msgspec.json.Decoder(list[shapes.Time]).decode
 _decode_traffic = msgspec.json.Decoder(Traffic).decode
 _decode_change = msgspec.json.Decoder(ChangeLine).decode
 _pack = msgspec.msgpack.Encoder().encode
@@ -44,10 +46,24 @@ class Rows(NamedTuple):
     events: list[Event | None]
     times: list[int]
     ids: list[int]  # equal for two copies of a record
-    traffic: Sequence[Traffic | None] = ()  # may be empty if no record has any
-    sessions: Sequence[str | None] = ()  # empty unless they were asked for
+    traffic: list[Traffic | None]
+    sessions: list[str | None]  # empty unless they were asked for
     changes: Sequence[ChangeLine] = ()
     unreadable: Unreadable = Unreadable()
+
+    @classmethod
+    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
+        changes: list[ChangeLine] = []
+        whole, unreadable = cls([], [], [], [], [], changes), Unreadable()
+        for part in parts:
+            whole.events.extend(part.events)
+            whole.times.extend(part.times)
+            whole.ids.extend(part.ids)
+            whole.traffic.extend(part.traffic)
+            whole.sessions.extend(part.sessions)
+            changes.extend(part.changes)
+            unreadable = unreadable.plus(part.unreadable)
+        return whole._replace(unreadable=unreadable)
 
     def only(self, is_wanted: list[bool]) -> "Rows":
         def kept(column: Sequence[T]) -> list[T]:
@@ -112,13 +128,13 @@ def _read_records(block: bytes, with_sessions: bool) -> Rows:
 
 def _read_as_written(block: bytes, with_sessions: bool) -> Rows:
     cut = cuts.cut(block)
-    times = list(map(int, cut.times))
+    times = _decode_times(b"[%b]" % b",".join(cut.times))
     return Rows(
         events=_events_of(cut.shared, cut.record_at),
         times=times,
         ids=list(map(xxh3_64_intdigest, cut.uids, times)),
-        traffic=[_decode_traffic(text) if text else None for text in cut.traffic] if any(cut.traffic) else (),
-        sessions=[text.decode() or None for text in cut.sessions] if with_sessions else (),
+        traffic=[_decode_traffic(text) if text else None for text in cut.traffic],
+        sessions=[text.decode() if text else None for text in cut.sessions] if with_sessions else [],
     )
 
 
@@ -133,7 +149,7 @@ def _read_any_layout(block: bytes, with_sessions: bool) -> Rows:
         times=times,
         ids=_ids(uids, times),
         traffic=[sketch.traffic for sketch in sketches],
-        sessions=[line.session for line in _decode_sessions(block)] if with_sessions else (),
+        sessions=[line.session for line in _decode_sessions(block)] if with_sessions else [],
     )
 
 
@@ -148,12 +164,11 @@ def _events_of(columns: Sequence[Sequence[bytes]], record_at: Callable[[int], Li
     for texts in columns:
         hashes = map(xxh3_64_intdigest, texts, hashes)
     keys = list(hashes)
-    try:
-        return list(map(_events.__getitem__, keys))
-    except KeyError:
-        if len(_events) > _KEPT:
-            _events.clear()
-    for position, key in enumerate(keys):
-        if key not in _events:
+    if len(_events) > _KEPT:
+        _events.clear()
+    events = list(map(_events.get, keys))
+    for position in itertools.compress(itertools.count(), map(operator.not_, events)):
+        if (key := keys[position]) not in _events:
             _events[key] = shapes.counted(record_at(position))
-    return list(map(_events.__getitem__, keys))
+        events[position] = _events[key]
+    return events

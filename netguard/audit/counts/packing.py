@@ -35,6 +35,23 @@ class _Packed(Struct, array_like=True):
     unreadable: Unreadable
 
 
+class Rollup:
+    """A tally that is packed once, for both the disk and another process. Pickling it would take far longer."""
+
+    def __init__(self, content: bytes, tally: Tally | None = None) -> None:
+        self.content, self._tally = content, tally
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Rollup":
+        return cls(_pack(tally), tally)
+
+    def tally(self) -> Tally:
+        return self._tally or _unpack(Tally, self.content)
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Rollup, (self.content,)
+
+
 def encode(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_pack)
 

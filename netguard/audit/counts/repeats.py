@@ -25,9 +25,14 @@ def find(chunks: Sequence[Chunk], cache: Cache, ids_of: Callable[[int], bytes]) 
             continue
         key = ("repeats", chunk.digest, sorted(chunks[other].digest for other in earlier))
         if (repeated := cache.get(key, bytes)) is None:
-            own = set(array.array("Q", ids_of(position)))
-            shared = set().union(*(own.intersection(array.array("Q", ids_of(other))) for other in earlier))
+            own = ids_of(position)
+            shared = set().union(*(_common(own, ids_of(other)) for other in earlier))
             repeated = array.array("Q", sorted(shared)).tobytes()
             cache.put(key, repeated)
         found[position] = repeated
     return found
+
+
+def _common(ids: bytes, others: bytes) -> set[int]:
+    fewer, more = sorted((ids, others), key=len)  # a set is slower to fill than to search
+    return set(array.array("Q", fewer)).intersection(array.array("Q", more))

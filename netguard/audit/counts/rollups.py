@@ -6,16 +6,15 @@ sum of roll-ups is kept too, and serves as a start wherever all its parts are wa
 """
 
 import contextlib
-import functools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from netguard.audit.counts import chunks, packing, repeats
+from netguard.audit.counts import chunks, repeats
 from netguard.audit.counts.cache import Cache
-from netguard.audit.counts.chunks import Chunk, Job, Sum
+from netguard.audit.counts.chunks import Chunk, Job
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.tally import Tally, settle
 from netguard.audit.segments import Segment, distinct
@@ -24,6 +23,8 @@ from netguard.state import ROLLUPS
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
 _RECENT_CHUNKS = 2  # all of a spool of the usual size
 _TICK_NS = 50_000_000
+
+T = TypeVar("T")
 
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], None]]]  # total bytes, then each step
 Piece = tuple[Segment, Chunk]
@@ -36,6 +37,11 @@ def _no_progress(_total: int) -> contextlib.AbstractContextManager[Callable[[int
 class _Index(NamedTuple):
     signature: tuple[int, ...] | None
     chunks: list[Chunk]
+
+
+class _Sum(NamedTuple):
+    parts: list[bytes]  # the keys of the roll-ups that it adds up
+    tally: Tally
 
 
 class Spools:
@@ -53,7 +59,7 @@ class Spools:
         pieces = self._marking_repeats(pieces)
         wanted = [piece for piece in pieces if piece[1].lowest < query.until and piece[1].highest >= query.since]
         steady, others = _steady_and_others(wanted, pieces, query)
-        if sum(len(each.parts) for each in fresh) > len(steady):  # a first reading, whose sums are at hand
+        if fresh.parts and len(fresh.parts) >= len(steady):  # a first reading, whose sum is at hand
             result = self._sum(wanted, query, fresh)
         else:
             result = self._kept_sum(steady, query)
@@ -74,21 +80,20 @@ class Spools:
         folders = sorted({str(segment.path.parent) for segment in self._segments})
         key = ("sum", folders, chunks.view(query), query.since > 0, query.until < FOREVER)
         parts = sorted(chunks.rollup_key(chunk, query) for _, chunk in pieces)
-        kept = self._cache.get(key, Sum)
+        kept = self._cache.get(key, _Sum)
         if kept and kept.parts == parts:
             return kept.tally
-        result = self._sum(pieces, query, [kept] if kept else [])
-        self._cache.put(key, Sum(parts, result))
+        result = self._sum(pieces, query, kept)
+        self._cache.put(key, _Sum(parts, result))
         self._cache.drop_unused()
         return result
 
-    def _sum(self, pieces: list[Piece], query: Query, at_hand: Sequence[Sum]) -> Tally:
+    def _sum(self, pieces: list[Piece], query: Query, at_hand: _Sum | None) -> Tally:
         result = Tally()
         inside = Counter(chunks.rollup_key(chunk, query) for _, chunk in pieces if chunks.is_inside(chunk, query))
-        for ready in at_hand:
-            if (parts := Counter(ready.parts)) <= inside:
-                inside -= parts
-                result.absorb(ready.tally)
+        if at_hand and (parts := Counter(at_hand.parts)) <= inside:
+            inside -= parts
+            result = at_hand.tally
         missing: dict[Segment, list[Chunk]] = {}
         for segment, chunk in pieces:
             saved = None
@@ -106,8 +111,8 @@ class Spools:
             for segment, wanted in missing.items()
             for batch in ([tuple(wanted)] if chunks.numbers(segment) is None else zip(wanted))
         ]
-        for _, part in self._run(chunks.count, Tally, jobs):
-            result.absorb(part)
+        for _, rollup in self._run(chunks.count, jobs):
+            result.absorb(rollup.tally())
         return result
 
     def _marking_repeats(self, pieces: list[Piece]) -> list[Piece]:
@@ -117,8 +122,8 @@ class Spools:
         found = repeats.find([chunk for _, chunk in pieces], self._cache, ids_at)
         return [(segment, chunk._replace(repeated=ids)) for (segment, chunk), ids in zip(pieces, found, strict=True)]
 
-    def _pieces(self, query: Query) -> tuple[list[Piece], list[Sum]]:
-        """All chunks, and sums of those that had to be decoded."""
+    def _pieces(self, query: Query) -> tuple[list[Piece], _Sum]:
+        """All chunks, and the sum of those that had to be decoded and that the query wants whole."""
         found: dict[Segment, list[Chunk]] = {}
         jobs: list[Job] = []
         for segment in self._segments:
@@ -126,15 +131,18 @@ class Spools:
             found[segment] = index.chunks if index.signature == _signature(segment) else []
             if not found[segment]:
                 jobs += self._index_jobs(segment, index.chunks, query)
-        sums = []
-        for batch, (described, fresh) in self._run(chunks.index, tuple[list[list[Chunk]], Sum], jobs):
-            sums.append(fresh)
-            for job, its_chunks in zip(batch, described, strict=True):
-                found[job.segment] += its_chunks
+        fresh = _Sum([], Tally())
+        for job, (chunk, rollup) in self._run(chunks.index, jobs):
+            found[job.segment].append(chunk)
+            has_records = chunk.lowest <= chunk.highest
+            if rollup and has_records and chunks.is_inside(chunk, query) and not query.sessions:
+                fresh.parts.append(chunks.rollup_key(chunk, query))
+                fresh.tally.absorb(rollup.tally())
         for segment in {job.segment for job in jobs}:
+            found[segment].sort(key=lambda chunk: chunk.number)
             signature = _signature(segment) if self._had_settled(segment) else None
             self._cache.put(_index_key(segment), _Index(signature, found[segment]))
-        return [(segment, chunk) for segment, described in found.items() for chunk in described], sums
+        return [(segment, chunk) for segment, described in found.items() for chunk in described], fresh
 
     def _index_jobs(self, segment: Segment, known: list[Chunk], query: Query) -> list[Job]:
         if (numbers := chunks.numbers(segment)) is None:
@@ -146,26 +154,17 @@ class Spools:
         changed = segment.status.st_ctime_ns
         return self._listed_ns - changed > (_TICK_NS if changed % 1_000_000_000 else 2_000_000_000)
 
-    def _run(self, work: Callable[[Iterable[Job]], Any], kind: Any, jobs: list[Job]) -> list[tuple[list[Job], Any]]:
-        """In batches, one for each process. `kind` is the type of what `work` gives for one."""
-        if sum(job.size for job in jobs) <= LONG_READ:
-            return [(jobs, work(jobs))] if jobs else []
+    def _run(self, work: Callable[[Job], Iterable[T]], jobs: list[Job]) -> Iterator[tuple[Job, T]]:
+        """All that `work` gives for each job, in any order."""
+        if (size := sum(job.size for job in jobs)) <= LONG_READ:
+            yield from ((job, result) for job in jobs for result in work(job))
+            return
         from netguard.audit.counts import workers
 
-        own, *others = _of_like_size(jobs, self._workers)
-        with (
-            workers.started(functools.partial(_packed, work), others) as packed,
-            self._progress(sum(job.size for job in own)) as advance,  # the other batches take as long
-        ):
-            results = [work(_advancing(own, advance))]
-            results += [packing.decode(each, kind) for each in packed]
-        return list(zip([own, *others], results, strict=True))
-
-
-def _advancing(jobs: list[Job], advance: Callable[[int], None]) -> Iterator[Job]:
-    for job in jobs:
-        yield job
-        advance(job.size)
+        with self._progress(size) as advance:
+            for job, results in workers.shared_out(work, jobs, self._workers):
+                yield from ((job, result) for result in results)
+                advance(job.size)
 
 
 def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
@@ -178,21 +177,6 @@ def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -
         is_steady = chunks.is_inside(chunk, query) and not is_recent
         (steady if is_steady else others).append((segment, chunk))
     return steady, others
-
-
-def _of_like_size(jobs: list[Job], number: int) -> list[list[Job]]:
-    """In their order."""
-    batches: list[list[Job]] = [[] for _ in range(number)]
-    total, before = sum(job.size for job in jobs) + 1, 0
-    for job in jobs:
-        batches[(before + job.size // 2) * number // total].append(job)
-        before += job.size
-    return list(filter(None, batches))
-
-
-def _packed(work: Callable[[Iterable[Job]], object], jobs: list[Job]) -> bytes:
-    """Pickling a tally would take longer than counting it did."""
-    return packing.encode(work(jobs))
 
 
 def _index_key(segment: Segment) -> object:

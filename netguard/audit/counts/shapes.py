@@ -5,7 +5,7 @@ import operator
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from netguard.audit.counts.events import ADDRESS_CHECK, MENTION, PLAIN_HTTP, UNKNOWN, Device, Event, Noted
 from netguard.model import ANY_PORT, Channel, Outcome, Verdict
@@ -20,7 +20,7 @@ _VERDICTS = {Outcome.ALLOWED.value: Verdict.ALLOWED.value, Outcome.ASKED.value: 
 _ENDINGS = (2, 4)  # the activities Close and Fail
 _AS_THEY_ARE = operator.attrgetter(*Event.__struct_fields__[Event.__struct_fields__.index("client") :])
 
-_Time = Annotated[int, msgspec.Meta(ge=0, le=253_370_764_800_000)]  # up to the year 9999
+Time = Annotated[int, msgspec.Meta(ge=0, le=253_370_764_800_000)]  # up to the year 9999
 _Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 50)]
 
 
@@ -84,6 +84,7 @@ class _Own(_Part, frozen=True):
 
 
 OWN_FIELDS = _Own.__struct_fields__
+_NOT_OURS = _Own()
 
 
 class _DshFacts(_Part, frozen=True):
@@ -110,7 +111,7 @@ class Traffic(_Part, frozen=True):
 class Head(_Part, frozen=True):
     """What differs between two records of one event."""
 
-    time: _Time
+    time: Time
     traffic: Traffic | None = None
     metadata: Uid = Uid()
 
@@ -151,6 +152,34 @@ class Line(Head, frozen=True, kw_only=True):
     @property
     def session(self) -> str | None:
         return _session_of(self)
+
+
+class _NoUid(Uid, frozen=True):
+    uid: None = None
+
+
+class _UnknownUid(Uid, frozen=True):
+    uid: Literal["?"]
+
+
+class _BareActor(_Actor, frozen=True, kw_only=True):
+    session: _UnknownUid
+
+
+class _OnlyOwn(_Unmapped, frozen=True):
+    netguard: _Own
+    dsh: None = None
+
+
+class Bare(Line, frozen=True, kw_only=True):
+    """A record of netguard's with nothing of the single call: its time is 0, and its session is `?`."""
+
+    time: Literal[0]
+    traffic: None = None
+    metadata: _NoUid
+    actor: _BareActor
+    unmapped: _OnlyOwn
+    dsh: None = None
 
 
 def _session_of(line: Line | InSession) -> str | None:
@@ -206,11 +235,16 @@ class _UnmappedChange(_Part, frozen=True):
 
 
 class ChangeLine(_Part, frozen=True):
-    time: _Time
+    time: Time
     unmapped: _UnmappedChange
     metadata: Uid = Uid()
     device: _Device = _Device()
     policy: _Named = _Named()
+
+
+# Events may be a million, and most of their texts recur, so each is kept once.
+_shared: dict[Any, Any] = {}
+_MOST_SHARED = 1 << 17
 
 
 def counted(record: Line) -> Event | None:
@@ -221,10 +255,10 @@ def counted(record: Line) -> Event | None:
 
 
 def describe(record: Line) -> Event:
-    own, endpoint, rule = record.unmapped.netguard or _Own(), record.dst_endpoint, record.firewall_rule
+    own, endpoint, rule = record.unmapped.netguard or _NOT_OURS, record.dst_endpoint, record.firewall_rule
     outcome, name = _outcome(record, own), endpoint.hostname or endpoint.name
     # By position, as so many keywords would take longer than parsing the line did.
-    event = Event(
+    fields = (
         (name or endpoint.ip or UNKNOWN).lower(),  # destination
         ANY_PORT if own.any_port else endpoint.port or None,
         endpoint.ip if name else None,  # address
@@ -235,21 +269,19 @@ def describe(record: Line) -> Event:
         rule.uid,
         own.tool or UNKNOWN,
         PLAIN_HTTP if own.scheme and own.channel == Channel.PROXY else None,  # note
-        record.activity_id in _ENDINGS,
+        None,  # is_ending
         _device(record.device),
         record.actor.user.name,
         record.actor.app_name,
-        tuple(sorted(own.alerts)),
-        *map(_shared, _AS_THEY_ARE(own)),
+        own.alerts if len(own.alerts) < 2 else tuple(sorted(own.alerts)),
+        *_AS_THEY_ARE(own),
     )
+    if len(_shared) > _MOST_SHARED:
+        _shared.clear()
+    event = Event(*map(_shared.setdefault, fields, fields))
+    force_setattr(event, "is_ending", record.activity_id in _ENDINGS)  # to a dictionary, True is the port 1
     dsh = record.unmapped.dsh or record.dsh
     return _from_dsh(event, dsh) if dsh else event
-
-
-@functools.lru_cache(1 << 16, typed=True)
-def _shared(value: Any) -> Any:
-    """Events may be a million, and most of their texts recur."""
-    return value
 
 
 def _outcome(record: Line, own: _Own) -> str:
