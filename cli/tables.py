@@ -13,7 +13,7 @@ from netguard.model import Outcome, Reason
 from netguard.report import formats, words
 from netguard.report.machines import Machine
 from netguard.report.objections import Objection, objections
-from netguard.report.summary import Row, bytes_out, local_time, overall, rows
+from netguard.report.summary import Breakdown, Row, bytes_out, local_time
 from netguard.terminal import printable
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ _NAMED = 3  # commands or projects beside one objection
 
 
 def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callable[[Event], bool]) -> Iterator[str]:
-    whole = overall(tally)
+    breakdown = Breakdown(tally)
+    whole = breakdown.overall()
     if not whole.decisions:
         yield "0 decisions. Nothing that was recorded matches."
         yield from _machines(fleet, top)
@@ -48,19 +49,19 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
     for outcome, title in ((Outcome.LOGGED, "Enforce mode would stop"), (Outcome.BLOCKED, "Stopped")):
         yield from _objections(title, [each for each in found if each.outcome == outcome], top, is_allowed_now)
     yield from _machines(fleet, top)
-    yield from _counts("Destination", rows(tally, "destination"), top)
+    yield from _counts("Destination", breakdown.rows("destination"), top)
     yield from _table(
         ("Destination", "Sent"), [(name, words.size(sent)) for name, sent in bytes_out(tally).items()], top
     )
-    reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in rows(tally, "reason")]
+    reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in breakdown.rows("reason")]
     yield from _counts("Reason", reasons, top)
-    yield from _counts("Command", rows(tally, "command"), top)
+    yield from _counts("Command", breakdown.rows("command"), top)
     if any(event.program and not event.command for event in tally.events):  # connections have only a program
-        yield from _counts("Program", rows(tally, "program"), top)
+        yield from _counts("Program", breakdown.rows("program"), top)
     for field in ("project", "rule", "tool"):
-        yield from _counts(field.title(), rows(tally, field), top)
+        yield from _counts(field.title(), breakdown.rows(field), top)
     if len(fleet) > 1:
-        yield from _counts("Machine", rows(tally, "device.name"), top)
+        yield from _counts("Machine", breakdown.rows("device.name"), top)
     if any(each.reason == Reason.ALLOWLIST for each in found):
         yield "\n`netguard report --suggest` turns these records into an allow list."
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from netguard.audit.counts.tally import Seen, Tally
 from netguard.report import words
-from netguard.report.summary import bytes_out, local_time, rows, utc_time
+from netguard.report.summary import Breakdown, bytes_out, local_time, utc_time
 from netguard.terminal import printable
 from netguard.yamlfile import quoted
 
@@ -125,7 +125,7 @@ def destinations_csv(tally: Tally) -> str:
     sent = bytes_out(tally)
     header = ["destination", "decisions", "allowed", "denied", "blocked", "first_seen", "last_seen"]
     table: list[list[Any]] = [[*header, "would_stop", "asked", "bytes_out"]]
-    for row in rows(tally, "destination"):
+    for row in Breakdown(tally).rows("destination"):
         counts = [row.decisions, row.allowed, row.denied, row.blocked]
         times = [utc_time(row.first), utc_time(row.last)]
         table.append([row.name, *counts, *times, row.would_stop, row.asked, sent.get(row.name, 0)])

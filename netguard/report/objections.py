@@ -37,17 +37,19 @@ class Objection(NamedTuple):
 
 def objections(tally: Tally) -> list[Objection]:
     """Tampering first, then the deny list, then the most frequent."""
-    groups: defaultdict[object, dict[Event, Seen]] = defaultdict(dict)
+    groups: defaultdict[object, tuple[list[Event], list[Seen]]] = defaultdict(lambda: ([], []))
     allowed = Outcome.ALLOWED.value
     for event, seen in tally.events.items():
         if event.outcome != allowed:
-            groups[(_CAUSE(event), words.command(event)) if event.gap else _CAUSE(event)][event] = seen
-    return sorted(map(_objection, groups.values()), key=_urgency)
+            events, sightings = groups[(_CAUSE(event), words.command(event)) if event.gap else _CAUSE(event)]
+            events.append(event)
+            sightings.append(seen)
+    return sorted((_objection(events, total(sightings)) for events, sightings in groups.values()), key=_urgency)
 
 
-def _objection(events: dict[Event, Seen]) -> Objection:
-    event, seen = next(iter(events)), total(events.values())
-    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, seen, list(events))
+def _objection(events: list[Event], seen: Seen) -> Objection:
+    event = events[0]
+    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, seen, events)
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:

@@ -14,7 +14,7 @@ from netguard.audit.counts import shapes
 from netguard.audit.counts.events import Device, Unreadable
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.shapes import ChangeLine, Line
-from netguard.audit.counts.tally import HOUR, Seen, Sign, Slot, Tally, add_change, add_up, settle
+from netguard.audit.counts.tally import Seen, Sign, Slot, Tally, add_change, add_up, settle
 from netguard.errors import NetguardError
 
 PAGE = 2000
@@ -71,7 +71,7 @@ class Cluster:
             elif event := shapes.counted(record):
                 add_up([(event, seen)], result.events)
                 if query.detailed:
-                    add_up([(Slot(seen.first // HOUR, record.session), seen)], result.slots.setdefault(event, {}))
+                    result.slots.append(Slot(event, record.session, seen))
 
     def _add_signs(self, client: httpx.Client, result: Tally) -> None:
         for document, seen in self._groups(client, {"exists": {"field": "device.type_id"}}, _LIFE):

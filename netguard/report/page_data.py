@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from netguard.audit.counts.events import Device, Event, Noted
 from netguard.audit.counts.query import FOREVER, VERDICTS, Query
-from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.counts.tally import Seen, Tally, numbered
 from netguard.audit.event import Alert
 from netguard.model import ANY_PORT, Destination, Outcome, Reason
 from netguard.policy.lists import COMMAND_PREFIX
@@ -155,8 +155,9 @@ def _latest_first(pair: tuple[Noted, Seen]) -> tuple[int, str]:
 def _first_seen(history: Tally) -> dict[str, int]:
     first: dict[str, int] = {}
     for event, seen in history.events.items():
-        first[event.destination] = min(seen.first // 1000, first.get(event.destination, FOREVER))
-    return {host: time for host, time in first.items() if not host.startswith("(")}
+        if seen.first < first.get(event.destination, FOREVER):
+            first[event.destination] = seen.first
+    return {host: time // 1000 for host, time in first.items() if not host.startswith("(")}
 
 
 def _scope(query: Query, history: Tally) -> Row:
@@ -180,13 +181,11 @@ def _scope(query: Query, history: Tally) -> Row:
 
 
 def _by_column(rows: Iterable[Row]) -> tuple[dict[str, list[Any]], dict[str, list[int]]]:
-    distinct: dict[str, dict[Any, int]] = {}
-    codes: dict[str, list[int]] = {}
     table = list(rows)
+    distinct, codes = {}, {}
     for name in table[0] if table else ():
-        values = distinct[name] = {}
-        codes[name] = [values.setdefault(row[name], len(values)) for row in table]
-    return {name: list(values) for name, values in distinct.items()}, codes
+        distinct[name], codes[name] = numbered(map(operator.itemgetter(name), table))
+    return distinct, codes
 
 
 class _Entries:

@@ -7,19 +7,20 @@ stored once and a fact holds its number, which is how a million records fit into
 import itertools
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, TypeVar
 
 from netguard.audit.counts.events import Device, Event
-from netguard.audit.counts.tally import HOUR, Seen, Tally
+from netguard.audit.counts.tally import HOUR, Slot, Tally, add_up, numbered
 from netguard.model import Outcome
+
+T = TypeVar("T")
 
 MOST_FACTS = 1_200_000
 RARE = 1000  # a host with no more facts than this is never summarised
 
 _DAY = 24 * HOUR
 _PLACE = operator.attrgetter("agent", "user", "project", "remote", "device")
-_SESSION = operator.attrgetter("session")
 
 _Place = tuple[str | None, str | None, str | None, str | None, Device]  # an actor without its session
 
@@ -42,47 +43,53 @@ class Facts(NamedTuple):
 
 def facts(tally: Tally, deed_of: Callable[[Event], Hashable], most: int = MOST_FACTS) -> Facts:
     """In order of time. The same records give the same table, in whatever order they were read."""
-    summarised = _too_many(tally, most)
-    deeds = _by_deed(tally, lambda event: (deed_of(event), event in summarised))
-    actors, numbers = _actors(tally, summarised)
-    rows = []
-    for deed, events in enumerate(deeds):
-        for event in events:
-            actor_of = numbers[_PLACE(event)]
-            for session, seen in _sightings(tally, event, event in summarised):
-                rows.append(
-                    (seen.first // 1000, deed, actor_of[session], seen.last // 1000, seen.times, seen.bytes_out)
-                )
-    return Facts([events[0] for events in deeds], actors, _columns(sorted(rows)), summarised)
+    summarised = _too_many(tally.slots, most)
+    events, event_of_slot = numbered([slot.event for slot in tally.slots])
+    deeds, deed_of_event = _deeds(events, lambda event: (deed_of(event), event in summarised))
+    places, place_of_event = numbered(map(_PLACE, events))
+    is_by_day = [event in summarised for event in events]
+    sessions = [
+        None if is_by_day[event] else slot.session for event, slot in zip(event_of_slot, tally.slots, strict=True)
+    ]
+    actors, actor_of_slot = _actors(places, zip(map(place_of_event.__getitem__, event_of_slot), sessions, strict=True))
+    sums = add_up(
+        ((deed_of_event[event], actor, slot.seen.first // (_DAY if is_by_day[event] else HOUR)), slot.seen)
+        for event, actor, slot in zip(event_of_slot, actor_of_slot, tally.slots, strict=True)
+    )
+    rows = [
+        (seen.first // 1000, deed, actor, seen.last // 1000, seen.times, seen.bytes_out)
+        for (deed, actor, _), seen in sums.items()
+    ]
+    return Facts(deeds, actors, _columns(sorted(rows)), summarised)
 
 
-def _by_deed(tally: Tally, deed_of: Callable[[Event], Hashable]) -> list[list[Event]]:
-    """Those of one host stand together, which compresses well, and the busiest host comes first."""
-    groups: defaultdict[Hashable, list[Event]] = defaultdict(list)
-    sizes: defaultdict[str, int] = defaultdict(int)
-    for event, slots in tally.slots.items():
-        groups[deed_of(event)].append(event)
-        sizes[event.destination] += len(slots)
+def _deeds(events: list[Event], deed_of: Callable[[Event], Hashable]) -> tuple[list[Event], list[int]]:
+    """An event for each deed, and each event's deed.
 
-    def rank(deed: Hashable) -> tuple[int, str, str]:
-        host = groups[deed][0].destination
-        return -sizes[host], host, repr(deed)
+    Those of one host stand together, which compresses well. The host with the most events comes first.
+    """
+    deeds, numbers = numbered(map(deed_of, events))
+    examples = list(dict(zip(numbers, events, strict=True)).values())
+    sizes = Counter(event.destination for event in events)
+    hosts = [event.destination for event in examples]
+    return _in_order(
+        examples, numbers, [(-sizes[host], host, repr(deed)) for host, deed in zip(hosts, deeds, strict=True)]
+    )
 
-    return [groups[deed] for deed in sorted(groups, key=rank)]
+
+def _actors(places: list[_Place], of_slots: Iterable[tuple[int, str | None]]) -> tuple[list[Actor], list[int]]:
+    """All actors, and each slot's. `of_slots` has each slot's position in `places`, and its session."""
+    distinct, numbers = numbered(of_slots)
+    names = list(map(repr, places))
+    actors = [Actor(session, *places[place]) for place, session in distinct]
+    return _in_order(actors, numbers, [(names[place], repr(session)) for place, session in distinct])
 
 
-def _actors(tally: Tally, summarised: set[Event]) -> tuple[list[Actor], dict[_Place, dict[str | None, int]]]:
-    """All actors, and their positions by place and session."""
-    sessions: defaultdict[_Place, set[str | None]] = defaultdict(set)
-    for event, slots in tally.slots.items():
-        sessions[_PLACE(event)].update([None] if event in summarised else map(_SESSION, slots))
-    actors: list[Actor] = []
-    numbers = {}
-    for place in sorted(sessions, key=repr):
-        in_order = sorted(sessions[place], key=repr)
-        numbers[place] = dict(zip(in_order, itertools.count(len(actors)), strict=False))
-        actors += [Actor(session, *place) for session in in_order]
-    return actors, numbers
+def _in_order(values: list[T], numbers: list[int], ranks: list[Any]) -> tuple[list[T], list[int]]:
+    """The values sorted by their ranks, and the numbers that then point at the same values."""
+    order = sorted(range(len(values)), key=ranks.__getitem__)
+    moved_to = dict(zip(order, itertools.count()))
+    return list(map(values.__getitem__, order)), list(map(moved_to.__getitem__, numbers))
 
 
 def _columns(rows: list[tuple[int, int, int, int, int, int]]) -> dict[str, list[int]]:
@@ -98,31 +105,20 @@ def _columns(rows: list[tuple[int, int, int, int, int, int]]) -> dict[str, list[
     }
 
 
-def _sightings(tally: Tally, event: Event, by_day: bool) -> list[tuple[str | None, Seen]]:
-    if not by_day:
-        return [(slot.session, seen) for slot, seen in tally.slots[event].items()]
-    days: dict[int, Seen] = {}
-    for seen in tally.slots[event].values():
-        day = seen.first // _DAY
-        days[day] = days.get(day, Seen()).plus(seen)
-    return [(None, seen) for seen in days.values()]
-
-
-def _too_many(tally: Tally, most: int) -> set[Event]:
+def _too_many(slots: list[Slot], most: int) -> set[Event]:
     """The allowed decisions on as few of the busiest hosts as bring the table down to `most` facts."""
-    excess = sum(map(len, tally.slots.values())) - most
-    if excess <= 0:
+    if len(slots) <= most:
         return set()
-    routine: dict[str, list[Event]] = {}
-    sizes: Counter[str] = Counter()
-    for event, slots in tally.slots.items():
+    hourly = {(slot.event, slot.session, slot.hour) for slot in slots}
+    routine: defaultdict[str, list[tuple[Event, int]]] = defaultdict(list)  # by host, with the day
+    for event, _, hour in hourly:
         if event.outcome == Outcome.ALLOWED and not event.alerts and not event.is_ending:
-            routine.setdefault(event.destination, []).append(event)
-            sizes[event.destination] += len(slots)
+            routine[event.destination].append((event, hour * HOUR // _DAY))
+    excess = len(hourly) - most
     chosen: set[Event] = set()
-    for host in sorted(sizes, key=lambda host: (-sizes[host], host)):
-        if excess <= 0 or sizes[host] <= RARE:
+    for host in sorted(routine, key=lambda host: (-len(routine[host]), host)):
+        if excess <= 0 or len(routine[host]) <= RARE:
             break
-        chosen.update(routine[host])
-        excess -= sizes[host] - sum(len(_sightings(tally, event, by_day=True)) for event in routine[host])
+        chosen.update(event for event, _ in routine[host])
+        excess -= len(routine[host]) - len(set(routine[host]))
     return chosen

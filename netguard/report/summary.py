@@ -4,29 +4,22 @@ import operator
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.query import FOREVER
-from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.counts.tally import Seen, Tally, merged
 from netguard.model import Outcome
 from netguard.report.machines import Machine, machines
 from netguard.report.objections import Objection, objections
 
 Counts = dict[str, int]
 
-_MAPS = (  # the keys of a summary, and the fields of an event that they count
-    {"by_destination": "destination", "by_reason": "reason", "by_rule": "rule"},
-    {
-        "by_tool": "tool",
-        "by_program": "program",
-        "by_command": "command",
-        "by_project": "project",
-        "by_device": "device.name",
-    },
-)
+# The fields of an event that a report has rows for, in two halves that each have few distinct values.
+_WHERE = ("destination", "reason", "rule")
+_WHO = ("tool", "program", "command", "project", "device.name")
 
 
 class ObjectionSummary(Struct, forbid_unknown_fields=True):
@@ -89,8 +82,37 @@ class Row(NamedTuple):
     last: int
 
 
+class Breakdown:
+    """Events are many, so they are first added up by each half of the fields."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._by_where = merged(tally.events, operator.attrgetter("outcome", "verdict", *_WHERE))
+        self._by_who = merged(tally.events, operator.attrgetter("outcome", "verdict", *_WHO))
+
+    def overall(self) -> Row:
+        return _row("", self._by_who.items())
+
+    def rows(self, field: str) -> list[Row]:
+        """One for each value of a field, the busiest first."""
+        name_of = operator.attrgetter(field)
+        groups: defaultdict[str, list[tuple[Event, Seen]]] = defaultdict(list)
+        for event, seen in self._having(field).items():
+            if name := name_of(event):
+                groups[name].append((event, seen))
+        found = [_row(name, group) for name, group in groups.items()]
+        return sorted(found, key=lambda row: (-row.decisions, row.name))
+
+    def counts(self, field: str) -> Counts:
+        name_of = operator.attrgetter(field)
+        return _highest_first((name_of(event), seen.times) for event, seen in self._having(field).items())
+
+    def _having(self, field: str) -> dict[Event, Seen]:
+        return self._by_where if field in _WHERE else self._by_who
+
+
 def summarise(tally: Tally, silent_since: int = 0) -> Summary:
-    everything = overall(tally)
+    breakdown = Breakdown(tally)
+    everything = breakdown.overall()
     return Summary(
         decisions=everything.decisions,
         allowed=everything.allowed,
@@ -99,25 +121,18 @@ def summarise(tally: Tally, silent_since: int = 0) -> Summary:
         blocked=everything.blocked,
         denied=everything.denied,
         unreadable_lines=tally.unreadable.lines,
-        **_counts(tally),
+        by_destination=breakdown.counts("destination"),
+        by_reason=breakdown.counts("reason"),
+        by_rule=breakdown.counts("rule"),
+        by_tool=breakdown.counts("tool"),
+        by_program=breakdown.counts("program"),
+        by_command=breakdown.counts("command"),
+        by_project=breakdown.counts("project"),
+        by_device=breakdown.counts("device.name"),
         bytes_out=bytes_out(tally),
         objections=list(map(_objection_summary, objections(tally))),
         machines=list(map(_machine_summary, machines(tally, silent_since))),
     )
-
-
-def _counts(tally: Tally) -> dict[str, Any]:
-    """Events are many, so they are first added up in two halves, each with few distinct values."""
-    found = {}
-    for half in _MAPS:
-        sums: defaultdict[tuple[str | None, ...], int] = defaultdict(int)
-        for names, seen in zip(
-            map(operator.attrgetter(*half.values()), tally.events), tally.events.values(), strict=True
-        ):
-            sums[names] += seen.times
-        for position, key in enumerate(half):
-            found[key] = _highest_first((names[position], times) for names, times in sums.items())
-    return found
 
 
 def bytes_out(tally: Tally) -> Counts:
@@ -158,20 +173,6 @@ def _machine_summary(machine: Machine) -> MachineSummary:
         last_seen=utc_time(machine.last_seen),
         silent=machine.is_silent,
     )
-
-
-def overall(tally: Tally) -> Row:
-    return _row("", tally.events.items())
-
-
-def rows(tally: Tally, field: str) -> list[Row]:
-    """One for each value of a field of `Event`, the busiest first."""
-    name_of = operator.attrgetter(field)
-    groups: defaultdict[str, list[tuple[Event, Seen]]] = defaultdict(list)
-    for event, seen in tally.events.items():
-        if name := name_of(event):
-            groups[name].append((event, seen))
-    return sorted((_row(name, group) for name, group in groups.items()), key=lambda row: (-row.decisions, row.name))
 
 
 def _row(name: str, group: Iterable[tuple[Event, Seen]]) -> Row:

@@ -110,3 +110,9 @@ def test_a_torn_line_is_unreadable_wherever_it_ends():
 
 def test_a_block_may_hold_no_record():
     assert_read_right(b"torn")
+
+
+def test_a_port_or_line_number_of_one_is_not_taken_for_a_truth_value():
+    line = written(End.CLOSED).replace(b'"port":443', b'"port":1').replace(b'"remedy"', b'"rule_line":0,"remedy"')
+    _, event = lines.read(written() + line, with_sessions=False).events
+    assert repr((event.is_ending, event.port, event.rule_line)) == "(True, 1, 0)"

@@ -73,3 +73,9 @@ def test_the_order_of_records_plays_no_part(guard_with, home):
     lines = (home / SPOOL).read_bytes().splitlines(keepends=True)
     (home / SPOOL).write_bytes(b"".join(reversed(lines)))
     assert page_data(sources(home)) == before
+
+
+def test_an_hour_that_spans_chunks_is_one_fact(guard_with, home, monkeypatch):
+    monkeypatch.setattr("netguard.audit.counts.chunks.CHUNK", 5000)
+    visit(guard_with("allow: [a.example]"), *["a.example"] * 20, at=T0, session="s")
+    assert sorted(page_data(sources(home)).numbers["facts"]["times"]) == [20]

@@ -24,9 +24,8 @@ POLICY = "allow: ['**.example.com']\ndeny: [bad.example]\nask: [maybe.example]\n
 
 def sessions(detailed):
     counts = Counter()
-    for event, slots in detailed.slots.items():
-        for slot, seen in slots.items():
-            counts[slot.session] += 0 if event.is_ending else seen.times
+    for slot in detailed.slots:
+        counts[slot.session] += 0 if slot.event.is_ending else slot.seen.times
     return counts
 
 

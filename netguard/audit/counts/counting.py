@@ -58,11 +58,10 @@ def _add_records(tally: Tally, rows: Rows, is_detailed: bool) -> None:
     tally.events = {event: seen for event, seen in _sightings(rows.events, rows).items() if event}
     tally.note_signs(signs_in(tally.events))
     if is_detailed:
-        slots = list(map(Slot, [time // HOUR for time in rows.times], rows.sessions))
-        tally.slots = {event: {} for event in tally.events}
-        for (event, slot), seen in _sightings(list(zip(rows.events, slots, strict=True)), rows).items():
-            if event:
-                tally.slots[event][slot] = seen
+        keys = list(zip(rows.events, rows.sessions, [time // HOUR for time in rows.times], strict=True))
+        tally.slots = [
+            Slot(event, session, seen) for (event, session, _), seen in _sightings(keys, rows).items() if event
+        ]
 
 
 def _sightings(keys: Sequence[K], rows: Rows) -> dict[K, Seen]:

@@ -5,9 +5,8 @@ a fraction of the room, and the events that are read back share their texts in m
 """
 
 import itertools
-import operator
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from types import GenericAlias
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,20 +14,21 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from netguard.audit.counts.events import Event, Noted, Unreadable
-from netguard.audit.counts.tally import Seen, Sign, Slot, Tally
+from netguard.audit.counts.tally import Seen, Sign, Slot, Tally, numbered
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 
 # The distinct values, and which of them each row has, unless there is only one.
-_Column = tuple[list[Any], tuple[int, ...]]
+_Column = tuple[list[Any], list[int]]
+_EVENT_COLUMNS = [GenericAlias(list, field.type) for field in msgspec.structs.fields(Event)]
 
 
 class _Packed(Struct, array_like=True):
     events: list[_Column]
     sightings: list[list[int]]  # the columns of Seen
-    slots_per_event: list[int]
-    slots: list[_Column]
+    slot_events: list[int]  # positions in `events`
+    slot_sessions: tuple[list[str | None], list[int]]
     slot_sightings: list[list[int]]
     changes: list[tuple[Noted, Seen]]
     signs: list[tuple[Sign, int]]
@@ -61,14 +61,14 @@ def decode(content: bytes, kind: type[T]) -> T:
 
 
 def _pack(tally: Tally) -> bytes:
-    """Before it is settled, when it has no `traffic` yet, and either slots for each event or none."""
-    slots = [tally.slots[event] for event in tally.events] if tally.slots else []
+    """Before it is settled, when it has no `traffic` yet."""
+    positions = dict(zip(tally.events, itertools.count())) if tally.slots else {}
     packed = _Packed(
         events=list(map(_coded, _columns(Event, tally.events))),
         sightings=_columns(Seen, tally.events.values()),
-        slots_per_event=list(map(len, slots)),
-        slots=list(map(_coded, _columns(Slot, itertools.chain.from_iterable(slots)))),
-        slot_sightings=_columns(Seen, itertools.chain.from_iterable(map(dict.values, slots))),
+        slot_events=[positions[slot.event] for slot in tally.slots],
+        slot_sessions=numbered([slot.session for slot in tally.slots]),
+        slot_sightings=_columns(Seen, [slot.seen for slot in tally.slots]),
         changes=list(tally.changes.items()),
         signs=list(tally.signs.items()),
         unreadable=tally.unreadable,
@@ -80,11 +80,11 @@ def _unpack(_kind: type, content: bytes) -> Tally:
     packed = msgspec.msgpack.decode(content, type=_Packed)
     tally = Tally()
     if packed.events:
-        tally.events = dict(zip(_rows(Event, packed.events), map(Seen, *packed.sightings), strict=False))
-    if packed.slots:
-        slots = zip(_rows(Slot, packed.slots), map(Seen, *packed.slot_sightings), strict=False)
-        for event, number in zip(tally.events, packed.slots_per_event, strict=True):
-            tally.slots[event] = dict(itertools.islice(slots, number))
+        tally.events = dict(zip(_events(packed.events), map(Seen, *packed.sightings), strict=False))
+    if packed.slot_events:
+        sessions, numbers = packed.slot_sessions
+        events = map(list(tally.events).__getitem__, packed.slot_events)
+        tally.slots = list(map(Slot, events, map(sessions.__getitem__, numbers), map(Seen, *packed.slot_sightings)))
     tally.changes, tally.signs, tally.unreadable = dict(packed.changes), dict(packed.signs), packed.unreadable
     return tally
 
@@ -96,16 +96,14 @@ def _columns(kind: type[S], rows: Iterable[S]) -> list[list[Any]]:
 
 def _coded(column: list[Any]) -> _Column:
     if column[0] == column[-1] and column.count(column[0]) == len(column):
-        return column[:1], ()
-    codes: defaultdict[Any, int] = defaultdict(itertools.count().__next__)
-    numbers = operator.itemgetter(*column)(codes)
-    return list(codes), numbers
+        return column[:1], []
+    return numbered(column)
 
 
-def _rows(kind: type[S], columns: list[_Column]) -> Iterator[S]:
+def _events(columns: list[_Column]) -> Iterator[Event]:
     """Without end, if every column has only one value."""
     fields = []
-    for field, (plain, codes) in zip(msgspec.structs.fields(kind), columns, strict=True):
-        values = msgspec.convert(plain, list[field.type])  # type: ignore[name-defined]
+    for kind, (plain, codes) in zip(_EVENT_COLUMNS, columns, strict=True):
+        values = msgspec.convert(plain, kind)
         fields.append(map(values.__getitem__, codes) if codes else itertools.repeat(values[0]))
-    return map(kind, *fields)
+    return map(Event, *fields)

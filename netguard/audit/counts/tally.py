@@ -1,10 +1,11 @@
 """Counts with first and last sighting. Tallies add up in any order, so clock skew cannot change a figure."""
 
+import functools
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value
@@ -34,8 +35,15 @@ class Seen(Value, frozen=True):
 
 
 class Slot(Value, frozen=True):
-    hour: int  # since 1970
+    """Sightings of an event in one session and hour. Another slot may hold more of the same."""
+
+    event: Event
     session: str | None
+    seen: Seen
+
+    @property
+    def hour(self) -> int:
+        return self.seen.first // HOUR
 
 
 class Sign(Value, frozen=True):
@@ -53,7 +61,7 @@ class Tally:
     def __init__(self) -> None:
         self.events: dict[Event, Seen] = {}  # decisions
         self.traffic: dict[Event, Seen] = {}  # connections that ended, with their bytes
-        self.slots: dict[Event, dict[Slot, Seen]] = {}  # both, by hour and session; only for a detailed query
+        self.slots: list[Slot] = []  # both, by hour and session; only for a detailed query
         self.changes: dict[Noted, Seen] = {}  # without checkpoints
         self.signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
         self.unreadable = Unreadable()
@@ -65,9 +73,7 @@ class Tally:
         else:
             self.events.update(other.events)
         add_up(other.changes.items(), self.changes)
-        for event, slots in other.slots.items():
-            if (own := self.slots.setdefault(event, slots)) is not slots:
-                add_up(slots.items(), own)
+        self.slots += other.slots
 
     def note_signs(self, signs: Iterable[tuple[Sign, int]]) -> None:
         for sign, time in signs:
@@ -83,10 +89,34 @@ def add_up(rows: Iterable[tuple[K, Seen]], table: dict[K, Seen] | None = None) -
 
 
 def total(sightings: Iterable[Seen]) -> Seen:
-    if not (columns := list(zip(*map(msgspec.structs.astuple, sightings), strict=True))):
-        return Seen()
-    times, firsts, lasts, bytes_out, bytes_in = columns
-    return Seen(sum(times), min(firsts), max(lasts), sum(bytes_out), sum(bytes_in))
+    times, first, last, bytes_out, bytes_in = 0, FOREVER, 0, 0, 0
+    for seen in sightings:
+        times += seen.times
+        bytes_out += seen.bytes_out
+        bytes_in += seen.bytes_in
+        if seen.first < first:
+            first = seen.first
+        if seen.last > last:
+            last = seen.last
+    return Seen(times, first, last, bytes_out, bytes_in)
+
+
+def merged(events: dict[Event, Seen], key_of: Callable[[Event], Hashable]) -> dict[Event, Seen]:
+    """Events with equal keys are added up, and the first of them stands for all."""
+    standing_for: dict[Hashable, tuple[Event, list[Seen]]] = {}
+    for (event, seen), key in zip(events.items(), map(key_of, events), strict=True):
+        if group := standing_for.get(key):
+            group[1].append(seen)
+        else:
+            standing_for[key] = event, [seen]
+    return {event: total(group) if len(group) > 1 else group[0] for event, group in standing_for.values()}
+
+
+def numbered(values: Iterable[K]) -> tuple[list[K], list[int]]:
+    """The distinct values, and for each of the given ones its position among those."""
+    positions: defaultdict[K, int] = defaultdict(itertools.count().__next__)
+    numbers = list(map(positions.__getitem__, values))
+    return list(positions), numbers
 
 
 def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
@@ -105,10 +135,12 @@ def signs_in(events: dict[Event, Seen]) -> Iterator[tuple[Sign, int]]:
 
 def settle(tally: Tally, query: Query) -> Tally:
     """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
-    tally.events, tally.slots = _fold_address_checks(tally.events), _fold_in_slots(tally.slots)
+    if fetches := {_fetch_of(event) for event in tally.events if event.note == ADDRESS_CHECK}:
+        tally.events, tally.slots = _fold_address_checks(tally.events), _fold_in_slots(tally.slots, fetches)
     if query.has_filters:
         tally.events = {event: seen for event, seen in tally.events.items() if query.wants(event)}
-        tally.slots = {event: slots for event, slots in tally.slots.items() if query.wants(event)}
+        wants = functools.cache(query.wants)
+        tally.slots = [slot for slot in tally.slots if wants(slot.event)]
     tally.traffic = {event: tally.events.pop(event) for event in [event for event in tally.events if event.is_ending]}
     tally.changes = {change: seen for change, seen in tally.changes.items() if query.wants_change(change)}
     tally.signs = {sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)}
@@ -136,17 +168,14 @@ def _fold_address_checks(table: dict[Event, Seen]) -> dict[Event, Seen]:
     return {event: seen for event, seen in table.items() if seen.times}
 
 
-def _fold_in_slots(table: dict[Event, dict[Slot, Seen]]) -> dict[Event, dict[Slot, Seen]]:
-    fetches = {_fetch_of(event) for event in table if event.note == ADDRESS_CHECK}
-    if not fetches:
-        return table
-    by_slot: defaultdict[Slot, dict[Event, Seen]] = defaultdict(dict)
-    folded = dict(table)
-    for event in [event for event in table if _fetch_of(event) in fetches]:
-        folded[event] = {}
-        for slot, seen in table[event].items():
-            by_slot[slot][event] = seen
-    for slot, events in by_slot.items():
-        for event, seen in _fold_address_checks(events).items():
-            folded[event][slot] = seen
-    return {event: slots for event, slots in folded.items() if slots}
+def _fold_in_slots(slots: list[Slot], fetches: set[object]) -> list[Slot]:
+    by_period: defaultdict[tuple[int, str | None], dict[Event, Seen]] = defaultdict(dict)
+    folded = []
+    for slot in slots:
+        if _fetch_of(slot.event) in fetches:
+            add_up([(slot.event, slot.seen)], by_period[slot.hour, slot.session])
+        else:
+            folded.append(slot)
+    for (_, session), events in by_period.items():
+        folded += [Slot(event, session, seen) for event, seen in _fold_address_checks(events).items()]
+    return folded
