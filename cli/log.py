@@ -90,7 +90,7 @@ def _decisions(block: bytes, query: "Query", as_json: bool) -> Iterator[str]:
             warn(reading.unreadable_warning(decoded.unreadable))
         for record in decoded.records:
             event = query.covers(record.time) and query.wants_session(record.session) and shapes.counted(record)
-            if event and not event.is_ending and query.wants(event):
+            if event and not event.what.is_ending and query.wants(event):
                 yield line.decode("utf-8-sig", "replace").strip() if as_json else _described(record, event)
 
 
@@ -100,14 +100,14 @@ def _described(record: "Line", event: "Event") -> str:
 
     from .tables import COLOURS
 
-    outcome = click.style(f"{words.OUTCOMES[event.outcome].replace(' ', '-'):10}", fg=COLOURS[event.outcome])
+    outcome = click.style(f"{words.OUTCOMES[event.what.outcome].replace(' ', '-'):10}", fg=COLOURS[event.what.outcome])
     facts = (
-        f"{event.target:28}",
-        words.command(event) or event.tool,
-        event.project and f"in {event.project}",
-        event.client and f"for {event.client}",
-        f"({words.reason(event)})" if event.reason else None,
-        event.rule,
+        f"{event.what.target:28}",
+        words.command(event.who) or event.who.tool,
+        event.who.project and f"in {event.who.project}",
+        event.who.client and f"for {event.who.client}",
+        f"({words.reason(event.what)})" if event.what.reason else None,
+        event.what.rule,
         record.session and f"[{record.session}]",
     )
     return f"{local_time(record.time, 'seconds')}  {outcome}  {printable('  '.join(filter(None, facts)))}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from netguard.audit.counts.events import Event
-from netguard.audit.counts.tally import Tally
+from netguard.audit.counts.tally import Seen, Tally, total
 from netguard.model import Outcome, Reason
 from netguard.report import formats, words
 from netguard.report.machines import Machine
@@ -44,7 +44,7 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
         yield "0 decisions. Nothing that was recorded matches."
         yield from _machines(fleet, top)
         return
-    yield from _headline(whole)
+    yield from _headline(whole, total(group.seen for group in tally.by_what.values()))
     found = objections(tally)
     for outcome, title in ((Outcome.LOGGED, "Enforce mode would stop"), (Outcome.BLOCKED, "Stopped")):
         yield from _objections(title, [each for each in found if each.outcome == outcome], top, is_allowed_now)
@@ -56,7 +56,7 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
     reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in breakdown.rows("reason")]
     yield from _counts("Reason", reasons, top)
     yield from _counts("Command", breakdown.rows("command"), top)
-    if any(event.program and not event.command for event in tally.events):  # connections have only a program
+    if any(event.who.program and not event.who.command for event in tally.events):  # connections have only a program
         yield from _counts("Program", breakdown.rows("program"), top)
     for field in ("project", "rule", "tool"):
         yield from _counts(field.title(), breakdown.rows(field), top)
@@ -66,10 +66,10 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
         yield "\n`netguard report --suggest` turns these records into an allow list."
 
 
-def _headline(whole: Row) -> Iterator[str]:
-    zone = time.strftime("%Z", time.localtime(whole.last // 1000))
+def _headline(whole: Row, seen: Seen) -> Iterator[str]:
+    zone = time.strftime("%Z", time.localtime(seen.last // 1000))
     decisions = click.style(words.counted(whole.decisions, "decision"), bold=True)
-    yield f"{decisions} from {local_time(whole.first)} to {local_time(whole.last)} {zone}"
+    yield f"{decisions} from {local_time(seen.first)} to {local_time(seen.last)} {zone}"
     parts = {
         Outcome.ALLOWED: (whole.allowed, "allowed"),
         Outcome.LOGGED: (whole.would_stop, "went ahead that enforce mode would stop"),

@@ -67,23 +67,25 @@ def _show(refusal: "Refusal", is_allowed: bool, guard: "Guard") -> None:
     from .tables import COLOURS
 
     event = refusal.event
-    headline = click.style(_HEADLINES[event.outcome], fg=COLOURS[event.outcome], bold=True)
+    headline = click.style(_HEADLINES[event.what.outcome], fg=COLOURS[event.what.outcome], bold=True)
     repeats = f", {refusal.times:,} times lately" if refusal.times > 1 else ""
     click.echo(f"{headline}  {local_time(refusal.time, 'seconds')}{repeats}")
-    place = words.rule_place(event)
-    layer = f" ({event.rule_layer} policy)" if event.rule_layer else ""
+    place = words.rule_place(event.what)
+    layer = f" ({event.what.rule_layer} policy)" if event.what.rule_layer else ""
     facts = {
         "What": refusal.story,
-        "Why": refusal.error or words.reason(event),
-        "Rule": event.rule and event.rule + (f" in {place}{layer}" if place else ""),
+        "Why": refusal.error or words.reason(event.what),
+        "Rule": event.what.rule and event.what.rule + (f" in {place}{layer}" if place else ""),
         "Process": " > ".join(refusal.programs),
-        "Who": ", ".join(filter(None, (event.agent, event.client, refusal.session and f"session {refusal.session}"))),
+        "Who": ", ".join(
+            filter(None, (event.who.agent, event.who.client, refusal.session and f"session {refusal.session}"))
+        ),
         "Now": None if is_allowed else _what_stands_in_the_way(refusal, guard),
     }
     for name, text in facts.items():
         if text:
             say(text, _label(name))
-    if step := "nothing; the policy allows it now" if is_allowed else event.remedy:
+    if step := "nothing; the policy allows it now" if is_allowed else event.what.remedy:
         click.echo(_label("To lift") + printable(step))  # on one line, to be copied
 
 
@@ -97,10 +99,10 @@ def _what_stands_in_the_way(refusal: "Refusal", guard: "Guard") -> str | None:
     from netguard.report.replay import judge
 
     event = refusal.event
-    if event.remedy or event.reason != Reason.ALLOWLIST:
+    if event.what.remedy or event.what.reason != Reason.ALLOWLIST:
         return None
-    policy = guard.policy_in(event.project)
-    ruling = judge(event, policy) if event.policy_file in (None, str(policy.file)) else None
+    policy = guard.policy_in(event.who.project)
+    ruling = judge(event, policy) if event.who.policy_file in (None, str(policy.file)) else None
     return ruling.advice if ruling and ruling.reason is Reason.ALLOWLIST else None
 
 
@@ -113,7 +115,7 @@ def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:
         "time": utc_time(refusal.time),
         "times": refusal.times,
         "story": refusal.story,
-        "why": refusal.error or words.reason(event),
+        "why": refusal.error or words.reason(event.what),
         **{name: getattr(event, name) for name in _COPIED},
         "started_by": refusal.typed,
         "processes": refusal.programs,

@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.counts.tally import Seen, Tally, add_up
 from netguard.report import words
 from netguard.report.summary import Breakdown, bytes_out, local_time, utc_time
 from netguard.terminal import printable
@@ -123,11 +123,12 @@ def _sightings(seen: Seen) -> dict[str, Any]:
 
 def destinations_csv(tally: Tally) -> str:
     sent = bytes_out(tally)
+    seen = add_up((what.destination, group.seen) for what, group in tally.by_what.items())
     header = ["destination", "decisions", "allowed", "denied", "blocked", "first_seen", "last_seen"]
     table: list[list[Any]] = [[*header, "would_stop", "asked", "bytes_out"]]
     for row in Breakdown(tally).rows("destination"):
         counts = [row.decisions, row.allowed, row.denied, row.blocked]
-        times = [utc_time(row.first), utc_time(row.last)]
+        times = [utc_time(seen[row.name].first), utc_time(seen[row.name].last)]
         table.append([row.name, *counts, *times, row.would_stop, row.asked, sent.get(row.name, 0)])
     return _csv(table)
 

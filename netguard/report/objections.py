@@ -2,6 +2,7 @@
 
 import operator
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from netguard.audit.counts.events import Event
@@ -10,7 +11,6 @@ from netguard.model import Outcome, Reason
 from netguard.report import words
 
 _CAUSE = operator.attrgetter("outcome", "destination", "port", "verdict", "reason", "gap", "aim", "remedy")
-_COMMAND = operator.attrgetter("started_by", "command", "program")
 _GRAVEST_FIRST = {Reason.TAMPERING.value: 0, Reason.DENYLIST.value: 1}
 
 
@@ -27,29 +27,37 @@ class Objection(NamedTuple):
 
     @property
     def commands(self) -> list[str]:
-        distinct = dict(zip(map(_COMMAND, self.events), self.events, strict=True))
-        return sorted(set(filter(None, map(words.command, distinct.values()))))
+        return sorted(filter(None, {words.command(event.who) for event in self.events}))
 
     @property
     def projects(self) -> list[str]:
-        return sorted(filter(None, {event.project for event in self.events}))
+        return sorted(filter(None, {event.who.project for event in self.events}))
 
 
 def objections(tally: Tally) -> list[Objection]:
     """Tampering first, then the deny list, then the most frequent."""
     groups: defaultdict[object, tuple[list[Event], list[Seen]]] = defaultdict(lambda: ([], []))
-    allowed = Outcome.ALLOWED.value
-    for event, seen in tally.events.items():
-        if event.outcome != allowed:
-            events, sightings = groups[(_CAUSE(event), words.command(event)) if event.gap else _CAUSE(event)]
-            events.append(event)
-            sightings.append(seen)
+    for cause, its_events, seen in _causes(tally):
+        events, sightings = groups[cause]
+        events += its_events
+        sightings.append(seen)
     return sorted((_objection(events, total(sightings)) for events, sightings in groups.values()), key=_urgency)
 
 
+def _causes(tally: Tally) -> Iterator[tuple[object, list[Event], Seen]]:
+    for what, group in tally.by_what.items():
+        if what.outcome == Outcome.ALLOWED:
+            continue
+        if not what.gap:
+            yield _CAUSE(what), group.events, group.seen
+            continue
+        for event, seen in zip(group.events, group.sightings, strict=True):  # a gap is lifted for one command
+            yield (_CAUSE(what), words.command(event.who)), [event], seen
+
+
 def _objection(events: list[Event], seen: Seen) -> Objection:
-    event = events[0]
-    return Objection(event.outcome, event.target, event.reason, words.reason(event), event.remedy, seen, events)
+    what = events[0].what
+    return Objection(what.outcome, what.target, what.reason, words.reason(what), what.remedy, seen, events)
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:

@@ -21,8 +21,9 @@ from netguard.report.suggest import Entry, Suggestions
 Row = dict[str, Any]
 
 _DEED = operator.attrgetter(
-    *("destination", "port", "outcome", "verdict", "reason", "gap", "aim", "is_ending", "method", "remedy"),
-    *("tool", "program", "command", "started_by", "rule"),
+    *("what.destination", "what.port", "what.outcome", "what.verdict", "what.reason", "what.gap", "what.aim"),
+    *("what.is_ending", "what.method", "what.remedy", "what.rule"),
+    *("who.tool", "who.program", "who.command", "who.started_by"),
 )
 _ALERTING_REASONS: dict[str | None, Alert] = {Reason.TAMPERING: Alert.TAMPERING, Reason.DENYLIST: Alert.DENY_LIST}
 
@@ -58,7 +59,7 @@ def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
             "objection": objection,
             "isLifted": is_lifted,
             "entry": None if objection is None or is_lifted else entries.lifting(event),
-            "hostFirstSeen": first_seen.get(event.destination),
+            "hostFirstSeen": first_seen.get(event.what.destination),
             "isSummarised": event in found.summarised,
         }
 
@@ -84,37 +85,39 @@ def _deed_of(event: Event) -> tuple[object, ...]:
 
 
 def _objecting_rule_place(event: Event) -> str | None:
-    return None if event.outcome == Outcome.ALLOWED else words.rule_place(event)
+    return None if event.what.outcome == Outcome.ALLOWED else words.rule_place(event.what)
 
 
 def _described(event: Event) -> Row:
     return {
-        "host": event.destination,
-        "target": event.target,
-        "method": event.method,
-        "outcome": event.outcome,
+        "host": event.what.destination,
+        "target": event.what.target,
+        "method": event.what.method,
+        "outcome": event.what.outcome,
         "verdicts": tuple(word for word, holds in VERDICTS.items() if holds(event)),
-        "isEnding": event.is_ending,
-        "why": words.reason(event) or None,
+        "isEnding": event.what.is_ending,
+        "why": words.reason(event.what) or None,
         "alert": _gravest_alert(event),
-        "remedy": event.remedy,
-        "tool": event.tool,
-        "program": event.program,
-        "command": words.command(event),
-        "rule": event.rule,
+        "remedy": event.what.remedy,
+        "tool": event.who.tool,
+        "program": event.who.program,
+        "command": words.command(event.who),
+        "rule": event.what.rule,
         "rulePlace": _objecting_rule_place(event),
     }
 
 
 def _gravest_alert(event: Event) -> Alert | None:
     """The reason counts too, as older records have no alert for it. A first sighting is left to the new hosts."""
-    if event.is_ending:
+    if event.what.is_ending:
         return None
-    return _ALERTING_REASONS.get(event.reason) or (Alert.MANY_URLS if Alert.MANY_URLS in event.alerts else None)
+    return _ALERTING_REASONS.get(event.what.reason) or (
+        Alert.MANY_URLS if Alert.MANY_URLS in event.what.alerts else None
+    )
 
 
 def _tampering(tally: Tally) -> int:
-    return sum(seen.times for event, seen in tally.events.items() if event.reason == Reason.TAMPERING)
+    return sum(seen.times for event, seen in tally.events.items() if event.what.reason == Reason.TAMPERING)
 
 
 def _actor(actor: Actor) -> Row:
@@ -155,8 +158,8 @@ def _latest_first(pair: tuple[Noted, Seen]) -> tuple[int, str]:
 def _first_seen(history: Tally) -> dict[str, int]:
     first: dict[str, int] = {}
     for event, seen in history.events.items():
-        if seen.first < first.get(event.destination, FOREVER):
-            first[event.destination] = seen.first
+        if seen.first < first.get(event.what.destination, FOREVER):
+            first[event.what.destination] = seen.first
     return {host: time // 1000 for host, time in first.items() if not host.startswith("(")}
 
 
@@ -207,14 +210,14 @@ class _Entries:
         self.rows.append(row | {"isRisky": is_held and entry.note != STOPPED})  # that, the page says already
 
     def lifting(self, event: Event) -> int | None:
-        if event.outcome == Outcome.ALLOWED or event.reason in _ALERTING_REASONS:
+        if event.what.outcome == Outcome.ALLOWED or event.what.reason in _ALERTING_REASONS:
             return None
-        if event.gap:
-            return self._by_target.get(f"{COMMAND_PREFIX}{event.started_by or event.command}")
-        host = Destination(event.destination).target
-        if event.port in (None, ANY_PORT):
+        if event.what.gap:
+            return self._by_target.get(f"{COMMAND_PREFIX}{event.who.started_by or event.who.command}")
+        host = Destination(event.what.destination).target
+        if event.what.port in (None, ANY_PORT):
             return self._by_target.get(host, self._by_host.get(host))
-        return self._by_target.get(event.target, self._by_target.get(host))
+        return self._by_target.get(event.what.target, self._by_target.get(host))
 
 
 def _targets(entry: Entry) -> Iterator[str]:

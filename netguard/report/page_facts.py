@@ -20,7 +20,7 @@ MOST_FACTS = 1_200_000
 RARE = 1000  # a host with no more facts than this is never summarised
 
 _DAY = 24 * HOUR
-_PLACE = operator.attrgetter("agent", "user", "project", "remote", "device")
+_PLACE = operator.attrgetter("who.agent", "who.user", "who.project", "who.remote", "who.device")
 
 _Place = tuple[str | None, str | None, str | None, str | None, Device]  # an actor without its session
 
@@ -70,8 +70,8 @@ def _deeds(events: list[Event], deed_of: Callable[[Event], Hashable]) -> tuple[l
     """
     deeds, numbers = numbered(map(deed_of, events))
     examples = list(dict(zip(numbers, events, strict=True)).values())
-    sizes = Counter(event.destination for event in events)
-    hosts = [event.destination for event in examples]
+    sizes = Counter(event.what.destination for event in events)
+    hosts = [event.what.destination for event in examples]
     return _in_order(
         examples, numbers, [(-sizes[host], host, repr(deed)) for host, deed in zip(hosts, deeds, strict=True)]
     )
@@ -112,8 +112,8 @@ def _too_many(slots: list[Slot], most: int) -> set[Event]:
     hourly = {(slot.event, slot.session, slot.hour) for slot in slots}
     routine: defaultdict[str, list[tuple[Event, int]]] = defaultdict(list)  # by host, with the day
     for event, _, hour in hourly:
-        if event.outcome == Outcome.ALLOWED and not event.alerts and not event.is_ending:
-            routine[event.destination].append((event, hour * HOUR // _DAY))
+        if event.what.outcome == Outcome.ALLOWED and not event.what.alerts and not event.what.is_ending:
+            routine[event.what.destination].append((event, hour * HOUR // _DAY))
     excess = len(hourly) - most
     chosen: set[Event] = set()
     for host in sorted(routine, key=lambda host: (-len(routine[host]), host)):

@@ -1,5 +1,6 @@
 """What another policy would have said about the recorded decisions."""
 
+import functools
 import os
 import time
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.audit.counts.events import PLAIN_HTTP, Device, Event
+from netguard.audit.counts.events import PLAIN_HTTP, Device, Event, What, Who
 from netguard.audit.counts.tally import Seen, Tally, add_up
 from netguard.model import (
     NAMED_SETS,
@@ -78,7 +79,7 @@ def replay(tally: Tally, policy: Policy) -> Replay:
     for event, seen in by_question(tally, policy, keep_commands=True).items():
         effect, why = _effect(event, policy)
         if effect:
-            change = Change(event.target, why, words.command(event) or "", event.project or "")
+            change = Change(event.what.target, why, words.command(event.who) or "", event.who.project or "")
             add_up([(change, seen)], effects[effect])
         if effect in (None, Effect.STILL_STOPPED):
             unchanged += seen.times
@@ -86,15 +87,15 @@ def replay(tally: Tally, policy: Policy) -> Replay:
 
 
 def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
-    recorded = Verdict.ASK if event.rule == APPROVED else event.verdict
+    recorded = Verdict.ASK if event.what.rule == APPROVED else event.what.verdict
     if (ruling := judge(event, policy)) is None:
-        return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, event.reason or ""
-    is_tunnel = event.channel == Channel.PROXY and event.note != PLAIN_HTTP  # no path rule allows one
+        return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, event.what.reason or ""
+    is_tunnel = event.what.channel == Channel.PROXY and event.what.note != PLAIN_HTTP  # no path rule allows one
     if not is_tunnel and (rule := path_rule(ruling, event, policy)):
         return Effect.CANNOT_TELL, rule
     why = str(ruling.rule or ruling.reason or "")
     if _is_up_to_the_project(event, ruling, policy):
-        why = event.rule or ""
+        why = event.what.rule or ""
     elif ruling.verdict != recorded:
         return _NEWLY[ruling.verdict], why
     return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, why
@@ -102,36 +103,48 @@ def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
 
 def _is_up_to_the_project(event: Event, ruling: Ruling, policy: Policy) -> bool:
     """A workspace file decided, and would again, as only the policy above it is being replaced."""
-    if event.rule_layer != Layer.PROJECT:
+    if event.what.rule_layer != Layer.PROJECT:
         return False
-    if event.verdict == Verdict.ALLOWED:
+    if event.what.verdict == Verdict.ALLOWED:
         return not policy.lock and ruling.verdict is Verdict.DENIED and ruling.reason is not Reason.DENYLIST
     return ruling.reason is not Reason.DENYLIST
 
 
 def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Event, Seen]:
     """Without the fields that this policy does not look at, so that fewer events are judged."""
-    for_gaps: dict[str, Any] = {"tool": "", "device": Device(), "alerts": ()}
-    for_gaps |= dict.fromkeys(("user", "mode", "remedy", "remote", "policy_file", "rule_file", "rule_line"))
-    for_hosts = dict(for_gaps)
+    ignored_in_gaps: dict[str, Any] = {"tool": "", "device": Device()}
+    ignored_in_gaps |= dict.fromkeys(("user", "mode", "remote", "policy_file"))
+    ignored = dict(ignored_in_gaps)
     lists = policy.lists
     if all(isinstance(written.value, str) for index in lists.in_force + lists.untrusted for written in index.written):
         # Only an entry that is a mapping can ask who made the call.
-        for_hosts |= dict.fromkeys(("agent", "client"))
-        for_hosts |= {} if keep_commands else dict.fromkeys(("program", "command", "started_by"))
+        ignored |= dict.fromkeys(("agent", "client"))
+        ignored |= {} if keep_commands else dict.fromkeys(("program", "command", "started_by"))
+
+    @functools.cache
+    def plain_what(what: What) -> What:
+        return replace(what, alerts=(), remedy=None, rule_file=None, rule_line=None)
+
+    @functools.cache
+    def plain_who(who: Who, is_gap: bool) -> Who:
+        return replace(who, **(ignored_in_gaps if is_gap else ignored))
+
+    gap = _GAP.name
     return add_up(
-        (replace(event, **(for_gaps if event.destination == _GAP.name else for_hosts)), seen)
+        (Event(plain_what(event.what), plain_who(event.who, event.what.destination == gap)), seen)
         for event, seen in tally.events.items()
     )
 
 
 def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], session: str | None = None) -> bool:
     """By the policy that wrote the record, as it is today, with its grants and the project's files."""
-    own_file = event.rule_file if event.rule_layer == Layer.PROJECT else None
-    policy = policy_in(os.path.dirname(own_file) if own_file else event.project)
-    question = _question(event, policy) if event.policy_file in (None, str(policy.file)) else None
+    own_file = event.what.rule_file if event.what.rule_layer == Layer.PROJECT else None
+    policy = policy_in(os.path.dirname(own_file) if own_file else event.who.project)
+    question = _question(event, policy) if event.who.policy_file in (None, str(policy.file)) else None
     context = context_of(event, session)
-    if event.reason == Reason.DENYLIST:  # the entry may be for a folder in which the call worked, which no record names
+    if (
+        event.what.reason == Reason.DENYLIST
+    ):  # the entry may be for a folder in which the call worked, which no record names
         context = replace(context, visited=None)
     return question is not None and evaluate(policy, question, context).verdict is Verdict.ALLOWED
 
@@ -143,14 +156,17 @@ def judge(event: Event, policy: Policy) -> Ruling | None:
 
 
 def context_of(event: Event, session: str | None = None) -> Context:
-    folder = os.path.join(os.path.normcase(event.project), "") if event.project else None
-    return Context(time.time(), event.agent, session, event.program, event.client, folder)
+    folder = os.path.join(os.path.normcase(event.who.project), "") if event.who.project else None
+    return Context(time.time(), event.who.agent, session, event.who.program, event.who.client, folder)
 
 
 def _question(event: Event, policy: Policy) -> Question | None:
-    if event.reason not in _BY_THE_LISTS or event.rule == "unresolved:confined":
+    if event.what.reason not in _BY_THE_LISTS or event.what.rule == "unresolved:confined":
         return None
-    name, origin = event.destination, Origin(event.program, event.command, typed=event.started_by or event.command)
+    name, origin = (
+        event.what.destination,
+        Origin(event.who.program, event.who.command, typed=event.who.started_by or event.who.command),
+    )
     if name == _GAP.name:
         return replace(_GAP, origin=origin)
     host = name if name.startswith(NAMED_SETS) and name in policy.registries else hosts.canonical_address(name)
@@ -158,14 +174,17 @@ def _question(event: Event, policy: Policy) -> Question | None:
         return None
     destination = Destination(
         host,
-        event.port,
+        event.what.port,
         path=granted_path(event),
-        channel=_CHANNELS.get(event.channel, Channel.COMMAND),
+        channel=_CHANNELS.get(event.what.channel, Channel.COMMAND),
         origin=origin,
-        method=event.method,
-        access=_ACCESSES.get(event.access or ""),
+        method=event.what.method,
+        access=_ACCESSES.get(event.what.access or ""),
     )
-    address, listed = event.address and hosts.canonical_address(event.address), event.rule == "configured-endpoint"
+    address, listed = (
+        event.what.address and hosts.canonical_address(event.what.address),
+        event.what.rule == "configured-endpoint",
+    )
     if address or listed or destination.channel is Channel.PROXY:
         return Connection(destination, (address,) if address else (), listed)
     return destination
@@ -173,8 +192,8 @@ def _question(event: Event, policy: Policy) -> Question | None:
 
 def granted_path(event: Event) -> str | None:
     """A request that a path rule allowed lay at or below that path. The log says no more about any path."""
-    kind, _, entry = (event.rule or "").partition(":")  # a record names its rule in OCSF's one string
-    if kind != "allow" or "/" not in entry or event.channel == Channel.SEARCH:
+    kind, _, entry = (event.what.rule or "").partition(":")  # a record names its rule in OCSF's one string
+    if kind != "allow" or "/" not in entry or event.what.channel == Channel.SEARCH:
         return None
     try:
         paths = {pattern.path for pattern in parse_entry(entry, grants=True)}

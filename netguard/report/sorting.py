@@ -49,7 +49,7 @@ class Sorted:
         self.never = 0
         answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL and change.scope != "deny"]
         self.approved = {entry for answer in answers for entry in answer.entries}
-        self.approved |= {event.target for event in tally.events if event.rule == replay.APPROVED}
+        self.approved |= {event.what.target for event in tally.events if event.what.rule == replay.APPROVED}
         self.approved_commands = {outline for answer in answers for outline in answer.commands}
         self.drop_sites = index_of("deny", [DROP_SITES], policy.registries)
         names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]
@@ -63,25 +63,25 @@ class Sorted:
 
     def _sort(self, events: Uses) -> None:
         # A workspace file's denial is in the log, though not in the policy.
-        denied = {(event.destination, event.port) for event in events if event.reason == Reason.DENYLIST}
+        denied = {(event.what.destination, event.what.port) for event in events if event.what.reason == Reason.DENYLIST}
         objections = []
         for event, seen in events.items():
             ruling = replay.judge(event, self.policy)
             if ruling is None:
-                self.never += seen.times if event.denied else 0
+                self.never += seen.times if event.what.denied else 0
             elif ruling.verdict is Verdict.ALLOWED:
                 add_up([(ruling.rule, seen)], self.used)
-            elif event.rule_layer == Layer.PROJECT and event.verdict == Verdict.ALLOWED:
+            elif event.what.rule_layer == Layer.PROJECT and event.what.verdict == Verdict.ALLOWED:
                 continue  # a trusted project's file allows it, for that project alone
-            elif isinstance(ruling.subject, Gap) and Reason.DENYLIST not in (ruling.reason, event.reason):
+            elif isinstance(ruling.subject, Gap) and Reason.DENYLIST not in (ruling.reason, event.what.reason):
                 self.gaps[event] = seen
-            elif _is_out_of_the_question(ruling) or (event.destination, event.port) in denied:
+            elif _is_out_of_the_question(ruling) or (event.what.destination, event.what.port) in denied:
                 self.never += seen.times
                 self.unwanted.add(ruling.subject.name)
             elif destination := ruling.destination:
                 objections.append((event, seen, ruling, destination))
         # The whole host is held: an entry for its other calls would let the stopped one through too.
-        stopped = {destination.host for event, *_, destination in objections if event.outcome == Outcome.BLOCKED}
+        stopped = {destination.host for event, *_, destination in objections if event.what.outcome == Outcome.BLOCKED}
         for event, seen, ruling, destination in objections:
             self._note_address(destination, ruling.address)
             if why := self._reason_to_hold(event, ruling, destination, destination.host in stopped):
@@ -104,9 +104,9 @@ class Sorted:
             return f"{rule} allows only some requests, and this was another"
         if hosts.as_address(destination.host) is not None:
             return "a raw address"
-        if Reason.PRIVATE_ADDRESS in (ruling.reason, event.reason):
+        if Reason.PRIVATE_ADDRESS in (ruling.reason, event.what.reason):
             return "not a public address; see allowPrivateAddresses"
-        if event.note == MENTION:
+        if event.what.note == MENTION:
             return "only a word in a search query"
         if doubt := self._doubt(destination.host):
             return doubt
@@ -114,7 +114,7 @@ class Sorted:
             if ruling.rule and ruling.rule.kind == "ask" and ruling.rule.entry != "*":
                 self.still_asked.add(destination.host)
             return None
-        if Verdict.ASK in (ruling.verdict, event.verdict):
+        if Verdict.ASK in (ruling.verdict, event.what.verdict):
             return "the policy asks a person about it"
         return STOPPED if was_stopped else None
 

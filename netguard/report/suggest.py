@@ -103,7 +103,10 @@ class _Writer:
             for host in (name, *found.policy.registries[name])
         }
         # With one project there is nothing to keep apart, and a folder's name means nothing on another machine.
-        projects, machines = {event.project for event in tally.events}, {event.device.uid for event in tally.events}
+        projects, machines = (
+            {event.who.project for event in tally.events},
+            {event.who.device.uid for event in tally.events},
+        )
         self._tells_projects = len(projects - {None}) > 1 and len(machines) == 1
 
     def packs(self) -> Iterator[Entry]:
@@ -162,7 +165,7 @@ class _Writer:
         """An entry for each command that had gaps, and whether it is held back."""
         groups: dict[str, Uses] = {}
         for event, seen in self._found.gaps.items():
-            if outline := event.started_by or event.command:
+            if outline := event.who.started_by or event.who.command:
                 groups.setdefault(outline, {})[event] = seen
         for outline, uses in groups.items():
             is_approved = outline in self._found.approved_commands
@@ -182,27 +185,29 @@ class _Writer:
         return Entry({"host": pattern, **conditions} if conditions else pattern, total(uses.values()), note, names)
 
     def _project(self, uses: Uses) -> dict[str, str]:
-        project, *others = {event.project for event in uses}
+        project, *others = {event.who.project for event in uses}
         return {"project": project} if self._tells_projects and project and not others else {}
 
 
 def _only_reads(event: Event) -> bool:
     """And visibly so: over ssh, netguard cannot tell reading from writing, and `access: read` would refuse both."""
-    is_http = event.scheme in ("http", "https") or (event.scheme is None and event.port in (None, 80, 443))
-    is_service = event.destination.startswith(SERVICE_PREFIX)  # many of their calls read with POST
-    return event.access == Access.READ and is_http and not is_service
+    is_http = event.what.scheme in ("http", "https") or (
+        event.what.scheme is None and event.what.port in (None, 80, 443)
+    )
+    is_service = event.what.destination.startswith(SERVICE_PREFIX)  # many of their calls read with POST
+    return event.what.access == Access.READ and is_http and not is_service
 
 
 def _reason_to_hold_command(outline: str, uses: Uses, is_approved: bool) -> str | None:
     if outline.lower() in _GENERAL_PURPOSE:
         return "it can reach any host; write the host out in the call instead"
-    if any(event.gap == GapKind.DOWNLOADED_CODE for event in uses):
+    if any(event.what.gap == GapKind.DOWNLOADED_CODE for event in uses):
         return "it runs downloaded code"
     if is_approved:
         return None
-    if any(event.verdict == Verdict.ASK for event in uses):
+    if any(event.what.verdict == Verdict.ASK for event in uses):
         return "the policy asks a person about it"
-    if any(event.outcome == Outcome.BLOCKED for event in uses):
+    if any(event.what.outcome == Outcome.BLOCKED for event in uses):
         return STOPPED
     # `terraform plan` names a tool's own job. A bare name may be a script that the agent wrote for the moment.
     return "seen only once" if " " not in outline and total(uses.values()).times < RECURRING else None

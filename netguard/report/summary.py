@@ -8,18 +8,13 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from netguard.audit.counts.events import Event
-from netguard.audit.counts.query import FOREVER
-from netguard.audit.counts.tally import Seen, Tally, merged
+from netguard.audit.counts.events import What, Who
+from netguard.audit.counts.tally import Tally, grouped
 from netguard.model import Outcome
 from netguard.report.machines import Machine, machines
 from netguard.report.objections import Objection, objections
 
 Counts = dict[str, int]
-
-# The fields of an event that a report has rows for, in two halves that each have few distinct values.
-_WHERE = ("destination", "reason", "rule")
-_WHO = ("tool", "program", "command", "project", "device.name")
 
 
 class ObjectionSummary(Struct, forbid_unknown_fields=True):
@@ -78,36 +73,45 @@ class Row(NamedTuple):
     asked: int
     blocked: int
     denied: int
-    first: int
-    last: int
+
+
+class _Share(NamedTuple):
+    """The decisions of one kind that have one half of their event in common."""
+
+    half: What | Who
+    outcome: str
+    is_denied: bool
+    times: int
 
 
 class Breakdown:
-    """Events are many, so they are first added up by each half of the fields."""
+    """Events are many, so they are first added up by each of their halves."""
 
     def __init__(self, tally: Tally) -> None:
-        self._by_where = merged(tally.events, operator.attrgetter("outcome", "verdict", *_WHERE))
-        self._by_who = merged(tally.events, operator.attrgetter("outcome", "verdict", *_WHO))
+        self._by_what: list[_Share] = []
+        by_kind: defaultdict[tuple[str, bool], defaultdict[Who, int]] = defaultdict(lambda: defaultdict(int))
+        for what, group in tally.by_what.items():
+            self._by_what.append(_Share(what, what.outcome, what.denied, group.seen.times))
+            by_who = by_kind[what.outcome, what.denied]
+            for event, seen in zip(group.events, group.sightings, strict=True):
+                by_who[event.who] += seen.times
+        self._by_who = [_Share(who, *kind, times) for kind, by_who in by_kind.items() for who, times in by_who.items()]
 
     def overall(self) -> Row:
-        return _row("", self._by_who.items())
+        return _row("", self._by_who)
 
     def rows(self, field: str) -> list[Row]:
-        """One for each value of a field, the busiest first."""
-        name_of = operator.attrgetter(field)
-        groups: defaultdict[str, list[tuple[Event, Seen]]] = defaultdict(list)
-        for event, seen in self._having(field).items():
-            if name := name_of(event):
-                groups[name].append((event, seen))
-        found = [_row(name, group) for name, group in groups.items()]
+        """One for each value of a field of `What` or `Who`, the busiest first."""
+        found = [_row(name, shares) for name, shares in grouped(*self._named(field)).items() if name]
         return sorted(found, key=lambda row: (-row.decisions, row.name))
 
     def counts(self, field: str) -> Counts:
-        name_of = operator.attrgetter(field)
-        return _highest_first((name_of(event), seen.times) for event, seen in self._having(field).items())
+        names, shares = self._named(field)
+        return _highest_first(zip(names, [share.times for share in shares], strict=True))
 
-    def _having(self, field: str) -> dict[Event, Seen]:
-        return self._by_where if field in _WHERE else self._by_who
+    def _named(self, field: str) -> tuple[Iterable[str | None], list[_Share]]:
+        shares = self._by_what if field in What.__struct_fields__ else self._by_who
+        return map(operator.attrgetter(f"half.{field}"), shares), shares
 
 
 def summarise(tally: Tally, silent_since: int = 0) -> Summary:
@@ -136,7 +140,7 @@ def summarise(tally: Tally, silent_since: int = 0) -> Summary:
 
 
 def bytes_out(tally: Tally) -> Counts:
-    return _highest_first((event.destination, seen.bytes_out) for event, seen in tally.traffic.items())
+    return _highest_first((event.what.destination, seen.bytes_out) for event, seen in tally.traffic.items())
 
 
 def _highest_first(amounts: Iterable[tuple[str | None, int]]) -> Counts:
@@ -175,17 +179,13 @@ def _machine_summary(machine: Machine) -> MachineSummary:
     )
 
 
-def _row(name: str, group: Iterable[tuple[Event, Seen]]) -> Row:
+def _row(name: str, shares: Iterable[_Share]) -> Row:
     by_outcome: defaultdict[str, int] = defaultdict(int)
-    denied, first, last = 0, FOREVER, 0
-    for event, seen in group:
-        by_outcome[event.outcome] += seen.times
-        if event.denied:
-            denied += seen.times
-        if seen.first < first:
-            first = seen.first
-        if seen.last > last:
-            last = seen.last
+    denied = 0
+    for share in shares:
+        by_outcome[share.outcome] += share.times
+        if share.is_denied:
+            denied += share.times
     return Row(
         name,
         decisions=sum(by_outcome.values()),
@@ -194,8 +194,6 @@ def _row(name: str, group: Iterable[tuple[Event, Seen]]) -> Row:
         asked=by_outcome[Outcome.ASKED],
         blocked=by_outcome[Outcome.BLOCKED],
         denied=denied,
-        first=first,
-        last=last,
     )
 
 

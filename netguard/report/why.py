@@ -52,13 +52,13 @@ class Refusal(NamedTuple):
     def story(self) -> str:
         """As in "`npm install`, in ~/shop, started `node`, which tried example.com:443"."""
         event = self.event
-        actor = event.command or event.program or (self.programs[-1] if self.programs else None)
+        actor = event.who.command or event.who.program or (self.programs[-1] if self.programs else None)
         first = self.typed or actor
-        who = f"`{first}`" if first else f"the {event.tool} tool"
-        where = f", in {event.project}," if event.project else ""
+        who = f"`{first}`" if first else f"the {event.who.tool} tool"
+        where = f", in {event.who.project}," if event.who.project else ""
         led = f" started `{actor}`, which" if actor and actor != first else ""
-        did = "made a call" if event.destination.startswith("(") else f"tried {event.target}"
-        if event.gap:
+        did = "made a call" if event.what.destination.startswith("(") else f"tried {event.what.target}"
+        if event.what.gap:
             did = "may reach the network"
         return f"{who}{where}{led} {did}"
 
@@ -84,10 +84,16 @@ def _collect(block: bytes, query: Query, found: dict[object, Refusal]) -> None:
     for line in (line for line in _objections(block) if any(part in line for part in parts)):
         for record in lines.decode(line).records:
             event = shapes.counted(record)
-            if not event or event.is_ending or event.outcome == Outcome.ALLOWED:
+            if not event or event.what.is_ending or event.what.outcome == Outcome.ALLOWED:
                 continue
             if query.covers(record.time) and query.wants(event) and query.wants_session(record.session):
-                key = (event.target, event.outcome, words.reason(event), words.command(event), event.project)
+                key = (
+                    event.what.target,
+                    event.what.outcome,
+                    words.reason(event.what),
+                    words.command(event.who),
+                    event.who.project,
+                )
                 known = found.get(key)
                 found[key] = known._replace(times=known.times + 1) if known else _refusal(line, record, event)
 
@@ -105,17 +111,17 @@ def _refusal(line: bytes, record: shapes.Line, event: Event) -> Refusal:
     process = details.actor.process
     programs = (*process.lineage, process.name) if process.name else process.lineage
     call, error = details.metadata.correlation_uid, details.status_detail
-    return Refusal(event, record.time, 1, record.session, call, event.started_by, programs, error)
+    return Refusal(event, record.time, 1, record.session, call, event.who.started_by, programs, error)
 
 
 def _joined(refusal: Refusal, blocks: list[bytes]) -> Refusal:
     """A connection's record knows only its process. The hook's record of the same tool call knows the command."""
-    if refusal.typed or not refusal.call or refusal.event.channel != "proxy":
+    if refusal.typed or not refusal.call or refusal.event.what.channel != "proxy":
         return refusal
     mark = b'"correlation_uid":' + msgspec.json.encode(refusal.call)
     for block in filter(lambda block: mark in block, blocks):
         for record in lines.decode(b"".join(line for line in io.BytesIO(block) if mark in line)).records:
             event = shapes.describe(record)
-            if event.channel != "proxy" and (typed := event.started_by or event.command):
+            if event.what.channel != "proxy" and (typed := event.who.started_by or event.who.command):
                 return refusal._replace(typed=typed)
     return refusal

@@ -1,6 +1,8 @@
 """The plain words that the terminal and the page use for the codes in records."""
 
-from netguard.audit.counts.events import Event
+import functools
+
+from netguard.audit.counts.events import What, Who
 from netguard.model import GapKind, Outcome, Reason, Verdict
 
 # Every decision has exactly one outcome, so these four counts add up to all decisions.
@@ -42,24 +44,25 @@ ALERTS = {
 }
 
 
-def reason(event: Event) -> str:
+def reason(what: What) -> str:
     """Why the policy objected. Empty if it did not."""
-    if event.aim:
-        return f"tampering: it would change {event.aim}"
-    if event.gap and event.reason == Reason.UNRESOLVED:
-        return GAPS.get(event.gap, event.gap)
-    if event.verdict == Verdict.ASK:
+    if what.aim:
+        return f"tampering: it would change {what.aim}"
+    if what.gap and what.reason == Reason.UNRESOLVED:
+        return GAPS.get(what.gap, what.gap)
+    if what.verdict == Verdict.ASK:
         return "needs a person's approval"
-    return REASONS.get(event.reason or "", event.reason or "")
+    return REASONS.get(what.reason or "", what.reason or "")
 
 
-def command(event: Event) -> str | None:
+@functools.lru_cache(1 << 16)
+def command(who: Who) -> str | None:
     """What ran, as far as the record says: `git push`, or `make test > curl` where one led to the other."""
-    return " > ".join(filter(None, (event.started_by, event.command or event.program))) or None
+    return " > ".join(filter(None, (who.started_by, who.command or who.program))) or None
 
 
-def rule_place(event: Event) -> str | None:
-    return f"{event.rule_file}:{event.rule_line}" if event.rule_file and event.rule_line else event.rule_file
+def rule_place(what: What) -> str | None:
+    return f"{what.rule_file}:{what.rule_line}" if what.rule_file and what.rule_line else what.rule_file
 
 
 def counted(number: int, noun: str) -> str:

@@ -65,15 +65,18 @@ def parent_of(record, path):
 @pytest.mark.parametrize("respell", [bytes, lambda line: json.dumps(json.loads(line)).encode() + b"\r\n"])
 def test_records_of_one_event_share_their_text(stage, host, respell):
     block = b"".join(respell(written(stage, host=host, connection=connection)) for connection in ("c1", "c22"))
-    assert {len(set(column)) for column in cuts.cut(block).shared} == {1}
-    assert shapes.describe(cuts.cut(block).record_at(0)) == shapes.describe(lines.decode(block).records[0])
+    cut = cuts.Cut(block)
+    ((preamble, event),) = set(zip(cut.preambles, cut.events, strict=True))
+    assert cut.halves(event)
+    assert shapes.describe(cuts.record(preamble, event)) == shapes.describe(lines.decode(block).records[0])
 
 
 def test_the_shortest_record_is_read_the_quick_way():
     who = Who("api", None, None, None, None, None, None, None, None)
     event = NetworkEvent(Outcome.ALLOWED, who, "a", Origin(), "allowed", "audit", None, None, None, (), False, None)
     line, _ = chain.seal(as_line(MAPPER.map(event, Occurrence(None, None, None, None))), chain.origin(0), Key(b"k"))
-    assert cuts.cut(line).record_at(0).dst_endpoint.name == "a"
+    cut = cuts.Cut(line)
+    assert cuts.record(cut.preambles[0], cut.events[0]).dst_endpoint.name == "a"
 
 
 @given(st.text('",:{}[]\\ actorkey_idsn\n', min_size=1), st.sampled_from([Outcome.LOGGED, *End]))
@@ -115,4 +118,4 @@ def test_a_block_may_hold_no_record():
 def test_a_port_or_line_number_of_one_is_not_taken_for_a_truth_value():
     line = written(End.CLOSED).replace(b'"port":443', b'"port":1').replace(b'"remedy"', b'"rule_line":0,"remedy"')
     _, event = lines.read(written() + line, with_sessions=False).events
-    assert repr((event.is_ending, event.port, event.rule_line)) == "(True, 1, 0)"
+    assert repr((event.what.is_ending, event.what.port, event.what.rule_line)) == "(True, 1, 0)"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard import Guard
-from netguard.audit.counts.events import Event
+from netguard.audit.counts.events import Event, What, Who
 from netguard.audit.counts.tally import Seen, Tally
 from netguard.audit.event import Change, ChangeKind
 from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Fault, Gap, GapKind, Reason, Verdict
@@ -168,9 +168,9 @@ def test_exactly_what_is_not_held_back_passes_afterwards(seen):
     def load(text):
         return parse_policy(text.encode(), Path("policy.yaml"), os.environ)
 
-    denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None, "bash")
+    denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None)
     counts = Tally()
-    counts.events = {Event(d.host, d.port, *denial): Seen(1, T0, T0) for d in seen}
+    counts.events = {Event(What(d.host, d.port, *denial), Who("bash")): Seen(1, T0, T0) for d in seen}
     found = suggest(counts, load("mode: audit"))
     policy = load(suggestions_yaml(found))
     refused = {d.target for d in seen if evaluate(policy, d, Context()).verdict is not Verdict.ALLOWED}

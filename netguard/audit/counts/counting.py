@@ -2,14 +2,14 @@
 
 import array
 import itertools
-from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from netguard.audit.counts import lines, shapes
+from netguard.audit.counts.events import Event
 from netguard.audit.counts.lines import NO_ID, Rows
 from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, add_change, signs_in
+from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, add_change, grouped, signs_in
 
 K = TypeVar("K", bound=Hashable)
 
@@ -24,29 +24,28 @@ class Counted(NamedTuple):
 def count(blocks: Iterable[bytes], query: Query, elsewhere: Collection[int] = ()) -> Counted:
     """Each record once, and none whose id is counted `elsewhere`."""
     rows = Rows.joined(lines.read(block, with_sessions=query.needs_sessions) for block in blocks)
-    change_times = [line.time for line in rows.changes]
-    lowest, highest = min(rows.times + change_times, default=FOREVER), max(rows.times + change_times, default=0)
-    ids = rows.ids + list(map(lines.identity, rows.changes))
-    is_new = _first_copies(ids, elsewhere)
+    changes, ids = rows.changes, rows.ids + list(map(lines.identity, rows.changes))
+    times = sorted(rows.times + [line.time for line in changes])  # nearly in order, so quicker than `min` and `max`
+    lowest, highest = (times[0], times[-1]) if times else (FOREVER, 0)
 
     tally = Tally()
     tally.unreadable = rows.unreadable
-    for line in itertools.compress(rows.changes, is_new[len(rows.ids) :]):
+    if elsewhere or len(distinct := set(ids)) < len(ids) or NO_ID in distinct:
+        is_new = _first_copies(ids, elsewhere)
+        changes, rows = list(itertools.compress(changes, is_new[len(rows.ids) :])), rows.only(is_new)
+        ids = list(filter(None, ids))
+    for line in changes:
         add_change(tally, shapes.noted(line), Seen(1, line.time, line.time), query)
-    if not all(is_new):
-        rows = rows.only(is_new)
     if not (query.covers(lowest) and query.covers(highest)):
         rows = rows.only(list(map(query.covers, rows.times)))
     if query.sessions:
         rows = rows.only(list(map(query.wants_session, rows.sessions)))
     _add_records(tally, rows, query.detailed)
-    return Counted(tally, lowest, highest, array.array("Q", list(filter(None, ids))).tobytes())
+    return Counted(tally, lowest, highest, array.array("Q", ids).tobytes())
 
 
 def _first_copies(ids: list[int], elsewhere: Collection[int]) -> list[bool]:
     """For each line, whether it is new."""
-    if not elsewhere and len(set(ids)) == len(ids):
-        return [True] * len(ids)
     known, is_new = set(elsewhere), []
     for identity in ids:
         is_new.append(identity == NO_ID or identity not in known)
@@ -55,7 +54,9 @@ def _first_copies(ids: list[int], elsewhere: Collection[int]) -> list[bool]:
 
 
 def _add_records(tally: Tally, rows: Rows, is_detailed: bool) -> None:
-    tally.events = {event: seen for event, seen in _sightings(rows.events, rows).items() if event}
+    sightings = _sightings(rows.events, rows)
+    sightings.pop(None, None)
+    tally.events = cast(dict[Event, Seen], sightings)
     tally.note_signs(signs_in(tally.events))
     if is_detailed:
         keys = list(zip(rows.events, rows.sessions, [time // HOUR for time in rows.times], strict=True))
@@ -66,11 +67,8 @@ def _add_records(tally: Tally, rows: Rows, is_detailed: bool) -> None:
 
 def _sightings(keys: Sequence[K], rows: Rows) -> dict[K, Seen]:
     """`keys` has one for each row."""
-    times_of: defaultdict[K, list[int]] = defaultdict(list)
-    for key, time in zip(keys, rows.times, strict=True):
-        times_of[key].append(time)
     sightings = {}
-    for key, times in times_of.items():
+    for key, times in grouped(keys, rows.times).items():
         times.sort()
         sightings[key] = Seen(len(times), times[0], times[-1])
     for key, traffic in zip(itertools.compress(keys, rows.traffic), filter(None, rows.traffic), strict=True):

@@ -1,7 +1,8 @@
 """What reports know of a record, whether netguard or dsh-netguard wrote it."""
 
+import functools
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -31,8 +32,8 @@ class Device(Value, frozen=True, order=True, cache_hash=True):
         return cls(chosen or hostname or uid or UNKNOWN, hostname or "", uid or "")
 
 
-class Event(Value, frozen=True, cache_hash=True):
-    """A kind of record: all that reports group by, but for the session and the time."""
+class What(Value, frozen=True, cache_hash=True):
+    """What was tried, and how it was decided."""
 
     destination: str
     port: int | None
@@ -42,21 +43,10 @@ class Event(Value, frozen=True, cache_hash=True):
     outcome: str
     reason: str | None
     rule: str | None
-    tool: str
     note: str | None = None
     is_ending: bool = False  # a connection closed or failed, which is no decision
-    device: Device = Device()
-    user: str | None = None
-    agent: str | None = None
     alerts: tuple[str, ...] = ()
     # From here on, each is the field of that name in `unmapped.netguard`.
-    client: str | None = None
-    mode: str | None = None
-    project: str | None = None
-    remote: str | None = None
-    program: str | None = None
-    command: str | None = None
-    started_by: str | None = None
     scheme: str | None = None
     method: str | None = None
     access: str | None = None
@@ -66,7 +56,6 @@ class Event(Value, frozen=True, cache_hash=True):
     rule_file: str | None = None
     rule_line: int | None = None
     remedy: str | None = None
-    policy_file: str | None = None
 
     @property
     def denied(self) -> bool:
@@ -77,9 +66,43 @@ class Event(Value, frozen=True, cache_hash=True):
     def target(self) -> str:
         return Destination(self.destination, self.port).target
 
-    @property
-    def machine(self) -> str:
-        return self.device.name
+
+class Who(Value, frozen=True, cache_hash=True):
+    """Who tried it, where, and under which policy."""
+
+    tool: str = UNKNOWN
+    device: Device = Device()
+    user: str | None = None
+    agent: str | None = None
+    # From here on, each is the field of that name in `unmapped.netguard`.
+    client: str | None = None
+    mode: str | None = None
+    project: str | None = None
+    remote: str | None = None
+    program: str | None = None
+    command: str | None = None
+    started_by: str | None = None
+    policy_file: str | None = None
+
+
+Half = TypeVar("Half", What, Who)
+
+
+class Event(Value, frozen=True, cache_hash=True):
+    """A kind of record: all that reports group by, but for the session and the time.
+
+    A fleet has hundreds of thousands of events, but they are pairs of far fewer halves. So a half is kept once, and
+    what can be worked out from one half is worked out once.
+    """
+
+    what: What
+    who: Who
+
+
+@functools.lru_cache(1 << 17)
+def kept_once(half: Half) -> Half:
+    """The first of its equals. That saves memory, and an object is compared with itself at no cost."""
+    return half
 
 
 class Noted(Value, frozen=True):

@@ -4,14 +4,14 @@ import io
 import itertools
 import operator
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import cuts, shapes
-from netguard.audit.counts.events import Event, Unreadable
+from netguard.audit.counts.events import Event, Unreadable, What, Who
 from netguard.audit.counts.query import Query
 from netguard.audit.counts.shapes import ChangeLine, Line, Sketch, Traffic
 from netguard.audit.segments import BOM
@@ -22,6 +22,12 @@ BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 NO_ID = 0
 
 _KEPT = 500_000  # events
+
+# By the hash of a text that only lines of that event or half have. With a secret seed, no one can make two collide.
+_events: dict[int, Event | None] = {}
+_whats: dict[int, What] = {}
+_whos: dict[int, Who] = {}
+_SEED = int.from_bytes(os.urandom(8))
 
 _decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
 _decode_sessions = msgspec.json.Decoder(shapes.InSession).decode_lines
@@ -127,25 +133,42 @@ def _read_records(block: bytes, with_sessions: bool) -> Rows:
 
 
 def _read_as_written(block: bytes, with_sessions: bool) -> Rows:
-    cut = cuts.cut(block)
+    cut = cuts.Cut(block)
     times = _decode_times(b"[%b]" % b",".join(cut.times))
+    preambles, texts = cut.preambles, cut.events
+    seeds = list(map(xxh3_64_intdigest, preambles, itertools.repeat(_SEED)))
+
+    def event_at(position: int) -> Event | None:
+        halves = cut.halves(texts[position])
+        if not halves:
+            return shapes.counted(cuts.record(preambles[position], texts[position]))
+        what_key, who_key = xxh3_64_intdigest(halves[0], seeds[position]), xxh3_64_intdigest(halves[1], _SEED)
+        if (what := _whats.get(what_key)) and (who := _whos.get(who_key)):
+            return Event(what, who)
+        if event := shapes.counted(cuts.record(preambles[position], texts[position])):
+            _whats[what_key], _whos[who_key] = event.what, event.who
+        return event
+
+    traffic: list[Traffic | None] = [None] * len(times)
+    for position in itertools.compress(itertools.count(), cut.traffic):
+        traffic[position] = _decode_traffic(cut.traffic[position] or b"")
     return Rows(
-        events=_events_of(cut.shared, cut.record_at),
+        events=_events_of(list(map(xxh3_64_intdigest, texts, seeds)), event_at),
         times=times,
         ids=list(map(xxh3_64_intdigest, cut.uids, times)),
-        traffic=[_decode_traffic(text) if text else None for text in cut.traffic],
+        traffic=traffic,
         sessions=[text.decode() if text else None for text in cut.sessions] if with_sessions else [],
     )
 
 
 def _read_any_layout(block: bytes, with_sessions: bool) -> Rows:
     sketches = _decode_sketches(block)
-    texts = list(map(_pack, map(shapes.likeness, sketches)))
+    keys = list(map(xxh3_64_intdigest, map(_pack, map(shapes.likeness, sketches)), itertools.repeat(_SEED)))
     times = [sketch.time for sketch in sketches]
     # dsh-netguard's uids start again with each process, so they cannot tell a copy.
     uids = [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches]
     return Rows(
-        events=_events_of([texts], lambda position: _decode_line(msgspec.json.encode(sketches[position]))),
+        events=_events_of(keys, lambda position: shapes.counted(_decode_line(msgspec.json.encode(sketches[position])))),
         times=times,
         ids=_ids(uids, times),
         traffic=[sketch.traffic for sketch in sketches],
@@ -153,22 +176,14 @@ def _read_any_layout(block: bytes, with_sessions: bool) -> Rows:
     )
 
 
-# By the hash of texts that only lines of that event have. With a secret seed, no one can make two collide.
-_events: dict[int, Event | None] = {}
-_SEED = int.from_bytes(os.urandom(8))
-
-
-def _events_of(columns: Sequence[Sequence[bytes]], record_at: Callable[[int], Line]) -> list[Event | None]:
-    """`record_at` gives a record with the event at a position, should it be new."""
-    hashes: Iterator[int] = itertools.repeat(_SEED)
-    for texts in columns:
-        hashes = map(xxh3_64_intdigest, texts, hashes)
-    keys = list(hashes)
+def _events_of(keys: list[int], event_at: Callable[[int], Event | None]) -> list[Event | None]:
+    """`event_at` works out the event at a position, should its key be new."""
     if len(_events) > _KEPT:
-        _events.clear()
+        for known in (_events, _whats, _whos):
+            known.clear()
     events = list(map(_events.get, keys))
     for position in itertools.compress(itertools.count(), map(operator.not_, events)):
         if (key := keys[position]) not in _events:
-            _events[key] = shapes.counted(record_at(position))
+            _events[key] = event_at(position)
         events[position] = _events[key]
     return events

@@ -13,13 +13,13 @@ from netguard.model import NAMED_SETS, Outcome, Verdict
 
 FOREVER = 1 << 62
 VERDICTS: dict[str, Callable[[Event], bool]] = {
-    "allowed": lambda event: event.outcome == Outcome.ALLOWED,
-    "would-stop": lambda event: event.outcome == Outcome.LOGGED,
-    "asked": lambda event: event.outcome == Outcome.ASKED,
-    "stopped": lambda event: event.outcome == Outcome.BLOCKED,
-    "blocked": lambda event: event.outcome == Outcome.BLOCKED,
-    "denied": lambda event: event.denied,
-    "ask": lambda event: event.verdict == Verdict.ASK,
+    "allowed": lambda event: event.what.outcome == Outcome.ALLOWED,
+    "would-stop": lambda event: event.what.outcome == Outcome.LOGGED,
+    "asked": lambda event: event.what.outcome == Outcome.ASKED,
+    "stopped": lambda event: event.what.outcome == Outcome.BLOCKED,
+    "blocked": lambda event: event.what.outcome == Outcome.BLOCKED,
+    "denied": lambda event: event.what.denied,
+    "ask": lambda event: event.what.verdict == Verdict.ASK,
 }
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -55,9 +55,9 @@ class Query(NamedTuple):
     def wants(self, event: Event) -> bool:
         return (
             (not self.verdicts or any(VERDICTS[verdict](event) for verdict in self.verdicts))
-            and (not self.tools or event.tool.lower() in self.tools)
-            and (not self.hosts or any(_is_host(event.destination, pattern) for pattern in self.hosts))
-            and self._wants_place(event.device, event.program, event.project, event.remote)
+            and (not self.tools or event.who.tool.lower() in self.tools)
+            and (not self.hosts or any(_is_host(event.what.destination, pattern) for pattern in self.hosts))
+            and self._wants_place(event.who.device, event.who.program, event.who.project, event.who.remote)
         )
 
     def wants_change(self, change: Noted) -> bool:

@@ -2,12 +2,23 @@
 
 import functools
 import operator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import replace
 
-from netguard.audit.counts.events import ADDRESS_CHECK, MENTION, PLAIN_HTTP, UNKNOWN, Device, Event, Noted
+from netguard.audit.counts.events import (
+    ADDRESS_CHECK,
+    MENTION,
+    PLAIN_HTTP,
+    UNKNOWN,
+    Device,
+    Event,
+    Noted,
+    What,
+    Who,
+    kept_once,
+)
 from netguard.model import ANY_PORT, Channel, Outcome, Verdict
 
 _OUTCOMES = {
@@ -18,7 +29,8 @@ _OUTCOMES = {
 }
 _VERDICTS = {Outcome.ALLOWED.value: Verdict.ALLOWED.value, Outcome.ASKED.value: Verdict.ASK.value}
 _ENDINGS = (2, 4)  # the activities Close and Fail
-_AS_THEY_ARE = operator.attrgetter(*Event.__struct_fields__[Event.__struct_fields__.index("client") :])
+_REST_OF_WHAT = operator.attrgetter(*What.__struct_fields__[What.__struct_fields__.index("scheme") :])
+_REST_OF_WHO = operator.attrgetter(*Who.__struct_fields__[Who.__struct_fields__.index("client") :])
 
 Time = Annotated[int, msgspec.Meta(ge=0, le=253_370_764_800_000)]  # up to the year 9999
 _Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 50)]
@@ -242,11 +254,6 @@ class ChangeLine(_Part, frozen=True):
     policy: _Named = _Named()
 
 
-# Events may be a million, and most of their texts recur, so each is kept once.
-_shared: dict[Any, Any] = {}
-_MOST_SHARED = 1 << 17
-
-
 def counted(record: Line) -> Event | None:
     """None for a record that only repeats another."""
     own = record.unmapped.netguard
@@ -258,7 +265,7 @@ def describe(record: Line) -> Event:
     own, endpoint, rule = record.unmapped.netguard or _NOT_OURS, record.dst_endpoint, record.firewall_rule
     outcome, name = _outcome(record, own), endpoint.hostname or endpoint.name
     # By position, as so many keywords would take longer than parsing the line did.
-    fields = (
+    what = What(
         (name or endpoint.ip or UNKNOWN).lower(),  # destination
         ANY_PORT if own.any_port else endpoint.port or None,
         endpoint.ip if name else None,  # address
@@ -267,21 +274,16 @@ def describe(record: Line) -> Event:
         outcome,
         record.status_code or _reason_in(rule.name),
         rule.uid,
-        own.tool or UNKNOWN,
         PLAIN_HTTP if own.scheme and own.channel == Channel.PROXY else None,  # note
-        None,  # is_ending
-        _device(record.device),
-        record.actor.user.name,
-        record.actor.app_name,
+        record.activity_id in _ENDINGS,
         own.alerts if len(own.alerts) < 2 else tuple(sorted(own.alerts)),
-        *_AS_THEY_ARE(own),
+        *_REST_OF_WHAT(own),
     )
-    if len(_shared) > _MOST_SHARED:
-        _shared.clear()
-    event = Event(*map(_shared.setdefault, fields, fields))
-    force_setattr(event, "is_ending", record.activity_id in _ENDINGS)  # to a dictionary, True is the port 1
-    dsh = record.unmapped.dsh or record.dsh
-    return _from_dsh(event, dsh) if dsh else event
+    actor = record.actor
+    who = Who(own.tool or UNKNOWN, _device(record.device), actor.user.name, actor.app_name, *_REST_OF_WHO(own))
+    if dsh := record.unmapped.dsh or record.dsh:
+        what, who = _from_dsh(what, who, dsh)
+    return Event(kept_once(what), kept_once(who))
 
 
 def _outcome(record: Line, own: _Own) -> str:
@@ -295,7 +297,7 @@ def _reason_in(rule_name: str | None) -> str | None:
     return rule_name if rule_name and rule_name.startswith("blocked-by-") else None
 
 
-def _from_dsh(event: Event, dsh: _Dsh) -> Event:
+def _from_dsh(what: What, who: Who, dsh: _Dsh) -> tuple[What, Who]:
     fetched = dsh.kind in ("fetch", "redirect")
     channel = Channel.COMMAND
     if dsh.kind == "search" or dsh.tool == "web_search":
@@ -303,14 +305,10 @@ def _from_dsh(event: Event, dsh: _Dsh) -> Event:
     elif fetched or dsh.tool == "web_fetch":
         channel = Channel.FETCH
     note = MENTION if dsh.host_mention == "bare" else None
-    return replace(
-        event,
-        channel=channel.value,
-        reason=dsh.reason,
-        tool=dsh.tool or ("web_fetch" if fetched else UNKNOWN),  # a redirect's record names no tool
-        note=ADDRESS_CHECK if fetched and event.address else note,
-        agent="dsh",
-    )
+    if fetched and what.address:
+        note = ADDRESS_CHECK
+    tool = dsh.tool or ("web_fetch" if fetched else UNKNOWN)  # a redirect's record names no tool
+    return replace(what, channel=channel.value, reason=dsh.reason, note=note), replace(who, tool=tool, agent="dsh")
 
 
 @functools.lru_cache(4096)

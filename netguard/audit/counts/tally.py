@@ -3,18 +3,19 @@
 import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value
+from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value, What
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.model import Outcome, Reason
 
 HOUR = 3_600_000
 
 K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Seen(Value, frozen=True):
@@ -55,6 +56,14 @@ class Sign(Value, frozen=True):
     policy_uid: str | None = None
 
 
+class Group(NamedTuple):
+    """The events that differ only in who tried them."""
+
+    events: list[Event]
+    sightings: list[Seen]  # of each
+    seen: Seen  # of all
+
+
 class Tally:
     """Only `events` is filled as records are counted; `settle` moves the endings to `traffic`."""
 
@@ -65,6 +74,16 @@ class Tally:
         self.changes: dict[Noted, Seen] = {}  # without checkpoints
         self.signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
         self.unreadable = Unreadable()
+
+    @functools.cached_property
+    def by_what(self) -> dict[What, Group]:
+        """The decisions, once they are settled."""
+        groups: defaultdict[What, tuple[list[Event], list[Seen]]] = defaultdict(lambda: ([], []))
+        for event, seen in self.events.items():
+            events, sightings = groups[event.what]
+            events.append(event)
+            sightings.append(seen)
+        return {what: Group(events, sightings, total(sightings)) for what, (events, sightings) in groups.items()}
 
     def absorb(self, other: "Tally") -> None:
         """It uses the other one up."""
@@ -101,15 +120,11 @@ def total(sightings: Iterable[Seen]) -> Seen:
     return Seen(times, first, last, bytes_out, bytes_in)
 
 
-def merged(events: dict[Event, Seen], key_of: Callable[[Event], Hashable]) -> dict[Event, Seen]:
-    """Events with equal keys are added up, and the first of them stands for all."""
-    standing_for: dict[Hashable, tuple[Event, list[Seen]]] = {}
-    for (event, seen), key in zip(events.items(), map(key_of, events), strict=True):
-        if group := standing_for.get(key):
-            group[1].append(seen)
-        else:
-            standing_for[key] = event, [seen]
-    return {event: total(group) if len(group) > 1 else group[0] for event, group in standing_for.values()}
+def grouped(keys: Iterable[K], values: Iterable[V]) -> dict[K, list[V]]:
+    groups: defaultdict[K, list[V]] = defaultdict(list)
+    for key, value in zip(keys, values, strict=True):
+        groups[key].append(value)
+    return groups
 
 
 def numbered(values: Iterable[K]) -> tuple[list[K], list[int]]:
@@ -126,42 +141,42 @@ def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
 
 
 def signs_in(events: dict[Event, Seen]) -> Iterator[tuple[Sign, int]]:
-    latest: dict[tuple[Device, str | None], int] = {}
-    for event, seen in events.items():
-        if seen.last > latest.get(key := (event.device, event.mode), -1):
-            latest[key] = seen.last
-    return ((Sign(device, mode), time) for (device, mode), time in latest.items())
+    times = grouped([event.who for event in events], [seen.last for seen in events.values()])
+    latest = grouped([(who.device, who.mode) for who in times], map(max, times.values()))
+    return ((Sign(device, mode), max(times)) for (device, mode), times in latest.items())
 
 
 def settle(tally: Tally, query: Query) -> Tally:
     """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
-    if fetches := {_fetch_of(event) for event in tally.events if event.note == ADDRESS_CHECK}:
+    if fetches := {_fetch_of(event) for event in tally.events if event.what.note == ADDRESS_CHECK}:
         tally.events, tally.slots = _fold_address_checks(tally.events), _fold_in_slots(tally.slots, fetches)
     if query.has_filters:
         tally.events = {event: seen for event, seen in tally.events.items() if query.wants(event)}
         wants = functools.cache(query.wants)
         tally.slots = [slot for slot in tally.slots if wants(slot.event)]
-    tally.traffic = {event: tally.events.pop(event) for event in [event for event in tally.events if event.is_ending]}
+    tally.traffic = {
+        event: tally.events.pop(event) for event in [event for event in tally.events if event.what.is_ending]
+    }
     tally.changes = {change: seen for change, seen in tally.changes.items() if query.wants_change(change)}
     tally.signs = {sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)}
     return tally
 
 
 def _fetch_of(event: Event) -> object:
-    resolved = event.outcome != Outcome.BLOCKED and event.reason in (None, Reason.ALLOWLIST, Reason.DENYLIST)
-    is_part = event.note == ADDRESS_CHECK or (resolved and event.agent == "dsh")
-    return is_part and (event.destination, event.port, event.tool, event.channel, event.device)
+    resolved = event.what.outcome != Outcome.BLOCKED and event.what.reason in (None, Reason.ALLOWLIST, Reason.DENYLIST)
+    is_part = event.what.note == ADDRESS_CHECK or (resolved and event.who.agent == "dsh")
+    return is_part and (event.what.destination, event.what.port, event.who.tool, event.what.channel, event.who.device)
 
 
 def _fold_address_checks(table: dict[Event, Seen]) -> dict[Event, Seen]:
     """An address check that refuses replaces the name check that dsh-netguard recorded just before it."""
     owed: Counter[object] = Counter()
-    for event in [event for event in table if event.note == ADDRESS_CHECK]:
+    for event in [event for event in table if event.what.note == ADDRESS_CHECK]:
         owed[_fetch_of(event)] += table[event].times
     if not owed:
         return table
     table = dict(table)
-    for event in sorted((event for event in table if not event.note and owed[_fetch_of(event)]), key=repr):
+    for event in sorted((event for event in table if not event.what.note and owed[_fetch_of(event)]), key=repr):
         taken = min(owed[_fetch_of(event)], table[event].times)
         owed[_fetch_of(event)] -= taken
         table[event] = replace(table[event], times=table[event].times - taken)
