@@ -74,8 +74,8 @@ def report(
     policy = _load(against or policy_path) if against or suggest else None
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
-    if (html or policy) and len(tally.events) > _SLOW_TO_JUDGE and sys.stderr.isatty():
-        click.echo(f"Judging {len(tally.events):,} kinds of call by the policy...", err=True)
+    if (html or policy) and sys.stderr.isatty() and (kinds := sum(map(len, tally.table.values()))) > _SLOW_TO_JUDGE:
+        click.echo(f"Judging {kinds:,} kinds of call by the policy...", err=True)
     is_own_log = not (spools or opensearch)
     if html:
         _write_page(html, source, query, tally, silent_since, policy_path, is_own_log)

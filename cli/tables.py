@@ -44,7 +44,7 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
         yield "0 decisions. Nothing that was recorded matches."
         yield from _machines(fleet, top)
         return
-    yield from _headline(whole, total(group.seen for group in tally.by_what.values()))
+    yield from _headline(whole, total(tally.totals.values()))
     found = objections(tally)
     for outcome, title in ((Outcome.LOGGED, "Enforce mode would stop"), (Outcome.BLOCKED, "Stopped")):
         yield from _objections(title, [each for each in found if each.outcome == outcome], top, is_allowed_now)
@@ -56,7 +56,7 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
     reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in breakdown.rows("reason")]
     yield from _counts("Reason", reasons, top)
     yield from _counts("Command", breakdown.rows("command"), top)
-    if any(event.who.program and not event.who.command for event in tally.events):  # connections have only a program
+    if any(who.program and not who.command for who in tally.callers):  # connections have only a program
         yield from _counts("Program", breakdown.rows("program"), top)
     for field in ("project", "rule", "tool"):
         yield from _counts(field.title(), breakdown.rows(field), top)

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from netguard.guard import Guard
     from netguard.report.why import Refusal
 
-_COPIED = """destination port outcome verdict reason gap aim program command project remote tool agent client
-rule rule_layer rule_file rule_line remedy""".split()  # from the record into the JSON
+# From the record into the JSON.
+_OF_WHAT = "destination port outcome verdict reason gap aim rule rule_layer rule_file rule_line remedy".split()
+_OF_WHO = "program command project remote tool agent client".split()
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
 
 
@@ -116,7 +117,8 @@ def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:
         "times": refusal.times,
         "story": refusal.story,
         "why": refusal.error or words.reason(event.what),
-        **{name: getattr(event, name) for name in _COPIED},
+        **{name: getattr(event.what, name) for name in _OF_WHAT},
+        **{name: getattr(event.who, name) for name in _OF_WHO},
         "started_by": refusal.typed,
         "processes": refusal.programs,
         "session": refusal.session,

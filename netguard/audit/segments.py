@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from netguard.policy.schema import Config
 
 MAX_LINE = 1 << 20
-BLOCK = 1 << 17  # small enough to stay in the processor's cache between reading and decoding
+BLOCK = 1 << 18  # small enough to stay in the processor's cache between reading and decoding
 BOM = b"\xef\xbb\xbf"
 
 _ROTATED = r"(?:[.-][0-9][0-9._-]*)?(?:\.gz)?"  # ours, and logrotate's numbers and dates

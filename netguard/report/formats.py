@@ -123,7 +123,7 @@ def _sightings(seen: Seen) -> dict[str, Any]:
 
 def destinations_csv(tally: Tally) -> str:
     sent = bytes_out(tally)
-    seen = add_up((what.destination, group.seen) for what, group in tally.by_what.items())
+    seen = add_up((what.destination, seen) for what, seen in tally.totals.items())
     header = ["destination", "decisions", "allowed", "denied", "blocked", "first_seen", "last_seen"]
     table: list[list[Any]] = [[*header, "would_stop", "asked", "bytes_out"]]
     for row in Breakdown(tally).rows("destination"):

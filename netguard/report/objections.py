@@ -1,12 +1,13 @@
 """What needs a person's decision: the calls that were stopped, or that enforce mode would stop."""
 
+import itertools
 import operator
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from netguard.audit.counts.events import Event
-from netguard.audit.counts.tally import Seen, Tally, total
+from netguard.audit.counts.events import Event, Who
+from netguard.audit.counts.tally import Seen, Table, Tally, add_up, events_in
 from netguard.model import Outcome, Reason
 from netguard.report import words
 
@@ -23,41 +24,46 @@ class Objection(NamedTuple):
     why: str
     remedy: str | None
     seen: Seen
-    events: list[Event]
+    table: Table
+
+    @property
+    def events(self) -> Iterator[Event]:
+        return (event for event, _ in events_in(self.table))
 
     @property
     def commands(self) -> list[str]:
-        return sorted(filter(None, {words.command(event.who) for event in self.events}))
+        return sorted(filter(None, set(map(words.command, self._callers))))
 
     @property
     def projects(self) -> list[str]:
-        return sorted(filter(None, {event.who.project for event in self.events}))
+        return sorted(filter(None, {who.project for who in self._callers}))
+
+    @property
+    def _callers(self) -> Iterator[Who]:
+        return itertools.chain.from_iterable(self.table.values())
 
 
 def objections(tally: Tally) -> list[Objection]:
     """Tampering first, then the deny list, then the most frequent."""
-    groups: defaultdict[object, tuple[list[Event], list[Seen]]] = defaultdict(lambda: ([], []))
-    for cause, its_events, seen in _causes(tally):
-        events, sightings = groups[cause]
-        events += its_events
-        sightings.append(seen)
-    return sorted((_objection(events, total(sightings)) for events, sightings in groups.values()), key=_urgency)
-
-
-def _causes(tally: Tally) -> Iterator[tuple[object, list[Event], Seen]]:
-    for what, group in tally.by_what.items():
+    tables: defaultdict[object, Table] = defaultdict(dict)
+    sums: dict[object, Seen] = {}
+    for what, callers in tally.table.items():
         if what.outcome == Outcome.ALLOWED:
             continue
         if not what.gap:
-            yield _CAUSE(what), group.events, group.seen
+            tables[_CAUSE(what)][what] = callers
+            add_up([(_CAUSE(what), tally.totals[what])], sums)
             continue
-        for event, seen in zip(group.events, group.sightings, strict=True):  # a gap is lifted for one command
-            yield (_CAUSE(what), words.command(event.who)), [event], seen
+        for who, seen in callers.items():  # a gap is lifted for one command
+            cause = _CAUSE(what), words.command(who)
+            tables[cause].setdefault(what, {})[who] = seen
+            add_up([(cause, seen)], sums)
+    return sorted(map(_objection, tables.values(), sums.values()), key=_urgency)
 
 
-def _objection(events: list[Event], seen: Seen) -> Objection:
-    what = events[0].what
-    return Objection(what.outcome, what.target, what.reason, words.reason(what), what.remedy, seen, events)
+def _objection(table: Table, seen: Seen) -> Objection:
+    what = next(iter(table))
+    return Objection(what.outcome, what.target, what.reason, words.reason(what), what.remedy, seen, table)
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:

@@ -117,7 +117,7 @@ def _gravest_alert(event: Event) -> Alert | None:
 
 
 def _tampering(tally: Tally) -> int:
-    return sum(seen.times for event, seen in tally.events.items() if event.what.reason == Reason.TAMPERING)
+    return sum(seen.times for what, seen in tally.totals.items() if what.reason == Reason.TAMPERING)
 
 
 def _actor(actor: Actor) -> Row:
@@ -157,9 +157,9 @@ def _latest_first(pair: tuple[Noted, Seen]) -> tuple[int, str]:
 
 def _first_seen(history: Tally) -> dict[str, int]:
     first: dict[str, int] = {}
-    for event, seen in history.events.items():
-        if seen.first < first.get(event.what.destination, FOREVER):
-            first[event.what.destination] = seen.first
+    for what, seen in history.totals.items():
+        if seen.first < first.get(what.destination, FOREVER):
+            first[what.destination] = seen.first
     return {host: time // 1000 for host, time in first.items() if not host.startswith("(")}
 
 
@@ -178,8 +178,8 @@ def _scope(query: Query, history: Tally) -> Row:
         "filters": [f"{name} {' or '.join(values)}" for name, values in lists.items() if values],
         "since": query.since // 1000 or None,
         "until": query.until // 1000 if query.until < FOREVER else None,
-        "logStart": min((seen.first // 1000 for seen in history.events.values()), default=None),
-        "logEnd": max((seen.last // 1000 for seen in history.events.values()), default=None),
+        "logStart": min((seen.first // 1000 for seen in history.totals.values()), default=None),
+        "logEnd": max((seen.last // 1000 for seen in history.totals.values()), default=None),
     }
 
 

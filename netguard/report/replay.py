@@ -131,8 +131,9 @@ def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Ev
 
     gap = _GAP.name
     return add_up(
-        (Event(plain_what(event.what), plain_who(event.who, event.what.destination == gap)), seen)
-        for event, seen in tally.events.items()
+        (Event(plain_what(what), plain_who(who, what.destination == gap)), seen)
+        for what, callers in tally.table.items()
+        for who, seen in callers.items()
     )
 
 

@@ -49,7 +49,7 @@ class Sorted:
         self.never = 0
         answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL and change.scope != "deny"]
         self.approved = {entry for answer in answers for entry in answer.entries}
-        self.approved |= {event.what.target for event in tally.events if event.what.rule == replay.APPROVED}
+        self.approved |= {what.target for what in tally.table if what.rule == replay.APPROVED}
         self.approved_commands = {outline for answer in answers for outline in answer.commands}
         self.drop_sites = index_of("deny", [DROP_SITES], policy.registries)
         names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]

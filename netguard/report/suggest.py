@@ -103,10 +103,7 @@ class _Writer:
             for host in (name, *found.policy.registries[name])
         }
         # With one project there is nothing to keep apart, and a folder's name means nothing on another machine.
-        projects, machines = (
-            {event.who.project for event in tally.events},
-            {event.who.device.uid for event in tally.events},
-        )
+        projects, machines = {who.project for who in tally.callers}, {who.device.uid for who in tally.callers}
         self._tells_projects = len(projects - {None}) > 1 and len(machines) == 1
 
     def packs(self) -> Iterator[Entry]:

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from netguard.audit.counts.events import What, Who
-from netguard.audit.counts.tally import Tally, grouped
+from netguard.audit.counts.tally import Tally, grouped, total
 from netguard.model import Outcome
 from netguard.report.machines import Machine, machines
 from netguard.report.objections import Objection, objections
@@ -90,11 +90,11 @@ class Breakdown:
     def __init__(self, tally: Tally) -> None:
         self._by_what: list[_Share] = []
         by_kind: defaultdict[tuple[str, bool], defaultdict[Who, int]] = defaultdict(lambda: defaultdict(int))
-        for what, group in tally.by_what.items():
-            self._by_what.append(_Share(what, what.outcome, what.denied, group.seen.times))
+        for what, callers in tally.table.items():
+            self._by_what.append(_Share(what, what.outcome, what.denied, tally.totals[what].times))
             by_who = by_kind[what.outcome, what.denied]
-            for event, seen in zip(group.events, group.sightings, strict=True):
-                by_who[event.who] += seen.times
+            for who, seen in callers.items():
+                by_who[who] += seen.times
         self._by_who = [_Share(who, *kind, times) for kind, by_who in by_kind.items() for who, times in by_who.items()]
 
     def overall(self) -> Row:
@@ -140,7 +140,9 @@ def summarise(tally: Tally, silent_since: int = 0) -> Summary:
 
 
 def bytes_out(tally: Tally) -> Counts:
-    return _highest_first((event.what.destination, seen.bytes_out) for event, seen in tally.traffic.items())
+    return _highest_first(
+        (what.destination, total(callers.values()).bytes_out) for what, callers in tally.traffic.items()
+    )
 
 
 def _highest_first(amounts: Iterable[tuple[str | None, int]]) -> Counts:

@@ -14,7 +14,7 @@ from netguard.audit.counts.query import Query
 from netguard.model import Outcome
 from netguard.report import words
 
-_BLOCKS_AFTER_A_FIND = 16  # of 128 kB; older repeats and calls are not looked for
+_BLOCKS_AFTER_A_FIND = 8  # of 256 kB; older repeats and calls are not looked for
 
 
 class _Process(msgspec.Struct):

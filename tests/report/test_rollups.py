@@ -29,8 +29,8 @@ def small_chunks(monkeypatch):
 
 @pytest.fixture
 def decoded(monkeypatch):
-    blocks, read = [], lines.read
-    monkeypatch.setattr(lines, "read", lambda block, **how: blocks.append(block) or read(block, **how))
+    blocks, read = [], lines.Reader.read
+    monkeypatch.setattr(lines.Reader, "read", lambda it, block, **how: blocks.append(block) or read(it, block, **how))
     return blocks
 
 

@@ -2,14 +2,14 @@
 
 import array
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar, cast
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.lines import NO_ID, Rows
 from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, add_change, grouped, signs_in
+from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, add_change, grouped, signs_in, table_of
 
 K = TypeVar("K", bound=Hashable)
 
@@ -23,7 +23,8 @@ class Counted(NamedTuple):
 
 def count(blocks: Iterable[bytes], query: Query, elsewhere: Collection[int] = ()) -> Counted:
     """Each record once, and none whose id is counted `elsewhere`."""
-    rows = Rows.joined(lines.read(block, with_sessions=query.needs_sessions) for block in blocks)
+    reader = lines.reader()
+    rows = Rows.joined(reader.read(block, with_sessions=query.needs_sessions) for block in blocks)
     changes, ids = rows.changes, rows.ids + list(map(lines.identity, rows.changes))
     times = sorted(rows.times + [line.time for line in changes])  # nearly in order, so quicker than `min` and `max`
     lowest, highest = (times[0], times[-1]) if times else (FOREVER, 0)
@@ -40,7 +41,7 @@ def count(blocks: Iterable[bytes], query: Query, elsewhere: Collection[int] = ()
         rows = rows.only(list(map(query.covers, rows.times)))
     if query.sessions:
         rows = rows.only(list(map(query.wants_session, rows.sessions)))
-    _add_records(tally, rows, query.detailed)
+    _add_records(tally, rows, reader.events, query.detailed)
     return Counted(tally, lowest, highest, array.array("Q", ids).tobytes())
 
 
@@ -53,16 +54,15 @@ def _first_copies(ids: list[int], elsewhere: Collection[int]) -> list[bool]:
     return is_new
 
 
-def _add_records(tally: Tally, rows: Rows, is_detailed: bool) -> None:
-    sightings = _sightings(rows.events, rows)
-    sightings.pop(None, None)
-    tally.events = cast(dict[Event, Seen], sightings)
-    tally.note_signs(signs_in(tally.events))
+def _add_records(tally: Tally, rows: Rows, events: Mapping[int, Event | None], is_detailed: bool) -> None:
+    sightings = _sightings(rows.keys, rows)
+    tally.table = table_of(zip(map(events.__getitem__, sightings), sightings.values(), strict=True))
+    tally.note_signs(signs_in(tally.table))
     if is_detailed:
-        keys = list(zip(rows.events, rows.sessions, [time // HOUR for time in rows.times], strict=True))
-        tally.slots = [
-            Slot(event, session, seen) for (event, session, _), seen in _sightings(keys, rows).items() if event
-        ]
+        keys = list(zip(rows.keys, rows.sessions, [time // HOUR for time in rows.times], strict=True))
+        for (key, session, _), seen in _sightings(keys, rows).items():
+            if event := events[key]:
+                tally.slots.append(Slot(event, session, seen))
 
 
 def _sightings(keys: Sequence[K], rows: Rows) -> dict[K, Seen]:

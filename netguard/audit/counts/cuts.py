@@ -87,47 +87,42 @@ class Cut:
         # `split` gives what lies before each match, which is nothing, and then its groups.
         self._cells: list[Any] = _compiled(_LINE, self._is_spaced).split(block)
         self.times: list[bytes] = self._column(1)
-        self.traffic: list[bytes | None] = self._column(2)
-        self.uids: list[bytes] = self._column(3)
-        self.events: list[bytes] = self._column(8)
         if not (self.times and self.times[-1]):
             raise ValueError("another layout")
+        self.traffic: list[Any] = self._column(2)
+        self.uids: list[bytes] = self._column(3)
+        self.preambles: list[bytes] = self._column(5)
+        self.events: list[bytes] = self._column(8)
+        if any(self.traffic) or any(self._column(6)):
+            pieces = zip(self._column(4), self.preambles, self._column(6), strict=True)
+            self.preambles = [b"".join((first or b"", second, third or b"")) for first, second, third in pieces]
         _require_no_escape(self.uids)
 
     def _column(self, group: int) -> list[Any]:
         return self._cells[group::_WIDTH]
 
-    @property
     def sessions(self) -> list[bytes | None]:
-        _require_no_escape(filter(None, sessions := self._column(7)))
+        sessions = self._column(7)
+        _require_no_escape(filter(None, sessions))
         return sessions
 
-    @property
-    def preambles(self) -> list[bytes]:
-        """The shared text before each line's event."""
-        before_times, usual, after_connection = self._column(4), self._column(5), self._column(6)
-        if not any(self.traffic) and not any(after_connection):
-            return usual
-        pieces = zip(before_times, usual, after_connection, strict=True)
-        return [b"".join((first or b"", second, third or b"")) for first, second, third in pieces]
-
-    def halves(self, event: bytes) -> tuple[bytes, bytes] | None:
-        """With the same preamble, the first text settles an event's `What`. The second settles its `Who`."""
+    def halves_at(self, position: int) -> tuple[bytes, bytes] | None:
+        """With the preamble, the first text settles the event's `What`. The second settles its `Who`."""
+        event = self.events[position]
         found = _compiled(_EVENT, self._is_spaced).fullmatch(event)
         if not found or (_BACKSLASH in event and b'\\"' in event):
             return None
         return b"".join(found.group(*_WHAT)), b"".join(found.group(*_WHO))
 
+    def record_at(self, position: int) -> Line:
+        """A record with the event of every line that shares this one's text.
 
-def record(preamble: bytes, event: bytes) -> Line:
-    """A record that stands for every line with these texts.
-
-    A field that was to be cut, but stands elsewhere, keeps it from being bare.
-    """
-    text = _FRAME % (preamble, event)
-    if _NEWLINE in text:
-        raise ValueError("another layout")
-    return _decode_bare(text)
+        A field that was to be cut, but stands elsewhere, keeps it from being bare.
+        """
+        text = _FRAME % (self.preambles[position], self.events[position])
+        if _NEWLINE in text:
+            raise ValueError("another layout")
+        return _decode_bare(text)
 
 
 def _require_no_escape(texts: Iterable[bytes]) -> None:

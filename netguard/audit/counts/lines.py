@@ -4,7 +4,7 @@ import io
 import itertools
 import operator
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -22,12 +22,7 @@ BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 NO_ID = 0
 
 _KEPT = 500_000  # events
-
-# By the hash of a text that only lines of that event or half have. With a secret seed, no one can make two collide.
-_events: dict[int, Event | None] = {}
-_whats: dict[int, What] = {}
-_whos: dict[int, Who] = {}
-_SEED = int.from_bytes(os.urandom(8))
+_SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
 
 _decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
 _decode_sessions = msgspec.json.Decoder(shapes.InSession).decode_lines
@@ -49,7 +44,7 @@ class Decoded(NamedTuple):
 class Rows(NamedTuple):
     """The records of a block, as columns."""
 
-    events: list[Event | None]
+    keys: list[int]  # of `Reader.events`
     times: list[int]
     ids: list[int]  # equal for two copies of a record
     traffic: list[Traffic | None]
@@ -62,7 +57,7 @@ class Rows(NamedTuple):
         changes: list[ChangeLine] = []
         whole, unreadable = cls([], [], [], [], [], changes), Unreadable()
         for part in parts:
-            whole.events.extend(part.events)
+            whole.keys.extend(part.keys)
             whole.times.extend(part.times)
             whole.ids.extend(part.ids)
             whole.traffic.extend(part.traffic)
@@ -75,7 +70,7 @@ class Rows(NamedTuple):
         def kept(column: Sequence[T]) -> list[T]:
             return list(itertools.compress(column, is_wanted))
 
-        return Rows(kept(self.events), kept(self.times), kept(self.ids), kept(self.traffic), kept(self.sessions))
+        return Rows(kept(self.keys), kept(self.times), kept(self.ids), kept(self.traffic), kept(self.sessions))
 
 
 def decode(block: bytes) -> Decoded:
@@ -96,23 +91,89 @@ def decode(block: bytes) -> Decoded:
     return Decoded(records, changes, unreadable, b"".join(good))
 
 
-def read(block: bytes, *, with_sessions: bool) -> Rows:
-    try:
-        return _read_records(block, with_sessions)
-    except BAD_JSON:
-        decoded = decode(block)
-    return _read_records(decoded.good, with_sessions)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
+class Reader:
+    """It remembers events, and their halves, by the hash of a text that only their lines have."""
+
+    def __init__(self) -> None:
+        self.events: dict[int, Event | None] = {}  # None for a record that is not counted
+        self._whats: dict[int, What] = {}
+        self._whos: dict[int, Who] = {}
+
+    def read(self, block: bytes, *, with_sessions: bool) -> Rows:
+        try:
+            return self._read_records(block, with_sessions)
+        except BAD_JSON:
+            decoded = decode(block)
+        rows = self._read_records(decoded.good, with_sessions)
+        return rows._replace(changes=decoded.changes, unreadable=decoded.unreadable)
+
+    def _read_records(self, block: bytes, with_sessions: bool) -> Rows:
+        """Raises if any line is no record."""
+        try:
+            return self._read_as_written(block, with_sessions)
+        except BAD_JSON:
+            return self._read_any_layout(block, with_sessions)
+
+    def _read_as_written(self, block: bytes, with_sessions: bool) -> Rows:
+        cut = cuts.Cut(block)
+        times = _decode_times(b"[%b]" % b",".join(cut.times))
+        seeds = list(map(xxh3_64_intdigest, cut.preambles, itertools.repeat(_SEED)))
+        keys = list(map(xxh3_64_intdigest, cut.events, seeds))
+        for position in self._unknown(keys):
+            self.events[keys[position]] = self._event_at(cut, position, seeds[position])
+        traffic: list[Traffic | None] = [None] * len(times)
+        for position, text in itertools.compress(enumerate(cut.traffic), cut.traffic) if any(cut.traffic) else ():
+            traffic[position] = _decode_traffic(text)
+        sessions = [text.decode() if text else None for text in cut.sessions()] if with_sessions else []
+        return Rows(keys, times, list(map(xxh3_64_intdigest, cut.uids, times)), traffic, sessions)
+
+    def _event_at(self, cut: cuts.Cut, position: int, preamble_hash: int) -> Event | None:
+        if not (halves := cut.halves_at(position)):
+            return shapes.counted(cut.record_at(position))
+        what_key, who_key = xxh3_64_intdigest(halves[0], preamble_hash), xxh3_64_intdigest(halves[1], _SEED)
+        if (what := self._whats.get(what_key)) and (who := self._whos.get(who_key)):
+            return Event(what, who)
+        if event := shapes.counted(cut.record_at(position)):
+            self._whats[what_key], self._whos[who_key] = event.what, event.who
+        return event
+
+    def _read_any_layout(self, block: bytes, with_sessions: bool) -> Rows:
+        sketches = _decode_sketches(block)
+        keys = list(map(xxh3_64_intdigest, map(_pack, map(shapes.likeness, sketches)), itertools.repeat(_SEED)))
+        for position in self._unknown(keys):
+            self.events[keys[position]] = shapes.counted(_decode_line(msgspec.json.encode(sketches[position])))
+        times = [sketch.time for sketch in sketches]
+        # dsh-netguard's uids start again with each process, so they cannot tell a copy.
+        uids = [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches]
+        sessions = [line.session for line in _decode_sessions(block)] if with_sessions else []
+        return Rows(keys, times, _ids(uids, times), [sketch.traffic for sketch in sketches], sessions)
+
+    def _unknown(self, keys: list[int]) -> Iterator[int]:
+        """The position of each key that is still unknown when its turn comes."""
+        return itertools.compress(itertools.count(), map(operator.not_, map(self.events.__contains__, keys)))
+
+
+_reader = Reader()
+
+
+def reader() -> Reader:
+    """This process's, until it holds too much."""
+    global _reader
+    if len(_reader.events) > _KEPT:
+        _reader = Reader()
+    return _reader
 
 
 def may_match(block: bytes, query: Query) -> bool:
     """False if the block surely has no line that the query wants, nor a bad one. It is quicker than decoding them."""
     if query == Query():
         return True
-    rows = read(block, with_sessions=bool(query.sessions))
+    known = reader()
+    rows = known.read(block, with_sessions=bool(query.sessions))
     return bool(rows.unreadable.lines) or (
         any(map(query.covers, rows.times))
         and (not query.sessions or any(map(query.wants_session, set(rows.sessions))))
-        and any(event is None or query.wants(event) for event in set(rows.events))
+        and any(event is None or query.wants(event) for event in map(known.events.get, set(rows.keys)))
     )
 
 
@@ -122,68 +183,3 @@ def identity(line: ChangeLine | Line) -> int:
 
 def _ids(uids: list[str | None], times: list[int]) -> list[int]:
     return [xxh3_64_intdigest(uid.encode(), time) if uid else NO_ID for uid, time in zip(uids, times, strict=True)]
-
-
-def _read_records(block: bytes, with_sessions: bool) -> Rows:
-    """Raises if any line is no record."""
-    try:
-        return _read_as_written(block, with_sessions)
-    except BAD_JSON:
-        return _read_any_layout(block, with_sessions)
-
-
-def _read_as_written(block: bytes, with_sessions: bool) -> Rows:
-    cut = cuts.Cut(block)
-    times = _decode_times(b"[%b]" % b",".join(cut.times))
-    preambles, texts = cut.preambles, cut.events
-    seeds = list(map(xxh3_64_intdigest, preambles, itertools.repeat(_SEED)))
-
-    def event_at(position: int) -> Event | None:
-        halves = cut.halves(texts[position])
-        if not halves:
-            return shapes.counted(cuts.record(preambles[position], texts[position]))
-        what_key, who_key = xxh3_64_intdigest(halves[0], seeds[position]), xxh3_64_intdigest(halves[1], _SEED)
-        if (what := _whats.get(what_key)) and (who := _whos.get(who_key)):
-            return Event(what, who)
-        if event := shapes.counted(cuts.record(preambles[position], texts[position])):
-            _whats[what_key], _whos[who_key] = event.what, event.who
-        return event
-
-    traffic: list[Traffic | None] = [None] * len(times)
-    for position in itertools.compress(itertools.count(), cut.traffic):
-        traffic[position] = _decode_traffic(cut.traffic[position] or b"")
-    return Rows(
-        events=_events_of(list(map(xxh3_64_intdigest, texts, seeds)), event_at),
-        times=times,
-        ids=list(map(xxh3_64_intdigest, cut.uids, times)),
-        traffic=traffic,
-        sessions=[text.decode() if text else None for text in cut.sessions] if with_sessions else [],
-    )
-
-
-def _read_any_layout(block: bytes, with_sessions: bool) -> Rows:
-    sketches = _decode_sketches(block)
-    keys = list(map(xxh3_64_intdigest, map(_pack, map(shapes.likeness, sketches)), itertools.repeat(_SEED)))
-    times = [sketch.time for sketch in sketches]
-    # dsh-netguard's uids start again with each process, so they cannot tell a copy.
-    uids = [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches]
-    return Rows(
-        events=_events_of(keys, lambda position: shapes.counted(_decode_line(msgspec.json.encode(sketches[position])))),
-        times=times,
-        ids=_ids(uids, times),
-        traffic=[sketch.traffic for sketch in sketches],
-        sessions=[line.session for line in _decode_sessions(block)] if with_sessions else [],
-    )
-
-
-def _events_of(keys: list[int], event_at: Callable[[int], Event | None]) -> list[Event | None]:
-    """`event_at` works out the event at a position, should its key be new."""
-    if len(_events) > _KEPT:
-        for known in (_events, _whats, _whos):
-            known.clear()
-    events = list(map(_events.get, keys))
-    for position in itertools.compress(itertools.count(), map(operator.not_, events)):
-        if (key := keys[position]) not in _events:
-            _events[key] = event_at(position)
-        events[position] = _events[key]
-    return events

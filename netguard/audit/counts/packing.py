@@ -2,28 +2,24 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from netguard.audit.counts.events import Event, Noted, Unreadable, What, Who, kept_once
-from netguard.audit.counts.tally import Seen, Sign, Slot, Tally, numbered
+from netguard.audit.counts.events import Noted, Unreadable, What, Who, kept_once
+from netguard.audit.counts.tally import Seen, Sign, Slot, Tally, events_in, numbered
 
 T = TypeVar("T")
 
 
-class _Column(Struct, Generic[T], array_like=True):
-    values: list[T]  # each once
-    numbers: list[int]  # which of them each row has
-
-
 class _Packed(Struct, array_like=True):
-    whats: _Column[What]
-    whos: _Column[Who]
-    sightings: list[Seen]
-    slot_events: list[int]  # positions in the lists above
-    slot_sessions: _Column[str | None]
+    whats: list[What]
+    sizes: list[int]  # how many events each of them has
+    whos: tuple[list[Who], list[int]]  # each once, and which of them each event has
+    sightings: list[Seen]  # of each event
+    slot_events: list[int]  # positions among the events
+    slot_sessions: tuple[list[str | None], list[int]]
     slot_sightings: list[Seen]
     changes: list[tuple[Noted, Seen]]
     signs: list[tuple[Sign, int]]
@@ -57,13 +53,15 @@ def decode(content: bytes, kind: type[T]) -> T:
 
 def _pack(tally: Tally) -> bytes:
     """Before it is settled, when it has no `traffic` yet."""
-    positions = dict(zip(tally.events, itertools.count())) if tally.slots else {}
+    callers = tally.table.values()
+    positions = {event: number for number, (event, _) in enumerate(events_in(tally.table))} if tally.slots else {}
     packed = _Packed(
-        whats=_Column(*numbered([event.what for event in tally.events])),
-        whos=_Column(*numbered([event.who for event in tally.events])),
-        sightings=list(tally.events.values()),
+        whats=list(tally.table),
+        sizes=list(map(len, callers)),
+        whos=numbered(itertools.chain.from_iterable(callers)),
+        sightings=list(itertools.chain.from_iterable(map(dict.values, callers))),
         slot_events=[positions[slot.event] for slot in tally.slots],
-        slot_sessions=_Column(*numbered([slot.session for slot in tally.slots])),
+        slot_sessions=numbered([slot.session for slot in tally.slots]),
         slot_sightings=[slot.seen for slot in tally.slots],
         changes=list(tally.changes.items()),
         signs=list(tally.signs.items()),
@@ -74,12 +72,14 @@ def _pack(tally: Tally) -> bytes:
 
 def _unpack(_kind: type, content: bytes) -> Tally:
     packed = msgspec.msgpack.decode(content, type=_Packed)
-    whats = _picked(map(kept_once, packed.whats.values), packed.whats.numbers)
-    whos = _picked(map(kept_once, packed.whos.values), packed.whos.numbers)
-    sessions = _picked(packed.slot_sessions.values, packed.slot_sessions.numbers)
+    whos, who_numbers = packed.whos
+    rows = zip(_picked(map(kept_once, whos), who_numbers), packed.sightings, strict=True)
     tally = Tally()
-    tally.events = dict(zip(map(Event, whats, whos), packed.sightings, strict=True))
-    tally.slots = list(map(Slot, _picked(tally.events, packed.slot_events), sessions, packed.slot_sightings))
+    for what, size in zip(map(kept_once, packed.whats), packed.sizes, strict=True):
+        tally.table[what] = dict(itertools.islice(rows, size))
+    if packed.slot_events:
+        events = _picked((event for event, _ in events_in(tally.table)), packed.slot_events)
+        tally.slots = list(map(Slot, events, _picked(*packed.slot_sessions), packed.slot_sightings))
     tally.changes, tally.signs, tally.unreadable = dict(packed.changes), dict(packed.signs), packed.unreadable
     return tally
 

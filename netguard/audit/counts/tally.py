@@ -4,11 +4,11 @@ import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value, What
+from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value, What, Who
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.model import Outcome, Reason
 
@@ -56,47 +56,58 @@ class Sign(Value, frozen=True):
     policy_uid: str | None = None
 
 
-class Group(NamedTuple):
-    """The events that differ only in who tried them."""
-
-    events: list[Event]
-    sightings: list[Seen]  # of each
-    seen: Seen  # of all
+Table = dict[What, dict[Who, Seen]]  # events, by their halves
 
 
 class Tally:
-    """Only `events` is filled as records are counted; `settle` moves the endings to `traffic`."""
+    """Only `table` is filled as records are counted; `settle` moves the endings to `traffic`."""
 
     def __init__(self) -> None:
-        self.events: dict[Event, Seen] = {}  # decisions
-        self.traffic: dict[Event, Seen] = {}  # connections that ended, with their bytes
+        self.table: Table = {}  # decisions
+        self.traffic: Table = {}  # connections that ended, with their bytes
         self.slots: list[Slot] = []  # both, by hour and session; only for a detailed query
         self.changes: dict[Noted, Seen] = {}  # without checkpoints
         self.signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
         self.unreadable = Unreadable()
 
     @functools.cached_property
-    def by_what(self) -> dict[What, Group]:
-        """The decisions, once they are settled."""
-        groups: defaultdict[What, tuple[list[Event], list[Seen]]] = defaultdict(lambda: ([], []))
-        for event, seen in self.events.items():
-            events, sightings = groups[event.what]
-            events.append(event)
-            sightings.append(seen)
-        return {what: Group(events, sightings, total(sightings)) for what, (events, sightings) in groups.items()}
+    def events(self) -> dict[Event, Seen]:
+        """The decisions one by one, once they are settled."""
+        return dict(events_in(self.table))
+
+    @functools.cached_property
+    def totals(self) -> dict[What, Seen]:
+        """The decisions whoever tried them, once they are settled."""
+        return {what: total(callers.values()) for what, callers in self.table.items()}
+
+    @functools.cached_property
+    def callers(self) -> set[Who]:
+        return set().union(*self.table.values())
 
     def absorb(self, other: "Tally") -> None:
         """It uses the other one up."""
-        if self.events:
-            add_up(other.events.items(), self.events)
-        else:
-            self.events.update(other.events)
+        for what, callers in other.table.items():
+            if (known := self.table.setdefault(what, callers)) is not callers:
+                add_up(callers.items(), known)
         add_up(other.changes.items(), self.changes)
         self.slots += other.slots
 
     def note_signs(self, signs: Iterable[tuple[Sign, int]]) -> None:
         for sign, time in signs:
             self.signs[sign] = max(time, self.signs.get(sign, 0))
+
+
+def table_of(rows: Iterable[tuple[Event | None, Seen]]) -> Table:
+    table: defaultdict[What, dict[Who, Seen]] = defaultdict(dict)
+    for event, seen in rows:
+        if event:
+            callers, who = table[event.what], event.who
+            callers[who] = callers[who].plus(seen) if who in callers else seen
+    return dict(table)
+
+
+def events_in(table: Table) -> Iterator[tuple[Event, Seen]]:
+    return ((Event(what, who), seen) for what, callers in table.items() for who, seen in callers.items())
 
 
 def add_up(rows: Iterable[tuple[K, Seen]], table: dict[K, Seen] | None = None) -> dict[K, Seen]:
@@ -140,23 +151,27 @@ def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
         add_up([(change, seen)], tally.changes)
 
 
-def signs_in(events: dict[Event, Seen]) -> Iterator[tuple[Sign, int]]:
-    times = grouped([event.who for event in events], [seen.last for seen in events.values()])
-    latest = grouped([(who.device, who.mode) for who in times], map(max, times.values()))
-    return ((Sign(device, mode), max(times)) for (device, mode), times in latest.items())
+def signs_in(table: Table) -> Iterator[tuple[Sign, int]]:
+    latest: dict[Who, int] = {}
+    for callers in table.values():
+        for who, seen in callers.items():
+            if seen.last > latest.get(who, -1):
+                latest[who] = seen.last
+    by_sign = grouped([(who.device, who.mode) for who in latest], latest.values())
+    return ((Sign(device, mode), max(times)) for (device, mode), times in by_sign.items())
 
 
 def settle(tally: Tally, query: Query) -> Tally:
     """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
-    if fetches := {_fetch_of(event) for event in tally.events if event.what.note == ADDRESS_CHECK}:
-        tally.events, tally.slots = _fold_address_checks(tally.events), _fold_in_slots(tally.slots, fetches)
+    if any(what.note == ADDRESS_CHECK for what in tally.table):
+        events = dict(events_in(tally.table))
+        fetches = {_fetch_of(event) for event in events if event.what.note == ADDRESS_CHECK}
+        tally.table, tally.slots = table_of(_fold_address_checks(events).items()), _fold_in_slots(tally.slots, fetches)
     if query.has_filters:
-        tally.events = {event: seen for event, seen in tally.events.items() if query.wants(event)}
+        tally.table = table_of((event, seen) for event, seen in events_in(tally.table) if query.wants(event))
         wants = functools.cache(query.wants)
         tally.slots = [slot for slot in tally.slots if wants(slot.event)]
-    tally.traffic = {
-        event: tally.events.pop(event) for event in [event for event in tally.events if event.what.is_ending]
-    }
+    tally.traffic = {what: tally.table.pop(what) for what in list(tally.table) if what.is_ending}
     tally.changes = {change: seen for change, seen in tally.changes.items() if query.wants_change(change)}
     tally.signs = {sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)}
     return tally
