@@ -17,7 +17,7 @@ from .common import json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.audit.counts.events import Event
-    from netguard.audit.counts.query import Query
+    from netguard.audit.counts.lines import Sieve
     from netguard.audit.counts.shapes import Line
     from netguard.report.follow import Follower
 
@@ -42,30 +42,32 @@ def tail(
     Example:
       netguard tail --verdict would-stop --verdict stopped
     """
+    from netguard.audit.counts.lines import Sieve
     from netguard.report.follow import Follower
 
     query = reading.query_from(**filters)
+    sieve = Sieve(query)
     if spool and not (follow and spool.parent.is_dir()):
         reading.require_spools([spool])
     with contextlib.closing(Follower(spool or reading.own_spool(policy_path))) as follower:
         if spool and not follower.history:
             warn([f"{spool} does not exist yet; waiting for it"])
         if lines is None and filters["since"]:
-            _echo(follower.written_since(query.since), query, as_json)
-        elif earlier := _latest(follower, _USUAL_LINES if lines is None else lines, query, as_json):
+            _echo(follower.written_since(query.since), sieve, as_json)
+        elif earlier := _latest(follower, _USUAL_LINES if lines is None else lines, sieve, as_json):
             click.echo("\n".join(earlier))
         while follow:
-            _echo(follower.poll(), query, as_json)
+            _echo(follower.poll(), sieve, as_json)
             time.sleep(_POLL_SECONDS)
 
 
-def _echo(blocks: Iterator[bytes], query: "Query", as_json: bool) -> None:
+def _echo(blocks: Iterator[bytes], sieve: "Sieve", as_json: bool) -> None:
     for block in blocks:
-        if shown := "\n".join(_decisions(block, query, as_json)):
+        if shown := "\n".join(_decisions(block, sieve, as_json)):
             click.echo(shown)
 
 
-def _latest(follower: "Follower", number: int, query: "Query", as_json: bool) -> list[str]:
+def _latest(follower: "Follower", number: int, sieve: "Sieve", as_json: bool) -> list[str]:
     newest_first: list[str] = []
     size = sum(segment.status.st_size for segment in follower.history)
     with contextlib.ExitStack() as stack:
@@ -77,14 +79,15 @@ def _latest(follower: "Follower", number: int, query: "Query", as_json: bool) ->
                 advance = stack.enter_context(reading.progress(size))
             if advance:
                 advance(len(block))
-            newest_first += reversed(list(_decisions(block, query, as_json)))
+            newest_first += reversed(list(_decisions(block, sieve, as_json)))
     return newest_first[:number][::-1]
 
 
-def _decisions(block: bytes, query: "Query", as_json: bool) -> Iterator[str]:
+def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts import lines, shapes
 
-    for line in block.split(b"\n") if lines.may_match(block, query) else ():
+    query = sieve.query
+    for line in block.split(b"\n") if sieve.lets_through(block) else ():
         decoded = lines.decode(line)
         if decoded.unreadable.lines:
             warn(reading.unreadable_warning(decoded.unreadable))

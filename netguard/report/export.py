@@ -33,6 +33,7 @@ class Selection:
 
     def __init__(self, files: Sequence[Segment], query: Query, advance: Callable[[int], None]) -> None:
         self._files, self._query, self._advance = files, query, advance
+        self._sieve = lines.Sieve(query)
         self.unreadable = Unreadable()
 
     def converted(self, version: str) -> Iterator[tuple[int, bytes]]:
@@ -55,7 +56,7 @@ class Selection:
         with file.open() as stream:
             stream.seek(file.start)
             for block in segments.blocks(stream, sys.maxsize):
-                if lines.may_match(block, self._query):
+                if self._sieve.lets_through(block):
                     yield from io.BytesIO(block)
                 self._advance(step := min(len(block), left))
                 left -= step

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from netguard.audit import chain
 from netguard.audit.counts import cuts, lines, shapes
+from netguard.audit.counts.events import Event
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
 from netguard.audit.ocsf import Mapper, Sender, as_line
@@ -17,6 +18,7 @@ from netguard.policy.loading import parse_policy
 from tests.audit.support import SPOOL, T0
 
 RELEASES = Path(__file__).parents[1] / "releases"
+READER = lines.Reader(with_sessions=True)  # one for all tests, so that it has much to confuse
 MAPPER = Mapper(Sender.of(parse_policy(b"mode: audit", Path("p.yaml")), "uid", "00000000"))
 
 
@@ -33,13 +35,12 @@ def written(stage=Outcome.LOGGED, text="x", host="a.example", connection="c1"):
 
 
 def assert_read_right(*block):
-    reader = lines.reader()
-    rows = reader.read(b"".join(block), with_sessions=True)
+    rows = READER.read(b"".join(block))
     records = [record for line in block for record in lines.decode(line).records]
-    assert [reader.events[key] for key in rows.keys] == list(map(shapes.counted, records))
+    assert [kind.what and Event(kind.what, kind.who) for kind in rows.kinds] == list(map(shapes.counted, records))
     assert rows.times == [record.time for record in records]
     assert rows.sessions == [record.session for record in records]
-    assert rows.traffic == [record.traffic for record in records]
+    assert (rows.traffic or [None] * len(records)) == [record.traffic for record in records]
     assert rows.ids == [lines.identity(record) if record.unmapped.netguard else lines.NO_ID for record in records]
     assert rows.unreadable.lines == len(block) - len(records)
 

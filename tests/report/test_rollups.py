@@ -1,12 +1,10 @@
 import collections
-import functools
 import gzip
 import json
 import multiprocessing
 import os
 import random
 import threading
-from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
@@ -24,13 +22,15 @@ USUAL_CHUNK = chunks.CHUNK
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK", 5000)
+    monkeypatch.setattr(chunks, "POOLED", 4)
+    monkeypatch.setattr(rollups, "_WORTH_POOLING", 0)
     monkeypatch.setattr(segments, "BLOCK", 1500)
 
 
 @pytest.fixture
 def decoded(monkeypatch):
     blocks, read = [], lines.Reader.read
-    monkeypatch.setattr(lines.Reader, "read", lambda it, block, **how: blocks.append(block) or read(it, block, **how))
+    monkeypatch.setattr(lines.Reader, "read", lambda reader, block: blocks.append(block) or read(reader, block))
     return blocks
 
 
@@ -55,8 +55,7 @@ def test_any_window_equals_a_plain_count_whatever_the_clocks_did(tmp_path, monke
     choose = random.Random(seed)
     monkeypatch.setattr(chunks, "CHUNK", chunk)
     if start_method:
-        pool = functools.partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context(start_method))
-        monkeypatch.setattr(workers, "ProcessPoolExecutor", pool)
+        monkeypatch.setattr(workers, "multiprocessing", multiprocessing.get_context(start_method))
         monkeypatch.setattr(rollups, "LONG_READ", 0)
     everything = []
     for name in ("a.jsonl", "a.jsonl.1", "b/b.jsonl.2.gz"):
@@ -66,6 +65,7 @@ def test_any_window_equals_a_plain_count_whatever_the_clocks_did(tmp_path, monke
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith("gz") else text)
         everything += rows
+    assert summary(tmp_path, workers=2).by_destination == collections.Counter(host for host, _ in everything)
     for _ in range(6):
         since, until = sorted(T0 + choose.randrange(-60, 130) * HOUR for _ in range(2))
         found = summary(tmp_path, since=since, until=until, workers=2)

@@ -1,4 +1,8 @@
-"""A segment cut into chunks: the unit of parallel work and of roll-ups."""
+"""A segment cut into chunks: the unit of parallel work and of roll-ups.
+
+A roll-up for each chunk would make a long first reading a fifth slower. So that reading pools many chunks in one
+roll-up, and a chunk gets its own when a report first wants it without the others.
+"""
 
 import array
 import itertools
@@ -8,8 +12,8 @@ from typing import NamedTuple
 import xxhash
 
 from netguard.audit import segments
-from netguard.audit.counts import counting
 from netguard.audit.counts.cache import Cache
+from netguard.audit.counts.counting import Counter
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.packing import Rollup
 from netguard.audit.counts.query import Query
@@ -17,6 +21,7 @@ from netguard.audit.counts.tally import Sign
 from netguard.audit.segments import Segment, Stream
 
 CHUNK = 1 << 25
+POOLED = 32  # chunks, at most, that share a roll-up
 _ZIP_RATIO = 10  # a guess at what gzip hides
 
 
@@ -30,19 +35,24 @@ class Chunk(NamedTuple):
     unreadable: Unreadable
     signs: dict[Sign, int]
     repeated: bytes = b""  # the ids of those records that another chunk counts
+    pool: bytes = b""  # the name of a roll-up that may count it together with others
 
 
-class Reading(NamedTuple):
+class Piece(NamedTuple):
+    segment: Segment
     chunk: Chunk
-    rollup: Rollup | None = None  # None if it did not have to be decoded
+
+
+class Sum(NamedTuple):
+    parts: list[bytes]  # the keys of the roll-ups that it stands for
+    rollup: Rollup
 
 
 class Job(NamedTuple):
     segment: Segment
     numbers: tuple[int, ...] | None  # ascending; None for all, as a gzip file can only be read from its start
-    query: Query
-    cache: Cache
     known: tuple[Chunk, ...] = ()  # what an earlier run found in the chunks asked for
+    is_pooled: bool = False
 
     @property
     def size(self) -> int:
@@ -72,54 +82,74 @@ def view(query: Query) -> Query:
     return Query(sessions=query.sessions, detailed=query.detailed)
 
 
-def index(job: Job) -> Iterator[Reading]:
-    """Describe the job's chunks, and save their roll-ups. One whose bytes have not changed is not decoded again."""
-    if job.known and _is_unchanged(job, job.known[0]):
-        yield Reading(job.known[0])
-        return
-    whole = Query(detailed=job.query.detailed)  # a filter on sessions would hide some machines
-    for chunk, rollup, its_ids in _read(job._replace(query=whole, known=())):
-        job.cache.put(("ids", chunk.digest), its_ids)
-        yield Reading(chunk, rollup)
+class Reading:
+    """The reading of jobs for one query. Each process has a copy."""
 
+    def __init__(self, query: Query, cache: Cache) -> None:
+        self._query, self._cache = query, cache
+        self._counter = Counter(query)
+        self._pool: list[Chunk] = []  # those that the counter holds
 
-def _is_unchanged(job: Job, known: Chunk) -> bool:
-    digest = _Digest()
-    with job.segment.open() as stream:
-        for block in _blocks(stream, job.segment, known.number):
-            digest.add(block)
-    if digest.value != known.digest:
-        for query in (Query(), Query(detailed=True), job.query):
-            job.cache.drop(rollup_key(known, query))
-        job.cache.drop(("ids", known.digest))
-    return digest.value == known.digest
+    def index(self, jobs: Iterable[Job]) -> Iterator[Piece | Sum]:
+        """Describe the chunks, and save their roll-ups. One whose bytes have not changed is not decoded again."""
+        for job in jobs:
+            if job.known and self._is_unchanged(job.segment, job.known[0]):
+                yield Piece(job.segment, job.known[0])
+                continue
+            if self._pool and not job.is_pooled:
+                yield self._saved()
+            for chunk, its_ids in self._read(job._replace(known=())):
+                self._cache.put(("ids", chunk.digest), its_ids)
+                yield Piece(job.segment, chunk._replace(pool=self._pool[0].digest) if job.is_pooled else chunk)
+                if not job.is_pooled or len(self._pool) == POOLED or self._counter.is_full:
+                    yield self._saved()
+        if self._pool:
+            yield self._saved()
 
+    def count(self, jobs: Iterable[Job]) -> Iterator[Sum]:
+        return (self._saved() for job in jobs for _ in self._read(job))
 
-def count(job: Job) -> Iterator[Rollup]:
-    return (rollup for _, rollup, _ in _read(job))
+    def ids(self, segment: Segment, chunk: Chunk) -> bytes:
+        if (saved := self._cache.get(("ids", chunk.digest), bytes)) is None:
+            ((_, saved),) = Reading(Query(), self._cache)._read(Job(segment, (chunk.number,)))
+        return saved
 
+    def _is_unchanged(self, segment: Segment, known: Chunk) -> bool:
+        digest = _Digest()
+        with segment.open() as stream:
+            for block in _blocks(stream, segment, known.number):
+                digest.add(block)
+        if digest.value != known.digest:
+            for query in (Query(), Query(detailed=True), self._query):
+                self._cache.drop(rollup_key(known, query))
+            self._cache.drop(("ids", known.digest))
+        return digest.value == known.digest
 
-def ids(segment: Segment, chunk: Chunk, cache: Cache) -> bytes:
-    if (saved := cache.get(("ids", chunk.digest), bytes)) is None:
-        ((_, _, saved),) = _read(Job(segment, (chunk.number,), Query(), cache))
-    return saved
+    def _read(self, job: Job) -> Iterator[tuple[Chunk, bytes]]:
+        """Adds each chunk to the pool, and gives it with the ids of its records."""
+        repeats = {chunk.number: chunk.repeated for chunk in job.known}
+        with job.segment.open() as stream:
+            for number in itertools.count() if job.numbers is None else job.numbers:
+                digest, repeated = _Digest(), repeats.get(number, b"")
+                blocks = map(digest.add, _blocks(stream, job.segment, number))
+                lowest, highest, unreadable, signs, its_ids = self._counter.add(blocks, array.array("Q", repeated))
+                self._pool.append(Chunk(number, digest.value, lowest, highest, unreadable, signs, repeated))
+                yield self._pool[-1], its_ids
+                if job.numbers is None and stream.tell() < job.segment.start + (number + 1) * CHUNK:
+                    return
 
-
-def _read(job: Job) -> Iterator[tuple[Chunk, Rollup, bytes]]:
-    """The third is the ids of the chunk's records."""
-    repeats = {chunk.number: chunk.repeated for chunk in job.known}
-    with job.segment.open() as stream:
-        for number in itertools.count() if job.numbers is None else job.numbers:
-            digest, repeated = _Digest(), repeats.get(number, b"")
-            blocks = map(digest.add, _blocks(stream, job.segment, number))
-            part, lowest, highest, its_ids = counting.count(blocks, job.query, array.array("Q", repeated))
-            chunk = Chunk(number, digest.value, lowest, highest, part.unreadable, part.signs, repeated)
-            rollup = Rollup.of(part)
-            if is_inside(chunk, job.query):
-                job.cache.put(rollup_key(chunk, job.query), rollup.content)
-            yield chunk, rollup, its_ids
-            if job.numbers is None and stream.tell() < job.segment.start + (number + 1) * CHUNK:
-                return
+    def _saved(self) -> Sum:
+        """Empties the pool. A roll-up that the window cuts is not saved, and stands for nothing."""
+        pool, self._pool = self._pool, []
+        rollup = Rollup(self._counter.take())
+        if not all(is_inside(chunk, self._query) for chunk in pool):
+            return Sum([], rollup)
+        parts = [rollup_key(chunk, self._query) for chunk in pool if chunk.lowest <= chunk.highest]
+        if len(pool) > 1:
+            self._cache.put(("pool", pool[0].digest), Sum(parts, rollup))
+        elif parts:
+            self._cache.put(parts[0], rollup)
+        return Sum(parts, rollup)
 
 
 def is_inside(chunk: Chunk, query: Query) -> bool:

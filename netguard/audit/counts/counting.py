@@ -2,77 +2,117 @@
 
 import array
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from netguard.audit.counts import lines, shapes
-from netguard.audit.counts.events import Event
-from netguard.audit.counts.lines import NO_ID, Rows
+from netguard.audit.counts.events import Event, Unreadable
+from netguard.audit.counts.lines import NO_ID, Kind, Rows
 from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.tally import HOUR, Seen, Slot, Tally, add_change, grouped, signs_in, table_of
-
-K = TypeVar("K", bound=Hashable)
+from netguard.audit.counts.tally import HOUR, Seen, Sign, Slot, Tally, add_change, grouped
 
 
-class Counted(NamedTuple):
-    tally: Tally  # of what the query wants
-    lowest: int  # the time of any line, wanted or not
+class Stretch(NamedTuple):
+    """What some blocks held, whether the query wanted it or not."""
+
+    lowest: int  # time
     highest: int
+    unreadable: Unreadable
+    signs: dict[Sign, int]
     ids: bytes  # eight bytes for each record
 
 
-def count(blocks: Iterable[bytes], query: Query, elsewhere: Collection[int] = ()) -> Counted:
-    """Each record once, and none whose id is counted `elsewhere`."""
-    reader = lines.reader()
-    rows = Rows.joined(reader.read(block, with_sessions=query.needs_sessions) for block in blocks)
-    changes, ids = rows.changes, rows.ids + list(map(lines.identity, rows.changes))
-    times = sorted(rows.times + [line.time for line in changes])  # nearly in order, so quicker than `min` and `max`
-    lowest, highest = (times[0], times[-1]) if times else (FOREVER, 0)
+class Counter:
+    """Adds up what a query wants of any number of stretches, until the sum is taken."""
 
-    tally = Tally()
-    tally.unreadable = rows.unreadable
-    if elsewhere or len(distinct := set(ids)) < len(ids) or NO_ID in distinct:
-        is_new = _first_copies(ids, elsewhere)
-        changes, rows = list(itertools.compress(changes, is_new[len(rows.ids) :])), rows.only(is_new)
-        ids = list(filter(None, ids))
-    for line in changes:
-        add_change(tally, shapes.noted(line), Seen(1, line.time, line.time), query)
-    if not (query.covers(lowest) and query.covers(highest)):
-        rows = rows.only(list(map(query.covers, rows.times)))
-    if query.sessions:
-        rows = rows.only(list(map(query.wants_session, rows.sessions)))
-    _add_records(tally, rows, reader.events, query.detailed)
-    return Counted(tally, lowest, highest, array.array("Q", ids).tobytes())
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._reader = lines.Reader(with_sessions=query.needs_sessions)
+        self._tally = Tally()
+        self._counted: list[Kind] = []
+        self._slots: dict[tuple[Kind, str | None, int], Kind] = {}  # with the session and the hour
+
+    @property
+    def is_full(self) -> bool:
+        return self._reader.is_full
+
+    def add(self, blocks: Iterable[bytes], elsewhere: Collection[int] = ()) -> Stretch:
+        """Each record once, and none whose id is counted `elsewhere`."""
+        known, found = set(elsewhere), Tally()
+        lowest, highest = FOREVER, 0
+        for block in blocks:
+            rows = self._reader.read(block)
+            found.unreadable = found.unreadable.plus(rows.unreadable)
+            if times := sorted(rows.times + [line.time for line in rows.changes]):  # quicker than `min` and `max`
+                lowest, highest = min(lowest, times[0]), max(highest, times[-1])
+            rows = _first_copies(rows, known)
+            for line in rows.changes:
+                add_change(found, shapes.noted(line), Seen(1, line.time, line.time), self._query)
+            found.note_signs(_signs(rows))
+            self._add_records(rows if self._query.covers(lowest) and self._query.covers(highest) else self._cut(rows))
+        self._tally.absorb(found)
+        known.discard(NO_ID)
+        return Stretch(lowest, highest, found.unreadable, found.signs, array.array("Q", list(known)).tobytes())
+
+    def _cut(self, rows: Rows) -> Rows:
+        return rows.only(list(map(self._query.covers, rows.times)))
+
+    def _add_records(self, rows: Rows) -> None:
+        if self._query.sessions:
+            rows = rows.only(list(map(self._query.wants_session, rows.sessions)))
+        self._counted += _count(rows.kinds, rows)
+        if self._query.detailed:
+            keys = zip(rows.kinds, rows.sessions, [time // HOUR for time in rows.times], strict=True)
+            slots = self._slots
+            _count([slots.get(key) or slots.setdefault(key, Kind()) for key in keys], rows)
+
+    def take(self) -> Tally:
+        tally, self._tally = self._tally, Tally()
+        for kind in self._counted:
+            seen = kind.take()
+            if kind.what and kind.who:
+                tally.add(kind.what, kind.who, seen)
+        for (kind, session, _), slot in self._slots.items():
+            if kind.what and kind.who:
+                tally.slots.append(Slot(Event(kind.what, kind.who), session, slot.take()))
+        self._counted, self._slots = [], {}
+        self._reader.forget_if_full()
+        return tally
 
 
-def _first_copies(ids: list[int], elsewhere: Collection[int]) -> list[bool]:
-    """For each line, whether it is new."""
-    known, is_new = set(elsewhere), []
+def _count(kinds: list[Kind], rows: Rows) -> list[Kind]:
+    """Counts each row under its kind, and gives those that had no count before."""
+    new = []
+    for kind, time in zip(kinds, rows.times, strict=True):
+        if time > kind.last:
+            kind.last = time
+        if time < kind.first:
+            kind.first = time
+            if not kind.times:
+                new.append(kind)
+        kind.times += 1
+    for kind, traffic in zip(itertools.compress(kinds, rows.traffic), filter(None, rows.traffic), strict=True):
+        kind.bytes_out += traffic.bytes_out
+        kind.bytes_in += traffic.bytes_in
+    return new
+
+
+def _signs(rows: Rows) -> list[tuple[Sign, int]]:
+    signs = [kind.sign for kind in rows.kinds]
+    is_one_machine = signs and signs.count(signs[0]) == len(signs)
+    times_of = {signs[0]: rows.times} if is_one_machine else grouped(signs, rows.times)
+    return [(sign, max(times)) for sign, times in times_of.items() if sign]
+
+
+def _first_copies(rows: Rows, known: set[int]) -> Rows:
+    """Without the lines whose ids are known. It makes the others known."""
+    ids = rows.ids + list(map(lines.identity, rows.changes))
+    earlier, size = known.intersection(ids), len(known)
+    known.update(ids)
+    if len(known) == size + len(ids):
+        return rows
+    is_new = []
     for identity in ids:
-        is_new.append(identity == NO_ID or identity not in known)
-        known.add(identity)
-    return is_new
-
-
-def _add_records(tally: Tally, rows: Rows, events: Mapping[int, Event | None], is_detailed: bool) -> None:
-    sightings = _sightings(rows.keys, rows)
-    tally.table = table_of(zip(map(events.__getitem__, sightings), sightings.values(), strict=True))
-    tally.note_signs(signs_in(tally.table))
-    if is_detailed:
-        keys = list(zip(rows.keys, rows.sessions, [time // HOUR for time in rows.times], strict=True))
-        for (key, session, _), seen in _sightings(keys, rows).items():
-            if event := events[key]:
-                tally.slots.append(Slot(event, session, seen))
-
-
-def _sightings(keys: Sequence[K], rows: Rows) -> dict[K, Seen]:
-    """`keys` has one for each row."""
-    sightings = {}
-    for key, times in grouped(keys, rows.times).items():
-        times.sort()
-        sightings[key] = Seen(len(times), times[0], times[-1])
-    for key, traffic in zip(itertools.compress(keys, rows.traffic), filter(None, rows.traffic), strict=True):
-        seen = sightings[key]
-        sent, received = seen.bytes_out + traffic.bytes_out, seen.bytes_in + traffic.bytes_in
-        sightings[key] = Seen(seen.times, seen.first, seen.last, sent, received)
-    return sightings
+        is_new.append(identity == NO_ID or identity not in earlier)
+        earlier.add(identity)
+    return rows.only(is_new)._replace(changes=list(itertools.compress(rows.changes, is_new[len(rows.ids) :])))

@@ -20,6 +20,9 @@ class Value(Struct, frozen=True, array_like=True, gc=False):
     pass
 
 
+V = TypeVar("V", bound=Value)
+
+
 class Device(Value, frozen=True, order=True, cache_hash=True):
     name: str = UNKNOWN  # as reports show it
     hostname: str = ""
@@ -85,9 +88,6 @@ class Who(Value, frozen=True, cache_hash=True):
     policy_file: str | None = None
 
 
-Half = TypeVar("Half", What, Who)
-
-
 class Event(Value, frozen=True, cache_hash=True):
     """A kind of record: all that reports group by, but for the session and the time.
 
@@ -100,9 +100,9 @@ class Event(Value, frozen=True, cache_hash=True):
 
 
 @functools.lru_cache(1 << 17)
-def kept_once(half: Half) -> Half:
+def kept_once(value: V) -> V:
     """The first of its equals. That saves memory, and an object is compared with itself at no cost."""
-    return half
+    return value
 
 
 class Noted(Value, frozen=True):

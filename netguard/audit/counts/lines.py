@@ -1,19 +1,21 @@
 """From a block of lines to their events. Most lines repeat an event, so each event is worked out only once."""
 
+import functools
 import io
 import itertools
 import operator
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import cuts, shapes
-from netguard.audit.counts.events import Event, Unreadable, What, Who
-from netguard.audit.counts.query import Query
+from netguard.audit.counts.events import Event, Unreadable, What, Who, kept_once
+from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.shapes import ChangeLine, Line, Sketch, Traffic
+from netguard.audit.counts.tally import Seen, Sign
 from netguard.audit.segments import BOM
 
 T = TypeVar("T")
@@ -21,7 +23,7 @@ T = TypeVar("T")
 BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 NO_ID = 0
 
-_KEPT = 500_000  # events
+_KEPT = 500_000  # kinds
 _SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
 
 _decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
@@ -41,36 +43,41 @@ class Decoded(NamedTuple):
     good: bytes = b""  # the lines of the records
 
 
+class Kind(msgspec.Struct, eq=False, gc=False):
+    """The lines that share a text, and so an event. Their count is kept here, which spares each a second look-up."""
+
+    what: What | None = None  # None for records that are not counted
+    who: Who | None = None
+    sign: Sign | None = None
+    times: int = 0
+    first: int = FOREVER
+    last: int = 0
+    bytes_out: int = 0
+    bytes_in: int = 0
+
+    def take(self) -> Seen:
+        seen = Seen(self.times, self.first, self.last, self.bytes_out, self.bytes_in)
+        self.times = self.last = self.bytes_out = self.bytes_in = 0
+        self.first = FOREVER
+        return seen
+
+
 class Rows(NamedTuple):
     """The records of a block, as columns."""
 
-    keys: list[int]  # of `Reader.events`
+    kinds: list[Kind]
     times: list[int]
     ids: list[int]  # equal for two copies of a record
-    traffic: list[Traffic | None]
+    traffic: list[Traffic | None]  # empty if none has any
     sessions: list[str | None]  # empty unless they were asked for
     changes: Sequence[ChangeLine] = ()
     unreadable: Unreadable = Unreadable()
-
-    @classmethod
-    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
-        changes: list[ChangeLine] = []
-        whole, unreadable = cls([], [], [], [], [], changes), Unreadable()
-        for part in parts:
-            whole.keys.extend(part.keys)
-            whole.times.extend(part.times)
-            whole.ids.extend(part.ids)
-            whole.traffic.extend(part.traffic)
-            whole.sessions.extend(part.sessions)
-            changes.extend(part.changes)
-            unreadable = unreadable.plus(part.unreadable)
-        return whole._replace(unreadable=unreadable)
 
     def only(self, is_wanted: list[bool]) -> "Rows":
         def kept(column: Sequence[T]) -> list[T]:
             return list(itertools.compress(column, is_wanted))
 
-        return Rows(kept(self.keys), kept(self.times), kept(self.ids), kept(self.traffic), kept(self.sessions))
+        return Rows(kept(self.kinds), kept(self.times), kept(self.ids), kept(self.traffic), kept(self.sessions))
 
 
 def decode(block: bytes) -> Decoded:
@@ -92,89 +99,110 @@ def decode(block: bytes) -> Decoded:
 
 
 class Reader:
-    """It remembers events, and their halves, by the hash of a text that only their lines have."""
+    """It remembers kinds, and the halves of events, by the hash of a text that only their lines have."""
 
-    def __init__(self) -> None:
-        self.events: dict[int, Event | None] = {}  # None for a record that is not counted
-        self._whats: dict[int, What] = {}
-        self._whos: dict[int, Who] = {}
+    def __init__(self, *, with_sessions: bool) -> None:
+        self._with_sessions = with_sessions
+        self._kinds: dict[int, Kind] = {}
+        self._whats: dict[int, What | None] = {}
+        self._whos: dict[int, Kind] = {}  # any kind with that `who`
 
-    def read(self, block: bytes, *, with_sessions: bool) -> Rows:
+    @property
+    def is_full(self) -> bool:
+        return len(self._kinds) > _KEPT
+
+    def forget_if_full(self) -> None:
+        if self.is_full:
+            self._kinds, self._whats, self._whos = {}, {}, {}
+
+    def read(self, block: bytes) -> Rows:
         try:
-            return self._read_records(block, with_sessions)
+            return self._read_records(block)
         except BAD_JSON:
             decoded = decode(block)
-        rows = self._read_records(decoded.good, with_sessions)
-        return rows._replace(changes=decoded.changes, unreadable=decoded.unreadable)
+        return self._read_records(decoded.good)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
 
-    def _read_records(self, block: bytes, with_sessions: bool) -> Rows:
+    def _read_records(self, block: bytes) -> Rows:
         """Raises if any line is no record."""
         try:
-            return self._read_as_written(block, with_sessions)
+            return self._read_as_written(block)
         except BAD_JSON:
-            return self._read_any_layout(block, with_sessions)
+            return self._read_any_layout(block)
 
-    def _read_as_written(self, block: bytes, with_sessions: bool) -> Rows:
+    def _read_as_written(self, block: bytes) -> Rows:
         cut = cuts.Cut(block)
         times = _decode_times(b"[%b]" % b",".join(cut.times))
-        seeds = list(map(xxh3_64_intdigest, cut.preambles, itertools.repeat(_SEED)))
-        keys = list(map(xxh3_64_intdigest, cut.events, seeds))
-        for position in self._unknown(keys):
-            self.events[keys[position]] = self._event_at(cut, position, seeds[position])
-        traffic: list[Traffic | None] = [None] * len(times)
-        for position, text in itertools.compress(enumerate(cut.traffic), cut.traffic) if any(cut.traffic) else ():
-            traffic[position] = _decode_traffic(text)
-        sessions = [text.decode() if text else None for text in cut.sessions()] if with_sessions else []
-        return Rows(keys, times, list(map(xxh3_64_intdigest, cut.uids, times)), traffic, sessions)
+        preambles = list(map(xxh3_64_intdigest, cut.preambles, itertools.repeat(_SEED)))
 
-    def _event_at(self, cut: cuts.Cut, position: int, preamble_hash: int) -> Event | None:
-        if not (halves := cut.halves_at(position)):
-            return shapes.counted(cut.record_at(position))
-        what_key, who_key = xxh3_64_intdigest(halves[0], preamble_hash), xxh3_64_intdigest(halves[1], _SEED)
-        if (what := self._whats.get(what_key)) and (who := self._whos.get(who_key)):
-            return Event(what, who)
-        if event := shapes.counted(cut.record_at(position)):
-            self._whats[what_key], self._whos[who_key] = event.what, event.who
-        return event
+        def new_kind(position: int) -> Kind:
+            if not (halves := cut.halves_at(position)):
+                return _kind_of(cut.record_at(position))
+            what_key, who_key = xxh3_64_intdigest(halves[0], preambles[position]), xxh3_64_intdigest(halves[1], _SEED)
+            if (what := self._whats.get(what_key)) and (alike := self._whos.get(who_key)):
+                return Kind(what, alike.who, alike.sign)
+            if (kind := _kind_of(cut.record_at(position))).who:
+                self._whats[what_key], self._whos[who_key] = kind.what, kind
+            return kind
 
-    def _read_any_layout(self, block: bytes, with_sessions: bool) -> Rows:
+        return Rows(
+            kinds=self._kinds_of(list(map(xxh3_64_intdigest, cut.events, preambles)), new_kind),
+            times=times,
+            ids=list(map(xxh3_64_intdigest, cut.uids, times)),
+            traffic=[text and _decode_traffic(text) for text in cut.traffic] if any(cut.traffic) else [],
+            sessions=[text.decode() if text else None for text in cut.sessions()] if self._with_sessions else [],
+        )
+
+    def _read_any_layout(self, block: bytes) -> Rows:
         sketches = _decode_sketches(block)
         keys = list(map(xxh3_64_intdigest, map(_pack, map(shapes.likeness, sketches)), itertools.repeat(_SEED)))
-        for position in self._unknown(keys):
-            self.events[keys[position]] = shapes.counted(_decode_line(msgspec.json.encode(sketches[position])))
         times = [sketch.time for sketch in sketches]
         # dsh-netguard's uids start again with each process, so they cannot tell a copy.
         uids = [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches]
-        sessions = [line.session for line in _decode_sessions(block)] if with_sessions else []
-        return Rows(keys, times, _ids(uids, times), [sketch.traffic for sketch in sketches], sessions)
+        return Rows(
+            kinds=self._kinds_of(keys, lambda at: _kind_of(_decode_line(msgspec.json.encode(sketches[at])))),
+            times=times,
+            ids=_ids(uids, times),
+            traffic=[sketch.traffic for sketch in sketches],
+            sessions=[line.session for line in _decode_sessions(block)] if self._with_sessions else [],
+        )
 
-    def _unknown(self, keys: list[int]) -> Iterator[int]:
-        """The position of each key that is still unknown when its turn comes."""
-        return itertools.compress(itertools.count(), map(operator.not_, map(self.events.__contains__, keys)))
+    def _kinds_of(self, keys: list[int], new_kind: Callable[[int], Kind]) -> list[Kind]:
+        """`new_kind` works out the kind at a position, should its key be new."""
+        known = self._kinds
+        kinds: list[Any] = list(map(known.get, keys))
+        for position in itertools.compress(itertools.count(), map(operator.not_, kinds)):
+            key = keys[position]
+            kinds[position] = known[key] = known.get(key) or new_kind(position)
+        return kinds
 
 
-_reader = Reader()
+def _kind_of(record: Line) -> Kind:
+    event = shapes.counted(record)
+    return Kind(event.what, event.who, kept_once(Sign(event.who.device, event.who.mode))) if event else Kind()
 
 
-def reader() -> Reader:
-    """This process's, until it holds too much."""
-    global _reader
-    if len(_reader.events) > _KEPT:
-        _reader = Reader()
-    return _reader
+class Sieve:
+    """Tells the blocks that surely have no line that a query wants, nor a bad one. That is quicker than decoding."""
 
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self._reader = Reader(with_sessions=bool(query.sessions))
+        self._wants = functools.lru_cache(_KEPT)(self._may_want)
 
-def may_match(block: bytes, query: Query) -> bool:
-    """False if the block surely has no line that the query wants, nor a bad one. It is quicker than decoding them."""
-    if query == Query():
-        return True
-    known = reader()
-    rows = known.read(block, with_sessions=bool(query.sessions))
-    return bool(rows.unreadable.lines) or (
-        any(map(query.covers, rows.times))
-        and (not query.sessions or any(map(query.wants_session, set(rows.sessions))))
-        and any(event is None or query.wants(event) for event in map(known.events.get, set(rows.keys)))
-    )
+    def lets_through(self, block: bytes) -> bool:
+        query = self.query
+        if query == Query():
+            return True
+        self._reader.forget_if_full()
+        rows = self._reader.read(block)
+        return bool(rows.unreadable.lines) or (
+            any(map(query.covers, rows.times))
+            and (not query.sessions or any(map(query.wants_session, set(rows.sessions))))
+            and any(map(self._wants, rows.kinds))
+        )
+
+    def _may_want(self, kind: Kind) -> bool:
+        return not (kind.what and kind.who) or self.query.wants(Event(kind.what, kind.who))
 
 
 def identity(line: ChangeLine | Line) -> int:

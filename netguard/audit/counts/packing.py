@@ -1,5 +1,6 @@
 """Values as bytes, for the disk and for another process. A tally holds each half of an event once."""
 
+import functools
 import itertools
 from collections.abc import Iterable
 from typing import TypeVar
@@ -7,8 +8,8 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from netguard.audit.counts.events import Noted, Unreadable, What, Who, kept_once
-from netguard.audit.counts.tally import Seen, Sign, Slot, Tally, events_in, numbered
+from netguard.audit.counts.events import Noted, What, Who, kept_once
+from netguard.audit.counts.tally import Seen, Slot, Tally, events_in, numbered
 
 T = TypeVar("T")
 
@@ -22,37 +23,35 @@ class _Packed(Struct, array_like=True):
     slot_sessions: tuple[list[str | None], list[int]]
     slot_sightings: list[Seen]
     changes: list[tuple[Noted, Seen]]
-    signs: list[tuple[Sign, int]]
-    unreadable: Unreadable
 
 
 class Rollup:
-    """A tally that is packed once, for both the disk and another process. Pickling it would take far longer."""
+    """A tally that is packed at most once, for both the disk and another process. Pickling would take far longer."""
 
-    def __init__(self, content: bytes, tally: Tally | None = None) -> None:
-        self.content, self._tally = content, tally
+    def __init__(self, held: Tally | bytes) -> None:
+        self._held = held
 
-    @classmethod
-    def of(cls, tally: Tally) -> "Rollup":
-        return cls(_pack(tally), tally)
+    @functools.cached_property
+    def content(self) -> bytes:
+        return self._held if isinstance(self._held, bytes) else _pack(self._held)
 
     def tally(self) -> Tally:
-        return self._tally or _unpack(Tally, self.content)
+        return _unpack(self._held) if isinstance(self._held, bytes) else self._held
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
         return Rollup, (self.content,)
 
 
 def encode(value: object) -> bytes:
-    return msgspec.msgpack.encode(value, enc_hook=_pack)
+    return msgspec.msgpack.encode(value, enc_hook=lambda rollup: rollup.content)
 
 
 def decode(content: bytes, kind: type[T]) -> T:
-    return msgspec.msgpack.decode(content, type=kind, dec_hook=_unpack)
+    return msgspec.msgpack.decode(content, type=kind, dec_hook=lambda _kind, packed: Rollup(packed))
 
 
 def _pack(tally: Tally) -> bytes:
-    """Before it is settled, when it has no `traffic` yet."""
+    """Before it is settled, when it has no `traffic` yet. Signs and bad lines are in the index of chunks."""
     callers = tally.table.values()
     positions = {event: number for number, (event, _) in enumerate(events_in(tally.table))} if tally.slots else {}
     packed = _Packed(
@@ -64,13 +63,11 @@ def _pack(tally: Tally) -> bytes:
         slot_sessions=numbered([slot.session for slot in tally.slots]),
         slot_sightings=[slot.seen for slot in tally.slots],
         changes=list(tally.changes.items()),
-        signs=list(tally.signs.items()),
-        unreadable=tally.unreadable,
     )
     return msgspec.msgpack.encode(packed)
 
 
-def _unpack(_kind: type, content: bytes) -> Tally:
+def _unpack(content: bytes) -> Tally:
     packed = msgspec.msgpack.decode(content, type=_Packed)
     whos, who_numbers = packed.whos
     rows = zip(_picked(map(kept_once, whos), who_numbers), packed.sightings, strict=True)
@@ -80,7 +77,7 @@ def _unpack(_kind: type, content: bytes) -> Tally:
     if packed.slot_events:
         events = _picked((event for event, _ in events_in(tally.table)), packed.slot_events)
         tally.slots = list(map(Slot, events, _picked(*packed.slot_sessions), packed.slot_sightings))
-    tally.changes, tally.signs, tally.unreadable = dict(packed.changes), dict(packed.signs), packed.unreadable
+    tally.changes = dict(packed.changes)
     return tally
 
 

@@ -49,6 +49,11 @@ class Query(NamedTuple):
         """Other than the window and the sessions, which apply as records are counted."""
         return any((self.devices, self.hosts, self.tools, self.verdicts, self.programs, self.projects))
 
+    @property
+    def counts_everything(self) -> bool:
+        """And in the usual way. Its other filters apply to the sum."""
+        return (self.since, self.until) == (0, FOREVER) and not self.needs_sessions
+
     def covers(self, when: int) -> bool:
         return self.since <= when < self.until
 

@@ -14,20 +14,21 @@ from typing import NamedTuple, TypeVar
 
 from netguard.audit.counts import chunks, repeats
 from netguard.audit.counts.cache import Cache
-from netguard.audit.counts.chunks import Chunk, Job
+from netguard.audit.counts.chunks import Chunk, Job, Piece, Reading, Sum
+from netguard.audit.counts.packing import Rollup
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.tally import Tally, settle
 from netguard.audit.segments import Segment, distinct
 from netguard.state import ROLLUPS
 
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
+_WORTH_POOLING = 1 << 28  # bytes
 _RECENT_CHUNKS = 2  # all of a spool of the usual size
 _TICK_NS = 50_000_000
 
 T = TypeVar("T")
 
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], None]]]  # total bytes, then each step
-Piece = tuple[Segment, Chunk]
 
 
 def _no_progress(_total: int) -> contextlib.AbstractContextManager[Callable[[int], None]]:
@@ -37,11 +38,6 @@ def _no_progress(_total: int) -> contextlib.AbstractContextManager[Callable[[int
 class _Index(NamedTuple):
     signature: tuple[int, ...] | None
     chunks: list[Chunk]
-
-
-class _Sum(NamedTuple):
-    parts: list[bytes]  # the keys of the roll-ups that it adds up
-    tally: Tally
 
 
 class Spools:
@@ -55,9 +51,9 @@ class Spools:
         self._progress = progress
 
     def tally(self, query: Query) -> Tally:
-        pieces, fresh = self._pieces(query)
+        pieces, fresh = self._pieces(query, may_pool=query.counts_everything)
         pieces = self._marking_repeats(pieces)
-        wanted = [piece for piece in pieces if piece[1].lowest < query.until and piece[1].highest >= query.since]
+        wanted = [piece for piece in pieces if piece.chunk.lowest < query.until and piece.chunk.highest >= query.since]
         steady, others = _steady_and_others(wanted, pieces, query)
         if fresh.parts and len(fresh.parts) >= len(steady):  # a first reading, whose sum is at hand
             result = self._sum(wanted, query, fresh)
@@ -71,7 +67,7 @@ class Spools:
 
     def prepare(self) -> None:
         """Do the work that a later report on the whole log would have to."""
-        pieces = self._marking_repeats(self._pieces(Query())[0])
+        pieces = self._marking_repeats(self._pieces(Query(), may_pool=False)[0])
         self._kept_sum(_steady_and_others(pieces, pieces, Query())[0], Query())
 
     def _kept_sum(self, pieces: list[Piece], query: Query) -> Tally:
@@ -80,20 +76,26 @@ class Spools:
         folders = sorted({str(segment.path.parent) for segment in self._segments})
         key = ("sum", folders, chunks.view(query), query.since > 0, query.until < FOREVER)
         parts = sorted(chunks.rollup_key(chunk, query) for _, chunk in pieces)
-        kept = self._cache.get(key, _Sum)
+        kept = self._cache.get(key, Sum)
         if kept and kept.parts == parts:
-            return kept.tally
+            return kept.rollup.tally()
         result = self._sum(pieces, query, kept)
-        self._cache.put(key, _Sum(parts, result))
+        self._cache.put(key, Sum(parts, Rollup(result)))
         self._cache.drop_unused()
         return result
 
-    def _sum(self, pieces: list[Piece], query: Query, at_hand: _Sum | None) -> Tally:
+    def _sum(self, pieces: list[Piece], query: Query, at_hand: Sum | None) -> Tally:
         result = Tally()
         inside = Counter(chunks.rollup_key(chunk, query) for _, chunk in pieces if chunks.is_inside(chunk, query))
-        if at_hand and (parts := Counter(at_hand.parts)) <= inside:
-            inside -= parts
-            result = at_hand.tally
+
+        def use(found: Sum | None) -> None:
+            if found and (parts := Counter(found.parts)) <= inside:
+                inside.subtract(parts)
+                result.absorb(found.rollup.tally())
+
+        use(at_hand)
+        for pool in {chunk.pool for _, chunk in pieces if chunk.pool and inside[chunks.rollup_key(chunk, query)]}:
+            use(self._cache.get(("pool", pool), Sum))
         missing: dict[Segment, list[Chunk]] = {}
         for segment, chunk in pieces:
             saved = None
@@ -101,28 +103,28 @@ class Spools:
                 if not inside[key := chunks.rollup_key(chunk, query)]:
                     continue
                 inside[key] -= 1
-                saved = self._cache.get(key, Tally)
+                saved = self._cache.get(key, Rollup)
             if saved is None:
                 missing.setdefault(segment, []).append(chunk)
             else:
-                result.absorb(saved)
+                result.absorb(saved.tally())
         jobs = [
-            Job(segment, tuple(chunk.number for chunk in batch), query, self._cache, batch)
+            Job(segment, tuple(chunk.number for chunk in batch), batch)
             for segment, wanted in missing.items()
             for batch in ([tuple(wanted)] if chunks.numbers(segment) is None else zip(wanted))
         ]
-        for _, rollup in self._run(chunks.count, jobs):
-            result.absorb(rollup.tally())
+        for counted in self._run(Reading(query, self._cache).count, jobs):
+            result.absorb(counted.rollup.tally())
         return result
 
     def _marking_repeats(self, pieces: list[Piece]) -> list[Piece]:
-        def ids_at(position: int) -> bytes:
-            return chunks.ids(*pieces[position], self._cache)
+        ids = Reading(Query(), self._cache).ids
+        found = repeats.find([chunk for _, chunk in pieces], self._cache, lambda position: ids(*pieces[position]))
+        return [
+            Piece(segment, chunk._replace(repeated=ids)) for (segment, chunk), ids in zip(pieces, found, strict=True)
+        ]
 
-        found = repeats.find([chunk for _, chunk in pieces], self._cache, ids_at)
-        return [(segment, chunk._replace(repeated=ids)) for (segment, chunk), ids in zip(pieces, found, strict=True)]
-
-    def _pieces(self, query: Query) -> tuple[list[Piece], _Sum]:
+    def _pieces(self, query: Query, may_pool: bool) -> tuple[list[Piece], Sum]:
         """All chunks, and the sum of those that had to be decoded and that the query wants whole."""
         found: dict[Segment, list[Chunk]] = {}
         jobs: list[Job] = []
@@ -130,53 +132,64 @@ class Spools:
             index = self._cache.get(_index_key(segment), _Index) or _Index(None, [])
             found[segment] = index.chunks if index.signature == _signature(segment) else []
             if not found[segment]:
-                jobs += self._index_jobs(segment, index.chunks, query)
-        fresh = _Sum([], Tally())
-        for job, (chunk, rollup) in self._run(chunks.index, jobs):
-            found[job.segment].append(chunk)
-            has_records = chunk.lowest <= chunk.highest
-            if rollup and has_records and chunks.is_inside(chunk, query) and not query.sessions:
-                fresh.parts.append(chunks.rollup_key(chunk, query))
-                fresh.tally.absorb(rollup.tally())
+                jobs += _index_jobs(segment, index.chunks, may_pool)
+        if sum(job.size for job in jobs) <= _WORTH_POOLING:
+            jobs = [job._replace(is_pooled=False) for job in jobs]
+        parts, fresh = [], Tally()
+        for result in self._run(Reading(query, self._cache).index, jobs):
+            if isinstance(result, Piece):
+                found[result.segment].append(result.chunk)
+            elif result.parts:
+                parts += result.parts
+                fresh.absorb(result.rollup.tally())
         for segment in {job.segment for job in jobs}:
             found[segment].sort(key=lambda chunk: chunk.number)
             signature = _signature(segment) if self._had_settled(segment) else None
             self._cache.put(_index_key(segment), _Index(signature, found[segment]))
-        return [(segment, chunk) for segment, described in found.items() for chunk in described], fresh
-
-    def _index_jobs(self, segment: Segment, known: list[Chunk], query: Query) -> list[Job]:
-        if (numbers := chunks.numbers(segment)) is None:
-            return [Job(segment, None, query, self._cache)]
-        return [Job(segment, (number,), query, self._cache, tuple(known[number : number + 1])) for number in numbers]
+        pieces = [Piece(segment, chunk) for segment, described in found.items() for chunk in described]
+        return pieces, Sum(parts, Rollup(fresh))
 
     def _had_settled(self, segment: Segment) -> bool:
         """File times are coarse: a second change within the same tick would leave the signature as it is."""
         changed = segment.status.st_ctime_ns
         return self._listed_ns - changed > (_TICK_NS if changed % 1_000_000_000 else 2_000_000_000)
 
-    def _run(self, work: Callable[[Job], Iterable[T]], jobs: list[Job]) -> Iterator[tuple[Job, T]]:
-        """All that `work` gives for each job, in any order."""
+    def _run(self, work: Callable[[Iterable[Job]], Iterable[T]], jobs: list[Job]) -> Iterator[T]:
+        """All that `work` gives, in any order."""
         if (size := sum(job.size for job in jobs)) <= LONG_READ:
-            yield from ((job, result) for job in jobs for result in work(job))
+            yield from work(jobs)
             return
         from netguard.audit.counts import workers
 
         with self._progress(size) as advance:
-            for job, results in workers.shared_out(work, jobs, self._workers):
-                yield from ((job, result) for result in results)
-                advance(job.size)
+            yield from workers.shared_out(work, jobs, self._workers, lambda job: advance(job.size))
+
+
+def _index_jobs(segment: Segment, known: list[Chunk], may_pool: bool) -> list[Job]:
+    if (numbers := chunks.numbers(segment)) is None:
+        return [Job(segment, None, is_pooled=may_pool)]
+    last = len(numbers) - 1
+    return [
+        Job(segment, (number,), tuple(known[number : number + 1]), may_pool and not _is_recent(segment, number, last))
+        for number in numbers
+    ]
 
 
 def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
-    """A chunk that the window cuts, or one near the end of a live file, would spoil a sum that is kept."""
-    ends = {segment: chunk.number for segment, chunk in pieces if segment.path.suffix in (".jsonl", ".ndjson")}
+    """A chunk that the window cuts, or one that may yet change, would spoil a sum that is kept."""
+    ends = {segment: chunk.number for segment, chunk in pieces}
     steady: list[Piece] = []
     others: list[Piece] = []
-    for segment, chunk in wanted:
-        is_recent = segment in ends and ends[segment] - chunk.number < _RECENT_CHUNKS
-        is_steady = chunks.is_inside(chunk, query) and not is_recent
-        (steady if is_steady else others).append((segment, chunk))
+    for piece in wanted:
+        segment, chunk = piece
+        is_steady = chunks.is_inside(chunk, query) and not _is_recent(segment, chunk.number, ends[segment])
+        (steady if is_steady else others).append(piece)
     return steady, others
+
+
+def _is_recent(segment: Segment, number: int, last: int) -> bool:
+    """Whether a chunk is near the end of a live file."""
+    return segment.path.suffix in (".jsonl", ".ndjson") and last - number < _RECENT_CHUNKS
 
 
 def _index_key(segment: Segment) -> object:

@@ -84,6 +84,12 @@ class Tally:
     def callers(self) -> set[Who]:
         return set().union(*self.table.values())
 
+    def add(self, what: What, who: Who, seen: Seen) -> None:
+        if (callers := self.table.get(what)) is None:
+            self.table[what] = {who: seen}
+        else:
+            callers[who] = callers[who].plus(seen) if who in callers else seen
+
     def absorb(self, other: "Tally") -> None:
         """It uses the other one up."""
         for what, callers in other.table.items():
@@ -97,13 +103,11 @@ class Tally:
             self.signs[sign] = max(time, self.signs.get(sign, 0))
 
 
-def table_of(rows: Iterable[tuple[Event | None, Seen]]) -> Table:
-    table: defaultdict[What, dict[Who, Seen]] = defaultdict(dict)
+def table_of(rows: Iterable[tuple[Event, Seen]]) -> Table:
+    tally = Tally()
     for event, seen in rows:
-        if event:
-            callers, who = table[event.what], event.who
-            callers[who] = callers[who].plus(seen) if who in callers else seen
-    return dict(table)
+        tally.add(event.what, event.who, seen)
+    return tally.table
 
 
 def events_in(table: Table) -> Iterator[tuple[Event, Seen]]:
@@ -149,16 +153,6 @@ def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
     tally.note_signs([(Sign(change.device, change.mode, change.policy, change.policy_uid), seen.last)])
     if change.kind != "checkpoint" and query.covers(seen.last) and query.wants_session(change.session):
         add_up([(change, seen)], tally.changes)
-
-
-def signs_in(table: Table) -> Iterator[tuple[Sign, int]]:
-    latest: dict[Who, int] = {}
-    for callers in table.values():
-        for who, seen in callers.items():
-            if seen.last > latest.get(who, -1):
-                latest[who] = seen.last
-    by_sign = grouped([(who.device, who.mode) for who in latest], latest.values())
-    return ((Sign(device, mode), max(times)) for (device, mode), times in by_sign.items())
 
 
 def settle(tally: Tally, query: Query) -> Tally:
