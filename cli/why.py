@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from netguard.report.why import Refusal
 
 # From the record into the JSON.
-_OF_WHAT = "destination port outcome verdict reason gap aim rule rule_layer rule_file rule_line remedy".split()
-_OF_WHO = "program command project remote tool agent client".split()
+_OF_WHAT = "destination port outcome verdict reason gap aim rule rule_layer rule_line remedy".split()
+_OF_WHO = "program command project remote tool agent client rule_file".split()
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
 
 
@@ -71,7 +71,7 @@ def _show(refusal: "Refusal", is_allowed: bool, guard: "Guard") -> None:
     headline = click.style(_HEADLINES[event.what.outcome], fg=COLOURS[event.what.outcome], bold=True)
     repeats = f", {refusal.times:,} times lately" if refusal.times > 1 else ""
     click.echo(f"{headline}  {local_time(refusal.time, 'seconds')}{repeats}")
-    place = words.rule_place(event.what)
+    place = words.rule_place(event)
     layer = f" ({event.what.rule_layer} policy)" if event.what.rule_layer else ""
     facts = {
         "What": refusal.story,

@@ -85,7 +85,7 @@ def _deed_of(event: Event) -> tuple[object, ...]:
 
 
 def _objecting_rule_place(event: Event) -> str | None:
-    return None if event.what.outcome == Outcome.ALLOWED else words.rule_place(event.what)
+    return None if event.what.outcome == Outcome.ALLOWED else words.rule_place(event)
 
 
 def _described(event: Event) -> Row:

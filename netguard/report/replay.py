@@ -113,7 +113,7 @@ def _is_up_to_the_project(event: Event, ruling: Ruling, policy: Policy) -> bool:
 def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Event, Seen]:
     """Without the fields that this policy does not look at, so that fewer events are judged."""
     ignored_in_gaps: dict[str, Any] = {"tool": "", "device": Device()}
-    ignored_in_gaps |= dict.fromkeys(("user", "mode", "remote", "policy_file"))
+    ignored_in_gaps |= dict.fromkeys(("user", "mode", "remote", "rule_file", "policy_file"))
     ignored = dict(ignored_in_gaps)
     lists = policy.lists
     if all(isinstance(written.value, str) for index in lists.in_force + lists.untrusted for written in index.written):
@@ -123,7 +123,7 @@ def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Ev
 
     @functools.cache
     def plain_what(what: What) -> What:
-        return replace(what, alerts=(), remedy=None, rule_file=None, rule_line=None)
+        return replace(what, alerts=(), remedy=None, rule_line=None)
 
     @functools.cache
     def plain_who(who: Who, is_gap: bool) -> Who:
@@ -139,7 +139,7 @@ def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Ev
 
 def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], session: str | None = None) -> bool:
     """By the policy that wrote the record, as it is today, with its grants and the project's files."""
-    own_file = event.what.rule_file if event.what.rule_layer == Layer.PROJECT else None
+    own_file = event.who.rule_file if event.what.rule_layer == Layer.PROJECT else None
     policy = policy_in(os.path.dirname(own_file) if own_file else event.who.project)
     question = _question(event, policy) if event.who.policy_file in (None, str(policy.file)) else None
     context = context_of(event, session)

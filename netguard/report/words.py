@@ -2,7 +2,7 @@
 
 import functools
 
-from netguard.audit.counts.events import What, Who
+from netguard.audit.counts.events import Event, What, Who
 from netguard.model import GapKind, Outcome, Reason, Verdict
 
 # Every decision has exactly one outcome, so these four counts add up to all decisions.
@@ -61,8 +61,9 @@ def command(who: Who) -> str | None:
     return " > ".join(filter(None, (who.started_by, who.command or who.program))) or None
 
 
-def rule_place(what: What) -> str | None:
-    return f"{what.rule_file}:{what.rule_line}" if what.rule_file and what.rule_line else what.rule_file
+def rule_place(event: Event) -> str | None:
+    file, line = event.who.rule_file, event.what.rule_line
+    return f"{file}:{line}" if file and line else file
 
 
 def counted(number: int, noun: str) -> str:

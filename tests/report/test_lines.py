@@ -69,15 +69,18 @@ def test_records_of_one_event_share_their_text(stage, host, respell):
     block = b"".join(respell(written(stage, host=host, connection=connection)) for connection in ("c1", "c22"))
     cut = cuts.Cut(block)
     assert len(set(zip(cut.preambles, cut.events, strict=True))) == 1
-    assert cut.halves_at(0)
-    assert shapes.describe(cut.record_at(0)) == shapes.describe(lines.decode(block).records[0])
+    assert cut.halves(cut.events[0])
+    assert shapes.describe(cuts.record(cut.preambles[0], cut.events[0])) == shapes.describe(
+        lines.decode(block).records[0]
+    )
 
 
 def test_the_shortest_record_is_read_the_quick_way():
     who = Who("api", None, None, None, None, None, None, None, None)
     event = NetworkEvent(Outcome.ALLOWED, who, "a", Origin(), "allowed", "audit", None, None, None, (), False, None)
     line, _ = chain.seal(as_line(MAPPER.map(event, Occurrence(None, None, None, None))), chain.origin(0), Key(b"k"))
-    assert cuts.Cut(line).record_at(0).dst_endpoint.name == "a"
+    cut = cuts.Cut(line)
+    assert cuts.record(cut.preambles[0], cut.events[0]).dst_endpoint.name == "a"
 
 
 @given(st.text('",:{}[]\\ actorkey_idsn\n', min_size=1), st.sampled_from([Outcome.LOGGED, *End]))

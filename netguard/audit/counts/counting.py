@@ -38,21 +38,20 @@ class Counter:
 
     def add(self, blocks: Iterable[bytes], elsewhere: Collection[int] = ()) -> Stretch:
         """Each record once, and none whose id is counted `elsewhere`."""
-        known, found = set(elsewhere), Tally()
+        ids, found = _Ids(elsewhere), Tally()
         lowest, highest = FOREVER, 0
         for block in blocks:
             rows = self._reader.read(block)
             found.unreadable = found.unreadable.plus(rows.unreadable)
             if times := sorted(rows.times + [line.time for line in rows.changes]):  # quicker than `min` and `max`
                 lowest, highest = min(lowest, times[0]), max(highest, times[-1])
-            rows = _first_copies(rows, known)
+            rows = ids.first_copies(rows)
             for line in rows.changes:
                 add_change(found, shapes.noted(line), Seen(1, line.time, line.time), self._query)
             found.note_signs(_signs(rows))
             self._add_records(rows if self._query.covers(lowest) and self._query.covers(highest) else self._cut(rows))
         self._tally.absorb(found)
-        known.discard(NO_ID)
-        return Stretch(lowest, highest, found.unreadable, found.signs, array.array("Q", list(known)).tobytes())
+        return Stretch(lowest, highest, found.unreadable, found.signs, ids.met.tobytes())
 
     def _cut(self, rows: Rows) -> Rows:
         return rows.only(list(map(self._query.covers, rows.times)))
@@ -104,15 +103,22 @@ def _signs(rows: Rows) -> list[tuple[Sign, int]]:
     return [(sign, max(times)) for sign, times in times_of.items() if sign]
 
 
-def _first_copies(rows: Rows, known: set[int]) -> Rows:
-    """Without the lines whose ids are known. It makes the others known."""
-    ids = rows.ids + list(map(lines.identity, rows.changes))
-    earlier, size = known.intersection(ids), len(known)
-    known.update(ids)
-    if len(known) == size + len(ids):
-        return rows
-    is_new = []
-    for identity in ids:
-        is_new.append(identity == NO_ID or identity not in earlier)
-        earlier.add(identity)
-    return rows.only(is_new)._replace(changes=list(itertools.compress(rows.changes, is_new[len(rows.ids) :])))
+class _Ids:
+    def __init__(self, elsewhere: Collection[int]) -> None:
+        self.met = array.array("Q", elsewhere)
+        self._known = set(elsewhere)
+
+    def first_copies(self, rows: Rows) -> Rows:
+        """Without the lines that were met before."""
+        ids = rows.ids + list(map(lines.identity, rows.changes))
+        self._known.update(ids)
+        self._known.discard(NO_ID)
+        if len(self._known) == len(self.met) + len(ids):
+            self.met.fromlist(ids)
+            return rows
+        earlier, is_new = set(ids).intersection(self.met), []
+        for identity in ids:
+            is_new.append(identity == NO_ID or identity not in earlier)
+            earlier.add(identity)
+        self.met.extend(filter(None, itertools.compress(ids, is_new)))
+        return rows.only(is_new)._replace(changes=list(itertools.compress(rows.changes, is_new[len(rows.ids) :])))

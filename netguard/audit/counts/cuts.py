@@ -71,21 +71,23 @@ _EVENT = "".join(
         f"({_optional('tool')})",
         f"({_optional('channel', 'scheme', 'method', 'access')})",
         f"({_optional('client', 'project', 'remote', 'program', 'command', 'started_by')})",
-        rf'({_optional("gap", "aim", "rule_layer", "rule_file")}(?:rule_line": [0-9]++, "|)',
-        rf'{_optional("remedy")}(?:alerts": \[[^]]*+\], "|))',
+        f"({_optional('gap', 'aim', 'rule_layer')})",
+        f"({_optional('rule_file')})",
+        rf'((?:rule_line": [0-9]++, "|){_optional("remedy")}(?:alerts": \[[^]]*+\], "|))',
         f'({_optional("policy_file")})key_id"',
     )
 )
-_WHAT, _WHO = (2, 4, 7, 9), (1, 3, 5, 6, 8, 10)
+_WHAT, _WHO = (2, 4, 7, 9, 11), (1, 3, 5, 6, 8, 10, 12)
 
 
 class Cut:
     """A block, with a column for each group of the pattern. A field that a line lacks is None."""
 
     def __init__(self, block: bytes) -> None:
-        self._is_spaced = block.startswith(b'{"time": ')
+        is_spaced = block.startswith(b'{"time": ')
+        self._match_event = _compiled(_EVENT, is_spaced).fullmatch
         # `split` gives what lies before each match, which is nothing, and then its groups.
-        self._cells: list[Any] = _compiled(_LINE, self._is_spaced).split(block)
+        self._cells: list[Any] = _compiled(_LINE, is_spaced).split(block)
         self.times: list[bytes] = self._column(1)
         if not (self.times and self.times[-1]):
             raise ValueError("another layout")
@@ -106,23 +108,33 @@ class Cut:
         _require_no_escape(filter(None, sessions))
         return sessions
 
-    def halves_at(self, position: int) -> tuple[bytes, bytes] | None:
-        """With the preamble, the first text settles the event's `What`. The second settles its `Who`."""
-        event = self.events[position]
-        found = _compiled(_EVENT, self._is_spaced).fullmatch(event)
+    def halves(self, event: bytes) -> tuple[bytes, bytes] | None:
+        """The text that settles an event's `What`, and the one that settles its `Who`."""
+        found = self._match_event(event)
         if not found or (_BACKSLASH in event and b'\\"' in event):
             return None
         return b"".join(found.group(*_WHAT)), b"".join(found.group(*_WHO))
 
-    def record_at(self, position: int) -> Line:
-        """A record with the event of every line that shares this one's text.
 
-        A field that was to be cut, but stands elsewhere, keeps it from being bare.
-        """
-        text = _FRAME % (self.preambles[position], self.events[position])
-        if _NEWLINE in text:
-            raise ValueError("another layout")
-        return _decode_bare(text)
+def record(preamble: bytes, event: bytes) -> Line:
+    """A record with the event of every line that has these texts.
+
+    A field that was to be cut, but stands elsewhere, keeps it from being bare.
+    """
+    text = _FRAME % (preamble, event)
+    if _NEWLINE in text:
+        raise ValueError("another layout")
+    return _decode_bare(text)
+
+
+def require_no_field(preamble: bytes) -> None:
+    """No field that a report counts, so that the text after it settles the event alone."""
+    if record(preamble, _LEAST_EVENT) != _LEAST_RECORD:
+        raise ValueError("another layout")
+
+
+_LEAST_EVENT = b'user":{}},"disposition_id":1,"dst_endpoint":{},"unmapped":{"netguard":{"key_id"'
+_LEAST_RECORD = record(b'":0},"actor":{', _LEAST_EVENT)
 
 
 def _require_no_escape(texts: Iterable[bytes]) -> None:

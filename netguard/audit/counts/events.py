@@ -56,7 +56,6 @@ class What(Value, frozen=True, cache_hash=True):
     gap: str | None = None
     aim: str | None = None
     rule_layer: str | None = None
-    rule_file: str | None = None
     rule_line: int | None = None
     remedy: str | None = None
 
@@ -85,6 +84,7 @@ class Who(Value, frozen=True, cache_hash=True):
     program: str | None = None
     command: str | None = None
     started_by: str | None = None
+    rule_file: str | None = None  # here, as each account has its own
     policy_file: str | None = None
 
 

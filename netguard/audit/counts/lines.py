@@ -99,13 +99,14 @@ def decode(block: bytes) -> Decoded:
 
 
 class Reader:
-    """It remembers kinds, and the halves of events, by the hash of a text that only their lines have."""
+    """It remembers kinds, and the halves of events, by a text that only their lines have, or by its hash."""
 
     def __init__(self, *, with_sessions: bool) -> None:
         self._with_sessions = with_sessions
         self._kinds: dict[int, Kind] = {}
-        self._whats: dict[int, What | None] = {}
-        self._whos: dict[int, Kind] = {}  # any kind with that `who`
+        self._preambles: set[int] = set()
+        self._whats: dict[bytes, What | None] = {}
+        self._whos: dict[bytes, Kind] = {}  # any kind with that `who`
 
     @property
     def is_full(self) -> bool:
@@ -113,7 +114,7 @@ class Reader:
 
     def forget_if_full(self) -> None:
         if self.is_full:
-            self._kinds, self._whats, self._whos = {}, {}, {}
+            self._kinds, self._preambles, self._whats, self._whos = {}, set(), {}, {}
 
     def read(self, block: bytes) -> Rows:
         try:
@@ -135,13 +136,16 @@ class Reader:
         preambles = list(map(xxh3_64_intdigest, cut.preambles, itertools.repeat(_SEED)))
 
         def new_kind(position: int) -> Kind:
-            if not (halves := cut.halves_at(position)):
-                return _kind_of(cut.record_at(position))
-            what_key, who_key = xxh3_64_intdigest(halves[0], preambles[position]), xxh3_64_intdigest(halves[1], _SEED)
-            if (what := self._whats.get(what_key)) and (alike := self._whos.get(who_key)):
+            preamble, event = cut.preambles[position], cut.events[position]
+            if not (halves := cut.halves(event)):
+                return _kind_of(cuts.record(preamble, event))
+            if preambles[position] not in self._preambles:
+                cuts.require_no_field(preamble)
+                self._preambles.add(preambles[position])
+            if (what := self._whats.get(halves[0])) and (alike := self._whos.get(halves[1])):
                 return Kind(what, alike.who, alike.sign)
-            if (kind := _kind_of(cut.record_at(position))).who:
-                self._whats[what_key], self._whos[who_key] = kind.what, kind
+            if (kind := _kind_of(cuts.record(preamble, event))).who:
+                self._whats[halves[0]], self._whos[halves[1]] = kind.what, kind
             return kind
 
         return Rows(

@@ -53,10 +53,9 @@ class Spools:
     def tally(self, query: Query) -> Tally:
         pieces, fresh = self._pieces(query, may_pool=query.counts_everything)
         pieces = self._marking_repeats(pieces)
-        wanted = [piece for piece in pieces if piece.chunk.lowest < query.until and piece.chunk.highest >= query.since]
-        steady, others = _steady_and_others(wanted, pieces, query)
+        steady, others = _steady_and_others(pieces, query)
         if fresh.parts and len(fresh.parts) >= len(steady):  # a first reading, whose sum is at hand
-            result = self._sum(wanted, query, fresh)
+            result = self._sum(steady + others, query, fresh)
         else:
             result = self._kept_sum(steady, query)
             result.absorb(self._sum(others, query, fresh))
@@ -68,7 +67,7 @@ class Spools:
     def prepare(self) -> None:
         """Do the work that a later report on the whole log would have to."""
         pieces = self._marking_repeats(self._pieces(Query(), may_pool=False)[0])
-        self._kept_sum(_steady_and_others(pieces, pieces, Query())[0], Query())
+        self._kept_sum(_steady_and_others(pieces, Query())[0], Query())
 
     def _kept_sum(self, pieces: list[Piece], query: Query) -> Tally:
         if not pieces:
@@ -175,13 +174,15 @@ def _index_jobs(segment: Segment, known: list[Chunk], may_pool: bool) -> list[Jo
     ]
 
 
-def _steady_and_others(wanted: list[Piece], pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
-    """A chunk that the window cuts, or one that may yet change, would spoil a sum that is kept."""
+def _steady_and_others(pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
+    """Of those in the window. A chunk that it cuts, or one that may yet change, would spoil a sum that is kept."""
     ends = {segment: chunk.number for segment, chunk in pieces}
     steady: list[Piece] = []
     others: list[Piece] = []
-    for piece in wanted:
+    for piece in pieces:
         segment, chunk = piece
+        if chunk.lowest >= query.until or chunk.highest < query.since:
+            continue
         is_steady = chunks.is_inside(chunk, query) and not _is_recent(segment, chunk.number, ends[segment])
         (steady if is_steady else others).append(piece)
     return steady, others
