@@ -13,6 +13,7 @@ from netguard.audit.counts.events import Event
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
 from netguard.audit.ocsf import Mapper, Sender, as_line
+from netguard.audit.record import Own
 from netguard.model import Channel, Origin, Outcome, Process, Reason
 from netguard.policy.loading import parse_policy
 from tests.audit.support import SPOOL, T0
@@ -117,3 +118,21 @@ def test_a_torn_line_is_unreadable_wherever_it_ends():
 
 def test_a_block_may_hold_no_record():
     assert_read_right(b"torn")
+
+
+@pytest.mark.parametrize("respell", [compact, lambda record: json.dumps(record, sort_keys=True).encode() + b"\n"])
+@pytest.mark.parametrize("stage", [Outcome.LOGGED, End.CLOSED])
+def test_known_halves_are_paired_only_if_every_field_agrees(respell, stage):
+    rare = {"access": "read", "rule_layer": "user", "rule_file": "f", "rule_line": 1, "remedy": "r"}
+    line = json.loads(written(stage))
+    own = {**rare, **line["unmapped"]["netguard"]}
+    line["unmapped"]["netguard"] = {name: own[name] for name in Own.__struct_fields__ if name in own}
+    assert cuts.Cut(compact(line)).halves(cuts.Cut(compact(line)).events[0])
+    others = {"audit": "enforce", "denied": "ask"}
+    for path in places(line):
+        changed = json.loads(compact(line))
+        value = parent_of(changed, path)[path[-1]]
+        if isinstance(value, str | int):
+            other = value + 1 if isinstance(value, int) else others.get(value, f"{value[:-1]}~")
+            parent_of(changed, path)[path[-1]] = other
+            assert_read_right(respell(line), respell(changed))

@@ -1,10 +1,12 @@
 import collections
+import functools
 import gzip
 import json
 import multiprocessing
 import os
 import random
 import threading
+import time
 
 import pytest
 
@@ -168,6 +170,36 @@ def test_a_file_that_is_still_being_zipped_is_left_for_its_original(spool, lengt
     closed = spool.rename(f"{spool}.000000000100")
     closed.with_name(f"{closed.name}.gz").write_bytes(gzip.compress(closed.read_bytes())[:length])
     assert summary(spool).decisions == 100
+
+
+def test_a_pooled_chunk_is_read_once_more_when_it_is_first_wanted_alone(spool, decoded):
+    spool.rename(f"{spool}.1")
+    assert summary(spool).decisions == 100
+    decoded.clear()
+    assert (summary(spool).decisions, decoded) == (100, [])
+    assert summary(spool, since=T0 + 50).decisions == 50
+    assert sum(map(len, decoded)) < 0.6 * os.path.getsize(f"{spool}.1")
+    decoded.clear()
+    assert summary(spool, since=T0 + 51).decisions == 49
+    assert sum(map(len, decoded)) < 2 * chunks.CHUNK  # the one that the window cuts
+
+
+def fail_in_a_helper(how, jobs):
+    for _ in jobs:
+        if multiprocessing.parent_process():
+            how()
+        while multiprocessing.active_children():
+            time.sleep(0.01)
+    return []
+
+
+@pytest.mark.parametrize(
+    ("how", "error", "words"),
+    [(functools.partial(os._exit, 1), NetguardError, "was killed"), (functools.partial(int, "x"), ValueError, "'x'")],
+)
+def test_a_helper_that_fails_is_an_error_not_a_smaller_count(how, error, words):
+    with pytest.raises(error, match=words):
+        list(workers.shared_out(functools.partial(fail_in_a_helper, how), [1, 2], 2, lambda job: None))
 
 
 def test_a_segment_is_counted_as_it_closes(guard_with, home, decoded, monkeypatch):

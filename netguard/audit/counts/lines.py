@@ -142,11 +142,7 @@ class Reader:
             if preambles[position] not in self._preambles:
                 cuts.require_no_field(preamble)
                 self._preambles.add(preambles[position])
-            if (what := self._whats.get(halves[0])) and (alike := self._whos.get(halves[1])):
-                return Kind(what, alike.who, alike.sign)
-            if (kind := _kind_of(cuts.record(preamble, event))).who:
-                self._whats[halves[0]], self._whos[halves[1]] = kind.what, kind
-            return kind
+            return self._paired(*halves) or self._parsed(cuts.record(preamble, event), *halves)
 
         return Rows(
             kinds=self._kinds_of(list(map(xxh3_64_intdigest, cut.events, preambles)), new_kind),
@@ -160,12 +156,17 @@ class Reader:
         sketches = _decode_sketches(block)
         keys = list(map(xxh3_64_intdigest, map(_pack, map(shapes.likeness, sketches)), itertools.repeat(_SEED)))
         times = [sketch.time for sketch in sketches]
-        # dsh-netguard's uids start again with each process, so they cannot tell a copy.
-        uids = [sketch.metadata.uid if sketch.unmapped.netguard else None for sketch in sketches]
+
+        def new_kind(position: int) -> Kind:
+            sketch = sketches[position]
+            what, who = map(_pack, shapes.halves(sketch))
+            return self._paired(what, who) or self._parsed(_decode_line(msgspec.json.encode(sketch)), what, who)
+
         return Rows(
-            kinds=self._kinds_of(keys, lambda at: _kind_of(_decode_line(msgspec.json.encode(sketches[at])))),
+            kinds=self._kinds_of(keys, new_kind),
             times=times,
-            ids=_ids(uids, times),
+            # dsh-netguard's uids start again with each process, so they cannot tell a copy.
+            ids=[identity(sketch) if sketch.unmapped.netguard else NO_ID for sketch in sketches],
             traffic=[sketch.traffic for sketch in sketches],
             sessions=[line.session for line in _decode_sessions(block)] if self._with_sessions else [],
         )
@@ -178,6 +179,16 @@ class Reader:
             key = keys[position]
             kinds[position] = known[key] = known.get(key) or new_kind(position)
         return kinds
+
+    def _paired(self, what_text: bytes, who_text: bytes) -> Kind | None:
+        """A new kind, if both its halves are known."""
+        what, alike = self._whats.get(what_text), self._whos.get(who_text)
+        return Kind(what, alike.who, alike.sign) if what and alike else None
+
+    def _parsed(self, record: Line, what_text: bytes, who_text: bytes) -> Kind:
+        if (kind := _kind_of(record)).what:
+            self._whats[what_text], self._whos[who_text] = kind.what, kind
+        return kind
 
 
 def _kind_of(record: Line) -> Kind:
@@ -209,9 +220,6 @@ class Sieve:
         return not (kind.what and kind.who) or self.query.wants(Event(kind.what, kind.who))
 
 
-def identity(line: ChangeLine | Line) -> int:
-    return _ids([line.metadata.uid], [line.time])[0]
-
-
-def _ids(uids: list[str | None], times: list[int]) -> list[int]:
-    return [xxh3_64_intdigest(uid.encode(), time) if uid else NO_ID for uid, time in zip(uids, times, strict=True)]
+def identity(line: ChangeLine | shapes.Head) -> int:
+    uid = line.metadata.uid
+    return xxh3_64_intdigest(uid.encode(), line.time) if uid else NO_ID

@@ -230,6 +230,17 @@ class Sketch(Head, frozen=True, kw_only=True):
 likeness = operator.attrgetter(*(name for name in Sketch.__struct_fields__ if name not in Head.__struct_fields__))
 
 
+_OWN_WHO = operator.attrgetter(*(name for name in OWN_FIELDS if name in Who.__struct_fields__))
+_OWN_WHAT = operator.attrgetter("mode", *(name for name in OWN_FIELDS if name not in Who.__struct_fields__))
+_DECIDED = operator.attrgetter("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule")
+
+
+def halves(sketch: Sketch) -> tuple[object, object]:
+    """What settles the `What` of its event, and what settles the `Who`."""
+    own, dsh = sketch.unmapped.netguard or _NOT_OURS, sketch.unmapped.dsh or sketch.dsh
+    return (_DECIDED(sketch), _OWN_WHAT(own), dsh), (sketch.actor, sketch.device, _OWN_WHO(own), dsh)
+
+
 class _Change(_Part, frozen=True):
     event: str
     mode: str | None = None
