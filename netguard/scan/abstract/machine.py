@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
-from netguard.scan.abstract.joining import derived, fingerprint, join, lift, widen
+from netguard.scan.abstract.joining import derived, fingerprint, join, widen
 from netguard.scan.abstract.modules import UNREAD, Modules
 from netguard.scan.abstract.objects import (
     BASE,
@@ -22,6 +22,7 @@ from netguard.scan.abstract.objects import (
     Table,
     Unit,
     Value,
+    is_number,
     next_serial,
 )
 from netguard.scan.abstract.state import Frame
@@ -34,6 +35,7 @@ from netguard.scan.values import UNKNOWN, is_known
 _EXACT_RECURSION = 3
 _MAX_RECURSION = 6
 _MAX_CALL_DEPTH = 40
+_FEW_ITEMS = 32
 
 
 class _Active(NamedTuple):
@@ -206,7 +208,8 @@ class Machine(Modules):
         self.step()
         earlier = [one.call for one in self._active if one.function.node is function.node]
         if earlier:
-            call = call._replace(args=list(map(_plain_if_unread, call.args)))
+            if any(_covers(one, call) for one in earlier):
+                return derived(*call.values())
             if len(earlier) >= (1 if self.summarising else _EXACT_RECURSION):
                 call = _widened(call, earlier[-1], give_up=len(earlier) >= _MAX_RECURSION)
             if len(earlier) > _MAX_RECURSION or _shape(call) in map(_shape, earlier):
@@ -298,9 +301,31 @@ def _shape(call: Call) -> Any:
     return tuple(map(fingerprint, call.values()))
 
 
-def _plain_if_unread(value: Value) -> Value:
-    """`walk(node.left)` and `walk(node.right)` are the same call, where `node` comes from code that was not read."""
-    return lift(lambda one: UNKNOWN if type(one) is Ref and one.library == UNREAD and "()" in one.path else one, value)
+def _covers(earlier: Call, call: Call) -> bool:
+    """`walk(node.left)` and `walk(depth + 1)` reach nothing that the running `walk` of an unknown value does not."""
+    if len(earlier.args) != len(call.args) or list(earlier.named) != list(call.named):
+        return False
+    return all(
+        (any(map(_may_be_anything, options(then))) and _is_blank(now)) or fingerprint(now) == fingerprint(then)
+        for then, now in zip(earlier.values(), call.values(), strict=True)
+    )
+
+
+def _may_be_anything(value: Value) -> bool:
+    if type(value) is Ref:
+        return value.library == UNREAD and "()" in value.path
+    return bool(value == UNKNOWN)
+
+
+def _is_blank(value: Value, depth: int = 2) -> bool:
+    """It holds no text, no function and nothing from the network."""
+    for one in options(value):
+        if type(one) is Seq:
+            if not (depth and len(one.items) <= _FEW_ITEMS and all(_is_blank(item, depth - 1) for item in one.items)):
+                return False
+        elif not (one is None or type(one) is bool or is_number(one) or _may_be_anything(one)):
+            return False
+    return True
 
 
 def _widened(call: Call, before: Call, *, give_up: bool) -> Call:
