@@ -71,9 +71,13 @@ class Counter:
             seen = kind.take()
             if kind.what and kind.who:
                 tally.add(kind.what, kind.who, seen)
-        for (kind, session, _), slot in self._slots.items():
-            if kind.what and kind.who:
-                tally.slots.append(Slot(Event(kind.what, kind.who), session, slot.take()))
+        if self._slots:
+            events = {kind: Event(kind.what, kind.who) for kind in self._counted if kind.what and kind.who}
+            tally.slots = [
+                Slot(events[kind], session, Seen(slot.times, slot.first, slot.last, slot.bytes_out, slot.bytes_in))
+                for (kind, session, _), slot in self._slots.items()
+                if kind.what
+            ]
         self._counted, self._slots = [], {}
         self._reader.forget_if_full()
         return tally

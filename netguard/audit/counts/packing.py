@@ -54,12 +54,13 @@ def _pack(tally: Tally) -> bytes:
     """Before it is settled, when it has no `traffic` yet. Signs and bad lines are in the index of chunks."""
     callers = tally.table.values()
     positions = {event: number for number, (event, _) in enumerate(events_in(tally.table))} if tally.slots else {}
+    events, event_of_slot = numbered([slot.event for slot in tally.slots])
     packed = _Packed(
         whats=list(tally.table),
         sizes=list(map(len, callers)),
         whos=numbered(itertools.chain.from_iterable(callers)),
         sightings=list(itertools.chain.from_iterable(map(dict.values, callers))),
-        slot_events=[positions[slot.event] for slot in tally.slots],
+        slot_events=list(_picked(map(positions.__getitem__, events), event_of_slot)),
         slot_sessions=numbered([slot.session for slot in tally.slots]),
         slot_sightings=[slot.seen for slot in tally.slots],
         changes=list(tally.changes.items()),
