@@ -18,6 +18,7 @@ from .common import json_option, policy_option, warn
 if TYPE_CHECKING:
     from netguard.audit.counts.events import Event
     from netguard.audit.counts.lines import Sieve
+    from netguard.audit.counts.query import Query
     from netguard.audit.counts.shapes import Line
     from netguard.report.follow import Follower
 
@@ -76,11 +77,26 @@ def _latest(follower: "Follower", number: int, sieve: "Sieve", as_json: bool) ->
             if len(newest_first) >= number:
                 break
             if blocks_read == _BLOCKS_BEFORE_A_BAR:  # a filter that few records pass
+                if not newest_first and _has_no_match(follower, sieve.query):
+                    break
                 advance = stack.enter_context(reading.progress(size))
             if advance:
                 advance(len(block))
             newest_first += reversed(list(_decisions(block, sieve, as_json)))
     return newest_first[:number][::-1]
+
+
+def _has_no_match(follower: "Follower", query: "Query") -> bool:
+    """By the saved counts, which spare the reading of the whole log. They do not tell sessions apart."""
+    from netguard import paths
+    from netguard.audit.counts.rollups import Spools
+
+    if query.sessions:
+        return False
+    tally = Spools(follower.history, paths.state_dir(), reading.WORKERS, reading.progress).tally(query)
+    if not tally.table:
+        warn(reading.unreadable_warning(tally.unreadable))
+    return not tally.table
 
 
 def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
@@ -175,7 +191,7 @@ def export(
     reading.require_spools(spools)
     query, files = reading.query_from(**filters), distinct(find(spools or [reading.own_spool(policy_path)]))
     with reading.progress(sum(file.status.st_size for file in files)) as advance:
-        selection = exporter.Selection(files, query, advance)
+        selection = exporter.Selection(files, query, advance, reading.WORKERS)
         if parquet and region:
             lake = Lake(parquet, source, region, account)
             written = write_parquet(selection.converted(version), lake)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+WORKERS = min(os.cpu_count() or 1, 3)  # each costs memory
+
 _WORTH_A_BAR = 1 << 22  # bytes
 
 spool_option = click.option(

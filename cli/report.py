@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from netguard.policy.model import Policy
     from netguard.report.opensearch import Cluster
 
-_MOST_WORKERS = 3  # each costs memory
 _SLOW_TO_JUDGE = 50_000  # events
 
 
@@ -110,8 +109,7 @@ def _source(spools: tuple[Path, ...], opensearch: str | None, policy: "Policy | 
     from netguard.audit.counts.rollups import Spools
     from netguard.audit.segments import find
 
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    return Spools(find(reading.with_events(spools, policy)), paths.state_dir(), workers, reading.progress)
+    return Spools(find(reading.with_events(spools, policy)), paths.state_dir(), reading.WORKERS, reading.progress)
 
 
 def _write_page(

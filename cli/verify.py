@@ -80,7 +80,7 @@ def verify(
         return Evidence(keys, own_heads if of_changes else given + own_heads, signed, partial, needs_keys)
 
     with reading.progress(sum(file.status.st_size for file in records + changes)) as advance:
-        of_records = verifier.verify(records, evidence(of_changes=False), advance)
+        of_records = verifier.verify(records, evidence(of_changes=False), advance, reading.WORKERS)
         of_changes = verifier.verify(changes, evidence(of_changes=True), advance)
     _finish(of_records, of_changes, as_json)
 

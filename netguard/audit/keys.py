@@ -18,12 +18,17 @@ KEY_FILE = KEY.name
 
 class Key:
     def __init__(self, secret: bytes, file: Path | None = None, signature: tuple[int, ...] | None = None) -> None:
+        self._secret = secret
         self._file, self._signature = file and str(file), signature
         self._digester = hmac.new(secret, digestmod="sha256")
         self.id = hashlib.sha256(hmac.digest(secret, b"key id", "sha256")).hexdigest()[:8]
         # The log shows digests of text that the agent chooses. Under the same key, those would be seals on demand.
         # No text encodes to the byte 0xff, so no digest gives this key away.
         self._sealer = hashlib.blake2b(key=hmac.digest(secret, b"\xffchain", "sha256"), digest_size=16)
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        """For a process that helps to verify. The hashes cannot be pickled."""
+        return Key, (self._secret,)
 
     def seal(self, content: bytes) -> bytes:
         sealer = self._sealer.copy()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_LINE = 1 << 20
 BLOCK = 1 << 18  # small enough to stay in the processor's cache between reading and decoding
+LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
 BOM = b"\xef\xbb\xbf"
 
 _ROTATED = r"(?:[.-][0-9][0-9._-]*)?(?:\.gz)?"  # ours, and logrotate's numbers and dates

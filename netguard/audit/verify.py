@@ -2,14 +2,15 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
 
-from netguard.audit import chain, segments
+from netguard.audit import chain, prefixes, segments
 from netguard.audit.chain import Link
 from netguard.audit.keys import Key
+from netguard.audit.prefixes import Prefix
 from netguard.audit.problems import Broken, Place, Problem, span
 from netguard.audit.segments import Segment
 from netguard.audit.signatures import Coverage
@@ -58,7 +59,7 @@ def parse_head(text: str) -> Head:
 
 
 def verify(
-    files: Sequence[Segment], evidence: Evidence, advance: Callable[[int], None] = lambda _: None
+    files: Sequence[Segment], evidence: Evidence, advance: Callable[[int], None] = lambda _: None, workers: int = 1
 ) -> list[Verified]:
     """One result for each chain in the files, or that the evidence says should be there."""
     chains: dict[bytes, list[tuple[Link, Segment]]] = {head.uid: [] for head in evidence.heads}
@@ -71,7 +72,10 @@ def verify(
             chains.setdefault(first.uid, []).append((first, file))
         else:
             unsealed.append(file)
-    results = [_Walk(uid, evidence).through(members, advance) for uid, members in chains.items()]
+    known: dict[Segment, Prefix | None] = {}
+    if evidence.stretches is None:  # a signature needs every line
+        known = prefixes.find(files, evidence.keys, {head.sequence for head in evidence.heads}, workers, advance)
+    results = [_Walk(uid, evidence, known).through(members, advance) for uid, members in chains.items()]
     return results + [result for file in unsealed if (result := _without_seals(file))]
 
 
@@ -82,9 +86,9 @@ def _is_expected(stretch: Stretch, files: Sequence[Segment]) -> bool:
     return any(file.path.name.startswith(stretch.log) for file in files)
 
 
-def _lines(file: Segment) -> Iterator[tuple[Place, bytes]]:
-    with contextlib.closing(segments.lines(file)) as lines:
-        for number, line in enumerate(lines, 1):
+def _lines(file: Segment, after: Prefix | None = None) -> Iterator[tuple[Place, bytes]]:
+    with contextlib.closing(segments.lines(file._replace(start=after.size) if after else file)) as lines:
+        for number, line in enumerate(lines, after.lines + 1 if after else 1):
             if text := segments.bare(line):
                 yield Place(file.path, number), text
 
@@ -116,7 +120,8 @@ def _looks_torn(line: bytes) -> bool:
 
 
 class _Walk:
-    def __init__(self, uid: bytes, evidence: Evidence) -> None:
+    def __init__(self, uid: bytes, evidence: Evidence, known: Mapping[Segment, Prefix | None]) -> None:
+        self._prefixes = known
         self._keys, self._partial, self._needs_keys = evidence.keys, evidence.partial, evidence.needs_keys
         self._heads = [head for head in evidence.heads if head.uid == uid]
         self._coverage = None if evidence.stretches is None else Coverage(uid.decode(), evidence.stretches)
@@ -147,10 +152,14 @@ class _Walk:
             if first == opening:  # a copy of the file before, perhaps a shorter one: it must hold up as well
                 self._last, self._strays, self._stray_count = before, [], 0
             opening, before = first, self._last
-            for place, line in _lines(file):
+            if prefix := self._prefixes.get(file):
+                self._step(*next(_lines(file)))
+                self._last = prefix.last
+            for place, line in _lines(file, after=prefix):
                 self._step(place, line)
             self._last = max(filter(None, (furthest, self._last)), key=lambda link: link.sequence, default=None)
-            advance(file.status.st_size)
+            if file not in self._prefixes:
+                advance(file.status.st_size)
 
     def _step(self, place: Place, line: bytes) -> None:
         if (link := chain.last_link(line)) is None:

@@ -1,5 +1,6 @@
 """What a SIEM needs: records as older OCSF versions want them, and the shipped configurations."""
 
+import functools
 import io
 import os
 import re
@@ -11,13 +12,13 @@ from typing import Any
 import orjson
 
 from netguard import hosts
-from netguard.audit import segments
+from netguard.audit import segments, workers
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.query import Query
 from netguard.audit.identity import HOSTNAME
 from netguard.audit.ocsf import VERSION
-from netguard.audit.segments import BOM, Segment
+from netguard.audit.segments import BOM, LONG_READ, Segment
 from netguard.errors import NetguardError
 
 Record = dict[str, Any]
@@ -31,41 +32,55 @@ _ABSENT = {VERSION: (), "1.3.0": _NOT_IN_1_3, "1.1.0": _NOT_IN_1_3 + _NOT_IN_1_1
 class Selection:
     """The records that a query wants, whole, with the endings and prechecks that a report does not count."""
 
-    def __init__(self, files: Sequence[Segment], query: Query, advance: Callable[[int], None]) -> None:
-        self._files, self._query, self._advance = files, query, advance
-        self._sieve = lines.Sieve(query)
+    def __init__(
+        self, files: Sequence[Segment], query: Query, advance: Callable[[int], None], workers: int = 1
+    ) -> None:
+        self._files, self._query, self._advance, self._workers = files, query, advance, workers
         self.unreadable = Unreadable()
 
     def converted(self, version: str) -> Iterator[tuple[int, bytes]]:
         """Each record's time, and its line in that version."""
+        work, blocks = functools.partial(_converted, self._query, version), self._candidates()
+        results: Iterator[tuple[list[tuple[int, bytes]], Unreadable]] = map(work, blocks)
+        if self._workers > 1 and sum(file.status.st_size for file in self._files) > LONG_READ:
+            results = workers.in_order(work, blocks, self._workers)
+        for records, unreadable in results:
+            self.unreadable = self.unreadable.plus(unreadable)
+            yield from records
+
+    def _candidates(self) -> Iterator[tuple[Path, bytes]]:
+        sieve = lines.Sieve(self._query)
         for file in self._files:
-            for line in self._candidates(file):
-                decoded = lines.decode(line)
-                self.unreadable = self.unreadable.plus(decoded.unreadable, file.path)
-                if decoded.records and self._wants(found := decoded.records[0]):
-                    try:
-                        record = convert(orjson.loads(line.removeprefix(BOM)), version)
-                        text = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
-                    except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
-                        self.unreadable = self.unreadable.plus(Unreadable(1, "no OCSF record"), file.path)
-                    else:
-                        yield found.time, text
+            left = file.status.st_size  # the bar counts a gzip file by its size on disk
+            with file.open() as stream:
+                stream.seek(file.start)
+                for block in segments.blocks(stream, sys.maxsize):
+                    if sieve.lets_through(block):
+                        yield file.path, block
+                    self._advance(step := min(len(block), left))
+                    left -= step
+            self._advance(left)
 
-    def _candidates(self, file: Segment) -> Iterator[bytes]:
-        left = file.status.st_size  # the bar counts a gzip file by its size on disk
-        with file.open() as stream:
-            stream.seek(file.start)
-            for block in segments.blocks(stream, sys.maxsize):
-                if self._sieve.lets_through(block):
-                    yield from io.BytesIO(block)
-                self._advance(step := min(len(block), left))
-                left -= step
-        self._advance(left)
 
-    def _wants(self, record: shapes.Line) -> bool:
-        query = self._query
-        is_in_scope = query.covers(record.time) and query.wants_session(record.session)
-        return is_in_scope and (not query.has_filters or query.wants(shapes.describe(record)))
+def _converted(query: Query, version: str, job: tuple[Path, bytes]) -> tuple[list[tuple[int, bytes]], Unreadable]:
+    path, block = job
+    records, unreadable = [], Unreadable()
+    for line in io.BytesIO(block):
+        decoded = lines.decode(line)
+        unreadable = unreadable.plus(decoded.unreadable, path)
+        if decoded.records and _wants(query, found := decoded.records[0]):
+            try:
+                record = convert(orjson.loads(line.removeprefix(BOM)), version)
+                records.append((found.time, orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
+            except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
+                unreadable = unreadable.plus(Unreadable(1, "no OCSF record"), path)
+    return records, unreadable
+
+
+def _wants(query: Query, record: shapes.Line) -> bool:
+    if not query.covers(record.time) or (query.sessions and not query.wants_session(record.session)):
+        return False
+    return not query.has_filters or query.wants(shapes.describe(record))
 
 
 def convert(record: Record, version: str) -> Record:

@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from netguard.audit import segments
-from netguard.audit.counts import chunks, lines, rollups, workers
+from netguard.audit import segments, workers
+from netguard.audit.counts import chunks, lines, rollups
 from netguard.audit.counts.query import Query
 from netguard.audit.journal import COUNTING
 from netguard.errors import NetguardError

@@ -13,7 +13,7 @@ import xxhash
 from netguard import __version__
 from netguard.audit.counts import packing
 
-FORMAT = 7  # raise it when the same lines would be counted differently
+FORMAT = 8  # raise it when the same lines would be counted differently
 KEEP_DAYS = 14
 
 T = TypeVar("T")

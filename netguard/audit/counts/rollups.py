@@ -18,10 +18,9 @@ from netguard.audit.counts.chunks import Chunk, Job, Piece, Reading, Sum
 from netguard.audit.counts.packing import Rollup
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.tally import Tally, settle
-from netguard.audit.segments import Segment, distinct
+from netguard.audit.segments import LONG_READ, Segment, distinct
 from netguard.state import ROLLUPS
 
-LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
 _WORTH_POOLING = 1 << 28  # bytes
 _RECENT_CHUNKS = 2  # all of a spool of the usual size
 _TICK_NS = 50_000_000
@@ -158,7 +157,7 @@ class Spools:
         if (size := sum(job.size for job in jobs)) <= LONG_READ:
             yield from work(jobs)
             return
-        from netguard.audit.counts import workers
+        from netguard.audit import workers
 
         with self._progress(size) as advance:
             yield from workers.shared_out(work, jobs, self._workers, lambda job: advance(job.size))

@@ -1,8 +1,4 @@
-"""Spread jobs over processes.
-
-Helpers take jobs from the front of the list, and this process takes them from the back, until they meet. So all end
-together however uneven the jobs are, and neighbouring jobs, which have much in common, stay in one process.
-"""
+"""Spread the reading of a long log over processes."""
 
 import contextlib
 import gc
@@ -12,6 +8,7 @@ import pickle
 import queue
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple, TypeVar
@@ -24,6 +21,7 @@ T = TypeVar("T")
 Work = Callable[[Iterable[J]], Iterable[T]]  # called once in each process, with the jobs that fall to it
 
 _UNSENT = 32  # messages, before a helper waits
+_KILLED = "a process that was reading the log was killed"
 
 
 class _Finished(NamedTuple):
@@ -31,7 +29,11 @@ class _Finished(NamedTuple):
 
 
 def shared_out(work: Work[J, T], jobs: Sequence[J], workers: int, finished: Callable[[J], None]) -> Iterator[T]:
-    """All that `work` gives, in any order. `finished` is told of each job."""
+    """All that `work` gives, in any order. `finished` is told of each job.
+
+    Helpers take jobs from the front, and this process takes them from the back, until they meet. So all end together
+    however uneven the jobs are, and neighbouring jobs, which have much in common, stay in one process.
+    """
     with _helpers(work, jobs, min(workers, len(jobs)) - 1) as (positions, pipes):
 
         def received(patience: float | None) -> Iterator[T]:
@@ -45,6 +47,34 @@ def shared_out(work: Work[J, T], jobs: Sequence[J], workers: int, finished: Call
             yield result
             yield from received(patience=0)
         yield from received(patience=None)
+
+
+def in_order(work: Callable[[J], T], jobs: Iterable[J], workers: int) -> Iterator[T]:
+    """As `map`, for results that are too many to hold. This process only hands out jobs and passes results on."""
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool
+
+    try:
+        pool = ProcessPoolExecutor(workers, initializer=_start)
+    except (OSError, NotImplementedError):  # a sandbox without shared memory
+        yield from map(work, jobs)
+        return
+    pending: deque[Future[T]] = deque()
+    try:
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            if len(pending) > 4 * workers:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+    except BrokenProcessPool:
+        raise NetguardError(_KILLED) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and in silence; the parent answers
+    gc.disable()  # reading makes no cycles
 
 
 def _taken(jobs: Sequence[J], positions: Iterable[int], finished: Callable[[int], None]) -> Iterator[J]:
@@ -93,7 +123,7 @@ def _messages(pipes: list[Connection], patience: float | None) -> Iterator[Any]:
             try:
                 message = pipe.recv()
             except (EOFError, OSError):
-                raise NetguardError("a process that was reading the log was killed") from None
+                raise NetguardError(_KILLED) from None
             if isinstance(message, Exception):
                 raise message
             if message is None:
@@ -103,8 +133,7 @@ def _messages(pipes: list[Connection], patience: float | None) -> Iterator[Any]:
 
 
 def _help(work: Work[J, T], jobs: Sequence[J], untaken: Any, other_end: Connection, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and in silence; the parent answers
-    gc.disable()  # counting makes no cycles
+    _start()
     other_end.close()  # so that sending fails once the parent is gone
     outbox: queue.Queue[bytes] = queue.Queue(_UNSENT)
     threading.Thread(target=_send_all, args=(outbox, pipe), daemon=True).start()
