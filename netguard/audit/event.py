@@ -122,4 +122,5 @@ class Change(Struct, frozen=True, omit_defaults=True, rename={"kind": "event"}):
     file: str | None = None
     previous_mode: Mode | None = None
     previous_policy: str | None = None  # its uid
+    retain_days: int | None = None  # of a policy that was loaded, for the others that share its spool
     last_record: int | None = None  # of those that expired, or that were kept past their time

@@ -12,6 +12,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from netguard import locks, paths
 from netguard.audit import changes, segments
 from netguard.audit.chain import Link
@@ -72,12 +74,12 @@ class Journal:
         return head_file(self._spool, self._state).with_suffix(f".{about}-{policy}")
 
     def _policy_change(self, mode: str, uid: str) -> Change:
-        file = self._sender.policy_file
+        change = Change(ChangeKind.POLICY_LOADED, file=self._sender.policy_file, retain_days=self._sender.retain_days)
         if mode not in list(Mode):
-            return Change(ChangeKind.POLICY_LOADED, file=file)
+            return change
         if mode == self._sender.mode:
-            return Change(ChangeKind.POLICY_CHANGED, file=file, previous_policy=uid)
-        return Change(ChangeKind.MODE_SWITCH, file=file, previous_policy=uid, previous_mode=Mode(mode))
+            return replace(change, kind=ChangeKind.POLICY_CHANGED, previous_policy=uid)
+        return replace(change, kind=ChangeKind.MODE_SWITCH, previous_policy=uid, previous_mode=Mode(mode))
 
     def seconds_to_checkpoint(self) -> float:
         """Until an hour has passed since any process made one."""

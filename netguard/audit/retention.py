@@ -1,22 +1,33 @@
 """Which closed segments `retainDays` lets a writer delete. In any doubt they are kept."""
 
 import contextlib
+import functools
+import os
 import re
+import stat
+import sys
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from netguard import paths
 from netguard.audit import segments
+from netguard.audit.event import ChangeKind
 from netguard.audit.ocsf import Sender
 from netguard.audit.segments import Segment
 from netguard.audit.spool import Spool
 from netguard.errors import AuditUnavailable
 
+T = TypeVar("T")
+
 DAY = 86_400
 
 _READ_AT_ONCE = 1 << 27  # bytes; a call waits for this
+_SAMPLE_EVERY = 1 << 20  # bytes, where the times of records are looked at
+_LOADINGS = (ChangeKind.POLICY_LOADED, ChangeKind.POLICY_CHANGED, ChangeKind.MODE_SWITCH)
 _TIME = re.compile(rb'^\{"time":([0-9]{1,15})', re.M)
 
 
@@ -46,29 +57,53 @@ class _Author(msgspec.Struct, frozen=True):
     unmapped: _Unmapped = _Unmapped()
 
 
-_decode_author = msgspec.json.Decoder(_Author).decode
+class _Change(msgspec.Struct):
+    event: str
+    file: str = ""
+    retain_days: int | None = None
+
+
+class _UnmappedChange(msgspec.Struct):
+    netguard: _Change
+
+
+class _ChangeLine(msgspec.Struct):
+    time: int
+    unmapped: _UnmappedChange
 
 
 def expiry(spool: Spool, sender: Sender, days: int) -> Expiry:
     """Only a run of the oldest segments can go, as the chain explains a missing start and nothing else."""
     expired: list[tuple[int, Path]] = []
-    now, read = None, 0
+    read = 0
     with contextlib.suppress(OSError, AuditUnavailable):
         closed = [(number, Segment(path, path.stat())) for number, path in segments.numbered(spool.path)]
+        now = functools.cache(lambda: _believed_time(spool, [segment for _, segment in closed]))
+        wishes = functools.cache(lambda: _latest_wishes(spool.path))
         for number, segment in closed:
             written = segment.status.st_mtime
-            if time.time() - written <= days * DAY:
-                break
-            now = now or _believed_time(spool, [segment for _, segment in closed])
-            if now - written <= days * DAY:
+            if time.time() - written <= days * DAY or not _may_delete(segment) or now() - written <= days * DAY:
                 break
             if read >= _READ_AT_ONCE:
                 return Expiry(expired, is_complete=False)
-            if other := _wanted_by(segment, sender, now - written):
+            if other := _wanted_by(segment, sender, now() - written, wishes):
                 return Expiry(expired, kept=(number, other))
             read += segment.status.st_size
             expired.append((number, segment.path))
     return Expiry(expired)
+
+
+def _may_delete(segment: Segment) -> bool:
+    """If not, the log would say every minute that it is gone, and a later one that did go would leave a gap."""
+    folder = segment.path.parent
+    status = folder.stat()
+    if status.st_mode & stat.S_ISVTX and _account() not in (0, status.st_uid, segment.status.st_uid):
+        return False
+    return os.access(folder, os.W_OK)
+
+
+def _account() -> int:
+    return 0 if sys.platform == "win32" else os.geteuid()
 
 
 def _believed_time(spool: Spool, closed: list[Segment]) -> float:
@@ -77,24 +112,59 @@ def _believed_time(spool: Spool, closed: list[Segment]) -> float:
     One write with the clock a year ahead would else delete everything. A weekend looks the same, and only delays.
     """
     now = time.time()
-    text = b"\n".join([*(segments.first_line(segment) or b"" for segment in closed), spool.recent()])
+    live_a_day_ago = next((segment.path for segment in closed if segment.status.st_mtime > now - DAY), spool.path)
+    firsts = (segments.first_line(segment) or b"" for segment in closed)
+    text = b"\n".join([*firsts, *_samples(live_a_day_ago), spool.recent()])
     times = [int(found) / 1000 for found in _TIME.findall(text)]
     before = max((moment for moment in times if moment < now - DAY), default=now)
     after = min((moment for moment in times if moment > before), default=now)
     return before if after - before > DAY else now
 
 
-def _wanted_by(segment: Segment, sender: Sender, age: float) -> str | None:
+def _samples(path: Path) -> Iterator[bytes]:
+    """Lines from all through a file, so that its unread middle does not look like a leap."""
+    with contextlib.suppress(FileNotFoundError), Segment(path, status := path.stat()).open_raw() as file:
+        for offset in range(0, status.st_size, _SAMPLE_EVERY):
+            file.seek(offset)
+            segments.skip_line(file)
+            yield file.readline(segments.MAX_LINE)
+
+
+def _latest_wishes(spool: Path) -> dict[str, int | None]:
+    """Each policy file's `retainDays`, as it was when any account last loaded a new text of it."""
+    files = segments.find(segments.events_beside(spool))
+    changes = (line for file in files for line in _decoded(file, _ChangeLine))
+    loadings = sorted(
+        (line for line in changes if line.unmapped.netguard.event in _LOADINGS), key=lambda line: line.time
+    )
+    return {line.unmapped.netguard.file: line.unmapped.netguard.retain_days for line in loadings}
+
+
+def _wanted_by(segment: Segment, sender: Sender, age: float, wishes: Callable[[], dict[str, int | None]]) -> str | None:
     """Another policy that wrote records here, and has not said that they may go by now."""
-    authors = set()
-    for line in segments.lines(segment):
-        with contextlib.suppress(ValueError, msgspec.DecodeError, RecursionError):  # a torn line is nobody's
-            authors.add(_decode_author(line))
-    for author in authors:
+    for author in set(_decoded(segment, _Author)):
         if (own := author.unmapped.netguard) is None:
             continue
-        # Records of 0.1.0 have only the name of the policy's file.
-        is_ours = own.policy_file == sender.policy_file if own.policy_file else author.policy.name == sender.policy.name
-        if not is_ours and (own.retain_days is None or age <= own.retain_days * DAY):
-            return own.policy_file or author.policy.name
+        name = own.policy_file or author.policy.name
+        if _names(name, sender.policy_file or "") or name == sender.policy.name:
+            continue
+        latest = [days for file, days in wishes().items() if _names(name, file)]
+        if any(days is None or age <= days * DAY for days in latest or [own.retain_days]):
+            return name
     return None
+
+
+def _names(name: str, file: str) -> bool:
+    """Records of 0.1.0 have the name of the policy's file without its folder, or `default` if there was no file."""
+    if name == "default":
+        return file == str(paths.default_policy_path(os.environ))
+    return name in (file, os.path.basename(file))
+
+
+def _decoded(segment: Segment, kind: type[T]) -> Iterator[T]:
+    decode = msgspec.json.Decoder(kind).decode
+    for line in segments.lines(segment):
+        try:
+            yield decode(line)
+        except (ValueError, msgspec.DecodeError, RecursionError):  # a torn line is nobody's
+            continue

@@ -1,9 +1,12 @@
 import os
+import re
+import sys
 import time
 
 import pytest
 
 from netguard import Guard
+from netguard.audit import retention
 from tests.audit.support import HOUR, events, files, own, visit
 from tests.support import netguard
 
@@ -56,3 +59,54 @@ def test_a_clock_that_leaps_ahead_is_believed_only_after_a_day_of_records(guard_
         monkeypatch.setattr(time, "time", lambda hours=hours: real_time() + 365 * DAY + hours * HOUR / 1000)
         visit(Guard.load(), "a.example", at=int(time.time() * 1000))
         assert set(old).issubset(files(home)) == are_kept
+
+
+@pytest.mark.parametrize(("before", "now", "are_kept"), [("", 7, False), (", retainDays: 7", 30, True)])
+def test_another_policys_latest_word_counts(guard_with, home, tmp_path, before, now, are_kept):
+    """Else two policies that were both given `retainDays` late would wait for each other for ever."""
+    for _ in range(10):
+        visit(guard_with(SMALL % before), "a.example")
+        visit(job_guard(tmp_path, before), "a.example")
+    visit(guard_with(SMALL % f", retainDays: {now}"), "a.example")
+    age(old := files(home)[:-1], 8)
+    visit(job_guard(tmp_path, ", retainDays: 7"), "a.example")
+    assert set(old) & set(files(home)) == (set(old) if are_kept else set())
+    assert netguard("verify").returncode == 0
+
+
+@pytest.mark.parametrize("name", ["default", "policy.yaml"])
+def test_records_that_name_no_file_go_by_the_policy_that_wrote_them(guard_with, home, tmp_path, name):
+    """As 0.1.0 wrote them, before there was a policy file or with one."""
+    visit(guard_with(SMALL % ", retainDays: 7"), *["a.example"] * 20)
+    for file in (old := files(home)[:-1]):
+        text = re.sub(r'"policy_file":"[^"]*",|"retain_days":7,', "", file.read_text())
+        file.write_text(text.replace('"name":"policy.yaml"', f'"name":"{name}"'))
+    age(old, 8)
+    (tmp_path / "job.yaml").write_text(SMALL % ", retainDays: 1")
+    visit(Guard.load(tmp_path / "job.yaml"), "a.example")
+    assert set(old).isdisjoint(files(home))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no sticky folders")
+def test_another_accounts_segment_in_a_sticky_folder_is_left_to_it(guard_with, home, monkeypatch):
+    visit(guard_with(SMALL % ""), *["a.example"] * 20)
+    age(old := files(home)[:-1], 8)
+    guard, other_account = guard_with(SMALL % ", retainDays: 7"), os.geteuid() + 1
+    home.chmod(0o1700)
+    monkeypatch.setattr(retention, "_account", lambda: other_account)
+    visit(guard, "a.example")
+    assert set(old) <= set(files(home))
+    assert not events(home, "records-expired")
+
+
+def test_a_busy_day_is_not_taken_for_a_leap_of_the_clock(guard_with, home, monkeypatch):
+    monkeypatch.setattr("netguard.audit.spool.RECENT", 4000)
+    monkeypatch.setattr(retention, "_SAMPLE_EVERY", 2000)
+    now, guard = int(time.time() * 1000), guard_with(SMALL % "")
+    visit(guard, *["a.example"] * 10, at=now - 8 * 24 * HOUR)
+    guard = guard_with("mode: audit")
+    for hours_ago in range(8 * 24, 0, -4):
+        visit(guard, "a.example", at=now - hours_ago * HOUR)
+    age(old := files(home)[:-1], 8)
+    visit(guard_with("log: {retainDays: 7}"), "a.example")
+    assert old and set(old).isdisjoint(files(home))
