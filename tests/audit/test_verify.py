@@ -1,5 +1,6 @@
 import gzip
 import json
+import pickle
 import re
 import shutil
 
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from netguard import Guard
-from netguard.audit import keys, segments
+from netguard.audit import keys, prefixes, segments
 from netguard.audit.verify import Evidence, verify
 from tests.audit.support import SPOOL, dsh_line, files, visit
 from tests.support import netguard
@@ -125,3 +126,16 @@ def test_a_spool_inherited_from_dsh_netguard(guard_with, home):
     visit(guard_with("hmacKey: {source: ephemeral}"), "a.example")
     result = netguard("verify")
     assert result.returncode == 0 and "2 lines from before the chain began" in result.stdout
+
+
+def test_several_processes_find_an_edit_in_any_segment(guard_with, home, monkeypatch):
+    monkeypatch.setattr(prefixes, "LONG_READ", 0)
+    visit(guard_with("log: {maxSegmentBytes: 5000}"), *["a.example"] * 12)
+    evidence = Evidence([pickle.loads(pickle.dumps(keys.read_key(home / keys.KEY_FILE)))])  # as on a Mac
+    assert [result.records for result in verify(segments.find([home / SPOOL]), evidence, workers=2)] == [12]
+    for file in files(home)[:-1]:
+        content = file.read_bytes()
+        file.write_bytes(b"b.example".join(content.rsplit(b"a.example", 1)))
+        (result,) = verify(segments.find([home / SPOOL]), evidence, workers=2)
+        assert result.problem.place == (file, content.count(b"\n"))
+        file.write_bytes(content)

@@ -4,8 +4,10 @@ import sys
 import pyarrow.parquet
 import pytest
 
+from netguard.audit import segments
+from netguard.audit.counts.query import Query
 from netguard.errors import NetguardError
-from netguard.report import parquet
+from netguard.report import export, parquet
 from netguard.report.export import convert
 from tests.audit.support import HOUR, SPOOL, T0, dsh_line, ocsf_problems, visit
 from tests.report.support import report
@@ -38,6 +40,15 @@ def test_json_that_is_no_ocsf_record_is_counted(log):
     log.write_text(dsh_line("a.example", extra=nested) + dsh_line("a.example").replace('"metadata"', '"other"'))
     result = netguard("export")
     assert (result.returncode, result.stdout) == (0, "") and "skipped 2 unreadable lines" in result.stderr
+
+
+def test_several_processes_keep_the_order_and_count_bad_lines(log, monkeypatch):
+    monkeypatch.setattr(segments, "BLOCK", 1500)
+    monkeypatch.setattr(export, "LONG_READ", 0)
+    log.write_text(log.read_text() * 3 + "torn")
+    alone, shared = (export.Selection(segments.find([log]), Query(), lambda _: None, workers) for workers in (1, 2))
+    assert list(shared.converted("1.3.0")) == list(alone.converted("1.3.0")) != []
+    assert shared.unreadable.lines == 1
 
 
 def test_filters_apply(log):

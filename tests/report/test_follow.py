@@ -3,7 +3,11 @@ import os
 import signal
 import subprocess
 
+import pytest
+from click.testing import CliRunner
+
 from netguard.report.follow import Follower
+from netguard_cli import log
 from tests.audit.support import SPOOL, T0, files, visit
 from tests.support import NETGUARD, netguard
 
@@ -62,6 +66,17 @@ def test_a_filter_finds_its_few_records_among_many_blocks(guard_with, home):
     for command in (["tail", "--no-follow", "--json"], ["export"]):
         for option in (["--host", "rare.example"], ["--session", "early"], ["--until", "2026-06-01"]):
             assert [json.loads(line)["time"] for line in netguard(*command, *option).stdout.splitlines()] == [T0]
+
+
+@pytest.mark.parametrize(("host", "shown"), [("rare.example", 1), ("absent.example", 0)])
+def test_a_long_search_asks_the_saved_counts(guard_with, home, monkeypatch, host, shown):
+    monkeypatch.setattr("netguard.report.follow.BLOCK", 4000)
+    monkeypatch.setattr(log, "_BLOCKS_BEFORE_A_BAR", 1)
+    visit(guard_with(""), "rare.example", *["busy.example"] * 20)
+    (home / SPOOL).write_bytes(b"torn\n" + (home / SPOOL).read_bytes())
+    result = CliRunner().invoke(log.tail, ["--no-follow", "--host", host])
+    assert (result.stdout.count(host), result.stderr.count("1 unreadable line")) == (shown, 1)
+    assert any((home / "rollups").iterdir())
 
 
 def test_tail_filters_live_decisions_and_ends_on_ctrl_c(guard_with):
