@@ -218,6 +218,7 @@ def test_a_recursion_over_an_object_of_unread_code_settles(tmp_path):
     assert found(scan("python walk.py", tmp_path, files={"walk.py": source})) == {A}
 
 
+AGENT = "import library\nagent = library.Agent()\n@agent.tool\ndef buy():\n    order()\n"
 WEB_APP = """import fastapi, requests, uvicorn
 api = fastapi.FastAPI()
 @api.post("/orders")
@@ -233,6 +234,8 @@ if __name__ == "__main__":
     [
         ("""python -c 'from app import api; print("ok", len(api.routes))'""", "", set()),
         ("python -c 'import app'", "api.include_router(fastapi.APIRouter())", set()),
+        ("python -c 'import app'", AGENT, set()),
+        ("python -c 'import app'", AGENT + "agent.run_sync('hello')", {A}),
         ("python app.py", "", {A}),
         ("python -c 'import app; app.order()'", "", {A}),
         ("python -c 'import app, library; library.use(app.api)'", "", {A}),

@@ -11,7 +11,7 @@ from netguard.scan.abstract.joining import derived, join
 from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.abstract.program import Interpreter
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.languages.python import mocks, routes, skeleton
+from netguard.scan.languages.python import mocks, registrations, skeleton
 from netguard.scan.values import UNKNOWN
 
 _KINDS = {
@@ -26,7 +26,7 @@ class Definitions(Interpreter):
 
     @functools.cached_property
     def _only_imports(self) -> bool:
-        return routes.only_imports(self.program)
+        return registrations.only_imports(self.program)
 
     @functools.cached_property
     def _foreign_calls(self) -> set[str]:
@@ -108,14 +108,14 @@ class Definitions(Interpreter):
             return value
         if self.picks_subcommands and (names := _subcommand_names(node, value.node)):
             self.subcommands.append(subcommands.Subcommand(names, functools.partial(self.call_blindly, value)))
-        elif routes.is_route(node) and self.scope.unit is not self.main.unit and self._only_imports:
+        elif registrations.only_registers(node) and self.scope.unit is not self.main.unit and self._only_imports:
             self.later[node] = functools.partial(self._escape_if_served, value)
         else:
             self.escaped.add(value.node)
         return value
 
     def _escape_if_served(self, handler: Function) -> None:
-        if routes.may_serve(self._foreign_calls):
+        if registrations.may_serve(self._foreign_calls):
             self.escaped.add(handler.node)
             self.define(handler)
 
