@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from typing import NamedTuple
 import orjson
 
 NETGUARD = str(Path(sys.executable).with_name("netguard"))
+ROUNDS = 5
 
 # The same counts as `report --json`, in one pass, with only the columns that they need.
 PEER = """
@@ -74,22 +76,25 @@ def peak_memory(command: list[str]) -> str:
     return f"{peak / 1024:.0f} MB"
 
 
-def median(command: list[str], before: Callable[[], None]) -> Run:
-    runs = []
-    for _ in range(3):
-        before()
-        runs.append(timed(command))
-    return sorted(runs)[1]
-
-
 def compare(files: list[Path], options: list[str], before: Callable[[], None]) -> None:
-    peer = median([sys.executable, "-c", PEER, *map(str, files)], lambda: None)
-    print(f"  {'DuckDB':24}{peer.wall:6.2f} s {peer.cpu:6.2f} CPU s")
-    for name, form in (("first report, JSON", ["--json"]), ("first report, tables", [])):
-        run = median([NETGUARD, "report", *form, *options], before)
-        print(f"  {name:24}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {peer.wall / run.wall:5.2f} times as fast")
-        if form and json.loads(run.output)["by_destination"] != json.loads(peer.output)["by_destination"]:
-            sys.exit("the counts differ")
+    """In turns, so that the machine's noise falls on all alike."""
+    report = [NETGUARD, "report", *options]
+    runs: defaultdict[str, list[Run]] = defaultdict(list)
+    for _ in range(ROUNDS):
+        runs["DuckDB"].append(timed([sys.executable, "-c", PEER, *map(str, files)]))
+        before()
+        runs["first report, tables"].append(timed(report))
+        before()
+        runs["first report, JSON"].append(timed([*report, "--json"]))
+        runs["then the same again"].append(timed([*report, "--json"]))
+        runs["then --since 7d"].append(timed([*report, "--json", "--since", "7d"]))
+    medians = {name: sorted(each)[ROUNDS // 2] for name, each in runs.items()}
+    peer = medians["DuckDB"]
+    for name, run in medians.items():
+        ratio = f"{peer.wall / run.wall:5.2f} times as fast" if name.startswith("first") else ""
+        print(f"  {name:24}{run.wall:6.2f} s {run.cpu:6.2f} CPU s {ratio}")
+    if json.loads(medians["first report, JSON"].output)["by_destination"] != json.loads(peer.output)["by_destination"]:
+        sys.exit("the counts differ")
 
 
 def spools(folder: Path) -> list[Path]:
@@ -173,7 +178,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
     size = sum(file.stat().st_size for file in spools(folder))
-    print(f"{size / 1e9:.2f} GB, {os.cpu_count()} cores; comparisons are the median of 3")
+    print(f"{size / 1e9:.2f} GB, {os.cpu_count()} cores; comparisons are the median of {ROUNDS}")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NETGUARD_HOME"] = scratch
         for name in arguments.parts or parts:

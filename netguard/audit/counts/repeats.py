@@ -1,7 +1,7 @@
 """Records that stand in more than one chunk, as they do when a shipper sends a part of a log again.
 
-Two copies have the same time and machine. So only chunks that overlap in both are compared, and in a log as it was
-written there are few of those.
+Two copies have the same time and the same sign of life. So only chunks that overlap in both are compared, and in a log
+as it was written there are few of those.
 """
 
 import array
@@ -9,18 +9,19 @@ from collections.abc import Callable, Sequence
 
 from netguard.audit.counts.cache import Cache
 from netguard.audit.counts.chunks import Chunk
+from netguard.audit.counts.tally import Sign
 
 
 def find(chunks: Sequence[Chunk], cache: Cache, ids_of: Callable[[int], bytes]) -> list[bytes]:
     """For each chunk, the ids that an earlier one holds too. `ids_of` takes a position in `chunks`."""
     found = [b""] * len(chunks)
-    open_by_device: dict[object, list[int]] = {}
+    open_by_sign: dict[Sign, list[int]] = {}
     for position in sorted(range(len(chunks)), key=lambda position: (chunks[position].lowest, chunks[position].digest)):
         chunk, earlier = chunks[position], set()
-        for device in {sign.device for sign in chunk.signs}:
-            overlapping = [other for other in open_by_device.get(device, ()) if chunks[other].highest >= chunk.lowest]
+        for sign in chunk.signs:
+            overlapping = [other for other in open_by_sign.get(sign, ()) if chunks[other].highest >= chunk.lowest]
             earlier.update(overlapping)
-            open_by_device[device] = [*overlapping, position]
+            open_by_sign[sign] = [*overlapping, position]
         if not earlier:
             continue
         key = ("repeats", chunk.digest, sorted(chunks[other].digest for other in earlier))
