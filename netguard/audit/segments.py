@@ -26,6 +26,7 @@ BLOCK = 1 << 18  # small enough to stay in the processor's cache between reading
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
 BOM = b"\xef\xbb\xbf"
 
+_GZIP = b"\x1f\x8b"
 _ROTATED = r"(?:[.-][0-9][0-9._-]*)?(?:\.gz)?"  # ours, and logrotate's numbers and dates
 _IN_A_FOLDER = re.compile(rf"[^.].*\.(?:jsonl|ndjson){_ROTATED}", re.I)
 
@@ -54,9 +55,13 @@ class Segment(NamedTuple):
             if magic in (b"\xff\xfe", b"\xfe\xff"):
                 raise AuditUnavailable(f"{self.path} is UTF-16; save it as UTF-8")
             try:
-                yield gzip.GzipFile(fileobj=file) if magic == b"\x1f\x8b" else file
+                yield gzip.GzipFile(fileobj=file) if magic == _GZIP else file
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise AuditUnavailable(f"{self.path} is a damaged or unfinished gzip file: {error}") from None
+
+    def is_zipped(self) -> bool:
+        with self.open_raw() as file:
+            return file.read(2) == _GZIP
 
     def open_raw(self) -> io.BufferedReader:
         for path in self._places():
@@ -243,6 +248,19 @@ def blocks(stream: Stream, end: int) -> Iterator[bytes]:
     """The lines that start before the offset `end`. The stream must stand at the start of a line."""
     while (left := end - stream.tell()) > 0 and (block := stream.read(min(BLOCK, left))):
         yield _finished(stream, block, MAX_LINE)
+
+
+def blocks_between(stream: Stream, segment: Segment, start: int, end: int) -> Iterator[bytes]:
+    """The lines that start between two offsets.
+
+    It only moves forward, since a gzip file would start over. A stream that is past `start` ended a stretch there.
+    """
+    if start == segment.start:
+        stream.seek(start)
+    elif stream.tell() < start:
+        stream.seek(start - 1)
+        skip_line(stream, end)
+    return blocks(stream, end)
 
 
 def skip_line(stream: Stream, end: int | None = None) -> None:

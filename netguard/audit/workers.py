@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -19,9 +20,10 @@ J = TypeVar("J")
 T = TypeVar("T")
 
 Work = Callable[[Iterable[J]], Iterable[T]]  # called once in each process, with the jobs that fall to it
+Send = Callable[[object], None]
 
 _UNSENT = 32  # messages, before a helper waits
-_KILLED = "a process that was reading the log was killed"
+_AHEAD = 2  # jobs that a helper is given before a result is asked of it
 
 
 class _Finished(NamedTuple):
@@ -34,53 +36,35 @@ def shared_out(work: Work[J, T], jobs: Sequence[J], workers: int, finished: Call
     Helpers take jobs from the front, and this process takes them from the back, until they meet. So all end together
     however uneven the jobs are, and neighbouring jobs, which have much in common, stay in one process.
     """
-    with _helpers(work, jobs, min(workers, len(jobs)) - 1) as (positions, pipes):
 
-        def received(patience: float | None) -> Iterator[T]:
-            for message in _messages(pipes, patience):
-                if isinstance(message, _Finished):
-                    finished(jobs[message.position])
-                else:
-                    yield message
+    def finish(position: int) -> None:
+        finished(jobs[position])
 
-        for result in work(_taken(jobs, positions, lambda position: finished(jobs[position]))):
-            yield result
-            yield from received(patience=0)
-        yield from received(patience=None)
-
-
-def in_order(work: Callable[[J], T], jobs: Iterable[J], workers: int) -> Iterator[T]:
-    """As `map`, for results that are too many to hold. This process only hands out jobs and passes results on."""
-    from concurrent.futures import Future, ProcessPoolExecutor
-    from concurrent.futures.process import BrokenProcessPool
-
+    helpers = min(workers, len(jobs)) - 1
     try:
-        pool = ProcessPoolExecutor(workers, initializer=_start)
-    except (OSError, NotImplementedError):  # a sandbox without shared memory
-        yield from map(work, jobs)
+        untaken = multiprocessing.Array("q", [0, len(jobs)]) if helpers > 0 else None
+    except (OSError, ImportError):  # a sandbox without shared memory
+        untaken = None
+    if untaken is None:
+        yield from work(_taken(jobs, range(len(jobs)), finish))
         return
-    pending: deque[Future[T]] = deque()
-    try:
-        for job in jobs:
-            pending.append(pool.submit(work, job))
-            if len(pending) > 4 * workers:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
-    except BrokenProcessPool:
-        raise NetguardError(_KILLED) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with _helpers(helpers, _take_from_front, work, jobs, untaken) as pipes:
+        for result in work(_taken(jobs, _claimed(untaken, from_front=False), finish)):
+            yield result
+            yield from _results(pipes, finish, patience=0)
+        yield from _results(pipes, finish, patience=None)
 
 
-def _start() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and in silence; the parent answers
-    gc.disable()  # reading makes no cycles
+def _take_from_front(_pipe: Connection, send: Send, work: Work[J, T], jobs: Sequence[J], untaken: Any) -> None:
+    for result in work(_taken(jobs, _claimed(untaken, from_front=True), lambda position: send(_Finished(position)))):
+        send(result)
+    send(None)
 
 
-def _taken(jobs: Sequence[J], positions: Iterable[int], finished: Callable[[int], None]) -> Iterator[J]:
+def _taken(jobs: Sequence[J], positions: Iterable[int], finish: Callable[[int], None]) -> Iterator[J]:
     for position in positions:
         yield jobs[position]
-        finished(position)
+        finish(position)
 
 
 def _claimed(untaken: Any, from_front: bool) -> Iterator[int]:
@@ -94,67 +78,83 @@ def _claimed(untaken: Any, from_front: bool) -> Iterator[int]:
         yield start if from_front else end - 1
 
 
-@contextlib.contextmanager
-def _helpers(work: Work[J, T], jobs: Sequence[J], number: int) -> Iterator[tuple[Iterable[int], list[Connection]]]:
-    """The positions of the jobs that are left to this process, and a pipe from each helper."""
-    try:
-        untaken = multiprocessing.Array("q", [0, len(jobs)]) if number > 0 else None
-    except (OSError, ImportError):  # a sandbox without shared memory
-        untaken = None
-    if untaken is None:
-        yield range(len(jobs)), []
-        return
-    with contextlib.ExitStack() as stack:
-        pipes = []
-        for _ in range(number):
-            receiving, sending = multiprocessing.Pipe(duplex=False)
-            helper = multiprocessing.Process(target=_help, args=(work, jobs, untaken, receiving, sending), daemon=True)
-            with sending:
-                helper.start()
-            pipes.append(stack.enter_context(receiving))
-            stack.callback(helper.kill)
-        yield _claimed(untaken, from_front=False), pipes
-
-
-def _messages(pipes: list[Connection], patience: float | None) -> Iterator[Any]:
-    """A helper's last message is None, or what it raised."""
+def _results(pipes: list[Connection], finish: Callable[[int], None], patience: float | None) -> Iterator[Any]:
     while pipes and (ready := wait(pipes, patience)):
         for pipe in [pipe for pipe in pipes if pipe in ready]:
-            try:
-                message = pipe.recv()
-            except (EOFError, OSError):
-                raise NetguardError(_KILLED) from None
-            if isinstance(message, Exception):
-                raise message
+            message = _received(pipe)
             if message is None:
                 pipes.remove(pipe)
+            elif isinstance(message, _Finished):
+                finish(message.position)
             else:
                 yield message
 
 
-def _help(work: Work[J, T], jobs: Sequence[J], untaken: Any, other_end: Connection, pipe: Connection) -> None:
-    _start()
-    other_end.close()  # so that sending fails once the parent is gone
+def in_order(work: Callable[[J], T], jobs: Iterable[J], workers: int) -> Iterator[T]:
+    """As `map`, for results that are too many to hold. The jobs must be small enough to wait in a pipe."""
+    with _helpers(workers, _answer, work) as pipes:
+        waited_for: deque[Connection] = deque()
+        for job, pipe in zip(jobs, itertools.cycle(pipes)):
+            with contextlib.suppress(OSError):  # receiving tells why
+                pipe.send(job)
+            waited_for.append(pipe)
+            if len(waited_for) >= _AHEAD * workers:
+                yield _received(waited_for.popleft())
+        yield from map(_received, waited_for)
+
+
+def _answer(pipe: Connection, send: Send, work: Callable[[J], T]) -> None:
+    while True:
+        send(work(pipe.recv()))
+
+
+@contextlib.contextmanager
+def _helpers(number: int, task: Callable[..., None], *arguments: object) -> Iterator[list[Connection]]:
+    with contextlib.ExitStack() as stack:
+        pipes = []
+        for _ in range(number):
+            ours, theirs = multiprocessing.Pipe()
+            helper = multiprocessing.Process(target=_help, args=(theirs, task, arguments), daemon=True)
+            with theirs:
+                helper.start()
+            pipes.append(stack.enter_context(ours))
+            stack.callback(helper.kill)
+        yield pipes
+
+
+def _received(pipe: Connection) -> Any:
+    try:
+        message = pipe.recv()
+    except (EOFError, OSError):
+        raise NetguardError("a process that was reading the log was killed") from None
+    if isinstance(message, Exception):
+        raise message
+    return message
+
+
+def _help(pipe: Connection, task: Callable[..., None], arguments: tuple[object, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and in silence; the parent answers
+    gc.disable()  # reading makes no cycles
     outbox: queue.Queue[bytes] = queue.Queue(_UNSENT)
     threading.Thread(target=_send_all, args=(outbox, pipe), daemon=True).start()
-
-    def send(message: object) -> None:
-        outbox.put(pickle.dumps(message))
-
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        for result in work(_taken(jobs, _claimed(untaken, from_front=True), lambda at: send(_Finished(at)))):
-            send(result)
-        send(None)
+        task(pipe, lambda message: outbox.put(pickle.dumps(message)), *arguments)
     except Exception as error:
-        send(error)
+        outbox.put(pickle.dumps(error))
     outbox.join()
 
 
 def _send_all(outbox: "queue.Queue[bytes]", pipe: Connection) -> None:
-    """In a thread, as the parent reads only between two jobs of its own."""
-    try:
+    """In a thread, as the parent does not always listen."""
+    with contextlib.suppress(OSError):  # it has given up
         while True:
             pipe.send_bytes(outbox.get())
             outbox.task_done()
-    except OSError:
+
+
+def _end_with_parent() -> None:
+    """Left behind, it would hold the command's output open, and whatever reads that would wait for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
         os._exit(1)

@@ -2,12 +2,13 @@
 
 import functools
 import io
+import itertools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -27,6 +28,23 @@ _SHIPPED = Path(__file__).with_name("siem")
 _NOT_IN_1_3 = (("is_alert",), ("metadata", "tags"))
 _NOT_IN_1_1 = (("actor", "app_name"), ("policy", "is_applied"))
 _ABSENT = {VERSION: (), "1.3.0": _NOT_IN_1_3, "1.1.0": _NOT_IN_1_3 + _NOT_IN_1_1}
+_STRETCH = 1 << 22  # bytes
+
+_sieve = functools.lru_cache(1)(lines.Sieve)  # each process keeps its own
+
+
+class _Stretch(NamedTuple):
+    file: Segment
+    start: int
+    end: int
+
+
+class _Part(NamedTuple):
+    """What came of one block."""
+
+    records: list[tuple[int, bytes]]
+    unreadable: Unreadable
+    size: int
 
 
 class Selection:
@@ -40,41 +58,48 @@ class Selection:
 
     def converted(self, version: str) -> Iterator[tuple[int, bytes]]:
         """Each record's time, and its line in that version."""
-        work, blocks = functools.partial(_converted, self._query, version), self._candidates()
-        results: Iterator[tuple[list[tuple[int, bytes]], Unreadable]] = map(work, blocks)
-        if self._workers > 1 and sum(file.status.st_size for file in self._files) > LONG_READ:
-            results = workers.in_order(work, blocks, self._workers)
-        for records, unreadable in results:
-            self.unreadable = self.unreadable.plus(unreadable)
-            yield from records
+        left = sum(file.status.st_size for file in self._files)  # the bar counts a gzip file by its size on disk
+        for part in self._parts(version, is_long=left > LONG_READ):
+            self.unreadable = self.unreadable.plus(part.unreadable)
+            yield from part.records
+            self._advance(step := min(part.size, left))
+            left -= step
 
-    def _candidates(self) -> Iterator[tuple[Path, bytes]]:
-        sieve = lines.Sieve(self._query)
-        for file in self._files:
-            left = file.status.st_size  # the bar counts a gzip file by its size on disk
-            with file.open() as stream:
-                stream.seek(file.start)
-                for block in segments.blocks(stream, sys.maxsize):
-                    if sieve.lets_through(block):
-                        yield file.path, block
-                    self._advance(step := min(len(block), left))
-                    left -= step
-            self._advance(left)
+    def _parts(self, version: str, is_long: bool) -> Iterator[_Part]:
+        for is_zipped, files in itertools.groupby(self._files, Segment.is_zipped):
+            if is_zipped or not is_long or self._workers == 1:
+                for file in files:
+                    yield from _converted(self._query, version, _Stretch(file, file.start, sys.maxsize))
+                continue
+            work = functools.partial(_converted_at_once, self._query, version)
+            for parts in workers.in_order(work, _stretches(files), self._workers):
+                yield from parts
 
 
-def _converted(query: Query, version: str, job: tuple[Path, bytes]) -> tuple[list[tuple[int, bytes]], Unreadable]:
-    path, block = job
-    records, unreadable = [], Unreadable()
-    for line in io.BytesIO(block):
-        decoded = lines.decode(line)
-        unreadable = unreadable.plus(decoded.unreadable, path)
-        if decoded.records and _wants(query, found := decoded.records[0]):
-            try:
-                record = convert(orjson.loads(line.removeprefix(BOM)), version)
-                records.append((found.time, orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
-            except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
-                unreadable = unreadable.plus(Unreadable(1, "no OCSF record"), path)
-    return records, unreadable
+def _stretches(files: Iterable[Segment]) -> Iterator[_Stretch]:
+    for file in files:
+        for start in range(file.start, file.status.st_size, _STRETCH):
+            yield _Stretch(file, start, start + _STRETCH)
+
+
+def _converted_at_once(query: Query, version: str, stretch: _Stretch) -> list[_Part]:
+    return list(_converted(query, version, stretch))
+
+
+def _converted(query: Query, version: str, stretch: _Stretch) -> Iterator[_Part]:
+    with stretch.file.open() as stream:
+        for block in segments.blocks_between(stream, *stretch):
+            records, unreadable = [], Unreadable()
+            for line in io.BytesIO(block) if _sieve(query).lets_through(block) else ():
+                decoded = lines.decode(line)
+                unreadable = unreadable.plus(decoded.unreadable)
+                if decoded.records and _wants(query, found := decoded.records[0]):
+                    try:
+                        record = convert(orjson.loads(line.removeprefix(BOM)), version)
+                        records.append((found.time, orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
+                    except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
+                        unreadable = unreadable.plus(Unreadable(1, "no OCSF record"))
+            yield _Part(records, Unreadable().plus(unreadable, stretch.file.path), len(block))
 
 
 def _wants(query: Query, record: shapes.Line) -> bool:

@@ -43,7 +43,7 @@ def test_json_that_is_no_ocsf_record_is_counted(log):
 
 
 def test_several_processes_keep_the_order_and_count_bad_lines(log, monkeypatch):
-    monkeypatch.setattr(segments, "BLOCK", 1500)
+    monkeypatch.setattr(export, "_STRETCH", 2500)
     monkeypatch.setattr(export, "LONG_READ", 0)
     log.write_text(log.read_text() * 3 + "torn")
     alone, shared = (export.Selection(segments.find([log]), Query(), lambda _: None, workers) for workers in (1, 2))

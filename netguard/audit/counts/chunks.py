@@ -66,9 +66,8 @@ class Job(NamedTuple):
 
 def numbers(segment: Segment) -> range | None:
     """The segment's chunks; None if only unzipping it can tell."""
-    with segment.open_raw() as file:
-        if file.read(2) == b"\x1f\x8b":
-            return None
+    if segment.is_zipped():
+        return None
     return range(-((segment.start - segment.status.st_size) // CHUNK))
 
 
@@ -157,14 +156,8 @@ def is_inside(chunk: Chunk, query: Query) -> bool:
 
 
 def _blocks(stream: Stream, segment: Segment, number: int) -> Iterable[bytes]:
-    """Only moves forward, since a gzip file would start over. A stream that is past the start ended a chunk there."""
     start = segment.start + number * CHUNK
-    if number == 0:
-        stream.seek(start)
-    elif stream.tell() < start:
-        stream.seek(start - 1)
-        segments.skip_line(stream, start + CHUNK)
-    return segments.blocks(stream, start + CHUNK)
+    return segments.blocks_between(stream, segment, start, start + CHUNK)
 
 
 class _Digest:
