@@ -28,7 +28,7 @@ _SHIPPED = Path(__file__).with_name("siem")
 _NOT_IN_1_3 = (("is_alert",), ("metadata", "tags"))
 _NOT_IN_1_1 = (("actor", "app_name"), ("policy", "is_applied"))
 _ABSENT = {VERSION: (), "1.3.0": _NOT_IN_1_3, "1.1.0": _NOT_IN_1_3 + _NOT_IN_1_1}
-_STRETCH = 1 << 22  # bytes
+_STRETCH = 1 << 20  # bytes
 
 _sieve = functools.lru_cache(1)(lines.Sieve)  # each process keeps its own
 
@@ -96,7 +96,7 @@ def _converted(query: Query, version: str, stretch: _Stretch) -> Iterator[_Part]
                 if decoded.records and _wants(query, found := decoded.records[0]):
                     try:
                         record = convert(orjson.loads(line.removeprefix(BOM)), version)
-                        records.append((found.time, orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
+                        records.append((found.time, orjson.dumps(record) + b"\n"))  # a copy sheds orjson's spare room
                     except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
                         unreadable = unreadable.plus(Unreadable(1, "no OCSF record"))
             yield _Part(records, Unreadable().plus(unreadable, stretch.file.path), len(block))

@@ -76,7 +76,7 @@ def _by_day(records: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, list[tu
     days: dict[int, list[tuple[int, bytes]]] = {}
     held = 0
     for time, text in records:
-        days.setdefault(time // _DAY, []).append((time, bytes(memoryview(text))))  # a copy sheds orjson's spare room
+        days.setdefault(time // _DAY, []).append((time, text))
         held += 1
         if held >= ROWS:
             fullest = max(days, key=lambda day: len(days[day]))
