@@ -27,6 +27,7 @@ IDLE_SECONDS = 600.0
 _IDLE_WITHOUT_HOOKS = 60.0  # where only commands such as `netguard check` have come
 MAX_CALLS = 64  # at once; more wait in the socket's queue
 _TICK = 1.0
+_YOUNG_COLLECTIONS = 10  # after which Python would consider a full one
 _FROZEN_SECONDS = 45  # for so long no thread but one could run, as inside a parser's C code
 
 Answer = Callable[[Request], Reply | None]  # None hangs up, and the client tries elsewhere
@@ -120,6 +121,8 @@ def main(arguments: list[str], commands: "Commands | None" = None) -> None:
         server.stop()
 
     def is_wanted(idle_seconds: float) -> bool:
+        if gc.get_count()[2] > _YOUNG_COLLECTIONS:
+            gc.collect()
         limit = IDLE_SECONDS if has_hooks.is_set() else min(IDLE_SECONDS, _IDLE_WITHOUT_HOOKS)
         return idle_seconds < limit and paths.signature(path) == mine
 
@@ -180,6 +183,8 @@ def _load(commands: "Commands | None") -> "Service":
 
     Scanner().scan(ToolCall(Caller("bash"), {"command": "curl example.com"}, os.sep, {}))
     gc.freeze()
+    # With a project's parsed files in memory, a full collection takes longer than a scan. So it waits for a lull.
+    gc.set_threshold(*gc.get_threshold()[:2], 50 * _YOUNG_COLLECTIONS)
     return Service(commands=commands)
 
 
