@@ -4,8 +4,8 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from netguard import paths
@@ -22,7 +22,7 @@ _FRESH_SECONDS = 0.1
 _KEPT = 64
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     policy: Policy
     folder: str | None  # as a `project` condition compares it
     project: str | None

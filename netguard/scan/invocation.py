@@ -1,7 +1,9 @@
 """What a front end hands to the driver: a program, its arguments and its surroundings."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from netguard.scan.secrets import conceal_variable
 from netguard.scan.values import UNKNOWN
@@ -56,7 +58,7 @@ class Environment:
         return list(dict.fromkeys([*self._changes, *self._inherited]))
 
 
-class Invocation(NamedTuple):
+class Invocation(Struct, frozen=True):
     """Every string here may be partly known (see `values`)."""
 
     argv: Sequence[str]  # for source code: the script's name, then its arguments

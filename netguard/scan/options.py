@@ -4,6 +4,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from netguard.scan.values import is_known
 
 ATTACHED = -1  # the arity of an option whose value is optional, and so must touch it: `-psecret`, `--color=auto`
@@ -18,7 +20,7 @@ class OptionTable(NamedTuple):
     operands_end_options: int = 0  # options end at this operand, counted from 1; 0 lets them stand anywhere
 
 
-class Arguments(NamedTuple):
+class Arguments(Struct, frozen=True):
     options: list[tuple[str, str]]  # in order; a flag's value is empty
     operands: list[str]
 

@@ -40,7 +40,8 @@ def scan_with(tmp_path):
     ],
 )
 def test_options_are_read_as_getopt_reads_them(line, options, operands):
-    assert parse(line.split(), TABLE) == (options, operands)
+    parsed = parse(line.split(), TABLE)
+    assert (parsed.options, parsed.operands) == (options, operands)
 
 
 def test_the_rules_in_the_manual_do_what_their_examples_say(scan_with):

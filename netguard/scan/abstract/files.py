@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.conversions import one_text, text, texts
@@ -75,7 +77,7 @@ def unpack(machine: Machine, archive: Value, folder: Value, member: Value = None
     members = list(filter(is_known, texts(member)))
     for path in texts(folder) or ["."]:
         if _takes_effect(machine, path):
-            note_unpacked(machine.scan, machine.invocation._replace(cwd=machine.cwd), one_text(archive), path, members)
+            note_unpacked(machine.scan, replace(machine.invocation, cwd=machine.cwd), one_text(archive), path, members)
 
 
 def _takes_effect(machine: Machine, path: str) -> bool:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.conversions import one_text, text, truth
@@ -53,7 +55,7 @@ def apply(machine: Machine, rule: Rule, call: Call) -> Value:
 
 def _piped(machine: Machine, start: Callable[[Invocation], Value], invocation: Invocation) -> Table:
     """A child whose input comes later. Unless `communicate` gives all of it, it is not known."""
-    output = start(invocation._replace(stdin=""))
+    output = start(replace(invocation, stdin=""))
     child = Table({"stdout": output}, "process")
     if not machine.speculating:
         machine.later[child] = lambda: start(invocation)
@@ -62,7 +64,7 @@ def _piped(machine: Machine, start: Callable[[Invocation], Value], invocation: I
         if call.get(0, "input") is None:
             return Seq([output, UNKNOWN])
         machine.later.pop(child, None)
-        return Seq([start(invocation._replace(stdin=one_text(call.get(0, "input")))), UNKNOWN])
+        return Seq([start(replace(invocation, stdin=one_text(call.get(0, "input")))), UNKNOWN])
 
     child.entries["communicate"] = Native(communicate)
     return child

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan import options
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -30,7 +32,7 @@ def tar(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     content = derived(inputs.read(scan, invocation, archive) if is_piped or scan.workspace.has_downloads else "")
     actions = [text[5:] for text in arguments.all("--checkpoint-action") if text.startswith("exec=")]
     for command in (*arguments.all("--to-command", "-I", "--use-compress-program"), *actions):
-        launch.shell(scan, invocation._replace(stdin=content), command)
+        launch.shell(scan, replace(invocation, stdin=content), command)
     if arguments.has(*_EXTRACTS) and content == DOWNLOADED:
         scan.workspace.has_downloads = True
     _note_tar_changes(scan, invocation, arguments, archive)

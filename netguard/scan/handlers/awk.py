@@ -10,6 +10,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan.driver import Scan
 from netguard.scan.escapes import unescape
@@ -109,7 +111,7 @@ class _Program:
 
     def _run(self, command: str) -> None:
         if not self._connect(command):
-            shell = self._invocation._replace(argv=("sh",), stdin=self._unknown)
+            shell = replace(self._invocation, argv=("sh",), stdin=self._unknown)
             self._unknown = derived(self._unknown, self._scan.code("bash", command, shell))
 
     def _connect(self, path: str) -> bool:

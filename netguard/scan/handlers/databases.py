@@ -3,6 +3,8 @@
 import re
 from urllib.parse import parse_qsl
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan import endpoints, formats
 from netguard.scan.driver import Scan
@@ -63,7 +65,7 @@ def _connection_string(text: str) -> dict[str, str]:
 
 def _run_escapes(scan: Scan, invocation: Invocation, statements: list[str]) -> None:
     for command in _SHELL_ESCAPE.findall("\n".join([*statements, invocation.stdin])):
-        launch.shell(scan, invocation._replace(stdin=""), command)
+        launch.shell(scan, replace(invocation, stdin=""), command)
 
 
 def mysql(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -117,7 +119,7 @@ def dd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def split(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Each piece is named by the prefix and a counter. csplit takes its prefix as an option."""
     if source := arguments.last("--filter"):
-        return launch.shell(scan, invocation._replace(stdin=UNKNOWN), source)
+        return launch.shell(scan, replace(invocation, stdin=UNKNOWN), source)
     is_by_context = invocation.argv[0].endswith("csplit")
     prefix = arguments.last("-f", "--prefix") or "xx" if is_by_context else "".join(arguments.operands[1:2]) or "x"
     has_own_counter = arguments.has("-a", "--suffix-length", "--digits", "--suffix-format")

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan import endpoints, programs
 from netguard.scan.driver import Scan
@@ -161,14 +163,14 @@ def perl(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def php(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    arguments = arguments._replace(operands=[*arguments.all("-f", "--file", "-F"), *arguments.operands])
+    arguments = replace(arguments, operands=[*arguments.all("-f", "--file", "-F"), *arguments.operands])
     return _run_other(scan, invocation, arguments, [], arguments.all("-B", "-r", "--run", "-R", "-E"))
 
 
 def other(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.operands[:1] == ["CMD"]:  # R's own tools
         return programs.unknown_program(scan, invocation)
-    arguments = arguments._replace(operands=[*arguments.all("-f", "--file"), *arguments.operands])
+    arguments = replace(arguments, operands=[*arguments.all("-f", "--file"), *arguments.operands])
     return _run_other(scan, invocation, arguments, [], arguments.all("-e", "-E", "--eval", "-c"))
 
 

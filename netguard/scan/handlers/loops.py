@@ -6,6 +6,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -19,7 +21,7 @@ _SOURCES = (":::", ":::+", "::::", "::::+")
 
 def xargs(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     text = inputs.read(scan, invocation, arguments.last("-a", "--arg-file") or "-")
-    command, inner = arguments.operands or ["echo"], invocation._replace(stdin="")
+    command, inner = arguments.operands or ["echo"], replace(invocation, stdin="")
     marker = arguments.last("-I", "-i", "--replace", "-J")
     delimiter = "\0" if arguments.has("-0", "--null") else arguments.last("-d", "--delimiter")
     if delimiter:

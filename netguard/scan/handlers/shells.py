@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from netguard.scan import options, programs
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -32,7 +34,7 @@ def _read_startup_files(scan: Scan, invocation: Invocation, arguments: Arguments
         startup += [] if scan.workspace.is_untouched(own, invocation.cwd) else [own]
     for path in startup:
         if text := scan.workspace.read(path, invocation.cwd):
-            unset = invocation._replace(env=invocation.env.changed({"BASH_ENV": None}))
+            unset = replace(invocation, env=invocation.env.changed({"BASH_ENV": None}))
             scan.code("bash", text, unset.running(path), via=scan.workspace.short_name(path, invocation.cwd))
 
 
@@ -67,7 +69,7 @@ def _as_dashed(word: str) -> str:
 
 def run_stdin(scan: Scan, language: str, invocation: Invocation) -> str:
     # The program uses up its standard input, so a `bash` inside it does not run the same text again.
-    return scan.code(language, invocation.stdin, invocation._replace(stdin=""))
+    return scan.code(language, invocation.stdin, replace(invocation, stdin=""))
 
 
 def run_file(scan: Scan, language: str, invocation: Invocation) -> str:

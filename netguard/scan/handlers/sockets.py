@@ -3,6 +3,8 @@
 import itertools
 import re
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
@@ -35,7 +37,7 @@ def netcat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             kind = arguments.last("-X", "--proxy-type") or ("http" if is_ncat else "5")
             scan.host(proxy, 3128 if kind in ("connect", "http") else 1080)
     for command in filter(None, commands):
-        launch.shell(scan, invocation._replace(stdin=DOWNLOADED), command)
+        launch.shell(scan, replace(invocation, stdin=DOWNLOADED), command)
     return DOWNLOADED
 
 
@@ -61,7 +63,7 @@ def socat(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
                 _socat_dial(scan, kind.lower().removesuffix("-connect"), _SOCAT_FIELD.findall(place), parameters)
     received = DOWNLOADED if watch.reached or "listen" in " ".join(arguments.operands).lower() else UNKNOWN
     for command in commands:
-        launch.shell(scan, invocation._replace(stdin=received), command)
+        launch.shell(scan, replace(invocation, stdin=received), command)
     return received
 
 
@@ -92,7 +94,7 @@ def openssl_enc(scan: Scan, invocation: Invocation, arguments: Arguments) -> str
     flags = {name for name, _ in arguments.options} | {f"-{invocation.argv[1]}"}
     text = inputs.read(scan, invocation, arguments.last("-in") or "-")
     if flags & {"-a", "-base64"} and flags <= {"-a", "-base64", "-A", "-d", "-e", "-in", "-out", "-enc"}:
-        text = scan.run(invocation._replace(stdin=text, captured=True).running("base64", *(flags & {"-d"})))
+        text = scan.run(replace(invocation, stdin=text, captured=True).running("base64", *(flags & {"-d"})))
     else:
         text = derived(text)
     if path := arguments.last("-out"):

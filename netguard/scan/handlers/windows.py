@@ -4,6 +4,8 @@ import base64
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan import endpoints, mentions, windows
 from netguard.scan.driver import Scan
@@ -34,14 +36,14 @@ def powershell(scan: Scan, invocation: Invocation, _: Arguments) -> str:
             return UNKNOWN
         value = words.pop(0) if option and words else "."
         if option in ("workingdirectory", "wd"):
-            invocation = invocation._replace(cwd=scan.workspace.resolve(windows.slashed(value), invocation.cwd))
+            invocation = replace(invocation, cwd=scan.workspace.resolve(windows.slashed(value), invocation.cwd))
         option = ""
     return _run_powershell(scan, invocation, option, words)
 
 
 def _run_powershell(scan: Scan, invocation: Invocation, option: str, words: list[str]) -> str:
     if not words or words[0] == "-":
-        return scan.code("pwsh", invocation.stdin, invocation._replace(argv=("pwsh",), stdin=UNKNOWN))
+        return scan.code("pwsh", invocation.stdin, replace(invocation, argv=("pwsh",), stdin=UNKNOWN))
     if option in ("encodedcommand", "ec"):
         return scan.code("pwsh", _decoded(words[0]), invocation.running("pwsh"))
     if option in ("commandwithargs", "cwa"):

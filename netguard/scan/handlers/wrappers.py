@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard.model import GapKind
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Environment, Invocation
@@ -30,7 +32,7 @@ def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return scan.run(invocation.running("env", *_with_split_string(scan, invocation, given[0])))
     words = arguments.operands
     if arguments.has("-i", "--ignore-environment") or words[:1] == ["-"]:
-        invocation = invocation._replace(env=Environment({}))
+        invocation = replace(invocation, env=Environment({}))
     if words[:1] == ["-"]:
         words = words[1:]
     invocation = launch.with_variables(invocation, dict.fromkeys(arguments.all("-u", "--unset")))
@@ -168,7 +170,7 @@ def expect(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if source == derived(source):
             scan.unknown_code(source)
         for command in _SPAWN.findall(source):
-            launch.shell(scan, invocation._replace(stdin=""), command.replace("$", UNKNOWN))
+            launch.shell(scan, replace(invocation, stdin=""), command.replace("$", UNKNOWN))
     return UNKNOWN
 
 

@@ -10,6 +10,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan import windows
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -164,7 +166,7 @@ class _Batch:
         words = windows.split_arguments(text)
         if self._scan.workspace.exists(f"{words[0]}.bat", self._invocation.cwd):
             words[0] += ".bat"
-        return windows.run(self._scan, self._invocation._replace(argv=words, stdin=stdin))
+        return windows.run(self._scan, replace(self._invocation, argv=words, stdin=stdin))
 
     def _set(self, text: str, stdin: str) -> None:
         switch = text[:2].lower() if text.startswith("/") else ""
@@ -176,7 +178,7 @@ class _Batch:
         value = {"/a": OPAQUE, "/p": stdin.partition("\n")[0]}.get(switch, value)
         if name in self._unsteady and value != OPAQUE:
             value = derived(value, self._variable(name))
-        self._invocation = self._invocation._replace(env=self._invocation.env.changed({name: value}))
+        self._invocation = replace(self._invocation, env=self._invocation.env.changed({name: value}))
 
     def _start(self, text: str) -> None:
         options = re.compile(r'(?:/d\s*(?:"[^"]*"|\S+)\s*|/\w+\s*)*', re.I)
@@ -195,7 +197,7 @@ class _Batch:
             if name in _CHANGING:
                 windows.change(scan, path, cwd, removes=not name.startswith(("md", "mk")))
             elif not windows.report_share(scan, path) and name in ("cd", "chdir", "pushd"):
-                self._invocation = self._invocation._replace(cwd=scan.workspace.resolve(windows.slashed(path), cwd))
+                self._invocation = replace(self._invocation, cwd=scan.workspace.resolve(windows.slashed(path), cwd))
         return UNKNOWN
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan import drives, formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -54,13 +56,13 @@ def recipe(scan: Scan, invocation: Invocation, file: str, source: str, words: Se
 def in_folder(scan: Scan, invocation: Invocation, *folders: str | None) -> Invocation:
     """The same invocation after a `cd` to each folder that is given."""
     for folder in filter(None, folders):
-        invocation = invocation._replace(cwd=scan.workspace.resolve(folder, invocation.cwd))
+        invocation = replace(invocation, cwd=scan.workspace.resolve(folder, invocation.cwd))
     return invocation
 
 
 def with_variables(invocation: Invocation, variables: Mapping[str, str | None]) -> Invocation:
     """A value of None unsets its variable."""
-    return invocation._replace(env=invocation.env.changed(variables)) if variables else invocation
+    return replace(invocation, env=invocation.env.changed(variables)) if variables else invocation
 
 
 def with_assignments(invocation: Invocation, assignments: Iterable[str]) -> Invocation:

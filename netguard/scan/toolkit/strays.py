@@ -9,6 +9,8 @@ import itertools
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan import endpoints
 from netguard.scan.invocation import Invocation
 from netguard.scan.rules import Rule
@@ -41,7 +43,7 @@ def concealed(rule: Rule, invocation: Invocation) -> Invocation:
             words[at] = OPAQUE
         elif _is_unfinished(before, word):
             is_loose = True
-    return invocation._replace(argv=words)
+    return replace(invocation, argv=words)
 
 
 def _is_client(rule: Rule) -> bool:

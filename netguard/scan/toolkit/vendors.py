@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from netguard import shipped
 from netguard.model import SERVICE_PREFIX
 from netguard.scan import formats
@@ -125,7 +127,7 @@ def _claude(scan: Scan, invocation: Invocation) -> Places:
     home = invocation.env.first("CLAUDE_CONFIG_DIR") or "~/.claude"
     for path in (f"{home}/settings.json", ".claude/settings.json", ".claude/settings.local.json"):
         saved = settings.table(settings.load(scan, path, invocation.cwd, formats.as_json), "env")
-        invocation = invocation._replace(env=invocation.env.changed({key: str(saved[key]) for key in saved}))
+        invocation = replace(invocation, env=invocation.env.changed({key: str(saved[key]) for key in saved}))
     env = invocation.env
     for switch, cloud in _CLAUDE_CLOUDS.items():
         setting = env.get(f"CLAUDE_CODE_USE_{switch}") or ""

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import replace
+
 from netguard.descriptors import value_at
 from netguard.scan import drives
 from netguard.scan.driver import Scan
@@ -91,5 +93,5 @@ def _report_shares(scan: Scan, arguments: Mapping[str, object], cwd: str) -> Non
 def _in_its_folder(scan: Scan, arguments: Mapping[str, object], invocation: Invocation) -> Invocation:
     for key in _FOLDER_ARGUMENTS:
         if key in arguments and isinstance(folder := arguments[key], str | os.PathLike):
-            invocation = invocation._replace(cwd=scan.workspace.resolve(os.fspath(folder), invocation.cwd))
+            invocation = replace(invocation, cwd=scan.workspace.resolve(os.fspath(folder), invocation.cwd))
     return invocation

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.secrets import conceal_variable
@@ -167,7 +169,7 @@ class Expander:
 
     def shell(self, source: str) -> str:
         if source not in self._outputs:
-            output = launch.shell(self._scan, self._invocation._replace(captured=True), source, via=self.via)
+            output = launch.shell(self._scan, replace(self._invocation, captured=True), source, via=self.via)
             self._outputs[source] = output.strip("\n").replace("\n", " ")
         return self._outputs[source]
 

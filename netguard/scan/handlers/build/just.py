@@ -5,6 +5,8 @@ import re
 import textwrap
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
@@ -76,7 +78,7 @@ class _Justfile:
     def _term(self, term: str, bound: dict[str, str]) -> str:
         self._scan.budget.step()
         if len(term) > 1 and term[0] == "`":
-            return launch.shell(self._scan, self._invocation._replace(captured=True), term[1:-1], via=self._via).rstrip(
+            return launch.shell(self._scan, replace(self._invocation, captured=True), term[1:-1], via=self._via).rstrip(
                 "\n"
             )
         if term[0] in "\"'":
@@ -113,7 +115,7 @@ class _Justfile:
         invocation = launch.with_variables(self._invocation, bound)
         if body.startswith("#!"):
             launch.program(
-                self._scan, invocation._replace(stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via
+                self._scan, replace(invocation, stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via
             )
             return
         for line in re.split(r"(?<!\\)\n", body):

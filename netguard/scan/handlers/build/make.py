@@ -5,6 +5,8 @@ import os
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan.budget import BudgetSpent
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.build.expansion import Variable, match_stem
@@ -95,7 +97,7 @@ class _Build:
                 commands += [command.lstrip("@-+ \t") for command in _COMMAND_END.split(expanded)]
         expander.in_recipe = False
         variables = self._exported()
-        inner = launch.with_variables(self._invocation._replace(captured=False), variables)
+        inner = launch.with_variables(replace(self._invocation, captured=False), variables)
         if ".ONESHELL" in self._makefile.rules:
             commands = ["\n".join(commands)]
         for command in filter(None, commands):

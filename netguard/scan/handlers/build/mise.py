@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import sources
@@ -65,7 +67,7 @@ class _Project:
             for line in settings.strings(one, "task") or settings.strings(one, "tasks") or settings.strings(one):
                 name, *given = inputs.split(line) or [""]
                 self.run(name, given)
-        inner = self._with_variables(self._invocation._replace(cwd=task.root), task.written, task.root)
+        inner = self._with_variables(replace(self._invocation, cwd=task.root), task.written, task.root)
         inner = launch.in_folder(
             self._scan, inner, self._filled(settings.string(task.written, "dir"), inner, task.root)
         )
@@ -81,7 +83,7 @@ class _Project:
             launch.recipe(self._scan, inner, file, command, words)
             return
         argv = [*first_line[2:].split(), "-", *words]
-        self._scan.in_file(file, inner.cwd, lambda: launch.program(self._scan, inner._replace(stdin=body), argv))
+        self._scan.in_file(file, inner.cwd, lambda: launch.program(self._scan, replace(inner, stdin=body), argv))
 
     def _run_script(self, name: str, words: list[str]) -> None:
         """The task `db:seed` is the file `db/seed` in one of the folders."""
@@ -92,7 +94,7 @@ class _Project:
                     continue
                 patterns = (f"{folder}/{stem}", f"{folder}/{stem}.*", f"{folder}/{stem}/_default")
                 for path in (one for pattern in patterns for one in settings.matching(self._scan, pattern, root)):
-                    self._scan.script(self._invocation._replace(argv=[os.path.join(root, path), *words], cwd=root))
+                    self._scan.script(replace(self._invocation, argv=[os.path.join(root, path), *words], cwd=root))
 
     def _with_variables(self, invocation: Invocation, table: Any, root: str) -> Invocation:
         files = [os.path.join(root, path) for path in settings.strings(table, "env", "_", "file")]

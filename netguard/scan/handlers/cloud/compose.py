@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
@@ -71,9 +73,9 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
             return reach.registry(scan, invocation, "docker")
     via = scan.workspace.short_name(files[0], "/")
     env_files = arguments.all("--env-file") or [f"{os.path.dirname(files[0])}/.env"]
-    saved = launch.with_env_files(scan, invocation._replace(env=Environment({})), env_files).env
+    saved = launch.with_env_files(scan, replace(invocation, env=Environment({})), env_files).env
     unset = {name: saved.get(name) or "" for name in saved.names() if invocation.env.get(name) is None}
-    invocation = launch.with_variables(invocation._replace(cwd=os.path.dirname(files[0])), unset)
+    invocation = launch.with_variables(replace(invocation, cwd=os.path.dirname(files[0])), unset)
     for service in _chosen(services, arguments.operands, arguments.all("--profile")):
         image = settings.expand(settings.string(service, "image"), invocation)
         if "build" in service and builds:
@@ -113,7 +115,7 @@ def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    up(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    up(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
     with scan.beside(_service_names(scan, invocation, arguments)):
         return docker.run_inside(scan, invocation, arguments)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from netguard.model import Access
 from netguard.scan import formats, programs
 from netguard.scan.driver import Scan
@@ -115,7 +117,7 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     if words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
         return programs.unknown_program(scan, invocation.running("", *words))
-    env = launch.with_env_files(scan, invocation._replace(env=Environment({})), arguments.all("--env-file")).env
+    env = launch.with_env_files(scan, replace(invocation, env=Environment({})), arguments.all("--env-file")).env
     variables: dict[str, str] = {}
     for word in arguments.all("-e", "--env"):
         variables |= inputs.pairs([word]) or {word: invocation.env.get(word) or UNKNOWN}
@@ -125,7 +127,7 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv:
         return scan.run(inside)
     with notes.in_container(scan):
-        return scan.run(inside._replace(cwd="/container"))
+        return scan.run(replace(inside, cwd="/container"))
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -3,6 +3,8 @@
 import functools
 import re
 
+from msgspec.structs import replace
+
 from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.cloud import images
@@ -65,7 +67,7 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -
                 _run(scan, inside, found)
             else:  # as inherited ones, since a URL in ENV is for the running container and not for each RUN line
                 variables = variables | _variables(keyword, words, given)
-                inside = inside._replace(env=Environment(variables))
+                inside = replace(inside, env=Environment(variables))
     return UNKNOWN
 
 

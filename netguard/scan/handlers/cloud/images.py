@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from netguard.model import Access
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -51,11 +53,11 @@ def reach_unless_local(scan: Scan, invocation: Invocation, image: str, via: str 
 
 
 def first(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return every(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    return every(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
 
 
 def last(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return every(scan, invocation, arguments._replace(operands=arguments.operands[-1:]))
+    return every(scan, invocation, replace(arguments, operands=arguments.operands[-1:]))
 
 
 def every(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

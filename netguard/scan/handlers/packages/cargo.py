@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import locks, sources
@@ -176,7 +178,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments, *, replace
 def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     manifest = settings.load(scan, _manifest(scan, invocation, arguments) or _MANIFEST, invocation.cwd, formats.as_toml)
     only = [("--registry", name) for name in settings.strings(manifest, "package", "publish")[:1]]
-    return install(scan, invocation, arguments._replace(options=only + arguments.options), replaced=False)
+    return install(scan, invocation, replace(arguments, options=only + arguments.options), replaced=False)
 
 
 def other(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

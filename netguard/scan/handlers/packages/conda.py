@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import locks, pip, sources
@@ -114,13 +116,13 @@ def _read_environment(scan: Scan, invocation: Invocation, path: str) -> list[Set
     environment = settings.load(scan, path, invocation.cwd, formats.as_yaml)
     lines = [line for entry in settings.items(environment, "dependencies") for line in settings.strings(entry, "pip")]
     if lines:
-        pip.install(scan, invocation._replace(stdin="\n".join(lines)), Arguments([("-r", "-")], []))
+        pip.install(scan, replace(invocation, stdin="\n".join(lines)), Arguments([("-r", "-")], []))
     return [Setting(name, os.path.basename(path)) for name in settings.strings(environment, "channels")]
 
 
 def environment(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     files = [] if arguments.has("-f", "--file") else [("-f", "environment.yml")]
-    return install(scan, invocation, arguments._replace(options=arguments.options + files))
+    return install(scan, invocation, replace(arguments, options=arguments.options + files))
 
 
 def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

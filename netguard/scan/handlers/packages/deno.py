@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.model import Access
 from netguard.scan import formats
 from netguard.scan.driver import Scan
@@ -62,5 +64,5 @@ def task(scan: Scan, invocation: Invocation, name: str, words: list[str]) -> str
         for earlier in settings.strings(written, "dependencies"):
             task(scan, invocation, earlier, [])
         command = settings.string(written) or settings.string(written, "command")
-        launch.recipe(scan, invocation._replace(cwd=os.path.dirname(path)), path, command, words)
+        launch.recipe(scan, replace(invocation, cwd=os.path.dirname(path)), path, command, words)
     return UNKNOWN

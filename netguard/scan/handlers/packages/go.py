@@ -4,6 +4,8 @@ import fnmatch
 import os
 import re
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
@@ -83,7 +85,7 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    build(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    build(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
     return launch.program(scan, invocation, ["go-program", *arguments.operands[1:]])
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import locks, npmrc, npmscripts, sources
 from netguard.scan.handlers.packages.npmrc import NpmSettings
@@ -117,7 +119,7 @@ def create(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """`npm init NAME` runs the package create-NAME."""
     if not arguments.operands:
         return UNKNOWN
-    return query(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    return query(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
 
 
 def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

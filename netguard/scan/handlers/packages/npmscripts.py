@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import sources
@@ -95,7 +97,7 @@ def run_script(scan: Scan, invocation: Invocation, package: Package, name: str, 
         f"npm_package_config_{key}": str(value) for key, value in settings.table(package.manifest, "config").items()
     }
     variables |= {"npm_lifecycle_event": name, "INIT_CWD": invocation.cwd, "npm_execpath": "npm", "PWD": package.folder}
-    inner = launch.with_variables(invocation._replace(cwd=package.folder), variables)
+    inner = launch.with_variables(replace(invocation, cwd=package.folder), variables)
     running.add(key)
     try:
         launch.also_as_cmd(scan, inner, source, MANIFEST)
@@ -120,7 +122,7 @@ def _run(scan: Scan, invocation: Invocation, arguments: Arguments, name: str, wo
         if not is_known(name) and package.scripts:
             scan.unknown_code(name)
         elif name == "start" and name not in package.scripts and scan.workspace.exists("server.js", package.folder):
-            launch.program(scan, invocation._replace(cwd=package.folder), ["node", "server.js"])
+            launch.program(scan, replace(invocation, cwd=package.folder), ["node", "server.js"])
         elif name in package.scripts:
             scan.origins.name_task(name)
             output = _run_with_hooks(scan, invocation, arguments, package, name, words)
@@ -176,14 +178,14 @@ def script_or_program(scan: Scan, invocation: Invocation, arguments: Arguments) 
 def yarn_workspace(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if len(arguments.operands) > 1:
         for package in selected(scan, invocation, Arguments([("--workspace", arguments.operands[0])], [])):
-            launch.program(scan, invocation._replace(cwd=package.folder), ["yarn", *arguments.operands[1:]])
+            launch.program(scan, replace(invocation, cwd=package.folder), ["yarn", *arguments.operands[1:]])
     return UNKNOWN
 
 
 def in_every_workspace(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """turbo, lerna and `yarn workspaces`."""
     for name in arguments.operands:
-        _run(scan, invocation, arguments._replace(options=[*arguments.options, ("--workspaces", "")]), name, [])
+        _run(scan, invocation, replace(arguments, options=[*arguments.options, ("--workspaces", "")]), name, [])
     return UNKNOWN
 
 

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.model import Fault
 from netguard.scan import formats
 from netguard.scan.driver import Scan
@@ -182,7 +184,7 @@ def pipx_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
 
 
 def pipx_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    pipx_install(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    pipx_install(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
     return run_tool(scan, invocation, arguments.operands)
 
 

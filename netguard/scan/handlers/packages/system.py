@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
@@ -66,7 +68,7 @@ def _enabled_urls(content: str) -> Iterator[str]:
 
 def apk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if notes.is_in_container(scan):  # this machine's list says nothing of the image's
-        arguments = arguments._replace(operands=[*arguments.operands, "https://dl-cdn.alpinelinux.org"])
+        arguments = replace(arguments, operands=[*arguments.operands, "https://dl-cdn.alpinelinux.org"])
     return _configured(scan, invocation, arguments, "/etc/apk/repositories")
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.packages import locks, pip, sources
@@ -93,7 +95,7 @@ def if_asked(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A local subcommand, but for one option."""
     if not arguments.has("--seed", "--outdated"):
         return UNKNOWN
-    return install(scan, invocation, arguments._replace(operands=[]))
+    return install(scan, invocation, replace(arguments, operands=[]))
 
 
 def sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -111,7 +113,7 @@ def sync(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     inner = launch.in_folder(scan, invocation, arguments.last("--directory"))
-    words, options = arguments.operands, arguments._replace(operands=[])
+    words, options = arguments.operands, replace(arguments, operands=[])
     is_script = bool(words) and (words[0].endswith(".py") or words[0] == "-" or arguments.has("-s", "--script"))
     script = _script_text(scan, inner, words[0]) if is_script else ""
     stays = arguments.has("--no-sync", "--no-project") or invocation.env.first("UV_NO_SYNC")
@@ -150,7 +152,7 @@ def _install_for_script(scan: Scan, invocation: Invocation, arguments: Arguments
 
 def tool_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.operands:
-        install(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+        install(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
     return pip.run_tool(scan, invocation, arguments.operands)
 
 

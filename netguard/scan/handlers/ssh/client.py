@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard import hosts
 from netguard.model import Access
 from netguard.scan import endpoints
@@ -40,7 +42,7 @@ def ssh(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         with scan.directed(Access.READ if service[1] == "upload" or service[3] else Access.WRITE):
             connect(scan, invocation, target, options, service[2])
     elif connect(scan, invocation, target, options):
-        launch.shell(scan, invocation._replace(cwd=scan.workspace.home), command or "true")
+        launch.shell(scan, replace(invocation, cwd=scan.workspace.home), command or "true")
     if is_pushed_aside and target == UNKNOWN:
         connect(scan, invocation, rest.operands[0], options)
     return DOWNLOADED
@@ -135,7 +137,7 @@ def through(
 
 
 def first_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return last_operand(scan, invocation, arguments._replace(operands=arguments.operands[:1]))
+    return last_operand(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
 
 
 def last_operand(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -7,6 +7,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan import rules
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import gitconfig, worktree
@@ -54,7 +56,7 @@ def git(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         invocation = _apply_options(scan, invocation, arguments)
     for command in (*map(invocation.env.get, _COMMAND_VARIABLES), *scan.state(_ConfiguredCommands)):
         if command and command not in _HARMLESS and notes.is_first(scan, "git command", command):
-            launch.shell(scan, invocation._replace(stdin=""), command)
+            launch.shell(scan, replace(invocation, stdin=""), command)
     worktree.note_changes(scan, invocation, name, words)
     if name not in _KEEP_THE_COMMIT:
         scan.state(_History).may_have_moved = True
@@ -90,7 +92,7 @@ def _apply_options(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 
 def _at_top(scan: Scan, invocation: Invocation) -> Invocation:
     repository = gitconfig.find_repository(scan, invocation)
-    return invocation._replace(cwd=repository.top) if repository else invocation
+    return replace(invocation, cwd=repository.top) if repository else invocation
 
 
 def _committed_file(scan: Scan, invocation: Invocation, name: str) -> str:
@@ -109,7 +111,7 @@ def run_hooks(scan: Scan, invocation: Invocation, config: Config, names: str, wo
     for name in names.split():
         path = f"{folder}/{name}"
         if scan.workspace.exists(path, "/") and notes.is_first(scan, "hook", path):
-            scan.script(invocation._replace(argv=[path, *words], cwd=repository.top, stdin=UNKNOWN))
+            scan.script(replace(invocation, argv=[path, *words], cwd=repository.top, stdin=UNKNOWN))
 
 
 def commit(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

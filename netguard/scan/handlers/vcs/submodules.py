@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan.driver import Scan
 from netguard.scan.handlers.vcs import gitconfig, transport
 from netguard.scan.handlers.vcs.gitconfig import Config
@@ -44,7 +46,7 @@ def reach_all(
         if not chosen or f"{folder}/".startswith(chosen) or UNKNOWN in "".join(chosen):
             _reach(scan, invocation, config, url, push=push)
             if recursive and scan.workspace.exists(".git", folder) and notes.is_first(scan, "submodule", folder):
-                inner = invocation._replace(cwd=folder)
+                inner = replace(invocation, cwd=folder)
                 reach_all(scan, inner, Config(scan, inner), recursive=True, push=push)
 
 
@@ -73,7 +75,7 @@ def foreach(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     config = Config(scan, invocation)
     found = list(_submodules(scan, invocation, config)) or [(invocation.cwd, Setting(""))]
     for folder, url in found:
-        inner = invocation._replace(cwd=folder)
+        inner = replace(invocation, cwd=folder)
         if url.value and not scan.workspace.exists(".git", folder):  # an earlier command may have cloned it
             origin = url.value if ":" in url.value else config.get("remote.origin.url")
             inner = gitconfig.with_settings(inner, [f"remote.origin.url={origin}"])

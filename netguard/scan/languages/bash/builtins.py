@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan import drives
 from netguard.scan.languages.bash import conditions, zsh_builtins
 from netguard.scan.languages.bash.expansion import field_splitter
@@ -199,7 +201,7 @@ def _mapfile(shell: Machine, words: Sequence[str]) -> None:
 
 def _printf(shell: Machine, words: Sequence[str]) -> None:
     if words[:1] in (["-v"], ("-v",)) and len(words) > 2:
-        invocation = shell.invocation(["printf", *words[2:]])._replace(captured=True)
+        invocation = replace(shell.invocation(["printf", *words[2:]]), captured=True)
         shell.expander.assign_to(words[1], shell.scan.run(invocation))
     elif shell.capturing:
         shell.write(shell.scan.run(shell.invocation(["printf", *words])))

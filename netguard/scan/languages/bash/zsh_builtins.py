@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan.escapes import unescape_as_echo
 from netguard.scan.languages.bash.inputs import Input
 from netguard.scan.languages.bash.machine import Builtin, Machine, Status, parse_options
@@ -13,7 +15,7 @@ _SILENT = "autoload bindkey compdef compinit rehash unfunction unsetopt zle zmod
 def _print(shell: Machine, words: Sequence[str]) -> None:
     arguments = parse_options(words, "CfuvxX")
     if (template := arguments.last("-f")) is not None:
-        text = shell.scan.run(shell.invocation(["printf", template, *arguments.operands])._replace(captured=True))
+        text = shell.scan.run(replace(shell.invocation(["printf", template, *arguments.operands]), captured=True))
     elif all(name in ("-r", "-l", "-n", "-u", "-v") for name, _ in arguments.options):
         text = ("\n" if arguments.has("-l") else " ").join(arguments.operands)
         text = text if arguments.has("-r") else unescape_as_echo(text)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from netguard.scan import windows
 from netguard.scan.alternatives import is_hole, options
 from netguard.scan.languages.pwsh import binding, documents, flow, members, operators, values
@@ -288,4 +290,4 @@ def start(shell: Machine, programs: Value, arguments: Value, folder: Value = Non
     for program in texts(programs):
         for written in options(line):
             for invocation in shell.invocations(program, *windows.split_arguments(written)):
-                windows.open_with_shell(shell.scan, invocation._replace(cwd=cwd))
+                windows.open_with_shell(shell.scan, replace(invocation, cwd=cwd))

@@ -14,6 +14,8 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.abstract import containers, dialling, files, operations, processes
 from netguard.scan.abstract.conversions import one_text, text
@@ -104,7 +106,7 @@ def _run_file(machine: Definitions, call: Call) -> Value:
         if (module := machine.load_file(resolved)) is not None:
             return module
         # This reports a gap if the file may be there by then.
-        machine.scan.read_script(path, machine.invocation._replace(cwd=machine.cwd))
+        machine.scan.read_script(path, replace(machine.invocation, cwd=machine.cwd))
         return UNKNOWN
 
     return UNKNOWN if machine.speculating else lift(once, text(call.args[-1] if call.args else UNKNOWN))
