@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -139,6 +140,7 @@ def test_every_call_that_bash_makes_is_seen(templates, tools, tmp_path):
     assert not wrong, f"{len(wrong)} wrong:\n" + "\n\n".join(sorted(wrong, key=len)[:12])
 
 
+@pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
 def test_every_call_that_zsh_makes_is_seen(tools, tmp_path):
     wrong, calls, exact = [], 0, 0
     for seed in SEEDS:
