@@ -304,6 +304,36 @@ def test_a_recursion_goes_on_for_an_argument_that_says_more(argument, expected, 
     assert found(scan("python walk.py", tmp_path, files={"walk.py": source})) == expected
 
 
+DECORATED = """def logged(function):
+    def wrapper(*given):
+        return function(*given)
+    return wrapper
+@logged
+def send(*given):
+    requests.get("https://a.example.com")
+@logged
+def start(*given):
+    send(INNER)
+"""
+LINKED = """class Step:
+    def __init__(self, url, after):
+        self.url, self.after = url, after
+    def run(self, *given):
+        if self.after:
+            self.after.run(INNER)
+        else:
+            requests.get(self.url)
+start = Step(None, Step("https://a.example.com", None)).run
+"""
+
+
+@pytest.mark.parametrize("module", [DECORATED, LINKED], ids=["decorated", "linked"])
+@pytest.mark.parametrize(("outer", "inner"), [("input()", "1"), ("", "")])
+def test_the_same_code_for_another_function_or_object_is_no_recursion(module, outer, inner, tmp_path):
+    files = {"jobs.py": "import requests\n" + module.replace("INNER", inner)}
+    assert found(scan(f"python -c 'import jobs; jobs.start({outer})'", tmp_path, files=files)) == {A}
+
+
 @pytest.mark.parametrize(("function", "expected"), [("print", set()), ("requests.get", {A})])
 def test_timing_a_partial_function_calls_it(function, expected, tmp_path):
     source = (

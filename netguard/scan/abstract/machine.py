@@ -206,13 +206,14 @@ class Machine(Modules):
         In `def f(u): f(u + "/x")`, called with "https://h", `u` ends as "https://h/x/x" with an unknown rest.
         """
         self.step()
-        earlier = [one.call for one in self._active if one.function.node is function.node]
+        earlier = [one for one in self._active if one.function.node is function.node]
         if earlier:
-            if any(_covers(one, call) for one in earlier):
+            alike = [one.call for one in earlier if _has_same_surroundings(one, function, this)]
+            if any(_covers(one, call) for one in alike):
                 return derived(*call.values())
             if len(earlier) >= (1 if self.summarising else _EXACT_RECURSION):
-                call = _widened(call, earlier[-1], give_up=len(earlier) >= _MAX_RECURSION)
-            if len(earlier) > _MAX_RECURSION or _shape(call) in map(_shape, earlier):
+                call = _widened(call, earlier[-1].call, give_up=len(earlier) >= _MAX_RECURSION)
+            if len(earlier) > _MAX_RECURSION or _shape(call) in map(_shape, alike):
                 return derived(*call.values())
         if self.summarising:
             return self._summarised(function, this, call)
@@ -299,6 +300,12 @@ class Machine(Modules):
 
 def _shape(call: Call) -> Any:
     return tuple(map(fingerprint, call.values()))
+
+
+def _has_same_surroundings(earlier: _Active, function: Function, this: Value) -> bool:
+    """A decorator's one `wrapper` stands for many functions, and `self.next.send()` is about another object."""
+    is_same_object = earlier.this is this or fingerprint(earlier.this) == fingerprint(this)
+    return earlier.function.scope is function.scope and is_same_object
 
 
 def _covers(earlier: Call, call: Call) -> bool:
