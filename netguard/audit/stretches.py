@@ -107,7 +107,7 @@ class Bookmark:
         log = Path(os.path.realpath(self._log))
 
         def may_hold_more(segment: Segment) -> bool:
-            if not self.file.exists():
+            if not place.sequence and not self.file.exists():
                 return False
             if (number := segments.last_sequence(log, segment.path)) is not None:
                 return number > place.sequence

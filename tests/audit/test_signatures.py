@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 from netguard import Guard
 from netguard.audit import chain, keys, stretches
+from netguard.audit.journal import Journal
 from netguard.audit.log import sign_off
 from netguard_cli.verify import verify
 from tests.audit.support import EVENTS, SPOOL, all_records, events, files, own, visit
@@ -123,6 +124,17 @@ def test_two_writers_that_take_turns_sign_every_record_once(log, home, audit):
     sign_off()
     assert audit() == []
     assert [each["signed"] for each in audit.chains] == [len(all_records(home))]
+
+
+def test_a_first_checkpoint_covers_the_segments_that_others_have_closed_meanwhile(guard_with, home, audit, monkeypatch):
+    first, other = guard_with("log: {maxSegmentBytes: 5000}"), Guard.load()
+    with monkeypatch.context() as slow:
+        slow.setattr(Journal, "checkpoint", lambda *_, **__: None)
+        visit(first, "a.example")
+        visit(other, *["b.example"] * 12)
+    first.log.checkpoint()
+    assert audit() == []
+    assert [each["signed"] for each in audit.chains] == [13]
 
 
 def test_a_busy_writer_signs_its_own_records_without_reading_them_back(guard_with, home, audit, monkeypatch):
