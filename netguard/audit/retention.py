@@ -15,6 +15,7 @@ import msgspec
 
 from netguard import paths
 from netguard.audit import segments
+from netguard.audit.counts.shapes import ChangeLine
 from netguard.audit.event import ChangeKind
 from netguard.audit.ocsf import Sender
 from netguard.audit.segments import Segment
@@ -53,23 +54,14 @@ class _Policy(msgspec.Struct, frozen=True):
 class _Author(msgspec.Struct, frozen=True):
     """The part of a record that says whose it is."""
 
+    time: int = 0
     policy: _Policy = _Policy()
     unmapped: _Unmapped = _Unmapped()
 
 
-class _Change(msgspec.Struct):
-    event: str
-    file: str = ""
-    retain_days: int | None = None
-
-
-class _UnmappedChange(msgspec.Struct):
-    netguard: _Change
-
-
-class _ChangeLine(msgspec.Struct):
-    time: int
-    unmapped: _UnmappedChange
+class _Wish(NamedTuple):
+    days: int | None
+    time: int  # at which the policy was loaded
 
 
 def expiry(spool: Spool, sender: Sender, days: int) -> Expiry:
@@ -130,26 +122,31 @@ def _samples(path: Path) -> Iterator[bytes]:
             yield file.readline(segments.MAX_LINE)
 
 
-def _latest_wishes(spool: Path) -> dict[str, int | None]:
+def _latest_wishes(spool: Path) -> dict[str, _Wish]:
     """Each policy file's `retainDays`, as it was when any account last loaded a new text of it."""
     files = segments.find(segments.events_beside(spool))
-    changes = (line for file in files for line in _decoded(file, _ChangeLine))
+    changes = (line for file in files for line in _decoded(file, ChangeLine))
     loadings = sorted(
         (line for line in changes if line.unmapped.netguard.event in _LOADINGS), key=lambda line: line.time
     )
-    return {line.unmapped.netguard.file: line.unmapped.netguard.retain_days for line in loadings}
+    return {line.unmapped.netguard.file: _Wish(line.unmapped.netguard.retain_days, line.time) for line in loadings}
 
 
-def _wanted_by(segment: Segment, sender: Sender, age: float, wishes: Callable[[], dict[str, int | None]]) -> str | None:
+def _wanted_by(segment: Segment, sender: Sender, age: float, wishes: Callable[[], dict[str, _Wish]]) -> str | None:
     """Another policy that wrote records here, and has not said that they may go by now."""
-    for author in set(_decoded(segment, _Author)):
-        if (own := author.unmapped.netguard) is None:
+    last_written = {(line.policy, line.unmapped.netguard): line.time for line in _decoded(segment, _Author)}
+    for (policy, own), written in last_written.items():
+        if own is None:
             continue
-        name = own.policy_file or author.policy.name
+        name = own.policy_file or policy.name
         if _names(name, sender.policy_file or "") or name == sender.policy.name:
             continue
-        latest = [days for file, days in wishes().items() if _names(name, file)]
-        if any(days is None or age <= days * DAY for days in latest or [own.retain_days]):
+        latest = [wish for file, wish in wishes().items() if _names(name, file)]
+        asked = [wish.days for wish in latest]
+        # An account notes only a text that is new to it, so an edit that was taken back may be the last one noted.
+        if not latest or (own.policy_file and written > latest[-1].time):
+            asked.append(own.retain_days)
+        if any(days is None or age <= days * DAY for days in asked):
             return name
     return None
 

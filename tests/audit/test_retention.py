@@ -7,7 +7,7 @@ import pytest
 
 from netguard import Guard
 from netguard.audit import retention
-from tests.audit.support import HOUR, events, files, own, visit
+from tests.audit.support import HOUR, SPOOL, events, files, own, visit
 from tests.support import netguard
 
 DAY = 86_400
@@ -110,3 +110,17 @@ def test_a_busy_day_is_not_taken_for_a_leap_of_the_clock(guard_with, home, monke
     age(old := files(home)[:-1], 8)
     visit(guard_with("log: {retainDays: 7}"), "a.example")
     assert old and set(old).isdisjoint(files(home))
+
+
+def test_a_record_that_is_newer_than_the_latest_loading_keeps_its_own_time(guard_with, home, tmp_path, monkeypatch):
+    """Two accounts share a policy file. Only one of them sees an edit, which is then taken back."""
+    shared = f"spoolPath: {home / SPOOL}\n{SMALL}"
+    visit(guard_with(shared % ", retainDays: 365"), "a.example")
+    (home / "policy.yaml").write_text(shared % ", retainDays: 3")
+    with monkeypatch.context() as other_account:
+        other_account.setenv("NETGUARD_HOME", str(tmp_path / "other"))
+        visit(Guard.load(home / "policy.yaml"), "a.example")
+    visit(guard_with(shared % ", retainDays: 365"), *["a.example"] * 20, at=int(time.time() * 1000) + 1)
+    age(old := files(home)[:-1], 8)
+    visit(job_guard(tmp_path, ", retainDays: 1"), "a.example")
+    assert set(old) <= set(files(home))

@@ -251,6 +251,8 @@ class _Change(_Part, frozen=True):
     agent: str | None = None
     session: str | None = None
     program: str | None = None
+    file: str = ""
+    retain_days: int | None = None
 
 
 class _UnmappedChange(_Part, frozen=True):
