@@ -8,9 +8,11 @@ import os
 import pickle
 import queue
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple, TypeVar
 
@@ -93,12 +95,15 @@ def _results(pipes: list[Connection], finish: Callable[[int], None], patience: f
 def in_order(work: Callable[[J], T], jobs: Iterable[J], workers: int) -> Iterator[T]:
     """As `map`, for results that are too many to hold. The jobs must be small enough to wait in a pipe."""
     with _helpers(workers, _answer, work) as pipes:
+        if not pipes:
+            yield from map(work, jobs)
+            return
         waited_for: deque[Connection] = deque()
         for job, pipe in zip(jobs, itertools.cycle(pipes)):
             with contextlib.suppress(OSError):  # receiving tells why
                 pipe.send(job)
             waited_for.append(pipe)
-            if len(waited_for) >= _AHEAD * workers:
+            if len(waited_for) >= _AHEAD * len(pipes):
                 yield _received(waited_for.popleft())
         yield from map(_received, waited_for)
 
@@ -110,16 +115,35 @@ def _answer(pipe: Connection, send: Send, work: Callable[[J], T]) -> None:
 
 @contextlib.contextmanager
 def _helpers(number: int, task: Callable[..., None], *arguments: object) -> Iterator[list[Connection]]:
+    """Fewer, or none, where the system starts no more processes."""
     with contextlib.ExitStack() as stack:
         pipes = []
-        for _ in range(number):
-            ours, theirs = multiprocessing.Pipe()
-            helper = multiprocessing.Process(target=_help, args=(theirs, task, arguments), daemon=True)
-            with theirs:
-                helper.start()
-            pipes.append(stack.enter_context(ours))
-            stack.callback(helper.kill)
+        with contextlib.suppress(OSError, EOFError), _ctrl_c_held_back():  # the latter comes from a fork server
+            for _ in range(number):
+                ours, theirs = multiprocessing.Pipe()
+                stack.enter_context(ours)
+                helper = multiprocessing.Process(target=_help, args=(theirs, task, arguments), daemon=True)
+                with theirs:
+                    helper.start()
+                pipes.append(ours)
+                stack.callback(helper.join)
+                stack.callback(helper.kill)
         yield pipes
+
+
+@contextlib.contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A helper inherits that, and so prints no traceback while it is still starting."""
+    if sys.platform == "win32":
+        yield
+        return
+    if multiprocessing.get_start_method() != "fork":
+        resource_tracker.ensure_running()  # in some Pythons, starting it lets the signal through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _received(pipe: Connection) -> Any:
@@ -133,7 +157,7 @@ def _received(pipe: Connection) -> Any:
 
 
 def _help(pipe: Connection, task: Callable[..., None], arguments: tuple[object, ...]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and in silence; the parent answers
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, unless it runs in the background
     gc.disable()  # reading makes no cycles
     outbox: queue.Queue[bytes] = queue.Queue(_UNSENT)
     threading.Thread(target=_send_all, args=(outbox, pipe), daemon=True).start()
