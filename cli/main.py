@@ -100,11 +100,20 @@ def run() -> None:
     except click.Abort:
         status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Exception as error:
         status = report_failure(error)
+    _drop_unwritable_output()
     sys.exit(status)
+
+
+def _drop_unwritable_output() -> None:
+    """After a closed pipe or a full disk, Python would try again as it ends, complain, and change the exit status."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def report_failure(error: Exception) -> int:

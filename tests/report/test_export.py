@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pyarrow.parquet
@@ -93,3 +94,11 @@ def test_the_shipped_configurations(home):
     assert f'file="{home / SPOOL}*"' in netguard("export", "--config", "rsyslog").stdout
     assert "as syntax" in netguard("export", "--config", "rsyslog", "--spool", 'a"b').stderr
     assert json.loads(netguard("export", "--config", "opensearch").stdout)["index_patterns"] == ["netguard*"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="no /dev/full")
+def test_a_full_disk_is_one_plain_error(log):
+    command = [sys.executable, "-c", "from netguard_cli.entry import main; main()", "export"]
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr) == (1, "netguard: No space left on device\n")
