@@ -143,9 +143,8 @@ def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], sess
     policy = policy_in(os.path.dirname(own_file) if own_file else event.who.project)
     question = _question(event, policy) if event.who.policy_file in (None, str(policy.file)) else None
     context = context_of(event, session)
-    if (
-        event.what.reason == Reason.DENYLIST
-    ):  # the entry may be for a folder in which the call worked, which no record names
+    # The entry may be for a folder in which the call worked, which no record names.
+    if event.what.reason == Reason.DENYLIST:
         context = replace(context, visited=None)
     return question is not None and evaluate(policy, question, context).verdict is Verdict.ALLOWED
 
