@@ -234,6 +234,9 @@ if __name__ == "__main__":
     [
         ("""python -c 'from app import api; print("ok", len(api.routes))'""", "", set()),
         ("python -c 'import app'", "api.include_router(fastapi.APIRouter())", set()),
+        ("python -c 'import app'", "import library; library.use(api)", {A}),
+        ("python -c 'import app'", "import httpx; httpx.Client(app=api).post('/orders')", {A}),
+        ("python -c 'import app'", "fastapi.FastAPI().include_router(api)", set()),
         ("python -c 'import app'", AGENT, set()),
         ("python -c 'import app'", AGENT + "agent.run_sync('hello')", {A}),
         ("python app.py", "", {A}),

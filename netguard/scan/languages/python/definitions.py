@@ -29,11 +29,16 @@ class Definitions(Interpreter):
         return registrations.only_imports(self.program)
 
     @functools.cached_property
-    def _foreign_calls(self) -> set[str]:
-        return set()
+    def _applications(self) -> registrations.Applications:
+        return registrations.Applications()
+
+    def call_arguments(self, node: ast.Call) -> Call:
+        if self._applications.names:
+            self._applications.note_arguments(node)
+        return super().call_arguments(node)
 
     def call_foreign(self, callee: Value, name: str | None, call: Call) -> Value:
-        self._foreign_calls.add(callee.path if type(callee) is Ref else name or "")
+        self._applications.note_foreign_call(callee.path if type(callee) is Ref else name or "")
         return super().call_foreign(callee, name, call)
 
     def set_name(self, name: str, value: Value) -> None:
@@ -109,13 +114,14 @@ class Definitions(Interpreter):
         if self.picks_subcommands and (names := _subcommand_names(node, value.node)):
             self.subcommands.append(subcommands.Subcommand(names, functools.partial(self.call_blindly, value)))
         elif registrations.only_registers(node) and self.scope.unit is not self.main.unit and self._only_imports:
+            self._applications.add(node)
             self.later[node] = functools.partial(self._escape_if_served, value)
         else:
             self.escaped.add(value.node)
         return value
 
     def _escape_if_served(self, handler: Function) -> None:
-        if registrations.may_serve(self._foreign_calls):
+        if self._applications.may_be_served():
             self.escaped.add(handler.node)
             self.define(handler)
 

@@ -1,16 +1,17 @@
 """The functions that a decorator registers with an application, which an import declares and does not run.
 
 Agents check a new module with `python -c "import app; print('ok')"`. Its `@api.get("/orders")` and `@agent.tool`
-functions count only if the program does more than import and print, or if an imported module may start the application.
+functions count only if the program does more than import and print, or if an imported module may start the application
+or passes it to a function.
 """
 
 import ast
 import re
-from collections.abc import Iterable
 
 _DECLARES_A_ROUTE = frozenset("route api_route websocket get post put patch delete".split())
 _REGISTERS = frozenset("tool tool_plain resource prompt instructions system_prompt on_event middleware".split())
 _LOOKS = frozenset("print len type str repr list sorted dir hasattr sys.path.insert sys.path.append".split())
+_JOINS_APPLICATIONS = frozenset({"include_router", "register_blueprint", "mount"})
 # With no name, the callee may be the application itself or one of its handlers.
 _MAY_SERVE = re.compile(
     r"^$|run|serve|start|main|listen|launch|test_?client|transport|dispatch|[aw]sgi|endpoint|call|invoke|^iter$", re.I
@@ -29,6 +30,29 @@ def only_imports(program: ast.Module) -> bool:
     return all(ast.unparse(node.func) in _LOOKS for node in ast.walk(program) if isinstance(node, ast.Call))
 
 
-def may_serve(called: Iterable[str]) -> bool:
-    """`called` has the names of the functions out of sight that the program has called."""
-    return any(_MAY_SERVE.search(name.rpartition(".")[2]) for name in called)
+class Applications:
+    """The objects with which functions were registered, and whether anything may have made them run those."""
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+        self._foreign_calls: set[str] = set()
+        self._is_handed_on = False
+
+    def add(self, decorator: ast.expr) -> None:
+        method = decorator.func if isinstance(decorator, ast.Call) else decorator
+        self.names.add(_last_name(getattr(method, "value", method)))
+
+    def note_foreign_call(self, name: str) -> None:
+        self._foreign_calls.add(name)
+
+    def note_arguments(self, call: ast.Call) -> None:
+        given = [*call.args, *(keyword.value for keyword in call.keywords)]
+        if not self.names.isdisjoint(filter(None, map(_last_name, given))):
+            self._is_handed_on |= _last_name(call.func) not in _LOOKS | _JOINS_APPLICATIONS
+
+    def may_be_served(self) -> bool:
+        return self._is_handed_on or any(_MAY_SERVE.search(name.rpartition(".")[2]) for name in self._foreign_calls)
+
+
+def _last_name(node: ast.expr) -> str:
+    return getattr(node, "id", None) or getattr(node, "attr", None) or ""
