@@ -186,6 +186,16 @@ class Pace:
         return True
 
 
+def remove_old_files(folder: Path, seconds: float) -> None:
+    """Those that were last changed longer ago than that. It gives up at the first that it cannot remove."""
+    try:
+        for file in folder.iterdir():
+            if file.stat().st_mtime < time.time() - seconds:
+                file.unlink()
+    except OSError:
+        pass
+
+
 def write_atomically(path: Path, content: bytes, mode: int = 0o600, *, synced: bool = False) -> None:
     """Replace a file, or the target of a link, so that no reader sees half of it. An existing file keeps its mode.
 

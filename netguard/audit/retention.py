@@ -15,7 +15,7 @@ import msgspec
 
 from netguard import paths
 from netguard.audit import segments
-from netguard.audit.counts.shapes import ChangeLine
+from netguard.audit.counts.shapes import BAD_JSON, ChangeLine
 from netguard.audit.event import ChangeKind
 from netguard.audit.ocsf import Sender
 from netguard.audit.segments import Segment
@@ -163,5 +163,5 @@ def _decoded(segment: Segment, kind: type[T]) -> Iterator[T]:
     for line in segments.lines(segment):
         try:
             yield decode(line)
-        except (ValueError, msgspec.DecodeError, RecursionError):  # a torn line is nobody's
+        except BAD_JSON:  # a torn line is nobody's
             continue

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from netguard import paths
 from netguard.audit import offsets
 
 SESSION_DAYS = 7  # for which an idle session is remembered
@@ -87,6 +88,4 @@ class Visits:
         self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         (self._folder / f"swept-{self._day}").touch(0o600, exist_ok=False)
-        for file in self._folder.iterdir():
-            if file.stat().st_mtime < time.time() - SESSION_DAYS * _DAY:
-                file.unlink()
+        paths.remove_old_files(self._folder, SESSION_DAYS * _DAY)

@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from netguard.audit.counts.tally import Seen, Tally, add_up
+from netguard.audit.counts.tally import Seen, Tally
 from netguard.report import words
 from netguard.report.summary import Breakdown, bytes_out, local_time, utc_time
 from netguard.terminal import printable
@@ -123,7 +123,7 @@ def _sightings(seen: Seen) -> dict[str, Any]:
 
 def destinations_csv(tally: Tally) -> str:
     sent = bytes_out(tally)
-    seen = add_up((what.destination, seen) for what, seen in tally.totals.items())
+    seen = tally.by_destination()
     header = ["destination", "decisions", "allowed", "denied", "blocked", "first_seen", "last_seen"]
     table: list[list[Any]] = [[*header, "would_stop", "asked", "bytes_out"]]
     for row in Breakdown(tally).rows("destination"):

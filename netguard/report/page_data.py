@@ -156,11 +156,7 @@ def _latest_first(pair: tuple[Noted, Seen]) -> tuple[int, str]:
 
 
 def _first_seen(history: Tally) -> dict[str, int]:
-    first: dict[str, int] = {}
-    for what, seen in history.totals.items():
-        if seen.first < first.get(what.destination, FOREVER):
-            first[what.destination] = seen.first
-    return {host: time // 1000 for host, time in first.items() if not host.startswith("(")}
+    return {host: seen.first // 1000 for host, seen in history.by_destination().items() if not host.startswith("(")}
 
 
 def _scope(query: Query, history: Tally) -> Row:

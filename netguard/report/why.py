@@ -106,7 +106,7 @@ def _objections(block: bytes) -> Iterator[bytes]:
 def _refusal(line: bytes, record: shapes.Line, event: Event) -> Refusal:
     try:
         details = msgspec.json.decode(line, type=_Details)
-    except lines.BAD_JSON:
+    except shapes.BAD_JSON:
         details = _Details()
     process = details.actor.process
     programs = (*process.lineage, process.name) if process.name else process.lineage

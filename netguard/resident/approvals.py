@@ -5,12 +5,9 @@ it into grants. Only the hook's own process does that, never the resident, so it
 folder, with which the policy could be edited as well.
 """
 
-import contextlib
 import hashlib
 import json
-import os
 import re
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -68,10 +65,7 @@ class Note:
 
 
 def forget_old_notes(env: Mapping[str, str]) -> None:
-    with contextlib.suppress(OSError):
-        for note in os.scandir(Path(transport.folder(env), transport.ASKED)):
-            if note.stat().st_mtime < time.time() - _NOTE_SECONDS:
-                os.unlink(note)
+    paths.remove_old_files(Path(transport.folder(env), transport.ASKED), _NOTE_SECONDS)
 
 
 def _entry(ruling: Ruling) -> Grant | None:

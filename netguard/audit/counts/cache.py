@@ -3,14 +3,13 @@
 import contextlib
 import hashlib
 import os
-import time
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import xxhash
 
-from netguard import __version__
+from netguard import __version__, paths
 from netguard.audit.counts import packing
 
 FORMAT = 8  # raise it when the same lines would be counted differently
@@ -50,10 +49,7 @@ class Cache:
             self._file(key).unlink()
 
     def drop_unused(self) -> None:
-        with contextlib.suppress(OSError):
-            for file in self._folder.iterdir():
-                if file.stat().st_mtime < time.time() - KEEP_DAYS * 86_400:
-                    file.unlink()
+        paths.remove_old_files(self._folder, KEEP_DAYS * 86_400)
 
     def _file(self, key: object) -> Path:
         return self._folder / hashlib.sha256(ascii((FORMAT, __version__, key)).encode()).hexdigest()[:40]

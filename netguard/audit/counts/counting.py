@@ -74,7 +74,7 @@ class Counter:
         if self._slots:
             events = {kind: Event(kind.what, kind.who) for kind in self._counted if kind.what and kind.who}
             tally.slots = [
-                Slot(events[kind], session, Seen(slot.times, slot.first, slot.last, slot.bytes_out, slot.bytes_in))
+                Slot(events[kind], session, slot.take())
                 for (kind, session, _), slot in self._slots.items()
                 if kind.what
             ]

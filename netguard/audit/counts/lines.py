@@ -14,13 +14,12 @@ from xxhash import xxh3_64_intdigest
 from netguard.audit.counts import cuts, shapes
 from netguard.audit.counts.events import Event, Unreadable, What, Who, kept_once
 from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.shapes import ChangeLine, Line, Sketch, Traffic
+from netguard.audit.counts.shapes import BAD_JSON, ChangeLine, Line, Sketch, Traffic
 from netguard.audit.counts.tally import Seen, Sign
 from netguard.audit.segments import BOM
 
 T = TypeVar("T")
 
-BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 NO_ID = 0
 
 _KEPT = 500_000  # kinds

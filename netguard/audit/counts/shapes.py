@@ -21,6 +21,8 @@ from netguard.audit.counts.events import (
 )
 from netguard.model import ANY_PORT, Channel, Outcome, Verdict
 
+BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
+
 _OUTCOMES = {
     **dict.fromkeys((1, 8), Outcome.ALLOWED.value),
     **dict.fromkeys((2, 25, 27), Outcome.BLOCKED.value),

@@ -84,6 +84,9 @@ class Tally:
     def callers(self) -> set[Who]:
         return set().union(*self.table.values())
 
+    def by_destination(self) -> dict[str, Seen]:
+        return add_up((what.destination, seen) for what, seen in self.totals.items())
+
     def add(self, what: What, who: Who, seen: Seen) -> None:
         if (callers := self.table.get(what)) is None:
             self.table[what] = {who: seen}

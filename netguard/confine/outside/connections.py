@@ -143,8 +143,7 @@ class Connections:
         """Not if only the client's first message will tell what to decide, or if it should be told of a refusal."""
         if len(self._gate.passages.open) >= self._server.limit:  # the proxy will turn it away, and say so
             return False
-        is_shared = self._book.is_shared(address) and not hosts.is_loopback(address)
-        if is_shared and len(self._book.likely_names(address, self._gate.loop.now)) > 1:
+        if not hosts.is_loopback(address) and len(self._book.likely_names(address, self._gate.loop.now)) > 1:
             return False
         return destination.port not in _TOLD_WHY or self._would_pass(destination, caller)
 
