@@ -65,12 +65,12 @@ class Writer:
         if closed:
             self._next_expiry = 0.0
         self.journal.note_policy()
+        if not closed and self.journal.seconds_to_checkpoint():
+            return
         is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
         if is_long and not self._will_count:
             self._will_count = True
             _start(threading.Thread(target=self._count, name=journal.COUNTING, daemon=True))
-        if not closed and self.journal.seconds_to_checkpoint():
-            return
         if is_long or self.journal.unsigned_bytes() > _QUICK_BYTES:
             _start(threading.Thread(target=self._sign, name=journal.SIGNING))
         else:

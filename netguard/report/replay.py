@@ -163,10 +163,8 @@ def context_of(event: Event, session: str | None = None) -> Context:
 def _question(event: Event, policy: Policy) -> Question | None:
     if event.what.reason not in _BY_THE_LISTS or event.what.rule == "unresolved:confined":
         return None
-    name, origin = (
-        event.what.destination,
-        Origin(event.who.program, event.who.command, typed=event.who.started_by or event.who.command),
-    )
+    name = event.what.destination
+    origin = Origin(event.who.program, event.who.command, typed=event.who.started_by or event.who.command)
     if name == _GAP.name:
         return replace(_GAP, origin=origin)
     host = name if name.startswith(NAMED_SETS) and name in policy.registries else hosts.canonical_address(name)
@@ -181,10 +179,8 @@ def _question(event: Event, policy: Policy) -> Question | None:
         method=event.what.method,
         access=_ACCESSES.get(event.what.access or ""),
     )
-    address, listed = (
-        event.what.address and hosts.canonical_address(event.what.address),
-        event.what.rule == "configured-endpoint",
-    )
+    address = event.what.address and hosts.canonical_address(event.what.address)
+    listed = event.what.rule == "configured-endpoint"
     if address or listed or destination.channel is Channel.PROXY:
         return Connection(destination, (address,) if address else (), listed)
     return destination

@@ -130,7 +130,7 @@ def test_a_rotation_after_listing_loses_nothing(guard_with, home):
     visit(guard, *["b.example"] * 20)
     found = rollups.Spools(listed, home).tally(Query())
     assert len(files(home)) > 2
-    assert sum(seen.times for event, seen in found.events.items() if event.what.destination == "a.example") == 3
+    assert found.by_destination()["a.example"].times == 3
 
 
 def test_bad_lines_are_counted_and_cost_no_neighbour(tmp_path):

@@ -108,9 +108,10 @@ class Reading:
     def count(self, jobs: Iterable[Job]) -> Iterator[Sum]:
         return (self._saved() for job in jobs for _ in self._read(job))
 
-    def ids(self, segment: Segment, chunk: Chunk) -> bytes:
-        if (saved := self._cache.get(("ids", chunk.digest), bytes)) is None:
-            ((_, saved),) = Reading(Query(), self._cache)._read(Job(segment, (chunk.number,)))
+    @classmethod
+    def ids(cls, segment: Segment, chunk: Chunk, cache: Cache) -> bytes:
+        if (saved := cache.get(("ids", chunk.digest), bytes)) is None:
+            ((_, saved),) = cls(Query(), cache)._read(Job(segment, (chunk.number,)))
         return saved
 
     def _is_unchanged(self, segment: Segment, known: Chunk) -> bool:

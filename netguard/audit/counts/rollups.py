@@ -116,8 +116,8 @@ class Spools:
         return result
 
     def _marking_repeats(self, pieces: list[Piece]) -> list[Piece]:
-        ids = Reading(Query(), self._cache).ids
-        found = repeats.find([chunk for _, chunk in pieces], self._cache, lambda position: ids(*pieces[position]))
+        cache = self._cache
+        found = repeats.find([chunk for _, chunk in pieces], cache, lambda at: Reading.ids(*pieces[at], cache))
         return [
             Piece(segment, chunk._replace(repeated=ids)) for (segment, chunk), ids in zip(pieces, found, strict=True)
         ]

@@ -71,11 +71,6 @@ class Tally:
         self.unreadable = Unreadable()
 
     @functools.cached_property
-    def events(self) -> dict[Event, Seen]:
-        """The decisions one by one, once they are settled."""
-        return dict(events_in(self.table))
-
-    @functools.cached_property
     def totals(self) -> dict[What, Seen]:
         """The decisions whoever tried them, once they are settled."""
         return {what: total(callers.values()) for what, callers in self.table.items()}
