@@ -25,9 +25,14 @@ def find(
     files: Sequence[Segment], keys: Sequence[Key], stops: Collection[int], workers: int, advance: Callable[[int], None]
 ) -> dict[Segment, Prefix | None]:
     """No prefix goes on through a record whose number is among the `stops`."""
+    if sum(file.status.st_size for file in files) <= LONG_READ:
+        found = {}
+        for file, prefix in _prefixes(keys, stops, files):
+            found[file] = prefix
+            advance(file.status.st_size)
+        return found
     from netguard.audit.workers import shared_out
 
-    workers = workers if sum(file.status.st_size for file in files) > LONG_READ else 1
     return dict(shared_out(partial(_prefixes, keys, stops), files, workers, lambda file: advance(file.status.st_size)))
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from netguard import hosts
-from netguard.audit import segments, workers
+from netguard.audit import segments
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.query import Query
@@ -71,6 +71,8 @@ class Selection:
                 for file in files:
                     yield from _converted(self._query, version, _Stretch(file, file.start, sys.maxsize))
                 continue
+            from netguard.audit import workers
+
             work = functools.partial(_converted_at_once, self._query, version)
             for parts in workers.in_order(work, _stretches(files), self._workers):
                 yield from parts

@@ -366,6 +366,8 @@ def test_a_deeply_nested_page_loses_no_text(site, web_with, html):
     server = site({"/": page(html, kind="text/html")})
     result = web_with(policy(maxBodyChars=5_000_000)).fetch(at(server), markdown=True)
     assert result.content.count("x") == html.count("x")
+    if result.kind == "html":
+        assert result.content == html and "Markdown" in result.warnings[0]
 
 
 def test_a_page_that_cannot_be_converted_in_time_comes_as_html(site, web_with, monkeypatch):
