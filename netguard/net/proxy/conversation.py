@@ -152,8 +152,8 @@ class Conversation:
         gate, link = self._gate, self._link
         is_kept = link.is_good_for(passage)
         # A spare may die just as it is taken, so it gets only a request that can be sent again.
-        is_spare = not is_kept and request.method in access.READING_METHODS and not body.length and body.is_done
-        is_spare = is_spare and link.take_spare(passage)
+        can_be_repeated = body.is_done and passage.route.destination.access is Access.READ
+        is_spare = not is_kept and can_be_repeated and link.take_spare(passage)
         while True:
             server = link.server or await link.connect(passage)
             exchange = Exchange(gate.loop, gate.idle_seconds, self._client, server, request, body)

@@ -160,6 +160,18 @@ def test_a_connection_to_the_server_outlives_its_client_for_a_moment(lab):
     assert opened == [1, 1, 2, 3] and heads.count("/acme/dies") == 2
 
 
+def test_only_a_post_that_reads_gets_the_last_clients_connection(lab):
+    bench, opened = Decrypting(lab, READ_ONLY, "api.example.com/graphql"), []
+    for text in ("{a}", "{b}", "mutation {c}"):
+        body = json.dumps({"query": text})
+        with bench.connect() as client:
+            assert bench.ask("POST /graphql", JSON, body=body.encode(), over=client).text == f"POST /graphql {body}"
+            client.shutdown(SHUT_WR)
+            read_all(client)
+        opened.append(bench.server.connections)
+    assert opened == [1, 1, 2]
+
+
 def test_events_and_websockets_flow_as_they_come(lab):
     left = threading.Event()
 
