@@ -95,7 +95,7 @@ class Origin(Struct, frozen=True):
     typed: str | None = None  # the outline of the command in the call that led here: `make test`, `deploy.sh`
 
 
-class Destination(Struct, frozen=True):
+class Destination(Struct, frozen=True, cache_hash=True):
     host: str  # canonical (see `hosts`), or `registry:NAME` or `service:NAME`
     port: int | None = None
     scheme: str | None = None

@@ -3,12 +3,12 @@
 import os
 import socket
 import struct
-from collections.abc import Iterator
 
 ROUTE, SOCK_DIAG, NETFILTER = 0, 4, 12
 ACK, DUMP, CREATE, APPEND = 0x4, 0x300, 0x400, 0x800
 
 _HEADER = struct.Struct("=IHHII")
+_ATTRIBUTE = struct.Struct("=HH")
 _REQUEST, _ERROR, _DONE, _MULTIPART, _NESTED = 1, 2, 3, 2, 0x8000
 
 
@@ -21,26 +21,27 @@ def message(kind: int, flags: int, body: bytes) -> bytes:
 
 
 def attribute(kind: int, value: bytes) -> bytes:
-    return struct.pack("=HH", 4 + len(value), kind) + value + b"\0" * (-len(value) % 4)
+    return _ATTRIBUTE.pack(4 + len(value), kind) + value + b"\0" * (-len(value) % 4)
 
 
 def nest(kind: int, *attributes: bytes) -> bytes:
     return attribute(kind | _NESTED, b"".join(attributes))
 
 
-def messages(data: bytes) -> Iterator[tuple[int, int, bytes]]:
+def messages(data: bytes) -> list[tuple[int, int, bytes]]:
     """The kind, flags and body of each message in a datagram."""
-    at = 0
+    found, at = [], 0
     while at < len(data):
         length, kind, flags, _, _ = _HEADER.unpack_from(data, at)
-        yield kind, flags, data[at + _HEADER.size : at + length]
+        found.append((kind, flags, data[at + _HEADER.size : at + length]))
         at += length + -length % 4
+    return found
 
 
 def attributes(data: bytes) -> dict[int, bytes]:
     found, at = {}, 0
     while at < len(data):
-        length, kind = struct.unpack_from("=HH", data, at)
+        length, kind = _ATTRIBUTE.unpack_from(data, at)
         found[kind] = data[at + 4 : at + length]
         at += length + -length % 4
     return found

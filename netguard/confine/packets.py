@@ -3,10 +3,11 @@
 A held packet waits for an answer. A reported one is only a copy.
 """
 
+import functools
 import socket
 import struct
-from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from netguard.confine import netlink
 from netguard.confine.messages import Answer
@@ -23,7 +24,7 @@ _SOL_NETLINK, _NO_ENOBUFS = 270, 5
 _DROP, _GO_ON = 0, 1
 
 
-class Packet(NamedTuple):
+class Packet(Struct, frozen=True):
     protocol: int
     source: Endpoint
     target: Endpoint
@@ -46,18 +47,27 @@ def open_channel() -> socket.socket:
     return channel
 
 
-def read(data: bytes) -> Iterator[Packet]:
+def read(data: bytes) -> list[Packet]:
     """The packets in one datagram from the channel."""
+    found = []
     for kind, _, body in netlink.messages(data):
         if kind in _PAYLOAD:
             fields = netlink.attributes(body[4:])
-            yield _parse(fields[_PAYLOAD[kind]], fields[1][:4] if kind == _HELD else None)
+            found.append(_parse(fields[_PAYLOAD[kind]], fields[1][:4] if kind == _HELD else None))
+    return found
 
 
 def verdict(number: bytes, answer: Answer | None) -> bytes:
     """The message that releases a held packet. With no answer it is dropped."""
-    fields = attribute(2, (_GO_ON if answer else _DROP).to_bytes(4) + number) + attribute(3, (answer or 0).to_bytes(4))
-    return message(_VERDICT, 0, bytes(4) + fields)
+    return _verdict_before_number(answer) + number
+
+
+@functools.cache
+def _verdict_before_number(answer: Answer | None) -> bytes:
+    no_number = bytes(4)
+    mark = attribute(3, (answer or 0).to_bytes(4))
+    header = attribute(2, (_GO_ON if answer else _DROP).to_bytes(4) + no_number)
+    return message(_VERDICT, 0, bytes(4) + mark + header).removesuffix(no_number)
 
 
 def _parse(data: bytes, number: bytes | None) -> Packet:

@@ -109,6 +109,7 @@ class Upstreams:
         self._plain = own or _from_env(env, "http_proxy") or _from_env(env, "all_proxy")
         self._other = own or _from_env(env, "https_proxy") or _from_env(env, "all_proxy")
         self._exempt = env.get("no_proxy") or env.get("NO_PROXY") or ""
+        self.is_configured = bool(self._plain or self._other)
 
     def choose(self, destination: Destination) -> Upstream | None:
         upstream = self._plain if destination.scheme == "http" else self._other

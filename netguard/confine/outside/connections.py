@@ -6,7 +6,8 @@ fails as it would outside, and one that is refused fails at once.
 
 import contextlib
 import socket
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from netguard import hosts
 from netguard.confine import packets
@@ -40,7 +41,7 @@ _NO_UDP = "UDP does not leave `netguard run`, whatever the policy allows. Use TC
 Ends = tuple[Endpoint, Endpoint]
 
 
-class _Expected(NamedTuple):
+class _Expected(Struct, frozen=True):
     """A connection whose first packet has been let through."""
 
     destination: Destination
@@ -65,16 +66,12 @@ class Connections:
 
     async def serve(self, client: Stream, proxy: Endpoint) -> None:
         """A connection that the kernel has led to one of our listeners. `proxy` is that of the proxy variables."""
-        target = _dialled(client.sock)
-        try:
-            source = client.sock.getpeername()[:2]
-        except OSError:
-            source = ("", 0)
+        source, target = client.peer, _dialled(client.sock)
         if target == proxy:
             await self._server.serve_proxy(client, self._callers.of_stream(source, target))
             return
         expected = self._expected.pop((source, target), None) or _Expected(*self._identify(source, target), None)
-        destination, caller, opened = expected
+        destination, caller, opened = expected.destination, expected.caller, expected.opened
         try:
             if self._book.is_shared(target[0]) and (named := await self._name_in_opening(client, target)):
                 destination = Destination(named, destination.port, channel=Channel.PROXY)
@@ -205,11 +202,11 @@ class Connections:
 
     def _drop_expected(self, unclaimed: list[Ends]) -> None:
         for ends in unclaimed:
-            destination, caller, opened = self._expected.pop(ends)
-            if opened:
-                opened.close("the client gave up before it was connected")
+            expected = self._expected.pop(ends)
+            if expected.opened:
+                expected.opened.close("the client gave up before it was connected")
             else:
-                self._session.decide(Connection(destination, inspected=True), caller)
+                self._session.decide(Connection(expected.destination, inspected=True), expected.caller)
 
 
 def _dialled(sock: socket.SocketType) -> Endpoint:

@@ -90,7 +90,7 @@ class Supervisor:
                 self._sandbox.protect_again(path, cover)
 
     async def _serve_resolver(self, client: Stream) -> None:
-        caller = self._callers.of_stream(client.sock.getpeername(), client.sock.getsockname())
+        caller = self._callers.of_stream(client.peer, client.sock.getsockname())
         client.drained = True  # it has nothing to deliver
         await self._resolver.serve_stream(client, caller)
 

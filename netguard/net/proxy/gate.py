@@ -72,6 +72,13 @@ class Gate:
     def upstream_for(self, destination: Destination) -> Upstream | None:
         return self.policy.dialler.upstreams.choose(destination)
 
+    def has_upstream_for(self, destination: Destination) -> bool:
+        """For a tunnel to it, or for plain HTTP."""
+        upstreams = self.policy.dialler.upstreams
+        if not upstreams.is_configured:
+            return False
+        return bool(upstreams.choose(destination) or upstreams.choose(replace(destination, scheme="http")))
+
     def decryptor_for(self, destination: Destination) -> "Decryptor | None":
         return self.decryptor if self.decryptor and self.decryptor.authority.covers(destination.host) else None
 
@@ -85,18 +92,20 @@ class Gate:
         return self.current().preview((question,), caller).rulings[0]
 
     def is_decided_by_request(self, destination: Destination, caller: Caller) -> bool:
-        """Whether the connection's requests must be read: for an entry that depends on them, or for a credential."""
-        ruling = self.preview(Connection(destination, inspected=True), caller)
+        return self.needs_reading(destination, self.preview(Connection(destination, inspected=True), caller))
+
+    def needs_reading(self, destination: Destination, ruling: Ruling) -> bool:
+        """For an entry that depends on the requests, or for a credential. `ruling` is on the inspected connection."""
         if not ruling.by_request and not (self.credentials.secrets and self.credentials.for_host(destination)):
             return False
         return ruling.verdict is not Verdict.DENIED or ruling.outcome is not Outcome.BLOCKED
 
-    async def admit(self, destination: Destination, caller: Caller) -> Passage:
-        """Decide and record. Raises EgressDenied."""
+    async def admit(self, destination: Destination, caller: Caller, foreseen: Ruling | None = None) -> Passage:
+        """Decide and record. Raises EgressDenied. `foreseen` is this connection's preview, if one was just made."""
         self.current()
         caller = self.identify(caller)
         self._vet_caller(caller, destination)
-        if self.ask and _wants_approval(self.preview(Connection(destination), caller)):
+        if self.ask and _wants_approval(foreseen or self.preview(Connection(destination), caller)):
             caller = await self.ask(destination, caller)
         dialler = self.policy.dialler
         name = dialler.dialled(destination)

@@ -23,7 +23,7 @@ Callback = Callable[[], None]
 class Watch:
     """One socket's place in the loop. To stop waiting, set `reader` or `writer` to None."""
 
-    __slots__ = ("events", "fd", "loop", "reader", "sock", "writer")
+    __slots__ = ("events", "fd", "loop", "reader", "since", "sock", "writer")
 
     def __init__(self, loop: "Loop", sock: socket.SocketType) -> None:
         self.loop = loop
@@ -36,39 +36,54 @@ class Watch:
     def on_readable(self, callback: Callback) -> None:
         self.reader = callback
         if not self.events & READ:
-            self.update()
+            self._wait_for(self.events | READ)
 
     def on_writable(self, callback: Callback) -> None:
         self.writer = callback
         if not self.events & WRITE:
-            self.update()
+            self._wait_for(self.events | WRITE)
 
     def update(self) -> None:
         """Interest that has lapsed is withdrawn only when its event comes, which saves most system calls."""
         events = (READ if self.reader else 0) | (WRITE if self.writer else 0)
-        if events == self.events:
-            return
+        if events != self.events:
+            self._wait_for(events)
+
+    def _wait_for(self, events: int) -> None:
+        loop = self.loop
         if not self.events:
-            self.loop.poller.register(self.fd, events)
-            self.loop.watches[self.fd] = self
+            loop.poller.register(self.fd, events)
+            loop.watches[self.fd] = self
+            self.since = loop.turns
         elif events:
-            self.loop.poller.modify(self.fd, events)
+            loop.poller.modify(self.fd, events)
         else:
-            self.loop.poller.unregister(self.fd)
-            del self.loop.watches[self.fd]
+            loop.poller.unregister(self.fd)
+            del loop.watches[self.fd]
         self.events = events
+
+    def handle(self, events: int) -> None:
+        """An error or a hang-up concerns both the reader and the writer."""
+        wanted = False
+        if events != WRITE and self.reader:
+            wanted = True
+            self.reader()
+        if events != READ and self.writer:
+            wanted = True
+            self.writer()
+        if not wanted:
+            self.update()
 
     def stop(self) -> None:
         self.reader = self.writer = None
         if self.events:
-            self.update()
+            self._wait_for(0)
 
     def close(self) -> None:
         if self.events and self.loop.forgets_closed:
-            self.events, self.reader, self.writer = 0, None, None
+            self.events = 0
             del self.loop.watches[self.fd]
-        else:
-            self.stop()
+        self.stop()
         self.sock.close()
 
 
@@ -114,6 +129,7 @@ class Loop:
         self.deadlines: dict[Task, float] = {}  # of every task that has not ended
         self.next_sweep = NEVER
         self.now = time.monotonic()
+        self.turns = 0
         self.is_busy = False  # so many sockets are ready in this turn that work is best done in batches
         self.task = Task.__new__(Task)  # the one that is running, when one is
         self.at_end_of_turn: list[Callback] = []
@@ -141,20 +157,23 @@ class Loop:
 
     def turn(self, longest: float = 60.0) -> bool:
         """Wait for events, and handle them. False if there was none."""
-        ready = self.poller.poll(max(min(self.next_sweep - time.monotonic(), longest), 0), 256)
-        self.now, self.is_busy, watches = time.monotonic(), len(ready) > _BUSY_SOCKETS, self.watches
-        # Looked up first, as a callback may close a socket and open another with the same number.
-        # A closed socket still has events while a forked child holds a copy.
-        for watch, events in [(watches[fd], events) for fd, events in ready if fd in watches]:
-            wanted = False
-            if events != WRITE and watch.reader:
-                wanted = True
+        wait = self.next_sweep - self.now
+        if wait > longest:  # `min` and `max` would add a twentieth to a turn
+            wait = longest
+        ready = self.poller.poll(wait if wait > 0.0 else 0.0, 256)
+        self.now = time.monotonic()
+        self.turns += 1
+        self.is_busy = len(ready) > _BUSY_SOCKETS
+        for fd, events in ready:
+            # A callback may have closed this socket, and opened another with the same number.
+            # A closed socket also has events while a forked child holds a copy.
+            watch = self.watches.get(fd)
+            if watch is None or watch.since == self.turns:
+                continue
+            if events == READ and watch.reader:
                 watch.reader()
-            if events != READ and watch.writer:
-                wanted = True
-                watch.writer()
-            if not wanted:
-                watch.update()
+            else:
+                watch.handle(events)
         if self.now >= self.next_sweep:
             self._sweep()
         while self.at_end_of_turn:

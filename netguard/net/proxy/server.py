@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.errors import NetguardError, cause
-from netguard.model import Caller, Destination, Fault, Reason
+from netguard.model import Caller, Connection, Destination, Fault, Reason
 from netguard.net.proxy import greeting, http, opening
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.loop import Watch
@@ -60,7 +60,7 @@ class Server:
                     return
                 sock = socket.SocketType(family, socket.SOCK_STREAM, 0, fd)
                 sock.setblocking(False)
-                self._loop.spawn(self._serve(Stream(self._loop, sock, peer[0]), handler))
+                self._loop.spawn(self._serve(Stream(self._loop, sock, peer[:2]), handler))
 
         watch.on_readable(accept)
         return watch
@@ -95,11 +95,12 @@ class Server:
         `serve_redirected`, and must be closed if no client comes.
         """
         gate = self.gate
-        if gate.is_decided_by_request(destination, caller):
+        foreseen = gate.preview(Connection(destination, inspected=True), caller)
+        if gate.needs_reading(destination, foreseen):
             return None
-        if gate.upstream_for(destination) or gate.upstream_for(replace(destination, scheme="http")):
+        if gate.has_upstream_for(destination):
             return None  # plain HTTP takes another way than a tunnel
-        passage = await gate.admit(destination, caller)
+        passage = await gate.admit(destination, caller, None if foreseen.by_request else foreseen)
         try:
             await passage.connect(first)
         except Unreachable as error:
@@ -123,7 +124,8 @@ class Server:
     def _caller_at(self, client: Stream) -> Caller:
         if self.caller.source != "proxy":
             return self.caller
-        address = hosts.canonical_address(client.peer) if ":" in client.peer else client.peer
+        written = client.peer[0]
+        address = hosts.canonical_address(written) if ":" in written else written
         return replace(self.caller, client_address=address)
 
     async def _serve(self, client: Stream, handler: Handler) -> None:

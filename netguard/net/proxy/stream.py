@@ -22,9 +22,9 @@ class Stream(Watch):
     __slots__ = ("drained", "peer", "received", "sent")
     has_said_goodbye = True  # only TLS can tell an end from a cut
 
-    def __init__(self, loop: Loop, sock: socket.SocketType, peer: str = "") -> None:
+    def __init__(self, loop: Loop, sock: socket.SocketType, peer: tuple[str, int] = ("", 0)) -> None:
         Watch.__init__(self, loop, sock)
-        self.peer = peer  # its address, if it came to us
+        self.peer = peer  # its address and port, if it came to us
         self.sent = self.received = 0
         self.drained = False  # the peer has finished, and all that it sent was passed on
 

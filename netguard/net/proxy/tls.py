@@ -1,5 +1,7 @@
 """What a TLS ClientHello asks for (RFC 8446, 4.1.2 and 5.1; RFC 6066, 3; RFC 7301, 3.1). No I/O."""
 
+import functools
+import struct
 from typing import NamedTuple
 
 from netguard.net.proxy.reading import Incomplete, Malformed, read_host
@@ -7,7 +9,9 @@ from netguard.net.proxy.reading import Incomplete, Malformed, read_host
 MAX_HELLO = 65_536
 MAX_RECORDS = 128
 
-_HANDSHAKE, _CLIENT_HELLO, _SERVER_NAME, _PROTOCOLS = 22, 1, b"\0\0", b"\0\x10"
+_HANDSHAKE, _CLIENT_HELLO, _SERVER_NAME, _PROTOCOLS = 22, 1, 0, 16
+_EXTENSION = struct.Struct("!HH")  # its kind and its length
+_OVERRUN = "a field of the TLS hello runs past its end"
 
 
 class Hello(NamedTuple):
@@ -25,20 +29,24 @@ def is_tls(data: bytes) -> bool:
     return len(data) > 1 and 20 <= data[0] <= 23 and data[1] == 3
 
 
+@functools.lru_cache(1)  # each step in serving a connection asks
 def read_hello(data: bytes) -> Hello:
     hello = _first_message(data)
     at = 34  # past the version and the random bytes
     for width in (1, 2, 1):  # the session, the cipher suites, the compression methods
         _, at = _vector(hello, at, width)
     extensions = _vector(hello, at, 2)[0] if at < len(hello) else b""
-    lists, offered, at = [], b"", 0
-    while at < len(extensions):
-        kind = extensions[at : at + 2]
-        content, at = _vector(extensions, at + 2, 2)
+    lists, offered, at, last = [], b"", 0, len(extensions) - _EXTENSION.size
+    while at <= last:
+        kind, length = _EXTENSION.unpack_from(extensions, at)
+        start = at + 4
+        at = start + length
         if kind == _SERVER_NAME:
-            lists.append(content)
+            lists.append(extensions[start:at])
         elif kind == _PROTOCOLS:
-            offered = content[2:]
+            offered = extensions[start + 2 : at]
+    if at != len(extensions):
+        raise Malformed(_OVERRUN)
     if not lists:
         return Hello(None, offered)
     name, end = _vector(lists[0], 3, 2)
@@ -72,5 +80,5 @@ def _vector(data: bytes, at: int, width: int) -> tuple[bytes, int]:
     """A field that starts with its length, and where it ends."""
     end = at + width + int.from_bytes(data[at : at + width])
     if end > len(data):
-        raise Malformed("a field of the TLS hello runs past its end")
+        raise Malformed(_OVERRUN)
     return data[at + width : end], end
