@@ -70,19 +70,20 @@ class Dialler:
 
     def vet(self, destination: Destination, caller: Caller, *, listed: bool = False) -> Route:
         wanted = self.needs_lookup(destination, caller, listed=listed)
-        return self.admit(destination, caller, self.resolve(self.dialled(destination)) if wanted else (), listed=listed)
+        addresses = self.resolve(self.dialled(destination)) if wanted else None
+        return self.admit(destination, caller, addresses or (), listed=listed)
 
     def needs_lookup(self, destination: Destination, caller: Caller, *, listed: bool = False) -> bool:
         """False for an address, and for a refused name: a query for it would carry data out."""
         is_name = hosts.as_address(self.dialled(destination)) is None
         return is_name and not self.guard.preview([Connection(destination, listed=listed)], caller).blocked
 
-    def resolve(self, name: str) -> Addresses:
-        """Its canonical addresses. Blocks; never raises."""
+    def resolve(self, name: str) -> Addresses | None:
+        """Its canonical addresses, or None if DNS gave no answer either way. Blocks; never raises."""
         try:
             answers = tuple(dict.fromkeys(map(hosts.canonical_address, self._resolver(name))))
-        except OSError:
-            answers = ()
+        except OSError as error:
+            return None if error.errno == socket.EAI_AGAIN else ()
         addresses = tuple(answer for answer in answers if answer and hosts.as_address(answer) is not None)
         return addresses if addresses == answers else ()
 

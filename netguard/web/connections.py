@@ -94,7 +94,7 @@ class Connections(Generic[H, S]):
         if self._dialler.needs_lookup(ask.destination, ask.caller, listed=ask.listed):
             # The system's resolver takes no timeout, and cannot be interrupted.
             lookup = threading.Thread(
-                target=lambda: answers.extend(self._dialler.resolve(self._dialler.dialled(ask.destination))),
+                target=lambda: answers.extend(self._dialler.resolve(self._dialler.dialled(ask.destination)) or ()),
                 daemon=True,
             )
             lookup.start()

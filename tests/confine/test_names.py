@@ -41,6 +41,13 @@ def test_an_allowed_name_has_its_real_addresses(lab):
     assert inside == lab.call("sh", "-c", script).stdout and PUBLIC_ADDRESS in inside
 
 
+def test_a_failure_of_dns_is_not_taken_for_a_name_that_does_not_exist(lab):
+    lab.policy("*.example.com")
+    for name, error in [("failing", socket.EAI_AGAIN), ("missing", socket.EAI_NONAME)]:
+        done = lab.python(f"import socket; socket.getaddrinfo('{name}.example.com', 80)")
+        assert f"[Errno {error}]" in done.stderr
+
+
 def test_a_look_up_that_no_connection_follows_is_recorded(lab):
     lab.policy(mode="audit")
     done = lab.run("getent", "ahosts", "note.example.com")

@@ -24,7 +24,7 @@ USER = 4242
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
 _NAMES = {"local.example.com": ["127.0.0.1"], "two.example.com": [OTHER_ADDRESS, ADDRESS], "missing.example.com": []}
-_NAMES |= {"public.example.com": [PUBLIC_ADDRESS], "other.example.com": [OTHER_ADDRESS]}
+_NAMES |= {"public.example.com": [PUBLIC_ADDRESS], "other.example.com": [OTHER_ADDRESS], "failing.example.com": None}
 
 
 def until(condition, seconds=20):

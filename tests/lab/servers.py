@@ -80,7 +80,7 @@ class Server:
 
 
 def resolve(sock, address_of, queries, others=None):
-    """A DNS server. `address_of` gives a name's IPv4 addresses, and `others` has records by name and kind."""
+    """A DNS server. `address_of` gives a name's IPv4 addresses or None to fail; `others` is by name and kind."""
     with contextlib.suppress(OSError):
         while (received := sock.recvfrom(512))[0]:
             query, at, labels = received[0], 12, []
@@ -90,7 +90,8 @@ def resolve(sock, address_of, queries, others=None):
             queries.append(name := ".".join(labels))
             addresses = address_of(name)
             kind = int.from_bytes(query[at + 1 : at + 3])
-            answers = list(map(socket.inet_aton, addresses)) if kind == 1 else (others or {}).get((name, kind), [])
-            head = query[:2] + struct.pack("!5H", 0x8180 if addresses else 0x8183, 1, len(answers), 0, 0)
+            answers = [*map(socket.inet_aton, addresses or ())] if kind == 1 else (others or {}).get((name, kind), [])
+            code = 0 if addresses else 2 if addresses is None else 3
+            head = query[:2] + struct.pack("!5H", 0x8180 | code, 1, len(answers), 0, 0)
             records = [struct.pack("!HHHIH", 0xC00C, kind, 1, 0, len(data)) + data for data in answers]
             sock.sendto(head + query[12 : at + 5] + b"".join(records), received[1])

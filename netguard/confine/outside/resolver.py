@@ -113,7 +113,9 @@ class Resolver:
         addresses = await self._gate.resolve(host)
         if is_first:
             self._gate.loop.spawn(self._record_unless_connected(host, caller))
-        return self._with_addresses(query, host, addresses) if addresses else dns.answer(query, dns.NO_SUCH_NAME)
+        if addresses:
+            return self._with_addresses(query, host, addresses)
+        return dns.answer(query, dns.SERVER_FAILURE if addresses is None else dns.NO_SUCH_NAME)
 
     def _with_addresses(self, query: dns.Query, host: str, addresses: tuple[str, ...]) -> bytes:
         family = _FAMILIES.get(query.kind)

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 REVIEW_SECONDS = 0.5
 
+# One person's database session or ssh login may be silent for days, while a shared proxy must free its places.
+_IDLE_SECONDS, _IDLE_SECONDS_IF_SHARED = 7 * 24 * 3600.0, 3600.0
+
 
 class Gate:
     """`heard` is told of each decision that is recorded. With `is_shared`, `proxy.clients` applies."""
@@ -82,7 +85,7 @@ class Gate:
     def decryptor_for(self, destination: Destination) -> "Decryptor | None":
         return self.decryptor if self.decryptor and self.decryptor.authority.covers(destination.host) else None
 
-    async def resolve(self, name: str) -> Addresses:
+    async def resolve(self, name: str) -> Addresses | None:
         """Decides nothing, and the query itself carries data out: ask the guard first."""
         return self._lookups.known(name) or await self._lookups.look_up(name, self.loop.now + self.connect_seconds)
 
@@ -109,10 +112,10 @@ class Gate:
             caller = await self.ask(destination, caller)
         dialler = self.policy.dialler
         name = dialler.dialled(destination)
-        addresses = self._lookups.known(name)
+        addresses = self._lookups.known(name) or ()
         if not addresses and dialler.needs_lookup(destination, caller):
             try:
-                addresses = await self.resolve(name)
+                addresses = await self.resolve(name) or ()
             except GeneratorExit:  # netguard is stopping, and the query has left
                 with contextlib.suppress(EgressDenied):
                     self._heed(dialler.admit(destination, caller).decision, caller)
@@ -199,6 +202,7 @@ class Gate:
             reloads = self.policy.reloads
             await self.loop.sleep(REVIEW_SECONDS)
             self.current()
+            self.passages.keep_alive()
             # A typing error, or a file that is being saved, must not cut every download.
             if self.passages.open and self.policy.reloads == reloads and not self.policy.problem:
                 self._review()
@@ -222,7 +226,10 @@ class Gate:
         self.max_connections = settings.max_connections
         self.request_seconds = settings.request_timeout_ms / 1000
         self.connect_seconds = self.passages.connect_seconds = settings.connect_timeout_ms / 1000
-        self.idle_seconds = settings.idle_timeout_ms / 1000
+        if settings.idle_timeout_ms:
+            self.idle_seconds = settings.idle_timeout_ms / 1000
+        else:
+            self.idle_seconds = _IDLE_SECONDS_IF_SHARED if self._is_shared else _IDLE_SECONDS
         self.credentials = Credentials(config.credentials, os.environ)
         self.clients = Clients(settings.clients if self._is_shared else (), os.environ)
 

@@ -44,6 +44,7 @@ class Link:
         """Raises Unreachable."""
         gate, route = self._gate, passage.route
         wire = await passage.connect()
+        wire.keep_alive()  # between two requests it belongs to no passage
         self.server, self._hop = Peer(wire), passage.hop
         if route.upstream and not route.forwarder:
             self.server.ahead = await passage.ask_upstream(wire)

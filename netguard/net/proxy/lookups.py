@@ -17,28 +17,28 @@ MAX_PENDING = 2048
 
 
 class Lookups:
-    """`resolve` blocks, and gives no address for a name that has none."""
+    """`resolve` blocks, and gives no address for a name that has none, or None if DNS does not say."""
 
-    def __init__(self, loop: Loop, resolve: Callable[[str], Addresses], warn: Callable[[str], None]) -> None:
+    def __init__(self, loop: Loop, resolve: Callable[[str], Addresses | None], warn: Callable[[str], None]) -> None:
         self._loop, self._resolve, self._warn = loop, resolve, warn
-        self._kept: dict[str, tuple[Addresses, float]] = {}
+        self._kept: dict[str, tuple[Addresses | None, float]] = {}
         self._waiting: dict[str, set[Task]] = {}
 
-    def known(self, name: str) -> Addresses:
+    def known(self, name: str) -> Addresses | None:
         kept = self._kept.get(name)
-        return kept[0] if kept and kept[1] > self._loop.now else ()
+        return kept[0] if kept and kept[1] > self._loop.now else None
 
-    async def look_up(self, name: str, deadline: float) -> Addresses:
-        """Empty if there is no answer in time."""
+    async def look_up(self, name: str, deadline: float) -> Addresses | None:
+        """None if there is no answer in time."""
         if name not in self._waiting and not self._start(name):
             self._warn("DNS is not answering, and too many look-ups wait for it; new names fail until it does")
-            return self._kept[name][0] if name in self._kept else ()
+            return self._kept[name][0] if name in self._kept else None
         waiting, task = self._waiting[name], self._loop.task
         waiting.add(task)
         try:
             await pause(deadline)
         except TimeoutError:
-            return ()
+            return None
         finally:
             waiting.discard(task)
         return self.known(name)
@@ -54,13 +54,13 @@ class Lookups:
         return True
 
     def _work(self, name: str) -> None:
-        addresses: Addresses = ()
+        addresses = None
         try:
             addresses = self._resolve(name)
         finally:
             self._loop.post(functools.partial(self._finish, name, addresses))
 
-    def _finish(self, name: str, addresses: Addresses) -> None:
+    def _finish(self, name: str, addresses: Addresses | None) -> None:
         self._kept.pop(name, None)
         if len(self._kept) >= MAX_KEPT:
             del self._kept[next(iter(self._kept))]

@@ -34,6 +34,12 @@ class Passages:
         self.connect_seconds = 0.0
         self.metrics: Metrics | None = None
 
+    def keep_alive(self) -> None:
+        """Called now and then, so that the many short connections are spared it."""
+        for passage in self.open:
+            if passage.server:
+                passage.server.keep_alive()
+
     def close(self) -> None:
         for passage in list(self.open):
             passage.close()

@@ -15,11 +15,13 @@ T = TypeVar("T")
 CHUNK = 65_536
 
 _LINGER_SECONDS = 2.0
+_PROBE_SECONDS = 30
+_PROBE_AFTER = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", 0)  # the second is macOS's
 _NO_LINGER = struct.pack("hh" if os.name == "nt" else "ii", 1, 0)
 
 
 class Stream(Watch):
-    __slots__ = ("drained", "peer", "received", "sent")
+    __slots__ = ("_is_kept_alive", "drained", "peer", "received", "sent")
     has_said_goodbye = True  # only TLS can tell an end from a cut
 
     def __init__(self, loop: Loop, sock: socket.SocketType, peer: tuple[str, int] = ("", 0)) -> None:
@@ -27,6 +29,7 @@ class Stream(Watch):
         self.peer = peer  # its address and port, if it came to us
         self.sent = self.received = 0
         self.drained = False  # the peer has finished, and all that it sent was passed on
+        self._is_kept_alive = False
 
     @property
     def wire(self) -> "Stream":
@@ -105,6 +108,15 @@ class Stream(Watch):
         except OSError as error:
             return isinstance(error, BlockingIOError)
         return False
+
+    def keep_alive(self) -> None:
+        """A client's own TCP probes end at netguard, and a NAT gateway forgets a silent connection within minutes."""
+        if self._is_kept_alive:
+            return
+        self._is_kept_alive = True
+        with contextlib.suppress(OSError):
+            self.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            self.sock.setsockopt(socket.IPPROTO_TCP, _PROBE_AFTER, _PROBE_SECONDS)
 
     def reset_on_close(self) -> None:
         """So that the peer cannot take a cut stream for a whole one."""

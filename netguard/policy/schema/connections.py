@@ -93,7 +93,10 @@ class Proxy(Section, frozen=True):
         15_000
     )
     connect_timeout_ms: Annotated[Milliseconds, about("To resolve a name, and then to connect.")] = 30_000
-    idle_timeout_ms: Annotated[Milliseconds, about("A connection that is silent for this long is closed.")] = 3_600_000
+    idle_timeout_ms: Annotated[
+        Milliseconds | None,
+        about("A connection that is silent for this long is closed. If unset, an hour, or a week under `run`."),
+    ] = None
     drain_timeout_ms: Annotated[int, about("After SIGTERM, for open connections to end.", ge=0, le=2**31 - 1)] = 8000
     authority: Authority | None = None
     clients: Annotated[tuple[Client, ...], about("If there are any, nobody else is served."), NeedsValue()] = ()

@@ -1,5 +1,6 @@
 import hashlib
 import random
+import re
 import socket
 import sys
 from pathlib import Path
@@ -137,6 +138,14 @@ def test_slow_idle_and_surplus_clients_are_cut(lab):
     kept.close()
     until(lambda: len(lab.records("Close")) == 2)
     assert status(lab, proxy, target) == 200
+
+
+def test_a_silent_connection_to_a_server_is_probed(lab):
+    server = lab.serve(servers.echo)
+    lab.policy("a.example.com")
+    with tunnel(lab, lab.proxy(), f"a.example.com:{server.port}"):
+        listing = until(lambda: re.search(r"keepalive,(\d+)sec", lab.call("ss", "-tno", "dst", ADDRESS).stdout))
+    assert int(listing[1]) <= 30
 
 
 def test_the_policy_reloads_and_never_falls_open_on_the_way(lab):
