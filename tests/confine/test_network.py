@@ -47,6 +47,36 @@ def test_plain_http_is_decided_by_path_and_host_with_no_proxy_variables(lab):
     assert lab.targets("Refuse") == [("a.example.com", port), ("b.example.com", port)]
 
 
+def test_an_odd_answer_or_none_reaches_the_client_as_it_does_outside(lab):
+    answers = [
+        b"",
+        b"ICY 200 OK\r\n\r\nhi",
+        b"no empty line",
+        b"HTTP/1.1 200 OK\r\nA B : c\r\nContent-Length: 2\r\n\r\nhi",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: identity\r\n\r\nhi",
+    ]
+    server = lab.serve(lambda client: client.sendall(answers[int(servers.read_until(client).split()[1][1:])]))
+    lab.policy("a.example.com")
+    script = f'for n in 0 1 2 3 4; do curl -sS --http0.9 a.example.com:{server.port}/$n 2>&1; echo " $?"; done'
+    outside = lab.call("sh", "-c", script).stdout
+    assert lab.run("sh", "-c", script).stdout == outside
+    assert "Empty reply" in outside and outside.count("hi 0") == 3
+
+
+def test_no_request_follows_an_answer_that_was_passed_on_unread(lab):
+    seen = []
+
+    def serve(client):
+        while head := servers.read_until(client):
+            seen.append(head.split()[1])
+            client.sendall(b"HTTP/1.1 200 OK\r\nA B : c\r\nContent-Length: 3\r\n\r\nhi ")
+
+    base = f"a.example.com:{lab.serve(serve).port}"
+    lab.policy(f"{base}/org")
+    done = lab.run("curl", "-sS", f"{base}/org/a", f"{base}/org/b", f"{base}/other")
+    assert done.stdout.startswith("hi hi netguard refused a.example.com") and seen == [b"/org/a", b"/org/b"]
+
+
 def test_a_server_may_speak_first_and_last_words_are_delivered(lab):
     heard = []
     port = lab.serve(lambda connection: (connection.sendall(b"220\n"), heard.append(servers.read_all(connection)))).port

@@ -1,7 +1,7 @@
 """One client's HTTP/1 requests, plain or decrypted. Each is decided and recorded by itself."""
 
 import contextlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from msgspec.structs import replace
 
@@ -158,6 +158,7 @@ class Conversation:
             server = link.server or await link.connect(passage)
             exchange = Exchange(gate.loop, gate.idle_seconds, self._client, server, request, body)
             exchange.swap, exchange.upstream = swap, passage.route.forwarder
+            exchange.is_transparent = self._dialled is not None
             exchange.keeps_client &= not gate.is_draining
             try:
                 await exchange.run(head, payload)
@@ -168,12 +169,21 @@ class Conversation:
                     self._client.stream.wire.reset_on_close()
                     raise ConnectionError from None
                 if not is_spare:
-                    cause = error if isinstance(error, OSError) else OSError("it gave no valid HTTP response")
-                    raise Unreachable(passage.route.destination, cause) from None
+                    self._give_up(error, passage)
                 is_spare = False
             else:
                 link.finish(request, passage, exchange.keeps_server)
                 return exchange
+
+    def _give_up(self, error: OSError | Malformed, passage: Passage) -> NoReturn:
+        """The server took the connection, and gave no answer."""
+        if self._dialled and isinstance(error, ConnectionError):
+            # As outside: `until curl -s localhost:8080` would take a 502 for the server being ready.
+            if isinstance(error, ConnectionResetError):
+                self._client.stream.wire.reset_on_close()
+            raise error
+        cause = error if isinstance(error, OSError) else OSError("it gave no valid HTTP response")
+        raise Unreachable(passage.route.destination, cause) from None
 
     async def _say_goodbye(self, exchange: Exchange) -> None:
         stream = self._client.stream

@@ -66,8 +66,8 @@ class Exchange:
     """Raises OSError or Malformed. Afterwards its flags tell what may be done with the two connections."""
 
     __slots__ = (
-        *("_body", "_client", "_idle_seconds", "_is_uploaded", "_loop", "_request", "_server"),
-        *("is_answered", "keeps_client", "keeps_server", "may_be_cut_short", "swap", "upstream"),
+        *("_body", "_client", "_idle_seconds", "_is_unread", "_is_uploaded", "_loop", "_request", "_server"),
+        *("is_answered", "is_transparent", "keeps_client", "keeps_server", "may_be_cut_short", "swap", "upstream"),
     )
 
     def __init__(
@@ -75,8 +75,9 @@ class Exchange:
     ) -> None:
         self._loop, self._idle_seconds = loop, idle_seconds
         self._client, self._server, self._request, self._body = client, server, request, body
-        self._is_uploaded = False
+        self._is_uploaded = self._is_unread = False
         self.is_answered = False
+        self.is_transparent = False  # the client believes that it talks to the server, so it may get any answer
         self.keeps_client = not request.wants_close()
         self.keeps_server = False
         self.may_be_cut_short = False  # the body ended with a TLS connection that was not closed in due form
@@ -91,9 +92,15 @@ class Exchange:
         self._is_uploaded = self._body.is_done
         upload = self._loop.spawn(self._upload())
         try:
-            response = await self._read_response()
+            try:
+                response, body = await self._read_response()
+            except (ConnectionError, Malformed):
+                if not (self.is_transparent and server.ahead) or self.swap:  # it may quote the secret
+                    raise
+                await self._download_unread()
+                return
             if response.status != 101:
-                await self._download(response)
+                await self._download(response, body)
                 return
         finally:
             upload.cancel()
@@ -114,6 +121,8 @@ class Exchange:
             if not client.ahead:
                 client.stream.wire.drained = True
                 await server.stream.finish_sending(self._deadline())
+            elif self._is_unread:  # it took the answer for whole, and its next request needs a new connection
+                self._hang_up_on_server()
         except (OSError, Malformed):
             self._hang_up_on_server()
 
@@ -122,13 +131,13 @@ class Exchange:
         with contextlib.suppress(OSError):
             self._server.stream.wire.sock.shutdown(socket.SHUT_RDWR)
 
-    async def _read_response(self) -> Response:
+    async def _read_response(self) -> tuple[Response, Body]:
         """The final one. Those before it are passed on."""
         wire = self._server.stream.wire
         while True:
             sent = wire.sent
             try:
-                response = await self._server.read_head(messages.read_response, self._deadline())
+                response, body = await self._server.read_head(self._parse_response, self._deadline())
             except TimeoutError:
                 if wire.sent == sent:
                     raise
@@ -136,13 +145,25 @@ class Exchange:
             if response.status == 407 and self.upstream:
                 raise self.upstream.refusal(407)
             if response.status >= 200 or response.status == 101:
-                return response
+                return response, body
             if not self._request.is_old:
                 await self._client.stream.send(self._head(response, []), self._deadline())
 
-    async def _download(self, response: Response) -> None:
+    def _parse_response(self, data: bytes) -> tuple[tuple[Response, Body], int]:
+        response, end = messages.read_response(data)
+        return (response, messages.response_body(response, self._request.method)), end
+
+    async def _download_unread(self) -> None:
+        """Clients forgive more than netguard's reader. Where the answer ends is not known, so no request follows it."""
+        self.is_answered, self._is_unread, self.keeps_client = True, True, False
+        until_closed = Body(None)
+        while not until_closed.is_done:
+            payload = await self._server.read_body(until_closed, self._deadline())
+            await self._client.stream.send(payload, self._deadline())
+        self.may_be_cut_short = not self._server.stream.has_said_goodbye
+
+    async def _download(self, response: Response, body: Body) -> None:
         client, server = self._client.stream, self._server
-        body = messages.response_body(response, self._request.method)
         is_chunked = body.is_chunked and not self._request.is_old
         ends_with_connection = body.length is None and not is_chunked
         self.keeps_client &= self._body.is_done and not ends_with_connection
