@@ -3,6 +3,7 @@
 import select
 import socket
 import struct
+import sys
 
 import pytest
 
@@ -10,6 +11,7 @@ from netguard.confine.outside import addresses
 from netguard.confine.outside.addresses import AddressBook
 from tests.confine.support import attempts
 from tests.lab import ADDRESS, PUBLIC_ADDRESS, servers
+from tests.support import NETGUARD
 
 pytest_plugins = ["tests.lab.fixtures"]
 
@@ -39,6 +41,16 @@ def test_an_allowed_name_has_its_real_addresses(lab):
     script = "for name in public two missing; do getent ahostsv4 $name.example.com | sort; echo $name; done"
     inside = lab.run("sh", "-c", script).stdout
     assert inside == lab.call("sh", "-c", script).stdout and PUBLIC_ADDRESS in inside
+
+
+def test_a_refused_name_is_not_tried_again_under_the_machines_domain(lab):
+    lab.policy("wiki")
+    look_up = f"{sys.executable} -c 'import socket, sys; print(socket.gethostbyname(sys.argv[1]))'"
+    script = f"for name in wiki b.example.com; do {look_up} $name; done"
+    renamed = ("unshare", "-Uru", "sh", "-c", 'hostname laptop.corp.example && exec "$@"', "-")
+    done = lab.call(*renamed, NETGUARD, "run", "sh", "-c", script)
+    assert done.stdout == f"{ADDRESS}\n"
+    assert lab.targets("Refuse") == [("b.example.com", None)]
 
 
 def test_a_failure_of_dns_is_not_taken_for_a_name_that_does_not_exist(lab):

@@ -8,6 +8,8 @@ import socket
 import stat
 from collections.abc import Iterator
 
+NO_DOMAIN = "netguard.invalid"  # no name under it exists
+
 # A line of /etc/hosts that names this machine, or that shuts a name off.
 _OWN_NAMES = re.compile(rb"(?m)^[ \t]*(?:127\.[\d.]+|0\.0\.0\.0|::1?)[ \t].*")
 
@@ -15,7 +17,7 @@ _OWN_NAMES = re.compile(rb"(?m)^[ \t]*(?:127\.[\d.]+|0\.0\.0\.0|::1?)[ \t].*")
 def replacements() -> dict[str, bytes]:
     """What stands in for each system file. Call it outside, where the user's name can still be looked up."""
     files = {
-        "/etc/resolv.conf": b"nameserver 127.0.0.1\noptions timeout:30 attempts:1\n",
+        "/etc/resolv.conf": _resolver_settings(),
         "/etc/hosts": own_hosts(),
         "/etc/nsswitch.conf": re.sub(rb"(?m)^\s*hosts:.*", b"hosts: files dns", _read("/etc/nsswitch.conf")),
     }
@@ -40,6 +42,12 @@ def own_hosts() -> bytes:
     # git and Java look up the machine's own name.
     lines += [b"127.0.0.1 " + name for name in (b"localhost", os.fsencode(socket.gethostname())) if name not in named]
     return b"\n".join([*lines, b""])
+
+
+def _resolver_settings() -> bytes:
+    """With no `search`, glibc tries a refused name again under the machine's domain, and with `search .` as it is."""
+    search = f"search {NO_DOMAIN}\n" if "." in socket.gethostname() else ""
+    return f"nameserver 127.0.0.1\n{search}options timeout:30 attempts:1\n".encode()
 
 
 def _own_account() -> dict[str, bytes]:
