@@ -70,7 +70,8 @@ class Writer:
         is_long = any(segment.stat().st_size > _QUICK_BYTES for segment in closed)
         if is_long and not self._will_count:
             self._will_count = True
-            _start(threading.Thread(target=self._count, name=journal.COUNTING, daemon=True))
+            if not _start(threading.Thread(target=self._count, name=journal.COUNTING, daemon=True)):
+                self._will_count = False
         if is_long or self.journal.unsigned_bytes() > _QUICK_BYTES:
             _start(threading.Thread(target=self._sign, name=journal.SIGNING))
         else:
@@ -112,9 +113,12 @@ class Writer:
                 note.touch(0o600)
 
 
-def _start(thread: threading.Thread) -> None:
-    with contextlib.suppress(RuntimeError):  # no thread starts while Python ends, and `sign_off` follows
+def _start(thread: threading.Thread) -> bool:
+    try:
         thread.start()
+    except RuntimeError:  # no thread starts while Python ends, and `sign_off` follows
+        return False
+    return True
 
 
 def _is_from_today(note: Path) -> bool:

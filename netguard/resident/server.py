@@ -51,6 +51,8 @@ class Server:
                     self._accept()
                 elif not wanted(time.monotonic() - self._last_call):
                     break
+                elif gc.get_count()[2] > _YOUNG_COLLECTIONS:  # while no call waits
+                    gc.collect()
 
     def stop(self) -> None:
         with contextlib.suppress(OSError):
@@ -121,8 +123,6 @@ def main(arguments: list[str], commands: "Commands | None" = None) -> None:
         server.stop()
 
     def is_wanted(idle_seconds: float) -> bool:
-        if gc.get_count()[2] > _YOUNG_COLLECTIONS:
-            gc.collect()
         limit = IDLE_SECONDS if has_hooks.is_set() else min(IDLE_SECONDS, _IDLE_WITHOUT_HOOKS)
         return idle_seconds < limit and paths.signature(path) == mine
 
