@@ -63,6 +63,23 @@ def test_an_odd_answer_or_none_reaches_the_client_as_it_does_outside(lab):
     assert "Empty reply" in outside and outside.count("hi 0") == 3
 
 
+def test_a_client_that_reads_to_the_end_sees_the_server_hang_up(lab):
+    def serve(client):
+        version = servers.read_until(client).split()[1][1:]
+        client.sendall(b"HTTP/%b 200 OK\r\nContent-Length: 3\r\n\r\nhi\n" % version)
+
+    port = lab.serve(serve).port
+    lab.policy("a.example.com")
+    ask = f"exec 3<>/dev/tcp/a.example.com/{port}; printf 'GET /%s HTTP/1.1\\r\\n\\r\\n' $v >&3; tail -1 <&3"
+    assert lab.run("bash", "-c", f"for v in 1.0 1.1; do {ask}; done").stdout == "hi\nhi\n"
+
+
+def test_a_server_that_is_down_gives_no_answer_even_where_its_requests_are_read(lab):
+    lab.policy("a.example.com:81/org")
+    done = lab.run("curl", "-s", "a.example.com:81/org")
+    assert done.returncode and not done.stdout and lab.targets("Fail") == [("a.example.com", 81)]
+
+
 def test_no_request_follows_an_answer_that_was_passed_on_unread(lab):
     seen = []
 

@@ -17,6 +17,7 @@ from netguard.net.proxy.link import Link
 from netguard.net.proxy.messages import Body, Fields, Request
 from netguard.net.proxy.passage import Passage, Unreachable
 from netguard.net.proxy.reading import Malformed
+from netguard.net.proxy.stream import Interruption
 
 if TYPE_CHECKING:
     from netguard.net.proxy.decryptor import Decryptor
@@ -59,8 +60,13 @@ class Conversation:
         gate, client = self._gate, self._client
         if not client.ahead and not gate.is_draining:
             gate.resting.add(task := gate.loop.task)
+            # A client that dialled its server may be waiting for that to hang up.
+            server = self._link.server.stream.wire if self._dialled and self._link.server else None
             try:
-                client.ahead = await client.stream.receive(gate.loop.now + gate.idle_seconds)
+                with Interruption(server):
+                    client.ahead = await client.stream.receive(gate.loop.now + gate.idle_seconds)
+            except TimeoutError:
+                await client.stream.finish_sending(gate.loop.now + gate.request_seconds)
             finally:
                 gate.resting.discard(task)
         client.stream.wire.drained = not client.ahead
@@ -155,7 +161,7 @@ class Conversation:
         can_be_repeated = body.is_done and passage.route.destination.access is Access.READ
         is_spare = not is_kept and can_be_repeated and link.take_spare(passage)
         while True:
-            server = link.server or await link.connect(passage)
+            server = link.server or await self._connect(passage)
             exchange = Exchange(gate.loop, gate.idle_seconds, self._client, server, request, body)
             exchange.swap, exchange.upstream = swap, passage.route.forwarder
             exchange.is_transparent = self._dialled is not None
@@ -174,6 +180,17 @@ class Conversation:
             else:
                 link.finish(request, passage, exchange.keeps_server)
                 return exchange
+
+    async def _connect(self, passage: Passage) -> Peer:
+        try:
+            return await self._link.connect(passage)
+        except Unreachable as error:
+            if not self._dialled or passage.hop or passage.route.upstream:
+                raise
+            # The server is down. To a client that dialled it, a 502 would say that it is up.
+            passage.end(error.why)
+            self._client.stream.wire.reset_on_close()
+            raise ConnectionError from None
 
     def _give_up(self, error: OSError | Malformed, passage: Passage) -> NoReturn:
         """The server took the connection, and gave no answer."""

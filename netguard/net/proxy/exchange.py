@@ -167,6 +167,7 @@ class Exchange:
         is_chunked = body.is_chunked and not self._request.is_old
         ends_with_connection = body.length is None and not is_chunked
         self.keeps_client &= self._body.is_done and not ends_with_connection
+        self.keeps_client &= not (self.is_transparent and response.wants_close())
         head, payload = self._head(response, self._framing(response, body, is_chunked)), server.take(body)
         self.is_answered = True
         while True:

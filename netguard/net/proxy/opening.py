@@ -6,7 +6,7 @@ from netguard.net.proxy import http, refusals, tls, tunnel
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.passage import Passage, Unreachable
 from netguard.net.proxy.reading import Incomplete, Malformed
-from netguard.net.proxy.stream import Stream
+from netguard.net.proxy.stream import Interruption, Stream
 
 _WEB_PORTS = (80, 443)
 # A client that is silent for this long is waiting for its server's greeting.
@@ -57,20 +57,15 @@ def _patience(gate: Gate, destination: Destination, caller: Caller, is_read: boo
 
 async def _read_opening(client: Stream, data: bytes, deadline: float, server: Stream | None) -> tuple[bytes, str]:
     """The first bytes, and `http`, `tls` or `other`. The wait also ends when `server` speaks."""
-    task = client.loop.task
-    if server:
-        server.on_readable(lambda: task.wake(TimeoutError()))
     try:
-        while not (protocol := _protocol(data) if data else None):
-            if not (more := await client.receive(deadline)):
-                break
-            data += more
+        with Interruption(server):
+            while not (protocol := _protocol(data) if data else None):
+                if not (more := await client.receive(deadline)):
+                    break
+                data += more
         return data, protocol or "other"
     except (OSError, Malformed):  # a client that left is decided and recorded all the same
         return data, "other"
-    finally:
-        if server:
-            server.reader = None
 
 
 def _protocol(data: bytes) -> str | None:

@@ -129,3 +129,21 @@ class Stream(Watch):
             await pause(deadline)
         finally:
             self.writer = None
+
+
+class Interruption:
+    """Within a `with` block, the running task's wait ends with TimeoutError once the other stream speaks or closes."""
+
+    __slots__ = ("_other",)
+
+    def __init__(self, other: Stream | None) -> None:
+        self._other = other
+
+    def __enter__(self) -> None:
+        if other := self._other:
+            task = other.loop.task
+            other.on_readable(lambda: task.wake(TimeoutError()))
+
+    def __exit__(self, *_: object) -> None:
+        if self._other:
+            self._other.reader = None
