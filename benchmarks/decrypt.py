@@ -8,7 +8,7 @@ writes two records for it; mitmproxy streams bodies, runs no addon and logs noth
 time. Figures are medians of interleaved rounds, and CPU is that of the proxy's process. `--quick` is a
 quarter of the work.
 
-netguard gives a client's next connection the server's last one, if it starts with a GET. `posts` start with a POST, so
+netguard gives a client's next connection the server's last one, if it starts by reading. `posts` start by writing, so
 both proxies shake hands twice. OPENSSL_CONF is passed on, as the key exchange that it prefers sets much of that cost.
 """
 

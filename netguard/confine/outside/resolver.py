@@ -78,7 +78,7 @@ class Resolver:
     async def _answer(self, query: dns.Query, caller: Caller) -> bytes:
         if query.host is None or hosts.as_address(query.host) is not None or query.kind == dns.PTR:
             return dns.answer(query, dns.NO_SUCH_NAME)
-        if query.host.endswith(f".{system_files.NO_DOMAIN}"):
+        if query.host.endswith(f".{system_files.NO_DOMAIN}"):  # the second try at a name that was answered already
             return dns.answer(query, dns.NO_SUCH_NAME)
         if query.host in self._own_names or hosts.is_loopback(query.host):
             return self._with_addresses(query, query.host, self._own_names.get(query.host, ("127.0.0.1", "::1")))

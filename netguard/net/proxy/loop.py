@@ -36,12 +36,12 @@ class Watch:
     def on_readable(self, callback: Callback) -> None:
         self.reader = callback
         if not self.events & READ:
-            self._wait_for(self.events | READ)
+            self._wait_for(READ | WRITE if self.writer else READ)
 
     def on_writable(self, callback: Callback) -> None:
         self.writer = callback
         if not self.events & WRITE:
-            self._wait_for(self.events | WRITE)
+            self._wait_for(READ | WRITE if self.reader else WRITE)
 
     def update(self) -> None:
         """Interest that has lapsed is withdrawn only when its event comes, which saves most system calls."""
