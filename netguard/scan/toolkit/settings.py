@@ -60,10 +60,18 @@ def parsed(scan: Scan, content: str, parse: Callable[[str], Any]) -> Any:
     if not content:
         return {}
     try:
-        return _kept(parse, content) if len(content) < _LARGEST_KEPT else parse(content)
+        return kept(scan, content, parse)
     except (ValueError, SyntaxError):
         scan.gap(GapKind.PARSE_ERROR, "a configuration file that the program reads")
         return {}
+
+
+def kept(scan: Scan, content: str, parse: Callable[[str], Any]) -> Any:
+    """`parse(content)`, shared between scans. It raises what `parse` raises."""
+    if len(content) < _LARGEST_KEPT:
+        return _kept(parse, content)
+    scan.budget.charge_copying(len(content))
+    return parse(content)
 
 
 def matching(scan: Scan, pattern: str, cwd: str, listed_in: str | None = None) -> list[str]:

@@ -14,10 +14,6 @@ from netguard.scan.toolkit import settings
 _MOST_FILES = 5  # that extend one another
 
 
-class _Files(dict[str, Any]):
-    """The settings that this call has parsed, by their text."""
-
-
 def places(scan: Scan, name: str, folder: str) -> list[str]:
     """Where a module in `folder` may find `name`. The paths may lack their endings."""
     if name.startswith("#") and (manifest := settings.nearest(scan, folder, "package.json")):
@@ -79,10 +75,9 @@ def _below(folder: str, paths: list[str]) -> list[str]:
 
 def _read(scan: Scan, path: str) -> Any:
     """None if it is missing or malformed, as the name is then a package's."""
-    text, parsed = scan.workspace.read_large(path, os.sep) or "", scan.state(_Files)
-    if text not in parsed:
-        try:
-            parsed[text] = formats.as_json(text)
-        except ValueError:
-            parsed[text] = None
-    return parsed[text]
+    text = scan.workspace.read_large(path, os.sep) or "{}"
+    try:
+        return settings.kept(scan, text, formats.as_json)
+    except ValueError:
+        scan.budget.charge_copying(len(text))  # a failure is not kept
+        return None
