@@ -144,7 +144,7 @@ mise rtx:
     install i use u upgrade up self-update ls-remote: {default: unknown}
   examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
 
-pyenv rbenv nodenv goenv jenv plenv:
+goenv jenv plenv:
   subcommands:
     exec: {operands: command}
     which: {handler: producers.which, otherUrls: text}
@@ -152,10 +152,35 @@ pyenv rbenv nodenv goenv jenv plenv:
     plugin: {subcommands: {add update: {default: unknown, operands: skip source}}}
     install: {default: unknown, options: {-l --list: quit}}
   examples:
-    pyenv exec curl a.example.com: a.example.com:80
-    pyenv install 3.13: gap
+    goenv exec curl a.example.com: a.example.com:80
+    goenv install 1.24.0: gap
+    goenv versions: nothing
+pyenv:
+  like: goenv
+  subcommands:
+    install: {handler: packages.toolchains.pyenv, access: read, options: {-l --list -h --help --version: quit}}
+  examples:
+    pyenv install -s 3.13 3.9.18: www.python.org:443
+    echo 3.12.1 > .python-version; pyenv install: www.python.org:443
+    PYTHON_BUILD_MIRROR_URL=https://a.example.com pyenv install 3.13: a.example.com:443 www.python.org:443
+    PYTHON_BUILD_DEFINITIONS=. pyenv install 3.13: gap
+    pyenv install 3.13 pypy3.10-7.3.17: gap
+    pyenv install 3.14-dev: gap
+    pyenv install "$(next)": gap
+    pyenv install: gap
+    pyenv install --list: nothing
     eval "$(pyenv init -)": nothing
     $(pyenv which pip) download x: registry:pypi
+rbenv:
+  like: goenv
+  subcommands:
+    install: {handler: packages.toolchains.rbenv, access: read, options: {-l --list -L --list-all -h --help: quit}}
+  examples: {rbenv install 3.4.1: cache.ruby-lang.org:443 github.com:443, rbenv install -l: nothing}
+nodenv:
+  like: goenv
+  subcommands:
+    install: {handler: packages.toolchains.nodenv, access: read, options: {-l --list -L --list-all -h --help: quit}}
+  examples: {nodenv install 22.12.0: nodejs.org:443, nodenv install graal+ce-19.2.1: gap, nodenv local: nothing}
 
 xargs gxargs:
   handler: loops.xargs

@@ -57,7 +57,7 @@ flexget ooniprobe r2e:
   examples: {ooniprobe run all: gap, r2e list: nothing}
 
 asdf:
-  like: pyenv
+  like: goenv
   subcommands:
     latest: &asdf {default: unknown}
     list: {subcommands: {all: *asdf}}
