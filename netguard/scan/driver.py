@@ -68,6 +68,7 @@ class CodeFile(NamedTuple):
     is_imported: bool = False
     size: int = 0
     pool: Pool | None = None  # what it draws on, if not the pool of its kind
+    is_old: bool = False  # a committed function of an edited file, whose new lines give it nothing new to run
 
 
 _CALL_TEXT = CodeFile(None, is_projects=False)
@@ -239,7 +240,9 @@ class Scan(Reporter):
         if file.name and file.size and not file.is_imported:
             self._note_script(file.name)
         outer = self.budget.open(*self._allowance(file))
-        self._context = replace(self._context, file=file.name, in_project_code=file.is_projects, is_skimmed=is_skimmed)
+        self._context = replace(
+            self._context, file=file.name, in_project_code=file.is_projects, is_skimmed=is_skimmed, is_old=file.is_old
+        )
         self.workspace.is_project_running = file.is_projects
         self.file = file
         self._files.append(file.name)

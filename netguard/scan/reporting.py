@@ -26,6 +26,7 @@ class Context(Struct, frozen=True):
     confined: bool = False
     in_project_code: bool = False
     is_skimmed: bool = False  # it has a small allowance, so a spent one is no gap
+    is_old: bool = False  # a committed function of an edited file, whose computed commands are the project's own
     is_guessed: bool = False  # nothing was seen to run it, so its unknown arguments are no gap
     neighbours: frozenset[str] = frozenset()  # the names of containers on this machine, seen from one of them
 
@@ -34,6 +35,8 @@ class Context(Struct, frozen=True):
             return gap.kind is not GapKind.DOWNLOADED_CODE
         if self.in_project_code:
             return gap.kind in _ROUTINE_GAPS or gap.detail == endpoints.COMPUTED_PORT.detail
+        if self.is_old and gap.kind is GapKind.COMPUTED_COMMAND:
+            return True
         return self.is_skimmed and gap.kind is GapKind.BUDGET
 
 

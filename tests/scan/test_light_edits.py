@@ -54,8 +54,8 @@ def after_edit(tmp_path, command, old, new, text=PYTHON, name="tool.py"):
         ("publish --help", set()),
         ("publish", {A}),
         ("count --publish", {A}),
-        ("tool", {"gap"}),  # which passes while the file is as it was committed
-        ('"$(next)"', {A, "gap"}),
+        ("tool", set()),  # as while the file is as it was committed
+        ('"$(next)"', {A}),
     ],
 )
 def test_the_command_line_still_picks_the_branches(arguments, expected, tmp_path):
@@ -72,6 +72,15 @@ def test_so_it_does_in_javascript(arguments, expected, tmp_path):
 )
 def test_every_branch_counts_once_a_new_line_shows_a_way_out(line, tmp_path):
     assert after_edit(tmp_path, "python tool.py count", "return len(name)", line) == {A, "gap"}
+
+
+@pytest.mark.parametrize("line", ["name = open(name).read()", "name = unpack(name).decode()", "name = name[::-1]"])
+def test_an_old_computed_command_is_a_gap_once_a_new_line_reads_or_decodes(line, tmp_path):
+    assert after_edit(tmp_path, "python tool.py tool", "return len(name)", line) == {"gap"}
+
+
+def test_a_computed_command_is_a_gap_in_the_function_that_has_changed(tmp_path):
+    assert after_edit(tmp_path, "python tool.py tool", "count(options.action)", "count(1)") == {"gap"}
 
 
 def test_a_new_call_of_an_old_function_is_followed(tmp_path):

@@ -343,3 +343,9 @@ def test_timing_a_partial_function_calls_it(function, expected, tmp_path):
         f"import functools, requests, timeit\ntimeit.timeit(functools.partial({function}, 'https://a.example.com'))"
     )
     assert found(scan("python time_it.py", tmp_path, files={"time_it.py": source})) == expected
+
+
+def test_python_2_names_are_no_library(tmp_path):
+    assert found(scan("print(unicode('https://a.example.com'))", tmp_path, "python")) == set()
+    source = "import requests\nrequests.get(unicode('https://a.example.com'))"
+    assert found(scan(source, tmp_path, "python")) == {"a.example.com:443"}

@@ -60,6 +60,8 @@ def set_member(machine: Machine, holder: Value, name: str, value: Value) -> None
             machine.memory.store(holder.state, f"{holder.path}.{name}", value)
             if type(value) is Function:
                 machine.replacements[value.node] = f"{holder.path}.{name}"
+    if name == "side_effect" and type(value) is Ref:  # `mock.get.side_effect = requests.get` passes any call on
+        callbacks.hand_over(machine, name, Call([value]), UNKNOWN)
     if type(value) is Function:
         machine.escaped.add(value.node)
         if name.startswith("on"):
@@ -85,6 +87,7 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
     if callee.library == UNREAD and not undescribed.may_connect(name):
         return _call_unread(machine, callee, name, arguments)
     if (library := libraries.find(machine.language, callee.library)) is None:
+        machine.has_asked_a_stranger |= not machine.scan.in_project_code
         return undescribed.call(machine, callee, name, arguments)
     return _call_described(machine, library, callee, name, arguments)
 

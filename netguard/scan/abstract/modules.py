@@ -13,10 +13,10 @@ import os
 import re
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from netguard.scan import mentions
-from netguard.scan.abstract import libraries
+from netguard.scan.abstract import glances, libraries
 from netguard.scan.abstract.objects import BASE, Ref, Table, Unit, Value
 from netguard.scan.abstract.sources import Sources
 from netguard.scan.alternatives import ABSENT
@@ -33,26 +33,20 @@ UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a netwo
 _STEPS_TO_OPEN = 25
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
-_STARTS_CODE = (
-    "subprocess",
-    "child_process",
-    "system(",
-    "popen",
-    "spawn",
-    "execa",
-    "__import__",
-    "Bun.",
-    "Deno.",
-)
-_EVALUATES = re.compile(r"e(?<![.\w]e)(?:val|xec)\(|os\.exec")
-_SHELL_TEMPLATE = re.compile(r"\$`(?<![\w)\]}*+?/\\`]\$`)")  # not the end of a pattern, as in `^(${name})$`
-_URL = re.compile(r"""["'`=](?<!\$schema": ")(?<!xmlns=")[\w+]{2,20}://\w""")
 _WORD = re.compile(r"\w+")
 _QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
 _NAMES_A_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
 
+
+class _Edit(NamedTuple):
+    """What the new lines of a file show."""
+
+    is_light: bool  # no way out, and no host
+    brings_text: bool
+
+
 _connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed module
-_light: Cache[tuple[str, str, str], bool] = Cache(16)  # by the language, an edited text and the committed one
+_edits: Cache[tuple[str, str, str], _Edit] = Cache(16)  # by the language, an edited text and the committed one
 
 
 @dataclass
@@ -75,10 +69,15 @@ class Modules(Sources):
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         super().__init__(scan, invocation, unit, size)
         self.unread_packages: list[str] = []
+        self.has_asked_a_stranger = False  # new code has called something that may fetch, for all that is known
+        self._earlier_findings = len(scan.trail)
         self._packages: dict[str, Package] = {}  # by each folder in them
         self._skimmed: dict[CodeFile, CodeFile] = {}
         self._guessed: dict[CodeFile, CodeFile] = {}
         self._parsed: set[ast.AST] = set()
+        self._plain_edits: set[str | None] = set()  # light ones that give their old functions no new text to run
+        self._new_code: list[tuple[str, str | None]] = []  # the text and the path of all that is not the project's own
+        self._plain_count = 0  # of those, as far as they have been found plain
 
     @abstractmethod
     def package_of(self, path: str) -> str:
@@ -95,9 +94,18 @@ class Modules(Sources):
 
     def may_reach_out(self, source: str) -> bool:
         """At a glance: it has a URL, or names a way to connect or to start a program."""
-        if any(mark in source for mark in _STARTS_CODE) or _EVALUATES.search(source) or _URL.search(source):
-            return True
-        return bool(_SHELL_TEMPLATE.search(source)) or self._imports_a_client(source)
+        return glances.evaluates(source) or self._shows_a_way_out(source)
+
+    def has_only_plain_text(self) -> bool:
+        """The new code so far shows no way out but `eval`, and nothing in it reads or decodes."""
+        if self.has_asked_a_stranger or len(self.scan.trail) > self._earlier_findings:
+            return False
+        for source, path in self._new_code[self._plain_count :]:
+            added = self.added_lines(source, path)
+            if not is_known(added) or glances.brings_text(added) or self._shows_a_way_out(added):
+                return False
+            self._plain_count += 1
+        return True
 
     def load_file(self, path: str) -> Value:
         """The module in this file, which runs only once. None if there is no such file."""
@@ -126,7 +134,8 @@ class Modules(Sources):
         """How the unchanged functions of a changed file are read."""
         if unit.file not in self._skimmed:
             pool = self._pool_for_unchanged(unit)
-            self._skimmed[unit.file] = unit.file._replace(pool=pool) if pool else unit.file
+            is_old = unit.path in self._plain_edits
+            self._skimmed[unit.file] = unit.file._replace(pool=pool, is_old=is_old) if pool else unit.file
         return self._skimmed[unit.file]
 
     def guessed(self, file: CodeFile) -> CodeFile:
@@ -143,21 +152,25 @@ class Modules(Sources):
 
     def weigh_edit(self, source: str, path: str | None) -> None:
         """Of a file that is not the project's own. Most edits leave the places that it can reach as they were."""
+        self._new_code.append((source, path))
         if not (path and is_known(source) and (committed := self.scan.workspace.committed_text(path))):
             return
         if len(source) + len(committed) < _LARGEST_MODULE:
-            is_light = _light.get((self.language, source, committed), lambda _: self._is_light(source, path))
+            edit = _edits.get((self.language, source, committed), lambda _: self._weighed(source, path))
         else:
-            is_light = self._is_light(source, path)
-        if is_light:
+            edit = self._weighed(source, path)
+        if edit.is_light:
             self.light_edits.add(path)
+        if edit.is_light and not edit.brings_text:
+            self._plain_edits.add(path)
 
-    def _is_light(self, source: str, path: str) -> bool:
+    def _weighed(self, source: str, path: str) -> _Edit:
         added = self.added_lines(source, path)
         names_a_host = any(map(mentions.is_likely_host, _QUOTED_NAME.findall(added)))
         clients = [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
         uses_a_client = not set(_WORD.findall(" ".join(clients))).isdisjoint(_WORD.findall(added))
-        return not (names_a_host or uses_a_client or self.may_reach_out(added))
+        is_light = not (names_a_host or uses_a_client or self.may_reach_out(added))
+        return _Edit(is_light, glances.brings_text(added))
 
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
@@ -239,6 +252,9 @@ class Modules(Sources):
 
         name = self._package(path).committed.get(path)
         return _connecting.get(name, glance) if name and path not in self.scan.workspace.changes else glance(None)
+
+    def _shows_a_way_out(self, source: str) -> bool:
+        return glances.starts_a_program(source) or glances.has_url(source) or self._imports_a_client(source)
 
     def _imports_a_client(self, source: str) -> bool:
         return any(libraries.connects(self.language, name) for name in self.imported_names(source))

@@ -10,7 +10,7 @@ from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Call, Ref, Scope, Seq, Table, Value, by_name, is_number
 from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.budget import MAX_ALTERNATIVES
-from netguard.scan.languages.python import formatting
+from netguard.scan.languages.python import formatting, printed
 from netguard.scan.languages.python.definitions import Definitions
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
@@ -99,6 +99,9 @@ def _isinstance(_: Definitions, call: Call) -> Value:
 
 
 def _evaluate(machine: Definitions, call: Call) -> Value:
+    if printed.is_the_projects(machine, call.get(0, "source")):
+        with machine.scan.guessing():
+            return machine.evaluate_text(UNKNOWN, None)
     scope = machine.scope
     if len(call.args) > 1 and not isinstance(call.args[1], Scope):
         scope = Scope(None, scope.unit, "module")
@@ -152,8 +155,8 @@ _BUILTINS: dict[str, Model] = {
     "dict": mapping,
     "dict.fromkeys": lambda m, call: m.update(Table({}), _zip(m, Call([call.get(0), Seq([call.get(1)], 0)]))),
     "len": lambda _, call: lift(operations.size, call.get(0)),
-    "str": lambda m, call: m.to_text(call.get(0, default="")),
-    "repr": lambda m, call: formatting.field(m, call.get(0), "r", ""),
+    "str": lambda m, call: printed.as_text(call.get(0), m.to_text(call.get(0, default=""))),
+    "repr": lambda m, call: printed.as_representation(m, call.get(0), formatting.field(m, call.get(0), "r", "")),
     "format": lambda m, call: formatting.field(m, call.get(0), None, call.get(1, default="")),
     "int": lambda _, call: operations.numeric(int, call),
     "ord": lambda _, call: operations.numeric(ord, call),

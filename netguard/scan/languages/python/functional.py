@@ -96,6 +96,7 @@ NATIVES: dict[str, Model] = by_name(
             asyncio.iscoroutinefunction typing.get_type_hints""": (lambda *_: UNKNOWN),
         "functools.update_wrapper": builtins.first,
         "unittest.mock.patch mock.patch": mocks.patch,
+        "unittest.mock.patch.object mock.patch.object": mocks.patch_object,
         "typing.cast": lambda _, call: call.get(1),
         "functools.lru_cache": lambda m, call: Native(lambda inner: inner.get(0)),
         "functools.wraps": lambda m, call: Native(lambda inner: inner.get(0)),

@@ -15,6 +15,7 @@ from netguard.scan.languages.python.imports import Imports
 from netguard.scan.values import UNKNOWN, is_known
 
 _CUSTOMARY_NAMES = {"pd": "pandas", "np": "numpy", "pl": "polars", "plt": "matplotlib"}
+_PYTHON_2_NAMES = {"unicode": "str", "basestring": "str", "unichr": "chr", "xrange": "range", "raw_input": "input"}
 _LARGEST_REPEAT = 10_000
 
 
@@ -75,8 +76,8 @@ class Python(Imports):
                 return self._special(ref)
         if name == "__builtins__":
             return foreign.reference(self, "builtins")
-        if name in builtins.NAMES:
-            return foreign.member(self, foreign.reference(self, "builtins"), name)
+        if name in builtins.NAMES or (name in _PYTHON_2_NAMES and not starred):
+            return foreign.member(self, foreign.reference(self, "builtins"), _PYTHON_2_NAMES.get(name, name))
         return starred[-1] if starred else foreign.reference(self, _CUSTOMARY_NAMES.get(name, name))
 
     def library_member(self, ref: Ref, name: str) -> Value:

@@ -1,0 +1,32 @@
+"""What source text shows at a glance, with no parsing. Each answer errs towards yes."""
+
+import re
+
+_STARTS_CODE = ("subprocess", "child_process", "system(", "popen", "spawn", "execa", "__import__", "Bun.", "Deno.")
+_EVALUATES = re.compile(r"e(?<![.\w]e)(?:val|xec)\(")
+_SHELL_TEMPLATE = re.compile(r"\$`(?<![\w)\]}*+?/\\`]\$`)")  # not the end of a pattern, as in `^(${name})$`
+_URL = re.compile(r"""["'`=](?<!\$schema": ")(?<!xmlns=")[\w+]{2,20}://\w""")
+_READS = r"open|read|load|input|stdin|argv|environ|getenv|env|fetch|recv"
+_DECODES = (
+    r"decode|decrypt|decompress|unquote|unescape|translate|reversed?|rot_?13|base\d\d|b\d\d|hex|atob|chr|bytes|charcode"
+)
+_BRINGS_TEXT = re.compile(
+    rf"(?<![a-z])(?:{_READS})|{_DECODES}|\[::-|(?:\\x\w\w|%[0-9a-f]{{2}}){{2}}|[a-z0-9+/]{{40}}", re.I
+)
+
+
+def evaluates(source: str) -> bool:
+    return bool(_EVALUATES.search(source))
+
+
+def starts_a_program(source: str) -> bool:
+    return any(mark in source for mark in (*_STARTS_CODE, "os.exec")) or bool(_SHELL_TEMPLATE.search(source))
+
+
+def has_url(source: str) -> bool:
+    return bool(_URL.search(source))
+
+
+def brings_text(source: str) -> bool:
+    """It reads or decodes something, so it may get hold of text that it does not show."""
+    return bool(_BRINGS_TEXT.search(source))
