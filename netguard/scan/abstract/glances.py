@@ -2,11 +2,18 @@
 
 import re
 
+from netguard.scan import mentions
+
 _STARTS_CODE = ("subprocess", "child_process", "system(", "popen", "spawn", "execa", "__import__", "Bun.", "Deno.")
 _EVALUATES = re.compile(r"e(?<![.\w]e)(?:val|xec)\(")
 _SHELL_TEMPLATE = re.compile(r"\$`(?<![\w)\]}*+?/\\`]\$`)")  # not the end of a pattern, as in `^(${name})$`
 _URL = re.compile(r"""["'`=](?<!\$schema": ")(?<!xmlns=")[\w+]{2,20}://\w""")
-_READS = r"open|read|load|input|stdin|argv|environ|getenv|env|fetch|recv"
+_QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
+_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
+_CHANGES_FILES = re.compile(
+    r"""write|unlink|rename|rmdir|touch|chmod|link_to|Path|[(,= ]["'](?:[~./][a-z]{2}|[\w.~]+/)"""
+)
+_READS = r"open|read|load|download|input|stdin|argv|environ|getenv|env|fetch|recv"
 _DECODES = (
     r"decode|decrypt|decompress|unquote|unescape|translate|reversed?|rot_?13|base\d\d|b\d\d|hex|atob|chr|bytes|charcode"
 )
@@ -24,7 +31,20 @@ def starts_a_program(source: str) -> bool:
 
 
 def has_url(source: str) -> bool:
-    return bool(_URL.search(source))
+    return "://" in source and bool(_URL.search(source))
+
+
+def names_a_host(source: str) -> bool:
+    return any(map(mentions.is_likely_host, _QUOTED_NAME.findall(source)))
+
+
+def names_a_downloader(source: str) -> bool:
+    return ("curl" in source or "wget" in source) and bool(_DOWNLOADER.search(source))
+
+
+def changes_files(source: str) -> bool:
+    """It names a path, or a way to change one."""
+    return bool(_CHANGES_FILES.search(source))
 
 
 def brings_text(source: str) -> bool:

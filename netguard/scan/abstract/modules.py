@@ -1,8 +1,8 @@
 """Loading local modules, and how much of each is read.
 
-A module that is new or changed is read in full. The project's own modules share a small allowance, and those that
-import a network library have another. In a large package nearly all would be left unread anyway, so the others are
-opened only if the program itself imports them.
+A module that is new or changed is read in full, unless its edit is a dead end. The project's own modules share a small
+allowance, and those that import a network library have another. In a large package nearly all would be left unread
+anyway, so the others are opened only if the program itself imports them.
 
 An unread module stands in as a library does. It may import files that have changed, so at the end those of its
 package are read as if it had.
@@ -10,15 +10,13 @@ package are read as if it had.
 
 import ast
 import os
-import re
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from netguard.scan import mentions
-from netguard.scan.abstract import glances, libraries
+from netguard.scan.abstract import glances
+from netguard.scan.abstract.edits import Edits
 from netguard.scan.abstract.objects import BASE, Ref, Table, Unit, Value
-from netguard.scan.abstract.sources import Sources
 from netguard.scan.alternatives import ABSENT
 from netguard.scan.budget import Pool
 from netguard.scan.disk import Package
@@ -33,20 +31,8 @@ UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a netwo
 _STEPS_TO_OPEN = 25
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
-_WORD = re.compile(r"\w+")
-_QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
-_NAMES_A_DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
-
-
-class _Edit(NamedTuple):
-    """What the new lines of a file show."""
-
-    is_light: bool  # no way out, and no host
-    brings_text: bool
-
 
 _connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed module
-_edits: Cache[tuple[str, str, str], _Edit] = Cache(16)  # by the language, an edited text and the committed one
 
 
 @dataclass
@@ -58,54 +44,35 @@ class _Pools:
     large: Pool = field(default_factory=lambda: Pool(150, least=0))
     large_connecting: Pool = field(default_factory=lambda: Pool(800, least=0))
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
-    lightly_edited: Pool = field(default_factory=lambda: Pool(14_000, least=0))  # their unchanged functions
+    small_unchanged: Pool = field(default_factory=lambda: Pool(3_000, least=0))  # the same, after a light edit
+    lightly_edited: Pool = field(default_factory=lambda: Pool(14_000, least=0))  # the same in the program itself
     guessed: Pool = field(default_factory=lambda: Pool(3_000, least=80))
 
 
-class Modules(Sources):
+class Modules(Edits):
     extensions: ClassVar[tuple[str, ...]]
     skimmed_per_step: ClassVar[int]  # characters of a module, whose functions are parsed only if they run
 
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         super().__init__(scan, invocation, unit, size)
         self.unread_packages: list[str] = []
-        self.has_asked_a_stranger = False  # new code has called something that may fetch, for all that is known
-        self._earlier_findings = len(scan.trail)
         self._packages: dict[str, Package] = {}  # by each folder in them
         self._skimmed: dict[CodeFile, CodeFile] = {}
         self._guessed: dict[CodeFile, CodeFile] = {}
         self._parsed: set[ast.AST] = set()
-        self._plain_edits: set[str | None] = set()  # light ones that give their old functions no new text to run
-        self._new_code: list[tuple[str, str | None]] = []  # the text and the path of all that is not the project's own
-        self._plain_count = 0  # of those, as far as they have been found plain
+        self._dead_ends: dict[str, bool] = {}
 
     @abstractmethod
     def package_of(self, path: str) -> str:
         """The folder of the modules that this one belongs with."""
 
-    @staticmethod
-    @abstractmethod
-    def imported_names(source: str) -> set[str]:
-        """The libraries that a module seems to import, at a glance."""
-
     def is_module(self, source: str) -> bool:
         """Whether another file of its package may import this one."""
         return True
 
-    def may_reach_out(self, source: str) -> bool:
-        """At a glance: it has a URL, or names a way to connect or to start a program."""
-        return glances.evaluates(source) or self._shows_a_way_out(source)
-
-    def has_only_plain_text(self) -> bool:
-        """The new code so far shows no way out but `eval`, and nothing in it reads or decodes."""
-        if self.has_asked_a_stranger or len(self.scan.trail) > self._earlier_findings:
-            return False
-        for source, path in self._new_code[self._plain_count :]:
-            added = self.added_lines(source, path)
-            if not is_known(added) or glances.brings_text(added) or self._shows_a_way_out(added):
-                return False
-            self._plain_count += 1
-        return True
+    def is_dead_end(self, path: str, package: Package) -> bool:
+        """Of an edited module of a large package: to read it could find nothing."""
+        return False
 
     def load_file(self, path: str) -> Value:
         """The module in this file, which runs only once. None if there is no such file."""
@@ -118,7 +85,7 @@ class Modules(Sources):
         for folder in self.unread_packages:  # loading one may add another
             changed = sorted(workspace.package(folder, self.extensions).changed)
             for path in changed + workspace.written_below(folder, self.extensions):
-                if path not in self.modules and path != self.main.unit.path:
+                if path not in self.modules and path != self.main.unit.path and not self._has_dead_end_edit(path):
                     self._load_changed(path)
 
     def note_unread(self, path: str | None, file: CodeFile) -> Ref:
@@ -134,7 +101,7 @@ class Modules(Sources):
         """How the unchanged functions of a changed file are read."""
         if unit.file not in self._skimmed:
             pool = self._pool_for_unchanged(unit)
-            is_old = unit.path in self._plain_edits
+            is_old = unit.path in self.plain_edits
             self._skimmed[unit.file] = unit.file._replace(pool=pool, is_old=is_old) if pool else unit.file
         return self._skimmed[unit.file]
 
@@ -145,32 +112,19 @@ class Modules(Sources):
             self._guessed[file] = file if has_a_limit else file._replace(pool=self.scan.state(_Pools).guessed)
         return self._guessed[file]
 
-    def added_lines(self, source: str, path: str | None) -> str:
-        """Those that the last commit does not have in this file."""
-        old_lines = set(self.scan.workspace.committed_text(path).split("\n") if path else ())
-        return "\n".join(line for line in source.split("\n") if line not in old_lines)
+    def is_edited(self, path: str) -> bool:
+        """Of a module that version control has: it differs on disk, or the call changes it."""
+        return path in self._package(path).changed or path in self.scan.workspace.changes
 
-    def weigh_edit(self, source: str, path: str | None) -> None:
-        """Of a file that is not the project's own. Most edits leave the places that it can reach as they were."""
-        self._new_code.append((source, path))
-        if not (path and is_known(source) and (committed := self.scan.workspace.committed_text(path))):
-            return
-        if len(source) + len(committed) < _LARGEST_MODULE:
-            edit = _edits.get((self.language, source, committed), lambda _: self._weighed(source, path))
-        else:
-            edit = self._weighed(source, path)
-        if edit.is_light:
-            self.light_edits.add(path)
-        if edit.is_light and not edit.brings_text:
-            self._plain_edits.add(path)
+    def connects(self, path: str) -> bool:
+        """Of one of the project's own modules: it imports a network library, or names a downloader."""
 
-    def _weighed(self, source: str, path: str) -> _Edit:
-        added = self.added_lines(source, path)
-        names_a_host = any(map(mentions.is_likely_host, _QUOTED_NAME.findall(added)))
-        clients = [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
-        uses_a_client = not set(_WORD.findall(" ".join(clients))).isdisjoint(_WORD.findall(added))
-        is_light = not (names_a_host or uses_a_client or self.may_reach_out(added))
-        return _Edit(is_light, glances.brings_text(added))
+        def glance(_: object) -> bool:
+            source = self.scan.workspace.glance(path, _LARGEST_MODULE)
+            return glances.names_a_downloader(source) or bool(self.imported_clients(source))
+
+        name = self._package(path).committed.get(path)
+        return _connecting.get(name, glance) if name and not self.is_edited(path) else glance(None)
 
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
@@ -187,8 +141,8 @@ class Modules(Sources):
         self.mark_place()
         try:
             file = self.scan.code_file(path, self.cwd, is_imported=True)
-            if file.is_projects:
-                file = file._replace(pool=self._pool(path))
+            if file.is_projects or self._has_dead_end_edit(path):
+                file = file._replace(is_projects=True, pool=self._pool(path))
             module = self.scan.within(file, lambda: self._run_module(path, file), ABSENT)
         finally:
             self.speculating = speculating
@@ -205,9 +159,9 @@ class Modules(Sources):
             return False
         if self.scope.unit is self.main.unit and self.scan.state(_Pools).large.left > 2 * _STEPS_TO_OPEN:
             return False
-        workspace = self.scan.workspace
-        is_committed = path in package.committed and path not in package.changed and path not in workspace.changes
-        return is_committed and not self._connects(path)
+        if self.is_edited(path):
+            return self._has_dead_end_edit(path)
+        return path in package.committed and not self.connects(path)
 
     def _load_changed(self, path: str) -> None:
         """A patch may have left its text partly unknown, which is no gap while nothing is seen to import it."""
@@ -223,7 +177,7 @@ class Modules(Sources):
             self.scan.budget.step(_STEPS_TO_OPEN + file.size // self.skimmed_per_step)
         source = self.scan.workspace.read(path, self.cwd) or ""
         if not file.is_projects:
-            self.weigh_edit(source, path)
+            self.note_new_code(source, path)
         self.is_quiet = self.is_quiet and file.is_projects and not self.may_reach_out(source)
         if file.is_projects and is_known(source):
             return self.scan.nested("", lambda: self.run_source(source, path, None))
@@ -234,30 +188,21 @@ class Modules(Sources):
         pools, is_light = self.scan.state(_Pools), unit.path in self.light_edits
         if unit.path and _is_large(self._package(unit.path)) and not (is_light and unit is self.main.unit):
             return pools.large_unchanged
-        return pools.lightly_edited if is_light else None
+        if not is_light:
+            return None
+        return pools.lightly_edited if unit is self.main.unit else pools.small_unchanged
 
     def _pool(self, path: str) -> Pool:
         pools, is_large = self.scan.state(_Pools), _is_large(self._package(path))
-        if self._connects(path):
+        if not self._dead_ends.get(path) and self.connects(path):
             return pools.large_connecting if is_large else pools.small_connecting
         return pools.large if is_large else pools.small
 
-    def _connects(self, path: str) -> bool:
-        """Of one of the project's own modules: it imports a network library, or names a downloader."""
-
-        def glance(_: object) -> bool:
-            source = self.scan.workspace.glance(path, _LARGEST_MODULE)
-            names_one = ("curl" in source or "wget" in source) and bool(_NAMES_A_DOWNLOADER.search(source))
-            return names_one or self._imports_a_client(source)
-
-        name = self._package(path).committed.get(path)
-        return _connecting.get(name, glance) if name and path not in self.scan.workspace.changes else glance(None)
-
-    def _shows_a_way_out(self, source: str) -> bool:
-        return glances.starts_a_program(source) or glances.has_url(source) or self._imports_a_client(source)
-
-    def _imports_a_client(self, source: str) -> bool:
-        return any(libraries.connects(self.language, name) for name in self.imported_names(source))
+    def _has_dead_end_edit(self, path: str) -> bool:
+        if path not in self._dead_ends:
+            package = self._package(path)
+            self._dead_ends[path] = _is_large(package) and self.is_edited(path) and self.is_dead_end(path, package)
+        return self._dead_ends[path]
 
     def _package(self, path: str) -> Package:
         folder = path.rpartition(os.sep)[0]

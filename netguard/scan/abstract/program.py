@@ -31,7 +31,7 @@ class Interpreter(Statements):
         given = repr(self.invocation.argv)
         self.is_quiet = self.scan.file.is_projects and not (self.may_reach_out(source) or self.may_reach_out(given))
         if not self.scan.file.is_projects:
-            self.weigh_edit(source, self.main.unit.path)
+            self.note_new_code(source, self.main.unit.path)
         with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
             try:
                 self.run_source(source, self.main.unit.path, self.main)

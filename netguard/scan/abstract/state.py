@@ -85,8 +85,14 @@ class State:
         return self.scan.in_project_code or (self.picks_branches and self.scope.unit is self.main.unit)
 
     @property
+    def is_hurried(self) -> bool:
+        """The project's own code has few steps in all, and a light edit to one of its modules changes little."""
+        unit = self.scope.unit
+        return self.scan.in_project_code or (unit.path in self.light_edits and unit is not self.main.unit)
+
+    @property
     def summarising(self) -> bool:
-        return self.steps > (_EXACT_PROJECT_STEPS if self.scan.in_project_code else self._exact_steps)
+        return self.steps > (_EXACT_PROJECT_STEPS if self.is_hurried else self._exact_steps)
 
     def step(self, count: int = 1) -> None:
         self.steps += count

@@ -75,7 +75,7 @@ class Statements(Expressions):
         return sequence.firm is None
 
     def _has_idled(self, since: int) -> bool:
-        is_hurried = self.summarising or self.scan.in_project_code
+        is_hurried = self.is_hurried or self.summarising
         return self.steps - since > (_SUMMARISING_IDLE_STEPS if is_hurried else _IDLE_STEPS)
 
     def settle(self, once: Callable[[], int]) -> None:
@@ -84,11 +84,14 @@ class Statements(Expressions):
         With `u = "https://h"` and the body `u += "/x"`, the second pass sees "https://h" or "https://h/x". After it
         they are widened to "https://h" with an unknown rest, which a further pass does not change.
         """
+        effects = self.outside_effects
         for count in range(_PASSES):
             growth = self.memory.growth
             _, changes = self.memory.branch(once)
             moved = [self._carry(*place, after, count) for place, after in changes.items()]
             if not any(moved) and (count or self.summarising or growth == self.memory.growth):
+                return
+            if count and self.is_hurried and self.outside_effects == effects:  # nested loops multiply their passes
                 return
 
     def _carry(self, table: Table, key: Value, after: Value, count: int) -> bool:

@@ -11,7 +11,8 @@ from netguard.scan.abstract import dialling, foreign, libraries
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import BASE, Ref, Seq, Table, Value
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.disk import upwards
+from netguard.scan.disk import Package, upwards
+from netguard.scan.languages.python import dead_ends
 from netguard.scan.languages.python.definitions import Definitions
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -32,6 +33,9 @@ class Imports(Definitions):
             for name in re.findall(r"[\w.]+", names):
                 found.add(f"{module}.{name}" if module else name)
         return found
+
+    def is_dead_end(self, path: str, package: Package) -> bool:
+        return not dead_ends.Search(self, package).leads_out(path)
 
     @functools.cached_property
     def _places(self) -> dict[object, list[str]]:

@@ -1,0 +1,97 @@
+"""An edit that can lead nowhere costs a large package no reading, and every other edit is still followed."""
+
+import pytest
+
+from netguard.scan.languages.python import skeleton
+from tests.scan.repositories import commit, git, write
+from tests.support import found, scan
+
+A = "a.example.com:443"
+PING = "import requests\ndef ping():\n    requests.get('https://a.example.com')\n"
+WORK = "def work(x):\n    return x\n"
+IMPORTS_SHOP = "python -c 'import shop'"
+PACKAGE = {
+    **{f"shop/m{number}.py": f"from shop import m{number + 1}\n" for number in range(70)},
+    "shop/__init__.py": "from shop import m0\n",
+    "shop/api/__init__.py": "from ..net import (\n    other,  # first\n    ping,\n)\n",
+    "shop/net.py": PING,
+    "shop/plain.py": "import os\n" + WORK,
+    "shop/middle.py": "from .net import ping\ndef old():\n    ping()\n" + WORK,
+    "shop/loud.py": PING + WORK,
+    "beside.py": PING,
+}
+
+
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
+    return commit(tmp_path_factory.mktemp("project"), PACKAGE)
+
+
+@pytest.fixture
+def project(committed):
+    yield committed
+    git(committed, "checkout", "-q", ".")
+
+
+def edit(project, name, line):
+    write(project, {name: PACKAGE[name].replace("return x", line)})
+
+
+@pytest.mark.parametrize(("line", "is_parsed"), [("return x + 1", False), ("return input()", True)])
+def test_a_dead_end_is_not_parsed(project, monkeypatch, line, is_parsed):
+    texts, parse = [], skeleton.parse
+    monkeypatch.setattr(skeleton, "parse", lambda source, old: texts.append(source) or parse(source, old))
+    edit(project, "shop/plain.py", line)
+    assert found(scan(IMPORTS_SHOP, project)) == set()
+    assert any(line in text for text in texts) == is_parsed
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("shop/plain.py", "from shop.net import ping\n    ping()"),
+        ("shop/plain.py", "from . import net as other\n    other.ping()"),
+        ("shop/plain.py", "import shop.net\n    shop.net.ping()"),
+        ("shop/plain.py", "import beside\n    beside.ping()"),
+        ("shop/plain.py", "import library\n    library.connect('a.example.com', 443)"),
+        ("shop/plain.py", "from os import system as run\n    run('curl' + ' https:' + '//a.exam' + 'ple.com')"),
+        ("shop/middle.py", "old()"),
+        ("shop/loud.py", "ping()"),
+    ],
+)
+def test_an_edit_that_leads_to_a_request_is_followed(project, name, line):
+    edit(project, name, line)
+    assert found(scan(IMPORTS_SHOP, project)) == {A}
+
+
+def test_so_is_one_that_leads_through_what_a_package_hands_on(project):
+    edit(project, "shop/plain.py", "from shop.api import ping\n    ping()")
+    assert found(scan("python -c 'import shop.api'", project)) == {A}
+
+
+def test_so_is_one_that_leads_to_a_new_module(project):
+    write(project, {"shop/fresh.py": PING})
+    edit(project, "shop/plain.py", "from . import fresh\n    fresh.ping()")
+    assert found(scan(IMPORTS_SHOP, project)) == {A}
+
+
+@pytest.mark.parametrize(
+    "line", ["os.remove('kept')", "open('kept', 'w')", "from pathlib import Path\n    Path('kept').unlink()"]
+)
+def test_an_edit_that_changes_a_file_is_followed(project, line):
+    edit(project, "shop/plain.py", line)
+    assert any("kept" in path for path in scan(IMPORTS_SHOP, project).changes)
+
+
+def test_what_a_dead_end_returns_is_still_followed(project):
+    edit(project, "shop/plain.py", "return x + '.com'")
+    source = "import requests\nfrom shop.plain import work\nrequests.get(work('https://a.example'))"
+    assert found(scan(source, project, "python")) == {A}
+
+
+def test_a_module_is_judged_anew_when_its_edit_is_undone(project):
+    write(project, {"shop/net.py": "def ping():\n    pass\n"})
+    command = "python -c 'import shop; from shop import net; net.ping()'"
+    assert found(scan(command, project)) == set()
+    write(project, {"shop/net.py": PING})
+    assert found(scan(command, project)) == {A}
