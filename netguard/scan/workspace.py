@@ -26,6 +26,7 @@ MAX_LOCK_FILE_BYTES = 64_000_000
 _STEPS_TO_LIST = 50
 # A download that is saved under such a name is not taken to bring other files, unless it is seen to be unpacked.
 _NO_ARCHIVE = (".log", ".json", ".html", ".csv", ".md", ".xml", ".out", ".txt")
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh")
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
 
 
@@ -99,11 +100,14 @@ class Workspace:
         return self._disk.start(path, length)
 
     def data(self, path: str, cwd: str) -> str:
-        """A file that the call reads as data: only from the working tree, and with secrets concealed."""
+        """A file that the call reads as data: only from the working tree, and with secrets concealed.
+
+        A scratch script is read too, as agents edit one and run it in the same call.
+        """
         file = self._file(self.resolve(path, cwd))
         if (origin := file.origin) is None:
             return file.text
-        if not self.is_in_tree(origin):
+        if not (self.is_in_tree(origin) or _is_scratch_script(followed(origin))):
             return file.text if origin == os.devnull or (file.text and not os.path.lexists(origin)) else UNKNOWN
         try:
             text = self._content(file, MAX_DATA_BYTES)
@@ -339,6 +343,11 @@ class Workspace:
         if original is None:
             return (file.edit("") + file.text) or None
         return original if original == BINARY else file.edit(original) + file.text
+
+
+def _is_scratch_script(real_path: str) -> bool:
+    folders = {os.path.join(followed(folder), "") for folder in ("/tmp", os.environ.get("TMPDIR") or "/tmp")}
+    return real_path.endswith(_SCRIPTS) and real_path.startswith(tuple(folders))
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:

@@ -349,3 +349,13 @@ def test_python_2_names_are_no_library(tmp_path):
     assert found(scan("print(unicode('https://a.example.com'))", tmp_path, "python")) == set()
     source = "import requests\nrequests.get(unicode('https://a.example.com'))"
     assert found(scan(source, tmp_path, "python")) == {"a.example.com:443"}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("check.py", {"b.example.com:443"}), ("check.txt", {"gap"})])
+def test_a_scratch_script_that_the_call_edits_and_runs_is_read(tmp_path, monkeypatch, name, expected):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    script, project = tmp_path / name, tmp_path / "project"
+    script.write_text("import requests\nrequests.get('https://a.example.com')\n")
+    project.mkdir()
+    edit = f"from pathlib import Path; p = Path('{script}'); p.write_text(p.read_text().replace('//a', '//b'))"
+    assert found(scan(f'python -c "{edit}"; python {script}', project)) == expected
