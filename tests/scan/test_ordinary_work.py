@@ -359,3 +359,29 @@ def test_a_scratch_script_that_the_call_edits_and_runs_is_read(tmp_path, monkeyp
     project.mkdir()
     edit = f"from pathlib import Path; p = Path('{script}'); p.write_text(p.read_text().replace('//a', '//b'))"
     assert found(scan(f'python -c "{edit}"; python {script}', project)) == expected
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "git add app/[locale]/(shop)/page.tsx; NEXT",
+        'for name in a b; do mv "$name" old && NEXT && rmdir "$name" done && ls',
+        "NEXT && git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n\"",
+    ],
+)
+@pytest.mark.parametrize(("command", "expected"), [("ls", set()), ("ping a.example.com", {"a.example.com"})])
+def test_a_usual_slip_is_read_as_it_was_meant(tmp_path, slip, command, expected):
+    assert found(scan(slip.replace("NEXT", command), tmp_path)) == expected
+    assert "gap" in found(scan(slip.replace("NEXT", "curl https://a.example.com"), tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("const warm = require('chalk').hex('#f80'); console.log(warm('https://a.example.com'))", set()),
+        ("require('debug')('app')('https://a.example.com')", set()),
+        ("require('lodash').get(globalThis, process.argv[2])('https://a.example.com')", {"a.example.com:443"}),
+    ],
+)
+def test_a_url_that_is_only_formatted_reaches_nothing(tmp_path, source, expected):
+    assert found(scan(source, tmp_path, "javascript")) == expected

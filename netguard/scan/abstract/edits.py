@@ -58,11 +58,15 @@ class Edits(Sources):
         if self.has_asked_a_stranger or len(self.scan.trail) > self._earlier_findings:
             return False
         for source, path in self._new_code[self._plain_count :]:
-            added = self.added_lines(source, path)
-            if not is_known(added) or glances.brings_text(added) or self.shows_a_way_out(added):
+            if not self.is_plain(source, path):
                 return False
             self._plain_count += 1
         return True
+
+    def is_plain(self, source: str, path: str | None) -> bool:
+        self.scan.budget.charge_copying(len(source))
+        added = self.added_lines(source, path)
+        return is_known(added) and not glances.brings_text(added) and not self.shows_a_way_out(added)
 
     def added_lines(self, source: str, path: str | None) -> str:
         """Those that the last commit does not have in this file."""

@@ -1,6 +1,7 @@
 """Calls to code out of sight: libraries with or without a table, and values that are not known."""
 
 import functools
+import re
 
 from netguard.model import GapKind
 from netguard.scan.abstract import (
@@ -23,6 +24,9 @@ from netguard.scan.abstract.selection import select
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 _LONGEST_PATH = 200
+# `chalk.hex("#f80")(url)` and `debug("app")(url)` only show the URL. Other unknown functions may fetch it.
+_FORMATTERS = frozenset({"chalk", "debug"})
+_MAKES_A_FORMATTER = re.compile(r"(?:bg)?(?:hex|rgb|ansi256)|debug|default|extend", re.I)
 
 
 def reference(machine: Machine, name: str, library: str | None = None) -> Ref:
@@ -144,6 +148,7 @@ def _call_described(machine: Machine, library: Library, callee: Ref, name: str, 
     if is_unlisted and name in undescribed.CONNECTING_METHODS and "received" not in callee.state.entries:
         undescribed.report_arguments(machine, Call(arguments.args[:1]))
     is_object = (library.calls and name not in ("json", "text", "read")) or callee.library == "mock"
+    is_object |= callee.library in _FORMATTERS and bool(_MAKES_A_FORMATTER.fullmatch(name))
     return callee._replace(path=f"{callee.path}()") if is_object and handed is result else handed
 
 

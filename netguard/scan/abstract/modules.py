@@ -11,6 +11,7 @@ package are read as if it had.
 import ast
 import os
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -60,6 +61,7 @@ class Modules(Edits):
         self._skimmed: dict[CodeFile, CodeFile] = {}
         self._guessed: dict[CodeFile, CodeFile] = {}
         self._parsed: set[ast.AST] = set()
+        self._plain_files: set[str] = set()
         self._dead_ends: dict[str, bool] = {}
 
     @abstractmethod
@@ -81,12 +83,20 @@ class Modules(Edits):
         return self.modules[path]
 
     def load_changed_files(self) -> None:
-        workspace = self.scan.workspace
-        for folder in self.unread_packages:  # loading one may add another
-            changed = sorted(workspace.package(folder, self.extensions).changed)
-            for path in changed + workspace.written_below(folder, self.extensions):
-                if path not in self.modules and path != self.main.unit.path and not self._has_dead_end_edit(path):
-                    self._load_changed(path)
+        for path in self._changed_files():
+            if path not in self.modules and path != self.main.unit.path and not self._has_dead_end_edit(path):
+                self._load_changed(path)
+
+    def has_only_plain_text(self) -> bool:
+        """Code that was not read may also get text from any changed module of its package."""
+        if not super().has_only_plain_text():
+            return False
+        for path in self._changed_files():
+            if path not in self._plain_files:
+                if not self.is_plain(self.scan.workspace.read_large(path, self.cwd) or "", path):
+                    return False
+                self._plain_files.add(path)
+        return True
 
     def note_unread(self, path: str | None, file: CodeFile) -> Ref:
         """Gives what stands in for the code that was not read."""
@@ -131,6 +141,12 @@ class Modules(Edits):
         if body not in self._parsed:
             self.scan.budget.charge_parsing(length)
             self._parsed.add(body)
+
+    def _changed_files(self) -> Iterator[str]:
+        workspace = self.scan.workspace
+        for folder in self.unread_packages:  # loading one may add another
+            yield from sorted(workspace.package(folder, self.extensions).changed)
+            yield from workspace.written_below(folder, self.extensions)
 
     def _load_module(self, path: str) -> Value:
         self.source = ""

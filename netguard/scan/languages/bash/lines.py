@@ -9,6 +9,13 @@ from netguard.scan.languages.bash.zsh_parser import ZshParser
 from netguard.scan.values import is_known
 
 _BARE_BACKTICK = re.compile(r"(?<!\\)`")
+# Slips that agents make, and what was meant.
+_SLIPS = (
+    (re.compile(r"\\'"), "'\"'\"'"),  # sed 's/don\'t/do/'
+    (re.compile(r"(?<=/)\(([\w.@-]{1,100})\)(?=/)"), r"\\(\1\\)"),  # app/(shop)/page.tsx
+    (re.compile(r"""(?<=["'\w]) done(?= *(?:[&|;]|$))""", re.M), "; done"),
+    (re.compile(r'(?<=\nEOF\n)"'), ')"'),  # git commit -m "$(cat <<EOF, with no bracket at the end
+)
 _MAX_ERRORS = 8
 _MAX_REREAD = 200_000  # characters; a grammar may read all the rest of the text before it refuses a line
 
@@ -51,18 +58,27 @@ def _as_meant(grammar: type[Parser], rest: str) -> Command | None:
     """For `sed 's/a/don\\'t/'` and `grep "a`b"`, a shell runs nothing. What was meant is read all the same."""
     if "://" in rest or len(rest) > _MAX_REREAD or not is_known(rest):
         return None
-    meant = rest.replace("\\'", "'\"'\"'")
-    if len(_BARE_BACKTICK.findall(rest)) % 2 and "\n" not in rest.strip():
-        meant = _BARE_BACKTICK.sub(r"\\`", meant)
-    if meant == rest:
-        return None
-    parser = grammar(meant)
+    for meant in _corrections(rest):
+        if meant != rest and _parses(grammar(meant)):
+            return grammar(meant).parse_apart(meant)
+    return None
+
+
+def _corrections(text: str) -> Iterator[str]:
+    has_stray_backtick = len(_BARE_BACKTICK.findall(text)) % 2 and "\n" not in text.strip()
+    if has_stray_backtick:
+        text = _BARE_BACKTICK.sub(r"\\`", text)
+    for slip, meant in _SLIPS:
+        yield slip.sub(meant, text)
+
+
+def _parses(parser: Parser) -> bool:
     try:
         while parser.line() is not None:
             pass
     except ParseError:
-        return None
-    return parser.parse_apart(meant)
+        return False
+    return True
 
 
 def _at(grammar: type[Parser], source: str, position: int) -> Parser:

@@ -62,6 +62,8 @@ def while_patched(machine: Any, patches: Sequence[Table], run: Callable[[], int]
     finally:
         for state, key, value in reversed(replaced):
             machine.memory.put((state, key), value)
+        if replaced:
+            machine.memory.epoch += 1  # a call that reached nothing under the patch must be followed again
 
 
 def _places(machine: Any, holder: Value, name: str) -> Iterator[Place]:

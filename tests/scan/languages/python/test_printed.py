@@ -68,5 +68,13 @@ def test_a_new_module_that_reads_makes_it_a_gap(project):
     assert found(scan(START + "import helper\neval(to_python(helper.text()))", project, "python")) == {"gap"}
 
 
+def test_so_does_an_edit_that_decodes_in_a_module_that_was_not_read(project):
+    source = START + "eval(to_python(x))"
+    write(project, {"algebra/m7.py": "def text(x):\n    return x.decode('rot13')\n"})
+    assert found(scan(source, project, "python")) == {"gap"}
+    write(project, {"algebra/m7.py": "def text(x):\n    return f'({x})'\n"})
+    assert found(scan(source, project, "python")) == set()
+
+
 def test_so_does_text_that_the_shell_puts_in(project):
     assert found(scan(f"python -c \"{START}eval(to_python('$(render)'))\"", project)) == {"gap"}
