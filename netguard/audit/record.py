@@ -1,7 +1,7 @@
 """The shape of a record. These types write each line, and give its JSON Schema.
 
-The order of fields is part of the design. `counts.lines` reads a line without parsing it: what it needs of each single
-record stands before `metadata.version`, and all that a report groups by stands from `actor.user` to `key_id`.
+The order of fields is part of the design. Those that differ from one record to the next stand together, near the start
+and at the end, so that `counts.cuts` has few cuts to make.
 """
 
 from typing import Annotated, Literal

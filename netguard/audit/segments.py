@@ -26,6 +26,7 @@ BLOCK = 1 << 18  # small enough to stay in the processor's cache between reading
 LONG_READ = 1 << 26  # bytes from which more processes and a progress bar pay
 BOM = b"\xef\xbb\xbf"
 
+_USUAL_REST = 1 << 13  # bytes of the line that a block ends in
 _GZIP = b"\x1f\x8b"
 _ROTATED = r"(?:[.-][0-9][0-9._-]*)?(?:\.gz)?"  # ours, and logrotate's numbers and dates
 _IN_A_FOLDER = re.compile(rf"[^.].*\.(?:jsonl|ndjson){_ROTATED}", re.I)
@@ -241,17 +242,27 @@ def lines(segment: Segment) -> Generator[bytes, None, None]:
     with segment.open() as stream:
         stream.seek(segment.start)
         while line := stream.readline(MAX_LINE):
-            yield _finished(stream, line, 0)
+            yield line + _rest_of_line(stream, line, 0)
 
 
 def blocks(stream: Stream, end: int) -> Iterator[bytes]:
     """The lines that start before the offset `end`. The stream must stand at the start of a line."""
-    while (left := end - stream.tell()) > 0 and (block := stream.read(min(BLOCK, left))):
-        yield _finished(stream, block, MAX_LINE)
+    return map(bytes, _views(stream, end, BLOCK))
 
 
-def blocks_between(stream: Stream, segment: Segment, start: int, end: int) -> Iterator[bytes]:
-    """The lines that start between two offsets.
+def _views(stream: Stream, end: int, size: int) -> Iterator[memoryview]:
+    buffer = memoryview(bytearray(size + _USUAL_REST))
+    while (left := end - stream.tell()) > 0 and (filled := stream.readinto(buffer[: min(size, left)])):
+        rest = _rest_of_line(stream, buffer[:filled], MAX_LINE)
+        if len(rest) > _USUAL_REST:
+            yield memoryview(bytes(buffer[:filled]) + rest)
+        else:
+            buffer[filled : filled + len(rest)] = rest
+            yield buffer[: filled + len(rest)]
+
+
+def views_between(stream: Stream, segment: Segment, start: int, end: int) -> Iterator[memoryview]:
+    """Blocks of the lines that start between two offsets. Each overwrites the one before.
 
     It only moves forward, since a gzip file would start over. A stream that is past `start` ended a stretch there.
     """
@@ -260,7 +271,7 @@ def blocks_between(stream: Stream, segment: Segment, start: int, end: int) -> It
     elif stream.tell() < start:
         stream.seek(start - 1)
         skip_line(stream, end)
-    return blocks(stream, end)
+    return _views(stream, end, 2 * BLOCK)
 
 
 def skip_line(stream: Stream, end: int | None = None) -> None:
@@ -270,12 +281,12 @@ def skip_line(stream: Stream, end: int | None = None) -> None:
             return
 
 
-def _finished(stream: Stream, text: bytes, allowance: int) -> bytes:
+def _rest_of_line(stream: Stream, text: bytes | memoryview, allowance: int) -> bytes:
     """A line past the limit is cut, so it reads as one bad line and never fills memory."""
-    if text.endswith(b"\n"):
-        return text
+    if text[-1:] == b"\n":
+        return b""
     rest = stream.readline(allowance)
     if not rest.endswith(b"\n") and len(text) + len(rest) >= MAX_LINE:
         skip_line(stream)
         rest += b"\n"
-    return text + rest
+    return rest

@@ -90,7 +90,7 @@ def _converted_at_once(query: Query, version: str, stretch: _Stretch) -> list[_P
 
 def _converted(query: Query, version: str, stretch: _Stretch) -> Iterator[_Part]:
     with stretch.file.open() as stream:
-        for block in segments.blocks_between(stream, *stretch):
+        for block in map(bytes, segments.views_between(stream, *stretch)):
             records, unreadable = [], Unreadable()
             for line in io.BytesIO(block) if _sieve(query).lets_through(block) else ():
                 decoded = lines.decode(line)

@@ -75,7 +75,7 @@ class Row(NamedTuple):
     denied: int
 
 
-class _Share(NamedTuple):
+class _Share(Struct, gc=False):
     """The decisions of one kind that have one half of their event in common."""
 
     half: What | Who
@@ -88,11 +88,10 @@ class Breakdown:
     """Events are many, so they are first added up by each of their halves."""
 
     def __init__(self, tally: Tally) -> None:
-        self._by_what: list[_Share] = []
+        self._by_what = [_Share(what, what.outcome, what.denied, seen.times) for what, seen in tally.totals.items()]
         by_kind: defaultdict[tuple[str, bool], defaultdict[Who, int]] = defaultdict(lambda: defaultdict(int))
-        for what, callers in tally.table.items():
-            self._by_what.append(_Share(what, what.outcome, what.denied, tally.totals[what].times))
-            by_who = by_kind[what.outcome, what.denied]
+        for share, callers in zip(self._by_what, tally.table.values(), strict=True):
+            by_who = by_kind[share.outcome, share.is_denied]
             for who, seen in callers.items():
                 by_who[who] += seen.times
         self._by_who = [_Share(who, *kind, times) for kind, by_who in by_kind.items() for who, times in by_who.items()]
@@ -146,11 +145,11 @@ def bytes_out(tally: Tally) -> Counts:
 
 
 def _highest_first(amounts: Iterable[tuple[str | None, int]]) -> Counts:
-    sums: defaultdict[str | None, int] = defaultdict(int)
+    sums: defaultdict[str, int] = defaultdict(int)
     for name, amount in amounts:
-        sums[name] += amount
-    ranked = sorted((-amount, name) for name, amount in sums.items() if name and amount)
-    return {name: -amount for amount, name in ranked}
+        if name and amount:
+            sums[name] += amount
+    return {name: sums[name] for name in sorted(sorted(sums), key=sums.__getitem__, reverse=True)}
 
 
 def _objection_summary(found: Objection) -> ObjectionSummary:

@@ -1,6 +1,9 @@
 """The quick reader must agree with parsing each line by itself."""
 
+import collections
+import itertools
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -8,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard.audit import chain
-from netguard.audit.counts import cuts, lines, shapes
+from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Event
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
@@ -19,7 +22,7 @@ from netguard.policy.loading import parse_policy
 from tests.audit.support import SPOOL, T0
 
 RELEASES = Path(__file__).parents[1] / "releases"
-READER = lines.Reader(with_sessions=True)  # one for all tests, so that it has much to confuse
+OFFSETS = itertools.count(10**6)
 MAPPER = Mapper(Sender.of(parse_policy(b"mode: audit", Path("p.yaml")), "uid", "00000000"))
 
 
@@ -32,22 +35,66 @@ def written(stage=Outcome.LOGGED, text="x", host="a.example", connection="c1"):
     event = NetworkEvent(stage, who, host, origin, *facts, channel=Channel.PROXY, port=443)
     ending = Ending(T0, 5, 6, failure="refused" if stage is End.UNREACHABLE else None)
     occurrence = Occurrence(text, process, text, connection, text, ending=ending if isinstance(stage, End) else None)
+    return sealed(event, occurrence)
+
+
+def sealed(event, occurrence):
     return chain.seal(as_line(MAPPER.map(event, occurrence)), chain.origin(0), Key(b"k"))[0]
 
 
-def assert_read_right(*block):
-    rows = READER.read(b"".join(block))
+def taught(*samples):
+    """A reader that cuts lines like these."""
+    reader = lines.Reader(with_sessions=True)
+    for sample in samples:
+        reader._learn([sample])
+    return reader
+
+
+def assert_read_right(reader, *block):
+    rows = reader.read(b"".join(block))
+    events = [kind.what and Event(kind.what, kind.who) for kind in rows.kinds]
+    traffic = rows.traffic + [None] * (len(events) - len(rows.traffic))
     records = [record for line in block for record in lines.decode(line).records]
-    assert [kind.what and Event(kind.what, kind.who) for kind in rows.kinds] == list(map(shapes.counted, records))
-    assert rows.times == [record.time for record in records]
-    assert rows.sessions == [record.session for record in records]
-    assert (rows.traffic or [None] * len(records)) == [record.traffic for record in records]
-    assert rows.ids == [lines.identity(record) if record.unmapped.netguard else lines.NO_ID for record in records]
+    assert collections.Counter(
+        zip(events, rows.times, rows.sessions, traffic, rows.ids, strict=True)
+    ) == collections.Counter(
+        (shapes.counted(record), record.time, record.session, record.traffic, identity(record)) for record in records
+    )
     assert rows.unreadable.lines == len(block) - len(records)
+
+
+def identity(record):
+    return lines.identity(record) if record.unmapped.netguard else lines.NO_ID
+
+
+def lines_parsed(reader, *block):
+    before = reader.kinds.parsed
+    assert_read_right(reader, *block)
+    return reader.kinds.parsed - before
 
 
 def compact(record):
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def sorted_by_key(record):
+    return json.dumps(record, separators=(",", ":"), sort_keys=True).encode() + b"\n"
+
+
+def spaced(record):
+    return json.dumps(record).encode() + b"\r\n"
+
+
+def backwards(record):
+    return compact(json.loads(compact(record), object_pairs_hook=lambda pairs: dict(pairs[::-1])))
+
+
+def shipped(record):
+    offset = next(OFFSETS)
+    return compact({"@timestamp": f"{offset}Z", **record, "log": {"offset": offset}})
+
+
+SPELLINGS = [compact, sorted_by_key, spaced, backwards, shipped]
 
 
 def places(value, path=()):
@@ -63,30 +110,50 @@ def parent_of(record, path):
     return record
 
 
-@pytest.mark.parametrize("stage", [Outcome.ALLOWED, Outcome.BLOCKED, End.CLOSED])
 @pytest.mark.parametrize("host", ["a.example", "192.0.2.1", "registry:go"])
-@pytest.mark.parametrize("respell", [bytes, lambda line: json.dumps(json.loads(line)).encode() + b"\r\n"])
-def test_records_of_one_event_share_their_text(stage, host, respell):
-    block = b"".join(respell(written(stage, host=host, connection=connection)) for connection in ("c1", "c22"))
-    cut = cuts.Cut(block)
-    assert len(set(zip(cut.preambles, cut.events, strict=True))) == 1
-    assert cut.halves(cut.events[0])
-    assert shapes.describe(cuts.record(cut.preambles[0], cut.events[0])) == shapes.describe(
-        lines.decode(block).records[0]
-    )
-
-
-def test_the_shortest_record_is_read_the_quick_way():
+@pytest.mark.parametrize("respell", SPELLINGS)
+def test_a_mixed_log_in_any_steady_layout_is_soon_not_parsed(host, respell):
     who = Who("api", None, None, None, None, None, None, None, None)
     event = NetworkEvent(Outcome.ALLOWED, who, "a", Origin(), "allowed", "audit", None, None, None, (), False, None)
-    line, _ = chain.seal(as_line(MAPPER.map(event, Occurrence(None, None, None, None))), chain.origin(0), Key(b"k"))
-    cut = cuts.Cut(line)
-    assert cuts.record(cut.preambles[0], cut.events[0]).dst_endpoint.name == "a"
+    choose = random.Random(0)
+
+    def any_line():
+        if stage := choose.choice([Outcome.ALLOWED, Outcome.BLOCKED, *End, None]):
+            line = written(stage, host=host, connection=f"c{choose.randrange(10**6)}")
+        else:
+            line = sealed(event, Occurrence(None, None, None, None))
+        return respell(json.loads(line))
+
+    reader = taught()
+    parsed = [lines_parsed(reader, *(any_line() for _ in range(100))) for _ in range(20)]
+    assert (parsed[0], parsed[-1]) == (100, 0)
+
+
+@pytest.mark.parametrize("respell", SPELLINGS)
+def test_a_new_host_is_not_parsed(respell):
+    first, second = (respell(json.loads(written(host=host))) for host in ("a.example", "bb.example"))
+    reader = taught(first)
+    assert (lines_parsed(reader, first), lines_parsed(reader, second)) == (1, 0)
+
+
+HOSTS = ["a.example", "b.example", "A.example", "example", "tool", "1.8", "8.0", "0.2", "192.0.2.1", "::1", "é.example"]
+
+
+@pytest.mark.parametrize("text", ["x", "{}", "/src/{}", "{0}{0}", "a.example", "\\{}", "\n{}"])
+def test_a_host_that_stands_elsewhere_too_misleads_no_other(text):
+    block = [written(text=text.format(host), host=host) for host in [*HOSTS, "n.example", "registry:go"]]
+    reader = taught(*block)
+    assert_read_right(reader, *block)
+    for line in block:
+        assert_read_right(reader, line)
 
 
 @given(st.text('",:{}[]\\ actorkey_idsn\n', min_size=1), st.sampled_from([Outcome.LOGGED, *End]))
 def test_no_text_in_a_record_misleads(text, stage):
-    assert_read_right(written(stage), written(stage, text), written(stage, f'{text}"actor":{{"key_id":'))
+    block = [written(stage), written(stage, text), written(stage, f'{text}"session":{{"uid":')]
+    reader = taught(*block)
+    for line in block:
+        assert_read_right(reader, line)
 
 
 @pytest.mark.parametrize("stage", [Outcome.LOGGED, End.CLOSED])
@@ -96,43 +163,56 @@ def test_a_field_counts_wherever_a_shipper_moved_it(stage):
     for path in places(json.loads(line)):
         without = json.loads(line)
         value = parent_of(without, path).pop(path[-1])
+        reader = taught(line, compact(without))
         for position in range(len(parent_of(without, path)) + 1):
             moved = json.loads(compact(without))
             fields = list(parent_of(moved, path).items())
             parent_of(moved, path).clear()
             parent_of(moved, path).update([*fields[:position], (path[-1], value), *fields[position:]])
-            assert_read_right(line, compact(moved))
-            assert_read_right(compact(without), compact(moved))
+            assert_read_right(reader, line, compact(moved))
+            assert_read_right(reader, compact(without), compact(moved))
+
+
+@pytest.mark.parametrize("name", ["device", "firewall_rule", "other"])
+def test_a_value_of_another_field_is_not_cut_for_the_connection_that_it_resembles(name):
+    line = written()
+    others = [line.replace(b'"device":', b'"gone":').replace(b"connection_info", name.encode())]
+    others += [others[0].replace(b'"c1"', b'"c2"')]
+    assert_read_right(taught(line, others[0].replace(name.encode(), b"connection_info")), *others)
 
 
 def test_records_of_several_releases_in_one_block():
     old, new = ((RELEASES / release / SPOOL).read_bytes().splitlines(keepends=True) for release in ("0.1.0", "0.2.0"))
-    assert_read_right(*new, *old, *new)
+    for reader in (taught(*old), taught(*new), taught(*old, *new)):
+        assert lines_parsed(reader, *new, *old, *new) > lines_parsed(reader, *new, *old, *new)
 
 
-def test_a_torn_line_is_unreadable_wherever_it_ends():
-    line = written()
+@pytest.mark.parametrize("respell", [compact, sorted_by_key])
+def test_a_torn_line_is_unreadable_wherever_it_ends(respell):
+    line = respell(json.loads(written()))
+    reader = taught(line)
     for length in range(1, len(line) - 1):
-        assert_read_right(line, line[:length] + b"\n", line)
+        assert_read_right(reader, line, line[:length] + b"\n", line)
+        assert_read_right(reader, line, line[:length] + line)
 
 
 def test_a_block_may_hold_no_record():
-    assert_read_right(b"torn")
+    assert_read_right(taught(written()), b"torn")
 
 
-@pytest.mark.parametrize("respell", [compact, lambda record: json.dumps(record, sort_keys=True).encode() + b"\n"])
+@pytest.mark.parametrize("respell", SPELLINGS)
 @pytest.mark.parametrize("stage", [Outcome.LOGGED, End.CLOSED])
-def test_known_halves_are_paired_only_if_every_field_agrees(respell, stage):
+def test_a_change_to_any_field_is_seen(respell, stage):
     rare = {"access": "read", "rule_layer": "user", "rule_file": "f", "rule_line": 1, "remedy": "r"}
     line = json.loads(written(stage))
     own = {**rare, **line["unmapped"]["netguard"]}
     line["unmapped"]["netguard"] = {name: own[name] for name in Own.__struct_fields__ if name in own}
-    assert cuts.Cut(compact(line)).halves(cuts.Cut(compact(line)).events[0])
-    others = {"audit": "enforce", "denied": "ask"}
+    others, reader = {"audit": "enforce", "denied": "ask"}, taught(respell(line))
+    assert lines_parsed(reader, respell(line), respell(line)) == 1
     for path in places(line):
         changed = json.loads(compact(line))
         value = parent_of(changed, path)[path[-1]]
         if isinstance(value, str | int):
             other = value + 1 if isinstance(value, int) else others.get(value, f"{value[:-1]}~")
             parent_of(changed, path)[path[-1]] = other
-            assert_read_right(respell(line), respell(changed))
+            assert_read_right(reader, respell(line), respell(changed))

@@ -24,9 +24,10 @@ USUAL_CHUNK = chunks.CHUNK
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK", 5000)
-    monkeypatch.setattr(chunks, "POOLED", 4)
+    monkeypatch.setattr(chunks, "POOLED", 20_000)
     monkeypatch.setattr(rollups, "_WORTH_POOLING", 0)
-    monkeypatch.setattr(segments, "BLOCK", 1500)
+    monkeypatch.setattr(segments, "BLOCK", 750)
+    monkeypatch.setattr(lines, "_PARSED_FOR_A_SAMPLE", 1)
 
 
 @pytest.fixture
@@ -182,6 +183,23 @@ def test_a_pooled_chunk_is_read_once_more_when_it_is_first_wanted_alone(spool, d
     decoded.clear()
     assert summary(spool, since=T0 + 51).decisions == 49
     assert sum(map(len, decoded)) < 2 * chunks.CHUNK  # the one that the window cuts
+
+
+@pytest.mark.parametrize("torn_at", [0, 50])
+def test_a_file_that_grows_after_it_was_pooled_keeps_its_pool(spool, decoded, monkeypatch, torn_at):
+    more = "".join(dsh_line("b.example", at=T0 + number) for number in range(30))
+    with spool.open("a") as file:
+        file.write(more[:torn_at])
+    assert summary(spool).decisions == 100
+    monkeypatch.setattr(rollups, "_WORTH_POOLING", 1 << 20)
+    decoded.clear()
+    with spool.open("a") as file:
+        file.write(more[torn_at:])
+    found = summary(spool)
+    assert (found.by_destination, found.unreadable_lines) == ({"a.example": 100, "b.example": 30}, 0)
+    assert torn_at or sum(map(len, decoded)) == len(more)
+    spool.write_text(more)
+    assert summary(spool).by_destination == {"b.example": 30}
 
 
 def fail_in_a_helper(how, jobs):

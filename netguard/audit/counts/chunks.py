@@ -18,17 +18,20 @@ from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.packing import Rollup
 from netguard.audit.counts.query import Query
 from netguard.audit.counts.tally import Sign
-from netguard.audit.segments import Segment, Stream
+from netguard.audit.segments import Segment
 
 CHUNK = 1 << 25
-POOLED = 32  # chunks, at most, that share a roll-up
+POOLED = 1 << 30  # bytes of chunks that share a roll-up
 _ZIP_RATIO = 10  # a guess at what gzip hides
+
+Span = tuple[int, int]  # the start and the end of a chunk
 
 
 class Chunk(NamedTuple):
-    """The lines that start within one stretch of `CHUNK` bytes."""
+    """The lines that start between two offsets, which lie at most `CHUNK` bytes apart."""
 
-    number: int
+    start: int
+    end: int
     digest: bytes
     lowest: int  # time
     highest: int
@@ -50,7 +53,7 @@ class Sum(NamedTuple):
 
 class Job(NamedTuple):
     segment: Segment
-    numbers: tuple[int, ...] | None  # ascending; None for all, as a gzip file can only be read from its start
+    spans: tuple[Span, ...] | None  # ascending; None for all, as a gzip file can only be read from its start
     known: tuple[Chunk, ...] = ()  # what an earlier run found in the chunks asked for
     is_pooled: bool = False
 
@@ -58,17 +61,23 @@ class Job(NamedTuple):
     def size(self) -> int:
         """About how many bytes it reads."""
         whole = self.segment.status.st_size
-        if self.numbers is None:
+        if self.spans is None:
             return whole * _ZIP_RATIO
-        left = whole - self.segment.start - self.numbers[0] * CHUNK
-        return min(left, len(self.numbers) * CHUNK) if left > 0 else whole  # offsets in a gzip file are not its own
+        left = whole - self.spans[0][0]
+        asked = sum(end - start for start, end in self.spans)
+        return min(left, asked) if left > 0 else whole  # offsets in a gzip file are not its own
 
 
-def numbers(segment: Segment) -> range | None:
-    """The segment's chunks; None if only unzipping it can tell."""
-    if segment.is_zipped():
-        return None
-    return range(-((segment.start - segment.status.st_size) // CHUNK))
+def spans(segment: Segment, known: list[Chunk]) -> list[Span]:
+    """Of a file that is not zipped. Only the last chunk grows, and not if that would spoil a pool."""
+    size = segment.status.st_size
+    fixed = known if known and known[-1].pool else known[:-1]
+    rest = range(fixed[-1].end if fixed else segment.start, size, CHUNK)
+    return [(chunk.start, chunk.end) for chunk in fixed if chunk.start < size] + list(map(_span_from, rest))
+
+
+def _span_from(start: int) -> Span:
+    return start, start + CHUNK
 
 
 def rollup_key(chunk: Chunk, query: Query) -> bytes:
@@ -92,7 +101,7 @@ class Reading:
     def index(self, jobs: Iterable[Job]) -> Iterator[Piece | Sum]:
         """Describe the chunks, and save their roll-ups. One whose bytes have not changed is not decoded again."""
         for job in jobs:
-            if job.known and self._is_unchanged(job.segment, job.known[0]):
+            if job.known and self._is_unchanged(job):
                 yield Piece(job.segment, job.known[0])
                 continue
             if self._pool and not job.is_pooled:
@@ -100,7 +109,8 @@ class Reading:
             for chunk, its_ids in self._read(job._replace(known=())):
                 self._cache.put(("ids", chunk.digest), its_ids)
                 yield Piece(job.segment, chunk._replace(pool=self._pool[0].digest) if job.is_pooled else chunk)
-                if not job.is_pooled or len(self._pool) == POOLED or self._counter.is_full:
+                pooled = sum(chunk.end - chunk.start for chunk in self._pool)
+                if not job.is_pooled or pooled >= POOLED or self._counter.is_full:
                     yield self._saved()
         if self._pool:
             yield self._saved()
@@ -111,13 +121,13 @@ class Reading:
     @classmethod
     def ids(cls, segment: Segment, chunk: Chunk, cache: Cache) -> bytes:
         if (saved := cache.get(("ids", chunk.digest), bytes)) is None:
-            ((_, saved),) = cls(Query(), cache)._read(Job(segment, (chunk.number,)))
+            ((_, saved),) = cls(Query(), cache)._read(Job(segment, ((chunk.start, chunk.end),)))
         return saved
 
-    def _is_unchanged(self, segment: Segment, known: Chunk) -> bool:
-        digest = _Digest()
-        with segment.open() as stream:
-            for block in _blocks(stream, segment, known.number):
+    def _is_unchanged(self, job: Job) -> bool:
+        digest, (known,), (span,) = _Digest(), job.known, job.spans or ()
+        with job.segment.open() as stream:
+            for block in segments.views_between(stream, job.segment, *span):
                 digest.add(block)
         if digest.value != known.digest:
             for query in (Query(), Query(detailed=True), self._query):
@@ -127,15 +137,16 @@ class Reading:
 
     def _read(self, job: Job) -> Iterator[tuple[Chunk, bytes]]:
         """Adds each chunk to the pool, and gives it with the ids of its records."""
-        repeats = {chunk.number: chunk.repeated for chunk in job.known}
+        repeats = {chunk.start: chunk.repeated for chunk in job.known}
         with job.segment.open() as stream:
-            for number in itertools.count() if job.numbers is None else job.numbers:
-                digest, repeated = _Digest(), repeats.get(number, b"")
-                blocks = map(digest.add, _blocks(stream, job.segment, number))
+            for start, end in job.spans or map(_span_from, itertools.count(job.segment.start, CHUNK)):
+                digest, repeated = _Digest(), repeats.get(start, b"")
+                blocks = map(digest.add, segments.views_between(stream, job.segment, start, end))
                 lowest, highest, unreadable, signs, its_ids = self._counter.add(blocks, array.array("Q", repeated))
-                self._pool.append(Chunk(number, digest.value, lowest, highest, unreadable, signs, repeated))
+                reached = min(max(start, stream.tell()), end)
+                self._pool.append(Chunk(start, reached, digest.value, lowest, highest, unreadable, signs, repeated))
                 yield self._pool[-1], its_ids
-                if job.numbers is None and stream.tell() < job.segment.start + (number + 1) * CHUNK:
+                if job.spans is None and reached < end:
                     return
 
     def _saved(self) -> Sum:
@@ -156,18 +167,13 @@ def is_inside(chunk: Chunk, query: Query) -> bool:
     return query.since <= chunk.lowest and chunk.highest < query.until
 
 
-def _blocks(stream: Stream, segment: Segment, number: int) -> Iterable[bytes]:
-    start = segment.start + number * CHUNK
-    return segments.blocks_between(stream, segment, start, start + CHUNK)
-
-
 class _Digest:
     """It notices any accident and any ordinary edit, at a fraction of a secure hash's cost."""
 
     def __init__(self) -> None:
         self._hash = xxhash.xxh3_128()
 
-    def add(self, block: bytes) -> bytes:
+    def add(self, block: memoryview) -> memoryview:
         self._hash.update(block)
         return block
 

@@ -2,12 +2,14 @@
 
 import array
 import itertools
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Event, Unreadable
-from netguard.audit.counts.lines import NO_ID, Kind, Rows
+from netguard.audit.counts.kinds import Kind
+from netguard.audit.counts.lines import NO_ID, Rows
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.tally import HOUR, Seen, Sign, Slot, Tally, add_change, grouped
 
@@ -34,24 +36,22 @@ class Counter:
 
     @property
     def is_full(self) -> bool:
-        return self._reader.is_full
+        return self._reader.kinds.is_full
 
-    def add(self, blocks: Iterable[bytes], elsewhere: Collection[int] = ()) -> Stretch:
+    def add(self, blocks: Iterable[memoryview], elsewhere: Collection[int] = ()) -> Stretch:
         """Each record once, and none whose id is counted `elsewhere`."""
-        ids, found = _Ids(elsewhere), Tally()
-        lowest, highest = FOREVER, 0
-        for block in blocks:
-            rows = self._reader.read(block)
-            found.unreadable = found.unreadable.plus(rows.unreadable)
-            if times := sorted(rows.times + [line.time for line in rows.changes]):  # quicker than `min` and `max`
-                lowest, highest = min(lowest, times[0]), max(highest, times[-1])
-            rows = ids.first_copies(rows)
-            for line in rows.changes:
-                add_change(found, shapes.noted(line), Seen(1, line.time, line.time), self._query)
-            found.note_signs(_signs(rows))
-            self._add_records(rows if self._query.covers(lowest) and self._query.covers(highest) else self._cut(rows))
+        # All at once: reading a block drives the kinds out of the processor's cache.
+        rows, found = lines.joined(map(self._reader.read, blocks)), Tally()
+        unreadable = rows.unreadable
+        times = sorted(rows.times + [line.time for line in rows.changes])  # quicker than `min` and `max`
+        lowest, highest = (times[0], times[-1]) if times else (FOREVER, 0)
+        rows, ids = _first_copies(rows, elsewhere)
+        for line in rows.changes:
+            add_change(found, shapes.noted(line), Seen(1, line.time, line.time), self._query)
+        found.note_signs(_signs(rows))
+        self._add_records(rows if self._query.covers(lowest) and self._query.covers(highest) else self._cut(rows))
         self._tally.absorb(found)
-        return Stretch(lowest, highest, found.unreadable, found.signs, ids.met.tobytes())
+        return Stretch(lowest, highest, unreadable, found.signs, array.array("Q", ids).tobytes())
 
     def _cut(self, rows: Rows) -> Rows:
         return rows.only(list(map(self._query.covers, rows.times)))
@@ -67,19 +67,20 @@ class Counter:
 
     def take(self) -> Tally:
         tally, self._tally = self._tally, Tally()
-        for kind in self._counted:
-            seen = kind.take()
-            if kind.what and kind.who:
-                tally.add(kind.what, kind.who, seen)
+        table = tally.table = defaultdict(dict)
+        for kind, seen in zip(self._counted, _taken(self._counted), strict=True):
+            if kind.what and kind.who and (before := table[kind.what].setdefault(kind.who, seen)) is not seen:
+                table[kind.what][kind.who] = before.plus(seen)
+        table.default_factory = None
         if self._slots:
             events = {kind: Event(kind.what, kind.who) for kind in self._counted if kind.what and kind.who}
             tally.slots = [
-                Slot(events[kind], session, slot.take())
-                for (kind, session, _), slot in self._slots.items()
+                Slot(events[kind], session, seen)
+                for (kind, session, _), seen in zip(self._slots, _taken(self._slots.values()), strict=True)
                 if kind.what
             ]
         self._counted, self._slots = [], {}
-        self._reader.forget_if_full()
+        self._reader.kinds.forget_if_full()
         return tally
 
 
@@ -100,6 +101,14 @@ def _count(kinds: list[Kind], rows: Rows) -> list[Kind]:
     return new
 
 
+def _taken(kinds: Iterable[Kind]) -> Iterator[Seen]:
+    """Their counts, which then start again."""
+    for kind in kinds:
+        yield Seen(kind.times, kind.first, kind.last, kind.bytes_out, kind.bytes_in)
+        kind.times = kind.last = kind.bytes_out = kind.bytes_in = 0
+        kind.first = FOREVER
+
+
 def _signs(rows: Rows) -> list[tuple[Sign, int]]:
     signs = [kind.sign for kind in rows.kinds]
     is_one_machine = signs and signs.count(signs[0]) == len(signs)
@@ -107,22 +116,15 @@ def _signs(rows: Rows) -> list[tuple[Sign, int]]:
     return [(sign, max(times)) for sign, times in times_of.items() if sign]
 
 
-class _Ids:
-    def __init__(self, elsewhere: Collection[int]) -> None:
-        self.met = array.array("Q", elsewhere)
-        self._known = set(elsewhere)
-
-    def first_copies(self, rows: Rows) -> Rows:
-        """Without the lines that were met before."""
-        ids = rows.ids + list(map(lines.identity, rows.changes))
-        self._known.update(ids)
-        self._known.discard(NO_ID)
-        if len(self._known) == len(self.met) + len(ids):
-            self.met.fromlist(ids)
-            return rows
-        earlier, is_new = set(ids).intersection(self.met), []
-        for identity in ids:
-            is_new.append(identity == NO_ID or identity not in earlier)
-            earlier.add(identity)
-        self.met.extend(filter(None, itertools.compress(ids, is_new)))
-        return rows.only(is_new)._replace(changes=list(itertools.compress(rows.changes, is_new[len(rows.ids) :])))
+def _first_copies(rows: Rows, elsewhere: Collection[int]) -> tuple[Rows, list[int]]:
+    """Without the lines that were met before; and all ids, each once."""
+    ids = rows.ids + list(map(lines.identity, rows.changes))
+    distinct = set(ids)
+    if not elsewhere and len(distinct) == len(ids) and NO_ID not in distinct:
+        return rows, ids
+    met, is_new = set(elsewhere), []
+    for identity in ids:
+        is_new.append(identity == NO_ID or identity not in met)
+        met.add(identity)
+    changes = list(itertools.compress(rows.changes, is_new[len(rows.ids) :]))
+    return rows.only(is_new)._replace(changes=changes), list(met - {NO_ID})

@@ -1,38 +1,34 @@
-"""From a block of lines to their events. Most lines repeat an event, so each event is worked out only once."""
+"""From a block of lines to their events."""
 
 import functools
 import io
 import itertools
-import operator
-import os
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from netguard.audit.counts import cuts, shapes
-from netguard.audit.counts.events import Event, Unreadable, What, Who, kept_once
-from netguard.audit.counts.query import FOREVER, Query
-from netguard.audit.counts.shapes import BAD_JSON, ChangeLine, Line, Sketch, Traffic
-from netguard.audit.counts.tally import Seen, Sign
+from netguard.audit.counts import shapes
+from netguard.audit.counts.cuts import Cut
+from netguard.audit.counts.events import Event, Unreadable
+from netguard.audit.counts.kinds import KEPT, Kind, Kinds
+from netguard.audit.counts.layouts import Layout, Pattern
+from netguard.audit.counts.query import Query
+from netguard.audit.counts.shapes import BAD_JSON, ChangeLine, Line, Traffic
+from netguard.audit.counts.varying import SESSION, TIME, TRAFFIC, UID
 from netguard.audit.segments import BOM
 
 T = TypeVar("T")
 
 NO_ID = 0
 
-_KEPT = 500_000  # kinds
-_SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
+_PARSED_FOR_A_SAMPLE = 32  # lines, which take about as long as learning from one
 
-_decode_sketches = msgspec.json.Decoder(Sketch).decode_lines
-_decode_sessions = msgspec.json.Decoder(shapes.InSession).decode_lines
 _decode_lines = msgspec.json.Decoder(Line).decode_lines
-_decode_line = msgspec.json.Decoder(Line).decode
 _decode_times = msgspec.json.Decoder(list[shapes.Time]).decode
 _decode_traffic = msgspec.json.Decoder(Traffic).decode
 _decode_change = msgspec.json.Decoder(ChangeLine).decode
-_pack = msgspec.msgpack.Encoder().encode
 
 
 class Decoded(NamedTuple):
@@ -42,32 +38,13 @@ class Decoded(NamedTuple):
     good: bytes = b""  # the lines of the records
 
 
-class Kind(msgspec.Struct, eq=False, gc=False):
-    """The lines that share a text, and so an event. Their count is kept here, which spares each a second look-up."""
-
-    what: What | None = None  # None for records that are not counted
-    who: Who | None = None
-    sign: Sign | None = None
-    times: int = 0
-    first: int = FOREVER
-    last: int = 0
-    bytes_out: int = 0
-    bytes_in: int = 0
-
-    def take(self) -> Seen:
-        seen = Seen(self.times, self.first, self.last, self.bytes_out, self.bytes_in)
-        self.times = self.last = self.bytes_out = self.bytes_in = 0
-        self.first = FOREVER
-        return seen
-
-
 class Rows(NamedTuple):
     """The records of a block, as columns."""
 
     kinds: list[Kind]
     times: list[int]
     ids: list[int]  # equal for two copies of a record
-    traffic: list[Traffic | None]  # empty if none has any
+    traffic: list[Traffic | None]  # it may stop after the last record that has any
     sessions: list[str | None]  # empty unless they were asked for
     changes: Sequence[ChangeLine] = ()
     unreadable: Unreadable = Unreadable()
@@ -77,6 +54,20 @@ class Rows(NamedTuple):
             return list(itertools.compress(column, is_wanted))
 
         return Rows(kept(self.kinds), kept(self.times), kept(self.ids), kept(self.traffic), kept(self.sessions))
+
+
+def joined(parts: Iterable[Rows]) -> Rows:
+    whole, changes, unreadable = Rows([], [], [], [], []), list[ChangeLine](), Unreadable()
+    for part in parts:
+        if part.traffic:
+            whole.traffic.extend([None] * (len(whole.times) - len(whole.traffic)) + part.traffic)
+        whole.kinds.extend(part.kinds)
+        whole.times.extend(part.times)
+        whole.ids.extend(part.ids)
+        whole.sessions.extend(part.sessions)
+        changes += part.changes
+        unreadable = unreadable.plus(part.unreadable)
+    return whole._replace(changes=changes, unreadable=unreadable)
 
 
 def decode(block: bytes) -> Decoded:
@@ -98,101 +89,67 @@ def decode(block: bytes) -> Decoded:
 
 
 class Reader:
-    """It remembers kinds, and the halves of events, by a text that only their lines have, or by its hash."""
+    """It cuts the lines that fit the layout which it has learnt, parses the others, and learns from some of those."""
 
     def __init__(self, *, with_sessions: bool) -> None:
         self._with_sessions = with_sessions
-        self._kinds: dict[int, Kind] = {}
-        self._preambles: set[int] = set()
-        self._whats: dict[bytes, What | None] = {}
-        self._whos: dict[bytes, Kind] = {}  # any kind with that `who`
+        self.kinds = Kinds()
+        self._layout = Layout()
+        self._pattern: Pattern | None = None
+        self._patterns = 0
+        self._parsed_at_last_sample = 0
 
-    @property
-    def is_full(self) -> bool:
-        return len(self._kinds) > _KEPT
-
-    def forget_if_full(self) -> None:
-        if self.is_full:
-            self._kinds, self._preambles, self._whats, self._whos = {}, set(), {}, {}
-
-    def read(self, block: bytes) -> Rows:
+    def read(self, block: bytes | memoryview) -> Rows:
+        """Not always in the order of the lines."""
+        if self._pattern is None:
+            return self._parse(bytes(block))
         try:
-            return self._read_records(block)
+            cut = Cut(self._pattern, block)
+            rows = self._rows_of(cut)
         except BAD_JSON:
-            decoded = decode(block)
-        return self._read_records(decoded.good)._replace(changes=decoded.changes, unreadable=decoded.unreadable)
+            return self._parse(bytes(block))
+        if cut.misfits:
+            return joined([rows, self._parse(cut.misfits)])
+        if cut.last_parsed is not None and self._samples_due():  # a value may vary that the layout lacks
+            self._learn(io.BytesIO(block).readlines()[cut.last_parsed :][:1])
+        return rows
 
-    def _read_records(self, block: bytes) -> Rows:
-        """Raises if any line is no record."""
-        try:
-            return self._read_as_written(block)
-        except BAD_JSON:
-            return self._read_any_layout(block)
-
-    def _read_as_written(self, block: bytes) -> Rows:
-        cut = cuts.Cut(block)
+    def _rows_of(self, cut: Cut) -> Rows:
         times = _decode_times(b"[%b]" % b",".join(cut.times))
-        preambles = list(map(xxh3_64_intdigest, cut.preambles, itertools.repeat(_SEED)))
-
-        def new_kind(position: int) -> Kind:
-            preamble, event = cut.preambles[position], cut.events[position]
-            if not (halves := cut.halves(event)):
-                return _kind_of(cuts.record(preamble, event))
-            if preambles[position] not in self._preambles:
-                cuts.require_no_field(preamble)
-                self._preambles.add(preambles[position])
-            return self._paired(*halves) or self._parsed(cuts.record(preamble, event), *halves)
-
         return Rows(
-            kinds=self._kinds_of(list(map(xxh3_64_intdigest, cut.events, preambles)), new_kind),
+            kinds=self.kinds.of_cut(cut),
             times=times,
             ids=list(map(xxh3_64_intdigest, cut.uids, times)),
             traffic=[text and _decode_traffic(text) for text in cut.traffic] if any(cut.traffic) else [],
-            sessions=[text.decode() if text else None for text in cut.sessions()] if self._with_sessions else [],
+            sessions=cut.sessions() if self._with_sessions else [],
         )
 
-    def _read_any_layout(self, block: bytes) -> Rows:
-        sketches = _decode_sketches(block)
-        keys = list(map(xxh3_64_intdigest, map(_pack, map(shapes.likeness, sketches)), itertools.repeat(_SEED)))
-        times = [sketch.time for sketch in sketches]
-
-        def new_kind(position: int) -> Kind:
-            sketch = sketches[position]
-            what, who = map(_pack, shapes.halves(sketch))
-            return self._paired(what, who) or self._parsed(_decode_line(msgspec.json.encode(sketch)), what, who)
-
+    def _parse(self, block: bytes) -> Rows:
+        records, changes, unreadable, good = decode(block)
+        kinds = self.kinds.of_records(records)
+        if records and (due := self._samples_due()):
+            samples = io.BytesIO(good).readlines()
+            self._learn(samples[:: -(len(samples) // due or 1)][:due])
         return Rows(
-            kinds=self._kinds_of(keys, new_kind),
-            times=times,
+            kinds=kinds,
+            times=[record.time for record in records],
             # dsh-netguard's uids start again with each process, so they cannot tell a copy.
-            ids=[identity(sketch) if sketch.unmapped.netguard else NO_ID for sketch in sketches],
-            traffic=[sketch.traffic for sketch in sketches],
-            sessions=[line.session for line in _decode_sessions(block)] if self._with_sessions else [],
+            ids=[identity(record) if record.unmapped.netguard else NO_ID for record in records],
+            traffic=[record.traffic for record in records],
+            sessions=[record.session for record in records] if self._with_sessions else [],
+            changes=changes,
+            unreadable=unreadable,
         )
 
-    def _kinds_of(self, keys: list[int], new_kind: Callable[[int], Kind]) -> list[Kind]:
-        """`new_kind` works out the kind at a position, should its key be new."""
-        known = self._kinds
-        kinds: list[Any] = list(map(known.get, keys))
-        for position in itertools.compress(itertools.count(), map(operator.not_, kinds)):
-            key = keys[position]
-            kinds[position] = known[key] = known.get(key) or new_kind(position)
-        return kinds
+    def _samples_due(self) -> int:
+        """Ever fewer, so that a log with no steady layout is not slowed by much."""
+        return (self.kinds.parsed - self._parsed_at_last_sample) // (_PARSED_FOR_A_SAMPLE * (self._patterns + 1))
 
-    def _paired(self, what_text: bytes, who_text: bytes) -> Kind | None:
-        """A new kind, if both its halves are known."""
-        what, alike = self._whats.get(what_text), self._whos.get(who_text)
-        return Kind(what, alike.who, alike.sign) if what and alike else None
-
-    def _parsed(self, record: Line, what_text: bytes, who_text: bytes) -> Kind:
-        if (kind := _kind_of(record)).what:
-            self._whats[what_text], self._whos[who_text] = kind.what, kind
-        return kind
-
-
-def _kind_of(record: Line) -> Kind:
-    event = shapes.counted(record)
-    return Kind(event.what, event.who, kept_once(Sign(event.who.device, event.who.mode))) if event else Kind()
+    def _learn(self, samples: list[bytes]) -> None:
+        self._parsed_at_last_sample = self.kinds.parsed
+        if sum(map(self._layout.learn, samples)):
+            self._pattern = self._layout.pattern([TIME, UID, TRAFFIC, *([SESSION] if self._with_sessions else [])])
+            self._patterns += 1
 
 
 class Sieve:
@@ -201,13 +158,13 @@ class Sieve:
     def __init__(self, query: Query) -> None:
         self.query = query
         self._reader = Reader(with_sessions=bool(query.sessions))
-        self._wants = functools.lru_cache(_KEPT)(self._may_want)
+        self._wants = functools.lru_cache(KEPT)(self._may_want)
 
     def lets_through(self, block: bytes) -> bool:
         query = self.query
         if query == Query():
             return True
-        self._reader.forget_if_full()
+        self._reader.kinds.forget_if_full()
         rows = self._reader.read(block)
         return bool(rows.unreadable.lines) or (
             any(map(query.covers, rows.times))
@@ -219,6 +176,6 @@ class Sieve:
         return not (kind.what and kind.who) or self.query.wants(Event(kind.what, kind.who))
 
 
-def identity(line: ChangeLine | shapes.Head) -> int:
+def identity(line: ChangeLine | Line) -> int:
     uid = line.metadata.uid
     return xxh3_64_intdigest(uid.encode(), line.time) if uid else NO_ID

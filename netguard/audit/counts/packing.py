@@ -73,7 +73,7 @@ def _unpack(content: bytes) -> Tally:
     whos, who_numbers = packed.whos
     rows = zip(_picked(map(kept_once, whos), who_numbers), packed.sightings, strict=True)
     tally = Tally()
-    for what, size in zip(map(kept_once, packed.whats), packed.sizes, strict=True):
+    for what, size in zip(packed.whats, packed.sizes, strict=True):
         tally.table[what] = dict(itertools.islice(rows, size))
     if packed.slot_events:
         events = _picked((event for event, _ in events_in(tally.table)), packed.slot_events)

@@ -107,9 +107,9 @@ class Spools:
             else:
                 result.absorb(saved.tally())
         jobs = [
-            Job(segment, tuple(chunk.number for chunk in batch), batch)
+            Job(segment, tuple((chunk.start, chunk.end) for chunk in batch), batch)
             for segment, wanted in missing.items()
-            for batch in ([tuple(wanted)] if chunks.numbers(segment) is None else zip(wanted))
+            for batch in ([tuple(wanted)] if segment.is_zipped() else zip(wanted))
         ]
         for counted in self._run(Reading(query, self._cache).count, jobs):
             result.absorb(counted.rollup.tally())
@@ -130,9 +130,9 @@ class Spools:
             index = self._cache.get(_index_key(segment), _Index) or _Index(None, [])
             found[segment] = index.chunks if index.signature == _signature(segment) else []
             if not found[segment]:
-                jobs += _index_jobs(segment, index.chunks, may_pool)
-        if sum(job.size for job in jobs) <= _WORTH_POOLING:
-            jobs = [job._replace(is_pooled=False) for job in jobs]
+                jobs += _index_jobs(segment, index.chunks)
+        if may_pool and sum(job.size for job in jobs if not job.known) > _WORTH_POOLING:
+            jobs = [job._replace(is_pooled=not job.known) for job in jobs]
         parts, fresh = [], Tally()
         for result in self._run(Reading(query, self._cache).index, jobs):
             if isinstance(result, Piece):
@@ -141,7 +141,7 @@ class Spools:
                 parts += result.parts
                 fresh.absorb(result.rollup.tally())
         for segment in {job.segment for job in jobs}:
-            found[segment].sort(key=lambda chunk: chunk.number)
+            found[segment].sort(key=lambda chunk: chunk.start)
             signature = _signature(segment) if self._had_settled(segment) else None
             self._cache.put(_index_key(segment), _Index(signature, found[segment]))
         pieces = [Piece(segment, chunk) for segment, described in found.items() for chunk in described]
@@ -163,33 +163,30 @@ class Spools:
             yield from workers.shared_out(work, jobs, self._workers, lambda job: advance(job.size))
 
 
-def _index_jobs(segment: Segment, known: list[Chunk], may_pool: bool) -> list[Job]:
-    if (numbers := chunks.numbers(segment)) is None:
-        return [Job(segment, None, is_pooled=may_pool)]
-    last = len(numbers) - 1
-    return [
-        Job(segment, (number,), tuple(known[number : number + 1]), may_pool and not _is_recent(segment, number, last))
-        for number in numbers
-    ]
+def _index_jobs(segment: Segment, known: list[Chunk]) -> list[Job]:
+    if segment.is_zipped():
+        return [Job(segment, None)]
+    by_start = {chunk.start: (chunk,) for chunk in known}
+    return [Job(segment, (span,), by_start.get(span[0], ())) for span in chunks.spans(segment, known)]
 
 
 def _steady_and_others(pieces: list[Piece], query: Query) -> tuple[list[Piece], list[Piece]]:
     """Of those in the window. A chunk that it cuts, or one that may yet change, would spoil a sum that is kept."""
-    ends = {segment: chunk.number for segment, chunk in pieces}
     steady: list[Piece] = []
     others: list[Piece] = []
     for piece in pieces:
         segment, chunk = piece
         if chunk.lowest >= query.until or chunk.highest < query.since:
             continue
-        is_steady = chunks.is_inside(chunk, query) and not _is_recent(segment, chunk.number, ends[segment])
+        is_steady = chunks.is_inside(chunk, query) and not _is_recent(segment, chunk)
         (steady if is_steady else others).append(piece)
     return steady, others
 
 
-def _is_recent(segment: Segment, number: int, last: int) -> bool:
-    """Whether a chunk is near the end of a live file."""
-    return segment.path.suffix in (".jsonl", ".ndjson") and last - number < _RECENT_CHUNKS
+def _is_recent(segment: Segment, chunk: Chunk) -> bool:
+    """Whether a chunk is near the end of a live file. One in a pool does not grow, and is only had with the others."""
+    is_live = segment.path.suffix in (".jsonl", ".ndjson")
+    return is_live and not chunk.pool and segment.status.st_size - chunk.start <= _RECENT_CHUNKS * chunks.CHUNK
 
 
 def _index_key(segment: Segment) -> object:

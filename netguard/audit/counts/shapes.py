@@ -101,14 +101,11 @@ OWN_FIELDS = _Own.__struct_fields__
 _NOT_OURS = _Own()
 
 
-class _DshFacts(_Part, frozen=True):
+class _Dsh(_Part, frozen=True):
     kind: str | None = None
     tool: str | None = None
     reason: str | None = None
     host_mention: str | None = None
-
-
-class _Dsh(_DshFacts, frozen=True):
     session_id: str | None = None
 
 
@@ -122,39 +119,12 @@ class Traffic(_Part, frozen=True):
     bytes_in: _Count = 0
 
 
-class Head(_Part, frozen=True):
-    """What differs between two records of one event."""
-
+class Line(_Part, frozen=True):
     time: Time
-    traffic: Traffic | None = None
-    metadata: Uid = Uid()
-
-
-class _Session(_Part, frozen=True):
-    session: Uid = Uid()
-
-
-class _DshSession(_Part, frozen=True):
-    session_id: str | None = None
-
-
-class _UnmappedSession(_Part, frozen=True):
-    dsh: _DshSession | None = None
-
-
-class InSession(_Part, frozen=True):
-    actor: _Session = _Session()
-    unmapped: _UnmappedSession = _UnmappedSession()
-    dsh: _DshSession | None = None
-
-    @property
-    def session(self) -> str | None:
-        return _session_of(self)
-
-
-class Line(Head, frozen=True, kw_only=True):
     dst_endpoint: _Endpoint
     disposition_id: Literal[1, 2, 8, 14, 17, 25, 27]
+    traffic: Traffic | None = None
+    metadata: Uid = Uid()
     activity_id: int = 0
     status_code: str | None = None
     firewall_rule: _Named = _Named()
@@ -165,82 +135,15 @@ class Line(Head, frozen=True, kw_only=True):
 
     @property
     def session(self) -> str | None:
-        return _session_of(self)
+        dsh = self.unmapped.dsh or self.dsh
+        return dsh.session_id if dsh else self.actor.session.uid
 
 
-class _NoUid(Uid, frozen=True):
-    uid: None = None
-
-
-class _UnknownUid(Uid, frozen=True):
-    uid: Literal["?"]
-
-
-class _BareActor(_Actor, frozen=True, kw_only=True):
-    session: _UnknownUid
-
-
-class _OnlyOwn(_Unmapped, frozen=True):
-    netguard: _Own
-    dsh: None = None
-
-
-class Bare(Line, frozen=True, kw_only=True):
-    """A record of netguard's with nothing of the single call: its time is 0, and its session is `?`."""
-
-    time: Literal[0]
-    traffic: None = None
-    metadata: _NoUid
-    actor: _BareActor
-    unmapped: _OnlyOwn
-    dsh: None = None
-
-
-def _session_of(line: Line | InSession) -> str | None:
-    dsh = line.unmapped.dsh or line.dsh
-    return dsh.session_id if dsh else line.actor.session.uid
-
-
-_EMPTY, _NULL = msgspec.Raw(b"{}"), msgspec.Raw(b"null")
-
-
-class _ActorSketch(_Part, frozen=True):
-    app_name: msgspec.Raw = _NULL
-    user: msgspec.Raw = _EMPTY
-
-
-class _UnmappedSketch(_Part, frozen=True):
-    netguard: _Own | None = None
-    dsh: _DshFacts | None = None
-
-
-class Sketch(Head, frozen=True, kw_only=True):
-    """A `Line` without its session, and with its parts left as text where they hold nothing of the single call."""
-
-    dst_endpoint: msgspec.Raw
-    disposition_id: int
-    activity_id: int = 0
-    status_code: msgspec.Raw = _NULL
-    firewall_rule: msgspec.Raw = _EMPTY
-    actor: _ActorSketch = _ActorSketch()
-    device: msgspec.Raw = _EMPTY
-    unmapped: _UnmappedSketch = _UnmappedSketch()
-    dsh: _DshFacts | None = None
-
-
-# Equal for two sketches only if their events are equal.
-likeness = operator.attrgetter(*(name for name in Sketch.__struct_fields__ if name not in Head.__struct_fields__))
-
-
-_OWN_WHO = operator.attrgetter(*(name for name in OWN_FIELDS if name in Who.__struct_fields__))
-_OWN_WHAT = operator.attrgetter("mode", *(name for name in OWN_FIELDS if name not in Who.__struct_fields__))
-_DECIDED = operator.attrgetter("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule")
-
-
-def halves(sketch: Sketch) -> tuple[object, object]:
-    """What settles the `What` of its event, and what settles the `Who`."""
-    own, dsh = sketch.unmapped.netguard or _NOT_OURS, sketch.unmapped.dsh or sketch.dsh
-    return (_DECIDED(sketch), _OWN_WHAT(own), dsh), (sketch.actor, sketch.device, _OWN_WHO(own), dsh)
+# Equal for two lines only if their events are equal.
+likeness = operator.attrgetter(
+    *("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule", "device", "unmapped", "dsh"),
+    *("actor.app_name", "actor.user"),
+)
 
 
 class _Change(_Part, frozen=True):

@@ -1,0 +1,111 @@
+"""The fields that differ between two records of one event, and where they stand in a line."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from netguard.audit.counts.shapes import BAD_JSON
+
+_TEXT = rb'"[^"]*+"'
+_NUMBER = rb"[0-9]++"
+# `.{n}+` skips, at no cost, no more bytes than any record has there.
+_DIGEST = rb'".{44}+"'
+_SEAL = rb"\{.{130}+[^}]*+\}"
+
+# Secret, so that no record holds them by itself.
+STAND_IN_TEXT = f"x{os.urandom(8).hex()}"
+STAND_IN_NUMBER = int.from_bytes(os.urandom(5))
+
+
+class Field(NamedTuple):
+    path: tuple[str, ...]
+    value: bytes  # its pattern, with a group if reports want it
+    stand_in: bytes = b"[[]]"  # no counted field can hold this, so a line in which one does is refused
+
+
+_OWN = ("unmapped", "netguard")
+TIME = Field(("time",), rb"([0-9]++)", b"%d" % STAND_IN_NUMBER)
+UID = Field(("metadata", "uid"), rb'"([^"]++)"', b'"%b1"' % STAND_IN_TEXT.encode())
+SESSION = Field(("actor", "session", "uid"), rb'"([^"]++)"', b'"%b2"' % STAND_IN_TEXT.encode())
+TRAFFIC = Field(("traffic",), rb"(\{[^}]*+\})", b'{"bytes_out":%d}' % STAND_IN_NUMBER)
+WANTED = (TIME, UID, SESSION, TRAFFIC)
+END = Field((), b"", b"")  # after the line's newline
+
+# No counted field shares a name with one of these, so they can be cut wherever they stand.
+UNMISTAKABLE = (
+    *(Field((name,), _NUMBER) for name in ("start_time", "end_time", "duration")),
+    Field(("metadata", "correlation_uid"), _TEXT),
+    Field(("actor", "process", "pid"), _NUMBER),
+    Field((*_OWN, "job"), rb"\{[^}]*+\}"),
+    Field((*_OWN, "call_id"), _TEXT),
+    Field((*_OWN, "request"), _TEXT),
+    Field((*_OWN, "text_digest"), _DIGEST),
+    Field((*_OWN, "url_digest"), _DIGEST),
+    Field((*_OWN, "chain"), _SEAL),
+)
+_FIELDS = (*WANTED, *UNMISTAKABLE, Field(("connection_info", "uid"), _TEXT))
+_MOST_ADDED = 24
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    field: Field
+
+
+def spans(line: bytes) -> list[Span]:
+    """The values that vary, in their order. There are none unless the line is a whole record of netguard's."""
+    try:
+        record = msgspec.json.decode(line)
+        if not (line.startswith(b"{") and line.endswith(b"\n") and _value_at(record, (*_OWN, "verdict"))):
+            return []
+        fields = [*_FIELDS, *_added(record)[:_MOST_ADDED]]
+        found = {span.start: span for field in fields for span in _first_span(line, field, record)}
+    except BAD_JSON:
+        return []
+    if not {TIME, UID} <= {span.field for span in found.values()}:
+        return []
+    return [*sorted(found.values()), Span(len(line), len(line), END)]
+
+
+def _added(record: dict[str, Any]) -> list[Field]:
+    """What a shipper put beside the record's own fields, such as `@timestamp` or `log.offset`."""
+    from netguard.audit.record import Record
+
+    values: dict[tuple[str, ...], Any]
+    values = {(name,): value for name, value in record.items() if name not in Record.__struct_fields__}
+    for path, value in list(values.items()):
+        if isinstance(value, dict):
+            values |= {(*path, name): inner for name, inner in value.items()}
+    patterns = {str: _TEXT, int: _NUMBER, float: rb"[0-9]++\.[0-9]++"}
+    return [Field(path, patterns[type(value)]) for path, value in values.items() if type(value) in patterns]
+
+
+def _first_span(line: bytes, field: Field, record: Any) -> Iterator[Span]:
+    if (value := _value_at(record, field.path)) is None:
+        return
+    key = msgspec.json.encode(field.path[-1]) + b":"
+    at = line.find(key)
+    while at >= 0:
+        start = at + len(key) + line.startswith(b" ", at + len(key))
+        found = re.compile(field.value, re.DOTALL).match(line, start)
+        if found and _is_spelling(found[0], value):
+            yield Span(start, found.end(), field)
+            return
+        at = line.find(key, start)
+
+
+def _is_spelling(text: bytes, value: object) -> bool:
+    try:
+        return bool(msgspec.json.decode(text) == value)
+    except BAD_JSON:
+        return False
+
+
+def _value_at(record: Any, path: tuple[str, ...]) -> Any:
+    for name in path:
+        record = record.get(name) if isinstance(record, dict) else None
+    return record
