@@ -35,6 +35,7 @@ class Chunk(NamedTuple):
     digest: bytes
     lowest: int  # time
     highest: int
+    hours: list[int]  # in which it has a record
     unreadable: Unreadable
     signs: dict[Sign, int]
     repeated: bytes = b""  # the ids of those records that another chunk counts
@@ -142,10 +143,11 @@ class Reading:
             for start, end in job.spans or map(_span_from, itertools.count(job.segment.start, CHUNK)):
                 digest, repeated = _Digest(), repeats.get(start, b"")
                 blocks = map(digest.add, segments.views_between(stream, job.segment, start, end))
-                lowest, highest, unreadable, signs, its_ids = self._counter.add(blocks, array.array("Q", repeated))
+                found = self._counter.add(blocks, array.array("Q", repeated))
                 reached = min(max(start, stream.tell()), end)
-                self._pool.append(Chunk(start, reached, digest.value, lowest, highest, unreadable, signs, repeated))
-                yield self._pool[-1], its_ids
+                times = (found.lowest, found.highest, found.hours)
+                self._pool.append(Chunk(start, reached, digest.value, *times, found.unreadable, found.signs, repeated))
+                yield self._pool[-1], found.ids
                 if job.spans is None and reached < end:
                     return
 

@@ -1,6 +1,7 @@
 """From blocks of lines to a tally."""
 
 import array
+import bisect
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -19,6 +20,7 @@ class Stretch(NamedTuple):
 
     lowest: int  # time
     highest: int
+    hours: list[int]  # in which it has a record
     unreadable: Unreadable
     signs: dict[Sign, int]
     ids: bytes  # eight bytes for each record
@@ -51,7 +53,7 @@ class Counter:
         found.note_signs(_signs(rows))
         self._add_records(rows if self._query.covers(lowest) and self._query.covers(highest) else self._cut(rows))
         self._tally.absorb(found)
-        return Stretch(lowest, highest, unreadable, found.signs, array.array("Q", ids).tobytes())
+        return Stretch(lowest, highest, _hours(times), unreadable, found.signs, array.array("Q", ids).tobytes())
 
     def _cut(self, rows: Rows) -> Rows:
         return rows.only(list(map(self._query.covers, rows.times)))
@@ -82,6 +84,14 @@ class Counter:
         self._counted, self._slots = [], {}
         self._reader.kinds.forget_if_full()
         return tally
+
+
+def _hours(ascending_times: list[int]) -> list[int]:
+    hours, position = [], 0
+    while position < len(ascending_times):
+        hours.append(ascending_times[position] // HOUR)
+        position = bisect.bisect_left(ascending_times, (hours[-1] + 1) * HOUR, position)
+    return hours
 
 
 def _count(kinds: list[Kind], rows: Rows) -> list[Kind]:

@@ -76,11 +76,16 @@ class _Gap:
             return re.escape(self.constant)
         ending = self.ending
         passed = ending + self._beyond[: (self._most - self._least) // 2]
-        start = min(range(len(ending)), key=lambda at: passed.count(ending[at], at))
+        start = min(range(len(ending)), key=lambda at: (passed.count(ending[at], at), _effort(len(ending) - at)))
         sought = ending[start:]
         jump = b".{%d,%d}" % (max(self._least - len(sought), 0), self._most - len(sought))
         is_telling = len(sought) >= min(_TELLING, len(ending))
         return jump + re.escape(sought) + (b"" if is_telling else b"(?<=%b)" % re.escape(ending[-_TELLING:]))
+
+
+def _effort(sought: int) -> int:
+    """Of comparing an ending, so many bytes of which were sought."""
+    return sought if sought >= _TELLING else _ENDING + sought
 
 
 class Layout:

@@ -22,6 +22,7 @@ def find(chunks: Sequence[Chunk], cache: Cache, ids_of: Callable[[int], bytes]) 
             overlapping = [other for other in open_by_sign.get(sign, ()) if chunks[other].highest >= chunk.lowest]
             earlier.update(overlapping)
             open_by_sign[sign] = [*overlapping, position]
+        earlier = {other for other in earlier if not set(chunk.hours).isdisjoint(chunks[other].hours)}
         if not earlier:
             continue
         key = ("repeats", chunk.digest, sorted(chunks[other].digest for other in earlier))
