@@ -17,9 +17,9 @@ from .common import json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.audit.counts.events import Event
-    from netguard.audit.counts.lines import Sieve
     from netguard.audit.counts.query import Query
     from netguard.audit.counts.shapes import Line
+    from netguard.audit.counts.sieve import Sieve
     from netguard.report.follow import Follower
 
 _POLL_SECONDS = 0.1
@@ -43,7 +43,7 @@ def tail(
     Example:
       netguard tail --verdict would-stop --verdict stopped
     """
-    from netguard.audit.counts.lines import Sieve
+    from netguard.audit.counts.sieve import Sieve
     from netguard.report.follow import Follower
 
     query = reading.query_from(**filters)
@@ -101,9 +101,10 @@ def _has_no_match(follower: "Follower", query: "Query") -> bool:
 
 def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts import lines, shapes
+    from netguard.audit.counts.sieve import Wanted
 
     query = sieve.query
-    for line in block.split(b"\n") if sieve.lets_through(block) else ():
+    for line in () if sieve.wanted(block) is Wanted.NONE else block.split(b"\n"):
         decoded = lines.decode(line)
         if decoded.unreadable.lines:
             warn(reading.unreadable_warning(decoded.unreadable))
@@ -197,5 +198,5 @@ def export(
             written = write_parquet(selection.converted(version), lake)
             click.echo(f"Wrote {written:,} records to {click.format_filename(lake.folder)}", err=True)
         else:
-            sys.stdout.buffer.writelines(line for _, line in selection.converted(version))
+            sys.stdout.buffer.writelines(selection.blocks(version))
     warn(reading.unreadable_warning(selection.unreadable))

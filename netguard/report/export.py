@@ -17,9 +17,10 @@ from netguard.audit import segments
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.query import Query
+from netguard.audit.counts.sieve import Sieve, Wanted
 from netguard.audit.identity import HOSTNAME
 from netguard.audit.ocsf import VERSION
-from netguard.audit.segments import BOM, LONG_READ, Segment
+from netguard.audit.segments import LONG_READ, Segment
 from netguard.errors import NetguardError
 
 Record = dict[str, Any]
@@ -30,7 +31,7 @@ _NOT_IN_1_1 = (("actor", "app_name"), ("policy", "is_applied"))
 _ABSENT = {VERSION: (), "1.3.0": _NOT_IN_1_3, "1.1.0": _NOT_IN_1_3 + _NOT_IN_1_1}
 _STRETCH = 1 << 20  # bytes
 
-_sieve = functools.lru_cache(1)(lines.Sieve)  # each process keeps its own
+_sieve = functools.lru_cache(1)(Sieve)  # each process keeps its own
 
 
 class _Stretch(NamedTuple):
@@ -42,7 +43,8 @@ class _Stretch(NamedTuple):
 class _Part(NamedTuple):
     """What came of one block."""
 
-    records: list[tuple[int, bytes]]
+    times: list[int]
+    text: bytes  # a line for each
     unreadable: Unreadable
     size: int
 
@@ -58,10 +60,18 @@ class Selection:
 
     def converted(self, version: str) -> Iterator[tuple[int, bytes]]:
         """Each record's time, and its line in that version."""
+        for part in self._noted_parts(version):
+            yield from zip(part.times, io.BytesIO(part.text), strict=True)
+
+    def blocks(self, version: str) -> Iterator[bytes]:
+        """The same lines, many at a time."""
+        return (part.text for part in self._noted_parts(version))
+
+    def _noted_parts(self, version: str) -> Iterator[_Part]:
         left = sum(file.status.st_size for file in self._files)  # the bar counts a gzip file by its size on disk
         for part in self._parts(version, is_long=left > LONG_READ):
             self.unreadable = self.unreadable.plus(part.unreadable)
-            yield from part.records
+            yield part
             self._advance(step := min(part.size, left))
             left -= step
 
@@ -91,17 +101,30 @@ def _converted_at_once(query: Query, version: str, stretch: _Stretch) -> list[_P
 def _converted(query: Query, version: str, stretch: _Stretch) -> Iterator[_Part]:
     with stretch.file.open() as stream:
         for block in map(bytes, segments.views_between(stream, *stretch)):
-            records, unreadable = [], Unreadable()
-            for line in io.BytesIO(block) if _sieve(query).lets_through(block) else ():
-                decoded = lines.decode(line)
-                unreadable = unreadable.plus(decoded.unreadable)
-                if decoded.records and _wants(query, found := decoded.records[0]):
-                    try:
-                        record = convert(orjson.loads(line.removeprefix(BOM)), version)
-                        records.append((found.time, orjson.dumps(record) + b"\n"))  # a copy sheds orjson's spare room
-                    except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
-                        unreadable = unreadable.plus(Unreadable(1, "no OCSF record"))
-            yield _Part(records, Unreadable().plus(unreadable, stretch.file.path), len(block))
+            wanted, unreadable = _wanted_lines(query, block)
+            times, text = [], bytearray()
+            for line in wanted:
+                try:
+                    record = convert(orjson.loads(line), version)
+                    text += orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+                    times.append(record["time"])
+                except (ValueError, TypeError, AttributeError, KeyError):  # JSON, but not shaped like OCSF
+                    unreadable = unreadable.plus(Unreadable(1, "no OCSF record"))
+            yield _Part(times, bytes(text), Unreadable().plus(unreadable, stretch.file.path), len(block))
+
+
+def _wanted_lines(query: Query, block: bytes) -> tuple[Iterable[bytes], Unreadable]:
+    share = _sieve(query).wanted(block)
+    found, unreadable = [], Unreadable()
+    for line in () if share is Wanted.NONE else filter(None, map(segments.bare, io.BytesIO(block))):
+        if share is Wanted.ALL:
+            found.append(line)
+            continue
+        decoded = lines.decode(line)
+        unreadable = unreadable.plus(decoded.unreadable)
+        if decoded.records and _wants(query, decoded.records[0]):
+            found.append(line)
+    return found, unreadable
 
 
 def _wants(query: Query, record: shapes.Line) -> bool:

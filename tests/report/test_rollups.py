@@ -26,7 +26,7 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK", 5000)
     monkeypatch.setattr(chunks, "POOLED", 20_000)
     monkeypatch.setattr(rollups, "_WORTH_POOLING", 0)
-    monkeypatch.setattr(segments, "BLOCK", 750)
+    monkeypatch.setattr(segments, "BLOCK", 375)
     monkeypatch.setattr(lines, "_PARSED_FOR_A_SAMPLE", 1)
 
 

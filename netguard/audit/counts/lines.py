@@ -1,6 +1,5 @@
 """From a block of lines to their events."""
 
-import functools
 import io
 import itertools
 from collections.abc import Iterable, Sequence
@@ -11,10 +10,9 @@ from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import shapes
 from netguard.audit.counts.cuts import Cut
-from netguard.audit.counts.events import Event, Unreadable
-from netguard.audit.counts.kinds import KEPT, Kind, Kinds
+from netguard.audit.counts.events import Unreadable
+from netguard.audit.counts.kinds import Kind, Kinds
 from netguard.audit.counts.layouts import Layout, Pattern
-from netguard.audit.counts.query import Query
 from netguard.audit.counts.shapes import BAD_JSON, ChangeLine, Line, Traffic
 from netguard.audit.counts.varying import SESSION, TIME, TRAFFIC, UID
 from netguard.audit.segments import BOM
@@ -150,30 +148,6 @@ class Reader:
         if sum(map(self._layout.learn, samples)):
             self._pattern = self._layout.pattern([TIME, UID, TRAFFIC, *([SESSION] if self._with_sessions else [])])
             self._patterns += 1
-
-
-class Sieve:
-    """Tells the blocks that surely have no line that a query wants, nor a bad one. That is quicker than decoding."""
-
-    def __init__(self, query: Query) -> None:
-        self.query = query
-        self._reader = Reader(with_sessions=bool(query.sessions))
-        self._wants = functools.lru_cache(KEPT)(self._may_want)
-
-    def lets_through(self, block: bytes) -> bool:
-        query = self.query
-        if query == Query():
-            return True
-        self._reader.kinds.forget_if_full()
-        rows = self._reader.read(block)
-        return bool(rows.unreadable.lines) or (
-            any(map(query.covers, rows.times))
-            and (not query.sessions or any(map(query.wants_session, set(rows.sessions))))
-            and any(map(self._wants, rows.kinds))
-        )
-
-    def _may_want(self, kind: Kind) -> bool:
-        return not (kind.what and kind.who) or self.query.wants(Event(kind.what, kind.who))
 
 
 def identity(line: ChangeLine | Line) -> int:
