@@ -129,6 +129,19 @@ def test_a_mixed_log_in_any_steady_layout_is_soon_not_parsed(host, respell):
     assert (parsed[0], parsed[-1]) == (100, 0)
 
 
+def test_a_gap_does_not_jump_a_value_that_only_some_lines_have():
+    def with_ids(call_id, project="x"):
+        record = json.loads(written())
+        own = record["unmapped"]["netguard"]
+        own |= {"call_id": call_id, "request": call_id, "project": project}
+        record["unmapped"]["netguard"] = {name: value for name, value in own.items() if value}
+        return compact(record)
+
+    samples = [with_ids(None), with_ids(None, "x" * 200), with_ids("c0")]
+    for reader in (taught(*samples), taught(*samples[::-1])):
+        assert lines_parsed(reader, *(with_ids(f"c{number}") for number in range(9))) == 1
+
+
 @pytest.mark.parametrize("respell", SPELLINGS)
 def test_a_new_host_is_not_parsed(respell):
     first, second = (respell(json.loads(written(host=host))) for host in ("a.example", "bb.example"))

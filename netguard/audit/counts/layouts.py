@@ -12,11 +12,12 @@ Nothing here has to be right for the counts to be right, as `cuts` checks what t
 import graphlib
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
 from netguard.audit.counts import varying
-from netguard.audit.counts.varying import Field
+from netguard.audit.counts.varying import Field, Span
 
 _SPELT_OUT = 40  # bytes, up to which comparing a gap is quicker than keeping it
 _SLACK = 8  # bytes by which the next gap may be longer or shorter than all so far
@@ -90,21 +91,28 @@ def _effort(sought: int) -> int:
 
 class Layout:
     def __init__(self) -> None:
+        self._forget()
+
+    def _forget(self) -> None:
+        self._earlier: defaultdict[Field, set[Field]] = defaultdict(set)  # the values that stood just before each
         self._gaps: dict[Field, _Gaps] = {}  # by the value after
         self._tails: dict[Field, set[bytes]] = {}  # patterns for the fields that follow a value with no gap
         self._always: set[Field] = set()  # the values that every sample had
 
     def learn(self, line: bytes) -> bool:
         """Whether the line showed anything new. One in another order, or spaced otherwise, starts the layout afresh."""
-        pieces = _pieces(line)
-        if not (pieces and self._add(pieces)):
+        spans = varying.spans(line)
+        if not (spans and self._add(line, spans)):
             return False
         if not (self._order() and all(gap.ending for gaps in self._gaps.values() for gap in gaps.values())):
-            self._gaps, self._tails = {}, {}
-            self._add(pieces)
+            self._forget()
+            self._add(line, spans)
         return True
 
-    def _add(self, pieces: list[_Piece]) -> bool:
+    def _add(self, line: bytes, spans: list[Span]) -> bool:
+        for earlier, later in itertools.pairwise(spans):
+            self._earlier[later.field].add(earlier.field)
+        pieces = _pieces(line, spans)
         present = {piece.field for piece in pieces}
         self._always = self._always & present if self._gaps else present
         is_new, before = False, None
@@ -117,9 +125,9 @@ class Layout:
         return is_new
 
     def _order(self) -> list[Field]:
-        """Empty if the samples disagree."""
+        """Empty if the samples disagree. Tails count, or the gap before a seal might jump a call's id."""
         try:
-            return [field for field in graphlib.TopologicalSorter(self._gaps).static_order() if field]
+            return [field for field in graphlib.TopologicalSorter(self._earlier).static_order() if field in self._gaps]
         except graphlib.CycleError:
             return []
 
@@ -146,10 +154,10 @@ class Layout:
         return Pattern(re.compile(b"".join(parts), re.DOTALL), steps, kept, values, abs(hash(tuple(steps))))
 
 
-def _pieces(line: bytes) -> list[_Piece]:
+def _pieces(line: bytes, spans: list[Span]) -> list[_Piece]:
     pieces: list[_Piece] = []
     after_last = 1
-    for start, end, field in varying.spans(line):
+    for start, end, field in spans:
         gap, after_last = line[after_last:start], end
         if pieces and field in varying.UNMISTAKABLE and _ONLY_A_KEY.fullmatch(gap):
             pieces[-1] = pieces[-1]._replace(tail=pieces[-1].tail + re.escape(gap) + field.value)

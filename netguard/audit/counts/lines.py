@@ -94,7 +94,7 @@ class Reader:
         self.kinds = Kinds()
         self._layout = Layout()
         self._pattern: Pattern | None = None
-        self._patterns = 0
+        self._lessons = 0
         self._parsed_at_last_sample = 0
 
     def read(self, block: bytes | memoryview) -> Rows:
@@ -141,13 +141,13 @@ class Reader:
 
     def _samples_due(self) -> int:
         """Ever fewer, so that a log with no steady layout is not slowed by much."""
-        return (self.kinds.parsed - self._parsed_at_last_sample) // (_PARSED_FOR_A_SAMPLE * (self._patterns + 1))
+        return (self.kinds.parsed - self._parsed_at_last_sample) // (_PARSED_FOR_A_SAMPLE * (self._lessons + 1))
 
     def _learn(self, samples: list[bytes]) -> None:
         self._parsed_at_last_sample = self.kinds.parsed
+        self._lessons += 1
         if sum(map(self._layout.learn, samples)):
             self._pattern = self._layout.pattern([TIME, UID, TRAFFIC, *([SESSION] if self._with_sessions else [])])
-            self._patterns += 1
 
 
 def identity(line: ChangeLine | Line) -> int:

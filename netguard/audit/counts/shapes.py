@@ -139,11 +139,17 @@ class Line(_Part, frozen=True):
         return dsh.session_id if dsh else self.actor.session.uid
 
 
-# Equal for two lines only if their events are equal.
-likeness = operator.attrgetter(
-    *("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule", "device", "unmapped", "dsh"),
-    *("actor.app_name", "actor.user"),
+_SHARED = operator.attrgetter(
+    *("dst_endpoint", "disposition_id", "activity_id", "status_code", "firewall_rule", "device"),
+    *("actor.app_name", "actor.user", "unmapped.netguard"),
 )
+_SHARED_OF_DSH = operator.attrgetter(*(name for name in _Dsh.__struct_fields__ if name != "session_id"))
+
+
+def likeness(record: Line) -> object:
+    """Equal for two records only if their events are equal."""
+    dsh = record.unmapped.dsh or record.dsh
+    return _SHARED(record), dsh and _SHARED_OF_DSH(dsh)
 
 
 class _Change(_Part, frozen=True):
