@@ -26,12 +26,12 @@ OFFSETS = itertools.count(10**6)
 MAPPER = Mapper(Sender.of(parse_policy(b"mode: audit", Path("p.yaml")), "uid", "00000000"))
 
 
-def written(stage=Outcome.LOGGED, text="x", host="a.example", connection="c1"):
+def written(stage=Outcome.LOGGED, text="x", host="a.example", connection="c1", address=None):
     """A record with nearly every field."""
     who = Who("hook", text, text, None, text, None, None, text, text)
     process = Process(1, f"/bin/{text}", (text,))
     origin, alerts = Origin(text, text), (Alert.MANY_URLS,)
-    facts = ("denied", "audit", Reason.ALLOWLIST, None, text, alerts, False, None)
+    facts = ("denied", "audit", Reason.ALLOWLIST, None, text, alerts, False, address)
     event = NetworkEvent(stage, who, host, origin, *facts, channel=Channel.PROXY, port=443)
     ending = Ending(T0, 5, 6, failure="refused" if stage is End.UNREACHABLE else None)
     occurrence = Occurrence(text, process, text, connection, text, ending=ending if isinstance(stage, End) else None)
@@ -142,11 +142,25 @@ def test_a_gap_does_not_jump_a_value_that_only_some_lines_have():
         assert lines_parsed(reader, *(with_ids(f"c{number}") for number in range(9))) == 1
 
 
+@pytest.mark.parametrize("addresses", [(None, None), ("192.0.2.1", "192.0.2.22"), ("192.0.2.1", "2001:db8::1")])
 @pytest.mark.parametrize("respell", SPELLINGS)
-def test_a_new_host_is_not_parsed(respell):
-    first, second = (respell(json.loads(written(host=host))) for host in ("a.example", "bb.example"))
-    reader = taught(first)
+def test_a_new_host_is_not_parsed(respell, addresses):
+    first, second = (
+        respell(json.loads(written(host=host, address=address)))
+        for host, address in zip(("a.example", "bb.example"), addresses, strict=True)
+    )
+    reader = taught(first, second)
     assert (lines_parsed(reader, first), lines_parsed(reader, second)) == (1, 0)
+
+
+@pytest.mark.parametrize("text", ["x", "{}", "192.0.2.1"])
+@pytest.mark.parametrize("host", ["a.example", "{}", "{}.example", "2.1"])
+def test_an_address_that_stands_elsewhere_too_misleads_no_other(text, host):
+    addresses = ["192.0.2.1", "192.0.2.2", "::1", ":1", "1.8", None]
+    block = [written(text=text.format(address), host=host.format(address), address=address) for address in addresses]
+    reader = taught(*block)
+    for line in block:
+        assert_read_right(reader, line)
 
 
 HOSTS = ["a.example", "b.example", "A.example", "example", "tool", "1.8", "8.0", "0.2", "192.0.2.1", "::1", "é.example"]

@@ -6,7 +6,7 @@
 No layout is taken on trust. New text is parsed with a stand-in for each value, and each must turn up in its own field.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -56,13 +56,17 @@ class Cut:
         _require_no_escape(filter(None, sessions))
         return [text and text.decode() for text in sessions]
 
-    def record(self, position: int, edit: Callable[[bytes], bytes] = bytes) -> Line:
-        """That line, with stand-ins and after the edit. Raises unless it was cut in the right places."""
+    def record(self, position: int, stand_ins: dict[bytes, bytes]) -> Line:
+        """That line, with stand-ins for its values and these texts. Raises unless it was cut in the right places."""
         self.last_parsed, parts, start = position, [b"{"], position * self._width
         for field, gap, _ in self._pattern.steps:
-            if text := gap if isinstance(gap, bytes) else self._cells[start + gap]:
+            if isinstance(gap, bytes):
+                parts += gap, field.stand_in
+            elif text := self._cells[start + gap]:
+                for old, new in stand_ins.items():
+                    text = new.join(text.rsplit(old))
                 parts += text, field.stand_in
-        line = edit(b"".join(parts))
+        line = b"".join(parts)
         record = _decode_line(line)
         if not (
             (record.time, record.metadata.uid) == (varying.STAND_IN_NUMBER, _UID)

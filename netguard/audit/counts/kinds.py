@@ -1,7 +1,7 @@
 """Which event a line has. Most lines repeat an event, so each is worked out only once.
 
 Even a new event is seldom parsed. Most differ from an earlier one only in their host, so the line's text is looked up
-once more without its host. That finds its `_Form`.
+once more without its host, which finds its `_Form`. Failing that, it is looked up without the host's address too.
 """
 
 import itertools
@@ -17,7 +17,7 @@ from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import shapes
 from netguard.audit.counts.cuts import Cut
-from netguard.audit.counts.events import What, Who, kept_once
+from netguard.audit.counts.events import Event, What, Who, kept_once
 from netguard.audit.counts.query import FOREVER
 from netguard.audit.counts.shapes import BAD_JSON, Line
 from netguard.audit.counts.tally import Sign
@@ -25,11 +25,13 @@ from netguard.audit.counts.tally import Sign
 KEPT = 500_000  # kinds
 
 _SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
-_ANY_HOST = b"x" + os.urandom(8).hex().encode()  # secret, so that no record holds it by itself
+_SECRET = b"x" + os.urandom(8).hex().encode()  # so that no record holds a stand-in by itself
+_ANY_HOST, _ANY_ADDRESS = _SECRET + b"host", _SECRET + b"ip"
 _NAMING_THE_HOST = ("destination", "address", "rule", "remedy")
 _DESTINATION = b'"destination":'
 # It needs no escape, and it is no part of any key or word that a report looks for, as those have no dot.
 _PLAIN_HOST = re.compile(rb"[a-z0-9_-]+\.[a-z0-9._-]+|registry:[a-z]+")
+_ADDRESS = re.compile(rb'dst_endpoint": ?\{[^}]*"ip": ?"([0-9a-f]*+[.:][0-9a-f.:]++)"')
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -53,8 +55,8 @@ class _Whats(dict[bytes, What | None]):
     def __init__(self, blank: What) -> None:
         self._blank = blank
         texts = {name: getattr(blank, name) or "" for name in _NAMING_THE_HOST}
-        self._around = [(name, text.split(_ANY_HOST.decode())) for name, text in texts.items() if _has_host(text)]
-        self._is_usable = not _has_host(replace(blank, **dict.fromkeys(texts)))
+        self._around = [(name, text.split(_ANY_HOST.decode())) for name, text in texts.items() if _has_stand_in(text)]
+        self._is_usable = not _has_stand_in(replace(blank, **dict.fromkeys(texts)))
 
     def __missing__(self, host: bytes) -> What | None:
         what = None
@@ -78,8 +80,12 @@ class Kinds:
 
     def __init__(self) -> None:
         self.parsed = 0  # lines
+        self._forget()
+
+    def _forget(self) -> None:
         self._kinds: dict[int, Kind] = {}
         self._forms: dict[int, _Form | None] = {}
+        self._unaddressed: dict[int, Event | None] = {}
         self._whats_like: dict[What, _Whats] = {}
 
     @property
@@ -88,7 +94,7 @@ class Kinds:
 
     def forget_if_full(self) -> None:
         if self.is_full:
-            self._kinds, self._forms, self._whats_like = {}, {}, {}
+            self._forget()
 
     def of_records(self, records: list[Line]) -> list[Kind]:
         self.parsed += len(records)
@@ -104,14 +110,14 @@ class Kinds:
             key, text = keys[position], texts[position]
             start = text.find(b'"', text.rfind(_DESTINATION) + len(_DESTINATION)) + 1
             host = text[start : text.find(b'"', start)] or _ANY_HOST
-            form_key = xxh3_64_intdigest(_ANY_HOST.join(text.rsplit(host)), seed)
-            if form_key not in forms:
-                forms[form_key] = self._form(cut, position, host)
+            text = _ANY_HOST.join(text.rsplit(host))  # quicker than `replace`, which searches twice
+            if (form_key := xxh3_64_intdigest(text, seed)) not in forms:
+                forms[form_key] = self._form(cut, position, host, text)
             if (form := forms[form_key]) and (what := form.whats[host]):
                 kinds[position] = known.setdefault(key, Kind(what, form.who, form.sign))
             else:
                 self.parsed += 1
-                kinds[position] = known.get(key) or self._new(key, cut.record(position))
+                kinds[position] = known.get(key) or self._new(key, cut.record(position, {}))
         return kinds
 
     def _new(self, key: int, record: Line) -> Kind:
@@ -119,27 +125,44 @@ class Kinds:
         kind = self._kinds[key] = Kind(event.what, event.who, _sign(event.who)) if event else Kind()
         return kind
 
-    def _form(self, cut: Cut, position: int, host: bytes) -> _Form | None:
-        """None if the host stands anywhere else too, as it may in the project's remote."""
-        self.parsed += 1
-        try:
-            record = cut.record(position, lambda line: _ANY_HOST.join(line.rsplit(host)))
-        except BAD_JSON:
-            return None
-        event = shapes.counted(record)
-        if not event or _has_host((event.who, record.firewall_rule.name)):
+    def _form(self, cut: Cut, position: int, host: bytes, hostless: bytes) -> _Form | None:
+        """None if the host or its address stands anywhere else too, as the host may in the project's remote."""
+        if not (address := _ADDRESS.search(hostless)):
+            event = self._blank(cut, position, {host: _ANY_HOST})
+        else:
+            key = xxh3_64_intdigest(hostless.replace(address[1], _ANY_ADDRESS), _SEED ^ cut.layout_id)
+            if key not in self._unaddressed:
+                self._unaddressed[key] = self._blank(cut, position, {host: _ANY_HOST, address[1]: _ANY_ADDRESS})
+            event = _with_address(self._unaddressed[key], address[1].decode())
+        if not event:
             return None
         if event.what not in self._whats_like:
             self._whats_like[event.what] = _Whats(event.what)
         return _Form(self._whats_like[event.what], event.who, _sign(event.who))
+
+    def _blank(self, cut: Cut, position: int, stand_ins: dict[bytes, bytes]) -> Event | None:
+        self.parsed += 1
+        try:
+            record = cut.record(position, stand_ins)
+        except BAD_JSON:
+            return None
+        event = shapes.counted(record)
+        return None if not event or _has_stand_in((event.who, record.firewall_rule.name)) else event
+
+
+def _with_address(blank: Event | None, address: str) -> Event | None:
+    if not blank or blank.what.address != _ANY_ADDRESS.decode():
+        return None
+    what = replace(blank.what, address=address)
+    return None if _ANY_ADDRESS in _pack(what) else Event(what, blank.who)
 
 
 def _hashes(texts: Iterable[bytes], seed: int) -> list[int]:
     return list(map(xxh3_64_intdigest, texts, itertools.repeat(seed)))
 
 
-def _has_host(value: object) -> bool:
-    return _ANY_HOST in _pack(value)
+def _has_stand_in(value: object) -> bool:
+    return _SECRET in _pack(value)
 
 
 def _sign(who: Who) -> Sign:
