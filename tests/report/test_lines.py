@@ -223,6 +223,21 @@ def test_a_torn_line_is_unreadable_wherever_it_ends(respell):
         assert_read_right(reader, line, line[:length] + line)
 
 
+def test_a_record_may_be_all_values_and_short_gaps():
+    line = (
+        b'{"time":1,"metadata":{"uid":"u"},"a":1,"dst_endpoint":{},"b":1,"disposition_id":1,"c":1,'
+        b'"unmapped":{"netguard":{"call_id":"c","verdict":"ask"}}}\n'
+    )
+    assert lines_parsed(taught(line), line, line.replace(b'"u"', b'"v"')) < 3
+
+
+def test_ever_new_added_fields_do_not_swell_the_pattern():
+    block = [compact(json.loads(written()) | {f"{line}.{field}": 1 for field in range(20)}) for line in range(12)]
+    reader = taught(*block)
+    assert reader._pattern.regex.groups < 60
+    assert_read_right(reader, *block)
+
+
 def test_a_block_may_hold_no_record():
     assert_read_right(taught(written()), b"torn")
 

@@ -49,7 +49,7 @@ class Cut:
             [gap or b"" for gap in self._column(group)] if is_optional else self._column(group)
             for group, is_optional in self._pattern.gaps
         ]
-        return list(map(b"".join, zip(*columns, strict=True)))
+        return list(map(b"".join, zip(*columns, strict=True))) or [b""] * len(self.times)
 
     def sessions(self) -> list[str | None]:
         sessions = self._values(SESSION) or [None] * len(self.times)

@@ -24,6 +24,7 @@ _SLACK = 8  # bytes by which the next gap may be longer or shorter than all so f
 _WIDEST = 700  # bytes of a gap that are searched. Less than a line, so that no search finds the next line's value
 _ENDING = 16  # bytes that are kept of a gap's end
 _TELLING = 9  # bytes of an ending; enough to tell one `"uid":` from another
+_MOST_VALUES = 48
 _ONLY_A_KEY = re.compile(rb', ?"[a-z_]+": ?')
 
 _Gaps = dict[Field | None, "_Gap"]  # by the value before, which is None at the start of the line
@@ -104,7 +105,8 @@ class Layout:
         spans = varying.spans(line)
         if not (spans and self._add(line, spans)):
             return False
-        if not (self._order() and all(gap.ending for gaps in self._gaps.values() for gap in gaps.values())):
+        has_endings = all(gap.ending for gaps in self._gaps.values() for gap in gaps.values())
+        if not (has_endings and len(self._gaps) <= _MOST_VALUES and self._order()):
             self._forget()
             self._add(line, spans)
         return True

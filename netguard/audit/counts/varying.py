@@ -11,9 +11,10 @@ from netguard.audit.counts.shapes import BAD_JSON
 
 _TEXT = rb'"[^"]*+"'
 _NUMBER = rb"[0-9]++"
+_TO_BRACE = rb"[^}]{0,2000}+\}"  # not any further, or each of many torn lines would search the whole block
 # `.{n}+` skips, at no cost, no more bytes than any record has there.
 _DIGEST = rb'".{44}+"'
-_SEAL = rb"\{.{130}+[^}]*+\}"
+_SEAL = rb"\{.{130}+" + _TO_BRACE
 
 # Secret, so that no record holds them by itself.
 STAND_IN_TEXT = f"x{os.urandom(8).hex()}"
@@ -30,7 +31,7 @@ _OWN = ("unmapped", "netguard")
 TIME = Field(("time",), rb"([0-9]++)", b"%d" % STAND_IN_NUMBER)
 UID = Field(("metadata", "uid"), rb'"([^"]++)"', b'"%b1"' % STAND_IN_TEXT.encode())
 SESSION = Field(("actor", "session", "uid"), rb'"([^"]++)"', b'"%b2"' % STAND_IN_TEXT.encode())
-TRAFFIC = Field(("traffic",), rb"(\{[^}]*+\})", b'{"bytes_out":%d}' % STAND_IN_NUMBER)
+TRAFFIC = Field(("traffic",), rb"(\{%b)" % _TO_BRACE, b'{"bytes_out":%d}' % STAND_IN_NUMBER)
 WANTED = (TIME, UID, SESSION, TRAFFIC)
 END = Field((), b"", b"")  # after the line's newline
 
@@ -39,7 +40,7 @@ UNMISTAKABLE = (
     *(Field((name,), _NUMBER) for name in ("start_time", "end_time", "duration")),
     Field(("metadata", "correlation_uid"), _TEXT),
     Field(("actor", "process", "pid"), _NUMBER),
-    Field((*_OWN, "job"), rb"\{[^}]*+\}"),
+    Field((*_OWN, "job"), rb"\{" + _TO_BRACE),
     Field((*_OWN, "call_id"), _TEXT),
     Field((*_OWN, "request"), _TEXT),
     Field((*_OWN, "text_digest"), _DIGEST),
