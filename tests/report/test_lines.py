@@ -228,7 +228,9 @@ def test_a_record_may_be_all_values_and_short_gaps():
         b'{"time":1,"metadata":{"uid":"u"},"a":1,"dst_endpoint":{},"b":1,"disposition_id":1,"c":1,'
         b'"unmapped":{"netguard":{"call_id":"c","verdict":"ask"}}}\n'
     )
-    assert lines_parsed(taught(line), line, line.replace(b'"u"', b'"v"')) < 3
+    reader = taught(line)
+    assert_read_right(reader, line)
+    assert lines_parsed(reader, line, line.replace(b'"u"', b'"v"')) == 0
 
 
 def test_ever_new_added_fields_do_not_swell_the_pattern():
