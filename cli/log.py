@@ -1,6 +1,7 @@
 """`netguard tail` and `export`."""
 
 import contextlib
+import functools
 import sys
 import time
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from netguard.errors import NetguardError
 from netguard.terminal import printable
 
 from . import reading
-from .common import json_option, policy_option, warn
+from .common import invoker, json_option, policy_option, warn
 
 if TYPE_CHECKING:
     from netguard.audit.counts.events import Event
@@ -57,6 +58,8 @@ def tail(
             _echo(follower.written_since(query.since), sieve, as_json)
         elif earlier := _latest(follower, _USUAL_LINES if lines is None else lines, sieve, as_json):
             click.echo("\n".join(earlier))
+        elif sys.stderr.isatty():
+            click.echo("Waiting for decisions; Ctrl-C ends." if follow else "No decision to show.", err=True)
         while follow:
             _echo(follower.poll(), sieve, as_json)
             time.sleep(_POLL_SECONDS)
@@ -104,7 +107,7 @@ def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts.sieve import Wanted
 
     query = sieve.query
-    for line in () if sieve.wanted(block) is Wanted.NONE else block.split(b"\n"):
+    for line in () if sieve.wanted(block) is Wanted.NONE else block.splitlines():
         decoded = lines.decode(line)
         if decoded.unreadable.lines:
             warn(reading.unreadable_warning(decoded.unreadable))
@@ -130,7 +133,24 @@ def _described(record: "Line", event: "Event") -> str:
         event.what.rule,
         record.session and f"[{record.session}]",
     )
-    return f"{local_time(record.time, 'seconds')}  {outcome}  {printable('  '.join(filter(None, facts)))}"
+    return _fitted([local_time(record.time, "seconds"), outcome, *map(printable, filter(None, facts))])
+
+
+def _fitted(facts: list[str]) -> str:
+    """One line, but for a terminal that is too narrow, where it is broken between the facts."""
+    if not (width := _width()):
+        return "  ".join(facts)
+    lines = [facts[0]]
+    for fact in facts[1:]:
+        if len(click.unstyle(lines[-1] + fact)) + 2 > width:
+            lines.append("  ")
+        lines[-1] += f"  {fact}"
+    return "\n".join(lines)
+
+
+@functools.cache
+def _width() -> int | None:
+    return invoker().widths[0]
 
 
 @click.command()

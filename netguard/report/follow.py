@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from netguard.audit import offsets, segments
+from netguard.audit.counts import lines
 from netguard.audit.segments import BLOCK, MAX_LINE, Segment
 from netguard.errors import AuditUnavailable
 
@@ -20,7 +21,7 @@ class Follower:
         live = [segment for segment in self.history if segment.path == self._spool]
         self._done = {_identity(segment) for segment in self.history if segment not in live}
         self._file = live[0].open_raw() if live else None
-        self._offset = self._start_of_last_line(live[0].status.st_size) if live else 0
+        self._offset = self._end_of_last_record(live[0].status.st_size) if live else 0
         self._read_last = self._bytes_before(self._offset, _REMEMBERED)
 
     def backlog(self) -> Iterator[bytes]:
@@ -98,8 +99,10 @@ class Follower:
     def _bytes_before(self, offset: int, length: int) -> bytes:
         return offsets.read_before(self._file.fileno(), offset, length) if self._file else b""
 
-    def _start_of_last_line(self, size: int) -> int:
-        return size - len(self._bytes_before(size, MAX_LINE).rpartition(b"\n")[2])
+    def _end_of_last_record(self, size: int) -> int:
+        """A last line without a newline is still being written, unless it is a whole record."""
+        unfinished = self._bytes_before(size, MAX_LINE).rpartition(b"\n")[2]
+        return size if lines.decode(unfinished).records else size - len(unfinished)
 
 
 def _identity(segment: Segment) -> tuple[int, int]:

@@ -38,6 +38,14 @@ def test_lines_break_between_words_and_never_inside_a_command(home, monkeypatch,
     assert max(map(len, shown + explained)) <= 80
 
 
+def test_tail_breaks_a_long_line_between_its_facts():
+    assert on_a_terminal("tail", "--no-follow") == ["No decision to show."]
+    netguard("check", f"curl https://{HOST}")
+    piped, shown = netguard("tail", "--no-follow").stdout, on_a_terminal("tail", "--no-follow")
+    assert (piped.count("\n"), piped.split()) == (1, " ".join(shown).split())
+    assert max(map(len, shown)) <= 80 < len(piped)
+
+
 def test_why_names_the_read_only_entry_that_stood_in_the_way(home):
     (home / "policy.yaml").write_text("mode: enforce\nallow: [{host: a.example, access: read}]")
     netguard("check", "curl -d x https://a.example")

@@ -49,6 +49,14 @@ def test_tail_shows_the_last_decisions_from_earlier_segments_too(guard_with):
     assert shown == [f"h{number}.example:443" for number in range(5, 15)]
 
 
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+def test_tail_shows_a_last_record_that_has_no_newline(guard_with, home, newline):
+    visit(guard_with(""), "a.example", "b.example")
+    (home / SPOOL).write_bytes(newline.join((home / SPOOL).read_bytes().splitlines()))
+    shown = netguard("tail", "--no-follow").stdout.splitlines()
+    assert [line.split()[3] for line in shown] == ["a.example:443", "b.example:443"]
+
+
 def test_since_shows_all_in_its_window_and_reads_zipped_segments(guard_with, home):
     guard, names = guard_with(SMALL), [f"h{number}.example" for number in range(25)]
     visit(guard, "old.example", at=T0)

@@ -150,6 +150,7 @@ def test_an_empty_log_is_no_error(home):
         ("--spool .", "holds no .jsonl file"),
         ("--spool /dev/null", "not a regular file"),
         ("--since soon", "`soon` is not a time"),
+        ("--since 3", "`3` needs a unit, as in 3m, 3h or 3d"),
         ("--since 1h --until 2h", "is not before"),
         ("--host https://example.com/", "without scheme"),
         ("--against missing.yaml", "missing.yaml"),

@@ -126,6 +126,8 @@ def parse_time(text: str, now: datetime) -> int:
             if re.search(r"[0-9] ?M\b", text):
                 raise NetguardError(f"`{text}` may mean minutes or months; write a small `m`, or a number of days")
             return max(round((now.timestamp() - seconds) * 1000), 0)
+        if re.fullmatch(r"[0-9]{1,3}", spelling):
+            raise NetguardError(f"`{text}` needs a unit, as in {spelling}m, {spelling}h or {spelling}d")
         if spelling in _DAYS_AGO:
             moment = datetime.combine(now.date() - timedelta(_DAYS_AGO[spelling]), time())
         else:
