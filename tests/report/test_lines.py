@@ -153,6 +153,21 @@ def test_a_new_host_is_not_parsed(respell, addresses):
     assert (lines_parsed(reader, first), lines_parsed(reader, second)) == (1, 0)
 
 
+@pytest.mark.parametrize("respell", SPELLINGS)
+def test_a_new_project_is_not_parsed(respell):
+    def in_project(name):
+        record = json.loads(written())
+        record["unmapped"]["netguard"]["project"] = name
+        return respell(record)
+
+    block = list(map(in_project, ["/src/a", "/src/bb", "", "/src/a.example", "/é", "C:\\src", "\t"]))
+    reader = taught(*block)
+    assert (lines_parsed(reader, block[0]), lines_parsed(reader, block[1])) == (1, 0)
+    for line in [*block, block[0].replace(b"/src/a", b"/\xff"), block[0].replace(b"/src/a", b"/\t")]:
+        assert_read_right(reader, line)
+        assert_read_right(reader, line.replace(b'"project"', b'"subject"'))
+
+
 @pytest.mark.parametrize("text", ["x", "{}", "192.0.2.1"])
 @pytest.mark.parametrize("host", ["a.example", "{}", "{}.example", "2.1"])
 def test_an_address_that_stands_elsewhere_too_misleads_no_other(text, host):

@@ -63,9 +63,7 @@ class Cut:
             if isinstance(gap, bytes):
                 parts += gap, field.stand_in
             elif text := self._cells[start + gap]:
-                for old, new in stand_ins.items():
-                    text = new.join(text.rsplit(old))
-                parts += text, field.stand_in
+                parts += with_stand_ins(text, stand_ins), field.stand_in
         line = b"".join(parts)
         record = _decode_line(line)
         if not (
@@ -78,6 +76,12 @@ class Cut:
         ):
             raise ValueError("another layout")
         return record
+
+
+def with_stand_ins(text: bytes, stand_ins: dict[bytes, bytes]) -> bytes:
+    for old, new in stand_ins.items():
+        text = new.join(text.rsplit(old))
+    return text
 
 
 def _require_no_escape(texts: Iterable[bytes]) -> None:

@@ -1,7 +1,7 @@
 """Which event a line has. Most lines repeat an event, so each is worked out only once.
 
 Even a new event is seldom parsed. Most differ from an earlier one only in their host, so the line's text is looked up
-once more without its host, which finds its `_Form`. Failing that, it is looked up without the host's address too.
+once more without its host, which finds its `_Form`. Failing that, it is looked up without its project and address too.
 """
 
 import itertools
@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from netguard.audit.counts import shapes
-from netguard.audit.counts.cuts import Cut
+from netguard.audit.counts.cuts import Cut, with_stand_ins
 from netguard.audit.counts.events import Event, What, Who, kept_once
 from netguard.audit.counts.query import FOREVER
 from netguard.audit.counts.shapes import BAD_JSON, Line
@@ -26,12 +26,13 @@ KEPT = 500_000  # kinds
 
 _SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
 _SECRET = b"x" + os.urandom(8).hex().encode()  # so that no record holds a stand-in by itself
-_ANY_HOST, _ANY_ADDRESS = _SECRET + b"host", _SECRET + b"ip"
+_ANY_HOST, _ANY_ADDRESS, _ANY_PROJECT = (_SECRET + name for name in (b"host", b"address", b"project"))
 _NAMING_THE_HOST = ("destination", "address", "rule", "remedy")
 _DESTINATION = b'"destination":'
 # It needs no escape, and it is no part of any key or word that a report looks for, as those have no dot.
 _PLAIN_HOST = re.compile(rb"[a-z0-9_-]+\.[a-z0-9._-]+|registry:[a-z]+")
-_ADDRESS = re.compile(rb'dst_endpoint": ?\{[^}]*"ip": ?"([0-9a-f]*+[.:][0-9a-f.:]++)"')
+_ADDRESS = re.compile(rb'dst_endpoint": ?\{[^}]{0,400}"ip": ?"([0-9a-f]*+[.:][0-9a-f.:]++)"')
+_PROJECT = re.compile(rb'ject": ?"([^"\\\x00-\x1f]*+)"')
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -56,7 +57,7 @@ class _Whats(dict[bytes, What | None]):
         self._blank = blank
         texts = {name: getattr(blank, name) or "" for name in _NAMING_THE_HOST}
         self._around = [(name, text.split(_ANY_HOST.decode())) for name, text in texts.items() if _has_stand_in(text)]
-        self._is_usable = not _has_stand_in(replace(blank, **dict.fromkeys(texts)))
+        self._is_usable = _ANY_ADDRESS not in _pack(blank) and not _has_stand_in(replace(blank, **dict.fromkeys(texts)))
 
     def __missing__(self, host: bytes) -> What | None:
         what = None
@@ -85,7 +86,7 @@ class Kinds:
     def _forget(self) -> None:
         self._kinds: dict[int, Kind] = {}
         self._forms: dict[int, _Form | None] = {}
-        self._unaddressed: dict[int, Event | None] = {}
+        self._blanks: dict[int, Event | None] = {}
         self._whats_like: dict[What, _Whats] = {}
 
     @property
@@ -127,18 +128,30 @@ class Kinds:
 
     def _form(self, cut: Cut, position: int, host: bytes, hostless: bytes) -> _Form | None:
         """None if the host or its address stands anywhere else too, as the host may in the project's remote."""
-        if not (address := _ADDRESS.search(hostless)):
-            event = self._blank(cut, position, {host: _ANY_HOST})
-        else:
-            key = xxh3_64_intdigest(hostless.replace(address[1], _ANY_ADDRESS), _SEED ^ cut.layout_id)
-            if key not in self._unaddressed:
-                self._unaddressed[key] = self._blank(cut, position, {host: _ANY_HOST, address[1]: _ANY_ADDRESS})
-            event = _with_address(self._unaddressed[key], address[1].decode())
-        if not event:
+        stand_ins = {}
+        if project := _PROJECT.search(hostless):
+            stand_ins[project[0]] = b'ject":"%b"' % _ANY_PROJECT
+        if address := b'"ip":' in hostless and _ADDRESS.search(hostless):
+            stand_ins[address[1]] = _ANY_ADDRESS
+        key = xxh3_64_intdigest(with_stand_ins(hostless, stand_ins), _SEED ^ cut.layout_id)
+        if key not in self._blanks:
+            self._blanks[key] = self._blank(cut, position, {host: _ANY_HOST, **stand_ins})
+        if not (blank := self._blanks[key]):
             return None
-        if event.what not in self._whats_like:
-            self._whats_like[event.what] = _Whats(event.what)
-        return _Form(self._whats_like[event.what], event.who, _sign(event.who))
+        what, who = blank.what, blank.who
+        if project:
+            if who.project != _ANY_PROJECT.decode():
+                return None
+            who = kept_once(replace(who, project=project[1].decode()))
+        if address:
+            if what.address != _ANY_ADDRESS.decode():
+                return None
+            what = replace(what, address=address[1].decode())
+        if _has_stand_in(who):
+            return None
+        if what not in self._whats_like:
+            self._whats_like[what] = _Whats(what)
+        return _Form(self._whats_like[what], who, _sign(who))
 
     def _blank(self, cut: Cut, position: int, stand_ins: dict[bytes, bytes]) -> Event | None:
         self.parsed += 1
@@ -146,15 +159,7 @@ class Kinds:
             record = cut.record(position, stand_ins)
         except BAD_JSON:
             return None
-        event = shapes.counted(record)
-        return None if not event or _has_stand_in((event.who, record.firewall_rule.name)) else event
-
-
-def _with_address(blank: Event | None, address: str) -> Event | None:
-    if not blank or blank.what.address != _ANY_ADDRESS.decode():
-        return None
-    what = replace(blank.what, address=address)
-    return None if _ANY_ADDRESS in _pack(what) else Event(what, blank.who)
+        return None if _has_stand_in(record.firewall_rule.name) else shapes.counted(record)
 
 
 def _hashes(texts: Iterable[bytes], seed: int) -> list[int]:
