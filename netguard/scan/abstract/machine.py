@@ -241,6 +241,8 @@ class Machine(Modules):
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
         file = self.guessed(function.file) if self.is_guessing else function.file
+        if file.is_old and self.has_asked_a_stranger:  # its arguments may hold any text now
+            file = file._replace(is_old=False)
         try:
             if file is self.scan.file:
                 return self.run_body(function, call)

@@ -6,6 +6,7 @@ ways in which that could find something are ruled out at a glance:
     the new lines   show no way out, read nothing, touch no file, and use no library that may do so
     the old lines   show no way out, and name no host
     its imports     are committed modules that import no network library, or edited ones that pass these same tests
+    those it uses   also start no program, and import no module that imports a network library
 """
 
 import functools
@@ -23,7 +24,7 @@ _IMPORT = re.compile(r"\n[ \t]*+(?:from ([\w.]++) ++)?import (?:\(([^)]{0,20000}
 _LISTED_NAME = re.compile(r"(?:^|,)[\s\\]*+([\w.*]+)(?: +as +(\w+))?")
 _COMMENT = re.compile(r"#.*")
 _INIT = f"{os.sep}__init__.py"
-_LARGEST_INIT = 400_000
+_LARGEST_MODULE = 400_000
 
 _quiet: Cache[bytes, bool] = Cache(1024)  # by the hash of a committed module
 
@@ -68,16 +69,31 @@ class Search:
 
     def _import_leads_out(self, one: _Import, path: str, *, is_used: bool = False) -> bool:
         is_used = is_used or one.name in self._words or one.name == "*"
-        if not one.level and one.parts[0] != os.path.basename(self._package.folder):
+        if not self._is_own(one):
             return self._library_leads_out(one.parts[0], is_used=is_used)
         files = list(self._files(one, path))
         if any(map(self.leads_out, files)):
             return True
-        return is_used and bool(files) and files[-1].endswith(_INIT) and self._hands_on_a_way(files[-1], one.parts[-1])
+        if not (is_used and files):
+            return False
+        if files[-1].endswith(_INIT):
+            return self._hands_on_a_way(files[-1], one.parts[-1])
+        return self._is_a_go_between(files[-1])
+
+    def _is_own(self, one: _Import) -> bool:
+        return bool(one.level) or one.parts[0] == os.path.basename(self._package.folder)
+
+    def _is_a_go_between(self, path: str) -> bool:
+        """A helper may run the command that a new line gives it, or call a module that connects."""
+        source = self._workspace.glance(path, _LARGEST_MODULE)
+        if glances.starts_a_program(source):
+            return True
+        files = {file for one in _imports(source) if self._is_own(one) for file in self._files(one, path)}
+        return any(self._machine.connects(file) for file in files if file in self._package.committed)
 
     def _hands_on_a_way(self, init: str, name: str) -> bool:
         """A package may offer, under its own name, what one of its modules defines."""
-        for one in _imports(self._workspace.glance(init, _LARGEST_INIT)):
+        for one in _imports(self._workspace.glance(init, _LARGEST_MODULE)):
             if (one.name in self._words or one.name in (name, "*")) and (init, one) not in self._seen:
                 self._seen.add((init, one))
                 if self._import_leads_out(one, init, is_used=True):
