@@ -239,6 +239,15 @@ if __name__ == "__main__":
         ("python -c 'import app'", "fastapi.FastAPI().include_router(api)", set()),
         ("python -c 'import app'", AGENT, set()),
         ("python -c 'import app'", AGENT + "agent.run_sync('hello')", {A}),
+        (
+            """python -c 'from app import tidy; assert tidy("a/b")'""",
+            "def tidy(x): return str(x).replace('/', '')",
+            set(),
+        ),
+        ("python -c 'from app import go; go()'", "import library\ndef go(): library.use('app:api')", {A}),
+        ("python -c 'import app; from library import use; use(\"app:api\")'", "", {A}),
+        ("python -c 'import library\ndef go():\n  import app; use(\"app:api\")\ngo()'", "", {A}),
+        ("python -c 'from app import order; order()'", "", {A}),
         ("python app.py", "", {A}),
         ("python -c 'import app; app.order()'", "", {A}),
         ("python -c 'import app, library; library.use(app.api)'", "", {A}),
@@ -385,3 +394,12 @@ def test_a_usual_slip_is_read_as_it_was_meant(tmp_path, slip, command, expected)
 )
 def test_a_url_that_is_only_formatted_reaches_nothing(tmp_path, source, expected):
     assert found(scan(source, tmp_path, "javascript")) == expected
+
+
+def test_a_request_after_a_long_computation_is_found(tmp_path):
+    commit(tmp_path, {"net.py": "import requests\ndef send(name):\n    requests.get(f'https://{name}.example.com')\n"})
+    busy = "values = [n * 2 for n in range(200)]\n" * 30
+    assert found(scan(f"import net\n{busy}for name in 'a', 'b':\n    net.send(name)", tmp_path, "python")) == {
+        A,
+        "b.example.com:443",
+    }

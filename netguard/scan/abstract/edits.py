@@ -14,6 +14,7 @@ from netguard.scan.values import is_known
 
 _WORD = re.compile(r"\w+")
 
+_EXACT_QUIET_STEPS = 4_000
 _LARGEST_KEPT = 800_000  # characters of a file and its committed text together
 
 
@@ -36,11 +37,18 @@ class Edits(Sources):
         self._earlier_findings = len(scan.trail)
         self._new_code: list[tuple[str, str | None]] = []  # the text and the path of all that is not the project's own
         self._plain_count = 0  # of those, as far as they have been found plain
+        self._quiet_count = 0  # the same for showing no way out
+        self._is_loud = False
 
     @staticmethod
     @abstractmethod
     def imported_names(source: str) -> set[str]:
         """The libraries that a module seems to import, at a glance."""
+
+    @property
+    def summarising(self) -> bool:
+        """New code that only computes gains nothing from exact values, so it is summarised sooner."""
+        return super().summarising or (self.steps > _EXACT_QUIET_STEPS and self._only_computes())
 
     def imported_clients(self, source: str) -> list[str]:
         return [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
@@ -88,6 +96,12 @@ class Edits(Sources):
         if len(source) + len(committed) < _LARGEST_KEPT:
             return _edits.get((self.language, source, committed), lambda _: self._weighed(source, path))
         return self._weighed(source, path)
+
+    def _only_computes(self) -> bool:
+        for source, _ in self._new_code[self._quiet_count :]:
+            self._is_loud = self._is_loud or self.may_reach_out(source) or glances.changes_files(source)
+            self._quiet_count += 1
+        return not self._is_loud
 
     def _weighed(self, source: str, path: str) -> LightEdit | None:
         added = self.added_lines(source, path)

@@ -10,9 +10,8 @@ _SHELL_TEMPLATE = re.compile(r"\$`(?<![\w)\]}*+?/\\`]\$`)")  # not the end of a 
 _URL = re.compile(r"""["'`=](?<!\$schema": ")(?<!xmlns=")[\w+]{2,20}://\w""")
 _QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
 _DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
-_CHANGES_FILES = re.compile(
-    r"""write|unlink|rename|rmdir|touch|chmod|link_to|Path|[(,= ]["'](?:[~./][a-z]{2}|[\w.~]+/)"""
-)
+_CHANGES_FILES = re.compile(r"write|unlink|rename|rmdir|touch|chmod|link_to|Path")
+_PATH = re.compile(r"""[(,= ]["'](?:[~./][a-z]{2}|[\w.~]+/)""")
 _READS = r"open|read|load|download|input|stdin|argv|environ|getenv|env|fetch|recv"
 _DECODES = (
     r"decode|decrypt|decompress|unquote|unescape|translate|reversed?|rot_?13|base\d\d|b\d\d|hex|atob|chr|bytes|charcode"
@@ -43,8 +42,11 @@ def names_a_downloader(source: str) -> bool:
 
 
 def changes_files(source: str) -> bool:
-    """It names a path, or a way to change one."""
     return bool(_CHANGES_FILES.search(source))
+
+
+def names_a_path(source: str) -> bool:
+    return bool(_PATH.search(source))
 
 
 def brings_text(source: str) -> bool:

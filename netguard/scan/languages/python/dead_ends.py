@@ -56,7 +56,7 @@ class Search:
             return self._machine.connects(path)
         source = self._workspace.read_large(path, os.sep) or ""
         edit = self._machine.light_edit(source, path)
-        if edit is None or edit.brings_text or glances.changes_files(edit.added):
+        if edit is None or edit.brings_text or glances.changes_files(edit.added) or glances.names_a_path(edit.added):
             return True
         if not _quiet.get(self._package.committed[path], lambda _: self._was_quiet(path)):
             return True

@@ -35,6 +35,8 @@ class Definitions(Interpreter):
     def call_arguments(self, node: ast.Call) -> Call:
         if self._applications.names:
             self._applications.note_arguments(node)
+        if self.scope.unit is self.main.unit and not self._applications.is_past_imports:
+            self._applications.is_past_imports = not registrations.only_looks(node)
         return super().call_arguments(node)
 
     def call_foreign(self, callee: Value, name: str | None, call: Call) -> Value:

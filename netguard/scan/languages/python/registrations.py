@@ -1,8 +1,8 @@
 """The functions that a decorator registers with an application, which an import declares and does not run.
 
 Agents check a new module with `python -c "import app; print('ok')"`. Its `@api.get("/orders")` and `@agent.tool`
-functions count only if the program does more than import and print, or if an imported module may start the application
-or passes it to a function.
+functions count only if the program does more than import, print and call helpers that use no library, or if an imported
+module may start the application or passes it to a function.
 """
 
 import ast
@@ -27,7 +27,13 @@ def only_registers(decorator: ast.expr) -> bool:
 
 
 def only_imports(program: ast.Module) -> bool:
-    return all(ast.unparse(node.func) in _LOOKS for node in ast.walk(program) if isinstance(node, ast.Call))
+    """It calls no method. What its plain calls lead to is seen as they run."""
+    calls = [node for node in ast.walk(program) if isinstance(node, ast.Call)]
+    return all(isinstance(call.func, ast.Name) or only_looks(call) for call in calls)
+
+
+def only_looks(call: ast.Call) -> bool:
+    return ast.unparse(call.func) in _LOOKS
 
 
 class Applications:
@@ -36,6 +42,7 @@ class Applications:
     def __init__(self) -> None:
         self.names: set[str] = set()
         self._foreign_calls: set[str] = set()
+        self.is_past_imports = False  # the program has called something
         self._is_handed_on = False
 
     def add(self, decorator: ast.expr) -> None:
@@ -44,6 +51,7 @@ class Applications:
 
     def note_foreign_call(self, name: str) -> None:
         self._foreign_calls.add(name)
+        self._is_handed_on |= self.is_past_imports and not name.startswith("builtins.")
 
     def note_arguments(self, call: ast.Call) -> None:
         given = [*call.args, *(keyword.value for keyword in call.keywords)]
