@@ -3,7 +3,8 @@
     python benchmarks/logs.py FOLDER
     python benchmarks/report.py FOLDER [own] [unseen] [rewritten] [commands] [memory]
 
-Needs DuckDB. Linux only: memory is the peak of the proportional set sizes of the whole process tree, added up.
+Needs DuckDB, and a netguard whose bytecode is compiled, as it is when installed from a wheel.
+Linux only: memory is the peak of the proportional set sizes of the whole process tree, added up.
 """
 
 import argparse
