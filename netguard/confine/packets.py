@@ -6,8 +6,7 @@ A held packet waits for an answer. A reported one is only a copy.
 import functools
 import socket
 import struct
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from netguard.confine import netlink
 from netguard.confine.messages import Answer
@@ -24,7 +23,7 @@ _SOL_NETLINK, _NO_ENOBUFS = 270, 5
 _DROP, _GO_ON = 0, 1
 
 
-class Packet(Struct, frozen=True):
+class Packet(NamedTuple):
     protocol: int
     source: Endpoint
     target: Endpoint

@@ -141,6 +141,13 @@ for package in ("netguard.confine", "netguard.net.proxy"):
     assert done.returncode == 0 and "netguard.confine.inside.init" in done.stdout, done.stderr
 
 
+def test_starting_a_command_loads_no_outside_library():
+    modules = "netguard_cli.confined, netguard.confine.launch, netguard.confine.inside.init"
+    script = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"msgspec", "click", "yaml"}.isdisjoint(loaded)
+
+
 def test_a_later_run_starts_before_the_policy_loads_and_is_no_weaker(lab):
     rules = lab.home / "rules.yaml"
     rules.write_text("")
