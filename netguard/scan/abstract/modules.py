@@ -126,11 +126,14 @@ class Modules(Edits):
         """Of a module that version control has: it differs on disk, or the call changes it."""
         return path in self._package(path).changed or path in self.scan.workspace.changes
 
+    def glance_at(self, path: str) -> str:
+        return self.scan.workspace.glance(path, _LARGEST_MODULE)
+
     def connects(self, path: str) -> bool:
         """Of one of the project's own modules: it imports a network library, or names a downloader."""
 
         def glance(_: object) -> bool:
-            source = self.scan.workspace.glance(path, _LARGEST_MODULE)
+            source = self.glance_at(path)
             return glances.names_a_downloader(source) or bool(self.imported_clients(source))
 
         name = self._package(path).committed.get(path)

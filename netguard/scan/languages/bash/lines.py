@@ -58,7 +58,7 @@ def _as_meant(grammar: type[Parser], rest: str) -> Command | None:
     """For `sed 's/a/don\\'t/'` and `grep "a`b"`, a shell runs nothing. What was meant is read all the same."""
     if "://" in rest or len(rest) > _MAX_REREAD or not is_known(rest):
         return None
-    for meant in _corrections(rest):
+    for meant in dict.fromkeys(_corrections(rest)):
         if meant != rest and _parses(grammar(meant)):
             return grammar(meant).parse_apart(meant)
     return None

@@ -24,7 +24,6 @@ _IMPORT = re.compile(r"\n[ \t]*+(?:from ([\w.]++) ++)?import (?:\(([^)]{0,20000}
 _LISTED_NAME = re.compile(r"(?:^|,)[\s\\]*+([\w.*]+)(?: +as +(\w+))?")
 _COMMENT = re.compile(r"#.*")
 _INIT = f"{os.sep}__init__.py"
-_LARGEST_MODULE = 400_000
 
 _quiet: Cache[bytes, bool] = Cache(1024)  # by the hash of a committed module
 
@@ -85,7 +84,7 @@ class Search:
 
     def _is_a_go_between(self, path: str) -> bool:
         """A helper may run the command that a new line gives it, or call a module that connects."""
-        source = self._workspace.glance(path, _LARGEST_MODULE)
+        source = self._machine.glance_at(path)
         if glances.starts_a_program(source):
             return True
         files = {file for one in _imports(source) if self._is_own(one) for file in self._files(one, path)}
@@ -93,7 +92,7 @@ class Search:
 
     def _hands_on_a_way(self, init: str, name: str) -> bool:
         """A package may offer, under its own name, what one of its modules defines."""
-        for one in _imports(self._workspace.glance(init, _LARGEST_MODULE)):
+        for one in _imports(self._machine.glance_at(init)):
             if (one.name in self._words or one.name in (name, "*")) and (init, one) not in self._seen:
                 self._seen.add((init, one))
                 if self._import_leads_out(one, init, is_used=True):
