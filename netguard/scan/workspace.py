@@ -115,11 +115,6 @@ class Workspace:
             return UNKNOWN
         return UNKNOWN if text is None or text == BINARY else conceal_file(origin, text)
 
-    def find_up(self, name: str, cwd: str) -> str | None:
-        """The nearest `name` in `cwd` or above it."""
-        paths = (os.path.join(folder, name) for folder in upwards(cwd))
-        return next((path for path in paths if self.exists(path, cwd)), None)
-
     def exists(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
         return path in self._written or os.access(_moved(path, self._copies) if self._copies else path, os.F_OK)
@@ -152,12 +147,6 @@ class Workspace:
     def is_folder(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
         return path in self.new_folders or os.path.isdir(path)
-
-    def is_pipe(self, path: str, cwd: str) -> bool:
-        try:
-            return stat.S_ISFIFO(os.stat(self.resolve(path, cwd)).st_mode)
-        except OSError:
-            return False
 
     def glob(self, pattern: str, cwd: str) -> list[str] | None:
         """None when there are too many matches to follow."""
@@ -346,8 +335,10 @@ class Workspace:
 
 
 def _is_scratch_script(real_path: str) -> bool:
+    if not real_path.endswith(_SCRIPTS):
+        return False
     folders = {os.path.join(followed(folder), "") for folder in ("/tmp", os.environ.get("TMPDIR") or "/tmp")}
-    return real_path.endswith(_SCRIPTS) and real_path.startswith(tuple(folders))
+    return real_path.startswith(tuple(folders))
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:
