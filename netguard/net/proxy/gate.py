@@ -32,7 +32,7 @@ _IDLE_SECONDS, _IDLE_SECONDS_IF_SHARED = 7 * 24 * 3600.0, 3600.0
 
 
 class Gate:
-    """`heard` is told of each decision that is recorded. With `is_shared`, `proxy.clients` applies."""
+    """`heard` is told of each recorded decision. With `is_shared`, `proxy.clients` and a short idle limit apply."""
 
     def __init__(
         self,
