@@ -170,8 +170,6 @@ def _given(
 
 def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) -> None:
     """`netguard allow terraform plan` would allow two hosts that do not exist."""
-    from netguard.scan.rules import Rules
-
     parts = [part for word in words if ":" not in word for part in word.split()]
     bare = [word for word in parts if re.fullmatch(r"[\w-]+", word) and word.lower() != "localhost"]
     if not bare:
@@ -180,6 +178,8 @@ def _refuse_a_command(kind: str, words: tuple[str, ...], after_command: bool) ->
         raise NetguardError(f"`{bare[0]}` is no host. Put the whole command in quotes after --command.")
     if len(words) == len(bare) == 1 and (meant := _named_sets(bare[0].lower())):
         raise NetguardError(f"`{bare[0]}` is no host. Did you mean {' or '.join(f'`{name}`' for name in meant)}?")
+    from netguard.scan.rules import Rules
+
     if len(bare) > 1 or Rules().find(bare[0]):
         command = shlex.quote(" ".join(words))
         raise NetguardError(

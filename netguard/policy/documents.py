@@ -36,7 +36,8 @@ def config_node(source: bytes | str, file: Path) -> Node:
                 "or a list with an `- id: dsh-netguard` row that has a `config`"
             )
         node = configs[0]
-    for part in node.walk():
+    may_have_tags = "!" in source if isinstance(source, str) else b"!" in source
+    for part in node.walk() if may_have_tags else ():
         if part.tag and part.tag.endswith(":js"):
             raise InvalidPolicy(f"{file}:{part.line}: netguard does not run `!!js`; write the value out")
     return node

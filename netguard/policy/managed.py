@@ -11,18 +11,28 @@ from netguard.policy.files import Sources
 
 ADMINISTRATOR = 0  # the uid
 
+_MAIN_NAMES = ("policy.yaml", "policy.yml")
+
 
 def managed_files(sources: Sources) -> list[Path]:
     """Raises InvalidPolicy if one cannot be listed, or if others than root could change what they say."""
     folder = paths.managed_dir()
     names = _names_in(folder, sources)
-    found = [folder / name for name in ("policy.yaml", "policy.yml") if name in names]
+    found = [folder / name for name in _MAIN_NAMES if name in names]
     if "policy.d" in names:
         drop_ins = _names_in(folder / "policy.d", sources)
         found += [folder / "policy.d" / name for name in drop_ins if _is_policy(name)]
     for file in found:
         _require_protected(file)
     return found
+
+
+def is_managed_path(file: Path) -> bool:
+    """Whether a policy there is part of the managed one, or would be."""
+    folder = paths.managed_dir()
+    if file.parent == folder:
+        return file.name in _MAIN_NAMES
+    return file.parent == folder / "policy.d" and _is_policy(file.name)
 
 
 def is_administrators(status: os.stat_result) -> bool:

@@ -12,6 +12,7 @@ from netguard.policy.suffixes import is_icann_suffix
 MAX_ALTERNATIVES = 1000
 
 _ENTRY = re.compile(r"(\[[^\]]*\]|[^:/]*)(?::([^/]*))?(/.*)?", re.S)
+_PLAIN_NAME = re.compile(r"[a-z0-9.-]+")
 _PORTS = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
 _TYPOGRAPHY = re.compile("[\u2010-\u201f]")  # valid in a name, so a pasted deny entry would load and match nothing
 _SET_NAME = re.compile(rf"(?:{'|'.join(NAMED_SETS)})[a-z0-9-]*[a-z][a-z0-9-]*", re.I)  # `registry:5000` is a host
@@ -52,6 +53,8 @@ class Pattern(NamedTuple):
 def parse_entry(entry: str, *, grants: bool) -> list[Pattern]:
     """The patterns that an entry stands for. `grants` is False for a deny entry, which may be as wide as it likes."""
     entry = entry.strip()
+    if _PLAIN_NAME.fullmatch(entry):  # as nearly all of a long list are
+        return [_parse_host(entry, grants)]
     if _SET_NAME.fullmatch(entry):
         return [Pattern(Shape.EXACT, entry.lower())]
     if found := _TYPOGRAPHY.search(entry):

@@ -4,7 +4,7 @@ import pytest
 
 from netguard import InvalidPolicy
 from netguard.model import Mode
-from netguard.policy import editing
+from netguard.policy import changes, editing, splicing
 from netguard.policy.loading import load_policy
 
 
@@ -25,6 +25,15 @@ from netguard.policy.loading import load_policy
             "allow:\n  - host: a.example\n    agent: codex\n  - 'n.example'\n\nask:\n",
         ),
         ("\ufeffallow:\r\n  - a.example\r\n", "\ufeffallow:\r\n  - a.example\r\n  - 'n.example'\r\n"),
+        ("allow:\n- a.example\nask: []\r\n", "allow:\n- a.example\n- 'n.example'\nask: []\r\n"),
+        ("allow:\r- a.example\rask: []\r", "allow:\r- a.example\r- 'n.example'\rask: []\r"),
+        ("allow:\n -\n   host: a.example\n", "allow:\n -\n   host: a.example\n - 'n.example'\n"),
+        (
+            "allow:\n- host: a.example\n  reason: >\n    ours\n\nask: []\n",
+            "allow:\n- host: a.example\n  reason: >\n    ours\n- 'n.example'\n\nask: []\n",
+        ),
+        ("allow: [\n  a.example,  # a\n]\n", "allow: [\n  a.example,  # a\n  'n.example',\n]\n"),
+        ("allow: [\n  a.example  # a\n]\n", "allow: [\n  a.example,  # a\n  'n.example'\n]\n"),
         ('{"mode": "audit"}', '{allow: [\'n.example\'], "mode": "audit"}'),
         (
             "- id: dsh-netguard\n  config:\n    mode: audit\n- id: b\n  config: !!js x\n",
@@ -52,7 +61,7 @@ def test_refused_edit_changes_nothing(tmp_path, before, entry):
     file = tmp_path / "policy.yaml"
     file.write_text(before)
     with pytest.raises(InvalidPolicy):
-        editing.add_entries(file, "allow", [entry])
+        changes.allow([entry], file)
     assert file.read_text() == before
 
 
@@ -83,3 +92,28 @@ def test_several_entries_are_removed_at_once(tmp_path, layout, going):
     editing.remove_entries(file, {"allow": names, "deny": names}, {})
     config = load_policy(file).config
     assert [entry[0] for entry in config.allow + config.deny] == [name for name in "abcd" if name not in going]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("allow:\n- host: a.example\n  reason: |\n    ours\ndeny: [b.example]\n", "allow:\ndeny: [b.example]\n"),
+        ("allow:\r- a.example\r- b.example\r", "allow:\r- b.example\r"),
+        ("allow: [\n  a.example,  # a\n  b.example  # b\n]\n", "allow: [\n  b.example  # b\n]\n"),
+        ("allow: [\n  b.example,  # b\n  a.example  # a\n]\n", "allow: [\n  b.example,  # b\n]\n"),
+    ],
+)
+def test_only_the_lines_of_a_removed_entry_go(tmp_path, before, after):
+    file = tmp_path / "policy.yaml"
+    file.write_bytes(before.encode())
+    editing.remove_entries(file, {"allow": ["a.example", {"host": "a.example", "reason": "ours"}]}, {})
+    assert file.read_bytes().decode() == after
+
+
+def test_an_edit_that_would_change_another_key_is_not_written(tmp_path, monkeypatch):
+    file = tmp_path / "policy.yaml"
+    file.write_text(before := "allow: [a.example]\ndeny: [b.example]\n")
+    monkeypatch.setattr(splicing, "without_item", lambda *_: "allow: []\n")
+    with pytest.raises(InvalidPolicy, match="cannot be edited safely"):
+        editing.remove_entries(file, {"allow": ["a.example"]}, {})
+    assert file.read_text() == before
