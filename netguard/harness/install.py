@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from netguard import descriptors, harness_settings, paths
 from netguard.audit.event import Change, ChangeKind
 from netguard.audit.log import record_change
 from netguard.descriptors import Harness
-from netguard.errors import NetguardError
+from netguard.errors import InvalidPolicy, NetguardError
 from netguard.guard import Guard
 from netguard.harness import formats, ownership, project_variables
 from netguard.harness.edits import Edit
@@ -59,13 +60,21 @@ def install(
     managed: bool = False,
     sandbox: bool = False,
 ) -> Result:
-    """Raises InvalidPolicy before it touches anything: with a broken policy the hook would refuse every download."""
-    env = _variables(env, managed)
-    harness, guard = descriptors.harnesses()[name], Guard.load(policy, env=env)
+    """Raises InvalidPolicy before it touches anything: with a broken policy the hook would refuse every download.
+
+    A hook that is there keeps its policy, its home and its sandbox, unless others are named. Installing again, as after
+    an upgrade, must not move it to an empty policy in audit mode.
+    """
+    env, harness = _variables(env, managed), descriptors.harnesses()[name]
     file = settings_file(harness, env, managed)
     edit = Edit.of(file, is_public=managed)
-    tied_by = next((hook.option("--sandbox") for hook in _hooks_in(harness, edit)), None)
-    plan = sandbox_settings.plan(harness, guard, tied_by) if sandbox or tied_by else None  # a new install keeps it
+    present = next(iter(_hooks_in(harness, edit)), Found((), ()))
+    kept = _kept_options(present, policy, env, managed)
+    policy = kept.get("--policy", policy)
+    env = {**env, "NETGUARD_HOME": kept["--home"]} if "--home" in kept else env
+    guard = _guard(policy, env, _about_kept(harness, kept, managed))
+    tied_by = present.option("--sandbox")
+    plan = sandbox_settings.plan(harness, guard, tied_by) if sandbox or tied_by else None
     options = _managed_options(policy, env) if managed else _user_options(policy, env)
     options += ["--sandbox", plan.option] if plan else []
     hook = Hook(harness, file, options, harness.managed.settings if managed else {}, served_tools(guard.config))
@@ -75,7 +84,7 @@ def install(
         edits = _with_sandbox(
             harness, edits[0], env, lambda each: sandbox_settings.tie(harness, each, plan.settings, env)
         )
-    summary = [_headline(harness, edits, dry_run)]
+    summary = [_headline(harness, edits, dry_run), *_about_kept(harness, kept, managed)]
     summary += _for_administrator(harness, guard.policy, policy) if managed else _for_user(harness, guard.policy)
     summary += _about_sandbox(harness, plan, guard.policy) if plan else []
     result = Result(edits, tuple(summary), tuple(dict.fromkeys(ownership.faults_of_installation())) if managed else ())
@@ -124,6 +133,27 @@ def _variables(env: Env | None, managed: bool) -> Env:
         return env
     own = {name: value for name, value in env.items() if not name.startswith(("XDG_", "NETGUARD_"))}
     return {**own, "HOME": project_variables.home_of_account()}
+
+
+def _kept_options(present: Found, policy: PolicyPath, env: Env, managed: bool) -> dict[str, str]:
+    """Those that this install would not write by itself. A managed hook takes nothing from the variables."""
+    options = [] if paths.named_policy_path(policy, {} if managed else env) else ["--policy"]
+    if not managed and not env.get("NETGUARD_HOME"):
+        options.append("--home")
+    return {option: value for option in options if (value := present.option(option))}
+
+
+def _about_kept(harness: Harness, kept: Mapping[str, str], managed: bool) -> list[str]:
+    options = shlex.join(word for pair in kept.items() for word in pair)
+    step = f"netguard uninstall {harness.name}{' --managed' if managed else ''}"
+    return [f"The hook keeps its `{options}`. To drop that, run `{step}` first."] if kept else []
+
+
+def _guard(policy: PolicyPath, env: Env, explanation: list[str]) -> Guard:
+    try:
+        return Guard.load(policy, env=env)
+    except InvalidPolicy as error:
+        raise InvalidPolicy("\n".join([str(error), *explanation])) from None
 
 
 def _is_present(harness: Harness, env: Env) -> bool:

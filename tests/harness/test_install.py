@@ -188,3 +188,27 @@ def test_dsh_keeps_the_users_web_settings_and_serves_search_if_the_policy_can(ho
     assert "    fetch: false\n    n: !!js 1+1\n# netguard ends" in settings("dsh").read_text()
     (home / "policy.yaml").write_text("search: {providers: [tavily]}")
     assert "    searchProvider: netguard\n" in install("dsh").edits[0].after
+
+
+@pytest.mark.parametrize("name", HARNESSES)
+def test_installing_again_keeps_the_hooks_policy_and_home(name, tmp_path, monkeypatch, home):
+    (policy := tmp_path / "a $team.yaml").write_text(POLICY)
+    install(name, policy)
+    monkeypatch.delenv("NETGUARD_HOME")
+    again = install(name)
+    assert not again.diff
+    assert "keeps its `--policy" in again.summary[1]
+    (other := tmp_path / "other.yaml").write_text(POLICY)
+    install(name, other)
+    assert [installed(name).option(option) for option in ("--policy", "--home")] == [str(other), str(home)]
+    other.unlink()
+    with pytest.raises(NetguardError, match=f"run `netguard uninstall {name}` first"):
+        install(name)
+
+
+def test_a_policy_that_was_named_by_hand_is_kept(tmp_path):
+    (policy := tmp_path / "team.yaml").write_text(POLICY)
+    hook = {"type": "command", "command": f"netguard hook --policy={policy}"}
+    settings("claude", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+    install("claude")
+    assert installed("claude").option("--policy") == str(policy)

@@ -1,5 +1,6 @@
 """The hook that is to be written, whatever the file's format, and one that was found there."""
 
+import itertools
 import json
 import shlex
 import sys
@@ -25,7 +26,8 @@ class Found(NamedTuple):
     timeout: float = TIMEOUT  # seconds that the harness waits for it
 
     def option(self, name: str) -> str | None:
-        return dict(zip(self.words, self.words[1:], strict=False)).get(name)
+        words = [part for word in self.words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        return dict(itertools.pairwise(words)).get(name)
 
     def pins(self, env: Mapping[str, str]) -> tuple[str | None, Mapping[str, str]]:
         """The policy that it names, and the variables as it sees them."""
