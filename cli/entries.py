@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from netguard import paths
 from netguard.errors import NetguardError
 
 from .common import policy_option, warn
@@ -17,11 +16,10 @@ from .results import report
 
 if TYPE_CHECKING:
     from netguard.policy.changes import Scope
-    from netguard.policy.editing import WrittenEntry
+    from netguard.policy.written import WrittenEntry
 
 _LONGEST_GRANT = 366 * 86_400
 _LEFT_OUT_NAMED = 50
-_MAPPING = re.compile(r"\s*\{\s*\w+: ")  # `{api,cdn}.example.com` is a pattern
 
 _command_option = click.option(
     "--command",
@@ -63,7 +61,10 @@ def allow(
 
     scope = _scope(duration, project, session)
     given = _given("allow", entries, commands, policy_path)
-    result = changes.allow(given["allow"], policy_path, scope=scope, cwd=os.getcwd(), denials=given["deny"])
+    if entries == ("-",):
+        result = changes.allow_list(given["allow"], given["deny"], policy_path, os.environ, scope, os.getcwd())
+    else:
+        result = changes.allow(given["allow"], policy_path, os.environ, scope, os.getcwd())
     return report(result, policy_path, "allow")
 
 
@@ -100,12 +101,11 @@ def remove(policy_path: str | None, kind: str | None, commands: tuple[str, ...],
       netguard remove --from deny paste.example.com
       netguard remove --command 'terraform plan'
     """
-    from netguard.policy import importing, removing
-    from netguard.policy.editing import as_text
+    from netguard.policy import removing, written
 
     if not entries and not commands:
         raise click.UsageError("Name an entry, or give --command.")
-    names = [as_text(importing.mapping(entry)) if _MAPPING.match(entry) else entry for entry in entries]
+    names = [entry if isinstance(entry, str) else written.as_text(entry) for entry in map(written.from_word, entries)]
     names += [f"command:{_as_stored(command, policy_path)}" for command in commands]
     return report(removing.remove(names, policy_path, os.environ, os.getcwd(), kind), policy_path)
 
@@ -151,11 +151,13 @@ def _given(
     kind: str, words: tuple[str, ...], commands: tuple[str, ...], policy_path: str | None
 ) -> "dict[str, list[WrittenEntry]]":
     from netguard import yamlfile
-    from netguard.policy import importing
+    from netguard.policy import written
 
     if not words and not commands:
         raise click.UsageError("Name a host, or give --command.")
     if words == ("-",):
+        from netguard.policy import importing
+
         imported = importing.read(sys.stdin.buffer.read(yamlfile.MAX_BYTES + 1), kind)
         warn(f"not carried over: {what}" for what in imported.left_out[:_LEFT_OUT_NAMED])
         if len(imported.left_out) > _LEFT_OUT_NAMED:
@@ -163,7 +165,7 @@ def _given(
         given = imported.entries
     else:
         _refuse_a_command(kind, words, bool(commands))
-        given = {"allow": [], "deny": [], kind: [_as_entry(word) for word in words]}
+        given = {"allow": [], "deny": [], kind: [written.from_word(word) for word in words]}
     given[kind] += [{"command": command_outline(command, policy_path)} for command in commands]
     return given
 
@@ -194,13 +196,3 @@ def _named_sets(word: str) -> list[str]:
 
     known = {"registry": shipped.load("registries"), "service": shipped.services(), "pack": pack_names()}
     return [f"{prefix}:{word}" for prefix, names in known.items() if word in names]
-
-
-def _as_entry(word: str) -> "WrittenEntry":
-    """A pattern, or a mapping as the policy writes it. There, a list's path would be read from the policy's folder."""
-    from netguard.policy import importing
-
-    if _MAPPING.match(word):
-        return importing.mapping(word)
-    prefix, _, path = word.partition(":")
-    return f"list:{paths.absolute(path)}" if prefix.lower() == "list" and path and not path.isdigit() else word

@@ -86,25 +86,36 @@ def policy() -> None:
 
 @policy.command(short_help="Say whether the policy loads, and warn of risky entries.")
 @policy_option
+@click.option(
+    "--managed", is_flag=True, help="Take FILE as the administrator's policy.yaml, in place of the present one."
+)
 @click.argument("file", required=False, type=click.Path(dir_okay=False))
-def check(policy_path: str | None, file: str | None) -> None:
+def check(policy_path: str | None, managed: bool, file: str | None) -> None:
     """Load the policy, or FILE, and point out risky, idle or expiring entries. Exit status 1 if it does not load.
 
     \b
     Example:
       netguard policy check new.yaml
     """
-    from netguard.policy import review
-    from netguard.policy.managed import managed_files
+    from netguard.policy import loading, review
+    from netguard.policy.managed import managed_files, out_of_reach
 
-    is_managed_file = file and Path(file).exists() and any(map(Path(file).samefile, managed_files({})))
-    loaded = _managed_policy() if is_managed_file else _load(policy_path if file is None else file)
-    warn([*review.warnings(loaded, time.time()), *_idle_commands(loaded), *_locked_out(loaded)])
+    if managed and file is None:
+        raise click.UsageError("--managed needs a FILE.")
+    if file and Path(file).exists() and any(map(Path(file).samefile, managed_files({}))):
+        loaded = loading.load_managed()
+    elif file and managed:
+        loaded = loading.load_managed(paths.absolute(file))
+    else:
+        loaded = _load(policy_path if file is None else file)
+    warn([*out_of_reach(), *review.warnings(loaded, time.time()), *_idle_commands(loaded)])
     counts = ", ".join(f"{len(getattr(loaded.config, key))} {key}" for key in ("allow", "deny", "ask"))
-    managed = ", with the managed policy" if loaded.is_managed else ""
     if loaded.file and loaded.file.exists():
-        say(f"{loaded.file} is valid{managed}: {loaded.mode} mode; {counts}.")
+        together = ", with the managed policy" if loaded.is_managed else ""
+        say(f"{loaded.file} is valid{together}: {loaded.mode} mode; {counts}.")
     elif managed:
+        say(f"{file} is valid as the managed policy: {loaded.mode} mode; {counts}.")
+    elif loaded.is_managed:
         own = f" There is no {loaded.file}." if loaded.file else ""
         say(f"The managed policy is valid: {loaded.mode} mode; {counts}.{own}")
     else:
@@ -145,11 +156,11 @@ def mode(policy_path: str | None, mode: str) -> None:
       netguard policy mode enforce
     """
     from netguard.model import Mode
-    from netguard.policy import editing
+    from netguard.policy import editing, loading, managed
 
     file = paths.policy_path(policy_path)
-    pinned = _managed_policy()
-    if pinned.mode is Mode.ENFORCE and mode == Mode.AUDIT:
+    pinned = loading.load_managed()
+    if pinned.mode is Mode.ENFORCE and mode == Mode.AUDIT and not managed.is_managed_path(file):
         raise NetguardError(
             f"{pinned.origins['mode'].place} says `mode: enforce`; only an administrator can change that."
         )
@@ -162,8 +173,8 @@ def mode(policy_path: str | None, mode: str) -> None:
 def _warn_of_another_mode(policy_path: str | None) -> None:
     from netguard.model import Layer, Mode
 
-    here = _in_this_folder(policy_path).origins.get("mode")
-    if here and here.entry == Mode.ENFORCE and here.layer is not Layer.USER:
+    own, here = paths.policy_path(policy_path), _in_this_folder(policy_path).origins.get("mode")
+    if here and here.entry == Mode.ENFORCE and here.layer is not Layer.USER and here.file != str(own):
         warn([f"{here.place} keeps this {'project' if here.layer is Layer.PROJECT else 'machine'} in enforce mode"])
 
 
@@ -193,25 +204,6 @@ def _load(policy_path: str | None) -> "Policy":
     if loaded.broken:
         raise NetguardError(loaded.broken)
     return loaded
-
-
-def _managed_policy() -> "Policy":
-    from netguard.policy import loading
-
-    policy = loading.load(None, os.environ, b"{}").policy
-    if policy.broken:
-        raise NetguardError(policy.broken)
-    return policy
-
-
-def _locked_out(loaded: "Policy") -> Iterator[str]:
-    from netguard.policy import loading
-
-    file, lock = loaded.file, loaded.lock
-    if not (lock and lock.layer == "managed" and file and file.exists()):
-        return
-    if loading.parse_policy(file.read_bytes(), file).config.allow:
-        yield f"the allow list of {file} has no effect, as {lock.place} locks the policy"
 
 
 def _in_this_folder(policy_path: str | None) -> "Policy":

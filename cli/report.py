@@ -29,6 +29,7 @@ _SLOW_TO_JUDGE = 50_000  # events
 @click.option("--opensearch", metavar="URL", help="Read a fleet's records from https://HOST:PORT/INDEX.")
 @click.option("--suggest", is_flag=True, help="Print an allow list for what was recorded.")
 @click.option("--against", type=click.Path(dir_okay=False), help="Show what this policy would decide differently.")
+@click.option("--managed", is_flag=True, help="Take the --against file as the administrator's policy.yaml.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a dashboard to this file.")
 @click.option(
     "--silent-after",
@@ -46,6 +47,7 @@ def report(
     opensearch: str | None,
     suggest: bool,
     against: str | None,
+    managed: bool,
     html: Path | None,
     silent_after: str,
     as_json: bool,
@@ -67,10 +69,14 @@ def report(
     _one_of(json=as_json, csv=as_csv)
     _one_of(suggest=suggest, csv=as_csv)
     _one_of(spool=spools, opensearch=opensearch)
+    if managed and not against:
+        raise click.UsageError("--managed goes with --against.")
     gc.disable()  # a report makes millions of objects and no cycles
     query = reading.query_from(**filters)._replace(detailed=html is not None)
     silent_since = reading.moment(silent_after)
-    policy = _load(against or policy_path) if against or suggest else None
+    policy = _load(policy_path) if suggest else None
+    if against:
+        policy = _candidate(against, managed)
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
     if (html or policy) and sys.stderr.isatty() and (kinds := sum(map(len, tally.table.values()))) > _SLOW_TO_JUDGE:
@@ -98,6 +104,18 @@ def _load(path: str | None) -> "Policy":
     from netguard.policy.loading import load_policy
 
     return load_policy(path)
+
+
+def _candidate(file: str, managed: bool) -> "Policy":
+    from netguard import paths
+    from netguard.policy.loading import load_managed
+
+    if managed:
+        return load_managed(paths.absolute(file))
+    policy = _load(file)
+    if policy.is_managed:
+        warn([f"the managed policy in {paths.managed_dir()} applies too; to try {file} in its place, add --managed"])
+    return policy
 
 
 def _source(spools: tuple[Path, ...], opensearch: str | None, policy: "Policy | str | None") -> "Spools | Cluster":

@@ -1,14 +1,15 @@
 """Telling the user what a command has changed in the policy, and recording that."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .common import say, warn
 
 if TYPE_CHECKING:
     from netguard.audit.event import Change
     from netguard.policy.changes import Result
-    from netguard.policy.editing import WrittenEntry
+    from netguard.policy.written import WrittenEntry
 
 _YEAR_5000 = 1e11  # stands for a later date, which not every system can show
 _NAMED = 20  # entries that the output names
@@ -32,9 +33,11 @@ def report(result: "Result", policy_path: str | None, key: str | None = None) ->
 
 def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) -> None:
     """Record these, and the policy itself if it has changed."""
-    from netguard.guard import Guard
+    from netguard import paths
+    from netguard.audit.log import AuditLog
+    from netguard.policy import loading
 
-    log = Guard.load_or_refuse(policy_path).log
+    log = AuditLog(loading.load(policy_path, os.environ, with_lists=False).policy, paths.state_dir(), os.environ)
     warn(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
 
 
@@ -48,16 +51,17 @@ def _news(result: "Result") -> Iterator[str]:
         yield f"Granted {len(result.granted) - _NAMED:,} more."
     for entry in result.removed:
         if entry.rule.layer == "grant":
-            yield f"Removed from the grants: {_described(_terms(entry.value))}"
+            yield f"Removed from the grants: {_described(entry.value)}"
         else:
             yield f"Removed from `{entry.rule.kind}` in {result.file}: {listed([entry.value])}"
 
 
 def _change(kind: str, entry: "WrittenEntry") -> "Change":
     from netguard.audit.event import Change, ChangeKind
+    from netguard.policy.written import as_mapping
     from netguard.times import end_of
 
-    terms = _terms(entry)
+    terms = as_mapping(entry)
     return Change(
         ChangeKind(kind),
         entries=(terms["host"],) if "host" in terms else (),
@@ -69,22 +73,20 @@ def _change(kind: str, entry: "WrittenEntry") -> "Change":
 
 
 def listed(entries: "Sequence[WrittenEntry]") -> str:
-    from netguard.policy.editing import as_text
+    from netguard.policy.written import as_text
 
     shown = [entry if isinstance(entry, str) else as_text(entry) for entry in entries[:_NAMED]]
     more = f" and {len(entries) - _NAMED:,} more" if len(entries) > _NAMED else ""
     return ", ".join(shown) + more
 
 
-def _terms(entry: "WrittenEntry") -> dict[str, Any]:
-    return {"host": entry} if isinstance(entry, str) else entry
-
-
-def _described(grant: dict[str, str]) -> str:
+def _described(entry: "WrittenEntry") -> str:
     from datetime import datetime
 
+    from netguard.policy.written import as_mapping
     from netguard.times import end_of
 
+    grant = as_mapping(entry)
     what = grant.get("host") or f"the command `{grant['command']}`"
     limits = [f"{words} {grant[key]}" for key, words in (("project", "in"), ("session", "for session")) if key in grant]
     if "until" in grant:

@@ -33,8 +33,11 @@ def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
         raise NetguardError(f"there is no {workspace_files.FILE_NAMES[0]} in this folder or above it")
     path = Path(os.path.abspath(found[0]))
     if revoke:
-        say(f"{path} is no longer trusted." if trusting.revoke(path, os.environ) else f"{path} was not trusted.")
-        record_changes(policy_path, [Change(ChangeKind.REVOCATION, file=str(path))])
+        if trusting.revoke(path, os.environ):
+            record_changes(policy_path, [Change(ChangeKind.REVOCATION, file=str(path))])
+            say(f"{path} is no longer trusted.")
+        else:
+            say(f"{path} was not trusted.")
         return
     if policy.lock:
         raise NetguardError(f"{policy.lock.place} locks the policy, so no project can allow anything.")

@@ -1,7 +1,7 @@
 """`netguard why`."""
 
 import contextlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -10,13 +10,23 @@ from netguard.terminal import printable
 from .common import echo_json, invoker, json_option, policy_option, say
 
 if TYPE_CHECKING:
+    from netguard.audit.counts.events import Event
     from netguard.guard import Guard
+    from netguard.policy.model import Policy
     from netguard.report.why import Refusal
 
 # From the record into the JSON.
-_OF_WHAT = "destination port outcome verdict reason gap aim rule rule_layer rule_line remedy".split()
+_OF_WHAT = "destination port outcome verdict reason gap aim rule rule_layer rule_line".split()
 _OF_WHO = "program command project remote tool agent client rule_file".split()
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
+
+
+class _Today(NamedTuple):
+    """What the present policy makes of a recorded refusal."""
+
+    is_allowed: bool
+    remedy: str | None
+    obstacle: str | None = None  # where the record does not say it all
 
 
 @click.command()
@@ -40,7 +50,6 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     from netguard.audit.counts.query import Query, host_named_in
     from netguard.audit.segments import spool_path
     from netguard.report.follow import Follower
-    from netguard.report.replay import is_allowed_now
     from netguard.report.why import latest_refusals
 
     env = invoker().env
@@ -49,19 +58,18 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     guard = invoker().guard(policy_path)  # a policy that does not load may be the very reason
     with contextlib.closing(Follower(spool_path(guard.policy_in(None).config, paths.state_dir(env)))) as follower:
         refusals = latest_refusals(follower.backlog(), query, limit)
-    judged = [(each, is_allowed_now(each.event, guard.policy_in, each.session)) for each in refusals]
     if as_json:
-        echo_json({"refusals": [_as_json(*pair) for pair in judged]})
+        echo_json({"refusals": [_as_json(refusal, _today(refusal, guard)) for refusal in refusals]})
     elif refusals:
-        for position, (refusal, is_allowed) in enumerate(judged):
+        for position, refusal in enumerate(refusals):
             if position:
                 click.echo()
-            _show(refusal, is_allowed, guard)
+            _show(refusal, _today(refusal, guard))
     else:
         click.echo(printable(f"The log holds no refusal{f' of {host}' if host else ''}."))
 
 
-def _show(refusal: "Refusal", is_allowed: bool, guard: "Guard") -> None:
+def _show(refusal: "Refusal", today: _Today) -> None:
     from netguard.report import words
     from netguard.report.summary import local_time
 
@@ -81,12 +89,12 @@ def _show(refusal: "Refusal", is_allowed: bool, guard: "Guard") -> None:
         "Who": ", ".join(
             filter(None, (event.who.agent, event.who.client, refusal.session and f"session {refusal.session}"))
         ),
-        "Now": None if is_allowed else _what_stands_in_the_way(refusal, guard),
+        "Now": today.obstacle,
     }
     for name, text in facts.items():
         if text:
             say(text, _label(name))
-    if step := "nothing; the policy allows it now" if is_allowed else event.what.remedy:
+    if step := "nothing; the policy allows it now" if today.is_allowed else today.remedy:
         click.echo(_label("To lift") + printable(step))  # on one line, to be copied
 
 
@@ -94,20 +102,38 @@ def _label(name: str) -> str:
     return f"  {name + ':':9}"
 
 
-def _what_stands_in_the_way(refusal: "Refusal", guard: "Guard") -> str | None:
-    """The policy's own words, where the record names no command that helps, as under a read-only entry or a lock."""
+def _today(refusal: "Refusal", guard: "Guard") -> _Today:
+    """The record's remedy stands unless it surely no longer works: the record knew the call's path, and we do not."""
     from netguard.model import Reason
-    from netguard.report.replay import judge
+    from netguard.report.replay import is_allowed_now, judge, path_rule
 
-    event = refusal.event
-    if event.what.remedy or event.what.reason != Reason.ALLOWLIST:
-        return None
+    event, recorded = refusal.event, refusal.event.what
+    if is_allowed_now(event, guard.policy_in, refusal.session):
+        return _Today(True, recorded.remedy)
     policy = guard.policy_in(event.who.project)
     ruling = judge(event, policy) if event.who.policy_file in (None, str(policy.file)) else None
-    return ruling.advice if ruling and ruling.reason is Reason.ALLOWLIST else None
+    if ruling is None or ruling.reason in (None, Reason.ERROR):
+        return _Today(False, recorded.remedy)
+    if ruling.reason is Reason.DENYLIST and ruling.rule:
+        if str(ruling.rule) == recorded.rule or path_rule(ruling, event, policy):
+            return _Today(False, recorded.remedy)
+        return _Today(False, ruling.remedy, f"{ruling.rule} denies it, at {ruling.rule.place}")
+    if recorded.reason == Reason.DENYLIST:
+        if _is_gone(event, policy):
+            return _Today(False, ruling.remedy, f"{recorded.rule} is gone, and nothing allows it yet")
+    elif policy.lock or (not recorded.remedy and ruling.reason is Reason.ALLOWLIST):
+        return _Today(False, ruling.remedy, " ".join(filter(None, (ruling.advice, policy.config.message))))
+    return _Today(False, recorded.remedy)
 
 
-def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:
+def _is_gone(event: "Event", policy: "Policy") -> bool:
+    """The user's own deny entry that refused it."""
+    indexes = policy.lists.deny + policy.lists.firm_deny
+    rules = {str(entry.rule) for index in indexes for entry in index.written}
+    return event.what.rule_layer == "user" and event.what.rule not in rules
+
+
+def _as_json(refusal: "Refusal", today: _Today) -> dict[str, Any]:
     from netguard.report import words
     from netguard.report.summary import utc_time
 
@@ -122,5 +148,6 @@ def _as_json(refusal: "Refusal", is_allowed: bool) -> dict[str, Any]:
         "started_by": refusal.typed,
         "processes": refusal.programs,
         "session": refusal.session,
-        "allowed_now": is_allowed,
+        "remedy": today.remedy,
+        "allowed_now": today.is_allowed,
     }

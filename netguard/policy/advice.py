@@ -8,9 +8,10 @@ import shlex
 
 from netguard import hosts
 from netguard.model import ANY_PORT, Access, Channel, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
-from netguard.policy.conditions import Context, Doubt
+from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.index import INTERPRETERS, Entry, knowing
 from netguard.policy.model import Policy
+from netguard.policy.patterns import Shape
 
 _GAPS = {
     GapKind.COMPUTED_DESTINATION: (
@@ -25,7 +26,8 @@ _GAPS = {
 }
 _SSH = 22
 _BRIEFLY = "10m"
-_LOCKED = "The policy is locked, so only its administrator can allow it."
+_A_WHILE = "1h"
+_WITH_PATH = re.compile(r"(?!list:)[^/]+(/(?!\d+(?::[\d-]+)?$).+)", re.I)  # and not a block of addresses
 
 
 def broken(why: str) -> str:
@@ -34,7 +36,7 @@ def broken(why: str) -> str:
 
 def denied(policy: Policy, subject: Destination | Gap, rule: Rule, firm: bool) -> Ruling:
     remedy = None
-    if rule.layer is Layer.USER and not rule.entry.startswith("list:"):
+    if rule.layer is Layer.USER and not policy.is_in_code and not rule.entry.startswith("list:"):
         remedy = f"netguard remove --from deny {shlex.quote(rule.entry)}{policy.option}"
     said = "the policy denies it. Do not try another route to it; if it is needed, tell the user."
     return Ruling(subject, Verdict.DENIED, Reason.DENYLIST, rule, said, firm, remedy=remedy)
@@ -54,8 +56,14 @@ def unresolved(policy: Policy, gap: Gap, verdict: Verdict, rule: Rule, context: 
         step = f"ask the user to run `{_for_session(remedy, context)}`"
         said += f" If that cannot be done, {step}. For that time, such a command can reach any host."
     elif remedy:
+        remedy += f" --for {_A_WHILE}" if _asks_on_conditions(policy, rule) else ""
         said += f" {_request(remedy, context, 'If that cannot be done')}"
     return Ruling(gap, verdict, Reason.UNRESOLVED, rule, said, remedy=remedy)
+
+
+def _asks_on_conditions(policy: Policy, rule: Rule) -> bool:
+    entries = (entry for index in policy.lists.ask for entry in index.commands)
+    return any(entry.rule == rule and entry.conditions != Conditions() for entry in entries)
 
 
 def is_open_ended(gap: Gap) -> bool:
@@ -67,12 +75,27 @@ def is_open_ended(gap: Gap) -> bool:
     return (origin.typed or origin.outline) in INTERPRETERS or not (origin.file or gap.detail)
 
 
-def ask(policy: Policy, destination: Destination, rule: Rule, context: Context) -> Ruling:
-    remedy = _allow(policy, _entry(destination))
+def ask(policy: Policy, destination: Destination, entry: Entry, context: Context, is_sure: bool = True) -> Ruling:
+    """`is_sure` is False where the entry only may apply, as when the call's path is computed."""
+    pattern = entry.pattern
+    path = path_of(entry.rule) if is_sure else ""
+    remedy = _allow(policy, shlex.quote(destination.target + path) if path else _entry(destination))
+    # `netguard allow` outranks an ask entry for good only if that asks about all that is being allowed.
+    is_partial = (
+        not is_sure or entry.conditions or (pattern.ports and not destination.port) or (pattern.path and not path)
+    )
+    if remedy and is_partial and pattern.shape is not Shape.ANY:
+        remedy += f" --for {_A_WHILE}"
     said = "the policy wants a person's approval."
     if remedy:
         said += f" {_request(remedy, context, 'To approve it beforehand', 'the user can')}"  # the person reads this too
-    return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, rule, said, remedy=remedy)
+    return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, entry.rule, said, remedy=remedy)
+
+
+def path_of(rule: Rule | None) -> str:
+    """Where the policy asks about one path, a yes is for that path and not for all of the host."""
+    found = _WITH_PATH.fullmatch(rule.entry) if rule and rule.kind == "ask" else None
+    return found[1] if found else ""
 
 
 def unlisted(policy: Policy, destination: Destination, context: Context, untrusted: Entry | None) -> Ruling:
@@ -89,7 +112,7 @@ def unlisted(policy: Policy, destination: Destination, context: Context, untrust
             said = f"{near.rule} {limit}. If it is needed, ask the user to add an entry for this request's path."
     else:
         why = _near_miss(policy, near, destination, context)
-        said = f"{why}. {_request(remedy, context) if remedy else _LOCKED}"
+        said = f"{why}. {_request(remedy, context) if remedy else _fixed(policy)}"
     return Ruling(destination, Verdict.DENIED, Reason.ALLOWLIST, None, said, remedy=remedy)
 
 
@@ -101,7 +124,7 @@ def not_public(policy: Policy, destination: Destination, address: str, context: 
     if kind in hosts.NEVER_ALLOWED:
         said = f"{what}, which no policy can allow."
     elif not remedy:
-        said = f"{what}. {_LOCKED}"
+        said = f"{what}. {_fixed(policy)}"
     elif resolved and resolved.startswith(("198.18.", "198.19.")):
         said = f"{what}. If a VPN hands out such addresses, the user can add 198.18.0.0/15 to `allowPrivateAddresses`."
     elif resolved:
@@ -167,12 +190,21 @@ def _near_miss(policy: Policy, near: Entry | None, destination: Destination, con
 
 
 def _allow(policy: Policy, arguments: str) -> str | None:
-    return None if policy.lock else f"netguard allow {arguments}{policy.option}"
+    return None if policy.lock or policy.is_in_code else f"netguard allow {arguments}{policy.option}"
+
+
+def _fixed(policy: Policy) -> str:
+    """Why no command would allow it."""
+    if policy.lock:
+        return "The policy is locked, so only its administrator can allow it."
+    return "The policy is part of this program, so only its author can allow it."
 
 
 def _request(remedy: str, context: Context, when: str = "If it is needed", who: str = "ask the user to") -> str:
     narrowest = _for_session(remedy, context)
-    wider = "" if narrowest == remedy else " Without --session it holds for good."
+    wider = (
+        "" if narrowest == remedy or remedy.endswith(f" --for {_A_WHILE}") else " Without --session it holds for good."
+    )
     return f"{when}, {who} run `{narrowest}`.{wider}"
 
 

@@ -1,26 +1,27 @@
 """Allowing and denying entries. Afterwards the thing is so, or the result says why it is not."""
 
-import json
 import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec import structs
 
 from netguard import paths
 from netguard.errors import InvalidPolicy, NetguardError
-from netguard.model import Destination, Gap, Layer, Ruling, Verdict
+from netguard.model import Channel, Destination, Gap, Layer, Ruling, Verdict
 from netguard.paths import ENVIRONMENT, PolicyPath
-from netguard.policy import advice, editing, loading, review, trials
-from netguard.policy.documents import parse_document
-from netguard.policy.editing import WrittenEntry, as_text
+from netguard.policy import advice, editing, loading, managed, review, trials
+from netguard.policy.files import read_whole
 from netguard.policy.grants import Grant, Grants
 from netguard.policy.index import Written
 from netguard.policy.lists import ListBuilder
 from netguard.policy.model import Lists, Policy
 from netguard.policy.places import Places
+from netguard.policy.written import WrittenEntry, add_to, as_mapping, as_text, name
 
 SESSION_SECONDS = 7 * 86_400  # a session's grant ends by itself, as nobody tells netguard that the session has
 
@@ -61,7 +62,10 @@ def entry_for(ruling: Ruling) -> Grant | None:
     if isinstance(subject, Gap):
         outline = subject.origin.typed or subject.origin.outline
         return {"command": outline} if outline and not advice.is_open_ended(subject) else None
-    return {"host": subject.target} if isinstance(subject, Destination) else None
+    if not isinstance(subject, Destination):
+        return None
+    is_unread = subject.channel is Channel.PROXY and subject.path is None  # as over ssh, where no path would match
+    return {"host": subject.target + ("" if is_unread else advice.path_of(ruling.rule))}
 
 
 def allow(
@@ -70,55 +74,51 @@ def allow(
     env: Mapping[str, str] = ENVIRONMENT,
     scope: Scope | None = None,
     cwd: str | None = None,
-    denials: Sequence[WrittenEntry] = (),
 ) -> Result:
-    """With a scope they become grants. Raises NetguardError, with nothing changed, for a bad entry or a lock.
+    """With a scope they become grants. Raises NetguardError, with nothing changed, for a bad entry or a lock."""
+    file, policy = policy_in(path, env, cwd)
+    return _allow(_read_wanted(entries, scope, file, policy, env), scope, file, policy, env)
 
-    `denials` came with them from another list. They are written first, so that no moment allows more than it did.
+
+def allow_list(
+    entries: Sequence[WrittenEntry],
+    denials: Sequence[WrittenEntry],
+    path: PolicyPath,
+    env: Mapping[str, str],
+    scope: Scope | None,
+    cwd: str | None,
+) -> Result:
+    """As `allow`, for a whole list. Its denials are written first, so that no moment allows more than it did.
+
+    `report --suggest` repeats the policy's own entries. They are passed over, as one that an `ask` entry outranks
+    would become a grant, and one that has expired would be a failure.
     """
     file, policy = policy_in(path, env, cwd)
-    _require_unlocked(policy)
-    result, for_file, now = Result(file), [], time.time()
-    if scope:
-        entries = [as_mapping(entry) | scope.conditions() for entry in entries]
-    wanted = [(entry, _read(entry, "allow", file, policy, env)) for entry in entries]
-    if denials:
-        result.denied = deny(denials, path, env).denied
+    listed = (entry for index in policy.lists.allow for entry in index.written)
+    known = {_spelling(entry.value) for entry in listed if entry.rule.layer is not Layer.PROJECT}
+    wanted = _read_wanted([entry for entry in entries if _spelling(entry) not in known], scope, file, policy, env)
+    denied = deny(denials, path, env).denied if denials else []
+    if denied:
         _, policy = policy_in(path, env, cwd)
-    for entry, lists in wanted:
-        (index,) = lists.allow
-        trial = policy.with_lower(Lists(granted=lists.allow) if scope else lists)
-        ruling = trials.best_ruling(trial, index, now)
-        if ruling and ruling.verdict is Verdict.DENIED:
-            result.failures.append(f"{_name(entry)} is not allowed: {trials.why_not(ruling)}")
-        elif scope or (ruling and ruling.verdict is Verdict.ASK):  # only a grant outranks `ask`
-            result.granted.append(as_mapping(entry))
-        else:
-            for_file.append(_simplest(entry))
-            result.warnings += review.entry_warnings(policy, index.entries, now)
-    if for_file:
-        result.allowed = editing.add_entries(file, "allow", for_file, env)
-    if result.granted:
-        Grants(file, env).add(result.granted)
-    return result
+    return replace(_allow(wanted, scope, file, policy, env), denied=denied)
 
 
 def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[str, str] = ENVIRONMENT) -> Result:
     file, policy = policy_in(path, env, None)
+    result = Result(file)
     for entry in entries:
         _read(entry, "deny", file, policy, env)
-    return Result(file, denied=editing.add_entries(file, "deny", entries, env))
-
-
-def _require_unlocked(policy: Policy) -> None:
-    if policy.lock:
-        notice = f" {policy.config.message}" if policy.config.message else ""
-        raise NetguardError(f"{policy.lock.place} locks the policy, so only its administrator can allow more.{notice}")
+        if "command" in as_mapping(entry):
+            result.warnings.append(f"{name(entry)} is denied only when it does not say where it connects")
+    result.denied = _add(entries, "deny", result, env)
+    return result
 
 
 def policy_in(path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> tuple[Path, Policy]:
-    """A policy that is named and does not exist yet is about to be made."""
+    """The file to change, and the policy that it is part of. One that is named and is not there is about to be made."""
     file = paths.policy_path(path, env)
+    if managed.is_managed_path(file) and file.exists():  # whoever can write it is bound by no layer or lock
+        return file, structs.replace(loading.parse_policy(read_whole(file), file, env), lock=None)
     is_new = paths.named_policy_path(path, env) and not os.path.lexists(file)
     policy = loading.load(path, env, b"{}" if is_new else None).policy
     if policy.broken:
@@ -127,25 +127,76 @@ def policy_in(path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> tupl
     return file, policy if in_folder.broken else in_folder
 
 
+def _read_wanted(
+    entries: Sequence[WrittenEntry], scope: Scope | None, file: Path, policy: Policy, env: Mapping[str, str]
+) -> list[tuple[WrittenEntry, Lists]]:
+    if policy.lock:
+        notice = f" {policy.config.message}" if policy.config.message else ""
+        raise NetguardError(f"{policy.lock.place} locks the policy, so only its administrator can allow more.{notice}")
+    limited = [_within(entry, scope) for entry in entries] if scope else entries
+    return [(entry, _read(entry, "allow", file, policy, env)) for entry in limited]
+
+
+def _within(entry: WrittenEntry, scope: Scope) -> Grant:
+    """An entry's own condition is never widened by an option."""
+    own = as_mapping(entry)
+    for key, option, is_given in (
+        ("until", "--for", scope.seconds),
+        ("project", "--project", scope.project),
+        ("session", "--session", scope.session),
+    ):
+        if is_given and key in own:
+            raise NetguardError(f"{name(entry)} has its own `{key}`; give that or {option}, not both")
+    return own | {key: value for key, value in scope.conditions().items() if key not in own}
+
+
+def _allow(
+    wanted: Sequence[tuple[WrittenEntry, Lists]],
+    scope: Scope | None,
+    file: Path,
+    policy: Policy,
+    env: Mapping[str, str],
+) -> Result:
+    result, for_file, now = Result(file), [], time.time()
+    for entry, lists in wanted:
+        (index,) = lists.allow
+        as_grant = policy.with_lower(Lists(granted=lists.allow))
+        as_entry = policy.with_lower(lists)
+        ruling = trials.best_ruling(as_grant if scope else as_entry, index, now)
+        if ruling and ruling.verdict is Verdict.DENIED:
+            result.failures.append(f"{name(entry)} is not allowed: {trials.why_not(ruling)}")
+            continue
+        is_grant = scope or (ruling and ruling.verdict is Verdict.ASK)  # only a grant outranks `ask`
+        if is_grant:
+            result.granted.append(as_mapping(entry))
+        else:
+            for_file.append(_simplest(entry))
+            result.warnings += review.entry_warnings(policy, index.entries, now)
+        for rule in trials.exceptions(as_grant if is_grant else as_entry, index, now):
+            result.warnings.append(f"{rule}, at {rule.place}, still applies to some calls to {name(entry)}")
+    result.allowed = _add(for_file, "allow", result, env)
+    if result.granted:
+        Grants(file, env).add(result.granted)
+    return result
+
+
+def _add(entries: Sequence[WrittenEntry], kind: str, result: Result, env: Mapping[str, str]) -> list[WrittenEntry]:
+    if not entries:
+        return []
+    if not os.path.lexists(result.file) and result.file != paths.default_policy_path(env):  # it may be mistyped
+        result.warnings.append(f"{result.file} was not there, so it was made, with `mode: audit`")
+    return editing.add_entries(result.file, kind, entries, env)
+
+
 def _read(entry: WrittenEntry, kind: str, file: Path, policy: Policy, env: Mapping[str, str]) -> Lists:
     builder = ListBuilder(file, Layer.USER, policy.registries, env, {})
-    try:
-        node = parse_document(json.dumps(entry, ensure_ascii=False).encode(errors="replace"), file)
-        assert node
-        builder.add(kind, node, ())
-    except InvalidPolicy as error:
-        problem = str(error).removeprefix(f"{file}:1: ").removeprefix("the file: ")
-        raise InvalidPolicy(f"{_name(entry)}: {problem}") from None
+    add_to(builder, kind, entry)
     return builder.lists()
-
-
-def as_mapping(entry: WrittenEntry) -> dict[str, Any]:
-    return {"host": entry.strip()} if isinstance(entry, str) else entry
 
 
 def _simplest(entry: WrittenEntry) -> WrittenEntry:
     return str(entry["host"]) if isinstance(entry, dict) and entry.keys() == {"host"} else entry
 
 
-def _name(entry: WrittenEntry) -> str:
-    return f"`{entry if isinstance(entry, str) else entry.get('host') or entry.get('command') or as_text(entry)}`"
+def _spelling(entry: WrittenEntry) -> str:
+    return as_text(_simplest(entry))

@@ -17,9 +17,8 @@ from netguard.policy.files import read_whole
 from netguard.policy.lists import items
 from netguard.policy.loading import parse_policy, require_unchanged_mode
 from netguard.policy.schema import Config
-from netguard.yamlfile import MAX_BYTES, Node, quoted
-
-WrittenEntry = str | dict[str, Any]
+from netguard.policy.written import WrittenEntry, as_text
+from netguard.yamlfile import MAX_BYTES, Node
 
 FIRST_POLICY = """\
 # netguard's policy. `netguard policy check` checks it, and `netguard scan COMMAND` tries it.
@@ -100,15 +99,6 @@ def write_new(file: Path, text: bytes, env: Mapping[str, str] = ENVIRONMENT) -> 
     _make_folder(file)
     _write(file, text, config.mode, env)
     return config
-
-
-def as_text(value: object) -> str:
-    """An entry on one line of YAML."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {as_text(inner)}" for key, inner in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(as_text, value)) + "]"
-    return quoted(str(value).strip())
 
 
 def _rewrite(

@@ -130,13 +130,13 @@ class _Inquiry:
             return Ruling(destination, Verdict.ALLOWED, None, entry.rule)
         asking = self._touching(lists.ask, host, destination) if lists.ask else None
         if asking and (entry := self._covering(lists.ask, host, destination)):
-            return advice.ask(self._policy, destination, entry.rule, self._context)
+            return advice.ask(self._policy, destination, entry, self._context)
         ruling = self._by_allow_lists(destination, kind)
         # An ask entry that may or may not apply turns a yes into a question, and never a no.
         if ruling.verdict is Verdict.ALLOWED:
             asking = asking or (self._touching(lists.curbs, host, destination) if lists.curbs else None)
             if asking:
-                return advice.ask(self._policy, destination, asking.rule, self._context)
+                return advice.ask(self._policy, destination, asking, self._context, is_sure=False)
         return ruling
 
     def connection(self, connection: Connection) -> Ruling:
@@ -173,7 +173,7 @@ class _Inquiry:
         if entry := self._star(lists.granted + lists.allow, destination, self._for_allowing):
             return Ruling(destination, Verdict.ALLOWED, None, entry.rule)
         if lists.ask and (entry := self._star(lists.ask, destination, self._for_allowing)):
-            return advice.ask(self._policy, destination, entry.rule, self._context)
+            return advice.ask(self._policy, destination, entry, self._context)
         waiting = self._covering(lists.untrusted, host, destination) if lists.untrusted else None
         return advice.unlisted(self._policy, destination, self._context, waiting)
 

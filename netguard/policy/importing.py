@@ -17,8 +17,8 @@ from netguard import hosts, jsonc, yamlfile
 from netguard.errors import InvalidPolicy, NetguardError
 from netguard.policy import list_files
 from netguard.policy.documents import config_node
-from netguard.policy.editing import WrittenEntry
 from netguard.policy.patterns import InvalidPattern, Shape, parse_entry, without_url_parts
+from netguard.policy.written import WrittenEntry
 
 _OWN_FORMAT = re.compile(r"""(?m)^\s*(?:\{\s*)?["']?(?:allow|deny|mode)["']?\s*:(?:\s|$)|^- id:""")
 _WEB_FETCH = re.compile(r"WebFetch\(domain:\s*(.*?)\s*\)")
@@ -79,17 +79,6 @@ def read(source: bytes, kind: str) -> Imported:
     if not any(imported.entries.values()):
         raise NetguardError("; ".join(["found no host on stdin", *imported.left_out[:5]]))
     return imported
-
-
-def mapping(text: str) -> dict[str, Any]:
-    """One entry with conditions, such as `{host: example.com, access: read}`. Raises NetguardError."""
-    try:
-        node = yamlfile.parse(text)
-    except yamlfile.InvalidYaml as error:
-        raise NetguardError(f"`{text}`: {error.problem}") from None
-    if node is None or not isinstance(node.value, dict) or any(part.value is None for part in node.walk()):
-        raise NetguardError(f"`{text}`: write a mapping in which each key has a value")
-    return dict(node.plain())
 
 
 def _is_entry(item: object) -> bool:

@@ -14,12 +14,11 @@ from msgspec.structs import replace
 from netguard import paths
 from netguard.errors import InvalidPolicy
 from netguard.model import Layer, Mode, Rule
-from netguard.policy.documents import config_node, validate
-from netguard.policy.files import Sources
+from netguard.policy import written
+from netguard.policy.documents import validate
 from netguard.policy.index import PatternIndex
-from netguard.policy.lists import ListBuilder, index_of, items, opened_blocks
-from netguard.policy.model import Lists, NamedSets, Policy
-from netguard.policy.patterns import InvalidPattern
+from netguard.policy.lists import ListBuilder
+from netguard.policy.model import Indexes, Lists, NamedSets, Policy
 from netguard.policy.schema import Config
 from netguard.yamlfile import Node
 
@@ -41,18 +40,6 @@ class PolicyFile(NamedTuple):
     opened: PatternIndex
     notes: tuple[str, ...]  # about the lines that its list files skip
     deny_lists: tuple[Path, ...]
-
-
-def read_policy_file(
-    source: bytes, path: Path, layer: Layer, named: NamedSets, env: Mapping[str, str], sources: Sources
-) -> PolicyFile:
-    """Raises InvalidPolicy."""
-    node = config_node(source, path)
-    config = validate(Config, node, path, env)
-    builder = ListBuilder(path, layer, named, env, sources)
-    lists = builder.add_all(node)
-    opened = opened_blocks(items(node, "allowPrivateAddresses"), path, layer)
-    return PolicyFile(path, layer, source, node, config, lists, opened, tuple(builder.notes), tuple(builder.deny_lists))
 
 
 def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str]) -> Policy:
@@ -77,8 +64,24 @@ def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str
         is_managed=bool(managed),
         lock=origins["locked"] if config.locked else None,
         trusts_endpoints=not (locks_user_out and Layer.USER in endpoints_layers),
-        notes=tuple(note for file in files for note in file.notes),
+        notes=(*(note for file in files for note in file.notes), *_overruled(files, origins, settings)),
     )
+
+
+def _overruled(
+    files: Sequence[PolicyFile], origins: Mapping[str, Rule], settings: Mapping[str, tuple[Node, PolicyFile]]
+) -> Iterator[str]:
+    """What the user's file says in vain. Its mode is left out, as every first policy has one."""
+    if len(files) < 2 or (user := files[-1]).layer is not Layer.USER:
+        return
+    lock = origins["locked"] if any(file.config.locked for file in files[:-1]) else None
+    if lock and user.config.allow:
+        yield f"the allow list of {user.path} has no effect, as {lock.place} locks the policy"
+    for key, node in _written(user.node):
+        if key in settings and key != "mode" and settings[key][0].plain() != node.plain():
+            yield f"{user.path}:{node.line}: `{key}` has no effect, as {origins[key].place} sets it"
+        elif lock and key not in settings and node.plain() not in ("deny", []):
+            yield f"{user.path}:{node.line}: `{key}` has no effect, as {lock.place} locks the policy"
 
 
 def _lists(files: Sequence[PolicyFile], locks_user_out: bool) -> tuple[Lists, dict[str, list[Any]]]:
@@ -99,15 +102,23 @@ def with_options(policy: Policy, managed: Sequence[PolicyFile], allow: Sequence[
         return policy
     if allow:
         try:
-            policy = policy.with_lower(Lists(granted=(index_of("allow", allow, policy.registries, Layer.GRANT),)))
-        except InvalidPattern as problem:
-            raise InvalidPolicy(f"--allow: {problem}") from None
+            policy = policy.with_lower(Lists(granted=_allowed_by_option(allow, policy.registries)))
+        except InvalidPolicy as problem:
+            raise InvalidPolicy(f"--allow {problem}") from None
         if policy.lock:
             policy = policy.warning(f"--allow has no effect, as {policy.lock.place} locks the policy")
+    mode = mode and Mode(mode)
     enforcing = next((file for file in managed if file.config.mode is Mode.ENFORCE), None)
     if mode is Mode.AUDIT and enforcing:
         return policy.warning(f"--mode audit has no effect, as {enforcing.path} says `mode: enforce`")
     return replace(policy, mode=mode) if mode else policy
+
+
+def _allowed_by_option(words: Sequence[str], named: NamedSets) -> Indexes:
+    builder = ListBuilder(None, Layer.GRANT, named, paths.ENVIRONMENT, {})
+    for word in words:
+        written.add_to(builder, "allow", written.from_word(word))
+    return builder.lists().allow
 
 
 def _settings(files: Sequence[PolicyFile], locks_user_out: bool) -> dict[str, tuple[Node, PolicyFile]]:
@@ -152,7 +163,7 @@ def _config(
             merged[key] = node
     merged |= {section: Node(values, 1, None, None) for section, values in sections.items()}
     config = validate(Config, Node(merged, 1, None, None), paths.managed_dir(), env)
-    return replace(config, **{key: tuple(written) for key, written in entries.items()})
+    return replace(config, **{key: tuple(listed) for key, listed in entries.items()})
 
 
 def _with_account_name(config: Config) -> Config:

@@ -31,12 +31,17 @@ _PREFIXES = {prefix[:-1] for prefix in (LIST_PREFIX, PACK_PREFIX, REGISTRY_PREFI
 
 
 class ListBuilder:
-    """Gathers one file's entries. `sources` and `notes` collect the list files that it reads and their bad lines."""
+    """Gathers the entries of one file, or with no file those of an option.
 
-    def __init__(self, file: Path, layer: Layer, named: NamedSets, env: Mapping[str, str], sources: Sources) -> None:
+    `sources` and `notes` collect the list files that it reads and their bad lines.
+    """
+
+    def __init__(
+        self, file: Path | None, layer: Layer, named: NamedSets, env: Mapping[str, str], sources: Sources
+    ) -> None:
         self.notes: list[str] = []
         self.deny_lists: list[Path] = []  # the list files that deny something
-        self._file, self._name, self._layer = file, str(file), layer
+        self._file, self._name, self._layer = file or Path(), str(file) if file else None, layer
         self._named, self._env, self._sources = named, env, sources
         self._allow, self._ask = PatternIndex(grants=True), PatternIndex(grants=True)
         self._deny, self._firm_deny = PatternIndex(grants=False), PatternIndex(grants=False)
@@ -94,7 +99,7 @@ class ListBuilder:
 
     def _add_host(self, index: PatternIndex, rule: Rule, conditions: Conditions | None) -> None:
         kind, text = rule.kind, rule.entry
-        if _has_prefix(text, LIST_PREFIX):
+        if has_prefix(text, LIST_PREFIX):
             self._add_list_file(index, rule, conditions)
             return
         for pattern in expand(text, self._named, grants=kind != "deny"):
@@ -107,6 +112,8 @@ class ListBuilder:
 
     def _add_list_file(self, index: PatternIndex, rule: Rule, conditions: Conditions | None) -> None:
         grants = rule.kind != "deny"
+        if self._name is None:  # nothing would follow or protect that file
+            raise InvalidPattern("only a policy can name a `list:`")
         if grants and self._layer is Layer.PROJECT:
             raise InvalidPattern("a project cannot allow a `list:`, as `netguard trust` covers this file alone")
         file = self._file.parent / paths.expand_home(rule.entry[len(LIST_PREFIX) :].strip(), self._env)
@@ -170,12 +177,12 @@ def as_folder(real_path: str) -> str:
     return os.path.join(os.path.normcase(real_path), "")
 
 
-def index_of(kind: str, entries: Sequence[str], named: NamedSets, layer: Layer | None = None) -> PatternIndex:
+def index_of(kind: str, entries: Sequence[str], named: NamedSets) -> PatternIndex:
     """An index of plain patterns that no file holds. Raises InvalidPattern."""
     index = PatternIndex(grants=kind != "deny")
     for entry in entries:
         for pattern in expand(entry, named, grants=kind != "deny"):
-            index.add(Entry(Rule(kind, entry.strip(), layer), pattern))
+            index.add(Entry(Rule(kind, entry.strip()), pattern))
     return index
 
 
@@ -195,7 +202,7 @@ def opened_blocks(nodes: Sequence[Node], file: Path, layer: Layer) -> PatternInd
 
 
 def expand(entry: str, named: NamedSets, *, grants: bool) -> Iterator[Pattern]:
-    if _has_prefix(entry.strip(), PACK_PREFIX):
+    if has_prefix(entry.strip(), PACK_PREFIX):
         name = entry.strip().lower()
         _require_known(name, [PACK_PREFIX + known for known in pack_names()])
         for member in pack_entries(name.removeprefix(PACK_PREFIX)):
@@ -212,7 +219,7 @@ def expand(entry: str, named: NamedSets, *, grants: bool) -> Iterator[Pattern]:
                 yield from parse_entry(member, grants=False)
 
 
-def _has_prefix(entry: str, prefix: str) -> bool:
+def has_prefix(entry: str, prefix: str) -> bool:
     """`pack:8080` is a host and its port."""
     return entry[: len(prefix)].lower() == prefix and not entry[len(prefix) :].isdigit()
 

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +13,14 @@ from netguard.errors import InvalidPolicy
 from netguard.model import Layer, Mode
 from netguard.paths import ENVIRONMENT, PolicyPath
 from netguard.policy import layers, seen
+from netguard.policy.documents import config_node, validate
 from netguard.policy.files import Sources, read_whole
 from netguard.policy.layers import PolicyFile
-from netguard.policy.lists import ListBuilder
+from netguard.policy.lists import ListBuilder, items, opened_blocks
 from netguard.policy.managed import managed_files
-from netguard.policy.model import NamedSets, Policy
+from netguard.policy.model import Lists, Policy
 from netguard.policy.registries import NamedHosts, registry_hosts
+from netguard.policy.schema import Config
 from netguard.yamlfile import Node
 
 
@@ -40,56 +42,83 @@ def load_policy(path: PolicyPath = None, env: Mapping[str, str] = ENVIRONMENT) -
     return loaded.policy
 
 
-def load(path: PolicyPath, env: Mapping[str, str], text: bytes | None = None) -> Loaded:
+def load(path: PolicyPath, env: Mapping[str, str], text: bytes | None = None, *, with_lists: bool = True) -> Loaded:
     """If a file does not load, the policy is `broken`, with the settings of the files before it.
 
-    `text` stands in for the user's file.
+    `text` stands in for the user's file. Without its lists, a policy is good only for its settings, such as the log's.
     """
-    sources: Sources = {}
-    named = named_sets(env, sources)
-    files: list[PolicyFile] = []
+    reader = _Reader(env, with_lists)
     own_path = None
     try:
-        for file in managed_files(sources):
-            files.append(layers.read_policy_file(read_whole(file, sources), file, Layer.MANAGED, named, env, sources))
-        if any(file.config.locked for file in files):  # only now is it known whose registries count
-            named = named.under_lock()
-            files = [_with_registries(file, named, env, sources) for file in files]
+        reader.read_managed(managed_files(reader.sources))
         if text is not None:
-            files.append(layers.read_policy_file(text, Path(path or "policy"), Layer.USER, named, env, sources))
+            reader.files.append(reader.parse(text, Path(path or "policy"), Layer.USER))
         else:
             own_path = paths.policy_path(path, env)
-            files += filter(None, [_read_user_file(path, named, env, sources)])
-        policy = layers.combine(files, named, env)
+            reader.read_users(own_path, is_named=paths.named_policy_path(path, env) is not None)
+        policy = layers.combine(reader.files, reader.named, env)
     except InvalidPolicy as error:
-        managed = [file for file in files if file.layer is Layer.MANAGED]
-        policy = layers.combine(managed, named, env).failed(str(error))
+        managed = [file for file in reader.files if file.layer is Layer.MANAGED]
+        policy = layers.combine(managed, reader.named, env).failed(str(error))
     if own_path:
         is_default = own_path == paths.default_policy_path(env)
         policy = replace(policy, file=own_path, option="" if is_default else f" --policy {shlex.quote(str(own_path))}")
-    sources |= {name: paths.signature(name) for name in policy.config.rule_files}
-    return Loaded(policy, tuple(files), sources)
+    sources = reader.sources | {name: paths.signature(name) for name in policy.config.rule_files}
+    return Loaded(replace(policy, is_in_code=text is not None), tuple(reader.files), sources)
+
+
+def load_managed(main: Path | None = None, env: Mapping[str, str] = ENVIRONMENT) -> Policy:
+    """The managed policy alone, with `main` in place of its `policy.yaml`. Raises InvalidPolicy."""
+    reader, files = _Reader(env), managed_files({})
+    if main:
+        files = [main, *(file for file in files if file.parent != paths.managed_dir())]
+    reader.read_managed(files)
+    return layers.combine(reader.files, reader.named, env)
 
 
 def parse_policy(source: bytes, file: Path, env: Mapping[str, str] = ENVIRONMENT) -> Policy:
     """One file by itself, without the managed layer. Raises InvalidPolicy."""
-    named = named_sets(env, {})
-    return layers.combine([layers.read_policy_file(source, file, Layer.USER, named, env, {})], named, env)
+    reader = _Reader(env)
+    return layers.combine([reader.parse(source, file, Layer.USER)], reader.named, env)
 
 
-def _with_registries(file: PolicyFile, named: NamedSets, env: Mapping[str, str], sources: Sources) -> PolicyFile:
-    return file._replace(lists=ListBuilder(file.path, file.layer, named, env, sources).add_all(file.node))
+class _Reader:
+    """Gathers the files of one policy, the highest layer first. Its methods raise InvalidPolicy."""
 
+    def __init__(self, env: Mapping[str, str], with_lists: bool = True) -> None:
+        self.files: list[PolicyFile] = []
+        self.sources: Sources = {}
+        self.named = named_sets(env, self.sources)
+        self._env, self._with_lists = env, with_lists
 
-def _read_user_file(path: PolicyPath, named: NamedSets, env: Mapping[str, str], sources: Sources) -> PolicyFile | None:
-    file = paths.policy_path(path, env)
-    sources[str(file)] = paths.signature(file)
-    if not paths.named_policy_path(path, env) and _is_absent(file):
-        require_unchanged_mode(file, None, env)
-        return None
-    found = layers.read_policy_file(read_whole(file, sources), file, Layer.USER, named, env, sources)
-    require_unchanged_mode(file, found.node, env)
-    return found
+    def parse(self, source: bytes, path: Path, layer: Layer) -> PolicyFile:
+        node = config_node(source, path)
+        config = validate(Config, node, path, self._env)
+        builder = ListBuilder(path, layer, self.named, self._env, self.sources)
+        lists = builder.add_all(node) if self._with_lists else Lists()
+        opened = opened_blocks(items(node, "allowPrivateAddresses"), path, layer)
+        notes, deny_lists = tuple(builder.notes), tuple(builder.deny_lists)
+        return PolicyFile(path, layer, source, node, config, lists, opened, notes, deny_lists)
+
+    def read_managed(self, files: Sequence[Path]) -> None:
+        for file in files:
+            self.files.append(self.parse(read_whole(file, self.sources), file, Layer.MANAGED))
+        if any(file.config.locked for file in self.files):  # only now is it known whose registries count
+            self.named = self.named.under_lock()
+            self.files = [self._with_registries(file) for file in self.files]
+
+    def read_users(self, file: Path, is_named: bool) -> None:
+        self.sources[str(file)] = paths.signature(file)
+        if not is_named and _is_absent(file):
+            require_unchanged_mode(file, None, self._env)
+            return
+        found = self.parse(read_whole(file, self.sources), file, Layer.USER)
+        require_unchanged_mode(file, found.node, self._env)
+        self.files.append(found)
+
+    def _with_registries(self, file: PolicyFile) -> PolicyFile:
+        builder = ListBuilder(file.path, file.layer, self.named, self._env, self.sources)
+        return file._replace(lists=builder.add_all(file.node))
 
 
 def require_unchanged_mode(file: Path, content: Node | None, env: Mapping[str, str]) -> None:

@@ -27,6 +27,18 @@ def managed_files(sources: Sources) -> list[Path]:
     return found
 
 
+def out_of_reach() -> list[str]:
+    """What root, who can read anything, would not notice. Raises InvalidPolicy."""
+    found: dict[Path, int] = {}
+    for file in managed_files({}) if sys.platform != "win32" else ():
+        found |= dict.fromkeys((paths.managed_dir(), file.parent), stat.S_IROTH | stat.S_IXOTH) | {file: stat.S_IROTH}
+    return [
+        f"other accounts cannot read {path}, so all their calls to the network are refused; run `chmod a+rX {path}`"
+        for path, needed in found.items()
+        if path.stat().st_mode & needed != needed
+    ]
+
+
 def is_managed_path(file: Path) -> bool:
     """Whether a policy there is part of the managed one, or would be."""
     folder = paths.managed_dir()

@@ -56,9 +56,10 @@ class Policy(Struct, frozen=True):
     lock: Rule | None = None  # where `locked: true` is written
     trusts_endpoints: bool = True  # False where a locked-out layer names a search or fetch provider
     option: str = ""  # what a command needs in order to change this very policy, as in ` --policy FILE`
+    is_in_code: bool = False  # a program gave it, so no command can change it
     broken: str | None = None  # why it did not load; it then refuses everything
     warnings: tuple[str, ...] = ()  # for the person, with each decision
-    notes: tuple[str, ...] = ()  # for `policy check`: the lines that list files skip
+    notes: tuple[str, ...] = ()  # for `policy check`: the lines that list files skip, and settings without effect
 
     def with_lower(self, lists: Lists) -> "Policy":
         """With the lists of a lower layer."""

@@ -1,20 +1,23 @@
 """Taking entries out of the user's policy, and ending grants."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from netguard.model import Layer
+from netguard.model import Layer, Rule
 from netguard.paths import PolicyPath
 from netguard.policy import editing, loading
-from netguard.policy.changes import Result, as_mapping, policy_in
-from netguard.policy.editing import WrittenEntry, as_text
+from netguard.policy.changes import Result, policy_in
 from netguard.policy.files import read_whole
 from netguard.policy.grants import Grants
 from netguard.policy.index import Written
 from netguard.policy.lists import COMMAND_PREFIX
 from netguard.policy.model import Lists, Policy
-from netguard.policy.patterns import InvalidPattern, Pattern, parse_entry
+from netguard.policy.patterns import InvalidPattern, Pattern, Shape, parse_entry
+from netguard.policy.written import WrittenEntry, as_mapping, as_text
+
+_PLAIN_NAME = re.compile(r"[a-z0-9.-]+\.[a-z]+")  # which is its host's one spelling
 
 
 def remove(
@@ -37,7 +40,11 @@ def remove(
         result.warnings += [_left_in_place(entry, policy) for entry in found if entry not in going]
         result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
         if not found and not fixed:
-            result.failures.append(f"`{name}` is no entry of {where}; `netguard policy show` lists them")
+            wider = _wider_entry(policy, name, kind)
+            step = f"it is part of {wider}, at {wider.place}" if wider else "`netguard policy show` lists them"
+            result.failures.append(f"`{name}` is no entry of {where}; {step}")
+        elif going and (wider := _wider_entry(policy, name, going[0].rule.kind)):
+            result.warnings.append(f"{wider}, at {wider.place}, still matches `{name}`")
     _take_out(result.removed, file, grants, env)
     return result
 
@@ -46,6 +53,21 @@ def _users_entries(file: Path, policy: Policy, env: Mapping[str, str]) -> list[W
     if policy.lock and file.exists():  # the user's allow list is not in force, and can be edited all the same
         policy = loading.parse_policy(read_whole(file), file, env)
     return [entry for entry in _written(policy.lists) if entry.rule.layer is Layer.USER]
+
+
+def _wider_entry(policy: Policy, name: str, kind: str | None) -> Rule | None:
+    """A wildcard, a pack or the like that matches this one host."""
+    match _patterns(name):
+        case [Pattern(Shape.EXACT, host, ports)]:
+            entries = (entry for index in policy.lists.in_force for entry in index.for_host(host, any_too=True))
+        case _:
+            return None
+    for entry in entries:
+        is_wider = entry.pattern.shape is not Shape.EXACT or entry.is_of_a_set
+        shares_a_port = not ports or not entry.pattern.ports or ports[0] in entry.pattern.ports
+        if is_wider and shares_a_port and kind in (None, entry.rule.kind) and entry.rule.entry.lower() != name.lower():
+            return entry.rule
+    return None
 
 
 def _left_in_place(entry: Written, policy: Policy) -> str:
@@ -87,8 +109,10 @@ def _is_named(entry: Written, name: str, named: list[Pattern]) -> bool:
         return True
     if written.lower() == name.lower() or written == COMMAND_PREFIX + " ".join(name.split()):
         return True
+    if not named or (_PLAIN_NAME.fullmatch(written) and written != named[0].host):
+        return False  # as for nearly all of a long list, which need not be parsed again
     patterns = _patterns(written)
-    if not patterns or not named or patterns[0].host != named[0].host:
+    if not patterns or patterns[0].host != named[0].host:
         return False
     if entry.rule.kind == "allow" and not any(pattern.ports or pattern.path for pattern in named):
         patterns = [pattern._replace(ports=None, path=None) for pattern in patterns]

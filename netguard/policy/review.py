@@ -1,15 +1,16 @@
 """What is worth saying about a policy that loads: entries that are risky, idle or about to expire."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from netguard import shipped
+from netguard import descriptors, shipped
 from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX, Access, Destination, Layer, Reason, Rule
 from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.evaluator import evaluate
-from netguard.policy.index import Entry, PatternIndex
+from netguard.policy.index import Entry, PatternIndex, Written
 from netguard.policy.model import Policy
 from netguard.policy.patterns import Shape, parse_entry
 from netguard.policy.tenants import covers_shared_hosting
@@ -27,6 +28,7 @@ def warnings(policy: Policy, now: float) -> list[str]:
     for index in policy.lists.in_force:
         for rule, conditions in index.timed:
             found += _about_expiry(rule, conditions, now)
+        found += _about_agents(index.written)
     for index in policy.lists.untrusted:
         found.append(f"the allow list of {index.written[0].rule.file} has no effect until you run `netguard trust`")
     return list(dict.fromkeys(found))
@@ -78,6 +80,16 @@ def _about_settings(policy: Policy) -> Iterator[str]:
         yield f"`{key}` is a key of dsh-netguard and has no effect here"
     if policy.config.hmac_key.source == "ephemeral":
         yield "with an ephemeral `hmacKey` digests do not join across processes, and `verify` cannot work"
+
+
+def _about_agents(entries: Iterable[Written]) -> Iterator[str]:
+    """A program may call itself anything, so only a harness's title is taken for a slip, as in `claude-code`."""
+    for entry in entries:
+        agents = entry.value.get("agent", []) if isinstance(entry.value, dict) else []
+        for agent in [agents] if isinstance(agents, str) else agents:
+            for name, harness in descriptors.harnesses().items():
+                if agent.lower() != name and re.sub("[-_]", " ", agent.lower()) == harness.title.lower():
+                    yield f"{entry.rule.place}: no agent is called `{agent}`; the name of {harness.title} is `{name}`"
 
 
 def _about_expiry(rule: Rule, conditions: Conditions, now: float) -> Iterator[str]:

@@ -8,11 +8,11 @@ import msgspec
 import yaml
 
 from netguard.model import Rule
-from netguard.policy.editing import as_text
 from netguard.policy.index import Written
 from netguard.policy.layers import LIST_KEYS
 from netguard.policy.model import Indexes, Policy
 from netguard.policy.packs import PACK_PREFIX, pack_entries, pack_names
+from netguard.policy.written import as_text
 from netguard.terminal import printable
 
 

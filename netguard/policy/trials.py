@@ -5,10 +5,22 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.model import NAMED_SETS, Access, Destination, Gap, GapKind, Origin, Reason, Ruling, Verdict
+from netguard.model import (
+    ANY_PORT,
+    NAMED_SETS,
+    Access,
+    Destination,
+    Gap,
+    GapKind,
+    Origin,
+    Reason,
+    Rule,
+    Ruling,
+    Verdict,
+)
 from netguard.policy.conditions import Conditions, Context
 from netguard.policy.evaluator import evaluate
-from netguard.policy.index import PatternIndex
+from netguard.policy.index import Entry, PatternIndex
 from netguard.policy.model import Policy
 from netguard.policy.patterns import Pattern, Shape
 
@@ -23,13 +35,37 @@ def best_ruling(policy: Policy, index: PatternIndex, now: float) -> Ruling | Non
     )
 
 
+def exceptions(policy: Policy, index: PatternIndex, now: float) -> list[Rule]:
+    """The deny and ask entries that outrank a new entry for some of its calls.
+
+    Whatever the new entry leaves open is tried as not known, and so meets the conditions of those.
+    """
+    lists = policy.lists
+    if not (lists.deny or lists.firm_deny or lists.ask):
+        return []
+    rulings = []
+    for entry in _samples(index):
+        pattern, conditions = entry.pattern, entry.conditions or Conditions()
+        port = pattern.ports[0] if pattern.ports else ANY_PORT
+        origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
+        request = Destination(_sample(pattern), port, path=pattern.path, origin=origin, method=method)
+        agent, session, client = map(_one_of, (conditions.agents, conditions.sessions, conditions.clients))
+        context = Context(now, agent, session, None, client, conditions.folder)
+        rulings.append(evaluate(policy, replace(request, access=conditions.access), context))
+    return list(dict.fromkeys(each.rule for each in rulings if each.rule and each.rule.kind in ("deny", "ask")))
+
+
+def _samples(index: PatternIndex) -> list[Entry]:
+    """A registry's or a service's own name comes first, and is what a tool call yields."""
+    is_a_name = index.entries and index.written[0].rule.entry.lower().startswith(NAMED_SETS)
+    return index.entries[: 1 if is_a_name else _SAMPLES]
+
+
 def _meant_for(index: PatternIndex) -> Iterator[tuple[Destination | Gap, Conditions]]:
     for command in index.commands:
         origin = Origin(_one_of(command.conditions.programs), typed=" ".join(command.words))
         yield Gap(GapKind.COMPUTED_DESTINATION, origin=origin), command.conditions
-    # A registry's or a service's own name comes first, and is what a tool call yields.
-    is_a_name = index.entries and index.written[0].rule.entry.lower().startswith(NAMED_SETS)
-    for entry in index.entries[: 1 if is_a_name else _SAMPLES]:
+    for entry in _samples(index):
         pattern, conditions = entry.pattern, entry.conditions or Conditions()
         origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
         for port in (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (443, 1):

@@ -7,7 +7,6 @@ folder, with which the policy could be edited as well.
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from netguard.policy.grants import Grant
 from netguard.resident import transport
 
 _NOTE_SECONDS = 24 * 3600  # then the question counts as refused
-_WITH_PATH = re.compile(r"(?!list:)[^/]+(/(?!\d+$).+)")  # and not a block of addresses
 
 
 class Note:
@@ -72,9 +70,4 @@ def _entry(ruling: Ruling) -> Grant | None:
     """The narrowest that stops the question. None where no grant would hold, as under a locked policy."""
     from netguard.policy import changes
 
-    entry = changes.entry_for(ruling) if ruling.remedy else None
-    if not entry:
-        return None
-    # Where the policy asks about one path, a yes is for that path and not for all of the host.
-    asked_about = _WITH_PATH.fullmatch(ruling.rule.entry) if ruling.rule and "host" in entry else None
-    return {"host": entry["host"] + asked_about[1]} if asked_about else entry
+    return changes.entry_for(ruling) if ruling.remedy else None

@@ -50,6 +50,14 @@ def project(tmp_path, monkeypatch):
         ("ask: [a.example]", "curl a.example"),
         ("ask: ['**.a.example']", "curl www.a.example"),
         ("ask: ['*']", "curl a.example"),
+        ("allow: [a.example]\nask: [a.example/admin]", "curl a.example/admin/users"),
+        ("allow: [a.example]\nask: [a.example/admin]", 'curl "a.example/$(date)"'),
+        ("allow: [a.example]\nask: [{host: a.example, access: write}]", "git push https://a.example/shop"),
+        ("allow: [a.example]\nask: [{host: a.example, access: write}]", "ssh a.example"),
+        ("ask: [{host: a.example, agent: claude}]", "curl a.example"),
+        ("ask: [{host: a.example, project: /}]", "curl a.example"),
+        ("ask: ['a.example:22']", "ping a.example"),
+        ("ask: [{command: terraform, agent: claude}]", "terraform plan"),
         ("unresolved: ask", 'curl "$(date)"'),
     ],
 )
@@ -335,3 +343,113 @@ def test_a_call_that_enters_a_project_meets_its_denials_and_gains_nothing(guard_
     assert decide("cd src && curl b.example", project).blocked
     assert decide("cd src && curl a.example", project).blocked
     assert not json.loads(run("why", "a.example", "--json")[1])["refusals"][0]["allowed_now"]
+
+
+def test_lifting_a_question_about_a_path_keeps_the_host_read_only(guard_with):
+    guard_with("mode: enforce\nallow: [{host: a.example, access: read}]\nask: [a.example/admin]")
+    assert run(*shlex.split(decide("curl a.example/admin").rulings[0].remedy)[1:])[0] == 0
+    assert [decide(command).blocked for command in ("curl a.example/admin", "curl -d x a.example")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("lists", "entry", "warns"),
+    [
+        ("deny: [{host: a.example, project: /srv}]", "a.example", True),
+        ("deny: [a.example/export]", "a.example", True),
+        ("ask: [{host: a.example, access: write}]", "a.example", True),
+        ("deny: [{host: a.example, access: write}]", "{host: a.example, access: read}", False),
+        ("deny: ['a.example:25']", "a.example:443", False),
+        ("ask: ['*']", "{host: a.example, methods: [GET], agent: claude}", False),
+        ("ask: [a.example]", "a.example", False),
+    ],
+)
+def test_allow_names_the_entries_that_still_win_for_some_calls(guard_with, lists, entry, warns):
+    guard_with(lists)
+    status, said = run("allow", entry)
+    assert (status, "still applies" in said) == (0, warns)
+
+
+@pytest.mark.parametrize(
+    ("condition", "option"), [("until: 2999-01-01", ["--for", "1w"]), ("project: /srv", ["--project"])]
+)
+def test_an_option_does_not_replace_a_condition_of_the_entry(guard_with, home, condition, option):
+    guard_with("")
+    status, said = run("allow", f"{{host: a.example, {condition}}}", *option)
+    assert (status, "not both" in said, (home / "grants").exists()) == (1, True, False)
+
+
+def test_taking_the_suggestions_changes_nothing_that_the_policy_holds_already(guard_with, managed, home):
+    managed("allow: [company.example]\nask: ['**.a.example']")
+    guard_with("mode: audit\nallow: [www.a.example, {host: old.example, until: 2001-01-01}]\n")
+    decide("curl -d x new.example")
+    suggested = run("report", "--suggest")[1]
+    assert "www.a.example" in suggested and "old.example" in suggested
+    assert run("allow", "-", stdin=suggested) == (0, f"Added to `allow` in {home}/policy.yaml: new.example:80\n")
+
+
+def test_a_mistyped_policy_is_not_made_in_silence(tmp_path):
+    assert "was not there" in run("allow", "a.example", "--policy", tmp_path / "tpyo.yaml")[1]
+    assert "was not there" not in run("allow", "b.example", "--policy", tmp_path / "tpyo.yaml")[1]
+
+
+def test_denying_a_command_says_how_far_that_goes(guard_with):
+    guard_with("")
+    assert "only when it does not say where it connects" in run("deny", "--command", "git push")[1]
+
+
+def test_a_list_file_is_removed_by_the_path_that_added_it(guard_with, project, home):
+    guard_with("")
+    (project / "src/feed.txt").write_text("a.example\n")
+    assert run("deny", "list:feed.txt")[0] == run("remove", "list:feed.txt")[0] == 0
+    assert "feed.txt" not in (home / "policy.yaml").read_text()
+
+
+def test_remove_names_the_wider_entry_that_matches_too(guard_with):
+    guard_with("allow: [www.a.example, '**.a.example', b.example, pack:github]")
+    assert "allow:**.a.example, at " in run("remove", "www.a.example")[1]
+    assert "warning" not in run("remove", "b.example")[1]
+    status, said = run("remove", "github.com")
+    assert (status, "it is part of allow:pack:github" in said) == (1, True)
+
+
+def remedy_of_why():
+    return json.loads(run("why", "--json")[1])["refusals"][0]["remedy"]
+
+
+def test_why_leads_on_when_its_first_step_was_not_enough(guard_with):
+    guard_with("mode: enforce\ndeny: [a.example]")
+    decide("curl a.example")
+    for expected in ("netguard remove --from deny a.example", "netguard allow a.example:80"):
+        assert remedy_of_why() == expected
+        assert run(*shlex.split(expected)[1:])[0] == 0
+    assert not decide("curl a.example").blocked
+
+
+def test_why_offers_no_command_that_would_fail_today(guard_with, managed):
+    guard_with("mode: enforce\ndeny: [a.example/export]")
+    decide("curl a.example/items")
+    assert remedy_of_why() == "netguard allow a.example:80"
+    guard_with("mode: enforce\ndeny: ['**.a.example']")
+    assert remedy_of_why() == "netguard remove --from deny '**.a.example'"
+    guard_with("mode: enforce")
+    managed("locked: true\nmessage: Ask the security team.")
+    assert remedy_of_why() is None
+    assert "only its administrator can allow it. Ask the security team." in run("why")[1]
+
+
+def test_a_policy_in_a_program_advises_no_command():
+    guard = Guard.from_mapping({"mode": "enforce", "deny": ["b.example"]})
+    decision = guard.check("bash", {"command": "curl a.example b.example"})
+    assert [ruling.remedy for ruling in decision.rulings] == [None, None]
+    assert "only its author" in decision.message
+
+
+def test_an_entry_for_one_run_may_have_conditions(guard_with):
+    guard_with("mode: enforce")
+    guard = Guard.load(allow=["{host: a.example, access: read}"])
+    assert [guard.check("bash", {"command": f"curl {more} a.example"}).blocked for more in ("", "-d x")] == [
+        False,
+        True,
+    ]
+    with pytest.raises(NetguardError, match="only a policy can name a `list:`"):
+        Guard.load(allow=["list:/etc/hosts"])

@@ -11,7 +11,7 @@ from netguard.audit import keys
 from netguard.errors import NetguardError
 from netguard.guard import Guard
 from netguard.harness.doctor.findings import Finding, note, ok, problem
-from netguard.policy import review
+from netguard.policy import managed, review
 
 
 def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> Iterator[Finding]:
@@ -27,6 +27,7 @@ def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> It
     yield from map(problem, filter(None, (here.broken, *here.warnings)))
     yield from (note(each) for each in review.warnings(here, time.time()) if each not in here.warnings)
     if policy.is_managed:
+        yield from map(problem, managed.out_of_reach())
         yield ok(f"the managed policy in {paths.managed_dir()} loads{', and is locked' if policy.lock else ''}")
     if policy.mode == "enforce":
         yield ok(f"{guard.file} loads, in enforce mode" if guard.file.exists() else "the mode is enforce")
