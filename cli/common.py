@@ -15,7 +15,8 @@ from netguard.terminal import printable
 if TYPE_CHECKING:
     from netguard.guard import Guard
 
-_WORD = re.compile(r" *(?:`[^`]*`|[^ ])+")  # with the spaces before it; a command in backticks counts as one
+# With the spaces before it. A command in backticks counts as one word, and so does an entry in braces.
+_WORD = re.compile(r" *(?:`[^`]*`|\{[^{}]*\}|[^ ])+")
 
 
 class Invoker(NamedTuple):

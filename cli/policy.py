@@ -1,5 +1,6 @@
 """`netguard init` and `netguard policy`."""
 
+import itertools
 import os
 import sys
 import time
@@ -46,7 +47,7 @@ def init(policy_path: str | None, mode: str | None, source: Path | None, force: 
         raise NetguardError(f"{file} exists already, and is unchanged. Edit it, or replace it with --force.")
     text, notes = carry_over(source) if source else (editing.FIRST_POLICY.format(mode=mode or Mode.AUDIT), ())
     if file.exists():
-        paths.write_atomically(file.with_name(f"{file.name}.bak"), file.read_bytes(), synced=True)
+        _back_up(file)
     written = editing.write_new(file, text.encode()).mode
     if mode and mode != written:
         editing.set_mode(file, Mode(mode))
@@ -56,6 +57,15 @@ def init(policy_path: str | None, mode: str | None, source: Path | None, force: 
     for note in notes:
         say(f"- {note}")
     _offer_harnesses(policy_path)
+
+
+def _back_up(file: Path) -> None:
+    """An earlier copy moves aside, as after a second `init --force` it is the only one of the real policy."""
+    copy = file.with_name(f"{file.name}.bak")
+    if copy.exists():
+        older = (copy.with_name(f"{copy.name}.{number}") for number in itertools.count(1))
+        copy.rename(next(name for name in older if not name.exists()))
+    paths.write_atomically(copy, file.read_bytes(), synced=True)
 
 
 def _offer_harnesses(policy_path: str | None) -> None:
@@ -97,7 +107,7 @@ def check(policy_path: str | None, managed: bool, file: str | None) -> None:
     Example:
       netguard policy check new.yaml
     """
-    from netguard.policy import loading, review
+    from netguard.policy import loading, review, workspace_files
     from netguard.policy.managed import managed_files, out_of_reach
 
     if managed and file is None:
@@ -108,7 +118,8 @@ def check(policy_path: str | None, managed: bool, file: str | None) -> None:
         loaded = loading.load_managed(paths.absolute(file))
     else:
         loaded = _load(policy_path if file is None else file)
-    warn([*out_of_reach(), *review.warnings(loaded, time.time()), *_idle_commands(loaded)])
+    warn([*out_of_reach(), *workspace_files.misnamed(os.getcwd())])
+    warn([*review.warnings(loaded, time.time()), *_idle_commands(loaded)])
     counts = ", ".join(f"{len(getattr(loaded.config, key))} {key}" for key in ("allow", "deny", "ask"))
     if loaded.file and loaded.file.exists():
         together = ", with the managed policy" if loaded.is_managed else ""

@@ -30,6 +30,7 @@ def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
     policy = load_policy(policy_path)
     found = [file] if file else workspace_files.find(os.getcwd(), policy.config.policy_file)
     if not found:
+        warn(workspace_files.misnamed(os.getcwd()))
         raise NetguardError(f"there is no {workspace_files.FILE_NAMES[0]} in this folder or above it")
     path = Path(os.path.abspath(found[0]))
     if revoke:
@@ -39,6 +40,8 @@ def trust(policy_path: str | None, revoke: bool, file: str | None) -> None:
         else:
             say(f"{path} was not trusted.")
         return
+    if path.name not in (*workspace_files.FILE_NAMES, os.path.basename(policy.config.policy_file or "")):
+        raise NetguardError(f"netguard never reads {path}; a project's file is called {workspace_files.FILE_NAMES[0]}")
     if policy.lock:
         raise NetguardError(f"{policy.lock.place} locks the policy, so no project can allow anything.")
     content = workspace_files.read(path, policy.registries, os.environ)

@@ -1,6 +1,7 @@
 """What is worth saying about a policy that loads: entries that are risky, idle or about to expire."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -30,7 +31,8 @@ def warnings(policy: Policy, now: float) -> list[str]:
             found += _about_expiry(rule, conditions, now)
         found += _about_agents(index.written)
     for index in policy.lists.untrusted:
-        found.append(f"the allow list of {index.written[0].rule.file} has no effect until you run `netguard trust`")
+        file = index.written[0].rule.file or ""
+        found.append(f"a project's allow list has no effect until you run `netguard trust {shlex.quote(file)}`")
     return list(dict.fromkeys(found))
 
 

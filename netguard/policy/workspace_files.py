@@ -22,6 +22,7 @@ from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
 
+_NEAR_NAMES = (".netguard.yaml", ".netguard.yml.txt")
 _MUST_FOLLOW_LINKS = os.access not in os.supports_follow_symlinks
 _KEYS = ("v", "addDeny", "enforce", "allow")
 _DENY_KEYS = ("adddeny", "deny")
@@ -41,6 +42,12 @@ class WorkspaceFile(NamedTuple):
 def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str]:
     """The files in a folder and in every folder above it. Through a link, they are above the real folder only."""
     return list(filter(_exists, _candidates(cwd, real or resolved(cwd), policy_file)))
+
+
+def misnamed(cwd: str) -> list[str]:
+    """Warnings of files that were surely meant to be read."""
+    near = (os.path.join(folder, name) for folder in _with_parents(resolved(cwd)) for name in _NEAR_NAMES)
+    return [f"{file} has no effect; rename it to {FILE_NAMES[0]}" for file in near if _exists(file)]
 
 
 def resolved(folder: str) -> str:

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from netguard import Guard, NetguardError
 from netguard.model import Caller, ToolCall
+from netguard_cli.common import wrap
 from netguard_cli.main import main
 
 
@@ -453,3 +454,22 @@ def test_an_entry_for_one_run_may_have_conditions(guard_with):
     ]
     with pytest.raises(NetguardError, match="only a policy can name a `list:`"):
         Guard.load(allow=["list:/etc/hosts"])
+
+
+def test_a_project_file_that_is_never_read_is_pointed_out(guard_with, project):
+    guard_with("mode: enforce")
+    (file := project / ".netguard.yaml").write_text("v: 1\naddDeny: [a.example]\n")
+    for command in (["policy", "check"], ["doctor"]):
+        assert f"{file} has no effect; rename it to .netguard.yml" in run(*command)[1]
+    status, said = run("trust", file)
+    assert (status, "never reads" in said) == (1, True)
+
+
+def test_a_second_forced_init_loses_no_policy(home):
+    (home / "policy.yaml").write_text(own := "mode: enforce\nallow: [a.example]\n")
+    assert run("init", "--force")[0] == run("init", "--force")[0] == 0
+    assert (home / "policy.yaml.bak.1").read_text() == own
+
+
+def test_an_entry_is_not_broken_across_lines():
+    assert wrap("Added: {host: a.example, access: read}", 20, "  ") == ["Added:", "  {host: a.example, access: read}"]

@@ -11,7 +11,7 @@ from netguard.audit import keys
 from netguard.errors import NetguardError
 from netguard.guard import Guard
 from netguard.harness.doctor.findings import Finding, note, ok, problem
-from netguard.policy import managed, review
+from netguard.policy import managed, review, workspace_files
 
 
 def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> Iterator[Finding]:
@@ -25,6 +25,7 @@ def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> It
         return
     policy, here = guard.policy, guard.policy_in(str(cwd) if cwd else None)
     yield from map(problem, filter(None, (here.broken, *here.warnings)))
+    yield from map(problem, workspace_files.misnamed(str(cwd)) if cwd else ())
     yield from (note(each) for each in review.warnings(here, time.time()) if each not in here.warnings)
     if policy.is_managed:
         yield from map(problem, managed.out_of_reach())
