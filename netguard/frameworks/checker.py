@@ -51,6 +51,8 @@ class Checker:
             if not ask(decision):
                 return f"{decision.message}\nThe person said no."
             decision = self._guard.check_call(replace(call, caller=replace(caller, approved=True)))
+            if decision.needs_approval:  # `netguard run` takes no yes from inside, and asks when the tool connects
+                return None
         return decision.message if decision.blocked else None
 
     async def refusal_async(

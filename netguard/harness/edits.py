@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from netguard import harness_settings, paths
 from netguard.errors import NetguardError
+from netguard.policy.managed import make_public_folder
 
 
 class Edit(NamedTuple):
@@ -35,16 +36,9 @@ class Edit(NamedTuple):
                 self.file.unlink()
                 return
             if self.is_public:
-                _make_public_folder(self.file.parent)
+                make_public_folder(self.file.parent)
             paths.write_atomically(self.file, self.after.encode(), 0o644 if self.is_public else 0o600, synced=True)
         except PermissionError:
             if not self.is_public:
                 raise
             raise NetguardError(f"{self.file}: only an administrator can write it; run this with sudo") from None
-
-
-def _make_public_folder(folder: Path) -> None:
-    for each in reversed([folder, *folder.parents]):
-        if not each.exists():
-            each.mkdir()
-            each.chmod(0o755)  # whatever the umask says

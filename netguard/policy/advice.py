@@ -81,9 +81,8 @@ def ask(policy: Policy, destination: Destination, entry: Entry, context: Context
     path = path_of(entry.rule) if is_sure else ""
     remedy = _allow(policy, shlex.quote(destination.target + path) if path else _entry(destination))
     # `netguard allow` outranks an ask entry for good only if that asks about all that is being allowed.
-    is_partial = (
-        not is_sure or entry.conditions or (pattern.ports and not destination.port) or (pattern.path and not path)
-    )
+    names_less = (pattern.ports and not destination.port) or (pattern.path and not path)
+    is_partial = not is_sure or entry.conditions or names_less
     if remedy and is_partial and pattern.shape is not Shape.ANY:
         remedy += f" --for {_A_WHILE}"
     said = "the policy wants a person's approval."

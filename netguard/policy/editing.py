@@ -139,14 +139,10 @@ def _as_meant(changed: bytes, meant: dict[str, Any], file: Path) -> Node:
 
 
 def _make_folder(file: Path) -> None:
-    """An account that cannot read the managed policy is refused everything, so no umask may close it."""
-    if not managed.is_managed_path(file):
+    if managed.is_managed_path(file):  # an account that cannot read it is refused everything
+        managed.make_public_folder(file.parent)
+    else:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return
-    for folder in (paths.managed_dir(), file.parent):
-        if not folder.exists():
-            folder.mkdir()
-            folder.chmod(0o755)
 
 
 def _write(file: Path, text: bytes, mode: Mode, env: Mapping[str, str]) -> None:

@@ -47,6 +47,13 @@ def is_managed_path(file: Path) -> bool:
     return file.parent == folder / "policy.d" and _is_policy(file.name)
 
 
+def make_public_folder(folder: Path) -> None:
+    for each in reversed([folder, *folder.parents]):
+        if not each.exists():
+            each.mkdir()
+            each.chmod(0o755)  # whatever the umask says
+
+
 def is_administrators(status: os.stat_result) -> bool:
     """Only root can write it. On Windows the status does not tell."""
     if sys.platform == "win32":
