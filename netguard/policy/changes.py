@@ -76,7 +76,7 @@ def allow(
     cwd: str | None = None,
 ) -> Result:
     """With a scope they become grants. Raises NetguardError, with nothing changed, for a bad entry or a lock."""
-    file, policy = policy_in(path, env, cwd)
+    file, policy = policy_in(path, env, cwd, scope)
     return _allow(_read_wanted(entries, scope, file, policy, env), scope, file, policy, env)
 
 
@@ -93,13 +93,13 @@ def allow_list(
     `report --suggest` repeats the policy's own entries. They are passed over, as one that an `ask` entry outranks
     would become a grant, and one that has expired would be a failure.
     """
-    file, policy = policy_in(path, env, cwd)
+    file, policy = policy_in(path, env, cwd, scope)
     listed = (entry for index in policy.lists.allow for entry in index.written)
     known = {_spelling(entry.value) for entry in listed if entry.rule.layer is not Layer.PROJECT}
     wanted = _read_wanted([entry for entry in entries if _spelling(entry) not in known], scope, file, policy, env)
     denied = deny(denials, path, env).denied if denials else []
     if denied:
-        _, policy = policy_in(path, env, cwd)
+        _, policy = policy_in(path, env, cwd, scope)
     return replace(_allow(wanted, scope, file, policy, env), denied=denied)
 
 
@@ -114,10 +114,13 @@ def deny(entries: Sequence[WrittenEntry], path: PolicyPath = None, env: Mapping[
     return result
 
 
-def policy_in(path: PolicyPath, env: Mapping[str, str], cwd: str | None) -> tuple[Path, Policy]:
+def policy_in(
+    path: PolicyPath, env: Mapping[str, str], cwd: str | None, scope: Scope | None = None
+) -> tuple[Path, Policy]:
     """The file to change, and the policy that it is part of. One that is named and is not there is about to be made."""
     file = paths.policy_path(path, env)
-    if managed.is_managed_path(file) and file.exists():  # whoever can write it is bound by no layer or lock
+    # A lock does not bind whoever can write the managed file. It binds every grant, which is no part of that file.
+    if managed.is_managed_path(file) and os.access(file, os.W_OK) and not scope:
         return file, structs.replace(loading.parse_policy(read_whole(file), file, env), lock=None)
     is_new = paths.named_policy_path(path, env) and not os.path.lexists(file)
     policy = loading.load(path, env, b"{}" if is_new else None).policy

@@ -28,6 +28,7 @@ def test_a_managed_policy_that_only_root_can_read_is_a_problem(managed):
 
 def test_the_managed_policy_can_be_edited_by_whoever_can_write_it(managed):
     file = managed("mode: enforce\nlocked: true\nallow: [a.example]\n")
+    assert "locks the policy" in run("allow", "b.example", "--for", "1h", "--policy", file)[1]
     for command in ("allow b.example", "remove a.example", "policy mode audit"):
         assert run(*command.split(), "--policy", file)[0] == 0
     assert file.read_text() == "mode: audit\nlocked: true\nallow: ['b.example']\n"
