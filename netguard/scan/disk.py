@@ -1,10 +1,10 @@
 """Files as they are on disk: their text, and whether they are the project's own code."""
 
+import functools
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from netguard.scan.budget import Budget, BudgetSpent
 from netguard.scan.history.checkout import Checkout
@@ -20,12 +20,18 @@ _PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\x
 _INSTALLED = re.compile(r"[/\\](?:node_modules|site-packages|dist-packages)[/\\]")
 
 
-class Package(NamedTuple):
+class Package:
     """The modules that version control has below one folder."""
 
-    folder: str
-    committed: Listing
-    changed: set[str]  # on disk
+    def __init__(self, folder: str, extensions: tuple[str, ...], committed: Listing) -> None:
+        self.folder = folder
+        self.committed = committed
+        self._extensions = extensions
+
+    @functools.cached_property
+    def changed(self) -> set[str]:
+        """On disk."""
+        return changed_files(self.committed, self.folder, self._extensions) if self.committed else set()
 
 
 class Disk:
@@ -38,7 +44,7 @@ class Disk:
         self._texts: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._checkouts: dict[str, Checkout | None] = {}
-        self._packages: dict[tuple[str, tuple[str, ...]], Package] = {}
+        self._packages: dict[tuple[str, tuple[str, ...], bool], Package] = {}
         self._committed: dict[str, str] = {}
         self._names: dict[str, set[str] | None] = {}
         self._owned: dict[str, bool] = {}
@@ -91,14 +97,14 @@ class Disk:
             self._committed[path] = decode((checkout and checkout.committed_content(real_path)) or b"")
         return self._committed[path]
 
-    def package(self, folder: str, extensions: tuple[str, ...]) -> Package:
-        if (folder, extensions) not in self._packages:
+    def package(self, folder: str, extensions: tuple[str, ...], is_project: bool) -> Package:
+        key = (folder, extensions, is_project)
+        if key not in self._packages:
             real_folder = self.real_path(folder)
             checkout = self._checkout(real_folder)
-            listing = checkout.files(real_folder, extensions, folder) if checkout else {}
-            changed = changed_files(listing, folder, extensions) if listing else set()
-            self._packages[folder, extensions] = Package(folder, listing, changed)
-        return self._packages[folder, extensions]
+            listing = checkout.files(real_folder, extensions, folder, is_project=is_project) if checkout else {}
+            self._packages[key] = Package(folder, extensions, listing)
+        return self._packages[key]
 
     def real_path(self, path: str) -> str:
         folder, name = os.path.split(path)

@@ -62,9 +62,9 @@ class Reporter:
         """This `with` block lies inside `netguard run`."""
         return _Within(self, replace(self._context, confined=True))
 
-    def guessing(self) -> "_Within":
+    def guessing(self, *, is_guessed: bool = True) -> "_Within":
         """The code in this `with` block may be run by code that was not read."""
-        return _Within(self, replace(self._context, is_guessed=True))
+        return _Within(self, replace(self._context, is_guessed=is_guessed))
 
     def beside(self, containers: frozenset[str]) -> "_Within":
         """In this `with` block, these names stand for containers on this machine."""

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from netguard.scan import drives
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE, Budget, BudgetSpent
 from netguard.scan.disk import BINARY, Disk, Package, decode, followed, is_checkout, upwards
+from netguard.scan.history.checkout import MAX_FILES
 from netguard.scan.secrets import conceal_file
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known, is_open
 
@@ -284,7 +285,14 @@ class Workspace:
         return conceal_file(path, text) if 0 < len(text) <= MAX_DATA_BYTES else UNKNOWN
 
     def package(self, folder: str, extensions: tuple[str, ...]) -> Package:
-        return self._disk.package(folder, extensions)
+        return self._disk.package(folder, extensions, is_project=False)
+
+    def project(self, package: Package, manifest: str, extensions: tuple[str, ...]) -> Package:
+        """All that lies beside the package. In one too large to be listed whole, only the package itself."""
+        tops = (one for one in upwards(package.folder) if is_checkout(one) or self.exists(manifest, one))
+        project = self._disk.package(next(tops, package.folder), extensions, is_project=True)
+        has_package = next(iter(package.committed), None) in project.committed and len(project.committed) < MAX_FILES
+        return project if has_package else package
 
     def written_below(self, folder: str, extensions: tuple[str, ...]) -> list[str]:
         below = os.path.join(folder, "")

@@ -1,5 +1,7 @@
 """What the lines that are new since the last commit show. After most edits a file reaches what it reached before."""
 
+import ast
+import collections
 import re
 from abc import abstractmethod
 from typing import NamedTuple
@@ -12,21 +14,24 @@ from netguard.scan.history.content import Cache
 from netguard.scan.invocation import Invocation
 from netguard.scan.values import is_known
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[\w$]+")
+_ASSIGNED = re.compile(r"^[ \t]*+(?:(?:export|const|let|var) ++)*+([\w$]++)(?::[^=\n]*+| *+)=(?!=)", re.M)
 
 _EXACT_QUIET_STEPS = 4_000
 _LARGEST_KEPT = 800_000  # characters of a file and its committed text together
 
 
-class LightEdit(NamedTuple):
-    """New lines that show no way out, and name no host."""
+class Edit(NamedTuple):
+    """The new lines of a file."""
 
     added: str
     words: frozenset[str]
+    assigned: frozenset[str]  # the variables that they set
+    is_light: bool  # the file is not new, and they show no way out and name no host
     brings_text: bool
 
 
-_edits: Cache[tuple[str, str, str], LightEdit | None] = Cache(16)  # by the language, the text and the committed text
+_edits: Cache[tuple[str, str, str], Edit] = Cache(64)  # by the language, the text and the committed text
 
 
 class Edits(Sources):
@@ -34,11 +39,10 @@ class Edits(Sources):
         super().__init__(scan, invocation, unit, size)
         self.has_asked_a_stranger = False  # new code has called something that may fetch, for all that is known
         self.plain_edits: set[str | None] = set()  # light ones that give their old functions no new text to run
+        self.edits: dict[str | None, Edit] = {}  # of the files that run, except a program that is all new
         self._earlier_findings = len(scan.trail)
-        self._new_code: list[tuple[str, str | None]] = []  # the text and the path of all that is not the project's own
-        self._plain_count = 0  # of those, as far as they have been found plain
-        self._quiet_count = 0  # the same for showing no way out
-        self._is_loud = False
+        self._unweighed: list[tuple[str, str | None]] = []  # the text and the path of code that is not the project's
+        self._is_all_plain = self._only_computes = True  # of the new code that has been weighed
 
     @staticmethod
     @abstractmethod
@@ -48,7 +52,12 @@ class Edits(Sources):
     @property
     def summarising(self) -> bool:
         """New code that only computes gains nothing from exact values, so it is summarised sooner."""
-        return super().summarising or (self.steps > _EXACT_QUIET_STEPS and self._only_computes())
+        if super().summarising:
+            return True
+        if self.steps <= _EXACT_QUIET_STEPS:
+            return False
+        self._weigh_new_code()
+        return self._only_computes
 
     def imported_clients(self, source: str) -> list[str]:
         return [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
@@ -65,11 +74,8 @@ class Edits(Sources):
         """The new code so far shows no way out but `eval`, and nothing in it reads or decodes."""
         if self.has_asked_a_stranger or len(self.scan.trail) > self._earlier_findings:
             return False
-        for source, path in self._new_code[self._plain_count :]:
-            if not self.is_plain(source, path):
-                return False
-            self._plain_count += 1
-        return True
+        self._weigh_new_code()
+        return self._is_all_plain
 
     def is_plain(self, source: str, path: str | None) -> bool:
         self.scan.budget.charge_copying(len(source))
@@ -77,36 +83,58 @@ class Edits(Sources):
         return is_known(added) and not glances.brings_text(added) and not self.shows_a_way_out(added)
 
     def added_lines(self, source: str, path: str | None) -> str:
-        """Those that the last commit does not have in this file."""
-        old_lines = set(self.scan.workspace.committed_text(path).split("\n") if path else ())
-        return "\n".join(line for line in source.split("\n") if line not in old_lines)
+        """Those that the last commit does not have in this file, or has less often."""
+        if not (committed := path and self.scan.workspace.committed_text(path)):
+            return source
+        lines = source.split("\n")
+        now, before = collections.Counter(lines), collections.Counter(committed.split("\n"))
+        return "\n".join([line for line in lines if now[line] > before.get(line, 0)])
 
     def note_new_code(self, source: str, path: str | None) -> None:
         """For each text that runs and is not the project's own."""
-        self._new_code.append((source, path))
-        if path and (edit := self.light_edit(source, path)):
+        self._unweighed.append((source, path))
+        if not (path and is_known(source)):
+            return
+        committed = self.scan.workspace.committed_text(path)
+        if not committed and path == self.main.unit.path:
+            return
+        if len(source) + len(committed) < _LARGEST_KEPT:
+            edit = _edits.get((self.language, source, committed), lambda _: self._edit(source, path))
+        else:
+            edit = self._edit(source, path)
+        self.edits[path] = edit
+        if edit.is_light:
             self.light_edits.add(path)
             if not edit.brings_text:
                 self.plain_edits.add(path)
 
-    def light_edit(self, source: str, path: str) -> LightEdit | None:
-        """None for a new file, or for an edit that may lead somewhere new."""
-        if not (is_known(source) and (committed := self.scan.workspace.committed_text(path))):
-            return None
-        if len(source) + len(committed) < _LARGEST_KEPT:
-            return _edits.get((self.language, source, committed), lambda _: self._weighed(source, path))
-        return self._weighed(source, path)
+    def is_new_call(self, node: ast.Call) -> bool:
+        """The new lines of the running file name all of `a.b.c(x)`, or set its `x`."""
+        if (edit := self.edits.get(self.scope.unit.path)) is None:
+            return False
+        if any(type(one) is ast.Name and one.id in edit.assigned for one in node.args):
+            return True
+        part = node.func
+        while type(part) is ast.Attribute and part.attr in edit.words:
+            part = part.value
+        if type(part) is ast.Name:
+            return part.id in edit.words
+        return part is not node.func and type(part) is not ast.Attribute
 
-    def _only_computes(self) -> bool:
-        for source, _ in self._new_code[self._quiet_count :]:
-            self._is_loud = self._is_loud or self.may_reach_out(source) or glances.changes_files(source)
-            self._quiet_count += 1
-        return not self._is_loud
+    def _weigh_new_code(self) -> None:
+        while self._unweighed:
+            source, path = self._unweighed[-1]
+            if self._is_all_plain:
+                self._is_all_plain = self.is_plain(source, path)
+            if self._only_computes:
+                self._only_computes = not (self.may_reach_out(source) or glances.changes_files(source))
+            self._unweighed.pop()  # only now, as weighing may spend the budget
 
-    def _weighed(self, source: str, path: str) -> LightEdit | None:
+    def _edit(self, source: str, path: str) -> Edit:
         added = self.added_lines(source, path)
-        words = frozenset(_WORD.findall(added))
+        words, assigned = frozenset(_WORD.findall(added)), frozenset(_ASSIGNED.findall(added))
+        if not self.scan.workspace.committed_text(path):
+            return Edit(added, words, assigned, is_light=False, brings_text=True)
         uses_a_client = not words.isdisjoint(_WORD.findall(" ".join(self.imported_clients(source))))
-        if uses_a_client or glances.names_a_host(added) or self.may_reach_out(added):
-            return None
-        return LightEdit(added, words, glances.brings_text(added))
+        is_light = not (uses_a_client or glances.names_a_host(added) or self.may_reach_out(added))
+        return Edit(added, words, assigned, is_light, glances.brings_text(added))

@@ -160,6 +160,8 @@ class Expressions(Machine):
         return Call(args.items, named, rest)
 
     def _call(self, node: ast.Call) -> Value:
+        if self.edits and not self.is_following and self.is_new_call(node):
+            return self._follow(node)
         function = node.func
         target = self.run(function.value if isinstance(function, ast.Attribute) else function)
         call = self.call_arguments(node)
@@ -168,11 +170,22 @@ class Expressions(Machine):
             return self.method(target, function.attr, call)
         return self.call(target, call)
 
+    def _follow(self, node: ast.Call) -> Value:
+        """The agent has just written this call, so it is not excused for lying in or behind unread code."""
+        self.is_following = True
+        try:
+            if not self.is_guessing:
+                return self._call(node)
+            with self.scan.guessing(is_guessed=False):
+                return self._call(node)
+        finally:
+            self.is_following = False
+
     def _constant(self, node: ast.Constant) -> Value:
         return node.value if type(node.value) is str else wrap(node.value)
 
     def _name(self, node: ast.Name) -> Value:
-        return self.lookup(node.id)
+        return self.opened(self.lookup(node.id)) if self.is_following else self.lookup(node.id)
 
     def _attribute(self, node: ast.Attribute) -> Value:
         return self.member(self.run(node.value), node.attr)

@@ -10,8 +10,8 @@ _SHELL_TEMPLATE = re.compile(r"\$`(?<![\w)\]}*+?/\\`]\$`)")  # not the end of a 
 _URL = re.compile(r"""["'`=](?<!\$schema": ")(?<!xmlns=")[\w+]{2,20}://\w""")
 _QUOTED_NAME = re.compile(r"""["'`@]([\w-]{1,63}(?:\.[\w-]{1,63}){1,9})["'`:/]""")
 _DOWNLOADER = re.compile(r"""["'`](?:curl|wget)["'` ]""")
+_STAR = re.compile(r"port \*(?! ?as )")
 _CHANGES_FILES = re.compile(r"write|unlink|rename|rmdir|touch|chmod|link_to|Path")
-_PATH = re.compile(r"""[(,= ]["'](?:[~./][a-z]{2}|[\w.~]+/)""")
 _READS = r"open|read|load|download|input|stdin|argv|environ|getenv|env|fetch|recv"
 _DECODES = (
     r"decode|decrypt|decompress|unquote|unescape|translate|reversed?|rot_?13|base\d\d|b\d\d|hex|atob|chr|bytes|charcode"
@@ -41,12 +41,13 @@ def names_a_downloader(source: str) -> bool:
     return ("curl" in source or "wget" in source) and bool(_DOWNLOADER.search(source))
 
 
+def hands_all_on(source: str) -> bool:
+    """It offers all the names of another module."""
+    return bool(_STAR.search(source))
+
+
 def changes_files(source: str) -> bool:
     return bool(_CHANGES_FILES.search(source))
-
-
-def names_a_path(source: str) -> bool:
-    return bool(_PATH.search(source))
 
 
 def brings_text(source: str) -> bool:

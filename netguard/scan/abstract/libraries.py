@@ -70,12 +70,6 @@ def connects(language: str, imported: str) -> bool:
     return any("url" in rule or "host" in rule for rule in rules)
 
 
-def acts(language: str, name: str) -> bool:
-    """Whether any of its calls starts a program, runs code or changes a file."""
-    library = find(language, name) or _INERT
-    return any(not rule.keys().isdisjoint(("command", "code", "writes", "removes")) for rule in library.calls.values())
-
-
 @functools.cache
 def _compile(language: str, name: str) -> Library:
     raw = _written(language)[name]

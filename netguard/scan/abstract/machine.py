@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
+from netguard.scan.abstract.importers import Importers
 from netguard.scan.abstract.joining import derived, fingerprint, join, widen
-from netguard.scan.abstract.modules import UNREAD, Modules
+from netguard.scan.abstract.modules import UNREAD
 from netguard.scan.abstract.objects import (
     BASE,
     Bound,
@@ -45,7 +46,7 @@ class _Active(NamedTuple):
     serial: int
 
 
-class Machine(Modules):
+class Machine(Importers):
     natives: ClassVar[Mapping[str, Callable[[Any, Call], Value]]]  # modelled functions, by dotted path
     missing: ClassVar[Value]  # what reading an absent member gives
 
@@ -61,6 +62,7 @@ class Machine(Modules):
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
         self.subcommands: list[Subcommand] = []
         self._active: list[_Active] = []
+        self._opening: set[tuple[str, str]] = set()
         self._summaries: dict[Any, Value] = {}
 
     @abstractmethod
@@ -118,17 +120,31 @@ class Machine(Modules):
     def member(self, value: Value, name: str) -> Value:
         kind = type(value)
         if kind is Ref:
-            return self.library_member(value, name)
+            return self.opened(self.library_member(value, name))
         if kind is OneOf:
             return join(*[self.member(one, name) for one in value.options if one is not None])
         if isinstance(value, Table):
             if not is_known(name):
                 return self._any_member(value)
             if (found := self.own_member(value, name)) is not ABSENT:
-                return found
+                return self.opened(found)
             if (base := self.base_of(value)) is not None:
                 return self.member(base, name)
         return self.builtin_member(value, name)
+
+    def opened(self, value: Value) -> Value:
+        """What a name of an unread module really holds, if a new line's call uses it."""
+        if not self.is_following or type(value) is not Ref or not (path := self.unread_path(value)):
+            return value
+        self.step()
+        if (key := (path, value.path)) in self._opening:  # two modules take the name from one another
+            return value
+        self._opening.add(key)
+        try:
+            names = value.path.split(".")[1:]
+            return functools.reduce(self.member, names, self.module_with(path, names[0] if names else ""))
+        finally:
+            self._opening.remove(key)
 
     def _any_member(self, table: Table) -> Value:
         names = [name for holder in (table, *(table.cls.lineage() if table.cls else ())) for name in holder.entries]
@@ -146,7 +162,7 @@ class Machine(Modules):
         if type(receiver) is OneOf:
             return self.either([functools.partial(self.method, one, name, call) for one in receiver.options])
         if isinstance(receiver, Table) and (found := self.own_member(receiver, name)) is not ABSENT:
-            return self.call_member(found, receiver, call)
+            return self.call_member(self.opened(found), receiver, call)
         if (found := self.builtin_method(receiver, name, call)) is not ABSENT:
             return self.charged(found)
         if type(receiver) is Ref or isinstance(receiver, Table):
@@ -195,7 +211,7 @@ class Machine(Modules):
             self.construct(callee, instance, call)
             return instance
         if kind is Table and callee.kind != "instance" and BASE in callee.entries:  # a module that was not read
-            return self.call(callee.entries[BASE], call)
+            return self.call(self.opened(callee.entries[BASE]), call)
         if kind is Table and callee.kind == "instance" and (found := self.own_member(callee, "__call__")) is not ABSENT:
             return self.call(found, call)
         return None if callee is None else self.call_foreign(callee, name, call)
@@ -222,7 +238,7 @@ class Machine(Modules):
     def _summarised(self, function: Function, this: Value, call: Call) -> Value:
         """A call that had no effect outside the process is not repeated with arguments that look the same."""
         self.charge_items(sum(len(options(value)) for value in call.values()))
-        key = (function.node, _shape(call), fingerprint(this, 1), self.memory.epoch)
+        key = (function.node, _shape(call), fingerprint(this, 1), self.memory.epoch, self.is_following)
         if key not in self._summaries:
             effects = self.outside_effects
             result = self._run_function(function, this, call)
@@ -241,6 +257,8 @@ class Machine(Modules):
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
         file = self.guessed(function.file) if self.is_guessing else function.file
+        if self.is_following:
+            file = self.followed(file)
         if file.is_old and self.has_asked_a_stranger:  # its arguments may hold any text now
             file = file._replace(is_old=False)
         try:

@@ -1,17 +1,17 @@
 """Loading local modules, and how much of each is read.
 
-A module that is new or changed is read in full, unless its edit is a dead end. The project's own modules share a small
-allowance, and those that import a network library have another. In a large package nearly all would be left unread
-anyway, so the others are opened only if the program itself imports them.
+A module that is new or changed is read in full. The project's own modules share a small allowance, and those that
+import a network library have another. In a large package nearly all would be left unread anyway, so the others are
+opened only if the program itself imports them.
 
-An unread module stands in as a library does. It may import files that have changed, so at the end those of its
-package are read as if it had.
+An unread module stands in as a library does, with two exceptions. It is opened after all if a new line calls into it.
+And it may import files that have changed, so at the end those are read as if it had.
 """
 
 import ast
+import collections
 import os
 from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -29,6 +29,7 @@ from netguard.scan.values import is_known
 UNREAD = "<unread>"  # the library that stands for the project's code that was not read
 UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a network library
 
+_UNREAD_PATH = "<path>"  # the key under which a stand-in keeps the path of its module
 _STEPS_TO_OPEN = 25
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
@@ -47,65 +48,74 @@ class _Pools:
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
     small_unchanged: Pool = field(default_factory=lambda: Pool(3_000, least=0))  # the same, after a light edit
     lightly_edited: Pool = field(default_factory=lambda: Pool(14_000, least=0))  # the same in the program itself
+    followed: Pool = field(default_factory=lambda: Pool(1_500, least=0))  # the committed code that new lines call
     guessed: Pool = field(default_factory=lambda: Pool(3_000, least=80))
 
 
 class Modules(Edits):
     extensions: ClassVar[tuple[str, ...]]
+    manifest: ClassVar[str]  # the file at the top of a project
     skimmed_per_step: ClassVar[int]  # characters of a module, whose functions are parsed only if they run
 
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         super().__init__(scan, invocation, unit, size)
         self.unread_packages: list[str] = []
+        self.is_following = False  # in a call that a new line makes
+        self._imported: dict[str | None, dict[str, None]] = collections.defaultdict(dict)  # by each importer
+        self._reopened: dict[str, Value] = {}
+        self._projects: dict[str, Package] = {}  # by the folder of each package
         self._packages: dict[str, Package] = {}  # by each folder in them
         self._skimmed: dict[CodeFile, CodeFile] = {}
         self._guessed: dict[CodeFile, CodeFile] = {}
+        self._followed: dict[CodeFile, CodeFile] = {}
         self._parsed: set[ast.AST] = set()
-        self._plain_files: set[str] = set()
-        self._dead_ends: dict[str, bool] = {}
 
     @abstractmethod
     def package_of(self, path: str) -> str:
         """The folder of the modules that this one belongs with."""
 
-    def is_module(self, source: str) -> bool:
-        """Whether another file of its package may import this one."""
-        return True
-
-    def is_dead_end(self, path: str, package: Package) -> bool:
-        """Of an edited module of a large package: to read it could find nothing."""
-        return False
-
     def load_file(self, path: str) -> Value:
         """The module in this file, which runs only once. None if there is no such file."""
         if path not in self.modules:
             self.modules[path] = self._load_module(path) if self.scan.workspace.is_file(path, self.cwd) else None
+        if self.modules[path] is not None:
+            self._imported[self.scope.unit.path][path] = None
         return self.modules[path]
 
-    def load_changed_files(self) -> None:
-        for path in self._changed_files():
-            if path not in self.modules and path != self.main.unit.path and not self._has_dead_end_edit(path):
-                self._load_changed(path)
+    def unread_path(self, ref: Ref) -> str | None:
+        """Of the module that has this name, if it was not read. The result of a call is no such name."""
+        return ref.state.entries.get(_UNREAD_PATH) if "()" not in ref.path else None
 
-    def has_only_plain_text(self) -> bool:
-        """Code that was not read may also get text from any changed module of its package."""
-        if not super().has_only_plain_text():
-            return False
-        for path in self._changed_files():
-            if path not in self._plain_files:
-                if not self.is_plain(self.scan.workspace.read_large(path, self.cwd) or "", path):
-                    return False
-                self._plain_files.add(path)
-        return True
+    def module_with(self, path: str, name: str) -> Value:
+        """The unread module, opened for a new line that uses this name. After `export *`, the one that defines it."""
+        waiting, seen = [path], {path}
+        while waiting:
+            module = self._reopen(one := waiting.pop())
+            if isinstance(module, Table) and name in module.entries:
+                return module
+            if glances.hands_all_on(self.glance_at(one)):
+                for inner in self._imported[one]:
+                    self.scan.budget.step()
+                    if inner not in seen and (name in (text := self.glance_at(inner)) or glances.hands_all_on(text)):
+                        seen.add(inner)
+                        waiting.append(inner)
+        return self._reopen(path)
 
-    def note_unread(self, path: str | None, file: CodeFile) -> Ref:
+    def followed(self, file: CodeFile) -> CodeFile:
+        """How a committed function is read when a new line calls it, whatever other code has spent."""
+        pools = self.scan.state(_Pools)
+        is_short = file.pool is not None and file.pool is not pools.guessed and file.pool.left < pools.followed.left
+        if not is_short:
+            return file
+        return self._followed.setdefault(file, file._replace(pool=pools.followed))
+
+    def note_unread(self, path: str | None, file: CodeFile, *, may_reopen: bool = False) -> Ref:
         """Gives what stands in for the code that was not read."""
         if path and (file.is_projects or file.pool):
-            self._note_package(self._package(path))
+            self._note_package(self.package(path))
         pools = self.scan.state(_Pools)
-        return self._stand_in(
-            UNREAD_CLIENT if file.pool in (pools.small_connecting, pools.large_connecting) else UNREAD
-        )
+        is_client = file.pool in (pools.small_connecting, pools.large_connecting)
+        return self._stand_in(UNREAD_CLIENT if is_client else UNREAD, path if may_reopen else None)
 
     def skimmed(self, unit: Unit) -> CodeFile:
         """How the unchanged functions of a changed file are read."""
@@ -122,13 +132,6 @@ class Modules(Edits):
             self._guessed[file] = file if has_a_limit else file._replace(pool=self.scan.state(_Pools).guessed)
         return self._guessed[file]
 
-    def is_edited(self, path: str) -> bool:
-        """Of a module that version control has: it differs on disk, or the call changes it."""
-        return path in self._package(path).changed or path in self.scan.workspace.changes
-
-    def glance_at(self, path: str) -> str:
-        return self.scan.workspace.glance(path, _LARGEST_MODULE)
-
     def connects(self, path: str) -> bool:
         """Of one of the project's own modules: it imports a network library, or names a downloader."""
 
@@ -136,8 +139,8 @@ class Modules(Edits):
             source = self.glance_at(path)
             return glances.names_a_downloader(source) or bool(self.imported_clients(source))
 
-        name = self._package(path).committed.get(path)
-        return _connecting.get(name, glance) if name and not self.is_edited(path) else glance(None)
+        name = self.package(path).committed.get(path)
+        return _connecting.get(name, glance) if name and path not in self.scan.workspace.changes else glance(None)
 
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
@@ -145,51 +148,63 @@ class Modules(Edits):
             self.scan.budget.charge_parsing(length)
             self._parsed.add(body)
 
-    def _changed_files(self) -> Iterator[str]:
-        workspace = self.scan.workspace
-        for folder in self.unread_packages:  # loading one may add another
-            yield from sorted(workspace.package(folder, self.extensions).changed)
-            yield from workspace.written_below(folder, self.extensions)
-
     def _load_module(self, path: str) -> Value:
         self.source = ""
         if self._is_not_worth_opening(path):
             self.scan.budget.step()
-            return Table({BASE: self._stand_in(UNREAD)}, "module")
-        speculating, self.speculating = self.speculating, False
+            return Table({BASE: self._stand_in(UNREAD, path)}, "module")
+        return self._open_module(path)
+
+    def _reopen(self, path: str) -> Value:
+        """Nothing but new lines sees this copy."""
+        first = self.modules[path]
+        base = first.entries.get(BASE) if isinstance(first, Table) else None
+        if type(base) is not Ref or self.unread_path(base) != path:
+            return first
+        if path not in self._reopened:
+            self._reopened[path] = Table({BASE: self._stand_in(UNREAD)}, "module")
+            del self.modules[path]
+            try:
+                self._reopened[path] = self._open_module(path, is_reopened=True)
+            finally:
+                self.modules[path] = first
+        return self._reopened[path]
+
+    def glance_at(self, path: str) -> str:
+        return self.scan.workspace.glance(path, _LARGEST_MODULE)
+
+    def _open_module(self, path: str, *, is_reopened: bool = False) -> Value:
+        outer = self.speculating, self.is_following
+        self.speculating = self.is_following = False
         self.mark_place()
         try:
             file = self.scan.code_file(path, self.cwd, is_imported=True)
-            if file.is_projects or self._has_dead_end_edit(path):
-                file = file._replace(is_projects=True, pool=self._pool(path))
+            if file.is_projects:
+                file = file._replace(pool=self.scan.state(_Pools).followed if is_reopened else self._pool(path))
             module = self.scan.within(file, lambda: self._run_module(path, file), ABSENT)
         finally:
-            self.speculating = speculating
+            self.speculating, self.is_following = outer
         if module is not ABSENT:
+            base = module.entries.get(BASE) if type(module) is Table else None
+            if type(base) is Ref and self.unread_path(base) and file.is_projects and not is_reopened:
+                self._reopened[path] = module  # it hands on the names of unread modules, of which `base` is the last
+                module = Table({**module.entries, BASE: self._stand_in(base.library, path)}, module.kind)
+                self.modules[path] = module
             return module
         part: Table = self.modules.get(path) or Table({}, "module")
-        part.entries[BASE] = self.note_unread(path, file)
+        part.entries[BASE] = self.note_unread(path, file, may_reopen=file.is_projects and not is_reopened)
         return part
 
     def _is_not_worth_opening(self, path: str) -> bool:
         """Once one module of a large package has been cut short, its other quiet ones would only cost time."""
-        package = self._package(path)
-        if package.folder not in self.unread_packages or not _is_large(package):
+        package = self.package(path)
+        if package.folder not in self.unread_packages or not is_large(package):
             return False
         if self.scope.unit is self.main.unit and self.scan.state(_Pools).large.left > 2 * _STEPS_TO_OPEN:
             return False
-        if self.is_edited(path):
-            return self._has_dead_end_edit(path)
-        return path in package.committed and not self.connects(path)
-
-    def _load_changed(self, path: str) -> None:
-        """A patch may have left its text partly unknown, which is no gap while nothing is seen to import it."""
-        source = self.scan.workspace.read_large(path, self.cwd) or ""
-        if not is_known(source):
-            with self.scan.guessing():
-                self.memory.maybe(lambda: self.load_file(path))
-        elif self.is_module(source):
-            self.memory.maybe(lambda: self.load_file(path))
+        project = self.project(package.folder)
+        is_edited = path in project.changed or path in self.scan.workspace.changes
+        return path in project.committed and not is_edited and not self.connects(path)
 
     def _run_module(self, path: str, file: CodeFile) -> Value:
         if file.is_projects:
@@ -205,25 +220,25 @@ class Modules(Edits):
     def _pool_for_unchanged(self, unit: Unit) -> Pool | None:
         """None if they are read in full."""
         pools, is_light = self.scan.state(_Pools), unit.path in self.light_edits
-        if unit.path and _is_large(self._package(unit.path)) and not (is_light and unit is self.main.unit):
+        if unit.path and is_large(self.package(unit.path)) and not (is_light and unit is self.main.unit):
             return pools.large_unchanged
         if not is_light:
             return None
         return pools.lightly_edited if unit is self.main.unit else pools.small_unchanged
 
     def _pool(self, path: str) -> Pool:
-        pools, is_large = self.scan.state(_Pools), _is_large(self._package(path))
-        if not self._dead_ends.get(path) and self.connects(path):
-            return pools.large_connecting if is_large else pools.small_connecting
-        return pools.large if is_large else pools.small
+        pools, is_in_large = self.scan.state(_Pools), is_large(self.package(path))
+        if self.connects(path):
+            return pools.large_connecting if is_in_large else pools.small_connecting
+        return pools.large if is_in_large else pools.small
 
-    def _has_dead_end_edit(self, path: str) -> bool:
-        if path not in self._dead_ends:
-            package = self._package(path)
-            self._dead_ends[path] = _is_large(package) and self.is_edited(path) and self.is_dead_end(path, package)
-        return self._dead_ends[path]
+    def project(self, folder: str) -> Package:
+        if folder not in self._projects:
+            package = self.scan.workspace.package(folder, self.extensions)
+            self._projects[folder] = self.scan.workspace.project(package, self.manifest, self.extensions)
+        return self._projects[folder]
 
-    def _package(self, path: str) -> Package:
+    def package(self, path: str) -> Package:
         folder = path.rpartition(os.sep)[0]
         if folder not in self._packages:
             self._packages[folder] = self.scan.workspace.package(self.package_of(path), self.extensions)
@@ -233,9 +248,10 @@ class Modules(Edits):
         if package.folder not in self.unread_packages:
             self.unread_packages.append(package.folder)
 
-    def _stand_in(self, library: str) -> Ref:
-        return Ref(library, library, self.modules.setdefault(library, Table({})))
+    def _stand_in(self, library: str, path: str | None = None) -> Ref:
+        state = Table({_UNREAD_PATH: path}) if path else self.modules.setdefault(library, Table({}))
+        return Ref(library, library, state)
 
 
-def _is_large(package: Package) -> bool:
+def is_large(package: Package) -> bool:
     return len(package.committed) > _FILES_OF_A_LARGE_PACKAGE

@@ -5,7 +5,7 @@ import contextlib
 import functools
 from collections.abc import Sequence
 
-from netguard.scan.abstract import subcommands
+from netguard.scan.abstract import constants, subcommands
 from netguard.scan.abstract.joining import join
 from netguard.scan.abstract.objects import Bound, Call, Function, Passed
 from netguard.scan.abstract.state import ProgramEnded, SpeculationEnded
@@ -49,6 +49,10 @@ class Interpreter(Statements):
             return
         self.speculating = self.is_quiet = False
         self.load_changed_files()
+        for path, edit in list(self.edits.items()):
+            if module := self.imported_scopes.get(path):
+                report = functools.partial(constants.report_changed, self, module, edit)
+                self.scan.within(module.unit.file, report, None)
         self.is_guessing = True
         with self.scan.guessing():
             for function in list(self.changed.values()):

@@ -39,6 +39,8 @@ class Sources(State, ABC):
         inner = Scope(scope, Unit(path, self.main.unit.span, self.scan.file), "module")
         if scope is not None:
             inner.entries, inner.serial = scope.entries, scope.serial
+        elif path:
+            self.imported_scopes[path] = inner
         return inner
 
     @staticmethod

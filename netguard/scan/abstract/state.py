@@ -57,6 +57,7 @@ class State:
         self.variables = Table({}, "environment")  # only those that the program sets
         self.process = Table({"cwd": invocation.cwd})
         self.modules: dict[str, Value] = {}
+        self.imported_scopes: dict[str | None, Scope] = {}  # the variables of each module that has run
         self.files: dict[tuple[str, str, int], str] = {}
         self.node: ast.AST | None = None  # what a finding is attributed to
         self.steps = 0

@@ -16,6 +16,7 @@ from netguard.scan.history.files import Unreadable, lines, mapped
 from netguard.scan.history.objects import ObjectStore
 
 Tree = Mapping[bytes, tuple[bytes, bytes]]  # the mode and the hash of each file and folder, by its name
+_File = tuple[str, bytes]  # its path and its hash
 
 MAX_FILES = 4_000  # that are listed below one folder
 
@@ -23,12 +24,13 @@ _HASH = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _LINKS_BETWEEN_REFS = 5
 _FOLDER_MODE = b"40000"
 _TEST_FOLDERS = (b"test", b"tests", b"__tests__", b"node_modules")
+_MANUAL_FOLDERS = (b"doc", b"docs", b"examples")
 
 # An object never changes, so these serve every later scan of a long-lived process.
 _roots: Cache[bytes, bytes] = Cache(256)
 _trees: Cache[bytes, Tree] = Cache(4096)
 _blobs: Cache[bytes, bytes] = Cache(16)
-_listings: Cache[tuple[bytes, tuple[str, ...], str], Listing] = Cache(32)
+_listings: Cache[tuple[bytes, tuple[str, ...], str, bool], Listing] = Cache(32)
 
 
 class Checkout:
@@ -55,32 +57,39 @@ class Checkout:
         except Unreadable:
             return None
 
-    def files(self, folder: str, extensions: tuple[str, ...], shown_as: str) -> Listing:
-        """The committed modules below a real folder, tests left out. Their paths start with `shown_as`."""
+    def files(self, folder: str, extensions: tuple[str, ...], shown_as: str, *, is_project: bool = False) -> Listing:
+        """The committed modules of the package or project in a real folder. Their paths start with `shown_as`."""
         name = self._committed(folder)
         if name is None:
             return {}
 
         def listed(_: object) -> Listing:
-            found = islice(self._walk(name, "", extensions), MAX_FILES)
+            found = islice(self._walk(name, "", extensions, is_project), MAX_FILES)
             start = os.path.join(shown_as, "")
             return {start + path: blob for path, blob in found}
 
         try:
-            return _listings.get((name, extensions, shown_as), listed)
+            return _listings.get((name, extensions, shown_as, is_project), listed)
         except (Unreadable, RecursionError):
             return {}
 
-    def _walk(self, tree: bytes, prefix: str, extensions: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
+    def _walk(self, tree: bytes, prefix: str, extensions: tuple[str, ...], is_project: bool) -> Iterator[_File]:
+        """Tests are left out, and so are other projects, and the folders below one that holds no Python."""
         entries = self._tree(tree)
-        # Other folders hold templates, translations or whole projects: only their own files belong together.
-        is_package = b"__init__.py" in entries if ".py" in extensions else b"package.json" not in entries
-        if prefix and not is_package:
+        if ".py" not in extensions:
+            belongs = b"package.json" not in entries
+        elif is_project:
+            has_code = prefix.count(os.sep) < 2 or any(written.endswith(b".py") for written in entries)
+            belongs = has_code and b"pyproject.toml" not in entries
+        else:
+            belongs = b"__init__.py" in entries
+        if prefix and not belongs:
             return
+        skipped = _TEST_FOLDERS if prefix or not is_project else _TEST_FOLDERS + _MANUAL_FOLDERS
         for written, (mode, name) in entries.items():
             path = prefix + os.fsdecode(written)
-            if mode == _FOLDER_MODE and is_package and written not in _TEST_FOLDERS:
-                yield from self._walk(name, path + os.sep, extensions)
+            if mode == _FOLDER_MODE and (belongs or is_project) and written not in skipped:
+                yield from self._walk(name, path + os.sep, extensions, is_project)
             elif mode != _FOLDER_MODE and path.endswith(extensions):
                 yield path, name
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from netguard.scan.abstract import foreign, operations, sizes
 from netguard.scan.abstract.conversions import text, truth
+from netguard.scan.abstract.importers import ANY_MODULE
 from netguard.scan.abstract.joining import derived, lift
 from netguard.scan.abstract.objects import (
     BASE,
@@ -35,6 +36,8 @@ from netguard.scan.values import UNKNOWN, is_known
 
 _FIELDS = "<fields>"
 _IMPORT = re.compile(r"""(?:from |require\()["'](?:node:)?((?:@[\w.-]+/)?[\w-]+)""")
+_SPECIFIER = re.compile(r"""(?:from|import|require)[\s(]*+["']([^"'\n]{1,300})["']""")
+_COMPUTED_IMPORT = re.compile(r"""(?:import|require) ?\((?!\s*["'][^"'\n]{1,300}["']\s*[,)])|Worker\(|fork\(""")
 _ROOTS = frozenset({"globalThis", "global", "window", "self"})
 _SAME_MODULE = frozenset({"default", "promises", "posix"})
 
@@ -44,12 +47,18 @@ class JavaScript(Interpreter):
     natives = builtins.NATIVES | modules.NATIVES | urls.NATIVES
     missing = None
     extensions = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+    manifest = "package.json"
     skimmed_per_step = 32
 
     @staticmethod
     def imported_names(source: str) -> set[str]:
         names = set(_IMPORT.findall(source))
         return names | {"globalThis"} if "fetch(" in source or "new WebSocket" in source else names
+
+    @staticmethod
+    def imported_stems(source: str) -> set[str]:
+        stems = {stem for name in _SPECIFIER.findall(source) for stem in _stems(name)}
+        return stems | {ANY_MODULE} if _COMPUTED_IMPORT.search(source) else stems
 
     def package_of(self, path: str) -> str:
         """Such as `src` or `scripts`: the topmost folder below the one with `package.json`."""
@@ -59,10 +68,6 @@ class JavaScript(Interpreter):
                 return package
             package = folder
         return os.path.dirname(path)
-
-    def is_module(self, source: str) -> bool:
-        """Scripts lie among the modules, and export nothing."""
-        return "export" in source
 
     def is_unchanged(self, function: Function) -> bool:
         path, body = function.scope.unit.path, function.node.body
@@ -359,6 +364,13 @@ class JavaScript(Interpreter):
         for name in names:
             self.scope.entries.setdefault(name, None)
         return self.block(body)
+
+
+def _stems(specifier: str) -> list[str]:
+    """`../lib/db.js` names `db`. An alias such as `@db` or `#db`, and `..`, may name an index file."""
+    last = specifier.rstrip("/").rpartition("/")[2]
+    stem = last.lstrip("@#~$").partition(".")[0]
+    return [stem] if stem and stem[0] == last[0] else [stem, "index"]
 
 
 def _first_case(subject: Value, labels: list[Value]) -> int | None:

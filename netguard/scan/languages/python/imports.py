@@ -8,34 +8,41 @@ import sys
 
 from netguard.model import GapKind
 from netguard.scan.abstract import dialling, foreign, libraries
+from netguard.scan.abstract.importers import ANY_MODULE
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import BASE, Ref, Seq, Table, Value
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.disk import Package, upwards
-from netguard.scan.languages.python import dead_ends
+from netguard.scan.disk import upwards
 from netguard.scan.languages.python.definitions import Definitions
 from netguard.scan.values import UNKNOWN, is_known
 
 _STARRED = "<*>"  # the key of the libraries that a module has imported everything from
 _PATH = "<sys.path>"
-_IMPORT = re.compile(r"\n[ \t]*+(?:from ([\w.]++) )?import \(?\s*+([\w., ]*+)")
+_IMPORT = re.compile(r"\n[ \t]*+(?:from ([\w.]++) ++)?import\b *+(?:\(([^)]{0,20000})|((?>(?:\\\n|[^\n#])*)))")
+_LISTED_NAME = re.compile(r"(?:^|,)(?:[\s\\]|#.*+)*+([\w.*]+)")
+_IMPORTS_BY_NAME = ("importlib", "import_module", "__import__", "pkgutil", "runpy")
 _LOADED_AT_START = frozenset({*sys.builtin_module_names, "os", "abc", "codecs", "encodings", "io", "site", "stat"})
 
 
 class Imports(Definitions):
     extensions = (".py",)
+    manifest = "pyproject.toml"
+    has_plugins = True
     skimmed_per_step = 128
 
     @staticmethod
     def imported_names(source: str) -> set[str]:
         found = set()
-        for module, names in _IMPORT.findall(f"\n{source}"):
-            for name in re.findall(r"[\w.]+", names):
+        lines = source.replace(";", "\n").replace(": import ", "\nimport ").replace(": from ", "\nfrom ")
+        for module, bracketed, plain in _IMPORT.findall(f"\n{lines}"):
+            for name in _LISTED_NAME.findall(bracketed or plain):
                 found.add(f"{module}.{name}" if module else name)
         return found
 
-    def is_dead_end(self, path: str, package: Package) -> bool:
-        return not dead_ends.Search(self, package).leads_out(path)
+    @staticmethod
+    def imported_stems(source: str) -> set[str]:
+        stems = {part for name in Imports.imported_names(source) for part in name.split(".")}
+        return stems | {ANY_MODULE} if any(mark in source for mark in _IMPORTS_BY_NAME) else stems
 
     @functools.cached_property
     def _places(self) -> dict[object, list[str]]:

@@ -41,7 +41,7 @@ class Unparsed(ast.stmt):
 
 
 def parse(source: str, committed: str) -> ast.Module | None:
-    """Only the bodies that `committed` also has are left unparsed. None if it is not Python."""
+    """Only the functions that `committed` also has are left unparsed. None if it is not Python."""
     has_small_skeleton = len(source) < _CHARACTERS_PER_FUNCTION * (source.count("def ") + 10)
     is_worth_keeping = has_small_skeleton and max(len(source), len(committed)) < _LARGEST_KEPT
     return _kept(source, committed) if is_worth_keeping else _parse(source, committed)
@@ -52,13 +52,13 @@ def is_unchanged(function: ast.AST) -> bool:
 
 
 def _parse(source: str, committed: str) -> ast.Module | None:
-    old = None if committed == source else _bodies(committed)
+    old = None if committed == source else _definitions(committed)
     bodies: dict[str, str] = {}
 
     def lifted(found: re.Match[str]) -> str:
         body = (found["body"] or "").rstrip()
         ends_in_a_string = body.count('"""') % 2 or body.count("'''") % 2
-        if not body or ends_in_a_string or (old is not None and body not in old):
+        if not body or ends_in_a_string or (old is not None and found[0].rstrip() not in old):
             return found[0]
         name = f"{_NAME}{len(bodies)}"
         bodies[name] = body
@@ -93,8 +93,9 @@ _kept = functools.lru_cache(64)(_parse)  # a long-lived process meets the same m
 
 
 @functools.lru_cache(8)
-def _bodies(source: str) -> set[str]:
-    return {found["body"].rstrip() for found in _FUNCTION.finditer(source) if found["body"]}
+def _definitions(source: str) -> set[str]:
+    """With their first lines, as a changed default changes what a function does."""
+    return {found[0].rstrip() for found in _FUNCTION.finditer(source) if found["body"]}
 
 
 def _put_back(tree: ast.Module, bodies: dict[str, str]) -> None:

@@ -1,8 +1,7 @@
-"""An edit that can lead nowhere costs a large package no reading, and every other edit is still followed."""
+"""Most of a large package is left unread, and an edit that leads to a request is still followed."""
 
 import pytest
 
-from netguard.scan.languages.python import skeleton
 from tests.scan.repositories import commit, git, write
 from tests.support import found, scan
 
@@ -35,15 +34,6 @@ def project(committed):
 
 def edit(project, name, line):
     write(project, {name: PACKAGE[name].replace("return x", line)})
-
-
-@pytest.mark.parametrize(("line", "is_parsed"), [("return x + 1", False), ("return input()", True)])
-def test_a_dead_end_is_not_parsed(project, monkeypatch, line, is_parsed):
-    texts, parse = [], skeleton.parse
-    monkeypatch.setattr(skeleton, "parse", lambda source, old: texts.append(source) or parse(source, old))
-    edit(project, "shop/plain.py", line)
-    assert found(scan(IMPORTS_SHOP, project)) == set()
-    assert any(line in text for text in texts) == is_parsed
 
 
 @pytest.mark.parametrize(
@@ -83,7 +73,7 @@ def test_an_edit_that_changes_a_file_is_followed(project, line):
     assert any("kept" in path for path in scan(IMPORTS_SHOP, project).changes)
 
 
-def test_what_a_dead_end_returns_is_still_followed(project):
+def test_what_an_edited_function_returns_is_still_followed(project):
     edit(project, "shop/plain.py", "return x + '.com'")
     source = "import requests\nfrom shop.plain import work\nrequests.get(work('https://a.example'))"
     assert found(scan(source, project, "python")) == {A}

@@ -1,0 +1,129 @@
+"""The changed files that unread code may import. They are read at the end, as if it had.
+
+Imports are found at a glance, and matched by their last name alone: `from "@/lib/db.js"` stands for each `db.ts` and
+`db/index.ts` in the project. So a setting that says where `@/` leads need not be known.
+"""
+
+import collections
+import functools
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from netguard.scan.abstract.modules import Modules, is_large
+from netguard.scan.disk import Package
+from netguard.scan.history.content import Cache
+from netguard.scan.values import is_known
+
+ANY_MODULE = "<any>"  # among a module's imports, if it computes the name of one
+
+_FOLDERS_OWN = ("index", "__init__")
+
+_imports: Cache[bytes, set[str]] = Cache(8_000)  # by the hash of a committed module
+
+
+class Importers(Modules):
+    has_plugins: ClassVar[bool] = False  # frameworks import modules that no import names
+
+    @functools.cached_property
+    def _plain_files(self) -> set[str]:
+        return set()
+
+    @staticmethod
+    @abstractmethod
+    def imported_stems(source: str) -> set[str]:
+        """The last names of the modules that one seems to import."""
+
+    def load_changed_files(self) -> None:
+        """Loading one may leave more unread, and so bring in others."""
+        tried = {*self.modules, self.main.unit.path}
+        while waiting := self._importable(self._changed_files() - tried):
+            tried.update(waiting)
+            for path in sorted(waiting):
+                self._load_changed(path)
+            tried.update(self.modules)
+
+    def has_only_plain_text(self) -> bool:
+        """Code that was not read may also get text from any changed module."""
+        if not super().has_only_plain_text():
+            return False
+        for path in self._importable(self._changed_files()):
+            if path not in self._plain_files:
+                if not self.is_plain(self.scan.workspace.read_large(path, self.cwd) or "", path):
+                    return False
+                self._plain_files.add(path)
+        return True
+
+    def _changed_files(self) -> set[str]:
+        """Of the projects that have unread code."""
+        changed = set()
+        for project in map(self.project, self.unread_packages):
+            changed |= project.changed
+            changed.update(self.scan.workspace.written_below(project.folder, self.extensions))
+        return changed
+
+    def _importable(self, changed: set[str]) -> set[str]:
+        """Those that the unread code may import. In a large package with plugins that is any of its own."""
+        packages = [self.scan.workspace.package(folder, self.extensions) for folder in self.unread_packages]
+        found = _below(changed, [one for one in packages if self.has_plugins and is_large(one)])
+        if found == changed:
+            return found
+        projects = dict.fromkeys(map(self.project, self.unread_packages))
+        committed = {path: name for project in projects for path, name in project.committed.items()}
+        edited = self._changed_files()
+
+        def imports_of(path: str) -> set[str]:
+            if path in committed and path not in edited:
+                return _imports.get(committed[path], lambda _: self._stems_in(path))
+            return self._stems_in(path)
+
+        opened = [path for path, module in self.modules.items() if module is not None and os.path.isabs(path)]
+        starts = [*opened, *filter(None, [self.main.unit.path])]
+        reached, computing = _reached(starts, [*committed, *edited], changed - found, imports_of)
+        return found | reached | _below(changed, list(map(self.package, computing)))
+
+    def _stems_in(self, path: str) -> set[str]:
+        workspace = self.scan.workspace
+        if path in workspace.changes:
+            return self.imported_stems(workspace.read_large(path, self.cwd) or "")
+        return self.imported_stems(self.glance_at(path))
+
+    def _load_changed(self, path: str) -> None:
+        """A patch may have left its text partly unknown, which is no gap while nothing is seen to import it."""
+        source = self.scan.workspace.read_large(path, self.cwd) or ""
+        if not is_known(source):
+            with self.scan.guessing():
+                self.memory.maybe(lambda: self.load_file(path))
+        else:
+            self.memory.maybe(lambda: self.load_file(path))
+
+
+def _below(paths: set[str], packages: list[Package]) -> set[str]:
+    folders = tuple([os.path.join(package.folder, "") for package in packages])
+    return {path for path in paths if path.startswith(folders)}
+
+
+def _reached(
+    starts: Iterable[str], modules: Iterable[str], wanted: set[str], imports_of: Callable[[str], set[str]]
+) -> tuple[set[str], set[str]]:
+    """The `wanted` modules that imports lead to from `starts`, and the modules on the way that compute an import."""
+    by_stem = collections.defaultdict(list)
+    for path in modules:
+        for stem in _stems(path):
+            by_stem[stem].append(path)
+    waiting, seen, computing = list(starts), set[str](), set[str]()
+    while waiting and not wanted <= seen:
+        if (path := waiting.pop()) not in seen:
+            seen.add(path)
+            for stem in imports_of(path):
+                waiting += by_stem.pop(stem, ())
+                if stem == ANY_MODULE:
+                    computing.add(path)
+    return wanted & seen, computing
+
+
+def _stems(path: str) -> list[str]:
+    folder, _, name = path.rpartition(os.sep)
+    stem = name.partition(".")[0]
+    return [stem, folder.rpartition(os.sep)[2].partition(".")[0]] if stem in _FOLDERS_OWN else [stem]
