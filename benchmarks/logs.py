@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from netguard import Guard
 from netguard.audit import ocsf
 from netguard.audit.journal import COUNTING
-from netguard.audit.log import Ending, sign_off
+from netguard.audit.log import Ending, Series, sign_off
 from netguard.model import Caller, Decision, Destination, Fault, Gap, GapKind, Origin, Subject
 
 HOUR = 3_600_000
@@ -102,18 +102,16 @@ def write_machine(home: Path, mode: str, chosen: list[Subject], shape: Shape, ch
     with mock.patch.object(ocsf, "now", lambda: times[number]):
         for start in range(0, len(chosen), shape.session):
             session, endings = Session.any(choose), []
-            with guard.log.together():
-                for number in range(start, min(start + shape.session, len(chosen))):
-                    if shape.interleaved:
-                        session = choose.choice(sessions)._replace(project=choose.choice(PROJECTS))
-                    decision = replace(decide(chosen[number]), project=f"/src/{session.project}")
-                    caller = Caller("Bash", "hook", session.agent, session.id, f"call-{number}")
-                    guard.log.record(decision, caller, text=f"command {number}")
-                    if choose.random() < shape.closed and not decision.blocked and decision.rulings[0].destination:
-                        sent, received = int(choose.lognormvariate(8, 2.5)), choose.randrange(10**6)
-                        endings.append(
-                            (decision, caller, Ending(times[number], sent, received, ended_ms=times[number]))
-                        )
+            for number in range(start, min(start + shape.session, len(chosen))):
+                if shape.interleaved:
+                    session = choose.choice(sessions)._replace(project=choose.choice(PROJECTS))
+                decision = replace(decide(chosen[number]), project=f"/src/{session.project}")
+                caller = Caller("Bash", "hook", session.agent, session.id, f"call-{number}")
+                guard.log.record(decision, caller, text=f"command {number}")
+                if choose.random() < shape.closed and not decision.blocked and decision.rulings[0].destination:
+                    sent, received = int(choose.lognormvariate(8, 2.5)), choose.randrange(10**6)
+                    ending = Ending(times[number], sent, received, ended_ms=times[number])
+                    endings.append((Series(decision, caller), ending))
             if endings:
                 guard.log.record_endings(endings)
         sign_off()

@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from netguard import outcomes, paths, wrapped
 from netguard.errors import InvalidPayload, InvalidPolicy, NetguardError, cause
-from netguard.loaded import Answer, LoadedPolicy, Options
+from netguard.loaded import Answer as Answer
+from netguard.loaded import LoadedPolicy, Options
 from netguard.model import (
     Caller,
     Connection,
@@ -188,21 +189,24 @@ class Guard:
         return _record(self._loaded, decision, caller)
 
     def preview(self, questions: Iterable[Question], caller: Caller, *, firm: bool = False) -> Decision:
-        loaded = self._current()
-        place, now = loaded.places.lately(caller.cwd), time.time()
         questions = tuple(questions)
-        if len(questions) != 1 or not isinstance(questions[0], Connection) or questions[0].destination.url:
-            return _decision(place, questions, caller, now, firm=firm)
-        # A proxy asks the same question thousands of times. An answer is good until an entry expires.
+        if len(questions) == 1 and isinstance(questions[0], Connection) and not questions[0].destination.url:
+            return self.answer(questions[0], caller, firm).decision
+        return _decision(self._current().places.lately(caller.cwd), questions, caller, time.time(), firm=firm)
+
+    def answer(self, question: Connection, caller: Caller, firm: bool = False) -> Answer:
+        """A preview that can tell how long it holds, as a proxy asks the same question thousands of times."""
+        loaded, cwd = self._current(), caller.cwd
         who = caller.agent, caller.session, caller.program, caller.client, caller.can_ask, caller.approved
-        key = questions[0], who, firm
+        key = question, who, cwd, firm
         kept = loaded.answers.get(key)
-        if kept is None or kept.place is not place or not kept.since <= now < kept.until:
+        if kept is None or not kept.still_holds():
             if len(loaded.answers) >= _ANSWERS_KEPT:
                 loaded.answers.clear()
-            decision = _decision(place, questions, caller, now, firm=firm)
-            kept = loaded.answers[key] = Answer(decision, place, now, place.next_expiry(now))
-        return kept.decision
+            place, now = loaded.places.lately(cwd), time.time()
+            decision = _decision(place, (question,), caller, now, firm=firm)
+            kept = loaded.answers[key] = Answer(decision, loaded.places, cwd, place, now, place.next_expiry(now))
+        return kept
 
     def tool(self, name: str) -> "Callable[[F], F]":
         """Guard a function as the tool `name`: it raises EgressDenied before its body runs.

@@ -2,10 +2,12 @@
 
 import functools
 import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from netguard import paths, state
@@ -36,13 +38,19 @@ class Options(NamedTuple):
     in_force: bool = True  # False where it is only looked at, which must change nothing
 
 
-class Answer(NamedTuple):
-    """A decision that holds for the same question in the same place, between these two times."""
+class Answer(Struct, frozen=True):
+    """A decision that may be given again, for the same question in the same folder."""
 
     decision: Decision
+    places: Places
+    cwd: str | None
     place: Place
     since: float
     until: float
+
+    def still_holds(self) -> bool:
+        """Under this version of the policy: no entry has expired, and no grant or workspace file has changed."""
+        return self.places.lately(self.cwd) is self.place and self.since <= time.time() < self.until
 
 
 class LoadedPolicy:

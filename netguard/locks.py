@@ -17,11 +17,14 @@ if sys.platform == "win32":
         os.lseek(descriptor, 2**31 - 2, os.SEEK_SET)  # Windows locks bar readers too, so lock where no content is
         msvcrt.locking(descriptor, how, 1)
 
-    def _try_lock(descriptor: int) -> None:
+    def try_lock(descriptor: int) -> bool:
         try:
             _lock_far_byte(descriptor, msvcrt.LK_NBLCK)
         except OSError as error:  # Windows says EACCES of a lock that is taken, and Wine names no cause
-            raise (error if error.errno else BlockingIOError()) from None
+            if error.errno and error.errno != errno.EACCES:
+                raise
+            return False
+        return True
 
     def release(descriptor: int) -> None:
         _lock_far_byte(descriptor, msvcrt.LK_UNLCK)
@@ -32,8 +35,14 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _try_lock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    _AT_ONCE = fcntl.LOCK_EX | fcntl.LOCK_NB
+
+    def try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, _AT_ONCE)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
 
     def release(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_UN)
@@ -48,12 +57,9 @@ def acquire(descriptor: int, deadline: float) -> None:
     It polls, because a blocking wait would never end behind a holder that was stopped with Ctrl-Z.
     """
     pause = 0.000_05
-    while True:
-        try:
-            return _try_lock(descriptor)
-        except (BlockingIOError, PermissionError):
-            if time.monotonic() > deadline:
-                raise busy() from None
+    while not try_lock(descriptor):
+        if time.monotonic() > deadline:
+            raise busy()
         time.sleep(pause)
         pause = min(pause * 2, 0.002)
 

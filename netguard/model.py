@@ -204,7 +204,7 @@ class Process(Struct, frozen=True):
     parents: tuple[str, ...] = ()  # the names of the programs that led to it, the outermost first
 
 
-class Caller(Struct, frozen=True):
+class Caller(Struct, frozen=True, cache_hash=True):
     """Who asks, as the record names them."""
 
     tool: str

@@ -7,7 +7,7 @@ The seal is taken over the bytes as written, so neither writer nor verifier has 
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # it loads the policy's schema, which a report does without
     from netguard.audit.keys import Key
 
 _OPENING = b',"chain":{"uid":"'
+_UP_TO_FINGERPRINT = _OPENING + b'%b","sequence":%d,"oldest":%d,"prev":"%b'
 _SEAL = re.compile(
     re.escape(_OPENING) + rb'([0-9a-f]{16})","sequence":([0-9]{1,18}),"oldest":([0-9]{1,18}),"prev":"([0-9a-f]{32})'
     rb'","fingerprint":"([0-9a-f]{32})"}}}}'
@@ -44,13 +45,17 @@ def origin(bytes_before: int) -> Link:
     return Link(os.urandom(8).hex().encode(), 0, 1, b"0" * 32, b"%032x" % bytes_before)
 
 
-def seal(body: bytes, before: Link, key: "Key") -> tuple[bytes, Link]:
-    """`body` is a record that ends with the object `unmapped.netguard`, into which the link goes."""
-    uid, sequence, oldest, prev = before.uid, before.sequence + 1, before.oldest, before.fingerprint
-    start = body.removesuffix(CLOSING)
-    sealed = b'%b%b%b","sequence":%d,"oldest":%d,"prev":"%b' % (start, _OPENING, uid, sequence, oldest, prev)
-    fingerprint = key.seal(sealed)
-    return b'%b","fingerprint":"%b"}}}}\n' % (sealed, fingerprint), Link(uid, sequence, oldest, prev, fingerprint)
+def seal(bodies: Iterable[bytes], before: Link, key: "Key") -> tuple[bytes, Link]:
+    """Their lines, and the last link. Each is a record that ends with `unmapped.netguard`, into which its link goes."""
+    uid, sequence, oldest = before.uid, before.sequence, before.oldest
+    prev, fingerprint = before.prev, before.fingerprint
+    parts: list[bytes] = []
+    for body in bodies:
+        sequence, prev = sequence + 1, fingerprint
+        sealed = body.removesuffix(CLOSING) + _UP_TO_FINGERPRINT % (uid, sequence, oldest, prev)
+        fingerprint = key.seal(sealed)
+        parts += sealed, b'","fingerprint":"', fingerprint, b'"}}}}\n'
+    return b"".join(parts), Link(uid, sequence, oldest, prev, fingerprint)
 
 
 def last_link(text: bytes) -> Link | None:

@@ -78,6 +78,7 @@ class Ending(Struct, frozen=True):
     bytes_in: int = 0
     failure: str | None = None  # netguard's own words, if it could not connect
     ended_ms: int | None = None  # if that was not just now
+    connection: str = ""  # the id in its Open record, if that has one
 
 
 class Occurrence(Struct, frozen=True):

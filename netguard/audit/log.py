@@ -1,7 +1,5 @@
 """From a decision to its events, and from those to lines in the log."""
 
-import contextlib
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,12 +7,15 @@ from pathlib import Path
 import msgspec
 
 from netguard import paths
-from netguard.audit import identity
+from netguard.audit import identity, ocsf
 from netguard.audit.event import OTHER_PROTOCOLS, Alert, Change, End, NetworkEvent, Occurrence, Who
 from netguard.audit.event import Ending as Ending
 from netguard.audit.journal import sign_off as sign_off
 from netguard.audit.ocsf import as_line, request_mark
+from netguard.audit.record import Record
 from netguard.audit.segments import spool_path as spool_path
+from netguard.audit.series import Forms
+from netguard.audit.series import Series as Series
 from netguard.audit.writer import Writer
 from netguard.errors import AuditUnavailable, why_unavailable
 from netguard.model import Caller, Channel, Decision, Fault, Gap, Mode, Outcome, Reason, Ruling
@@ -24,12 +25,6 @@ LARGE_UPLOAD = 1 << 20  # bytes from which a Close record says whether its host 
 
 _ANSWER_ON_STDOUT = ("hook", "fetch", "search")  # a record there would spoil the answer
 _ALERTS = {Reason.TAMPERING: Alert.TAMPERING, Reason.DENYLIST: Alert.DENY_LIST}
-
-
-class _Batch(msgspec.Struct):
-    lines: list[bytes] = []
-    new_hosts: list[str] = []
-    may_stream: bool = True
 
 
 class AuditLog:
@@ -43,52 +38,45 @@ class AuditLog:
         self._job = identity.ci_job(env)
         self._writer: Writer | None = None
         self._pace = paths.Pace()
-        self._held: dict[int, _Batch] = {}  # by thread
 
     def record(self, decision: Decision, caller: Caller, text: str = "", env: Mapping[str, str] | None = None) -> None:
         """One line for each destination and each kind of gap. `text` is the command or query, and `env` the call's."""
-        held = self._held.get(threading.get_ident()) if self._held else None
-        batch = held or _Batch()
-        if caller.source in _ANSWER_ON_STDOUT:
-            batch.may_stream = False
-        try:
-            writer = self._current_writer(held)
-            if caller.connection and (again := writer.openings.again(decision, caller)):
-                batch.lines.append(again)
-            else:
-                self._add_lines(batch, writer, decision, caller, text, env)
-            if not held:
-                may_be_recorded = caller.retry or time.monotonic() >= caller.retry_from
-                written_if = request_mark(caller.request) if may_be_recorded and caller.request else None
-                writer.append(batch.lines, batch.may_stream, written_if)
-        except OSError as error:
-            raise self._unavailable(error, batch) from error
-
-    @contextlib.contextmanager
-    def together(self) -> Iterator[None]:
-        """This thread's decisions are written at the end of the block, at once. Act on none of them before that."""
-        batch = self._held[threading.get_ident()] = _Batch()
-        try:
-            yield
-            if batch.lines:
-                self._current_writer(batch).append(batch.lines, batch.may_stream)
-        except OSError as error:
-            raise self._unavailable(error, batch) from error
-        finally:
-            del self._held[threading.get_ident()]
-
-    def record_endings(self, endings: Iterable[tuple[Decision, Caller, Ending]]) -> None:
-        """In one write, which costs a busy proxy far less than one for each."""
-        batch = _Batch()
+        new_hosts: list[str] = []
         try:
             writer = self._current_writer()
-            for decision, caller, ending in endings:
-                if caller.source in _ANSWER_ON_STDOUT:
-                    batch.may_stream = False
-                batch.lines.append(self._ending_line(writer, decision, caller, ending))
-            writer.append(batch.lines, batch.may_stream)
+            lines = [as_line(record) for record in self._records(writer, decision, caller, text, env, new_hosts)]
+            may_be_recorded = caller.retry or time.monotonic() >= caller.retry_from
+            written_if = request_mark(caller.request) if may_be_recorded and caller.request else None
+            writer.append(lines, caller.source not in _ANSWER_ON_STDOUT, written_if)
         except OSError as error:
-            raise self._unavailable(error, batch) from error
+            if self._writer and new_hosts:
+                self._writer.memory.forget(new_hosts)  # their alerts are in no record yet
+            raise self._unavailable(error) from error
+
+    def record_openings(self, openings: Iterable[tuple[Series, str]]) -> None:
+        """Further connections of a proxy, each by its id, in one write. `record` has had the first of each series."""
+        try:
+            writer, moment, lines = self._current_writer(), ocsf.now(), []
+            for series, connection in openings:
+                forms = series.forms if series.forms and series.writer is writer else self._new_forms(writer, series)
+                lines.append(forms.opening(connection, moment))
+            writer.append(lines, True)
+        except OSError as error:
+            raise self._unavailable(error) from error
+
+    def record_endings(self, endings: Iterable[tuple[Series, Ending]]) -> None:
+        """In one write, which costs a busy proxy far less than one for each."""
+        try:
+            writer, may_stream, lines = self._current_writer(), True, []
+            for series, ending in endings:
+                if series.forms and series.writer is writer and not ending.failure and ending.bytes_out < LARGE_UPLOAD:
+                    lines.append(series.forms.closing(ending))
+                else:
+                    may_stream &= series.caller.source not in _ANSWER_ON_STDOUT
+                    lines.append(as_line(self._ending_record(writer, series, ending)))
+            writer.append(lines, may_stream)
+        except OSError as error:
+            raise self._unavailable(error) from error
 
     def record_change(self, change: Change) -> str | None:
         """Add to the file of changes. This and the next two never raise: they give a warning if they fail."""
@@ -102,15 +90,16 @@ class AuditLog:
         """Sign all that is unsigned. With nothing new it is still written, as a sign of life."""
         return self.note_policy() or self._warning_from(lambda writer: writer.journal.checkpoint(as_heartbeat=True))
 
-    def _add_lines(
+    def _records(
         self,
-        batch: _Batch,
         writer: Writer,
         decision: Decision,
         caller: Caller,
         text: str,
         env: Mapping[str, str] | None,
-    ) -> None:
+        new_hosts: list[str],
+    ) -> Iterator[Record]:
+        """The hosts that are seen for the first time are added to `new_hosts`."""
         precheck = caller.precheck and not decision.blocked
         who = self._who(decision, caller, env)
         text_digest = writer.digest_key.digest(text) if text else None
@@ -119,7 +108,7 @@ class AuditLog:
             urls = [writer.digest_key.digest(to.url) for each in group if (to := each.destination) and to.url]
             alerts = _alerts(ruling, caller, urls, None if precheck else writer)
             if Alert.FIRST_SEEN in alerts:
-                batch.new_hosts.append(ruling.subject.name)
+                new_hosts.append(ruling.subject.name)
             event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, precheck)
             url_digest = urls[0] if urls else None
             occurrence = Occurrence(
@@ -131,39 +120,40 @@ class AuditLog:
                 text_digest,
                 url_digest,
             )
-            record = writer.mapper.map(event, occurrence)
-            batch.lines.append(as_line(record))
-            if caller.connection and len(decision.rulings) == 1 and not (urls or text or Alert.FIRST_SEEN in alerts):
-                writer.openings.keep(decision, caller, record)
+            yield writer.mapper.map(event, occurrence)
 
-    def _ending_line(self, writer: Writer, decision: Decision, caller: Caller, ending: Ending) -> bytes:
-        is_usual = caller.connection and not ending.failure and ending.bytes_out < LARGE_UPLOAD
-        if is_usual and (again := writer.closings.again(decision, caller, ending)):
-            return again
+    def _ending_record(self, writer: Writer, series: Series, ending: Ending) -> Record:
+        decision, caller = series.decision, series.caller
         stage = End.UNREACHABLE if ending.failure else End.CLOSED
         event = _event(stage, decision.rulings[0], self._who(decision, caller, None), decision.mode, (), False)
         is_new = ending.bytes_out >= LARGE_UPLOAD and writer.memory.is_new(event.name, ending.started_ms / 1000)
         occurrence = Occurrence(
-            caller.session, caller.process, caller.call_id, caller.connection, ending=ending, to_new_host=is_new
+            caller.session, caller.process, caller.call_id, ending.connection, ending=ending, to_new_host=is_new
         )
-        record = writer.mapper.map(event, occurrence)
-        if is_usual:
-            writer.closings.keep(decision, caller, record)
-        return as_line(record)
+        return writer.mapper.map(event, occurrence)
+
+    def _new_forms(self, writer: Writer, series: Series) -> Forms:
+        decision, caller = series.decision, series.caller
+        (ruling,) = decision.rulings
+        who, alerts = self._who(decision, caller, None), _alerts(ruling, caller, [], None)
+        event = _event(ruling.outcome or Outcome.BLOCKED, ruling, who, decision.mode, alerts, False)
+        opened = writer.mapper.map(event, Occurrence(caller.session, caller.process, caller.call_id, "any"))
+        series.forms = Forms(opened, self._ending_record(writer, series, Ending(0, connection="any")))
+        series.writer = writer
+        return series.forms
 
     def _warning_from(self, action: Callable[[Writer], None]) -> str | None:
         try:
             action(self._current_writer())
         except OSError as error:
-            return f"the change cannot be recorded: {self._unavailable(error, _Batch())}"
+            return f"the change cannot be recorded: {self._unavailable(error)}"
         except AuditUnavailable as error:
             return f"the change cannot be recorded: {error}"
         return None
 
-    def _current_writer(self, batch: _Batch | None = None) -> Writer:
-        """The lines of one batch all name one key, so that key stays until they are written."""
+    def _current_writer(self) -> Writer:
         writer = self._writer
-        if writer is None or not ((batch and batch.lines) or not self._pace.is_due() or writer.key.is_current()):
+        if writer is None or (self._pace.is_due() and not writer.key.is_current()):
             writer = self._writer = Writer(self._policy, self._state, self._env)
         return writer
 
@@ -181,9 +171,7 @@ class AuditLog:
             identity.project_remote(project) if project else None,
         )
 
-    def _unavailable(self, error: OSError, batch: _Batch) -> AuditUnavailable:
-        if self._writer and batch.new_hosts:
-            self._writer.memory.forget(batch.new_hosts)  # their alerts are in no record yet
+    def _unavailable(self, error: OSError) -> AuditUnavailable:
         file = error.filename or self._policy.config.spool_path or self.path
         return AuditUnavailable(f"cannot write {file}: {why_unavailable(error)}")
 

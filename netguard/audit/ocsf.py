@@ -210,38 +210,13 @@ class Mapper:
         )
 
 
-def as_form(filled: Record) -> bytes:
-    """Its line, with `%` fields for what differs from one connection to the next. `repeated` fills them in."""
-    number: Any = msgspec.Raw(b"\0d")  # JSON escapes every NUL of its own
-    text: Any = msgspec.Raw(b"\0b")
-    blank = replace(
-        filled,
-        time=number,
-        metadata=replace(filled.metadata, uid=text),
-        connection_info=replace(filled.connection_info, uid=text),
-    )
-    if filled.traffic:
-        traffic = record.Traffic(number, number)
-        blank = replace(blank, traffic=traffic, start_time=number, end_time=number, duration=number)
-    return as_line(blank).replace(b"%", b"%%").replace(b"\0", b"%")
-
-
-def repeated(form: bytes, moment: int, connection: str | None, ending: Ending | None) -> bytes:
-    """The values stand in the order of the record's fields."""
-    uid, connection_uid = as_line(uuid7(moment)), as_line(connection)
-    if not ending:
-        return form % (moment, uid, connection_uid)
-    start = _start_of(ending, moment)
-    return form % (moment, ending.bytes_out, ending.bytes_in, uid, start, moment, moment - start, connection_uid)
-
-
-def _start_of(ending: Ending, moment: int) -> int:
+def start_of(ending: Ending, moment: int) -> int:
     """A clock that was set back must not end a connection before it began."""
-    return min(ending.started_ms, moment)
+    return ending.started_ms if ending.started_ms < moment else moment
 
 
 def _ended(filled: Record, ending: Ending) -> Record:
-    start = _start_of(ending, filled.time)
+    start = start_of(ending, filled.time)
     return replace(
         filled,
         start_time=start,
@@ -293,19 +268,22 @@ def moment_of(ending: Ending | None) -> int:
     return (ending and ending.ended_ms) or now()
 
 
-def _reseed() -> None:
+def _new_uid_endings() -> Iterator[str]:
     """Counting up from a random start is as unique as a new random number each time, and needs no system call."""
-    noise = os.urandom(9).hex()
-    _serials[:] = [(f"7{noise[:3]}-8{noise[3:6]}", itertools.count(int(noise[6:], 16) >> 1))]
+    noise = os.urandom(3).hex()
+    start = 10**11 + int.from_bytes(os.urandom(5)) // 2  # twelve decimal digits, which are quicker to write
+    return map(f"7{noise[:3]}-8{noise[3:]}-%d".__mod__, itertools.count(start))
 
 
-_serials: list[tuple[str, Iterator[int]]] = []
-_reseed()
+def _reseed() -> None:
+    global _uid_endings
+    _uid_endings = _new_uid_endings()
+
+
+_uid_endings = _new_uid_endings()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reseed)
 
 
 def uuid7(milliseconds: int) -> str:
-    middle, serials = _serials[0]
-    moment = milliseconds.to_bytes(6).hex("-", -4)  # far quicker than a format such as `:08x`
-    return f"{moment}-{middle}-{next(serials).to_bytes(6).hex()}"
+    return f"{milliseconds.to_bytes(6).hex('-', -4)}-{next(_uid_endings)}"  # far quicker than a format such as `:08x`

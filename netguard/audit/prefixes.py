@@ -61,7 +61,7 @@ def _prefix(lines: Iterator[bytes], keys: Sequence[Key], stops: Collection[int])
 def _following(line: bytes, last: Link, key: Key) -> Link | None:
     """Its link, if the line is what a writer would have made of its record. Only `oldest` may have moved on."""
     body = line[: line.rfind(b',"chain":')]
-    sealed, link = chain.seal(body, last, key)
+    sealed, link = chain.seal([body], last, key)
     if sealed != line and (named := chain.last_link(line)):
-        sealed, link = chain.seal(body, replace(last, oldest=named.oldest), key)
+        sealed, link = chain.seal([body], replace(last, oldest=named.oldest), key)
     return link if sealed == line else None

@@ -43,7 +43,7 @@ class Spool:
         self.path = path
         self.closed_segments: list[Path] = []  # that this writer rotated, for its owner to take
         self.written = Written()
-        self._name = str(path)
+        self._name = os.fsencode(path)
         self._state = state
         self._limit = limit
         self._access_like = access_like
@@ -51,7 +51,8 @@ class Spool:
         self._file: io.FileIO | None = None
         self._head_file: io.FileIO | None = None
         self._identity = (0, 0)
-        self._last: tuple[bytes, Link] | None = None  # the end of this writer's last line, and its link
+        self._last_link: Link | None = None  # of this writer's last line
+        self._last_bytes = b""  # the end of that line
         _spools.add(self)
 
     def append(
@@ -71,9 +72,9 @@ class Spool:
             raise locks.busy()
         try:
             while True:
-                file = self._file or self._open()
-                descriptor = file.fileno()
-                locks.acquire(descriptor, deadline)
+                descriptor = (self._file or self._open()).fileno()
+                if not locks.try_lock(descriptor):
+                    locks.acquire(descriptor, deadline)
                 try:
                     if link := self._append_locked(descriptor, bodies, key, written_if, expired):
                         return link
@@ -102,12 +103,12 @@ class Spool:
             return None
         size = status.st_size
         tail = offsets.read_before(descriptor, size, LONGEST_SEAL)
-        torn = bool(tail) and not tail.endswith(b"\n")
-        link = self._last[1] if self._last and tail == self._last[0] else self._find_head(size, tail, torn, key)
+        link, torn = self._last_link, False
+        if link is None or tail != self._last_bytes:
+            torn = bool(tail) and not tail.endswith(b"\n")
+            link = self._find_head(size, tail, torn, key)
         if written_if:
-            written = [line for line in self.recent().split(b"\n") if written_if in line and chain.last_link(line)]
-            has_given_up = any(_GAVE_UP in line for line in written)  # that one record stands for the whole call
-            bodies = [] if has_given_up else bodies[len(written) :]
+            bodies = self._still_unwritten(bodies, written_if)
         if not bodies:
             return link
         if size >= self._limit and link.sequence and self._rotate(link):
@@ -121,27 +122,29 @@ class Spool:
                 segment.unlink()
         return link
 
+    def _still_unwritten(self, bodies: Sequence[bytes], mark: bytes) -> Sequence[bytes]:
+        written = [line for line in self.recent().split(b"\n") if mark in line and chain.last_link(line)]
+        has_given_up = any(_GAVE_UP in line for line in written)  # that one record stands for the whole call
+        return [] if has_given_up else bodies[len(written) :]
+
     def _write(
         self, descriptor: int, bodies: Sequence[bytes], before: Link, key: Key, torn: bool, status: os.stat_result
     ) -> Link:
-        text, link, size = [], before, status.st_size
-        for body in bodies:
-            line, link = chain.seal(body, link, key)
-            text.append(line)
-        lines = b"".join(text)
+        lines, link = chain.seal(bodies, before, key)
+        size = status.st_size
         rest = b"\n" + lines if torn else lines  # a crash tore the last line; it must not take the next one with it
         try:
-            while rest:  # after a short write, the next one raises the cause
-                rest = rest[os.write(descriptor, rest) :]
+            while (count := os.write(descriptor, rest)) < len(rest):  # the next write then raises the cause
+                rest = rest[count:]
         except OSError:
             with contextlib.suppress(OSError):  # the lines that did fit would say "allowed" of what is now refused
                 os.ftruncate(descriptor, size)
             raise
-        self._last = (lines[-LONGEST_SEAL:], link)
+        self._last_link, self._last_bytes = link, lines[-LONGEST_SEAL:]
         self.written.add(lines, before, link, size + 1 if torn else size, status.st_mtime_ns)
         if self._head_file:
             try:
-                offsets.write_at(self._head_file.fileno(), self._last[0], 0)
+                offsets.write_at(self._head_file.fileno(), self._last_bytes, 0)
             except OSError:  # the record itself is safe
                 self._head_file = None
         return link
@@ -215,7 +218,7 @@ class Spool:
     def close(self) -> None:
         for file in filter(None, (self._file, self._head_file)):
             file.close()
-        self._file = self._head_file = self._last = None
+        self._file = self._head_file = self._last_link = None
 
     __del__ = close
 

@@ -27,7 +27,7 @@ class Stream:
         """Raises OSError, also where nobody reads the stream for too long."""
         with self._mutex:
             for body in bodies:
-                line, link = chain.seal(body, self._link, key)
+                line, link = chain.seal([body], self._link, key)
                 self._write(b"\n" + line if self._torn else line)
                 self._written.add(line, self._link, link, self._offset)
                 self._link, self._offset = link, self._offset + len(line)

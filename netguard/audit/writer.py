@@ -13,7 +13,6 @@ from netguard.audit.alerts import AlertMemory
 from netguard.audit.event import Change, ChangeKind
 from netguard.audit.journal import HOUR, Journal
 from netguard.audit.ocsf import Mapper, Sender
-from netguard.audit.recurring import Recurring
 from netguard.audit.spool import Spool
 from netguard.audit.visits import Visits
 from netguard.errors import NetguardError
@@ -35,7 +34,6 @@ class Writer:
         self._spool = Spool(segments.spool_path(config, state), state, config.log.max_segment_bytes)
         self._descriptor = segments.stream_descriptor(config)
         self.mapper = Mapper(self._sender)
-        self.openings, self.closings = Recurring(), Recurring()
         self.memory = AlertMemory(ALERTS.inside(state))
         self.visits = Visits(VISITS.inside(state), config.alerts.distinct_urls_per_host)
         self.journal = Journal(self._spool.path, state, self._sender, self.key, self._spool.written, self._stream())

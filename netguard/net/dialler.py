@@ -25,6 +25,7 @@ S = TypeVar("S", bound=socket.SocketType)
 
 ATTEMPT_SECONDS = 3.0  # for an address that has others behind it
 _NONBLOCKING = int(getattr(socket, "SOCK_NONBLOCK", 0))
+_BARE_STREAM = int(socket.SOCK_STREAM) | _NONBLOCKING
 _CONNECTING = errno.EWOULDBLOCK if os.name == "nt" else errno.EINPROGRESS
 
 
@@ -108,7 +109,7 @@ class Dialler:
 
 def start_connect(hop: Hop) -> socket.SocketType:
     """A non-blocking socket on its way to one address. Once it is writable, SO_ERROR tells how that went."""
-    connection = _socket_for(hop, socket.SocketType, _NONBLOCKING)  # the bare type is cheaper to make and to close
+    connection = _socket_for(hop, socket.SocketType, _BARE_STREAM)  # the bare type is cheaper to make and to close
     if not _NONBLOCKING:
         connection.setblocking(False)
     if (code := connection.connect_ex(hop)) not in (0, _CONNECTING):
@@ -164,7 +165,7 @@ def time_left(deadline: float) -> float:
     return left
 
 
-def _socket_for(hop: Hop, kind: type[S], flags: int = 0) -> S:
-    connection = kind(socket.AF_INET6 if ":" in hop[0] else socket.AF_INET, socket.SOCK_STREAM | flags)
+def _socket_for(hop: Hop, kind: type[S], flags: int = socket.SOCK_STREAM) -> S:
+    connection = kind(socket.AF_INET6 if ":" in hop[0] else socket.AF_INET, flags)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return connection

@@ -16,7 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 import httpcore
 
 from netguard import hosts
-from netguard.audit.log import Ending
+from netguard.audit.log import Ending, Series
 from netguard.errors import AuditUnavailable
 from netguard.model import Caller, Destination
 from netguard.net import dialler
@@ -107,8 +107,9 @@ class Connections(Generic[H, S]):
             connection, peer = self._open(route, deadline)
         except OSError as error:
             failure = dialler.describe_failure(error)
+            ending = Ending(started, failure=failure)
             with contextlib.suppress(AuditUnavailable):
-                self._dialler.guard.log.record_endings([(route.decision, caller, Ending(started, failure=failure))])
+                self._dialler.guard.log.record_endings([(Series(route.decision, caller), ending)])
             if isinstance(error, TimeoutError):
                 raise httpcore.ConnectTimeout(failure) from error
             raise (httpcore.ConnectError if route.hops else Unresolved)(failure) from error

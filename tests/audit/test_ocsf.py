@@ -6,6 +6,7 @@ import pytest
 
 from netguard import audit
 from netguard.audit.log import Ending
+from netguard.audit.series import Series
 from netguard.model import (
     ANY_PORT,
     Caller,
@@ -60,7 +61,7 @@ def every_kind(guard_with, home):
         ruling = Ruling(subject, verdict, reason, rule, address="93.184.216.34", outcome=outcome, remedy="netguard x")
         log.record(Decision((ruling,), Mode.ENFORCE, project=f"/{odd}"), next(callers), "text")
     for subject, ending in itertools.product(SUBJECTS[:5], [Ending(T0, 10, 20), Ending(T0, failure="refused")]):
-        log.record_endings([(Decision((Ruling(subject, Verdict.ALLOWED),), Mode.AUDIT), next(callers), ending)])
+        log.record_endings([(Series(Decision((Ruling(subject, Verdict.ALLOWED),), Mode.AUDIT), next(callers)), ending)])
     found = records(home)
     assert len(found) == 55
     return found
@@ -101,5 +102,5 @@ def test_urls_and_commands_appear_only_as_digests(guard_with, home):
 
 def test_a_clock_set_back_gives_no_negative_duration(guard_with, home):
     guard = guard_with("")
-    guard.log.record_endings([(visit(guard, "a.example.com"), Caller("proxy"), Ending(T0 + 5, ended_ms=T0))])
+    guard.log.record_endings([(Series(visit(guard, "a.example.com"), Caller("proxy")), Ending(T0 + 5, ended_ms=T0))])
     assert [records(home)[1][key] for key in ("start_time", "end_time", "duration")] == [T0, T0, 0]

@@ -63,7 +63,7 @@ def renumbered(lines):
     link = chain.last_link(lines[0])
     result = [lines[0]]
     for line in lines[1:]:
-        line, link = chain.seal(re.sub(rb',"chain":.*', b"}}}", line.strip()), link, keys.Key(b"not the key"))
+        line, link = chain.seal([re.sub(rb',"chain":.*', b"}}}", line.strip())], link, keys.Key(b"not the key"))
         result.append(line)
     return result
 

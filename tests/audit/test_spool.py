@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from netguard import AuditUnavailable, Guard, locks
+from netguard import Guard, locks
 from netguard.model import Caller, Destination
 from tests.audit.support import HOUR, SPOOL, T0, all_records, files, visit
 from tests.support import netguard, records
@@ -186,13 +186,10 @@ import netguard.audit.offsets, netguard.locks
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_decisions_made_together_are_written_at_the_end_or_raise(guard_with, home):
+def test_a_first_sighting_that_could_not_be_written_is_still_new(guard_with, home):
     guard = guard_with(SMALL)
     (home / SPOOL).mkdir()
-    with pytest.raises(AuditUnavailable), guard.log.together():
-        visit(guard, "a.example")
+    assert "cannot be recorded" in visit(guard, "a.example").warnings[0]
     (home / SPOOL).rmdir()
-    with guard.log.together():
-        visit(guard, "a.example", "b.example")
-        assert records(home) == []
+    visit(guard, "a.example", "b.example")
     assert sequences(home) == [1, 2] and records(home)[0]["is_alert"]

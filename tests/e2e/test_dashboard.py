@@ -10,6 +10,7 @@ import pytest
 from netguard import Guard
 from netguard.audit import ocsf
 from netguard.audit.log import Ending
+from netguard.audit.series import Series
 from netguard.model import Caller, Destination, Fault, Gap, GapKind, Origin
 from netguard.report.dashboard import write_dashboard
 from netguard.report.page_data import page_data
@@ -41,7 +42,7 @@ def work(home, mode):
         decision = visit(guard, subject, at=at, cwd=choose.choice(PROJECTS), **who)
         if isinstance(subject, Destination) and not decision.blocked and choose.random() < 0.3:
             with mock.patch.object(ocsf, "now", return_value=at + 5000):
-                guard.log.record_endings([(decision, Caller(**who), Ending(at, choose.randrange(1 << 33), 5))])
+                guard.log.record_endings([(Series(decision, Caller(**who)), Ending(at, choose.randrange(1 << 33), 5))])
     visit(guard, Fault.tampering("the policy"), at=T0 + HOUR, session="s1")
 
 

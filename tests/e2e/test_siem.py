@@ -22,6 +22,7 @@ from netguard import Guard
 from netguard.audit import ocsf
 from netguard.audit.event import Change, ChangeKind
 from netguard.audit.log import Ending
+from netguard.audit.series import Series
 from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Gap, GapKind, Process
 from netguard.report.opensearch import PAGE
 from tests.audit.support import HOUR, SPOOL, T0, all_records, dsh_line, events, files, visit
@@ -129,7 +130,7 @@ class Machine:
         caller = Caller("run", "run", cwd=str(self.home), program="git", process=Process(7, "/usr/bin/git", ("sh",)))
         with mock.patch.object(ocsf, "now", lambda: T0):
             opened = self.guard.decide([Connection(tunnel, ("10.0.0.1",))], caller)
-            self.guard.log.record_endings([(opened, caller, Ending(T0, 700, 5))])
+            self.guard.log.record_endings([(Series(opened, caller), Ending(T0, 700, 5))])
             self.guard.log.record_change(Change(ChangeKind.APPROVAL, ("maybe.example:443",), scope="session"))
 
     @property

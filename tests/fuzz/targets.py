@@ -145,7 +145,7 @@ TARGETS = {
         for name in ("bash", "pwsh", "python", "javascript", "search")
     },
     "http": (
-        wire(http.is_request, http.read_named_host, http.read_tunnel_target),
+        wire(http.is_request, http.read_named_host, http.read_greeting),
         [b"GET http://a.example:80/x HTTP/1.1\r\nHost: a.example\r\n\r\n", b"http://u@a.example/x", b"[::1]:443"],
     ),
     "requests": (

@@ -39,7 +39,7 @@ def written(stage=Outcome.LOGGED, text="x", host="a.example", connection="c1", a
 
 
 def sealed(event, occurrence):
-    return chain.seal(as_line(MAPPER.map(event, occurrence)), chain.origin(0), Key(b"k"))[0]
+    return chain.seal([as_line(MAPPER.map(event, occurrence))], chain.origin(0), Key(b"k"))[0]
 
 
 def taught(*samples):

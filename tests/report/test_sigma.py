@@ -7,6 +7,7 @@ from sigma.collection import SigmaCollection
 
 from netguard.audit.event import Change, ChangeKind
 from netguard.audit.log import Ending
+from netguard.audit.series import Series
 from netguard.model import Caller, Channel, Destination
 from tests.audit.support import all_records, events, visit
 from tests.support import netguard
@@ -25,7 +26,7 @@ def flat(value, path=""):
 def upload(guard, host, size, days_later=0):
     opened = visit(guard, Destination(host, 443, channel=Channel.PROXY))
     started = all_records(guard.log.path.parent)[-1]["time"] + days_later * 86_400_000
-    guard.log.record_endings([(opened, Caller("proxy"), Ending(started, size, ended_ms=started))])
+    guard.log.record_endings([(Series(opened, Caller("proxy")), Ending(started, size, ended_ms=started))])
 
 
 def test_each_rule_finds_its_case_and_no_near_miss(guard_with, home):

@@ -12,6 +12,7 @@ import pytest
 from netguard import Guard
 from netguard.audit.counts.query import host_filter, parse_time
 from netguard.audit.log import Ending
+from netguard.audit.series import Series
 from netguard.errors import NetguardError
 from netguard.model import Caller, Destination
 from netguard.report import json_schema
@@ -33,8 +34,8 @@ def sessions(detailed):
 def log(guard_with, home):
     guard = guard_with(POLICY + "fleet: {installUid: one}")
     opened = visit(guard, "example.com", "api.example.com", "new.example", at=T0, session="s1")
-    guard.log.record_endings([(opened, Caller("bash"), Ending(T0))])
-    guard.log.record_endings([(opened, Caller("bash"), Ending(T0, failure="refused"))])
+    guard.log.record_endings([(Series(opened, Caller("bash")), Ending(T0))])
+    guard.log.record_endings([(Series(opened, Caller("bash")), Ending(T0, failure="refused"))])
     guard = guard_with(POLICY + "mode: enforce\nfleet: {installUid: two}")
     visit(guard, "example.com", at=T0 + HOUR, tool="WebFetch", precheck=True)
     visit(guard, "example.com", "bad.example", "maybe.example", at=T0 + HOUR, tool="WebFetch", can_ask=True)
@@ -274,7 +275,9 @@ def test_the_top_of_a_report_gives_the_command_that_lifts_each_until_it_is_run(d
 def test_bytes_follow_the_filters_of_their_connection(guard_with, home, tmp_path):
     guard, caller = guard_with("allow: [ok.example]"), Caller("proxy", program="git", cwd=str(tmp_path))
     for host, sent in (("ok.example", 10), ("ok.example", 5), ("new.example", 700)):
-        guard.log.record_endings([(guard.decide([Destination(host, 443)], caller), caller, Ending(T0, sent, 1))])
+        guard.log.record_endings(
+            [(Series(guard.decide([Destination(host, 443)], caller), caller), Ending(T0, sent, 1))]
+        )
     assert list(report()["bytes_out"].items()) == [("new.example", 700), ("ok.example", 15)]
     assert report("--verdict", "would-stop", "--project", tmp_path)["bytes_out"] == {"new.example": 700}
     assert report("--program", "curl")["bytes_out"] == {}

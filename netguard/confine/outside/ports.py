@@ -106,9 +106,9 @@ class Ports:
             clients.discard(client)
             clients.add(inner)
             try:
-                with contextlib.closing(Relay(client, inner, gate.pipes, gate.idle_seconds)) as relay:
-                    relay.down.start()
-                    relay.up.start()
+                with contextlib.closing(Relay.between(client, inner, gate.pipes, gate.idle_seconds)) as relay:
+                    relay.start(inner, client)
+                    relay.start(client, inner)
                     await relay.finish()
             finally:
                 clients.discard(inner)

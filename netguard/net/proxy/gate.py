@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from netguard.audit.log import Series
 from netguard.errors import AuditUnavailable, EgressDenied
 from netguard.guard import Guard
 from netguard.model import Caller, Connection, Decision, Destination, Fault, Outcome, Reason, Ruling, Verdict
-from netguard.net.dialler import Addresses, Route
+from netguard.net.dialler import Addresses
 from netguard.net.proxy.clients import Clients
 from netguard.net.proxy.credentials import Credentials
 from netguard.net.proxy.lookups import Lookups
-from netguard.net.proxy.loop import NEVER, Loop, Task, pause
+from netguard.net.proxy.loop import Loop, Task
 from netguard.net.proxy.passage import Passage, Passages
+from netguard.net.proxy.precedents import Precedent, Precedents
 from netguard.net.proxy.relay import Pipes
 from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.upstream import Upstream
@@ -56,8 +58,6 @@ class Gate:
         self.heard, self._is_shared = heard, is_shared
         self._lookups = Lookups(loop, lambda name: policy.dialler.resolve(name), warn)
         self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, itertools.count(1))
-        self._queue: list[tuple[Task, Destination, Caller, Addresses]] = []
-        self._admitted: tuple[Guard, Route]  # for the task that is being woken
         self._read_settings()
         loop.spawn(self._review_for_ever())
 
@@ -106,35 +106,56 @@ class Gate:
     async def admit(self, destination: Destination, caller: Caller, foreseen: Ruling | None = None) -> Passage:
         """Decide and record. Raises EgressDenied. `foreseen` is this connection's preview, if one was just made."""
         self.current()
-        caller = self.identify(caller)
-        self._vet_caller(caller, destination)
-        if self.ask and _wants_approval(foreseen or self.preview(Connection(destination), caller)):
-            caller = await self.ask(destination, caller)
-        dialler = self.policy.dialler
-        name = dialler.dialled(destination)
-        addresses = self._lookups.known(name) or ()
-        if not addresses and dialler.needs_lookup(destination, caller):
+        if precedent := self._precedents.find(destination, caller, self.policy.looks):
+            connection, series = next(self._ids), precedent.series
             try:
-                addresses = await self.resolve(name) or ()
-            except GeneratorExit:  # netguard is stopping, and the query has left
-                with contextlib.suppress(EgressDenied):
-                    self._heed(dialler.admit(destination, caller).decision, caller)
-                raise
-            self.current()
-            if self.policy.dialler.dialled(destination) != name:  # an edit has changed the upstream proxy meanwhile
-                addresses = ()
-        if self.loop.is_busy:
-            if not self._queue:
-                self.loop.at_end_of_turn.append(self._admit_queued)
-            self._queue.append((self.loop.task, destination, caller, addresses))
-            await pause(NEVER)
-            guard, route = self._admitted
-        else:
-            guard, route = self.policy.dialler.guard, self.policy.dialler.admit(destination, caller, addresses)
+                if self.loop.is_busy:
+                    await self._precedents.record_with_others(precedent, connection)
+                else:
+                    precedent.log.record_openings(((series, connection),))
+            except AuditUnavailable:
+                pass  # the guard applies the mode to that
+            else:
+                self._tell(series.decision, series.caller)
+                return self.passages.start(precedent.log, precedent.route, series, connection)
+        return await self._admit_anew(destination, caller, foreseen)
+
+    async def _admit_anew(self, destination: Destination, asker: Caller, foreseen: Ruling | None) -> Passage:
+        caller = self.identify(asker)
+        self._vet_caller(caller, destination)
+        is_asked = self.ask and _wants_approval(foreseen or self.preview(Connection(destination), caller))
+        if self.ask and is_asked:
+            caller = await self.ask(destination, caller)
+        reloads = self.policy.reloads
+        addresses = await self._addresses(destination, caller)
+        dialler = self.policy.dialler
+        route = dialler.admit(destination, caller, addresses)
         if route.decision.rulings[0].by_request and not destination.scheme:
             self.explain_missing_authority(destination)
         self._heed(route.decision, caller)
-        return Passage(self.passages, guard, route, caller)
+        log, series = dialler.guard.log, Series(route.decision, caller)
+        if route.hops and not (destination.url or is_asked) and self.policy.reloads == reloads:
+            answer = dialler.guard.answer(route.question, caller)
+            if answer.decision is route.decision:
+                until = self._lookups.good_until(dialler.dialled(destination))
+                self._precedents.keep(asker, Precedent(route, log, series, answer, until))
+        return self.passages.start(log, route, series, caller.connection or "")
+
+    async def _addresses(self, destination: Destination, caller: Caller) -> Addresses:
+        dialler = self.policy.dialler
+        name = dialler.dialled(destination)
+        addresses = self._lookups.known(name) or ()
+        if addresses or not dialler.needs_lookup(destination, caller):
+            return addresses
+        try:
+            addresses = await self.resolve(name) or ()
+        except GeneratorExit:  # netguard is stopping, and the query has left
+            with contextlib.suppress(EgressDenied):
+                self._heed(dialler.admit(destination, caller).decision, caller)
+            raise
+        self.current()
+        is_same = self.policy.dialler.dialled(destination) == name  # an edit may have changed the upstream proxy
+        return addresses if is_same else ()
 
     def admit_name(self, destination: Destination, caller: Caller) -> None:
         """Decide and record a name that is not dialled. Raises EgressDenied."""
@@ -161,32 +182,18 @@ class Gate:
         self.passages.close()
         self.pipes.close()
 
-    def _admit_queued(self) -> None:
-        """The connections of one turn share one write to the log, and none goes ahead before it."""
-        queue, self._queue = self._queue, []
-        dialler = self.policy.dialler
-
-        def admit_each() -> list[Route]:
-            return [dialler.admit(destination, caller, found) for _, destination, caller, found in queue]
-
-        try:
-            with dialler.guard.log.together():
-                routes = admit_each()
-        except AuditUnavailable:  # one by one, the guard applies the mode to that
-            routes = admit_each()
-        for (task, *_), route in zip(queue, routes, strict=True):
-            self._admitted = dialler.guard, route
-            task.wake()
-
     def _heed(self, decision: Decision, caller: Caller) -> None:
         for warning in decision.warnings:
             self.warn(warning)
+        self._tell(decision, caller)
+        if decision.blocked:
+            raise EgressDenied(decision)
+
+    def _tell(self, decision: Decision, caller: Caller) -> None:
         if self.metrics:
             self.metrics.count_decision(decision, caller, self.loop.now)
         if self.heard:
             self.heard(decision, caller)
-        if decision.blocked:
-            raise EgressDenied(decision)
 
     def _vet_caller(self, caller: Caller, destination: Destination) -> None:
         """Raises EgressDenied for what the guard cannot know."""
@@ -221,6 +228,7 @@ class Gate:
                 passage.close()
 
     def _read_settings(self) -> None:
+        self._precedents = Precedents(self.loop)
         config = self.policy.guard.config
         settings = config.proxy
         self.max_connections = settings.max_connections

@@ -1,5 +1,7 @@
 """A client that knows that it talks to a proxy: in HTTP, with CONNECT or in SOCKS5."""
 
+from collections.abc import Awaitable
+
 from netguard.errors import EgressDenied
 from netguard.model import Caller, Channel, Destination, Fault, Reason
 from netguard.net.proxy import http, opening, refusals, socks, tunnel
@@ -18,9 +20,8 @@ async def serve(gate: Gate, client: Stream, caller: Caller) -> None:
         await _serve_socks(gate, client, caller, data, deadline)
         return
     try:
-        (method, target, end), data = await client.read(http.read_head, data, deadline)
-        if method == b"CONNECT":
-            destination = http.read_tunnel_target(target)
+        (destination, end), data = await client.read(http.read_greeting, data, deadline)
+        if destination:
             gate.current()
             if gate.clients.names:
                 login = read_login(http.read_field(data[:end], b"proxy-authorization"))
@@ -35,15 +36,20 @@ async def serve(gate: Gate, client: Stream, caller: Caller) -> None:
         await client.send_last(refusals.http_reply(gate, error, caller))
 
 
-async def _connect(
+def _connect(
     gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes, go: bytes
-) -> None:
+) -> Awaitable[None]:
     """`go` tells the client that it is connected. Raises EgressDenied or Unreachable only before that."""
     if opening.can_be_read(gate, destination) and gate.is_decided_by_request(destination, caller):
-        await client.send(go, gate.loop.now + gate.request_seconds)
-        await opening.serve(gate, client, destination, caller, data)
-    else:
-        await tunnel.carry(gate, client, await gate.admit(destination, caller), data, go)
+        return _read_inside(gate, client, destination, caller, data, go)
+    return tunnel.carry(gate, client, destination, caller, data, go)
+
+
+async def _read_inside(
+    gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes, go: bytes
+) -> None:
+    await client.send(go, gate.loop.now + gate.request_seconds)
+    await opening.serve(gate, client, destination, caller, data)
 
 
 async def _serve_socks(gate: Gate, client: Stream, caller: Caller, data: bytes, deadline: float) -> None:

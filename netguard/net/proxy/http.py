@@ -85,13 +85,15 @@ def _authority(text: bytes, default_port: int) -> tuple[str, int]:
     return read_host(found[1]), port
 
 
-def read_tunnel_target(text: bytes) -> Destination:
-    return _tunnel_target(text) if len(text) < _LONGEST_KEPT else _tunnel_target.__wrapped__(text)
+def read_greeting(data: bytes) -> tuple[Destination | None, int]:
+    """Where a proxy's client wants a tunnel to, if it wants one, and the length of its request's head."""
+    return _greeting(data) if len(data) < _LONGEST_KEPT else _greeting.__wrapped__(data)
 
 
 @functools.lru_cache(1024)
-def _tunnel_target(text: bytes) -> Destination:
-    return Destination(*read_authority(text), channel=Channel.PROXY)
+def _greeting(data: bytes) -> tuple[Destination | None, int]:
+    method, target, end = read_head(data)
+    return Destination(*read_authority(target), channel=Channel.PROXY) if method == b"CONNECT" else None, end
 
 
 def read_target(request: Request, dialled: Destination | None = None, *, is_encrypted: bool = False) -> Target:

@@ -28,6 +28,10 @@ class Lookups:
         kept = self._kept.get(name)
         return kept[0] if kept and kept[1] > self._loop.now else None
 
+    def good_until(self, name: str) -> float:
+        """For an address, which needs no look-up, it is as long as a new answer would be."""
+        return self._kept[name][1] if name in self._kept else self._loop.now + KEEP_SECONDS
+
     async def look_up(self, name: str, deadline: float) -> Addresses | None:
         """None if there is no answer in time."""
         if name not in self._waiting and not self._start(name):

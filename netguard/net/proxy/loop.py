@@ -9,58 +9,60 @@ import time
 import types
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator
-from typing import Any
+from typing import Any, cast
+
+from msgspec import Struct
 
 READ, WRITE = 1, 4  # epoll's values
 NEVER = math.inf
 
+_HAS_EPOLL = hasattr(select, "epoll")
+_EVENTS_A_TURN = 40  # more would not fit Python's quick allocator
 _BUSY_SOCKETS = 4  # one client alone can have this many ready
 _TIMER_SECONDS = 0.02  # deadlines are found by a sweep, which runs at most this often
 
 Callback = Callable[[], None]
 
 
-class Watch:
+class Watch(Struct, eq=False, gc=False):
     """One socket's place in the loop. To stop waiting, set `reader` or `writer` to None."""
 
-    __slots__ = ("events", "fd", "loop", "reader", "since", "sock", "writer")
-
-    def __init__(self, loop: "Loop", sock: socket.SocketType) -> None:
-        self.loop = loop
-        self.sock = sock
-        self.fd = sock.fileno()
-        self.events = 0
-        self.reader: Callback | None = None
-        self.writer: Callback | None = None
+    loop: "Loop"
+    sock: socket.SocketType
+    reader: Callback | None = None
+    writer: Callback | None = None
+    events: int = 0  # that the poller watches for
+    fd: int = -1
+    since: object = None  # the turn in which the poller got it
 
     def on_readable(self, callback: Callback) -> None:
         self.reader = callback
-        if not self.events & READ:
-            self._wait_for(READ | WRITE if self.writer else READ)
+        if not self.events:
+            self._register(READ)
+        elif self.events == WRITE:
+            self.update()
 
     def on_writable(self, callback: Callback) -> None:
         self.writer = callback
-        if not self.events & WRITE:
-            self._wait_for(READ | WRITE if self.reader else WRITE)
+        if not self.events:
+            self._register(WRITE)
+        elif self.events == READ:
+            self.update()
 
     def update(self) -> None:
         """Interest that has lapsed is withdrawn only when its event comes, which saves most system calls."""
         events = (READ if self.reader else 0) | (WRITE if self.writer else 0)
-        if events != self.events:
-            self._wait_for(events)
+        if not events:
+            self.stop()
+        elif events != self.events:
+            self.loop.poller.modify(self.fd, events)
+            self.events = events
 
-    def _wait_for(self, events: int) -> None:
-        loop = self.loop
-        if not self.events:
-            loop.poller.register(self.fd, events)
-            loop.watches[self.fd] = self
-            self.since = loop.turns
-        elif events:
-            loop.poller.modify(self.fd, events)
-        else:
-            loop.poller.unregister(self.fd)
-            del loop.watches[self.fd]
-        self.events = events
+    def _register(self, events: int) -> None:
+        loop, fd = self.loop, self.sock.fileno()
+        loop.poller.register(fd, events)
+        loop.watches[fd] = self
+        self.fd, self.events, self.since = fd, events, loop.ready
 
     def handle(self, events: int) -> None:
         """An error or a hang-up concerns both the reader and the writer."""
@@ -77,24 +79,25 @@ class Watch:
     def stop(self) -> None:
         self.reader = self.writer = None
         if self.events:
-            self._wait_for(0)
-
-    def close(self) -> None:
-        if self.events and self.loop.forgets_closed:
             self.events = 0
             del self.loop.watches[self.fd]
-        self.stop()
+            self.loop.poller.unregister(self.fd)
+
+    def close(self) -> None:
+        if self.events and _HAS_EPOLL:  # it forgets a closed socket by itself
+            self.reader = self.writer = None
+            self.events = 0
+            del self.loop.watches[self.fd]
+        else:
+            self.stop()
         self.sock.close()
 
 
-class Task:
+class Task(Struct, eq=False, gc=False):
     """Drives one coroutine, which starts at the first `wake`."""
 
-    __slots__ = ("_coroutine", "_loop")
-
-    def __init__(self, loop: "Loop", coroutine: Coroutine[float, None, None]) -> None:
-        self._loop = loop
-        self._coroutine = coroutine
+    _loop: "Loop"
+    _coroutine: Coroutine[float, None, None]
 
     def wake(self, error: Exception | None = None) -> None:
         loop = self._loop
@@ -123,15 +126,13 @@ def pause(deadline: float) -> Generator[float, None, None]:
 
 class Loop:
     def __init__(self) -> None:
-        self.forgets_closed = hasattr(select, "epoll")
-        self.poller = select.epoll() if self.forgets_closed else PortablePoller()
+        self.poller = select.epoll() if _HAS_EPOLL else PortablePoller()
         self.watches: dict[int, Watch] = {}
         self.deadlines: dict[Task, float] = {}  # of every task that has not ended
         self.next_sweep = NEVER
         self.now = time.monotonic()
-        self.turns = 0
-        self.is_busy = False  # so many sockets are ready in this turn that work is best done in batches
-        self.task = Task.__new__(Task)  # the one that is running, when one is
+        self.ready: list[tuple[int, int]] = []  # the events of this turn
+        self.task: Task = cast(Task, None)  # the one that is running, when one is
         self.at_end_of_turn: list[Callback] = []
         self._posted: deque[Callback] = deque()
         bell, self._bell = socket.socketpair()
@@ -139,6 +140,11 @@ class Loop:
         self._bell.setblocking(False)
         self._rung = Watch(self, bell)
         self._rung.on_readable(self._run_posted)
+
+    @property
+    def is_busy(self) -> bool:
+        """So many sockets are ready in this turn that work is best done in batches."""
+        return len(self.ready) > _BUSY_SOCKETS
 
     def spawn(self, coroutine: Coroutine[float, None, None]) -> Task:
         task = Task(self, coroutine)
@@ -160,21 +166,18 @@ class Loop:
         wait = self.next_sweep - self.now
         if wait > longest:  # `min` and `max` would add a twentieth to a turn
             wait = longest
-        ready = self.poller.poll(wait if wait > 0.0 else 0.0, 256)
-        self.now = time.monotonic()
-        self.turns += 1
-        self.is_busy = len(ready) > _BUSY_SOCKETS
+        ready = self.ready = self.poller.poll(wait if wait > 0.0 else 0.0, _EVENTS_A_TURN)
+        now = self.now = time.monotonic()
+        watches = self.watches
         for fd, events in ready:
             # A callback may have closed this socket, and opened another with the same number.
             # A closed socket also has events while a forked child holds a copy.
-            watch = self.watches.get(fd)
-            if watch is None or watch.since == self.turns:
-                continue
-            if events == READ and watch.reader:
-                watch.reader()
-            else:
-                watch.handle(events)
-        if self.now >= self.next_sweep:
+            if fd in watches and (watch := watches[fd]).since is not ready:
+                if watch.events == READ and watch.reader:
+                    watch.reader()
+                else:
+                    watch.handle(events)
+        if now >= self.next_sweep:
             self._sweep()
         while self.at_end_of_turn:
             self.at_end_of_turn.pop()()

@@ -33,7 +33,7 @@ async def serve(
 
             if await decryption.serve(gate, decryptor, client, destination, caller, data):
                 return
-        await tunnel.carry(gate, client, opened or await gate.admit(destination, caller), data, b"")
+        await tunnel.carry(gate, client, destination, caller, data, b"", opened)
     except (EgressDenied, Unreachable) as error:
         if data.startswith(b"SSH-"):
             await client.send_last(refusals.ssh_goodbye(str(error)))

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
-from netguard.audit.log import Ending
-from netguard.guard import Guard
+from msgspec import Struct
+from msgspec.structs import replace
+
+from netguard.audit.log import AuditLog, Ending, Series
 from netguard.model import Caller, Connection, Destination
 from netguard.net.dialler import ATTEMPT_SECONDS, Hop, Route, describe_failure, start_connect
 from netguard.net.proxy.endings import Endings
@@ -34,6 +36,11 @@ class Passages:
         self.connect_seconds = 0.0
         self.metrics: Metrics | None = None
 
+    def start(self, log: AuditLog, route: Route, series: Series, connection: str) -> "Passage":
+        passage = Passage(self, log, route, series, connection, time.time_ns() // 1_000_000)
+        self.open.add(passage)
+        return passage
+
     def keep_alive(self) -> None:
         """Called now and then, so that the many short connections are spared it."""
         for passage in self.open:
@@ -46,25 +53,26 @@ class Passages:
         self.endings.write()
 
 
-class Passage:
+class Passage(Struct, eq=False, gc=False):
     """Its ending is recorded when its `with` block is left, or at `close`."""
 
-    __slots__ = (
-        *("_all", "_before", "_guard", "_started_ms", "_task"),
-        *("caller", "claimed", "client", "hop", "route", "server"),
-    )
+    _all: Passages
+    _log: AuditLog
+    route: Route
+    series: Series
+    _id: str
+    _started_ms: int
+    claimed: Connection | None = None  # another name that the client asked the server for
+    client: Stream | None = None
+    server: Stream | None = None
+    hop: Hop | None = None
+    _sent_before: int = 0
+    _received_before: int = 0
+    _task: Task | None = None
 
-    def __init__(self, passages: Passages, guard: Guard, route: Route, caller: Caller) -> None:
-        self.route, self.caller = route, caller
-        self.claimed: Connection | None = None  # another name that the client asked the server for
-        self.client: Stream | None = None
-        self.server: Stream | None = None
-        self.hop: Hop | None = None
-        self._all, self._guard = passages, guard
-        self._started_ms = time.time_ns() // 1_000_000
-        self._before = (0, 0)
-        self._task: Task | None = None
-        passages.open.add(self)
+    @property
+    def caller(self) -> Caller:
+        return replace(self.series.caller, connection=self._id)
 
     def __enter__(self) -> Self:
         self._task = self._all.loop.task
@@ -80,13 +88,13 @@ class Passage:
             return
         passages.open.remove(self)
         if server:
-            sent, received = server.sent - self._before[0], server.received - self._before[1]
+            sent, received = server.sent - self._sent_before, server.received - self._received_before
         elif not failure:
             failure = "netguard stopped before it had connected"
-        ending = Ending(self._started_ms, sent, received, failure, time.time_ns() // 1_000_000)
-        passages.endings.add(self._guard.log, self.route.decision, self.caller, ending)
+        ending = Ending(self._started_ms, sent, received, failure, time.time_ns() // 1_000_000, self._id)
+        passages.endings.add(self._log, self.series, ending)
         if passages.metrics:
-            passages.metrics.count_ending(self.caller, sent, received, failure is not None)
+            passages.metrics.count_ending(self.series.caller, sent, received, failure is not None)
 
     def close(self, failure: str | None = None) -> None:
         """From outside the task that serves it, if any does yet. Its client is reset."""
@@ -102,7 +110,7 @@ class Passage:
 
     def count(self, server: Stream, unread: int = 0) -> None:
         """What this stream carries from now on belongs to this passage."""
-        self.server, self._before = server, (server.sent, server.received - unread)
+        self.server, self._sent_before, self._received_before = server, server.sent, server.received - unread
 
     async def connect(self, first: str | None = None) -> Stream:
         """To the first hop that answers, starting with the address `first` if it is one of them. Raises Unreachable."""
@@ -111,13 +119,14 @@ class Passage:
         loop, hops = self._all.loop, self.route.hops
         if first and len(hops) > 1:
             hops = tuple(sorted(hops, key=lambda hop: hop[0] != first))
-        deadline = loop.now + self._all.connect_seconds
-        failure = None
+        started, failure = loop.now, None
         for hop in hops:
             server = None
             try:
                 server = Stream(loop, start_connect(hop))
-                await server.connected(deadline if hop is hops[-1] else min(deadline, loop.now + ATTEMPT_SECONDS))
+                if not server.is_connected():
+                    deadline = started + self._all.connect_seconds
+                    await server.connected(deadline if hop is hops[-1] else min(deadline, loop.now + ATTEMPT_SECONDS))
             except BaseException as error:
                 if server:
                     server.close()
@@ -125,7 +134,8 @@ class Passage:
                     raise
                 failure = error.with_traceback(None)
             else:
-                self.server, self.hop, self._before = server, hop, (0, 0)
+                self.server, self.hop = server, hop
+                self._sent_before = self._received_before = 0
                 return server
         raise Unreachable(self.route.destination, failure or OSError(self.route.unresolved))
 

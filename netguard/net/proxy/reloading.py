@@ -27,7 +27,7 @@ class LivePolicy:
     def __init__(self, guard: Guard, warn: Callable[[str], None], resolver: Resolver = system_resolver) -> None:
         self.dialler = Dialler(guard, resolver=resolver)
         self.unusable: str | None = None  # why an edit that loads cannot be applied; nothing may then pass
-        self.reloads = 0
+        self.reloads = self.looks = 0
         self._warn, self._resolver = warn, resolver
         self._checked = 0.0
         self._pace = paths.Pace()
@@ -47,9 +47,11 @@ class LivePolicy:
         if now == self._checked:
             return False
         self._checked = now
-        if not self._load and self._pace.is_due() and self._is_due():
-            self._load = _Load(self.guard, self._resolver)
-            self._load.wait_if_quick()
+        if self._pace.is_due():
+            self.looks += 1
+            if not self._load and self._is_due():
+                self._load = _Load(self.guard, self._resolver)
+                self._load.wait_if_quick()
         if not self._load or self._load.is_alive():
             return False
         load, self._load = self._load, None

@@ -1,6 +1,7 @@
 """Accepting clients, as many as there is room for, and letting go of them at the end."""
 
 import contextlib
+import functools
 import os
 import socket
 import sys
@@ -60,7 +61,7 @@ class Server:
                     return
                 sock = socket.SocketType(family, socket.SOCK_STREAM, 0, fd)
                 sock.setblocking(False)
-                self._loop.spawn(self._serve(Stream(self._loop, sock, peer[:2]), handler))
+                self._loop.spawn(self._serve(Stream(self._loop, sock, peer=peer[:2]), handler))
 
         watch.on_readable(accept)
         return watch
@@ -124,9 +125,7 @@ class Server:
     def _caller_at(self, client: Stream) -> Caller:
         if self.caller.source != "proxy":
             return self.caller
-        written = client.peer[0]
-        address = hosts.canonical_address(written) if ":" in written else written
-        return replace(self.caller, client_address=address)
+        return _coming_from(self.caller, client.peer[0])
 
     async def _serve(self, client: Stream, handler: Handler) -> None:
         try:
@@ -164,6 +163,11 @@ class Server:
         await self._loop.sleep(0.2)
         if accept and watch.sock.fileno() >= 0:
             watch.on_readable(accept)
+
+
+@functools.lru_cache(1024)
+def _coming_from(caller: Caller, address: str) -> Caller:
+    return replace(caller, client_address=hosts.canonical_address(address))
 
 
 def _tune(listener: socket.socket, client_speaks_first: bool) -> None:

@@ -46,5 +46,5 @@ class Spares:
 
 
 def _key(passage: Passage, hop: Hop) -> object:
-    destination, caller = passage.route.destination, passage.caller
+    destination, caller = passage.route.destination, passage.series.caller
     return destination.host, destination.port, hop, caller.client, caller.client_address

@@ -5,9 +5,9 @@ import os
 import socket
 import struct
 from collections.abc import Callable
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
-from netguard.net.proxy.loop import Loop, Watch, pause
+from netguard.net.proxy.loop import Watch, pause
 from netguard.net.proxy.reading import Incomplete
 
 T = TypeVar("T")
@@ -20,16 +20,13 @@ _PROBE_AFTER = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEE
 _NO_LINGER = struct.pack("hh" if os.name == "nt" else "ii", 1, 0)
 
 
-class Stream(Watch):
-    __slots__ = ("_is_kept_alive", "drained", "peer", "received", "sent")
-    has_said_goodbye = True  # only TLS can tell an end from a cut
-
-    def __init__(self, loop: Loop, sock: socket.SocketType, peer: tuple[str, int] = ("", 0)) -> None:
-        Watch.__init__(self, loop, sock)
-        self.peer = peer  # its address and port, if it came to us
-        self.sent = self.received = 0
-        self.drained = False  # the peer has finished, and all that it sent was passed on
-        self._is_kept_alive = False
+class Stream(Watch, eq=False, gc=False):
+    peer: tuple[str, int] = ("", 0)  # its address and port, if it came to us
+    sent: int = 0
+    received: int = 0
+    drained: bool = False  # the peer has finished, and all that it sent was passed on
+    _is_kept_alive: bool = False
+    has_said_goodbye: ClassVar[bool] = True  # only TLS can tell an end from a cut
 
     @property
     def wire(self) -> "Stream":
@@ -45,12 +42,15 @@ class Stream(Watch):
         self.received += len(data)
         return data
 
-    async def connected(self, deadline: float) -> None:
+    def is_connected(self) -> bool:
+        """A server on this machine has answered as soon as it is dialled."""
         try:
-            self.sock.getpeername()  # a server on this machine has answered already
-            return
+            self.sock.getpeername()
         except OSError:
-            pass
+            return False
+        return True
+
+    async def connected(self, deadline: float) -> None:
         await self._writable(deadline)
         if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             raise OSError(code, os.strerror(code))

@@ -1,7 +1,9 @@
 """A connection that is carried unread, but for the name that the client's first message asks for."""
 
+import functools
+
 from netguard.errors import EgressDenied
-from netguard.model import Channel, Connection, Destination, Fault, Reason
+from netguard.model import Caller, Channel, Connection, Destination, Fault, Reason
 from netguard.net.proxy import http, tls
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.passage import Passage
@@ -17,28 +19,50 @@ def read_claimed_host(data: bytes) -> str | None:
     return http.read_named_host(data) if http.is_request(data) else None
 
 
-async def carry(gate: Gate, client: Stream, passage: Passage, data: bytes, go: bytes) -> None:
-    """`data` is what the client sent early, and `go` tells it that the tunnel is open.
+async def carry(
+    gate: Gate,
+    client: Stream,
+    destination: Destination,
+    caller: Caller,
+    data: bytes,
+    go: bytes,
+    opened: Passage | None = None,
+) -> None:
+    """`data` is what the client sent early, `go` tells it that the tunnel is open, and `opened` was admitted before.
 
-    Raises Unreachable only while the client still waits for its answer.
+    Raises EgressDenied or Unreachable only while the client still waits for its answer.
     """
-    with passage:
+    with opened or await gate.admit(destination, caller) as passage:
         passage.client = client
         server = await passage.connect()
-        relay = Relay(client, server, gate.pipes, gate.idle_seconds)
         try:
-            relay.down.start(go + await passage.ask_upstream(server) if passage.route.upstream else go)
+            if passage.route.upstream:
+                go += await passage.ask_upstream(server)
         except BaseException:
             server.close()
             raise
+        relay = Relay.between(client, server, gate.pipes, gate.idle_seconds)
         try:
-            relay.up.start(await _vet_opening(gate, passage, client, data or await relay.first_bytes()))
-            await relay.finish()
+            relay.start(server, client, go)
+            if not data:
+                relay.start(client, server, screen=functools.partial(_is_as_admitted, gate, destination))
+                data = await relay.finish()
+            if data:
+                relay.start(client, server, await _vet_opening(gate, passage, client, data))
+                await relay.finish()
         except (EgressDenied, OSError):
             pass  # closing an unfinished relay resets both peers
         finally:
             relay.close()
             server.close()
+
+
+def _is_as_admitted(gate: Gate, destination: Destination, data: bytes) -> bool:
+    """Whether the client's first bytes leave nothing to vet, as they mostly do."""
+    try:
+        return read_claimed_host(data) in (None, destination.host) and not gate.credentials.secrets
+    except Exception:  # vetting meets the same, and a crash there ends that connection alone
+        return False
 
 
 async def _vet_opening(gate: Gate, passage: Passage, client: Stream, data: bytes) -> bytes:
