@@ -75,7 +75,8 @@ class Guard:
         With `follow`, an edit to the policy holds from the next decision on. `allow` and `mode` change the user's
         layer for this guard alone. Each workspace file that `project_files` holds or collects goes on tightening.
         """
-        options = Options(path, env, None, tuple(allow), mode, project_files)
+        entries = (allow,) if isinstance(allow, str) else tuple(allow)
+        options = Options(path, env, None, entries, mode, project_files)
         if follow and not (allow or mode) and (remote := _inside_a_run(options)):
             return cast(Self, remote)
         return cls(options, follow)._unless_broken()
@@ -215,6 +216,9 @@ class Guard:
         """
         from netguard.decorating import guarded, parameter_names
         from netguard.scan.tools import can_read, name_arguments
+
+        if not isinstance(name, str):
+            raise TypeError('give the tool\'s name, as in `@guard.tool("bash")`')
 
         def check(arguments: dict[str, object]) -> Decision:
             return self.check(name, name_arguments(name, arguments, self._current().scanner.settings))

@@ -240,3 +240,11 @@ def test_a_gap_passes_inside_a_run_that_would_load_this_very_policy(guard_with, 
         assert "netguard run" not in check(plain, env={**os.environ, **moved}).message
     (tmp_path / ".netguard.yml").write_text("v: 1\naddDeny: [a.example]")
     assert not check(wrapped).blocked and check(f"cd / && {wrapped}").blocked
+
+
+def test_two_slips_in_calling_the_guard_are_not_silent(guard_with, home):
+    guard = guard_with("mode: enforce")
+    with pytest.raises(TypeError, match="the tool's name"):
+        guard.tool(lambda line: line)
+    one_entry = Guard.load(env={"NETGUARD_HOME": str(home)}, allow="a.example")
+    assert not one_entry.check("bash", {"command": "curl a.example"}).blocked

@@ -38,6 +38,9 @@ def head_file(spool: Path, state: Path) -> Path:
 
 
 class Spool:
+    _file: io.FileIO | None = None  # `__del__` may also meet an object that was never set up, as in a failed copy
+    _head_file: io.FileIO | None = None
+
     def __init__(self, path: Path, state: Path, limit: int, access_like: Path | None = None) -> None:
         """It is rotated at `limit` bytes. A first file gets the mode and group of `access_like`."""
         self.path = path
@@ -48,8 +51,6 @@ class Spool:
         self._limit = limit
         self._access_like = access_like
         self._mutex = threading.Lock()
-        self._file: io.FileIO | None = None
-        self._head_file: io.FileIO | None = None
         self._identity = (0, 0)
         self._last_link: Link | None = None  # of this writer's last line
         self._last_bytes = b""  # the end of that line

@@ -95,18 +95,20 @@ class Gate:
         return self.current().preview((question,), caller).rulings[0]
 
     def is_decided_by_request(self, destination: Destination, caller: Caller) -> bool:
-        return self.needs_reading(destination, self.preview(Connection(destination, inspected=True), caller))
-
-    def needs_reading(self, destination: Destination, ruling: Ruling) -> bool:
-        """For an entry that depends on the requests, or for a credential. `ruling` is on the inspected connection."""
-        if not ruling.by_request and not (self.credentials.secrets and self.credentials.for_host(destination)):
+        """For an entry that depends on the requests, or for a credential."""
+        precedent = self._precedent(destination, caller)
+        if precedent and precedent.needs_no_reading:
             return False
-        return ruling.verdict is not Verdict.DENIED or ruling.outcome is not Outcome.BLOCKED
+        ruling = self.preview(Connection(destination, inspected=True), caller)
+        if ruling.by_request or (self.credentials.secrets and self.credentials.for_host(destination)):
+            return ruling.verdict is not Verdict.DENIED or ruling.outcome is not Outcome.BLOCKED
+        if precedent:
+            precedent.needs_no_reading = True
+        return False
 
-    async def admit(self, destination: Destination, caller: Caller, foreseen: Ruling | None = None) -> Passage:
-        """Decide and record. Raises EgressDenied. `foreseen` is this connection's preview, if one was just made."""
-        self.current()
-        if precedent := self._precedents.find(destination, caller, self.policy.looks):
+    async def admit(self, destination: Destination, caller: Caller) -> Passage:
+        """Decide and record. Raises EgressDenied."""
+        if precedent := self._precedent(destination, caller):
             connection, series = next(self._ids), precedent.series
             try:
                 if self.loop.is_busy:
@@ -118,12 +120,41 @@ class Gate:
             else:
                 self._tell(series.decision, series.caller)
                 return self.passages.start(precedent.log, precedent.route, series, connection)
-        return await self._admit_anew(destination, caller, foreseen)
+        return await self._admit_anew(destination, caller)
 
-    async def _admit_anew(self, destination: Destination, asker: Caller, foreseen: Ruling | None) -> Passage:
+    def admit_name(self, destination: Destination, caller: Caller) -> None:
+        """Decide and record a name that is not dialled. Raises EgressDenied."""
+        caller = replace(caller if caller.connection else self.identify(caller), approved=None)  # that was for another
+        self._heed(self.current().decide([Connection(destination)], caller), caller)
+
+    def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
+        """Record a fault. Raises EgressDenied, unless it is not `firm` and the mode is audit."""
+        caller = caller if caller.connection else self.identify(caller)
+        self._heed(self.current().decide([fault], caller, firm=firm), caller)
+
+    def record(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
+        """For a fault that has ended the connection already."""
+        with contextlib.suppress(EgressDenied):
+            self.judge(fault, caller, firm=firm)
+
+    def explain_missing_authority(self, destination: Destination) -> None:
+        """For a connection that is carried unread, or refused, though the policy wants its requests read."""
+        if destination.port not in (22, 80) and not self.decryptor_for(destination):
+            remedy = "start the run again" if self.cwd else "set `proxy.authority`"
+            self.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
+
+    def close(self) -> None:
+        self.passages.close()
+        self.pipes.close()
+
+    def _precedent(self, destination: Destination, caller: Caller) -> Precedent | None:
+        self.current()
+        return self._precedents.find(destination, caller, self.policy.looks)
+
+    async def _admit_anew(self, destination: Destination, asker: Caller) -> Passage:
         caller = self.identify(asker)
         self._vet_caller(caller, destination)
-        is_asked = self.ask and _wants_approval(foreseen or self.preview(Connection(destination), caller))
+        is_asked = self.ask and _wants_approval(self.preview(Connection(destination), caller))
         if self.ask and is_asked:
             caller = await self.ask(destination, caller)
         reloads = self.policy.reloads
@@ -156,31 +187,6 @@ class Gate:
         self.current()
         is_same = self.policy.dialler.dialled(destination) == name  # an edit may have changed the upstream proxy
         return addresses if is_same else ()
-
-    def admit_name(self, destination: Destination, caller: Caller) -> None:
-        """Decide and record a name that is not dialled. Raises EgressDenied."""
-        caller = replace(caller if caller.connection else self.identify(caller), approved=None)  # that was for another
-        self._heed(self.current().decide([Connection(destination)], caller), caller)
-
-    def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
-        """Record a fault. Raises EgressDenied, unless it is not `firm` and the mode is audit."""
-        caller = caller if caller.connection else self.identify(caller)
-        self._heed(self.current().decide([fault], caller, firm=firm), caller)
-
-    def record(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:
-        """For a fault that has ended the connection already."""
-        with contextlib.suppress(EgressDenied):
-            self.judge(fault, caller, firm=firm)
-
-    def explain_missing_authority(self, destination: Destination) -> None:
-        """For a connection that is carried unread, or refused, though the policy wants its requests read."""
-        if destination.port not in (22, 80) and not self.decryptor_for(destination):
-            remedy = "start the run again" if self.cwd else "set `proxy.authority`"
-            self.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
-
-    def close(self) -> None:
-        self.passages.close()
-        self.pipes.close()
 
     def _heed(self, decision: Decision, caller: Caller) -> None:
         for warning in decision.warnings:

@@ -18,6 +18,7 @@ class Precedent(Struct, gc=False):
     series: Series
     answer: Answer
     until: float  # on the loop's clock; then the name is looked up again, and the records are built anew
+    needs_no_reading: bool = False  # known to be so
     checked: int = -1  # the look at the policy's files after which its answer was found to hold
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.errors import NetguardError, cause
-from netguard.model import Caller, Connection, Destination, Fault, Reason
+from netguard.model import Caller, Destination, Fault, Reason
 from netguard.net.proxy import greeting, http, opening
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.loop import Watch
@@ -96,12 +96,11 @@ class Server:
         `serve_redirected`, and must be closed if no client comes.
         """
         gate = self.gate
-        foreseen = gate.preview(Connection(destination, inspected=True), caller)
-        if gate.needs_reading(destination, foreseen):
+        if gate.is_decided_by_request(destination, caller):
             return None
         if gate.has_upstream_for(destination):
             return None  # plain HTTP takes another way than a tunnel
-        passage = await gate.admit(destination, caller, None if foreseen.by_request else foreseen)
+        passage = await gate.admit(destination, caller)
         try:
             await passage.connect(first)
         except Unreachable as error:
