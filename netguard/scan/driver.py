@@ -79,6 +79,12 @@ def _front_end(language: str) -> ModuleType:
     return importlib.import_module(f"netguard.scan.languages.{language}")
 
 
+def _is_same_run(old: Invocation, new: Invocation) -> bool:
+    if (old.argv, old.cwd, old.stdin) != (new.argv, new.cwd, new.stdin):
+        return False
+    return all(old.env.get(name) == new.env.get(name) for name in new.env.names_set_by_the_call())
+
+
 class Scan(Reporter):
     def __init__(
         self, dispatcher: Dispatcher, workspace: Workspace, budget: Budget, registries: Mapping[str, Sequence[str]]
@@ -97,6 +103,7 @@ class Scan(Reporter):
         self._sources = 0  # how many sources are open; only the outermost one is the call's own text
         self.file = _CALL_TEXT  # the innermost one that is running
         self._files: list[str | None] = []  # the names of all that are, outermost first
+        self._running_scripts: list[tuple[str, Invocation]] = []  # each with its language
         self._probing: str | None = None  # the running script whose computed commands are routine
         self._project_pool = Pool(_PROJECT_STEPS)
 
@@ -292,13 +299,19 @@ class Scan(Reporter):
             self.origins.enter_script(path)
         if language is None and (shebang := _SHEBANG.match(known_prefix(text))):
             return self.run(invocation.running(*shebang[1].split(), *invocation.argv))
+        language = language or _BY_EXTENSION.get(os.path.splitext(path)[1].lower(), "bash")
+        alike = [one for its_language, one in self._running_scripts if its_language == language]
+        if not self.workspace.changes and any(_is_same_run(one, invocation) for one in alike):
+            return UNKNOWN  # as after `exec sudo "$0" "$@"`: it can find nothing that the running one does not
         if self._files.count(name) > 2 * _TIMES_OPEN:  # once for its first line, and once for its interpreter
             raise NestedTooDeeply("a script that runs itself")
         outer = self._probing
         self._probing = name if generated.probes_for_tools(self.workspace, path, invocation.cwd) else None
+        self._running_scripts.append((language, invocation))
         try:
-            return self.code(language or _BY_EXTENSION.get(os.path.splitext(path)[1].lower(), "bash"), text, invocation)
+            return self.code(language, text, invocation)
         finally:
+            self._running_scripts.pop()
             self._probing = outer
 
     def _note_script(self, name: str) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from netguard.scan import clues, options, outlines, roles
+from netguard.scan.budget import MAX_SOURCE
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
@@ -49,7 +50,8 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
     if "/" in program and _is_own_script(scan, invocation, rule):
         with scan.watch() as watch:
             output = scan.script(invocation)
-        if watch.reached or scan.workspace.read(program, invocation.cwd) not in (None, BINARY):
+        is_too_large = scan.workspace.size(program, invocation.cwd) > MAX_SOURCE  # such as a PHP archive
+        if watch.reached or not (is_too_large or scan.workspace.read(program, invocation.cwd) in (None, BINARY)):
             return output
         if rule and _is_likely_a_namesake(program, rule):
             rule = None
@@ -114,7 +116,7 @@ def _launches_an_installed_program(scan: Scan, invocation: Invocation) -> bool:
     workspace, cwd = scan.workspace, invocation.cwd
     if not workspace.is_in_tree(f"{cwd}/bin") or any(workspace.exists(mark, cwd) for mark in _MARKS_AN_INSTALLATION):
         return True
-    return "Gem.bin_path" in (workspace.read(invocation.argv[0], cwd) or "")
+    return "Gem.bin_path" in (workspace.read_large(invocation.argv[0], cwd) or "")
 
 
 def _apply(scan: Scan, rule: Rule, invocation: Invocation, has_urls: bool) -> str:

@@ -19,7 +19,7 @@ FILES = {
     "bundle.js": "let a = 1;\n" * 200_000,
     "big.py": "a = 1\n" * 400_000,
     "endless.sh": ENDLESS,
-    "self.sh": "bash self.sh; bash self.sh; bash self.sh\n",
+    "self.sh": "bash self.sh a$1; bash self.sh b$1; bash self.sh c$1\n",
     "doubling.py": "a = 'ab'\n" + "a = a + a\n" * 60,
 }
 

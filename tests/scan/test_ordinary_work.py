@@ -403,3 +403,9 @@ def test_a_request_after_a_long_computation_is_found(tmp_path):
         A,
         "b.example.com:443",
     }
+
+
+@pytest.mark.parametrize(("key", "expected"), [("$id", set()), ("$ref", {"a.example.com:443"})])
+def test_the_name_of_a_schema_is_not_fetched_but_a_reference_may_be(tmp_path, key, expected):
+    source = f"require('schema-tool').compile({{'{key}': 'https://a.example.com/schema.json'}})"
+    assert found(scan(source, tmp_path, "javascript")) == expected

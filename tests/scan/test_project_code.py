@@ -197,3 +197,14 @@ def test_importing_a_committed_module_runs_none_of_its_commands(tmp_path):
     )
     assert found(scan("python -c 'import notes'", tmp_path)) == set()
     assert found(scan("python -c 'import notes; notes.up()'", tmp_path)) == {A}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"), [("./tools/fixer run", set()), ("./tools/curl https://a.example.com", {A})]
+)
+def test_a_committed_archive_that_is_too_large_to_read_is_like_an_installed_program(tmp_path, command, expected):
+    archive = "#!/usr/bin/env php\n<?php\n" + "// packed\n" * 220_000
+    commit(tmp_path, {"tools/fixer": archive, "tools/curl": archive})
+    assert found(scan(command, tmp_path)) == expected
+    write(tmp_path, {"tools/fixer": f"{archive}\n"})
+    assert found(scan("./tools/fixer run", tmp_path)) == {"gap"}

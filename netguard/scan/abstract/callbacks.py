@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from netguard.scan.abstract import libraries, operations
 from netguard.scan.abstract.joining import derived, fingerprint
 from netguard.scan.abstract.machine import Machine
-from netguard.scan.abstract.objects import Bound, Call, Class, Function, Native, Ref, Seq, Table, Value
+from netguard.scan.abstract.objects import OFF, Bound, Call, Class, Function, Native, Ref, Seq, Table, Value
 from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.values import UNKNOWN
 
@@ -34,6 +34,9 @@ def hand_over(machine: Machine, name: str, arguments: Call, result: Value) -> Va
         elif type(value) is Table and value.kind == "dict":
             for inner in [one for one in value.entries.values() if type(one) is Function]:
                 call_back(machine, inner, Call((), {}, result))
+        elif type(value) is Table and value.kind == "instance" and not value.cls:  # it may set any of these options
+            for key in [key for key, inner in value.entries.items() if inner is OFF]:
+                machine.memory.store(value, key, UNKNOWN)
         elif is_callable(machine, value):
             found = _call_with_neighbours(machine, name, value, position, arguments)
             if found is not ABSENT:

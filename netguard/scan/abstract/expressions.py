@@ -9,7 +9,7 @@ from netguard.scan.abstract import foreign, operations
 from netguard.scan.abstract.conversions import truth, wrap
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.machine import Machine
-from netguard.scan.abstract.objects import Call, Ref, Seq, Table, Unset, Value, assumed, is_number
+from netguard.scan.abstract.objects import OFF, Call, Off, Ref, Seq, Table, Unset, Value, assumed, is_number
 from netguard.scan.alternatives import ABSENT, OneOf, is_hole, options
 from netguard.scan.values import OPAQUE, UNKNOWN
 
@@ -53,11 +53,13 @@ class Expressions(Machine):
             scope = scope.parent
         return self.global_name(name)
 
-    def decide(self, test: ast.expr) -> bool | None:
+    def decide(self, test: ast.expr) -> bool | Off | None:
         """A condition's outcome. A flag, or a comparison with anything but a scheme or a type, may go either way."""
         value = self.run(test)
         if self.picks_branches:
             return self.truth(value)
+        if type(value) is Off:
+            return OFF
         while isinstance(test, ast.UnaryOp):
             test = test.operand
         if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq):
@@ -252,7 +254,8 @@ class Expressions(Machine):
     def otherwise(self, value: Value, kept: list[Value], operand: ast.expr, settled: bool) -> Value:
         """`operand` replaces the alternatives of `value` that are not `kept`."""
         if settled:
-            self.rule_out(lambda: self.run(operand))
+            if value is not OFF:
+                self.rule_out(lambda: self.run(operand))
             return value
         return join(*kept, self.memory.maybe(lambda: self.run(operand))) if kept else assumed(self.run(operand), value)
 
@@ -260,6 +263,8 @@ class Expressions(Machine):
         values = [self.run(side) for side in (node.left, *node.comparators)]
         if len(values) > 2:
             return UNKNOWN
+        if type(node.ops[0]) is ast.In and not self.picks_branches and self.lacks_switch(values[1], values[0]):
+            return OFF
         compare = operations.compare_exactly if self.picks_branches else operations.compare
         found = lift(functools.partial(compare, type(node.ops[0])), *values)
         return UNKNOWN if type(found) is OneOf else found
@@ -268,7 +273,8 @@ class Expressions(Machine):
         decided = self.decide(node.test)
         if decided is None:
             return self.either([lambda: self.run(node.body), lambda: self.run(node.orelse)])
-        self.rule_out(lambda: self.run(node.orelse if decided else node.body))
+        if decided is not OFF:
+            self.rule_out(lambda: self.run(node.orelse if decided else node.body))
         return self.run(node.body if decided else node.orelse)
 
     def _namedexpr(self, node: ast.NamedExpr) -> Value:

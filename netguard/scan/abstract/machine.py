@@ -148,6 +148,7 @@ class Machine(Importers):
 
     def _any_member(self, table: Table) -> Value:
         names = [name for holder in (table, *(table.cls.lineage() if table.cls else ())) for name in holder.entries]
+        self.charge_items(2 * len(names))
         found = join(*[self.own_member(table, name) for name in names])
         return UNKNOWN if found is ABSENT else found
 

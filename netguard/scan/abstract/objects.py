@@ -54,6 +54,15 @@ class Passed(str):
     __slots__ = ()
 
 
+class Off(int):
+    """False because a script's command line lacks a switch. What it guards is skipped, even in new code."""
+
+    __slots__ = ()
+
+
+OFF: Off = Off()
+
+
 class Seq:
     """A list, tuple, set, queue or generator. The items from `firm` on may each be missing, repeated or moved."""
 

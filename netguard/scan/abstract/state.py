@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from netguard.scan.abstract import subcommands
 from netguard.scan.abstract.memory import Memory
 from netguard.scan.abstract.objects import Call, Function, Scope, Seq, Table, Unit, Unset, Value
-from netguard.scan.alternatives import OneOf, options
+from netguard.scan.alternatives import ABSENT, OneOf, options
 from netguard.scan.budget import ITEMS_PER_STEP, BudgetSpent
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -161,6 +161,25 @@ class State:
             return UNKNOWN
         found = self.variables.entries.get(name, self.invocation.env.get(name))
         return Unset(OPAQUE if is_secret_name(name) or name.endswith("PORT") else UNKNOWN) if found is None else found
+
+    @property
+    def given_words(self) -> list[str] | None:
+        """The arguments of a script that is a file. None unless all are known."""
+        arguments = self.arguments()
+        words = arguments.items[1:]
+        is_exact = arguments.firm is None and all(type(word) is str and is_known(word) for word in words)
+        return words if is_exact and self.main.unit.path else None
+
+    def lacks_switch(self, words: Value, switch: Value) -> bool:
+        """For `"--push" in sys.argv`: this list is the script's command line, which does not have that word."""
+        if not (type(switch) is str and switch.startswith("-") and is_known(switch) and type(words) is Seq):
+            return False
+        given, listed = self.given_words, words.items
+        if given is None or words.firm is not None or words.taken is not ABSENT or switch in listed:
+            return False
+        before = listed[: max(len(listed) - len(given), 0)]
+        names_the_script = bool(before) and before[-1] in (self.invocation.argv[0], self.main.unit.path)
+        return listed[len(before) :] == given and (names_the_script or (bool(given) and not before))
 
     def arguments(self) -> Seq:
         """The script's name and arguments, as the program has left them."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import fingerprint, join, widen
 from netguard.scan.abstract.memory import Trail
-from netguard.scan.abstract.objects import Seq, Table, Value, is_number
+from netguard.scan.abstract.objects import OFF, Seq, Table, Value, is_number
 from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.values import OPAQUE, UNKNOWN
@@ -161,12 +161,14 @@ class Statements(Expressions):
     def _if(self, node: ast.If) -> int:
         decided = self.decide(node.test)
         if decided is not None:
-            self.rule_out(functools.partial(self.block, node.orelse if decided else node.body))
+            if decided is not OFF:
+                self.rule_out(functools.partial(self.block, node.orelse if decided else node.body))
             return self.block(node.body if decided else node.orelse)
         ways = [functools.partial(self.block, node.body)]
         while len(node.orelse) == 1 and isinstance(inner := node.orelse[0], ast.If):  # chains run to hundreds
             node = inner
-            if self.decide(node.test) is not False or not self.picks_branches:
+            decided = self.decide(node.test)
+            if decided is not OFF and (decided is not False or not self.picks_branches):
                 ways.append(functools.partial(self.block, node.body))
         return self.branches([*ways, functools.partial(self.block, node.orelse)])
 

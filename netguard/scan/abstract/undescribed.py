@@ -38,7 +38,8 @@ _URL_NAME = re.compile(r"(?:^|_|base|api|server)(?:ur[li]|endpoint|dsn|connectio
 _HOST_NAME = re.compile(r"(?:host|host_?name|server|address|broker|node|contact_?point)s?$", re.I)
 _PROSE_NAME = re.compile(
     r"header|body|data|json|param|text|content|message|descr|title|refer|origin|redirect|callback|namespace|schema"
-    r"|issuer|audience|scope|help|default|label|href|link|home|doc|prompt|caption|comment|summary|subject|placeholder|licen[sc]e",
+    r"|issuer|audience|scope|help|default|label|href|link|home|doc|prompt|caption|comment|summary|subject|placeholder|licen[sc]e"
+    r"|^[$@]id$",
     re.I,
 )
 

@@ -78,7 +78,7 @@ def run_file(scan: Scan, language: str, invocation: Invocation) -> str:
     if path in ("-", "/dev/stdin"):
         return run_stdin(scan, language, invocation)
     output = scan.script(invocation, language)
-    if not is_known(path) or scan.workspace.read(path, invocation.cwd) is None:
+    if not is_known(path) or not scan.workspace.is_file(path, invocation.cwd):
         return programs.unknown_program(scan, invocation)
     return output
 

@@ -1,7 +1,7 @@
 """Control flow. Every branch counts, whatever its condition; a condition only says how often a loop runs.
 
 The project's own code is the exception. There a branch that surely does not run is skipped, so that `./dev.sh test`
-is not refused for what `./dev.sh deploy` would do.
+is not refused for what `./dev.sh deploy` would do. In any other script that holds only where the command line decides.
 """
 
 import functools
@@ -20,6 +20,7 @@ from netguard.scan.values import OPAQUE, is_open
 
 MAX_PASSES = 4 * MAX_ALTERNATIVES  # of nested loops together
 _STABLE_PASSES = 8
+_FEW_PASSES = 8
 _UNROLLED_STEPS = 50_000  # a `while` loop that has cost more is summarised from there on
 
 
@@ -33,8 +34,9 @@ class Flow:
         run = self._shell.run
         (condition, body), *rest = command.clauses
         otherwise = If(rest, command.otherwise) if rest else command.otherwise
+        picks = self._shell.picks_branch(condition)
         status = run(condition)
-        if status is not None and self._shell.scan.in_project_code:
+        if status is not None and picks:
             run(body if status else otherwise)
         elif status and _is_match(condition):  # what is set from its groups is then set for certain
             self._shell.branch(lambda: run(otherwise))
@@ -46,13 +48,15 @@ class Flow:
         """The steps of `a && b || c` run for certain as long as each outcome is known. The rest may or may not run."""
         run, rest = self._shell.run, list(command.rest)
         output = self._variables.raw(OUTPUT)
+        picks = self._shell.picks_branch(command.first)
         status = run(command.first)
         while rest and status is not None:
             is_reached = status == (rest[0][0] == "&&")
-            if not (self._shell.scan.in_project_code or (is_reached and status)):
+            if not (picks or (is_reached and status)):
                 break
             _, step = rest.pop(0)
             if is_reached:
+                picks = picks and self._shell.picks_branch(step)
                 status = run(step)
         if [symbol for symbol, _ in rest] == ["&&", "||"] and _cannot_fail(rest[0][1]):
             self._shell.branches(lambda: run(rest[0][1]), lambda: run(rest[1][1]))
@@ -89,7 +93,7 @@ class Flow:
         readings: list[tuple[set[int], bool]] = []
         shell.for_each_option(lambda: readings.append(self._matching_arms(command)))
         possible = {number for numbers, _ in readings for number in numbers}
-        skips_others = shell.scan.in_project_code and not any(arm.falls_through for arm in arms)
+        skips_others = shell.picks_branch(command) and not any(arm.falls_through for arm in arms)
         drops_others = self._is_option_loop(command)
         outcomes: list[Changes] = []
         for number in range(len(arms)):
@@ -142,7 +146,8 @@ class Flow:
                 return
             outer, self._passes = self._passes, self._passes * max(len(items), 1)
             try:
-                for item in items:
+                is_count = len(lists) == 1 and len(items) > _FEW_PASSES and all(map(str.isdigit, items))
+                for item in self._unless_polling(command.name, items, one_pass) if is_count else items:
                     if is_open(item) or item == OPAQUE or len(lists) > 1:  # it stands for any number of items
                         self._until_stable(functools.partial(one_pass, item))
                     else:
@@ -153,6 +158,22 @@ class Flow:
                 self._passes = outer
 
         self._shell.region("break", loop)
+
+    def _unless_polling(self, counter: str, numbers: list[str], one_pass: Callable[[Plain], None]) -> list[str]:
+        """Run two passes, and give the numbers that are left. If both did the same, any number stands for those."""
+        first, second = (self._effect(functools.partial(one_pass, number), counter) for number in numbers[:2])
+        return [OPAQUE, numbers[-1]] if first is not None and first == second else numbers[2:]
+
+    def _effect(self, one_pass: Callable[[], object], counter: str) -> object:
+        """What a pass reports and leaves in the other variables. None if it may also leave text elsewhere."""
+        shell = self._shell
+        start = len(shell.scan.trail)
+        one_pass()
+        if shell.capturing or shell.scan.workspace.changes or shell.scan.in_project_code:
+            return None
+        shell.scan.budget.charge_items(len(self._variables.values))
+        values = {name: distinct(options(value)) for name, value in self._variables.values.items() if name != counter}
+        return shell.scan.trail[start:], values, [stream.left for stream in shell.inputs.values()]
 
     def run_while(self, command: While) -> None:
         run = self._shell.run

@@ -74,6 +74,10 @@ class Machine(ABC):
         """Run an alias, a function, a builtin or a program."""
 
     @abstractmethod
+    def picks_branch(self, condition: Command) -> bool:
+        """Whether a branch that this condition rules out is skipped."""
+
+    @abstractmethod
     def write(self, text: str) -> None:
         """Print to standard output."""
 

@@ -37,11 +37,15 @@ class Shell(Machine):
         super().__init__(scan, invocation, is_zsh=is_zsh)
         self.flow = Flow(self)
         self._inherited = invocation.env
+        self._arguments_given = invocation.argv[1:]
+        self._switches: conditions.Switches | None = None  # of a script that is a file
         self._calls: list[tuple[int, Sequence[str]]] = []
         self._has_spans = scan.in_call_text
         self._detached = 0  # above zero in text whose offsets are not those of the source
 
     def run_script(self, source: str) -> str:
+        if self.scan.file.name and not self.scan.in_project_code:
+            self._switches = conditions.Switches(self.variables, source, self._arguments_given)
         if not self.scan.in_call_text and (startup := self._inherited.get("BASH_ENV")):
             self.for_each_option(lambda: builtins.source(self, [startup]))
         self._run_source(source)
@@ -103,6 +107,9 @@ class Shell(Machine):
             self.write(status)
             return None
         return status
+
+    def picks_branch(self, condition: Command) -> bool:
+        return self.scan.in_project_code or bool(self._switches and self._switches.decide(condition))
 
     def write(self, text: str) -> None:
         if self.capturing and text:

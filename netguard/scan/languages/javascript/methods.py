@@ -6,7 +6,7 @@ from netguard.scan.abstract import containers, operations
 from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import derived, join, lift
-from netguard.scan.abstract.objects import Bound, Call, Class, Function, Native, Ref, Seq, Table, Value, by_name
+from netguard.scan.abstract.objects import OFF, Bound, Call, Class, Function, Native, Ref, Seq, Table, Value, by_name
 from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.languages.javascript import strings
 from netguard.scan.languages.javascript.strings import Method
@@ -166,6 +166,8 @@ def numbered(items: Seq) -> list[tuple[Value, Value]]:
 
 
 def _includes(machine: Expressions, items: Seq, call: Call) -> Value:
+    if not machine.picks_branches and machine.lacks_switch(items, call.get(0)):
+        return OFF
     return operations.compare_exactly(ast.In, call.get(0), items) if machine.picks_branches else UNKNOWN
 
 

@@ -1,7 +1,7 @@
 """`argparse`: each option has what the command line gives it, or else its default.
 
 In the project's own code an option that is not given is off, and a subcommand that is not named does not run. In
-other code both count either way, as every branch does.
+other code both count either way, as every branch does, except for a plain switch that a script is not given.
 """
 
 import itertools
@@ -10,12 +10,13 @@ import re
 from netguard.scan.abstract.conversions import one_text
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import join
-from netguard.scan.abstract.objects import Assumed, Call, Native, Seq, Table, Value, by_name
+from netguard.scan.abstract.objects import OFF, Assumed, Call, Native, Seq, Table, Value, by_name
 from netguard.scan.alternatives import ABSENT
 from netguard.scan.values import UNKNOWN, is_known
 
 _VALUELESS = frozenset({"store_true", "store_false", "store_const", "count", "version", "help"})
 _OPTION = re.compile(r"--?[A-Za-z]\S*")  # argparse takes `-`, `-1` and `-a b` as values
+_TURN_SWITCHES_ON = frozenset({"fromfile_prefix_chars", "parents", "argument_default", "prefix_chars"})
 _WHEN_NOT_GIVEN = {"store_true": False, "store_false": True}
 
 
@@ -64,8 +65,9 @@ class _Words:
 class _Parser:
     """A parser with its groups and subparsers."""
 
-    def __init__(self, machine: Expressions) -> None:
+    def __init__(self, machine: Expressions, settings: Call) -> None:
         self._machine = machine
+        self._has_settings = settings.rest is not ABSENT or not _TURN_SWITCHES_ON.isdisjoint(settings.named)
         self._declared: list[tuple[list[str], Call]] = []  # each with the names of its subcommand, if it has one
         self._defaults: list[tuple[list[str], Call]] = []
         self._subcommands: list[list[str]] = []
@@ -104,17 +106,25 @@ class _Parser:
         switches = {flag for _, one in self._declared if _is_switch(one) for flag in map(one_text, one.args)}
         words = _Words(list(map(one_text, listed)), switches)
         is_exact = machine.picks_branches and own.firm is None and is_known("".join(words.all))
+        has_all_words = not call.values() and self._reads_only_its_words()
         found = Table({}, "instance")
         if is_exact:
             self._choose(words, found)
         for names, declared in self._declared:
             if not is_exact or _is_named(names, words):
-                _add_value(found, declared, words, is_exact=is_exact)
+                is_off = not is_exact and has_all_words and _is_off(declared, words)
+                _add_value(found, declared, words, is_exact=is_exact, is_off=is_off)
         for names, defaults in self._defaults:
             if not is_exact or _is_named(names, words):
                 for name, value in defaults.named.items():
                     machine.memory.add(found, name, value)
         return found
+
+    def _reads_only_its_words(self) -> bool:
+        """`@file` and `set_defaults(**settings)` may turn any switch on."""
+        words = self._machine.given_words
+        has_open_defaults = any(call.rest is not ABSENT for _, call in self._defaults)
+        return words is not None and not has_open_defaults and not self._has_settings
 
     def _choose(self, words: _Words, found: Table) -> None:
         """Take the subcommands out of the operands. argparse ends the program once it has shown the help."""
@@ -128,22 +138,25 @@ class _Parser:
             found.entries[self._chooser] = chosen[0]
 
 
-def parser(machine: Expressions, _: Call) -> Table:
-    return _Parser(machine).as_value([])
+def parser(machine: Expressions, settings: Call) -> Table:
+    return _Parser(machine, settings).as_value([])
 
 
 def _is_named(subcommand: list[str], words: _Words) -> bool:
     return not subcommand or any(name in words.all or not is_known(name) for name in subcommand)
 
 
-def _add_value(found: Table, declared: Call, words: _Words, *, is_exact: bool) -> None:
+def _add_value(found: Table, declared: Call, words: _Words, *, is_exact: bool, is_off: bool) -> None:
     flags = [one_text(flag) for flag in declared.args] or [UNKNOWN]
     many = declared.named.get("nargs") not in (None, "?")
     is_option = flags[0].startswith("-")
     given = words.of_option(flags, many=many) if is_option else words.take_operands(many=many)
     if any(not is_known(word[:1]) for word in words.operands):
         given.append(UNKNOWN)
-    if is_exact and is_option and is_known("".join(flags)) and not words.may_have(flags):
+    value: Value
+    if is_off:
+        value = OFF
+    elif is_exact and is_option and is_known("".join(flags)) and not words.may_have(flags):
         value = _default(declared)
     elif is_option and _takes_a_run_of_words(declared) and (following := words.following(flags)):
         value = Seq(list(following))
@@ -151,6 +164,12 @@ def _add_value(found: Table, declared: Call, words: _Words, *, is_exact: bool) -
         value = _value(declared, given, many=many or declared.named.get("action") == "append")
     name = one_text(declared.named.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
     found.entries[name] = join(found.entries.get(name, ABSENT), value)
+
+
+def _is_off(declared: Call, words: _Words) -> bool:
+    flags = list(map(one_text, declared.args))
+    is_plain = declared.named.get("action") == "store_true" and "default" not in declared.named
+    return is_plain and declared.rest is ABSENT and is_known("".join(flags)) and not words.may_have(flags)
 
 
 def _takes_a_run_of_words(call: Call) -> bool:

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from netguard.model import GapKind
+from netguard.scan.driver import Scan
 from tests.support import found, scan
 
 A, B, C = "a.example.com:80", "b.example.com:80", "c.example.com:80"
@@ -34,8 +35,9 @@ def test_a_committed_script_counts_only_for_the_branches_that_may_run(arguments,
     assert found(scan(f"./dev.sh {arguments}", tmp_path)) == expected
 
 
-def test_every_branch_of_a_new_script_counts(tmp_path):
-    assert found(scan("./dev.sh test", tmp_path, files={"dev.sh": TASKS})) == {A, B, C}
+@pytest.mark.parametrize(("arguments", "expected"), [("test", {C}), ("deploy --publish", {A, B, C}), ("$X", {A, B, C})])
+def test_the_arguments_of_a_new_script_pick_its_branches(arguments, expected, tmp_path):
+    assert found(scan(f"./dev.sh {arguments}", tmp_path, files={"dev.sh": TASKS})) == expected
 
 
 def test_a_committed_file_that_is_sourced_is_the_projects_own(tmp_path):
@@ -59,10 +61,34 @@ def test_a_committed_file_that_is_sourced_is_the_projects_own(tmp_path):
 )
 @pytest.mark.parametrize("separator", [";", "&&", "|"])
 def test_a_command_that_spends_its_budget_ends_alone(heavy, separator, tmp_path):
-    findings = scan(f"{heavy} {separator} curl a.example.com", tmp_path, files={"self.sh": "sh ./self.sh"})
+    findings = scan(f"{heavy} {separator} curl a.example.com", tmp_path, files={"self.sh": "sh ./self.sh a$1"})
     assert found(findings) == {A, "gap"}
     assert GapKind.BUDGET in [gap.kind for gap in findings.gaps]
 
 
 def test_the_lines_after_one_that_cannot_be_read_are_still_decided(tmp_path):
     assert found(scan("echo )\ncurl a.example.com", tmp_path)) == {A, "gap"}
+
+
+def test_a_loop_that_only_polls_is_not_followed_pass_by_pass(tmp_path, monkeypatch):
+    started, run = [], Scan.run
+    monkeypatch.setattr(Scan, "run", lambda self, one: started.append(one.argv[0]) or run(self, one))
+    findings = scan('for i in $(seq 60); do s=$(curl a.example.com); echo "$i $s"; done', tmp_path)
+    assert found(findings) == {"a.example.com:80"} and started.count("curl") < 6
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for i in $(seq 20); do curl h$i.example.com; done",
+        "for i in $(seq 20); do if [ $i = 20 ]; then curl h$i.example.com; fi; done",
+        "n=0; for i in $(seq 20); do n=$((n + 1)); done; curl h$n.example.com",
+        "for i in $(seq 20); do echo h$i.example.com; done | xargs curl",
+        "for i in $(seq 20); do echo h$i.example.com >> list; done; xargs curl < list",
+        "seq 20 | for i in $(seq 10); do read n; read n; curl h$n.example.com; done",
+        "for i in $(seq 20); do sleep 1; done; curl h$i.example.com",
+    ],
+)
+def test_a_loop_whose_passes_differ_still_is(loop, tmp_path):
+    result = found(scan(loop, tmp_path))
+    assert "h20.example.com:80" in result and "gap" not in result
