@@ -54,6 +54,7 @@ def test_no_hook_is_a_problem():
         ("dsh", "netguard.mjs", "other.mjs", "another installation"),
         ("codex", "", "", "untrusted"),
         ("claude", '"timeout"', '"async": true, "timeout"', "does not wait"),
+        ("claude", '"timeout"', '"if": "Bash(git *)", "timeout"', "only some calls"),
         ("gemini", "120000", "5000", "timeout was lowered"),
         ("pi", "block: true", "block: false", "was changed"),
         ("opencode", "const COMMAND = [", "const COMMAND = [[", "is damaged"),

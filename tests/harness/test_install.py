@@ -212,3 +212,11 @@ def test_a_policy_that_was_named_by_hand_is_kept(tmp_path):
     settings("claude", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
     install("claude")
     assert installed("claude").option("--policy") == str(policy)
+
+
+def test_installing_again_keeps_a_status_message_and_drops_what_weakens_the_hook():
+    (change,) = install("claude").edits
+    change.file.write_text(change.after.replace('"timeout"', '"statusMessage": "Checking", "async": true, "timeout"'))
+    install("claude")
+    (entry,) = json.loads(change.file.read_text())["hooks"]["PreToolUse"][0]["hooks"]
+    assert (entry["statusMessage"], "async" in entry) == ("Checking", False)

@@ -96,6 +96,8 @@ def found_in_entry(harness: Harness, entry: Mapping[str, Any], matcher: object, 
             faults.append(f"without `{key}` a hook that fails lets the call through")
     if entry.get("async") is True:
         faults.append("with `async` the call does not wait for the hook")
+    if entry.get("if"):
+        faults.append("with `if` the hook is shown only some calls")
     if windows_shells.is_call(line):
         argv = [windows_shells.powershell(), "-NoProfile", "-Command", line]
         found = Found(argv, windows_shells.words_of_call(line), faults, place)

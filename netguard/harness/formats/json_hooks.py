@@ -79,12 +79,18 @@ def _with_entry(harness: Harness, text: str, event: str, fields: dict[str, Any])
     """An entry keeps its place, and a new one goes last: Codex remembers its trust in hooks by their position."""
     match _entries(parse(text), event):
         case [entry] if sees_every_tool(harness, entry.matcher):
+            fields = fields | _notes_in(entry.fields)
             return text if entry.fields == fields else jsonc.replace(text, entry.place, fields)
     text = _without_entries(text, event)
     item = {"matcher": harness.hooks.matcher, "hooks": [fields]} if harness.hooks.matcher else fields
     if event not in parse(text).get("hooks", {}):
         return _with_value(text, ["hooks", event], [item])
     return jsonc.add(text, ["hooks", event, len(_items(parse(text), event))], item)
+
+
+def _notes_in(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """What was added for people to read. Any other key, such as `async` or `if`, may keep the hook from guarding."""
+    return {key: value for key, value in fields.items() if key in ("statusMessage", "description", "comment")}
 
 
 def _without_entries(text: str, event: str) -> str:
