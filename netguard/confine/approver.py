@@ -82,10 +82,12 @@ def watching() -> Iterator[Approver]:
 
 def _store(question: Question, answer: Answer) -> str | None:
     """Gives the reason if it fails."""
+    # An entry in the file outranks only `ask: ['*']`, and a run does not follow a file that its command can write.
+    needs_grant = question.policy_is_fixed or (question.rule != "ask:*" and str(question.rule).startswith("ask:"))
     scope = {
         Answer.SESSION: changes.Scope(session=question.session),
         Answer.PROJECT: changes.Scope(project=question.project),
-        Answer.ALWAYS: changes.Scope(reason="approved") if question.policy_is_fixed else None,
+        Answer.ALWAYS: changes.Scope(reason="approved") if needs_grant else None,
     }[answer]
     if not question.entry or scope == changes.Scope():
         return f"netguard cannot tell the {answer if question.entry else 'command'}"

@@ -77,13 +77,13 @@ def test_nothing_leaves_before_the_answer_and_once_means_once(lab, server):
     assert [event["scope"] for event in events if event["event"] == "approval"] == ["once", "deny"]
 
 
-@pytest.mark.parametrize("ask", ["*", "a.example.com"])
+@pytest.mark.parametrize("ask", ["'*'", "a.example.com", "{host: a.example.com, project: /}"])
 @pytest.mark.parametrize(
     ("answer", "next_run", "elsewhere"),
     [("session", "unknown", "unknown"), ("project", "hi", "unknown"), ("always", "hi", "hi")],
 )
 def test_a_lasting_answer_holds_as_far_as_it_says(lab, server, ask, answer, next_run, elsewhere):
-    lab.policy(more=f"ask: ['{ask}']")
+    lab.policy(more=f"ask: [{ask}]")
     approver, run = Approver(lab), Run(lab).connect()
     approver.answer(answer)
     assert (run.result(), run.connect().result(), approver.close()) == ("hi", "hi", "")
@@ -97,6 +97,24 @@ def test_always_holds_where_the_run_follows_no_edit(lab, server):
     approver, run = Approver(lab), Run(lab, "--policy", file).connect()
     approver.answer("always")
     assert (run.result(), run.connect().result(), approver.close()) == ("hi", "hi", "")
+
+
+def test_always_outranks_an_entry_that_asks_about_one_program(lab):
+    lab.serve(servers.web(), port=80)
+    lab.policy(more="ask: [{host: a.example.com, program: curl}]")
+    approver, first = Approver(lab), lab.start(NETGUARD, "run", "curl", "-s", "a.example.com")
+    approver.answer("always")
+    assert (first.communicate(timeout=30)[0], approver.close()) == ("GET / ", "")
+    assert lab.run("curl", "-s", "a.example.com").stdout == "GET / "
+
+
+@pytest.mark.parametrize(("host", "output"), [("localhost", "GET / "), ("local.example.com", "")])
+def test_one_yes_reaches_the_hosts_own_server_but_not_through_another_name(lab, host, output):
+    port = lab.serve(servers.web(), host="127.0.0.1").port
+    lab.policy(more=f"ask: ['{host}:{port}']")
+    approver, run = Approver(lab), lab.start(NETGUARD, "run", "curl", "-4s", f"{host}:{port}")
+    approver.answer("once")
+    assert run.communicate(timeout=30)[0] == output
 
 
 def test_a_bad_line_leaves_the_question_open_and_closing_refuses(lab, server):
