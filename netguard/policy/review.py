@@ -30,6 +30,7 @@ def warnings(policy: Policy, now: float) -> list[str]:
         for rule, conditions in index.timed:
             found += _about_expiry(rule, conditions, now)
         found += _about_agents(index.written)
+        found += _about_clients(index.written, policy)
     for index in policy.lists.untrusted:
         file = index.written[0].rule.file or ""
         found.append(f"a project's allow list has no effect until you run `netguard trust {shlex.quote(file)}`")
@@ -43,10 +44,7 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
         if pattern.host.startswith(REGISTRY_PREFIX) and not policy.registries[pattern.host]:
             where = " where only root can change it" if policy.lock else ""
             yield f"{pattern.host} has no known host, as its tool is not installed{where}; list its hosts beside it"
-        if pattern.shape in (Shape.BELOW, Shape.TREE, Shape.GLOB) and covers_shared_hosting(pattern.host):
-            whom = "other customers" if pattern.shape is Shape.GLOB else "every customer"
-            step = "" if entry.is_of_a_set else "; name your own hosts"  # a service has no narrower name
-            yield f"{rule} covers {whom} of the shared hosting at {pattern.host}{step}"
+        yield from _about_breadth(entry)
         if pattern.shape in (Shape.EXACT, Shape.BELOW) and not entry.is_of_a_set and not entry.conditions:
             ports = (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (1, 65535)
             tries = [Destination(pattern.sample, port, path=pattern.path or "/") for port in ports]
@@ -54,6 +52,16 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
             rulings = [evaluate(policy, replace(each, method="GET", access=Access.READ), anyone) for each in tries]
             if all(ruling.reason is Reason.DENYLIST for ruling in rulings):
                 yield f"{rule} cannot allow {pattern.host}, because {rulings[0].rule} wins"
+
+
+def _about_breadth(entry: Entry) -> Iterator[str]:
+    rule, pattern = entry.rule, entry.pattern
+    if pattern.shape is Shape.ANY and not (entry.conditions and entry.conditions.access is Access.READ):
+        yield f"{rule} allows every public host that no other list names, so data can be sent anywhere"
+    if pattern.shape in (Shape.BELOW, Shape.TREE, Shape.GLOB) and covers_shared_hosting(pattern.host):
+        whom = "other customers" if pattern.shape is Shape.GLOB else "every customer"
+        step = "" if entry.is_of_a_set else "; name your own hosts"  # a service has no narrower name
+        yield f"{rule} covers {whom} of the shared hosting at {pattern.host}{step}"
 
 
 def upload_warnings(policy: Policy, entries: Iterable[Entry]) -> Iterator[str]:
@@ -87,11 +95,24 @@ def _about_settings(policy: Policy) -> Iterator[str]:
 def _about_agents(entries: Iterable[Written]) -> Iterator[str]:
     """A program may call itself anything, so only a harness's title is taken for a slip, as in `claude-code`."""
     for entry in entries:
-        agents = entry.value.get("agent", []) if isinstance(entry.value, dict) else []
-        for agent in [agents] if isinstance(agents, str) else agents:
+        for agent in _names(entry, "agent"):
             for name, harness in descriptors.harnesses().items():
                 if agent.lower() != name and re.sub("[-_]", " ", agent.lower()) == harness.title.lower():
                     yield f"{entry.rule.place}: no agent is called `{agent}`; the name of {harness.title} is `{name}`"
+
+
+def _about_clients(entries: Iterable[Written], policy: Policy) -> Iterator[str]:
+    if not (known := {client.name for client in policy.config.proxy.clients}):
+        return
+    for entry in entries:
+        for client in _names(entry, "client"):
+            if client not in known:
+                yield f"{entry.rule.place}: no entry of `proxy.clients` is called `{client}`"
+
+
+def _names(entry: Written, condition: str) -> list[str]:
+    names = entry.value.get(condition, []) if isinstance(entry.value, dict) else []
+    return [names] if isinstance(names, str) else names
 
 
 def _about_expiry(rule: Rule, conditions: Conditions, now: float) -> Iterator[str]:

@@ -19,3 +19,17 @@ def test_an_entry_under_which_anyone_can_receive_data_is_named_once_with_a_remed
 )
 def test_no_upload_warning_where_strangers_cannot_be_reached(guard_with, policy):
     assert upload_warnings(guard_with(policy)) == []
+
+
+@pytest.mark.parametrize(
+    ("policy", "warning"),
+    [
+        ("allow: ['*']", "allow:* allows every public host"),
+        ("allow: [{host: '*', access: read}]", None),
+        ("allow: [{host: a.example, client: cl}]\nproxy: {clients: [{name: ci, from: 10.0.0.1}]}", "is called `cl`"),
+        ("allow: [{host: a.example, client: ci}]\nproxy: {clients: [{name: ci, from: 10.0.0.1}]}", None),
+    ],
+)
+def test_an_entry_for_every_host_or_for_no_client_is_pointed_out(guard_with, policy, warning):
+    found = review.warnings(guard_with(policy).policy, 0)
+    assert [warning in each for each in found] == [True] if warning else not found
