@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from netguard.errors import NetguardError
+from netguard.errors import InvalidPolicy, NetguardError
 
 from .common import warn
 
@@ -110,13 +110,36 @@ def own_spool(policy: "Policy | str | None") -> Path:
     if policy is None or isinstance(policy, str):
         if not paths.named_policy_path(policy) and not os.path.lexists(paths.policy_path()):
             return spool_path(None, paths.state_dir())  # spares the time that the schema takes to load
-        from netguard.policy.loading import load_policy
-
-        policy = load_policy(policy)
+        policy = _settings(policy)
     spool = spool_path(policy.config, paths.state_dir())
     if stream_descriptor(policy.config):
         warn([f"records sent to {policy.config.spool_path} are not in {spool}; save them, and name that with --spool"])
     return spool
+
+
+def _settings(path: str | None) -> "Policy":
+    """The log is needed most while the policy does not load, so that is an error only if it hides where the log is."""
+    from netguard import paths
+    from netguard.policy.loading import load
+
+    policy, _, sources = load(path, os.environ, with_lists=False)
+    if not policy.broken:
+        return policy
+    if paths.named_policy_path(path) and not os.path.lexists(paths.policy_path(path)):  # it may be mistyped
+        raise InvalidPolicy(policy.broken)
+    if not policy.config.spool_path and any(map(_may_name_a_spool, sources)):
+        raise InvalidPolicy(f"{policy.broken}. Until the policy loads, name its log with --spool")
+    warn([f"the policy does not load: {policy.broken}"])
+    return policy
+
+
+def _may_name_a_spool(file: str) -> bool:
+    from netguard.policy.files import read_whole
+
+    try:
+        return os.path.isfile(file) and b"spoolpath" in read_whole(Path(file)).lower()
+    except InvalidPolicy:
+        return True
 
 
 def require_spools(spools: Sequence[Path]) -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from netguard.audit.counts.tally import Tally
     from netguard.policy.model import Policy
     from netguard.report.opensearch import Cluster
+    from netguard.report.today import Today
 
 _SLOW_TO_JUDGE = 50_000  # events
 
@@ -91,7 +92,7 @@ def report(
     elif as_json or as_csv:
         _print_figures(tally, silent_since, as_json)
     elif not html:
-        _print_tables(tally, silent_since, top, _asking_own_policy(policy_path) if is_own_log else lambda _: False)
+        _print_tables(tally, silent_since, top, _today(_present_policy(policy_path) if is_own_log else None))
     warn(reading.unreadable_warning(tally.unreadable))
 
 
@@ -143,15 +144,18 @@ def _write_page(
     from netguard.report.dashboard import write_dashboard
     from netguard.report.machines import machines
     from netguard.report.page_data import Sources, page_data
-    from netguard.report.suggest import suggest
+    from netguard.report.suggest import Suggestions, suggest
 
+    policy = _present_policy(policy_path)
+    if policy.broken:
+        warn([f"the page suggests no entries until you fix {policy.broken}"])
     sources = Sources(
         query,
         tally,
         history=tally if query == Query(detailed=True) else source.tally(Query()),
         machines=machines(tally, silent_since),
-        suggestions=suggest(tally, _load(policy_path)),
-        is_allowed_now=_asking_own_policy(policy_path) if is_own_log else lambda _: False,
+        suggestions=Suggestions([], [], [], 0, 0, []) if policy.broken else suggest(tally, policy),
+        today=_today(policy if is_own_log else None),
     )
     write_dashboard(file, page_data(sources))
     click.echo(f"Wrote {click.format_filename(file)}", err=True)
@@ -170,22 +174,32 @@ def _print_figures(tally: "Tally", silent_since: int, as_json: bool) -> None:
         click.echo(destinations_csv(tally), nl=False)
 
 
-def _print_tables(tally: "Tally", silent_since: int, top: int, is_allowed_now: "Callable[[Event], bool]") -> None:
+def _print_tables(tally: "Tally", silent_since: int, top: int, today: "Callable[[Event], Today]") -> None:
     from netguard.report.machines import machines
 
     from . import tables
 
-    click.echo("\n".join(tables.summary(tally, top, machines(tally, silent_since), is_allowed_now)))
+    click.echo("\n".join(tables.summary(tally, top, machines(tally, silent_since), today)))
 
 
-def _asking_own_policy(policy_path: str | None) -> "Callable[[Event], bool]":
+def _present_policy(path: str | None) -> "Policy":
+    """It may be `broken`."""
+    from netguard.policy.loading import load
+
+    return load(path, os.environ).policy
+
+
+def _today(policy: "Policy | None") -> "Callable[[Event], Today]":
+    """With no policy, as for other machines' records, each stands as it was written."""
+    from netguard.report.today import as_recorded, today
+
+    if policy is None:
+        return as_recorded
     from netguard.policy.grants import Grants
     from netguard.policy.places import Places
-    from netguard.report.replay import is_allowed_now
 
-    policy = _load(policy_path)
     places = Places(policy, Grants(policy.file, os.environ) if policy.file else None, os.environ)
-    return lambda event: is_allowed_now(event, lambda folder: places.lately(folder).policy)
+    return lambda event: today(event, lambda folder: places.lately(folder).policy)
 
 
 def _print_suggestions(tally: "Tally", policy: "Policy", as_json: bool) -> None:

@@ -14,7 +14,10 @@ from netguard.report import formats, words
 from netguard.report.machines import Machine
 from netguard.report.objections import Objection, objections
 from netguard.report.summary import Breakdown, Row, bytes_out, local_time
+from netguard.report.today import Today, of_all
 from netguard.terminal import printable
+
+from .common import invoker, wrap
 
 if TYPE_CHECKING:
     from netguard.report.replay import Replay
@@ -34,10 +37,11 @@ _EFFECTS = {
     "cannot_tell": ("Cannot tell: a path rule decides, and the log holds no paths", "yellow"),
     "still_stopped": ("Refused or asked about, as before", None),
 }
+_INDENT = " " * 6
 _NAMED = 3  # commands or projects beside one objection
 
 
-def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callable[[Event], bool]) -> Iterator[str]:
+def summary(tally: Tally, top: int, fleet: list[Machine], today: Callable[[Event], Today]) -> Iterator[str]:
     breakdown = Breakdown(tally)
     whole = breakdown.overall()
     if not whole.decisions:
@@ -47,7 +51,7 @@ def summary(tally: Tally, top: int, fleet: list[Machine], is_allowed_now: Callab
     yield from _headline(whole, total(tally.totals.values()))
     found = objections(tally)
     for outcome, title in ((Outcome.LOGGED, "Enforce mode would stop"), (Outcome.BLOCKED, "Stopped")):
-        yield from _objections(title, [each for each in found if each.outcome == outcome], top, is_allowed_now)
+        yield from _objections(title, [each for each in found if each.outcome == outcome], top, today)
     yield from _machines(fleet, top)
     yield from _counts("Destination", breakdown.rows("destination"), top)
     yield from _table(
@@ -83,35 +87,53 @@ def _headline(whole: Row, seen: Seen) -> Iterator[str]:
     )
 
 
-def _objections(title: str, found: list[Objection], top: int, is_allowed_now: Callable[[Event], bool]) -> Iterator[str]:
+def _objections(title: str, found: list[Objection], top: int, today: Callable[[Event], Today]) -> Iterator[str]:
     """Those that the policy has come to allow need no decision, and are only counted."""
     if not found:
         return
     yield "\n" + click.style(title, bold=True, fg=COLOURS[found[0].outcome])
     waiting, shown, lifted = iter(found), 0, 0
     while (not top or shown < top) and (objection := next(waiting, None)):
-        if all(map(is_allowed_now, objection.events)):
+        now = of_all(map(today, objection.events))
+        if now.is_allowed:
             lifted += objection.seen.times
         else:
             shown += 1
-            yield from _objection(objection)
+            yield from _objection(objection, now)
     if lifted:
         yield f"  Left out: {words.counted(lifted, 'call')} that the policy has allowed since."
     yield from _more(sum(1 for _ in waiting))
 
 
-def _objection(objection: Objection) -> Iterator[str]:
-    is_a_destination = not objection.target.startswith("(")
-    commands, projects = _some(objection.commands), _some(objection.projects)
-    subject = objection.target if is_a_destination else commands or objection.target
-    calls = words.counted(objection.seen.times, "call")
-    yield f"  {click.style(printable(subject), bold=True)}, {calls}: {printable(objection.why)}"
-    context = [f"from {commands}"] if commands and is_a_destination else []
-    context += [f"in {projects}"] if projects else []
-    if context:
-        yield printable(f"      {' '.join(context)}")
-    if objection.remedy:
-        yield f"      {click.style(printable(objection.remedy), fg='cyan')}"
+def _objection(objection: Objection, now: Today) -> Iterator[str]:
+    clients = sorted(filter(None, {event.who.client for event in objection.events}))
+    origin = {"from": _some(objection.commands), "in": _some(objection.projects), "for": _some(clients)}
+    yield from _finding(objection.target, objection.seen.times, objection.why, origin)
+    if now.obstacle:
+        yield from _indented(now.obstacle)
+    if now.remedy:
+        yield _INDENT + click.style(printable(now.remedy), fg="cyan")  # on one line, to be copied
+
+
+def _finding(target: str, calls: int, why: str, origin: dict[str, str]) -> Iterator[str]:
+    """`origin` has the words that follow `from`, `in` and the like. A call with no destination goes by its command."""
+    if target.startswith("(") and origin["from"]:
+        target, origin = origin["from"], origin | {"from": ""}
+    subject = printable(target)
+    first, *more = _lines(f"  {subject}, {words.counted(calls, 'call')}: {printable(why)}")
+    yield first.replace(subject, click.style(subject, bold=True), 1)
+    yield from more
+    if context := " ".join(f"{word} {text}" for word, text in origin.items() if text):
+        yield from _indented(context)
+
+
+def _indented(text: str) -> list[str]:
+    return _lines(_INDENT + printable(text))
+
+
+def _lines(text: str) -> list[str]:
+    width = invoker().widths[0]
+    return wrap(text, width, _INDENT) if width else [text]
 
 
 def _some(names: list[str]) -> str:
@@ -142,17 +164,20 @@ def _counts(title: str, found: list[Row], top: int) -> Iterator[str]:
 
 
 def replay(result: "Replay", top: int) -> Iterator[str]:
+    from netguard.report.replay import Effect
+
     yield click.style(f"In enforce mode this policy would stop {words.counted(result.would_stop, 'call')}.", bold=True)
+    if unknown := result.decisions(Effect.CANNOT_TELL):
+        yield f"It may stop up to {unknown:,} more, depending on their paths."
     for effect in result.effects:
         title, colour = _EFFECTS[effect]
         found = formats.ranked(result, effect)
         if found or effect in ("newly_refused", "newly_allowed"):
             yield "\n" + click.style(f"{title}: {result.decisions(effect):,}", bold=True, fg=colour if found else None)
-            lines = [
-                (change.target, seen.times, words.REASONS.get(change.why, change.why), change.command, change.project)
-                for change, seen in found
-            ]
-            yield from _table(("Destination", "Calls", "Under this policy", "Command", "Project"), lines, top)
+            for change, seen in found[: top or None]:
+                origin = {"from": change.command, "in": change.project}
+                yield from _finding(change.target, seen.times, words.REASONS.get(change.why, change.why), origin)
+            yield from _more(max(len(found) - top, 0) if top else 0)
     yield f"\nUnchanged: {result.unchanged:,}"
 
 

@@ -3,6 +3,7 @@
 The words never hold a path, a query or other text of the call. A command in them must work as it is written.
 """
 
+import json
 import re
 import shlex
 
@@ -99,20 +100,23 @@ def path_of(rule: Rule | None) -> str:
 
 def unlisted(policy: Policy, destination: Destination, context: Context, untrusted: Entry | None) -> Ruling:
     remedy = _allow(policy, _entry(destination))
-    near = _nearest(policy, destination.host)
+    near, rule = _nearest(policy, destination.host), None
     if untrusted:
         remedy = f"netguard trust {shlex.quote(untrusted.rule.file or '')}"
         said = f"only a project file that is not trusted allows it. Ask the user to read that file and run `{remedy}`."
     elif near and (limit := _request_limit(near, destination, context)):
+        rule = near.rule
         if destination.channel is Channel.PROXY and destination.port == _SSH and remedy:
-            said = f"{near.rule} {limit}. Use https. {_request(remedy, context, 'To allow all that ssh can do there')}"
+            said = f"that entry {limit}. Use https. {_request(remedy, context, 'To allow all that ssh can do there')}"
         else:  # allowing the whole host would undo the entry, and the path is not ours to repeat
             remedy = None
-            said = f"{near.rule} {limit}. If it is needed, ask the user to add an entry for this request's path."
+            said = f"that entry {limit}. If it is needed, the user can add an entry for this request's path."
     else:
+        if near and near.conditions and near.conditions.clients and context.client:  # it is not for every client
+            remedy = _allow(policy, shlex.quote(json.dumps({"host": destination.target, "client": context.client})))
         why = _near_miss(policy, near, destination, context)
         said = f"{why}. {_request(remedy, context) if remedy else _fixed(policy)}"
-    return Ruling(destination, Verdict.DENIED, Reason.ALLOWLIST, None, said, remedy=remedy)
+    return Ruling(destination, Verdict.DENIED, Reason.ALLOWLIST, rule, said, remedy=remedy)
 
 
 def not_public(policy: Policy, destination: Destination, address: str, context: Context) -> Ruling:

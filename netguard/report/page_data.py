@@ -17,6 +17,7 @@ from netguard.report.objections import objections
 from netguard.report.page_facts import MOST_FACTS, Actor, facts
 from netguard.report.sorting import STOPPED
 from netguard.report.suggest import Entry, Suggestions
+from netguard.report.today import Today, of_all
 
 Row = dict[str, Any]
 
@@ -34,7 +35,7 @@ class Sources(NamedTuple):
     history: Tally  # of the whole log, so that no filter makes an old host look new
     machines: list[Machine]
     suggestions: Suggestions
-    is_allowed_now: Callable[[Event], bool]
+    today: Callable[[Event], Today]
 
 
 class PageData(NamedTuple):
@@ -45,20 +46,20 @@ class PageData(NamedTuple):
 
 
 def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
-    objection_of: dict[Event, tuple[int, bool]] = {}
+    objection_of: dict[Event, tuple[int, Today]] = {}
     for number, objection in enumerate(objections(sources.tally)):
-        is_lifted = all(map(sources.is_allowed_now, objection.events))
-        objection_of |= dict.fromkeys(objection.events, (number, is_lifted))
+        objection_of |= dict.fromkeys(objection.events, (number, of_all(map(sources.today, objection.events))))
     found = facts(sources.tally, _deed_of, most_facts)
     entries, first_seen = _Entries(sources.suggestions), _first_seen(sources.history)
 
     def deed(event: Event) -> Row:
-        objection, is_lifted = objection_of.get(event, (None, False))
+        objection, today = objection_of.get(event, (None, Today(False, None)))
         return {
             **_described(event),
             "objection": objection,
-            "isLifted": is_lifted,
-            "entry": None if objection is None or is_lifted else entries.lifting(event),
+            "isLifted": today.is_allowed,
+            "remedy": today.remedy,
+            "entry": None if objection is None or today.is_allowed else entries.lifting(event),
             "hostFirstSeen": first_seen.get(event.what.destination),
             "isSummarised": event in found.summarised,
         }
@@ -98,7 +99,6 @@ def _described(event: Event) -> Row:
         "isEnding": event.what.is_ending,
         "why": words.reason(event.what) or None,
         "alert": _gravest_alert(event),
-        "remedy": event.what.remedy,
         "tool": event.who.tool,
         "program": event.who.program,
         "command": words.command(event.who),

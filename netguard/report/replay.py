@@ -90,10 +90,14 @@ def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
     recorded = Verdict.ASK if event.what.rule == APPROVED else event.what.verdict
     if (ruling := judge(event, policy)) is None:
         return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, event.what.reason or ""
+    why = str(ruling.rule or ruling.reason or "")
+    if ruling.reason is Reason.DENYLIST and why == event.what.rule:  # whatever its path was, that entry matches it
+        return Effect.STILL_STOPPED, why
     is_tunnel = event.what.channel == Channel.PROXY and event.what.note != PLAIN_HTTP  # no path rule allows one
     if not is_tunnel and (rule := path_rule(ruling, event, policy)):
         return Effect.CANNOT_TELL, rule
-    why = str(ruling.rule or ruling.reason or "")
+    if ruling.reason and ruling.rule and ruling.rule.kind == "allow":
+        why = f"not covered by {why}"
     if _is_up_to_the_project(event, ruling, policy):
         why = event.what.rule or ""
     elif ruling.verdict != recorded:
@@ -103,7 +107,7 @@ def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
 
 def _is_up_to_the_project(event: Event, ruling: Ruling, policy: Policy) -> bool:
     """A workspace file decided, and would again, as only the policy above it is being replaced."""
-    if event.what.rule_layer != Layer.PROJECT:
+    if event.what.rule_layer != Layer.PROJECT or words.is_outside_its_entry(event.what):
         return False
     if event.what.verdict == Verdict.ALLOWED:
         return not policy.lock and ruling.verdict is Verdict.DENIED and ruling.reason is not Reason.DENYLIST
@@ -118,7 +122,7 @@ def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Ev
     lists = policy.lists
     if all(isinstance(written.value, str) for index in lists.in_force + lists.untrusted for written in index.written):
         # Only an entry that is a mapping can ask who made the call.
-        ignored |= dict.fromkeys(("agent", "client"))
+        ignored["agent"] = None
         ignored |= {} if keep_commands else dict.fromkeys(("program", "command", "started_by"))
 
     @functools.cache
@@ -155,12 +159,21 @@ def judge(event: Event, policy: Policy) -> Ruling | None:
     return evaluate(policy, question, context_of(event)) if question else None
 
 
+def judge_off_denied_paths(event: Event, policy: Policy) -> Ruling | None:
+    """As `judge`, but a call that no deny entry refused is not taken to have been for a denied path."""
+    ruling = judge(event, policy)
+    if not ruling or ruling.reason is not Reason.DENYLIST or event.what.reason == Reason.DENYLIST:
+        return ruling
+    question = _question(event, policy, usual_path="/") if path_rule(ruling, event, policy) else None
+    return evaluate(policy, question, context_of(event)) if question else ruling
+
+
 def context_of(event: Event, session: str | None = None) -> Context:
     folder = os.path.join(os.path.normcase(event.who.project), "") if event.who.project else None
     return Context(time.time(), event.who.agent, session, event.who.program, event.who.client, folder)
 
 
-def _question(event: Event, policy: Policy) -> Question | None:
+def _question(event: Event, policy: Policy, usual_path: str | None = None) -> Question | None:
     if event.what.reason not in _BY_THE_LISTS or event.what.rule == "unresolved:confined":
         return None
     name = event.what.destination
@@ -173,7 +186,7 @@ def _question(event: Event, policy: Policy) -> Question | None:
     destination = Destination(
         host,
         event.what.port,
-        path=granted_path(event),
+        path=granted_path(event) or usual_path,
         channel=_CHANNELS.get(event.what.channel, Channel.COMMAND),
         origin=origin,
         method=event.what.method,
@@ -189,7 +202,7 @@ def _question(event: Event, policy: Policy) -> Question | None:
 def granted_path(event: Event) -> str | None:
     """A request that a path rule allowed lay at or below that path. The log says no more about any path."""
     kind, _, entry = (event.what.rule or "").partition(":")  # a record names its rule in OCSF's one string
-    if kind != "allow" or "/" not in entry or event.what.channel == Channel.SEARCH:
+    if kind != "allow" or "/" not in entry or event.what.reason or event.what.channel == Channel.SEARCH:
         return None
     try:
         paths = {pattern.path for pattern in parse_entry(entry, grants=True)}
@@ -201,16 +214,32 @@ def granted_path(event: Event) -> str | None:
 def path_rule(ruling: Ruling, event: Event, policy: Policy) -> str | None:
     """The entry that would give another verdict, if the request's path were a certain one."""
     destination, lists = ruling.destination, policy.lists
-    if not destination or ruling.verdict is Verdict.ALLOWED:
+    if not destination:
         return None
     host, context = destination.host, context_of(event)
+    if ruling.verdict is Verdict.ALLOWED:
+        return _rule_below(destination, policy, context)
     if ruling.reason is Reason.DENYLIST:
         indexes = lists.firm_deny + lists.deny
         is_sure = any(index.match(host, destination, context, Doubt.MATCHES_BUT_FOR_REQUEST) for index in indexes)
         by_path = any(entry.pattern.path for index in indexes for entry in index.for_host(host))
         return str(ruling.rule) if by_path and not is_sure else None
+    anywhere = replace(destination, path=granted_path(event))
     for index in lists.ask + lists.allow:
-        entry = index.match(host, destination, context, Doubt.FAILS_BUT_FOR_REQUEST)
-        if entry and entry.pattern.path and not index.match(host, destination, context, Doubt.FAILS):
+        entry = index.match(host, anywhere, context, Doubt.FAILS_BUT_FOR_REQUEST)
+        if entry and entry.pattern.path and not index.match(host, anywhere, context, Doubt.FAILS):
             return str(entry.rule)
+    return None
+
+
+def _rule_below(destination: Destination, policy: Policy, context: Context) -> str | None:
+    """A request that `git.example.com/acme` allowed may have been for `/acme/payroll`."""
+    if destination.path is None:
+        return None
+    lists, inside = policy.lists, f"{destination.path.lower().rstrip('/')}/"
+    for index in lists.firm_deny + lists.deny + lists.ask:
+        for entry in index.for_host(destination.host):
+            below = replace(destination, path=entry.pattern.path)
+            if (below.path or "").lower().startswith(inside) and index.match(below.host, below, context, Doubt.MATCHES):
+                return str(entry.rule)
     return None

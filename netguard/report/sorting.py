@@ -47,10 +47,7 @@ class Sorted:
         self.shut: set[str] = set()  # private addresses behind names, which the policy does not open
         self.still_asked: set[str] = set()  # approved hosts that an `ask` entry names
         self.never = 0
-        answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL and change.scope != "deny"]
-        self.approved = {entry for answer in answers for entry in answer.entries}
-        self.approved |= {what.target for what in tally.table if what.rule == replay.APPROVED}
-        self.approved_commands = {outline for answer in answers for outline in answer.commands}
+        self.approved, self.approved_commands = _approvals(tally)
         self.drop_sites = index_of("deny", [DROP_SITES], policy.registries)
         names = [PACK_PREFIX + name for name in pack_names() if PACK_PREFIX + name != DROP_SITES]
         self.packs = {name: index_of("allow", [name], policy.registries) for name in names}
@@ -62,11 +59,10 @@ class Sorted:
         return destination.target in self.approved or destination.host in self.approved
 
     def _sort(self, events: Uses) -> None:
-        # A workspace file's denial is in the log, though not in the policy.
-        denied = {(event.what.destination, event.what.port) for event in events if event.what.reason == Reason.DENYLIST}
+        denied = {(event.what.destination, event.what.port) for event in events if self._is_denied_elsewhere(event)}
         objections = []
         for event, seen in events.items():
-            ruling = replay.judge(event, self.policy)
+            ruling = replay.judge_off_denied_paths(event, self.policy)
             if ruling is None:
                 self.never += seen.times if event.what.denied else 0
             elif ruling.verdict is Verdict.ALLOWED:
@@ -88,11 +84,20 @@ class Sorted:
                 self.unwanted.add(destination.host)
                 add_up([((destination.target, why), seen)], self.held)
             else:
-                plain = Destination(destination.host, destination.port, path=destination.path)
+                plain = Destination(destination.host, destination.port, path=replay.granted_path(event))
                 self.wanted.setdefault(plain, {})[event] = seen
+
+    def _is_denied_elsewhere(self, event: Event) -> bool:
+        """A workspace file's denial is in the log, though not in the policy."""
+        if event.what.reason != Reason.DENYLIST:
+            return False
+        ruling = replay.judge(event, self.policy)
+        return ruling is None or ruling.reason is not Reason.DENYLIST
 
     def _note_address(self, destination: Destination, address: str | None) -> None:
         """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
+        if _is_local(destination) or address == destination.host:
+            return  # its own entry is enough, and opens less
         fetched = replace(destination, channel=Channel.FETCH)
         if address and evaluate(self.policy, Connection(fetched, (address,)), Context()).firm:
             self.shut.add(address)
@@ -104,6 +109,8 @@ class Sorted:
             return f"{rule} allows only some requests, and this was another"
         if hosts.as_address(destination.host) is not None:
             return "a raw address"
+        if _is_local(destination):
+            return "a server on this machine"
         if Reason.PRIVATE_ADDRESS in (ruling.reason, event.what.reason):
             return "not a public address; see allowPrivateAddresses"
         if event.what.note == MENTION:
@@ -138,6 +145,25 @@ class Sorted:
         if suspicion.looks_random(host) and not any(any(pack.for_host(host)) for pack in self.packs.values()):
             return "has a random-looking label"
         return None
+
+
+def _approvals(tally: Tally) -> tuple[set[str], set[str]]:
+    """The destinations and the commands to which a person's latest answer was yes."""
+    destinations = {what.target for what in tally.table if what.rule == replay.APPROVED}
+    commands: set[str] = set()
+    answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL]
+    for answer in sorted(answers, key=lambda answer: tally.changes[answer].last):
+        if answer.scope == "deny":
+            destinations.difference_update(answer.entries)
+            commands.difference_update(answer.commands)
+        else:
+            destinations.update(answer.entries)
+            commands.update(answer.commands)
+    return destinations, commands
+
+
+def _is_local(destination: Destination) -> bool:
+    return hosts.classify(destination.host) is hosts.AddressClass.LOOPBACK
 
 
 def _is_out_of_the_question(ruling: Ruling) -> bool:

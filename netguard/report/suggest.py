@@ -105,6 +105,7 @@ class _Writer:
         # With one project there is nothing to keep apart, and a folder's name means nothing on another machine.
         projects, machines = {who.project for who in tally.callers}, {who.device.uid for who in tally.callers}
         self._tells_projects = len(projects - {None}) > 1 and len(machines) == 1
+        self._clients = {who.client for who in tally.callers} - {None}
 
     def packs(self) -> Iterator[Entry]:
         for name, pack in self._found.packs.items():
@@ -172,7 +173,7 @@ class _Writer:
 
     def _take(self, pattern: str, covered: list[Destination], by_project: bool = True) -> Entry:
         uses = {event: seen for destination in covered for event, seen in self._wanted.pop(destination).items()}
-        conditions = self._project(uses) if by_project else {}
+        conditions = self._client(uses) | (self._project(uses) if by_project else {})
         if all(map(_only_reads, uses)):
             conditions["access"] = Access.READ.value
         names = tuple(sorted({destination.host for destination in covered} - {pattern}))
@@ -180,6 +181,10 @@ class _Writer:
         if not self._found.still_asked.isdisjoint(destination.host for destination in covered):
             note += "; take it off `ask` too, which outranks `allow`"
         return Entry({"host": pattern, **conditions} if conditions else pattern, total(uses.values()), note, names)
+
+    def _client(self, uses: Uses) -> dict[str, str]:
+        client, *others = {event.who.client for event in uses}
+        return {"client": client} if len(self._clients) > 1 and client and not others else {}
 
     def _project(self, uses: Uses) -> dict[str, str]:
         project, *others = {event.who.project for event in uses}

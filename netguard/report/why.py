@@ -30,11 +30,16 @@ class _Metadata(msgspec.Struct):
     correlation_uid: str | None = None
 
 
+class _Source(msgspec.Struct):
+    ip: str | None = None
+
+
 class _Details(msgspec.Struct):
     """What only a story needs of a record."""
 
     actor: _Actor = msgspec.field(default_factory=_Actor)
     metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+    src_endpoint: _Source = msgspec.field(default_factory=_Source)
     status_detail: str | None = None
 
 
@@ -47,6 +52,7 @@ class Refusal(NamedTuple):
     typed: str | None  # the outline of the tool call's command
     programs: tuple[str, ...]  # under `netguard run`: those that led to the connection, the outermost first
     error: str | None
+    client_address: str | None  # at a shared proxy
 
     @property
     def story(self) -> str:
@@ -55,6 +61,9 @@ class Refusal(NamedTuple):
         actor = event.who.command or event.who.program or (self.programs[-1] if self.programs else None)
         first = self.typed or actor
         who = f"`{first}`" if first else f"the {event.who.tool} tool"
+        if not first and (event.who.client or self.client_address):
+            who = f"the proxy's client {event.who.client}" if event.who.client else "a client of the proxy"
+            who += f" at {self.client_address}" if self.client_address else ""
         where = f", in {event.who.project}," if event.who.project else ""
         led = f" started `{actor}`, which" if actor and actor != first else ""
         did = "made a call" if event.what.destination.startswith("(") else f"tried {event.what.target}"
@@ -93,6 +102,7 @@ def _collect(block: bytes, query: Query, found: dict[object, Refusal]) -> None:
                     words.reason(event.what),
                     words.command(event.who),
                     event.who.project,
+                    event.who.client,
                 )
                 known = found.get(key)
                 found[key] = known._replace(times=known.times + 1) if known else _refusal(line, record, event)
@@ -111,7 +121,8 @@ def _refusal(line: bytes, record: shapes.Line, event: Event) -> Refusal:
     process = details.actor.process
     programs = (*process.lineage, process.name) if process.name else process.lineage
     call, error = details.metadata.correlation_uid, details.status_detail
-    return Refusal(event, record.time, 1, record.session, call, event.who.started_by, programs, error)
+    typed, address = event.who.started_by, details.src_endpoint.ip
+    return Refusal(event, record.time, 1, record.session, call, typed, programs, error, address)
 
 
 def _joined(refusal: Refusal, blocks: list[bytes]) -> Refusal:

@@ -17,7 +17,7 @@ REASONS: dict[str, str] = {
     Reason.DENYLIST: "on the deny list",
     Reason.PRIVATE_ADDRESS: "not a public address",
     Reason.SCHEME: "a scheme that may not be fetched",
-    Reason.CREDENTIALS: "credentials that may not go there",
+    Reason.CREDENTIALS: "credentials that are not accepted",
     Reason.REDIRECT: "a redirect that may not be followed",
     Reason.URL_LENGTH: "the URL is too long",
     Reason.INVALID_URL: "a malformed URL",
@@ -52,7 +52,14 @@ def reason(what: What) -> str:
         return GAPS.get(what.gap, what.gap)
     if what.verdict == Verdict.ASK:
         return "needs a person's approval"
+    if is_outside_its_entry(what):
+        return "its allow entry does not cover this request"
     return REASONS.get(what.reason or "", what.reason or "")
+
+
+def is_outside_its_entry(what: What) -> bool:
+    """Its rule is then the entry that allows other requests to the host, as one with `access: read` does."""
+    return what.reason == Reason.ALLOWLIST and (what.rule or "").startswith("allow:")
 
 
 @functools.lru_cache(1 << 16)

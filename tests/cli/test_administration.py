@@ -64,3 +64,11 @@ def test_check_names_what_the_user_writes_in_vain(managed, guard_with, company, 
     guard_with(own)
     output = run("policy", "check")[1]
     assert said in output if said else "warning" not in output
+
+
+def test_a_report_offers_no_command_that_a_lock_has_since_ruled_out(managed, guard_with):
+    guard_with("mode: enforce").check("bash", {"command": "curl https://b.example"})
+    assert "netguard allow b.example:443" in run("report")[1]
+    managed("locked: true")
+    shown = run("report")[1]
+    assert "netguard allow" not in shown and "only its administrator" in shown

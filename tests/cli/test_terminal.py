@@ -50,3 +50,14 @@ def test_why_names_the_read_only_entry_that_stood_in_the_way(home):
     (home / "policy.yaml").write_text("mode: enforce\nallow: [{host: a.example, access: read}]")
     netguard("check", "curl -d x https://a.example")
     assert "allows only reading" in netguard("why").stdout
+
+
+def test_reports_break_their_findings_to_fit(home, tmp_path):
+    (project := tmp_path / "a-project").mkdir()
+    (home / "policy.yaml").write_text(f"allow: [{{host: {HOST}, access: read}}]")
+    netguard("check", f"curl -d x https://{HOST}", cwd=project)
+    for options in ([], ["--against", home / "policy.yaml"]):
+        findings = [
+            line for line in on_a_terminal("report", *options) if line.startswith(" ") and "a-project" not in line
+        ]
+        assert HOST in findings[0] and max(map(len, findings)) <= 80

@@ -161,3 +161,16 @@ def test_only_globs_that_could_match_are_compiled(monkeypatch):
     many = policy(allow=[f"h{n}-*.example.com" for n in range(500)])
     assert many.evaluate(Destination("h499-a.example.com", 443)).verdict == "allowed"
     assert len(tried) == 1
+
+
+@pytest.mark.parametrize("host", ["localhost", "10.1.2.3"])
+def test_a_private_address_on_the_ask_list_is_asked_about_and_audit_mode_does_not_fetch_it(host):
+    addresses = ("127.0.0.1",) if host == "localhost" else ()
+    ruling = policy(ask=[host]).evaluate(Connection(Destination(host, 80, channel=Channel.FETCH), addresses))
+    assert (ruling.verdict, ruling.firm) == (Verdict.ASK, True)
+
+
+def test_the_remedy_for_one_client_does_not_open_the_host_to_all():
+    asked = policy(allow=[{"host": "a.example", "client": "ci"}])
+    remedy = asked.evaluate(Destination("a.example", 443), client="lab").remedy
+    assert remedy.startswith("""netguard allow '{"host": "a.example:443", "client": "lab"}'""")

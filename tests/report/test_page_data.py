@@ -6,13 +6,14 @@ from netguard.model import ANY_PORT, Destination, Gap, GapKind, Origin
 from netguard.policy.loading import load_policy
 from netguard.report.page_data import Sources, page_data
 from netguard.report.suggest import suggest
+from netguard.report.today import as_recorded
 from tests.audit.support import HOUR, SPOOL, T0, visit
 from tests.report.support import tally
 
 
 def sources(home):
     found = tally(home / SPOOL, detailed=True)
-    return Sources(Query(), found, found, [], suggest(found, load_policy(None)), lambda _: False)
+    return Sources(Query(), found, found, [], suggest(found, load_policy(None)), as_recorded)
 
 
 def column(data, table, name):

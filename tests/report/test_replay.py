@@ -94,3 +94,17 @@ def test_calls_that_differ_only_in_who_made_them_are_judged_apart(guard_with, ho
     (home / "new.yaml").write_text("allow: [{host: a.example, agent: codex}]")
     assert report("--against", home / "new.yaml")["newly_allowed"] == 2
     assert [each["decisions"] for each in report("--suggest", "--policy", home / "new.yaml")["new"]] == [1]
+
+
+def test_a_denied_path_below_an_allowed_one_may_have_been_visited(guard_with, home):
+    visit(guard_with("allow: [git.test/acme]"), Destination("git.test", 443, path="/acme/payroll"))
+    for denied, unknown in (("acme/payroll", ["git.test:443"]), ("other", [])):
+        assert changes(home, guard_with(f"allow: [git.test/acme]\ndeny: [git.test/{denied}]")) == [[], [], [], unknown]
+
+
+def test_a_request_that_an_entry_for_a_path_did_not_cover_is_not_taken_to_lie_there(guard_with, home):
+    guard = guard_with("allow: [git.test/acme]\ndeny: [git.test/secret]")
+    visit(guard, Destination("git.test", 443, path="/secret"))
+    assert replay(tally(home / SPOOL), guard.policy).would_stop == 1
+    visit(guard, Destination("git.test", 443, path="/other"))
+    assert changes(home, guard_with("allow: [git.test/acme]")) == [[], [], [], ["git.test:443"]]

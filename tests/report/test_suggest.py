@@ -256,3 +256,30 @@ def test_what_a_person_approved_is_offered(guard_with, home):
     found = suggest(tally(home), guard.policy)
     assert (entries(found.new), found.new[0].note) == (["held.test:443", "yes.test:443"], "a person approved it")
     assert entries(found.held) == ["no.test:443", "unanswered.test:443"]
+
+
+def test_a_denied_path_does_not_hide_the_rest_of_its_host(after):
+    calls = [Destination(host, 443, path=path) for host in ("kept.test", "new.test") for path in ("/a", "/secret")]
+    found = after(*calls, policy="allow: [kept.test]\ndeny: [kept.test/secret, new.test/secret]")
+    assert ([entry.seen.times for entry in found.kept], entries(found.new), found.never) == ([1], ["new.test:443"], 2)
+
+
+def test_a_host_that_one_client_used_is_offered_to_that_client(guard_with, home):
+    guard = guard_with("")
+    visit(guard, "deploy.test", "docs.test", client="ci")
+    visit(guard, "docs.test", client="lab")
+    written = [entry.written for entry in suggest(tally(home), guard.policy).new]
+    assert written == ["docs.test:443", {"host": "deploy.test:443", "client": "ci"}]
+
+
+def test_a_no_takes_back_an_earlier_yes(guard_with, home):
+    guard = guard_with("{mode: enforce, ask: ['*']}")
+    visit(guard, "a.test", approved=True)
+    guard.log.record_change(Change(ChangeKind.APPROVAL, ("a.test:443",), scope="deny"))
+    found = suggest(tally(home), guard.policy)
+    assert (found.new, entries(found.held)) == ([], ["a.test:443"])
+
+
+def test_a_local_server_is_no_reason_to_open_loopback_to_every_name(after):
+    found = after(Connection(Destination("localhost", 5432, channel=Channel.PROXY), ("127.0.0.1",)))
+    assert (entries(found.held), found.shut) == (["localhost:5432"], [])

@@ -260,7 +260,7 @@ def test_one_figure_says_what_enforce_mode_would_stop(day, home):
     assert report("--against", home / "policy.yaml")["would_stop"] == 5
     assert "5 went ahead that enforce mode would stop" in netguard("report").stdout
     replayed = netguard("report", "--against", home / "policy.yaml").stdout
-    assert "would stop 5 calls" in replayed and "(unresolved)" in replayed
+    assert "would stop 5 calls" in replayed and "curl, 1 call: unresolved:deny" in replayed
 
 
 def test_the_top_of_a_report_gives_the_command_that_lifts_each_until_it_is_run(day):

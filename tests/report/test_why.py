@@ -1,6 +1,8 @@
 import json
 import shlex
 
+import pytest
+
 from netguard import Guard
 from netguard.model import Caller, Channel, Connection, Destination, Process
 from tests.audit.support import visit
@@ -58,3 +60,40 @@ def test_only_what_would_really_pass_is_said_to_be_allowed_now(guard_with, tmp_p
     netguard("allow", "later.example", "--session", "s")
     assert [each["destination"] for each in why() if not each["allowed_now"]] == ["job.example", "ours.example"]
     assert len(why()) == 3
+
+
+def test_a_request_outside_its_entry_is_not_said_to_be_unlisted(guard_with, home):
+    guard = guard_with("mode: enforce\nallow:\n- {host: git.test, access: read}\ndeny: [git.test/acme/payroll]")
+    guard.check("bash", {"command": "git push https://git.test/other/shop"})
+    explained = netguard("why").stdout
+    assert f"allow:git.test in {home}/policy.yaml:3" in explained and "allows only reading" in explained
+    for shown in (explained, netguard("tail", "--no-follow").stdout, netguard("report", "--top", 1).stdout):
+        assert "its allow entry does not cover this request" in shown
+
+
+def test_a_client_of_the_proxy_is_named(guard_with):
+    guard = guard_with("mode: enforce")
+    for client in ("ci", "lab"):
+        visit(guard, "a.example", tool="proxy", client=client, client_address="10.1.2.3")
+    stories = [f"the proxy's client {client} at 10.1.2.3 tried a.example:443" for client in ("lab", "ci")]
+    assert [refusal["story"] for refusal in why()] == stories
+    assert "for ci, lab" in netguard("report").stdout
+
+
+@pytest.mark.parametrize("command", [["report"], ["tail", "--no-follow"], ["export"]])
+def test_the_log_can_be_read_while_the_policy_does_not_load_unless_that_hides_it(home, command):
+    (home / "policy.yaml").write_text("mode: [")
+    netguard("check", "curl a.example")
+    done = netguard(*command)
+    assert (done.returncode, "a.example" in done.stdout, done.stderr.count("does not load")) == (0, True, 1)
+    assert netguard(*command, "--policy", home / "mistyped.yaml").returncode == 1
+    (home / "policy.yaml").write_text(f"spoolPath: {home}/other.jsonl\nmode: [")
+    done = netguard(*command)
+    assert (done.returncode, done.stdout, "--spool" in done.stderr) == (1, "", True)
+
+
+def test_the_dashboard_is_written_while_the_policy_does_not_load(home):
+    netguard("check", "curl a.example")
+    (home / "policy.yaml").write_text("mode: [")
+    done = netguard("report", "--html", home / "page.html")
+    assert (done.returncode, "suggests no entries" in done.stderr, (home / "page.html").exists()) == (0, True, True)
