@@ -154,7 +154,8 @@ class Spools:
 
     def _run(self, work: Callable[[Iterable[Job]], Iterable[T]], jobs: list[Job]) -> Iterator[T]:
         """All that `work` gives, in any order."""
-        if (size := sum(job.size for job in jobs)) <= LONG_READ:
+        is_alone = self._workers == 1 and self._progress is _no_progress
+        if is_alone or (size := sum(job.size for job in jobs)) <= LONG_READ:
             yield from work(jobs)
             return
         from netguard.audit import workers
