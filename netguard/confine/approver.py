@@ -44,7 +44,7 @@ class Approver:
         """Gives warnings. A lasting answer is stored first, so that the next connection is not asked about."""
         question, warnings = self.waiting[name], []
         if answer not in (Answer.ONCE, Answer.DENY) and (problem := _store(question, answer)):
-            warnings.append(f"allowed this once, as the answer cannot be kept: {problem}")
+            warnings.append(f"the answer counts only this once, as it cannot be kept: {problem}")
             answer = Answer.ONCE
         warnings += filter(None, [record_change(_as_change(question, answer), path=question.policy)])
         with contextlib.suppress(OSError):  # the run has ended meanwhile

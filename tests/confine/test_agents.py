@@ -26,6 +26,13 @@ def test_a_hook_inside_is_recorded_outside_and_a_gap_passes(lab):
     assert [record.get("firewall_rule", {}).get("uid") for record in lab.records()] == ["unresolved:confined", None]
 
 
+def test_a_call_that_a_guard_inside_refuses_fails_the_job(lab):
+    lab.policy()
+    agent = "import netguard; netguard.Guard.load().check('bash', {'command': 'curl https://b.example.com'})"
+    assert lab.python(agent, options=["--fail-on-refusal", "--summary", "summary.md"]).returncode == 2
+    assert "| `b.example.com:443` | 1 |" in (lab.work / "summary.md").read_text()
+
+
 def test_the_person_is_told_while_the_command_runs_and_once(lab):
     lab.policy()
     process = lab.start(NETGUARD, "run", "sh", "-c", "curl -s b.example.com/secret; curl -s b.example.com; read go")

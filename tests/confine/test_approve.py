@@ -117,6 +117,13 @@ def test_one_yes_reaches_the_hosts_own_server_but_not_through_another_name(lab, 
     assert run.communicate(timeout=30)[0] == output
 
 
+def test_a_question_ends_once_an_answer_to_another_run_has_settled_it(lab, server):
+    approver, runs = Approver(lab), [Run(lab).connect(), Run(lab).connect()]
+    approver.question()
+    approver.answer("always")
+    assert [run.result() for run in runs] == ["hi", "hi"]
+
+
 def test_a_bad_line_leaves_the_question_open_and_closing_refuses(lab, server):
     approver, run = Approver(lab), Run(lab).connect()
     name = approver.question()["id"]

@@ -4,6 +4,7 @@ Neither the hook nor a harness's own prompt can approve anything, since every pr
 """
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -12,13 +13,14 @@ from msgspec.structs import replace
 from netguard.confine import approval_socket
 from netguard.confine.approval_socket import Answer, Question
 from netguard.confine.outside.run_policy import RunPolicy
-from netguard.model import Caller, Connection, Decision, Destination, Ruling
+from netguard.model import Caller, Connection, Decision, Destination, Reason, Ruling, Verdict
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.loop import NEVER, Task, pause
 from netguard.net.proxy.stream import Stream
 
 HOLD_SECONDS = 120.0  # a little less than Linux goes on trying to connect
 _KEPT_SECONDS = 60.0
+_REVIEW_SECONDS = 0.5
 _MOST_OPEN = 256
 _YES = {answer.encode() for answer in Answer if answer is not Answer.DENY}
 
@@ -27,13 +29,18 @@ _YES = {answer.encode() for answer in Answer if answer is not Answer.DENY}
 class _Open:
     """One question, for every connection to its destination that comes while it is open."""
 
-    waiting: set[Task] = field(default_factory=set)
+    # Each with a test of whether the policy still asks about its connection.
+    waiting: dict[Task, Callable[[], bool]] = field(default_factory=dict)
     is_yes: bool | None = None  # until the person answers
     is_for_a_call: bool = False
 
     def wake_all(self) -> None:
         while self.waiting:
-            self.waiting.pop().wake()
+            self.waiting.popitem()[0].wake()
+
+    def is_moot(self) -> bool:
+        """The policy has come to allow or deny it, as after "always" to the same question of another run."""
+        return bool(self.waiting) and not self.is_for_a_call and not any(asks() for asks in self.waiting.values())
 
 
 class Approvals:
@@ -54,14 +61,22 @@ class Approvals:
         """The caller, marked with the person's answer."""
         if self._take(self._for_connections, destination.target):
             return replace(caller, approved=True)
-        decision = self._gate.current().preview([Connection(destination)], caller)
-        return replace(caller, approved=await self._ask(decision.rulings[0], decision, caller, NEVER))
+
+        def preview() -> Decision:
+            return self._gate.current().preview([Connection(destination)], caller)
+
+        def is_asked() -> bool:
+            ruling = preview().rulings[0]
+            return ruling.verdict is Verdict.ASK or ruling.reason is Reason.ERROR  # a typing error settles nothing
+
+        decision = preview()
+        return replace(caller, approved=await self._ask(decision.rulings[0], decision, caller, NEVER, is_asked))
 
     async def ask_about_call(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool | None:
         """None with no answer in time. The question then stays open, and a late yes holds for the agent's next try."""
         if self._take(self._for_calls, _label(ruling)):
             return True
-        answer = await self._ask(ruling, decision, caller, deadline)
+        answer = await self._ask(ruling, decision, caller, deadline, lambda: True)
         if answer:  # one yes is for one call, though several may have waited for it
             return self._take(self._for_calls, _label(ruling)) or None
         return answer
@@ -75,7 +90,9 @@ class Approvals:
     def _take(self, kept: dict[str, float], label: str) -> bool:
         return kept.pop(label, 0.0) > self._gate.loop.now
 
-    async def _ask(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> bool | None:
+    async def _ask(
+        self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float, is_asked: Callable[[], bool]
+    ) -> bool | None:
         label, loop = _label(ruling), self._gate.loop
         if self._is_closed:
             return None
@@ -87,12 +104,12 @@ class Approvals:
         if not (question := self._open.get(label)):
             return None
         question.is_for_a_call |= deadline != NEVER
-        question.waiting.add(task := loop.task)
+        question.waiting[task := loop.task] = is_asked
         try:
             with contextlib.suppress(TimeoutError):
                 await pause(deadline)
         finally:
-            question.waiting.discard(task)
+            question.waiting.pop(task, None)
         return question.is_yes
 
     async def _put(self, question: Question, approver: Stream) -> None:
@@ -100,7 +117,11 @@ class Approvals:
         held, deadline = self._open[label], loop.now + HOLD_SECONDS
         with contextlib.closing(approver), contextlib.suppress(OSError):
             await approver.send(msgspec.json.encode(question) + b"\n", deadline)
-            if answer := await approver.receive(deadline):
+            answer = None
+            while answer is None and loop.now < deadline and not held.is_moot():
+                with contextlib.suppress(TimeoutError):
+                    answer = await approver.receive(loop.now + _REVIEW_SECONDS)
+            if answer:
                 held.is_yes = answer in _YES
         del self._open[label]
         if held.is_yes and held.is_for_a_call:

@@ -43,9 +43,7 @@ class HookEvents:
     async def call_starts(self, caller: Caller, decision: Decision) -> Decision:
         if decision.needs_approval:
             decision = replace(decision, rulings=tuple(await self._settle(decision, caller)))
-        refusals = [ruling for ruling in decision.rulings if ruling.outcome is Outcome.BLOCKED]
-        for ruling in refusals:  # the harness shows these itself
-            self._session.notices.tally.add(ruling, caller)
+        refusals = await self.count_refusals(decision, caller)
         named = frozenset(destination.host for destination in decision.destinations)
         call = ToolCall(caller.agent, caller.session, caller.call_id, named, ticks_now())
         if refusals:
@@ -57,6 +55,13 @@ class HookEvents:
         call = self._calls.end(caller.session, caller.call_id, ticks_now())
         unannounced = ToolCall(caller.agent, caller.session, caller.call_id, frozenset(), 0)
         return self._session.notices.for_model(call or unannounced, self._calls.running)
+
+    async def count_refusals(self, decision: Decision, caller: Caller) -> int:
+        """For the end of the run. Whoever had the call checked shows them at once."""
+        refusals = [ruling for ruling in decision.rulings if ruling.outcome is Outcome.BLOCKED]
+        for ruling in refusals:
+            self._session.notices.tally.add(ruling, caller)
+        return len(refusals)
 
     async def fetch_waits(self, destination: Destination, caller: Caller) -> bool | None:
         return (await self._session.approvals.ask_about_connection(destination, caller)).approved

@@ -24,7 +24,7 @@ from netguard.audit.log import sign_off
 from netguard.confine.inside import kernel
 from netguard.confine.outside import inner_runs
 from netguard.guard import Guard
-from netguard.model import Caller, Connection, Decision, Question, Verdict
+from netguard.model import Caller, Connection, Decision, Question, ToolCall, Verdict
 from netguard.net.proxy.reloading import LivePolicy
 
 
@@ -69,12 +69,18 @@ class HookLink:
 
 
 class _AskingGuard(Guard):
-    """The run's guard, for `netguard fetch`: its connections are held and counted as the command's are."""
+    """The run's guard, for netguard's own commands and library: they are held and counted as connections are."""
 
     def __init__(self, guard: Guard, link: HookLink) -> None:
         vars(self).update(vars(guard))
         self._link = link
         self._answers = threading.local()  # a thread serves one request, which may look at a connection several times
+
+    def check_call(self, call: ToolCall, also: Guard | None = None) -> Decision:
+        decision = super().check_call(call, also)
+        if decision.blocked and call.caller.source != "hook":  # a hook's is counted as its call starts
+            self._link.ask("count_refusals", decision, call.caller)
+        return decision
 
     def preview(self, questions: Iterable[Question], caller: Caller, *, firm: bool = False) -> Decision:
         questions = tuple(questions)
