@@ -16,7 +16,7 @@ from netguard.terminal import printable
 
 from .common import warn
 
-_KEYS = {answer[0]: answer for answer in Answer} | {"y": Answer.ONCE, "n": Answer.DENY}
+_KEYS = {word: answer for answer in Answer for word in (answer[0], answer.value)} | {"y": Answer.ONCE, "n": Answer.DENY}
 _CHOICES = "  [o]nce  [s]ession  [p]roject  [a]lways  [d]eny: "
 _SHOWN = ("destination", "host", "port", "method", "program", "parents", "project", "agent", "session", "rule")
 _LONGEST_LINE = 65_536
@@ -49,20 +49,21 @@ def _converse(approver: Approver) -> None:
             if is_terminal:
                 _forget_typed_keys()
             click.echo(f"\n{_describe(question)}\n{_CHOICES}", nl=False)
-            if not _take_answer(approver, name):
+            if not _take_answer(approver, name, is_terminal):
                 return
 
 
-def _take_answer(approver: Approver, name: str) -> bool:
+def _take_answer(approver: Approver, name: str, is_terminal: bool) -> bool:
     """False at the end of the input."""
     while name in approver.waiting:
         if not approver.wait(_KEYBOARD) or name not in approver.waiting:
             continue
-        key = os.read(_KEYBOARD, 1)
+        # All that came at once is one key: the up arrow ends in `A`, and pasted text may hold any letter.
+        key = os.read(_KEYBOARD, _LONGEST_LINE if is_terminal else 1)
         if key in (b"", b"\x04"):
             click.echo()
             return False
-        if answer := _KEYS.get(key.decode("latin-1").lower()):
+        if answer := _KEYS.get(key.decode("latin-1").strip().lower()):
             click.echo(answer.value)
             warn(approver.answer(name, answer))
             return True

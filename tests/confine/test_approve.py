@@ -206,6 +206,9 @@ def test_one_key_answers_in_a_terminal(lab, server):
     read_until("Waiting")
     os.write(terminal, b"a")  # typed before there is a question
     run = Run(lab).connect()
-    assert "wants to connect to a.example.com:443" in read_until("[d]eny")
-    os.write(terminal, b"xO")
-    assert (read_until("\n").strip(": \r\n"), run.result()) == ("once", "hi")
+    assert "wants to connect to a.example.com:443" in read_until("[d]eny: ")
+    for no_answer in (b"x", b"\x1b[A", b"git status\n"):  # the second is the up arrow
+        os.write(terminal, no_answer)
+        assert not select.select([terminal], [], [], 0.3)[0]
+    os.write(terminal, b"O")
+    assert (read_until("\n").strip(), run.result()) == ("once", "hi")
