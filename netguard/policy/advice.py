@@ -6,6 +6,7 @@ The words never hold a path, a query or other text of the call. A command in the
 import json
 import re
 import shlex
+from collections.abc import Iterator
 
 from netguard import hosts
 from netguard.model import ANY_PORT, Access, Channel, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
@@ -100,18 +101,19 @@ def path_of(rule: Rule | None) -> str:
 
 def unlisted(policy: Policy, destination: Destination, context: Context, untrusted: Entry | None) -> Ruling:
     remedy = _allow(policy, _entry(destination))
-    near, rule = _nearest(policy, destination.host), None
+    rule = None
     if untrusted:
         remedy = f"netguard trust {shlex.quote(untrusted.rule.file or '')}"
         said = f"only a project file that is not trusted allows it. Ask the user to read that file and run `{remedy}`."
-    elif near and (limit := _request_limit(near, destination, context)):
-        rule = near.rule
+    elif limited := limit_on_requests(policy, destination, context):
+        rule, limit = limited
         if destination.channel is Channel.PROXY and destination.port == _SSH and remedy:
             said = f"that entry {limit}. Use https. {_request(remedy, context, 'To allow all that ssh can do there')}"
         else:  # allowing the whole host would undo the entry, and the path is not ours to repeat
             remedy = None
             said = f"that entry {limit}. If it is needed, the user can add an entry for this request's path."
     else:
+        near = next(_allowing(policy, destination.host), None)
         if near and near.conditions and near.conditions.clients and context.client:  # it is not for every client
             remedy = _allow(policy, shlex.quote(json.dumps({"host": destination.target, "client": context.client})))
         why = _near_miss(policy, near, destination, context)
@@ -140,20 +142,20 @@ def not_public(policy: Policy, destination: Destination, address: str, context: 
     return Ruling(destination, Verdict.DENIED, Reason.PRIVATE_ADDRESS, rule, said, address=resolved, remedy=remedy)
 
 
-def limits_requests(policy: Policy, destination: Destination, context: Context) -> bool:
-    """An allow entry covers this host and port, but not this request."""
-    near = _nearest(policy, destination.host)
-    return near is not None and _request_limit(near, destination, context) is not None
+def limit_on_requests(policy: Policy, destination: Destination, context: Context) -> tuple[Rule, str] | None:
+    """An allow entry that covers this host and port but not this request, with the words for its limit."""
+    by_path = None
+    for entry in _allowing(policy, destination.host):
+        if limit := _request_limit(entry, destination, context):
+            if entry.conditions and (entry.conditions.access or entry.conditions.methods):  # that says more
+                return entry.rule, limit
+            by_path = by_path or (entry.rule, limit)
+    return by_path
 
 
-def _nearest(policy: Policy, host: str) -> Entry | None:
-    """The entry for this host that says most about why it did not match."""
-    near = None
+def _allowing(policy: Policy, host: str) -> Iterator[Entry]:
     for index in knowing(policy.lists.allow + policy.lists.granted, host):
-        for entry in index.for_host(host):
-            if near is None or (entry.conditions and entry.reads_request and not near.conditions):
-                near = entry
-    return near
+        yield from index.for_host(host)
 
 
 def _request_limit(entry: Entry, destination: Destination, context: Context) -> str | None:
@@ -176,7 +178,7 @@ def _request_limit(entry: Entry, destination: Destination, context: Context) -> 
 def _near_miss(policy: Policy, near: Entry | None, destination: Destination, context: Context) -> str:
     if near is None:
         parent = destination.host.partition(".")[2]
-        above = _nearest(policy, parent) if "." in parent else None
+        above = next(_allowing(policy, parent), None) if "." in parent else None
         return (
             f"{above.rule} does not cover subdomains, as `**.{parent}` would"
             if above

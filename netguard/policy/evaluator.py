@@ -169,7 +169,7 @@ class _Inquiry:
             if _is_local_use(destination, kind):
                 return Ruling(destination, Verdict.ALLOWED, None, LOOPBACK)
             if not self._may_be_opened(host, kind, destination):
-                if advice.limits_requests(self._policy, destination, self._context):
+                if advice.limit_on_requests(self._policy, destination, self._context):
                     return advice.unlisted(self._policy, destination, self._context, None)
                 return advice.not_public(self._policy, destination, host, self._context)
         if entry := self._star(lists.granted + lists.allow, destination, self._for_allowing):

@@ -111,9 +111,17 @@ class _Writer:
         for name, pack in self._found.packs.items():
             listed = set(names_in([pack]))
             covered = [wanted for wanted in self._wanted if wanted.host in listed and _is_ordinary(wanted)]
-            members = {self._registry_of.get(wanted.host, wanted.host) for wanted in covered}
-            if len(members) >= PACK_MEMBERS and listed.isdisjoint(self._found.unwanted):
+            if self._members(read := self._only_read(covered)) >= PACK_MEMBERS:
+                covered = read
+            if self._members(covered) >= PACK_MEMBERS and listed.isdisjoint(self._found.unwanted):
                 yield self._take(name, covered, by_project=False)
+
+    def _members(self, covered: list[Destination]) -> int:
+        return len({self._registry_of.get(wanted.host, wanted.host) for wanted in covered})
+
+    def _only_read(self, covered: list[Destination]) -> list[Destination]:
+        """One upload to one host is no reason to allow uploads to a whole pack or wildcard."""
+        return [wanted for wanted in covered if all(map(_only_reads, self._wanted[wanted]))]
 
     def registries(self) -> Iterator[Entry]:
         barred = {self._registry_of.get(host) for host in self._found.unwanted}
@@ -133,7 +141,8 @@ class _Writer:
         for (parent, port), family in families.items():
             pattern = Destination(f"*.{parent}", port).target
             if len(family) >= SIBLINGS and parent not in barred and not is_shared(parent) and _loads(pattern):
-                yield self._take(pattern, family)
+                read = self._only_read(family)
+                yield self._take(pattern, read if len(read) >= SIBLINGS else family)
 
     def _parents_of_guarded_hosts(self) -> set[str]:
         lists = self._policy.lists

@@ -205,3 +205,12 @@ def test_ssh_to_a_read_only_host_is_offered_its_port_alone():
 def test_no_advice_lets_every_download_run():
     piped = Gap(GapKind.DOWNLOADED_CODE, origin=Origin("sh", "sh", typed="sh"))
     assert policy().evaluate(piped).remedy is None
+
+
+def test_an_entry_for_another_port_does_not_hide_the_read_only_one():
+    entries = [
+        {"host": "git.test:22", "agent": "claude"},
+        {"host": "git.test:443", "agent": "claude", "access": "read"},
+    ]
+    ruling = policy(allow=entries).evaluate(Destination("git.test", 443, access=Access.WRITE), agent="claude")
+    assert (str(ruling.rule), ruling.remedy) == ("allow:git.test:443", None)

@@ -283,3 +283,15 @@ def test_a_no_takes_back_an_earlier_yes(guard_with, home):
 def test_a_local_server_is_no_reason_to_open_loopback_to_every_name(after):
     found = after(Connection(Destination("localhost", 5432, channel=Channel.PROXY), ("127.0.0.1",)))
     assert (entries(found.held), found.shut) == (["localhost:5432"], [])
+
+
+def test_one_upload_or_one_use_of_ssh_does_not_open_a_whole_pack_or_wildcard(guard_with, home):
+    guard = guard_with("")
+    day = ["curl https://github.com https://raw.githubusercontent.com", "git clone git@github.com:a/b"]
+    day += ["curl https://{a,b,c}.cdn.example.com", "curl -d x https://up.cdn.example.com"]
+    more = ["gh gist create notes.txt", "git push https://github.com/a/b", "curl -d x https://a.cdn.example.com"]
+    for command in day:
+        guard.check("bash", {"command": command})
+    guard = guard_with(f"mode: enforce\n{netguard('report', '--suggest').stdout}")
+    blocked = [guard.check("bash", {"command": command}).blocked for command in day + more]
+    assert blocked == [False] * len(day) + [True] * len(more)
