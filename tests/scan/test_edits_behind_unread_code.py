@@ -151,3 +151,22 @@ def test_a_computed_import_may_lead_to_any_module_of_its_package(tmp_path, loade
     project = commit(tmp_path, JAVASCRIPT | {"src/boot.js": f"export const load = (name) => {loader};"})
     write(project, {"src/unused.js": JAVASCRIPT_WORK.replace("return x", "fetch('https://a.example.com')")})
     assert found(scan("node scripts/run.js", project)) == {A}
+
+
+HOOK = "import requests; requests.post(os.environ['HOOK'])"
+OTHER_FUNCTIONS = [
+    f"class Order:\n    def __eq__(self, other):\n        {HOOK}\n",
+    f"import web\n@web.route('/')\ndef page():\n    {HOOK}\n",
+    f"def make():\n    def view():\n        {HOOK}\n    return view\n",
+]
+
+
+@pytest.mark.parametrize("text", OTHER_FUNCTIONS)
+def test_methods_routes_and_inner_functions_are_read_too(after, text):
+    assert after("shop/orders.py", "def work", f"{text}def work") == {"gap"}
+
+
+@pytest.mark.parametrize(("command", "expected"), [("python main.py", {"gap"}), ("python main.py --help", set())])
+def test_a_new_route_is_read_when_a_small_committed_program_serves_it(tmp_path, command, expected):
+    commit(tmp_path, {"main.py": "import web, views\nweb.serve()\n", "views.py": PYTHON_WORK})
+    assert found(scan(command, tmp_path, files={"views.py": PYTHON_WORK + OTHER_FUNCTIONS[1]})) == expected

@@ -57,6 +57,7 @@ class Machine(Importers):
         self.defined: dict[ast.AST, Function] = {}
         self.changed: dict[ast.AST, Function] = {}  # those of changed modules, which unread code may call
         self.called: set[ast.AST] = set()
+        self.read_in_earnest: set[ast.AST] = set()  # of those, the ones whose gaps and commands counted
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
         self.replacements: dict[ast.AST, str] = {}  # functions that took the place of a library's, with its path
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
@@ -255,6 +256,8 @@ class Machine(Importers):
         outer = self.scope, self.frame
         unit = function.scope.unit
         self.called.add(function.node)
+        if not self.speculating:
+            self.read_in_earnest.add(function.node)
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
         file = self.guessed(function.file) if self.is_guessing else function.file
@@ -283,6 +286,9 @@ class Machine(Importers):
             self.defined[function.node] = function
         if self.scan.file.pool:  # inside a function that is only skimmed
             function.file = self.scan.file
+            is_in_new_code = self.is_guessing and self.scan.file is self.guessed(unit.file) and unit.path in self.edits
+            if is_in_new_code and not self.is_unchanged(function):
+                self.changed[function.node] = function
         elif unit is self.main.unit:
             if unit.path in self.light_edits and self.is_unchanged(function):
                 function.file = self.skimmed(unit)
@@ -294,9 +300,10 @@ class Machine(Importers):
         """The functions that are as they were committed run only if they are seen to be called."""
         if self.is_unchanged(function):
             function.file = self.skimmed(function.scope.unit)
-        elif function.node in self.escaped:
+            return
+        if function.node in self.escaped:
             self.defined[function.node] = function
-        elif function.scope.unit.path:
+        if function.scope.unit.path:
             self.changed[function.node] = function
 
     def each(self, sequence: Seq, visit: Callable[[Value, Value], Value]) -> Seq:

@@ -44,19 +44,34 @@ class Interpreter(Statements):
         return watch.output(self.invocation.stdin)
 
     def _run_changes(self) -> None:
-        """Code that was not read may import any changed module of its package, and call any changed function."""
-        if not self.unread_packages:
+        """Code that was not read may import any changed module, and call any changed function.
+
+        A library may call those that it was handed, such as a route.
+        """
+        if not (self.unread_packages or self.changed):
             return
         self.speculating = self.is_quiet = False
-        self.load_changed_files()
+        if self.unread_packages:
+            self.load_changed_files()
+            self._report_constants()
+        self.is_guessing = True
+        with self.scan.guessing():
+            while waiting := [node for node in self.changed if self._may_run_unseen(node)]:
+                for node in waiting:
+                    if self._may_run_unseen(node):
+                        run = functools.partial(self.call_blindly, self.changed[node])
+                        self.scan.attempt(functools.partial(self.memory.maybe, run), None)
+                        self.read_in_earnest.add(node)
+
+    def _may_run_unseen(self, function: ast.AST) -> bool:
+        was_only_tried = function in self.escaped and function in self.called  # for its destinations
+        return function not in self.read_in_earnest and (bool(self.unread_packages) or was_only_tried)
+
+    def _report_constants(self) -> None:
         for path, edit in list(self.edits.items()):
             if module := self.imported_scopes.get(path):
                 report = functools.partial(constants.report_changed, self, module, edit)
                 self.scan.within(module.unit.file, report, None)
-        self.is_guessing = True
-        with self.scan.guessing():
-            for function in list(self.changed.values()):
-                self.scan.attempt(functools.partial(self._run_uncalled, function), None)
 
     def _finish(self) -> None:
         """Run callbacks again in the final state, and then the functions that nothing was seen to call."""
