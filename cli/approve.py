@@ -40,7 +40,7 @@ def approve(as_json: bool) -> None:
 
 
 def _converse(approver: Approver) -> None:
-    click.echo("Waiting for connections that the policy asks about. Ctrl-C ends this.")
+    click.echo("Waiting for connections that a run in enforce mode asks about. Ctrl-C ends this.")
     with _single_keys() as is_terminal:
         while True:
             while not approver.waiting:

@@ -83,3 +83,9 @@ def _address() -> Iterator[str]:
         yield path if len(os.fsencode(path)) <= _LONGEST_PATH else f"/proc/self/fd/{opened}/{_NAME}"
     finally:
         os.close(opened)
+
+
+def is_watched() -> bool:
+    if connection := connect():
+        connection.close()
+    return connection is not None

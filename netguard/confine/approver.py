@@ -73,8 +73,7 @@ def watching() -> Iterator[Approver]:
     """Raises NetguardError if another is open."""
     if not hasattr(socket, "AF_UNIX"):
         raise NetguardError("`netguard approve` answers for `netguard run`, which needs Linux or WSL 2")
-    if other := approval_socket.connect():
-        other.close()
+    if approval_socket.is_watched():
         raise NetguardError("`netguard approve` is already open in another terminal; answer there, or close it first")
     with approval_socket.listening() as listener, contextlib.closing(Approver(listener)) as approver:
         yield approver

@@ -27,6 +27,9 @@ class Supervisor(Protocol):
 
     def guard(self) -> Guard: ...
 
+    def can_ask(self) -> bool:
+        """Whether `netguard approve` is open."""
+
     def call_starts(self, caller: Caller, decision: Decision) -> Decision:
         """Gives the decision that the harness is told."""
 
@@ -95,7 +98,7 @@ class Service:
         payload = adapters.recognise(fields, request.harness, request.env)
         caller = replace(payload.caller(), request=request.id, cwd=payload.folder(request.cwd))
         caller = replace(caller, retry=request.retry, retry_from=request.made + _SURELY_AWAITED)
-        return Reading(payload, replace(caller, confined=True, can_ask=True) if self._supervisor else caller, problem)
+        return Reading(payload, replace(caller, confined=True) if self._supervisor else caller, problem)
 
     def _answer_program(self, request: Request) -> Reply:
         """dsh's web tools, and netguard's own commands and library inside `netguard run`."""
@@ -113,10 +116,10 @@ class Service:
         reading = self._read(request)
         if request.operation == "after" or reading.payload.is_after_call:
             return self._after_call(request, reading)
-        decision = self._decide(request, reading)
-        if self._supervisor:
-            decision = self._supervisor.call_starts(reading.caller, decision)
-        return _reply(decision, reading.payload)
+        if not self._supervisor:
+            return _reply(self._decide(request, reading), reading.payload)
+        reading = reading._replace(caller=replace(reading.caller, can_ask=self._supervisor.can_ask()))
+        return _reply(self._supervisor.call_starts(reading.caller, self._decide(request, reading)), reading.payload)
 
     def _for_hook(self, request: Request, reading: Reading) -> Deciders:
         if self._supervisor:

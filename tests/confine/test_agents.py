@@ -153,3 +153,10 @@ def calls(*spans):
 def test_a_process_belongs_to_the_call_that_started_it(spans, starts, expected):
     owner = calls(*spans).owner(starts, "h")
     assert (owner and owner.identifier) == expected
+
+
+def test_the_closing_advice_names_the_runs_own_policy(lab):
+    (file := lab.home / "job.yaml").write_text(f"mode: enforce\nspoolPath: {lab.state}/job.jsonl")
+    said = lab.run("curl", "-s", "b.example.com", options=["--policy", file]).stderr
+    why = said.splitlines()[-1].split("`")[1].split()
+    assert "tried b.example.com" in lab.call(NETGUARD, *why[1:]).stdout

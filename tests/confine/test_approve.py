@@ -152,6 +152,7 @@ def test_the_hook_leaves_a_commands_question_to_its_connection(lab, server):
     script = f"{hook(lab, 'Pre', 'curl http://a.example.com')}; curl -s a.example.com"
     (refusal,) = replies(lab.run("sh", "-c", script).stdout)
     assert refusal["hookSpecificOutput"]["permissionDecision"] == "deny" and "netguard approve" in json.dumps(refusal)
+    assert lab.records()[0]["disposition"] == "Blocked"  # nobody was asked
     approver, process = Approver(lab), lab.start(NETGUARD, "run", "sh", "-c", script)
     assert approver.answer("once")["session"] == "session-1"
     assert (process.communicate(timeout=30)[0].split("\n")[::-1][0], approver.close()) == ("GET / ", "")

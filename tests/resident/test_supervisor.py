@@ -23,6 +23,9 @@ class Run:
     def guard(self):
         return self._guard
 
+    def can_ask(self):
+        return False
+
     def call_starts(self, caller, decision):
         self.calls.append(caller.call_id)
         return decision

@@ -53,9 +53,7 @@ class Approvals:
         self._for_connections: dict[str, float] = {}
 
     def is_watched(self) -> bool:
-        if connection := approval_socket.connect():
-            connection.close()
-        return connection is not None
+        return approval_socket.is_watched()
 
     async def ask_about_connection(self, destination: Destination, caller: Caller) -> Caller:
         """The caller, marked with the person's answer."""

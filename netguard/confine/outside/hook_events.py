@@ -14,7 +14,7 @@ from netguard.confine.outside.notices import NOBODY_WATCHES
 from netguard.confine.outside.processes import ticks_now
 from netguard.confine.outside.session import Session
 from netguard.confine.outside.tool_calls import ToolCall, ToolCalls
-from netguard.model import Caller, Channel, Decision, Destination, Fault, Outcome, Ruling
+from netguard.model import Caller, Channel, Decision, Destination, Fault, Outcome, Ruling, Verdict
 from netguard.net.proxy.loop import Watch
 from netguard.net.proxy.stream import Stream
 from netguard.outcomes import DECLINED
@@ -41,7 +41,7 @@ class HookEvents:
             os.waitpid(self._minder, 0)
 
     async def call_starts(self, caller: Caller, decision: Decision) -> Decision:
-        if decision.needs_approval:
+        if any(ruling.verdict is Verdict.ASK for ruling in decision.rulings):
             decision = replace(decision, rulings=tuple(await self._settle(decision, caller)))
         refusals = await self.count_refusals(decision, caller)
         named = frozenset(destination.host for destination in decision.destinations)
@@ -85,12 +85,12 @@ class HookEvents:
     async def _settle(self, decision: Decision, caller: Caller) -> list[Ruling]:
         """The harness never puts the question itself, as its yes could not be believed."""
         approvals, rulings = self._session.approvals, []
-        is_watched, deadline = approvals.is_watched(), self._session.loop.now + _ANSWER_SECONDS
+        deadline = self._session.loop.now + _ANSWER_SECONDS
         for ruling in decision.rulings:
-            if ruling.outcome is not Outcome.ASKED:
-                rulings.append(ruling)
-            elif not is_watched:
+            if ruling.verdict is Verdict.ASK and ruling.outcome is Outcome.BLOCKED:
                 rulings.append(_refused(ruling, f"{ruling.advice} {NOBODY_WATCHES}"))
+            elif ruling.outcome is not Outcome.ASKED:
+                rulings.append(ruling)
             elif answer := _will_connect(ruling) or await approvals.ask_about_call(ruling, decision, caller, deadline):
                 rulings.append(replace(ruling, outcome=Outcome.ALLOWED))
             else:

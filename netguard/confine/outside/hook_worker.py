@@ -21,6 +21,7 @@ import msgspec
 from msgspec.structs import replace
 
 from netguard.audit.log import sign_off
+from netguard.confine import approval_socket
 from netguard.confine.inside import kernel
 from netguard.confine.outside import inner_runs
 from netguard.guard import Guard
@@ -40,6 +41,9 @@ class HookLink:
             if self._policy.refresh(time.monotonic()):
                 self._guard = _AskingGuard(self._policy.guard, self)
             return self._guard
+
+    def can_ask(self) -> bool:
+        return approval_socket.is_watched()
 
     def call_starts(self, caller: Caller, decision: Decision) -> Decision:
         settled: Decision = self.ask("call_starts", caller, decision)

@@ -77,9 +77,8 @@ class Session:
         for line in tally.closing_lines(time.monotonic() - _IN_VIEW_SECONDS):
             request.say(line)
         if tally.has_objections and not request.report_refusal:
-            request.say(
-                f"`netguard why` says more, and `netguard report --suggest` drafts a list from {guard.log.path}"
-            )
+            why, suggest = (f"`netguard {command}{guard.policy.option}`" for command in ("why", "report --suggest"))
+            request.say(f"{why} says more, and {suggest} drafts a list from {guard.log.path}")
         if request.summary:
             try:
                 mode = guard.policy_in(self.caller.cwd).mode
