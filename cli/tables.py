@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -57,8 +58,7 @@ def summary(tally: Tally, top: int, fleet: list[Machine], today: Callable[[Event
     yield from _table(
         ("Destination", "Sent"), [(name, words.size(sent)) for name, sent in bytes_out(tally).items()], top
     )
-    reasons = [row._replace(name=words.REASONS.get(row.name, row.name)) for row in breakdown.rows("reason")]
-    yield from _counts("Reason", reasons, top)
+    yield from _table(("Reason", *_COUNTS), _reasons(tally), top)
     yield from _counts("Command", breakdown.rows("command"), top)
     if any(who.program and not who.command for who in tally.callers):  # connections have only a program
         yield from _counts("Program", breakdown.rows("program"), top)
@@ -156,6 +156,16 @@ def _machines(fleet: list[Machine], top: int) -> Iterator[str]:
         for machine in sorted(fleet, key=lambda machine: (not machine.is_silent, machine.mode != "audit"))
     ]
     yield from _table(("Machine", "Mode", "Policy", "Last sign of life", ""), lines, top)
+
+
+def _reasons(tally: Tally) -> list[Sequence[str | int]]:
+    """By their words, as one code stands for an unlisted host, a question and a request that its entry leaves out."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for what, seen in tally.totals.items():
+        if what.reason:
+            counts[words.reason(what)][what.outcome] += seen.times
+    busiest_first = sorted(counts, key=lambda why: (-counts[why].total(), why))
+    return [(why, *(counts[why][outcome] for outcome in words.OUTCOMES)) for why in busiest_first]
 
 
 def _counts(title: str, found: list[Row], top: int) -> Iterator[str]:

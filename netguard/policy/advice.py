@@ -113,10 +113,9 @@ def unlisted(policy: Policy, destination: Destination, context: Context, untrust
             remedy = None
             said = f"that entry {limit}. If it is needed, the user can add an entry for this request's path."
     else:
-        near = next(_allowing(policy, destination.host), None)
-        if near and near.conditions and near.conditions.clients and context.client:  # it is not for every client
+        if context.client and _is_for_some_clients(policy, destination.host):
             remedy = _allow(policy, shlex.quote(json.dumps({"host": destination.target, "client": context.client})))
-        why = _near_miss(policy, near, destination, context)
+        why = near_miss(policy, destination, context) or "it is not on the allow list"
         said = f"{why}. {_request(remedy, context) if remedy else _fixed(policy)}"
     return Ruling(destination, Verdict.DENIED, Reason.ALLOWLIST, rule, said, remedy=remedy)
 
@@ -153,6 +152,10 @@ def limit_on_requests(policy: Policy, destination: Destination, context: Context
     return by_path
 
 
+def _is_for_some_clients(policy: Policy, host: str) -> bool:
+    return any(entry.conditions and entry.conditions.clients for entry in _allowing(policy, host))
+
+
 def _allowing(policy: Policy, host: str) -> Iterator[Entry]:
     for index in knowing(policy.lists.allow + policy.lists.granted, host):
         yield from index.for_host(host)
@@ -175,15 +178,12 @@ def _request_limit(entry: Entry, destination: Destination, context: Context) -> 
     return "covers another path" if entry.pattern.path else None
 
 
-def _near_miss(policy: Policy, near: Entry | None, destination: Destination, context: Context) -> str:
-    if near is None:
+def near_miss(policy: Policy, destination: Destination, context: Context) -> str | None:
+    """Why an entry that looks as if it allowed the destination does not."""
+    if (near := next(_allowing(policy, destination.host), None)) is None:
         parent = destination.host.partition(".")[2]
         above = next(_allowing(policy, parent), None) if "." in parent else None
-        return (
-            f"{above.rule} does not cover subdomains, as `**.{parent}` would"
-            if above
-            else "it is not on the allow list"
-        )
+        return f"{above.rule} does not cover subdomains, as `**.{parent}` would" if above else None
     conditions = near.conditions
     if conditions and conditions.until is not None and conditions.until <= context.now:
         return f"{near.rule} has expired"

@@ -23,6 +23,7 @@ def as_recorded(event: Event) -> Today:
 
 def today(event: Event, policy_in: Callable[[str | None], "Policy"], session: str | None = None) -> Today:
     """The record's remedy stands unless it surely no longer works: the record knew the call's path, and we do not."""
+    from netguard.policy.advice import near_miss
     from netguard.report import replay
 
     recorded = event.what
@@ -45,6 +46,8 @@ def today(event: Event, policy_in: Callable[[str | None], "Policy"], session: st
         return Today(False, None, "The policy allows it, unless it was for a path that is denied.")
     if policy.lock or (not recorded.remedy and ruling.reason is Reason.ALLOWLIST):
         return Today(False, ruling.remedy, _obstacle(ruling, replay.path_rule(ruling, event, policy), policy))
+    if ruling.reason is Reason.ALLOWLIST and ruling.destination and not ruling.rule:
+        return Today(False, recorded.remedy, near_miss(policy, ruling.destination, replay.context_of(event, session)))
     return as_recorded(event)
 
 

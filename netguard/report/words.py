@@ -53,7 +53,7 @@ def reason(what: What) -> str:
     if what.verdict == Verdict.ASK:
         return "needs a person's approval"
     if is_outside_its_entry(what):
-        return "its allow entry does not cover this request"
+        return "its allow entry covers only other requests"
     return REASONS.get(what.reason or "", what.reason or "")
 
 

@@ -68,7 +68,12 @@ def test_a_request_outside_its_entry_is_not_said_to_be_unlisted(guard_with, home
     explained = netguard("why").stdout
     assert f"allow:git.test in {home}/policy.yaml:3" in explained and "allows only reading" in explained
     for shown in (explained, netguard("tail", "--no-follow").stdout, netguard("report", "--top", 1).stdout):
-        assert "its allow entry does not cover this request" in shown
+        assert "its allow entry covers only other requests" in shown and "not on the allow list" not in shown
+
+
+def test_an_entry_that_has_expired_is_named(guard_with):
+    visit(guard_with("allow: [{host: a.example, until: 2020-01-01}]"), "a.example")
+    assert "allow:a.example has expired" in netguard("why").stdout
 
 
 def test_a_client_of_the_proxy_is_named(guard_with):
