@@ -75,7 +75,7 @@ def _show(refusal: "Refusal", today: "Today") -> None:
     layer = f" ({event.what.rule_layer} policy)" if event.what.rule_layer else ""
     facts = {
         "What": refusal.story,
-        "Why": refusal.error or words.reason(event.what),
+        "Why": refusal.why,
         "Rule": event.what.rule and event.what.rule + (f" in {place}{layer}" if place else ""),
         "Process": " > ".join(refusal.programs),
         "Who": ", ".join(filter(None, (event.who.agent, refusal.session and f"session {refusal.session}"))),
@@ -93,7 +93,6 @@ def _label(name: str) -> str:
 
 
 def _as_json(refusal: "Refusal", today: "Today") -> dict[str, Any]:
-    from netguard.report import words
     from netguard.report.summary import utc_time
 
     event = refusal.event
@@ -101,7 +100,7 @@ def _as_json(refusal: "Refusal", today: "Today") -> dict[str, Any]:
         "time": utc_time(refusal.time),
         "times": refusal.times,
         "story": refusal.story,
-        "why": refusal.error or words.reason(event.what),
+        "why": refusal.why,
         **{name: getattr(event.what, name) for name in _OF_WHAT},
         **{name: getattr(event.who, name) for name in _OF_WHO},
         "started_by": refusal.typed,

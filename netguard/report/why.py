@@ -11,7 +11,7 @@ import msgspec
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.query import Query
-from netguard.model import Outcome
+from netguard.model import Channel, Outcome, Reason
 from netguard.report import words
 
 _BLOCKS_AFTER_A_FIND = 8  # of 256 kB; older repeats and calls are not looked for
@@ -53,6 +53,13 @@ class Refusal(NamedTuple):
     programs: tuple[str, ...]  # under `netguard run`: those that led to the connection, the outermost first
     error: str | None
     client_address: str | None  # at a shared proxy
+
+    @property
+    def why(self) -> str:
+        what = self.event.what
+        if what.channel == Channel.PROXY and what.reason == Reason.INVALID_ARGUMENT and not self.error:
+            return f"{words.reason(what)}, as when a client pins the server's certificate or needs HTTP/2"
+        return self.error or words.reason(what)
 
     @property
     def story(self) -> str:

@@ -3,7 +3,7 @@
 import functools
 
 from netguard.audit.counts.events import Event, What, Who
-from netguard.model import GapKind, Outcome, Reason, Verdict
+from netguard.model import Channel, GapKind, Outcome, Reason, Verdict
 
 # Every decision has exactly one outcome, so these four counts add up to all decisions.
 OUTCOMES: dict[str, str] = {
@@ -26,6 +26,10 @@ REASONS: dict[str, str] = {
     Reason.UNRESOLVED: "its destination is not known",
     Reason.TAMPERING: "tampering with netguard",
     Reason.ERROR: "netguard could not decide",
+}
+_AT_THE_PROXY: dict[str | None, str] = {
+    Reason.SCHEME: "UDP or a Unix socket, which a run closes",
+    Reason.INVALID_ARGUMENT: "netguard could not read the connection",
 }
 GAPS: dict[str, str] = {
     GapKind.COMPUTED_DESTINATION: "its destination is computed as it runs",
@@ -54,6 +58,8 @@ def reason(what: What) -> str:
         return "needs a person's approval"
     if is_outside_its_entry(what):
         return "its allow entry covers only other requests"
+    if what.channel == Channel.PROXY and what.reason in _AT_THE_PROXY:
+        return _AT_THE_PROXY[what.reason]
     return REASONS.get(what.reason or "", what.reason or "")
 
 

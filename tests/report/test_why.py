@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from netguard import Guard
-from netguard.model import Caller, Channel, Connection, Destination, Process
+from netguard.model import Caller, Channel, Connection, Destination, Fault, Process, Reason
 from tests.audit.support import visit
 from tests.support import netguard
 
@@ -74,6 +74,12 @@ def test_a_request_outside_its_entry_is_not_said_to_be_unlisted(guard_with, home
 def test_an_entry_that_has_expired_is_named(guard_with):
     visit(guard_with("allow: [{host: a.example, until: 2020-01-01}]"), "a.example")
     assert "allow:a.example has expired" in netguard("why").stdout
+
+
+def test_a_connection_that_could_not_be_decrypted_is_not_called_a_malformed_argument(guard_with):
+    pinned = Fault(Reason.INVALID_ARGUMENT, "", Destination("a.example", 443, channel=Channel.PROXY))
+    visit(guard_with("mode: enforce"), pinned, Fault(Reason.INVALID_ARGUMENT, "", Destination("b.example", 443)))
+    assert ["pins the server's certificate" in refusal["why"] for refusal in why()] == [False, True]
 
 
 def test_a_client_of_the_proxy_is_named(guard_with):
