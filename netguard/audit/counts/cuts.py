@@ -43,13 +43,15 @@ class Cut:
         """Empty if the layout has no such field."""
         return self._column(self._pattern.values[field]) if field in self._pattern.values else []
 
-    def texts(self) -> list[bytes]:
-        """What is left of each line."""
+    def texts(self) -> list[list[bytes]]:
+        """What is left of the lines, in one column or two. Joining two would cost more than hashing each."""
         columns = [
             [gap or b"" for gap in self._column(group)] if is_optional else self._column(group)
             for group, is_optional in self._pattern.gaps
         ]
-        return list(map(b"".join, zip(*columns, strict=True))) or [b""] * len(self.times)
+        if len(columns) > 2:
+            return [list(map(b"".join, zip(*columns, strict=True)))]
+        return columns or [[b""] * len(self.times)]
 
     def sessions(self) -> list[str | None]:
         sessions = self._values(SESSION) or [None] * len(self.times)

@@ -99,7 +99,7 @@ class Kinds:
 
     def of_records(self, records: list[Line]) -> list[Kind]:
         self.parsed += len(records)
-        keys = _hashes(map(_pack, map(shapes.likeness, records)), _SEED)
+        keys = _hashes([map(_pack, map(shapes.likeness, records))], _SEED)
         return [self._kinds.get(key) or self._new(key, record) for key, record in zip(keys, records, strict=True)]
 
     def of_cut(self, cut: Cut) -> list[Kind]:
@@ -107,8 +107,10 @@ class Kinds:
         texts = cut.texts()
         keys = _hashes(texts, seed)
         kinds: list[Any] = list(map(known.get, keys))
-        for position in itertools.compress(itertools.count(), map(operator.not_, kinds)):
-            key, text = keys[position], texts[position]
+        new = list(itertools.compress(itertools.count(), map(operator.not_, kinds)))
+        new_texts = map(b"".join, zip(*(map(column.__getitem__, new) for column in texts), strict=True))
+        for position, text in zip(new, new_texts, strict=True):
+            key = keys[position]
             start = text.find(b'"', text.rfind(_DESTINATION) + len(_DESTINATION)) + 1
             host = text[start : text.find(b'"', start)] or _ANY_HOST
             text = _ANY_HOST.join(text.rsplit(host))  # quicker than `replace`, which searches twice
@@ -162,8 +164,12 @@ class Kinds:
         return None if _has_stand_in(record.firewall_rule.name) else shapes.counted(record)
 
 
-def _hashes(texts: Iterable[bytes], seed: int) -> list[int]:
-    return list(map(xxh3_64_intdigest, texts, itertools.repeat(seed)))
+def _hashes(columns: Iterable[Iterable[bytes]], seed: int) -> list[int]:
+    """Of each row. Its hash so far is the seed for the next column."""
+    hashes: Iterable[int] = itertools.repeat(seed)
+    for column in columns:
+        hashes = map(xxh3_64_intdigest, column, hashes)
+    return list(hashes)
 
 
 def _has_stand_in(value: object) -> bool:
