@@ -88,7 +88,8 @@ def _connection(policy: Policy, connection: Connection, context: Context) -> Rul
     if not any(index.decided_by_request for index in policy.lists.in_force):
         return worst
     best = _Inquiry(policy, context, hopeful=True).connection(connection)
-    if (best.verdict, best.firm) == (worst.verdict, worst.firm):
+    # The reason counts too: audit mode must not record every request to an unlisted host as one for its denied path.
+    if (best.verdict, best.firm, best.reason) == (worst.verdict, worst.firm, worst.reason):
         return worst
     return replace(best if connection.inspected else worst, by_request=True)
 

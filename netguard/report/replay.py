@@ -21,6 +21,7 @@ from netguard.model import (
     Gap,
     GapKind,
     Layer,
+    Lookup,
     Origin,
     Question,
     Reason,
@@ -183,6 +184,8 @@ def _question(event: Event, policy: Policy, usual_path: str | None = None) -> Qu
     host = name if name.startswith(NAMED_SETS) and name in policy.registries else hosts.canonical_address(name)
     if host is None:
         return None
+    if event.what.channel == Channel.PROXY and event.what.port is None:
+        return Lookup(host)
     destination = Destination(
         host,
         event.what.port,

@@ -2,6 +2,8 @@ import errno
 import json
 import sys
 
+import pytest
+
 from tests.confine.support import ATTEMPT, attempts
 from tests.lab import ADDRESS, ADDRESS6, OPENED, servers, until
 from tests.support import NETGUARD
@@ -208,3 +210,14 @@ def test_it_works_with_few_descriptors(lab):
     lab.policy("a.example.com")
     done = lab.call("sh", "-c", f"ulimit -n 100; {NETGUARD} run sh -c 'ulimit -n; curl -s a.example.com/[1-3]'")
     assert (done.stdout, done.stderr) == ("100\nGET /1 GET /2 GET /3 ", "")
+
+
+@pytest.mark.parametrize("denial", ["a.example.com/export", "{host: a.example.com, access: write}"])
+def test_a_list_drafted_beside_a_denial_of_some_requests_lets_the_others_pass(lab, denial):
+    lab.serve(servers.web(tls=lab.tls("a.example.com")), port=443)
+    lab.env["SSL_CERT_FILE"] = str(lab.work / "ca.pem")
+    job = ("sh", "-c", "curl -sf https://a.example.com/items; curl -sf -d x https://a.example.com/export")
+    lab.policy(mode="audit", more=f"deny: [{denial}]")
+    assert lab.run(*job).stdout == "GET /items POST /export x"
+    assert lab.call(NETGUARD, "allow", "-", stdin=lab.call(NETGUARD, "report", "--suggest").stdout).returncode == 0
+    assert lab.run(*job, options=["--mode", "enforce"]).stdout == "GET /items "

@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from netguard import Guard
-from netguard.model import Caller, Channel, Connection, Destination, Fault, Process, Reason
+from netguard.model import Caller, Channel, Connection, Destination, Fault, Lookup, Process, Reason
 from tests.audit.support import visit
 from tests.support import netguard
 
@@ -80,6 +80,11 @@ def test_a_connection_that_could_not_be_decrypted_is_not_called_a_malformed_argu
     pinned = Fault(Reason.INVALID_ARGUMENT, "", Destination("a.example", 443, channel=Channel.PROXY))
     visit(guard_with("mode: enforce"), pinned, Fault(Reason.INVALID_ARGUMENT, "", Destination("b.example", 443)))
     assert ["pins the server's certificate" in refusal["why"] for refusal in why()] == [False, True]
+
+
+def test_a_refused_look_up_is_not_blamed_on_a_denial_of_uploads(guard_with):
+    visit(guard_with("mode: enforce\ndeny: [{host: a.example, access: write}]"), Lookup("a.example"))
+    assert [refusal["remedy"] for refusal in why()] == ["netguard allow a.example"]
 
 
 def test_a_client_of_the_proxy_is_named(guard_with):
