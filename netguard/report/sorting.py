@@ -28,7 +28,7 @@ from netguard.policy.lists import index_of
 from netguard.policy.model import Policy
 from netguard.policy.packs import PACK_PREFIX, pack_names
 from netguard.policy.patterns import Shape
-from netguard.report import replay, suspicion
+from netguard.report import judging, suspicion
 
 DROP_SITES = PACK_PREFIX + "drop-sites"
 STOPPED = "enforce mode stopped it"
@@ -53,7 +53,7 @@ class Sorted:
         self.packs = {name: index_of("allow", [name], policy.registries) for name in names}
         self._known = suspicion.KnownNames(names_in([*policy.lists.allow, *self.packs.values()]))
         self._doubts: dict[str, str | None] = {}
-        self._sort(replay.by_question(tally, policy, keep_commands=False))
+        self._sort(judging.by_question(tally, policy, keep_commands=False))
 
     def is_approved(self, destination: Destination) -> bool:
         return destination.target in self.approved or destination.host in self.approved
@@ -62,7 +62,7 @@ class Sorted:
         denied = {(event.what.destination, event.what.port) for event in events if self._is_denied_elsewhere(event)}
         objections = []
         for event, seen in events.items():
-            ruling = replay.judge_off_denied_paths(event, self.policy)
+            ruling = judging.judge_off_guarded_paths(event, self.policy)
             if ruling is None:
                 self.never += seen.times if event.what.denied else 0
             elif ruling.verdict is Verdict.ALLOWED:
@@ -84,14 +84,14 @@ class Sorted:
                 self.unwanted.add(destination.host)
                 add_up([((destination.target, why), seen)], self.held)
             else:
-                plain = Destination(destination.host, destination.port, path=replay.granted_path(event))
+                plain = Destination(destination.host, destination.port, path=judging.granted_path(event))
                 self.wanted.setdefault(plain, {})[event] = seen
 
     def _is_denied_elsewhere(self, event: Event) -> bool:
         """A workspace file's denial is in the log, though not in the policy."""
         if event.what.reason != Reason.DENYLIST:
             return False
-        ruling = replay.judge(event, self.policy)
+        ruling = judging.judge(event, self.policy)
         return ruling is None or ruling.reason is not Reason.DENYLIST
 
     def _note_address(self, destination: Destination, address: str | None) -> None:
@@ -103,7 +103,8 @@ class Sorted:
             self.shut.add(address)
 
     def _reason_to_hold(self, event: Event, ruling: Ruling, destination: Destination, was_stopped: bool) -> str | None:
-        if rule := replay.path_rule(ruling, event, self.policy):
+        rule = judging.path_rule(ruling, event, self.policy)
+        if rule and (rule.startswith("allow:") or judging.was_guarded(event)):
             return f"{rule} limits it to a path, and the log holds no paths"
         if rule := self._limiting_rule(destination):
             return f"{rule} allows only some requests, and this was another"
@@ -149,7 +150,7 @@ class Sorted:
 
 def _approvals(tally: Tally) -> tuple[set[str], set[str]]:
     """The destinations and the commands to which a person's latest answer was yes."""
-    destinations = {what.target for what in tally.table if what.rule == replay.APPROVED}
+    destinations = {what.target for what in tally.table if what.rule == judging.APPROVED}
     commands: set[str] = set()
     answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL]
     for answer in sorted(answers, key=lambda answer: tally.changes[answer].last):

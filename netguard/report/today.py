@@ -24,18 +24,18 @@ def as_recorded(event: Event) -> Today:
 def today(event: Event, policy_in: Callable[[str | None], "Policy"], session: str | None = None) -> Today:
     """The record's remedy stands unless it surely no longer works: the record knew the call's path, and we do not."""
     from netguard.policy.advice import near_miss
-    from netguard.report import replay
+    from netguard.report import judging
 
     recorded = event.what
-    if replay.is_allowed_now(event, policy_in, session):
+    if judging.is_allowed_now(event, policy_in, session):
         return Today(True, recorded.remedy)
     policy = policy_in(event.who.project)
     is_its_policy = event.who.policy_file in (None, str(policy.file))
-    ruling = replay.judge_off_denied_paths(event, policy) if is_its_policy else None
+    ruling = judging.judge_off_guarded_paths(event, policy, session) if is_its_policy else None
     if ruling is None or ruling.reason is Reason.ERROR:
         return as_recorded(event)
     if ruling.reason is Reason.DENYLIST and ruling.rule:
-        if str(ruling.rule) == recorded.rule or replay.path_rule(ruling, event, policy):
+        if str(ruling.rule) == recorded.rule or judging.path_rule(ruling, event, policy):
             return as_recorded(event)
         return Today(False, ruling.remedy, f"{ruling.rule} denies it, at {ruling.rule.place}")
     if recorded.reason == Reason.DENYLIST:
@@ -43,11 +43,11 @@ def today(event: Event, policy_in: Callable[[str | None], "Policy"], session: st
             return Today(False, ruling.remedy, f"{recorded.rule} is gone, and nothing allows it yet")
         return as_recorded(event)
     if ruling.verdict is Verdict.ALLOWED:
-        return Today(False, None, "The policy allows it, unless it was for a path that is denied.")
+        return Today(False, None, "The policy allows it, unless it was for a path that it denies or asks about.")
     if policy.lock or (not recorded.remedy and ruling.reason is Reason.ALLOWLIST):
-        return Today(False, ruling.remedy, _obstacle(ruling, replay.path_rule(ruling, event, policy), policy))
+        return Today(False, ruling.remedy, _obstacle(ruling, judging.path_rule(ruling, event, policy), policy))
     if ruling.reason is Reason.ALLOWLIST and ruling.destination and not ruling.rule:
-        return Today(False, recorded.remedy, near_miss(policy, ruling.destination, replay.context_of(event, session)))
+        return Today(False, recorded.remedy, near_miss(policy, ruling.destination, judging.context_of(event, session)))
     return as_recorded(event)
 
 

@@ -107,6 +107,7 @@ def _collect(block: bytes, query: Query, found: dict[object, Refusal]) -> None:
                     event.what.target,
                     event.what.outcome,
                     words.reason(event.what),
+                    event.what.rule,
                     words.command(event.who),
                     event.who.project,
                     event.who.client,

@@ -295,3 +295,17 @@ def test_one_upload_or_one_use_of_ssh_does_not_open_a_whole_pack_or_wildcard(gua
     guard = guard_with(f"mode: enforce\n{netguard('report', '--suggest').stdout}")
     blocked = [guard.check("bash", {"command": command}).blocked for command in day + more]
     assert blocked == [False] * len(day) + [True] * len(more)
+
+
+def test_a_path_that_is_asked_about_does_not_hide_the_rest_of_its_host(after):
+    calls = [Destination(host, 443, path="/a") for host in ("kept.test", "new.test")]
+    found = after(*calls, policy="allow: [kept.test]\nask: [kept.test/admin, new.test/admin]")
+    assert ([entry.seen.times for entry in found.kept], entries(found.new), found.held) == ([1], ["new.test:443"], [])
+
+
+def test_a_denial_for_one_session_does_not_hide_the_calls_of_another(guard_with, home):
+    guard = guard_with("deny: [{host: a.test, session: bad}]")
+    for session in ("good", "bad"):
+        visit(guard, "a.test", session=session)
+    found = suggest(tally(home), guard.policy)
+    assert ([(entry.entry, entry.seen.times) for entry in found.new], found.never) == ([("a.test:443", 1)], 1)
