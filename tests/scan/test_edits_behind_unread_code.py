@@ -26,6 +26,7 @@ PYTHON = {
     "shop/far.py": "from .near import tell\ndef announce():\n    tell()\ndef count():\n    return 1\n",
     "shop/shell.py": "import subprocess\ndef run(command):\n    subprocess.run(command, shell=True)\n",
     "shop/all.py": "from .far import *\nfrom .m1 import *\n",
+    "shop/vast.py": "x = 1\n" * 40_000 + "def work():\n    pass\n",
     "shop/one.py": "from .other import circle\n",
     "shop/other.py": "from .one import circle\n",
 }
@@ -72,6 +73,7 @@ def after(committed):
     ("lines", "expected"),
     [
         ("from shop import far\n    far.announce()", {A}),
+        ("from shop import far, vast\n    vast.work()\n    far.announce()", {A}),
         ("from shop.all import announce\n    announce()", {A}),
         ("from shop.shell import run\n    run('curl https://a.example.com')", {A}),
         ("import pandas, shop.places\n    pandas.read_csv(shop.places.FAR)", {A}),

@@ -174,6 +174,7 @@ class Expressions(Machine):
 
     def _follow(self, node: ast.Call) -> Value:
         """The agent has just written this call, so it is not excused for lying in or behind unread code."""
+        self.fund_new_call(node)
         self.is_following = True
         try:
             if not self.is_guessing:

@@ -31,6 +31,8 @@ UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a netwo
 
 _UNREAD_PATH = "<path>"  # the key under which a stand-in keeps the path of its module
 _STEPS_TO_OPEN = 25
+_STEPS_FOR_A_NEW_CALL = 400
+_MOST_FUNDED_CALLS = 30
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
 
@@ -48,7 +50,7 @@ class _Pools:
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
     small_unchanged: Pool = field(default_factory=lambda: Pool(3_000, least=0))  # the same, after a light edit
     lightly_edited: Pool = field(default_factory=lambda: Pool(14_000, least=0))  # the same in the program itself
-    followed: Pool = field(default_factory=lambda: Pool(1_500, least=0))  # the committed code that new lines call
+    followed: Pool = field(default_factory=lambda: Pool(1_000, least=0))  # the committed code that new lines call
     guessed: Pool = field(default_factory=lambda: Pool(3_000, least=80))
 
 
@@ -68,6 +70,7 @@ class Modules(Edits):
         self._skimmed: dict[CodeFile, CodeFile] = {}
         self._guessed: dict[CodeFile, CodeFile] = {}
         self._followed: dict[CodeFile, CodeFile] = {}
+        self._funded: set[ast.AST] = set()
         self._parsed: set[ast.AST] = set()
 
     @abstractmethod
@@ -100,6 +103,13 @@ class Modules(Edits):
                         seen.add(inner)
                         waiting.append(inner)
         return self._reopen(path)
+
+    def fund_new_call(self, call: ast.AST) -> None:
+        """Each gets a few steps once, so that a costly helper does not hide the one on the next line."""
+        pool = self.scan.state(_Pools).followed
+        if pool.left < _STEPS_FOR_A_NEW_CALL and call not in self._funded and len(self._funded) < _MOST_FUNDED_CALLS:
+            self._funded.add(call)
+            pool.left = _STEPS_FOR_A_NEW_CALL
 
     def followed(self, file: CodeFile) -> CodeFile:
         """How a committed function is read when a new line calls it, whatever other code has spent."""
