@@ -149,7 +149,7 @@ class _Inquiry:
             ruling = Ruling(destination, Verdict.ALLOWED, rule=CONFIGURED_ENDPOINT)
         for address in addresses or (destination.host,):
             is_unsafe = self._is_unsafe(address, destination, listed)
-            if is_unsafe and _is_asked_about(address, ruling):
+            if is_unsafe and self._is_asked_about(address, destination, ruling):
                 is_unsafe, ruling = False, replace(ruling, firm=_is_firm(address, destination))
             if is_unsafe and _is_firm(address, destination):
                 return replace(advice.not_public(self._policy, destination, address, self._context), firm=True)
@@ -242,6 +242,13 @@ class _Inquiry:
             return bool(opened)  # only resolving `db.internal` could say more
         return self._covering((opened,), host, destination) is not None
 
+    def _is_asked_about(self, address: str, destination: Destination, ruling: Ruling) -> bool:
+        """A yes to `localhost:5432` is a yes to that address. A yes to another name is none to what lies behind it."""
+        if ruling.verdict is not Verdict.ASK or self._denial(address, destination):
+            return False
+        host = destination.host
+        return address == host or hosts.classify(address) is hosts.classify(host) is AddressClass.LOOPBACK
+
     def _is_unsafe(self, address: str, destination: Destination, listed: bool) -> bool:
         kind = hosts.classify(address)
         if kind is AddressClass.PUBLIC or kind in hosts.NEVER_ALLOWED:
@@ -261,14 +268,6 @@ def _inner_address(host: str) -> str | None:
     address = hosts.as_address(host) if ":" in host else None
     inner = address and hosts.embedded_ipv4(address)
     return None if inner is None else str(inner)
-
-
-def _is_asked_about(address: str, ruling: Ruling) -> bool:
-    """A yes to `localhost:5432` is a yes to that address. A yes to any other name is none to the address behind it."""
-    if ruling.verdict is not Verdict.ASK:
-        return False
-    host = ruling.subject.name
-    return address == host or hosts.classify(address) is hosts.classify(host) is AddressClass.LOOPBACK
 
 
 def _is_never_allowed(host: str) -> bool:

@@ -170,6 +170,12 @@ def test_a_private_address_on_the_ask_list_is_asked_about_and_audit_mode_does_no
     assert (ruling.verdict, ruling.firm) == (Verdict.ASK, True)
 
 
+def test_no_yes_reaches_a_denied_address():
+    fetch = Connection(Destination("app.localhost", 80, channel=Channel.FETCH), ("127.0.0.1",))
+    ruling = policy(ask=["app.localhost"], deny=["127.0.0.0/8"]).evaluate(fetch)
+    assert (ruling.verdict, ruling.firm) == (Verdict.DENIED, True)
+
+
 def test_the_remedy_for_one_client_does_not_open_the_host_to_all():
     asked = policy(allow=[{"host": "a.example", "client": "ci"}])
     remedy = asked.evaluate(Destination("a.example", 443), client="lab").remedy
