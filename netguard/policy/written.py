@@ -11,7 +11,7 @@ from netguard.policy.lists import ListBuilder, has_prefix
 
 WrittenEntry = str | dict[str, Any]
 
-_MAPPING = re.compile(r"\s*\{\s*\w+: ")  # `{api,cdn}.example.com` is a pattern
+_MAPPING = re.compile(r'\s*\{\s*(\w+: |"\w+":)')  # YAML or JSON; `{api,cdn}.example.com` is a pattern
 
 
 def from_word(word: str) -> WrittenEntry:

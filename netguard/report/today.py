@@ -44,11 +44,14 @@ def today(event: Event, policy_in: Callable[[str | None], "Policy"], session: st
         return as_recorded(event)
     if ruling.verdict is Verdict.ALLOWED:
         return Today(False, None, "The policy allows it, unless it was for a path that it denies or asks about.")
-    if policy.lock or (not recorded.remedy and ruling.reason is Reason.ALLOWLIST):
-        return Today(False, ruling.remedy, _obstacle(ruling, judging.path_rule(ruling, event, policy), policy))
-    if ruling.reason is Reason.ALLOWLIST and ruling.destination and not ruling.rule:
-        return Today(False, recorded.remedy, near_miss(policy, ruling.destination, judging.context_of(event, session)))
-    return as_recorded(event)
+    if not policy.lock and ruling.reason is not Reason.ALLOWLIST:
+        return as_recorded(event)
+    remedy = None if policy.lock else recorded.remedy or ruling.remedy
+    if not remedy:
+        return Today(False, None, _obstacle(ruling, judging.path_rule(ruling, event, policy), policy))
+    if ruling.destination and not ruling.rule:
+        return Today(False, remedy, near_miss(policy, ruling.destination, judging.context_of(event, session)))
+    return Today(False, remedy)
 
 
 def of_all(group: Iterable[Today]) -> Today:

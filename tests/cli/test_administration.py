@@ -72,3 +72,10 @@ def test_a_report_offers_no_command_that_a_lock_has_since_ruled_out(managed, gua
     managed("locked: true")
     shown = run("report")[1]
     assert "netguard allow" not in shown and "only its administrator" in shown
+
+
+def test_a_refusal_under_a_lock_that_is_gone_gets_its_command_once(managed, guard_with):
+    file = managed("locked: true")
+    guard_with("mode: enforce").check("bash", {"command": "curl https://b.example"})
+    file.unlink()
+    assert run("report")[1].count("netguard allow b.example:443") == 1

@@ -9,6 +9,7 @@ from netguard import Guard, NetguardError
 from netguard.model import Caller, ToolCall
 from netguard_cli.common import wrap
 from netguard_cli.main import main
+from tests.audit.support import visit
 
 
 def run(*arguments, stdin=None):
@@ -473,3 +474,10 @@ def test_a_second_forced_init_loses_no_policy(home):
 
 def test_an_entry_is_not_broken_across_lines():
     assert wrap("Added: {host: a.example, access: read}", 20, "  ") == ["Added:", "  {host: a.example, access: read}"]
+
+
+def test_the_remedy_for_one_client_does_not_open_the_host_to_all(guard_with):
+    guard = guard_with("mode: enforce\nallow: [{host: a.example, client: ci}]")
+    (ruling,) = visit(guard, "a.example", client="lab").rulings
+    assert run(*shlex.split(ruling.remedy)[1:])[0] == 0
+    assert [visit(Guard.load(), "a.example", client=client).blocked for client in ("lab", "other")] == [False, True]

@@ -174,9 +174,3 @@ def test_no_yes_reaches_a_denied_address():
     fetch = Connection(Destination("app.localhost", 80, channel=Channel.FETCH), ("127.0.0.1",))
     ruling = policy(ask=["app.localhost"], deny=["127.0.0.0/8"]).evaluate(fetch)
     assert (ruling.verdict, ruling.firm) == (Verdict.DENIED, True)
-
-
-def test_the_remedy_for_one_client_does_not_open_the_host_to_all():
-    asked = policy(allow=[{"host": "a.example", "client": "ci"}])
-    remedy = asked.evaluate(Destination("a.example", 443), client="lab").remedy
-    assert remedy.startswith("""netguard allow '{"host": "a.example:443", "client": "lab"}'""")

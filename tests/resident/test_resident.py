@@ -244,7 +244,7 @@ def test_at_the_deadline_a_busy_resident_still_answers_by_the_mode(home):
 
 
 def test_a_scan_that_ends_after_the_deadline_adds_no_second_record(home):
-    start_slow_resident(2)
+    start_slow_resident(4)  # a busy machine needs seconds to record that the deadline has passed
     done = netguard("hook", "--timeout", "9", stdin=shell(f"{ALLOWED}; {DENIED}"))
     assert "deadline passed" in done.stdout
     server.stop(os.environ)  # waits for the scan
