@@ -138,6 +138,9 @@ class _Inquiry:
             asking = asking or (self._touching(lists.curbs, host, destination) if lists.curbs else None)
             if asking:
                 return advice.ask(self._policy, destination, asking, self._context, is_sure=False)
+        # Only with hope: the best that a request to an unlisted host can get is the question for its path or method.
+        elif lists.ask and (entry := self._covering(lists.ask, host, destination)):
+            return advice.ask(self._policy, destination, entry, self._context)
         return ruling
 
     def connection(self, connection: Connection) -> Ruling:

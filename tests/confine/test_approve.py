@@ -124,6 +124,22 @@ def test_a_question_ends_once_an_answer_to_another_run_has_settled_it(lab, serve
     assert [run.result() for run in runs] == ["hi", "hi"]
 
 
+@pytest.mark.parametrize("port", [80, 443])
+@pytest.mark.parametrize("ask", ["a.example.com/admin", "{host: a.example.com, methods: [POST]}"])
+def test_a_request_is_asked_about_though_the_rest_of_its_host_is_not_allowed(lab, ask, port):
+    tls = lab.tls("a.example.com")
+    lab.serve(servers.web(tls=tls if port == 443 else None), port=port)
+    lab.policy(more=f"ask: [{ask}]")
+    site = f"{'https' if port == 443 else 'http'}://a.example.com"
+    script = f"curl -sf {site}/other; curl -sf -d x {site}/admin"
+    approver = Approver(lab)
+    run = lab.start(NETGUARD, "run", "sh", "-c", script, env={"SSL_CERT_FILE": str(lab.work / "ca.pem")})
+    question = approver.question()
+    assert (question["method"], lab.network.queries) == ("POST", [])
+    approver.say(json.dumps({"id": question["id"], "answer": "once"}))
+    assert (run.communicate(timeout=30)[0], approver.close()) == ("POST /admin x", "")
+
+
 def test_a_bad_line_leaves_the_question_open_and_closing_refuses(lab, server):
     approver, run = Approver(lab), Run(lab).connect()
     name = approver.question()["id"]
