@@ -137,6 +137,12 @@ torch torchvision tensorflow keras:
     hub.load: {default: "github.com:443", local: source}
   hit: m.hub.download_url_to_file(URL, "a") -> 443
   miss: m.load("example.com.pt")
+nltk:
+  calls:
+    download: {default: 'https://raw.githubusercontent.com', access: read}
+    data.load: {source: 0 resource_url}
+  hit: m.data.load(URL) -> 443
+  miss: m.word_tokenize(URL)
 huggingface_hub datasets transformers sentence_transformers diffusers:
   defaultPort: 443
   calls:

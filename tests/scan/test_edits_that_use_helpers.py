@@ -36,3 +36,9 @@ def test_a_command_that_a_new_line_gets_from_an_unlisted_library_is_a_gap_in_an_
     project = commit(tmp_path, PROJECT)
     write(project, {"tool.py": TOOL.replace("run('ls')", "import planner\n    run(planner.next_step())")})
     assert found(scan("python tool.py", project)) == {"gap"}
+
+
+def test_so_is_one_that_a_new_line_computes_and_hands_to_it(tmp_path):
+    project = commit(tmp_path, PROJECT)
+    write(project, {"tool.py": TOOL.replace("run('ls')", "import os\n    run(min(os.listdir()))")})
+    assert found(scan("python tool.py", project)) == {"gap"}

@@ -263,7 +263,8 @@ class Machine(Importers):
         file = self.guessed(function.file) if self.is_guessing else function.file
         if self.is_following:
             file = self.followed(file)
-        if file.is_old and self.has_asked_a_stranger:  # its arguments may hold any text now
+        may_get_any_text = self.has_asked_a_stranger or (self.is_following and call.values())
+        if file.is_old and may_get_any_text:
             file = file._replace(is_old=False)
         try:
             if file is self.scan.file:
