@@ -8,7 +8,7 @@ import msgspec
 
 from netguard import paths
 from netguard.audit import identity, ocsf
-from netguard.audit.event import OTHER_PROTOCOLS, Alert, Change, End, NetworkEvent, Occurrence, Who
+from netguard.audit.event import Alert, Change, End, NetworkEvent, Occurrence, Who
 from netguard.audit.event import Ending as Ending
 from netguard.audit.journal import sign_off as sign_off
 from netguard.audit.ocsf import as_line, request_mark
@@ -230,7 +230,7 @@ def _event(
         alerts,
         precheck,
         ruling.address,
-        error=ruling.advice if ruling.reason is Reason.ERROR or _is_not_tcp(ruling) else None,
+        error=ruling.advice if ruling.reason is Reason.ERROR or _is_fault_of_connection(ruling) else None,
     )
     if isinstance(subject, Gap):
         return msgspec.structs.replace(event, gap=subject.kind)
@@ -248,9 +248,7 @@ def _event(
     )
 
 
-def _is_not_tcp(ruling: Ruling) -> bool:
-    """`netguard run` stops these whatever the policy says, and only its own words name the socket and the option."""
+def _is_fault_of_connection(ruling: Ruling) -> bool:
+    """No rule explains it. Its words are netguard's own, and name the cause, such as a pinned certificate."""
     subject = ruling.subject
-    if not isinstance(subject, Fault) or not subject.destination:
-        return False
-    return subject.destination.channel is Channel.PROXY and subject.destination.scheme in OTHER_PROTOCOLS
+    return isinstance(subject, Fault) and bool(subject.destination and subject.destination.channel is Channel.PROXY)

@@ -108,7 +108,9 @@ def test_always_outranks_an_entry_that_asks_about_one_program(lab):
     assert lab.run("curl", "-s", "a.example.com").stdout == "GET / "
 
 
-@pytest.mark.parametrize(("host", "output"), [("localhost", "GET / "), ("local.example.com", "")])
+@pytest.mark.parametrize(
+    ("host", "output"), [("localhost", "GET / "), ("127.0.0.1", "GET / "), ("local.example.com", "")]
+)
 def test_one_yes_reaches_the_hosts_own_server_but_not_through_another_name(lab, host, output):
     port = lab.serve(servers.web(), host="127.0.0.1").port
     lab.policy(more=f"ask: ['{host}:{port}']")

@@ -154,6 +154,7 @@ def test_an_empty_log_is_no_error(home):
         ("--since 3", "`3` needs a unit, as in 3m, 3h or 3d"),
         ("--since 1h --until 2h", "is not before"),
         ("--host https://example.com/", "without scheme"),
+        ("--host pack:github", "not packs"),
         ("--against missing.yaml", "missing.yaml"),
         ("--suggest --csv", "do not go together"),
     ],

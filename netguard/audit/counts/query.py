@@ -102,6 +102,8 @@ def host_filter(text: str) -> str:
     from netguard import hosts  # its URL parser takes a tenth of a short report's time to load
 
     text = text.strip().lower()
+    if text.startswith("pack:"):
+        raise NetguardError(f"records name hosts, not packs such as `{text}`; give a host, such as `*.example.com`")
     if "/" in text or re.fullmatch(r"(\[.*\]|[^:]*):[0-9]+", text):
         raise NetguardError(f"--host takes a host without scheme, port or path, such as `*.example.com`, not `{text}`")
     return text if "*" in text else hosts.canonical_address(text) or text
@@ -112,7 +114,7 @@ def host_named_in(text: str) -> str:
     from netguard import hosts
 
     text = text.strip()
-    if "*" in text or text.lower().startswith(NAMED_SETS) or hosts.canonical_address(text):
+    if "*" in text or text.lower().startswith((*NAMED_SETS, "pack:")) or hosts.canonical_address(text):
         return host_filter(text)
     url = hosts.parse_url(text if "://" in text else f"https://{text}")
     return url.host if url else host_filter(text)

@@ -125,7 +125,7 @@ class Conversation:
         if self._decryptor or gate.credentials.for_host(other):
             why = "the request's Host differs from the name that the connection was made to."
             gate.judge(Fault(Reason.INVALID_URL, why, destination), caller, firm=False)
-        gate.admit_name(other, caller)
+        gate.admit_name(other, caller, destination)
         return replace(destination, path=None)
 
     def _why_no_secret(self, request: Request, is_for_another: bool) -> str | None:

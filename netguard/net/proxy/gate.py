@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from netguard import hosts
 from netguard.audit.log import Series
 from netguard.errors import AuditUnavailable, EgressDenied
 from netguard.guard import Guard
@@ -122,9 +123,12 @@ class Gate:
                 return self.passages.start(precedent.log, precedent.route, series, connection)
         return await self._admit_anew(destination, caller)
 
-    def admit_name(self, destination: Destination, caller: Caller) -> None:
-        """Decide and record a name that is not dialled. Raises EgressDenied."""
-        caller = replace(caller if caller.connection else self.identify(caller), approved=None)  # that was for another
+    def admit_name(self, destination: Destination, caller: Caller, dialled: Destination) -> None:
+        """Decide and record a name that the client asks the server `dialled` for. Raises EgressDenied."""
+        caller = caller if caller.connection else self.identify(caller)
+        # A person's yes was for the server. Only `localhost` and `127.0.0.1` are surely the same one.
+        if not (hosts.is_loopback(destination.host) and hosts.is_loopback(dialled.host)):
+            caller = replace(caller, approved=None)
         self._heed(self.current().decide([Connection(destination)], caller), caller)
 
     def judge(self, fault: Fault, caller: Caller, *, firm: bool = True) -> None:

@@ -80,7 +80,7 @@ async def _vet_opening(gate: Gate, passage: Passage, client: Stream, data: bytes
         break
     if host and host != destination.host:
         passage.claimed = Connection(Destination(host, destination.port, channel=Channel.PROXY))
-        gate.admit_name(passage.claimed.destination, passage.caller)
+        gate.admit_name(passage.claimed.destination, passage.caller, destination)
     if gate.credentials.secrets and data and _may_be_web(data, destination, host):
         _refuse_unread_credentials(gate, passage)
     return data

@@ -129,6 +129,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(lab):
     assert b"netguard refused" in read_all(tunnel(lab, bench.proxy, "api.example.com:443", early=b"SSH-2.0-a\r\n"))
     assert connect(lab, bench.proxy, "api.example.com:22")[1].startswith(b"HTTP/1.1 403")
     assert (bench.server.connections, len(lab.records("Refuse"))) == (0, 5)
+    assert "pins the server's own" in lab.records("Refuse")[0]["status_detail"]
 
 
 def test_the_server_is_verified_before_anything_is_sent(lab):
