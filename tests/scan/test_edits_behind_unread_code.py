@@ -12,7 +12,8 @@ PYTHON = {
     **{f"shop/m{number}.py": "x = 1\n" * 200 for number in range(70)},
     "run.py": "import shop.app\n",
     "shop/__init__.py": "".join(f"from shop import m{number}\n" for number in range(70)),
-    "shop/app.py": "from shop import orders, client, settings\nfrom shop.loose import tools\nimport beside, lib.work\n",
+    "shop/app.py": "from shop import orders, client, rules, settings\n"
+    "from shop.loose import tools\nimport beside, lib.work\n",
     "shop/orders.py": PYTHON_WORK,
     "shop/loose/tools.py": PYTHON_WORK,
     "beside.py": PYTHON_WORK,
@@ -27,6 +28,8 @@ PYTHON = {
     "shop/shell.py": "import subprocess\ndef run(command):\n    subprocess.run(command, shell=True)\n",
     "shop/all.py": "from .far import *\nfrom .m1 import *\n",
     "shop/vast.py": "x = 1\n" * 40_000 + "def work():\n    pass\n",
+    "shop/rules.py": "import os\ndef inner(x):\n    eval(x)\ndef check(x):\n    inner(x.text)\n"
+    "def work(x):\n    return x\n",
     "shop/one.py": "from .other import circle\n",
     "shop/other.py": "from .one import circle\n",
 }
@@ -172,3 +175,8 @@ def test_methods_routes_and_inner_functions_are_read_too(after, text):
 def test_a_new_route_is_read_when_a_small_committed_program_serves_it(tmp_path, command, expected):
     commit(tmp_path, {"main.py": "import web, views\nweb.serve()\n", "views.py": PYTHON_WORK})
     assert found(scan(command, tmp_path, files={"views.py": PYTHON_WORK + OTHER_FUNCTIONS[1]})) == expected
+
+
+@pytest.mark.parametrize(("line", "expected"), [("check(x)", set()), ("check(min(os.listdir()))", {"gap"})])
+def test_old_computed_code_passes_if_a_new_line_only_hands_on_its_own_argument(after, line, expected):
+    assert after("shop/rules.py", "return x", line) == expected

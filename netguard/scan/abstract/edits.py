@@ -15,7 +15,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.values import is_known
 
 _WORD = re.compile(r"[\w$]+")
-_ASSIGNED = re.compile(r"^[ \t]*+(?:(?:export|const|let|var) ++)*+([\w$]++)(?::[^=\n]*+| *+)=(?!=)", re.M)
+_ASSIGNED = re.compile(r"^[ \t]*+(?>(?:(?:export|const|let|var) ++)*)([\w$]++)(?::[^=\n]*+| *+)=(?!=)", re.M)
 
 _EXACT_QUIET_STEPS = 4_000
 _LARGEST_KEPT = 800_000  # characters of a file and its committed text together

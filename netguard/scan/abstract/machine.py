@@ -17,6 +17,7 @@ from netguard.scan.abstract.objects import (
     Class,
     Function,
     Native,
+    Passed,
     Ref,
     Scope,
     Seq,
@@ -263,8 +264,7 @@ class Machine(Importers):
         file = self.guessed(function.file) if self.is_guessing else function.file
         if self.is_following:
             file = self.followed(file)
-        may_get_any_text = self.has_asked_a_stranger or (self.is_following and call.values())
-        if file.is_old and may_get_any_text:
+        if file.is_old and (self.has_asked_a_stranger or self._is_given_new_values(call)):
             file = file._replace(is_old=False)
         try:
             if file is self.scan.file:
@@ -279,6 +279,11 @@ class Machine(Importers):
         return self.call(
             self.member(self.note_unread(unit.path, function.file), getattr(function.node, "name", "call")), call
         )
+
+    def _is_given_new_values(self, call: Call) -> bool:
+        """By a new line, which does more than pass on what its own function was given."""
+        is_from_new_code = self.is_following and not self.scan.file.is_old
+        return is_from_new_code and any(type(value) is not Passed for value in call.values())
 
     def define(self, function: Function) -> Function:
         """Note it, so that it can be run at the end if nothing is seen to call it."""

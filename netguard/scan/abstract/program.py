@@ -129,7 +129,7 @@ class Interpreter(Statements):
             self.called.add(function.node)
 
     def call_blindly(self, function: Function) -> None:
-        call = Call((), {}, Passed(UNKNOWN) if function.node in self.replacements else UNKNOWN)
+        call = Call((), {}, Passed(UNKNOWN) if self.is_guessing or function.node in self.replacements else UNKNOWN)
         if (cls := function.owner) is None or function.kind == "static":
             self.call(function, call)
         elif function.kind == "class":

@@ -19,7 +19,7 @@ from netguard.scan.values import UNKNOWN, is_known
 _STARRED = "<*>"  # the key of the libraries that a module has imported everything from
 _PATH = "<sys.path>"
 _IMPORT = re.compile(r"\n[ \t]*+(?:from ([\w.]++) ++)?import\b *+(?:\(([^)]{0,20000})|((?>(?:\\\n|[^\n#])*)))")
-_LISTED_NAME = re.compile(r"(?:^|,)(?:[\s\\]|#.*+)*+([\w.*]+)")
+_LISTED_NAME = re.compile(r"(?:^|,)(?>(?:[\s\\]|#.*+)*)([\w.*]+)")
 _IMPORTS_BY_NAME = ("importlib", "import_module", "__import__", "pkgutil", "runpy")
 _LOADED_AT_START = frozenset({*sys.builtin_module_names, "os", "abc", "codecs", "encodings", "io", "site", "stat"})
 
