@@ -92,3 +92,40 @@ def test_every_subcommand_that_is_named_for_sending_writes(tmp_path):
     seen = {command: directions(f"{command} a.example.com/x", tmp_path) for command in commands - ONLY_BUILDS}
     assert sum(map(bool, seen.values())) > 50
     assert [command for command, found in seen.items() if found and Access.WRITE not in found] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "is_refused"),
+    [
+        ("curl -d x https://a.example/v1", False),
+        ("curl -d x -H 'Host: A.example' https://a.example/v1", False),
+        ("curl -d _method=post https://a.example/v1", False),
+        ("curl -d _method=DELETE https://a.example/v1", True),
+        ("curl -d x 'https://a.example/v1?_method=DELETE'", True),
+        ("curl -d x -H 'X-HTTP-Method-Override: DELETE' https://a.example/v1", True),
+        ("curl -d x -H 'X-Original-URL: /other' https://a.example/v1", True),
+        ("curl -d x -H 'Host: b.example' https://a.example/v1", True),
+        ("""python -c 'import requests; requests.post("https://a.example/v1", data="x")'""", False),
+        ("""python -c 'import requests; requests.post("https://a.example/v1", data="_method=DELETE")'""", True),
+    ],
+)
+def test_a_method_or_path_that_is_overridden_fits_no_entry(guard_with, command, is_refused):
+    guard = guard_with("mode: enforce\nallow: [{host: a.example/v1, methods: [GET, POST]}]")
+    assert guard.check("bash", {"command": command}).blocked is is_refused
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_refused"),
+    [
+        ({"method": "GET"}, False),
+        ({"method": "get", "headers": {"Accept": "text/html"}, "timeout_ms": 5, "body": ""}, False),
+        ({}, True),
+        ({"method": "POST"}, True),
+        ({"method": "GET", "payload": "x"}, True),
+        ({"method": "GET", "headers": {"Upgrade": "websocket"}}, True),
+        ({"method": "GET", "headers": "Upgrade: websocket"}, True),
+    ],
+)
+def test_an_unlisted_tool_reads_where_it_names_a_reading_method_and_sends_nothing(guard_with, arguments, is_refused):
+    guard = guard_with("mode: enforce\nallow: [{host: a.example, access: read}]")
+    assert guard.check("http_request", {"url": "https://a.example/x", **arguments}).blocked is is_refused

@@ -37,7 +37,8 @@ class Request(Struct, frozen=True):
         body = _SOME_BODY if is_reading and self.body is None else self.body
         if not is_reading and not is_known(target):
             return (Access.WRITE if self.method else None), self.method
-        return access.of_request(self.method, target, body, self.headers), self.method
+        method = self.method and access.stated_method(self.method, target, body, self.headers)
+        return access.of_request(self.method, target, body, self.headers), method
 
 
 def of_call(rule: Rule, name: str, call: Call, state: Table, url: Value) -> Request:

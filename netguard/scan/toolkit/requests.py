@@ -29,6 +29,10 @@ class Request(NamedTuple):
     body: str = ""
     headers: Sequence[str] = ()  # as `Name: value`; of two with one name the later counts
 
+    def fields(self) -> dict[str, str]:
+        parts = (header.partition(":") for header in self.headers)
+        return {name.strip().lower(): value.strip() for name, _, value in parts}
+
     def access(self, url: str, scheme: str | None = "http") -> Access | None:
         if not is_known(self.method):
             return None
@@ -41,10 +45,7 @@ class Request(NamedTuple):
     def _access_over_http(self, url: str) -> Access | None:
         if self.method == "GET" and not (self.body or self.headers or "?" in url):
             return Access.READ
-        found = _TARGET.match(url)
-        target = (found[1] if found else "") or "/"
-        parts = (header.partition(":") for header in self.headers)
-        headers = {name.strip().lower(): value.strip() for name, _, value in parts}
+        target, headers = _target(url), self.fields()
         is_get = self.method.upper() in access.READING_METHODS
         # A GET with a body sends something, whatever that is.
         body = self.body if is_get or is_known(self.body) else None
@@ -75,6 +76,19 @@ def send(
 
 
 def _described(destination: Destination, request: Request, url: str) -> Destination:
-    method = request.method.upper()
-    has_method = destination.scheme in ("http", "https") and method in _METHODS
-    return replace(destination, method=method if has_method else None, access=request.access(url, destination.scheme))
+    destination = replace(destination, access=request.access(url, destination.scheme), method=None)
+    if destination.scheme not in ("http", "https"):
+        return destination
+    # As at the proxy, what a header or a form field overrides is not known: `-d _method=DELETE` is no POST.
+    headers = request.fields()
+    method = access.stated_method(request.method.upper(), _target(url), request.body, headers)
+    is_for_another = headers.get("host", destination.host).lower() not in (destination.host, destination.target)
+    is_moved = is_for_another or any(name in headers for name in access.PATH_OVERRIDES)
+    return replace(
+        destination, method=method if method in _METHODS else None, path=None if is_moved else destination.path
+    )
+
+
+def _target(url: str) -> str:
+    found = _TARGET.match(url)
+    return (found[1] if found else "") or "/"

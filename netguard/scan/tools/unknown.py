@@ -12,10 +12,12 @@ from typing import NamedTuple
 from netguard.model import GapKind
 from netguard.scan import endpoints
 from netguard.scan.driver import Scan
+from netguard.scan.endpoints import UrlReader
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import requests
 from netguard.scan.tools import texts
 from netguard.scan.tools.table import LANGUAGE_NAMES, ToolSettings
-from netguard.scan.values import is_known
+from netguard.scan.values import UNKNOWN, is_known
 
 
 def _set(words: str) -> frozenset[str]:
@@ -49,6 +51,7 @@ _OF_A_PROGRAM = _RUNS | _set("source user input cell init setup startup test cus
 _EXCLUDING = _set("exclude excluded block blocked deny denied ignore ignored disallowed")
 _URL_ARGUMENT = re.compile(r"(?:ur[li]|endpoint|link|href|webhook|website|dsn|connection_?string)s?$", re.I)
 _HOST_ARGUMENT = re.compile(r"(?:^|_)(?:host|host_?name|domain|server|address|ip)(?:e?s)?$", re.I)
+_NO_BODY = re.compile(r"^(?:ur[li]|endpoint|method|headers|params|query)$|timeout|redirect|^max|response", re.I)
 _HOST_SHAPED = re.compile(r"localhost(?::\d+)?|[^\s/@]+[.:][^\s/@]+")
 _INSIDE_A_BROWSER = re.compile(r"(?:about|data|blob|chrome|chrome-extension|edge|devtools):(?!\d)", re.I)
 _PROSE_ARGUMENT = re.compile(
@@ -85,7 +88,7 @@ def scan_tool(
     for argument in leaves:
         if not _EXCLUDING.intersection(_words(argument.key)):
             for text in _strings(argument.value):
-                _scan_address(scan, argument.key, text.strip(), argument.beside.get("port"))
+                _scan_address(scan, argument.key, text.strip(), argument.beside)
 
 
 def tells_language(name: str, parameters: Iterable[str]) -> bool:
@@ -211,17 +214,30 @@ def _leaves(scan: Scan, key: str, value: object, beside: Mapping[str, object]) -
         yield _Argument(key, value, beside)
 
 
-def _scan_address(scan: Scan, key: str, text: str, port: object) -> None:
+def _scan_address(scan: Scan, key: str, text: str, beside: Mapping[str, object]) -> None:
     """A whole value that is a URL counts, and so does a host in an argument named for one."""
     scan.budget.step()
     if not text or _INSIDE_A_BROWSER.match(text):
         return
     named_url, named_host = _URL_ARGUMENT.search(key), _HOST_ARGUMENT.search(key)
     if endpoints.has_scheme(text) and (named_url or not (_PROSE_ARGUMENT.search(key) or " " in text)):
-        scan.url(text)
+        _report_url(scan, text, beside if named_url else {})
     elif (named_url or named_host) and not is_known(text[:1]):
         scan.gap(GapKind.COMPUTED_DESTINATION)
     elif named_url and _HOST_SHAPED.fullmatch(text.partition("/")[0][:300]):
         scan.url(text, scheme="https")
     elif named_host and _HOST_SHAPED.fullmatch(text[:300]):
+        port = beside.get("port")
         scan.host(text, port if isinstance(port, str | int) else None)
+
+
+def _report_url(scan: Scan, url: str, beside: Mapping[str, object]) -> None:
+    """With a `method` beside it, the tool makes that request. Any argument that is not known may be its body."""
+    method, headers = beside.get("method"), beside.get("headers") or {}
+    if not (isinstance(method, str) and isinstance(headers, Mapping)):
+        scan.url(url)
+        return
+    has_body = any(value and not _NO_BODY.search(str(key)) for key, value in beside.items())
+    fields = [f"{name}: {value}" for name, value in headers.items()]
+    request = requests.Request(method, UNKNOWN if has_body else "", fields)
+    scan.report(requests.described(endpoints.read_url(url, None, None, UrlReader.EITHER), request, url))
