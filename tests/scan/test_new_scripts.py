@@ -50,6 +50,8 @@ def test_the_command_line_picks_the_branch(tmp_path, name, text, arguments, expe
         f'DRY=1\nif [ "$DRY" = 0 ]; then {CURL}; fi',
         f'f() {{ [ "$1" = loud ] && {CURL}; }}\nf "${{MODE:-quiet}}"',
         f'set -- "${{MODE:-quiet}}"\n[ "$1" = loud ] && {CURL}',
+        f'M=$1\nshopt -s lastpipe\necho loud | read M\n[ "$M" = loud ] && {CURL}',
+        f'M=$1\ntrap "M=loud" USR1\nsleep 9\n[ "$M" = loud ] && {CURL}',
         f"shopt -s nocasematch\n[[ $1 = TEST ]] && {CURL}",
         f'[ "$1" = test ] && [ "${{CI:-no}}" = yes ] && {CURL}',
         f'[ "$1" = deploy ] && echo no || {CURL}',
@@ -90,6 +92,11 @@ def test_a_shell_branch_counts_where_anything_else_may_decide(tmp_path, text):
 )
 def test_so_does_one_in_python(tmp_path, text, arguments):
     assert A in run(tmp_path, "a.py", text, arguments)
+
+
+@pytest.mark.parametrize("change", [".push('-p')", "[2] = '-p'", " = ['-p']", ".splice(2, 0, '-p')", ".unshift('-p')"])
+def test_so_does_a_switch_that_javascript_gives_itself(tmp_path, change):
+    assert A in run(tmp_path, "a.js", f"process.argv{change};\nif (process.argv.includes('-p')) {EXEC};", "")
 
 
 def test_every_branch_of_the_calls_own_text_counts(tmp_path):

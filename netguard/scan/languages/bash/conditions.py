@@ -27,6 +27,8 @@ _POSITIONAL = r""""?\$(?:\d|\{\d(?::?-[\w-]*+)?\})"?(?=[\s;]|\Z)"""
 _OPTION_ARM = re.compile(r"[\s|]--?\w[\w-]{0,60}\)((?:(?!;;)[^)]){0,400});;")
 _ASSIGNED = re.compile(r"\b(\w+)=")
 _FROM_ARGUMENT = re.compile(rf"^(\w+)={_POSITIONAL}", re.M)
+# These change how words match, or set a variable where the scanner does not expect it.
+_SURPRISES = re.compile(r"nocasematch|lastpipe|trap .{0,200}(?:USR[12]|HUP|DEBUG)\b")
 _MOST_SWITCHES = 64
 
 
@@ -73,7 +75,7 @@ class Switches:
 
     @functools.cached_property
     def _is_predictable(self) -> bool:
-        return all(map(is_known, self._arguments)) and "nocasematch" not in self._source
+        return all(map(is_known, self._arguments)) and not _SURPRISES.search(self._source)
 
     @functools.cached_property
     def _names(self) -> set[str]:

@@ -131,6 +131,8 @@ class JavaScript(Interpreter):
         if name in _SAME_MODULE and ref.path == ref.library.replace(".", "_"):
             return ref
         path = f"{ref.path}.{name}"
+        if name == "argv" and path in modules.VALUES:  # one list, which the program may change or replace
+            return ref.state.entries.setdefault(path, modules.VALUES[path](self))
         return modules.VALUES[path](self) if path in modules.VALUES else foreign.member(self, ref, name)
 
     def set_name(self, name: str, value: Value) -> None:
