@@ -4,16 +4,17 @@ import contextlib
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from queue import SimpleQueue
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 from msgspec.structs import replace
 
-from netguard import descriptors
+from netguard import descriptors, paths
 from netguard.errors import InvalidPayload, NetguardError, cause
 from netguard.guard import Guard, unexamined
 from netguard.harness import adapters
-from netguard.model import Caller, Decision, ToolCall
+from netguard.model import Caller, Decision, Reason, ToolCall
 from netguard.resident import approvals, wire
 from netguard.resident.guards import Deciders, Guards
 from netguard.resident.wire import Reply, Request
@@ -62,16 +63,27 @@ class Service:
         self._in_hooks_process = in_hooks_process
         self._guards = Guards()
         self._hook_of_call: dict[object, object] = {}
+        self._replies: dict[str, SimpleQueue[Reply]] = {}  # by request, for a hook that has stopped waiting
         self._remembering = threading.Lock()
 
     def answer(self, request: Request) -> Reply:
+        if request.operation != "hook":
+            return self._answer(request)
+        with self._remembering:
+            _make_room(self._replies)
+            kept = self._replies[request.id] = SimpleQueue()
+        reply = self._answer(request)
+        kept.put(reply)
+        return reply
+
+    def _answer(self, request: Request) -> Reply:
         try:
             if request.operation == "command":
                 return self._commands(request, self) if self._commands else Reply(b"", b"", wire.DO_IT_YOURSELF)
             if request.operation in ("hook", "after"):
                 return self._answer_hook(request)
             if request.operation == "overdue":
-                return self.give_up(request, "netguard's deadline passed")
+                return self._answer_overdue(request)
             return self._answer_program(request)
         except Exception as error:
             return Reply.refusal(f"{cause(error)}. Ask the user to run `netguard doctor`.")
@@ -87,6 +99,14 @@ class Service:
 
     def guard(self, policy: str | None, env: Mapping[str, str]) -> Guard:
         return self._guards.load(policy, env)
+
+    def _answer_overdue(self, request: Request) -> Reply:
+        """The scan may end at any moment. The log takes only the first to reach it, and that one is the answer."""
+        given_up = self.give_up(request, "netguard's deadline passed")
+        scanned = self._replies.get(request.id)
+        if scanned and _has_rulings_in_log(request, self._for_hook(request, self._read(request)).guard):
+            return scanned.get()
+        return given_up
 
     def _read(self, request: Request) -> Reading:
         try:
@@ -159,8 +179,7 @@ class Service:
         with self._remembering:
             if self._hook_of_call.pop(key, hook) != hook:
                 return True
-            if len(self._hook_of_call) >= _CALLS_REMEMBERED:
-                del self._hook_of_call[next(iter(self._hook_of_call))]
+            _make_room(self._hook_of_call)
             self._hook_of_call[key] = hook
         return False
 
@@ -181,6 +200,21 @@ class Service:
         except (NetguardError, OSError) as error:
             warning = f"the approval cannot be kept, so netguard will ask again: {error}"
         return Reply(nothing, adapters.warning_lines(filter(None, [warning])))
+
+
+def _make_room(by_call: dict[Any, Any]) -> None:
+    if len(by_call) >= _CALLS_REMEMBERED:
+        del by_call[next(iter(by_call))]
+
+
+def _has_rulings_in_log(request: Request, guard: Guard) -> bool:
+    """Other than the one that says that the call could not be examined."""
+    from netguard.audit.ocsf import request_mark
+    from netguard.audit.spool import Spool
+
+    recent = Spool(guard.log.path, paths.state_dir(request.env), guard.config.log.max_segment_bytes).recent()
+    mark = request_mark(request.id)
+    return any(mark in line and Reason.ERROR.encode() not in line for line in recent.splitlines())
 
 
 def _note_question(call: ToolCall, decision: Decision) -> None:

@@ -14,7 +14,7 @@ import pytest
 
 from netguard import descriptors, paths
 from netguard.harness import boot, project_variables
-from netguard.resident import launch, server, transport
+from netguard.resident import launch, server, transport, wire
 from netguard.resident.service import Service
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import netguard, records
@@ -206,14 +206,15 @@ def test_it_exits_when_idle(tmp_path):
     assert not (tmp_path / "s").exists()
 
 
-def start_slow_resident(seconds):
+def start_slow_resident(seconds, until=""):
+    """Its scans take that long, or until that file exists."""
     slow = f"""if True:
-        import sys, time
+        import os, sys, time
         from netguard.resident import server, service
         decide = service.Service._decide
         def slowly(self, request, reading):
             end = time.monotonic() + {seconds}
-            while time.monotonic() < end and reading.caller.call_id != "quick":
+            while time.monotonic() < end and reading.caller.call_id != "quick" and not os.path.exists("{until}"):
                 pass
             return decide(self, request, reading)
         service.Service._decide = slowly
@@ -244,11 +245,22 @@ def test_at_the_deadline_a_busy_resident_still_answers_by_the_mode(home):
 
 
 def test_a_scan_that_ends_after_the_deadline_adds_no_second_record(home):
-    start_slow_resident(4)  # a busy machine needs seconds to record that the deadline has passed
+    start_slow_resident(60, until=home / "go")
     done = netguard("hook", "--timeout", "9", stdin=shell(f"{ALLOWED}; {DENIED}"))
     assert "deadline passed" in done.stdout
+    (home / "go").touch()
     server.stop(os.environ)  # waits for the scan
     assert [record["status_code"] for record in records(home)] == ["blocked-by-error"]
+
+
+@pytest.mark.parametrize(("command", "expected"), [(ALLOWED, None), (DENIED, "deny")])
+def test_a_scan_that_reaches_the_log_just_after_the_deadline_is_the_answer(home, command, expected):
+    service, request = Service(), wire.new_request(shell(command).encode(), {})
+    unheard = service.answer(request)
+    request.operation, request.retry = "overdue", True
+    reply = service.answer(request)
+    assert (reply.fields(), (objection(reply.out) or [None])[0]) == (unheard.fields(), expected)
+    assert len(records(home)) == 1
 
 
 def test_it_inherits_no_name_of_an_account(home):
