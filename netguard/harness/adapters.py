@@ -43,6 +43,10 @@ class Payload(NamedTuple):
         """After a call. A failure that has no duration may be of a call that never started."""
         return "error" not in self.fields or "duration_ms" in self.fields
 
+    @property
+    def is_for_own_mcp_server(self) -> bool:
+        return _OWN_MCP_TOOL.fullmatch(self._tool() or "") is not None
+
     def caller(self) -> Caller:
         shape, tool = self.harness.payload, self._tool()
         return Caller(
@@ -51,8 +55,8 @@ class Payload(NamedTuple):
             agent=self.agent,
             session=self._text(*shape.session),
             call_id=self._text(*shape.call_id),
-            can_ask=self.harness.reply.asks,
-            precheck=self.fields.get("netguard_serves") is True or bool(tool and _OWN_MCP_TOOL.fullmatch(tool)),
+            can_ask=self.harness.reply.asks and not self.is_for_own_mcp_server,  # which would not hear of a yes
+            precheck=self.fields.get("netguard_serves") is True or self.is_for_own_mcp_server,
         )
 
     def folder(self, hooks_folder: str) -> str:

@@ -165,6 +165,10 @@ class Service:
         decision = guard.check_call(call, also)
         if call.caller.can_ask and call.caller.session and not self._supervisor:
             _note_question(call, decision)
+        if reading.payload.is_for_own_mcp_server and not (decision.blocked or self._supervisor):
+            from netguard.web import handover
+
+            handover.leave(call)
         return decision
 
     def _was_recorded_by_another_hook(self, request: Request, call: ToolCall, guard: Guard) -> bool:

@@ -5,8 +5,9 @@ import os
 
 from mcp import Client, StdioServerParameters
 
+from tests.harness.payloads import objection, payload
 from tests.net.mocks import api, decisions, page
-from tests.support import NETGUARD
+from tests.support import NETGUARD, netguard, records
 
 
 def test_a_real_client_fetches_searches_and_asks(site, home):
@@ -53,3 +54,25 @@ def test_a_real_client_fetches_searches_and_asks(site, home):
 
     asyncio.run(session())
     assert len(server.seen) == 2
+
+
+def test_the_command_that_the_hook_advises_lets_the_server_fetch_for_that_session(site, home):
+    server = site({"/": page("Hi")})
+    (home / "policy.yaml").write_text(f"mode: enforce\nask: ['{server.target}']\n")
+    arguments = {"url": server.url}
+
+    def hook():
+        return objection(netguard("hook", stdin=payload("claude", "mcp__netguard__web_fetch", arguments)).stdout)
+
+    verb, advice = hook()
+    assert verb == "deny"  # after a yes, the server would still refuse
+    netguard(*advice.split("`")[1].split()[1:])
+    assert hook() is None
+
+    async def fetch_twice():
+        async with Client(StdioServerParameters(command=NETGUARD, args=["mcp"], env=dict(os.environ))) as client:
+            return [(await client.call_tool("web_fetch", arguments)).is_error for _ in range(2)]
+
+    assert asyncio.run(fetch_twice()) == [False, True]  # no hook has seen the second
+    fetched = records(home)[-2]
+    assert (fetched["actor"]["app_name"], fetched["actor"]["session"]["uid"]) == ("claude", "s-1")
