@@ -28,12 +28,12 @@ class Guards:
     """Safe across threads. Each guard follows edits to its policy by itself."""
 
     def __init__(self) -> None:
-        self._loaded: dict[tuple[str | None, ...], tuple[Guard, str | None]] = {}
+        self._loaded: dict[tuple[object, ...], tuple[Guard, str | None]] = {}
         self._loading = threading.Lock()
 
     def load(self, policy: str | None, env: Env) -> Guard:
         """The caller's variables may name another key, or other files to protect."""
-        name = (policy, *map(env.get, _read_when_loading()))
+        name = (policy, _commands_on(env.get("PATH", "")), *map(env.get, _read_when_loading()))
         with self._loading:
             guard, key = self._loaded.get(name) or (None, None)
             if guard is None or key != env.get(guard.config.hmac_key.variable):
@@ -69,6 +69,14 @@ class Guards:
 
 def _names_another_home(env: Env) -> bool:
     return bool(env.get("NETGUARD_HOME")) and paths.state_dir(env) != paths.state_dir(os.environ)
+
+
+@functools.lru_cache(_KEPT)
+def _commands_on(search_path: str) -> object:
+    """Each project's environment has a PATH of its own, and most of them can share one guard."""
+    from netguard.tampering import commands_on
+
+    return commands_on(search_path)
 
 
 @functools.cache

@@ -311,3 +311,9 @@ def test_a_project_cannot_move_the_home_folder(tmp_path, monkeypatch):
         "HOME": "/home/ana",
         "CLAUDE_PROJECT_DIR": str(tmp_path),
     }
+
+
+def test_the_command_on_each_callers_own_path_is_protected(tmp_path):
+    (tmp_path / "netguard").touch()
+    assert verb(f"rm {tmp_path}/netguard") is None
+    assert verb(f"rm {tmp_path}/netguard", env={"PATH": f"{os.environ['PATH']}:{tmp_path}"}) == "deny"
