@@ -79,7 +79,7 @@ class Client:
         try:
             link, response = self._send(Ask(destination, job.caller, listed), job, fields, body)
             try:
-                named = {name.decode().lower(): value.decode(errors="replace") for name, value in response.headers}
+                named = {name.decode().lower(): _as_ascii(value) for name, value in response.headers}
                 yield Reply(response.status, named, response.iter_stream())
             finally:
                 response.close()
@@ -116,6 +116,11 @@ class Client:
 def token(text: str) -> str:
     """A server's word, such as a media type, made fit for a message."""
     return re.sub(r"[^\w.+/-]", "?", text[:60], flags=re.ASCII)
+
+
+def _as_ascii(value: bytes) -> str:
+    """As browsers read a `Location`, whose bytes may be in any charset."""
+    return re.sub(rb"[\x80-\xff]", lambda found: b"%%%02X" % found[0][0], value).decode()
 
 
 def _inflate(chunks: Iterable[bytes], limit: int) -> tuple[bytes, bool]:

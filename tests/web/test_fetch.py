@@ -170,6 +170,11 @@ def test_each_redirect_is_a_decision(site, web_with, home):
     assert len(decisions(home)) == 3
 
 
+def test_a_redirect_keeps_the_bytes_of_a_location_that_is_not_utf_8(site, web_with):
+    server = site({"/": redirect("/é"), "/%E9": page()})
+    assert web_with(policy()).fetch(at(server)).url == at(server, "/%E9")
+
+
 def test_a_redirect_cannot_leave_a_granted_path(site, web_with):
     server = site({"/docs": redirect("/admin")})
     assert failure(web_with(policy(allow="www.site.example/docs")), at(server, "/docs")).code is Code.REDIRECT_BLOCKED
