@@ -12,7 +12,7 @@ from netguard import paths
 from netguard.audit import chain, segments
 from netguard.audit import verify as verifier
 from netguard.audit.keys import Key, load_key, read_key
-from netguard.audit.problems import Broken
+from netguard.audit.problems import Broken, Problem
 from netguard.audit.signatures import signed_stretches
 from netguard.audit.spool import head_file
 from netguard.audit.verify import Evidence, Head, Verified
@@ -82,6 +82,8 @@ def verify(
     with reading.progress(sum(file.status.st_size for file in records + changes)) as advance:
         of_records = verifier.verify(records, evidence(of_changes=False), advance, reading.WORKERS)
         of_changes = verifier.verify(changes, evidence(of_changes=True), advance)
+    if public_keys and not (of_records or of_changes):
+        of_records = [Verified(0, None, [], 0, Problem("unsigned", "nothing is signed, as the log is empty"))]
     _finish(of_records, of_changes, as_json)
 
 

@@ -109,9 +109,10 @@ def holds_events(file: Path) -> bool:
 
 
 def events_beside(spool: Path) -> list[Path]:
-    """The live files of changes, of any account, that this one may read."""
-    found = sorted(spool.parent.glob("events*.ocsf.jsonl"))
-    return [file for file in found if holds_events(file) and file.is_file() and os.access(file, os.R_OK)]
+    """The files of changes, of any account, that this one may read. logrotate may have left only segments of one."""
+    found = spool.parent.glob("events*.ocsf.jsonl*")
+    readable = (file for file in found if holds_events(file) and file.is_file() and os.access(file, os.R_OK))
+    return sorted({file.with_name(re.sub(f"{_ROTATED}$", "", file.name)) for file in readable})
 
 
 def rotated_name(spool: Path, last_sequence: int) -> Path:
@@ -132,13 +133,20 @@ def numbered(spool: Path) -> list[tuple[int, Path]]:
 
 
 def rotated(spool: Path) -> list[Path]:
-    """The closed segments beside a spool. netguard's own come oldest first."""
+    """The closed segments beside a spool. Those that are named alike come oldest first."""
     pattern = re.compile(re.escape(spool.name) + _ROTATED)
     try:
         names = os.listdir(spool.parent)
     except OSError:
         return []
-    return [spool.with_name(name) for name in sorted(names) if name != spool.name and pattern.fullmatch(name)]
+    closed = [name for name in names if name != spool.name and pattern.fullmatch(name)]
+    return [spool.with_name(name) for name in sorted(closed, key=_by_age)]
+
+
+def _by_age(name: str) -> tuple[int, str]:
+    """logrotate counts backwards: `.10` is older than `.2`. Its dates, and netguard's numbers, sort as text."""
+    count = re.search(r"\.([0-9]{1,4})(?:\.gz)?$", name)
+    return -int(count[1]) if count else 0, name
 
 
 def find(sources: Iterable[Path]) -> list[Segment]:
@@ -179,7 +187,7 @@ def _below(folder: Path) -> Iterator[Segment]:
 
 
 def _spools_among(parent: str, names: Iterable[str]) -> list[Segment]:
-    return _segments(Path(parent, name) for name in sorted(names) if _IN_A_FOLDER.fullmatch(name))
+    return _segments(Path(parent, name) for name in sorted(names, key=_by_age) if _IN_A_FOLDER.fullmatch(name))
 
 
 def _segments(paths: Iterable[Path]) -> list[Segment]:

@@ -206,6 +206,7 @@ class _Walk:
     def _bad_seal(self, place: Place, line: bytes, number: int) -> Problem:
         if (key_id := chain.key_id(line)) and key_id not in [key.id for key in self._keys]:
             said = f"record {number} names another key ({key_id}): pass that key with --key, or else it was forged"
+            said += ". If that key is lost, --public-key can still check the log"
             return Problem("other-key", said, place, number)
         return Problem("edited", f"record {number} was edited: it does not match its seal", place, number)
 

@@ -190,3 +190,13 @@ def test_a_log_of_0_1_0_is_signed_from_its_live_file_on(home, audit):
     shutil.copytree(Path(__file__).parents[1] / "releases" / "0.1.0", home, dirs_exist_ok=True)
     visit(Guard.load(), "a.example")
     assert audit() == [] and [(each["records"], each["signed"]) for each in audit.chains] == [(8, 2)]
+
+
+def test_the_checkpoints_are_found_just_after_logrotate_has_moved_them(log, home, audit, tmp_path):
+    assert audit(lambda copy: (copy / EVENTS).rename(copy / f"{EVENTS}.1")) == []
+    arguments = ["--spool", str(tmp_path / "copy" / SPOOL), "--public-key", str(home / "signing.pub")]
+    assert CliRunner().invoke(verify, arguments).exit_code == 0
+
+
+def test_a_log_that_was_emptied_with_its_checkpoints_fails(log, audit):
+    assert audit(lambda copy: [file.write_bytes(b"") for file in copy.glob("*.jsonl*")]) == ["unsigned"]

@@ -102,3 +102,12 @@ def test_a_full_disk_is_one_plain_error(log):
     with open("/dev/full", "w") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (result.returncode, result.stderr) == (1, "netguard: No space left on device\n")
+
+
+def test_files_that_logrotate_numbered_are_exported_oldest_first(log):
+    lines = log.read_bytes().splitlines(keepends=True)
+    for suffix, line in zip((".10", ".9", ".2", ".1", ""), lines, strict=False):
+        log.with_name(SPOOL + suffix).write_bytes(line)
+    for source in (log, log.parent):
+        exported = netguard("export", "--spool", source).stdout.splitlines()
+        assert [json.loads(line)["unmapped"]["netguard"]["chain"]["sequence"] for line in exported] == [1, 2, 3, 4, 5]
