@@ -77,7 +77,8 @@ def verify(
         ]
         signed = None if stretches is None else [each for each in stretches if each.holds_events == of_changes]
         needs_keys = not (of_changes or public_keys)
-        return Evidence(keys, own_heads if of_changes else given + own_heads, signed, partial, needs_keys)
+        known_heads = own_heads if of_changes else given + own_heads
+        return Evidence(keys, known_heads, signed, partial, needs_keys, all(map(Path.is_dir, sources)))
 
     with reading.progress(sum(file.status.st_size for file in records + changes)) as advance:
         of_records = verifier.verify(records, evidence(of_changes=False), advance, reading.WORKERS)

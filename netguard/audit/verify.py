@@ -49,6 +49,7 @@ class Evidence(NamedTuple):
     stretches: Sequence[Stretch] | None = None  # from checkpoints whose signatures hold
     partial: bool = False  # accept a chain whose first records are not among the files
     needs_keys: bool = True  # a record under another key is a failure
+    is_whole_folder: bool = False  # no spool that the checkpoints name was left out on purpose
 
 
 def parse_head(text: str) -> Head:
@@ -63,15 +64,16 @@ def verify(
 ) -> list[Verified]:
     """One result for each chain in the files, or that the evidence says should be there."""
     chains: dict[bytes, list[tuple[Link, Segment]]] = {head.uid: [] for head in evidence.heads}
-    for stretch in evidence.stretches or ():
-        if not evidence.partial and _is_expected(stretch, files):
-            chains[stretch.chain.encode()] = []
     unsealed = []
     for file in files:
         if first := _first_link(file):
             chains.setdefault(first.uid, []).append((first, file))
         else:
             unsealed.append(file)
+    names = {file.path.name for members in chains.values() for _, file in members}
+    for stretch in evidence.stretches or ():
+        if _is_expected(stretch, names, evidence):
+            chains.setdefault(stretch.chain.encode(), [])
     known: dict[Segment, Prefix | None] = {}
     if evidence.stretches is None:  # a signature needs every line
         known = prefixes.find(files, evidence.keys, {head.sequence for head in evidence.heads}, workers, advance)
@@ -79,11 +81,13 @@ def verify(
     return results + [result for file in unsealed if (result := _without_seals(file))]
 
 
-def _is_expected(stretch: Stretch, files: Sequence[Segment]) -> bool:
-    """Spools in one folder share their checkpoints, so those of another spool are no sign of a loss."""
-    if stretch.holds_events or not files:
-        return stretch.log != STREAM
-    return any(file.path.name.startswith(stretch.log) for file in files)
+def _is_expected(stretch: Stretch, sealed_files: set[str], evidence: Evidence) -> bool:
+    """Spools in one folder share their checkpoints. Where one is checked, those of another are no sign of a loss."""
+    if evidence.partial or stretch.log == STREAM:
+        return False
+    if stretch.holds_events or evidence.is_whole_folder or not sealed_files:
+        return True
+    return any(name.startswith(stretch.log) for name in sealed_files)
 
 
 def _lines(file: Segment, after: Prefix | None = None) -> Iterator[tuple[Place, bytes]]:

@@ -200,3 +200,18 @@ def test_the_checkpoints_are_found_just_after_logrotate_has_moved_them(log, home
 
 def test_a_log_that_was_emptied_with_its_checkpoints_fails(log, audit):
     assert audit(lambda copy: [file.write_bytes(b"") for file in copy.glob("*.jsonl*")]) == ["unsigned"]
+
+
+def test_another_spool_in_the_folder_does_not_hide_that_one_is_gone(log, guard_with, home, audit):
+    visit(guard_with(f"spoolPath: {home}/other.jsonl"), "a.example")
+    sign_off()
+    assert audit() == []
+    assert audit(lambda copy: [file.unlink() for file in copy.glob(f"{SPOOL}*")]) == ["cut"]
+
+
+def test_an_emptied_copy_under_another_name_fails(log, home, tmp_path):
+    shutil.copy(home / EVENTS, tmp_path)
+    (tmp_path / "laptop.jsonl").touch()
+    arguments = ["--spool", str(tmp_path / "laptop.jsonl"), "--public-key", str(home / "signing.pub")]
+    result = CliRunner().invoke(verify, arguments)
+    assert (result.exit_code, "signed, but not in the log" in result.stdout) == (1, True)
