@@ -104,17 +104,18 @@ def _has_no_match(follower: "Follower", query: "Query") -> bool:
 
 def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts import lines, shapes
+    from netguard.audit.counts.events import Unreadable
     from netguard.audit.counts.sieve import Wanted
 
-    query = sieve.query
+    query, unreadable = sieve.query, Unreadable()
     for line in () if sieve.wanted(block) is Wanted.NONE else block.splitlines():
         decoded = lines.decode(line)
-        if decoded.unreadable.lines:
-            warn(reading.unreadable_warning(decoded.unreadable))
+        unreadable = unreadable.plus(decoded.unreadable)
         for record in decoded.records:
             event = query.covers(record.time) and query.wants_session(record.session) and shapes.counted(record)
             if event and not event.what.is_ending and query.wants(event):
                 yield line.decode("utf-8-sig", "replace").strip() if as_json else _described(record, event)
+    warn(reading.unreadable_warning(unreadable))
 
 
 def _described(record: "Line", event: "Event") -> str:

@@ -100,3 +100,9 @@ def test_tail_filters_live_decisions_and_ends_on_ctrl_c(guard_with):
             assert (tail.wait(20), tail.stderr.read().strip()) == (130, "")
         finally:
             tail.kill()
+
+
+def test_tail_warns_once_of_many_unreadable_lines(tmp_path):
+    (tmp_path / "log.jsonl").write_text("junk\n" * 50)
+    (warning,) = netguard("tail", "--no-follow", "--spool", tmp_path / "log.jsonl").stderr.splitlines()
+    assert "skipped 50 unreadable lines" in warning
