@@ -24,7 +24,10 @@ def guard_agent(agent: A, guard: Guard | None = None, **options: Unpack[Options]
     """Checks every call of its tools and MCP servers, and those of the agents that it hands off to or uses as tools.
 
     It changes these agents in place. Tools that are added later, or given to a clone, are checked too.
+    An agent keeps its first guard, as do its clones, so another guard or other options for it raise ValueError.
     """
+    if hasattr(agent, _MARK) and (guard or options):
+        raise ValueError(f"the agent `{agent.name}` already has a guard; call `guard_agent` on an agent that has none")
     _Wrapper(Checker("openai-agents", guard, **options)).agent(agent)
     return agent
 

@@ -104,6 +104,19 @@ Runner.run_sync(agent, prompt)
     assert (left, "netguard refused" in read) == (["allowed"], True)
 
 
+def test_openai_agents_does_not_pass_over_a_second_guard_in_silence(converse):
+    program = """
+from agents import Agent
+from netguard import Guard
+from netguard.frameworks.openai_agents import guard_agent
+try:
+    guard_agent(guard_agent(Agent(name="helper")).clone(), Guard.from_mapping({"mode": "enforce"}))
+except ValueError as error:
+    open(str(error).partition(";")[0], "w").close()
+"""
+    assert converse("openai_agents", program)[1] == ["the agent `helper` already has a guard"]
+
+
 def test_openai_agents_shell_patch_and_handed_off_tools(converse, home):
     program = """
 from agents import Agent, ApplyPatchTool, Runner, ShellTool, function_tool, handoff
