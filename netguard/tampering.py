@@ -6,11 +6,13 @@ and with their links followed.
 """
 
 import fnmatch
+import functools
 import glob
 import itertools
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -87,7 +89,7 @@ class ProtectedPaths:
         own[spool.with_name("events*.ocsf.jsonl*")] = state.EVENTS.what
         own |= dict.fromkeys(_installation(env), _INSTALLATION)
         self._own = _Guarded(own.items())
-        self._user_settings = _Guarded((file, _HOOKS) for file in _user_settings(env))
+        self._settings_files = tuple(_user_settings(env))
         folders = {paths.state_dir(env): "netguard's key, log or state", paths.default_policy_path(env).parent: _POLICY}
         self._folders = _Guarded(folders.items())
         self._home = _spellings(str(paths.home(env)))
@@ -118,7 +120,7 @@ class ProtectedPaths:
         return _HOOKS if self._changes_hooks(change, text, cwd) else None
 
     def _changes_hooks(self, change: _Change, text: str | None, cwd: str) -> bool:
-        if self._user_settings.reached_by(change):
+        if _guarded_settings(self._settings_files, int(time.monotonic())).reached_by(change):
             is_emptied = not (text or "").strip("{} \t\r\n")
             return is_emptied or not _keeps_hooks(os.sep.join(change.parts), text)
         return any(_changes_project_hooks(change, project, file, text, cwd) for project, file in self._aimed(change))
@@ -181,6 +183,12 @@ def _user_settings(env: Mapping[str, str]) -> Iterator[Path]:
         yield from (harness.home(env) / name for name in harness.protected.user)
         if managed := harness.managed_file():
             yield managed
+
+
+@functools.lru_cache(4)
+def _guarded_settings(files: tuple[Path, ...], _second: int) -> _Guarded:
+    """Their links are followed anew each second: a dotfile manager may move them while the policy stays loaded."""
+    return _Guarded((file, _HOOKS) for file in files)
 
 
 def _installation(env: Mapping[str, str]) -> Iterator[Path]:

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
@@ -333,3 +334,14 @@ def test_a_large_archive_is_judged_by_what_it_holds(reasons, tmp_path, mode, unp
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
     assert (Reason.TAMPERING in reasons("bash", command=unpack)) == is_tampering
+
+
+def test_settings_that_become_a_link_later_are_protected_where_it_leads(guard_with, tmp_path, monkeypatch):
+    guard, call = guard_with("mode: enforce"), {"command": f"echo > {tmp_path}/dotfiles/settings.json"}
+    (tmp_path / "dotfiles").mkdir()
+    assert not guard.check("bash", call).blocked
+    Path.home().mkdir(exist_ok=True)
+    (Path.home() / ".claude").symlink_to(tmp_path / "dotfiles")
+    later = time.monotonic() + 1
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert guard.check("bash", call).blocked
