@@ -19,7 +19,7 @@ from netguard.scan.tools import read_fetch_url
 from netguard.web import handover
 from netguard.web.results import FetchResult, SearchResult, WebAccess, WebError
 from netguard.web.search import MAX_RESULTS
-from netguard.web.web import DEFAULT_RESULTS, Web, on_a_thread
+from netguard.web.web import DEFAULT_RESULTS, Web, on_a_thread, working_folder
 
 _READS_THE_WEB = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 
@@ -62,7 +62,8 @@ class Tools:
         if "://" not in written:
             address = hosts.canonical_address(written) if written.count(":") > 1 else None
             written = f"https://[{address}]" if address and ":" in address else f"https://{address or written}"
-        caller = Caller("check_destination", "fetch", session=self._session, cwd=os.getcwd())
+        with _as_tool_errors():
+            caller = Caller("check_destination", "fetch", session=self._session, cwd=working_folder())
         decision = guard.preview([read_fetch_url(written, guard.config.fetch.max_url_length)], caller)
         ruling = decision.rulings[0]
         allowed = ruling.verdict is Verdict.ALLOWED

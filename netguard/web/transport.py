@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 import ssl
 import time
 import warnings
@@ -22,7 +21,7 @@ from netguard.paths import ENVIRONMENT
 from netguard.web.connections import Ask, Connections, Link, Unresolved
 from netguard.web.results import WebRefused
 from netguard.web.streams import AsyncStream, Stream
-from netguard.web.web import on_a_thread
+from netguard.web.web import on_a_thread, working_folder
 
 _LONGEST_CONNECT = 600.0  # seconds, for a client with no timeout
 _HTTP_ERRORS = (httpcore.TimeoutException, httpcore.NetworkError, httpcore.ProtocolError)
@@ -47,7 +46,7 @@ class _Guarded:
         self._connections: Connections[Any, Any] = Connections(dialler, self._http, self._stream, ssl_context)
 
     def _ask(self, request: httpx.Request) -> Ask:
-        caller, url, target = replace(self._caller, cwd=os.getcwd()), request.url, request.url.raw_path.decode()
+        caller, url, target = replace(self._caller, cwd=working_folder()), request.url, request.url.raw_path.decode()
         text = f"{url.scheme}://{url.netloc.decode()}{target}"
         read = hosts.parse_url(text)
         if read is None or read.scheme not in ("http", "https"):

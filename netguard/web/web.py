@@ -122,13 +122,20 @@ class Web:
             cwd, env = context.get("cwd"), context.get("env")
             yield Job(
                 # Nobody is left to ask, and this record counts.
-                replace(caller, can_ask=False, precheck=False, cwd=os.path.abspath(os.curdir if cwd is None else cwd)),
+                replace(caller, can_ask=False, precheck=False, cwd=working_folder(cwd)),
                 self._env if env is None else env,
                 time.monotonic() + settings.timeout_ms / 1000,
                 [],
             )
         finally:
             setup.slots.release()
+
+
+def working_folder(named: str | os.PathLike[str] | None = None) -> str:
+    try:
+        return os.path.abspath(os.curdir if named is None else named)
+    except OSError:
+        raise WebError(Code.UNAVAILABLE, "the current folder is gone, so its project's rules are not known") from None
 
 
 async def on_a_thread(work: Callable[[], T]) -> T:

@@ -436,6 +436,14 @@ def test_a_company_proxy_that_wants_a_password(site, web_with, scheme):
     assert "answered 407; check the user name" in str(failure(web, f"{scheme}://www.site.example/"))
 
 
+def test_a_current_folder_that_is_gone_is_named(web_with, tmp_path, monkeypatch):
+    web = web_with(policy())
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    assert "the current folder is gone" in str(failure(web, "https://www.site.example/"))
+
+
 def test_switched_off(site, web_with):
     server = site()
     assert "fetch.enabled" in str(failure(web_with(policy(enabled=False)), at(server)))
