@@ -194,7 +194,7 @@ def export(
       netguard export --parquet lake --region eu-west-1 --account 123456789012
       netguard export --config rsyslog
     """
-    from netguard.audit.segments import distinct, find
+    from netguard.audit.segments import distinct, find, oldest_first
     from netguard.report import export as exporter
     from netguard.report.parquet import Lake, write_parquet
 
@@ -211,7 +211,8 @@ def export(
     if parquet and version == "1.8.0":
         raise NetguardError("Amazon Security Lake takes OCSF 1.3.0 or older; leave --ocsf out")
     reading.require_spools(spools)
-    query, files = reading.query_from(**filters), distinct(find(spools or [reading.own_spool(policy_path)]))
+    query = reading.query_from(**filters)
+    files = oldest_first(distinct(find(spools or [reading.own_spool(policy_path)])))
     with reading.progress(sum(file.status.st_size for file in files)) as advance:
         selection = exporter.Selection(files, query, advance, reading.WORKERS)
         if parquet and region:

@@ -112,7 +112,11 @@ def events_beside(spool: Path) -> list[Path]:
     """The files of changes, of any account, that this one may read. logrotate may have left only segments of one."""
     found = spool.parent.glob("events*.ocsf.jsonl*")
     readable = (file for file in found if holds_events(file) and file.is_file() and os.access(file, os.R_OK))
-    return sorted({file.with_name(re.sub(f"{_ROTATED}$", "", file.name)) for file in readable})
+    return sorted(set(map(_live_name, readable)))
+
+
+def _live_name(file: Path) -> Path:
+    return file.parent / re.sub(f"{_ROTATED}$", "", file.name)
 
 
 def rotated_name(spool: Path, last_sequence: int) -> Path:
@@ -133,20 +137,13 @@ def numbered(spool: Path) -> list[tuple[int, Path]]:
 
 
 def rotated(spool: Path) -> list[Path]:
-    """The closed segments beside a spool. Those that are named alike come oldest first."""
+    """The closed segments beside a spool. netguard's own come oldest first."""
     pattern = re.compile(re.escape(spool.name) + _ROTATED)
     try:
         names = os.listdir(spool.parent)
     except OSError:
         return []
-    closed = [name for name in names if name != spool.name and pattern.fullmatch(name)]
-    return [spool.with_name(name) for name in sorted(closed, key=_by_age)]
-
-
-def _by_age(name: str) -> tuple[int, str]:
-    """logrotate counts backwards: `.10` is older than `.2`. Its dates, and netguard's numbers, sort as text."""
-    count = re.search(r"\.([0-9]{1,4})(?:\.gz)?$", name)
-    return -int(count[1]) if count else 0, name
+    return [spool.with_name(name) for name in sorted(names) if name != spool.name and pattern.fullmatch(name)]
 
 
 def find(sources: Iterable[Path]) -> list[Segment]:
@@ -187,7 +184,7 @@ def _below(folder: Path) -> Iterator[Segment]:
 
 
 def _spools_among(parent: str, names: Iterable[str]) -> list[Segment]:
-    return _segments(Path(parent, name) for name in sorted(names, key=_by_age) if _IN_A_FOLDER.fullmatch(name))
+    return _segments(Path(parent, name) for name in sorted(names) if _IN_A_FOLDER.fullmatch(name))
 
 
 def _segments(paths: Iterable[Path]) -> list[Segment]:
@@ -215,6 +212,21 @@ def distinct(segments: Iterable[Segment]) -> list[Segment]:
         if None not in starts:
             earlier.append(segment._replace(start=max(filter(None, starts), default=0)))
     return [segment for group in alike.values() for segment in group]
+
+
+def oldest_first(segments: Iterable[Segment]) -> list[Segment]:
+    """For each spool in turn. Names do not tell: logrotate counts backwards, and may take turns with netguard."""
+
+    def age(segment: Segment) -> tuple[Path, bool, int, int]:
+        spool = _live_name(segment.path)
+        return spool, segment.path == spool, first_sequence(segment), segment.status.st_mtime_ns
+
+    return sorted(segments, key=age)
+
+
+def first_sequence(segment: Segment) -> int:
+    link = chain.last_link(first_line(segment) or b"")
+    return link.sequence if link else 0
 
 
 def first_line(segment: Segment) -> bytes | None:

@@ -114,12 +114,7 @@ class Bookmark:
             return segment.status.st_mtime_ns > place.modified_ns - _CLOCK_TICK_NS  # another program rotated it
 
         found = [segment for segment in segments.find([log]) if segment.path == log or may_hold_more(segment)]
-        return sorted(found, key=_first_sequence)
-
-
-def _first_sequence(segment: Segment) -> int:
-    link = chain.last_link(segments.first_line(segment) or b"")
-    return link.sequence if link else 0
+        return sorted(found, key=segments.first_sequence)
 
 
 def _sealed_lines(segment: Segment, place: Place) -> Iterator[tuple[bytes, Link, int]]:

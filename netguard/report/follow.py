@@ -39,11 +39,9 @@ class Follower:
                 yield from self._forwards(segment)
 
     def _oldest_first(self) -> list[Segment]:
-        return sorted(self.history, key=self._age)
-
-    def _age(self, segment: Segment) -> tuple[bool, int, int]:
-        number = segments.last_sequence(self._spool, segment.path)
-        return segment.path == self._spool, number or 0, segment.status.st_mtime_ns
+        """A shipper's folder may hold a segment both plain and zipped."""
+        zipped_copies = {f"{segment.path}.gz" for segment in self.history if segment.path != self._spool}
+        return segments.oldest_first(segment for segment in self.history if str(segment.path) not in zipped_copies)
 
     def _end_of(self, segment: Segment) -> int:
         if segment.path == self._spool:

@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -104,10 +105,11 @@ def test_a_full_disk_is_one_plain_error(log):
     assert (result.returncode, result.stderr) == (1, "netguard: No space left on device\n")
 
 
-def test_files_that_logrotate_numbered_are_exported_oldest_first(log):
+def test_files_that_logrotate_and_netguard_took_turns_to_close_are_read_oldest_first_and_once(log):
     lines = log.read_bytes().splitlines(keepends=True)
-    for suffix, line in zip((".10", ".9", ".2", ".1", ""), lines, strict=False):
+    for suffix, line in zip((".10", ".000000000002", ".2", ".1", ""), lines, strict=False):
         log.with_name(SPOOL + suffix).write_bytes(line)
-    for source in (log, log.parent):
-        exported = netguard("export", "--spool", source).stdout.splitlines()
+    log.with_name(f"{SPOOL}.000000000002.gz").write_bytes(gzip.compress(lines[1]))
+    for command in (["export"], ["export", "--spool", log.parent], ["tail", "--no-follow", "--json"]):
+        exported = netguard(*command).stdout.splitlines()
         assert [json.loads(line)["unmapped"]["netguard"]["chain"]["sequence"] for line in exported] == [1, 2, 3, 4, 5]
