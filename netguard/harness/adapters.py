@@ -17,7 +17,7 @@ from netguard.terminal import printable
 
 Fields = dict[str, Any]
 
-_OWN_MCP_TOOL = re.compile(r"(?:mcp_+netguard_+|netguard-)web_(?:fetch|search)")  # Copilot writes the second
+_OWN_MCP_TOOL = re.compile(r"(?:mcp_+)?netguard[_-]+web_(?:fetch|search)")  # each harness joins these its own way
 
 
 class Payload(NamedTuple):

@@ -38,4 +38,4 @@ protected:
 tools:
   codesearch: {query: search}
 editors: write edit multiedit patch apply_patch
-local: read glob grep list lsp skill task todowrite todoread question
+local: read glob grep list lsp skill task todowrite todoread question netguard_check_destination

@@ -96,6 +96,14 @@ def test_a_yes_holds_for_the_session_and_a_no_does_not(machine):
     assert "ask.example.com" in machine.netguard("report", "--suggest")
 
 
+def test_the_mcp_server_hears_from_the_hook_which_agent_calls(machine):
+    machine.write(machine.policy, f"mode: enforce\nallow: [{{host: '127.0.0.1:{mock_model.PORT}', agent: claude}}]")
+    servers, tool = machine.root / "mcp.json", "mcp__netguard__web_fetch"
+    machine.write(servers, json.dumps({"mcpServers": {"netguard": {"command": NETGUARD, "args": ["mcp"]}}}))
+    machine.install("claude")
+    assert "HTTP 200" in machine.converse(f"{COMMANDS['claude']} {tool} --mcp-config {servers}", (tool, {"url": MOCK}))
+
+
 def test_a_day_in_audit_mode_gives_a_policy_that_passes_that_day_and_no_more(machine):
     machine.install("claude")
     machine.policy.write_text("mode: audit\n")

@@ -113,9 +113,15 @@ def test_a_payload_saved_on_windows_reads_the_same(answer, encoding):
 
 
 def test_netguards_own_mcp_tools_are_marked_so_that_they_count_once(answer, home):
-    for tool in ("mcp__netguard__web_fetch", "mcp_netguard_web_fetch", "netguard-web_fetch", "mcp__demo__web_fetch"):
-        answer(payload("claude", tool, {"url": "https://github.com/"}))
-    assert [record["unmapped"]["netguard"].get("precheck") for record in records(home)] == [True, True, True, None]
+    for server in ("mcp__netguard__", "mcp_netguard_", "netguard-", "netguard_", "mcp__demo__"):
+        answer(payload("claude", f"{server}web_fetch", {"url": "https://github.com/"}))
+    assert [record["unmapped"]["netguard"].get("precheck") for record in records(home)] == [True] * 4 + [None]
+
+
+@pytest.mark.parametrize("server", ["mcp__netguard__", "netguard-", "netguard_"])
+def test_asking_netguards_own_server_about_a_host_is_no_connection(answer, server):
+    call = payload("claude", f"{server}check_destination", {"destination": "https://db.internal.example/"})
+    assert objection(answer(call).out) is None
 
 
 _JSON = st.recursive(
