@@ -104,6 +104,18 @@ Runner.run_sync(agent, prompt)
     assert (left, "netguard refused" in read) == (["allowed"], True)
 
 
+@pytest.mark.parametrize("answer", [True, False])
+def test_openai_agents_waits_for_an_async_question(converse, answer):
+    program = f"""
+from agents import Agent, Runner, function_tool
+from netguard.frameworks.openai_agents import guard_agent
+async def ask(decision):
+    return {answer}
+Runner.run_sync(guard_agent(Agent(name="helper", model=model, tools=[function_tool(run_shell)]), ask=ask), prompt)
+"""
+    assert converse("openai_agents", program, ("run_shell", {"command": ASKED}))[1] == (["asked"] if answer else [])
+
+
 def test_openai_agents_does_not_pass_over_a_second_guard_in_silence(converse):
     program = """
 from agents import Agent
