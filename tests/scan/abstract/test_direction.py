@@ -24,7 +24,7 @@ def direction(source, cwd, language):
     [
         ("requests.get(U, params={'a': input()})", READ),
         ("requests.get(U, data=input())", ("GET", "write")),
-        ("requests.get(U, headers={'X-HTTP-Method-Override': 'DELETE'})", ("GET", "write")),
+        ("requests.get(U, headers={'X-HTTP-Method-Override': 'DELETE'})", (None, "write")),
         ("requests.Session().post(U + '/a', input())", WRITE),
         ("requests.post(U, json={'query': '{ viewer { id } }', 'variables': input()})", ("POST", "read")),
         ("requests.post(U, data=json.dumps({'query': 'mutation { a }'}))", WRITE),

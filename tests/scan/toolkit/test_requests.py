@@ -30,7 +30,7 @@ def requests(command, tmp_path):
         (f"curl -T x {URL}", "PUT write"),
         (f"curl -XDELETE {URL}", "DELETE write"),
         (f"curl -X GET -d @x {URL}", "GET write"),
-        (f"curl -H 'X-HTTP-Method-Override: PUT' {URL}", "GET write"),
+        (f"curl -H 'X-HTTP-Method-Override: PUT' {URL}", "write"),
         (f"echo 'data = a' | curl -K - {URL}", "POST write"),
         (f'curl -H "Authorization: Bearer $TOKEN" {URL}/$(pick)', "GET read"),
         (f'curl -H "$(pick)" {URL}', "GET"),
