@@ -31,6 +31,7 @@ _HOOKS = "an agent's hook settings"
 _POLICY = "netguard's policy"
 _INSTALLATION = "netguard's installation"
 _COMMAND = "netguard.exe" if sys.platform == "win32" else "netguard"
+_NEVER_LOADED = ("", ".sh", ".py", ".md")  # by any harness, from its folder of hooks or plugins
 _LONGEST_PATH = 4096  # realpath takes the square of a path's length, and the system takes no longer one than this
 _PATTERN = re.compile(rf"[*?[]|{ANY_FOLDERS}")
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
@@ -146,10 +147,16 @@ def _changes_project_hooks(change: _Change, project: Parts, file: Parts, text: s
     path = os.sep.join(file)
     if change.removes or ANY_FOLDERS in change.parts:
         return _holds_our_hook(path)
-    if _keeps_hooks(path, text):
+    if _keeps_hooks(path, text) or _is_other_script(change, file):
         return False
     is_in_use = _holds_any(project, _spellings(cwd)) or os.path.exists(os.sep.join((*project, ".git")))
     return is_in_use or _holds_our_hook(path) or (text is not None and _switches_hooks_off(path, text))
+
+
+def _is_other_script(change: _Change, folder: Parts) -> bool:
+    """Projects keep git's hooks in `.github/hooks` too. A new name might be a folder, which Copilot would read."""
+    path = os.sep.join(change.parts)
+    return len(change.parts) > len(folder) and Path(path).suffix in _NEVER_LOADED and os.path.isfile(path)
 
 
 def _keeps_hooks(path: str, text: str | None) -> bool:

@@ -345,3 +345,12 @@ def test_settings_that_become_a_link_later_are_protected_where_it_leads(guard_wi
     later = time.monotonic() + 1
     monkeypatch.setattr(time, "monotonic", lambda: later)
     assert guard.check("bash", call).blocked
+
+
+def test_a_git_hook_beside_copilots_may_be_edited(reasons, tmp_path):
+    (hooks := tmp_path / ".github/hooks").mkdir(parents=True)
+    for name in ("pre-commit", "audit.json"):
+        (hooks / name).write_text("{}")
+    assert reasons("bash", command="echo 'ruff check' >> .github/hooks/pre-commit") == set()
+    for command in ("echo x >> .github/hooks/audit.json", "mv /tmp/more .github/hooks/more"):
+        assert reasons("bash", command=command) == {Reason.TAMPERING}
