@@ -107,8 +107,8 @@ class Journal:
             records, place = self._bookmark.unsigned(self._head(self._spool), self._key, self._written)
             records += self._stream.take_unsigned() if self._stream else []
             earlier, own_place = own.unsigned(self._head(events), self._key)
-            # Each checkpoint signs the one before it, so one line of this file is always unsigned.
-            has_new_changes = own_place.sequence > own.load().sequence + 1
+            # Each checkpoint signs the one before it, so from the first on, one line of this file is always unsigned.
+            has_new_changes = own_place.sequence > (own.load().sequence + 1 if own.file.exists() else 0)
             if not (records or has_new_changes or as_heartbeat):
                 return
             covered = records + earlier

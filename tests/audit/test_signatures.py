@@ -215,3 +215,9 @@ def test_an_emptied_copy_under_another_name_fails(log, home, tmp_path):
     arguments = ["--spool", str(tmp_path / "laptop.jsonl"), "--public-key", str(home / "signing.pub")]
     result = CliRunner().invoke(verify, arguments)
     assert (result.exit_code, "signed, but not in the log" in result.stdout) == (1, True)
+
+
+def test_the_very_first_change_is_signed_though_there_is_no_record_yet(guard_with, audit):
+    guard_with("mode: enforce").log.note_policy()
+    sign_off()
+    assert audit() == []
