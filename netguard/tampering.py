@@ -203,13 +203,9 @@ def _installation(env: Mapping[str, str]) -> Iterator[Path]:
     if paths.is_installed():
         yield Path(__file__).parent.with_name("netguard*")
         yield Path(sys.executable).with_name(_COMMAND)
-    yield from commands_on(env.get("PATH", ""))
-
-
-def commands_on(search_path: str) -> tuple[Path, ...]:
-    """Each `netguard` on that PATH."""
-    folders = filter(os.path.isabs, search_path.split(os.pathsep))
-    return tuple(Path(folder, _COMMAND) for folder in folders if os.path.exists(os.path.join(folder, _COMMAND)))
+    for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
+        if os.path.exists(os.path.join(folder, _COMMAND)):
+            yield Path(folder, _COMMAND)
 
 
 def _spellings(path: str) -> list[Parts]:

@@ -14,6 +14,7 @@ from netguard.harness import project_variables
 from netguard.resident.wire import Request
 
 _KEPT = 16
+_COMMANDS = ("netguard", "netguard.exe")
 _CHOOSING = ("NETGUARD_POLICY", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "LOCALAPPDATA")
 
 Env = Mapping[str, str]
@@ -72,11 +73,10 @@ def _names_another_home(env: Env) -> bool:
 
 
 @functools.lru_cache(_KEPT)
-def _commands_on(search_path: str) -> object:
-    """Each project's environment has a PATH of its own, and most of them can share one guard."""
-    from netguard.tampering import commands_on
-
-    return commands_on(search_path)
+def _commands_on(search_path: str) -> tuple[str, ...]:
+    """A guard protects each `netguard` on its PATH. Callers whose PATHs differ only otherwise can share it."""
+    files = (os.path.join(folder, name) for folder in search_path.split(os.pathsep) for name in _COMMANDS)
+    return tuple(filter(os.path.exists, files))
 
 
 @functools.cache
