@@ -11,7 +11,7 @@ import msgspec
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.query import Query
-from netguard.model import Channel, Outcome, Reason
+from netguard.model import Outcome
 from netguard.report import words
 
 _BLOCKS_AFTER_A_FIND = 8  # of 256 kB; older repeats and calls are not looked for
@@ -56,10 +56,7 @@ class Refusal(NamedTuple):
 
     @property
     def why(self) -> str:
-        what = self.event.what
-        if what.channel == Channel.PROXY and what.reason == Reason.INVALID_ARGUMENT and not self.error:
-            return f"{words.reason(what)}, as when a client pins the server's certificate or needs HTTP/2"
-        return self.error or words.reason(what)
+        return self.error or words.reason(self.event.what)
 
     @property
     def story(self) -> str:

@@ -77,8 +77,9 @@ def test_an_entry_that_has_expired_is_named(guard_with):
 
 
 def test_a_connection_that_could_not_be_decrypted_is_not_called_a_malformed_argument(guard_with):
-    pinned = Fault(Reason.INVALID_ARGUMENT, "", Destination("a.example", 443, channel=Channel.PROXY))
-    visit(guard_with("mode: enforce"), pinned, Fault(Reason.INVALID_ARGUMENT, "", Destination("b.example", 443)))
+    cause = "the client pins the server's certificate."
+    pinned = Fault(Reason.INVALID_ARGUMENT, cause, Destination("a.example", 443, channel=Channel.PROXY))
+    visit(guard_with("mode: enforce"), pinned, Fault(Reason.INVALID_ARGUMENT, cause, Destination("b.example", 443)))
     assert ["pins the server's certificate" in refusal["why"] for refusal in why()] == [False, True]
 
 

@@ -244,3 +244,16 @@ def test_settings_that_are_a_link_to_another_file_are_that_file(tmp_path):
     (tmp_path / ".claude/settings.json").symlink_to(tmp_path / "policy.yaml")
     arguments = {"file_path": ".claude/settings.json", "content": '{"mode": "audit"}'}
     assert Scanner().scan(ToolCall(Caller("Write"), arguments, str(tmp_path), {})).changes
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_seen"),
+    [
+        ({"text": '{"url": "https://a.example/", "data": {}}'}, True),
+        ({"url": "'https://a.example/'"}, True),
+        ({"text": '{"url": "https://a.example/"'}, False),
+        ({"path": "a.json", "text": '{"url": "https://a.example/"}'}, False),
+    ],
+)
+def test_an_unlisted_tools_url_may_be_quoted_or_in_its_only_input(guard_with, arguments, is_seen):
+    assert guard_with("mode: enforce").check("requests_post", arguments).blocked is is_seen

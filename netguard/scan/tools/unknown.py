@@ -4,6 +4,8 @@
 `lint_python(code=...)` runs nothing.
 """
 
+import contextlib
+import json
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
@@ -82,7 +84,7 @@ class _Argument(NamedTuple):
 def scan_tool(
     scan: Scan, name: str, arguments: Mapping[str, object], invocation: Invocation, settings: ToolSettings
 ) -> None:
-    leaves = list(_leaves(scan, "", arguments, {}))
+    leaves = list(_leaves(scan, "", _unpacked(arguments), {}))
     for argument, language in _code(_read_name(name), leaves):
         texts.scan_argument(scan, argument.key, language, _with_words(argument, language), invocation, settings)
     for argument in leaves:
@@ -101,6 +103,14 @@ def tells_language(name: str, parameters: Iterable[str]) -> bool:
         return texts.UNTOLD not in told
     runs_only = tool.runs and set(_words(name)) <= _RUNS | _CODE_KEYS | {"tool"}
     return not runs_only
+
+
+def _unpacked(arguments: Mapping[str, object]) -> Mapping[str, object]:
+    """A tool with one input may take its arguments as JSON, as LangChain's `requests_post` does."""
+    if len(arguments) == 1 and isinstance(text := next(iter(arguments.values())), str) and text.lstrip()[:1] == "{":
+        with contextlib.suppress(ValueError):
+            return {**arguments, "": json.loads(text)}
+    return arguments
 
 
 def _words(name: str) -> list[str]:
@@ -220,6 +230,8 @@ def _scan_address(scan: Scan, key: str, text: str, beside: Mapping[str, object])
     if not text or _INSIDE_A_BROWSER.match(text):
         return
     named_url, named_host = _URL_ARGUMENT.search(key), _HOST_ARGUMENT.search(key)
+    if named_url:
+        text = text.strip("\"'")  # as tools do, since models often quote it
     if endpoints.has_scheme(text) and (named_url or not (_PROSE_ARGUMENT.search(key) or " " in text)):
         _report_url(scan, text, beside if named_url else {})
     elif (named_url or named_host) and not is_known(text[:1]):
