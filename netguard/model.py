@@ -273,6 +273,13 @@ class Ruling(Struct, frozen=True):
         return subject.destination if isinstance(subject, Fault) else subject
 
     @property
+    def ground(self) -> str:
+        """The rule or reason, short enough for a table's cell."""
+        if self.reason and self.rule and self.rule.kind == "allow":
+            return f"not covered by {self.rule}"
+        return str(self.rule or self.reason or "")
+
+    @property
     def explanation(self) -> str:
         rule = f", rule {self.rule}" if self.rule else ""
         what = self.subject.target if self.destination else "the call"

@@ -74,8 +74,7 @@ class Spool:
         try:
             while True:
                 descriptor = (self._file or self._open()).fileno()
-                if not locks.try_lock(descriptor):
-                    locks.acquire(descriptor, deadline)
+                locks.acquire(descriptor, deadline)
                 try:
                     if link := self._append_locked(descriptor, bodies, key, written_if, expired):
                         return link

@@ -250,7 +250,7 @@ class _Inquiry:
         if ruling.verdict is not Verdict.ASK or self._denial(address, destination):
             return False
         host = destination.host
-        return address == host or hosts.classify(address) is hosts.classify(host) is AddressClass.LOOPBACK
+        return address == host or (hosts.is_loopback(address) and hosts.is_loopback(host))
 
     def _is_unsafe(self, address: str, destination: Destination, listed: bool) -> bool:
         kind = hosts.classify(address)

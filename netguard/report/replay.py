@@ -66,14 +66,12 @@ def _effect(event: Event, policy: Policy) -> tuple[Effect | None, str]:
     recorded = Verdict.ASK if event.what.rule == APPROVED else event.what.verdict
     if (ruling := judge(event, policy)) is None:
         return None if recorded == Verdict.ALLOWED else Effect.STILL_STOPPED, event.what.reason or ""
-    why = str(ruling.rule or ruling.reason or "")
+    why = ruling.ground
     if ruling.reason is Reason.DENYLIST and why == event.what.rule:  # whatever its path was, that entry matches it
         return Effect.STILL_STOPPED, why
     is_tunnel = event.what.channel == Channel.PROXY and event.what.note != PLAIN_HTTP  # no path rule allows one
     if not is_tunnel and (rule := path_rule(ruling, event, policy)):
         return Effect.CANNOT_TELL, rule
-    if ruling.reason and ruling.rule and ruling.rule.kind == "allow":
-        why = f"not covered by {why}"
     if _is_up_to_the_project(event, ruling, policy):
         why = event.what.rule or ""
     elif ruling.verdict != recorded:

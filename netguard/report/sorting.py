@@ -96,7 +96,7 @@ class Sorted:
 
     def _note_address(self, destination: Destination, address: str | None) -> None:
         """An unlisted name is refused before its address is looked at, so allowing the name may not be enough."""
-        if _is_local(destination) or address == destination.host:
+        if hosts.is_loopback(destination.host) or address == destination.host:
             return  # its own entry is enough, and opens less
         fetched = replace(destination, channel=Channel.FETCH)
         if address and evaluate(self.policy, Connection(fetched, (address,)), Context()).firm:
@@ -110,7 +110,7 @@ class Sorted:
             return f"{rule} allows only some requests, and this was another"
         if hosts.as_address(destination.host) is not None:
             return "a raw address"
-        if _is_local(destination):
+        if hosts.is_loopback(destination.host):
             return "a server on this machine"
         if Reason.PRIVATE_ADDRESS in (ruling.reason, event.what.reason):
             return "not a public address; see allowPrivateAddresses"
@@ -161,10 +161,6 @@ def _approvals(tally: Tally) -> tuple[set[str], set[str]]:
             destinations.update(answer.entries)
             commands.update(answer.commands)
     return destinations, commands
-
-
-def _is_local(destination: Destination) -> bool:
-    return hosts.classify(destination.host) is hosts.AddressClass.LOOPBACK
 
 
 def _is_out_of_the_question(ruling: Ruling) -> bool:

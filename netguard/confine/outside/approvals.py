@@ -14,13 +14,12 @@ from netguard.confine import approval_socket
 from netguard.confine.approval_socket import Answer, Question
 from netguard.confine.outside.run_policy import RunPolicy
 from netguard.model import Caller, Connection, Decision, Destination, Reason, Ruling, Verdict
-from netguard.net.proxy.gate import Gate
+from netguard.net.proxy.gate import REVIEW_SECONDS, Gate
 from netguard.net.proxy.loop import NEVER, Task, pause
 from netguard.net.proxy.stream import Stream
 
 HOLD_SECONDS = 120.0  # a little less than Linux goes on trying to connect
 _KEPT_SECONDS = 60.0
-_REVIEW_SECONDS = 0.5
 _MOST_OPEN = 256
 _YES = {answer.encode() for answer in Answer if answer is not Answer.DENY}
 
@@ -51,9 +50,6 @@ class Approvals:
         # A yes that the hook asked for is good for that tool call, and for the connection that the tool then makes.
         self._for_calls: dict[str, float] = {}
         self._for_connections: dict[str, float] = {}
-
-    def is_watched(self) -> bool:
-        return approval_socket.is_watched()
 
     async def ask_about_connection(self, destination: Destination, caller: Caller) -> Caller:
         """The caller, marked with the person's answer."""
@@ -118,7 +114,7 @@ class Approvals:
             answer = None
             while answer is None and loop.now < deadline and not held.is_moot():
                 with contextlib.suppress(TimeoutError):
-                    answer = await approver.receive(loop.now + _REVIEW_SECONDS)
+                    answer = await approver.receive(loop.now + REVIEW_SECONDS)
             if answer:
                 held.is_yes = answer in _YES
         del self._open[label]

@@ -10,7 +10,7 @@ import socket
 from msgspec import Struct
 
 from netguard import hosts
-from netguard.confine import packets
+from netguard.confine import approval_socket, packets
 from netguard.confine.inside.nftables import OWN_ADDRESS
 from netguard.confine.messages import Answer
 from netguard.confine.outside.addresses import AddressBook
@@ -160,7 +160,7 @@ class Connections:
     def _would_pass(self, destination: Destination, caller: Caller) -> bool:
         decision = self._gate.current().preview([Connection(destination, inspected=True)], caller)
         is_question = decision.rulings[0].verdict is Verdict.ASK
-        return not decision.blocked or (is_question and self._session.approvals.is_watched())
+        return not decision.blocked or (is_question and approval_socket.is_watched())
 
     async def _name_in_opening(self, client: Stream, target: Endpoint) -> str | None:
         """The name in the client's first message, if that is one of the address's names. The message stays unread."""

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Callable
 
 from netguard import hosts
+from netguard.confine import approval_socket
 from netguard.confine.inside import system_files
 from netguard.confine.outside import dns, system_resolver
 from netguard.confine.outside.addresses import AddressBook
@@ -85,7 +86,7 @@ class Resolver:
         host, decision = self._preview(query.host, query.kind, caller)
         if decision.blocked:
             # The person is asked once the port is known too. Until they say yes, the name stays here.
-            if decision.rulings[0].verdict is Verdict.ASK and self._session.approvals.is_watched():
+            if decision.rulings[0].verdict is Verdict.ASK and approval_socket.is_watched():
                 return self._with_addresses(query, host, (self._book.stand_in(host),))
             self._record_refusal(host, query.kind, caller)
             return dns.answer(query, dns.NO_SUCH_NAME)

@@ -4,7 +4,7 @@ import os
 import time
 
 from netguard.audit.log import sign_off
-from netguard.confine import job_control
+from netguard.confine import approval_socket, job_control
 from netguard.confine.outside.approvals import Approvals
 from netguard.confine.outside.notices import Notices
 from netguard.confine.outside.processes import ticks_now
@@ -97,7 +97,7 @@ class Session:
     def _hear(self, decision: Decision, caller: Caller) -> None:
         if decision.blocked:
             is_question = any(ruling.verdict is Verdict.ASK for ruling in decision.rulings)
-            is_watched = not is_question or self.approvals.is_watched()
+            is_watched = not is_question or approval_socket.is_watched()
             self.notices.add(decision, caller, self.loop.now, ticks_now(), is_watched)
             if self.request.report_refusal:
                 self.request.report_refusal(decision.rulings[-1], caller)

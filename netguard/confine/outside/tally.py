@@ -58,7 +58,7 @@ class Tally:
         verb = _VERBS.get(ruling.outcome or Outcome.BLOCKED, REFUSED)
         key = verb, ruling.subject.target if verb == ALLOWED else ruling.explanation
         if not (row := self.rows.get(key)):
-            row = Row(verb, ruling.subject.target, ruling.explanation, _why(ruling), ruling.remedy)
+            row = Row(verb, ruling.subject.target, ruling.explanation, ruling.ground, ruling.remedy)
             if len(self.rows) < _MOST_ROWS[verb]:
                 self.rows[key] = row
             else:
@@ -91,12 +91,6 @@ class Tally:
 
     def _ranked(self, verb: str) -> list[Row]:
         return sorted((row for row in self.rows.values() if row.verb == verb), key=lambda row: -row.count)
-
-
-def _why(ruling: Ruling) -> str:
-    if ruling.reason and ruling.rule and ruling.rule.kind == "allow":
-        return f"not covered by {ruling.rule}"
-    return str(ruling.rule or ruling.reason or "")
 
 
 def _table(rows: list[Row], has_remedies: bool) -> str:

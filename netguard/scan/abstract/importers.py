@@ -5,6 +5,7 @@ Imports are found at a glance, and matched by their last name alone: `from "@/li
 """
 
 import collections
+import contextlib
 import functools
 import os
 from abc import abstractmethod
@@ -92,10 +93,7 @@ class Importers(Modules):
     def _load_changed(self, path: str) -> None:
         """A patch may have left its text partly unknown, which is no gap while nothing is seen to import it."""
         source = self.scan.workspace.read_large(path, self.cwd) or ""
-        if not is_known(source):
-            with self.scan.guessing():
-                self.memory.maybe(lambda: self.load_file(path))
-        else:
+        with contextlib.nullcontext() if is_known(source) else self.scan.guessing():
             self.memory.maybe(lambda: self.load_file(path))
 
 
