@@ -79,8 +79,9 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         env |= {"CONTENT_TYPE": self.headers["Content-Type"] or "", "GIT_PROTOCOL": self.headers["Git-Protocol"] or ""}
         env["HTTP_CONTENT_ENCODING"] = self.headers["Content-Encoding"] or ""
         owner = self.server.folder.stat().st_uid
-        output = subprocess.run(["git", "http-backend"], input=body, env=env, capture_output=True, user=owner).stdout
-        head, _, content = output.partition(b"\r\n\r\n")
+        # The owner may be unable to enter the checkout, and git then ends at once.
+        backend = subprocess.run(["git", "http-backend"], input=body, env=env, capture_output=True, user=owner, cwd="/")
+        head, _, content = backend.stdout.partition(b"\r\n\r\n")
         self._reply(content, 200, dict(line.split(": ") for line in head.decode().split("\r\n")))
 
     def _serve_lfs(self, body):
