@@ -1,15 +1,17 @@
 """`netguard proxy` beside mitmproxy, both decrypting.
 
     NETGUARD_E2E_TOOLS=/tmp/e2e-tools .ci/e2e.d/requests.sh
-    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/decrypt.py [requests] [connections] [posts] [bulk]
+    NETGUARD_E2E_TOOLS=/tmp/e2e-tools .venv/bin/python benchmarks/decrypt.py [PART...]
+
+The parts are `requests`, `connections`, `posts`, `closed` and `bulk`.
 
 Both verify the server and speak HTTP/1.1. netguard also decides each request by its path, swaps a credential and
 writes two records for it; mitmproxy streams bodies, runs no addon and logs nothing. One client sends one request at a
 time. Figures are medians of interleaved rounds, and CPU is that of the proxy's process. `--quick` is a
 quarter of the work.
 
-netguard gives a client's next connection the server's last one, if it starts by reading. `posts` start by writing, so
-both proxies shake hands twice. OPENSSL_CONF is passed on, as the key exchange that it prefers sets much of that cost.
+netguard gives a client's next connection the server's last one. In `closed` the server closes each, so both proxies
+shake hands twice. OPENSSL_CONF is passed on, as the key exchange that it prefers sets much of that cost.
 """
 
 import contextlib
@@ -40,12 +42,17 @@ HEAD = (
 
 
 def origin(context: ssl.SSLContext) -> Callable[[socket.socket], None]:
-    """Answers `/acme/N` with N megabytes, and `/acme/0` with a kilobyte."""
+    """Answers `/acme/N` with N megabytes, and `/acme/0` with a kilobyte. A DELETE ends its connection."""
 
     def serve(connection: socket.socket) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with context.wrap_socket(connection, server_side=True) as secured:
             while request := secured.recv(4096):
+                if request.startswith(b"DELETE"):
+                    secured.sendall(
+                        HEAD.replace(b"Cache-Control: no-cache", b"Connection: close") % 1000 + BLOCK[:1000]
+                    )
+                    return
                 megabytes = int(request.split()[1].rpartition(b"/")[2])
                 secured.sendall(HEAD % (megabytes * len(BLOCK)) if megabytes else HEAD % 1000 + BLOCK[:1000])
                 for _ in range(megabytes):
@@ -83,14 +90,16 @@ class Client:
             for _ in range(count):
                 self.ask(connection, 0)
 
-    def connections(self, count: int) -> None:
-        for _ in range(count):
-            self.requests(1)
-
-    def posts(self, count: int) -> None:
+    def connections(self, count: int, method: bytes = b"GET") -> None:
         for _ in range(count):
             with self.connect() as connection:
-                self.ask(connection, 0, b"POST")
+                self.ask(connection, 0, method)
+
+    def posts(self, count: int) -> None:
+        self.connections(count, b"POST")
+
+    def closed(self, count: int) -> None:
+        self.connections(count, b"DELETE")
 
     def bulk(self, megabytes: int) -> None:
         with self.connect() as connection:
@@ -132,6 +141,7 @@ def main(words: list[str]) -> None:
         "requests": ("microseconds per request", REQUESTS),
         "connections": ("microseconds per connection", CONNECTIONS),
         "posts": ("the same, with a POST", CONNECTIONS),
+        "closed": ("the same, closed by the server", CONNECTIONS),
         "bulk": ("ms per GB", MEGABYTES),
     }
     with contextlib.closing(Network(f"{ADDRESS} {HOST}\n")) as network, contextlib.closing(Lab(network)) as lab:

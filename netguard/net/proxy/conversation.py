@@ -157,9 +157,7 @@ class Conversation:
     ) -> Exchange:
         gate, link = self._gate, self._link
         is_kept = link.is_good_for(passage)
-        # A spare may die just as it is taken, so it gets only a request that can be sent again.
-        can_be_repeated = body.is_done and passage.route.destination.access is Access.READ
-        is_spare = not is_kept and can_be_repeated and link.take_spare(passage)
+        is_spare = not is_kept and body.is_done and link.take_spare(passage)  # only a whole body can be sent again
         while True:
             server = link.server or await self._connect(passage)
             exchange = Exchange(gate.loop, gate.idle_seconds, self._client, server, request, body)
@@ -169,9 +167,10 @@ class Conversation:
             try:
                 await exchange.run(head, payload)
             except (OSError, Malformed) as error:
+                is_lost = is_spare and (self._client.stream.wire.drained or not link.may_send_again(passage, error))
                 link.close()
                 # A client tries again when a kept connection dies unanswered; it would not after a 502.
-                if exchange.is_answered or is_kept or (is_spare and self._client.stream.wire.drained):
+                if exchange.is_answered or is_kept or is_lost:
                     self._client.stream.wire.reset_on_close()
                     raise ConnectionError from None
                 if not is_spare:

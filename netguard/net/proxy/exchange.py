@@ -21,6 +21,10 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.1
 
 
+class ClosedUnanswered(ConnectionError):
+    """The peer ended its stream in good order, before a whole head."""
+
+
 class Peer:
     """One end of a conversation, with what it has sent ahead."""
 
@@ -40,7 +44,7 @@ class Peer:
                     self.ahead = self.ahead[end:]
                     return message
             if not (more := await self.stream.receive(deadline)):
-                raise ConnectionError("it closed the connection without a valid HTTP response")
+                raise ClosedUnanswered("it closed the connection without a valid HTTP response")
             self.ahead += more
 
     def take(self, body: Body) -> bytes:

@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from netguard.model import Access
 from netguard.net.dialler import Hop
-from netguard.net.proxy.exchange import Peer
+from netguard.net.proxy.exchange import ClosedUnanswered, Peer
 from netguard.net.proxy.gate import Gate
 from netguard.net.proxy.messages import Request
 from netguard.net.proxy.passage import Passage
+from netguard.net.proxy.stream import CAN_TELL_WHAT_ARRIVED
 
 if TYPE_CHECKING:
     from netguard.net.proxy.decryptor import Decryptor
@@ -21,6 +23,7 @@ class Link:
         self._hop: Hop | None = None
         self._served: Passage | None = None  # the last one, while no request is under way
         self._is_private = False
+        self._sent_by_others = 0  # on a spare
 
     def is_good_for(self, passage: Passage) -> bool:
         """If the connection leads to where this request was admitted, it now serves that. If not, it is closed."""
@@ -34,11 +37,25 @@ class Link:
         return False
 
     def take_spare(self, passage: Passage) -> bool:
+        """A spare may die just as it is taken, so a write gets one only where `may_send_again` can judge that."""
+        route = passage.route
+        if route.destination.access is not Access.READ and (route.upstream or not CAN_TELL_WHAT_ARRIVED):
+            return False
         if not (self._decryptor and (found := self._decryptor.spares.take(passage))):
             return False
         self.server, self._hop = found
+        self._sent_by_others = self.server.stream.wire.sent
         passage.count(self.server.stream.wire)
         return True
+
+    def may_send_again(self, passage: Passage, failure: Exception) -> bool:
+        """After a spare has died unanswered. A write is repeated only if the server had closed before it arrived."""
+        if passage.route.destination.access is Access.READ:
+            return True
+        # An orderly close says how much the server had got by then, and a reset or a silence does not.
+        if not (self.server and isinstance(failure, ClosedUnanswered)):
+            return False
+        return self.server.stream.wire.acknowledged() <= self._sent_by_others
 
     async def connect(self, passage: Passage) -> Peer:
         """Raises Unreachable."""

@@ -7,7 +7,7 @@ from netguard.net.proxy.exchange import Peer
 from netguard.net.proxy.loop import Loop, Task
 from netguard.net.proxy.passage import Passage
 
-KEEP_SECONDS = 3.0
+KEEP_SECONDS = 1.5  # common servers close an idle connection after 2 seconds or more
 MAX_KEPT = 16
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import struct
+import sys
 from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
@@ -13,6 +14,7 @@ from netguard.net.proxy.reading import Incomplete
 T = TypeVar("T")
 
 CHUNK = 65_536
+CAN_TELL_WHAT_ARRIVED = sys.platform == "linux"
 
 _LINGER_SECONDS = 2.0
 _PROBE_SECONDS = 30
@@ -108,6 +110,14 @@ class Stream(Watch, eq=False, gc=False):
         except OSError as error:
             return isinstance(error, BlockingIOError)
         return False
+
+    def acknowledged(self) -> int:
+        """How many of the bytes sent have surely reached the peer. See `CAN_TELL_WHAT_ARRIVED`."""
+        import fcntl
+        import termios
+
+        waiting = fcntl.ioctl(self.sock.fileno(), termios.TIOCOUTQ, bytes(4))  # SIOCOUTQ in tcp(7)
+        return self.sent - int.from_bytes(waiting, sys.byteorder)
 
     def keep_alive(self) -> None:
         """A client's own TCP probes end at netguard, and a NAT gateway forgets a silent connection within minutes."""

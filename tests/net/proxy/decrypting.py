@@ -19,7 +19,7 @@ class Reply(NamedTuple):
 
 
 class Decrypting:
-    def __init__(self, lab, *allow, more="", mode="enforce", env=None, handle=None, proxy_settings=""):
+    def __init__(self, lab, *allow, more="", mode="enforce", env=None, handle=None, proxy_settings="", **options):
         self.lab, self.seen, self.authority = lab, [], trustme.CA()
         self.authority.cert_pem.write_to_path(lab.home / "proxy.pem")
         self.authority.private_key_pem.write_to_path(lab.home / "proxy.key")
@@ -34,7 +34,7 @@ class Decrypting:
         files = f"{{certificate: {lab.home}/proxy.pem, key: {lab.home}/proxy.key}}"
         self.settings = f"proxy: {{authority: {files}, {proxy_settings}}}\n"
         lab.policy(*allow, mode=mode, more=self.settings + more)
-        self.proxy = lab.proxy(env={"SSL_CERT_FILE": str(lab.work / "ca.pem")} | (env or {}))
+        self.proxy = lab.proxy(env={"SSL_CERT_FILE": str(lab.work / "ca.pem")} | (env or {}), **options)
 
     def connect(self, host="api.example.com", *, name=None, trusts_proxy=True, protocols=("h2", "http/1.1")):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -2,6 +2,7 @@ import hashlib
 import json
 import random
 import ssl
+import sys
 import threading
 from pathlib import Path
 from socket import SHUT_WR
@@ -161,16 +162,53 @@ def test_a_connection_to_the_server_outlives_its_client_for_a_moment(lab):
     assert opened == [1, 1, 2, 3] and heads.count("/acme/dies") == 2
 
 
-def test_only_a_post_that_reads_gets_the_last_clients_connection(lab):
-    bench, opened = Decrypting(lab, READ_ONLY, "api.example.com/graphql"), []
-    for text in ("{a}", "{b}", "mutation {c}"):
-        body = json.dumps({"query": text})
+def test_a_write_that_the_server_got_on_the_last_clients_connection_is_not_sent_twice(lab):
+    heads = []
+
+    def serve(connection):
+        while head := read_until(connection):
+            heads.append(head.split()[1].decode())
+            if b"dies" in head:
+                return
+            connection.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
+
+    bench = Decrypting(lab, "api.example.com/acme", handle=serve)
+    with bench.connect() as client:
+        assert bench.ask("POST /acme", over=client).status == 204
+        client.shutdown(SHUT_WR)
+        read_all(client)
+    with pytest.raises(OSError):
+        bench.ask("POST /acme/dies")
+    assert (heads, bench.server.connections) == (["/acme", "/acme/dies"], 1)
+
+
+# On loopback no close is ever under way, so this proxy overlooks one that has arrived.
+OVERLOOKING = """
+from netguard.net.proxy import encrypted, spares
+from netguard_cli.entry import main
+encrypted.TlsStream.is_quiet = lambda stream: True
+spares.Spares._wait = lambda self, key, server: self._loop.sleep(60)
+main()
+"""
+
+
+def test_a_write_that_crosses_the_servers_close_is_sent_on_a_new_connection(lab):
+    heads, closed = [], threading.Semaphore(0)
+
+    def serve(connection):
+        heads.append(read_until(connection).split()[1].decode())
+        connection.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
+        connection.close()
+        closed.release()
+
+    bench = Decrypting(lab, "api.example.com/acme", handle=serve, program=[sys.executable, "-c", OVERLOOKING])
+    for path in ("/acme/1", "/acme/2"):
         with bench.connect() as client:
-            assert bench.ask("POST /graphql", JSON, body=body.encode(), over=client).text == f"POST /graphql {body}"
+            assert bench.ask(f"POST {path}", over=client).status == 204
             client.shutdown(SHUT_WR)
             read_all(client)
-        opened.append(bench.server.connections)
-    assert opened == [1, 1, 2]
+        assert closed.acquire(timeout=20)
+    assert (heads, bench.server.connections) == (["/acme/1", "/acme/2"], 2)
 
 
 def test_events_and_websockets_flow_as_they_come(lab):
