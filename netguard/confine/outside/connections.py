@@ -36,6 +36,7 @@ _CLIENT_FIRST_SECONDS = 1.0  # on the ports of TLS and HTTP
 _SYN_RETRY_SECONDS = 130.0  # by then Linux has given up
 _SAME_DATAGRAMS_SECONDS = 10.0
 _PACKETS_PER_BUSY_TURN = 64
+_VERDICTS_AT_ONCE = 256  # the kernel refuses a message that is larger than the socket's buffer
 _NO_UDP = "UDP does not leave `netguard run`, whatever the policy allows. Use TCP, or run this outside."
 
 Ends = tuple[Endpoint, Endpoint]
@@ -56,6 +57,7 @@ class Connections:
         self._held: set[Ends] = set()
         self._expected: dict[Ends, _Expected] = {}
         self._datagrams: dict[Endpoint, float] = {}  # until when more of the same need no record
+        self._verdicts: list[bytes] = []
         self._channel: socket.socket
 
     def answer_packets(self, channel: socket.socket) -> None:
@@ -190,8 +192,16 @@ class Connections:
         self._session.decide(fault, self._callers.of_datagram(packet.source[1], host), firm=True)
 
     def _release(self, number: bytes, answer: Answer | None) -> None:
+        if not self._verdicts:
+            self._gate.loop.at_end_of_turn.append(self._send_verdicts)
+        self._verdicts.append(packets.verdict(number, answer))
+
+    def _send_verdicts(self) -> None:
+        """Those of one turn go together, as each message wakes the command."""
+        verdicts, self._verdicts = self._verdicts, []
         with contextlib.suppress(OSError):  # the command has ended
-            self._channel.send(packets.verdict(number, answer))
+            for at in range(0, len(verdicts), _VERDICTS_AT_ONCE):
+                self._channel.send(b"".join(verdicts[at : at + _VERDICTS_AT_ONCE]))
 
     async def _close_unclaimed(self) -> None:
         """A client may give up while its packet is held."""
