@@ -317,7 +317,7 @@ def _decision(
     policy = place.policy
     is_hook = caller.source == "hook"
     who = caller.agent, caller.session, caller.program, caller.client
-    context = Context(now, *who, place.folder, is_hook, place.visited)
+    context = Context(now, *who, place.folder, is_hook, place.visited, place.main_folder)
     rulings = []
     for question in questions:
         ruling = evaluate(policy, question, context)

@@ -18,6 +18,7 @@ class Context(Struct, frozen=True):
     folder: str | None = None  # a real path, with a final separator
     is_agent_session: bool = False  # so it outlasts this call or run, and advice may name it
     visited: tuple[str, ...] | None = ()  # the other folders in which the call works, spelled as `folder` is
+    main_folder: str | None = None  # if `folder` is in a worktree, the same folder in the main checkout
 
 
 class Doubt(Enum):
@@ -71,7 +72,7 @@ def _works_in(project: str, context: Context, doubt: Doubt) -> bool:
     """`cd shop && curl ...` meets the denials for `shop`, and gains none of its allow entries."""
     if context.folder is None:
         return doubt.matches
-    if context.folder.startswith(project):
+    if context.folder.startswith(project) or (context.main_folder and context.main_folder.startswith(project)):
         return True
     return doubt.matches and (context.visited is None or any(each.startswith(project) for each in context.visited))
 

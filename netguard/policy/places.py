@@ -14,6 +14,7 @@ from netguard.policy import files, workspace_files
 from netguard.policy.grants import Grants
 from netguard.policy.lists import as_folder
 from netguard.policy.model import Lists, Policy
+from netguard.policy.projects import in_main_checkout
 from netguard.policy.workspace_files import WorkspaceFile
 
 Remembered = dict[str, list[bytes]]  # each content that a workspace file has had, by its path
@@ -28,6 +29,7 @@ class Place(Struct, frozen=True):
     project: str | None
     files: tuple[WorkspaceFile, ...]
     visited: tuple[str, ...] = ()  # the other folders in which the call works, spelled as `folder` is
+    main_folder: str | None = None  # if `folder` is in a worktree, the same folder in the main checkout
 
     def next_expiry(self, now: float) -> float:
         """Until then, its entries mean what they mean now."""
@@ -70,14 +72,15 @@ class Places:
         for folder in visited:
             real_folder = workspace_files.resolved(folder)
             others += self.files_for(folder, real_folder)
-            entered.append(as_folder(real_folder))
+            entered += [as_folder(each) for each in (real_folder, in_main_checkout(real_folder)) if each]
         if self._remembered is not None:
             others += self._former_files(own, self._remembered)
         if others:
             policy = _tightened(policy, others, own)
         if not paths.is_possible(cwd):
             return Place(policy, None, None, own)
-        return Place(policy, as_folder(real), workspace_files.project_of(real), own, tuple(entered))
+        project, main = workspace_files.project_of(real), in_main_checkout(real)
+        return Place(policy, as_folder(real), project, own, tuple(entered), main and as_folder(main))
 
     def lately(self, cwd: str | None) -> Place:
         """For connections, which come by the thousand: looking for the files would cost a fifth of a small request."""
@@ -146,4 +149,6 @@ def _tightened(policy: Policy, others: Sequence[WorkspaceFile], own: Sequence[Wo
 
 
 def _is_same(one: Place, other: Place) -> bool:
-    return (one.folder, one.project, *map(id, one.files)) == (other.folder, other.project, *map(id, other.files))
+    if (one.folder, one.project, one.main_folder) != (other.folder, other.project, other.main_folder):
+        return False
+    return list(map(id, one.files)) == list(map(id, other.files))

@@ -1,5 +1,6 @@
 """Which project files the user has accepted. Trust is for one file with one content, so any edit ends it."""
 
+import contextlib
 import hashlib
 import os
 from collections.abc import Mapping
@@ -7,32 +8,37 @@ from pathlib import Path
 
 from netguard import paths, state
 from netguard.policy import seen
+from netguard.policy.projects import in_main_checkout
 
 
-def note_for(file: Path, env: Mapping[str, str]) -> Path:
-    """The folder's real path counts, not the file's: a link in another project must not borrow its trust."""
-    place = Path(os.path.realpath(file.parent), file.name)
-    return state.TRUSTED.inside(paths.state_dir(env)) / seen.name_for(place)
+def notes_for(file: Path, env: Mapping[str, str]) -> list[Path]:
+    """The file's own note, and in a worktree also that of the same file in the main checkout.
+
+    The folder's real path counts, not the file's: a link in another project must not borrow its trust.
+    """
+    real = os.path.realpath(file.parent)
+    notes = state.TRUSTED.inside(paths.state_dir(env))
+    return [notes / seen.name_for(Path(folder, file.name)) for folder in (real, in_main_checkout(real)) if folder]
 
 
 def is_trusted(file: Path, content: bytes, env: Mapping[str, str]) -> bool:
-    try:
-        return note_for(file, env).read_bytes() == _digest(content)
-    except OSError:
-        return False
+    for note in notes_for(file, env):
+        with contextlib.suppress(OSError):
+            if note.read_bytes() == _digest(content):
+                return True
+    return False
 
 
 def trust(file: Path, content: bytes, env: Mapping[str, str]) -> None:
-    paths.write_atomically(note_for(file, env), _digest(content), synced=True)
+    paths.write_atomically(notes_for(file, env)[0], _digest(content), synced=True)
 
 
 def revoke(file: Path, env: Mapping[str, str]) -> bool:
     """False if it was not trusted."""
-    try:
-        note_for(file, env).unlink()
-    except FileNotFoundError:
-        return False
-    return True
+    notes = [note for note in notes_for(file, env) if note.exists()]
+    for note in notes:
+        note.unlink(missing_ok=True)
+    return bool(notes)
 
 
 def _digest(content: bytes) -> bytes:

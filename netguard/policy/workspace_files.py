@@ -18,6 +18,7 @@ from netguard.policy.list_files import as_pattern
 from netguard.policy.lists import ListBuilder
 from netguard.policy.model import Lists, NamedSets
 from netguard.policy.patterns import without_url_parts
+from netguard.policy.projects import is_checkout, with_parents
 from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
@@ -46,7 +47,7 @@ def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str
 
 def misnamed(cwd: str) -> list[str]:
     """Warnings of files that were surely meant to be read."""
-    near = (os.path.join(folder, name) for folder in _with_parents(resolved(cwd)) for name in _NEAR_NAMES)
+    near = (os.path.join(folder, name) for folder in with_parents(resolved(cwd)) for name in _NEAR_NAMES)
     return [f"{file} has no effect; rename it to {FILE_NAMES[0]}" for file in near if _exists(file)]
 
 
@@ -62,7 +63,7 @@ def project_of(real_folder: str) -> str:
 @functools.lru_cache(64)
 def _project_of(real_folder: str, _second: int) -> str:
     """It only labels records, so an answer may be a second old. Finding it costs more than a decision."""
-    folders = _with_parents(real_folder)
+    folders = with_parents(real_folder)
     for folder in folders:
         if is_checkout(folder):
             return folder
@@ -72,18 +73,9 @@ def _project_of(real_folder: str, _second: int) -> str:
     return real_folder
 
 
-def is_checkout(folder: str) -> bool:
-    """Some sandboxes leave an empty `.git` behind. In a worktree or a submodule it is a file."""
-    git = os.path.join(folder, ".git")
-    if os.access(git, os.F_OK):
-        return os.path.isfile(git) or os.access(os.path.join(git, "HEAD"), os.F_OK)
-    return os.access(os.path.join(folder, ".hg"), os.F_OK) or os.access(os.path.join(folder, ".jj"), os.F_OK)
-
-
 def read(path: Path, named: NamedSets, env: Mapping[str, str], content: bytes | None = None) -> WorkspaceFile:
     """`content` stands in for what the file holds now."""
-    note = str(trust.note_for(path, env))
-    sources: Sources = {note: paths.signature(note)}
+    sources: Sources = {str(note): paths.signature(note) for note in trust.notes_for(path, env)}
     try:
         content = read_whole(path, sources) if content is None else content
         root = parse_document(content, path)
@@ -178,17 +170,10 @@ def _exists(path: str) -> bool:
     return os.access(path, os.F_OK, follow_symlinks=_MUST_FOLLOW_LINKS)
 
 
-def _with_parents(folder: str) -> list[str]:
-    found = [folder]
-    while (parent := os.path.dirname(found[-1])) != found[-1]:
-        found.append(parent)
-    return found
-
-
 @functools.lru_cache(64)
 def _candidates(cwd: str, real: str, policy_file: str | None) -> tuple[str, ...]:
     found = [
-        os.path.join(folder, name) for start in (cwd, real) for folder in _with_parents(start) for name in FILE_NAMES
+        os.path.join(folder, name) for start in (cwd, real) for folder in with_parents(start) for name in FILE_NAMES
     ]
     if policy_file:
         found.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(policy_file))))

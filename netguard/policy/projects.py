@@ -1,0 +1,57 @@
+"""Which checkout a folder belongs to. Agents work in linked worktrees, which count as the project itself."""
+
+import functools
+import os
+import time
+from pathlib import Path
+
+_LONGEST_POINTER = 8192
+
+
+def with_parents(folder: str) -> list[str]:
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def is_checkout(folder: str) -> bool:
+    """Some sandboxes leave an empty `.git` behind. In a worktree or a submodule it is a file."""
+    git = os.path.join(folder, ".git")
+    if os.access(git, os.F_OK):
+        return os.path.isfile(git) or os.access(os.path.join(git, "HEAD"), os.F_OK)
+    return os.access(os.path.join(folder, ".hg"), os.F_OK) or os.access(os.path.join(folder, ".jj"), os.F_OK)
+
+
+def in_main_checkout(real_folder: str) -> str | None:
+    """For a folder in a linked worktree, the same folder in the checkout from which that was made."""
+    return _in_main_checkout(real_folder, int(time.monotonic()))
+
+
+@functools.lru_cache(64)
+def _in_main_checkout(real_folder: str, _second: int) -> str | None:
+    """Finding it costs more than a decision, so an answer may be a second old."""
+    for top in with_parents(real_folder):
+        if main := _main_checkout(Path(top)):
+            return str(main / Path(real_folder).relative_to(top))
+    return None
+
+
+def _main_checkout(top: Path) -> Path | None:
+    """`TOP/.git` names `MAIN/.git/worktrees/NAME`, whose file `gitdir` names `TOP/.git` (gitrepository-layout(5))."""
+    own_folder = _pointed_at(top / ".git")
+    if not own_folder or own_folder.parts[-3:-1] != (".git", "worktrees"):
+        return None
+    # Without the way back, an unpacked archive could claim any project's entries.
+    return own_folder.parents[2] if _pointed_at(own_folder / "gitdir") == top / ".git" else None
+
+
+def _pointed_at(file: Path) -> Path | None:
+    if not os.path.isfile(file):
+        return None
+    try:
+        with file.open("rb") as stream:
+            target = os.fsdecode(stream.read(_LONGEST_POINTER)).strip().removeprefix("gitdir: ")
+        return Path(os.path.realpath(file.parent / target))
+    except (OSError, ValueError):
+        return None
