@@ -251,6 +251,13 @@ class Rule(Struct, frozen=True):
         return f"{self.file}:{self.line}" if self.file and self.line else self.file
 
 
+class Requests(Struct, frozen=True):
+    """An entry's `methods` and `access`."""
+
+    methods: tuple[str, ...]
+    access: Access | None
+
+
 class Ruling(Struct, frozen=True):
     """The policy's word on one subject."""
 
@@ -264,6 +271,7 @@ class Ruling(Struct, frozen=True):
     outcome: Outcome | None = None  # set by the guard
     remedy: str | None = None  # the command with which the user can lift this objection, and little else
     by_request: bool = False  # on this connection some requests would get another verdict
+    asked_about: Requests | None = None  # where the ask entry is about these requests alone
 
     @property
     def destination(self) -> Destination | None:

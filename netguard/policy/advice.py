@@ -9,7 +9,20 @@ import shlex
 from collections.abc import Iterator
 
 from netguard import hosts
-from netguard.model import ANY_PORT, Access, Channel, Destination, Gap, GapKind, Layer, Reason, Rule, Ruling, Verdict
+from netguard.model import (
+    ANY_PORT,
+    Access,
+    Channel,
+    Destination,
+    Gap,
+    GapKind,
+    Layer,
+    Reason,
+    Requests,
+    Rule,
+    Ruling,
+    Verdict,
+)
 from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.index import INTERPRETERS, Entry, knowing
 from netguard.policy.model import Policy
@@ -90,7 +103,10 @@ def ask(policy: Policy, destination: Destination, entry: Entry, context: Context
     said = "the policy wants a person's approval."
     if remedy:
         said += f" {_request(remedy, context, 'To approve it beforehand', 'the user can')}"  # the person reads this too
-    return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, entry.rule, said, remedy=remedy)
+    conditions, requests = entry.conditions, None
+    if conditions and (conditions.methods or conditions.access):
+        requests = Requests(tuple(sorted(conditions.methods or ())), conditions.access)
+    return Ruling(destination, Verdict.ASK, Reason.ALLOWLIST, entry.rule, said, remedy=remedy, asked_about=requests)
 
 
 def path_of(rule: Rule | None) -> str:

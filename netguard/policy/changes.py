@@ -12,7 +12,7 @@ from msgspec import structs
 
 from netguard import paths
 from netguard.errors import InvalidPolicy, NetguardError
-from netguard.model import Channel, Destination, Gap, Layer, Ruling, Verdict
+from netguard.model import Access, Channel, Destination, Gap, Layer, Ruling, Verdict
 from netguard.paths import ENVIRONMENT, PolicyPath
 from netguard.policy import advice, editing, loading, managed, review, trials
 from netguard.policy.files import read_whole
@@ -21,6 +21,7 @@ from netguard.policy.index import Written
 from netguard.policy.lists import ListBuilder
 from netguard.policy.model import Lists, Policy
 from netguard.policy.places import Places
+from netguard.policy.projects import in_main_checkout
 from netguard.policy.written import WrittenEntry, add_to, as_mapping, as_text, name
 
 SESSION_SECONDS = 7 * 86_400  # a session's grant ends by itself, as nobody tells netguard that the session has
@@ -38,7 +39,8 @@ class Scope(NamedTuple):
     def conditions(self) -> Grant:
         seconds = self.seconds or (SESSION_SECONDS if self.session else None)
         until = seconds and datetime.fromtimestamp(time.time() + seconds, UTC).isoformat(timespec="milliseconds")
-        written = {"session": self.session, "project": self.project, "agent": self.agent, "until": until}
+        project = self.project and (in_main_checkout(self.project) or self.project)  # a worktree is soon gone
+        written = {"session": self.session, "project": project, "agent": self.agent, "until": until}
         return {key: value for key, value in (written | {"reason": self.reason}).items() if value}
 
 
@@ -65,7 +67,12 @@ def entry_for(ruling: Ruling) -> Grant | None:
     if not isinstance(subject, Destination):
         return None
     is_unread = subject.channel is Channel.PROXY and subject.path is None  # as over ssh, where no path would match
-    return {"host": subject.target + ("" if is_unread else advice.path_of(ruling.rule))}
+    entry: Grant = {"host": subject.target + ("" if is_unread else advice.path_of(ruling.rule))}
+    if (asked := ruling.asked_about) and subject.method in asked.methods:
+        entry["methods"] = list(asked.methods)
+    if asked and asked.access is subject.access is Access.READ:
+        entry["access"] = Access.READ.value
+    return entry
 
 
 def allow(

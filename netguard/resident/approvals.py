@@ -70,4 +70,6 @@ def _entry(ruling: Ruling) -> Grant | None:
     """The narrowest that stops the question. None where no grant would hold, as under a locked policy."""
     from netguard.policy import changes
 
+    if ruling.asked_about:  # a yes to one upload is no yes to the next, which may go to anyone's repository
+        return None
     return changes.entry_for(ruling) if ruling.remedy else None

@@ -12,6 +12,7 @@ from netguard.model import (
     Lookup,
     Origin,
 )
+from netguard.policy import changes
 from tests.policy.support import policy
 
 HOST = Destination("a.example", 443, path="/")
@@ -214,3 +215,17 @@ def test_an_entry_for_another_port_does_not_hide_the_read_only_one():
     ]
     ruling = policy(allow=entries).evaluate(Destination("git.test", 443, access=Access.WRITE), agent="claude")
     assert (str(ruling.rule), ruling.remedy) == ("allow:git.test:443", None)
+
+
+@pytest.mark.parametrize(
+    ("limit", "asked", "other"),
+    [("methods: [DELETE]", "-X DELETE", "-X PUT"), ("access: read", "", "-d a")],
+)
+def test_a_lasting_yes_keeps_the_limit_of_the_ask_entry(guard_with, limit, asked, other):
+    guard = guard_with(f"mode: enforce\nask: [{{host: api.example.com, {limit}}}]")
+
+    def ruling(options):
+        return guard.check("bash", {"command": f"curl {options} https://api.example.com/a"}).rulings[0]
+
+    changes.allow([changes.entry_for(ruling(asked))], scope=changes.Scope(reason="approved"))
+    assert (ruling(asked).verdict, ruling(other).verdict) == ("allowed", "denied")

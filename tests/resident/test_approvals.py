@@ -76,6 +76,15 @@ def test_a_yes_is_no_wider_than_the_question(hook):
     assert [hook('curl "$(date)"'), hook('eval "$(uname)"')] == ["ask", "ask"]
 
 
+@pytest.mark.parametrize("limit", ["access: write", "methods: [POST]"])
+def test_a_yes_to_one_upload_is_for_that_upload_alone(hook, home, limit):
+    (home / "policy.yaml").write_text(f"mode: enforce\nask: [{{host: git.example.com, {limit}}}]")
+    assert hook("curl -d a https://git.example.com/ours") == "ask"
+    hook("curl -d a https://git.example.com/ours", **AFTER)
+    assert hook("curl -d a https://git.example.com/theirs") == "ask"
+    assert hook("curl https://git.example.com/theirs") == "deny"
+
+
 def test_the_residents_socket_is_no_way_to_approve(hook):
     hook(ASKS)
     reply = Service().answer(Request(shell(ASKS, **AFTER).encode(), "/", os.environ))
