@@ -170,7 +170,7 @@ class Guard:
                 decision = outcomes.stricter(decision, also.preview_call(unconfined)[0])
         except Exception as error:
             return self.decide([unexamined(error)], caller)
-        if decision.rulings and all(getattr(ruling.subject, "deferred", False) for ruling in decision.rulings):
+        if decision.rulings and all(ruling.is_deferred for ruling in decision.rulings):
             caller = replace(caller, precheck=True)
         return _record(self._loaded, decision, caller, findings.text, call.env)
 

@@ -281,6 +281,10 @@ class Ruling(Struct, frozen=True):
         return subject.destination if isinstance(subject, Fault) else subject
 
     @property
+    def is_deferred(self) -> bool:
+        return isinstance(self.subject, Destination) and self.subject.deferred
+
+    @property
     def ground(self) -> str:
         """The rule or reason, short enough for a table's cell."""
         if self.reason and self.rule and self.rule.kind == "allow":

@@ -38,9 +38,16 @@ def with_outcome(ruling: Ruling, mode: Mode, caller: Caller) -> Ruling:
         outcome = Outcome.ALLOWED
     elif mode is Mode.AUDIT and not ruling.firm:
         outcome = Outcome.LOGGED
+    elif ruling.verdict is Verdict.ASK and _a_yes_would_hold(ruling, caller):
+        outcome = Outcome.ASKED
     else:
-        outcome = Outcome.ASKED if ruling.verdict is Verdict.ASK and caller.can_ask else Outcome.BLOCKED
+        outcome = Outcome.BLOCKED
     return replace(ruling, outcome=outcome)
+
+
+def _a_yes_would_hold(ruling: Ruling, caller: Caller) -> bool:
+    """`netguard fetch` decides for itself, and hears nothing of a yes in the agent's own prompt."""
+    return caller.can_ask and (caller.confined or not ruling.is_deferred)
 
 
 def warnings_for(policy: Policy, rulings: Iterable[Ruling]) -> tuple[str, ...]:

@@ -165,10 +165,8 @@ class Service:
         decision = guard.check_call(call, also)
         if call.caller.can_ask and call.caller.session and not self._supervisor:
             _note_question(call, decision)
-        if reading.payload.is_for_own_mcp_server and not (decision.blocked or self._supervisor):
-            from netguard.web import handover
-
-            handover.leave(call)
+        if not (decision.blocked or self._supervisor):
+            _hand_over(call, decision, reading.payload.is_for_own_mcp_server)
         return decision
 
     def _was_recorded_by_another_hook(self, request: Request, call: ToolCall, guard: Guard) -> bool:
@@ -204,6 +202,16 @@ class Service:
         except (NetguardError, OSError) as error:
             warning = f"the approval cannot be kept, so netguard will ask again: {error}"
         return Reply(nothing, adapters.warning_lines(filter(None, [warning])))
+
+
+def _hand_over(call: ToolCall, decision: Decision, is_for_own_mcp_server: bool) -> None:
+    wanted = [to.url for ruling in decision.rulings if (to := ruling.destination) and to.deferred and to.url]
+    if is_for_own_mcp_server:
+        wanted.append(str(call.arguments.get("url") or call.arguments.get("query")))
+    for url_or_query in wanted:
+        from netguard.web import handover
+
+        handover.leave(url_or_query, call.caller, call.env)
 
 
 def _make_room(by_call: dict[Any, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Tells the MCP server whose call it is serving, which only the hook knows.
+"""Tells the MCP server and `netguard fetch` whose call they serve, which only the hook knows.
 
 The hook sees each call first, and leaves a note that is named by the URL or query. With it the agent's conditions and
 the session's grants hold for the fetch too, and its records carry the session.
@@ -14,13 +14,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from netguard import paths, state
-from netguard.model import Caller, ToolCall
+from netguard.model import Caller
 
 _NOTE_SECONDS = 3600  # the harness may put its own question to a person in between
 
 
-def leave(call: ToolCall) -> None:
-    who, note = call.caller, _note(str(call.arguments.get("url") or call.arguments.get("query")), call.env)
+def leave(url_or_query: str, who: Caller, env: Mapping[str, str]) -> None:
+    note = _note(url_or_query, env)
     paths.remove_old_files(note.parent, _NOTE_SECONDS)
     with contextlib.suppress(OSError):
         note.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # the resident wants its folder private

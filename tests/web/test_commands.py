@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness.payloads import objection, shell
 from tests.net.mocks import api, page
-from tests.support import NETGUARD, netguard
+from tests.support import NETGUARD, netguard, records
 
 DOCS = (Path(__file__).parents[2] / "docs" / "web.md").read_text()
 
@@ -86,3 +87,19 @@ def test_the_python_in_the_docs_runs(server, monkeypatch, capsys):
     for example in re.findall(r"```python\n(.*?)```", DOCS, re.S):
         exec(example.replace("https://example.com", server.url), {})
     assert capsys.readouterr().out == "200 a\x1b[2Jb\n\nhttps://docs.example/a A\n200\n"
+
+
+def test_the_command_that_the_hook_advises_lets_an_agents_shell_fetch_for_that_session(site, home):
+    server = site({"/": page("Hi")})
+    (home / "policy.yaml").write_text(f"mode: enforce\nask: ['{server.target}']\n")
+
+    def hook():
+        return objection(netguard("hook", stdin=shell(f"{NETGUARD} fetch {server.url}")).stdout)
+
+    verb, advice = hook()
+    assert verb == "deny"  # after a yes, the fetch would still be refused
+    netguard(*advice.split("`")[1].split()[1:])
+    assert hook() is None
+    assert [netguard("fetch", server.url).returncode for _ in range(2)] == [0, 2]  # no hook has seen the second
+    fetched = records(home)[-2]
+    assert (fetched["actor"]["app_name"], fetched["actor"]["session"]["uid"]) == ("claude", "s-1")
