@@ -4,6 +4,7 @@ One law holds throughout: a URL that an unknown program would show is shown by a
 that this argument is only text. So a rule that lacks a subcommand or an option never finds less than no rule.
 """
 
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.reporting import Watch
 from netguard.scan.rules import Rule, Rules
-from netguard.scan.toolkit import files, launch, strays
+from netguard.scan.toolkit import files, launch, notes, strays
 from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
 
@@ -146,7 +147,9 @@ def _apply(scan: Scan, rule: Rule, invocation: Invocation, has_urls: bool) -> st
 
 
 def _interpret(scan: Scan, rule: Rule, invocation: Invocation, arguments: Arguments) -> str:
-    if rule.handler:
+    if rule.handler and scan.workspace.changes:
+        output = notes.for_each_version(scan, functools.partial(rule.handler, scan, invocation, arguments))
+    elif rule.handler:
         output = rule.handler(scan, invocation, arguments)
     else:
         if _STARTS_ANOTHER.isdisjoint(rule.operand_roles):

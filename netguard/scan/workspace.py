@@ -25,6 +25,7 @@ MAX_DATA_BYTES = 256_000  # a larger file that is read as data has unknown conte
 MAX_LOCK_FILE_BYTES = 64_000_000
 
 _STEPS_TO_LIST = 50
+_MOST_VERSIONS = 16
 # A download that is saved under such a name is not taken to bring other files, unless it is seen to be unpacked.
 _NO_ARCHIVE = (".log", ".json", ".html", ".csv", ".md", ".xml", ".out", ".txt")
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh")
@@ -37,6 +38,13 @@ class _File(Struct, frozen=True):
     text: str = ""
     origin: str | None = None
     edit: Callable[[str], str] = str  # applies to the content of `origin`; `text` follows
+    versions: tuple["_File", ...] = ()  # after a write that may not happen: each content, of which the above has all
+
+    def edited(self, change: Callable[[str], str]) -> "_File":
+        def edit(original: str) -> str:
+            return change(self.edit(original) + self.text)
+
+        return _File(edit("")) if self.origin is None else _File("", self.origin, edit)
 
 
 class Workspace:
@@ -88,6 +96,11 @@ class Workspace:
         None if there is no such file, and UNKNOWN if it cannot be read. One that is too large ends the command.
         """
         return self._content(self._file(self.resolve(path, cwd)), MAX_SOURCE)
+
+    def read_versions(self, path: str, cwd: str) -> list[str]:
+        """The texts that `read` joins after a write that may not happen. Empty if there was no such write."""
+        versions = self._file(self.resolve(path, cwd)).versions
+        return list(dict.fromkeys(filter(None, (self._content(one, MAX_SOURCE) for one in versions))))
 
     def read_large(self, path: str, cwd: str) -> str | None:
         """As `read`, for a file that is only searched, such as a lock file. One that is too large is UNKNOWN."""
@@ -145,6 +158,10 @@ class Workspace:
         except OSError:
             return len(file.text)
 
+    def is_link(self, path: str, cwd: str) -> bool:
+        path = self._absolute(path, cwd)
+        return path in self._links or os.path.islink(path)
+
     def is_folder(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
         return path in self.new_folders or os.path.isdir(path)
@@ -181,9 +198,14 @@ class Workspace:
         self.has_downloads |= DOWNLOADED in text and not path.endswith(_NO_ARCHIVE)
         if append or (self.uncertain and earlier != _File(text)):
             # After a write that may not happen, either content may be what is run.
-            text = earlier.text + text if append else f"{earlier.text}\n{text}"
-            self._budget.charge_appending(len(text))
-            self._written[path] = replace(earlier, text=text if len(text) <= MAX_SOURCE else derived(text))
+            whole = earlier.text + text if append else f"{earlier.text}\n{text}"
+            self._budget.charge_appending(len(whole) * (1 + len(earlier.versions)))
+            if append:
+                versions = tuple([replace(one, text=one.text + text) for one in earlier.versions])
+            else:
+                versions = self._versions(earlier, [_File(text)])
+            whole = whole if len(whole) <= MAX_SOURCE else derived(whole)
+            self._written[path] = replace(earlier, text=whole, versions=versions)
         else:
             self._written[path] = _File(text)
         if is_product:
@@ -192,14 +214,12 @@ class Workspace:
     def edit(self, path: str, cwd: str, change: Callable[[str], str]) -> None:
         """Replace the file's content by `change` of it."""
         path = self.resolve(path, cwd)
-        file, keeps_old = self._file(path), self.uncertain
-
-        def edited(original: str) -> str:
-            old = file.edit(original) + file.text
-            return f"{old}\n{change(old)}" if keeps_old else change(old)
-
+        file = self._file(path)
         self.changes[path] = None
-        self._written[path] = _File(edited("")) if file.origin is None else _File("", file.origin, edited)
+        new = file.edited((lambda old: f"{old}\n{change(old)}") if self.uncertain else change)
+        if self.uncertain or file.versions:
+            new = replace(new, versions=self._versions(file, [one.edited(change) for one in file.versions or (file,)]))
+        self._written[path] = new
 
     def copy(self, source: str, target: str, cwd: str) -> None:
         """`target` names the new file or folder itself."""
@@ -312,6 +332,10 @@ class Workspace:
     def _tree(self) -> str:
         top = next(filter(is_checkout, upwards(self._cwd)), self._cwd)
         return os.path.join(os.path.realpath(top), "")
+
+    def _versions(self, earlier: _File, new: list[_File]) -> tuple[_File, ...]:
+        versions = [*(earlier.versions or (earlier,)), *new] if self.uncertain else new
+        return tuple(versions) if len(versions) <= _MOST_VERSIONS else (_File(UNKNOWN),)
 
     def _absolute(self, path: str, cwd: str) -> str:
         if drives.ON_WINDOWS:

@@ -1,25 +1,60 @@
 """What handlers of different programs remember from earlier in the same call."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from netguard.scan.driver import Scan
+from netguard.scan.values import derived
+
+
+@dataclass
+class _Reading:
+    """One of the runs of a handler."""
+
+    number: int = 0
+    needed: int = 1
 
 
 @dataclass
 class _Notes:
     seen: set[tuple[object, ...]] = field(default_factory=set)
     in_container: bool = False
+    readings: list[_Reading] = field(default_factory=list)  # of the running handlers, outermost first
 
 
 def is_first(scan: Scan, *key: object) -> bool:
     """Whether this scan meets `key` for the first time. It keeps files that name each other from looping."""
-    seen = scan.state(_Notes).seen
-    if key in seen:
+    notes = scan.state(_Notes)
+    key += tuple([reading.number for reading in notes.readings if reading.number])
+    if key in notes.seen:
         return False
-    seen.add(key)
+    notes.seen.add(key)
     return True
+
+
+def for_each_version(scan: Scan, handle: Callable[[], str]) -> str:
+    """After `check && sed -i s/1/2/ Cargo.toml`, the file has either text. A handler that reads it runs for each."""
+    readings, reading = scan.state(_Notes).readings, _Reading()
+    readings.append(reading)
+    try:
+        output = handle()
+        while reading.number + 1 < reading.needed:
+            reading.number += 1
+            output = derived(output, handle())
+        return output
+    finally:
+        readings.pop()
+
+
+def pick_version(scan: Scan, versions: list[str]) -> str | None:
+    """The one for this run of the handler. None if no handler will run again for the others."""
+    readings = scan.state(_Notes).readings
+    if not versions or not readings:
+        return None
+    reading = readings[-1]
+    reading.needed = max(reading.needed, len(versions))
+    return versions[min(reading.number, len(versions) - 1)]
 
 
 def is_in_container(scan: Scan) -> bool:
@@ -27,7 +62,7 @@ def is_in_container(scan: Scan) -> bool:
 
 
 @contextlib.contextmanager
-def in_container(scan: Scan) -> Iterator[None]:
+def in_container(scan: Scan, *, shares_files: bool = False) -> Iterator[None]:
     """What a command changes or downloads in a container that mounts nothing stays there."""
     workspace, notes = scan.workspace, scan.state(_Notes)
     count, had_downloads, was_inside = len(workspace.changes), workspace.has_downloads, notes.in_container
@@ -35,6 +70,8 @@ def in_container(scan: Scan) -> Iterator[None]:
     try:
         yield
     finally:
-        while len(workspace.changes) > count:
-            workspace.changes.popitem()
-        workspace.has_downloads, notes.in_container = had_downloads, was_inside
+        notes.in_container = was_inside
+        if not shares_files:
+            workspace.has_downloads = had_downloads
+            while len(workspace.changes) > count:
+                workspace.changes.popitem()

@@ -15,11 +15,12 @@ from netguard.model import GapKind
 from netguard.scan import workspace
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import notes
 from netguard.scan.toolkit.inputs import STANDARD_INPUT
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, is_open
 from netguard.scan.workspace import BINARY
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?])([^}]*))?\}|\$(\w+)")
+_VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?+])((?>(?:[^{}]|\{[^{}]*+\})*)))?\}|\$(\w+)")
 # `registry=$URL` is a known setting with an unknown value. `$LINE` and `$NAME=1` could be any setting.
 _UNKNOWN_LINE = re.compile(rf"^[ \t]*(?:[{HOLES}]+[ \t]*|[{UNKNOWN}{DOWNLOADED}].*)$", re.M)
 _LARGEST_KEPT = 100_000  # characters of a file whose parsed form is kept between scans
@@ -53,7 +54,12 @@ def with_secrets(scan: Scan, path: str, cwd: str) -> str:
 
 def load(scan: Scan, path: str, cwd: str, parse: Callable[[str], Any]) -> Any:
     """The parsed file, shared between scans and so never to be changed. Empty if there is none."""
-    return parsed(scan, text(scan, path, cwd), parse)
+
+    def read(path: str, cwd: str) -> str | None:
+        versions = scan.workspace.read_versions(path, cwd) if scan.workspace.changes else []
+        return notes.pick_version(scan, versions) or scan.workspace.read(path, cwd)
+
+    return parsed(scan, _checked(scan, path, cwd, read), parse)
 
 
 def parsed(scan: Scan, content: str, parse: Callable[[str], Any]) -> Any:
@@ -157,11 +163,13 @@ def strings(data: Any, *keys: str) -> list[str]:
 
 
 def expand(value: str, invocation: Invocation) -> str:
-    """Fill in `$NAME`, `${NAME}` and `${NAME:-default}`."""
+    """Fill in `$NAME`, `${NAME}`, `${NAME:-default}` and `${NAME:+if_set}`."""
 
     def fill(found: re.Match[str]) -> str:
-        default = found[3] if (found[2] or "").endswith("-") else UNKNOWN
-        return invocation.env.get(found[1] or found[4]) or default
+        given, operator = invocation.env.get(found[1] or found[4]), found[2] or ""
+        if operator.endswith("+"):
+            return expand(found[3], invocation) if given else ""
+        return given or (expand(found[3], invocation) if operator.endswith("-") else UNKNOWN)
 
     return _VARIABLE.sub(fill, value) if "$" in value else value
 

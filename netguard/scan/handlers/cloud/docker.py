@@ -96,7 +96,7 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         with scan.directed(access):
             for image in listed:
                 images.reach_image(scan, invocation, image)
-    return UNKNOWN
+    return f"{images.JUST_BUILT}\n" if arguments.has("-q", "--quiet") else UNKNOWN
 
 
 def _in_registries(places: list[str], tags: list[str]) -> list[str]:
@@ -124,10 +124,9 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     has_input = arguments.has("-i", "--interactive", "-T") and is_known(invocation.stdin[:1])
     stdin = invocation.stdin if has_input or DOWNLOADED in invocation.stdin else ""
     inside = Invocation(words, env.changed(variables), invocation.cwd, stdin, invocation.captured)
-    if arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv:
-        return scan.run(inside)
-    with notes.in_container(scan):
-        return scan.run(replace(inside, cwd="/container"))
+    shares_files = arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv
+    with notes.in_container(scan, shares_files=shares_files):
+        return scan.run(inside if shares_files else replace(inside, cwd="/container"))
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

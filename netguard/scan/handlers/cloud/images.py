@@ -12,6 +12,8 @@ from netguard.scan.options import Arguments
 from netguard.scan.toolkit import reach, strays
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known, is_open
 
+JUST_BUILT = "sha256:" + "0" * 64  # stands for the ID that `docker build -q` prints
+
 _HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 _LOCAL_TRANSPORT = re.compile(r"(?:dir|oci|oci-archive|docker-archive|docker-daemon|containers-storage|sif):(?!//)")
 _IMAGE_ID = re.compile(r"(?:sha256:)?[0-9a-f]{12,64}")
