@@ -1,5 +1,6 @@
 """Maven and Gradle: the repositories in their project and settings files."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,10 +12,11 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.toolkit.settings import Setting
-from netguard.scan.values import UNKNOWN
+from netguard.scan.values import UNKNOWN, is_known
 
 _CENTRAL = re.compile(r"https?://(?:repo\.maven\.apache\.org|repo1\.maven\.org)(?:/|$)")
 _MAY_UPLOAD = re.compile("deploy|publish|release|upload", re.I)  # in the name of a goal or task
+_SNAPSHOT = re.compile(r"SNAPSHOT|^LATEST$|^[\[(][\d,]")
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _GRADLE_COMMENT = re.compile(r"(?:^|[ \t])//.*", re.M)
 _GRADLE_TOKEN = re.compile(
@@ -58,12 +60,17 @@ def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return UNKNOWN
     given = inputs.pairs(arguments.all("-D", "--define"))
     file = arguments.last("-f", "--file") or "pom.xml"
-    pom = _xml(scan, invocation, file if file.endswith(".xml") else f"{file}/pom.xml")
+    pom_file = file if file.endswith(".xml") else f"{file}/pom.xml"
+    pom = _xml(scan, invocation, pom_file)
     user_file = arguments.last("-s", "--settings") or "~/.m2/settings.xml"
     user = _xml(scan, invocation, user_file)
     properties = {one.tag.rpartition("}")[2]: one.text or "" for one in _elements(pom, "properties/*")} | given
     with scan.directed(None if any(map(_MAY_UPLOAD.search, arguments.operands)) else Access.READ):
-        for url, via in _repositories(pom, user, user_file):
+        active = ",".join([*arguments.all("-P", "--activate-profiles"), *_named_profiles(scan, invocation, user)])
+        listed = [one for document in (user, pom) for one in _listed(document, active)]
+        if not all(map(_has_releases, listed)) and not _may_need_snapshots(scan, invocation, arguments, pom_file):
+            listed = list(filter(_has_releases, listed))
+        for url, via in _repositories(listed, user, user_file):
             _reach(scan, invocation, _filled(url, properties, invocation), via)
         for url in _given_urls(given, "remoteRepositories", "repoUrl"):
             _reach(scan, invocation, url, None)
@@ -77,10 +84,56 @@ def maven(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _java_proxy(scan, given)
 
 
-def _repositories(pom: Any, user: Any, user_file: str) -> Iterator[Setting]:
+def _named_profiles(scan: Scan, invocation: Invocation, user: Any) -> list[str]:
+    """Texts in which the names of further active profiles stand."""
+    saved = settings.nearest(scan, invocation.cwd, ".mvn/maven.config")
+    return [
+        *(one.text or "" for one in _elements(user, "activeProfiles/activeProfile")),
+        invocation.env.get("MAVEN_ARGS") or "",
+        settings.text(scan, saved, invocation.cwd) if saved else "",
+    ]
+
+
+def _listed(document: Any, active: str) -> list[Any]:
+    """The repositories of a file, but for those of profiles that nothing switches on."""
+    profiles = [
+        profile
+        for profile in _elements(document, "profiles/profile")
+        if _elements(profile, "activation") or _child(profile, "id") in active or not is_known(active)
+    ]
+    paths = ("repositories/repository", "pluginRepositories/pluginRepository")
+    return [one for holder in (document, *profiles) for path in paths for one in _elements(holder, path)]
+
+
+def _has_releases(repository: Any) -> bool:
+    return not any(_child(releases, "enabled") == "false" for releases in _elements(repository, "releases"))
+
+
+def _may_need_snapshots(scan: Scan, invocation: Invocation, arguments: Arguments, path: str) -> bool:
+    """Whether the build names a snapshot that it does not make itself. A range of versions may match one too."""
+    pom = _xml(scan, invocation, path)
+    is_partial = arguments.has("-pl", "--projects", "-rf", "--resume-from") and not arguments.has("-am", "--also-make")
+    if is_partial or "SNAPSHOT" in "".join(invocation.argv) or not is_known("".join(invocation.argv)):
+        return True
+    if any(_SNAPSHOT.search(_child(parent, "version")) for parent in _elements(pom, "parent")):
+        return True
+    waiting, met = [scan.workspace.resolve(path, invocation.cwd)], set()
+    while waiting:
+        met.add(file := waiting.pop())
+        scan.budget.step()
+        module = _xml(scan, invocation, file)
+        own = {_child(pom, "groupId"), "${project.groupId}"}
+        used = [one for kind in ("dependency", "plugin", "extension") for one in _elements(module, f".//{kind}")]
+        versions = [_child(one, "version") for one in used if _child(one, "groupId") not in own]
+        if any(map(_SNAPSHOT.search, versions + [one.text or "" for one in _elements(module, ".//properties/*")])):
+            return True
+        folders = [one.text or "" for one in _elements(module, ".//modules/module")]
+        waiting += {scan.workspace.resolve(f"{one}/pom.xml", os.path.dirname(file)) for one in folders} - met
+    return False
+
+
+def _repositories(listed: list[Any], user: Any, user_file: str) -> Iterator[Setting]:
     """Each one's URL, or its mirror's. An empty URL stands for Maven Central."""
-    paths = (".//repositories/repository", ".//pluginRepositories/pluginRepository")
-    listed = [one for document in (user, pom) for path in paths for one in _elements(document, path)]
     for name, url in ({"central": ""} | {_child(one, "id"): _child(one, "url") for one in listed}).items():
         mirror = _mirror(user, name)
         yield Setting(mirror, user_file) if mirror else Setting(url, "pom.xml")

@@ -1,0 +1,79 @@
+"""Manifests as projects write them, and as a call may or may not have edited them."""
+
+import pytest
+
+from tests.support import found, scan
+
+A, B = "a.example.com:443", "b.example.com:443"
+FILES = {
+    "Cargo.toml": '[package]\nversion = "0.1.0"\n[dependencies]\nlib = {git = "https://a.example.com/lib"}\n',
+    "package.json": '{"version": "0.1.0", "scripts": {"test": "curl https://a.example.com"}}\n',
+    "mise.toml": '[tasks]\ntest = "curl https://a.example.com"\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("check && sed -i s/0.1.0/0.2.0/ Cargo.toml && cargo package", {A}),
+        ("check && sed -i s/a.example/b.example/ Cargo.toml; cargo package", {A, B}),
+        ("if check; then sed -i s/0.1.0/0.2.0/ package.json; fi; npm test", {A}),
+        ("check && sed -i s/a.example/b.example/ mise.toml; mise run test", {A, B}),
+        ("one && sed -i s/a.ex/b.ex/ package.json; two && sed -i s/b.ex/a.ex/ package.json; npm test", {A, B}),
+        ("check && sed -i s/0.1/0.2/ package.json; sed -i s/a.ex/b.ex/ package.json; npm test", {B}),
+        ("check && echo {} > package.json; npm test", {A}),
+        (
+            "check && sed -i s/0.1/0.2/ Cargo.toml; echo 'log = \"1\"' >> Cargo.toml; cargo build",
+            {A, "registry:crates"},
+        ),
+        ("check && render > package.json; npm test", {A, "gap"}),
+        ("for n in {1..9}; do check && sed -i s/$n/2/ package.json; done; npm test", {"gap"}),
+    ],
+)
+def test_each_text_that_a_manifest_may_have_counts(command, expected, tmp_path):
+    assert found(scan(command, tmp_path, files=FILES)) == expected
+
+
+def test_an_inline_table_may_span_lines(tmp_path):
+    manifest = '[dependencies]\nlib = {\n  git = "https://a.example.com/lib",\n}\n'
+    assert found(scan("cargo build", tmp_path, files={"Cargo.toml": manifest})) == {A}
+    assert found(scan("cargo build", tmp_path, files={"Cargo.toml": manifest[:-2]})) == {"gap"}
+
+
+POM = """<project><groupId>shop</groupId><version>1-SNAPSHOT</version><modules><module>core</module></modules>
+<repositories><repository>
+  <id>nightly</id><url>https://a.example.com</url><releases><enabled>false</enabled></releases>
+</repository></repositories>
+<profiles><profile><id>staging</id>{}<repositories><repository>
+  <id>staged</id><url>https://b.example.com</url>
+</repository></repositories></profile></profiles></project>"""
+MODULE = """<project><dependencies>
+<dependency><groupId>{}</groupId><version>{}</version></dependency>
+</dependencies></project>"""
+
+
+@pytest.mark.parametrize(
+    ("command", "activation", "dependency", "expected"),
+    [
+        ("mvn test", "", ("other", "2"), set()),
+        ("mvn test", "", ("shop", "1-SNAPSHOT"), set()),
+        ("mvn test -pl core -am", "", ("other", "2"), set()),
+        ("mvn test -pl core", "", ("other", "2"), {A}),
+        ("mvn test", "", ("other", "2-SNAPSHOT"), {A}),
+        ("mvn test", "", ("other", "[2,)"), {A}),
+        ("mvn test -Pfast,staging", "", ("other", "2"), {B}),
+        ("echo -Pstaging > .mvn/maven.config; mvn test", "", ("other", "2"), {B}),
+        ("mvn test", "<activation><jdk>21</jdk></activation>", ("other", "2"), {B}),
+    ],
+)
+def test_maven_asks_only_the_repositories_in_use(command, activation, dependency, expected, tmp_path):
+    files = {"pom.xml": POM.format(activation), "core/pom.xml": MODULE.format(*dependency)}
+    assert found(scan(command, tmp_path, files=files)) == {"registry:maven", *expected}
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"), [("", "registry:docker"), ("FROM=a.example.com", A), ("TAG=2", "registry:docker")]
+)
+def test_compose_fills_in_nested_variables(variables, expected, tmp_path):
+    files = {"compose.yml": "services:\n  web:\n    image: ${FROM:+$FROM/}app:${TAG:-${VERSION:-1}}\n"}
+    assert found(scan(f"{variables} docker compose pull", tmp_path, files=files)) == {expected}
