@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from msgspec.structs import replace
 
 from netguard.model import Destination, Fault, Findings, Gap, GapKind, Origin
-from netguard.scan import generated
+from netguard.scan import generated, hosts_file
 from netguard.scan.budget import MAX_DEPTH, MAX_SOURCE, STEPS, Budget, BudgetSpent, NestedTooDeeply, Pool
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.origins import Description, Origins
@@ -89,7 +89,7 @@ class Scan(Reporter):
     def __init__(
         self, dispatcher: Dispatcher, workspace: Workspace, budget: Budget, registries: Mapping[str, Sequence[str]]
     ) -> None:
-        super().__init__(Origins(dispatcher.describe))
+        super().__init__(Origins(dispatcher.describe), functools.partial(hosts_file.means_this_machine, workspace))
         self.registries = registries  # `registry:NAME` to its hosts
         self.workspace = workspace
         self.inherited = Environment({})  # the variables that the call starts with

@@ -27,7 +27,7 @@ _TOKEN_FOR_HOST = Gap(GapKind.COMPUTED_DESTINATION, "what stands for a host look
 _MALFORMED = Fault(Reason.INVALID_URL, "a host name in the call is malformed. Correct it.")
 
 _WEB_SCHEMES = ("http", "https", "ws", "wss", "ftp")
-_LOCAL_SCHEMES = frozenset({"file", "data", "unix", "npipe", "fd", "sqlite", "duckdb", "about", "chrome", "memory"})
+_LOCAL_SCHEMES = frozenset("file data unix npipe fd sqlite duckdb about chrome memory otpauth".split())
 _SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)))|([a-z][a-z0-9+.-]*)://)", re.I)
 _MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
 _COMPUTED_PORT = re.compile(rf"(?:localhost|[\w-]+(?:\.[\w-]+)+):[0-9]*{OPAQUE}[0-9]*(?:[/?#]|$)", re.I)

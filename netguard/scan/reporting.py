@@ -1,6 +1,6 @@
 """Collecting a scan's findings, and marking each with where it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -41,8 +41,9 @@ class Context(Struct, frozen=True):
 
 
 class Reporter:
-    def __init__(self, origins: Origins) -> None:
+    def __init__(self, origins: Origins, means_this_machine: Callable[[str], bool]) -> None:
         self.origins = origins
+        self._means_this_machine = means_this_machine
         self.trail: list[Subject] = []  # every finding that was reported, in order, repeats included
         self._found: dict[object, Subject] = {}
         self._unread: list[Gap] = []
@@ -121,6 +122,8 @@ class Reporter:
         context = self._context
         if destination.host in context.neighbours:
             return
+        if context.in_project_code and self._means_this_machine(destination.host):
+            destination = replace(destination, host="localhost")
         if (context.access or context.method) and not destination.access:
             destination = replace(destination, access=context.access, method=destination.method or context.method)
         destination = self.origins.directed(destination)

@@ -59,7 +59,7 @@ sd rename:
     pytest --base-url https://a.example.com: a.example.com:443
 
 # Processes, the machine and the desktop
-? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who groups users last logname tty stty
+? ps pgrep pidof pstree top htop btop free vmstat iostat mpstat uptime w who groups users last logname stty
   lscpu lsblk lsusb lspci lsmod lsb_release sw_vers getconf locale lsof fuser ss netstat ifconfig route arp
   ethtool iptables ip6tables nft ufw tcpdump tshark dmesg journalctl service launchctl sysctl nvidia-smi
   usleep reset tput cal ncal renice mknod umount xattr useradd usermod userdel groupadd
@@ -125,7 +125,17 @@ dircolors thefuck lesspipe starship zoxide register-python-argcomplete path_help
     eval "$(dircolors -b)": nothing
     eval "$(zoxide init bash)"; curl a.example.com: a.example.com:80
 
-uname id:
+uname:
+  handler: producers.uname
+  otherUrls: text
+  examples: {curl https://$(uname -m)@a.example.com: a.example.com:443, uname a.example.com: nothing}
+
+tty:
+  handler: producers.tty
+  otherUrls: text
+  examples: {docker run $(tty -s && echo -t) alpine: registry:docker, tty: nothing}
+
+id:
   handler: producers.one_word
   otherUrls: text
   examples: {curl https://$(id -u)@a.example.com: a.example.com:443, id me@a.example.com: nothing}

@@ -55,6 +55,8 @@ def link(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     workspace, cwd = scan.workspace, invocation.cwd
     is_symbolic = arguments.has("-s", "--symbolic")
     for source, name in _pairs(scan, invocation, arguments):
+        if os.path.basename(name) in (".", ".."):  # as when `ln -s . here` runs a second time, and fails
+            continue
         name = workspace.resolve(name, cwd)
         is_from_link = is_symbolic and not arguments.has("-r", "--relative")
         source = workspace.resolve(source, os.path.dirname(name) if is_from_link else cwd)

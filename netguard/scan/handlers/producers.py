@@ -12,6 +12,7 @@ from netguard.scan.driver import Scan
 from netguard.scan.escapes import unescape, unescape_as_echo
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import this_machine
 from netguard.scan.values import HOLE, OPAQUE, UNKNOWN, derived, is_known, is_open
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
@@ -157,7 +158,15 @@ def pwd(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def which(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return "".join(f"{name}\n" if "/" in name else f"/usr/bin/{name}\n" for name in arguments.operands)
+    return "".join(_location(scan, invocation, name) for name in arguments.operands)
+
+
+def _location(scan: Scan, invocation: Invocation, name: str) -> str:
+    """The project's own code skips a branch for `[ -z "$(which uv)" ]`, so there the answer must not be made up."""
+    if "/" in name:
+        return f"{name}\n"
+    is_there = this_machine.has_program(scan, invocation, name) if scan.in_project_code else True
+    return {True: f"/usr/bin/{name}\n", None: f"{UNKNOWN}/bin/{name}\n", False: ""}[is_there]
 
 
 def python_path(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -186,6 +195,15 @@ def date(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def one_word(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return f"{OPAQUE}\n"
+
+
+def uname(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    asks_for_the_kernel = all(word in ("-s", "--kernel-name") for word in invocation.argv[1:])
+    return f"{(asks_for_the_kernel and this_machine.kernel(scan)) or OPAQUE}\n"
+
+
+def tty(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return "" if arguments.has("-s", "--silent", "--quiet") else UNKNOWN
 
 
 def nothing(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -14,6 +14,7 @@ from netguard.scan.languages.bash.state import Changes
 from netguard.scan.languages.bash.values import array_of, join, widen
 from netguard.scan.languages.bash.variables import ARGUMENTS, DEFAULT_IFS, FOLDER, FUNCTION, REFERENCE
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import this_machine
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open, known_prefix
 
 
@@ -89,8 +90,21 @@ def _run_sourced(shell: Machine, path: str, arguments: Sequence[str], text: str)
 def _command(shell: Machine, words: Sequence[str]) -> Status:
     arguments = parse_options(words, "a")
     if arguments.has("-v", "-V"):
-        return shell.dispatch(["which", *arguments.operands], functions=False)
+        return _which(shell, arguments.operands)
     return shell.dispatch(arguments.operands, functions=False) if arguments.operands else None
+
+
+def _which(shell: Machine, words: Sequence[str]) -> Status:
+    if shell.capturing:
+        shell.write(shell.scan.run(shell.invocation(["which", *words])))
+    return _is_installed(shell, words)
+
+
+def _is_installed(shell: Machine, words: Sequence[str]) -> Status:
+    """Only the project's own code skips a branch for this."""
+    if len(words) != 1 or not shell.scan.in_project_code or FUNCTION + words[0] in shell.variables:
+        return None
+    return this_machine.has_program(shell.scan, shell.invocation(words), words[0])
 
 
 def _prefix(shell: Machine, words: Sequence[str]) -> None:
@@ -107,9 +121,9 @@ def _shows_a_number(shell: Machine, words: Sequence[str]) -> None:
 def _type(shell: Machine, words: Sequence[str]) -> Status:
     arguments = parse_options(words)
     if arguments.has("-p", "-P"):
-        return shell.dispatch(["which", *arguments.operands], functions=False)
+        return _which(shell, arguments.operands)
     shell.write(UNKNOWN)
-    return None
+    return _is_installed(shell, words)
 
 
 def _set(shell: Machine, words: Sequence[str]) -> None:
@@ -240,9 +254,10 @@ def _alias(shell: Machine, words: Sequence[str]) -> None:
         shell.write(UNKNOWN)
 
 
-def _hash(shell: Machine, words: Sequence[str]) -> None:
+def _hash(shell: Machine, words: Sequence[str]) -> Status:
     arguments = parse_options(words, "p")
     shell.aliases.update({name: path for path in arguments.all("-p") for name in arguments.operands})
+    return _is_installed(shell, words)
 
 
 def _enable(shell: Machine, words: Sequence[str]) -> None:
@@ -255,7 +270,15 @@ def _enable(shell: Machine, words: Sequence[str]) -> None:
 def _test(shell: Machine, words: Sequence[str]) -> Status:
     if words[-2:-1] == ["-v"]:
         shell.expander.calculate(words[-1])  # for the sake of its subscript
+    if len(words) == 2 and words[0] in ("-h", "-L") and _is_no_link(shell, words[1]):
+        return False
     return conditions.test(words)
+
+
+def _is_no_link(shell: Machine, path: str) -> bool:
+    """Many scripts find their own folder with `while [ -h "$0" ]; do ...`."""
+    workspace, cwd = shell.scan.workspace, shell.variables.cwd
+    return shell.scan.in_project_code and workspace.is_projects(path, cwd) and not workspace.is_link(path, cwd)
 
 
 def _let(shell: Machine, words: Sequence[str]) -> Status:
@@ -303,4 +326,5 @@ BUILTINS: dict[str, Builtin] = {
     "trap": _trap,
     "type": _type,
     "unset": _unset,
+    "which": _which,
 }

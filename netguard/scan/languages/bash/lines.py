@@ -15,6 +15,7 @@ _SLIPS = (
     (re.compile(r"(?<=/)\(([\w.@-]{1,100})\)(?=/)"), r"\\(\1\\)"),  # app/(shop)/page.tsx
     (re.compile(r"""(?<=["'\w]) done(?= *(?:[&|;]|$))""", re.M), "; done"),
     (re.compile(r'(?<=\nEOF\n)"'), ')"'),  # git commit -m "$(cat <<EOF, with no bracket at the end
+    (re.compile(r"(?<![<\w])<[A-Za-z][\w ./-]{0,60}>"), "${placeholder}"),  # git checkout <branch>
 )
 _MAX_ERRORS = 8
 _MAX_REREAD = 200_000  # characters; a grammar may read all the rest of the text before it refuses a line

@@ -23,6 +23,12 @@ def matches(pattern: str, text: str) -> bool | None:
     return None if regex is None else bool(regex.fullmatch(text))
 
 
+def matches_in_any_case(pattern: str, text: str) -> bool | None:
+    """None also where `nocasematch` would change the answer."""
+    exact = matches(pattern, text)
+    return exact if exact == matches(pattern.lower(), text.lower()) else None
+
+
 def groups(budget: Budget, regex: str, text: str) -> list[str]:
     """`BASH_REMATCH`, if it is certain. Of alternatives, POSIX takes the longest and Python the first."""
     if not is_known(text) or "\n" in text + regex or re.search(r"\||\\[\w<>]|[*+?}][?+]", regex):

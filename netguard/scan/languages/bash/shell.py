@@ -189,13 +189,15 @@ class Shell(Machine):
         self._calls.append((id(function), arguments))
         variables.frames.append({ARGUMENTS: variables.read(ARGUMENTS)})
         variables.write(ARGUMENTS, array_of(arguments))
+        statuses: list[Status] = []
         try:
-            self.region("return", lambda: self.run(function.body))
+            self.region("return", lambda: statuses.append(self.run(function.body)))
         finally:
             self._calls.pop()
             for name, saved in variables.frames.pop().items():
                 variables.write(name, saved)
-        return None
+        # As in `has() { command -v "$1"; }`. A `return` may have ended it with another status.
+        return statuses[0] if self.scan.in_project_code and "return" not in function.source else None
 
     def _simple(self, command: Simple) -> Status:
         return self.for_each_option(lambda: self._simple_once(command))
@@ -342,7 +344,14 @@ class Shell(Machine):
     def _test(self, command: syntax.Test) -> Status:
         if ["=~"] in command.words:
             return self.for_each_option(lambda: self._match(command.words))
-        return self.for_each_option(lambda: conditions.test([self.expander.text(word) for word in command.words]))
+        return self.for_each_option(lambda: self._compare(command.words))
+
+    def _compare(self, words: Sequence[Word]) -> Status:
+        texts = [self.expander.text(word) for word in words]
+        if len(texts) == 3 and texts[1] in ("=", "==", "!=") and self.scan.in_project_code and is_known(texts[2]):
+            matches = patterns.matches_in_any_case(self.expander.pattern(words[2]), texts[0])
+            return None if matches is None else matches != (texts[1] == "!=")
+        return builtins.BUILTINS["test"](self, texts) if texts[:1] in (["-h"], ["-L"]) else conditions.test(texts)
 
     def _match(self, words: Sequence[Word]) -> Status:
         texts = [self.expander.text(word) for word in words[:2]] + [self.expander.regex(word) for word in words[2:]]

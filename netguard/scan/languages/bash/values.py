@@ -6,6 +6,7 @@ to hold them together, so here each set of options also says which others it var
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,7 @@ from netguard.scan.languages.bash.syntax import Function
 from netguard.scan.values import OPAQUE, UNKNOWN, derived
 
 MAX_OPTIONS = 64  # values of one name, and runs of one command; past that a value is unknown
+_SETTLES_A_HOST = re.compile(r"https?://[\w.-]+/")
 
 Array: TypeAlias = dict[str, str]  # never changed in place
 Plain: TypeAlias = str | Array | Function | None  # None: unset
@@ -53,6 +55,9 @@ def widen(values: Sequence[Plain]) -> Plain:
     arrays = [list(value.values()) for value in values if isinstance(value, dict)]
     if arrays:
         shared = os.path.commonprefix(arrays)
+        rest = [item for array in arrays for item in array[len(shared) :]]
+        if rest and _SETTLES_A_HOST.match(start := os.path.commonprefix(rest)):  # a list of URLs to try in turn
+            return array_of([*shared, *[start + derived(*rest)] * (max(map(len, arrays)) - len(shared))])
         return array_of([*shared, derived(*map("".join, arrays))])
     texts = [value or "" for value in values if not isinstance(value, Function | dict)]
     if len(texts) < len(values):

@@ -11,6 +11,7 @@ from netguard.scan.languages.bash.state import Changes, State
 from netguard.scan.languages.bash.syntax import Function
 from netguard.scan.languages.bash.values import Array, Value, array_of, join, options
 from netguard.scan.secrets import conceal, is_secret_name
+from netguard.scan.toolkit import this_machine
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known, known_prefix
 
 # Names in the state that are not variables.
@@ -73,6 +74,8 @@ class Variables(State):
             return ""
         if name == "HOME":
             return self._scan.workspace.home
+        if name == "OSTYPE" and self._scan.in_project_code and this_machine.kernel(self._scan) == "Linux":
+            return "linux-gnu"
         return OPAQUE if _holds_secret(name) else shell_variables.unset_value(name)
 
     def array(self, name: str) -> Array:

@@ -23,7 +23,7 @@ from netguard.scan.abstract.joining import derived, lift
 from netguard.scan.abstract.objects import Call, Native, Seq, Table, ThisHost, Value, by_name
 from netguard.scan.alternatives import is_hole, options
 from netguard.scan.budget import MAX_ALTERNATIVES, MAX_SOURCE
-from netguard.scan.languages.python import command_line, documents, formatting, patterns, urls
+from netguard.scan.languages.python import command_line, documents, formatting, patterns, setup_commands, urls
 from netguard.scan.languages.python.builtins import Model
 from netguard.scan.languages.python.definitions import Definitions
 from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, is_known
@@ -179,6 +179,7 @@ NATIVES: dict[str, Model] = {
     **patterns.NATIVES,
     **urls.NATIVES,
     **documents.NATIVES,
+    **setup_commands.NATIVES,
     **{
         f"base64.{name}": _real(getattr(base64, name))
         for name in "b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode".split()

@@ -1,0 +1,49 @@
+"""What is certain of the machine that a command runs on. Set-up scripts ask it before they install anything."""
+
+import os
+import sys
+
+from netguard.scan.driver import Scan
+from netguard.scan.invocation import Invocation
+from netguard.scan.toolkit import notes
+from netguard.scan.values import is_known
+
+_KERNELS = {"linux": "Linux", "darwin": "Darwin"}
+# What these start has another PATH, or another system around it.
+_LEAVES = frozenset("sudo doas su runuser pkexec chroot schroot bwrap nsenter nix nix-shell".split())
+# These lie in a few fixed folders. Any other program may be on a PATH that only the agent's shell has.
+_PACKAGE_MANAGERS = frozenset("apt apt-get dnf microdnf yum zypper pacman apk emerge xbps-install brew".split())
+_THEIR_FOLDERS = (
+    "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin",
+    "~/.linuxbrew/bin", "~/homebrew/bin", "~/.homebrew/bin",
+)  # fmt: skip
+_LONGEST_PATH = 4096
+
+
+def kernel(scan: Scan) -> str | None:
+    """What `uname -s` prints."""
+    return None if notes.is_in_container(scan) else _KERNELS.get(sys.platform)
+
+
+def has_program(scan: Scan, invocation: Invocation, name: str) -> bool | None:
+    """None if that is not certain."""
+    is_elsewhere = not kernel(scan) or not _LEAVES.isdisjoint(map(os.path.basename, scan.programs))
+    if is_elsewhere or not is_known(name) or "/" in name or not (path := invocation.env.get("PATH")):
+        return None
+    folders = [folder for folder in path[:_LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
+    scan.budget.step(len(folders))
+    if any(_stays(scan, f"{folder}/{name}") for folder in folders):
+        return True
+    if name not in _PACKAGE_MANAGERS or scan.workspace.has_downloads or not is_known(path):
+        return None
+    may_be_there = any(scan.workspace.exists(f"{folder}/{name}", "/") for folder in (*folders, *_THEIR_FOLDERS))
+    return None if may_be_there else False
+
+
+def _stays(scan: Scan, path: str) -> bool:
+    """It is a program on disk, and the call has not removed it."""
+    workspace = scan.workspace
+    if not (workspace.is_file(path, "/") and os.access(workspace.resolve(path, "/"), os.X_OK)):
+        return False
+    scan.budget.charge_items(len(workspace.changes))
+    return not any(f"{path}/".startswith(changed) or not is_known(changed) for changed in workspace.changes)

@@ -1,0 +1,135 @@
+"""What a project's own scripts ask of the machine before they download, and what `setup.py` is asked to do."""
+
+import sys
+
+import pytest
+
+from netguard.scan import hosts_file
+from netguard.scan.toolkit import this_machine
+from tests.scan.repositories import commit, write
+from tests.support import found, scan
+
+A, B = "a.example.com:80", "b.example.com:80"
+EITHER = "if {}; then curl a.example.com; else curl b.example.com; fi\n"
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the answers are those of Linux")
+
+
+@pytest.fixture
+def env(tmp_path, monkeypatch):
+    """A machine that has `uv` and `apt-get`, and nothing else."""
+    monkeypatch.setattr(this_machine, "_THEIR_FOLDERS", ())
+    write(tmp_path, {"tools/uv": "", "tools/apt-get": ""})
+    for path in (tmp_path / "tools").iterdir():
+        path.chmod(0o755)
+    return {"PATH": str(tmp_path / "tools")}
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ('[ "$(uname -s)" = Darwin ]', {B}),
+        ("[[ $(uname) == Lin* ]]", {A}),
+        ("[[ $(uname) == lin* ]]", {A, B}),  # as with nocasematch
+        ('[ "$(uname -m)" = arm64 ]', {A, B}),
+        ('[[ "$OSTYPE" == darwin* ]]', {B}),
+        ("command -v uv >/dev/null 2>&1", {A}),
+        ("! which uv", {B}),
+        ("hash uv", {A}),
+        ('has() { command -v "$1"; }; has uv', {A}),
+        ('has() { check && return 1; command -v "$1"; }; has uv', {A, B}),
+        ("type apt-get", {A}),
+        ("command -v dnf", {B}),
+        ('[ -n "$(command -v brew)" ]', {B}),
+        ("command -v helm", {A, B}),  # the agent's shell may have a longer PATH
+        ('[ -z "$(command -v helm)" ]', {A, B}),
+        ('[ -z "$(command -v uv)" ]', {B}),
+        ('[ -h "$0" ]', {B}),
+        ("[[ -L missing ]]", {A, B}),
+    ],
+)
+def test_the_machine_picks_the_branch(condition, expected, env, tmp_path):
+    project = commit(tmp_path / "app", {"setup.sh": EITHER.format(condition)})
+    assert found(scan("bash setup.sh", project, env=env)) == expected
+    assert found(scan(EITHER.format(condition), project, env=env)) == {A, B}
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "command",
+    ["sudo bash setup.sh", "rm -r ../tools; bash setup.sh", "PATH=/none bash setup.sh", "docker exec c bash setup.sh"],
+)
+def test_a_program_may_be_missing_where_the_script_runs(command, env, tmp_path):
+    project = commit(tmp_path / "app", {"setup.sh": EITHER.format("command -v uv")})
+    assert found(scan(command, project, env=env)) == {A, B}
+
+
+@pytest.mark.parametrize(("first", "has_gap"), [("a.example.com", False), ("b.example.com", True)])
+def test_many_lists_of_urls_keep_the_host_that_they_share(first, has_gap, tmp_path):
+    lines = [f'if check; then urls=(http://a.example.com/{number} "${{urls[@]}}"); fi' for number in range(7)]
+    targets = found(scan("\n".join([f"urls=(http://{first}/)", *lines, 'curl "${urls[@]}"']), tmp_path))
+    assert targets == ({"gap"} if has_gap else {A})
+
+
+def test_a_script_finds_its_own_folder(tmp_path):
+    script = """SOURCE=$0
+while [ -h "$SOURCE" ]; do SOURCE=$(readlink "$SOURCE"); done
+sh "$(dirname "$SOURCE")/get.sh"
+"""
+    project = commit(tmp_path, {"bin/run.sh": script, "bin/get.sh": "curl a.example.com\n"})
+    assert found(scan("bash bin/run.sh", project)) == {A}
+
+
+@pytest.mark.parametrize(
+    ("host", "expected"),
+    [
+        ("shop.test", "localhost:80"),
+        ("box", "localhost:80"),
+        ("both.test", "both.test:80"),
+        ("old.test", "old.test:80"),
+        ("ads.example.com", "ads.example.com:80"),
+    ],
+)
+def test_a_private_name_in_the_hosts_file_is_this_machine(host, expected, tmp_path, monkeypatch):
+    lines = "127.0.0.1\tBox shop.test both.test ads.example.com # old.test\r\n\n192.0.2.1 both.test\n"
+    write(tmp_path, {"hosts": lines})
+    monkeypatch.setattr(hosts_file, "PATH", str(tmp_path / "hosts"))
+    project = commit(tmp_path / "app", {"test.sh": f"curl http://{host}\n"})
+    assert found(scan("sh test.sh", project)) == {expected}
+    assert found(scan("pick >> ../hosts; sh test.sh", project)) == {f"{host}:80"}
+    assert found(scan(f"curl http://{host}", project)) == {f"{host}:80"}
+
+
+SETUP = """from urllib.request import urlopen
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+from setuptools.command.sdist import sdist
+
+class Extensions(build_ext):
+    def run(self):
+        urlopen("http://a.example.com")
+        {more}
+
+class Archive(sdist):
+    def run(self):
+        urlopen("http://b.example.com")
+
+setup(cmdclass={{"build_ext": Extensions, "sdist": Archive}})
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "more", "expected"),
+    [
+        ("build_ext --inplace", "", {A}),
+        ("develop", "", {A}),
+        ("sdist", "", {A, B}),
+        ("release", "", {A, B}),
+        ('"$(pick)"', "", {A, B}),
+        ("build_ext", "self.run_command('sdist')", {A, B}),
+    ],
+)
+def test_the_command_line_picks_the_commands_of_setup_py(words, more, expected, tmp_path):
+    project = commit(tmp_path, {"setup.py": SETUP.format(more=more)})
+    assert found(scan(f"python setup.py {words}", project)) == expected
