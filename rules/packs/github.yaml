@@ -2,6 +2,7 @@ description: GitHub's site, API, downloads, large files, packages and the logs o
 source: GitHub's list for self-hosted runners, https://docs.github.com/actions/reference/runners/self-hosted-runners
 entries:
   - github.com
+  - www.github.com
   - api.github.com
   - codeload.github.com
   - uploads.github.com

@@ -7,3 +7,4 @@ entries:
   - docs.python.org
   - bootstrap.pypa.io
   - download.pytorch.org
+  - download-r2.pytorch.org  # where that index keeps its files, as lock files show

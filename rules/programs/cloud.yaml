@@ -161,9 +161,12 @@ rclone:
   optionsEnd: 0
   options: {-h --help: quit}
   subcommands:
-    config version listremotes obscure help completion: {}
+    config version listremotes obscure help completion gendocs: {}
+    backend: {handler: cloud.storage.rclone, subcommands: {help: {}}}
   examples:
     rclone copy . :sftp,host=a.example.com,port=2022:site: a.example.com:2022
+    rclone backend help "$name": nothing
+    "rclone backend stats drive:": gap
     rclone sync photos drive:photos: gap
     rclone copy a.example.com backup: nothing
 terraform tofu terragrunt packer:

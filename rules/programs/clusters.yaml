@@ -49,12 +49,18 @@ kubeadm:
 
 # These pull the image of a node.
 kind:
-  subcommands: {create: {default: registry:docker, access: read}}
-  examples: {kind create cluster: registry:docker, kind get clusters: nothing}
+  values: -n --name --image --config --kubeconfig --wait
+  subcommands: {create: {handler: cloud.kubernetes.create_local, access: read}}
+  examples:
+    kind create cluster && kubectl get pods: registry:docker 127.0.0.1
+    kind create cluster --image a.example.com/node:1: a.example.com:443
+    kind create cluster && kubectl --context live get pods: registry:docker gap
+    kind get clusters: nothing
 
 minikube:
-  subcommands: {start: {default: unknown}, kubectl: {like: kubectl}}
-  examples: {minikube start: gap, minikube stop: nothing}
+  values: -p --profile
+  subcommands: {start: {default: unknown}, kubectl: {like: kubectl}, docker-env podman-env: {handler: wrappers.shell_setup}}
+  examples: {minikube start: gap, minikube stop: nothing, eval $(minikube -p dev docker-env): nothing}
 
 # These run on the machines that their own settings list.
 knife salt salt-ssh pyinfra:

@@ -237,7 +237,7 @@ toolbox distrobox:
   examples: {toolbox create: gap, toolbox list: nothing}
 
 # Each has one or two subcommands that reach a server of the user's or of its vendor's.
-? terminalizer valet herd tye ern propelauth mutagen nb bd hsw-cli wacli
+? terminalizer valet herd tye ern propelauth mutagen nb hsw-cli wacli
   packtpub
 : otherUrls: text
   subcommands:
@@ -245,6 +245,17 @@ toolbox distrobox:
       brute download
     : {default: unknown}
   examples: {terminalizer share demo: gap, valet links: nothing}
+
+bd:
+  otherUrls: text
+  subcommands: {sync: {default: unknown}, dolt: {like: dolt}}
+  examples: {bd dolt push: gap, bd ready: nothing}
+
+packit:
+  subcommands:
+    build: {subcommands: {in-copr in-koji in-image-builder: &packit {default: unknown}}}
+    propose-downstream create-update: *packit
+  examples: {packit build in-copr: gap, packit build locally: nothing}
 
 ohdear odpscmd:
   default: unknown

@@ -84,8 +84,9 @@ node nodejs tsx ts-node ts-node-esm esno vite-node jiti babel-node zx:
     --test-random-seed --test-rerun-failures --tls-cipher-list --tls-keylog --trace-event-categories
     --trace-event-file-pattern --trace-require-module --use-largepages --v8-pool-size --watch-kill-signal
     --experimental-config-file --experimental-test-tag-filter --max-old-space-size
-  options: {-v --version -h --help -c --check --v8-options: quit}
+  options: {-v --version -h --help -c --check --v8-options --prof-process: quit}
   examples:
+    node --prof-process: nothing
     node --max-http-header-size 9000 -e 'fetch("https://a.example.com")': a.example.com:443
     node --no-warnings -e 'fetch("https://a.example.com")': a.example.com:443
     node -pe 'fetch(process.argv[1])' https://a.example.com: a.example.com:443

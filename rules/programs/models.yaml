@@ -12,8 +12,10 @@ claude:
     plugin plugins:
       subcommands:
         install i update: {default: unknown}
-        marketplace: {subcommands: {add update: {default: unknown, operands: source}}}
+        marketplace: {subcommands: {add: {handler: packages.repositories.named, values: --scope}, update: {default: unknown}}}
   examples:
+    claude plugin marketplace add ./: nothing
+    claude plugin marketplace add acme/plugins: github.com:443
     claude --print https://a.example.com: service:anthropic
     ANTHROPIC_BASE_URL=https://a.example.com claude -p hi: a.example.com:443
     CLAUDE_CODE_USE_BEDROCK=1 claude -p hi: service:aws
@@ -91,7 +93,7 @@ huggingface-cli hf:
   reads: download
   writes: upload upload-large-folder
   subcommands:
-    download upload upload-large-folder login whoami repo repos repo-files jobs models datasets spaces tag:
+    download upload upload-large-folder login whoami repo repos repo-files jobs models datasets spaces tag buckets:
       default: 'https://huggingface.co'
     auth: {subcommands: {login whoami: {default: 'https://huggingface.co'}}}
     env cache scan-cache delete-cache: {}

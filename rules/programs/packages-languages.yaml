@@ -13,7 +13,13 @@ pod:
 swift:
   subcommands:
     package: {values: --package-path, subcommands: {update resolve: {handler: packages.pinned.swift}, add-dependency config: {}}}
-  examples: {swift package update: gap, swift build: nothing}
+    build test run: {handler: packages.pinned.swift_build, values: --package-path, access: read}
+  examples:
+    swift package update: gap
+    ? |-
+      echo '{"pins": [{"location": "https://a.example.com/x.git"}]}' > Package.resolved; swift test
+    : a.example.com:443
+    swift build: nothing
 
 conan:
   values: -r --remote -pr --profile -s --settings -o --options
@@ -26,11 +32,20 @@ conan:
   examples: {conan install .: center2.conan.io:443, conan remote list: nothing}
 
 # These fetch each package from wherever its author keeps it.
-vcpkg carthage shards nimble alr bpkg fisher omf zinit berks spack xrepo phive jpm:
+vcpkg carthage nimble alr bpkg fisher omf zinit berks spack xrepo phive jpm:
   reads: install
   subcommands:
     install update upgrade bootstrap refresh fetch get with self-update upload: {default: unknown}
-  examples: {vcpkg install zlib: gap, shards list: nothing}
+  examples: {vcpkg install zlib: gap, vcpkg list: nothing}
+
+shards:
+  access: read
+  options: {--local: quit}
+  subcommands: {install update: {handler: packages.repositories.shards}}
+  examples:
+    "echo 'dependencies: {db: {gitlab: acme/db}, ui: {path: ../ui}}' > shard.yml; shards install": gitlab.com:443
+    shards install: gap
+    shards list: nothing
 
 opam:
   access: read
@@ -100,11 +115,20 @@ sdkmanager:
   options: {--uninstall --list_installed: quit}
   examples: {sdkmanager platform-tools: dl.google.com:443, sdkmanager --uninstall x: nothing}
 
-rvm perlbrew kerl fvm tfenv tenv juliaup elan swiftly phpenv exenv eim circup argospm:
+rvm perlbrew kerl tfenv tenv juliaup elan swiftly phpenv exenv eim circup argospm:
   access: read
   subcommands:
     install add get update upgrade available releases list-remote build-install self-upgrade: {default: unknown}
   examples: {rvm install 3.3: gap, rvm use 3.3: nothing}
+
+fvm:
+  like: rvm
+  subcommands: {flutter dart: {like: dart}, exec: {operands: command}}
+  examples: {fvm flutter pub get: pub.dev:443, fvm dart format .: nothing}
+
+melos:
+  subcommands: {bootstrap bs: {handler: packages.pinned.dart, access: read}}
+  examples: {melos bootstrap: pub.dev:443, melos list: nothing}
 
 bazel bazelisk:
   subcommands: {fetch sync vendor: {default: unknown, access: read}}
@@ -122,10 +146,20 @@ pio platformio:
     pkg lib platform: {subcommands: {install update search show outdated publish unpublish: *platformio}}
   examples: {pio pkg install: gap, pio device list: nothing}
 
-apm wapm pie pickle paci hyprpm:
+wapm pie pickle paci hyprpm:
   access: read
   subcommands: {install add update upgrade: {default: unknown, operands: source}, repository:remove: {}}
-  examples: {apm install minimap: gap, apm list: nothing}
+  examples: {wapm install cowsay: gap, wapm list: nothing}
+
+apm:
+  like: wapm
+  values: --runtime --exclude --only -t --target
+  subcommands: {install: {handler: packages.repositories.apm}}
+  examples:
+    "echo 'dependencies: {apm: [acme/x/y, a.example.com/acme/x]}' > apm.yml; apm install": github.com:443 a.example.com:443
+    "echo 'dependencies: {mcp: [x]}' > apm.yml; apm install": gap
+    apm install minimap: gap
+    apm install ./skills: nothing
 
 laravel laravel-zero lumen:
   subcommands: {new: {default: 'https://repo.packagist.org', access: read}}

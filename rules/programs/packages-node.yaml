@@ -32,6 +32,7 @@ npm cnpm:
       reads: get list ls
       writes: add create destroy grant remove revoke rm set
     publish: {handler: packages.npm.publish}
+    stage: {handler: packages.npm.query, subcommands: {publish: {handler: packages.npm.publish}}}
     cache:
       subcommands:
         add: {handler: packages.npm.pack}
@@ -140,6 +141,19 @@ yarn yarnpkg:
     yarn: registry:npm
     yarn config set registry https://a.example.com && yarn add zod: a.example.com:443
     yarn why zod: nothing
+vp:
+  like: pnpm
+  subcommands: {dev build preview check lint fmt test: {}}
+  examples: {vp install: registry:npm, vp check: nothing}
+nr:
+  handler: packages.npmscripts.run
+  words: (tasks)
+  optionsEnd: 1
+  values: -C
+  examples:
+    ? |-
+      echo '{"scripts": {"get": "curl a.example.com", "put": "curl b.example.com"}}' > package.json; nr get
+    : a.example.com:80
 bun-pm:
   like: npm
   reads: a

@@ -150,8 +150,10 @@ pdm:
     publish: {handler: packages.pyproject.publish}
     config: {handler: packages.pyproject.remember_setting, otherUrls: text}
     run: {handler: packages.pyproject.pdm_run, optionsEnd: 1}
-    init list info use venv cache export show: {}
+    init list info use cache export show: {}
+    venv: {subcommands: {activate: {handler: wrappers.shell_setup}}}
   examples:
+    eval $(pdm venv activate): nothing
     PDM_PYPI_URL=https://a.example.com/simple pdm install: a.example.com:443
     pdm list: nothing
 pipenv:
@@ -173,7 +175,7 @@ hatch flit rye maturin:
   options: {-h --help: quit}
   subcommands:
     build develop: {handler: packages.pip.for_project, flags: -r}
-    test install sync add lock: {handler: packages.pip.for_project}
+    test fmt shell install sync add lock: {handler: packages.pip.for_project}
     publish upload: {handler: packages.pyproject.publish}
     run: {handler: packages.pyproject.hatch_run, optionsEnd: 1}
     env:
@@ -217,7 +219,11 @@ pixi:
   subcommands:
     install i add a update upgrade lock search exec x: &pixi {handler: packages.conda.pixi}
     global g: {subcommands: {install i add a update sync s upgrade upgrade-all: *pixi}}
-    run r: {handler: packages.pyproject.task_run, optionsEnd: 1}
+    run r: {handler: packages.conda.pixi_run, optionsEnd: 1}
+    shell-hook: {handler: packages.conda.pixi_hook}
   examples:
+    echo 'workspace.channels = ["https://a.example.com/lab"]' > pixi.toml; pixi run pytest: a.example.com:443
+    echo 'workspace.channels = ["https://a.example.com/lab"]' > pixi.toml; pixi run --as-is pytest: nothing
+    eval "$(pixi shell-hook)": nothing
     pixi add numpy: registry:conda
     pixi list: nothing

@@ -139,6 +139,12 @@ emaint extrepo:
   subcommands: {sync enable update repo db: {default: unknown}}
   examples: {emaint sync --auto: gap, emaint cleanresume: nothing}
 
+xcodebuild:
+  style: words
+  default: unknown
+  only: -downloadComponent -downloadPlatform -downloadAllPlatforms
+  examples: {xcodebuild -downloadPlatform iOS: gap, xcodebuild -scheme App test: nothing}
+
 xcodes:
   access: read
   subcommands:

@@ -13,6 +13,14 @@ cargo cross:
   subcommands:
     run r test t: {handler: packages.cargo.build, env: {'*': input}}
     build b check c bench doc d clippy fix rustc tree nextest package: {handler: packages.cargo.build}
+    # Subcommands of other packages, which build the project or resolve its dependencies.
+    hack udeps expand miri tarpaulin mutants semver-checks shear outdated docs-rs zigbuild flamegraph: &cargo {handler: packages.cargo.build}
+    llvm-cov:
+      handler: packages.cargo.build
+      subcommands: {show-env: {handler: wrappers.shell_setup}, clean: {}}
+    insta fuzz: {subcommands: {test run build: *cargo}}
+    audit: {handler: packages.cargo.advisories, options: {-n --no-fetch: quit}, values: -u --url}
+    deny: {subcommands: {check fetch: {handler: packages.cargo.advisories}}}
     metadata: {handler: packages.cargo.build, options: {--no-deps: quit}}
     fetch update vendor generate-lockfile: {handler: packages.cargo.fetch}
     install add info binstall: {handler: packages.cargo.install}
@@ -22,6 +30,12 @@ cargo cross:
     cargo +nightly install --git ssh://git@a.example.com/x.git: a.example.com:22 registry:crates
     CARGO_REGISTRIES_CORP_INDEX=sparse+https://a.example.com/ cargo publish --registry corp: a.example.com:443
     cargo fetch --offline: nothing
+    echo 'dependencies.log = "1"' > Cargo.toml; cargo insta test: registry:crates
+    echo 'dependencies.log = "1"' > Cargo.toml; cargo insta review: nothing
+    source <(cargo llvm-cov show-env --export-prefix): nothing
+    cargo audit: github.com:443
+    echo 'advisories.db-urls = ["https://a.example.com/db"]' > deny.toml; cargo deny check: a.example.com:443
+    cargo deny check licenses: nothing
 rustup:
   access: read
   options: {-h --help: quit}
@@ -184,7 +198,9 @@ luarocks:
   access: read
   subcommands:
     install search download upload: {default: 'https://luarocks.org', options: {--server --only-server: url}}
+    path: {handler: wrappers.shell_setup}
   examples:
+    eval "$(luarocks path)": nothing
     luarocks install --only-server https://a.example.com lpeg: a.example.com:443
     luarocks list: nothing
 mix:
@@ -201,6 +217,7 @@ dart flutter:
   writes: publish
   access: read
   subcommands:
+    test run build drive: {handler: packages.pinned.dart_build, options: {--no-pub -h --help: quit}}
     pub:
       subcommands:
         get add upgrade: {handler: packages.pinned.dart, values: --hosted-url --git-url -C --directory, options: {--offline: quit}}
@@ -210,6 +227,8 @@ dart flutter:
           env: {PUB_HOSTED_URL: url}
   examples:
     PUB_HOSTED_URL=https://a.example.com dart pub get: a.example.com:443
+    "echo 'name: a' > pubspec.yaml; flutter test": pub.dev:443
+    "echo 'name: a' > pubspec.yaml; echo {} > .dart_tool/package_config.json; flutter test": nothing
     dart format .: nothing
 cabal stack:
   writes: upload

@@ -25,10 +25,21 @@ nuclei wpscan:
   only: --update -update -update-templates -ut -up
   examples: {wpscan --update: gap, nuclei -tl: nothing}
 
-antibody skills gup u3d:
+antibody gup u3d:
   access: read
   subcommands: {install add update upgrade bundle find check import available: {default: unknown, operands: source}}
-  examples: {skills find pdf: gap, skills list: nothing}
+  examples: {gup update: gap, gup list: nothing}
+
+skills:
+  like: antibody
+  values: -a --agent -s --skill
+  subcommands: {add: {handler: packages.repositories.named}}
+  examples:
+    skills add -a codex acme/skills@pdf: github.com:443
+    skills add https://a.example.com/acme/skills: a.example.com:443
+    skills add "$(pick)": gap
+    skills find pdf: gap
+    skills add . --list: nothing
 
 arc komac:
   otherUrls: text

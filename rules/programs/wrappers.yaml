@@ -235,3 +235,15 @@ script:
     script -q /dev/null -c 'curl a.example.com': a.example.com:80
     script -q /dev/null curl -s a.example.com: a.example.com:80
     script -qc ls a.example.com: nothing
+
+# It shortens the output of the command that follows.
+rtk:
+  operands: command
+  subcommands:
+    proxy err test summary: {operands: command}
+    init gain discover config read: {}
+  examples: {rtk proxy curl a.example.com: a.example.com:80, rtk pnpm install: registry:npm, rtk git status: nothing}
+
+ridk:
+  subcommands: {exec: {operands: command}}
+  examples: {ridk exec curl a.example.com: a.example.com:80, ridk version: nothing}

@@ -21,6 +21,10 @@ class _ChangedEntries(Entries):
     """What `kubectl config` has set earlier in the call."""
 
 
+class _LocalContexts(set[str]):
+    """Those of the clusters that the call has made on this machine."""
+
+
 class _AddedRepositories(dict[str, Setting]):
     """What `helm repo add` has."""
 
@@ -52,9 +56,21 @@ def cluster(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     context = arguments.last("--context", "--kube-context") or entries.get("current", missing).value
     name = arguments.last("--cluster") or entries.get(f"context {context}", missing).value
     if f"server {name}" not in entries:
-        return reach.unknown(scan)
+        made = scan.state(_LocalContexts)
+        if not made or (context and context not in made) or arguments.has("--kubeconfig", "--cluster"):
+            return reach.unknown(scan)
+        scan.host("127.0.0.1", "any")
+        return DOWNLOADED
     reach.proxy(scan, *entries.get(f"proxy {name}", missing))
     return reach.url(scan, invocation, *entries[f"server {name}"], scheme="https")
+
+
+def create_local(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """kind pulls the image of a node, and makes the new cluster the current one."""
+    images.reach_unless_local(scan, invocation, arguments.last("--image") or "kindest/node")
+    if not arguments.has("--kubeconfig"):
+        scan.state(_LocalContexts).add(f"kind-{arguments.last('-n', '--name') or 'kind'}")
+    return UNKNOWN
 
 
 def _manifests(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:

@@ -21,6 +21,8 @@ _MANIFEST = "Cargo.toml"
 _DEFAULT = "crates-io"
 _GROUPS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
 _MAX_INCLUDE_DEPTH = 4
+_ADVISORIES = "https://github.com/RustSec/advisory-db"
+_LOCAL_CHECKS = ("bans", "licenses", "sources")
 
 
 class _Cargo:
@@ -179,6 +181,16 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     manifest = settings.load(scan, _manifest(scan, invocation, arguments) or _MANIFEST, invocation.cwd, formats.as_toml)
     only = [("--registry", name) for name in settings.strings(manifest, "package", "publish")[:1]]
     return install(scan, invocation, replace(arguments, options=only + arguments.options), replaced=False)
+
+
+def advisories(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`cargo audit` and `cargo deny check` clone a database of advisories."""
+    is_left_out = bool(arguments.operands) and all(word in _LOCAL_CHECKS for word in arguments.operands)
+    if not is_left_out and not arguments.has("--offline", "--frozen", "--disable-fetch"):
+        saved = settings.load(scan, "deny.toml", invocation.cwd, formats.as_toml) if "deny" in invocation.argv else {}
+        for url in arguments.all("-u", "--url") or settings.strings(saved, "advisories", "db-urls") or [_ADVISORIES]:
+            transport.reach_url(scan, invocation, url)
+    return build(scan, invocation, arguments)
 
 
 def other(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

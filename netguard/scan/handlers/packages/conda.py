@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import locks, pip, sources
+from netguard.scan.handlers.packages import locks, pip, pyproject, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import reach, settings
+from netguard.scan.toolkit import launch, reach, settings
 from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import UNKNOWN, is_open
 
@@ -134,16 +134,39 @@ def config(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def pixi(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     manifest = settings.load(scan, "pixi.toml", invocation.cwd, formats.as_toml)
-    names = settings.strings(manifest, "workspace", "channels") + settings.strings(manifest, "project", "channels")
-    channels = [Setting(name, "pixi.toml") for name in names] + [
-        Setting(name) for name in arguments.all("-c", "--channel")
-    ]
+    channels = _pixi_channels(manifest) + [Setting(name) for name in arguments.all("-c", "--channel")]
     _reach_channels(scan, invocation, arguments, channels or [Setting("conda-forge")], alone=True)
     if not arguments.has("-g", "--global") and "global" not in invocation.argv[:2]:
         locks.report(scan, invocation, "pixi", invocation.cwd)
     if arguments.has("--pypi") or settings.dig(manifest, "pypi-dependencies"):
         sources.index(scan, invocation, "pypi", settings.string(manifest, "pypi-options", "index-url"))
     return UNKNOWN
+
+
+def pixi_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    _fill_environment(scan, invocation, arguments)
+    return pyproject.task_run(scan, invocation, arguments)
+
+
+def pixi_hook(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    _fill_environment(scan, invocation, arguments)
+    return launch.SHELL_SETUP
+
+
+def _fill_environment(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
+    """pixi installs an environment when it is first used. The lock file is left out, as it lists the others too."""
+    name = arguments.last("-e", "--environment") or "default"
+    path = settings.nearest(scan, invocation.cwd, "pixi.toml")
+    if not path or arguments.has("--as-is", "--no-install"):
+        return
+    if not scan.workspace.exists(f".pixi/envs/{name}", os.path.dirname(path)):
+        channels = _pixi_channels(settings.load(scan, path, "/", formats.as_toml))
+        _reach_channels(scan, invocation, arguments, channels, alone=True)
+
+
+def _pixi_channels(manifest: object) -> list[Setting]:
+    names = settings.strings(manifest, "workspace", "channels") + settings.strings(manifest, "project", "channels")
+    return [Setting(name, "pixi.toml") for name in names]
 
 
 def info(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

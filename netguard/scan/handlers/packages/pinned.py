@@ -7,7 +7,7 @@ from netguard.scan.handlers.packages import locks
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import launch, reach, settings
-from netguard.scan.values import DOWNLOADED
+from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 
 def _report_lock(scan: Scan, invocation: Invocation, manager: str, manifest: str) -> None:
@@ -21,6 +21,14 @@ def dart(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         reach.url(scan, invocation, url)
     _report_lock(scan, launch.in_folder(scan, invocation, arguments.last("-C", "--directory")), "dart", "pubspec.yaml")
     return DOWNLOADED
+
+
+def dart_build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It runs `pub get` first, unless that has been done."""
+    has_project = settings.nearest(scan, invocation.cwd, "pubspec.yaml")
+    if has_project and not settings.nearest(scan, invocation.cwd, ".dart_tool/package_config.json"):
+        dart(scan, invocation, Arguments([], []))
+    return UNKNOWN
 
 
 def mix(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -40,6 +48,14 @@ def swift(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             scan, launch.in_folder(scan, invocation, arguments.last("--package-path")), "swift", "Package.swift"
         )
     return DOWNLOADED if watch.reached else reach.unknown(scan)
+
+
+def swift_build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It clones the pinned packages first, unless that has been done."""
+    invocation = launch.in_folder(scan, invocation, arguments.last("--package-path"))
+    if not settings.nearest(scan, invocation.cwd, ".build/checkouts"):
+        _report_lock(scan, invocation, "swift", "Package.swift")
+    return UNKNOWN
 
 
 def nix(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

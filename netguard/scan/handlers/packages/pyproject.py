@@ -154,6 +154,7 @@ def pipenv_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def hatch_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    pip.for_project(scan, invocation, arguments)  # it fills the environment first
     environment, _, name = (arguments.operands or [""])[0].rpartition(":")
     environments = settings.table(_load(scan, invocation, _PROJECT), "tool", "hatch", "envs")
     scripts = settings.table(environments, "default", "scripts") | settings.table(environments, environment, "scripts")
