@@ -2,22 +2,19 @@
 
 import contextlib
 import math
-import select
-import selectors
 import socket
 import time
 import types
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator
-from typing import Any, cast
+from typing import cast
 
 from msgspec import Struct
 
-READ, WRITE = 1, 4  # epoll's values
+from netguard.net.proxy.pollers import READ, WRITE, Poller, poller_for
+
 NEVER = math.inf
 
-_HAS_EPOLL = hasattr(select, "epoll")
-_EVENTS_A_TURN = 40  # more would not fit Python's quick allocator
 _BUSY_SOCKETS = 4  # one client alone can have this many ready
 _TIMER_SECONDS = 0.02  # deadlines are found by a sweep, which runs at most this often
 
@@ -84,12 +81,7 @@ class Watch(Struct, eq=False, gc=False):
             self.loop.poller.unregister(self.fd)
 
     def close(self) -> None:
-        if self.events and _HAS_EPOLL:  # it forgets a closed socket by itself
-            self.reader = self.writer = None
-            self.events = 0
-            del self.loop.watches[self.fd]
-        else:
-            self.stop()
+        self.stop()
         self.sock.close()
 
 
@@ -97,25 +89,27 @@ class Task(Struct, eq=False, gc=False):
     """Drives one coroutine, which starts at the first `wake`."""
 
     _loop: "Loop"
-    _coroutine: Coroutine[float, None, None]
+    _steps: Generator[float, None, None]
 
     def wake(self, error: Exception | None = None) -> None:
         loop = self._loop
         outer, loop.task = loop.task, self
         try:
-            deadline = self._coroutine.throw(error) if error else self._coroutine.send(None)
+            deadline = self._steps.throw(error) if error else next(self._steps, None)  # quicker than an exception
         except StopIteration:
+            deadline = None
+        finally:
+            loop.task = outer
+        if deadline is None:
             loop.deadlines.pop(self, None)
         else:
             loop.deadlines[self] = deadline
             if deadline < loop.next_sweep:
                 loop.next_sweep = deadline
-        finally:
-            loop.task = outer
 
     def cancel(self) -> None:
         self._loop.deadlines.pop(self, None)
-        self._coroutine.close()
+        self._steps.close()
 
 
 @types.coroutine
@@ -126,7 +120,7 @@ def pause(deadline: float) -> Generator[float, None, None]:
 
 class Loop:
     def __init__(self) -> None:
-        self.poller = select.epoll() if _HAS_EPOLL else PortablePoller()
+        self.poller = poller_for(0)
         self.watches: dict[int, Watch] = {}
         self.deadlines: dict[Task, float] = {}  # of every task that has not ended
         self.next_sweep = NEVER
@@ -147,7 +141,7 @@ class Loop:
         return len(self.ready) > _BUSY_SOCKETS
 
     def spawn(self, coroutine: Coroutine[float, None, None]) -> Task:
-        task = Task(self, coroutine)
+        task = Task(self, coroutine.__await__())
         task.wake()
         return task
 
@@ -166,12 +160,13 @@ class Loop:
         wait = self.next_sweep - self.now
         if wait > longest:  # `min` and `max` would add a twentieth to a turn
             wait = longest
-        ready = self.ready = self.poller.poll(wait if wait > 0.0 else 0.0, _EVENTS_A_TURN)
+        watches, poller = self.watches, self.poller
+        if not poller.fewest <= len(watches) <= poller.most:
+            poller = self._change_poller()
+        ready = self.ready = poller.wait(wait * poller.second if wait > 0.0 else 0)
         now = self.now = time.monotonic()
-        watches = self.watches
         for fd, events in ready:
             # A callback may have closed this socket, and opened another with the same number.
-            # A closed socket also has events while a forked child holds a copy.
             if fd in watches and (watch := watches[fd]).since is not ready:
                 if watch.events == READ and watch.reader:
                     watch.reader()
@@ -191,6 +186,16 @@ class Loop:
         self._bell.close()
         self.poller.close()
 
+    def _change_poller(self) -> Poller:
+        """Out of descriptors, the old one stays. It is only slower."""
+        with contextlib.suppress(OSError):
+            poller = poller_for(len(self.watches))
+            for fd, watch in self.watches.items():
+                poller.register(fd, watch.events)
+            self.poller.close()
+            self.poller = poller
+        return self.poller
+
     def _sweep(self) -> None:
         now = self.now
         for task in [task for task, deadline in self.deadlines.items() if deadline <= now]:
@@ -203,23 +208,3 @@ class Loop:
             self._rung.sock.recv(4096)
         while self._posted:
             self._posted.popleft()()
-
-
-class PortablePoller:
-    """epoll's interface, where there is no epoll."""
-
-    def __init__(self) -> None:
-        self._selector = selectors.DefaultSelector()
-        self.unregister: Callable[[int], Any] = self._selector.unregister
-        self.close = self._selector.close
-
-    def register(self, fd: int, events: int) -> None:
-        self._selector.register(fd, events & READ | (selectors.EVENT_WRITE if events & WRITE else 0))
-
-    def modify(self, fd: int, events: int) -> None:
-        self.unregister(fd)
-        self.register(fd, events)
-
-    def poll(self, timeout: float, _most: int) -> list[tuple[int, int]]:
-        found = self._selector.select(timeout)
-        return [(key.fd, events & READ | (WRITE if events & selectors.EVENT_WRITE else 0)) for key, events in found]
