@@ -37,7 +37,7 @@ class Question(Struct, frozen=True):
     agent: str | None
     session: str | None
     rule: str | None
-    entry: dict[str, str] | None  # what a lasting answer adds
+    entry: dict[str, str | list[str]] | None  # what a lasting answer adds
     policy: str
     policy_is_fixed: bool  # the run would not follow an edit to it
 
