@@ -1,6 +1,5 @@
 """Telling the user what a command has changed in the policy, and recording that."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -33,12 +32,9 @@ def report(result: "Result", policy_path: str | None, key: str | None = None) ->
 
 def record_changes(policy_path: str | None, changes: "Iterable[Change]" = ()) -> None:
     """Record these, and the policy itself if it has changed."""
-    from netguard import paths
-    from netguard.audit.log import AuditLog
-    from netguard.policy import loading
+    from netguard.audit import log
 
-    log = AuditLog(loading.load(policy_path, os.environ, with_lists=False).policy, paths.state_dir(), os.environ)
-    warn(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
+    warn(log.record_changes(changes, policy_path))
 
 
 def _news(result: "Result") -> Iterator[str]:

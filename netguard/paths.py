@@ -13,6 +13,8 @@ from netguard.errors import InvalidPolicy
 
 PolicyPath = str | os.PathLike[str] | None
 
+COMMAND = "netguard.exe" if sys.platform == "win32" else "netguard"
+
 
 class _Environment(Mapping[str, str]):
     """This process's variables, for a default: `help` prints defaults, and would print all of `os.environ`."""
@@ -141,6 +143,12 @@ def real(path: str) -> str:
         except OSError:
             break  # nothing below it can be seen either
     return path
+
+
+def commands_on(search_path: str) -> tuple[str, ...]:
+    """Each `netguard` on a PATH."""
+    files = (os.path.join(folder, COMMAND) for folder in search_path.split(os.pathsep) if os.path.isabs(folder))
+    return tuple(filter(os.path.exists, files))
 
 
 def signature(path: str | os.PathLike[str]) -> tuple[int, ...] | None:

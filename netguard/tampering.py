@@ -30,7 +30,6 @@ Parts = tuple[str, ...]
 _HOOKS = "an agent's hook settings"
 _POLICY = "netguard's policy"
 _INSTALLATION = "netguard's installation"
-_COMMAND = "netguard.exe" if sys.platform == "win32" else "netguard"
 _NEVER_LOADED = ("", ".sh", ".py", ".md")  # by any harness, from its folder of hooks or plugins
 _LONGEST_PATH = 4096  # realpath takes the square of a path's length, and the system takes no longer one than this
 _PATTERN = re.compile(rf"[*?[]|{ANY_FOLDERS}")
@@ -202,10 +201,8 @@ def _installation(env: Mapping[str, str]) -> Iterator[Path]:
     """The package and its command."""
     if paths.is_installed():
         yield Path(__file__).parent.with_name("netguard*")
-        yield Path(sys.executable).with_name(_COMMAND)
-    for folder in filter(os.path.isabs, env.get("PATH", "").split(os.pathsep)):
-        if os.path.exists(os.path.join(folder, _COMMAND)):
-            yield Path(folder, _COMMAND)
+        yield Path(sys.executable).with_name(paths.COMMAND)
+    yield from map(Path, paths.commands_on(env.get("PATH", "")))
 
 
 def _spellings(path: str) -> list[Parts]:

@@ -176,13 +176,17 @@ class AuditLog:
         return AuditUnavailable(f"cannot write {file}: {why_unavailable(error)}")
 
 
-def record_change(
-    change: Change, env: Mapping[str, str] = paths.ENVIRONMENT, path: paths.PolicyPath = None
-) -> str | None:
-    """`AuditLog.record_change` for a command that has no guard. A policy that does not load is no obstacle."""
+def record_changes(
+    changes: Iterable[Change], path: paths.PolicyPath = None, env: Mapping[str, str] = paths.ENVIRONMENT
+) -> list[str]:
+    """For a command that has no guard: these, and the policy itself if it has changed. Gives warnings.
+
+    A policy that does not load is no obstacle.
+    """
     from netguard.policy.loading import load
 
-    return AuditLog(load(path, env).policy, paths.state_dir(env), env).record_change(change)
+    log = AuditLog(load(path, env, with_lists=False).policy, paths.state_dir(env), env)
+    return list(dict.fromkeys(filter(None, [log.note_policy(), *map(log.record_change, changes)])))
 
 
 def _groups(rulings: tuple[Ruling, ...]) -> list[list[Ruling]]:

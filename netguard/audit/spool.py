@@ -122,8 +122,15 @@ class Spool:
                 segment.unlink()
         return link
 
+    def has_rulings(self, mark: bytes) -> bool:
+        """Of the call whose records hold this text, other than the one that says that it could not be examined."""
+        return any(_GAVE_UP not in line for line in self._lately_with(mark))
+
+    def _lately_with(self, mark: bytes) -> list[bytes]:
+        return [line for line in self.recent().split(b"\n") if mark in line and chain.last_link(line)]
+
     def _still_unwritten(self, bodies: Sequence[bytes], mark: bytes) -> Sequence[bytes]:
-        written = [line for line in self.recent().split(b"\n") if mark in line and chain.last_link(line)]
+        written = self._lately_with(mark)
         has_given_up = any(_GAVE_UP in line for line in written)  # that one record stands for the whole call
         return [] if has_given_up else bodies[len(written) :]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import msgspec
 
 from netguard.audit.event import Change, ChangeKind
-from netguard.audit.log import record_change
+from netguard.audit.log import record_changes
 from netguard.confine import approval_socket
 from netguard.confine.approval_socket import Answer, Question
 from netguard.errors import NetguardError
@@ -46,7 +46,7 @@ class Approver:
         if answer not in (Answer.ONCE, Answer.DENY) and (problem := _store(question, answer)):
             warnings.append(f"the answer counts only this once, as it cannot be kept: {problem}")
             answer = Answer.ONCE
-        warnings += filter(None, [record_change(_as_change(question, answer), path=question.policy)])
+        warnings += record_changes([_as_change(question, answer)], question.policy)
         with contextlib.suppress(OSError):  # the run has ended meanwhile
             self._askers[name].sendall(answer.encode())
         self._drop(name)

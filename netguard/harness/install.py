@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from netguard import descriptors, harness_settings, paths
 from netguard.audit.event import Change, ChangeKind
-from netguard.audit.log import record_change
+from netguard.audit.log import record_changes
 from netguard.descriptors import Harness
 from netguard.errors import InvalidPolicy, NetguardError
 from netguard.guard import Guard
@@ -228,5 +228,5 @@ def _carry_out(result: Result, event: Change, env: Env, policy: PolicyPath) -> R
     edits = [edit for edit in result.edits if edit.is_needed]
     for edit in reversed(edits):  # the hook comes last, once all that it counts on is there
         edit.write()
-    warning = record_change(event, env, policy) if edits else None
-    return result._replace(warnings=(*result.warnings, warning)) if warning else result
+    warnings = record_changes([event], policy, env) if edits else []
+    return result._replace(warnings=(*result.warnings, *warnings))

@@ -14,7 +14,8 @@ from netguard.harness import project_variables
 from netguard.resident.wire import Request
 
 _KEPT = 16
-_COMMANDS = ("netguard", "netguard.exe")
+# A guard protects each `netguard` on its PATH. Callers whose PATHs differ only otherwise can share it.
+_commands_on = functools.lru_cache(_KEPT)(paths.commands_on)
 _CHOOSING = ("NETGUARD_POLICY", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "LOCALAPPDATA")
 
 Env = Mapping[str, str]
@@ -70,13 +71,6 @@ class Guards:
 
 def _names_another_home(env: Env) -> bool:
     return bool(env.get("NETGUARD_HOME")) and paths.state_dir(env) != paths.state_dir(os.environ)
-
-
-@functools.lru_cache(_KEPT)
-def _commands_on(search_path: str) -> tuple[str, ...]:
-    """A guard protects each `netguard` on its PATH. Callers whose PATHs differ only otherwise can share it."""
-    files = (os.path.join(folder, name) for folder in search_path.split(os.pathsep) for name in _COMMANDS)
-    return tuple(filter(os.path.exists, files))
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from netguard import descriptors, paths
 from netguard.errors import InvalidPayload, NetguardError, cause
 from netguard.guard import Guard, unexamined
 from netguard.harness import adapters
-from netguard.model import Caller, Decision, Reason, ToolCall
+from netguard.model import Caller, Decision, ToolCall
 from netguard.resident import approvals, wire
 from netguard.resident.guards import Deciders, Guards
 from netguard.resident.wire import Reply, Request
@@ -220,13 +220,11 @@ def _make_room(by_call: dict[Any, Any]) -> None:
 
 
 def _has_rulings_in_log(request: Request, guard: Guard) -> bool:
-    """Other than the one that says that the call could not be examined."""
     from netguard.audit.ocsf import request_mark
     from netguard.audit.spool import Spool
 
-    recent = Spool(guard.log.path, paths.state_dir(request.env), guard.config.log.max_segment_bytes).recent()
-    mark = request_mark(request.id)
-    return any(mark in line and Reason.ERROR.encode() not in line for line in recent.splitlines())
+    spool = Spool(guard.log.path, paths.state_dir(request.env), guard.config.log.max_segment_bytes)
+    return spool.has_rulings(request_mark(request.id))
 
 
 def _note_question(call: ToolCall, decision: Decision) -> None:

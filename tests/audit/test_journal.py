@@ -11,7 +11,7 @@ import pytest
 from netguard import Guard
 from netguard.audit import keys
 from netguard.audit.event import Change, ChangeKind
-from netguard.audit.log import record_change, sign_off
+from netguard.audit.log import record_changes, sign_off
 from tests.audit.support import EVENTS, SPOOL, events, files, ocsf_problems, own, visit
 from tests.support import NETGUARD, netguard, records
 
@@ -48,7 +48,7 @@ def test_a_policy_and_a_mode_switch_are_recorded_once_by_all_processes(guard_wit
 
 def test_a_change_is_recorded_under_a_policy_that_does_not_load(home):
     (home / "policy.yaml").write_text("mode: [")
-    assert record_change(Change(ChangeKind.UNINSTALL, agent="claude")) is None
+    assert record_changes([Change(ChangeKind.UNINSTALL, agent="claude")]) == []
     assert own(*events(home, "uninstall"))["agent"] == "claude"
 
 

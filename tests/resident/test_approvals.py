@@ -71,9 +71,9 @@ def test_a_yes_is_no_wider_than_the_question(hook):
     for command in ("curl https://paths.example.com/one/a", 'git push "$(date)"', 'eval "$(date)"'):
         assert hook(command) == "ask"
         hook(command, **AFTER)
-    assert [hook("curl https://paths.example.com/one/b"), hook('git push "$(uname)"')] == [None, None]
+    assert [hook("curl https://paths.example.com/one/b"), hook('git push "$(date -u)"')] == [None, None]
     assert hook("curl https://paths.example.com/two") == "deny"
-    assert [hook('curl "$(date)"'), hook('eval "$(uname)"')] == ["ask", "ask"]
+    assert [hook('curl "$(date)"'), hook('eval "$(date -u)"')] == ["ask", "ask"]
 
 
 @pytest.mark.parametrize("limit", ["access: write", "methods: [POST]"])
