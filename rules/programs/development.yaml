@@ -248,8 +248,14 @@ toolbox distrobox:
 
 bd:
   otherUrls: text
-  subcommands: {sync: {default: unknown}, dolt: {like: dolt}}
-  examples: {bd dolt push: gap, bd ready: nothing}
+  reads: pull
+  writes: push sync
+  subcommands:
+    sync: &beads {handler: vcs.other_systems.beads, options: {--flush-only --import-only --status: quit}}
+    dolt: {subcommands: {push pull: *beads}}
+  examples:
+    bd dolt push: gap
+    bd ready: nothing
 
 packit:
   subcommands:

@@ -125,3 +125,20 @@ def pre_commit(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         for entry in settings.items(config, "repos"):
             transport.reach_url(scan, invocation, settings.string(entry, "repo"), os.path.basename(path or ""))
     return UNKNOWN
+
+
+def beads(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The issue tracker keeps its data at a remote of its own, or else at git's."""
+    folder = settings.nearest(scan, invocation.cwd, ".beads")
+    if not folder or arguments.has("--remote"):
+        return reach.unknown(scan)
+    config = settings.load(scan, "config.yaml", folder, formats.as_yaml)
+    urls = [*settings.strings(config, "sync.remote"), *settings.strings(config, "sync", "remote")]
+    for path in settings.matching(scan, "*/*/.dolt/repo_state.json", folder):
+        remotes = settings.items(settings.load(scan, path, folder, formats.as_json), "remotes")
+        urls += [settings.string(remote, "url") for remote in remotes]
+    for url in urls:
+        transport.reach_url(scan, invocation, url.removeprefix("git+"))
+    if not urls:
+        launch.program(scan, invocation, ["git", "fetch" if "pull" in invocation.argv else "push"])
+    return UNKNOWN
