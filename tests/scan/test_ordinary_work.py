@@ -44,6 +44,7 @@ FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web
         ("docker run --rm $(docker build .)", {"registry:docker", "gap"}),
         ("echo curl a.example.com:443 > x.sh; ln -s . here; ln -s . here; sh x.sh", {A}),
         ('node -e \'require("qr").draw("otpauth://totp/shop")\'', set()),
+        ('echo curl a.example.com:443 > x.sh; ln -s "$(pick)" ""; sh x.sh', {A}),
         ("curl web01", {"web01:80"}),
         ("curl s3cretpw", {"gap"}),
         ("curl -u admin hunter2", {"gap"}),

@@ -55,7 +55,7 @@ def link(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     workspace, cwd = scan.workspace, invocation.cwd
     is_symbolic = arguments.has("-s", "--symbolic")
     for source, name in _pairs(scan, invocation, arguments):
-        if os.path.basename(name) in (".", ".."):  # as when `ln -s . here` runs a second time, and fails
+        if os.path.basename(name) in ("", ".", ".."):  # it fails, as `ln -s . here` does the second time
             continue
         name = workspace.resolve(name, cwd)
         is_from_link = is_symbolic and not arguments.has("-r", "--relative")

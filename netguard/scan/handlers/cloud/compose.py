@@ -75,7 +75,8 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
     env_files = arguments.all("--env-file") or [f"{os.path.dirname(files[0])}/.env"]
     saved = launch.with_env_files(scan, replace(invocation, env=Environment({})), env_files).env
     unset = {name: saved.get(name) or "" for name in saved.names() if invocation.env.get(name) is None}
-    invocation = launch.with_variables(replace(invocation, cwd=os.path.dirname(files[0])), unset)
+    variables = unset | {"PWD": invocation.cwd}
+    invocation = launch.with_variables(replace(invocation, cwd=os.path.dirname(files[0])), variables)
     for service in _chosen(services, arguments.operands, arguments.all("--profile")):
         image = settings.expand(settings.string(service, "image"), invocation)
         if "build" in service and builds:

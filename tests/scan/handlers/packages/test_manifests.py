@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.scan.repositories import commit, git
 from tests.support import found, scan
 
 A, B = "a.example.com:443", "b.example.com:443"
@@ -77,3 +78,21 @@ def test_maven_asks_only_the_repositories_in_use(command, activation, dependency
 def test_compose_fills_in_nested_variables(variables, expected, tmp_path):
     files = {"compose.yml": "services:\n  web:\n    image: ${FROM:+$FROM/}app:${TAG:-${VERSION:-1}}\n"}
     assert found(scan(f"{variables} docker compose pull", tmp_path, files=files)) == {expected}
+
+
+def test_compose_knows_the_working_folder(tmp_path):
+    files = {"app/compose.yml": "services: {web: {build: '${PWD}'}}\n", "app/Dockerfile": "FROM a.example.com/base\n"}
+    assert found(scan("cd app; docker compose build", tmp_path, files=files)) == {A}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({".beads/config.yaml": "# sync.remote: none\n"}, A),
+        ({".beads/config.yaml": "sync.remote: git+https://b.example.com/x\n"}, B),
+        ({".beads/dolt/x/.dolt/repo_state.json": '{"remotes": {"origin": {"url": "https://b.example.com/x"}}}'}, B),
+    ],
+)
+def test_beads_uses_its_own_remote_or_that_of_git(files, expected, tmp_path):
+    git(commit(tmp_path, files), "remote", "add", "origin", "https://a.example.com/x")
+    assert found(scan("bd dolt push", tmp_path)) == {expected}
