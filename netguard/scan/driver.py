@@ -96,6 +96,7 @@ class Scan(Reporter):
         self.unread_setups: list[str] = []  # scripts such as `activate` that have run, and may have set the PATH
         self._changed_by: dict[str, Origin] = {}
         self.programs: list[str] = []  # those that are running, outermost first
+        self.commands_started = 0  # the programs that code other than the project's has started
         self.budget = budget
         self._dispatcher = dispatcher
         self._states: dict[type, Any] = {}
@@ -157,6 +158,8 @@ class Scan(Reporter):
         outer = self.origins.context
         self.origins.enter_program(invocation.argv, is_typed=self._context.file is None and outer.script is None)
         self.programs.append(invocation.argv[0])
+        if not self.in_project_code:
+            self.commands_started += 1
         changes = len(self.workspace.changes)
         start = functools.partial(self._dispatcher.run_program, self, invocation)
         try:

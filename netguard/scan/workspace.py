@@ -158,6 +158,13 @@ class Workspace:
         except OSError:
             return len(file.text)
 
+    def modified(self, path: str, cwd: str) -> int | None:
+        """When a file on disk last changed. None if there is no such file."""
+        try:
+            return os.stat(self.resolve(path, cwd)).st_mtime_ns
+        except OSError:
+            return None
+
     def is_link(self, path: str, cwd: str) -> bool:
         path = self._absolute(path, cwd)
         return path in self._links or os.path.islink(path)

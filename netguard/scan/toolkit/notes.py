@@ -57,6 +57,11 @@ def pick_version(scan: Scan, versions: list[str]) -> str | None:
     return versions[min(reading.number, len(versions) - 1)]
 
 
+def sees_the_disk(scan: Scan) -> bool:
+    """The files are as the running command found them: no other has run before it, and might have removed one."""
+    return scan.commands_started == 1 and not is_in_container(scan)
+
+
 def is_in_container(scan: Scan) -> bool:
     return scan.state(_Notes).in_container
 

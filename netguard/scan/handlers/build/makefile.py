@@ -42,6 +42,7 @@ class Makefile:
         self.patterns: list[tuple[str, Rule]] = []
         self.specific: dict[str, list[tuple[str, str, str]]] = {}  # assignments that hold for one target
         self.exported: set[str] = set()
+        self.always: set[str] = set()  # the targets of `::` rules, which may run whatever the times of the files
         self.missing: list[str] = []  # included files, which make tries to build
         self.first_goal: str | None = None
 
@@ -145,7 +146,7 @@ class Makefile:
             for pattern in self.expander.expand(rest).split():
                 self._include(pattern, is_needed=word == "include")
         elif separator:
-            self._rule(text[: separator.start()], text[separator.end() :], whole)
+            self._rule(text[: separator.start()], text[separator.end() :], whole, separator[0])
         elif "export" in modifiers or text == "export":
             self.exported.update(self.expander.expand(text).split() if modifiers else ["*"])
         elif "$" in text and ":" in (expanded := self.expander.expand(text)):
@@ -160,8 +161,10 @@ class Makefile:
         elif is_needed:
             self._scan.unknown_code(pattern)
 
-    def _rule(self, left: str, right: str, whole: str) -> None:
+    def _rule(self, left: str, right: str, whole: str, colons: str) -> None:
         targets = self.expander.expand(left).removesuffix("&").split()
+        if colons == "::":
+            self.always.update(target.removeprefix("./") for target in targets)
         right, semicolon, _ = right.partition(";")
         if (inner := _separator(right)) and inner[0].endswith("="):
             *modifiers, name = right[: inner.start()].split() or [""]

@@ -1,8 +1,10 @@
+import os
 import re
 import subprocess
 
 import pytest
 
+from tests.scan.repositories import commit
 from tests.support import found, scan
 
 MAKEFILES = [
@@ -49,3 +51,43 @@ def test_the_recipes_are_those_that_make_itself_would_run(makefile, tmp_path):
 )
 def test_what_is_not_known_is_followed_every_way_or_is_a_gap(source, makefile, expected, tmp_path):
     assert found(scan(source, tmp_path, files={"Makefile": makefile})) == set(expected.split())
+
+
+TOOL = "lint: tool ; true\n{} ; curl a.example.com\n"
+
+
+def with_tool(folder, rule):
+    """A checkout in which `tool` is newer than `old`, and older than `new`."""
+    commit(folder, {"Makefile": TOOL.format(rule)})
+    for second, name in enumerate(("old", "tool", "new")):
+        (folder / name).touch()
+        os.utime(folder / name, (second, second))
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"),
+    [
+        ("", "tool:"),
+        ("", "tool: old"),
+        ("", "tool: new"),
+        ("", "tool::"),
+        ("", ".PHONY: tool\ntool:"),
+        ("", "FORCE:\ntool: FORCE"),
+        ("", "old: new ; true\ntool: old"),
+        ("", "MAKEFLAGS += -B\ntool:"),
+        ("-B", "tool:"),
+        ("--always", "tool:"),
+        ("-W old", "tool: old"),
+    ],
+)
+def test_a_target_is_up_to_date_where_make_itself_says_so(words, rule, tmp_path):
+    with_tool(tmp_path, rule)
+    printed = subprocess.run(["make", "-n", *words.split()], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert bool(found(scan(f"make {words}", tmp_path))) == ("curl" in printed)
+
+
+@pytest.mark.parametrize("source", ["tidy; make", "rm tool; make", "make $(flags)", "make; tidy; make"])
+def test_no_target_is_up_to_date_after_a_command_that_may_remove_it(source, tmp_path):
+    with_tool(tmp_path, "tool:")
+    assert found(scan("make", tmp_path)) == set()
+    assert found(scan(source, tmp_path)) == {"a.example.com:80"}
