@@ -4,6 +4,7 @@ entries:
   - registry:go
   - go.dev
   - pkg.go.dev
+  - vuln.go.dev
   - golang.org
   - dl.google.com
   - storage.googleapis.com/proxy-golang-org-prod

@@ -279,8 +279,16 @@ gh-pages:
 mkdocs:
   otherUrls: text
   subcommands:
-    gh-deploy: {default: unknown, access: write, values: -m --message}
-  examples: {mkdocs gh-deploy --force: gap, mkdocs build: nothing}
+    gh-deploy:
+      handler: vcs.other_systems.mkdocs_deploy
+      otherUrls: text
+      access: write
+      values: -m --message -r --remote-name -b --remote-branch -f --config-file -d --site-dir
+  examples:
+    git init; git remote add origin https://a.example.com/x; mkdocs gh-deploy: a.example.com:443
+    "git init; git remote add web https://a.example.com/x; echo 'remote_name: web' > mkdocs.yml; mkdocs gh-deploy": a.example.com:443
+    mkdocs gh-deploy --force: gap
+    mkdocs build: nothing
 
 hugo jekyll zola hexo quarto docusaurus:
   otherUrls: text

@@ -74,7 +74,7 @@ sgpt chatgpt aiac:
   examples: {'sgpt https://a.example.com': service:openai}
 
 # Each of these works with many providers, so only its settings say which one it uses.
-aider crush qwen llm mods aichat tgpt openhands cline dsh oneliner:
+aider crush qwen mods aichat tgpt openhands cline dsh oneliner:
   default: unknown
   options: {--openai-api-base --api-base --base-url: url, --settings --list --list-models: quit}
   otherUrls: text
@@ -85,7 +85,12 @@ aider crush qwen llm mods aichat tgpt openhands cline dsh oneliner:
   examples:
     aider --message hi: gap
     aider --openai-api-base https://a.example.com: a.example.com:443
-    llm keys path: nothing
+    aichat --list-models: nothing
+
+llm:
+  like: aider
+  subcommands: {install: {like: pip, handler: packages.pip.install}}
+  examples: {llm install llm-mistral: registry:pypi, llm 'say hi': gap, llm keys path: nothing}
 
 huggingface-cli hf:
   env: {HF_ENDPOINT: url}

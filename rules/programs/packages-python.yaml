@@ -115,6 +115,7 @@ uvx:
   examples:
     uvx ruff@0.6 check: registry:pypi
     uvx --offline ruff check: nothing
+    eval "$(uvx --generate-shell-completion bash)": nothing
 poetry:
   writes: publish
   access: read

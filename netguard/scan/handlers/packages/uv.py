@@ -166,4 +166,6 @@ def publish(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def uvx(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if arguments.has("--generate-shell-completion"):
+        return launch.SHELL_SETUP
     return launch.program(scan, invocation, ["uv", "tool", "run", *invocation.argv[1:]])

@@ -142,3 +142,14 @@ def beads(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if not urls:
         launch.program(scan, invocation, ["git", "fetch" if "pull" in invocation.argv else "push"])
     return UNKNOWN
+
+
+def mkdocs_deploy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It pushes the site with git. Its settings are only searched, as they often hold Python's tags."""
+    config = settings.text(scan, arguments.last("-f", "--config-file") or "mkdocs.yml", invocation.cwd)
+    saved = re.findall(r"""(?m)^remote_name:[ \t]*["']?([^\s"']+)""", config)
+    remote = arguments.last("-r", "--remote-name") or [*saved, "origin"][0]
+    with scan.watch() as watch:
+        if "INHERIT:" not in config:
+            launch.program(scan, invocation, ["git", "push", remote])
+    return UNKNOWN if watch.reached else reach.unknown(scan)
