@@ -36,7 +36,8 @@ from netguard.policy import files
 from netguard.policy.conditions import Context
 from netguard.policy.evaluator import evaluate
 from netguard.policy.model import Policy
-from netguard.policy.places import Place, Remembered
+from netguard.policy.places import Place
+from netguard.policy.projects import Remembered
 
 if TYPE_CHECKING:
     from netguard.audit.log import AuditLog

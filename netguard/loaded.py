@@ -16,7 +16,8 @@ from netguard.model import Decision, Layer, Mode
 from netguard.paths import PolicyPath
 from netguard.policy import layers, loading, seen
 from netguard.policy.grants import Grants
-from netguard.policy.places import Place, Places, Remembered
+from netguard.policy.places import Place, Places
+from netguard.policy.projects import Remembered
 
 if TYPE_CHECKING:
     from netguard.audit.log import AuditLog

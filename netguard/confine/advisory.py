@@ -14,11 +14,12 @@ from netguard.confine.request import Request
 from netguard.net.proxy.reloading import LivePolicy
 from netguard.net.proxy.server import listen
 from netguard.net.proxy.service import once_each
+from netguard.policy.projects import Remembered
 
 
 def advise(request: Request) -> int:
     """Gives the exit status, or minus the signal that ended the command."""
-    session = Session(request, LivePolicy(request.load_guard({}), once_each(request.warn)))
+    session = Session(request, LivePolicy(request.load_guard(Remembered({}, {})), once_each(request.warn)))
     with contextlib.closing(session), tempfile.TemporaryDirectory(prefix="netguard-") as folder:
         listener = listen("127.0.0.1", 0)
         secrets = start_note.needs_of(session.policy.guard, Path.cwd()).secret_variables

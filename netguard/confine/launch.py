@@ -18,6 +18,7 @@ from netguard.confine.request import Request
 from netguard.confine.sandbox import SHORT_REACH, Sandbox
 from netguard.confine.start_note import Needs
 from netguard.errors import NetguardError
+from netguard.policy.projects import Location, Remembered, locate
 
 if TYPE_CHECKING:
     from netguard.confine.outside.session import Session
@@ -44,12 +45,14 @@ class _Launch:
         self._sandbox, self._request, self._cwd, self._folder, self._hook = sandbox, request, cwd, folder, hook
         self._policy = paths.policy_path(request.policy_path)
         self._workspace: dict[str, list[bytes]] = {}
+        self._locations: dict[str, Location] = {}
         self._baseline: protection.Baseline | None = None
 
     def run(self) -> int:
         request = self._request
         needs = self._noted_needs() or self._loaded_needs()
         self._workspace |= protection.workspace_contents(needs.workspace_files(self._cwd))
+        self._locations |= {folder: locate(folder) for folder in needs.workspace_folders(self._cwd)}
         plan = self._plan(needs)
         is_served = bool(needs.decrypts or request.published or request.publishes_all or request.summary)
         if is_served:
@@ -86,7 +89,7 @@ class _Launch:
     @functools.cached_property
     def _guard(self) -> "Guard":
         """Raises NetguardError if the policy does not load."""
-        guard = self._request.load_guard(self._workspace)
+        guard = self._request.load_guard(Remembered(self._workspace, self._locations))
         if doubt := self._baseline and self._baseline.doubt():
             raise NetguardError(f"the policy changed just as the command started, and {doubt}; start the run again")
         return guard
@@ -176,6 +179,12 @@ class _Launch:
         for path, contents in self._workspace.items():
             if now.get(path) != contents[:1]:
                 self._request.warn(f"{path} changed during the run. The next run goes by what it holds now")
+        cwd = str(self._cwd)
+        location = locate(cwd)
+        if location != self._locations[cwd] and (other := location.main or location.real) != cwd:
+            self._request.warn(
+                f"{cwd} came to count as {other} during the run. The next run gets that project's entries"
+            )
 
 
 @contextlib.contextmanager

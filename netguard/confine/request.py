@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from netguard.confine.outside.hook_worker import HookLink
     from netguard.guard import Guard
     from netguard.model import Caller, Ruling
+    from netguard.policy.projects import Remembered
 
 REFUSED_STATUS = 2
 
@@ -32,7 +33,7 @@ class Request(NamedTuple):
     environment: Mapping[str, str | None] = {}
     report_refusal: "Callable[[Ruling, Caller], None] | None" = None
 
-    def load_guard(self, workspace: dict[str, list[bytes]] | None = None) -> "Guard":
+    def load_guard(self, workspace: "Remembered | None" = None) -> "Guard":
         """Raises NetguardError if the policy does not load. `workspace` collects the contents of workspace files."""
         from netguard.guard import Guard
         from netguard.model import Mode

@@ -27,10 +27,13 @@ class Needs(NamedTuple):
     decrypts: bool
 
     def workspace_files(self, cwd: Path) -> list[str]:
-        candidates = {
-            os.path.normpath(folder / name) for folder in (cwd, *cwd.parents) for name in self.workspace_names
-        }
-        return sorted(filter(os.path.isfile, candidates))
+        return sorted(filter(os.path.isfile, self._candidates(cwd)))
+
+    def workspace_folders(self, cwd: Path) -> set[str]:
+        return set(map(os.path.dirname, self._candidates(cwd)))
+
+    def _candidates(self, cwd: Path) -> set[str]:
+        return {os.path.normpath(folder / name) for folder in (cwd, *cwd.parents) for name in self.workspace_names}
 
 
 def needs_of(guard: "Guard", cwd: Path) -> Needs:

@@ -14,10 +14,8 @@ from netguard.policy import files, workspace_files
 from netguard.policy.grants import Grants
 from netguard.policy.lists import as_folder
 from netguard.policy.model import Lists, Policy
-from netguard.policy.projects import in_main_checkout
+from netguard.policy.projects import Location, Remembered, in_main_checkout
 from netguard.policy.workspace_files import WorkspaceFile
-
-Remembered = dict[str, list[bytes]]  # each content that a workspace file has had, by its path
 
 _FRESH_SECONDS = 0.1
 _KEPT = 64
@@ -41,6 +39,7 @@ class Places:
     """Reads each file again only when it changes. Safe across threads.
 
     `remembered`, if given, collects each content that a workspace file has. What tightens in any of them holds.
+    Its folders stay in the project that they were in.
     """
 
     def __init__(
@@ -51,6 +50,7 @@ class Places:
         remembered: Remembered | None = None,
     ) -> None:
         self._base, self._grants, self._env, self._remembered = policy, grants, env, remembered
+        self._locations = remembered.locations if remembered else {}
         self._granted: tuple[tuple[int, ...] | None, Policy] = (None, policy)  # by the signature of the grants' file
         self._grants_file = str(grants.file) if grants else ""
         self._pace = paths.Pace()
@@ -63,23 +63,23 @@ class Places:
         policy = self._with_grants()
         if cwd is None:
             return Place(policy, None, None, ())
-        real = workspace_files.resolved(cwd)
+        real, main = self._locate(cwd)
         own = self.files_for(cwd, real)
         for file in own:
             policy = _below(policy, file, file.lists)
         others: list[WorkspaceFile] = []
         entered = []
         for folder in visited:
-            real_folder = workspace_files.resolved(folder)
-            others += self.files_for(folder, real_folder)
-            entered += [as_folder(each) for each in (real_folder, in_main_checkout(real_folder)) if each]
+            location = self._locate(folder)
+            others += self.files_for(folder, location.real)
+            entered += [as_folder(each) for each in location if each]
         if self._remembered is not None:
-            others += self._former_files(own, self._remembered)
+            others += self._former_files(own, self._remembered.contents)
         if others:
             policy = _tightened(policy, others, own)
         if not paths.is_possible(cwd):
             return Place(policy, None, None, own)
-        project, main = workspace_files.project_of(real), in_main_checkout(real)
+        project = workspace_files.project_of(real)
         return Place(policy, as_folder(real), project, own, tuple(entered), main and as_folder(main))
 
     def lately(self, cwd: str | None) -> Place:
@@ -99,7 +99,15 @@ class Places:
     def files_for(self, folder: str, real: str | None = None) -> tuple[WorkspaceFile, ...]:
         return tuple(map(self._file, workspace_files.find(folder, self._base.config.policy_file, real)))
 
-    def _former_files(self, present: Sequence[WorkspaceFile], remembered: Remembered) -> list[WorkspaceFile]:
+    def _locate(self, folder: str) -> Location:
+        if folder in self._locations:
+            return self._locations[folder]
+        real = workspace_files.resolved(folder)
+        return Location(real, in_main_checkout(real))
+
+    def _former_files(
+        self, present: Sequence[WorkspaceFile], remembered: dict[str, list[bytes]]
+    ) -> list[WorkspaceFile]:
         for file in present:
             if not file.broken and file.content not in remembered.setdefault(str(file.path), []):
                 remembered[str(file.path)].append(file.content)
@@ -115,7 +123,9 @@ class Places:
         if known is None or known.broken or not files.are_current(known.sources):
             if len(self._files) >= _KEPT:
                 self._files.clear()
-            known = self._files[name] = workspace_files.read(Path(name), self._base.registries, self._env)
+            path = Path(name)
+            location = self._locations.get(str(path.parent))
+            known = self._files[name] = workspace_files.read(path, self._base.registries, self._env, location=location)
         return known
 
     def _with_grants(self) -> Policy:

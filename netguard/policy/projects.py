@@ -3,9 +3,33 @@
 import functools
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
+
+from netguard import paths
 
 _LONGEST_POINTER = 8192
+
+
+class Location(NamedTuple):
+    real: str
+    main: str | None  # in a linked worktree, the same folder in the checkout from which that was made
+
+
+class Remembered(NamedTuple):
+    """What a run keeps of its project. Its command can swap a folder for a link, or make it another's worktree."""
+
+    contents: dict[str, list[bytes]]  # each that a workspace file has had, by its path
+    locations: Mapping[str, Location]  # of the run's folders, before the command started
+
+
+def locate(folder: str) -> Location:
+    real = os.path.realpath(folder)
+    for top in with_parents(real):
+        if main := _main_checkout(Path(top)):
+            return Location(real, str(main / Path(real).relative_to(top)))
+    return Location(real, None)
 
 
 def with_parents(folder: str) -> list[str]:
@@ -31,10 +55,7 @@ def in_main_checkout(real_folder: str) -> str | None:
 @functools.lru_cache(64)
 def _in_main_checkout(real_folder: str, _second: int) -> str | None:
     """Finding it costs more than a decision, so an answer may be a second old."""
-    for top in with_parents(real_folder):
-        if main := _main_checkout(Path(top)):
-            return str(main / Path(real_folder).relative_to(top))
-    return None
+    return locate(real_folder).main if paths.is_possible(real_folder) else None
 
 
 def _main_checkout(top: Path) -> Path | None:

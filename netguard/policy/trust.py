@@ -2,27 +2,26 @@
 
 import contextlib
 import hashlib
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from netguard import paths, state
 from netguard.policy import seen
-from netguard.policy.projects import in_main_checkout
+from netguard.policy.projects import Location, locate
 
 
-def notes_for(file: Path, env: Mapping[str, str]) -> list[Path]:
+def notes_for(file: Path, env: Mapping[str, str], location: Location | None = None) -> list[Path]:
     """The file's own note, and in a worktree also that of the same file in the main checkout.
 
     The folder's real path counts, not the file's: a link in another project must not borrow its trust.
     """
-    real = os.path.realpath(file.parent)
+    real, main = location or locate(str(file.parent))
     notes = state.TRUSTED.inside(paths.state_dir(env))
-    return [notes / seen.name_for(Path(folder, file.name)) for folder in (real, in_main_checkout(real)) if folder]
+    return [notes / seen.name_for(Path(folder, file.name)) for folder in (real, main) if folder]
 
 
-def is_trusted(file: Path, content: bytes, env: Mapping[str, str]) -> bool:
-    for note in notes_for(file, env):
+def is_trusted(content: bytes, notes: Sequence[Path]) -> bool:
+    for note in notes:
         with contextlib.suppress(OSError):
             if note.read_bytes() == _digest(content):
                 return True

@@ -18,7 +18,7 @@ from netguard.policy.list_files import as_pattern
 from netguard.policy.lists import ListBuilder
 from netguard.policy.model import Lists, NamedSets
 from netguard.policy.patterns import without_url_parts
-from netguard.policy.projects import is_checkout, with_parents
+from netguard.policy.projects import Location, is_checkout, with_parents
 from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
@@ -73,9 +73,12 @@ def _project_of(real_folder: str, _second: int) -> str:
     return real_folder
 
 
-def read(path: Path, named: NamedSets, env: Mapping[str, str], content: bytes | None = None) -> WorkspaceFile:
-    """`content` stands in for what the file holds now."""
-    sources: Sources = {str(note): paths.signature(note) for note in trust.notes_for(path, env)}
+def read(
+    path: Path, named: NamedSets, env: Mapping[str, str], content: bytes | None = None, location: Location | None = None
+) -> WorkspaceFile:
+    """`content` stands in for what the file holds now, and `location` for where its folder is."""
+    notes = trust.notes_for(path, env, location)
+    sources: Sources = {str(note): paths.signature(note) for note in notes}
     try:
         content = read_whole(path, sources) if content is None else content
         root = parse_document(content, path)
@@ -87,7 +90,7 @@ def read(path: Path, named: NamedSets, env: Mapping[str, str], content: bytes | 
     for key, node in root.value.items():
         reader.read_key(key, node)
     lists = reader.builder.lists()
-    if lists.allow and not trust.is_trusted(path, content, env):
+    if lists.allow and not trust.is_trusted(content, notes):
         lists = Lists(deny=lists.deny, firm_deny=lists.firm_deny, untrusted=lists.allow)
     warnings = (*reader.warnings, *reader.builder.notes)
     return WorkspaceFile(path, sources, content, lists, reader.enforce, warnings, reader.broken)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from netguard import Guard
 from netguard.policy import trust
+from netguard.policy.projects import Remembered
 
 
 def check(guard, cwd, command="curl a.example"):
@@ -111,7 +112,7 @@ def test_trust_is_for_one_file_with_one_content(guard_with, tmp_path):
 
 def test_a_remembered_content_goes_on_tightening(home, tmp_path):
     (home / "policy.yaml").write_text("mode: enforce\nallow: ['*']")
-    guard, file = Guard.load(project_files={}), tmp_path / ".netguard.yml"
+    guard, file = Guard.load(project_files=Remembered({}, {})), tmp_path / ".netguard.yml"
     file.write_text("v: 1\naddDeny: [a.example]")
     assert check(guard, tmp_path).blocked
     file.write_text("v: 1\naddDeny: [b.example]")
