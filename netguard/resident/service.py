@@ -37,6 +37,9 @@ class Supervisor(Protocol):
     def call_ends(self, caller: Caller) -> Sequence[str]:
         """Gives lines for the model and the person."""
 
+    def fetch_starts(self, caller: Caller) -> Caller:
+        """Gives the caller as the run knows it. A `cd` must not gain it another project's entries."""
+
 
 Commands = Callable[[Request, "Service"], Reply]  # answers `netguard check` and the like
 
@@ -127,6 +130,9 @@ class Service:
         if request.operation in ("fetch", "search"):
             from netguard.resident import provider
 
+            if self._supervisor:
+                caller = self._supervisor.fetch_starts(call.caller)
+                call = replace(call, caller=caller, cwd=caller.cwd or call.cwd)
             return provider.answer(guard, request.operation, call)
         return _answer_remote_check(Deciders(guard, also), request.operation, call, reading.payload.fields)
 

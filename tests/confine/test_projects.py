@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.confine.support import hook
 from tests.lab import servers
 from tests.support import NETGUARD
 
@@ -33,3 +34,15 @@ def test_a_run_in_a_worktree_has_the_projects_entries_to_the_end(lab):
     done = lab.run("sh", "-c", f"{REACHED}; rm .git; sleep 1.2; {REACHED}")
     assert done.stdout.split() == ["entry", "trusted", "-"] * 2
     assert "came to count" not in done.stderr
+
+
+def test_netguards_own_fetch_goes_by_the_runs_project_and_not_by_its_folder(lab):
+    fetch = f"{NETGUARD} fetch http://$name.example.com >/dev/null && echo $name"
+    assert lab.run("sh", "-c", f"cd ../other; for name in entry trusted denied; do {fetch}; done").stdout == "denied\n"
+
+
+def test_netguards_own_fetch_has_the_agents_session(lab):
+    assert lab.call(NETGUARD, "allow", "a.example.com", "--session", "granted").returncode == 0
+    fetch = f"{NETGUARD} fetch http://a.example.com/$$ >/dev/null"
+    for session, status in (("granted", 0), ("another", 2)):
+        assert lab.run("sh", "-c", f"{hook(lab, 'Pre', 'make', session=session)}; {fetch}").returncode == status

@@ -30,6 +30,9 @@ class Run:
         self.calls.append(caller.call_id)
         return decision
 
+    def fetch_starts(self, caller):
+        return caller
+
     def call_ends(self, caller):
         return [f"refused during {caller.call_id}"]
 

@@ -35,15 +35,7 @@ class Callers:
 
     def _of(self, process: Process | None, host: str | None) -> Caller:
         caller, starts = self._describe(process) if process else (self._run, [])
-        owner = self._calls.owner(starts, host)
-        if not (call := owner or self._calls.latest):
-            return caller
-        return replace(
-            caller,
-            agent=call.agent or caller.agent,
-            session=call.session or caller.session,
-            call_id=owner.identifier if owner else None,
-        )
+        return self._calls.with_session(caller, starts, host)
 
     def _describe(self, process: Process) -> tuple[Caller, list[int]]:
         if process not in self._known:

@@ -63,6 +63,13 @@ class HookEvents:
             self._session.notices.tally.add(ruling, caller)
         return len(refusals)
 
+    async def fetch_starts(self, caller: Caller) -> Caller:
+        run = self._session.caller
+        caller = replace(caller, cwd=run.cwd, session=caller.session or run.session)
+        if caller.call_id:  # dsh names its own session and call
+            return caller
+        return self._calls.with_session(caller, [ticks_now()], None)
+
     async def fetch_waits(self, destination: Destination, caller: Caller) -> bool | None:
         return (await self._session.approvals.ask_about_connection(destination, caller)).approved
 

@@ -53,6 +53,10 @@ class HookLink:
         lines: list[str] = self.ask("call_ends", caller)
         return lines
 
+    def fetch_starts(self, caller: Caller) -> Caller:
+        known: Caller = self.ask("fetch_starts", caller)
+        return known
+
     def answer_inner_run(self, query: bytes) -> bytes:
         reply: bytes = self.ask("answer_inner_run", msgspec.json.decode(query, type=inner_runs.Query))
         return reply

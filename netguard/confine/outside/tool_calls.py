@@ -8,6 +8,10 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from netguard.model import Caller
+
 _KEPT = 256
 
 
@@ -48,6 +52,18 @@ class ToolCalls:
                 call.ended = ticks
                 return call
         return None
+
+    def with_session(self, caller: Caller, starts: Sequence[int], host: str | None) -> Caller:
+        """The caller, with the agent and session of its call, or else of the latest one."""
+        owner = self.owner(starts, host)
+        if not (call := owner or self.latest):
+            return caller
+        return replace(
+            caller,
+            agent=call.agent or caller.agent,
+            session=call.session or caller.session,
+            call_id=owner.identifier if owner else None,
+        )
 
     def owner(self, starts: Sequence[int], host: str | None) -> ToolCall | None:
         """`starts` dates a process and its ancestors, the oldest first. None if there is no telling."""
