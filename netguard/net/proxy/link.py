@@ -22,6 +22,7 @@ class Link:
         self._gate, self._decryptor = gate, decryptor
         self._hop: Hop | None = None
         self._served: Passage | None = None  # the last one, while no request is under way
+        self._idle_since = 0.0
         self._is_private = False
         self._sent_by_others = 0  # on a spare
 
@@ -39,9 +40,10 @@ class Link:
     def take_spare(self, passage: Passage) -> bool:
         """A spare may die just as it is taken, so a write gets one only where `may_send_again` can judge that."""
         route = passage.route
-        if route.destination.access is not Access.READ and (route.upstream or not CAN_TELL_WHAT_ARRIVED):
+        is_write = route.destination.access is not Access.READ
+        if is_write and (route.upstream or not CAN_TELL_WHAT_ARRIVED):
             return False
-        if not (self._decryptor and (found := self._decryptor.spares.take(passage))):
+        if not (self._decryptor and (found := self._decryptor.spares.take(passage, is_write))):
             return False
         self.server, self._hop = found
         self._sent_by_others = self.server.stream.wire.sent
@@ -72,14 +74,14 @@ class Link:
 
     def finish(self, request: Request, passage: Passage, is_reusable: bool) -> None:
         self._is_private |= request.headers.get("authorization", "").lower().startswith(_CONNECTION_LOGINS)
-        self._served = passage
+        self._served, self._idle_since = passage, self._gate.loop.now
         if not is_reusable:
             self.close()
 
     def release(self) -> None:
         """The client has no more use for it."""
         if self._decryptor and self.server and self._served and self._hop and not self._is_private:
-            self._decryptor.spares.keep(self.server, self._served, self._hop)
+            self._decryptor.spares.keep(self.server, self._served, self._hop, self._idle_since)
             self.server = None
         self.close()
 

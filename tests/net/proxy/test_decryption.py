@@ -4,12 +4,14 @@ import random
 import ssl
 import sys
 import threading
+import time
 from pathlib import Path
 from socket import SHUT_WR
 
 import pytest
 import trustme
 
+from netguard.net.proxy import spares
 from tests.lab import servers, until
 from tests.lab.clients import connect, tunnel
 from tests.lab.servers import read_all, read_until
@@ -162,6 +164,40 @@ def test_a_connection_to_the_server_outlives_its_client_for_a_moment(lab):
     assert opened == [1, 1, 2, 3] and heads.count("/acme/dies") == 2
 
 
+def proxy_with(changes):
+    imports = "from netguard.net.proxy import encrypted, spares; from netguard_cli.entry import main"
+    return [sys.executable, "-c", f"{imports}\n{changes}\nmain()"]
+
+
+def post_and_leave(bench, after=0.0):
+    with bench.connect() as client:
+        assert bench.ask("POST /acme", over=client).status == 204
+        time.sleep(after)
+        client.shutdown(SHUT_WR)
+        read_all(client)
+    return bench.server.connections
+
+
+def test_a_server_that_serves_one_request_and_is_slow_to_close_loses_no_write(lab):
+    def serve(connection):
+        read_until(connection)
+        connection.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
+        time.sleep(0.1)
+
+    bench = Decrypting(lab, "api.example.com/acme", handle=serve)
+    assert [post_and_leave(bench) for _ in range(3)] == [1, 2, 3]
+
+
+def test_writes_share_a_connection_once_the_server_has_kept_one_open_and_until_it_has_idled_too_long(lab):
+    def serve(connection):
+        while read_until(connection):
+            connection.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
+
+    bench = Decrypting(lab, "api.example.com/acme", handle=serve)
+    waits = [spares.PROVING_SECONDS, 0, spares.KEEP_SECONDS, 0]
+    assert [post_and_leave(bench, after) for after in waits] == [1, 1, 1, 2]
+
+
 def test_a_write_that_the_server_got_on_the_last_clients_connection_is_not_sent_twice(lab):
     heads = []
 
@@ -172,7 +208,7 @@ def test_a_write_that_the_server_got_on_the_last_clients_connection_is_not_sent_
                 return
             connection.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
 
-    bench = Decrypting(lab, "api.example.com/acme", handle=serve)
+    bench = Decrypting(lab, "api.example.com/acme", handle=serve, program=proxy_with("spares.PROVING_SECONDS = 0"))
     with bench.connect() as client:
         assert bench.ask("POST /acme", over=client).status == 204
         client.shutdown(SHUT_WR)
@@ -184,11 +220,9 @@ def test_a_write_that_the_server_got_on_the_last_clients_connection_is_not_sent_
 
 # On loopback no close is ever under way, so this proxy overlooks one that has arrived.
 OVERLOOKING = """
-from netguard.net.proxy import encrypted, spares
-from netguard_cli.entry import main
 encrypted.TlsStream.is_quiet = lambda stream: True
-spares.Spares._wait = lambda self, key, server: self._loop.sleep(60)
-main()
+spares.Spares._wait = lambda self, *_: self._loop.sleep(60)
+spares.PROVING_SECONDS = 0
 """
 
 
@@ -201,7 +235,7 @@ def test_a_write_that_crosses_the_servers_close_is_sent_on_a_new_connection(lab)
         connection.close()
         closed.release()
 
-    bench = Decrypting(lab, "api.example.com/acme", handle=serve, program=[sys.executable, "-c", OVERLOOKING])
+    bench = Decrypting(lab, "api.example.com/acme", handle=serve, program=proxy_with(OVERLOOKING))
     for path in ("/acme/1", "/acme/2"):
         with bench.connect() as client:
             assert bench.ask(f"POST {path}", over=client).status == 204
