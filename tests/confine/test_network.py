@@ -49,6 +49,25 @@ def test_plain_http_is_decided_by_path_and_host_with_no_proxy_variables(lab):
     assert lab.targets("Refuse") == [("a.example.com", port), ("b.example.com", port)]
 
 
+def test_odd_headers_reach_a_server_unless_a_rule_depends_on_how_it_reads_them(lab):
+    def serve(client):
+        while head := servers.read_until(client):
+            client.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(head), head))
+
+    lab.serve(serve, port=80)
+    lab.policy("a.example.com", "b.example.com/org")
+
+    def ask(host, *headers):
+        return lab.run("curl", "-s", *(f"-H{header}" for header in headers), f"{host}.example.com/org").stdout
+
+    got = ask("a", "X Key (é) : 1", "X-Token: 2\r", "X-List: 3,\r\n\t4")
+    assert got.endswith("X Key (é) : 1\nX-Token: 2\nX-List: 3, 4\n\n")
+    assert lab.targets("Open") == [("a.example.com", 80)] and not lab.records("Refuse")
+    unsafe = ["Host : b.example.com", "Host: b.example.com", "Content-Length\v: 0", "X: 1\rHost: b.example.com"]
+    for host, header in [("b", "X: 1"), *(("a", header) for header in unsafe)]:
+        assert ask(host, "X Key: 1", header) == "netguard: the message is not valid HTTP/1.\n"
+
+
 def test_an_odd_answer_or_none_reaches_the_client_as_it_does_outside(lab):
     answers = [
         b"",

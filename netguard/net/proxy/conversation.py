@@ -75,7 +75,7 @@ class Conversation:
     async def _serve_request(self, opened: Passage | None) -> bool:
         """Whether the client may send another."""
         gate, client = self._gate, self._client
-        request = await client.read_head(messages.read_request, gate.loop.now + gate.request_seconds)
+        request = await client.read_head(self._read_request, gate.loop.now + gate.request_seconds)
         self._types = request.headers.get("accept", "") + request.headers.get("content-type", "")
         body = messages.request_body(request)
         target = http.read_target(request, self._dialled, is_encrypted=self._decryptor is not None)
@@ -100,6 +100,19 @@ class Conversation:
         if not exchange.keeps_client:
             await self._say_goodbye(exchange)
         return exchange.keeps_client
+
+    def _read_request(self, data: bytes) -> tuple[Request, int]:
+        """Odd headers are left to the server that the client dialled, where nothing depends on how it reads them."""
+        try:
+            return messages.read_request(data)
+        except Malformed:
+            dialled = self._dialled
+            if not dialled or self._decryptor or self._gate.is_decided_by_request(dialled, self._caller):
+                raise
+            request, end = messages.read_odd_request(data)
+            if http.read_target(request, dialled).named_host != dialled.host:
+                raise
+            return request, end
 
     async def _peek(self, request: Request, target: http.Target, body: Body, caller: Caller) -> bytes:
         """As much of the body as has arrived, or all of it where it tells a query from a change."""

@@ -17,10 +17,14 @@ Fields = list[tuple[str, str]]
 
 _TOKEN = r"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
 _FIELDS = rf"((?:{_TOKEN}:[^\0\r\n]*+\r?\n)*)\r?\n"
-_REQUEST = re.compile(rf"({_TOKEN}) ([!-~\x80-\xff]++) HTTP/1\.([01])\r?\n{_FIELDS}")
+_REQUEST_LINE = rf"({_TOKEN}) ([!-~\x80-\xff]++) HTTP/1\.([01])\r?\n"
+_REQUEST = re.compile(_REQUEST_LINE + _FIELDS)
 _RESPONSE = re.compile(rf"HTTP/1\.([01]) ([1-9][0-9][0-9])(?: ([^\0\r\n]*+))?\r?\n{_FIELDS}")
 _FIELD = re.compile(r"([^:]++):[ \t]*+([^\r\n]*+)\r?\n")
 _FOLD = re.compile(r"\r?\n[ \t]+")
+_ODD_REQUEST = re.compile(_REQUEST_LINE + r"((?:[^:\0\r\n]++:[^\0\r\n]*+\n)*)\r?\n")
+_ODD_LINE_END = re.compile(r"(?<=[^\r\n])\r++\n")  # a token from a file with CRLF leaves one
+_NOT_LETTERS = re.compile("[^a-z]+")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,15})[ \t]*(?:;[^\0\r\n]*)?\r\n")
 _TRAILER = re.compile(rf"{_TOKEN}:[^\0\r\n]*\r\n".encode())
@@ -31,6 +35,7 @@ _HOP_BY_HOP = frozenset(
     "connection proxy-connection keep-alive proxy-authorization proxy-authenticate upgrade transfer-encoding "
     "content-length".split()
 )
+_ROUTING = {name.replace("-", ""): name for name in ("host", *_HOP_BY_HOP)}
 
 
 class Message(Struct):
@@ -61,6 +66,24 @@ def read_request(data: bytes) -> tuple[Request, int]:
     end = _end_of_head(data)
     if not (found := _REQUEST.fullmatch(data[:end].decode("latin-1").lstrip("\r\n"))):
         raise Malformed(_NOT_HTTP)
+    return _request(found), end
+
+
+def read_odd_request(data: bytes) -> tuple[Request, int]:
+    """As a forgiving server would: any name for a header, folded lines, and a stray CR at the end of one."""
+    end = _end_of_head(data)
+    text = _FOLD.sub(" ", _ODD_LINE_END.sub("\n", data[:end].decode("latin-1").lstrip("\r\n")))
+    if not (found := _ODD_REQUEST.fullmatch(text)):
+        raise Malformed(_NOT_HTTP)
+    request = _request(found)
+    for name in request.headers:
+        # Some servers take `Host : other.example.com` for the Host.
+        if _ROUTING.get(_NOT_LETTERS.sub("", name), name) != name:
+            raise Malformed(_NOT_HTTP)
+    return request, end
+
+
+def _request(found: re.Match[str]) -> Request:
     fields = _FIELD.findall(found[4])
     headers = _by_name(fields)
     # A header that `Connection` names is not sent on, so it must not count.
@@ -72,7 +95,7 @@ def read_request(data: bytes) -> tuple[Request, int]:
         if (twin := name.replace("_", "-")) in _HOP_BY_HOP:
             raise Malformed("a header's name differs from a framing header's only by an underscore")
         headers[twin] = f"{headers[twin]}, {headers[name]}" if twin in headers else headers[name]
-    return Request(fields, headers, found[3] == "0", found[1], found[2]), end
+    return Request(fields, headers, found[3] == "0", found[1], found[2])
 
 
 def read_response(data: bytes) -> tuple[Response, int]:
