@@ -240,3 +240,18 @@ def test_a_list_drafted_beside_a_denial_of_some_requests_lets_the_others_pass(la
     assert lab.run(*job).stdout == "GET /items POST /export x"
     assert lab.call(NETGUARD, "allow", "-", stdin=lab.call(NETGUARD, "report", "--suggest").stdout).returncode == 0
     assert lab.run(*job, options=["--mode", "enforce"]).stdout == "GET /items "
+
+
+def test_a_connection_past_the_limit_is_refused_by_name_and_recorded_once(lab):
+    port = lab.serve(servers.echo).port
+    lab.policy("a.example.com", more="proxy: {maxConnections: 3}")
+    done = lab.python(f"""
+import socket
+held = [socket.socket() for _ in range(5)]
+print(*(each.connect_ex(("a.example.com", {port})) == 0 for each in held))
+""")
+    assert done.stdout == "True True True False False\n" and "limit of 3 (`proxy.maxConnections`)" in done.stderr
+    assert (lab.targets("Open"), lab.targets("Refuse")) == (
+        [("a.example.com", port)] * 3,
+        [("a.example.com", port)] * 2,
+    )

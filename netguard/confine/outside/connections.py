@@ -55,6 +55,7 @@ class Connections:
         self._session, self._server, self._gate = session, session.server, session.server.gate
         self._book, self._resolver, self._callers, self._ports = book, resolver, callers, ports
         self._held: set[Ends] = set()
+        self._unanswered: set[Ends] = set()  # whose server was silent
         self._expected: dict[Ends, _Expected] = {}
         self._datagrams: dict[Endpoint, float] = {}  # until when more of the same need no record
         self._verdicts: list[bytes] = []
@@ -102,7 +103,7 @@ class Connections:
                     self._record_datagram(packet)
                 elif (ends := (packet.source, packet.target)) in self._expected:  # sent again
                     self._release(packet.number, Answer.ACCEPT)
-                elif ends in self._held:
+                elif ends in self._held or ends in self._unanswered:
                     self._release(packet.number, None)
                 else:
                     self._gate.loop.spawn(self._hold(packet.number, ends))
@@ -115,9 +116,11 @@ class Connections:
         except Exception as error:  # one connection's crash refuses that connection alone
             self._session.crashed(error)
         self._release(number, answer)
-        if answer is None:
-            await self._gate.loop.sleep(_SYN_RETRY_SECONDS)
         self._held.discard(ends)
+        if answer is None:
+            self._unanswered.add(ends)
+            await self._gate.loop.sleep(_SYN_RETRY_SECONDS)
+            self._unanswered.discard(ends)
 
     async def _decide(self, source: Endpoint, target: Endpoint) -> Answer | None:
         """None if the server is silent: the client then waits for as long as it would outside."""
@@ -126,11 +129,15 @@ class Connections:
         if is_local and (address == OWN_ADDRESS or not self._ports.host_serves(address, port)):
             return Answer.RESET
         destination, caller = self._identify(source, target)
-        opened = None
+        server, opened = self._server, None
+        if len(server.clients) + len(self._expected) + len(self._held) > server.limit:
+            self._resolver.connected(destination.host)
+            self._session.decide(Fault(Reason.ERROR, server.why_full(), destination), caller, firm=True)
+            return Answer.RESET
         if self._can_dial_first(destination, caller, address):
             self._resolver.connected(destination.host)
             try:
-                opened = await self._server.open_ahead(destination, caller, first=address)
+                opened = await server.open_ahead(destination, caller, first=address)
             except EgressDenied:
                 return Answer.RESET
             except Unreachable as error:
@@ -140,8 +147,6 @@ class Connections:
 
     def _can_dial_first(self, destination: Destination, caller: Caller, address: str) -> bool:
         """Not if only the client's first message will tell what to decide, or if it should be told of a refusal."""
-        if len(self._gate.passages.open) >= self._server.limit:  # the proxy will turn it away, and say so
-            return False
         if not hosts.is_loopback(address) and len(self._book.likely_names(address, self._gate.loop.now)) > 1:
             return False
         return destination.port not in _TOLD_WHY or self._would_pass(destination, caller)

@@ -71,6 +71,10 @@ class Server:
         """Of connections at once."""
         return min(self.gate.max_connections, self._capacity)
 
+    def why_full(self) -> str:
+        setting = "proxy.maxConnections" if self.gate.max_connections <= self._capacity else "ulimit -n"
+        return f"open connections are at the limit of {self.limit} (`{setting}`)."
+
     def drain(self) -> None:
         """Let go of each client as soon as it has nothing under way."""
         self.gate.is_draining = True
@@ -143,11 +147,7 @@ class Server:
             client.close()
 
     def _turn_away(self, client: Stream) -> None:
-        by_policy = self.gate.max_connections <= self._capacity
-        limit = (
-            f"{self.gate.max_connections} (`proxy.maxConnections`)" if by_policy else f"{self._capacity} (`ulimit -n`)"
-        )
-        why = f"open connections are at the limit of {limit}."
+        why = self.why_full()
         self.gate.record(Fault(Reason.ERROR, why), self._caller_at(client))
         if self.caller.source == "proxy":
             client.sock.send(http.reply(503, f"netguard: {why}"))
