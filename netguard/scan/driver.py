@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from msgspec.structs import replace
 
 from netguard.model import Destination, Fault, Findings, Gap, GapKind, Origin
-from netguard.scan import generated, stack
+from netguard.scan import cpython, generated, hosts_file
 from netguard.scan.budget import MAX_DEPTH, MAX_SOURCE, STEPS, Budget, BudgetSpent, NestedTooDeeply, Pool
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.origins import Description, Origins
@@ -191,7 +191,7 @@ class Scan(Reporter):
         self.origins.enter_language(language)
         evaluate = functools.partial(front_end.scan_source, self, source, invocation)
         if self._sources == 1 or language != "bash":  # a plain command is too shallow to gain
-            evaluate = functools.partial(stack.with_room, evaluate)
+            evaluate = functools.partial(cpython.run_deep, evaluate)
         try:
             return self.nested(source, evaluate, via=via)
         finally:

@@ -7,24 +7,30 @@ The file's content is hashed and compared with the commit's tree. git's index pl
 import functools
 import os
 import re
-from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from netguard.scan.history import reftable
 from netguard.scan.history.content import Cache, Listing, has_content
 from netguard.scan.history.files import Unreadable, lines, mapped
 from netguard.scan.history.objects import ObjectStore
 
-Tree = Mapping[bytes, tuple[bytes, bytes]]  # the mode and the hash of each file and folder, by its name
-_File = tuple[str, bytes]  # its path and its hash
-
 MAX_FILES = 4_000  # that are listed below one folder
 
 _HASH = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _LINKS_BETWEEN_REFS = 5
+_DEEPEST_FOLDER = 100  # in a damaged repository, a tree may hold itself
 _FOLDER_MODE = b"40000"
-_TEST_FOLDERS = (b"test", b"tests", b"__tests__", b"node_modules")
-_MANUAL_FOLDERS = (b"doc", b"docs", b"examples")
+_TEST_FOLDERS = ("test", "tests", "__tests__", "node_modules")
+_MANUAL_FOLDERS = ("doc", "docs", "examples")
+
+
+class Tree(NamedTuple):
+    """The hashes of what one folder holds, by name."""
+
+    files: dict[str, bytes]
+    folders: dict[str, bytes]
+
 
 # An object never changes, so these serve every later scan of a long-lived process.
 _roots: Cache[bytes, bytes] = Cache(256)
@@ -64,43 +70,38 @@ class Checkout:
             return {}
 
         def listed(_: object) -> Listing:
-            found = islice(self._walk(name, "", extensions, is_project), MAX_FILES)
-            start = os.path.join(shown_as, "")
-            return {start + path: blob for path, blob in found}
+            return self._walk(name, os.path.join(shown_as, ""), extensions, is_project)
 
         try:
             return _listings.get((name, extensions, shown_as, is_project), listed)
-        except (Unreadable, RecursionError):
+        except Unreadable:
             return {}
 
-    def _walk(self, tree: bytes, prefix: str, extensions: tuple[str, ...], is_project: bool) -> Iterator[_File]:
-        """Tests are left out, and so are other projects, and the folders below one that holds no Python."""
-        entries = self._tree(tree)
-        if ".py" not in extensions:
-            belongs = b"package.json" not in entries
-        elif is_project:
-            has_code = prefix.count(os.sep) < 2 or any(written.endswith(b".py") for written in entries)
-            belongs = has_code and b"pyproject.toml" not in entries
-        else:
-            belongs = b"__init__.py" in entries
-        if prefix and not belongs:
-            return
-        skipped = _TEST_FOLDERS if prefix or not is_project else _TEST_FOLDERS + _MANUAL_FOLDERS
-        for written, (mode, name) in entries.items():
-            path = prefix + os.fsdecode(written)
-            if mode == _FOLDER_MODE and (belongs or is_project) and written not in skipped:
-                yield from self._walk(name, path + os.sep, extensions, is_project)
-            elif mode != _FOLDER_MODE and path.endswith(extensions):
-                yield path, name
+    def _walk(self, top: bytes, start: str, extensions: tuple[str, ...], is_project: bool) -> Listing:
+        """Tests are left out, and so are the folders that do not belong."""
+        found: dict[str, bytes] = {}
+        waiting = [(top, start, 0)]
+        while waiting and len(found) < MAX_FILES:
+            name, prefix, depth = waiting.pop()
+            tree = self._tree(name)
+            belongs = _belongs(tree, depth, extensions, is_project)
+            if belongs or not depth:
+                found.update({prefix + file: blob for file, blob in tree.files.items() if file.endswith(extensions)})
+            if (belongs or (is_project and not depth)) and depth < _DEEPEST_FOLDER:
+                skipped = _TEST_FOLDERS + _MANUAL_FOLDERS if is_project and not depth else _TEST_FOLDERS
+                for folder, inner in reversed(tree.folders.items()):
+                    if folder not in skipped:
+                        waiting.append((inner, prefix + folder + os.sep, depth + 1))
+        return found if len(found) <= MAX_FILES else dict(islice(found.items(), MAX_FILES))
 
     def _committed(self, path: str) -> bytes | None:
         """The hash that the current commit has for this file or folder."""
         name = self._root
         try:
-            for part in os.fsencode(path[len(self.top) :]).split(os.fsencode(os.sep)):
+            for part in path[len(self.top) :].split(os.sep):
                 if name and part:
-                    entry = self._tree(name).get(part)
-                    name = entry and entry[1]
+                    tree = self._tree(name)
+                    name = tree.folders.get(part) or tree.files.get(part)
         except Unreadable:
             return None
         return name
@@ -110,7 +111,11 @@ class Checkout:
 
     def _read_tree(self, name: bytes) -> Tree:
         entry = re.compile(rb"([0-7]{5,6}) ([^\0]{1,1024})\0(.{%d})" % len(name), re.S)
-        return {written: (mode, inner) for mode, written, inner in entry.findall(self._store.read(name))}
+        files: dict[str, bytes] = {}
+        folders: dict[str, bytes] = {}
+        for mode, written, inner in entry.findall(self._store.read(name)):
+            (folders if mode == _FOLDER_MODE else files)[os.fsdecode(written)] = inner
+        return Tree(files, folders)
 
     def _read_root(self, commit: bytes) -> bytes:
         found = _HASH.match(self._store.read(commit)[:70].decode("latin-1"), len("tree "))
@@ -145,3 +150,13 @@ class Checkout:
         if end < 0:
             raise Unreadable
         return os.fsdecode(packed[packed.rfind(b"\n", 0, end) + 1 : end])
+
+
+def _belongs(tree: Tree, depth: int, extensions: tuple[str, ...], is_project: bool) -> bool:
+    """Another project does not, and nor does a deep folder that holds no Python."""
+    if ".py" not in extensions:
+        return "package.json" not in tree.files
+    if not is_project:
+        return "__init__.py" in tree.files
+    has_code = depth < 2 or any(file.endswith(".py") for file in tree.files)
+    return has_code and "pyproject.toml" not in tree.files

@@ -1,6 +1,5 @@
 """git's object store: loose objects and packs, as gitformat-pack(5) describes them."""
 
-import bisect
 import functools
 import mmap
 import os
@@ -19,6 +18,8 @@ _INDEX_HEADER = b"\xfftOc\0\0\0\x02"
 _NAMES_START = len(_INDEX_HEADER) + 256 * 4  # after the counts of names by their first byte
 _IS_LARGE_OFFSET = 0x8000_0000
 _MORE = 0x80  # set in each byte of a number but its last
+# A copy has four bytes of offset and three of length. Each bit of its instruction says whether one of them is written.
+_WRITTEN_BYTES = [[8 * place for place in range(7) if bits >> place & 1] for bits in range(_MORE)]
 
 
 class ObjectStore:
@@ -67,15 +68,14 @@ def _offset_in_pack(index: Content, name: bytes) -> int | None:
     """An index lists all hashes in order, then a checksum for each, then an offset for each."""
     if index[: len(_INDEX_HEADER)] != _INDEX_HEADER:
         return None
-    (count,) = struct.unpack_from(">I", index, _NAMES_START - 4)
-    size = len(name)
 
-    def name_at(position: int) -> bytes:
-        start = _NAMES_START + position * size
-        return index[start : start + size]
+    def count_below(byte: int) -> int:
+        return int(struct.unpack_from(">I", index, len(_INDEX_HEADER) + 4 * (byte - 1))[0]) if byte else 0
 
-    position = bisect.bisect_left(range(count), name, key=name_at)
-    if position == count or name_at(position) != name:
+    count, size = count_below(256), len(name)
+    start, end = _NAMES_START + count_below(name[0]) * size, _NAMES_START + count_below(name[0] + 1) * size
+    position, misalignment = divmod(index.find(name, start, end) - _NAMES_START, size)
+    if position < 0 or misalignment:
         return None
     offsets = _NAMES_START + count * (size + 4)
     (offset,) = struct.unpack_from(">I", index, offsets + position * 4)
@@ -143,12 +143,12 @@ def _patched(base: bytes, delta: bytes) -> bytes:
     while position < len(delta):
         instruction, position = delta[position], position + 1
         if instruction & _MORE:
-            fields = bytearray(7)  # four bytes of offset and three of length; a bit says which of them are written
-            for place in range(7):
-                if instruction >> place & 1:
-                    fields[place], position = delta[position], position + 1
-            start = int.from_bytes(fields[:4], "little")
-            found += base[start : start + (int.from_bytes(fields[4:], "little") or 0x10000)]
+            fields = 0
+            for shift in _WRITTEN_BYTES[instruction - _MORE]:
+                fields |= delta[position] << shift
+                position += 1
+            start = fields & 0xFFFF_FFFF
+            found += base[start : start + (fields >> 32 or 0x10000)]
         else:
             found += delta[position : position + instruction]
             position += instruction

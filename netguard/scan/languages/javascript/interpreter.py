@@ -132,7 +132,9 @@ class JavaScript(Interpreter):
             return ref
         path = f"{ref.path}.{name}"
         if name == "argv" and path in modules.VALUES:  # one list, which the program may change or replace
-            return ref.state.entries.setdefault(path, modules.VALUES[path](self))
+            if path not in ref.state.entries:
+                ref.state.entries[path] = modules.VALUES[path](self)
+            return ref.state.entries[path]
         return modules.VALUES[path](self) if path in modules.VALUES else foreign.member(self, ref, name)
 
     def set_name(self, name: str, value: Value) -> None:
