@@ -1,11 +1,11 @@
-"""Two habits of CPython that are costly for a deep interpreter, and together take a third of its time.
+"""Two habits of CPython that are costly for a deep interpreter.
 
-Frames lie in blocks of 16 kB. A block is asked of the system whenever a call crosses the end of one, and is given back on
-return, which at a depth of some hundred frames happens all the time. A frame that is too large for a block gets one of the
-next power of two, and the frames below it use what is left of that.
+Frames lie in blocks of 16 kB. A block is asked of the system whenever a call crosses the end of one, and is given
+back on return, which at a depth of some hundred frames happens all the time. A frame that is too large for a block
+gets one of the next power of two, and the frames below it use what is left of that.
 
-A program's values refer to one another, and all live until it ends. Collecting garbage before then frees little, and moves
-them to the oldest generation, where only a full collection finds them.
+A program's values refer to one another, and most live until it ends. Collecting garbage before then frees little,
+and moves them to the oldest generation, where only a full collection finds them.
 """
 
 import gc

@@ -6,6 +6,8 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 
+from msgspec import Struct
+
 from netguard.scan.budget import Budget, BudgetSpent
 from netguard.scan.history.checkout import Checkout
 from netguard.scan.history.content import Listing, changed_files
@@ -17,7 +19,16 @@ _STEPS_TO_OPEN = 5
 _LARGEST_LISTED = 32_768  # bytes of a folder itself, which is some hundreds of names
 _UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _PROGRAM = re.compile(rb"\x7fELF|MZ|PK\x03\x04|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0d\x0e]\r\n", re.S)
+_IRREGULAR = re.compile(r"[^/]|/proc/|(?:/[^/]*){64}")  # on Windows, of a process, or very deep
 _INSTALLED = re.compile(r"[/\\](?:node_modules|site-packages|dist-packages)[/\\]")
+
+
+class Status(Struct, frozen=True):
+    """What a path leads to."""
+
+    mode: int = 0  # zero if there is nothing to be seen
+    size: int = 0
+    is_forbidden: bool = False  # the program that reads it may have more rights, as under `sudo`
 
 
 class Package:
@@ -41,27 +52,38 @@ class Disk:
         """No file whose real path starts with one of `private` is read."""
         self._budget = budget
         self._private = private
+        self._statuses: dict[str, Status] = {}
         self._texts: dict[str, str] = {}
-        self._real_folders: dict[str, str] = {}
+        self._real_paths: dict[str, str] = {}
         self._checkouts: dict[str, Checkout | None] = {}
         self._packages: dict[tuple[str, tuple[str, ...], bool], Package] = {}
         self._committed: dict[str, str] = {}
         self._names: dict[str, set[str] | None] = {}
         self._owned: dict[str, bool] = {}
 
+    def status(self, path: str) -> Status:
+        if path not in self._statuses:
+            try:
+                found = os.stat(path)
+                self._statuses[path] = Status(found.st_mode, found.st_size)
+            except (OSError, ValueError) as error:
+                self._statuses[path] = Status(is_forbidden=isinstance(error, PermissionError))
+        return self._statuses[path]
+
+    def is_file(self, path: str) -> bool:
+        """Whether `text` would find anything there."""
+        status = self.status(path)
+        return status.is_forbidden or (bool(status.mode) and not stat.S_ISDIR(status.mode))
+
     def text(self, path: str, limit: int) -> str | None:
         """None only if there is no such file; UNKNOWN if there may be one that cannot be read."""
         if path in self._texts:
             return self._texts[path]
         self._budget.step(_STEPS_TO_OPEN)
-        try:
-            status = os.stat(path)
-        except PermissionError:  # the program that reads it may have more rights, as under `sudo`
+        if not self.is_file(path):
+            return None
+        if (status := self.status(path)).is_forbidden:
             return UNKNOWN
-        except (OSError, ValueError):
-            return None
-        if stat.S_ISDIR(status.st_mode):
-            return None
         # Else `cp KEY s; sed -i 's/^/dig /' s; sh s` would get the key back in a refusal.
         is_private = self._private and self.real_path(path).startswith((*self._private, UNKNOWN))
         text = UNKNOWN if is_private else self._read(path, status, limit)
@@ -69,11 +91,12 @@ class Disk:
         return text
 
     def start(self, path: str, length: int) -> str:
-        if not os.path.isfile(path):
+        status = self.status(path)
+        if not stat.S_ISREG(status.mode):
             return ""
         try:
-            with open(path, "rb") as file:
-                return file.read(length).decode("latin-1")
+            with open(path, "rb", buffering=0) as file:
+                return file.read(min(length, status.size)).decode("latin-1")
         except OSError:
             return ""
 
@@ -86,7 +109,7 @@ class Disk:
     def is_projects(self, path: str) -> bool:
         """It is part of an installed package, or version control holds it just as it is."""
         if path not in self._owned:
-            self._owned[path] = os.path.isfile(path) and self._is_projects(self.real_path(path))
+            self._owned[path] = stat.S_ISREG(self.status(path).mode) and self._is_projects(self.real_path(path))
         return self._owned[path]
 
     def committed_text(self, path: str) -> str:
@@ -107,12 +130,14 @@ class Disk:
         return self._packages[key]
 
     def real_path(self, path: str) -> str:
-        folder, name = os.path.split(path)
-        if os.path.islink(path):
-            return followed(path)
-        if folder not in self._real_folders:
-            self._real_folders[folder] = followed(folder)
-        return os.path.join(self._real_folders[folder], name)
+        """A scan's files share most of their folders, so each of those is looked at once."""
+        if path not in self._real_paths:
+            folder, name = os.path.split(path)
+            if _IRREGULAR.match(path) or name in ("", os.curdir, os.pardir) or os.path.islink(path):
+                self._real_paths[path] = followed(path)
+            else:
+                self._real_paths[path] = os.path.join(self.real_path(folder), name)
+        return self._real_paths[path]
 
     def _checkout(self, folder: str) -> Checkout | None:
         """The innermost one that holds this real path."""
@@ -130,8 +155,8 @@ class Disk:
         checkout = self._checkout(os.path.dirname(real_path))
         return checkout is not None and checkout.holds(real_path)
 
-    def _read(self, path: str, status: os.stat_result, limit: int) -> str:
-        if not stat.S_ISREG(status.st_mode):  # opening a FIFO would hang
+    def _read(self, path: str, status: Status, limit: int) -> str:
+        if not stat.S_ISREG(status.mode):  # opening a FIFO would hang
             return "" if path == os.devnull else UNKNOWN
         try:
             with open(path, "rb") as file:
@@ -140,10 +165,10 @@ class Disk:
                     return BINARY
                 if b"\0" in content.partition(b"\n")[0] and not content.startswith((*_UTF16, b"#!")):
                     return UNKNOWN  # most likely no text, but node, dash and `source` run it all the same
-                if status.st_size > limit:
+                if status.size > limit:
                     raise BudgetSpent(f"a file larger than {limit:,} bytes")
-                self._budget.charge_copying(status.st_size // 4)
-                content += file.read(status.st_size or limit)
+                self._budget.charge_copying(status.size // 4)
+                content += file.read(status.size or limit)
         except OSError:
             return UNKNOWN
         return decode(content)

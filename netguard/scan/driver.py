@@ -69,6 +69,7 @@ class CodeFile(NamedTuple):
     size: int = 0
     pool: Pool | None = None  # what it draws on, if not the pool of its kind
     is_old: bool = False  # a committed function of an edited file, whose new lines give it nothing new to run
+    is_repeat: bool = False  # a changed function that has been read in full before
 
 
 _CALL_TEXT = CodeFile(None, is_projects=False)

@@ -76,7 +76,7 @@ class Workspace:
             path = self._absolute(path, cwd)
         if not path.isprintable():
             path = _NOT_IN_A_PATH.sub("\ufffd", path)
-        return _moved(path, self._links) if self._links else path
+        return _moved(path, self._links)
 
     def work_in(self, folder: str) -> None:
         self._working_folders[folder] = None
@@ -131,7 +131,7 @@ class Workspace:
 
     def exists(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
-        return path in self._written or os.access(_moved(path, self._copies) if self._copies else path, os.F_OK)
+        return path in self._written or bool(self._disk.status(_moved(path, self._copies)).mode)
 
     def may_hold(self, folder: str, names: Sequence[str]) -> bool:
         """False if the folder surely has none of them. One listing answers for all the imports of a program."""
@@ -143,20 +143,12 @@ class Workspace:
     def is_file(self, path: str, cwd: str) -> bool:
         """Whether `read` would find anything there."""
         file = self._file(self.resolve(path, cwd))
-        if file.origin is None or file.text:
-            return True
-        try:
-            return not stat.S_ISDIR(os.stat(file.origin).st_mode)
-        except OSError as error:
-            return isinstance(error, PermissionError)
+        return file.origin is None or bool(file.text) or self._disk.is_file(file.origin)
 
     def size(self, path: str, cwd: str) -> int:
         """Roughly, and zero if there is no such file."""
         file = self._file(self.resolve(path, cwd))
-        try:
-            return len(file.text) + (os.path.getsize(file.origin) if file.origin else 0)
-        except OSError:
-            return len(file.text)
+        return len(file.text) + (self._disk.status(file.origin).size if file.origin else 0)
 
     def modified(self, path: str, cwd: str) -> int | None:
         """When a file on disk last changed. None if there is no such file."""
@@ -171,7 +163,7 @@ class Workspace:
 
     def is_folder(self, path: str, cwd: str) -> bool:
         path = self.resolve(path, cwd)
-        return path in self.new_folders or os.path.isdir(path)
+        return path in self.new_folders or stat.S_ISDIR(self._disk.status(path).mode)
 
     def glob(self, pattern: str, cwd: str) -> list[str] | None:
         """None when there are too many matches to follow."""
@@ -381,5 +373,5 @@ def _is_scratch_script(real_path: str) -> bool:
 
 
 def _moved(path: str, folders: Mapping[str, str]) -> str:
-    folder = next((folder for folder in upwards(path) if folder in folders), None)
+    folder = next((folder for folder in upwards(path) if folder in folders), None) if folders else None
     return path if folder is None else folders[folder] + path[len(folder) :]

@@ -59,8 +59,9 @@ class Edits(Sources):
         self._weigh_new_code()
         return self._only_computes
 
-    def imported_clients(self, source: str) -> list[str]:
-        return [name for name in self.imported_names(source) if libraries.connects(self.language, name)]
+    @classmethod
+    def imported_clients(cls, source: str) -> list[str]:
+        return [name for name in cls.imported_names(source) if libraries.connects(cls.language, name)]
 
     def may_reach_out(self, source: str) -> bool:
         """At a glance: it has a URL, or names a way to connect or to run more code."""

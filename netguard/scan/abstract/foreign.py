@@ -107,7 +107,7 @@ def _call_unread(machine: Machine, callee: Ref, name: str, arguments: Call) -> V
     only = arguments.get(0) if len(arguments.values()) == 1 else None
     if machine.language == "python" and type(only) is Function and only.file.pool:
         return only  # the project's own decorator, around the project's own function
-    return undescribed.let_act(machine, name, arguments, callee._replace(path=f"{callee.path}()"))
+    return undescribed.let_act(machine, name, arguments, callee.result())
 
 
 def _declare_subcommand(machine: Machine, callee: Value, method: str | None, arguments: Call) -> Ref | None:
@@ -131,7 +131,7 @@ def _declare_subcommand(machine: Machine, callee: Value, method: str | None, arg
 
 def _call_described(machine: Machine, library: Library, callee: Ref, name: str, arguments: Call) -> Value:
     if name == "setopt" and type(option := arguments.get(0)) is Ref:  # libcurl's first argument names the call
-        callee = callee._replace(path=f"{callee.path}.{option.path.rpartition('.')[2]}")
+        callee = callee.at(f"{callee.path}.{option.path.rpartition('.')[2]}")
     rule = library.rule(callee.path)
     if rule and "removes" in rule and ")" in callee.path:  # `os.path.relpath(x).replace(os.sep, "/")` moves no file
         return derived(callee, *arguments.values())
@@ -149,7 +149,7 @@ def _call_described(machine: Machine, library: Library, callee: Ref, name: str, 
         undescribed.report_arguments(machine, Call(arguments.args[:1]))
     is_object = (library.calls and name not in ("json", "text", "read")) or callee.library == "mock"
     is_object |= callee.library in _FORMATTERS and bool(_MAKES_A_FORMATTER.fullmatch(name))
-    return callee._replace(path=f"{callee.path}()") if is_object and handed is result else handed
+    return callee.result() if is_object and handed is result else handed
 
 
 def _apply(machine: Machine, rule: Rule, callee: Ref, arguments: Call, state: Table) -> Value:

@@ -46,6 +46,12 @@ def hands_all_on(source: str) -> bool:
     return bool(_STAR.search(source))
 
 
+def may_offer(source: str, name: str) -> bool:
+    written = re.escape(name)
+    has_name = name in source and re.search(rf"{written}(?![\w$])(?<![\w$]{written})", source)
+    return bool(has_name) or hands_all_on(source)
+
+
 def changes_files(source: str) -> bool:
     return bool(_CHANGES_FILES.search(source))
 

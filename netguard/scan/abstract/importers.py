@@ -9,19 +9,16 @@ import contextlib
 import functools
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import ClassVar
 
 from netguard.scan.abstract.modules import Modules, is_large
 from netguard.scan.disk import Package
-from netguard.scan.history.content import Cache
 from netguard.scan.values import is_known
 
 ANY_MODULE = "<any>"  # among a module's imports, if it computes the name of one
 
 _FOLDERS_OWN = ("index", "__init__")
-
-_imports: Cache[bytes, set[str]] = Cache(8_000)  # by the hash of a committed module
 
 
 class Importers(Modules):
@@ -39,7 +36,7 @@ class Importers(Modules):
     def load_changed_files(self) -> None:
         """Loading one may leave more unread, and so bring in others."""
         tried = {*self.modules, self.main.unit.path}
-        while waiting := self._importable(self._changed_files() - tried):
+        while waiting := self._importable_changes(tried):
             tried.update(waiting)
             for path in sorted(waiting):
                 self._load_changed(path)
@@ -49,46 +46,31 @@ class Importers(Modules):
         """Code that was not read may also get text from any changed module."""
         if not super().has_only_plain_text():
             return False
-        for path in self._importable(self._changed_files()):
-            if path not in self._plain_files:
-                if not self.is_plain(self.scan.workspace.read_large(path, self.cwd) or "", path):
-                    return False
-                self._plain_files.add(path)
+        for path in self._importable_changes(self._plain_files):
+            if not self.is_plain(self.scan.workspace.read_large(path, self.cwd) or "", path):
+                return False
+            self._plain_files.add(path)
         return True
 
-    def _changed_files(self) -> set[str]:
-        """Of the projects that have unread code."""
-        changed = set()
-        for project in map(self.project, self.unread_packages):
-            changed |= project.changed
-            changed.update(self.scan.workspace.written_below(project.folder, self.extensions))
-        return changed
-
-    def _importable(self, changed: set[str]) -> set[str]:
-        """Those that the unread code may import. In a large package with plugins that is any of its own."""
-        packages = [self.scan.workspace.package(folder, self.extensions) for folder in self.unread_packages]
-        found = _below(changed, [one for one in packages if self.has_plugins and is_large(one)])
-        if found == changed:
-            return found
+    def _importable_changes(self, excepted: Set[str | None]) -> set[str]:
+        """The changed files that the unread code may import. In a large package with plugins that is any of its own."""
+        workspace = self.scan.workspace
         projects = dict.fromkeys(map(self.project, self.unread_packages))
-        committed = {path: name for project in projects for path, name in project.committed.items()}
-        edited = self._changed_files()
-
-        def imports_of(path: str) -> set[str]:
-            if path in committed and path not in edited:
-                return _imports.get(committed[path], lambda _: self._stems_in(path))
-            return self._stems_in(path)
-
+        edited: set[str] = set()
+        for project in projects:
+            edited.update(project.changed, workspace.written_below(project.folder, self.extensions))
+        wanted = edited - excepted
+        packages = [workspace.package(folder, self.extensions) for folder in self.unread_packages]
+        found = _below(wanted, [one for one in packages if self.has_plugins and is_large(one)])
+        if found == wanted:
+            return found
         opened = [path for path, module in self.modules.items() if module is not None and os.path.isabs(path)]
         starts = [*opened, *filter(None, [self.main.unit.path])]
-        reached, computing = _reached(starts, [*committed, *edited], changed - found, imports_of)
-        return found | reached | _below(changed, list(map(self.package, computing)))
-
-    def _stems_in(self, path: str) -> set[str]:
-        workspace = self.scan.workspace
-        if path in workspace.changes:
-            return self.imported_stems(workspace.read_large(path, self.cwd) or "")
-        return self.imported_stems(self.glance_at(path))
+        modules = [*(path for project in projects for path in project.committed), *edited]
+        reached, computing = _reached(
+            starts, modules, wanted - found, lambda path: self.glanced(path, self.imported_stems)
+        )
+        return found | reached | _below(wanted, list(map(self.package, computing)))
 
     def _load_changed(self, path: str) -> None:
         """A patch may have left its text partly unknown, which is no gap while nothing is seen to import it."""

@@ -7,6 +7,7 @@
 import itertools
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -17,12 +18,19 @@ from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, known_prefix
 
 _MAX_NUMBERS = 8
 _MAX_OBJECTS = 32
+_PLACE = re.compile(rf"://|\.[a-z]{{2}}|\.\d+\.\d|localhost|{DOWNLOADED}")
 
 
 def join(*values: Value) -> Value:
     """ABSENT if there are none."""
     if len(values) == 1:
         return values[0]
+    if len(values) == 2:  # as after most branches
+        first, second = values
+        if first is second or second is ABSENT:
+            return first
+        if first is ABSENT:
+            return second
     distinct = {id(value): value for value in values}.values() if len(values) > 2 else values
     found = list({(type(one), one): one for value in distinct for one in options(value) if one is not ABSENT}.values())
     if len(found) > _MAX_NUMBERS:
@@ -133,6 +141,17 @@ def _contents(value: Value) -> Iterable[Value]:
     if kind is Table:
         return [value.show()] if value.show else list(itertools.islice(value.entries.values(), _MAX_NUMBERS))
     return [value.state.entries.get("received")] if kind is Ref else ()
+
+
+def names_a_place(*values: Value, depth: int = 2) -> bool:
+    """Some text in them looks like a URL or a host, or came from the network."""
+    for value in values:
+        if isinstance(value, str):
+            if _PLACE.search(value):
+                return True
+        elif depth and (inside := _contents(value)) and names_a_place(*inside, depth=depth - 1):
+            return True
+    return False
 
 
 def fingerprint(value: Value, depth: int = 2) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.importers import Importers
-from netguard.scan.abstract.joining import derived, fingerprint, join, widen
+from netguard.scan.abstract.joining import derived, fingerprint, join, names_a_place, widen
 from netguard.scan.abstract.modules import UNREAD
 from netguard.scan.abstract.objects import (
     BASE,
@@ -30,7 +30,7 @@ from netguard.scan.abstract.objects import (
 from netguard.scan.abstract.state import Frame
 from netguard.scan.abstract.subcommands import Subcommand
 from netguard.scan.alternatives import ABSENT, OneOf, options
-from netguard.scan.driver import Scan
+from netguard.scan.driver import CodeFile, Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -59,10 +59,12 @@ class Machine(Importers):
         self.changed: dict[ast.AST, Function] = {}  # those of changed modules, which unread code may call
         self.called: set[ast.AST] = set()
         self.read_in_earnest: set[ast.AST] = set()  # of those, the ones whose gaps and commands counted
+        self.cut_short: set[ast.AST] = set()  # changed ones that were called more often than they were read
         self.escaped: set[ast.AST] = set()  # functions that code out of sight may call
         self.replacements: dict[ast.AST, str] = {}  # functions that took the place of a library's, with its path
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
         self.subcommands: list[Subcommand] = []
+        self._fruitful: set[ast.AST] = set()  # functions that did something outside the process, or gave a place
         self._active: list[_Active] = []
         self._opening: set[tuple[str, str]] = set()
         self._summaries: dict[Any, Value] = {}
@@ -158,7 +160,7 @@ class Machine(Importers):
         """None unless the object's class derives from a library's."""
         if BASE not in table.entries and table.cls:
             bases = [base for base in table.cls.foreign_bases() if type(base) is Ref]
-            return bases[0]._replace(path=f"{bases[0].path}()") if bases else None
+            return bases[0].result() if bases else None
         return table.entries.get(BASE)
 
     def method(self, receiver: Value, name: str, call: Call) -> Value:
@@ -254,31 +256,47 @@ class Machine(Importers):
     def _run_function(self, function: Function, this: Value, call: Call) -> Value:
         if len(self._active) > _MAX_CALL_DEPTH:
             raise RecursionError
-        outer = self.scope, self.frame
+        outer, effects = (self.scope, self.frame), self.outside_effects
         unit = function.scope.unit
+        file = self._file_for(function, this, call)
         self.called.add(function.node)
         if not self.speculating:
             self.read_in_earnest.add(function.node)
         self._active.append(_Active(function, this, call, next_serial()))
         self.scope, self.frame = Scope(function.scope, unit), Frame(function, this)
-        file = self.guessed(function.file) if self.is_guessing else function.file
+        try:
+            if file is self.scan.file:
+                result = self.run_body(function, call)
+            else:
+                self.mark_place()
+                result = self.scan.within(file, lambda: self.run_body(function, call), ABSENT)
+        finally:
+            self.scope, self.frame = outer
+            self._active.pop()
+        if unit.path in self.light_edits and (self.outside_effects != effects or names_a_place(result)):
+            self._fruitful.add(function.node)
+        if result is not ABSENT:
+            return result
+        if file.is_repeat:
+            self.cut_short.add(function.node)
+        stand_in = self.note_unread(unit.path, file if file.is_repeat else function.file)
+        return self.call(self.member(stand_in, getattr(function.node, "name", "call")), call)
+
+    def _file_for(self, function: Function, this: Value, call: Call) -> CodeFile:
+        """It says whose steps the call takes, and which of its gaps pass."""
+        node, file = function.node, function.file
+        is_idle = node in self.changed and node in self.read_in_earnest and node not in self._fruitful
+        if is_idle and not file.pool and not names_a_place(this, *call.values()):
+            file = self.read_again(function.scope.unit)
+            if file.is_repeat:
+                return file
+        if self.is_guessing:
+            file = self.guessed(file)
         if self.is_following:
             file = self.followed(file)
         if file.is_old and (self.has_asked_a_stranger or self._is_given_new_values(call)):
             file = file._replace(is_old=False)
-        try:
-            if file is self.scan.file:
-                return self.run_body(function, call)
-            self.mark_place()
-            result = self.scan.within(file, lambda: self.run_body(function, call), ABSENT)
-        finally:
-            self.scope, self.frame = outer
-            self._active.pop()
-        if result is not ABSENT:
-            return result
-        return self.call(
-            self.member(self.note_unread(unit.path, function.file), getattr(function.node, "name", "call")), call
-        )
+        return file
 
     def _is_given_new_values(self, call: Call) -> bool:
         """By a new line, which does more than pass on what its own function was given."""
@@ -290,7 +308,7 @@ class Machine(Importers):
         unit = function.scope.unit
         if unit is self.main.unit:
             self.defined[function.node] = function
-        if self.scan.file.pool:  # inside a function that is only skimmed
+        if self.scan.file.pool and not self.scan.file.is_repeat:  # inside a function that is only skimmed
             function.file = self.scan.file
             is_in_new_code = self.is_guessing and self.scan.file is self.guessed(unit.file) and unit.path in self.edits
             if is_in_new_code and not self.is_unchanged(function):

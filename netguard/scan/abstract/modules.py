@@ -12,8 +12,9 @@ import ast
 import collections
 import os
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from netguard.scan.abstract import glances
 from netguard.scan.abstract.edits import Edits
@@ -26,6 +27,8 @@ from netguard.scan.history.content import Cache
 from netguard.scan.invocation import Invocation
 from netguard.scan.values import is_known
 
+T = TypeVar("T")
+
 UNREAD = "<unread>"  # the library that stands for the project's code that was not read
 UNREAD_CLIENT = "<unread client>"  # the same, for a module that imports a network library
 
@@ -36,7 +39,7 @@ _MOST_FUNDED_CALLS = 30
 _LARGEST_MODULE = 400_000
 _FILES_OF_A_LARGE_PACKAGE = 60
 
-_connecting: Cache[bytes, bool] = Cache(20_000)  # by the hash of a committed module
+_glanced: Cache[tuple[object, ...], Any] = Cache(30_000)  # by the question and the hash of a committed module
 
 
 @dataclass
@@ -50,6 +53,7 @@ class _Pools:
     large_unchanged: Pool = field(default_factory=lambda: Pool(300, least=0))  # functions of changed modules
     small_unchanged: Pool = field(default_factory=lambda: Pool(3_000, least=0))  # the same, after a light edit
     lightly_edited: Pool = field(default_factory=lambda: Pool(14_000, least=0))  # the same in the program itself
+    repeated: Pool = field(default_factory=lambda: Pool(300, least=0))  # changed functions that had no effect
     followed: Pool = field(default_factory=lambda: Pool(1_000, least=0))  # the committed code that new lines call
     guessed: Pool = field(default_factory=lambda: Pool(3_000, least=80))
 
@@ -68,6 +72,7 @@ class Modules(Edits):
         self._projects: dict[str, Package] = {}  # by the folder of each package
         self._packages: dict[str, Package] = {}  # by each folder in them
         self._skimmed: dict[CodeFile, CodeFile] = {}
+        self._read_again: dict[CodeFile, CodeFile] = {}
         self._guessed: dict[CodeFile, CodeFile] = {}
         self._followed: dict[CodeFile, CodeFile] = {}
         self._funded: set[ast.AST] = set()
@@ -96,10 +101,10 @@ class Modules(Edits):
             module = self._reopen(one := waiting.pop())
             if isinstance(module, Table) and name in module.entries:
                 return module
-            if glances.hands_all_on(self.glance_at(one)):
+            if self.glanced(one, glances.hands_all_on):
                 for inner in self._imported[one]:
                     self.scan.budget.step()
-                    if inner not in seen and (name in (text := self.glance_at(inner)) or glances.hands_all_on(text)):
+                    if inner not in seen and self.glanced(inner, glances.may_offer, name):
                         seen.add(inner)
                         waiting.append(inner)
         return self._reopen(path)
@@ -135,6 +140,15 @@ class Modules(Edits):
             self._skimmed[unit.file] = unit.file._replace(pool=pool, is_old=is_old) if pool else unit.file
         return self._skimmed[unit.file]
 
+    def read_again(self, unit: Unit) -> CodeFile:
+        """How a changed function is read that has run before, to no effect."""
+        if unit.file not in self._read_again:
+            is_limited = unit is not self.main.unit and unit.path in self.light_edits
+            is_limited = is_limited and is_large(self.package(unit.path or ""))
+            pool = self.scan.state(_Pools).repeated
+            self._read_again[unit.file] = unit.file._replace(pool=pool, is_repeat=True) if is_limited else unit.file
+        return self._read_again[unit.file]
+
     def guessed(self, file: CodeFile) -> CodeFile:
         """How a changed function is read that nothing was seen to call, and those that it calls."""
         if file not in self._guessed:
@@ -142,15 +156,31 @@ class Modules(Edits):
             self._guessed[file] = file if has_a_limit else file._replace(pool=self.scan.state(_Pools).guessed)
         return self._guessed[file]
 
-    def connects(self, path: str) -> bool:
-        """Of one of the project's own modules: it imports a network library, or names a downloader."""
+    def glanced(self, path: str, question: Callable[..., T], *details: str) -> T:
+        """What `question` says of a module's text. Of one that is as it was committed, it is asked only once."""
+        workspace = self.scan.workspace
 
-        def glance(_: object) -> bool:
-            source = self.glance_at(path)
-            return glances.names_a_downloader(source) or bool(self.imported_clients(source))
+        def ask(_: object) -> T:
+            if path in workspace.changes:
+                return question(workspace.read_large(path, self.cwd) or "", *details)
+            return question(workspace.glance(path, _LARGEST_MODULE), *details)
 
-        name = self.package(path).committed.get(path)
-        return _connecting.get(name, glance) if name and path not in self.scan.workspace.changes else glance(None)
+        name = self._committed_hash(path)
+        return _glanced.get((question, details, name), ask) if name else ask(None)
+
+    def _committed_hash(self, path: str) -> bytes | None:
+        """None unless it is as the commit has it."""
+        workspace = self.scan.workspace
+        if path in workspace.changes:
+            return None
+        for project in map(self.project, self.unread_packages):  # which answers for all its files at once
+            if path in project.committed:
+                return None if path in project.changed else project.committed[path]
+        return self.package(path).committed.get(path) if workspace.is_projects(path, self.cwd) else None
+
+    @classmethod
+    def _connects(cls, source: str) -> bool:
+        return glances.names_a_downloader(source) or bool(cls.imported_clients(source))
 
     def charge_body(self, body: ast.AST, length: int) -> None:
         """For a function that is parsed when it first runs, whether or not an earlier scan has done so."""
@@ -179,9 +209,6 @@ class Modules(Edits):
             finally:
                 self.modules[path] = first
         return self._reopened[path]
-
-    def glance_at(self, path: str) -> str:
-        return self.scan.workspace.glance(path, _LARGEST_MODULE)
 
     def _open_module(self, path: str, *, is_reopened: bool = False) -> Value:
         outer = self.speculating, self.is_following
@@ -212,9 +239,7 @@ class Modules(Edits):
             return False
         if self.scope.unit is self.main.unit and self.scan.state(_Pools).large.left > 2 * _STEPS_TO_OPEN:
             return False
-        project = self.project(package.folder)
-        is_edited = path in project.changed or path in self.scan.workspace.changes
-        return path in project.committed and not is_edited and not self.connects(path)
+        return bool(self._committed_hash(path)) and not self.glanced(path, self._connects)
 
     def _run_module(self, path: str, file: CodeFile) -> Value:
         if file.is_projects:
@@ -238,7 +263,7 @@ class Modules(Edits):
 
     def _pool(self, path: str) -> Pool:
         pools, is_in_large = self.scan.state(_Pools), is_large(self.package(path))
-        if self.connects(path):
+        if self.glanced(path, self._connects):
             return pools.large_connecting if is_in_large else pools.small_connecting
         return pools.large if is_in_large else pools.small
 

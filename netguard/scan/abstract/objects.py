@@ -8,6 +8,8 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from netguard.scan.alternatives import ABSENT
 from netguard.scan.driver import CodeFile
 from netguard.scan.values import OPAQUE
@@ -148,9 +150,9 @@ class Bound(NamedTuple):
     this: Value
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True):
     args: Sequence[Value]
-    named: dict[str, Value] = {}  # noqa: RUF012
+    named: dict[str, Value] = {}
     rest: Value = ABSENT  # the value of any argument that is not listed, where there may be more
 
     def get(self, position: int, name: str = "", default: Value = None) -> Value:
@@ -159,6 +161,9 @@ class Call(NamedTuple):
     def values(self) -> list[Value]:
         return [*self.args, *self.named.values()]
 
+    def with_args(self, args: Sequence[Value]) -> "Call":
+        return Call(args, self.named, self.rest)
+
 
 class Native(NamedTuple):
     """A function that the interpreter models."""
@@ -166,12 +171,18 @@ class Native(NamedTuple):
     run: Callable[[Call], Value]
 
 
-class Ref(NamedTuple):
+class Ref(Struct, frozen=True):
     """A library, or something reached from it, such as `requests.Session().get`."""
 
     path: str
     library: str
     state: Table  # what the client that it belongs to remembers
+
+    def at(self, path: str) -> "Ref":
+        return Ref(path, self.library, self.state)
+
+    def result(self) -> "Ref":
+        return Ref(f"{self.path}()", self.library, self.state)
 
 
 def assumed(default: Value, variable: Value) -> Value:

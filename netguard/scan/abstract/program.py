@@ -55,17 +55,20 @@ class Interpreter(Statements):
             self.load_changed_files()
             self._report_constants()
         self.is_guessing = True
+        done: set[ast.AST] = set()
         with self.scan.guessing():
-            while waiting := [node for node in self.changed if self._may_run_unseen(node)]:
-                for node in waiting:
-                    if self._may_run_unseen(node):
-                        run = functools.partial(self.call_blindly, self.changed[node])
-                        self.scan.attempt(functools.partial(self.memory.maybe, run), None)
-                        self.read_in_earnest.add(node)
+            while waiting := [node for node in self.changed if node not in done and self._may_run_unseen(node)]:
+                for node in filter(self._may_run_unseen, waiting):
+                    done.add(node)
+                    self.read_in_earnest.discard(node)  # so this is no repeat
+                    run = functools.partial(self.call_blindly, self.changed[node])
+                    self.scan.attempt(functools.partial(self.memory.maybe, run), None)
 
     def _may_run_unseen(self, function: ast.AST) -> bool:
+        if function in self.read_in_earnest:
+            return function in self.cut_short
         was_only_tried = function in self.escaped and function in self.called  # for its destinations
-        return function not in self.read_in_earnest and (bool(self.unread_packages) or was_only_tried)
+        return bool(self.unread_packages) or was_only_tried
 
     def _report_constants(self) -> None:
         for path, edit in list(self.edits.items()):

@@ -47,13 +47,13 @@ _ARGUMENT_DEPTH = 2  # how far lists and mappings are looked into
 
 
 def call(machine: Machine, callee: Ref, name: str, arguments: Call) -> Value:
-    result = callee._replace(path=f"{callee.path}()")
+    result = callee.result()
     if "received" in callee.state.entries:
         # What a client that has connected is given is data for its server.
         if name in CONNECTING_METHODS or name in ("get", "open"):
             _report_named(machine, name, arguments)
     elif not _is_local(name, arguments) and _report_named(machine, name, arguments):
-        result = result._replace(state=Table({"received": DOWNLOADED}))
+        result = Ref(result.path, result.library, Table({"received": DOWNLOADED}))
     return let_act(machine, name, arguments, result)
 
 

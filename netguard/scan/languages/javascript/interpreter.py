@@ -30,8 +30,8 @@ from netguard.scan.abstract.program import Interpreter
 from netguard.scan.abstract.statements import ALWAYS, BREAK
 from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.disk import upwards
-from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, parsing, strings, urls
-from netguard.scan.languages.javascript.lower_statements import Lowering
+from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, strings, urls
+from netguard.scan.languages.javascript.lower_statements import lower
 from netguard.scan.values import UNKNOWN, is_known
 
 _FIELDS = "<fields>"
@@ -78,16 +78,11 @@ class JavaScript(Interpreter):
         return bool(committed) and body[-1].text() in committed
 
     def run_source(self, source: str, path: str | None, scope: Scope | None) -> Value:
-        encoded = parsing.encode(sizes.fitted(source, "..."))
-        root = parsing.parse(encoded)
-        if root.has_error and parsing.may_hide_code(root):
+        program, may_hide_code = lower(sizes.fitted(source, "..."), path)
+        if may_hide_code:
             self.report_unparsed(source)
-        try:
-            program = Lowering(encoded).program(root)
-        except (AttributeError, IndexError):
-            if root.has_error:  # a part that the grammar requires is missing
-                return UNKNOWN
-            raise
+        if program is None:
+            return UNKNOWN
         inner = self.open_scope(scope, path)
         module = self._start_module(inner, path) if inner is self.main or scope is None else None
         outer, self.scope = self.scope, inner

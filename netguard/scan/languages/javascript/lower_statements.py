@@ -3,8 +3,9 @@
 import ast
 import functools
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from netguard.scan.languages.javascript import nodes
+from netguard.scan.languages.javascript import nodes, parsing
 from netguard.scan.languages.javascript.lower_expressions import (
     ANYTHING,
     THIS,
@@ -25,7 +26,33 @@ _WITHOUT_EFFECT = frozenset(
     ambient_declaration function_signature comment html_comment""".split()
 )
 _SHORT_FUNCTION = 120  # bytes; a longer one is lowered when it first runs
+_LARGEST_KEPT = 60_000  # characters; a tree takes some forty times as much
 _PARAMETER_PROPERTY = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
+
+
+class Program(NamedTuple):
+    block: nodes.Block | None  # None if a part that the grammar requires is missing
+    may_hide_code: bool  # in what did not parse
+
+
+def lower(source: str, path: str | None) -> Program:
+    return _kept(source, path) if path and len(source) < _LARGEST_KEPT else _lower(source, path)
+
+
+def _lower(source: str, _: str | None) -> Program:
+    """Functions are told apart by their nodes, so two files with the same text do not share them."""
+    encoded = parsing.encode(source)
+    root = parsing.parse(encoded)
+    may_hide_code = root.has_error and parsing.may_hide_code(root)
+    try:
+        return Program(Lowering(encoded).program(root), may_hide_code)
+    except (AttributeError, IndexError):
+        if not root.has_error:
+            raise
+        return Program(None, may_hide_code)
+
+
+_kept = functools.lru_cache(32)(_lower)  # a long-lived process meets the same modules in call after call
 
 
 def _set(target: ast.expr, value: ast.expr) -> ast.stmt:
@@ -247,30 +274,34 @@ class Lowering(ExpressionLowering):
         listed, single = node.child_by_field_name("parameters"), node.child_by_field_name("parameter")
         written = [one for one in children(listed) if self.text(one)[:5] != "this:"] if listed else [single]
         parameters = ast.Tuple([self.expression(one) for one in written])
-        inner = node.child_by_field_name("body")
 
-        def lower() -> Body:
-            if inner is not None and inner.type != "statement_block":
-                return [ast.Return(self.expression(inner))]
-            kept = [
-                _set(ast.Attribute(THIS, name), ast.Name(name))
-                for one, target in zip(written, parameters.elts, strict=True)
-                if node.type == "method_definition" and any(part.type in _PARAMETER_PROPERTY for part in one.children)
-                for name in bound_names(target)
-            ]
-            return kept + self._statements(children(inner) if inner else ())
+        def lowered() -> tuple[list[str], Body]:
+            own = Lowering(self._source)  # scans in several threads may share the closure
+            return own._function_body(lambda: own._closure_body(node, written, parameters))
 
         length = node.end_byte - node.start_byte
         if length > _SHORT_FUNCTION and not node.has_error:
-            later = functools.cache(lambda: self._function_body(lower))
-            names, body = list[str](), list[ast.stmt]([nodes.Unlowered(length, lambda: self.text(node), later)])
+            later = nodes.Unlowered(length, lambda: self.text(node), functools.cache(lowered))
+            names, body = list[str](), list[ast.stmt]([later])
         else:
-            names, body = self._function_body(lower)
+            names, body = lowered()
         closure = nodes.Closure(parameters, names + bound_names(parameters), body, form)
         if node.type == "function_expression" and (own := node.child_by_field_name("name")):
             closure.body.insert(0, _set(ast.Name(self.text(own)), operator_call("callee")))
             closure.names.append(self.text(own))
         return closure
+
+    def _closure_body(self, node: Node, written: list[Node], parameters: ast.Tuple) -> Body:
+        inner = node.child_by_field_name("body")
+        if inner is not None and inner.type != "statement_block":
+            return [ast.Return(self.expression(inner))]
+        kept = [
+            _set(ast.Attribute(THIS, name), ast.Name(name))
+            for one, target in zip(written, parameters.elts, strict=True)
+            if node.type == "method_definition" and any(part.type in _PARAMETER_PROPERTY for part in one.children)
+            for name in bound_names(target)
+        ]
+        return kept + self._statements(children(inner) if inner else ())
 
     def prototype(self, node: Node) -> nodes.Prototype:
         methods = []

@@ -100,7 +100,7 @@ def _bind(machine: Expressions, function: Value, call: Call) -> Value:
     bound = _with_this(function, call.get(0))
     if len(call.args) < 2:
         return bound
-    return Native(lambda later: machine.call(bound, later._replace(args=[*call.args[1:], *later.args])))
+    return Native(lambda later: machine.call(bound, later.with_args([*call.args[1:], *later.args])))
 
 
 def apply(machine: Expressions, function: Value, call: Call) -> Value:
@@ -187,7 +187,7 @@ def _visit_entries(machine: Expressions, table: Table, call: Call) -> Seq:
 
 _PROMISE: dict[str, Method] = {"then": _then, "catch": _catch, "finally": _finally}
 _FUNCTION: dict[str, Method] = {
-    "call": lambda m, function, call: m.call(_with_this(function, call.get(0)), call._replace(args=call.args[1:])),
+    "call": lambda m, function, call: m.call(_with_this(function, call.get(0)), call.with_args(call.args[1:])),
     "apply": apply,
     "bind": _bind,
 }

@@ -16,7 +16,6 @@ _VARIANCE = re.compile(rb"([<,]\s{0,20}|^[ \t]*)out(?= [A-Z])", re.M)
 _IMPORT = rb"""import\(["'](?:node:)?[\w@./-]{1,200}["']\)"""
 # The grammar refuses `import("a").B[]`, `f<typeof import("a")>()` and an emoji's number in JSX. None of them runs.
 _INERT = re.compile(rb"\b%b(?=\.[A-Z$_][\w$.]{0,200}(?:\[\]|<))|(?<=<typeof )%b|&#[0-9]{6,7};" % (_IMPORT, _IMPORT))
-_LARGEST_KEPT = 60_000  # bytes; a tree takes some twenty times as much
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"} | dict.fromkeys(
     ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
 )
@@ -34,10 +33,6 @@ def _tree(source: bytes, *, jsx: bool) -> tree_sitter.Node:
 
 def parse(source: bytes) -> tree_sitter.Node:
     """As TypeScript, which covers JavaScript; failing that, with JSX."""
-    return _kept(source) if len(source) < _LARGEST_KEPT else _parse(source)
-
-
-def _parse(source: bytes) -> tree_sitter.Node:
     root = _tree(source, jsx=False)
     if not root.has_error:
         return root
@@ -52,9 +47,6 @@ def _parse(source: bytes) -> tree_sitter.Node:
 
 def _as_a_name(found: re.Match[bytes]) -> bytes:
     return b"_" * len(found[0])
-
-
-_kept = functools.lru_cache(32)(_parse)  # a long-lived process meets the same modules in call after call
 
 
 def may_hide_code(root: tree_sitter.Node) -> bool:

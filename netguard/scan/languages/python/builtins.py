@@ -37,15 +37,13 @@ def _sorted(machine: Definitions, call: Call) -> Value:
     items = machine.elements(call.get(0))
     if (key := call.named.get("key")) is not None:
         machine.each(items, lambda value, _: machine.call(key, Call([value])))
-    elif type(found := operations.computed(sorted, call._replace(args=[items]))) is Seq:
+    elif type(found := operations.computed(sorted, call.with_args([items]))) is Seq:
         return found
     return containers.shuffled(items)
 
 
 def _chosen(machine: Definitions, call: Call) -> Value:
-    found = operations.element(
-        _sorted(machine, call if len(call.args) == 1 else call._replace(args=[Seq([*call.args])]))
-    )
+    found = operations.element(_sorted(machine, call if len(call.args) == 1 else call.with_args([Seq([*call.args])])))
     return OPAQUE if any(map(is_number, options(found))) else found
 
 

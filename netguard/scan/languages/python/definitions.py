@@ -137,8 +137,8 @@ class Definitions(Interpreter):
     def run_body(self, function: Function, call: Call) -> Value:
         this, node = self.frame.this, function.node
         if function.patches:
-            call = call._replace(args=[*call.args, *[patch.entries["mock"] for patch in function.patches]])
-        self._bind_arguments(function, call if this is ABSENT else call._replace(args=[this, *call.args]))
+            call = call.with_args([*call.args, *[patch.entries["mock"] for patch in function.patches]])
+        self._bind_arguments(function, call if this is ABSENT else call.with_args([this, *call.args]))
         if isinstance(node, ast.Lambda):
             return self.run(node.body)
         if function.patches:

@@ -114,13 +114,9 @@ class Python(Imports):
         if type(value) is Ref and value.path == "sys.modules":
             return self.dynamic_import(key)
         if type(value) is Ref and value.path.endswith(".__dict__"):
-            return self.member(value._replace(path=value.path.removesuffix(".__dict__")), one_text(key))
+            return self.member(value.at(value.path.removesuffix(".__dict__")), one_text(key))
         if type(value) is Ref:
-            return (
-                value._replace(path=f"{value.library}.item()")
-                if "received" not in value.state.entries
-                else derived(value)
-            )
+            return value.at(f"{value.library}.item()") if "received" not in value.state.entries else derived(value)
         if not isinstance(value, Table):
             found = operations.item(value, key)
         elif (found := self.special_method(value, "__getitem__", key)) is ABSENT:

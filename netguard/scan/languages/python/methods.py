@@ -105,7 +105,7 @@ def _text_method(machine: Expressions, value: str, name: str, call: Call) -> Val
 
 def _table_method(machine: Expressions, table: Table, name: str, call: Call) -> Value:
     if name in _VERBS and table.cls and (request := machine.own_member(table, "request")) is not ABSENT:
-        return machine.call(request, call._replace(args=[name.upper(), *call.args]))  # as a session's own `get` does
+        return machine.call(request, call.with_args([name.upper(), *call.args]))  # as a session's own `get` does
     if isinstance(table, Class) or machine.base_of(table) is not None or name not in _MAPPING:
         return ABSENT
     return _MAPPING[name](machine, table, call)

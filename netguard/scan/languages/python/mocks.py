@@ -27,14 +27,14 @@ def patch(machine: Expressions, call: Call) -> Value:
     if not isinstance(target, str) or not is_known(target) or "." not in target.strip("."):
         return foreign.reference(machine, "mock")
     module, _, name = target.rpartition(".")
-    return _patch(machine, module, name, call._replace(args=call.args[1:]))
+    return _patch(machine, module, name, call.with_args(call.args[1:]))
 
 
 def patch_object(machine: Expressions, call: Call) -> Value:
     holder, name = call.get(0, "target"), call.get(1, "attribute")
     if not isinstance(holder, Ref | Table) or not isinstance(name, str):
         return foreign.reference(machine, "mock")
-    return _patch(machine, holder, name, call._replace(args=call.args[2:]))
+    return _patch(machine, holder, name, call.with_args(call.args[2:]))
 
 
 def _patch(machine: Expressions, holder: Value, name: str, rest: Call) -> Value:

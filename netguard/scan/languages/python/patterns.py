@@ -51,7 +51,7 @@ def _compile(machine: Definitions, call: Call) -> Table:
     pattern = call.get(0) if len(call.values()) == 1 else UNKNOWN
 
     def method(model: Model) -> Native:
-        return Native(lambda later: model(machine, later._replace(args=[pattern, *later.args])))
+        return Native(lambda later: model(machine, later.with_args([pattern, *later.args])))
 
     return Table({name: method(model) for name, model in _REGEX.items()}, "instance")
 

@@ -20,12 +20,14 @@ _LINE = r"[^\n#]{0,300}"
 # The groups are atomic, as Python before 3.11.5 matches possessive ones wrongly.
 _FUNCTION = re.compile(
     r"""\"\"\"(?>(?:[^"\\]++|\\.|\\\n|"(?!""))*)\"\"\"|"""  # a long string is skipped, as it may show a definition
-    rf"\n( *+)(?:async )?def \w+\((?:{_LINE}|.*\n(?:(?:\1 .*)?\n){{0,60}}?\1{_LINE})\)(?: ?->{_LINE})?: *(?:#.*)?"
+    rf"\n( *+)(?:async )?def \w+\((?:{_LINE}|.*\n(?:(?:\1 .*(?<!:))?\n){{0,60}}?\1{_LINE})\)"
+    rf"(?: ?->{_LINE})?: *(?:#.*)?"
     r"(?>(?:\n *(?:#.*)?(?=\n))*)"  # blank lines and comments
     r"(?P<body>\n(?P<indent>\1 ++).*+(?>(?:\n\1 .*+|\n *+(?:#.*+)?(?=\n))*))"
 )
 _LARGEST_KEPT = 400_000  # characters
 _CHARACTERS_PER_FUNCTION = 3_000  # a module with more is mostly data, whose tree would fill the memory
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "orelse", "handlers", "finalbody")
 
 
@@ -48,7 +50,7 @@ def parse(source: str, committed: str) -> ast.Module | None:
 
 
 def is_unchanged(function: ast.AST) -> bool:
-    return isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) and type(function.body[0]) is Unparsed
+    return isinstance(function, _DEFINITIONS) and type(function.body[0]) is Unparsed
 
 
 def _parse(source: str, committed: str) -> ast.Module | None:
@@ -112,10 +114,13 @@ def _put_back(tree: ast.Module, bodies: dict[str, str]) -> None:
             unparsed.text = bodies.pop(first.value.id)
 
 
-def _functions(node: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+def _functions(tree: ast.Module) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
     """Each before those inside it. Only statements are visited, which is far quicker than `ast.walk`."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        yield node
-    for block in _BLOCKS:
-        for inner in getattr(node, block, ()):
-            yield from _functions(inner)
+    waiting: list[ast.AST] = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, _DEFINITIONS):
+            yield node
+        if hasattr(node, "body"):
+            for block in _BLOCKS:
+                waiting += getattr(node, block, ())

@@ -14,6 +14,7 @@ ODD = {
     "brackets that leave the body": "def f():\n    return (1,\n2)\nfetch()\n",
     "one line": "def f(): return 1\nif (fetch()):\n    fetch()\n",
     "a hash in a default": "def f(a='#'):\n    if (a):\n        return 1\n    fetch()\n",
+    "a result on two lines": "def f(a\n      ) -> A[b,\n c]:\n    if (a):\n        return 1\n    fetch()\n",
     "tabs": "class A:\n\tdef f(self):\n\t\treturn 1\n\tfetch()\n",
 }
 
