@@ -59,7 +59,7 @@ class Disk:
         self._packages: dict[tuple[str, tuple[str, ...], bool], Package] = {}
         self._committed: dict[str, str] = {}
         self._names: dict[str, set[str] | None] = {}
-        self._owned: dict[str, bool] = {}
+        self._hashes: dict[str, bytes | None] = {}
 
     def status(self, path: str) -> Status:
         if path not in self._statuses:
@@ -108,9 +108,16 @@ class Disk:
 
     def is_projects(self, path: str) -> bool:
         """It is part of an installed package, or version control holds it just as it is."""
-        if path not in self._owned:
-            self._owned[path] = stat.S_ISREG(self.status(path).mode) and self._is_projects(self.real_path(path))
-        return self._owned[path]
+        is_regular = stat.S_ISREG(self.status(path).mode)
+        return is_regular and bool(_INSTALLED.search(self.real_path(path)) or self.committed_hash(path))
+
+    def committed_hash(self, path: str) -> bytes | None:
+        """None unless version control holds the file just as it is."""
+        if path not in self._hashes:
+            real_path = self.real_path(path)
+            checkout = self._checkout(os.path.dirname(real_path))
+            self._hashes[path] = checkout.holds(real_path) if checkout else None
+        return self._hashes[path]
 
     def committed_text(self, path: str) -> str:
         """Empty if version control does not have the file."""
@@ -148,12 +155,6 @@ class Disk:
             else:
                 self._checkouts[folder] = self._checkout(parent) if parent != folder else None
         return self._checkouts[folder]
-
-    def _is_projects(self, real_path: str) -> bool:
-        if _INSTALLED.search(real_path):
-            return True
-        checkout = self._checkout(os.path.dirname(real_path))
-        return checkout is not None and checkout.holds(real_path)
 
     def _read(self, path: str, status: Status, limit: int) -> str:
         if not stat.S_ISREG(status.mode):  # opening a FIFO would hang

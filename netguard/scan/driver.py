@@ -40,6 +40,7 @@ _BY_EXTENSION = {
 }
 _SHEBANG = re.compile(r"#![ \t]*(\S[^\n]*)")
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+_SHORT_COMMAND = 2_000  # characters of bash, which are too few to gain from `cpython.run_deep`
 _TIMES_OPEN = 3  # how often a script may run inside itself
 
 # For the project's own code: each file that the call runs, and all of those together.
@@ -191,7 +192,7 @@ class Scan(Reporter):
         outer = self.origins.context
         self.origins.enter_language(language)
         evaluate = functools.partial(front_end.scan_source, self, source, invocation)
-        if self._sources == 1 or language != "bash":  # a plain command is too shallow to gain
+        if language != "bash" or len(source) > _SHORT_COMMAND:
             evaluate = functools.partial(cpython.run_deep, evaluate)
         try:
             return self.nested(source, evaluate, via=via)

@@ -291,6 +291,11 @@ class Workspace:
             return False
         return self._disk.is_projects(path)
 
+    def committed_hash(self, path: str) -> bytes | None:
+        """None unless version control holds the file just as it is, and the call leaves it so."""
+        is_on_disk = is_known(path) and path not in self.changes and self._file(path) == _File(origin=path)
+        return self._disk.committed_hash(path) if is_on_disk else None
+
     def committed_text(self, path: str) -> str:
         """What version control has of a file that may have changed since. Empty if it has nothing."""
         return self._disk.committed_text(path) if is_known(path) else ""

@@ -79,6 +79,39 @@ def test_what_an_edited_function_returns_is_still_followed(project):
     assert found(scan(source, project, "python")) == {A}
 
 
+IDLE_CALLS = "from shop.plain import work\n" + "work(False)\n" * 400
+
+
+@pytest.mark.parametrize(
+    ("line", "last", "expected"),
+    [
+        ("return [x]", "work(True)", set()),
+        ("if x:\n        from shop import net\n        net.ping()", "work(True)", {A}),
+        ("import library\n    library.store(x)", "work('https:/' + '/a.example.com')", {A}),
+        (
+            "if x:\n        inner(x)\ndef inner(x):\n    if x == 2: import beside; beside.ping()",
+            "work(2)",
+            {A},
+        ),
+    ],
+)
+def test_a_late_call_counts_after_many_that_had_no_effect(project, line, last, expected):
+    edit(project, "shop/plain.py", line)
+    findings = scan(IDLE_CALLS + last, project, "python")
+    assert found(findings) == expected
+    assert "shop/plain.py" in [gap.origin.file for gap in findings.unread]
+
+
+def test_an_edited_function_that_gives_a_host_is_followed_however_often_it_is_called(project):
+    edit(project, "shop/plain.py", "return '.'.join([str(x), 'example', 'com'])")
+    assert found(scan(IDLE_CALLS + "import library\nlibrary.connect(work('a'), 443)", project, "python")) == {A}
+
+
+def test_so_is_any_when_a_new_program_may_run_what_it_gives(project):
+    edit(project, "shop/plain.py", "return [x, '-l']")
+    assert found(scan(IDLE_CALLS + "import subprocess\nsubprocess.run(work('ls'))", project, "python")) == set()
+
+
 def test_a_module_is_judged_anew_when_its_edit_is_undone(project):
     write(project, {"shop/net.py": "def ping():\n    pass\n"})
     command = "python -c 'import shop; from shop import net; net.ping()'"

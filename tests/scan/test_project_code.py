@@ -208,3 +208,11 @@ def test_a_committed_archive_that_is_too_large_to_read_is_like_an_installed_prog
     assert found(scan(command, tmp_path)) == expected
     write(tmp_path, {"tools/fixer": f"{archive}\n"})
     assert found(scan("./tools/fixer run", tmp_path)) == {"gap"}
+
+
+def test_javascript_modules_with_the_same_text_are_told_apart(tmp_path):
+    module = "const { url } = require('./place');\nexports.get = () => fetch(url);\nrequire('later')(exports.get);\n"
+    files = {f"{name}/place.js": f"exports.url = 'https://{name}.example.com'" for name in "ab"}
+    commit(tmp_path, files | {"a/get.js": module, "b/get.js": module})
+    for _ in ("parsed", "kept"):
+        assert found(scan("node -e \"require('./a/get'); require('./b/get')\"", tmp_path)) == {A, B}

@@ -17,7 +17,7 @@ from netguard.scan.values import is_known
 _WORD = re.compile(r"[\w$]+")
 _ASSIGNED = re.compile(r"^[ \t]*+(?>(?:(?:export|const|let|var) ++)*)([\w$]++)(?::[^=\n]*+| *+)=(?!=)", re.M)
 
-_EXACT_QUIET_STEPS = 4_000
+_EXACT_QUIET_STEPS = 1_000
 _LARGEST_KEPT = 800_000  # characters of a file and its committed text together
 
 
@@ -84,26 +84,16 @@ class Edits(Sources):
         return is_known(added) and not glances.brings_text(added) and not self.shows_a_way_out(added)
 
     def added_lines(self, source: str, path: str | None) -> str:
-        """Those that the last commit does not have in this file, or has less often."""
-        if not (committed := path and self.scan.workspace.committed_text(path)):
-            return source
-        lines = source.split("\n")
-        now, before = collections.Counter(lines), collections.Counter(committed.split("\n"))
-        return "\n".join([line for line in lines if now[line] > before.get(line, 0)])
+        return self._edit(source, path).added if path and self.scan.workspace.committed_text(path) else source
 
     def note_new_code(self, source: str, path: str | None) -> None:
         """For each text that runs and is not the project's own."""
         self._unweighed.append((source, path))
         if not (path and is_known(source)):
             return
-        committed = self.scan.workspace.committed_text(path)
-        if not committed and path == self.main.unit.path:
+        if path == self.main.unit.path and not self.scan.workspace.committed_text(path):
             return
-        if len(source) + len(committed) < _LARGEST_KEPT:
-            edit = _edits.get((self.language, source, committed), lambda _: self._edit(source, path))
-        else:
-            edit = self._edit(source, path)
-        self.edits[path] = edit
+        edit = self.edits[path] = self._edit(source, path)
         if edit.is_light:
             self.light_edits.add(path)
             if not edit.brings_text:
@@ -132,10 +122,23 @@ class Edits(Sources):
             self._unweighed.pop()  # only now, as weighing may spend the budget
 
     def _edit(self, source: str, path: str) -> Edit:
-        added = self.added_lines(source, path)
+        committed = self.scan.workspace.committed_text(path)
+        if len(source) + len(committed) >= _LARGEST_KEPT:
+            return self._compare_texts(source, committed)
+        return _edits.get((self.language, source, committed), lambda _: self._compare_texts(source, committed))
+
+    def _compare_texts(self, source: str, committed: str) -> Edit:
+        added = _added_lines(source, committed) if committed else source
         words, assigned = frozenset(_WORD.findall(added)), frozenset(_ASSIGNED.findall(added))
-        if not self.scan.workspace.committed_text(path):
+        if not committed:
             return Edit(added, words, assigned, is_light=False, brings_text=True)
         uses_a_client = not words.isdisjoint(_WORD.findall(" ".join(self.imported_clients(source))))
         is_light = not (uses_a_client or glances.names_a_host(added) or self.may_reach_out(added))
         return Edit(added, words, assigned, is_light, glances.brings_text(added))
+
+
+def _added_lines(source: str, committed: str) -> str:
+    """Those that the last commit does not have in this file, or has less often."""
+    lines = source.split("\n")
+    now, before = collections.Counter(lines), collections.Counter(committed.split("\n"))
+    return "\n".join([line for line in lines if now[line] > before.get(line, 0)])

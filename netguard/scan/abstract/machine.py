@@ -124,7 +124,8 @@ class Machine(Importers):
     def member(self, value: Value, name: str) -> Value:
         kind = type(value)
         if kind is Ref:
-            return self.opened(self.library_member(value, name))
+            found = self.library_member(value, name)
+            return self.opened(found) if self.is_following else found
         if kind is OneOf:
             return join(*[self.member(one, name) for one in value.options if one is not None])
         if isinstance(value, Table):
@@ -243,6 +244,7 @@ class Machine(Importers):
     def _summarised(self, function: Function, this: Value, call: Call) -> Value:
         """A call that had no effect outside the process is not repeated with arguments that look the same."""
         self.charge_items(sum(len(options(value)) for value in call.values()))
+        self.memory.counts_epochs = True
         key = (function.node, _shape(call), fingerprint(this, 1), self.memory.epoch, self.is_following)
         if key not in self._summaries:
             effects = self.outside_effects

@@ -37,6 +37,7 @@ class Memory(Journal[Place]):
         super().__init__(workspace)
         self.growth = 0  # how often an older list gained an item in a branch
         self.epoch = 0  # moves on with each change that could alter where a later call connects
+        self.counts_epochs = False  # most programs end before anything is summarised
         self._opened = -1  # objects made since then belong to the branch, and need no undoing
         self._trail: Trail | None = None
 
@@ -55,7 +56,7 @@ class Memory(Journal[Place]):
 
     def store(self, table: Table, key: Any, value: Value) -> None:
         old = table.entries.get(key, ABSENT)
-        if old is not value and (_matters(value) or (old is not ABSENT and _matters(old))):
+        if self.counts_epochs and old is not value and (_matters(value) or (old is not ABSENT and _matters(old))):
             self.epoch += 1
         if table.serial >= self._opened:
             table.entries[key] = value
@@ -82,7 +83,7 @@ class Memory(Journal[Place]):
                 self.growth += 1
         elif more.firm is not None:
             sequence.loosen(len(sequence.items) + more.firm)
-        if any(map(_matters, items)):
+        if self.counts_epochs and any(map(_matters, items)):
             self.epoch += 1
         sequence.items += items
 

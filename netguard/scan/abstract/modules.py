@@ -10,6 +10,7 @@ And it may import files that have changed, so at the end those are read as if it
 
 import ast
 import collections
+import functools
 import os
 from abc import abstractmethod
 from collections.abc import Callable
@@ -143,11 +144,16 @@ class Modules(Edits):
     def read_again(self, unit: Unit) -> CodeFile:
         """How a changed function is read that has run before, to no effect."""
         if unit.file not in self._read_again:
-            is_limited = unit is not self.main.unit and unit.path in self.light_edits
-            is_limited = is_limited and is_large(self.package(unit.path or ""))
+            is_module = unit is not self.main.unit and unit.path in self.light_edits
+            is_limited = is_module and is_large(self.package(unit.path or "")) and not self._may_need_results
             pool = self.scan.state(_Pools).repeated
             self._read_again[unit.file] = unit.file._replace(pool=pool, is_repeat=True) if is_limited else unit.file
         return self._read_again[unit.file]
+
+    @functools.cached_property
+    def _may_need_results(self) -> bool:
+        """The program is new, and might make a command or a request of what a function gives."""
+        return not self.main.unit.file.is_projects and self.may_reach_out(self.main_text)
 
     def guessed(self, file: CodeFile) -> CodeFile:
         """How a changed function is read that nothing was seen to call, and those that it calls."""
@@ -176,7 +182,7 @@ class Modules(Edits):
         for project in map(self.project, self.unread_packages):  # which answers for all its files at once
             if path in project.committed:
                 return None if path in project.changed else project.committed[path]
-        return self.package(path).committed.get(path) if workspace.is_projects(path, self.cwd) else None
+        return workspace.committed_hash(path)
 
     @classmethod
     def _connects(cls, source: str) -> bool:

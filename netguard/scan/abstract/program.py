@@ -27,7 +27,7 @@ class Interpreter(Statements):
 
     def run_main(self, source: str) -> str:
         """Gives what the program would print."""
-        self.source = source
+        self.main_text = self.source = source
         given = repr(self.invocation.argv)
         self.is_quiet = self.scan.file.is_projects and not (self.may_reach_out(source) or self.may_reach_out(given))
         if not self.scan.file.is_projects:

@@ -50,6 +50,7 @@ class State:
     def __init__(self, scan: Scan, invocation: Invocation, unit: Unit, size: int) -> None:
         self.scan = scan
         self.invocation = invocation
+        self.main_text = ""
         self.source = ""  # the program's text, as long as it has imported no file
         self.memory = Memory(scan.workspace)
         self.main = self.scope = Scope(None, unit, "module")

@@ -51,10 +51,10 @@ class Checkout:
         self._shared_folder = os.path.join(self._own_folder, *shared[:1])
         self._store = ObjectStore(os.path.join(self._shared_folder, "objects"))
 
-    def holds(self, path: str) -> bool:
-        """`path` is the real path of a file inside this checkout."""
+    def holds(self, path: str) -> bytes | None:
+        """The hash of a file inside this checkout, by its real path. None unless the commit has it as it is."""
         name = self._committed(path)
-        return name is not None and has_content(path, name)
+        return name if name and has_content(path, name) else None
 
     def committed_content(self, path: str) -> bytes | None:
         name = self._committed(path)
