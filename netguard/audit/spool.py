@@ -74,7 +74,8 @@ class Spool:
         try:
             while True:
                 descriptor = (self._file or self._open()).fileno()
-                locks.acquire(descriptor, deadline)
+                if not locks.try_lock(descriptor):
+                    locks.acquire(descriptor, deadline)
                 try:
                     if link := self._append_locked(descriptor, bodies, key, written_if, expired):
                         return link

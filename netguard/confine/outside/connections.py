@@ -130,7 +130,7 @@ class Connections:
             return Answer.RESET
         destination, caller = self._identify(source, target)
         server, opened = self._server, None
-        if len(server.clients) + len(self._expected) + len(self._held) > server.limit:
+        if len(server.clients) + len(self._expected) + len(self._held) > self._gate.max_connections:
             self._resolver.connected(destination.host)
             self._session.decide(Fault(Reason.ERROR, server.why_full(), destination), caller, firm=True)
             return Answer.RESET

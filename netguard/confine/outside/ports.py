@@ -106,7 +106,8 @@ class Ports:
             clients.discard(client)
             clients.add(inner)
             try:
-                with contextlib.closing(Relay.between(client, inner, gate.pipes, gate.idle_seconds)) as relay:
+                relay = Relay(client, inner, gate.pipes, gate.idle_seconds, gate.loop.task, gate.loop.now)
+                with contextlib.closing(relay):
                     relay.start(inner, client)
                     relay.start(client, inner)
                     await relay.finish()

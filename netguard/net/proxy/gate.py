@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -58,7 +59,8 @@ class Gate:
         self.metrics: Metrics | None = None
         self.heard, self._is_shared = heard, is_shared
         self._lookups = Lookups(loop, lambda name: policy.dialler.resolve(name), warn)
-        self._ids = map(f"{os.urandom(6).hex()}-{{}}".format, itertools.count(1))
+        self._ids = map(f"{os.urandom(6).hex()}-%d".__mod__, itertools.count(1))
+        self._capacity = sys.maxsize  # of connections
         self._read_settings()
         loop.spawn(self._review_for_ever())
 
@@ -68,6 +70,11 @@ class Gate:
             if self.after_reload:
                 self.after_reload()
         return self.policy.dialler.guard
+
+    def limit_connections(self, capacity: int) -> None:
+        """Whatever the policy allows."""
+        self._capacity = capacity
+        self._read_settings()
 
     def identify(self, caller: Caller) -> Caller:
         """The caller, with the id of a new connection."""
@@ -119,7 +126,8 @@ class Gate:
             except AuditUnavailable:
                 pass  # the guard applies the mode to that
             else:
-                self._tell(series.decision, series.caller)
+                if self.metrics or self.heard:
+                    self._tell(series.decision, series.caller)
                 return self.passages.start(precedent.log, precedent.route, series, connection)
         return await self._admit_anew(destination, caller)
 
@@ -241,7 +249,7 @@ class Gate:
         self._precedents = Precedents(self.loop)
         config = self.policy.guard.config
         settings = config.proxy
-        self.max_connections = settings.max_connections
+        self.max_connections = min(settings.max_connections, self._capacity)
         self.request_seconds = settings.request_timeout_ms / 1000
         self.connect_seconds = self.passages.connect_seconds = settings.connect_timeout_ms / 1000
         if settings.idle_timeout_ms:

@@ -40,7 +40,9 @@ def _connect(
     gate: Gate, client: Stream, destination: Destination, caller: Caller, data: bytes, go: bytes
 ) -> Awaitable[None]:
     """`go` tells the client that it is connected. Raises EgressDenied or Unreachable only before that."""
-    if opening.can_be_read(gate, destination) and gate.is_decided_by_request(destination, caller):
+    port = destination.port
+    can_be_read = port == 80 or (gate.decryptor and port != 22 and gate.decryptor_for(destination))
+    if can_be_read and gate.is_decided_by_request(destination, caller):
         return _read_inside(gate, client, destination, caller, data, go)
     return tunnel.carry(gate, client, destination, caller, data, go)
 

@@ -11,7 +11,7 @@ from typing import cast
 
 from msgspec import Struct
 
-from netguard.net.proxy.pollers import READ, WRITE, Poller, poller_for
+from netguard.net.proxy.pollers import READ, WRITE, poller_for
 
 NEVER = math.inf
 
@@ -81,7 +81,8 @@ class Watch(Struct, eq=False, gc=False):
             self.loop.poller.unregister(self.fd)
 
     def close(self) -> None:
-        self.stop()
+        if self.events:
+            self.stop()
         self.sock.close()
 
 
@@ -126,6 +127,7 @@ class Loop:
         self.next_sweep = NEVER
         self.now = time.monotonic()
         self.ready: list[tuple[int, int]] = []  # the events of this turn
+        self.is_busy = False  # so many sockets are ready in this turn that work is best done in batches
         self.task: Task = cast(Task, None)  # the one that is running, when one is
         self.at_end_of_turn: list[Callback] = []
         self._posted: deque[Callback] = deque()
@@ -134,11 +136,6 @@ class Loop:
         self._bell.setblocking(False)
         self._rung = Watch(self, bell)
         self._rung.on_readable(self._run_posted)
-
-    @property
-    def is_busy(self) -> bool:
-        """So many sockets are ready in this turn that work is best done in batches."""
-        return len(self.ready) > _BUSY_SOCKETS
 
     def spawn(self, coroutine: Coroutine[float, None, None]) -> Task:
         task = Task(self, coroutine.__await__())
@@ -161,15 +158,14 @@ class Loop:
         if wait > longest:  # `min` and `max` would add a twentieth to a turn
             wait = longest
         watches, poller = self.watches, self.poller
-        if not poller.fewest <= len(watches) <= poller.most:
-            poller = self._change_poller()
         ready = self.ready = poller.wait(wait * poller.second if wait > 0.0 else 0)
+        self.is_busy = len(ready) > _BUSY_SOCKETS
         now = self.now = time.monotonic()
         for fd, events in ready:
             # A callback may have closed this socket, and opened another with the same number.
-            if fd in watches and (watch := watches[fd]).since is not ready:
-                if watch.events == READ and watch.reader:
-                    watch.reader()
+            if (watch := watches.get(fd)) is not None and watch.since is not ready:
+                if watch.events == READ and (reader := watch.reader) is not None:
+                    reader()
                 else:
                     watch.handle(events)
         if now >= self.next_sweep:
@@ -186,7 +182,7 @@ class Loop:
         self._bell.close()
         self.poller.close()
 
-    def _change_poller(self) -> Poller:
+    def _change_poller(self) -> None:
         """Out of descriptors, the old one stays. It is only slower."""
         with contextlib.suppress(OSError):
             poller = poller_for(len(self.watches))
@@ -194,9 +190,10 @@ class Loop:
                 poller.register(fd, watch.events)
             self.poller.close()
             self.poller = poller
-        return self.poller
 
     def _sweep(self) -> None:
+        if not self.poller.fewest <= len(self.watches) <= self.poller.most:
+            self._change_poller()
         now = self.now
         for task in [task for task, deadline in self.deadlines.items() if deadline <= now]:
             if self.deadlines.get(task, NEVER) <= now:

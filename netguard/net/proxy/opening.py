@@ -41,11 +41,6 @@ async def serve(
             client.reset_on_close()
 
 
-def can_be_read(gate: Gate, destination: Destination) -> bool:
-    """Whether the connection's requests are likely to come into view."""
-    return destination.port == 80 or (destination.port != 22 and gate.decryptor_for(destination) is not None)
-
-
 def _patience(gate: Gate, destination: Destination, caller: Caller, is_read: bool) -> float:
     """How long to wait for the client to speak."""
     if not is_read:

@@ -85,10 +85,6 @@ class Relay(Struct, eq=False, gc=False):
     was_reset: bool = False
     screened_out: bytes = b""
 
-    @classmethod
-    def between(cls, client: Stream, server: Stream, pipes: Pipes, idle_seconds: float) -> "Relay":
-        return cls(client, server, pipes, idle_seconds, client.loop.task, client.loop.now)
-
     def start(self, source: Stream, sink: Stream, first: bytes = b"", screen: Screen | None = None) -> None:
         """If the first bytes that are read do not pass the `screen`, the flow stops again, and `finish` gives them."""
         flow = Flow(self, source, sink, screen)

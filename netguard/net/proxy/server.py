@@ -42,7 +42,7 @@ class Server:
         self._loop = gate.loop
         limit = _raise_descriptor_limit()
         reserved = min(_RESERVED_DESCRIPTORS, limit // 2)
-        self._capacity = max((limit - reserved) // 2, 1)
+        gate.limit_connections(max((limit - reserved) // 2, 1))
         gate.pipes.limit_to(reserved // 8)
 
     def accept_from(self, listener: socket.socket, handler: Handler, *, client_speaks_first: bool = False) -> Watch:
@@ -66,14 +66,11 @@ class Server:
         watch.on_readable(accept)
         return watch
 
-    @property
-    def limit(self) -> int:
-        """Of connections at once."""
-        return min(self.gate.max_connections, self._capacity)
-
     def why_full(self) -> str:
-        setting = "proxy.maxConnections" if self.gate.max_connections <= self._capacity else "ulimit -n"
-        return f"open connections are at the limit of {self.limit} (`{setting}`)."
+        limit = self.gate.max_connections
+        by_policy = limit == self.gate.policy.guard.config.proxy.max_connections
+        setting = "proxy.maxConnections" if by_policy else "ulimit -n"
+        return f"open connections are at the limit of {limit} (`{setting}`)."
 
     def drain(self) -> None:
         """Let go of each client as soon as it has nothing under way."""
@@ -91,7 +88,7 @@ class Server:
 
     def serve_proxy(self, client: Stream, caller: Caller | None = None) -> Awaitable[None]:
         """A client that knows that it talks to a proxy."""
-        return greeting.serve(self.gate, client, caller or self._caller_at(client))
+        return greeting.serve(self.gate, client, caller or _coming_from(self.caller, client.peer[0]))
 
     async def open_ahead(self, destination: Destination, caller: Caller, first: str | None = None) -> Passage | None:
         """Admit, record and dial before there is a client, the address `first` before the name's others.
@@ -125,14 +122,9 @@ class Server:
         else:  # the policy has closed it meanwhile
             client.reset_on_close()
 
-    def _caller_at(self, client: Stream) -> Caller:
-        if self.caller.source != "proxy":
-            return self.caller
-        return _coming_from(self.caller, client.peer[0])
-
     async def _serve(self, client: Stream, handler: Handler) -> None:
         try:
-            if len(self.clients) < self.limit:
+            if len(self.clients) < self.gate.max_connections:
                 self.clients.add(client)
                 await handler(client)
             else:
@@ -148,7 +140,7 @@ class Server:
 
     def _turn_away(self, client: Stream) -> None:
         why = self.why_full()
-        self.gate.record(Fault(Reason.ERROR, why), self._caller_at(client))
+        self.gate.record(Fault(Reason.ERROR, why), _coming_from(self.caller, client.peer[0]))
         if self.caller.source == "proxy":
             client.sock.send(http.reply(503, f"netguard: {why}"))
             client.sock.recv(MAX_HEAD)  # left unread, the request would turn the close into a reset
@@ -166,7 +158,8 @@ class Server:
 
 @functools.lru_cache(1024)
 def _coming_from(caller: Caller, address: str) -> Caller:
-    return replace(caller, client_address=hosts.canonical_address(address))
+    """Only a shared proxy tells its clients apart by their addresses."""
+    return replace(caller, client_address=hosts.canonical_address(address)) if caller.source == "proxy" else caller
 
 
 def _tune(listener: socket.socket, client_speaks_first: bool) -> None:

@@ -41,7 +41,7 @@ async def carry(
         except BaseException:
             server.close()
             raise
-        relay = Relay.between(client, server, gate.pipes, gate.idle_seconds)
+        relay = Relay(client, server, gate.pipes, gate.idle_seconds, gate.loop.task, gate.loop.now)
         try:
             relay.start(server, client, go)
             if not data:

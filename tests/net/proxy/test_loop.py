@@ -22,6 +22,7 @@ def test_every_socket_is_heard_as_their_number_grows_and_shrinks():
             for _, theirs in pairs:
                 theirs.send(b"a")
             heard.clear()
+            loop.next_sweep = 0  # it chooses its poller when it looks at the deadlines
             loop.turn(1)
             assert len(heard) == len(pairs)
             kinds.add(type(loop.poller.wait.__self__))
