@@ -1,5 +1,7 @@
 """Most of a large package is left unread, and an edit that leads to a request is still followed."""
 
+import textwrap
+
 import pytest
 
 from tests.scan.repositories import commit, git, write
@@ -95,9 +97,10 @@ IDLE_CALLS = "from shop.plain import work\n" + "work(False)\n" * 400
         ),
     ],
 )
-def test_a_late_call_counts_after_many_that_had_no_effect(project, line, last, expected):
+@pytest.mark.parametrize("start", ["if 1:\n", "def uncalled():\n"])
+def test_a_late_call_counts_after_many_that_had_no_effect(project, line, last, expected, start):
     edit(project, "shop/plain.py", line)
-    findings = scan(IDLE_CALLS + last, project, "python")
+    findings = scan(start + textwrap.indent(IDLE_CALLS + last, "    "), project, "python")
     assert found(findings) == expected
     assert "shop/plain.py" in [gap.origin.file for gap in findings.unread]
 

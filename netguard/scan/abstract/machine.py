@@ -287,7 +287,8 @@ class Machine(Importers):
     def _file_for(self, function: Function, this: Value, call: Call) -> CodeFile:
         """It says whose steps the call takes, and which of its gaps pass."""
         node, file = function.node, function.file
-        is_idle = node in self.changed and node in self.read_in_earnest and node not in self._fruitful
+        has_run = node in (self.called if self.speculating else self.read_in_earnest)
+        is_idle = has_run and node in self.changed and node not in self._fruitful
         if is_idle and not file.pool and not names_a_place(this, *call.values()):
             file = self.read_again(function.scope.unit)
             if file.is_repeat:
