@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from netguard.audit.counts.events import Event
     from netguard.audit.counts.query import Query
     from netguard.audit.counts.shapes import Line
-    from netguard.audit.counts.sieve import Sieve
     from netguard.report.follow import Follower
 
 _POLL_SECONDS = 0.1
@@ -44,34 +43,32 @@ def tail(
     Example:
       netguard tail --verdict would-stop --verdict stopped
     """
-    from netguard.audit.counts.sieve import Sieve
     from netguard.report.follow import Follower
 
     query = reading.query_from(**filters)
-    sieve = Sieve(query)
     if spool and not (follow and spool.parent.is_dir()):
         reading.require_spools([spool])
     with contextlib.closing(Follower(spool or reading.own_spool(policy_path))) as follower:
         if spool and not follower.history:
             warn([f"{spool} does not exist yet; waiting for it"])
         if lines is None and filters["since"]:
-            _echo(follower.written_since(query.since), sieve, as_json)
-        elif earlier := _latest(follower, _USUAL_LINES if lines is None else lines, sieve, as_json):
+            _echo(follower.written_since(query.since), query, as_json)
+        elif earlier := _latest(follower, _USUAL_LINES if lines is None else lines, query, as_json):
             click.echo("\n".join(earlier))
         elif sys.stderr.isatty():
             click.echo("Waiting for decisions; Ctrl-C ends." if follow else "No decision to show.", err=True)
         while follow:
-            _echo(follower.poll(), sieve, as_json)
+            _echo(follower.poll(), query, as_json)
             time.sleep(_POLL_SECONDS)
 
 
-def _echo(blocks: Iterator[bytes], sieve: "Sieve", as_json: bool) -> None:
+def _echo(blocks: Iterator[bytes], query: "Query", as_json: bool) -> None:
     for block in blocks:
-        if shown := "\n".join(_decisions(block, sieve, as_json)):
+        if shown := "\n".join(_decisions(block, query, as_json)):
             click.echo(shown)
 
 
-def _latest(follower: "Follower", number: int, sieve: "Sieve", as_json: bool) -> list[str]:
+def _latest(follower: "Follower", number: int, query: "Query", as_json: bool) -> list[str]:
     newest_first: list[str] = []
     size = sum(segment.status.st_size for segment in follower.history)
     with contextlib.ExitStack() as stack:
@@ -80,12 +77,12 @@ def _latest(follower: "Follower", number: int, sieve: "Sieve", as_json: bool) ->
             if len(newest_first) >= number:
                 break
             if blocks_read == _BLOCKS_BEFORE_A_BAR:  # a filter that few records pass
-                if not newest_first and _has_no_match(follower, sieve.query):
+                if not newest_first and _has_no_match(follower, query):
                     break
                 advance = stack.enter_context(reading.progress(size))
             if advance:
                 advance(len(block))
-            newest_first += reversed(list(_decisions(block, sieve, as_json)))
+            newest_first += reversed(list(_decisions(block, query, as_json)))
     return newest_first[:number][::-1]
 
 
@@ -97,18 +94,17 @@ def _has_no_match(follower: "Follower", query: "Query") -> bool:
     if query.sessions:
         return False
     tally = Spools(follower.history, paths.state_dir(), reading.WORKERS, reading.progress).tally(query)
-    if not tally.table:
+    if not tally.table.whats:
         warn(reading.unreadable_warning(tally.unreadable))
-    return not tally.table
+    return not tally.table.whats
 
 
-def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
+def _decisions(block: bytes, query: "Query", as_json: bool) -> Iterator[str]:
     from netguard.audit.counts import lines, shapes
     from netguard.audit.counts.events import Unreadable
-    from netguard.audit.counts.sieve import Wanted
 
-    query, unreadable = sieve.query, Unreadable()
-    for line in () if sieve.wanted(block) is Wanted.NONE else block.splitlines():
+    unreadable = Unreadable()
+    for line in block.splitlines() if _may_match(block, query) else ():
         decoded = lines.decode(line)
         unreadable = unreadable.plus(decoded.unreadable)
         for record in decoded.records:
@@ -118,11 +114,19 @@ def _decisions(block: bytes, sieve: "Sieve", as_json: bool) -> Iterator[str]:
     warn(reading.unreadable_warning(unreadable))
 
 
+def _may_match(block: bytes, query: "Query") -> bool:
+    if query.counts_everything and not query.has_filters:  # spares the time that NumPy takes to load
+        return True
+    from netguard.audit.counts.sieve import Wanted, sieve_for
+
+    return sieve_for(query).wanted(block) is not Wanted.NONE
+
+
 def _described(record: "Line", event: "Event") -> str:
     from netguard.report import words
-    from netguard.report.summary import local_time
+    from netguard.report.words import local_time
 
-    from .tables import COLOURS
+    from .colours import COLOURS
 
     outcome = click.style(f"{words.OUTCOMES[event.what.outcome].replace(' ', '-'):10}", fg=COLOURS[event.what.outcome])
     facts = (

@@ -24,6 +24,8 @@ WORKERS = min(os.cpu_count() or 1, 3)  # each costs memory
 
 _WORTH_A_BAR = 1 << 22  # bytes
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy, as it loads, starts a busy thread for each core, of no use to us
+
 spool_option = click.option(
     "--spool",
     "spools",

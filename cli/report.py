@@ -80,7 +80,7 @@ def report(
         policy = _candidate(against, managed)
     source = _source(spools, opensearch, policy if suggest and policy else policy_path)
     tally = source.tally(query)
-    if (html or policy) and sys.stderr.isatty() and (kinds := sum(map(len, tally.table.values()))) > _SLOW_TO_JUDGE:
+    if (html or policy) and sys.stderr.isatty() and (kinds := tally.table.count_events()) > _SLOW_TO_JUDGE:
         click.echo(f"Judging {kinds:,} kinds of call by the policy...", err=True)
     is_own_log = not (spools or opensearch)
     if html:

@@ -9,26 +9,22 @@ from typing import TYPE_CHECKING
 import click
 
 from netguard.audit.counts.events import Event
-from netguard.audit.counts.tally import Seen, Tally, total
+from netguard.audit.counts.sightings import Seen, total
+from netguard.audit.counts.tally import Tally
 from netguard.model import Outcome, Reason
 from netguard.report import formats, words
 from netguard.report.machines import Machine
 from netguard.report.objections import Objection, objections
-from netguard.report.summary import Breakdown, Row, bytes_out, local_time
+from netguard.report.summary import Breakdown, Row, bytes_out
 from netguard.report.today import Today, of_all
+from netguard.report.words import local_time
 from netguard.terminal import printable
 
+from .colours import COLOURS
 from .common import invoker, wrap
 
 if TYPE_CHECKING:
     from netguard.report.replay import Replay
-
-COLOURS: dict[str, str] = {
-    Outcome.ALLOWED: "green",
-    Outcome.LOGGED: "yellow",
-    Outcome.ASKED: "cyan",
-    Outcome.BLOCKED: "red",
-}
 
 _COUNTS = tuple(word.capitalize() for word in words.OUTCOMES.values())
 _EFFECTS = {

@@ -63,9 +63,9 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
 
 def _show(refusal: "Refusal", today: "Today") -> None:
     from netguard.report import words
-    from netguard.report.summary import local_time
+    from netguard.report.words import local_time
 
-    from .tables import COLOURS
+    from .colours import COLOURS
 
     event = refusal.event
     headline = click.style(_HEADLINES[event.what.outcome], fg=COLOURS[event.what.outcome], bold=True)
@@ -93,7 +93,7 @@ def _label(name: str) -> str:
 
 
 def _as_json(refusal: "Refusal", today: "Today") -> dict[str, Any]:
-    from netguard.report.summary import utc_time
+    from netguard.report.words import utc_time
 
     event = refusal.event
     return {

@@ -16,8 +16,9 @@ dpkg -s "${packages[@]}" >/dev/null 2>&1 ||
 rm -rf "$tools/python/lib"  # micromamba puts pip there, as for Linux
 
 # pip reads a dependency's conditions for this system, so what click and others need on Windows is named here.
+# NumPy 2 calls functions of the C library that Wine 8 lacks.
 python3 -m pip install --quiet --no-warn-conflicts --upgrade --target "$tools/python/Lib/site-packages" --platform win_amd64 \
-  --python-version 3.11 --only-binary=:all: "${needed[@]}" colorama tzdata pip==26.2.1
+  --python-version 3.11 --only-binary=:all: "${needed[@]}" colorama tzdata pip==26.2.1 'numpy<2'
 
 # The tests copy this prefix. The namespace ends every Wine process, and keeps Wine from looking for add-ons.
 [ -f "$tools/prefix/system.reg" ] ||

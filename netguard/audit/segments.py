@@ -291,7 +291,7 @@ def views_between(stream: Stream, segment: Segment, start: int, end: int) -> Ite
     elif stream.tell() < start:
         stream.seek(start - 1)
         skip_line(stream, end)
-    return _views(stream, end, 4 * BLOCK)
+    return _views(stream, end, 8 * BLOCK)
 
 
 def skip_line(stream: Stream, end: int | None = None) -> None:

@@ -17,7 +17,7 @@ from netguard.audit import segments
 from netguard.audit.counts import lines, shapes
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.query import Query
-from netguard.audit.counts.sieve import Sieve, Wanted
+from netguard.audit.counts.sieve import Wanted, sieve_for
 from netguard.audit.identity import HOSTNAME
 from netguard.audit.ocsf import VERSION
 from netguard.audit.segments import LONG_READ, Segment
@@ -30,8 +30,6 @@ _NOT_IN_1_3 = (("is_alert",), ("metadata", "tags"))
 _NOT_IN_1_1 = (("actor", "app_name"), ("policy", "is_applied"))
 _ABSENT = {VERSION: (), "1.3.0": _NOT_IN_1_3, "1.1.0": _NOT_IN_1_3 + _NOT_IN_1_1}
 _STRETCH = 1 << 20  # bytes
-
-_sieve = functools.lru_cache(1)(Sieve)  # each process keeps its own
 
 
 class _Stretch(NamedTuple):
@@ -114,7 +112,7 @@ def _converted(query: Query, version: str, stretch: _Stretch) -> Iterator[_Part]
 
 
 def _wanted_lines(query: Query, block: bytes) -> tuple[Iterable[bytes], Unreadable]:
-    share = _sieve(query).wanted(block)
+    share = sieve_for(query).wanted(block)
     found, unreadable = [], Unreadable()
     for line in () if share is Wanted.NONE else filter(None, map(segments.bare, io.BytesIO(block))):
         if share is Wanted.ALL:

@@ -5,9 +5,11 @@ import io
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.counts.sightings import Seen
+from netguard.audit.counts.tally import Tally
 from netguard.report import words
-from netguard.report.summary import Breakdown, bytes_out, local_time, utc_time
+from netguard.report.summary import Breakdown, bytes_out
+from netguard.report.words import local_time, utc_time
 from netguard.terminal import printable
 from netguard.yamlfile import quoted
 

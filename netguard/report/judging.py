@@ -4,13 +4,13 @@ import functools
 import os
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.audit.counts.events import Device, Event, What, Who
-from netguard.audit.counts.tally import Seen, Tally, add_up
+from netguard.audit.counts.sightings import Seen, add_up
 from netguard.model import (
     NAMED_SETS,
     Access,
@@ -32,6 +32,9 @@ from netguard.policy.evaluator import evaluate
 from netguard.policy.model import Policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
 
+if TYPE_CHECKING:  # `why` needs no tally, and so no NumPy
+    from netguard.audit.counts.tally import Tally
+
 APPROVED = "approval"  # the rule of a connection that a person let through
 
 _GAP = Gap(GapKind.COMPUTED_DESTINATION)  # a policy gives every kind of gap the same verdict
@@ -40,7 +43,7 @@ _ACCESSES = {access.value: access for access in Access}
 _BY_THE_LISTS = (None, Reason.ALLOWLIST, Reason.DENYLIST, Reason.PRIVATE_ADDRESS, Reason.UNRESOLVED)
 
 
-def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Event, Seen]:
+def by_question(tally: "Tally", policy: Policy, *, keep_commands: bool) -> dict[Event, Seen]:
     """Without the fields that this policy does not look at, so that fewer events are judged."""
     ignored_in_gaps: dict[str, Any] = {"tool": "", "device": Device()}
     ignored_in_gaps |= dict.fromkeys(("user", "mode", "remote", "rule_file", "policy_file"))
@@ -61,9 +64,8 @@ def by_question(tally: Tally, policy: Policy, *, keep_commands: bool) -> dict[Ev
 
     gap = _GAP.name
     return add_up(
-        (Event(plain_what(what), plain_who(who, what.destination == gap)), seen)
-        for what, callers in tally.table.items()
-        for who, seen in callers.items()
+        (Event(plain_what(event.what), plain_who(event.who, event.what.destination == gap)), seen)
+        for event, seen in tally.table.events().items()
     )
 
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from netguard.audit.counts.events import Device
-from netguard.audit.counts.tally import HOUR, Sign, Tally
+from netguard.audit.counts.sightings import HOUR, Sign
+from netguard.audit.counts.tally import Tally
 
 SILENT_AFTER = 24 * HOUR
 

@@ -2,20 +2,26 @@
 
 import itertools
 import operator
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from netguard.audit.counts.events import Event, Who
-from netguard.audit.counts.tally import Seen, Table, Tally, add_up, events_in
+import numpy as np
+from msgspec import Struct
+
+from netguard.audit.counts.columns import Column, Groups, column, distinct, picked
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.sightings import Seen, numbered
+from netguard.audit.counts.table import Table
+from netguard.audit.counts.tally import Tally
 from netguard.model import Outcome, Reason
 from netguard.report import words
 
 _CAUSE = operator.attrgetter("outcome", "destination", "port", "verdict", "reason", "gap", "aim", "remedy")
 _GRAVEST_FIRST = {Reason.TAMPERING.value: 0, Reason.DENYLIST.value: 1}
+_ALLOWED = Outcome.ALLOWED.value
 
 
-class Objection(NamedTuple):
+class Objection(Struct, frozen=True, gc=False):
     """The decisions that share a destination and a cause, and that one command would lift."""
 
     outcome: str
@@ -24,46 +30,58 @@ class Objection(NamedTuple):
     why: str
     remedy: str | None
     seen: Seen
+    commands: list[str]
+    projects: list[str]
     table: Table
+    rows: Column  # its own, of that table
 
     @property
-    def events(self) -> Iterator[Event]:
-        return (event for event, _ in events_in(self.table))
+    def events(self) -> Iterable[Event]:
+        rows, own = self.table.rows, np.sort(self.rows)
+        return dict.fromkeys(self.table.events_of(rows.what[own], rows.who[own]))
 
-    @property
-    def commands(self) -> list[str]:
-        return sorted(filter(None, set(map(words.command, self._callers))))
 
-    @property
-    def projects(self) -> list[str]:
-        return sorted(filter(None, {who.project for who in self._callers}))
+class _Names(NamedTuple):
+    """Something that each row may have, such as its project."""
 
-    @property
-    def _callers(self) -> Iterator[Who]:
-        return itertools.chain.from_iterable(self.table.values())
+    listed: list[str]  # in order. The first is empty, and stands for none
+    of_rows: Column
+
+    @classmethod
+    def of(cls, name_of_who: list[str | None], who: Column) -> "_Names":
+        listed = ["", *sorted(filter(None, set(name_of_who)))]
+        positions = dict(zip(listed, itertools.count()))
+        return cls(listed, column(positions[name or ""] for name in name_of_who)[who])
+
+    def by_group(self, groups: Groups) -> Iterator[list[str]]:
+        pairs = distinct((groups.of_rows * len(self.listed) + self.of_rows)[self.of_rows > 0])
+        names = list(picked(self.listed, pairs % len(self.listed)))
+        bounds = np.searchsorted(pairs, np.arange(len(groups.starts) + 1, dtype=np.int64) * len(self.listed)).tolist()
+        return (names[start:end] for start, end in itertools.pairwise(bounds))
 
 
 def objections(tally: Tally) -> list[Objection]:
     """Tampering first, then the deny list, then the most frequent."""
-    tables: defaultdict[object, Table] = defaultdict(dict)
-    sums: dict[object, Seen] = {}
-    for what, callers in tally.table.items():
-        if what.outcome == Outcome.ALLOWED:
-            continue
-        if not what.gap:
-            tables[_CAUSE(what)][what] = callers
-            add_up([(_CAUSE(what), tally.totals[what])], sums)
-            continue
-        for who, seen in callers.items():  # a gap is lifted for one command
-            cause = _CAUSE(what), words.command(who)
-            tables[cause].setdefault(what, {})[who] = seen
-            add_up([(cause, seen)], sums)
-    return sorted(map(_objection, tables.values(), sums.values()), key=_urgency)
-
-
-def _objection(table: Table, seen: Seen) -> Objection:
-    what = next(iter(table))
-    return Objection(what.outcome, what.target, what.reason, words.reason(what), what.remedy, seen, table)
+    table = tally.table.only(tally.table.of_whats(lambda what: what.outcome != _ALLOWED))
+    rows = table.rows
+    commands = _Names.of(list(map(words.command, table.whos)), rows.who)
+    projects = _Names.of([who.project for who in table.whos], rows.who)
+    _, causes = numbered(map(_CAUSE, table.whats))
+    is_gap = table.of_whats(lambda what: bool(what.gap))
+    groups = Groups.by(column(causes)[rows.what], commands.of_rows * is_gap)  # a gap is lifted for one command
+    parts = zip(
+        picked(table.whats, rows.what[groups.examples]),
+        rows.seen.added_up(groups.of_rows, len(groups.starts)).listed(),
+        commands.by_group(groups),
+        projects.by_group(groups),
+        (groups.order[start:end] for start, end in itertools.pairwise([*groups.starts.tolist(), len(groups.order)])),
+        strict=True,
+    )
+    found = [
+        Objection(what.outcome, what.target, what.reason, words.reason(what), what.remedy, seen, ran, where, table, own)
+        for what, seen, ran, where, own in parts
+    ]
+    return sorted(found, key=_urgency)
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:

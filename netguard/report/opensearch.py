@@ -14,7 +14,9 @@ from netguard.audit.counts import shapes
 from netguard.audit.counts.events import Device, Unreadable
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.shapes import ChangeLine, Line
-from netguard.audit.counts.tally import Seen, Sign, Slot, Tally, add_change, settle
+from netguard.audit.counts.sightings import Seen, Sign, Slot
+from netguard.audit.counts.table import Table
+from netguard.audit.counts.tally import Tally, add_change, settle
 from netguard.errors import NetguardError
 
 PAGE = 2000
@@ -65,13 +67,13 @@ class Cluster:
     def _add_decisions(self, client: httpx.Client, query: Query, result: Tally) -> None:
         fields = (*_WHAT, *_SESSION, "time") if query.detailed else _WHAT
         wanted = {"bool": {"filter": [_window(query), *_sessions(query, _SESSION)], "must_not": _IS_CHANGE}}
+        slots = []
         for document, seen in self._groups(client, wanted, fields):
             if (record := _converted(document, Line)) is None:
                 result.unreadable = result.unreadable.plus(Unreadable(seen.times, "no network decision"), self._name)
             elif event := shapes.counted(record):
-                result.add(event.what, event.who, seen)
-                if query.detailed:
-                    result.slots.append(Slot(event, record.session, seen))
+                slots.append(Slot(event, record.session, seen))
+        result.parts.append(Table.of(slots))
 
     def _add_signs(self, client: httpx.Client, result: Tally) -> None:
         for document, seen in self._groups(client, {"exists": {"field": "device.type_id"}}, _LIFE):

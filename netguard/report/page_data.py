@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from netguard.audit.counts.events import Device, Event, Noted
 from netguard.audit.counts.query import FOREVER, VERDICTS, Query
-from netguard.audit.counts.tally import Seen, Tally, numbered
+from netguard.audit.counts.sightings import Seen, numbered
+from netguard.audit.counts.tally import Tally
 from netguard.audit.event import Alert
 from netguard.model import ANY_PORT, Destination, Outcome, Reason
 from netguard.policy.lists import COMMAND_PREFIX
@@ -95,7 +96,7 @@ def _described(event: Event) -> Row:
         "target": event.what.target,
         "method": event.what.method,
         "outcome": event.what.outcome,
-        "verdicts": tuple(word for word, holds in VERDICTS.items() if holds(event)),
+        "verdicts": tuple(word for word, holds in VERDICTS.items() if holds(event.what)),
         "isEnding": event.what.is_ending,
         "why": words.reason(event.what) or None,
         "alert": _gravest_alert(event),

@@ -11,7 +11,8 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from netguard.audit.counts.events import Device, Event
-from netguard.audit.counts.tally import HOUR, Slot, Tally, add_up, numbered
+from netguard.audit.counts.sightings import HOUR, Slot, add_up, numbered
+from netguard.audit.counts.tally import Tally
 from netguard.model import Outcome
 
 T = TypeVar("T")

@@ -4,7 +4,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from netguard.audit.counts.events import PLAIN_HTTP, Event
-from netguard.audit.counts.tally import Seen, Tally, add_up
+from netguard.audit.counts.sightings import Seen, add_up
+from netguard.audit.counts.tally import Tally
 from netguard.model import (
     Channel,
     Layer,

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from netguard import hosts
 from netguard.audit.counts.events import MENTION, Event
-from netguard.audit.counts.tally import Seen, Tally, add_up
+from netguard.audit.counts.sightings import Seen, add_up
+from netguard.audit.counts.tally import Tally
 from netguard.audit.event import ChangeKind
 from netguard.model import (
     NAMED_SETS,
@@ -150,7 +151,7 @@ class Sorted:
 
 def _approvals(tally: Tally) -> tuple[set[str], set[str]]:
     """The destinations and the commands to which a person's latest answer was yes."""
-    destinations = {what.target for what in tally.table if what.rule == judging.APPROVED}
+    destinations = {what.target for what in tally.table.whats if what.rule == judging.APPROVED}
     commands: set[str] = set()
     answers = [change for change in tally.changes if change.kind == ChangeKind.APPROVAL]
     for answer in sorted(answers, key=lambda answer: tally.changes[answer].last):

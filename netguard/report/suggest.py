@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from netguard import hosts
 from netguard.audit.counts.events import Event
-from netguard.audit.counts.tally import Seen, Tally, total
+from netguard.audit.counts.sightings import Seen, total
+from netguard.audit.counts.tally import Tally
 from netguard.hosts import AddressClass
 from netguard.model import (
     ANY_PORT,

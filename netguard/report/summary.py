@@ -1,20 +1,25 @@
 """The figures of a report."""
 
+import functools
 import operator
-from collections import defaultdict
-from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
+import numpy as np
 from msgspec import Meta, Struct
 
-from netguard.audit.counts.events import What, Who
-from netguard.audit.counts.tally import Tally, grouped, total
+from netguard.audit.counts.columns import Column, Mask, column, sums
+from netguard.audit.counts.events import What
+from netguard.audit.counts.sightings import numbered
+from netguard.audit.counts.table import Table
+from netguard.audit.counts.tally import Tally
 from netguard.model import Outcome
 from netguard.report.machines import Machine, machines
 from netguard.report.objections import Objection, objections
+from netguard.report.words import utc_time
 
 Counts = dict[str, int]
+
+_OUTCOMES = (Outcome.ALLOWED.value, Outcome.LOGGED.value, Outcome.ASKED.value, Outcome.BLOCKED.value)  # as in a `Row`
 
 
 class ObjectionSummary(Struct, forbid_unknown_fields=True):
@@ -75,42 +80,51 @@ class Row(NamedTuple):
     denied: int
 
 
-class _Share(Struct, gc=False):
-    """The decisions of one kind that have one half of their event in common."""
-
-    half: What | Who
-    outcome: str
-    is_denied: bool
-    times: int
-
-
 class Breakdown:
     """Events are many, so they are first added up by each of their halves."""
 
     def __init__(self, tally: Tally) -> None:
-        self._by_what = [_Share(what, what.outcome, what.denied, seen.times) for what, seen in tally.totals.items()]
-        by_kind: defaultdict[tuple[str, bool], defaultdict[Who, int]] = defaultdict(lambda: defaultdict(int))
-        for share, callers in zip(self._by_what, tally.table.values(), strict=True):
-            by_who = by_kind[share.outcome, share.is_denied]
-            for who, seen in callers.items():
-                by_who[who] += seen.times
-        self._by_who = [_Share(who, *kind, times) for kind, by_who in by_kind.items() for who, times in by_who.items()]
+        self._table = tally.table
 
     def overall(self) -> Row:
-        return _row("", self._by_who)
+        return Row("", *(int(amounts.sum()) for amounts in self._of_whats))
 
     def rows(self, field: str) -> list[Row]:
         """One for each value of a field of `What` or `Who`, the busiest first."""
-        found = [_row(name, shares) for name, shares in grouped(*self._named(field)).items() if name]
+        figures = self._of_whats if field in What.__struct_fields__ else self._of_whos
+        names, by_name = _by_name(self._table, field, figures)
+        found = [row for row in map(Row, names, *by_name) if row.name]
         return sorted(found, key=lambda row: (-row.decisions, row.name))
 
     def counts(self, field: str) -> Counts:
-        names, shares = self._named(field)
-        return _highest_first(zip(names, [share.times for share in shares], strict=True))
+        decisions = self._decisions_of_whats if field in What.__struct_fields__ else self._decisions_of_whos
+        return _highest_first(self._table, field, decisions)
 
-    def _named(self, field: str) -> tuple[Iterable[str | None], list[_Share]]:
-        shares = self._by_what if field in What.__struct_fields__ else self._by_who
-        return map(operator.attrgetter(f"half.{field}"), shares), shares
+    @functools.cached_property
+    def _decisions_of_whats(self) -> Column:
+        return sums(self._table.rows.seen.times, self._table.rows.what, len(self._table.whats))
+
+    @functools.cached_property
+    def _decisions_of_whos(self) -> Column:
+        return sums(self._table.rows.seen.times, self._table.rows.who, len(self._table.whos))
+
+    @functools.cached_property
+    def _shares(self) -> list[Mask]:
+        """For each figure of a `Row` after its decisions, whether each `What` counts towards it."""
+        whats = self._table.whats
+        outcomes = np.array([what.outcome for what in whats], object)
+        is_denied = np.array([what.denied for what in whats], bool)
+        return [*(outcomes == outcome for outcome in _OUTCOMES), is_denied]
+
+    @functools.cached_property
+    def _of_whats(self) -> list[Column]:
+        return [self._decisions_of_whats, *(self._decisions_of_whats * share for share in self._shares)]
+
+    @functools.cached_property
+    def _of_whos(self) -> list[Column]:
+        rows, size = self._table.rows, len(self._table.whos)
+        parts = (sums(rows.seen.times * share[rows.what], rows.who, size) for share in self._shares)
+        return [self._decisions_of_whos, *parts]
 
 
 def summarise(tally: Tally, silent_since: int = 0) -> Summary:
@@ -139,17 +153,22 @@ def summarise(tally: Tally, silent_since: int = 0) -> Summary:
 
 
 def bytes_out(tally: Tally) -> Counts:
-    return _highest_first(
-        (what.destination, total(callers.values()).bytes_out) for what, callers in tally.traffic.items()
-    )
+    whats, rows = tally.traffic.whats, tally.traffic.rows
+    return _highest_first(tally.traffic, "destination", sums(rows.seen.bytes_out, rows.what, len(whats)))
 
 
-def _highest_first(amounts: Iterable[tuple[str | None, int]]) -> Counts:
-    sums: defaultdict[str, int] = defaultdict(int)
-    for name, amount in amounts:
-        if name and amount:
-            sums[name] += amount
-    return {name: sums[name] for name in sorted(sorted(sums), key=sums.__getitem__, reverse=True)}
+def _highest_first(table: Table, field: str, amounts: Column) -> Counts:
+    names, (by_name,) = _by_name(table, field, [amounts])
+    found = {name: amount for name, amount in zip(names, by_name, strict=True) if name and amount}
+    return {name: found[name] for name in sorted(sorted(found), key=found.__getitem__, reverse=True)}
+
+
+def _by_name(table: Table, field: str, figures: list[Column]) -> tuple[list[str], list[list[int]]]:
+    """The values of a field of `What` or `Who`, and the figures of that half added up for each value."""
+    halves = table.whats if field in What.__struct_fields__ else table.whos
+    names, numbers = numbered(map(operator.attrgetter(field), halves))
+    groups = column(numbers)
+    return names, [sums(amounts, groups, len(names)).tolist() for amounts in figures]
 
 
 def _objection_summary(found: Objection) -> ObjectionSummary:
@@ -178,29 +197,3 @@ def _machine_summary(machine: Machine) -> MachineSummary:
         last_seen=utc_time(machine.last_seen),
         silent=machine.is_silent,
     )
-
-
-def _row(name: str, shares: Iterable[_Share]) -> Row:
-    by_outcome: defaultdict[str, int] = defaultdict(int)
-    denied = 0
-    for share in shares:
-        by_outcome[share.outcome] += share.times
-        if share.is_denied:
-            denied += share.times
-    return Row(
-        name,
-        decisions=sum(by_outcome.values()),
-        allowed=by_outcome[Outcome.ALLOWED],
-        would_stop=by_outcome[Outcome.LOGGED],
-        asked=by_outcome[Outcome.ASKED],
-        blocked=by_outcome[Outcome.BLOCKED],
-        denied=denied,
-    )
-
-
-def local_time(milliseconds: int, precision: str = "minutes") -> str:
-    return datetime.fromtimestamp(milliseconds // 1000).isoformat(" ", precision)
-
-
-def utc_time(milliseconds: int) -> str:
-    return datetime.fromtimestamp(milliseconds // 1000, UTC).isoformat().replace("+00:00", "Z")

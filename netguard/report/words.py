@@ -1,6 +1,7 @@
 """The plain words that the terminal and the page use for the codes in records."""
 
 import functools
+from datetime import datetime, timedelta
 
 from netguard.audit.counts.events import Event, What, Who
 from netguard.model import Channel, GapKind, Outcome, Reason, Verdict
@@ -47,6 +48,8 @@ ALERTS = {
     "not-enforced": "let through by audit mode",
 }
 
+_EPOCH = datetime(1970, 1, 1)
+
 
 def reason(what: What) -> str:
     """Why the policy objected. Empty if it did not."""
@@ -89,3 +92,11 @@ def size(count: float) -> str:
             return f"{count:.{1 if count < 10 and unit != 'B' else 0}f} {unit}"
         count /= 1000
     return f"{count:,.1f} TB"
+
+
+def local_time(milliseconds: int, precision: str = "minutes") -> str:
+    return datetime.fromtimestamp(milliseconds // 1000).isoformat(" ", precision)
+
+
+def utc_time(milliseconds: int) -> str:
+    return f"{(_EPOCH + timedelta(0, milliseconds // 1000)).isoformat()}Z"

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard.audit import chain
-from netguard.audit.counts import lines, shapes
-from netguard.audit.counts.events import Event
+from netguard.audit.counts import kinds, lines, shapes
+from netguard.audit.counts.reader import NO_ID, Reader, identity
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
 from netguard.audit.ocsf import Mapper, Sender, as_line
@@ -44,27 +44,24 @@ def sealed(event, occurrence):
 
 def taught(*samples):
     """A reader that cuts lines like these."""
-    reader = lines.Reader(with_sessions=True)
+    reader = Reader(with_sessions=True)
     for sample in samples:
         reader._learn([sample])
     return reader
 
 
 def assert_read_right(reader, *block):
-    rows = reader.read(b"".join(block))
-    events = [kind.what and Event(kind.what, kind.who) for kind in rows.kinds]
-    traffic = rows.traffic + [None] * (len(events) - len(rows.traffic))
+    (of_lines, times, ids, sent, received), sessions, _, unreadable = reader.read(b"".join(block))
+    events = map(reader.kinds.event, of_lines.tolist())
+    found = zip(events, times, sessions, sent, received, ids.view("V8").tolist(), strict=True)
     records = [record for line in block for record in lines.decode(line).records]
-    assert collections.Counter(
-        zip(events, rows.times, rows.sessions, traffic, rows.ids, strict=True)
-    ) == collections.Counter(
-        (shapes.counted(record), record.time, record.session, record.traffic, identity(record)) for record in records
-    )
-    assert rows.unreadable.lines == len(block) - len(records)
+    assert collections.Counter(found) == collections.Counter(map(facts, records))
+    assert unreadable.lines == len(block) - len(records)
 
 
-def identity(record):
-    return lines.identity(record) if record.unmapped.netguard else lines.NO_ID
+def facts(record):
+    traffic, its_id = record.traffic or shapes.Traffic(), identity(record) if record.unmapped.netguard else NO_ID
+    return shapes.counted(record), record.time, record.session, traffic.bytes_out, traffic.bytes_in, its_id
 
 
 def lines_parsed(reader, *block):
@@ -253,6 +250,14 @@ def test_ever_new_added_fields_do_not_swell_the_pattern():
     reader = taught(*block)
     assert reader._pattern.regex.groups < 60
     assert_read_right(reader, *block)
+
+
+def test_texts_that_want_one_place_keep_their_own_events(monkeypatch):
+    monkeypatch.setattr(kinds, "_PLACES", 2)
+    block = [written(text=text, host=host) for text in "xy" for host in HOSTS]
+    reader, choose = taught(*block), random.Random(0)
+    for _ in range(30):
+        assert_read_right(reader, *choose.choices(block, k=6))
 
 
 def test_a_block_may_hold_no_record():

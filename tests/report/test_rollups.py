@@ -11,7 +11,7 @@ import time
 import pytest
 
 from netguard.audit import segments, workers
-from netguard.audit.counts import chunks, lines, rollups
+from netguard.audit.counts import chunks, kinds, reader, rollups
 from netguard.audit.counts.query import Query
 from netguard.audit.journal import COUNTING
 from netguard.errors import NetguardError
@@ -26,14 +26,14 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK", 5000)
     monkeypatch.setattr(chunks, "POOLED", 20_000)
     monkeypatch.setattr(rollups, "_WORTH_POOLING", 0)
-    monkeypatch.setattr(segments, "BLOCK", 375)
-    monkeypatch.setattr(lines, "_PARSED_FOR_A_SAMPLE", 1)
+    monkeypatch.setattr(segments, "BLOCK", 190)
+    monkeypatch.setattr(reader, "_PARSED_FOR_A_SAMPLE", 1)
 
 
 @pytest.fixture
 def decoded(monkeypatch):
-    blocks, read = [], lines.Reader.read
-    monkeypatch.setattr(lines.Reader, "read", lambda reader, block: blocks.append(block) or read(reader, block))
+    blocks, read = [], reader.Reader.read
+    monkeypatch.setattr(reader.Reader, "read", lambda self, block: blocks.append(block) or read(self, block))
     return blocks
 
 
@@ -74,6 +74,14 @@ def test_any_window_equals_a_plain_count_whatever_the_clocks_did(tmp_path, monke
         found = summary(tmp_path, since=since, until=until, workers=2)
         assert found.by_destination == collections.Counter(host for host, at in everything if since <= at < until)
         assert found.unreadable_lines == 0
+
+
+def test_a_reader_that_is_full_starts_afresh_and_loses_nothing(guard_with, home, monkeypatch):
+    monkeypatch.setattr(kinds, "_KEPT", 3)
+    monkeypatch.setattr("netguard.audit.counts.tally._MOST_PARTS", 2)
+    hosts = [f"h{number % 11}.example" for number in range(60)]
+    visit(guard_with("mode: audit"), *hosts)
+    assert summary(home / SPOOL).by_destination == collections.Counter(hosts)
 
 
 def test_a_repeat_decodes_nothing_and_an_append_only_the_end(spool, decoded):

@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard import Guard
-from netguard.audit.counts.events import What, Who
-from netguard.audit.counts.tally import Seen, Tally
+from netguard.audit.counts.events import Event, What, Who
+from netguard.audit.counts.sightings import Seen, Slot
+from netguard.audit.counts.table import Table
+from netguard.audit.counts.tally import Tally
 from netguard.audit.event import Change, ChangeKind
 from netguard.model import ANY_PORT, Caller, Channel, Connection, Destination, Fault, Gap, GapKind, Reason, Verdict
 from netguard.policy.conditions import Context
@@ -170,7 +172,9 @@ def test_exactly_what_is_not_held_back_passes_afterwards(seen):
 
     denial = (None, "command", "denied", "logged", "blocked-by-allowlist", None)
     counts = Tally()
-    counts.table = {What(d.host, d.port, *denial): {Who("bash"): Seen(1, T0, T0)} for d in seen}
+    counts.table = Table.of(
+        Slot(Event(What(d.host, d.port, *denial), Who("bash")), None, Seen(1, T0, T0)) for d in seen
+    )
     found = suggest(counts, load("mode: audit"))
     policy = load(suggestions_yaml(found))
     refused = {d.target for d in seen if evaluate(policy, d, Context()).verdict is not Verdict.ALLOWED}

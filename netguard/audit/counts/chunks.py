@@ -4,7 +4,6 @@ A roll-up for each chunk would make a long first reading a fifth slower. So that
 roll-up, and a chunk gets its own when a report first wants it without the others.
 """
 
-import array
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from netguard.audit.counts.counting import Counter
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.packing import Rollup
 from netguard.audit.counts.query import Query
-from netguard.audit.counts.tally import Sign
+from netguard.audit.counts.sightings import Sign
 from netguard.audit.segments import Segment
 
 CHUNK = 1 << 25
@@ -143,7 +142,7 @@ class Reading:
             for start, end in job.spans or map(_span_from, itertools.count(job.segment.start, CHUNK)):
                 digest, repeated = _Digest(), repeats.get(start, b"")
                 blocks = map(digest.add, segments.views_between(stream, job.segment, start, end))
-                found = self._counter.add(blocks, array.array("Q", repeated))
+                found = self._counter.add(blocks, repeated)
                 reached = min(max(start, stream.tell()), end)
                 times = (found.lowest, found.highest, found.hours)
                 self._pool.append(Chunk(start, reached, digest.value, *times, found.unreadable, found.signs, repeated))

@@ -6,16 +6,21 @@
 No layout is taken on trust. New text is parsed with a stand-in for each value, and each must turn up in its own field.
 """
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+import numpy as np
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from netguard.audit.counts import varying
+from netguard.audit.counts.columns import Column, column, column_of_hashes, picked
 from netguard.audit.counts.layouts import Pattern
 from netguard.audit.counts.shapes import Line, Traffic
 from netguard.audit.counts.varying import SESSION, TIME, TRAFFIC, UID, Field
 
+_HASHED_APART = 2  # columns. With more, it is quicker to join them first
 _BACKSLASH = ord("\\")  # as a number, which is quicker to search for
 _decode_line = msgspec.json.Decoder(Line).decode
 _UID, _SESSION = (msgspec.json.decode(field.stand_in) for field in (UID, SESSION))
@@ -43,15 +48,31 @@ class Cut:
         """Empty if the layout has no such field."""
         return self._column(self._pattern.values[field]) if field in self._pattern.values else []
 
-    def texts(self) -> list[list[bytes]]:
-        """What is left of the lines, in one column or two. Joining two would cost more than hashing each."""
-        columns = [
-            [gap or b"" for gap in self._column(group)] if is_optional else self._column(group)
-            for group, is_optional in self._pattern.gaps
-        ]
-        if len(columns) > 2:
-            return [list(map(b"".join, zip(*columns, strict=True)))]
-        return columns or [[b""] * len(self.times)]
+    def hashes(self, seed: int) -> Column:
+        """Of what is left of each line. The hash of one column is the seed for the next."""
+        always: list[Iterable[bytes]]
+        always = [self._column(group) for group, is_optional in self._pattern.gaps if not is_optional]
+        if not 0 < len(always) <= _HASHED_APART:
+            always = [map(b"".join, zip(itertools.repeat(b"", len(self.times)), *always, strict=True))]
+        seeds: Iterable[int] = itertools.repeat(seed)
+        for gaps in always[:-1]:
+            seeds = map(xxh3_64_intdigest, gaps, seeds)
+        hashes = column_of_hashes(map(xxh3_64_digest, always[-1], seeds))
+        for group, is_optional in self._pattern.gaps:
+            if is_optional:
+                some = self._column(group)
+                having = column(itertools.compress(itertools.count(), some))
+                seeds = (hashes[having] ^ group).view(np.uint64).tolist()
+                hashes[having] = column_of_hashes(map(xxh3_64_digest, filter(None, some), seeds))
+        return hashes
+
+    def texts(self, positions: Column) -> list[bytes]:
+        """What is left of these lines."""
+        columns = []
+        for group, is_optional in self._pattern.gaps:
+            gaps = picked(self._cells, positions * self._width + group)
+            columns.append([gap or b"" for gap in gaps] if is_optional else gaps)
+        return list(map(b"".join, zip(*columns, strict=True))) or [b""] * len(positions)
 
     def sessions(self) -> list[str | None]:
         sessions = self._values(SESSION) or [None] * len(self.times)

@@ -1,8 +1,7 @@
 """What reports know of a record, whether netguard or dsh-netguard wrote it."""
 
-import functools
 import re
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -18,9 +17,6 @@ _GENERATED = re.compile(r"[0-9a-f-]{16,}", re.I)
 
 class Value(Struct, frozen=True, array_like=True, gc=False):
     pass
-
-
-V = TypeVar("V", bound=Value)
 
 
 class Device(Value, frozen=True, order=True, cache_hash=True):
@@ -97,12 +93,6 @@ class Event(Value, frozen=True, cache_hash=True):
 
     what: What
     who: Who
-
-
-@functools.lru_cache(1 << 17)
-def kept_once(value: V) -> V:
-    """The first of its equals. That saves memory, and an object is compared with itself at no cost."""
-    return value
 
 
 class Noted(Value, frozen=True):

@@ -20,10 +20,11 @@ from netguard.audit.counts import varying
 from netguard.audit.counts.varying import Field, Span
 
 _SPELT_OUT = 40  # bytes, up to which comparing a gap is quicker than keeping it
-_SLACK = 8  # bytes by which the next gap may be longer or shorter than all so far
+_SLACK = 8  # bytes by which the next gap may be longer or shorter than all so far, once two have differed
 _WIDEST = 700  # bytes of a gap that are searched. Less than a line, so that no search finds the next line's value
 _ENDING = 16  # bytes that are kept of a gap's end
 _TELLING = 9  # bytes of an ending; enough to tell one `"uid":` from another
+_KEY_END = 6  # bytes of an ending that are compared where it has only one place
 _MOST_VALUES = 48
 _ONLY_A_KEY = re.compile(rb', ?"[a-z_]+": ?')
 
@@ -56,7 +57,7 @@ class _Piece(NamedTuple):
 class _Gap:
     def __init__(self, text: bytes, beyond: bytes) -> None:
         self.constant = text if len(text) <= _SPELT_OUT else None
-        self._least, self._most = len(text) - _SLACK, len(text) + _SLACK
+        self._least = self._most = len(text)
         self.ending = text[-_ENDING:]
         self._beyond = beyond
 
@@ -77,11 +78,13 @@ class _Gap:
         if self.constant is not None:
             return re.escape(self.constant)
         ending = self.ending
+        if self._least == self._most:
+            return b".{%d}+" % (self._least - len(ending[-_KEY_END:])) + re.escape(ending[-_KEY_END:])
         passed = ending + self._beyond[: (self._most - self._least) // 2]
         start = min(range(len(ending)), key=lambda at: (passed.count(ending[at], at), _effort(len(ending) - at)))
         sought = ending[start:]
         jump = b".{%d,%d}" % (max(self._least - len(sought), 0), self._most - len(sought))
-        is_telling = len(sought) >= min(_TELLING, len(ending))
+        is_telling = len(sought) >= min(_TELLING, len(ending)) or sought.endswith(b"\n")
         return jump + re.escape(sought) + (b"" if is_telling else b"(?<=%b)" % re.escape(ending[-_TELLING:]))
 
 

@@ -1,27 +1,25 @@
-"""Values as bytes, for the disk and for another process. A tally holds each half of an event once."""
+"""Values as bytes, for the disk and for another process."""
 
 import functools
-import itertools
-from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
-from netguard.audit.counts.events import Noted, What, Who, kept_once
-from netguard.audit.counts.tally import Seen, Slot, Tally, events_in, numbered
+from netguard.audit.counts.events import Noted, What, Who
+from netguard.audit.counts.sightings import Seen
+from netguard.audit.counts.table import Period, Rows, Table
+from netguard.audit.counts.tally import Tally
 
 T = TypeVar("T")
 
 
 class _Packed(Struct, array_like=True):
     whats: list[What]
-    sizes: list[int]  # how many events each of them has
-    whos: tuple[list[Who], list[int]]  # each once, and which of them each event has
-    sightings: list[Seen]  # of each event
-    slot_events: list[int]  # positions among the events
-    slot_sessions: tuple[list[str | None], list[int]]
-    slot_sightings: list[Seen]
+    whos: list[Who]
+    periods: list[Period]
+    columns: list[tuple[str, memoryview]]  # each with its type, the smallest that holds it
     changes: list[tuple[Noted, Seen]]
 
 
@@ -51,36 +49,17 @@ def decode(content: bytes, kind: type[T]) -> T:
 
 
 def _pack(tally: Tally) -> bytes:
-    """Before it is settled, when it has no `traffic` yet. Signs and bad lines are in the index of chunks."""
-    callers = tally.table.values()
-    positions = {event: number for number, (event, _) in enumerate(events_in(tally.table))} if tally.slots else {}
-    events, event_of_slot = numbered([slot.event for slot in tally.slots])
-    packed = _Packed(
-        whats=list(tally.table),
-        sizes=list(map(len, callers)),
-        whos=numbered(itertools.chain.from_iterable(callers)),
-        sightings=list(itertools.chain.from_iterable(map(dict.values, callers))),
-        slot_events=list(_picked(map(positions.__getitem__, events), event_of_slot)),
-        slot_sessions=numbered([slot.session for slot in tally.slots]),
-        slot_sightings=[slot.seen for slot in tally.slots],
-        changes=list(tally.changes.items()),
-    )
-    return msgspec.msgpack.encode(packed)
+    """Before it is settled. Signs and bad lines are in the index of chunks."""
+    whats, whos, periods, rows = Table.sum_of(tally.parts)
+    narrow = [column.astype(np.min_scalar_type(column.max(initial=0))) for column in rows.columns]
+    columns = [(column.dtype.str, column.data) for column in narrow]
+    return msgspec.msgpack.encode(_Packed(whats, whos, periods, columns, list(tally.changes.items())))
 
 
 def _unpack(content: bytes) -> Tally:
     packed = msgspec.msgpack.decode(content, type=_Packed)
-    whos, who_numbers = packed.whos
-    rows = zip(_picked(map(kept_once, whos), who_numbers), packed.sightings, strict=True)
+    rows = Rows.of(np.frombuffer(data, kind).astype(np.int64) for kind, data in packed.columns)
     tally = Tally()
-    for what, size in zip(packed.whats, packed.sizes, strict=True):
-        tally.table[what] = dict(itertools.islice(rows, size))
-    if packed.slot_events:
-        events = _picked((event for event, _ in events_in(tally.table)), packed.slot_events)
-        tally.slots = list(map(Slot, events, _picked(*packed.slot_sessions), packed.slot_sightings))
+    tally.parts = [Table(packed.whats, packed.whos, packed.periods, rows)]
     tally.changes = dict(packed.changes)
     return tally
-
-
-def _picked(values: Iterable[T], numbers: list[int]) -> Iterable[T]:
-    return map(list(values).__getitem__, numbers)

@@ -7,19 +7,19 @@ from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
 from netguard import times
-from netguard.audit.counts.events import Device, Event, Noted
+from netguard.audit.counts.events import Device, Event, Noted, What, Who
 from netguard.errors import NetguardError
 from netguard.model import NAMED_SETS, Outcome, Verdict
 
 FOREVER = 1 << 62
-VERDICTS: dict[str, Callable[[Event], bool]] = {
-    "allowed": lambda event: event.what.outcome == Outcome.ALLOWED,
-    "would-stop": lambda event: event.what.outcome == Outcome.LOGGED,
-    "asked": lambda event: event.what.outcome == Outcome.ASKED,
-    "stopped": lambda event: event.what.outcome == Outcome.BLOCKED,
-    "blocked": lambda event: event.what.outcome == Outcome.BLOCKED,
-    "denied": lambda event: event.what.denied,
-    "ask": lambda event: event.what.verdict == Verdict.ASK,
+VERDICTS: dict[str, Callable[[What], bool]] = {
+    "allowed": lambda what: what.outcome == Outcome.ALLOWED,
+    "would-stop": lambda what: what.outcome == Outcome.LOGGED,
+    "asked": lambda what: what.outcome == Outcome.ASKED,
+    "stopped": lambda what: what.outcome == Outcome.BLOCKED,
+    "blocked": lambda what: what.outcome == Outcome.BLOCKED,
+    "denied": lambda what: what.denied,
+    "ask": lambda what: what.verdict == Verdict.ASK,
 }
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -58,12 +58,17 @@ class Query(NamedTuple):
         return self.since <= when < self.until
 
     def wants(self, event: Event) -> bool:
-        return (
-            (not self.verdicts or any(VERDICTS[verdict](event) for verdict in self.verdicts))
-            and (not self.tools or event.who.tool.lower() in self.tools)
-            and (not self.hosts or any(_is_host(event.what.destination, pattern) for pattern in self.hosts))
-            and self._wants_place(event.who.device, event.who.program, event.who.project, event.who.remote)
-        )
+        return self.wants_what(event.what) and self.wants_who(event.who)
+
+    def wants_what(self, what: What) -> bool:
+        if self.verdicts and not any(VERDICTS[verdict](what) for verdict in self.verdicts):
+            return False
+        return not self.hosts or any(_is_host(what.destination, pattern) for pattern in self.hosts)
+
+    def wants_who(self, who: Who) -> bool:
+        if self.tools and who.tool.lower() not in self.tools:
+            return False
+        return self._wants_place(who.device, who.program, who.project, who.remote)
 
     def wants_change(self, change: Noted) -> bool:
         return self._wants_place(change.device, change.program, change.project, None)

@@ -4,12 +4,14 @@ Two copies have the same time and the same sign of life. So only chunks that ove
 as it was written there are few of those.
 """
 
-import array
 from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from netguard.audit.counts.cache import Cache
 from netguard.audit.counts.chunks import Chunk
-from netguard.audit.counts.tally import Sign
+from netguard.audit.counts.columns import Column, distinct
+from netguard.audit.counts.sightings import Sign
 
 
 def find(chunks: Sequence[Chunk], cache: Cache, ids_of: Callable[[int], bytes]) -> list[bytes]:
@@ -28,13 +30,11 @@ def find(chunks: Sequence[Chunk], cache: Cache, ids_of: Callable[[int], bytes]) 
         key = ("repeats", chunk.digest, sorted(chunks[other].digest for other in earlier))
         if (repeated := cache.get(key, bytes)) is None:
             own = ids_of(position)
-            shared = set().union(*(_common(own, ids_of(other)) for other in earlier))
-            repeated = array.array("Q", sorted(shared)).tobytes()
+            repeated = distinct(np.concatenate([_common(own, ids_of(other)) for other in earlier])).tobytes()
             cache.put(key, repeated)
         found[position] = repeated
     return found
 
 
-def _common(ids: bytes, others: bytes) -> set[int]:
-    fewer, more = sorted((ids, others), key=len)  # a set is slower to fill than to search
-    return set(array.array("Q", fewer)).intersection(array.array("Q", more))
+def _common(ids: bytes, others: bytes) -> Column:
+    return np.intersect1d(np.frombuffer(ids, np.int64), np.frombuffer(others, np.int64), assume_unique=True)

@@ -17,7 +17,6 @@ from netguard.audit.counts.events import (
     Noted,
     What,
     Who,
-    kept_once,
 )
 from netguard.model import ANY_PORT, Channel, Outcome, Verdict
 
@@ -207,7 +206,7 @@ def describe(record: Line) -> Event:
     who = Who(own.tool or UNKNOWN, _device(record.device), actor.user.name, actor.app_name, *_REST_OF_WHO(own))
     if dsh := record.unmapped.dsh or record.dsh:
         what, who = _from_dsh(what, who, dsh)
-    return Event(kept_once(what), kept_once(who))
+    return Event(what, who)
 
 
 def _outcome(record: Line, own: _Own) -> str:

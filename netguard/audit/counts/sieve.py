@@ -3,10 +3,9 @@
 import enum
 import functools
 
-from netguard.audit.counts.events import Event
-from netguard.audit.counts.kinds import KEPT, Kind
-from netguard.audit.counts.lines import Reader
+from netguard.audit.counts.forms import Kind
 from netguard.audit.counts.query import Query
+from netguard.audit.counts.reader import Reader
 
 
 class Wanted(enum.Enum):
@@ -17,24 +16,33 @@ class Wanted(enum.Enum):
 
 class Sieve:
     def __init__(self, query: Query) -> None:
-        self.query = query
-        self._reader = Reader(with_sessions=bool(query.sessions))
-        self._wants = functools.lru_cache(KEPT)(self._may_want)
+        self._query = query
+        self._start()
+
+    def _start(self) -> None:
+        self._reader = Reader(with_sessions=bool(self._query.sessions))
+        self._wants = functools.cache(self._may_want)
 
     def wanted(self, block: bytes) -> Wanted:
-        query = self.query
-        self._reader.kinds.forget_if_full()
-        rows = self._reader.read(block)
-        if rows.unreadable.lines:
+        query = self._query
+        if self._reader.kinds.is_full:
+            self._start()
+        records, sessions, changes, unreadable = self._reader.read(block)
+        if unreadable.lines:
             return Wanted.SOME
-        if not (rows.changes or query.has_filters or query.sessions) and all(map(query.covers, rows.times)):
+        is_covered = (query.since <= records.times) & (records.times < query.until)
+        if not (changes or query.has_filters or query.sessions) and is_covered.all():
             return Wanted.ALL
         has_match = (
-            any(map(query.covers, rows.times))
-            and (not query.sessions or any(map(query.wants_session, set(rows.sessions))))
-            and any(map(self._wants, rows.kinds))
+            is_covered.any()
+            and (not query.sessions or any(map(query.wants_session, set(sessions))))
+            and any(map(self._wants, records.kinds.tolist()))
         )
         return Wanted.SOME if has_match else Wanted.NONE
 
     def _may_want(self, kind: Kind) -> bool:
-        return not (kind.what and kind.who) or self.query.wants(Event(kind.what, kind.who))
+        event = self._reader.kinds.event(kind)
+        return event is None or self._query.wants(event)
+
+
+sieve_for = functools.lru_cache(1)(Sieve)  # each process keeps its own

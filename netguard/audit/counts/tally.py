@@ -1,70 +1,27 @@
-"""Counts with first and last sighting. Tallies add up in any order, so clock skew cannot change a figure."""
+"""All that a report knows of a log: its events, its changes and its machines' signs of life."""
 
 import functools
-import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from netguard.audit.counts.events import ADDRESS_CHECK, Device, Event, Noted, Unreadable, Value, What, Who
-from netguard.audit.counts.query import FOREVER, Query
+from netguard.audit.counts.events import ADDRESS_CHECK, Event, Noted, Unreadable, What, Who
+from netguard.audit.counts.query import Query
+from netguard.audit.counts.sightings import Seen, Sign, Slot, add_up
+from netguard.audit.counts.table import Table
 from netguard.model import Outcome, Reason
 
-HOUR = 3_600_000
-
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-class Seen(Value, frozen=True):
-    times: int = 0
-    first: int = FOREVER
-    last: int = 0
-    bytes_out: int = 0
-    bytes_in: int = 0
-
-    def plus(self, other: "Seen") -> "Seen":
-        return Seen(
-            self.times + other.times,
-            self.first if self.first < other.first else other.first,
-            self.last if self.last > other.last else other.last,
-            self.bytes_out + other.bytes_out,
-            self.bytes_in + other.bytes_in,
-        )
-
-
-class Slot(Value, frozen=True):
-    """Sightings of an event in one session and hour. Another slot may hold more of the same."""
-
-    event: Event
-    session: str | None
-    seen: Seen
-
-    @property
-    def hour(self) -> int:
-        return self.seen.first // HOUR
-
-
-class Sign(Value, frozen=True):
-    """A sign of life. One from a decision names no policy."""
-
-    device: Device
-    mode: str | None
-    policy: str | None = None
-    policy_uid: str | None = None
-
-
-Table = dict[What, dict[Who, Seen]]  # events, by their halves
+_MOST_PARTS = 64  # before they are added up, which bounds their memory
 
 
 class Tally:
-    """Only `table` is filled as records are counted; `settle` moves the endings to `traffic`."""
+    """Records are counted into `parts`. From those, `settle` makes `table`, `traffic` and `slots`."""
 
     def __init__(self) -> None:
-        self.table: Table = {}  # decisions
-        self.traffic: Table = {}  # connections that ended, with their bytes
+        self.parts: list[Table] = []
+        self.table = Table.of([])  # decisions
+        self.traffic = self.table  # connections that ended, with their bytes
         self.slots: list[Slot] = []  # both, by hour and session; only for a detailed query
         self.changes: dict[Noted, Seen] = {}  # without checkpoints
         self.signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
@@ -73,78 +30,24 @@ class Tally:
     @functools.cached_property
     def totals(self) -> dict[What, Seen]:
         """The decisions whoever tried them, once they are settled."""
-        return {what: total(callers.values()) for what, callers in self.table.items()}
+        return self.table.totals()
 
-    @functools.cached_property
-    def callers(self) -> set[Who]:
-        return set().union(*self.table.values())
+    @property
+    def callers(self) -> list[Who]:
+        return self.table.whos
 
     def by_destination(self) -> dict[str, Seen]:
         return add_up((what.destination, seen) for what, seen in self.totals.items())
 
-    def add(self, what: What, who: Who, seen: Seen) -> None:
-        if (callers := self.table.get(what)) is None:
-            self.table[what] = {who: seen}
-        else:
-            callers[who] = callers[who].plus(seen) if who in callers else seen
-
     def absorb(self, other: "Tally") -> None:
-        """It uses the other one up."""
-        for what, callers in other.table.items():
-            if (known := self.table.setdefault(what, callers)) is not callers:
-                add_up(callers.items(), known)
+        self.parts += other.parts
+        if len(self.parts) > _MOST_PARTS:
+            self.parts = [Table.sum_of(self.parts)]
         add_up(other.changes.items(), self.changes)
-        self.slots += other.slots
 
     def note_signs(self, signs: Iterable[tuple[Sign, int]]) -> None:
         for sign, time in signs:
             self.signs[sign] = max(time, self.signs.get(sign, 0))
-
-
-def table_of(rows: Iterable[tuple[Event, Seen]]) -> Table:
-    tally = Tally()
-    for event, seen in rows:
-        tally.add(event.what, event.who, seen)
-    return tally.table
-
-
-def events_in(table: Table) -> Iterator[tuple[Event, Seen]]:
-    return ((Event(what, who), seen) for what, callers in table.items() for who, seen in callers.items())
-
-
-def add_up(rows: Iterable[tuple[K, Seen]], table: dict[K, Seen] | None = None) -> dict[K, Seen]:
-    table = {} if table is None else table
-    for key, seen in rows:
-        before = table.get(key)
-        table[key] = seen if before is None else before.plus(seen)
-    return table
-
-
-def total(sightings: Iterable[Seen]) -> Seen:
-    times, first, last, bytes_out, bytes_in = 0, FOREVER, 0, 0, 0
-    for seen in sightings:
-        times += seen.times
-        bytes_out += seen.bytes_out
-        bytes_in += seen.bytes_in
-        if seen.first < first:
-            first = seen.first
-        if seen.last > last:
-            last = seen.last
-    return Seen(times, first, last, bytes_out, bytes_in)
-
-
-def grouped(keys: Iterable[K], values: Iterable[V]) -> dict[K, list[V]]:
-    groups: defaultdict[K, list[V]] = defaultdict(list)
-    for key, value in zip(keys, values, strict=True):
-        groups[key].append(value)
-    return groups
-
-
-def numbered(values: Iterable[K]) -> tuple[list[K], list[int]]:
-    """The distinct values, and for each of the given ones its position among those."""
-    positions: defaultdict[K, int] = defaultdict(itertools.count().__next__)
-    numbers = list(map(positions.__getitem__, values))
-    return list(positions), numbers
 
 
 def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
@@ -155,15 +58,19 @@ def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
 
 def settle(tally: Tally, query: Query) -> Tally:
     """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
-    if any(what.note == ADDRESS_CHECK for what in tally.table):
-        events = dict(events_in(tally.table))
+    table, tally.parts = Table.joined(tally.parts), []
+    slots = table.slots() if query.detailed else []
+    if any(what.note == ADDRESS_CHECK for what in table.whats):
+        events = table.events()
         fetches = {_fetch_of(event) for event in events if event.what.note == ADDRESS_CHECK}
-        tally.table, tally.slots = table_of(_fold_address_checks(events).items()), _fold_in_slots(tally.slots, fetches)
+        table = Table.of(Slot(event, None, seen) for event, seen in _fold_address_checks(events).items())
+        slots = _fold_in_slots(slots, fetches)
     if query.has_filters:
-        tally.table = table_of((event, seen) for event, seen in events_in(tally.table) if query.wants(event))
+        table = table.only(table.of_whats(query.wants_what) & table.of_whos(query.wants_who))
         wants = functools.cache(query.wants)
-        tally.slots = [slot for slot in tally.slots if wants(slot.event)]
-    tally.traffic = {what: tally.table.pop(what) for what in list(tally.table) if what.is_ending}
+        slots = [slot for slot in slots if wants(slot.event)]
+    is_ending = table.of_whats(lambda what: what.is_ending)
+    tally.table, tally.traffic, tally.slots = table.only(~is_ending), table.only(is_ending), slots
     tally.changes = {change: seen for change, seen in tally.changes.items() if query.wants_change(change)}
     tally.signs = {sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)}
     return tally
