@@ -1,6 +1,5 @@
 """Putting a recorded call to a policy again, though the record holds no path and the counts hold no session."""
 
-import functools
 import os
 import time
 from collections.abc import Callable
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from netguard import hosts
-from netguard.audit.counts.events import Device, Event, What, Who
-from netguard.audit.counts.sightings import Seen, add_up
+from netguard.audit.counts.events import Device, Event, What
+from netguard.audit.counts.sightings import Seen
 from netguard.model import (
     NAMED_SETS,
     Access,
@@ -54,19 +53,13 @@ def by_question(tally: "Tally", policy: Policy, *, keep_commands: bool) -> dict[
         ignored["agent"] = None
         ignored |= {} if keep_commands else dict.fromkeys(("program", "command", "started_by"))
 
-    @functools.cache
     def plain_what(what: What) -> What:
         return replace(what, alerts=(), remedy=None, rule_line=None)
 
-    @functools.cache
-    def plain_who(who: Who, is_gap: bool) -> Who:
-        return replace(who, **(ignored_in_gaps if is_gap else ignored))
-
-    gap = _GAP.name
-    return add_up(
-        (Event(plain_what(event.what), plain_who(event.who, event.what.destination == gap)), seen)
-        for event, seen in tally.table.events().items()
-    )
+    is_gap = tally.table.of_whats(lambda what: what.destination == _GAP.name)
+    gaps = tally.table.only(is_gap).respelt(plain_what, lambda who: replace(who, **ignored_in_gaps))
+    others = tally.table.only(~is_gap).respelt(plain_what, lambda who: replace(who, **ignored))
+    return others.events() | gaps.events()
 
 
 def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], session: str | None = None) -> bool:

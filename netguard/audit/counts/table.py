@@ -101,6 +101,13 @@ class Table(NamedTuple):
     def only(self, is_wanted: Mask) -> "Table":
         return Table.trimmed(self.whats, self.whos, self.periods, self.rows.only(np.flatnonzero(is_wanted)))
 
+    def respelt(self, of_what: Callable[[What], What], of_who: Callable[[Who], Who]) -> "Table":
+        """With each half replaced, so that events which differed may now be one."""
+        whats, what = numbered(map(of_what, self.whats))
+        whos, who = numbered(map(of_who, self.whos))
+        rows = self.rows._replace(what=column(what)[self.rows.what], who=column(who)[self.rows.who])
+        return Table(whats, whos, self.periods, rows)
+
     def totals(self) -> dict[What, Seen]:
         sightings = self.rows.seen.added_up(self.rows.what, len(self.whats))
         return dict(zip(self.whats, sightings.listed(), strict=True))
