@@ -52,7 +52,7 @@ def in_main_checkout(real_folder: str) -> str | None:
     return _in_main_checkout(real_folder, int(time.monotonic()))
 
 
-@functools.lru_cache(64)
+@functools.lru_cache(1024)
 def _in_main_checkout(real_folder: str, _second: int) -> str | None:
     """Finding it costs more than a decision, so an answer may be a second old."""
     return locate(real_folder).main if paths.is_possible(real_folder) else None

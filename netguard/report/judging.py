@@ -28,8 +28,10 @@ from netguard.model import (
 )
 from netguard.policy.conditions import Context, Doubt
 from netguard.policy.evaluator import evaluate
+from netguard.policy.lists import as_folder
 from netguard.policy.model import Policy
 from netguard.policy.patterns import InvalidPattern, parse_entry
+from netguard.policy.projects import in_main_checkout
 
 if TYPE_CHECKING:  # `why` needs no tally, and so no NumPy
     from netguard.audit.counts.tally import Tally
@@ -95,10 +97,18 @@ def was_guarded(event: Event) -> bool:
 
 
 def context_of(event: Event, session: str | None = None) -> Context:
-    folder = os.path.join(os.path.normcase(event.who.project), "") if event.who.project else None
+    who = event.who
+    folder, main_folder = _folders(who.project) if who.project else (None, None)
     if session is None and not was_guarded(event):
         session = ""  # the counts hold no sessions, and one that is not known would meet every session's denials
-    return Context(time.time(), event.who.agent, session, event.who.program, event.who.client, folder)
+    return Context(time.time(), who.agent, session, who.program, who.client, folder, main_folder=main_folder)
+
+
+def _folders(project: str) -> tuple[str, str | None]:
+    """The project's, and the main checkout's if it is a worktree that is still there."""
+    is_a_share = project.replace("\\", "/").startswith("//")  # to look there, Windows would log in to that host
+    main = None if is_a_share else in_main_checkout(project)
+    return as_folder(project), main and as_folder(main)
 
 
 def _question(event: Event, policy: Policy, usual_path: str | None = None) -> Question | None:

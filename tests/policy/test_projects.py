@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from netguard.policy import changes, trust
+from tests.support import netguard
 
 WORKSPACE_FILE = b"v: 1\nallow: [a.example]\n"
 
@@ -43,6 +44,14 @@ def test_a_grant_made_in_a_worktree_is_for_the_project(guard_with, checkouts):
     guard = guard_with("mode: enforce")
     changes.allow(["a.example"], scope=changes.Scope(project=str(worktree)))
     assert [is_blocked(guard, cwd) for cwd in (main, worktree, main.parent)] == [False, False, True]
+
+
+def test_why_sees_that_the_projects_grant_has_lifted_a_refusal_in_its_worktree(guard_with, checkouts):
+    main, worktree = checkouts
+    assert is_blocked(guard_with("mode: enforce"), worktree)
+    assert "netguard allow" in netguard("why").stdout
+    changes.allow(["a.example"], scope=changes.Scope(project=str(main)))
+    assert "netguard allow" not in netguard("why").stdout
 
 
 def test_trust_holds_for_the_same_content_in_a_worktree(guard_with, checkouts):
