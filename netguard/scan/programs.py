@@ -23,6 +23,8 @@ from netguard.scan.workspace import BINARY
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/snap/bin/")
 _ASKS_ABOUT_THE_PROGRAM = frozenset({"--help", "--version", "-help", "-version", "-V", "-?", "/?"})
 _PRINTS_COMPLETIONS = ("completion", "completions")
+_PRINTS_HOOKS = ("init", "hook", "activate", "shell-init")
+_SHELLS = ("bash", "zsh")
 _MARKS_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "lib/node_modules")
 _STARTS_ANOTHER = frozenset({"command", "line"})
 _TEXT_ROLES = ("skip", "changed", "line", "shell")
@@ -65,6 +67,8 @@ def unknown_program(scan: Scan, invocation: Invocation) -> str:
     """No gap, but a URL among its arguments is a destination, and so is a domain name after `--host` or the like."""
     if len(invocation.argv) == 3 and invocation.argv[1] in _PRINTS_COMPLETIONS:
         return launch.SHELL_SETUP  # for `eval "$(tool completion bash)"`
+    if len(invocation.argv) == 3 and invocation.argv[1] in _PRINTS_HOOKS and invocation.argv[2] in _SHELLS:
+        return launch.SHELL_SETUP  # for `eval "$(tool init zsh)"`
     files.note_outputs(scan, invocation)
     with scan.watch() as watch:
         clues.report_arguments(scan, invocation)

@@ -6,6 +6,7 @@ from tests.scan.repositories import commit
 from tests.support import found, scan
 
 A = "a.example.com:443"
+ALPINE = "dl-cdn.alpinelinux.org:443"
 FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web: {image: x}, db: {image: y}}\n"}
 
 
@@ -45,6 +46,13 @@ FILES = {"job.py": "def work():\n    return 1\n", "compose.yml": "services: {web
         ("echo curl a.example.com:443 > x.sh; ln -s . here; ln -s . here; sh x.sh", {A}),
         ('node -e \'require("qr").draw("otpauth://totp/shop")\'', set()),
         ('echo curl a.example.com:443 > x.sh; ln -s "$(pick)" ""; sh x.sh', {A}),
+        ('eval "$(trees init zsh)"', set()),
+        ('eval "$(trees init all)"', {"gap"}),
+        (r"printf 'FROM python:3-bookworm\nRUN apk add jq' | docker build -", {"registry:docker"}),
+        (
+            r"printf 'FROM debian:12\nFROM python:3-alpine\nRUN apk add jq' | docker build -",
+            {"registry:docker", ALPINE},
+        ),
         ("curl web01", {"web01:80"}),
         ("curl s3cretpw", {"gap"}),
         ("curl -u admin hunter2", {"gap"}),

@@ -20,6 +20,7 @@ class _Reading:
 class _Notes:
     seen: set[tuple[object, ...]] = field(default_factory=set)
     in_container: bool = False
+    in_debian_image: bool = False
     readings: list[_Reading] = field(default_factory=list)  # of the running handlers, outermost first
 
 
@@ -66,16 +67,26 @@ def is_in_container(scan: Scan) -> bool:
     return scan.state(_Notes).in_container
 
 
+def is_in_debian_image(scan: Scan) -> bool:
+    return scan.state(_Notes).in_debian_image
+
+
+def note_image(scan: Scan, *, is_debian: bool) -> None:
+    """Of the container that is running."""
+    scan.state(_Notes).in_debian_image = is_debian
+
+
 @contextlib.contextmanager
 def in_container(scan: Scan, *, shares_files: bool = False) -> Iterator[None]:
     """What a command changes or downloads in a container that mounts nothing stays there."""
     workspace, notes = scan.workspace, scan.state(_Notes)
     count, had_downloads, was_inside = len(workspace.changes), workspace.has_downloads, notes.in_container
-    notes.in_container = True
+    was_debian = notes.in_debian_image
+    notes.in_container, notes.in_debian_image = True, False
     try:
         yield
     finally:
-        notes.in_container = was_inside
+        notes.in_container, notes.in_debian_image = was_inside, was_debian
         if not shares_files:
             workspace.has_downloads = had_downloads
             while len(workspace.changes) > count:

@@ -20,6 +20,7 @@ _INSTRUCTION = re.compile(
 )
 _NOISE = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
 _UNKNOWN_INSTRUCTION = re.compile(rf"^[ \t]*[{HOLES}]", re.M)
+_DEBIAN_IMAGE = re.compile(r"(?:debian|ubuntu):.*|[^:]*:[\w.-]*(?:bullseye|bookworm|trixie|focal|jammy|noble).*")
 _FROM_FLAG = re.compile(r"from=([^\s,]+)")
 
 
@@ -58,6 +59,7 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -
             named = _FROM_FLAG.findall(settings.expand(found[2], inside))
             _pull(scan, inside, named + words[:1] if keyword == "FROM" else named, stages)
             if keyword == "FROM":
+                notes.note_image(scan, is_debian=bool(_DEBIAN_IMAGE.fullmatch("".join(words[:1]))))
                 stages.update(name.lower() for name in words[2:])  # FROM image AS name
             elif keyword == "ADD":
                 _add(scan, inside, words[:-1])

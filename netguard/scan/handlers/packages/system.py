@@ -67,6 +67,8 @@ def _enabled_urls(content: str) -> Iterator[str]:
 
 
 def apk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    if notes.is_in_debian_image(scan) and "://" not in "".join(invocation.argv) and not scan.workspace.changes:
+        return UNKNOWN  # a branch for Alpine, in a Dockerfile that takes any base
     if notes.is_in_container(scan):  # this machine's list says nothing of the image's
         arguments = replace(arguments, operands=[*arguments.operands, "https://dl-cdn.alpinelinux.org"])
     return _configured(scan, invocation, arguments, "/etc/apk/repositories")
