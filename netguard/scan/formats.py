@@ -17,14 +17,9 @@ _JSON_NOISE = re.compile(r'("(?>(?:[^"\\]++|\\.)*)"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|
 
 
 def as_toml(content: str) -> Any:
-    import tomllib
+    import tomli  # Cargo and uv take TOML 1.1, which tomllib does not read
 
-    try:
-        return tomllib.loads(content)
-    except ValueError:  # Cargo and uv take TOML 1.1, whose inline tables may span lines
-        import tomli
-
-        return tomli.loads(content)
+    return tomli.loads(content)
 
 
 def as_json(content: str) -> Any:
