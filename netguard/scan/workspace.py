@@ -65,6 +65,7 @@ class Workspace:
         self._written: dict[str, _File] = {}
         self._downloaded_folders: set[str] = set()
         self._copies: dict[str, str] = {}  # a new folder, to the one that it is a copy of
+        self._copied_by_project: set[str] = set()  # of those, the ones that hold nothing but its own code
         self._links: dict[str, str] = {}
         self._stale: set[str] = set()
 
@@ -230,6 +231,9 @@ class Workspace:
             self._downloaded_folders.add(target)
         elif os.path.isdir(source):
             self._copies[target] = source
+            self._copied_by_project.discard(target)
+            if self.is_project_running and not os.path.lexists(target) and self._has_no_new_code(source):
+                self._copied_by_project.add(target)
         else:
             self._written[target] = self._file(source) if is_known(source) else _File(derived(source))
 
@@ -282,10 +286,13 @@ class Workspace:
         return DOWNLOADED in self._file(self.resolve(path, cwd)).text
 
     def is_projects(self, path: str, cwd: str) -> bool:
-        """It is committed or installed, and the call leaves it as it is; or it is what such code has just written."""
+        """It is committed or installed, and the call leaves it as it is; or such code has just written or copied it."""
         path = self.resolve(path, cwd)
         if path in self._products and self._products[path] is self._written[path]:
             return True
+        if self._copied_by_project and path not in self.changes:
+            original = _moved(path, {folder: self._copies[folder] for folder in self._copied_by_project})
+            path = original if self._file(path) == _File(origin=original) else path
         is_changed = path in self.changes and path not in self._touched_by_project
         if not is_known(path) or is_changed or self._file(path) != _File(origin=path):
             return False
@@ -336,6 +343,9 @@ class Workspace:
     def _tree(self) -> str:
         top = next(filter(is_checkout, upwards(self._cwd)), self._cwd)
         return os.path.join(os.path.realpath(top), "")
+
+    def _has_no_new_code(self, folder: str) -> bool:
+        return not (self.package(folder, _SCRIPTS).changed or self.written_below(folder, _SCRIPTS))
 
     def _versions(self, earlier: _File, new: list[_File]) -> tuple[_File, ...]:
         versions = [*(earlier.versions or (earlier,)), *new] if self.uncertain else new

@@ -133,3 +133,21 @@ setup(cmdclass={{"build_ext": Extensions, "sdist": Archive}})
 def test_the_command_line_picks_the_commands_of_setup_py(words, more, expected, tmp_path):
     project = commit(tmp_path, {"setup.py": SETUP.format(more=more)})
     assert found(scan(f"python setup.py {words}", project)) == expected
+
+
+@pytest.mark.parametrize(
+    ("new_files", "command", "is_gap"),
+    [
+        ({}, "sh stage.sh", False),
+        ({}, "cp -r src out && sh out/job.sh", True),  # the call's own copy
+        ({"src/other.sh": "true\n"}, "sh stage.sh", True),
+        ({"src/new.sh": "$TOOL\n"}, "sh stage.sh", True),
+        ({}, "echo true > src/other.sh; sh stage.sh", True),
+    ],
+)
+def test_the_projects_copy_of_its_unchanged_code_is_its_own_code(tmp_path, new_files, command, is_gap):
+    stage, job = "cp -r src out\nfor job in job new; do sh out/$job.sh; done\n", "curl a.example.com\n$TOOL\n"
+    commit(tmp_path, {"stage.sh": stage, "src/job.sh": job, "src/other.sh": ""})
+    write(tmp_path, new_files)
+    findings = scan(command, tmp_path)
+    assert ([each.target for each in findings.destinations], bool(findings.gaps)) == ([A], is_gap)
