@@ -92,7 +92,7 @@ class Wine:
 
     def ok(self, *command, stdin="", **variables):
         done = self.run(*command, stdin=stdin, **variables)
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == 0, f"status {done.returncode}: {done.stdout}{done.stderr}"
         return done.stdout
 
     def script(self, name, *arguments, given=None):
