@@ -24,7 +24,6 @@ class Link:
         self._served: Passage | None = None  # the last one, while no request is under way
         self._idle_since = 0.0
         self._is_private = False
-        self._sent_by_others = 0  # on a spare
 
     def is_good_for(self, passage: Passage) -> bool:
         """If the connection leads to where this request was admitted, it now serves that. If not, it is closed."""
@@ -46,7 +45,6 @@ class Link:
         if not (self._decryptor and (found := self._decryptor.spares.take(passage, is_write))):
             return False
         self.server, self._hop = found
-        self._sent_by_others = self.server.stream.wire.sent
         passage.count(self.server.stream.wire)
         return True
 
@@ -55,9 +53,7 @@ class Link:
         if passage.route.destination.access is Access.READ:
             return True
         # An orderly close says how much the server had got by then, and a reset or a silence does not.
-        if not (self.server and isinstance(failure, ClosedUnanswered)):
-            return False
-        return self.server.stream.wire.acknowledged() <= self._sent_by_others
+        return isinstance(failure, ClosedUnanswered) and not passage.may_have_arrived()
 
     async def connect(self, passage: Passage) -> Peer:
         """Raises Unreachable."""

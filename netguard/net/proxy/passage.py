@@ -112,6 +112,10 @@ class Passage(Struct, eq=False, gc=False):
         """What this stream carries from now on belongs to this passage."""
         self.server, self._sent_before, self._received_before = server, server.sent, server.received - unread
 
+    def may_have_arrived(self) -> bool:
+        """False if the server has acknowledged nothing of what this passage sent."""
+        return self.server is None or self.server.acknowledged() > self._sent_before
+
     async def connect(self, first: str | None = None) -> Stream:
         """To the first hop that answers, starting with the address `first` if it is one of them. Raises Unreachable."""
         if self.server and self.hop:  # it was dialled ahead of its client
