@@ -145,6 +145,12 @@ def real(path: str) -> str:
     return path
 
 
+def upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
 def commands_on(search_path: str) -> tuple[str, ...]:
     """Each `netguard` on a PATH."""
     files = (os.path.join(folder, COMMAND) for folder in search_path.split(os.pathsep) if os.path.isabs(folder))

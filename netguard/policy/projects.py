@@ -26,17 +26,10 @@ class Remembered(NamedTuple):
 
 def locate(folder: str) -> Location:
     real = os.path.realpath(folder)
-    for top in with_parents(real):
+    for top in paths.upwards(real):
         if main := _main_checkout(Path(top)):
             return Location(real, str(main / Path(real).relative_to(top)))
     return Location(real, None)
-
-
-def with_parents(folder: str) -> list[str]:
-    found = [folder]
-    while (parent := os.path.dirname(found[-1])) != found[-1]:
-        found.append(parent)
-    return found
 
 
 def is_checkout(folder: str) -> bool:

@@ -18,7 +18,7 @@ from netguard.policy.list_files import as_pattern
 from netguard.policy.lists import ListBuilder
 from netguard.policy.model import Lists, NamedSets
 from netguard.policy.patterns import without_url_parts
-from netguard.policy.projects import Location, is_checkout, with_parents
+from netguard.policy.projects import Location, is_checkout
 from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
@@ -47,7 +47,7 @@ def find(cwd: str, policy_file: str | None, real: str | None = None) -> list[str
 
 def misnamed(cwd: str) -> list[str]:
     """Warnings of files that were surely meant to be read."""
-    near = (os.path.join(folder, name) for folder in with_parents(resolved(cwd)) for name in _NEAR_NAMES)
+    near = (os.path.join(folder, name) for folder in paths.upwards(resolved(cwd)) for name in _NEAR_NAMES)
     return [f"{file} has no effect; rename it to {FILE_NAMES[0]}" for file in near if _exists(file)]
 
 
@@ -63,7 +63,7 @@ def project_of(real_folder: str) -> str:
 @functools.lru_cache(64)
 def _project_of(real_folder: str, _second: int) -> str:
     """It only labels records, so an answer may be a second old. Finding it costs more than a decision."""
-    folders = with_parents(real_folder)
+    folders = list(paths.upwards(real_folder))
     for folder in folders:
         if is_checkout(folder):
             return folder
@@ -176,7 +176,7 @@ def _exists(path: str) -> bool:
 @functools.lru_cache(64)
 def _candidates(cwd: str, real: str, policy_file: str | None) -> tuple[str, ...]:
     found = [
-        os.path.join(folder, name) for start in (cwd, real) for folder in with_parents(start) for name in FILE_NAMES
+        os.path.join(folder, name) for start in (cwd, real) for folder in paths.upwards(start) for name in FILE_NAMES
     ]
     if policy_file:
         found.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(policy_file))))

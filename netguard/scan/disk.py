@@ -4,10 +4,11 @@ import functools
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct
 
+from netguard.paths import upwards as upwards
 from netguard.scan.budget import Budget, BudgetSpent
 from netguard.scan.history.checkout import Checkout
 from netguard.scan.history.content import Listing, changed_files
@@ -206,9 +207,3 @@ def followed(path: str) -> str:
         return UNKNOWN if path.startswith("/proc/") else os.path.realpath(path)
     except OSError:
         return UNKNOWN
-
-
-def upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
