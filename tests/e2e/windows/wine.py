@@ -23,6 +23,9 @@ BOOT = HOME / r"my tools\Lib\site-packages\netguard\harness\boot.py"
 HOOK = (PYTHON, "-I", "-S", BOOT, "hook")
 LOADER = "/usr/lib/wine/wine64"
 
+# Debian's Wine has no preloader. About one start in 9,000, Linux puts its heap where Windows' shared user data must lie,
+# and it exits with 1 before the program runs, saying why only to WINEDEBUG. With fixed addresses that cannot happen.
+_FIXED_ADDRESSES = ("setarch", "--addr-no-randomize")
 _HOLD = "ip link set lo up && wineserver -p && wine wineboot </dev/null >/dev/null 2>&1; echo ready; exec cat"
 
 
@@ -34,7 +37,9 @@ class Wine:
         self.env |= {"WINEPREFIX": str(root), "WINEDEBUG": "-all"}
         self.env["USER"] = HOME.name
         isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", _HOLD]
-        self._holder = subprocess.Popen(isolated, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._holder = subprocess.Popen(
+            [*_FIXED_ADDRESSES, *isolated], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         assert self._holder.stdout.readline() == b"ready\n"
         self.first_process = Path(f"/proc/{self._holder.pid}/task/{self._holder.pid}/children").read_text().strip()
 
@@ -79,7 +84,7 @@ class Wine:
 
     def run_linux(self, *command, stdin="", **variables):
         inside = ["nsenter", "--target", self.first_process, "--net", "--pid", "--mount", f"--wd={self.path(PROJECT)}"]
-        argv = [*inside, *map(str, command)]
+        argv = [*_FIXED_ADDRESSES, *inside, *map(str, command)]
         # Wine gives its stderr to every later process, the resident too, so that pipe's end is not waited for.
         errors, into_errors = os.pipe()
         fcntl.fcntl(errors, fcntl.F_SETPIPE_SZ, 1 << 20)
