@@ -100,6 +100,14 @@ class Service:
         decide = guard.decide if record else guard.preview
         return _reply(decide([unexamined(NetguardError(problem))], reading.caller), reading.payload)
 
+    def has_recorded_rulings(self, request: Request) -> bool:
+        from netguard.audit.ocsf import request_mark
+        from netguard.audit.spool import Spool
+
+        guard = self._for_hook(request, self._read(request)).guard
+        spool = Spool(guard.log.path, paths.state_dir(request.env), guard.config.log.max_segment_bytes)
+        return spool.has_rulings(request_mark(request.id))
+
     def guard(self, policy: str | None, env: Mapping[str, str]) -> Guard:
         return self._guards.load(policy, env)
 
@@ -107,9 +115,7 @@ class Service:
         """The scan may end at any moment. The log takes only the first to reach it, and that one is the answer."""
         given_up = self.give_up(request, "netguard's deadline passed")
         scanned = self._replies.get(request.id)
-        if scanned and _has_rulings_in_log(request, self._for_hook(request, self._read(request)).guard):
-            return scanned.get()
-        return given_up
+        return scanned.get() if scanned and self.has_recorded_rulings(request) else given_up
 
     def _read(self, request: Request) -> Reading:
         try:
@@ -223,14 +229,6 @@ def _hand_over(call: ToolCall, decision: Decision, is_for_own_mcp_server: bool) 
 def _make_room(by_call: dict[Any, Any]) -> None:
     if len(by_call) >= _CALLS_REMEMBERED:
         del by_call[next(iter(by_call))]
-
-
-def _has_rulings_in_log(request: Request, guard: Guard) -> bool:
-    from netguard.audit.ocsf import request_mark
-    from netguard.audit.spool import Spool
-
-    spool = Spool(guard.log.path, paths.state_dir(request.env), guard.config.log.max_segment_bytes)
-    return spool.has_rulings(request_mark(request.id))
 
 
 def _note_question(call: ToolCall, decision: Decision) -> None:

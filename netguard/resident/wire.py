@@ -29,7 +29,7 @@ class Request:
         self.policy = policy  # that the hook's command names
         self.operation = "hook"  # or after, overdue, fetch, search, command, check or preview
         self.words: list[str] = []  # the options or arguments that the caller was started with
-        self.id = os.urandom(8).hex()
+        self.id = new_id()
         self.retry = False  # an earlier attempt may have recorded it
         self.made = time.monotonic()
 
@@ -49,6 +49,10 @@ class Request:
         request.operation, request.id, request.retry = operation, bytes.fromhex(name)[:8].hex(), bool(retry)
         request.words = words.split("\0")[:-1]
         return request
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
 
 
 def new_request(payload: bytes, options: dict[str, str]) -> Request:

@@ -11,7 +11,7 @@ import pytest
 from netguard import descriptors, paths
 from netguard.harness import boot
 from netguard.resident import alone, deadlines, progress, wire
-from netguard.resident.wire import Reply, Request
+from netguard.resident.wire import Request
 from tests.harness.payloads import POLICY, objection, shell
 from tests.support import NETGUARD, netguard, records
 
@@ -116,6 +116,42 @@ def test_a_log_that_hangs_does_not_stop_audit_mode(home):
     assert_fails_by_mode(hook_after("AuditLog.record = lambda *_: time.sleep(60)", shell(ALLOWED)), AUDIT, "deadline")
 
 
+AFTER_THE_RECORD = """
+        from netguard.resident import service
+        deadlines.DEADLINE, deadlines.PATIENCE, deadlines._LOOK_UP_AFTER = 600, 600, 600
+        late, reply, left = os.environ["NETGUARD_HOME"] + "/late", service._reply, deadlines.Deadline.left
+        def is_late(deadline):
+            if deadline._seconds == 600 and os.path.exists(late):
+                deadline._start, deadline._seconds = time.monotonic(), 0
+            return min(left(deadline), 0.05) if deadline._seconds == 600 else left(deadline)
+        def slow_reply(decision, payload):
+            if decision.destinations:
+                open(late, "w").close()
+                while not os.path.exists(late + "r"):
+                    time.sleep(0.01)
+                {then}
+            else:
+                open(late + "r", "w").close()
+            return reply(decision, payload)
+        deadlines.Deadline.left, service._reply = is_late, slow_reply
+"""
+
+
+@pytest.mark.parametrize("system", ["", "del os.fork"], ids=["process", "thread"])
+def test_a_scan_that_is_in_the_log_at_the_deadline_is_the_answer(home, system):
+    (home / "policy.yaml").write_text(POLICY)
+    done = hook_after(system + AFTER_THE_RECORD.format(then=""), shell(ALLOWED))
+    assert (done.returncode, done.stdout) == (0, "{}\n")
+    assert [record["unmapped"]["netguard"]["verdict"] for record in records(home)] == ["allowed"]
+
+
+def test_a_refusal_for_a_crash_after_the_record_is_in_the_log_too(home):
+    (home / "policy.yaml").write_text(POLICY)
+    done = hook_after(AFTER_THE_RECORD.format(then="os._exit(1)"), shell(ALLOWED))
+    assert objection(done.stdout)[0] == "deny"
+    assert [record.get("status_code") for record in records(home)] == [None, "blocked-by-error"]
+
+
 def test_failure_table_broken_policy(home):
     (home / "policy.yaml").write_text("mode: audit\nalow: [github.com]\n")
     verb, why = objection(hook(shell(ALLOWED)).stdout)
@@ -185,7 +221,7 @@ def test_the_client_imports_next_to_nothing():
 
 def test_a_netguard_that_never_loads_refuses_before_the_harness_gives_up(monkeypatch):
     waits = []
-    monkeypatch.setattr(alone, "_answer", lambda *_: Reply(b"{}"))
+    monkeypatch.setattr(alone, "_load", lambda: os._exit(0))
     monkeypatch.setattr(deadlines.time, "monotonic", lambda: sum(waits))
     monkeypatch.setattr(progress.select, "select", lambda *arguments: waits.append(arguments[3]) or [[]])
     monkeypatch.setattr(progress, "work_done", lambda _: str(len(waits)))
