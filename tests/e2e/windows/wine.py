@@ -23,7 +23,7 @@ BOOT = HOME / r"my tools\Lib\site-packages\netguard\harness\boot.py"
 HOOK = (PYTHON, "-I", "-S", BOOT, "hook")
 LOADER = "/usr/lib/wine/wine64"
 
-# Debian's Wine has no preloader. About one start in 9,000, Linux puts its heap where Windows' shared user data must lie,
+# Debian's Wine has no preloader. In about one start of 9,000 its heap lands where Windows' shared user data must lie,
 # and it exits with 1 before the program runs, saying why only to WINEDEBUG. With fixed addresses that cannot happen.
 _FIXED_ADDRESSES = ("setarch", "--addr-no-randomize")
 _HOLD = "ip link set lo up && wineserver -p && wine wineboot </dev/null >/dev/null 2>&1; echo ready; exec cat"
