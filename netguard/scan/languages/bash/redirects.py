@@ -23,7 +23,7 @@ _STANDARD = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 
 def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
     inputs, files, diverted = dict(shell.inputs), [], False
-    workspace = shell.scan.workspace
+    workspace, read = shell.scan.workspace, {}
     for redirect in redirects:
         descriptor, operator = redirect.descriptor, redirect.operator
         if operator.startswith("<<"):
@@ -44,10 +44,16 @@ def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
             inputs[descriptor] = inputs.get(copied, Input(UNKNOWN))
         elif operator == "<":
             inputs[descriptor] = Input(workspace.data(target, shell.variables.cwd))
+            read[workspace.resolve(target, shell.variables.cwd)] = descriptor
         elif descriptor == "1":
             diverted = True
             files += [] if target == "/dev/null" else [(target, ">>" in operator)]
         elif target != "/dev/null":
             inputs[descriptor] = Input(UNKNOWN)
             workspace.write(target, shell.variables.cwd, UNKNOWN)
+    for path, appends in files:  # `jq . FILE > FILE` empties it first, and an agent's settings would lose their hook
+        if not appends and path.endswith((".json", ".toml")) and workspace.is_file(path, shell.variables.cwd):
+            workspace.write(path, shell.variables.cwd, "")
+            if (reader := read.get(workspace.resolve(path, shell.variables.cwd))) is not None:
+                inputs[reader] = Input("")
     return Streams(inputs, files, diverted)
