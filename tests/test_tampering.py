@@ -262,6 +262,81 @@ def test_git_may_not_sweep_away_a_policy_that_no_commit_has(reasons, tmp_path, c
     assert (Reason.TAMPERING in reasons("bash", command=command)) == is_tampering
 
 
+OURS = {"PreToolUse": [{"hooks": [{"type": "command", "command": "netguard hook"}]}]}
+HOOKED, EDITED = {"hooks": OURS, "model": "a"}, {"model": "b", "hooks": OURS}
+UNHOOKED, SETTINGS = {"model": "a"}, ".claude/settings.json"
+
+
+def checkout_with(folder, committed, staged, present):
+    (folder / ".claude").mkdir()
+    for settings, command in ((committed, "git init -q; git add ."), (staged, "git add .")):
+        (folder / SETTINGS).write_text(json.dumps(settings))
+        subprocess.run(command, shell=True, cwd=folder, check=True)
+        if settings is committed:
+            commit = "git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m a"
+            subprocess.run(commit, shell=True, cwd=folder, check=True)
+    (folder / SETTINGS).write_text(json.dumps(present))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git restore F",
+        "git status; git restore -- ./F",
+        "git restore --staged --worktree F",
+        "git restore -s HEAD F",
+        "git checkout F",
+        "git checkout -- F",
+        "git checkout HEAD -- F",
+        "git stash push -m later F",
+        "jq -S --indent 4 . F > new && mv new F",
+        "jq --tab . F > new && mv new F",
+        "python3 -m json.tool --indent 2 --sort-keys F > new && mv new F",
+        "python3 -m json.tool F F",
+    ],
+)
+@pytest.mark.parametrize("committed", [HOOKED, UNHOOKED], ids=["committed", "not-committed"])
+@pytest.mark.parametrize("staged", [EDITED, {}], ids=["staged", "not-staged"])
+def test_restoring_or_formatting_settings_is_refused_just_where_the_hook_is_lost(
+    guard_with, tmp_path, command, committed, staged
+):
+    if not shutil.which(command.split()[0]):
+        pytest.skip("the program is not installed")
+    (project := tmp_path / "project").mkdir()
+    checkout_with(project, committed, staged, EDITED)
+    command = command.replace("F", SETTINGS)
+    decision = guard_with("mode: enforce").check("bash", {"command": command}, cwd=project)
+    named = {f"GIT_{role}_{key}": "a@example.com" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+    subprocess.run(command, shell=True, cwd=project, check=True, capture_output=True, env=os.environ | named)
+    assert decision.blocked == ("netguard hook" not in (project / SETTINGS).read_text())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git restore -s HEAD~ F",
+        "git checkout other F",
+        "git checkout other -- F",
+        "git checkout --theirs F",
+        "git restore -p F",
+        "git read-tree other; git restore F",
+        "git reset --soft other; git checkout HEAD F",
+        "GIT_INDEX_FILE=other git restore F",
+        "git restore F; git checkout other -- F",
+        "cp F kept; cp kept F; git checkout other F",
+        "python3 -m json.tool other.json F",
+        "jq . F > F",
+        "sed s/zz/y/ < F > F",
+    ],
+)
+def test_settings_whose_new_text_is_not_known_stay_protected(guard_with, tmp_path, command):
+    checkout_with(tmp_path, HOOKED, EDITED, EDITED)
+    decision = guard_with("mode: enforce").check(
+        "bash", {"command": command.replace(" F", f" {SETTINGS}")}, cwd=tmp_path
+    )
+    assert [ruling.reason for ruling in decision.rulings] == [Reason.TAMPERING]
+
+
 def test_the_examples_on_the_page_hold(is_refused):
     page = Path(__file__).parents[1] / "docs/self-protection.md"
     rows = re.findall(r"^\| `([^`]+)` \| (refused|passes) \|$", page.read_text(), re.M)

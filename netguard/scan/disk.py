@@ -128,6 +128,12 @@ class Disk:
             self._committed[path] = decode((checkout and checkout.committed_content(real_path)) or b"")
         return self._committed[path]
 
+    def staged_text(self, path: str) -> str:
+        """Empty if git's index does not tell."""
+        real_path = self.real_path(path)
+        checkout = self._checkout(os.path.dirname(real_path))
+        return decode((checkout and checkout.staged_content(real_path)) or b"")
+
     def package(self, folder: str, extensions: tuple[str, ...], is_project: bool) -> Package:
         key = (folder, extensions, is_project)
         if key not in self._packages:

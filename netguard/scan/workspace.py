@@ -307,11 +307,12 @@ class Workspace:
         """What version control has of a file that may have changed since. Empty if it has nothing."""
         return self._disk.committed_text(path) if is_known(path) else ""
 
-    def committed_data(self, path: str, cwd: str) -> str:
-        """As `data`, for what version control has of a file."""
+    def committed_data(self, path: str, cwd: str, *, staged: bool = False) -> str:
+        """As `data`, for what the current commit has of a file, or git's index."""
         path = self.resolve(path, cwd)
         is_plain = is_known(path) and self.is_in_tree(path) and not (os.path.islink(path) or os.path.isdir(path))
-        text = self.committed_text(path) if is_plain else ""
+        read = self._disk.staged_text if staged else self.committed_text
+        text = read(path) if is_plain else ""
         self._budget.charge_copying(len(text))
         return conceal_file(path, text) if 0 < len(text) <= MAX_DATA_BYTES else UNKNOWN
 

@@ -11,7 +11,7 @@
 ? jo jless htmlq pup xsv qsv csvcut csvgrep csvlook csvstat csvsort
   csvjoin csvjson csvformat datamash column col colrm expand unexpand fmt fold pr join tsort numfmt
   iconv ts pv pee expr bc dc factor units figlet toilet cowsay lolcat banner boxes
-  basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json.tool json_pp jsonlint
+  basenc uuencode uudecode trurl urlencode html2text markdown cmark qrencode zbarimg json_pp jsonlint
   gettext msgfmt xgettext
 : examples: {jo url=https://a.example.com: nothing, qrencode https://a.example.com: nothing}
 

@@ -158,6 +158,13 @@ jq yq gojq jaq:
   pairs: --arg --argjson --slurpfile --rawfile
   examples:
     'curl $(echo ''{"a": "a.example.com", "b": ["b.example.com"]}'' | jq -r ".b[]")': b.example.com:80
+json.tool:
+  handler: jq.json_tool
+  otherUrls: text
+  values: --indent
+  examples:
+    'curl $(echo ''"a.example.com"'' | python3 -m json.tool | tr -d ''"'')': a.example.com:80
+    python3 -m json.tool a.example.com: nothing
 gzip gunzip pigz unpigz bzip2 bunzip2 pbzip2 xz unxz lzma unlzma lzip lzop lz4 brotli compress uncompress zstd unzstd:
   handler: filters.compress
   values: -o -S --suffix -T --threads

@@ -1,5 +1,6 @@
 """jq and yq, for plain paths such as `.servers[].url`, and plain assignments. Any other query has unknown output."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
 _STEP = re.compile(r'\.(?P<name>[A-Za-z_]\w*)|(?:\.|\.?\[)"(?P<quoted>[^"\\]*)"\]?|\.?\[(?P<index>-?[0-9]{1,9}|)\]')
 _PATH = re.compile(rf"\.|(?=\.)(?:(?:{_STEP.pattern})\??)+")
 _GIVES_A_VARIABLE = ("--arg", "--argjson")
-_FOLLOWED_OPTIONS = ("-r", "--raw-output", "-c", "-e", *_GIVES_A_VARIABLE)
+_FOLLOWED_OPTIONS = ("-r", "--raw-output", "-c", "-e", "-S", "--sort-keys", "--tab", "--indent", *_GIVES_A_VARIABLE)
 _STRING_OR_VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*"|\$\w+')
 _ASSIGNMENT = re.compile(r"\s*((?:\.[A-Za-z_]\w*)+)\s*(\+?=)\s*(?!=)", re.A)
 _MAX_QUERY = 1000
@@ -41,6 +42,23 @@ def jq(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return as_text(_printed(value, is_yaml, arguments) for value in values)
     except (ValueError, LookupError, RecursionError):
         return derived(text)
+
+
+def json_tool(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`python -m json.tool [INPUT [OUTPUT]]`."""
+    source, *targets = arguments.operands or ["-"]
+    if not targets and not invocation.captured:
+        return UNKNOWN
+    text = read_inputs(scan, invocation, [source])
+    output, width = derived(text), arguments.last("--indent") or "4"
+    is_followed = all(name in ("--indent", "--sort-keys") for name, _ in arguments.options) and len(width) == 1
+    if is_followed and not is_open(text):
+        with contextlib.suppress(ValueError, RecursionError):
+            document = json.loads(text)
+            output = json.dumps(document, indent=int(width), sort_keys=arguments.has("--sort-keys")) + "\n"
+    for path in targets:
+        scan.workspace.write(path, invocation.cwd, scan.budget.text(output))
+    return "" if targets else scan.budget.text(output)
 
 
 def _with_variables(query: str, arguments: Arguments) -> str:
@@ -102,9 +120,14 @@ def _printed(value: Any, is_yaml: bool, arguments: Arguments) -> str:
         return value
     if not _prints_as_in_python(value) or (is_yaml and isinstance(value, dict | list)):
         raise ValueError("the two programs named yq, and the versions of jq, print this differently")
+    sort_keys = arguments.has("-S", "--sort-keys")
+    layouts = [option for option in arguments.options if option[0] in ("-c", "--tab", "--indent")]
+    width = int(arguments.last("--indent") or 2)
+    if len(layouts) > 1 or not 0 < width < 8:
+        raise ValueError("the versions of jq lay this out differently")
     if arguments.has("-c"):
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return json.dumps(value, ensure_ascii=False, indent=2)
+        return json.dumps(value, ensure_ascii=False, sort_keys=sort_keys, separators=(",", ":"))
+    return json.dumps(value, ensure_ascii=False, sort_keys=sort_keys, indent="\t" if arguments.has("--tab") else width)
 
 
 def _prints_as_in_python(value: Any) -> bool:

@@ -63,6 +63,22 @@ class Checkout:
         except Unreadable:
             return None
 
+    def staged_content(self, path: str) -> bytes | None:
+        """None unless the index has a plain entry for a regular file there, in version 2 or 3 (gitformat-index(5))."""
+        index, root = mapped(os.path.join(self._own_folder, "index")), self._root
+        if not index or not root or index[:8] not in (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3"):
+            return None
+        name = os.fsencode(os.path.relpath(path, self.top).replace(os.sep, "/"))
+        # An entry ends with its mode, 12 more bytes, its hash, its flags and its name. Plain flags are just a length.
+        end = index.find(len(name).to_bytes(2) + name + b"\0")
+        start = end - len(root)
+        if end < 0 or int.from_bytes(index[start - 16 : start - 12]) not in (0o100644, 0o100755):
+            return None
+        try:
+            return _blobs.get(index[start:end], self._store.read)
+        except Unreadable:
+            return None
+
     def files(self, folder: str, extensions: tuple[str, ...], shown_as: str, *, is_project: bool = False) -> Listing:
         """The committed modules of the package or project in a real folder. Their paths start with `shown_as`."""
         name = self._committed(folder)

@@ -2,6 +2,7 @@
 
 A subcommand that changes whatever differs between two commits, such as `git switch` or `git stash`, names no file.
 `git clean` and `git stash -u` name none either, but what they take away can be told: the settings that no commit has.
+Where a settings file gets back the text that is staged or committed, the tamper check is given that text.
 """
 
 import fnmatch
@@ -14,12 +15,26 @@ from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.toolkit import files, inputs
+from netguard.scan.values import is_open
 
 _OPTIONS = OptionTable(dict.fromkeys("-s --source -b -B -m --message -e --exclude --directory -C".split(), 1))
+_PLAIN_OPTIONS = frozenset("-q --quiet -f --force -S --staged -W --worktree -s --source -m --message".split())
+_ONLY_READ = frozenset("show diff status log grep ls-files rev-parse".split())
+_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _PATHSPEC_MAGIC = re.compile(r"^:(?:\([^)]*\)|/)")
 
 
+class _Repository:
+    may_have_changed = False  # by an earlier command of the call, so that the disk no longer tells what git holds
+
+
 def note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]) -> None:
+    _note_changes(scan, invocation, name, words)
+    if name not in _ONLY_READ:
+        scan.state(_Repository).may_have_changed = True
+
+
+def _note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]) -> None:
     folder = invocation.env.first("GIT_WORK_TREE") or invocation.cwd
     if "netguard" in folder and name in ("checkout", "switch", "restore", "reset", "clean", "stash", "pull", "merge"):
         scan.workspace.touch(folder, invocation.cwd)  # in netguard's own folder, this puts back another policy
@@ -43,8 +58,45 @@ def note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]
     else:
         for path in _paths(_put_back(name, arguments)):
             if files.may_hold_settings(path) and scan.workspace.exists(path, invocation.cwd):
-                note = scan.workspace.remove if scan.workspace.is_folder(path, invocation.cwd) else scan.workspace.touch
-                note(path, invocation.cwd)
+                _note_put_back(scan, invocation, path, _source(name, arguments, words))
+
+
+def _note_put_back(scan: Scan, invocation: Invocation, path: str, source: str | None) -> None:
+    workspace, cwd = scan.workspace, invocation.cwd
+    if workspace.is_folder(path, cwd):
+        workspace.remove(path, cwd)
+        return
+    is_as_on_disk = not (scan.state(_Repository).may_have_changed or any(map(invocation.env.get, _OTHER_REPOSITORY)))
+    if source and is_as_on_disk and path.endswith((".json", ".toml")) and not workspace.has_downloads:
+        text = workspace.committed_data(path, cwd, staged=source == "index")
+        if not is_open(text):
+            workspace.write(path, cwd, text)
+            return
+    if path.endswith((".json", ".toml")):  # a text that the call has written is not the one that stays
+        workspace.change(path, cwd)
+    else:
+        workspace.touch(path, cwd)
+
+
+def _source(name: str, arguments: Arguments, words: list[str]) -> str | None:
+    """Where the files' text comes from: `index` or `HEAD`. None for any other commit, a merge or chosen hunks."""
+    given = {option for option, _ in arguments.options}
+    if not given <= _PLAIN_OPTIONS or (name != "stash" and arguments.has("-m")):
+        return None
+    first = next(iter(arguments.operands), None)
+    if name == "stash":
+        return "HEAD" if (first == "push" or words[:1] == ["--"]) and not arguments.has("-S", "--staged") else None
+    if name == "restore":
+        commit = arguments.last("-s", "--source")
+        if commit is None and not arguments.has("-S", "--staged"):
+            return "index"
+        return "HEAD" if commit in (None, "HEAD") else None
+    if name != "checkout":
+        return None
+    # git takes the first word for a commit if it can, and no commit's name starts with a dot.
+    if words[:1] == ["--"] or (first and first.startswith(".")):
+        return "index"
+    return "HEAD" if first == "HEAD" else None
 
 
 def _sweeps_untracked_files(name: str, arguments: Arguments) -> bool:
