@@ -151,6 +151,12 @@ def upwards(folder: str) -> Iterator[str]:
         yield (folder := parent)
 
 
+def is_checkout(folder: str) -> bool:
+    """Of git. Sandboxes leave an empty `.git` behind, in `/tmp` for one. In a worktree or a submodule it is a file."""
+    git = os.path.join(folder, ".git")
+    return os.path.lexists(os.path.join(git, "HEAD")) or (os.path.isfile(git) and os.path.getsize(git) > 0)
+
+
 def commands_on(search_path: str) -> tuple[str, ...]:
     """Each `netguard` on a PATH."""
     files = (os.path.join(folder, COMMAND) for folder in search_path.split(os.pathsep) if os.path.isabs(folder))

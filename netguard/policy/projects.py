@@ -32,14 +32,6 @@ def locate(folder: str) -> Location:
     return Location(real, None)
 
 
-def is_checkout(folder: str) -> bool:
-    """Some sandboxes leave an empty `.git` behind. In a worktree or a submodule it is a file."""
-    git = os.path.join(folder, ".git")
-    if os.access(git, os.F_OK):
-        return os.path.isfile(git) or os.access(os.path.join(git, "HEAD"), os.F_OK)
-    return os.access(os.path.join(folder, ".hg"), os.F_OK) or os.access(os.path.join(folder, ".jj"), os.F_OK)
-
-
 def in_main_checkout(real_folder: str) -> str | None:
     """For a folder in a linked worktree, the same folder in the checkout from which that was made."""
     return _in_main_checkout(real_folder, int(time.monotonic()))

@@ -18,11 +18,12 @@ from netguard.policy.list_files import as_pattern
 from netguard.policy.lists import ListBuilder
 from netguard.policy.model import Lists, NamedSets
 from netguard.policy.patterns import without_url_parts
-from netguard.policy.projects import Location, is_checkout
+from netguard.policy.projects import Location
 from netguard.yamlfile import Node
 
 FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
 
+_OTHER_VERSION_CONTROL = (".hg", ".jj")
 _NEAR_NAMES = (".netguard.yaml", ".netguard.yml.txt")
 _MUST_FOLLOW_LINKS = os.access not in os.supports_follow_symlinks
 _KEYS = ("v", "addDeny", "enforce", "allow")
@@ -65,7 +66,7 @@ def _project_of(real_folder: str, _second: int) -> str:
     """It only labels records, so an answer may be a second old. Finding it costs more than a decision."""
     folders = list(paths.upwards(real_folder))
     for folder in folders:
-        if is_checkout(folder):
+        if paths.is_checkout(folder) or any(_exists(os.path.join(folder, name)) for name in _OTHER_VERSION_CONTROL):
             return folder
     for folder in folders:
         if any(_exists(os.path.join(folder, name)) for name in FILE_NAMES):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from netguard.paths import is_checkout as is_checkout
 from netguard.paths import upwards as upwards
 from netguard.scan.budget import Budget, BudgetSpent
 from netguard.scan.history.checkout import Checkout
@@ -199,12 +200,6 @@ def decode(content: bytes) -> str:
         return text
     # To bash a backslash before CRLF joins no lines, so there the next line is still a command of its own.
     return re.sub(r"(?<!\\)\r\n", "\n", text)
-
-
-def is_checkout(folder: str) -> bool:
-    """Sandboxes leave empty `.git` folders behind, in `/tmp` for one, and those make no checkout."""
-    git = os.path.join(folder, ".git")
-    return os.path.lexists(os.path.join(git, "HEAD")) or (os.path.isfile(git) and os.path.getsize(git) > 0)
 
 
 def followed(path: str) -> str:
