@@ -74,7 +74,7 @@ class Gate:
     def limit_connections(self, capacity: int) -> None:
         """Whatever the policy allows."""
         self._capacity = capacity
-        self._read_settings()
+        self.max_connections = min(self.max_connections, capacity)
 
     def identify(self, caller: Caller) -> Caller:
         """The caller, with the id of a new connection."""
@@ -249,7 +249,7 @@ class Gate:
         self._precedents = Precedents(self.loop)
         config = self.policy.guard.config
         settings = config.proxy
-        self.max_connections = min(settings.max_connections, self._capacity)
+        self.max_connections: int = min(settings.max_connections, self._capacity)
         self.request_seconds = settings.request_timeout_ms / 1000
         self.connect_seconds = self.passages.connect_seconds = settings.connect_timeout_ms / 1000
         if settings.idle_timeout_ms:
