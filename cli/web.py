@@ -1,7 +1,6 @@
 """`netguard fetch`, `search` and `mcp`."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -29,16 +28,10 @@ def fetch(url: str, markdown: bool, as_json: bool, policy_path: str | None) -> N
     Example:
       netguard fetch --markdown https://example.com/
     """
-    from netguard.model import Caller
-    from netguard.web import handover
-    from netguard.web.web import Web
+    from netguard.web.web import context_from_hook
 
     with _web(policy_path, as_json) as web:
-        if isinstance(web, Web):
-            caller = handover.take(url, Caller("web_fetch", "fetch"), os.environ)
-            page = web.fetch(url, markdown=markdown, caller=caller)
-        else:
-            page = web.fetch(url, markdown=markdown)
+        page = web.fetch(url, markdown=markdown, **context_from_hook(web, "fetch", url))
     warn(page.warnings)
     if as_json:
         echo_json(page.to_dict())

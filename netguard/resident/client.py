@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 _OPTIONS = ("--harness", "--policy", "--home", "--event", "--timeout", "--tier", "--sandbox")
+_AWAITING_AN_END = (transport.ASKED, transport.FETCHING)
 _STDIN_SECONDS = 5
 _OVERDUE_SECONDS = 3
 _AT_ONCE = 0.25  # seconds; a longer wait loads the code that watches the resident
@@ -90,7 +91,7 @@ def _decide(request: Request) -> Reply:
     deadline = Deadline(int(timeout) - MARGIN) if timeout else Deadline(deadlines.DEADLINE, request)
     if supervisor := request.env.get("NETGUARD_SUPERVISOR"):
         return transport.ask_supervisor(supervisor, request, deadline.left())
-    if request.operation == "after" and not _has_asked(request):
+    if request.operation == "after" and not any(_has_notes(request, kind) for kind in _AWAITING_AN_END):
         return Reply(b"")
     if wants_resident(request):
         reply = ask_resident(request, deadline)
@@ -105,9 +106,9 @@ def _decide(request: Request) -> Reply:
     return alone.decide(request, deadline)
 
 
-def _has_asked(request: Request) -> bool:
+def _has_notes(request: Request, kind: str) -> bool:
     try:
-        return bool(os.listdir(f"{transport.folder(request.env)}/{transport.ASKED}"))
+        return bool(os.listdir(f"{transport.folder(request.env)}/{kind}"))
     except OSError:
         return False
 

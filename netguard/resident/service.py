@@ -14,10 +14,11 @@ from netguard import descriptors, paths
 from netguard.errors import InvalidPayload, NetguardError, cause
 from netguard.guard import Guard, unexamined
 from netguard.harness import adapters
-from netguard.model import Caller, Decision, ToolCall
+from netguard.model import Caller, Decision, GapKind, ToolCall
 from netguard.resident import approvals, wire
 from netguard.resident.guards import Deciders, Guards
 from netguard.resident.wire import Reply, Request
+from netguard.web import handover
 
 _CALLS_REMEMBERED = 1024
 _SURELY_AWAITED = 0.5  # seconds; no hook gives up so soon, so a quick call need not search the log for itself
@@ -201,6 +202,7 @@ class Service:
         if self._supervisor:
             return Reply(adapters.notice("\n".join(self._supervisor.call_ends(reading.caller)), reading.payload))
         nothing = adapters.notice("", reading.payload)
+        handover.call_ends(reading.caller, request.env)
         try:
             approvals.forget_old_notes(request.env)
             note = approvals.Note(reading.caller, reading.payload.arguments(), request.env)
@@ -217,13 +219,16 @@ class Service:
 
 
 def _hand_over(call: ToolCall, decision: Decision, is_for_own_mcp_server: bool) -> None:
-    wanted = [to.url for ruling in decision.rulings if (to := ruling.destination) and to.deferred and to.url]
+    fetched = [destination for destination in decision.destinations if destination.deferred]
+    for url in filter(None, (destination.url for destination in fetched)):
+        handover.leave(url, call.caller, call.env)
     if is_for_own_mcp_server:
-        wanted.append(str(call.arguments.get("url") or call.arguments.get("query")))
-    for url_or_query in wanted:
-        from netguard.web import handover
-
-        handover.leave(url_or_query, call.caller, call.env)
+        handover.leave(str(call.arguments.get("url") or call.arguments.get("query")), call.caller, call.env)
+    hosts = {destination.host for destination in fetched}
+    if any(gap.origin.program == "netguard" and gap.kind is GapKind.COMPUTED_DESTINATION for gap in decision.gaps):
+        hosts.add(handover.ANY_HOST)
+    if hosts:
+        handover.call_starts(hosts, call.caller, call.env)
 
 
 def _make_room(by_call: dict[Any, Any]) -> None:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # agree with it on them.
 SHARED_VARIABLES = ("HOME", "NETGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "TZ", "USERPROFILE", "LOCALAPPDATA")
 ASKED = "asked"  # in the resident's folder: the calls that wait for a person's answer
+FETCHING = "fetching"  # there too: the running calls that use `netguard fetch`
 
 _SUFFIX = ".sock"
 _PRIME = 2**64 - 59

@@ -1,7 +1,6 @@
 """Guarded fetch and search as MCP tools."""
 
 import contextlib
-import os
 import uuid
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
@@ -16,10 +15,9 @@ from netguard.errors import NetguardError
 from netguard.guard import Guard, PolicyPath
 from netguard.model import Caller, Verdict
 from netguard.scan.tools import read_fetch_url
-from netguard.web import handover
 from netguard.web.results import FetchResult, SearchResult, WebAccess, WebError
 from netguard.web.search import MAX_RESULTS
-from netguard.web.web import DEFAULT_RESULTS, Web, on_a_thread, working_folder
+from netguard.web.web import DEFAULT_RESULTS, Web, context_from_hook, on_a_thread, working_folder
 
 _READS_THE_WEB = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 
@@ -38,7 +36,7 @@ class Tools:
     ) -> CallToolResult:
         """Fetch a web page, if the network policy allows it. Text only, such as HTML, JSON or source code."""
         with _as_tool_errors():
-            who = self._context("fetch", url)
+            who = context_from_hook(self._web, "fetch", url, self._session)
             page = await on_a_thread(lambda: self._web.fetch(url, markdown=format == "markdown", **who))
         cut = " (cut short at the size limit)" if page.truncated else ""
         return _reply(f"HTTP {page.status_code} {page.url}{cut}\n\n{page.content}", page)
@@ -48,7 +46,7 @@ class Tools:
     ) -> CallToolResult:
         """Search the web. Results that the network policy refuses are left out."""
         with _as_tool_errors():
-            who = self._context("search", query)
+            who = context_from_hook(self._web, "search", query, self._session)
             found = await on_a_thread(lambda: self._web.search(query, max_results, **who))
         return _reply(found.to_text(), found)
 
@@ -76,12 +74,6 @@ class Tools:
             "rule": ruling.rule and str(ruling.rule),
             "advice": None if allowed else ruling.advice,
         }
-
-    def _context(self, operation: str, url_or_query: str) -> dict[str, Any]:
-        if not isinstance(self._web, Web):
-            return {"session": self._session}
-        unannounced = Caller(f"web_{operation}", operation, session=self._session)
-        return {"caller": handover.take(url_or_query, unannounced, os.environ)}
 
 
 def build_server(policy_path: PolicyPath = None, outside: WebAccess | None = None) -> MCPServer[Any]:

@@ -7,18 +7,20 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Self, TypedDict, TypeVar, Unpack
+from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 import anyio
 import anyio.to_thread
 from msgspec.structs import replace
 
 from netguard.guard import Guard
-from netguard.model import Caller
+from netguard.model import Caller, Destination
 from netguard.net.dialler import Dialler, Resolver, system_resolver
+from netguard.scan.tools import read_fetch_url
+from netguard.web import handover
 from netguard.web.client import Client, Job
 from netguard.web.fetch import Fetcher
-from netguard.web.results import Code, FetchResult, HasWebOutside, SearchResult, WebError
+from netguard.web.results import Code, FetchResult, HasWebOutside, SearchResult, WebAccess, WebError
 from netguard.web.search import Searcher
 
 T = TypeVar("T")
@@ -129,6 +131,16 @@ class Web:
             )
         finally:
             setup.slots.release()
+
+
+def context_from_hook(web: WebAccess, operation: str, url_or_query: str, session: str | None = None) -> dict[str, Any]:
+    """For a fetch or search that an agent may have asked for. Under `netguard run` the supervisor knows whose it is."""
+    if not isinstance(web, Web):
+        return {"session": session}
+    found = read_fetch_url(url_or_query, web.guard.config.fetch.max_url_length) if operation == "fetch" else None
+    host = found.host if isinstance(found, Destination) else None
+    unannounced = Caller(f"web_{operation}", operation, session=session)
+    return {"caller": handover.take(url_or_query, host, unannounced, os.environ)}
 
 
 def working_folder(named: str | os.PathLike[str] | None = None) -> str:

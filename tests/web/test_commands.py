@@ -100,6 +100,32 @@ def test_the_command_that_the_hook_advises_lets_an_agents_shell_fetch_for_that_s
     assert verb == "deny"  # after a yes, the fetch would still be refused
     netguard(*advice.split("`")[1].split()[1:])
     assert hook() is None
-    assert [netguard("fetch", server.url).returncode for _ in range(2)] == [0, 2]  # no hook has seen the second
-    fetched = records(home)[-2]
+    assert netguard("fetch", server.url).returncode == 0
+    fetched = records(home)[-1]
     assert (fetched["actor"]["app_name"], fetched["actor"]["session"]["uid"]) == ("claude", "s-1")
+
+
+@pytest.mark.parametrize("url", ["{url}/", "{url}/$(date +%s)", "$(head -1 /urls)"], ids=["same", "path", "whole"])
+def test_each_fetch_of_a_call_has_its_session_until_the_call_ends(site, home, url):
+    server = site({"/": page("Hi")})
+    (home / "policy.yaml").write_text("mode: enforce\nunresolved: allow\n")
+    for session in ("s-1", "s-2"):
+        netguard("allow", server.target, "--session", session)
+    base = f"http://{server.target}"
+    call = json.loads(shell(f'for i in 1 2; do {NETGUARD} fetch "{url.format(url=base)}"; done'))
+
+    def hook(session, *options):
+        assert netguard("hook", *options, stdin=json.dumps(call | {"session_id": session})).stdout in ("{}\n", "")
+
+    def fetch():
+        return netguard("fetch", f"{base}/").returncode
+
+    hook("s-1")
+    assert [fetch(), fetch()] == [0, 0]
+    assert records(home)[-1]["actor"]["session"]["uid"] == "s-1"
+    hook("s-2")
+    assert [fetch(), fetch()][-1] == 2  # it could be either's
+    hook("s-1", "--event", "after")
+    assert (fetch(), records(home)[-1]["actor"]["session"]["uid"]) == (0, "s-2")
+    hook("s-2", "--event", "after")
+    assert fetch() == 2
