@@ -60,7 +60,7 @@ class Gate:
         self.heard, self._is_shared = heard, is_shared
         self._lookups = Lookups(loop, lambda name: policy.dialler.resolve(name), warn)
         self._ids = map(f"{os.urandom(6).hex()}-%d".__mod__, itertools.count(1))
-        self._capacity = sys.maxsize  # of connections
+        self._capacity = self.max_connections = sys.maxsize  # of connections
         self._read_settings()
         loop.spawn(self._review_for_ever())
 
@@ -249,7 +249,7 @@ class Gate:
         self._precedents = Precedents(self.loop)
         config = self.policy.guard.config
         settings = config.proxy
-        self.max_connections: int = min(settings.max_connections, self._capacity)
+        self.max_connections = min(settings.max_connections, self._capacity)
         self.request_seconds = settings.request_timeout_ms / 1000
         self.connect_seconds = self.passages.connect_seconds = settings.connect_timeout_ms / 1000
         if settings.idle_timeout_ms:
