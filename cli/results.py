@@ -19,8 +19,8 @@ def report(result: "Result", policy_path: str | None, key: str | None = None) ->
     for line in _news(result):
         say(line)
     if result.allowed or result.denied or result.granted or result.removed:
-        granted = [_change("grant", grant) for grant in result.granted]
-        revoked = [_change("revocation", entry.value) for entry in result.removed if entry.rule.layer == "grant"]
+        granted = [grant_change("grant", grant) for grant in result.granted]
+        revoked = [grant_change("revocation", entry.value) for entry in result.removed if entry.rule.layer == "grant"]
         record_changes(policy_path, granted + revoked)
     elif not result.failures:
         say(f"Nothing new for `{key}` in {result.file}.")
@@ -42,17 +42,17 @@ def _news(result: "Result") -> Iterator[str]:
         if added:
             yield f"Added to `{name}` in {result.file}: {listed(added)}"
     for grant in result.granted[:_NAMED]:
-        yield f"Granted {_described(grant)}."
+        yield f"Granted {described(grant)}."
     if len(result.granted) > _NAMED:
         yield f"Granted {len(result.granted) - _NAMED:,} more."
     for entry in result.removed:
         if entry.rule.layer == "grant":
-            yield f"Removed from the grants: {_described(entry.value)}"
+            yield f"Removed from the grants: {described(entry.value)}"
         else:
             yield f"Removed from `{entry.rule.kind}` in {result.file}: {listed([entry.value])}"
 
 
-def _change(kind: str, entry: "WrittenEntry") -> "Change":
+def grant_change(kind: str, entry: "WrittenEntry") -> "Change":
     from netguard.audit.event import Change, ChangeKind
     from netguard.policy.written import as_mapping
     from netguard.times import end_of
@@ -76,7 +76,7 @@ def listed(entries: "Sequence[WrittenEntry]") -> str:
     return ", ".join(shown) + more
 
 
-def _described(entry: "WrittenEntry") -> str:
+def described(entry: "WrittenEntry") -> str:
     from datetime import datetime
 
     from netguard.policy.written import as_mapping

@@ -10,6 +10,7 @@ from netguard.terminal import printable
 from .common import echo_json, invoker, json_option, policy_option, say
 
 if TYPE_CHECKING:
+    from netguard.guard import Guard
     from netguard.report.today import Today
     from netguard.report.why import Refusal
 
@@ -40,7 +41,6 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     from netguard.audit.counts.query import Query, host_named_in
     from netguard.audit.segments import spool_path
     from netguard.report.follow import Follower
-    from netguard.report.today import today
     from netguard.report.why import latest_refusals
 
     env = invoker().env
@@ -49,7 +49,7 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
     guard = invoker().guard(policy_path)  # a policy that does not load may be the very reason
     with contextlib.closing(Follower(spool_path(guard.policy_in(None).config, paths.state_dir(env)))) as follower:
         refusals = latest_refusals(follower.backlog(), query, limit)
-    explained = [(refusal, today(refusal.event, guard.policy_in, refusal.session)) for refusal in refusals]
+    explained = [(refusal, _today(refusal, guard)) for refusal in refusals]
     if as_json:
         echo_json({"refusals": [_as_json(*each) for each in explained]})
     elif refusals:
@@ -59,6 +59,22 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
             _show(*each)
     else:
         click.echo(printable(f"The log holds no refusal{f' of {host}' if host else ''}."))
+
+
+def _today(refusal: "Refusal", guard: "Guard") -> "Today":
+    """With a word on the grants of a project that has moved."""
+    from netguard.policy import moves
+    from netguard.report import judging
+    from netguard.report.today import today
+
+    event, project = refusal.event, refusal.event.who.project
+    now = today(event, guard.policy_in, refusal.session)
+    if now.is_allowed or not now.remedy or not project:
+        return now
+    policy = guard.policy_in(project)
+    ruling = judging.judge(event, policy, refusal.session)
+    moved = ruling and moves.advice(policy, ruling.subject, judging.context_of(event, refusal.session), project)
+    return now._replace(obstacle=moved) if moved else now
 
 
 def _show(refusal: "Refusal", today: "Today") -> None:

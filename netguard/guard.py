@@ -32,7 +32,7 @@ from netguard.model import (
 )
 from netguard.paths import ENVIRONMENT
 from netguard.paths import PolicyPath as PolicyPath
-from netguard.policy import files
+from netguard.policy import files, moves
 from netguard.policy.conditions import Context
 from netguard.policy.evaluator import evaluate
 from netguard.policy.model import Policy
@@ -324,6 +324,8 @@ def _decision(
         ruling = evaluate(policy, question, context)
         if isinstance(question, Gap) and ruling.rule and ruling.rule.kind == "unresolved":
             ruling = outcomes.with_confinement(ruling, question, caller, may_wrap)
+        if ruling.remedy and place.project and (moved := moves.advice(policy, question, context, place.project)):
+            ruling = replace(ruling, advice=f"{ruling.advice} {moved}")
         rulings.append(outcomes.with_outcome(replace(ruling, firm=True) if firm else ruling, policy.mode, caller))
     return Decision(
         tuple(rulings), policy.mode, outcomes.warnings_for(policy, rulings), place.project, policy.config.message

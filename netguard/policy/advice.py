@@ -120,7 +120,10 @@ def unlisted(policy: Policy, destination: Destination, context: Context, untrust
     rule = None
     if untrusted:
         remedy = f"netguard trust {shlex.quote(untrusted.rule.file or '')}"
-        said = f"only a project file that is not trusted allows it. Ask the user to read that file and run `{remedy}`."
+        said = (
+            "only the project's file lists it, and that is not trusted: it is new, or was edited or moved. "
+            f"Ask the user to read that file and run `{remedy}`."
+        )
     elif limited := limit_on_requests(policy, destination, context):
         rule, limit = limited
         if destination.channel is Channel.PROXY and destination.port == _SSH and remedy:

@@ -27,8 +27,8 @@ class Lists(Struct, frozen=True):
     deny: Indexes = ()
     firm_deny: Indexes = ()  # deny entries that hold in audit mode too
     granted: Indexes = ()  # allow entries that outrank `ask`
-    curbs: Indexes = ()  # ask entries below a lock: they ask about what is allowed, and open nothing
-    untrusted: Indexes = ()  # a project's allow entries that would hold after `netguard trust`
+    curbs: Indexes = ()  # ask entries below a lock, or not trusted: they ask about what is allowed, and open nothing
+    untrusted: Indexes = ()  # a project's allow and ask entries that would open a host after `netguard trust`
 
     def __add__(self, lower: "Lists") -> "Lists":
         return Lists(*[getattr(self, name) + getattr(lower, name) for name in self.__struct_fields__])

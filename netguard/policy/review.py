@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from netguard import descriptors, shipped
 from netguard.model import REGISTRY_PREFIX, SERVICE_PREFIX, Access, Destination, Layer, Reason, Rule
+from netguard.policy import moves
 from netguard.policy.conditions import Conditions, Context, Doubt
 from netguard.policy.evaluator import evaluate
 from netguard.policy.index import Entry, PatternIndex, Written
@@ -29,11 +30,14 @@ def warnings(policy: Policy, now: float) -> list[str]:
     for index in policy.lists.in_force:
         for rule, conditions in index.timed:
             found += _about_expiry(rule, conditions, now)
+        found += _about_projects(index)
         found += _about_agents(index.written)
         found += _about_clients(index.written, policy)
     for index in policy.lists.untrusted:
-        file = index.written[0].rule.file or ""
-        found.append(f"a project's allow list has no effect until you run `netguard trust {shlex.quote(file)}`")
+        rule = index.written[0].rule
+        effect = "has no effect" if rule.kind == "allow" else "asks only about hosts that you allow"
+        command = f"netguard trust {shlex.quote(rule.file or '')}"
+        found.append(f"a project's {rule.kind} list {effect} until you run `{command}`")
     return list(dict.fromkeys(found))
 
 
@@ -52,6 +56,16 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
             rulings = [evaluate(policy, replace(each, method="GET", access=Access.READ), anyone) for each in tries]
             if all(ruling.reason is Reason.DENYLIST for ruling in rulings):
                 yield f"{rule} cannot allow {pattern.host}, because {rulings[0].rule} wins"
+
+
+def _about_projects(index: PatternIndex) -> Iterator[str]:
+    """A checkout that was moved leaves its entries behind, denials included."""
+    for folder, rule in moves.lost_folders(index).items():
+        if rule.layer is Layer.GRANT:
+            step = f"if it was moved, run `netguard trust --moved {shlex.quote(folder)} NEW_FOLDER`"
+            yield f"there are grants for the project {folder}, which is not there; {step}"
+        else:
+            yield f"{rule}, at {rule.place}, is for the project {folder}, which is not there"
 
 
 def _about_breadth(entry: Entry) -> Iterator[str]:

@@ -32,6 +32,15 @@ def trust(file: Path, content: bytes, env: Mapping[str, str]) -> None:
     paths.write_atomically(notes_for(file, env)[0], _digest(content), synced=True)
 
 
+def move(old: Path, new: Path, content: bytes, env: Mapping[str, str]) -> bool:
+    """False unless the file was trusted in its old place with the content that it has now."""
+    if not is_trusted(content, notes_for(old, env)):
+        return False
+    revoke(old, env)
+    trust(new, content, env)
+    return True
+
+
 def revoke(file: Path, env: Mapping[str, str]) -> bool:
     """False if it was not trusted."""
     notes = [note for note in notes_for(file, env) if note.exists()]

@@ -26,8 +26,9 @@ FILE_NAMES = (".netguard.yml", ".dsh-netguard.yml")
 _OTHER_VERSION_CONTROL = (".hg", ".jj")
 _NEAR_NAMES = (".netguard.yaml", ".netguard.yml.txt")
 _MUST_FOLLOW_LINKS = os.access not in os.supports_follow_symlinks
-_KEYS = ("v", "addDeny", "enforce", "allow")
+_KEYS = ("v", "addDeny", "enforce", "allow", "ask")
 _DENY_KEYS = ("adddeny", "deny")
+_ASK_KEYS = ("addask", "ask")
 _OFF = ("false", "no", "off", "0", "n", "f", "audit")
 
 
@@ -35,7 +36,7 @@ class WorkspaceFile(NamedTuple):
     path: Path
     sources: Sources
     content: bytes = b""
-    lists: Lists = Lists()  # its allow entries are `untrusted` unless the user has accepted this content
+    lists: Lists = Lists()  # until the user has accepted this content, only what tightens is in force
     enforce: Rule | None = None  # where it turns enforcement on
     warnings: tuple[str, ...] = ()
     broken: str | None = None  # why nothing is known of what it says
@@ -91,8 +92,8 @@ def read(
     for key, node in root.value.items():
         reader.read_key(key, node)
     lists = reader.builder.lists()
-    if lists.allow and not trust.is_trusted(content, notes):
-        lists = Lists(deny=lists.deny, firm_deny=lists.firm_deny, untrusted=lists.allow)
+    if (lists.allow or lists.ask) and not trust.is_trusted(content, notes):
+        lists = lists.tightening() + Lists(untrusted=lists.allow + lists.ask)
     warnings = (*reader.warnings, *reader.builder.notes)
     return WorkspaceFile(path, sources, content, lists, reader.enforce, warnings, reader.broken)
 
@@ -109,8 +110,8 @@ class _Reader:
 
     def read_key(self, key: str, node: Node) -> None:
         plain = re.sub("[-_]", "", key.lower())
-        if plain in _DENY_KEYS or key == "allow":
-            kind = "allow" if key == "allow" else "deny"
+        if plain in (*_DENY_KEYS, *_ASK_KEYS) or key == "allow":
+            kind = plain.removeprefix("add")
             for position, entry in enumerate(_entries(node)):
                 self._add(kind, entry, (key, position))
         elif plain in ("enforce", "mode"):

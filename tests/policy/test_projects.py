@@ -1,6 +1,7 @@
 """A git worktree counts as the project that it was made from."""
 
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -74,3 +75,51 @@ def test_a_folder_that_git_does_not_know_cannot_claim_to_be_a_worktree(guard_wit
     guard = guard_with(f"mode: enforce\nallow: [{{host: a.example, project: {main}}}]")
     decision = guard.check("bash", {"command": "curl a.example"}, cwd=stranger)
     assert decision.blocked and "holds only for another project" in decision.message
+
+
+@pytest.mark.parametrize("command", ["curl b.example", "terraform plan"])
+def test_after_a_move_the_refusal_and_why_give_the_command_that_mends_it(guard_with, tmp_path, command):
+    old, new = tmp_path / "shop", tmp_path / "my shop"
+    old.mkdir()
+    (old / ".netguard.yml").write_bytes(WORKSPACE_FILE)
+    guard = guard_with("mode: enforce")
+    netguard("allow", "b.example", "--command", "terraform plan", "--project", cwd=old)
+    netguard("trust", cwd=old)
+    assert "still there" in netguard("trust", "--moved", str(old), str(tmp_path)).stderr
+    old.rename(new)
+    assert "edited or moved" in guard.check("bash", {"command": "curl a.example"}, cwd=new).message
+    assert "--moved" not in guard.check("bash", {"command": "curl c.example"}, cwd=new).message
+    advised = guard.check("bash", {"command": command}, cwd=new).message.split("`")[-2]
+    assert advised in " ".join(netguard("why", "-n", "1").stdout.split())
+    assert "which is not there" in " ".join(netguard("policy", "check").stderr.split())
+    assert netguard(*shlex.split(advised)[1:]).returncode == 0
+    assert not is_blocked(guard, new, f"{command}; curl a.example")
+    old.mkdir()
+    (old / ".netguard.yml").write_bytes(WORKSPACE_FILE)
+    assert is_blocked(guard, old, command) and is_blocked(guard, old)
+
+
+def test_a_file_that_was_edited_since_is_not_trusted_by_a_move(guard_with, checkouts):
+    main, _ = checkouts
+    guard = guard_with("mode: enforce")
+    netguard("trust", cwd=main / "api")
+    (main / "api").rename(main / "web")
+    (main / "web" / ".netguard.yml").write_bytes(WORKSPACE_FILE + b"# edited\n")
+    assert netguard("trust", "--moved", str(main / "api"), str(main / "web")).returncode == 1
+    assert is_blocked(guard, main / "web")
+
+
+def test_a_project_can_ask_about_what_is_allowed_and_opens_nothing_until_it_is_trusted(guard_with, tmp_path):
+    (project := tmp_path / "shop").mkdir()
+    (project / ".netguard.yml").write_text("v: 1\nask: [a.example, b.example, c.example]\n")
+    guard = guard_with("mode: enforce\nallow: [a.example]\ndeny: [c.example]")
+
+    def verdicts(cwd, before=""):
+        command = f"{before}curl a.example b.example c.example"
+        return [ruling.verdict for ruling in guard.check("bash", {"command": command}, cwd=cwd).rulings]
+
+    assert verdicts(project) == ["ask", "denied", "denied"]
+    assert "asks about a.example, b.example" in " ".join(netguard("trust", cwd=project).stdout.split())
+    assert verdicts(project) == ["ask", "ask", "denied"]
+    assert verdicts(tmp_path, "cd shop; ") == ["ask", "denied", "denied"]
+    assert verdicts(tmp_path) == ["allowed", "denied", "denied"]
