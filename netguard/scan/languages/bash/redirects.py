@@ -1,7 +1,7 @@
 """Redirections: where a command's input comes from, where its output goes, and bash's own sockets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from netguard.scan import drives, windows
@@ -51,9 +51,16 @@ def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
         elif target != "/dev/null":
             inputs[descriptor] = Input(UNKNOWN)
             workspace.write(target, shell.variables.cwd, UNKNOWN)
-    for path, appends in files:  # `jq . FILE > FILE` empties it first, and an agent's settings would lose their hook
-        if not appends and path.endswith((".json", ".toml")) and workspace.is_file(path, shell.variables.cwd):
-            workspace.write(path, shell.variables.cwd, "")
-            if (reader := read.get(workspace.resolve(path, shell.variables.cwd))) is not None:
-                inputs[reader] = Input("")
-    return Streams(inputs, files, diverted)
+    streams = Streams(inputs, files, diverted)
+    _empty_settings_files(shell, streams, read)
+    return streams
+
+
+def _empty_settings_files(shell: Machine, streams: Streams, read: Mapping[str, str]) -> None:
+    """`jq . FILE > FILE` empties it first, and an agent's settings lose their hook. `read` has each input's number."""
+    workspace, cwd = shell.scan.workspace, shell.variables.cwd
+    for path, appends in streams.files:
+        if not appends and path.endswith((".json", ".toml")) and workspace.is_file(path, cwd):
+            workspace.write(path, cwd, "")
+            if (descriptor := read.get(workspace.resolve(path, cwd))) is not None:
+                streams.inputs[descriptor] = Input("")
