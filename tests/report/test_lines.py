@@ -6,12 +6,13 @@ import json
 import random
 from pathlib import Path
 
+import pcre2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard.audit import chain
-from netguard.audit.counts import kinds, lines, shapes
+from netguard.audit.counts import lines, shapes, varying
 from netguard.audit.counts.reader import NO_ID, Reader, identity
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
@@ -51,8 +52,8 @@ def taught(*samples):
 
 
 def assert_read_right(reader, *block):
-    (of_lines, times, ids, sent, received), sessions, _, unreadable = reader.read(b"".join(block))
-    events = map(reader.kinds.event, of_lines.tolist())
+    (what, who, times, ids, sent, received), sessions, _, unreadable = reader.read(b"".join(block))
+    events = map(reader.kinds.event, what.tolist(), who.tolist())
     found = zip(events, times, sessions, sent, received, ids.view("V8").tolist(), strict=True)
     records = [record for line in block for record in lines.decode(line).records]
     assert collections.Counter(found) == collections.Counter(map(facts, records))
@@ -243,21 +244,56 @@ def test_a_record_may_be_all_values_and_short_gaps():
     reader = taught(line)
     assert_read_right(reader, line)
     assert lines_parsed(reader, line, line.replace(b'"u"', b'"v"')) == 0
+    assert_read_right(reader, line, b"torn\n", written())
 
 
 def test_ever_new_added_fields_do_not_swell_the_pattern():
     block = [compact(json.loads(written()) | {f"{line}.{field}": 1 for field in range(20)}) for line in range(12)]
     reader = taught(*block)
-    assert reader._pattern.regex.groups < 60
+    assert len(reader._cutter.pattern.steps) < 60
     assert_read_right(reader, *block)
 
 
-def test_texts_that_want_one_place_keep_their_own_events(monkeypatch):
-    monkeypatch.setattr(kinds, "_PLACES", 2)
-    block = [written(text=text, host=host) for text in "xy" for host in HOSTS]
-    reader, choose = taught(*block), random.Random(0)
-    for _ in range(30):
-        assert_read_right(reader, *choose.choices(block, k=6))
+@pytest.mark.parametrize("respell", SPELLINGS)
+def test_new_values_of_either_half_are_not_parsed(respell):
+    def line(text):
+        record = json.loads(written(host=f"{len(text)}.example"))
+        record["firewall_rule"] = {"uid": text}
+        record["dst_endpoint"] |= {"port": len(text), "location": {"city": "x"}}
+        record["unmapped"]["netguard"] |= dict.fromkeys(("remedy", "remote", "program", "command", "started_by"), text)
+        return respell(record)
+
+    block = list(map(line, ["a", "bb", 'C:\\"x"', "é\x01\n", ""]))
+    reader = taught(*block)
+    assert (lines_parsed(reader, block[0]), lines_parsed(reader, *block)) == (1, 0)
+    assert_read_right(reader, line(shapes.PUBLIC_ADDRESS), block[0])
+
+
+@pytest.mark.parametrize("respell", [compact, sorted_by_key])
+@pytest.mark.parametrize("byte", [b"\x01", b'"', b"\\", b"\xff", b"}", b""])
+def test_damage_outside_the_ids_is_judged_as_a_parser_would(respell, byte, monkeypatch):
+    monkeypatch.setattr(Reader, "_samples_due", lambda _: 0)  # a damaged key would pass for one that a shipper added
+    line = respell(json.loads(written(End.CLOSED, address="192.0.2.1")))
+    reader = taught(line)
+    trusted = {"uid", "correlation_uid", "call_id", "request", "text_digest", "url_digest", "chain"}
+    ids = [span for span in varying.spans(line) if trusted.intersection(span.field.path[-1:])]
+    for at in range(len(line) - 1):
+        if not any(start <= at < end for start, end, _ in ids):
+            assert_read_right(reader, line, line[:at] + byte + line[at + 1 :], line)
+
+
+def test_a_layout_that_is_too_long_for_a_pattern_is_parsed():
+    line = compact(json.loads(written()) | {"padding": ["x" * 70_000]})
+    assert lines_parsed(taught(line), line, line) == 2
+
+
+def test_lines_are_cut_where_no_machine_code_may_be_made(monkeypatch):
+    def refuse(_pattern):
+        raise pcre2.LibraryError(-48)
+
+    monkeypatch.setattr(pcre2.Pattern, "jit_compile", refuse)
+    line = written()
+    assert lines_parsed(taught(line), line, line, line) == 1
 
 
 def test_a_block_may_hold_no_record():

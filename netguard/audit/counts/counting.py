@@ -9,11 +9,11 @@ import numpy as np
 from netguard.audit.counts import reader, shapes
 from netguard.audit.counts.columns import Column, Groups, Mask, Sightings, column, column_of_hashes, distinct, picked
 from netguard.audit.counts.events import Unreadable
-from netguard.audit.counts.forms import BASE, Numbering
+from netguard.audit.counts.halves import BASE, Numbering
 from netguard.audit.counts.kinds import NOT_COUNTED
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.reader import NO_ID, Reader, Records
-from netguard.audit.counts.sightings import HOUR, Seen, Sign, numbered
+from netguard.audit.counts.sightings import HOUR, Seen, Sign
 from netguard.audit.counts.table import ANY_PERIOD, Period, Rows, Table
 from netguard.audit.counts.tally import Tally, add_change
 
@@ -36,7 +36,7 @@ class Counter:
         self._query = query
         self._reader = Reader(with_sessions=query.needs_sessions)
         self._tally = Tally()
-        self._rows: list[Rows] = []  # each names its halves by the digits of its kind
+        self._rows: list[Rows] = []  # each names its halves as `Kinds` numbers them
         self._periods = Numbering[Period]()
 
     @property
@@ -54,16 +54,16 @@ class Counter:
         for line in itertools.compress(changes, is_first_change):
             add_change(found, shapes.noted(line), Seen(1, line.time, line.time), self._query)
         self._tally.absorb(found)
-        is_counted = is_first_record & (records.kinds != NOT_COUNTED)
-        found.note_signs(self._signs(records.kinds[is_counted], records.times[is_counted]))
+        is_counted = is_first_record & (records.what != NOT_COUNTED)
+        found.note_signs(self._signs(records.who[is_counted], records.times[is_counted]))
         self._add_records(records, sessions, is_counted)
         lowest, highest = int(times.min(initial=FOREVER)), int(times.max(initial=0))
         return Stretch(lowest, highest, distinct(times // HOUR).tolist(), unreadable, found.signs, distinct_ids)
 
-    def _signs(self, kinds: Column, times: Column) -> Iterable[tuple[Sign, int]]:
-        whos = self._reader.kinds.forms.whos.listed
+    def _signs(self, who: Column, times: Column) -> Iterable[tuple[Sign, int]]:
+        whos = self._reader.kinds.whos.blanks.listed
         latest = np.full(len(whos), -1, np.int64)
-        np.maximum.at(latest, kinds % BASE, times)
+        np.maximum.at(latest, who // BASE, times)
         met = np.flatnonzero(latest >= 0)
         return zip((Sign(who.device, who.mode) for who in picked(whos, met)), latest[met].tolist(), strict=True)
 
@@ -72,22 +72,21 @@ class Counter:
         is_wanted = is_counted & (query.since <= records.times) & (records.times < query.until)
         if query.sessions:
             is_wanted &= np.fromiter(map(query.wants_session, sessions), bool)
-        kinds, times, _, sent, received = (each[is_wanted] for each in records)
+        what, who, times, _, sent, received = (each[is_wanted] for each in records)
         if query.detailed:
             periods = zip(itertools.compress(sessions, is_wanted.tolist()), (times // HOUR).tolist(), strict=True)
             period = column(map(self._periods.__getitem__, periods))
         else:
             period = np.full_like(times, self._periods[ANY_PERIOD])
         seen = Sightings(np.ones_like(times), times, times, sent, received)
-        self._rows.append(Rows(kinds // BASE, kinds % BASE, period, seen).added_up())
+        self._rows.append(Rows(what, who, period, seen).added_up())
 
     def take(self) -> Tally:
-        tally, forms = self._tally, self._reader.kinds.forms
+        tally, kinds = self._tally, self._reader.kinds
         rows = Rows.joined(self._rows).added_up()
-        by_what = Groups.by(rows.what)
-        whats, numbers = numbered(forms.whats(rows.what[by_what.examples].tolist()))
-        rows = rows._replace(what=column(numbers)[by_what.of_rows])
-        tally.parts = [Table.trimmed(whats, forms.whos.listed, self._periods.listed, rows)]
+        whats, what = kinds.whats.listed(rows.what)
+        whos, who = kinds.whos.listed(rows.who)
+        tally.parts = [Table(whats, whos, self._periods.listed, rows._replace(what=what, who=who))]
         self._tally, self._rows, self._periods = Tally(), [], Numbering()
         if self.is_full:
             self._reader = Reader(with_sessions=self._query.needs_sessions)

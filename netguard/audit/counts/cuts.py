@@ -1,112 +1,152 @@
-"""The quick way to read a block: cut the varying values out of each line, and parse what is left only when it is new.
+"""The quick way to read a block: one substitution, which runs as machine code, turns each line into a few cells.
 
-    {"time":1,"metadata":{"uid":"u","product":...,"session":{"uid":"s"},"user":...,"chain":{...}}}}
-            '                   '-'                                 '-'                    '---'
+    {"time":1,"metadata":{"uid":"u",...,"dst_endpoint":{"ip":"::1"},...,"project":"/src","program":"git",...}}}
 
-No layout is taken on trust. New text is parsed with a stand-in for each value, and each must turn up in its own field.
+    1
+    u
+    {|,...,"dst_endpoint":|,...,"project":|,...}}}    its form: the gaps between its values
+    {"ip":"::1"}||                                    the values of its `What`
+    "/src"||"git"||                                   the values of its `Who`
+
+Each of the last three recurs in many lines, and is parsed only when it is new. No layout is taken on trust: a form is
+parsed with a stand-in for each value, and each must turn up in its own field.
 """
 
-import itertools
+import contextlib
+import io
+import operator
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
-from netguard.audit.counts import varying
-from netguard.audit.counts.columns import Column, column, column_of_hashes, picked
-from netguard.audit.counts.layouts import Pattern
-from netguard.audit.counts.shapes import Line, Traffic
-from netguard.audit.counts.varying import SESSION, TIME, TRAFFIC, UID, Field
+from netguard.audit.counts import shapes, varying
+from netguard.audit.counts.columns import Column
+from netguard.audit.counts.layouts import OPENING, Pattern
+from netguard.audit.counts.shapes import Endpoint, Line, Traffic
+from netguard.audit.counts.varying import ENDPOINT, SESSION, TIME, TRAFFIC, UID, Field
 
-_HASHED_APART = 2  # columns. With more, it is quicker to join them first
-_BACKSLASH = ord("\\")  # as a number, which is quicker to search for
+_BAR = b"\x01"  # no record can hold it
+_ANY_LINE = rb"[^\n]*+\n"  # it sets no group
+_RAN_ON = "the pattern ran on past the end of a line"
+_TYPES = {TIME: int, TRAFFIC: Traffic, ENDPOINT: Endpoint}
+_GETTERS = {field: operator.attrgetter(".".join(map(str, field.path))) for field in varying.WANTED}
+_STAND_INS: dict[Field, object] = {
+    field: msgspec.json.decode(field.stand_in, type=_TYPES.get(field, str)) for field in varying.WANTED
+}
+
 _decode_line = msgspec.json.Decoder(Line).decode
-_UID, _SESSION = (msgspec.json.decode(field.stand_in) for field in (UID, SESSION))
-_TRAFFIC = msgspec.json.decode(TRAFFIC.stand_in, type=Traffic)
+_decode_times = msgspec.json.Decoder(shapes.Time).decode_lines
+_decode_traffic = msgspec.json.Decoder(Traffic).decode_lines
 
 
-class Cut:
-    """The lines of a block that fit a pattern, as columns. A value that a line lacks is None."""
+class Cutter:
+    """It raises `ValueError` where a pattern or a block is past one of PCRE2's limits."""
 
-    def __init__(self, pattern: Pattern, block: bytes | memoryview) -> None:
-        self._pattern = pattern
-        self._width = pattern.regex.groups + 1
-        # `split` gives what lies before each match, and then its groups.
-        self._cells: list[Any] = pattern.regex.split(block)
-        self.last_parsed: int | None = None
-        self.layout_id = pattern.layout_id
-        self.misfits = b"".join(self._column(0))
-        self.times, self.uids, self.traffic = self._values(TIME), self._values(UID), self._values(TRAFFIC)
-        _require_no_escape(self.uids)
+    def __init__(self, pattern: Pattern, *, with_sessions: bool) -> None:
+        import pcre2  # only a log of some length needs it
 
-    def _column(self, group: int) -> list[Any]:
-        return self._cells[group :: self._width]
+        self.pattern, self.with_sessions = pattern, with_sessions
+        self.layout_id = abs(hash(tuple(pattern.steps)))  # equal if the same form means the same line
+        self._gaps = [step.gap for step in pattern.steps if isinstance(step.gap, int)]
+        cells = {
+            "time": b"${%d:-0}" % pattern.values[TIME],
+            "uid": self._values([UID]),
+            "form": _cell([OPENING, *self._gaps]),
+            "what": self._values(varying.OF_WHAT),
+            "who": self._values(varying.OF_WHO),
+            "traffic": self._values([TRAFFIC]),
+            "session": self._values([SESSION] if with_sessions else []),
+        }
+        self._names = [name for name, cell in cells.items() if cell]
+        self._template = b"".join(cells[name] + b"\n" for name in self._names)
+        self._past_a_limit: type[Exception] = pcre2.LibraryError
+        try:
+            self._regex = pcre2.compile(b"%b|%b" % (pattern.regex, _ANY_LINE), pcre2.DOTALL, jit=False)
+        except self._past_a_limit as error:
+            raise ValueError(error) from None
+        with contextlib.suppress(pcre2.LibraryError):  # a system may forbid new machine code
+            self._regex.jit_compile()
 
-    def _values(self, field: Field) -> list[Any]:
-        """Empty if the layout has no such field."""
-        return self._column(self._pattern.values[field]) if field in self._pattern.values else []
+    def _values(self, fields: Iterable[Field]) -> bytes:
+        return _cell(map(self.pattern.values.get, fields))
 
-    def hashes(self, seed: int) -> Column:
-        """Of what is left of each line. The hash of one column is the seed for the next."""
-        always: list[Iterable[bytes]]
-        always = [self._column(group) for group, is_optional in self._pattern.gaps if not is_optional]
-        if not 0 < len(always) <= _HASHED_APART:
-            always = [map(b"".join, zip(itertools.repeat(b"", len(self.times)), *always, strict=True))]
-        seeds: Iterable[int] = itertools.repeat(seed)
-        for gaps in always[:-1]:
-            seeds = map(xxh3_64_intdigest, gaps, seeds)
-        hashes = column_of_hashes(map(xxh3_64_digest, always[-1], seeds))
-        for group, is_optional in self._pattern.gaps:
-            if is_optional:
-                some = self._column(group)
-                having = column(itertools.compress(itertools.count(), some))
-                seeds = (hashes[having] ^ group).view(np.uint64).tolist()
-                hashes[having] = column_of_hashes(map(xxh3_64_digest, filter(None, some), seeds))
-        return hashes
+    def cut(self, block: bytes) -> "Cut":
+        try:
+            text, lines = self._regex.subn(self._template, block)
+        except self._past_a_limit as error:
+            raise ValueError(error) from None
+        cells, width = io.BytesIO(text).readlines(), len(self._names)
+        rest = b"" if text.endswith(b"\n") or not text else cells.pop()
+        if len(cells) != lines * width:
+            raise ValueError(_RAN_ON)
+        return Cut(self, block, {name: cells[position::width] for position, name in enumerate(self._names)}, rest)
 
-    def texts(self, positions: Column) -> list[bytes]:
-        """What is left of these lines."""
-        columns = []
-        for group, is_optional in self._pattern.gaps:
-            gaps = picked(self._cells, positions * self._width + group)
-            columns.append([gap or b"" for gap in gaps] if is_optional else gaps)
-        return list(map(b"".join, zip(*columns, strict=True))) or [b""] * len(positions)
-
-    def sessions(self) -> list[str | None]:
-        sessions = self._values(SESSION) or [None] * len(self.times)
-        _require_no_escape(filter(None, sessions))
-        return [text and text.decode() for text in sessions]
-
-    def record(self, position: int, stand_ins: dict[bytes, bytes]) -> Line:
-        """That line, with stand-ins for its values and these texts. Raises unless it was cut in the right places."""
-        self.last_parsed, parts, start = position, [b"{"], position * self._width
-        for field, gap, _ in self._pattern.steps:
-            if isinstance(gap, bytes):
-                parts += gap, field.stand_in
-            elif text := self._cells[start + gap]:
-                parts += with_stand_ins(text, stand_ins), field.stand_in
-        line = b"".join(parts)
-        record = _decode_line(line)
-        if not (
-            (record.time, record.metadata.uid) == (varying.STAND_IN_NUMBER, _UID)
-            and record.actor.session.uid == (_SESSION if SESSION.stand_in in parts else None)
-            and record.traffic == (_TRAFFIC if TRAFFIC.stand_in in parts else None)
-            and record.unmapped.netguard
-            and not (record.unmapped.dsh or record.dsh)
-            and line.find(b"\n") == len(line) - 1
-        ):
+    def blank(self, form: bytes) -> Line:
+        """A record with stand-ins for its values. Raises unless its line was cut in the right places."""
+        opening, *texts = values(form)
+        gaps = dict(zip(self._gaps, texts, strict=True))
+        parts, cut_out = [opening], []
+        for field, gap, _ in self.pattern.steps:
+            if text := gap if isinstance(gap, bytes) else gaps[gap]:
+                parts += text, field.stand_in
+                cut_out.append(field)
+        record = _decode_line(b"".join(parts))
+        if not _is_as_cut(record, cut_out):
             raise ValueError("another layout")
         return record
 
 
-def with_stand_ins(text: bytes, stand_ins: dict[bytes, bytes]) -> bytes:
-    for old, new in stand_ins.items():
-        text = new.join(text.rsplit(old))
-    return text
+class Cut:
+    """The lines of a block, as columns. Each cell ends in a newline, and a line that did not fit has no values."""
+
+    def __init__(self, cutter: Cutter, block: bytes, columns: dict[str, list[bytes]], rest: bytes) -> None:
+        self.cutter, self._block, self._columns = cutter, block, columns
+        self.rest = rest  # a last line with no newline
+        self.uids, self.forms, self.whats, self.whos = (columns[name] for name in ("uid", "form", "what", "who"))
+
+    def times(self) -> list[int]:
+        return _decode_times(self._joined("time"))
+
+    def traffic(self) -> tuple[Column, list[Traffic]]:
+        """The positions of the lines that have any, and theirs."""
+        text = self._joined("traffic")
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        return np.flatnonzero(np.diff(ends, prepend=-1) > 1), _decode_traffic(text)
+
+    def sessions(self) -> list[str | None]:
+        """Empty unless they were asked for."""
+        if "session" not in self._columns:
+            return [None] * len(self.uids) if self.cutter.with_sessions else []
+        return [session or None for session in self._joined("session").decode().split("\n")[:-1]]
+
+    def _joined(self, name: str) -> bytes:
+        return b"".join(self._columns.get(name, ()))
+
+    def lines(self, positions: list[int]) -> list[bytes]:
+        """As they were written."""
+        if not positions:
+            return []
+        lines = io.BytesIO(self._block).readlines()
+        if len(lines) != len(self.uids) + bool(self.rest):
+            raise ValueError(_RAN_ON)
+        return [lines[position] for position in positions]
 
 
-def _require_no_escape(texts: Iterable[bytes]) -> None:
-    if _BACKSLASH in b"".join(texts):
-        raise ValueError("an escape, which only a parser reads right")
+def _cell(groups: Iterable[int | None]) -> bytes:
+    return _BAR.join(b"$%d" % group if group else b"" for group in groups)
+
+
+def values(cell: bytes) -> list[bytes]:
+    """Each is empty where the line has none."""
+    return cell[:-1].split(_BAR)
+
+
+def _is_as_cut(record: Line, cut_out: list[Field]) -> bool:
+    return (
+        record.unmapped.netguard is not None
+        and not (record.unmapped.dsh or record.dsh)
+        and all(_GETTERS[field](record) == _STAND_INS[field] for field in cut_out if field in _STAND_INS)
+        and (record.traffic is None or TRAFFIC in cut_out)
+        and (record.actor.session.uid is None or SESSION in cut_out)
+    )

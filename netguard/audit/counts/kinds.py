@@ -1,83 +1,78 @@
-"""Which event a line has. Most lines repeat an event, so each is worked out only once."""
+"""Which event a line has. Most lines repeat the form of another, so each form is worked out only once."""
 
+import itertools
 import os
 
 import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from netguard.audit.counts import shapes
+from netguard.audit.counts import halves, shapes
 from netguard.audit.counts.columns import Column, column
-from netguard.audit.counts.cuts import Cut
+from netguard.audit.counts.cuts import Cut, Cutter
 from netguard.audit.counts.events import Event
-from netguard.audit.counts.forms import BASE, Forms, Kind
-from netguard.audit.counts.shapes import Line
+from netguard.audit.counts.halves import BASE, UNREADABLE
+from netguard.audit.counts.shapes import BAD_JSON, Line
 
-NOT_COUNTED: Kind = -1
+# In place of the number of a `What`.
+NOT_COUNTED = -1
+MISFIT = -2  # the line has to be parsed
 
-_PLACES = 1 << 19  # for the kinds of recent texts
-_KEPT = 500_000  # hosts, forms and parsed texts
+_KEPT = 500_000  # forms, values and parsed texts
 _SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
+_NEW = -BASE * BASE
 
 _pack = msgspec.msgpack.Encoder().encode
 
 
 class Kinds:
-    """It remembers a kind by the hash of a text that only its lines have.
-
-    Each hash has one place in an array, so a whole block is looked up at once. A text that loses its place to another
-    is merely worked out again.
-    """
+    """It gives each record the numbers of its two `halves`."""
 
     def __init__(self) -> None:
-        self.forms = Forms()
-        self._hashes, self._kinds = np.zeros((2, _PLACES), np.int64)
-        self._of_parsed: dict[int, Kind] = {}
-        self._parsed = 0
-
-    @property
-    def parsed(self) -> int:
-        """How many lines."""
-        return self._parsed + self.forms.parsed
+        self.whats, self.whos = halves.whats(), halves.whos()
+        self.parsed = 0  # lines and forms
+        self.last_new_form = 0  # its position in its block
+        self._blanks: dict[int, int] = {}  # a digit for each half, by the hash of a form or of a parsed record
 
     @property
     def is_full(self) -> bool:
-        return len(self._of_parsed) + self.forms.size > _KEPT
+        return len(self._blanks) + self.whats.size + self.whos.size > _KEPT
 
-    def event(self, kind: Kind) -> Event | None:
-        if kind == NOT_COUNTED:
-            return None
-        (what,) = self.forms.whats([kind // BASE])
-        return Event(what, self.forms.whos.listed[kind % BASE])
+    def event(self, what: int, who: int) -> Event | None:
+        return None if what == NOT_COUNTED else Event(next(self.whats.made([what])), next(self.whos.made([who])))
 
-    def of_records(self, records: list[Line]) -> Column:
-        self._parsed += len(records)
+    def of_records(self, records: list[Line]) -> tuple[Column, Column]:
+        self.parsed += len(records)
         keys = [xxh3_64_intdigest(_pack(shapes.likeness(record)), _SEED) for record in records]
         for key, record in zip(keys, records, strict=True):
-            if key not in self._of_parsed:
-                self._of_parsed[key] = self._of_record(record)
-        return column(map(self._of_parsed.__getitem__, keys))
+            if key not in self._blanks:
+                self._blanks[key] = self._numbered(record)
+        what, who = np.divmod(column(map(self._blanks.__getitem__, keys)), BASE)
+        return np.where(what < 0, what, what * BASE), who * BASE
 
-    def of_cut(self, cut: Cut) -> Column:
-        seed = _SEED ^ cut.layout_id
-        hashes = cut.hashes(seed)
-        places = hashes & (_PLACES - 1)
-        kinds: Column = self._kinds[places]
-        if len(new := np.flatnonzero(self._hashes[places] != hashes)):
-            kinds[new] = self.forms.kinds(cut, new, seed)
-            for position in new[kinds[new] < 0].tolist():
-                kinds[position] = self._of_line(cut, position, int(hashes[position]))
-            self._hashes[places[new]] = hashes[new]
-            kept = new[self._hashes[places[new]] == hashes[new]]  # two of them may want one place
-            self._kinds[places[kept]] = kinds[kept]
-        return kinds
+    def of_cut(self, cut: Cut) -> tuple[Column, Column]:
+        keys = list(map(xxh3_64_intdigest, cut.forms, itertools.repeat(_SEED ^ cut.cutter.layout_id)))
+        blanks = column(map(self._blanks.get, keys, itertools.repeat(_NEW)), len(keys))
+        for position in np.flatnonzero(blanks == _NEW).tolist():
+            if keys[position] not in self._blanks:
+                self._blanks[keys[position]] = self._of_form(cut.cutter, cut.forms[position])
+                self.last_new_form = position
+            blanks[position] = self._blanks[keys[position]]
+        what, who = np.divmod(blanks, BASE)
+        what_values = column(map(self.whats.cells.__getitem__, cut.whats), len(keys))
+        who_values = column(map(self.whos.cells.__getitem__, cut.whos), len(keys))
+        what = np.where(what < 0, what, what * BASE + what_values)
+        what[(what_values == UNREADABLE) | (who_values == UNREADABLE)] = MISFIT
+        return what, who * BASE + who_values
 
-    def _of_line(self, cut: Cut, position: int, key: int) -> Kind:
-        if key not in self._of_parsed:
-            self._parsed += 1
-            self._of_parsed[key] = self._of_record(cut.record(position, {}))
-        return self._of_parsed[key]
+    def _of_form(self, cutter: Cutter, form: bytes) -> int:
+        self.parsed += 1
+        try:
+            return self._numbered(cutter.blank(form))
+        except BAD_JSON:
+            return MISFIT * BASE
 
-    def _of_record(self, record: Line) -> Kind:
-        event = shapes.counted(record)
-        return self.forms.kind_of(event) if event else NOT_COUNTED
+    def _numbered(self, record: Line) -> int:
+        if not (event := shapes.counted(record)):
+            return NOT_COUNTED * BASE
+        return self.whats.blanks[event.what] * BASE + self.whos.blanks[event.who]

@@ -3,8 +3,8 @@
 A line is a row of varying values with gaps of other text between them. A layout knows the order of the values, and for
 each gap how long it is and how it ends. So the pattern can jump a gap instead of reading it:
 
-    (.{635,780}sion":\\{"uid":)"([^"]++)"
-    '--------- a gap --------''a value-'
+    (.{635}.{0,145}?sion":\\{"uid":)"([^"]++)"
+    '------------ a gap -----------''a value-'
 
 Nothing here has to be right for the counts to be right, as `cuts` checks what the pattern finds.
 """
@@ -13,19 +13,20 @@ import graphlib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Collection
 from typing import NamedTuple
 
 from netguard.audit.counts import varying
 from netguard.audit.counts.varying import Field, Span
+
+OPENING = 1  # the group of the brace at the start, which only a line that fits has
 
 _SPELT_OUT = 40  # bytes, up to which comparing a gap is quicker than keeping it
 _SLACK = 8  # bytes by which the next gap may be longer or shorter than all so far, once two have differed
 _WIDEST = 700  # bytes of a gap that are searched. Less than a line, so that no search finds the next line's value
 _ENDING = 16  # bytes that are kept of a gap's end
 _TELLING = 9  # bytes of an ending; enough to tell one `"uid":` from another
-_KEY_END = 6  # bytes of an ending that are compared where it has only one place
-_MOST_VALUES = 48
+_MOST_VALUES = 56
+_NEVER = b"(?!)"
 _ONLY_A_KEY = re.compile(rb', ?"[a-z_]+": ?')
 
 _Gaps = dict[Field | None, "_Gap"]  # by the value before, which is None at the start of the line
@@ -40,26 +41,23 @@ class Step(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    regex: re.Pattern[bytes]
+    regex: bytes  # for a whole line, in the syntax of PCRE2
     steps: list[Step]
-    gaps: list[tuple[int, bool]]  # their groups, and whether a line may lack them
-    values: dict[Field, int]  # the groups of those that were wanted
-    layout_id: int  # equal if the same gaps mean the same line
+    values: dict[Field, int]  # the groups of those that reports want
 
 
 class _Piece(NamedTuple):
     gap: bytes
     field: Field
-    beyond: bytes  # some of the text after the gap
     tail: bytes = b""
 
 
 class _Gap:
-    def __init__(self, text: bytes, beyond: bytes) -> None:
+    def __init__(self, text: bytes) -> None:
         self.constant = text if len(text) <= _SPELT_OUT else None
         self._least = self._most = len(text)
-        self.ending = text[-_ENDING:]
-        self._beyond = beyond
+        key = text[text.rfind(b",") :]
+        self.ending = (key if len(key) >= _TELLING else text)[-_ENDING:]
 
     def widen(self, text: bytes) -> bool:
         """Whether it took a change to hold that text too."""
@@ -74,23 +72,12 @@ class _Gap:
         return before != (self.constant, self._least, self._most, self.ending)
 
     def pattern(self) -> bytes:
-        """It jumps as far as the gap may go, and searches backwards for the byte of the ending that is rarest there."""
+        """It jumps as far as the gap surely goes, and searches for the ending from there."""
         if self.constant is not None:
             return re.escape(self.constant)
-        ending = self.ending
-        if self._least == self._most:
-            return b".{%d}+" % (self._least - len(ending[-_KEY_END:])) + re.escape(ending[-_KEY_END:])
-        passed = ending + self._beyond[: (self._most - self._least) // 2]
-        start = min(range(len(ending)), key=lambda at: (passed.count(ending[at], at), _effort(len(ending) - at)))
-        sought = ending[start:]
-        jump = b".{%d,%d}" % (max(self._least - len(sought), 0), self._most - len(sought))
-        is_telling = len(sought) >= min(_TELLING, len(ending)) or sought.endswith(b"\n")
-        return jump + re.escape(sought) + (b"" if is_telling else b"(?<=%b)" % re.escape(ending[-_TELLING:]))
-
-
-def _effort(sought: int) -> int:
-    """Of comparing an ending, so many bytes of which were sought."""
-    return sought if sought >= _TELLING else _ENDING + sought
+        jump = max(self._least - len(self.ending), 0)
+        search = self._most - len(self.ending) - jump
+        return b".{%d}.{0,%d}?%b" % (jump, search, re.escape(self.ending))
 
 
 class Layout:
@@ -121,10 +108,10 @@ class Layout:
         present = {piece.field for piece in pieces}
         self._always = self._always & present if self._gaps else present
         is_new, before = False, None
-        for text, field, beyond, tail in pieces:
+        for text, field, tail in pieces:
             gaps, tails = self._gaps.setdefault(field, {}), self._tails.setdefault(field, set())
             is_new |= before not in gaps or tail not in tails
-            is_new |= gaps.setdefault(before, _Gap(text, beyond)).widen(text)
+            is_new |= gaps.setdefault(before, _Gap(text)).widen(text)
             tails.add(tail)
             before = field
         return is_new
@@ -136,15 +123,13 @@ class Layout:
         except graphlib.CycleError:
             return []
 
-    def pattern(self, wanted: Collection[Field]) -> Pattern:
-        # The brace at the start of a line. To begin with it lets `re` hurry through a line that does not fit.
-        parts, steps, groups = [rb"\{(?<![^\n]\{)"], list[Step](), itertools.count(1)
+    def pattern(self) -> Pattern:
+        parts, steps, groups = [rb"(\{)"], list[Step](), itertools.count(OPENING + 1)
         values: dict[Field, int] = {}
         for field in self._order():
             gaps, is_optional = self._gaps[field], field not in self._always
-            value = field.value if field in wanted else field.value.replace(b"(", b"(?:")
             tails = sorted(self._tails[field], reverse=True)  # so each comes before those that it starts with
-            value += b"(?:%b)" % b"|".join(tails)
+            value = field.value + b"(?:%b)" % b"|".join(tails)
             gap: int | bytes | None = None if is_optional else _constant(gaps)
             if isinstance(gap, bytes):
                 parts.append(re.escape(gap) + value)
@@ -152,11 +137,10 @@ class Layout:
                 gap = next(groups)
                 # Atomic, so that a line which does not fit is given up at once.
                 parts.append(b"(?>(%b)%b%b)" % (_after_whichever(steps, gaps), value, b"|" if is_optional else b""))
-            if field in wanted:
+            if field in varying.WANTED:
                 values[field] = next(groups)
             steps.append(Step(field, gap, is_optional))
-        kept = [(step.gap, step.is_optional) for step in steps if isinstance(step.gap, int)]
-        return Pattern(re.compile(b"".join(parts), re.DOTALL), steps, kept, values, abs(hash(tuple(steps))))
+        return Pattern(b"".join(parts), steps, values)
 
 
 def _pieces(line: bytes, spans: list[Span]) -> list[_Piece]:
@@ -167,7 +151,7 @@ def _pieces(line: bytes, spans: list[Span]) -> list[_Piece]:
         if pieces and field in varying.UNMISTAKABLE and _ONLY_A_KEY.fullmatch(gap):
             pieces[-1] = pieces[-1]._replace(tail=pieces[-1].tail + re.escape(gap) + field.value)
         else:
-            pieces.append(_Piece(gap, field, (line[start:] + line)[:_WIDEST]))
+            pieces.append(_Piece(gap, field))
     return pieces
 
 
@@ -178,14 +162,11 @@ def _constant(gaps: _Gaps) -> bytes | None:
 
 def _after_whichever(steps: list[Step], gaps: _Gaps) -> bytes:
     """The gap that goes with the last value which the line had."""
-
-    def after(field: Field | None) -> bytes:
-        return gaps[field].pattern() if field in gaps else b"(?!)"
-
-    pattern = after(None)
+    pattern = gaps[None].pattern() if None in gaps else _NEVER
     for step in steps:
-        if step.is_optional and isinstance(step.gap, int):
-            pattern = b"(?(%d)%b|%b)" % (step.gap, after(step.field), pattern)
-        else:
-            pattern = after(step.field)
+        after = gaps[step.field].pattern() if step.field in gaps else _NEVER
+        if not (step.is_optional and isinstance(step.gap, int)):
+            pattern = after
+        elif after != pattern:
+            pattern = b"(?(%d)%b|%b)" % (step.gap, after, pattern)
     return pattern

@@ -1,33 +1,33 @@
 """From a block of lines to the columns that are counted."""
 
+import contextlib
 import io
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from netguard.audit.counts import lines, shapes
-from netguard.audit.counts.columns import Column, column, column_of_hashes
-from netguard.audit.counts.cuts import Cut
+from netguard.audit.counts import lines
+from netguard.audit.counts.columns import Column, Mask, column, column_of_hashes
+from netguard.audit.counts.cuts import Cut, Cutter
 from netguard.audit.counts.events import Unreadable
-from netguard.audit.counts.kinds import Kinds
-from netguard.audit.counts.layouts import Layout, Pattern
+from netguard.audit.counts.kinds import MISFIT, Kinds
+from netguard.audit.counts.layouts import Layout
 from netguard.audit.counts.shapes import BAD_JSON, ChangeLine, Line, Traffic
-from netguard.audit.counts.varying import SESSION, TIME, TRAFFIC, UID
 
 NO_ID = bytes(8)
 
 _PARSED_FOR_A_SAMPLE = 32  # lines, which take about as long as learning from one
-
-_decode_times = msgspec.json.Decoder(list[shapes.Time]).decode
-_decode_traffic = msgspec.json.Decoder(Traffic).decode
+# Once glibc has seen so many bytes freed at once, it keeps twice as many at hand. Otherwise it returns the memory of
+# each block to the system, and getting that back takes as long as reading the block does.
+_LARGE_ALLOCATION = 24 << 20
 
 
 class Records(NamedTuple):
-    kinds: Column
+    what: Column  # as `Kinds` numbers them
+    who: Column
     times: Column
     ids: Column  # equal for two copies of a record
     bytes_out: Column
@@ -61,31 +61,37 @@ class Reader:
         self._with_sessions = with_sessions
         self.kinds = Kinds()
         self._layout = Layout()
-        self._pattern: Pattern | None = None
+        self._cutter: Cutter | None = None
         self._lessons = 0
         self._parsed_at_last_sample = 0
+        self._wasted = 0  # other effort since then that a better layout would have spared, in parsed lines
+        bytes(_LARGE_ALLOCATION)
 
     def read(self, block: bytes | memoryview) -> Read:
         """Not always in the order of the lines."""
-        if self._pattern is None:
-            return self._parse(bytes(block))
+        block = bytes(block)
+        if self._cutter is None:
+            return self._parse(block)
+        parsed = self.kinds.parsed
         try:
-            cut = Cut(self._pattern, block)
+            cut = self._cutter.cut(block)
             found = self._read_cut(cut)
+            misfits = found.records.what == MISFIT
+            odd_lines = cut.lines(np.flatnonzero(misfits).tolist())
         except BAD_JSON:
-            return self._parse(bytes(block))
-        if cut.misfits:
-            return joined([found, self._parse(cut.misfits)])
-        if cut.last_parsed is not None and self._samples_due():  # a value may vary that the layout lacks
-            self._learn(io.BytesIO(block).readlines()[cut.last_parsed :][:1])
+            return self._parse(block)
+        if odd_lines or cut.rest:
+            self._wasted += _PARSED_FOR_A_SAMPLE  # picking them out takes as long
+            return joined([_only(found, ~misfits), self._parse(b"".join(odd_lines) + cut.rest)])
+        if self.kinds.parsed > parsed and self._samples_due():  # a value may vary that the layout lacks
+            self._learn(io.BytesIO(block).readlines()[self.kinds.last_new_form :][:1])
         return found
 
     def _read_cut(self, cut: Cut) -> Read:
-        times = _decode_times(b"[%b]" % b",".join(cut.times))
+        times = cut.times()
         ids = column_of_hashes(map(xxh3_64_digest, cut.uids, times))
-        traffic = _bytes(len(times), cut.traffic, map(_decode_traffic, filter(None, cut.traffic)))
-        records = Records(self.kinds.of_cut(cut), column(times), ids, *traffic)
-        return Read(records, cut.sessions() if self._with_sessions else [])
+        sent, received = _bytes(len(times), *cut.traffic())
+        return Read(Records(*self.kinds.of_cut(cut), column(times, len(times)), ids, sent, received), cut.sessions())
 
     def _parse(self, block: bytes) -> Read:
         parsed, changes, unreadable, good = lines.decode(block)
@@ -95,32 +101,37 @@ class Reader:
             self._learn(samples[:: -(len(samples) // due or 1)][:due])
         # dsh-netguard's uids start again with each process, so they cannot tell a copy.
         ids = column_of_hashes(identity(record) if record.unmapped.netguard else NO_ID for record in parsed)
-        traffic = [record.traffic for record in parsed]
-        sent, received = _bytes(len(parsed), traffic, filter(None, traffic))
-        records = Records(kinds, column(record.time for record in parsed), ids, sent, received)
+        traffic = {position: record.traffic for position, record in enumerate(parsed) if record.traffic}
+        sent, received = _bytes(len(parsed), column(traffic), list(traffic.values()))
+        records = Records(*kinds, column(record.time for record in parsed), ids, sent, received)
         return Read(records, [record.session for record in parsed] if self._with_sessions else [], changes, unreadable)
 
     def _samples_due(self) -> int:
         """Ever fewer, so that a log with no steady layout is not slowed by much."""
-        return (self.kinds.parsed - self._parsed_at_last_sample) // (_PARSED_FOR_A_SAMPLE * (self._lessons + 1))
+        effort = self.kinds.parsed - self._parsed_at_last_sample + self._wasted
+        return effort // (_PARSED_FOR_A_SAMPLE * (self._lessons + 1))
 
     def _learn(self, samples: list[bytes]) -> None:
-        self._parsed_at_last_sample = self.kinds.parsed
+        self._parsed_at_last_sample, self._wasted = self.kinds.parsed, 0
         self._lessons += 1
         if sum(map(self._layout.learn, samples)):
-            self._pattern = self._layout.pattern([TIME, UID, TRAFFIC, *([SESSION] if self._with_sessions else [])])
+            with contextlib.suppress(ValueError):
+                self._cutter = Cutter(self._layout.pattern(), with_sessions=self._with_sessions)
 
 
-def _bytes(records: int, has_traffic: Iterable[object], traffic: Iterable[Traffic]) -> tuple[Column, Column]:
+def _only(read: Read, is_wanted: Mask) -> Read:
+    records = Records(*(each[is_wanted] for each in read.records))
+    return Read(records, list(itertools.compress(read.sessions, is_wanted.tolist())))
+
+
+def _bytes(records: int, positions: Column, traffic: list[Traffic]) -> tuple[Column, Column]:
     """Sent and received by each record, given the traffic of those that have any."""
     sent, received = np.zeros((2, records), np.int64)
-    if listed := list(traffic):
-        positions = column(itertools.compress(itertools.count(), has_traffic))
-        sent[positions] = [each.bytes_out for each in listed]
-        received[positions] = [each.bytes_in for each in listed]
+    sent[positions] = [each.bytes_out for each in traffic]
+    received[positions] = [each.bytes_in for each in traffic]
     return sent, received
 
 
 def identity(line: ChangeLine | Line) -> bytes:
     uid = line.metadata.uid
-    return xxh3_64_digest(uid.encode(), line.time) if uid else NO_ID
+    return xxh3_64_digest(f"{uid}\n".encode(), line.time) if uid else NO_ID  # as a `Cut` has it

@@ -21,6 +21,7 @@ from netguard.audit.counts.events import (
 from netguard.model import ANY_PORT, Channel, Outcome, Verdict
 
 BAD_JSON = (ValueError, msgspec.DecodeError, RecursionError)
+PUBLIC_ADDRESS = "address:public"  # a rule
 
 _OUTCOMES = {
     **dict.fromkeys((1, 8), Outcome.ALLOWED.value),
@@ -57,7 +58,7 @@ class _Device(_Named, frozen=True):
     hostname: str | None = None
 
 
-class _Endpoint(_Part, frozen=True):
+class Endpoint(_Part, frozen=True):
     hostname: str | None = None
     name: str | None = None
     ip: str | None = None
@@ -120,7 +121,7 @@ class Traffic(_Part, frozen=True):
 
 class Line(_Part, frozen=True):
     time: Time
-    dst_endpoint: _Endpoint
+    dst_endpoint: Endpoint
     disposition_id: Literal[1, 2, 8, 14, 17, 25, 27]
     traffic: Traffic | None = None
     metadata: Uid = Uid()
@@ -181,17 +182,17 @@ def counted(record: Line) -> Event | None:
     """None for a record that only repeats another."""
     own = record.unmapped.netguard
     # dsh-netguard follows each name check with an address check, which says "allowed" even for a denied name.
-    return None if (own and own.precheck) or record.firewall_rule.uid == "address:public" else describe(record)
+    return None if (own and own.precheck) or record.firewall_rule.uid == PUBLIC_ADDRESS else describe(record)
 
 
 def describe(record: Line) -> Event:
-    own, endpoint, rule = record.unmapped.netguard or _NOT_OURS, record.dst_endpoint, record.firewall_rule
-    outcome, name = _outcome(record, own), endpoint.hostname or endpoint.name
+    own, rule = record.unmapped.netguard or _NOT_OURS, record.firewall_rule
+    outcome, (destination, port, address) = _outcome(record, own), place(record.dst_endpoint)
     # By position, as so many keywords would take longer than parsing the line did.
     what = What(
-        (name or endpoint.ip or UNKNOWN).lower(),  # destination
-        ANY_PORT if own.any_port else endpoint.port or None,
-        endpoint.ip if name else None,  # address
+        destination,
+        ANY_PORT if own.any_port else port,
+        address,
         own.channel or "command",
         own.verdict or _VERDICTS.get(outcome, "denied"),
         outcome,
@@ -207,6 +208,12 @@ def describe(record: Line) -> Event:
     if dsh := record.unmapped.dsh or record.dsh:
         what, who = _from_dsh(what, who, dsh)
     return Event(what, who)
+
+
+def place(endpoint: Endpoint) -> tuple[str, int | None, str | None]:
+    """The destination, its port and the address behind its name."""
+    name = endpoint.hostname or endpoint.name
+    return (name or endpoint.ip or UNKNOWN).lower(), endpoint.port or None, endpoint.ip if name else None
 
 
 def _outcome(record: Line, own: _Own) -> str:

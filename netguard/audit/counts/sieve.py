@@ -3,7 +3,6 @@
 import enum
 import functools
 
-from netguard.audit.counts.forms import Kind
 from netguard.audit.counts.query import Query
 from netguard.audit.counts.reader import Reader
 
@@ -36,12 +35,12 @@ class Sieve:
         has_match = (
             is_covered.any()
             and (not query.sessions or any(map(query.wants_session, set(sessions))))
-            and any(map(self._wants, records.kinds.tolist()))
+            and any(map(self._wants, records.what.tolist(), records.who.tolist()))
         )
         return Wanted.SOME if has_match else Wanted.NONE
 
-    def _may_want(self, kind: Kind) -> bool:
-        event = self._reader.kinds.event(kind)
+    def _may_want(self, what: int, who: int) -> bool:
+        event = self._reader.kinds.event(what, who)
         return event is None or self._query.wants(event)
 
 

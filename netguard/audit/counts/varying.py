@@ -1,5 +1,7 @@
-"""The fields that differ between two records of one event, and where they stand in a line."""
+"""The fields that differ between two records of one form, and where they stand in a line."""
 
+import functools
+import operator
 import os
 import re
 from collections.abc import Iterator
@@ -10,36 +12,57 @@ import msgspec
 from netguard.audit.counts.shapes import BAD_JSON
 
 _TEXT = rb'"[^"]*+"'
+_PLAIN_TEXT = rb'"[ !#-\[\]-~]*+"'  # which is valid JSON, though it is never parsed
+_KEPT_TEXT = rb'("[^"\\]*+(?:\\.[^"\\]*+)*+")'
+_KEPT_ID = rb'"([^"\\]++)"'  # with no escape, which only a parser reads right
 _NUMBER = rb"[0-9]++"
 _TO_BRACE = rb"[^}]{0,2000}+\}"  # not any further, or each of many torn lines would search the whole block
-# `.{n}+` skips, at no cost, no more bytes than any record has there.
-_DIGEST = rb'".{44}+"'
-_SEAL = rb"\{.{130}+" + _TO_BRACE
+# `.{n}` skips, at no cost, no more bytes than any record has there.
+_DIGEST = rb'".{44}"'
+_SEAL = rb"\{.{130}" + _TO_BRACE
 
 # Secret, so that no record holds them by itself.
 STAND_IN_TEXT = f"x{os.urandom(8).hex()}"
 STAND_IN_NUMBER = int.from_bytes(os.urandom(5))
 
+Path = tuple[str | int, ...]
+
 
 class Field(NamedTuple):
-    path: tuple[str, ...]
+    path: Path
     value: bytes  # its pattern, with a group if reports want it
     stand_in: bytes = b"[[]]"  # no counted field can hold this, so a line in which one does is refused
 
 
+def _with_text(*path: str, value: bytes = _KEPT_TEXT) -> Field:
+    return Field(path, value, msgspec.json.encode(".".join((STAND_IN_TEXT, *path))))
+
+
 _OWN = ("unmapped", "netguard")
 TIME = Field(("time",), rb"([0-9]++)", b"%d" % STAND_IN_NUMBER)
-UID = Field(("metadata", "uid"), rb'"([^"]++)"', b'"%b1"' % STAND_IN_TEXT.encode())
-SESSION = Field(("actor", "session", "uid"), rb'"([^"]++)"', b'"%b2"' % STAND_IN_TEXT.encode())
+UID = _with_text("metadata", "uid", value=_KEPT_ID)
+SESSION = _with_text("actor", "session", "uid", value=_KEPT_ID)
 TRAFFIC = Field(("traffic",), rb"(\{%b)" % _TO_BRACE, b'{"bytes_out":%d}' % STAND_IN_NUMBER)
-WANTED = (TIME, UID, SESSION, TRAFFIC)
-END = Field((), b"", b"")  # after the line's newline
+ENDPOINT = Field(
+    ("dst_endpoint",),
+    rb"(\{[^{}]{0,2000}+(?:\{[^{}]{0,2000}+\}[^{}]{0,2000}+){0,3}+\})",  # a shipper may add its location
+    b'{"name":"%b"}' % STAND_IN_TEXT.encode(),
+)
+RULE = _with_text("firewall_rule", "uid")
+# The fields of a `What` and of a `Who` that take many values.
+OF_WHAT = (ENDPOINT, RULE, _with_text(*_OWN, "remedy"))
+OF_WHO = tuple(_with_text(*_OWN, name) for name in ("project", "remote", "program", "command", "started_by"))
+WANTED = (TIME, UID, SESSION, TRAFFIC, *OF_WHAT, *OF_WHO)
+END = Field((), rb"\n", b"")
 
 # No counted field shares a name with one of these, so they can be cut wherever they stand.
 UNMISTAKABLE = (
     *(Field((name,), _NUMBER) for name in ("start_time", "end_time", "duration")),
     Field(("metadata", "correlation_uid"), _TEXT),
+    Field(("message",), _PLAIN_TEXT),
+    *(Field(("observables", position, "value"), _PLAIN_TEXT) for position in range(2)),
     Field(("actor", "process", "pid"), _NUMBER),
+    Field((*_OWN, "destination"), _PLAIN_TEXT),
     Field((*_OWN, "job"), rb"\{" + _TO_BRACE),
     Field((*_OWN, "call_id"), _TEXT),
     Field((*_OWN, "request"), _TEXT),
@@ -69,14 +92,14 @@ def spans(line: bytes) -> list[Span]:
         return []
     if not {TIME, UID} <= {span.field for span in found.values()}:
         return []
-    return [*sorted(found.values()), Span(len(line), len(line), END)]
+    return [*sorted(found.values()), Span(len(line) - 1, len(line), END)]
 
 
 def _added(record: dict[str, Any]) -> list[Field]:
     """What a shipper put beside the record's own fields, such as `@timestamp` or `log.offset`."""
     from netguard.audit.record import Record
 
-    values: dict[tuple[str, ...], Any]
+    values: dict[Path, Any]
     values = {(name,): value for name, value in record.items() if name not in Record.__struct_fields__}
     for path, value in list(values.items()):
         if isinstance(value, dict):
@@ -106,7 +129,8 @@ def _is_spelling(text: bytes, value: object) -> bool:
         return False
 
 
-def _value_at(record: Any, path: tuple[str, ...]) -> Any:
-    for name in path:
-        record = record.get(name) if isinstance(record, dict) else None
-    return record
+def _value_at(record: Any, path: Path) -> Any:
+    try:
+        return functools.reduce(operator.getitem, path, record)
+    except (LookupError, TypeError):
+        return None

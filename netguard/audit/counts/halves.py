@@ -1,0 +1,120 @@
+"""The halves of events, as numbers.
+
+A fleet has tens of thousands of each half, but most differ from another only in a few values: a host, a project, a
+command. So a half is known by two digits. One stands for a blank, which has stand-ins for those values, and the other
+for the values. The half itself is made only when a sum is taken.
+"""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec.structs import astuple
+
+from netguard.audit.counts import cuts, shapes, varying
+from netguard.audit.counts.columns import Column, Groups, column
+from netguard.audit.counts.events import What, Who
+from netguard.audit.counts.shapes import BAD_JSON
+from netguard.audit.counts.sightings import numbered
+from netguard.model import ANY_PORT
+
+T = TypeVar("T")
+H = TypeVar("H", What, Who)
+
+BASE = 1 << 21  # far more than a reader keeps of either digit
+UNREADABLE = -1
+
+Values = tuple[object, ...]
+
+_decode_text = msgspec.json.Decoder(str).decode
+_decode_endpoint = msgspec.json.Decoder(shapes.Endpoint).decode
+
+
+class Numbering(dict[T, int]):
+    """It gives each new value the next number."""
+
+    def __init__(self) -> None:
+        self.listed: list[T] = []
+
+    def __missing__(self, value: T) -> int:
+        number = self[value] = len(self.listed)
+        self.listed.append(value)
+        return number
+
+
+class _Cells(dict[bytes, int]):
+    """It numbers the values that were cut out of lines. Number 0 is for a line that was parsed whole."""
+
+    def __init__(self, decode: Callable[[bytes], Values], width: int) -> None:
+        self._decode = decode
+        self.listed: list[Values] = [(None,) * width]
+
+    def __missing__(self, cell: bytes) -> int:
+        try:
+            self.listed.append(self._decode(cell))
+            number = len(self.listed) - 1
+        except BAD_JSON:
+            number = UNREADABLE
+        self[cell] = number
+        return number
+
+
+class Halves(Generic[H]):
+    def __init__(self, kind: type[H], fields: tuple[str, ...], decode: Callable[[bytes], Values]) -> None:
+        self._kind: type[H] = kind
+        self._fields = fields  # those that `decode` gives
+        self.blanks: Numbering[H] = Numbering()
+        self.cells = _Cells(decode, len(fields))
+
+    @property
+    def size(self) -> int:
+        return len(self.blanks) + len(self.cells)
+
+    def listed(self, numbers: Column) -> tuple[list[H], Column]:
+        """The distinct halves that these stand for, and the position of each among those."""
+        groups = Groups.by(numbers)
+        halves, positions = numbered(self.made(numbers[groups.order[groups.starts]].tolist()))
+        return halves, column(positions)[groups.of_rows]
+
+    def made(self, numbers: Iterable[int]) -> Iterator[H]:
+        """Quickest in ascending order, as all of one blank are then made at once."""
+        for blank, alike in itertools.groupby(numbers, BASE.__rfloordiv__):
+            yield from self._filled(self.blanks.listed[blank], [self.cells.listed[each % BASE] for each in alike])
+
+    def _filled(self, blank: H, values: list[Values]) -> Iterator[H]:
+        columns: dict[str, Iterable[object]]
+        columns = dict(zip(blank.__struct_fields__, map(itertools.repeat, astuple(blank)), strict=True))
+        for name, of_each in zip(self._fields, zip(*values, strict=True), strict=True):
+            if _is_left_open(blank, name):
+                columns[name] = of_each
+        return itertools.islice(map(self._kind, *columns.values()), len(values))
+
+
+def _is_left_open(blank: What | Who, name: str) -> bool:
+    if isinstance(blank, What) and name in ("port", "address"):
+        return _is_left_open(blank, "destination") and getattr(blank, name) != ANY_PORT
+    return (getattr(blank, name) or "").startswith(varying.STAND_IN_TEXT)
+
+
+def whats() -> Halves[What]:
+    return Halves(What, ("destination", "port", "address", "rule", "remedy"), _values_of_what)
+
+
+def whos() -> Halves[Who]:
+    return Halves(Who, tuple(str(field.path[-1]) for field in varying.OF_WHO), _values_of_who)
+
+
+def _values_of_what(cell: bytes) -> Values:
+    endpoint, rule, remedy = cuts.values(cell)
+    values = (*shapes.place(_decode_endpoint(endpoint or b"{}")), rule and _decode_text(rule))
+    if values[-1] == shapes.PUBLIC_ADDRESS:
+        raise ValueError("a rule that changes how its record counts")
+    return (*values, remedy and _decode_text(remedy))
+
+
+def _values_of_who(cell: bytes) -> Values:
+    texts = cuts.values(cell)
+    if len(texts) != len(varying.OF_WHO):
+        raise ValueError("a control character")
+    return tuple(text and _decode_text(text) for text in texts)
