@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 _OF_WHAT = "destination port outcome verdict reason gap aim rule rule_layer rule_line".split()
 _OF_WHO = "program command project remote tool agent client rule_file".split()
 _HEADLINES = {"logged": "Went ahead; enforce mode would stop it", "asked": "Asked", "blocked": "Stopped"}
+_HTTPS = 443
+_NOT_DECRYPTED = (
+    "The answer depends on the request, and netguard did not read it. "
+    "If the rule was added while `netguard run` was running, start the run again."
+)
 
 
 @click.command()
@@ -62,18 +67,22 @@ def why(host: str | None, limit: int, sessions: tuple[str, ...], as_json: bool, 
 
 
 def _today(refusal: "Refusal", guard: "Guard") -> "Today":
-    """With a word on the grants of a project that has moved."""
+    """With the causes that lie outside the policy: a rule that is newer than its run, and a project that moved."""
     from netguard.policy import moves
     from netguard.report import judging
     from netguard.report.today import today
 
     event, project = refusal.event, refusal.event.who.project
     now = today(event, guard.policy_in, refusal.session)
-    if now.is_allowed or not now.remedy or not project:
+    if now.is_allowed or not project:
         return now
     policy = guard.policy_in(project)
     ruling = judging.judge(event, policy, refusal.session)
-    moved = ruling and moves.advice(policy, ruling.subject, judging.context_of(event, refusal.session), project)
+    if ruling is None:
+        return now
+    if ruling.by_request and refusal.programs and event.what.port == _HTTPS and not event.what.method:
+        return now._replace(obstacle=_NOT_DECRYPTED, remedy=None)
+    moved = moves.advice(policy, ruling.subject, judging.context_of(event, refusal.session), project)
     return now._replace(obstacle=moved) if moved else now
 
 

@@ -166,12 +166,12 @@ def probe() -> Support:
     except (NetguardError, OSError) as error:
         return Support(False, str(error))
     ports = "every TCP port is caught" if inside.reach else "TCP leaves only through the proxy"
-    sockets = "closed by Landlock" if inside.has_landlock else "covered if they exist at the start"
+    sockets = "closed" if inside.has_landlock else "closed, if they exist when a run starts"
     gaps = [SHORT_REACH[inside.reach]] if inside.reach in SHORT_REACH else []
     if not inside.has_landlock:
         gaps.append(
-            "a program that sets out to can reach a Unix socket that is made outside after the start; ruling that "
-            "out takes Landlock on Linux 7.1, or `--unix-sockets refuse`"
+            "a hostile command could still reach a Unix socket that an outside program opens during the run; "
+            "`--unix-sockets refuse` prevents that, and so does Linux 7.1 or later"
         )
     return Support(True, f"commands can be confined: {ports}, and outside Unix sockets are {sockets}", tuple(gaps))
 

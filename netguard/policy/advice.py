@@ -130,7 +130,9 @@ def unlisted(policy: Policy, destination: Destination, context: Context, untrust
             said = f"that entry {limit}. Use https. {_request(remedy, context, 'To allow all that ssh can do there')}"
         else:  # allowing the whole host would undo the entry, and the path is not ours to repeat
             remedy = None
-            said = f"that entry {limit}. If it is needed, the user can add an entry for this request's path."
+            step = _allow(policy, f"{_entry(destination)}/PATH")
+            step = f"If it is needed, the user can allow its path, as in `{step}`." if step else _fixed(policy)
+            said = f"that entry {limit}. {step}"
     else:
         if context.client and _is_for_some_clients(policy, destination.host):
             remedy = _allow(policy, shlex.quote(json.dumps({"host": destination.target, "client": context.client})))

@@ -1,6 +1,7 @@
 """Allowing and denying entries. Afterwards the thing is so, or the result says why it is not."""
 
 import os
+import shlex
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from msgspec import structs
 
 from netguard import paths
 from netguard.errors import InvalidPolicy, NetguardError
-from netguard.model import Access, Channel, Destination, Gap, Layer, Ruling, Verdict
+from netguard.model import Access, Channel, Destination, Gap, Layer, Rule, Ruling, Verdict
 from netguard.paths import ENVIRONMENT, PolicyPath
 from netguard.policy import advice, editing, loading, managed, review, trials
 from netguard.policy.files import read_whole
@@ -141,10 +142,16 @@ def _read_wanted(
     entries: Sequence[WrittenEntry], scope: Scope | None, file: Path, policy: Policy, env: Mapping[str, str]
 ) -> list[tuple[WrittenEntry, Lists]]:
     if policy.lock:
-        notice = f" {policy.config.message}" if policy.config.message else ""
-        raise NetguardError(f"{policy.lock.place} locks the policy, so only its administrator can allow more.{notice}")
+        raise NetguardError(_locked(policy.lock, policy.config.message))
     limited = [_within(entry, scope) for entry in entries] if scope else entries
     return [(entry, _read(entry, "allow", file, policy, env)) for entry in limited]
+
+
+def _locked(lock: Rule, message: str | None) -> str:
+    said = f"{lock.place} locks the policy, so only its administrator can allow more."
+    if lock.layer is Layer.MANAGED and lock.file and os.access(lock.file, os.W_OK):
+        said += f" To allow it for every account, give `--policy {shlex.quote(lock.file)}` and no other option."
+    return f"{said} {message}" if message else said
 
 
 def _within(entry: WrittenEntry, scope: Scope) -> Grant:

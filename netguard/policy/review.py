@@ -35,7 +35,7 @@ def warnings(policy: Policy, now: float) -> list[str]:
         found += _about_clients(index.written, policy)
     for index in policy.lists.untrusted:
         rule = index.written[0].rule
-        effect = "has no effect" if rule.kind == "allow" else "asks only about hosts that you allow"
+        effect = "has no effect" if rule.kind == "allow" else "applies only to hosts that are allowed anyway,"
         command = f"netguard trust {shlex.quote(rule.file or '')}"
         found.append(f"a project's {rule.kind} list {effect} until you run `{command}`")
     return list(dict.fromkeys(found))

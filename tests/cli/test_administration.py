@@ -29,6 +29,7 @@ def test_a_managed_policy_that_only_root_can_read_is_a_problem(managed):
 def test_the_managed_policy_can_be_edited_by_whoever_can_write_it(managed):
     file = managed("mode: enforce\nlocked: true\nallow: [a.example]\n")
     assert "locks the policy" in run("allow", "b.example", "--for", "1h", "--policy", file)[1]
+    assert f"`--policy {file}`" in run("allow", "b.example")[1]
     for command in ("allow b.example", "remove a.example", "policy mode audit"):
         assert run(*command.split(), "--policy", file)[0] == 0
     assert file.read_text() == "mode: audit\nlocked: true\nallow: ['b.example']\n"
@@ -79,3 +80,8 @@ def test_a_refusal_under_a_lock_that_is_gone_gets_its_command_once(managed, guar
     guard_with("mode: enforce").check("bash", {"command": "curl https://b.example"})
     file.unlink()
     assert run("report")[1].count("netguard allow b.example:443") == 1
+
+
+def test_doctor_names_the_managed_file_that_sets_audit_mode(managed):
+    file = managed("mode: audit")
+    assert f"until {file} says" in run("doctor")[1]

@@ -262,7 +262,8 @@ def test_trust_shows_what_it_accepts_and_can_be_revoked(guard_with, project):
 def test_a_lock_stops_every_command_that_would_loosen(managed, guard_with, project):
     managed("mode: enforce\nlocked: true\nmessage: Ask the security team.")
     (project / ".netguard.yml").write_text("v: 1\nallow: [a.example]\n")
-    assert run("allow", "a.example")[1].endswith("only its administrator can allow more. Ask the security team.")
+    said = run("allow", "a.example")[1]
+    assert "only its administrator can allow more." in said and said.endswith("Ask the security team.")
     for arguments in (["allow", "a.example", "--for", "1m"], ["trust"], ["policy", "mode", "audit"]):
         assert run(*arguments)[0] == 1
     assert run("deny", "a.example")[0] == 0
@@ -481,3 +482,11 @@ def test_the_remedy_for_one_client_does_not_open_the_host_to_all(guard_with):
     (ruling,) = visit(guard, "a.example", client="lab").rulings
     assert run(*shlex.split(ruling.remedy)[1:])[0] == 0
     assert [visit(Guard.load(), "a.example", client=client).blocked for client in ("lab", "other")] == [False, True]
+
+
+def test_the_form_that_a_refusal_gives_for_a_path_allows_that_request(guard_with):
+    guard = guard_with("mode: enforce\nallow: [{host: a.example, access: read}]")
+    call = {"command": "git push https://a.example/acme/shop"}
+    advised = guard.check("bash", call).message.split("`")[1]
+    assert run(*advised.replace("PATH", "acme").split()[1:])[0] == 0
+    assert not guard.check("bash", call).blocked

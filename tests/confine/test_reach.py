@@ -84,6 +84,21 @@ def test_an_edit_applies_at_once_unless_the_command_could_have_made_it(lab, is_i
     assert (output, "is not applied" in errors) == (("", True) if is_in_workspace else ("GET / ", False))
 
 
+@pytest.mark.parametrize("lists", ["allow: [a.example.com/x]", "allow: [a.example.com]\ndeny: [a.example.com/y]"])
+def test_a_path_rule_that_is_newer_than_the_run_refuses_and_says_to_start_it_again(lab, lists):
+    lab.listen(port=443)
+    lab.policy()
+    script = "echo up; read go; curl -s https://a.example.com/x"
+    process = lab.start(NETGUARD, "run", "--summary", "summary.md", "sh", "-c", script)
+    assert process.stdout.readline() == "up\n"
+    (lab.state / "policy.yaml").write_text(f"mode: enforce\n{lists}\n{OPENED}")
+    _, errors = process.communicate("\n", timeout=30)
+    (refusal,) = [line for line in errors.splitlines() if "refused a.example.com:443" in line]
+    assert (process.returncode != 0, refusal.endswith("start the run again.")) == (True, True)
+    why = lab.call(NETGUARD, "why").stdout
+    assert "start the run again" in why and "To lift" not in why
+
+
 UNIX = """
 import socket, sys
 def works(step):

@@ -33,7 +33,8 @@ def examine(guard: Guard, env: Mapping[str, str], cwd: Path | None = None) -> It
     if policy.mode == "enforce":
         yield ok(f"{guard.file} loads, in enforce mode" if guard.file.exists() else "the mode is enforce")
     elif here.mode == "audit":
-        yield note(f"audit mode: nothing is refused until {guard.file} says `mode: enforce`")
+        file = origin.file if (origin := policy.origins.get("mode")) else guard.file
+        yield note(f"audit mode: calls are only recorded until {file} says `mode: enforce`")
     elif not here.broken:
         yield note("a workspace file turns enforce mode on in this folder; elsewhere it is audit mode")
     yield _log(guard.log.path)

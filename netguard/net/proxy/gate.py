@@ -33,6 +33,7 @@ REVIEW_SECONDS = 0.5
 
 # One person's database session or ssh login may be silent for days, while a shared proxy must free its places.
 _IDLE_SECONDS, _IDLE_SECONDS_IF_SHARED = 7 * 24 * 3600.0, 3600.0
+_RULE_IS_NEWER = "and can do so only for rules that were there when this `netguard run` started; start the run again"
 
 
 class Gate:
@@ -149,11 +150,14 @@ class Gate:
         with contextlib.suppress(EgressDenied):
             self.judge(fault, caller, firm=firm)
 
-    def explain_missing_authority(self, destination: Destination) -> None:
-        """For a connection that is carried unread, or refused, though the policy wants its requests read."""
-        if destination.port not in (22, 80) and not self.decryptor_for(destination):
-            remedy = "start the run again" if self.cwd else "set `proxy.authority`"
-            self.warn(f"netguard has no authority to decrypt {destination.host}, as the policy needs; {remedy}")
+    def explain_missing_authority(self, destination: Destination) -> str | None:
+        """Warns of a connection that is carried unread, or refused, though the policy wants its requests read."""
+        if destination.port in (22, 80) or self.decryptor_for(destination):
+            return None
+        cause = _RULE_IS_NEWER if self.cwd else "and the proxy has no certificate to do so with; set `proxy.authority`"
+        words = f"netguard must decrypt {destination.host} to apply the policy, {cause}"
+        self.warn(words)
+        return words
 
     def close(self) -> None:
         self.passages.close()
@@ -173,9 +177,10 @@ class Gate:
         addresses = await self._addresses(destination, caller)
         dialler = self.policy.dialler
         route = dialler.admit(destination, caller, addresses)
-        if route.decision.rulings[0].by_request and not destination.scheme:
-            self.explain_missing_authority(destination)
-        self._heed(route.decision, caller)
+        told = route.decision
+        if told.rulings[0].by_request and not destination.scheme:
+            told = _with_advice(told, self.explain_missing_authority(destination))
+        self._heed(told, caller)
         log, series = dialler.guard.log, Series(route.decision, caller)
         if route.hops and not (destination.url or is_asked) and self.policy.reloads == reloads:
             answer = dialler.guard.answer(route.question, caller)
@@ -258,6 +263,14 @@ class Gate:
             self.idle_seconds = _IDLE_SECONDS_IF_SHARED if self._is_shared else _IDLE_SECONDS
         self.credentials = Credentials(config.credentials, os.environ)
         self.clients = Clients(settings.clients if self._is_shared else (), os.environ)
+
+
+def _with_advice(decision: Decision, advice: str | None) -> Decision:
+    """In place of the policy's own, which would send the model and the person after the wrong cause."""
+    if not advice or not decision.blocked:
+        return decision
+    first, *others = decision.rulings
+    return replace(decision, rulings=(replace(first, advice=f"{advice}.", remedy=None), *others))
 
 
 def _wants_approval(ruling: Ruling) -> bool:
