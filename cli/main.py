@@ -12,7 +12,7 @@ from netguard.errors import EgressDenied, cause, why_unavailable
 # Section, then command, then the module that defines a click command of that name, and its one-line help.
 COMMANDS = {
     "Set up": {
-        "init": ("policy", "Write a first policy."),
+        "init": ("init", "Write a first policy."),
         "install": ("install", "Put netguard before an agent's tool calls."),
         "uninstall": ("install", "Take it out again."),
         "doctor": ("doctor", "Check that the guard really works."),

@@ -1,8 +1,6 @@
-"""`netguard init` and `netguard policy`."""
+"""`netguard policy`."""
 
-import itertools
 import os
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,68 +18,7 @@ from .results import record_changes
 if TYPE_CHECKING:
     from netguard.policy.model import Policy
 
-_MODES = click.Choice(["audit", "enforce"], case_sensitive=False)
-
-
-@click.command()
-@policy_option
-@click.option("--mode", type=_MODES, help="Default: audit, which refuses nothing.")
-@click.option(
-    "--from", "source", type=click.Path(dir_okay=False, path_type=Path), help="A dsh cordis.patch.yml to carry over."
-)
-@click.option("--force", is_flag=True, help="Replace an existing policy, and keep it as a .bak file.")
-def init(policy_path: str | None, mode: str | None, source: Path | None, force: bool) -> None:
-    """Write a first policy, and offer to guard the agents that are installed.
-
-    \b
-    Examples:
-      netguard init
-      netguard init --from ~/.dsh/cordis.patch.yml
-    """
-    from netguard.model import Mode
-    from netguard.policy import editing
-    from netguard.policy.carry_over import carry_over
-
-    file = paths.policy_path(policy_path)
-    if file.exists() and not force:
-        raise NetguardError(f"{file} exists already, and is unchanged. Edit it, or replace it with --force.")
-    text, notes = carry_over(source) if source else (editing.FIRST_POLICY.format(mode=mode or Mode.AUDIT), ())
-    if file.exists():
-        _back_up(file)
-    written = editing.write_new(file, text.encode()).mode
-    if mode and mode != written:
-        editing.set_mode(file, Mode(mode))
-    record_changes(policy_path)
-    say(f"Wrote {file}, in {mode or written} mode.")
-    _warn_of_another_mode(policy_path)
-    for note in notes:
-        say(f"- {note}")
-    _offer_harnesses(policy_path)
-
-
-def _back_up(file: Path) -> None:
-    """An earlier copy moves aside, as after a second `init --force` it is the only one of the real policy."""
-    copy = file.with_name(f"{file.name}.bak")
-    if copy.exists():
-        older = (copy.with_name(f"{copy.name}.{number}") for number in itertools.count(1))
-        copy.rename(next(name for name in older if not name.exists()))
-    paths.write_atomically(copy, file.read_bytes(), synced=True)
-
-
-def _offer_harnesses(policy_path: str | None) -> None:
-    from netguard.harness.install import found_harnesses, hook_files, install
-
-    found = found_harnesses()
-    if not found:
-        say("Found no agent to guard. `netguard install --help` lists the ones that netguard knows.")
-    for name in found:
-        if hook_files(name, os.environ):
-            say(f"Found {name}, which is guarded already.")
-        elif not (sys.stdin.isatty() and sys.stdout.isatty()):
-            say(f"Found {name}. To guard it: netguard install {name}")
-        elif click.confirm(f"Found {name}. Guard it?", default=True):
-            for line in install(name, policy=paths.named_policy_path(policy_path)).summary:
-                say(line)
+MODES = click.Choice(["audit", "enforce"], case_sensitive=False)
 
 
 @click.group()
@@ -120,17 +57,21 @@ def check(policy_path: str | None, managed: bool, file: str | None) -> None:
         loaded = _load(policy_path if file is None else file)
     warn([*out_of_reach(), *workspace_files.misnamed(os.getcwd())])
     warn([*review.warnings(loaded, time.time()), *_idle_commands(loaded)])
+    say(_validity(loaded, file if managed else None))
+
+
+def _validity(loaded: "Policy", tried_as_managed: str | None) -> str:
     counts = ", ".join(f"{len(getattr(loaded.config, key))} {key}" for key in ("allow", "deny", "ask"))
+    contents = f"{loaded.mode} mode; {counts}"
     if loaded.file and loaded.file.exists():
         together = ", with the managed policy" if loaded.is_managed else ""
-        say(f"{loaded.file} is valid{together}: {loaded.mode} mode; {counts}.")
-    elif managed:
-        say(f"{file} is valid as the managed policy: {loaded.mode} mode; {counts}.")
-    elif loaded.is_managed:
+        return f"{loaded.file} is valid{together}: {contents}."
+    if tried_as_managed:
+        return f"{tried_as_managed} is valid as the managed policy: {contents}."
+    if loaded.is_managed:
         own = f" There is no {loaded.file}." if loaded.file else ""
-        say(f"The managed policy is valid: {loaded.mode} mode; {counts}.{own}")
-    else:
-        say(f"There is no {loaded.file}, so: {loaded.mode} mode and empty lists. `netguard init` writes one.")
+        return f"The managed policy is valid: {contents}.{own}"
+    return f"There is no {loaded.file}, so: {loaded.mode} mode and empty lists. `netguard init` writes one."
 
 
 @policy.command(short_help="Print all that holds here, and where it is written.")
@@ -158,7 +99,7 @@ def show(policy_path: str | None, as_json: bool) -> None:
 
 @policy.command(short_help="Switch between audit and enforce.")
 @policy_option
-@click.argument("mode", type=_MODES)
+@click.argument("mode", type=MODES)
 def mode(policy_path: str | None, mode: str) -> None:
     """Switch between audit and enforce, from the very next call on.
 
@@ -178,10 +119,10 @@ def mode(policy_path: str | None, mode: str) -> None:
     editing.set_mode(file, Mode(mode))
     record_changes(policy_path)
     say(f"{file} is now in {mode} mode.")
-    _warn_of_another_mode(policy_path)
+    warn_of_another_mode(policy_path)
 
 
-def _warn_of_another_mode(policy_path: str | None) -> None:
+def warn_of_another_mode(policy_path: str | None) -> None:
     from netguard.model import Layer, Mode
 
     own, here = paths.policy_path(policy_path), _in_this_folder(policy_path).origins.get("mode")

@@ -38,14 +38,18 @@ def plan_files(policy: Path, needs: Needs, cwd: Path) -> Plan:
     logs = _log_files(needs.logs, own)
     if logs and _is_only_for(logs[0].parent, logs, cwd):  # then the files that rotation makes are safe too
         frozen.append(logs[0].parent)
-    frozen = [folder for folder in dict.fromkeys(frozen) if folder.is_dir()]
-    sources = [source for source in needs.sources if not sealed_around(source, list(map(str, frozen)))]
-    read_only = [path for path in (*map(str, frozen), *sources, *_installation(cwd)) if os.path.exists(path)]
-    hidden = [str(file.inside(own)) for file in state.ALL if file.hidden]
-    elsewhere = (policy, default, *logs, *map(Path, needs.secret_files))
-    hidden += {str(file) for file in elsewhere if os.path.isfile(file)}.difference(hidden)
+    folders = [str(folder) for folder in dict.fromkeys(frozen) if folder.is_dir()]
+    sources = [source for source in needs.sources if not sealed_around(source, folders)]
+    read_only = list(filter(os.path.exists, (*folders, *sources, *_installation(cwd))))
+    hidden = _hidden_files(own, (policy, default, *logs, *map(Path, needs.secret_files)))
     writable = [str(cwd)] if _stays_writable(cwd, read_only, hidden) else []
-    return Plan(read_only, list(map(str, frozen)), hidden, writable)
+    return Plan(read_only, folders, hidden, writable)
+
+
+def _hidden_files(state_folder: Path, elsewhere: Iterable[Path]) -> list[str]:
+    own = [str(file.inside(state_folder)) for file in state.ALL if file.hidden]
+    others = [str(file) for file in elsewhere if os.path.isfile(file)]
+    return list(dict.fromkeys(own + others))
 
 
 def workspace_contents(files: Iterable[str]) -> dict[str, list[bytes]]:
@@ -138,7 +142,7 @@ def _installation(cwd: Path) -> list[str]:
     if any(os.path.exists(os.path.join(sys.prefix, receipt)) for receipt in _TOOL_RECEIPTS):
         return [sys.prefix]
     package = Path(__file__).parents[1]
-    if not package.parent.name.endswith("-packages"):
+    if not paths.is_installed():
         return [] if cwd.is_relative_to(package.parent) else [str(package), str(paths.rules_dir())]
     return [str(package.with_name(name)) for name in ("netguard", "netguard_cli", "netguard_rules")]
 

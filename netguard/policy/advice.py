@@ -188,15 +188,24 @@ def _request_limit(entry: Entry, destination: Destination, context: Context) -> 
         return None
     if conditions and not conditions.hold_for_caller(context, destination.origin.program, Doubt.FAILS):
         return None
-    if conditions and conditions.access is Access.READ and destination.access is not Access.READ:
-        unseen = "netguard cannot see whether this request only reads, as over ssh"
-        return f"allows only reading, and {'this request sends data' if destination.access else unseen}"
-    if conditions and conditions.methods and destination.method not in conditions.methods:
+    if conditions and (limit := _limit_of_conditions(conditions, destination)):
+        return limit
+    if not entry.pattern.path:
+        return None
+    if destination.path is None:
+        return "covers one path, and the path of this request is not known"
+    return "covers another path"
+
+
+def _limit_of_conditions(conditions: Conditions, destination: Destination) -> str | None:
+    if conditions.access is Access.READ and destination.access is None:
+        return "allows only reading, and netguard cannot see whether this request only reads, as over ssh"
+    if conditions.access is Access.READ and destination.access is not Access.READ:
+        return "allows only reading, and this request sends data"
+    if conditions.methods and destination.method not in conditions.methods:
         unseen = "" if destination.method else ", and netguard cannot see this request's method"
         return f"allows only {', '.join(sorted(conditions.methods))}{unseen}"
-    if entry.pattern.path and destination.path is None:
-        return "covers one path, and the path of this request is not known"
-    return "covers another path" if entry.pattern.path else None
+    return None
 
 
 def near_miss(policy: Policy, destination: Destination, context: Context) -> str | None:

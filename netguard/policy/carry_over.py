@@ -207,10 +207,17 @@ def _value(node: Node | None, key: str) -> object:
 
 def _row(document: Node | None, names: tuple[str, ...]) -> Node | None:
     """A plugin's row as dsh patches it: a later row with its id replaces whole keys, `config` among them."""
-    nodes = [node for node in document.walk() if isinstance(node.value, dict)] if document else []
+    if document is None:
+        return None
+    mappings = [node for node in document.walk() if isinstance(node.value, dict)]
     packages = [name for name in names if name.startswith("dsh-")]
-    ids = [*names, *filter(None, (_value(node, "id") for node in nodes if _value(node, "name") in packages))]
-    rows = [node for node in nodes if _value(node, "id") in ids or _value(node, "name") in packages]
-    merged = {key: value for row in rows if isinstance(row.value, dict) for key, value in row.value.items()}
-    row = rows[-1]._replace(value=merged) if rows else None
+    by_package = [node for node in mappings if _value(node, "name") in packages]
+    ids = [*names, *filter(None, (_value(node, "id") for node in by_package))]
+    row: Node | None = None
+    merged: dict[str, Node] = {}
+    for node in mappings:
+        if _value(node, "id") in ids or _value(node, "name") in packages:
+            assert isinstance(node.value, dict)
+            merged |= node.value
+            row = node._replace(value=merged)
     return None if str(_value(row, "disabled")).lower() == "true" else row

@@ -52,6 +52,10 @@ def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str
     config = files[0].config if len(files) == 1 else _config(settings, entries, env)
     opening = settings.get("allowPrivateAddresses")
     endpoints_layers = {origins[key].layer for key in _ENDPOINTS if key in origins}
+    digest = hashlib.sha256(b"".join(file.source for file in files)).hexdigest()
+    notes = [note for file in files for note in file.notes]
+    if managed and len(files) > len(managed):
+        notes += _overruled(files[-1], origins["locked"] if locks_user_out else None, origins, settings)
     return Policy(
         _with_account_name(config),
         config.mode,
@@ -60,21 +64,18 @@ def combine(files: Sequence[PolicyFile], named: NamedSets, env: Mapping[str, str
         named,
         origins,
         name=files[-1].path.name if files else "default",
-        uid=f"sha256:{hashlib.sha256(b''.join(file.source for file in files)).hexdigest()[:32]}",
+        uid=f"sha256:{digest[:32]}",
         is_managed=bool(managed),
         lock=origins["locked"] if config.locked else None,
         trusts_endpoints=not (locks_user_out and Layer.USER in endpoints_layers),
-        notes=(*(note for file in files for note in file.notes), *_overruled(files, origins, settings)),
+        notes=tuple(notes),
     )
 
 
 def _overruled(
-    files: Sequence[PolicyFile], origins: Mapping[str, Rule], settings: Mapping[str, tuple[Node, PolicyFile]]
+    user: PolicyFile, lock: Rule | None, origins: Mapping[str, Rule], settings: Mapping[str, tuple[Node, PolicyFile]]
 ) -> Iterator[str]:
     """What the user's file says in vain. Its mode is left out, as every first policy has one."""
-    if len(files) < 2 or (user := files[-1]).layer is not Layer.USER:
-        return
-    lock = origins["locked"] if any(file.config.locked for file in files[:-1]) else None
     if lock and user.config.allow:
         yield f"the allow list of {user.path} has no effect, as {lock.place} locks the policy"
     for key, node in _written(user.node):

@@ -159,6 +159,11 @@ def _parse_host(text: str, grants: bool) -> Pattern:
         if grants:
             refuse_never_allowed(host)
         return Pattern(Shape.EXACT, host)
+    return _parse_wildcard(text, grants)
+
+
+def _parse_wildcard(text: str, grants: bool) -> Pattern:
+    """`eu-*.example.com` has the wild labels `eu-*` and the suffix `example.com`."""
     before, _, after = text.rpartition("*")
     label_end, _, literal = after.partition(".")
     wild = f"{before}*{label_end}".lower()

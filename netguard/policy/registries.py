@@ -57,19 +57,20 @@ def registry_hosts(
 ) -> dict[str, list[str]]:
     """`root` is the folder that holds the system's `etc`."""
     memory = _recall(REGISTRIES.inside(state))
-    known = {name: hosts or _hosts(memory, name) for name, hosts in _shipped().items()}
-    learnable = [name for name, hosts in _shipped().items() if not hosts]
-    wanted = tuple(name for name in learnable if refresh or not known[name])
-    search_path = tuple(env.get("PATH", "").split(os.pathsep))
-    # Installing a tool changes a folder on the PATH, so a search that failed is repeated only then.
-    stamp = _stamp(search_path) if wanted else ""
-    if wanted and (refresh or stamp != memory.get("searched") or not memory.keys() >= set(wanted)):
+    learned = {name: _hosts(memory, name) for name, hosts in _shipped().items() if not hosts}
+    wanted = tuple(name for name, hosts in learned.items() if refresh or not hosts)
+    if wanted:
+        search_path = tuple(env.get("PATH", "").split(os.pathsep))
+        stamp = _stamp(search_path)
+        # Installing a tool changes a folder on the PATH, so a search that failed is repeated only then.
+        has_failed = stamp == memory.get("searched") and memory.keys() >= set(wanted)
         if refresh:
             _learn.cache_clear()
-        learned = _learn(wanted, search_path, env.get("HOME") or os.path.expanduser("~"), root, stamp)
-        known |= {name: hosts for name, hosts in learned.items() if hosts}
-        _remember(REGISTRIES.inside(state), {name: known[name] for name in learnable}, stamp)
-    return {REGISTRY_PREFIX + name: hosts for name, hosts in known.items()}
+        if refresh or not has_failed:
+            found = _learn(wanted, search_path, env.get("HOME") or os.path.expanduser("~"), root, stamp)
+            learned |= {name: hosts for name, hosts in found.items() if hosts}
+            _remember(REGISTRIES.inside(state), learned, stamp)
+    return {REGISTRY_PREFIX + name: hosts for name, hosts in (_shipped() | learned).items()}
 
 
 def _of_system(name: str) -> list[str]:

@@ -32,21 +32,30 @@ def remove(
     grants, result = Grants(file, env), Result(file)
     removable = _users_entries(file, policy, env) + _written(grants.lists(policy.registries)[0])
     others = [entry for entry in _written(policy.lists) if entry.rule.layer in (Layer.MANAGED, Layer.PROJECT)]
-    where = f"`{kind}` in {file}" if kind else f"{file}, and no grant"
     for name in dict.fromkeys(names):
         found, fixed = _named(removable, name, kind), [entry.rule for entry in _named(others, name, kind)]
-        going = [entry for entry in found if entry.rule.kind == "allow"] or found
-        result.removed += [entry for entry in going if entry not in result.removed]
-        result.warnings += [_left_in_place(entry, policy) for entry in found if entry not in going]
+        if found:
+            _plan_removal(name, found, policy, result)
+        elif not fixed:
+            result.failures.append(_not_found(name, kind, file, policy))
         result.failures += [f"{rule} stays, as it is in the {rule.layer} policy at {rule.place}" for rule in fixed]
-        if not found and not fixed:
-            wider = _wider_entry(policy, name, kind)
-            step = f"it is part of {wider}, at {wider.place}" if wider else "`netguard policy show` lists them"
-            result.failures.append(f"`{name}` is no entry of {where}; {step}")
-        elif going and (wider := _wider_entry(policy, name, going[0].rule.kind)):
-            result.warnings.append(f"{wider}, at {wider.place}, still matches `{name}`")
     _take_out(result.removed, file, grants, env)
     return result
+
+
+def _plan_removal(name: str, found: Sequence[Written], policy: Policy, result: Result) -> None:
+    going = [entry for entry in found if entry.rule.kind == "allow"] or found
+    result.removed += [entry for entry in going if entry not in result.removed]
+    result.warnings += [_left_in_place(entry, policy) for entry in found if entry not in going]
+    if wider := _wider_entry(policy, name, going[0].rule.kind):
+        result.warnings.append(f"{wider}, at {wider.place}, still matches `{name}`")
+
+
+def _not_found(name: str, kind: str | None, file: Path, policy: Policy) -> str:
+    where = f"`{kind}` in {file}" if kind else f"{file}, and no grant"
+    wider = _wider_entry(policy, name, kind)
+    step = f"it is part of {wider}, at {wider.place}" if wider else "`netguard policy show` lists them"
+    return f"`{name}` is no entry of {where}; {step}"
 
 
 def _users_entries(file: Path, policy: Policy, env: Mapping[str, str]) -> list[Written]:

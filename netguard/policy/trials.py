@@ -45,13 +45,10 @@ def exceptions(policy: Policy, index: PatternIndex, now: float) -> list[Rule]:
         return []
     rulings = []
     for entry in _samples(index):
-        pattern, conditions = entry.pattern, entry.conditions or Conditions()
-        port = pattern.ports[0] if pattern.ports else ANY_PORT
-        origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
-        request = Destination(_sample(pattern), port, path=pattern.path, origin=origin, method=method)
+        ports, conditions = entry.pattern.ports, entry.conditions or Conditions()
         agent, session, client = map(_one_of, (conditions.agents, conditions.sessions, conditions.clients))
         context = Context(now, agent, session, None, client, conditions.folder)
-        rulings.append(evaluate(policy, replace(request, access=conditions.access), context))
+        rulings.append(evaluate(policy, _request(entry, ports[0] if ports else ANY_PORT), context))
     return list(dict.fromkeys(each.rule for each in rulings if each.rule and each.rule.kind in ("deny", "ask")))
 
 
@@ -66,11 +63,20 @@ def _meant_for(index: PatternIndex) -> Iterator[tuple[Destination | Gap, Conditi
         origin = Origin(_one_of(command.conditions.programs), typed=" ".join(command.words))
         yield Gap(GapKind.COMPUTED_DESTINATION, origin=origin), command.conditions
     for entry in _samples(index):
-        pattern, conditions = entry.pattern, entry.conditions or Conditions()
-        origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
-        for port in (pattern.ports[0], pattern.ports[-1]) if pattern.ports else (443, 1):
-            request = Destination(_sample(pattern), port, path=pattern.path or "/", origin=origin)
-            yield replace(request, method=method or "GET", access=conditions.access or Access.READ), conditions
+        ports = entry.pattern.ports
+        for port in (ports[0], ports[-1]) if ports else (443, 1):
+            request = _request(entry, port)
+            path, method, access = request.path or "/", request.method or "GET", request.access or Access.READ
+            yield replace(request, path=path, method=method, access=access), entry.conditions or Conditions()
+
+
+def _request(entry: Entry, port: int) -> Destination:
+    """One that the entry matches. What the entry leaves open is not known."""
+    pattern, conditions = entry.pattern, entry.conditions or Conditions()
+    origin, method = Origin(_one_of(conditions.programs)), _one_of(conditions.methods)
+    return Destination(
+        _sample(pattern), port, path=pattern.path, origin=origin, method=method, access=conditions.access
+    )
 
 
 def _sample(pattern: Pattern) -> str:

@@ -11,7 +11,6 @@ from netguard.net.proxy.reading import Malformed
 A, PTR, AAAA, SRV = 1, 12, 28, 33
 NO_ERROR, SERVER_FAILURE, NO_SUCH_NAME = 0, 2, 3
 
-_KINDS = {A: "A", 2: "NS", 5: "CNAME", 6: "SOA", 15: "MX", 16: "TXT", AAAA: "AAAA", SRV: "SRV", 65: "HTTPS", 257: "CAA"}
 _HEADER = struct.Struct("!HHHHHH")
 _IS_REPLY_OR_NO_QUERY, _REPLY_FLAGS, _TRUNCATED, _RECURSION_DESIRED = 0xF800, 0x8480, 0x0200, 0x0100
 _TTL = 5  # short, so that a change of policy shows
@@ -25,10 +24,6 @@ class Query(NamedTuple):
     identifier: int
     flags: int
     question: bytes  # as sent, to be echoed
-
-    @property
-    def kind_name(self) -> str:
-        return _KINDS.get(self.kind, f"TYPE{self.kind}")
 
 
 def read_query(data: bytes) -> Query:

@@ -42,7 +42,9 @@ class HookEvents:
 
     async def call_starts(self, caller: Caller, decision: Decision) -> Decision:
         if any(ruling.verdict is Verdict.ASK for ruling in decision.rulings):
-            decision = replace(decision, rulings=tuple(await self._settle(decision, caller)))
+            deadline = self._session.loop.now + _ANSWER_SECONDS
+            rulings = [await self._settle(ruling, decision, caller, deadline) for ruling in decision.rulings]
+            decision = replace(decision, rulings=tuple(rulings))
         refusals = await self.count_refusals(decision, caller)
         named = frozenset(destination.host for destination in decision.destinations)
         call = ToolCall(caller.agent, caller.session, caller.call_id, named, ticks_now())
@@ -89,20 +91,18 @@ class HookEvents:
         mode = guard.policy_in(session.caller.cwd).mode
         return msgspec.json.encode(inner_runs.OuterRun(str(guard.file), mode, rows if query.wants_rows else []))
 
-    async def _settle(self, decision: Decision, caller: Caller) -> list[Ruling]:
+    async def _settle(self, ruling: Ruling, decision: Decision, caller: Caller, deadline: float) -> Ruling:
         """The harness never puts the question itself, as its yes could not be believed."""
-        approvals, rulings = self._session.approvals, []
-        deadline = self._session.loop.now + _ANSWER_SECONDS
-        for ruling in decision.rulings:
-            if ruling.verdict is Verdict.ASK and ruling.outcome is Outcome.BLOCKED:
-                rulings.append(_refused(ruling, f"{ruling.advice} {NOBODY_WATCHES}"))
-            elif ruling.outcome is not Outcome.ASKED:
-                rulings.append(ruling)
-            elif answer := _will_connect(ruling) or await approvals.ask_about_call(ruling, decision, caller, deadline):
-                rulings.append(replace(ruling, outcome=Outcome.ALLOWED))
-            else:
-                rulings.append(_refused(ruling, f"{ruling.advice} {_UNANSWERED}" if answer is None else DECLINED))
-        return rulings
+        if ruling.verdict is Verdict.ASK and ruling.outcome is Outcome.BLOCKED:
+            return _refused(ruling, f"{ruling.advice} {NOBODY_WATCHES}")
+        if ruling.outcome is not Outcome.ASKED:
+            return ruling
+        if _will_connect(ruling):
+            return replace(ruling, outcome=Outcome.ALLOWED)
+        is_yes = await self._session.approvals.ask_about_call(ruling, decision, caller, deadline)
+        if is_yes is None:
+            return _refused(ruling, f"{ruling.advice} {_UNANSWERED}")
+        return replace(ruling, outcome=Outcome.ALLOWED) if is_yes else _refused(ruling, DECLINED)
 
     def _accept(self) -> None:
         _, fds, _, _ = socket.recv_fds(self._watch.sock, 1, 1)  # type: ignore[arg-type]
