@@ -11,6 +11,11 @@ _UNITS = {
     **dict.fromkeys(("d", "day", "days"), 86_400),
     **dict.fromkeys(("w", "week", "weeks"), 604_800),
 }
+_BEFORE_AN_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-])", re.I)  # dateutil reads `UTC+2` as POSIX does, as -02:00
+
+
+class UnclearDate(ValueError):
+    pass
 
 
 def duration(text: str) -> float | None:
@@ -27,26 +32,35 @@ def end_of(text: str) -> float:
     try:
         moment = datetime.fromisoformat(text.strip().upper())
     except ValueError:
-        moment = _read_freely(text)
+        moment = read_freely(text)
     try:
         return (moment if ":" in text else moment + timedelta(days=1)).timestamp()
     except (OverflowError, OSError, ValueError):  # 9999-12-31, for "never"
         return float("inf") if moment.year > 2000 else 0.0
 
 
-def _read_freely(text: str) -> datetime:
-    from dateutil import parser
+def read_freely(text: str) -> datetime:
+    """A date such as `1 March 2027 17:00 UTC+2`. Raises ValueError, which is an UnclearDate if it has two readings."""
+    from dateutil import parser, tz
 
+    def zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
+        if name and offset is None:
+            raise UnclearDate(f"the zone `{name}` means different things in different places; write it like +02:00")
+        return None if offset is None else tz.tzoffset(name, offset)
+
+    plain = _BEFORE_AN_OFFSET.sub("", text)
     is_year_first = re.match(r"\s*[0-9]{4}\b", text) is not None
     try:
         # Two defaults show whether a part was left out, and two orders whether day and month can be told apart.
-        usual = parser.parse(text, default=datetime(2000, 1, 1))
-        is_whole = usual == parser.parse(text, default=datetime(2004, 3, 2))
-        day_first = parser.parse(text, dayfirst=not is_year_first)
-    except (ValueError, OverflowError):
+        usual = parser.parse(plain, default=datetime(2000, 1, 1), tzinfos=zone)
+        is_whole = usual == parser.parse(plain, default=datetime(2004, 3, 2), tzinfos=zone)
+        day_first = parser.parse(plain, dayfirst=not is_year_first, tzinfos=zone)
+    except UnclearDate:
+        raise
+    except (ValueError, ArithmeticError):
         is_whole = False
     if not is_whole:
         raise ValueError(f"`{text}` is not a whole date; write it like 2027-03-01 or 2027-03-01T17:00Z")
     if usual != day_first:
-        raise ValueError(f"`{text}` may be {usual:%Y-%m-%d} or {day_first:%Y-%m-%d}; write one of these")
+        raise UnclearDate(f"`{text}` may be {usual:%Y-%m-%d} or {day_first:%Y-%m-%d}; write one of these")
     return usual

@@ -92,6 +92,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("allow: [{host: a.example, untill: 2030-01-01}]", "did you mean `until`?"),
         ("allow: [{host: a.example, until: 03/04/2030}]", "may be 2030-03-04 or 2030-04-03"),
         ("allow: [{host: a.example, until: March}]", "not a whole date"),
+        ("allow: [{host: a.example, until: '1 March 2027 17:00 IST'}]", "the zone `IST`"),
+        (f"allow: [{{host: a.example, until: '2027-03-01 17:{'9' * 40}'}}]", "not a whole date"),
         ("allow: [{host: a.example, project: src}]", "write an absolute path"),
         ("allow: [{host: a.example, methods: []}]", "is empty"),
         ("allow: [{host: a.example, methods: GET POST}]", "not one HTTP method"),
