@@ -1,5 +1,6 @@
 """Which decisions a report is about."""
 
+import contextlib
 import fnmatch
 import re
 from collections.abc import Callable
@@ -147,24 +148,11 @@ def parse_time(text: str, now: datetime) -> int:
 
 
 def _parse_date(text: str) -> datetime:
-    from dateutil import parser, tz
+    from dateutil import parser
 
-    def zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
-        if name and offset is None:
-            raise NetguardError(f"the zone `{name}` means different things in different places; write it like +02:00")
-        return None if offset is None else tz.tzoffset(name, offset)
-
-    try:
+    with contextlib.suppress(ValueError):
         return parser.isoparse(text.upper())
-    except ValueError:
-        if re.search(r"(?:UTC|GMT) ?[+-]", text, re.I):  # dateutil reads these the POSIX way, with the sign reversed
-            text = re.sub(r"(?:UTC|GMT) ?", "", text, flags=re.I)
-    # Two defaults show a part that was left out; two orders show a day that could be a month.
-    year_first = bool(re.match(r"[0-9]{4}\D", text))
-    readings = {
-        parser.parse(text, default=default, dayfirst=day_first and not year_first, tzinfos=zone)
-        for default, day_first in ((datetime(2000, 1, 1), False), (datetime(2004, 3, 3), True))
-    }
-    if len(readings) > 1:
-        raise NetguardError(f"`{text}` could be more than one date; write year-month-day, as in 2026-05-01")
-    return readings.pop()
+    try:
+        return times.read_freely(text)
+    except times.UnclearDate as error:
+        raise NetguardError(str(error)) from None
