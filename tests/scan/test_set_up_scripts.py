@@ -65,6 +65,33 @@ def test_a_program_may_be_missing_where_the_script_runs(command, env, tmp_path):
     assert found(scan(command, project, env=env)) == {A, B}
 
 
+@on_linux
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("[ -f bin/tool ] || curl a.example.com", set()),
+        ("if [[ ! -x bin/tool ]]; then curl a.example.com; fi", set()),
+        ("test -d bin && exit; curl a.example.com", set()),
+        ("[ -f bin/other ] || curl a.example.com", {A}),
+        ("[ -f bin/other ] && curl a.example.com", {A}),  # a program may have made it
+        ("[ -f bin ] || curl a.example.com", {A}),
+        ("[ -x setup.sh ] || curl a.example.com", {A}),
+        ('[ -e "" ] || curl a.example.com', {A}),
+        ("rm -rf bin; [ -f bin/tool ] || curl a.example.com", {A}),
+        ("rm bin/t*; [ -f bin/tool ] || curl a.example.com", {A}),
+        ("git clean -dfx; [ -f bin/tool ] || curl a.example.com", {A}),
+        ("while [ -f bin/tool ]; do sleep 1; done; curl a.example.com", {A}),
+    ],
+)
+def test_a_tool_that_is_there_is_not_downloaded_again(script, expected, tmp_path):
+    project = commit(tmp_path, {"setup.sh": script})
+    write(project, {"bin/tool": ""})
+    (project / "bin/tool").chmod(0o755)
+    assert found(scan("bash setup.sh", project)) == expected
+    assert found(scan("tidy; bash setup.sh", project)) == {A}
+    assert found(scan(script, project)) == {A}
+
+
 @pytest.mark.parametrize(("first", "has_gap"), [("a.example.com", False), ("b.example.com", True)])
 def test_many_lists_of_urls_keep_the_host_that_they_share(first, has_gap, tmp_path):
     lines = [f'if check; then urls=(http://a.example.com/{number} "${{urls[@]}}"); fi' for number in range(7)]
@@ -151,3 +178,13 @@ def test_the_projects_copy_of_its_unchanged_code_is_its_own_code(tmp_path, new_f
     write(tmp_path, new_files)
     findings = scan(command, tmp_path)
     assert ([each.target for each in findings.destinations], bool(findings.gaps)) == ([A], is_gap)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [("$(built)", set()), ("$(curl a.example.com)", {A, "gap"}), ("$(curl a.example.com | tar x; arch)", {A, "gap"})],
+)
+def test_so_is_its_copy_of_a_file_whose_name_it_computes(tmp_path, source, expected):
+    script = f'cp "{source}" out/tool; out/tool\n'
+    assert found(scan("sh run.sh", commit(tmp_path, {"run.sh": script}))) == expected
+    assert "gap" in found(scan(script, tmp_path))

@@ -21,6 +21,7 @@ class _Notes:
     seen: set[tuple[object, ...]] = field(default_factory=set)
     in_container: bool = False
     in_debian_image: bool = False
+    has_swept: bool = False
     readings: list[_Reading] = field(default_factory=list)  # of the running handlers, outermost first
 
 
@@ -60,7 +61,12 @@ def pick_version(scan: Scan, versions: list[str]) -> str | None:
 
 def sees_the_disk(scan: Scan) -> bool:
     """The files are as the running command found them: no other has run before it, and might have removed one."""
-    return scan.commands_started == 1 and not is_in_container(scan)
+    return scan.commands_started == 1 and not is_in_container(scan) and not scan.state(_Notes).has_swept
+
+
+def note_sweep(scan: Scan) -> None:
+    """Files have gone that nothing names, as after `git clean`."""
+    scan.state(_Notes).has_swept = True
 
 
 def is_in_container(scan: Scan) -> bool:

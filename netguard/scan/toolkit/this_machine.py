@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
@@ -19,6 +20,13 @@ _THEIR_FOLDERS = (
 )  # fmt: skip
 _LONGEST_PATH = 4096
 
+FILE_TESTS: dict[str, Callable[[str], bool]] = {
+    "-e": os.path.exists,
+    "-f": os.path.isfile,
+    "-d": os.path.isdir,
+    "-x": lambda path: os.access(path, os.X_OK),
+}
+
 
 def kernel(scan: Scan) -> str | None:
     """What `uname -s` prints."""
@@ -27,8 +35,7 @@ def kernel(scan: Scan) -> str | None:
 
 def has_program(scan: Scan, invocation: Invocation, name: str) -> bool | None:
     """None if that is not certain."""
-    is_elsewhere = not kernel(scan) or not _LEAVES.isdisjoint(map(os.path.basename, scan.programs))
-    if is_elsewhere or not is_known(name) or "/" in name or not (path := invocation.env.get("PATH")):
+    if _is_elsewhere(scan) or not is_known(name) or "/" in name or not (path := invocation.env.get("PATH")):
         return None
     folders = [folder for folder in path[:_LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
     scan.budget.step(len(folders))
@@ -40,10 +47,25 @@ def has_program(scan: Scan, invocation: Invocation, name: str) -> bool | None:
     return None if may_be_there else False
 
 
+def passes_file_test(scan: Scan, option: str, path: str, cwd: str) -> bool:
+    """Whether `[ -x tool ]` or the like surely succeeds. It never surely fails, as any program may make the file."""
+    if not path or not notes.sees_the_disk(scan) or _is_elsewhere(scan):
+        return False
+    path = scan.workspace.resolve(path, cwd)
+    return is_known(path) and FILE_TESTS[option](path) and _is_kept(scan, path)
+
+
+def _is_elsewhere(scan: Scan) -> bool:
+    return not kernel(scan) or not _LEAVES.isdisjoint(map(os.path.basename, scan.programs))
+
+
 def _stays(scan: Scan, path: str) -> bool:
     """It is a program on disk, and the call has not removed it."""
     workspace = scan.workspace
-    if not (workspace.is_file(path, "/") and os.access(workspace.resolve(path, "/"), os.X_OK)):
-        return False
-    scan.budget.charge_items(len(workspace.changes))
-    return not any(f"{path}/".startswith(changed) or not is_known(changed) for changed in workspace.changes)
+    return workspace.is_file(path, "/") and os.access(workspace.resolve(path, "/"), os.X_OK) and _is_kept(scan, path)
+
+
+def _is_kept(scan: Scan, path: str) -> bool:
+    changes = scan.workspace.changes
+    scan.budget.charge_items(len(changes))
+    return not any(f"{path}/".startswith(changed) or not is_known(changed) for changed in changes)

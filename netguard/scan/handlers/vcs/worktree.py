@@ -14,7 +14,7 @@ from netguard.scan.disk import is_checkout, upwards
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
-from netguard.scan.toolkit import files, inputs
+from netguard.scan.toolkit import files, inputs, notes
 from netguard.scan.values import is_open
 
 _OPTIONS = OptionTable(dict.fromkeys("-s --source -b -B -m --message -e --exclude --directory -C".split(), 1))
@@ -43,6 +43,8 @@ def _note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str
     arguments = options.parse(words, _OPTIONS)
     if arguments.has("-n", "--dry-run", "--cached", "--check", "--stat"):
         return
+    if name in ("clean", "stash"):
+        notes.note_sweep(scan)
     if name == "mv":
         scan.run(invocation.running("mv", "--", *arguments.operands))
     elif name == "apply":

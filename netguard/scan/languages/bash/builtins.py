@@ -270,15 +270,28 @@ def _enable(shell: Machine, words: Sequence[str]) -> None:
 def _test(shell: Machine, words: Sequence[str]) -> Status:
     if words[-2:-1] == ["-v"]:
         shell.expander.calculate(words[-1])  # for the sake of its subscript
-    if len(words) == 2 and words[0] in ("-h", "-L") and _is_no_link(shell, words[1]):
-        return False
-    return conditions.test(words)
+    return test(shell, words)
 
 
-def _is_no_link(shell: Machine, path: str) -> bool:
-    """Many scripts find their own folder with `while [ -h "$0" ]; do ...`."""
-    workspace, cwd = shell.scan.workspace, shell.variables.cwd
-    return shell.scan.in_project_code and workspace.is_projects(path, cwd) and not workspace.is_link(path, cwd)
+def test(shell: Machine, words: Sequence[str]) -> Status:
+    """What `[ ... ]` and `[[ ... ]]` share. Only the project's own code learns anything from the disk."""
+    status = conditions.test(words)
+    if status is not None or not shell.scan.in_project_code:
+        return status
+    if len(words) == 3 and words[0] == "!":
+        status = _test_file(shell, *words[1:])
+        return None if status is None else not status
+    return _test_file(shell, *words) if len(words) == 2 else None
+
+
+def _test_file(shell: Machine, option: str, path: str) -> Status:
+    scan, cwd = shell.scan, shell.variables.cwd
+    if option in ("-h", "-L"):  # many scripts find their own folder with `while [ -h "$0" ]; do ...`
+        return False if scan.workspace.is_projects(path, cwd) and not scan.workspace.is_link(path, cwd) else None
+    may_be_waiting = bool(shell.regions["break"])  # a loop may wait for another process to remove the file
+    if option not in this_machine.FILE_TESTS or may_be_waiting:
+        return None
+    return this_machine.passes_file_test(scan, option, path, cwd) or None
 
 
 def _let(shell: Machine, words: Sequence[str]) -> Status:

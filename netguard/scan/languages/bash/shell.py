@@ -351,7 +351,7 @@ class Shell(Machine):
         if len(texts) == 3 and texts[1] in ("=", "==", "!=") and self.scan.in_project_code and is_known(texts[2]):
             matches = patterns.matches_in_any_case(self.expander.pattern(words[2]), texts[0])
             return None if matches is None else matches != (texts[1] == "!=")
-        return builtins.BUILTINS["test"](self, texts) if texts[:1] in (["-h"], ["-L"]) else conditions.test(texts)
+        return builtins.test(self, texts)
 
     def _match(self, words: Sequence[Word]) -> Status:
         texts = [self.expander.text(word) for word in words[:2]] + [self.expander.regex(word) for word in words[2:]]
