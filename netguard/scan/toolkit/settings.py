@@ -169,7 +169,9 @@ def expand(value: str, invocation: Invocation) -> str:
         given, operator = invocation.env.get(found[1] or found[4]), found[2] or ""
         if operator.endswith("+"):
             return expand(found[3], invocation) if given else ""
-        return given or (expand(found[3], invocation) if operator.endswith("-") else UNKNOWN)
+        if operator.endswith("-"):
+            return given or expand(found[3], invocation)
+        return UNKNOWN if given is None else given
 
     return _VARIABLE.sub(fill, value) if "$" in value else value
 

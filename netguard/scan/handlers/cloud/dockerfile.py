@@ -32,12 +32,12 @@ def build(scan: Scan, invocation: Invocation, context: str, file: str | None, gi
     folder = launch.in_folder(scan, invocation, None if context == "-" else context).cwd
     inside = Invocation(("sh",), Environment({}), folder, captured=False)
     if (file or context) == "-":
-        _read(scan, inside, invocation.stdin, given)
+        _read(scan, inside, invocation.stdin, given, invocation.env)
         return
     names = [file] if file else [f"{folder}/Dockerfile", f"{folder}/Containerfile"]
     for name in names:
         if content := scan.workspace.read(name, invocation.cwd):
-            scan.in_file(name, invocation.cwd, functools.partial(_read, scan, inside, content, given))
+            scan.in_file(name, invocation.cwd, functools.partial(_read, scan, inside, content, given, invocation.env))
             return
     if is_known(folder + (file or "")):
         with scan.directed(Access.READ):
@@ -46,7 +46,7 @@ def build(scan: Scan, invocation: Invocation, context: str, file: str | None, gi
         scan.unknown_code(UNKNOWN)
 
 
-def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -> str:
+def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str], outer: Environment) -> str:
     """`inside` stands for the build's container. Its folder is the context, which COPY usually brings in."""
     if _UNKNOWN_INSTRUCTION.search(content):
         scan.unknown_code(content)
@@ -68,7 +68,7 @@ def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str]) -
             elif keyword == "RUN":
                 _run(scan, inside, found)
             else:  # as inherited ones, since a URL in ENV is for the running container and not for each RUN line
-                variables = variables | _variables(keyword, words, given)
+                variables = _declared(keyword, words, given, outer) | variables | _variables(keyword, words, given)
                 inside = replace(inside, env=Environment(variables))
     return UNKNOWN
 
@@ -84,6 +84,14 @@ def _add(scan: Scan, inside: Invocation, places: list[str]) -> None:
         for place in places:
             if ":" in place:
                 sources.direct(scan, inside, place)
+
+
+def _declared(keyword: str, words: list[str], given: dict[str, str], outer: Environment) -> dict[str, str]:
+    """After `ARG NAME`, `$NAME` is empty. But the builder sets a few, and Compose may pass on a variable."""
+    if keyword != "ARG" or not all(map(is_known, given)):
+        return {}
+    names = [name for name in words if name.isidentifier() and not name.startswith(("TARGET", "BUILD"))]
+    return {name: "" for name in names if not outer.get(name)}
 
 
 def _variables(keyword: str, words: list[str], given: dict[str, str]) -> dict[str, str]:
