@@ -18,6 +18,7 @@ _REQUIRED = re.compile(
 )
 _REPLACED = re.compile(r"^[ \t]*+(?:replace[ \t]++)?(\S++)(?:[ \t]++v\S++)?[ \t]++=>", re.M)
 _MODULE = re.compile(r"[\w-]+\.[\w.-]+/|[\w.-]+@")
+_DEFAULTS = {"GOPROXY": "https://proxy.golang.org,direct", "GOPRIVATE": "", "GOFLAGS": "", "GOBIN": ""}
 
 
 def _variable(scan: Scan, invocation: Invocation, name: str) -> str:
@@ -93,6 +94,8 @@ def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-w"):
         lines = "".join(f"\n{word}\n" for word in arguments.operands)
         scan.workspace.write(settings.user_file(invocation, "go/env"), invocation.cwd, lines, append=True)
-    elif arguments.operands == ["GOPATH"]:
-        return (_variable(scan, invocation, "GOPATH") or f"{scan.workspace.home}/go") + "\n"
+    elif len(arguments.operands) == 1 and not arguments.options:
+        defaults = {**_DEFAULTS, "GOPATH": f"{scan.workspace.home}/go"}
+        if (name := arguments.operands[0]) in defaults:
+            return (_variable(scan, invocation, name) or defaults[name]) + "\n"
     return UNKNOWN

@@ -13,7 +13,7 @@ from netguard.scan.handlers.packages import locks, pip, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import launch, reach, settings
-from netguard.scan.values import DOWNLOADED, UNKNOWN
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _INLINE_METADATA = re.compile(r"^# /// script\n((?>(?:#(?! ///)(?: .*)?\n)*))# ///$", re.M)
 
@@ -64,7 +64,18 @@ def _apply(job: pip.Install, table: Any, via: str) -> None:
         for name in ("index-url", "extra-index-url", "find-links"):
             job.set(name, " ".join(settings.strings(part, name)), via)
     for index in settings.items(table, "index"):
-        job.set("index-url" if settings.dig(index, "default") else "index", settings.string(index, "url"), via)
+        if settings.dig(index, "default"):
+            job.set("index-url", settings.string(index, "url"), via)
+        elif not settings.dig(index, "explicit") or _may_be_named(
+            job.invocation, table, settings.string(index, "name")
+        ):
+            job.set("index", settings.string(index, "url"), via)
+
+
+def _may_be_named(invocation: Invocation, table: Any, name: str) -> bool:
+    """An explicit index serves only the packages that are pinned to it, as those of a workspace's members may be."""
+    words = " ".join([*invocation.argv, *(invocation.env.get(one) or "" for one in ("UV_INDEX", "UV_DEFAULT_INDEX"))])
+    return "workspace" in table or name in str(table.get("sources")) or name in words or not is_known(words)
 
 
 def _job(scan: Scan, invocation: Invocation, arguments: Arguments) -> pip.Install:

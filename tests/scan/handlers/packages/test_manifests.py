@@ -96,3 +96,27 @@ def test_compose_knows_the_working_folder(tmp_path):
 def test_beads_uses_its_own_remote_or_that_of_git(files, expected, tmp_path):
     git(commit(tmp_path, files), "remote", "add", "origin", "https://a.example.com/x")
     assert found(scan("bd dolt push", tmp_path)) == {expected}
+
+
+EXPLICIT = '[[tool.uv.index]]\nname = "trial"\nurl = "https://a.example.com"\nexplicit = true\n'
+
+
+@pytest.mark.parametrize(
+    ("command", "more", "expected"),
+    [
+        ("uv sync", "", set()),
+        ("uv sync", '[tool.uv.sources]\nlib = [{index = "trial"}]\n', {A}),
+        ("uv sync", '[tool.uv.workspace]\nmembers = ["lib"]\n', {A}),
+        ("uv add lib --index trial", "", {A}),
+    ],
+)
+def test_an_explicit_index_counts_only_if_something_may_name_it(command, more, expected, tmp_path):
+    assert found(scan(command, tmp_path, files={"pyproject.toml": EXPLICIT + more})) == {"registry:pypi", *expected}
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [("", "proxy.golang.org:443"), ("go env -w GOPROXY=a.example.com;", A), ("export GOPROXY=$(pick);", "gap")],
+)
+def test_go_prints_its_own_proxy(before, expected, tmp_path):
+    assert found(scan(f"{before} GOPROXY=$(go env GOPROXY) go mod download", tmp_path)) == {expected}
