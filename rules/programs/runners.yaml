@@ -141,8 +141,12 @@ mise rtx:
     which: {handler: producers.which, otherUrls: text, values: -t --tool}
     activate env hook-env completion: {handler: wrappers.shell_setup}
     plugins plugin p: {subcommands: {install add update ls-remote list-all: {default: unknown, operands: skip source}}}
-    install i use u upgrade up self-update ls-remote: {default: unknown}
-  examples: {mise exec node@22 -- curl a.example.com: a.example.com:80, mise install: gap, mise ls: nothing}
+    install i use u upgrade up: {handler: build.mise.install, values: -p --path -x --exclude, env: {'*': input}}
+    self-update ls-remote: {default: unknown}
+  examples:
+    mise exec node@22 -- curl a.example.com: a.example.com:80
+    mise install: service:mise github.com:443
+    mise ls: nothing
 
 goenv jenv plenv:
   subcommands:

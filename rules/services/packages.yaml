@@ -11,3 +11,7 @@ ghcup:
   description: Haskell toolchains
   source: GitHub's allowlist for build tools, https://docs.github.com/copilot/reference/copilot-allowlist-reference
   hosts: [downloads.haskell.org, raw.githubusercontent.com/haskell/ghcup-metadata]
+mise:
+  description: The lists of tools and versions that mise keeps
+  source: https://github.com/jdx/mise
+  hosts: [mise-versions.jdx.dev, mise-java.jdx.dev, mise.jdx.dev]

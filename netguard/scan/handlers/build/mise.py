@@ -1,4 +1,4 @@
-"""mise: the tasks that `mise run` starts, from its TOML files and from folders of scripts."""
+"""mise: the tools that it installs, and the tasks that `mise run` starts, from TOML files and folders of scripts."""
 
 import fnmatch
 import os
@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.handlers.packages import sources
+from netguard.scan.handlers.packages import locks, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.secrets import conceal_variable
-from netguard.scan.toolkit import inputs, launch, notes, settings
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 # From the weakest to the strongest.
@@ -24,6 +24,8 @@ _FILES = (
 )  # fmt: skip
 _SCRIPT_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
 _TEMPLATE = re.compile(r"\{\{\s*+([^{}]*?)\s*+\}\}")
+_TOOL_TABLES = ("tools", "plugins", "alias", "tool_alias", "settings")
+_URL = re.compile(r"""(?:https?://|ssh://|s3://|git@|gitlab:)(?>(?:\{\{[^{}]*+\}\}|[^\s'",\]])+)""")
 
 
 class _Task(NamedTuple):
@@ -33,11 +35,12 @@ class _Task(NamedTuple):
 
 
 class _Project:
-    def __init__(self, scan: Scan, invocation: Invocation) -> None:
+    def __init__(self, scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
         self._scan, self._invocation = scan, invocation
+        self._configs: list[tuple[Any, str, str]] = []  # each with its file and its project's folder
         self._tasks: dict[str, _Task] = {}
         self._values: dict[str, str] = {}  # of `{{vars.NAME}}`
-        for path, root in self._files():
+        for path, root in _files(invocation, arguments):
             self._read(settings.load(scan, path, invocation.cwd, formats.as_toml), path, root)
 
     def run(self, pattern: str, words: list[str]) -> None:
@@ -48,12 +51,29 @@ class _Project:
         if not names:
             self._run_script(pattern, words)
 
-    def _files(self) -> Iterator[tuple[str, str]]:
-        yield settings.user_file(self._invocation, "mise/config.toml"), self._invocation.cwd
-        for folder in reversed(list(settings.upwards(self._invocation.cwd))):
-            yield from ((os.path.join(folder, name), folder) for name in _FILES)
+    def install(self) -> None:
+        """Report the URLs that the settings give for tools, and run the hooks."""
+        for config, path, root in self._configs:
+            via = self._scan.workspace.short_name(path, self._invocation.cwd)
+            for url in _URL.findall(str([config.get(key) for key in _TOOL_TABLES])):
+                sources.direct(self._scan, self._invocation, self._filled(url, self._invocation, root), via)
+            locks.report(self._scan, self._invocation, "mise", root, path.removesuffix(".toml") + ".lock")
+            tools = [one for tool in settings.items(config, "tools") for one in _listed(tool)]
+            hooks = [settings.dig(config, "hooks", "preinstall"), settings.dig(config, "hooks", "postinstall")]
+            for written in hooks + [settings.dig(tool, "postinstall") for tool in tools]:
+                for hook in _listed(written):
+                    self._run_hook(hook, path, root)
+
+    def _run_hook(self, hook: Any, path: str, root: str) -> None:
+        if name := settings.string(hook, "task"):
+            self.run(name, [])
+        else:
+            commands = settings.dig(hook, "run") or settings.dig(hook, "script") or settings.dig(hook, "scripts")
+            self._run_task(_Task(commands or hook, path, root), [])
 
     def _read(self, config: Any, path: str, root: str) -> None:
+        if config:
+            self._configs.append((config, path, root))
         self._values |= {f"vars.{name}": str(value) for name, value in settings.table(config, "vars").items()}
         self._invocation = self._with_variables(self._invocation, config, root)
         for name, written in settings.table(config, "tasks").items():
@@ -115,12 +135,37 @@ class _Project:
         return _TEMPLATE.sub(lambda found: inputs.inserted(self._scan, value(found)), text)
 
 
+def _files(invocation: Invocation, arguments: Arguments) -> Iterator[tuple[str, str]]:
+    """With `--env ci`, files such as `mise.ci.toml` count too."""
+    chosen = arguments.last("-E", "--env") or invocation.env.get("MISE_ENV") or ""
+    names = [*_FILES, *(name.replace(".toml", f".{one}.toml") for one in chosen.split(",") if one for name in _FILES)]
+    yield settings.user_file(invocation, "mise/config.toml"), invocation.cwd
+    for folder in reversed(list(settings.upwards(invocation.cwd))):
+        yield from ((os.path.join(folder, name), folder) for name in names)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """mise's own registry says where a tool comes from, and that is GitHub for most."""
+    invocation = launch.in_folder(scan, invocation, arguments.last("-C", "--cd"))
+    if not sources.downloaded_script(scan, invocation, "mise.toml"):
+        _Project(scan, invocation, arguments).install()
+    for url in _URL.findall(" ".join(arguments.operands)):
+        sources.direct(scan, invocation, url)
+    sources.doubt(scan, arguments.operands)
+    reach.url(scan, invocation, "https://github.com")
+    return reach.service(scan, invocation, "mise")
+
+
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """`mise run a x ::: b` runs the task `a` with one argument, and then `b`."""
     invocation = launch.in_folder(scan, invocation, arguments.last("-C", "--cd"))
     if sources.downloaded_script(scan, invocation, "mise.toml"):
         return UNKNOWN
-    project = _Project(scan, invocation)
+    project = _Project(scan, invocation, arguments)
     calls: list[list[str]] = [[]]
     for word in arguments.operands or ["default"]:
         if word == ":::":

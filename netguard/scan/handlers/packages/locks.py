@@ -125,6 +125,7 @@ _LOCKS = {
     "swift": _Lock(("Package.resolved",), _fields('"location', '"repositoryURL')),
     "nix": _Lock(("flake.lock",), _flake_inputs),
     "helm": _Lock(("Chart.lock", "requirements.lock"), _fields("repository")),
+    "mise": _Lock(("mise.lock",), _fields("url")),
 }
 
 

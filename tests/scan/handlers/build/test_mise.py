@@ -43,3 +43,31 @@ def test_a_task_runs_with_all_that_it_depends_on(command, hosts, tmp_path):
 
 def test_a_computed_task_is_a_gap(tmp_path):
     assert found(scan("mise run $(pick)", tmp_path, files=FILES)) == {"gap"}
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "expected"),
+    [
+        ("mise install", {"mise.toml": '[tools]\nnode = "24"\n[env]\nSITE = "http://a.example"'}, set()),
+        (
+            "mise install",
+            {"mise.toml": '[tools]\n"http:x" = {url = "http://a.example/{{ version }}"}'},
+            {"a.example:80"},
+        ),
+        ("mise install", {"mise.toml": '[tools]\n"http:x" = {url = "http://{{ env.SITE }}/x"}'}, {"gap"}),
+        ("mise install", {"mise.toml": '[plugins]\nx = "http://a.example/x.git"'}, {"a.example:80"}),
+        ("mise install", {"mise.toml": '[tools]\nx = [{postinstall = "curl a.example"}]'}, {"a.example:80"}),
+        ("mise install", {"mise.toml": '[hooks]\npreinstall = "curl a.example"'}, {"a.example:80"}),
+        ("mise install", {"mise.toml": '[hooks]\npostinstall = [{run = "curl a.example"}]'}, {"a.example:80"}),
+        ("mise install", {"mise.toml": 'tasks.x = "curl a.example"\nhooks.postinstall.task = "x"'}, {"a.example:80"}),
+        ("mise install", {"mise.toml": '[hooks]\nenter = "curl a.example"'}, set()),
+        ("mise install", {"mise.toml": "[tools]", "mise.lock": 'url = "http://a.example/x"'}, {"a.example:80"}),
+        ("mise install", {"mise.ci.toml": '[plugins]\nx = "http://a.example/x.git"'}, set()),
+        ("mise --env ci install", {"mise.ci.toml": '[plugins]\nx = "http://a.example/x.git"'}, {"a.example:80"}),
+        ("mise use 'http:x[url=http://a.example/x]@1'", {}, {"a.example:80"}),
+        ("MISE_NODE_MIRROR_URL=http://a.example mise use node", {}, {"a.example:80"}),
+        ('mise use "$(pick)"', {}, {"gap"}),
+    ],
+)
+def test_installing_tools_reaches_what_the_settings_name(command, files, expected, tmp_path):
+    assert found(scan(command, tmp_path, files=files)) == {"service:mise", "github.com:443", *expected}
