@@ -13,11 +13,13 @@ hosts:
   codeberg.org: a push to anyone's repository
   huggingface.co: a model or data set in anyone's account
   hf.co: a model or data set in anyone's account
+  gcr.io: an image in anyone's project
   quay.io: an image in anyone's account
   public.ecr.aws: an image in anyone's account
   '*-docker.pkg.dev': an image in anyone's project
   jsr.io: a package in anyone's scope
   hex.pm: a package in anyone's account
+  hackage.haskell.org: a package in anyone's account
   pub.dev: a package in anyone's account
   plugins.gradle.org: a plugin in anyone's account
   storage.googleapis.com: a file in anyone's bucket

@@ -2,6 +2,7 @@ description: Public container registries
 source: https://docs.docker.com/desktop/setup/allow-list/, and GitHub's allowlist for build tools, https://docs.github.com/copilot/reference/copilot-allowlist-reference
 entries:
   - registry:docker
+  - gcr.io
   - quay.io
   - cdn01.quay.io
   - cdn02.quay.io
