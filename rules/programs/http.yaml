@@ -226,7 +226,7 @@ hey:
   operands: url
   examples: {hey -n 5 -host b.example.com https://a.example.com: a.example.com:443}
 
-oha bombardier autocannon plow loadtest httpstat ali:
+oha bombardier autocannon plow httpstat ali:
   writes: -D --body --body-file
   values: >-
     -n --requests -c --connections --concurrency -z -d --duration -q -p -m --method -H --header --headers -t --timeout
@@ -235,6 +235,11 @@ oha bombardier autocannon plow loadtest httpstat ali:
   operands: url input...
   scheme: http
   examples: {oha -n 5 --host b.example.com https://a.example.com: a.example.com:443}
+
+loadtest:  # it takes only a whole URL, and many projects have a program of this name
+  like: oha
+  scheme: ''
+  examples: {loadtest -n 5 https://a.example.com: a.example.com:443, loadtest "$URL": gap, ./loadtest run: nothing}
 
 httping:
   access: read

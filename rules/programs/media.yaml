@@ -39,6 +39,23 @@ playwright:
     install: {default: https://cdn.playwright.dev, env: {PLAYWRIGHT_DOWNLOAD_HOST: url}, options: {--dry-run --list: quit}}
   examples: {playwright install --list: nothing, playwright screenshot a.example.com b.example.com.png: a.example.com:80, playwright test: nothing}
 
+puppeteer:
+  subcommands:
+    browsers:
+      subcommands:
+        install:
+          default: https://storage.googleapis.com/chrome-for-testing-public/
+          access: read
+          options: {--base-url: url}
+          env: {PUPPETEER_CHROME_DOWNLOAD_BASE_URL: url}
+  examples: {puppeteer browsers install chrome: storage.googleapis.com:443, puppeteer browsers list: nothing}
+
+cypress:
+  env: {'*': input}
+  subcommands:
+    install: {default: 'https://download.cypress.io', access: read, env: {CYPRESS_DOWNLOAD_MIRROR: url}}
+  examples: {cypress install: download.cypress.io:443, cypress run: nothing}
+
 ffmpeg ffprobe ffplay avconv:
   style: words
   values: -metadata -headers -user_agent -referer -vf -af -filter_complex -cookies -f

@@ -404,6 +404,8 @@ def test_a_usual_slip_is_read_as_it_was_meant(tmp_path, slip, command, expected)
     [
         ("const warm = require('chalk').hex('#f80'); console.log(warm('https://a.example.com'))", set()),
         ("require('debug')('app')('https://a.example.com')", set()),
+        ("require('checks').deepEqual(link, 'https://a.example.com')", set()),
+        ("require('checks').equalize('https://a.example.com')", {"a.example.com:443"}),
         ("require('lodash').get(globalThis, process.argv[2])('https://a.example.com')", {"a.example.com:443"}),
     ],
 )

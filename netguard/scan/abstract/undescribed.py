@@ -25,6 +25,7 @@ _LOCAL_NAMES = (
     r"get_(?:auth|host|domain|port|path|name|id)\w*_from_",
     r"add_?(?i:node|edge)",
     r"fit(?:_|$)",
+    r"(?:not|deep|strict|Deep|Strict)*[eE]quals?$",
     r".*(?:Error|Exception)$",
 )
 _LOCAL_VERBS = re.compile(f"_*(?:{'|'.join(_LOCAL_NAMES)})")
