@@ -132,7 +132,8 @@ def test_a_url_in_a_dockerfiles_env_counts_only_where_the_build_uses_it(tmp_path
 
 
 def test_a_computed_port_is_no_gap_in_the_projects_own_code(tmp_path):
-    files = {"wait.sh": 'curl "http://localhost:$(next)/"\n', "any.sh": 'curl "http://localhost$(next)/"\n'}
+    wait = 'curl "http://localhost:$(next)/" "http://localhost:8080$(next)"\n'
+    files = {"wait.sh": wait, "any.sh": 'curl "http://localhost$(next)/"\n'}
     assert "gap" in found(scan("sh wait.sh", tmp_path, files=files))
     assert "gap" not in found(scan("sh wait.sh", commit(tmp_path, {})))
     assert "gap" in found(scan("sh any.sh", tmp_path))
