@@ -1,5 +1,7 @@
 """docker and the programs that share its command line. Every handler first reports a remote engine."""
 
+import os
+import re
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -13,6 +15,12 @@ from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+
+_TOOL_IMAGE = re.compile(r".*/(curl|wget|git|aws|kubectl|helm|skopeo|crane|rclone|socat)(?:-cli)?(?:[:@][^/]*)?")
+
+
+class _Networks(dict[str, set[str]]):
+    """The names of the containers that the call has started on each."""
 
 
 @dataclass
@@ -115,7 +123,9 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = [*filter(None, arguments.all("--entrypoint")), *arguments.operands[1:]]
     if not words or arguments.last("--network", "--net") == "none":
         return UNKNOWN
-    if words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
+    if not arguments.has("--entrypoint") and (tool := _tool_of(arguments.operands[0], words[0])):
+        words.insert(0, tool)
+    elif words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
         return programs.unknown_program(scan, invocation.running("", *words))
     env = launch.with_env_files(scan, replace(invocation, env=Environment({})), arguments.all("--env-file")).env
     variables: dict[str, str] = {}
@@ -129,11 +139,30 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         return scan.run(inside if shares_files else replace(inside, cwd="/container"))
 
 
+def _tool_of(image: str, first_word: str) -> str | None:
+    """An image such as `curlimages/curl` starts the tool that it is named for, unless it is given another command."""
+    found = _TOOL_IMAGE.fullmatch(image)
+    return found[1] if found and os.path.basename(first_word) not in (found[1], "sh", "bash", "ash", "env") else None
+
+
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     engine(scan, invocation, arguments)
     if arguments.operands and arguments.last("--pull") != "never":
         images.reach_unless_local(scan, invocation, arguments.operands[0])
-    return run_inside(scan, invocation, arguments)
+    with scan.beside(_neighbours(scan, arguments)):
+        return run_inside(scan, invocation, arguments)
+
+
+def _neighbours(scan: Scan, arguments: Arguments) -> frozenset[str]:
+    """Containers know each other by name on a network of the user's own, or by a link."""
+    names = {link.rpartition(":")[2] for link in arguments.all("--link")}
+    network = arguments.last("--network", "--net") or "default"
+    if is_known(network) and network not in ("default", "bridge", "host"):
+        members = scan.state(_Networks).setdefault(network, set())
+        members.update(arguments.all("--name", "--network-alias", "--net-alias"))
+        names |= members
+    scan.budget.charge_items(len(names))
+    return frozenset(name for name in names if "." not in name and name[:1].isalpha())
 
 
 def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

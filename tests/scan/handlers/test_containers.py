@@ -1,0 +1,29 @@
+"""What a container's command is, and which names in it are other containers."""
+
+import pytest
+
+from tests.support import found, scan
+
+A = "a.example.com:80"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("docker run curlimages/curl:8 -s a.example.com", {A}),
+        ("docker run curlimages/curl curl a.example.com", {A}),
+        ("docker run curlimages/curl sh -c 'echo a.example.com'", set()),
+        ("docker run --entrypoint echo curlimages/curl a.example.com", set()),
+        ("docker run team/curling a.example.com", set()),
+        ("docker run alpine/git clone git@a.example.com:app", {"a.example.com:22"}),
+        ("docker run amazon/aws-cli --endpoint-url=http://a.example.com s3 mb s3://bucket", {A}),
+        ("docker run -d --net app --name db x; docker run --net app x psql -h db", set()),
+        ("docker run -d --net app --name db x; docker run --net other x psql -h db", {"db:5432"}),
+        ("docker run -d --net app --name db x; psql -h db", {"db:5432"}),
+        ("docker run -d --name db x; docker run x psql -h db", {"db:5432"}),
+        ("docker run --link postgres:db x psql -h db", set()),
+        ("docker run --net app --name a.example.com x curl a.example.com", {A}),
+    ],
+)
+def test_a_containers_command(command, expected, tmp_path):
+    assert found(scan(command, tmp_path)) == {"registry:docker", *expected}
