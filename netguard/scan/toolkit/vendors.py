@@ -12,7 +12,7 @@ from netguard.model import SERVICE_PREFIX
 from netguard.scan import formats
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.toolkit import reach, settings
+from netguard.scan.toolkit import inputs, reach, settings
 from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
@@ -21,6 +21,11 @@ Places = list[Setting]  # each a URL or `service:NAME`
 _AWS_VARIABLE = "AWS_ENDPOINT_URL"
 _GCLOUD_VARIABLE = "CLOUDSDK_API_ENDPOINT_OVERRIDES_"
 _CLAUDE_CLOUDS = {"BEDROCK": "aws", "VERTEX": "gcp", "FOUNDRY": "azure"}
+_STORAGE_ENDPOINTS = {
+    **dict.fromkeys(("blob", "container"), "BlobEndpoint"),
+    **dict.fromkeys(("queue", "message"), "QueueEndpoint"),
+    **dict.fromkeys(("table", "entity"), "TableEndpoint"),
+}
 _IS_ON = ("1", "true", "yes", "on")
 
 
@@ -112,6 +117,8 @@ def _gcp(scan: Scan, invocation: Invocation) -> Places:
 
 def _azure(scan: Scan, invocation: Invocation) -> Places:
     """The service is the public cloud. A national one, or a private one, has other hosts."""
+    if endpoint := _storage_endpoint(invocation):
+        return [Setting(endpoint)]
     folder, cwd = invocation.env.first("AZURE_CONFIG_DIR") or "~/.azure", invocation.cwd
     saved = settings.string(settings.load(scan, f"{folder}/config", cwd, formats.as_ini), "cloud", "name")
     cloud = invocation.env.first("AZURE_CLOUD_NAME") or saved
@@ -120,6 +127,15 @@ def _azure(scan: Scan, invocation: Invocation) -> Places:
     path = f"{folder}/clouds.config"
     url = settings.string(settings.load(scan, path, cwd, formats.as_ini), cloud, "endpoint_resource_manager")
     return [Setting(url or UNKNOWN, scan.workspace.short_name(path, cwd))]
+
+
+def _storage_endpoint(invocation: Invocation) -> str | None:
+    """The one that a connection string gives to `az storage`, as for an emulator."""
+    words = [*invocation.argv[1:4], "", "", ""]
+    if words[0] != "storage" or words[1] not in _STORAGE_ENDPOINTS or words[2] == "copy":
+        return None
+    text = _option(invocation, "--connection-string") or ""
+    return inputs.pairs(text.split(";")).get(_STORAGE_ENDPOINTS[words[1]])
 
 
 def _claude(scan: Scan, invocation: Invocation) -> Places:

@@ -55,3 +55,12 @@ GCLOUD = {"home/.config/gcloud/configurations/config_default": f"[api_endpoint_o
 )
 def test_the_saved_endpoint_is_reported(command, files, expected, tmp_path):
     assert found(scan(command, tmp_path, files=files)) == set(expected.replace("own", "own.example.com:443").split())
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [("container list", "a.example.com:80"), ("queue list", "service:azure"), ("blob copy start", "service:azure")],
+)
+def test_a_connection_string_names_the_endpoint_of_az_storage(words, expected, tmp_path):
+    command = f"az storage {words} --connection-string 'AccountName=a;BlobEndpoint=http://a.example.com/a;'"
+    assert found(scan(command, tmp_path)) == {expected}
