@@ -15,9 +15,10 @@ from netguard.model import GapKind
 from netguard.scan import workspace
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
+from netguard.scan.secrets import is_secret_name
 from netguard.scan.toolkit import notes
 from netguard.scan.toolkit.inputs import STANDARD_INPUT
-from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN, is_known, is_open
+from netguard.scan.values import DOWNLOADED, HOLES, OPAQUE, UNKNOWN, is_known, is_open
 from netguard.scan.workspace import BINARY
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(:?[-?+])((?>(?:[^{}]|\{[^{}]*+\})*)))?\}|\$(\w+)")
@@ -166,12 +167,15 @@ def expand(value: str, invocation: Invocation) -> str:
     """Fill in `$NAME`, `${NAME}`, `${NAME:-default}` and `${NAME:+if_set}`."""
 
     def fill(found: re.Match[str]) -> str:
-        given, operator = invocation.env.get(found[1] or found[4]), found[2] or ""
+        name, operator = found[1] or found[4], found[2] or ""
+        given = invocation.env.get(name)
         if operator.endswith("+"):
             return expand(found[3], invocation) if given else ""
         if operator.endswith("-"):
             return given or expand(found[3], invocation)
-        return UNKNOWN if given is None else given
+        if given is None:
+            return OPAQUE if is_secret_name(name) else UNKNOWN
+        return given
 
     return _VARIABLE.sub(fill, value) if "$" in value else value
 

@@ -120,3 +120,9 @@ def test_an_explicit_index_counts_only_if_something_may_name_it(command, more, e
 )
 def test_go_prints_its_own_proxy(before, expected, tmp_path):
     assert found(scan(f"{before} GOPROXY=$(go env GOPROXY) go mod download", tmp_path)) == {expected}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("GIT_TOKEN", {A}), ("LOGIN", {A, "gap"})])
+def test_a_token_that_is_not_set_leaves_a_requirements_host_known(name, expected, tmp_path):
+    files = {"requirements.txt": f"git+https://${{{name}}}@a.example.com/lib.git\n"}
+    assert found(scan("pip install -r requirements.txt", tmp_path, files=files)) == {"registry:pypi", *expected}
