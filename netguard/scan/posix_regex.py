@@ -73,6 +73,8 @@ def _translate(written: str, syntax: str, ignore_case: bool, frame: str) -> tupl
             pieces += [*(map(re.escape, pattern) if syntax == "fixed" else _pieces(pattern, syntax == "extended")), "|"]
         pieces.pop()
         repeats = _repeats(pieces)
+        if frame == "{}" and "|" not in pieces:  # `^` leaves one place to start, and a last `.*` never gives back
+            repeats = max(repeats - (pieces[:1] == ["^"]) - (pieces[-2:] == [".", "*"]), 1)
         return re.compile(frame.format("".join(pieces)), re.S | re.I if ignore_case else re.S), repeats
     except (_NotUnderstood, re.error, OverflowError):
         return None
@@ -91,7 +93,7 @@ def _repeats(pieces: list[str]) -> int:
                 raise _NotUnderstood
             # A repeat of a narrow set seldom has much to give back, so only wide ones count in full.
             weight += 1 if before[:2] in (".", "[^") else 0.5
-    return min(int(weight), 9)
+    return min(int(weight), 11)
 
 
 def _pieces(pattern: str, extended: bool) -> list[str]:

@@ -45,3 +45,10 @@ def test_only_plain_edits_are_followed(script, expected, tmp_path):
 )
 def test_what_a_script_runs_or_writes_is_never_missed(command, expected, tmp_path):
     assert found(scan(command, tmp_path, files={"s.sh": "echo a.example.com\n"})) == expected
+
+
+@pytest.mark.parametrize(("start", "expected"), [("^ *", "a.example.com:80"), (".*.*", "gap")])
+def test_an_anchored_pattern_is_cheap_enough_for_long_lines(start, expected, tmp_path):
+    files = {"ci.yml": f"# {'word ' * 30}\n  host: a.example.com # test\n"}
+    command = rf"curl $(sed -n 's|{start}host: *\([^ ]*\).*|\1|p' ci.yml)"
+    assert found(scan(command, tmp_path, files=files)) == {expected}
