@@ -235,7 +235,10 @@ class Workspace:
             if self.is_project_running and not os.path.lexists(target) and self._has_no_new_code(source):
                 self._copied_by_project.add(target)
         else:
+            is_own = self.is_projects(source, cwd) if is_known(source) else not self.has_downloads
             self._written[target] = self._file(source) if is_known(source) else _File(derived(source))
+            if is_own and self.is_project_running:
+                self._products[target] = self._written[target]
 
     def link(self, target: str, name: str, cwd: str) -> None:
         name = self.resolve(name, cwd)

@@ -188,3 +188,12 @@ def test_so_is_its_copy_of_a_file_whose_name_it_computes(tmp_path, source, expec
     script = f'cp "{source}" out/tool; out/tool\n'
     assert found(scan("sh run.sh", commit(tmp_path, {"run.sh": script}))) == expected
     assert "gap" in found(scan(script, tmp_path))
+
+
+@pytest.mark.parametrize(("source", "expected"), [("job.sh", set()), ("built", set()), ("new.sh", {"gap"})])
+def test_so_is_its_copy_of_its_own_file(tmp_path, source, expected):
+    script = f"compile > built; cp {source} copy; mv copy tool\n"
+    commit(tmp_path, {"build.sh": script, "job.sh": "$TOOL\n"})
+    write(tmp_path, {"new.sh": "$TOOL\n"})
+    assert found(scan("sh build.sh && ./tool", tmp_path)) == expected
+    assert found(scan(f"{script}./tool", tmp_path)) == {"gap"}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
-from netguard.scan.values import UNKNOWN, derived, is_known
+from netguard.scan.values import UNKNOWN, is_known
 
 # As one part of a path, any number of folders: `find src -name '*.c'` gives `src/ANY_FOLDERS/UNKNOWN.c`.
 ANY_FOLDERS = UNKNOWN + "\u2026"
@@ -45,9 +45,7 @@ def note_copied(scan: Scan, invocation: Invocation, source: str, target: str) ->
     source, target = workspace.resolve(source, cwd), workspace.resolve(target, cwd)
     for name in settings_below(scan, source, target):
         workspace.copy(os.path.join(source, name), os.path.join(target, name), cwd)
-    if scan.in_project_code and not is_known(source) and not workspace.has_downloads:
-        workspace.write(target, cwd, derived(source))  # the project's product, like a program that it has just built
-    elif source != target:
+    if source != target:
         workspace.copy(source, target, cwd)
 
 
