@@ -272,7 +272,10 @@ class Workspace:
         """Each changed JSON or TOML file below a hidden folder, with its new text where that is known."""
         for path in self.changes:
             if path.endswith((".json", ".toml")) and f"{os.sep}." in path and path not in self._stale:
-                text = self.read_large(path, os.sep)
+                versions = self._file(path).versions
+                is_one_write = len(versions) == 2 and versions[0] == _File(origin=path) and not versions[1].origin
+                # If that write does not happen, as may be after `&&`, the file stays as it is.
+                text = versions[1].text if is_one_write else self.read_large(path, os.sep)
                 if text is not None and not is_open(text) and not self.is_untouched(path, os.sep):
                     yield path, text
 
