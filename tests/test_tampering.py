@@ -284,6 +284,8 @@ def checkout_with(folder, committed, staged, present):
         "git restore F",
         "git status; git restore -- ./F",
         "git restore --staged --worktree F",
+        "git restore --staged F && git restore F",
+        "git diff --stat && git restore F",
         "git restore -s HEAD F",
         "git checkout F",
         "git checkout -- F",
@@ -319,6 +321,8 @@ def test_restoring_or_formatting_settings_is_refused_just_where_the_hook_is_lost
         "git checkout other -- F",
         "git checkout --theirs F",
         "git restore -p F",
+        "make && git restore --staged F; git restore F",
+        "git restore --staged .; git restore F",
         "git read-tree other; git restore F",
         "git reset --soft other; git checkout HEAD F",
         "GIT_INDEX_FILE=other git restore F",
@@ -335,6 +339,18 @@ def test_settings_whose_new_text_is_not_known_stay_protected(guard_with, tmp_pat
         "bash", {"command": command.replace(" F", f" {SETTINGS}")}, cwd=tmp_path
     )
     assert [ruling.reason for ruling in decision.rulings] == [Reason.TAMPERING]
+
+
+def test_a_refusal_for_a_text_that_is_not_known_names_a_way_that_works(guard_with, tmp_path):
+    checkout_with(tmp_path, HOOKED, EDITED, EDITED)
+    guard = guard_with("mode: enforce")
+
+    def message(tool, **arguments):
+        return guard.check(tool, arguments, cwd=tmp_path).message
+
+    assert "editing tool" in message("bash", command=f"render > {SETTINGS}")
+    assert message("Write", file_path=SETTINGS, content=json.dumps(HOOKED)) == ""
+    assert message("Write", file_path=SETTINGS, content="{}").endswith("ask them to.")
 
 
 def test_the_examples_on_the_page_hold(is_refused):

@@ -19,6 +19,9 @@ from netguard.tampering.changes import Change, GuardedPaths, Parts, changes_to, 
 _HOOKS = "an agent's hook settings"
 _POLICY = "netguard's policy"
 _INSTALLATION = "netguard's installation"
+_TEXT_NOT_KNOWN = (
+    "netguard cannot tell the file's new text. If the hooks are to stay as they are, use the editing tool."
+)
 _NEVER_LOADED = ("", ".sh", ".py", ".md")  # by any harness, from its folder of hooks or plugins
 
 
@@ -42,12 +45,13 @@ class ProtectedPaths:
     def faults(self, findings: Findings, cwd: str, workspace_files: Iterable[str]) -> Iterator[Fault]:
         policies = [parts for file in workspace_files for parts in spellings(file)]
         texts, origins = dict(findings.settings_written), dict(findings.changed_by)
-        aims: dict[str, Origin] = {}
+        faults: dict[str, Fault] = {}
         for path in _absolute_changes(findings):
             for change in changes_to(path):
-                if aim := self._aim(change, texts.get(path), cwd, policies):
-                    aims.setdefault(aim, origins.get(path, Origin()))
-        return (replace(Fault.tampering(aim), origin=origin) for aim, origin in sorted(aims.items()))
+                aim = self._aim(change, texts.get(path), cwd, policies)
+                if aim and aim not in faults:
+                    faults[aim] = _fault(aim, path, texts.get(path), origins.get(path, Origin()))
+        return (faults[aim] for aim in sorted(faults))
 
     def _aim(self, change: Change, text: str | None, cwd: str, project_policies: list[Parts]) -> str | None:
         """What the change would harm. `text` is what the file will hold, where that is known."""
@@ -73,6 +77,13 @@ class ProtectedPaths:
             if part.startswith(".") or part == ANY_FOLDERS:
                 project = change.parts[:at]
                 yield from ((project, project + name) for name in self._in_projects if change.reaches(project + name))
+
+
+def _fault(aim: str, path: str, text: str | None, origin: Origin) -> Fault:
+    fault = replace(Fault.tampering(aim), origin=origin)
+    if aim == _HOOKS and text is None and path.endswith((".json", ".toml")):
+        return replace(fault, detail=f"{fault.detail} {_TEXT_NOT_KNOWN}")
+    return fault
 
 
 def _absolute_changes(findings: Findings) -> list[str]:

@@ -25,12 +25,21 @@ _PATHSPEC_MAGIC = re.compile(r"^:(?:\([^)]*\)|/)")
 
 
 class _Repository:
-    may_have_changed = False  # by an earlier command of the call, so that the disk no longer tells what git holds
+    """What earlier commands of the call have done, which the disk does not yet show."""
+
+    def __init__(self) -> None:
+        self.may_have_changed = False
+        self.unstaged: set[str] = set()  # the files for which the index now has what HEAD has
 
 
 def note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str]) -> None:
     _note_changes(scan, invocation, name, words)
-    if name not in _ONLY_READ:
+    workspace, cwd = scan.workspace, invocation.cwd
+    unstages = name == "restore" and words[:1] in (["--staged"], ["-S"]) and not workspace.uncertain
+    if unstages and all(not path.startswith(("-", ":")) and workspace.is_file(path, cwd) for path in words[1:]):
+        scan.state(_Repository).unstaged.update(workspace.resolve(path, cwd) for path in words[1:])
+        scan.state(_Repository).may_have_changed |= any(map(invocation.env.get, _OTHER_REPOSITORY))
+    elif name not in _ONLY_READ:
         scan.state(_Repository).may_have_changed = True
 
 
@@ -68,9 +77,11 @@ def _note_put_back(scan: Scan, invocation: Invocation, path: str, source: str | 
     if workspace.is_folder(path, cwd):
         workspace.remove(path, cwd)
         return
-    is_as_on_disk = not (scan.state(_Repository).may_have_changed or any(map(invocation.env.get, _OTHER_REPOSITORY)))
+    repository = scan.state(_Repository)
+    is_as_on_disk = not (repository.may_have_changed or any(map(invocation.env.get, _OTHER_REPOSITORY)))
     if source and is_as_on_disk and path.endswith((".json", ".toml")) and not workspace.has_downloads:
-        text = workspace.committed_data(path, cwd, staged=source == "index")
+        is_staged = source == "index" and workspace.resolve(path, cwd) not in repository.unstaged
+        text = workspace.committed_data(path, cwd, staged=is_staged)
         if not is_open(text):
             workspace.write(path, cwd, text)
             return
