@@ -97,7 +97,8 @@ def ask(policy: Policy, destination: Destination, entry: Entry, context: Context
     remedy = _allow(policy, shlex.quote(destination.target + path) if path else _entry(destination))
     # `netguard allow` outranks an ask entry for good only if that asks about all that is being allowed.
     names_less = (pattern.ports and not destination.port) or (pattern.path and not path)
-    is_partial = not is_sure or entry.conditions or names_less
+    is_local = entry.rule.layer is Layer.PROJECT  # and the command may be run in another folder
+    is_partial = not is_sure or entry.conditions or names_less or is_local
     if remedy and is_partial and pattern.shape is not Shape.ANY:
         remedy += f" --for {_A_WHILE}"
     said = "the policy wants a person's approval."

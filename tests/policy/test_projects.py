@@ -123,3 +123,6 @@ def test_a_project_can_ask_about_what_is_allowed_and_opens_nothing_until_it_is_t
     assert verdicts(project) == ["ask", "ask", "denied"]
     assert verdicts(tmp_path, "cd shop; ") == ["ask", "denied", "denied"]
     assert verdicts(tmp_path) == ["allowed", "denied", "denied"]
+    remedy = guard.check("bash", {"command": "curl b.example"}, cwd=project).rulings[0].remedy
+    netguard(*remedy.split()[1:], cwd=tmp_path)
+    assert verdicts(project) == ["ask", "allowed", "denied"]
