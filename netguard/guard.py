@@ -146,7 +146,9 @@ class Guard:
         can_ask: bool = False,
     ) -> Decision:
         """Decide and record one tool call. With `can_ask`, the answer may be that it `needs_approval`."""
-        caller = Caller(tool, agent=_label(agent), session=_label(session), call_id=_label(call_id), can_ask=can_ask)
+        caller = Caller(
+            tool, agent=as_label(agent), session=as_label(session), call_id=as_label(call_id), can_ask=can_ask
+        )
         try:
             folder = os.getcwd() if cwd is None else os.path.abspath(cwd)
         except OSError:
@@ -356,6 +358,6 @@ def _as_written(value: object) -> object:
     return list(value) if isinstance(value, set | frozenset) else str(value)
 
 
-def _label(value: object) -> str | None:
+def as_label(value: object) -> str | None:
     """Frameworks name sessions and calls by UUIDs and numbers too."""
     return None if value is None else str(value)

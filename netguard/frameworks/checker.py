@@ -12,7 +12,7 @@ import anyio.from_thread
 import anyio.to_thread
 from msgspec.structs import replace
 
-from netguard.guard import Guard
+from netguard.guard import Guard, as_label
 from netguard.loaded import tool_settings
 from netguard.model import Caller, Decision, ToolCall
 from netguard.paths import ENVIRONMENT
@@ -43,7 +43,7 @@ class Checker:
             return None
         ask = self._options.get("ask")
         session = self._options.get("session") or session
-        caller = Caller(tool, "api", self._framework, _label(session), _label(call_id), can_ask=ask is not None)
+        caller = Caller(tool, "api", self._framework, as_label(session), as_label(call_id), can_ask=ask is not None)
         call = ToolCall(
             caller,
             name_arguments(tool, arguments, tool_settings(self._guard.config)),
@@ -85,7 +85,3 @@ async def _awaited(answer: Awaitable[object]) -> object:
 
 def _holds_text(arguments: Mapping[str, object]) -> bool:
     return any(not isinstance(value, bool | int | float | None) for value in arguments.values())
-
-
-def _label(value: object) -> str | None:
-    return None if value is None else str(value)
