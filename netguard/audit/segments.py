@@ -267,22 +267,27 @@ def lines(segment: Segment) -> Generator[bytes, None, None]:
 
 def blocks(stream: Stream, end: int) -> Iterator[bytes]:
     """The lines that start before the offset `end`. The stream must stand at the start of a line."""
-    return map(bytes, _views(stream, end, BLOCK))
+    return _blocks(stream, end, BLOCK)
 
 
-def _views(stream: Stream, end: int, size: int) -> Iterator[memoryview]:
-    buffer = memoryview(bytearray(size + _USUAL_REST))
-    while (left := end - stream.tell()) > 0 and (filled := stream.readinto(buffer[: min(size, left)])):
-        rest = _rest_of_line(stream, buffer[:filled], MAX_LINE)
-        if len(rest) > _USUAL_REST:
-            yield memoryview(bytes(buffer[:filled]) + rest)
-        else:
-            buffer[filled : filled + len(rest)] = rest
-            yield buffer[: filled + len(rest)]
+def _blocks(stream: Stream, end: int, size: int) -> Iterator[bytes]:
+    while (left := end - stream.tell()) > 0 and (block := stream.read(_to_end_of_line(stream, min(size, left)))):
+        yield block + _rest_of_line(stream, block, MAX_LINE)
 
 
-def views_between(stream: Stream, segment: Segment, start: int, end: int) -> Iterator[memoryview]:
-    """Blocks of the lines that start between two offsets. Each overwrites the one before.
+def _to_end_of_line(stream: Stream, size: int) -> int:
+    """To read that much at once spares copying a block for the rest of its line. A gzip file cannot look ahead."""
+    if isinstance(stream, gzip.GzipFile):
+        return size
+    start = stream.tell()
+    stream.seek(start + size - 1)
+    rest = stream.readline(_USUAL_REST)
+    stream.seek(start)
+    return size - 1 + len(rest) if rest.endswith(b"\n") else size
+
+
+def blocks_between(stream: Stream, segment: Segment, start: int, end: int) -> Iterator[bytes]:
+    """Blocks of the lines that start between two offsets.
 
     It only moves forward, since a gzip file would start over. A stream that is past `start` ended a stretch there.
     """
@@ -291,7 +296,7 @@ def views_between(stream: Stream, segment: Segment, start: int, end: int) -> Ite
     elif stream.tell() < start:
         stream.seek(start - 1)
         skip_line(stream, end)
-    return _views(stream, end, 8 * BLOCK)
+    return _blocks(stream, end, 8 * BLOCK)
 
 
 def skip_line(stream: Stream, end: int | None = None) -> None:
@@ -301,7 +306,7 @@ def skip_line(stream: Stream, end: int | None = None) -> None:
             return
 
 
-def _rest_of_line(stream: Stream, text: bytes | memoryview, allowance: int) -> bytes:
+def _rest_of_line(stream: Stream, text: bytes, allowance: int) -> bytes:
     """A line past the limit is cut, so it reads as one bad line and never fills memory."""
     if text[-1:] == b"\n":
         return b""

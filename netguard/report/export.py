@@ -98,7 +98,7 @@ def _converted_at_once(query: Query, version: str, stretch: _Stretch) -> list[_P
 
 def _converted(query: Query, version: str, stretch: _Stretch) -> Iterator[_Part]:
     with stretch.file.open() as stream:
-        for block in map(bytes, segments.views_between(stream, *stretch)):
+        for block in segments.blocks_between(stream, *stretch):
             wanted, unreadable = _wanted_lines(query, block)
             times, text = [], bytearray()
             for line in wanted:

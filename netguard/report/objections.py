@@ -33,11 +33,12 @@ class Objection(Struct, frozen=True, gc=False):
     commands: list[str]
     projects: list[str]
     table: Table
-    rows: Column  # its own, of that table
+    grouped_rows: Column  # of that table
+    own: slice  # of those
 
     @property
     def events(self) -> Iterable[Event]:
-        rows, own = self.table.rows, np.sort(self.rows)
+        rows, own = self.table.rows, self.grouped_rows[self.own]
         return dict.fromkeys(self.table.events_of(rows.what[own], rows.who[own]))
 
 
@@ -57,7 +58,7 @@ class _Names(NamedTuple):
         pairs = distinct((groups.of_rows * len(self.listed) + self.of_rows)[self.of_rows > 0])
         names = list(picked(self.listed, pairs % len(self.listed)))
         bounds = np.searchsorted(pairs, np.arange(len(groups.starts) + 1, dtype=np.int64) * len(self.listed)).tolist()
-        return (names[start:end] for start, end in itertools.pairwise(bounds))
+        return map(names.__getitem__, _between(bounds))
 
 
 def objections(tally: Tally) -> list[Objection]:
@@ -69,19 +70,24 @@ def objections(tally: Tally) -> list[Objection]:
     _, causes = numbered(map(_CAUSE, table.whats))
     is_gap = table.of_whats(lambda what: bool(what.gap))
     groups = Groups.by(column(causes)[rows.what], commands.of_rows * is_gap)  # a gap is lifted for one command
-    parts = zip(
-        picked(table.whats, rows.what[groups.examples]),
-        rows.seen.added_up(groups.of_rows, len(groups.starts)).listed(),
+    whats = list(picked(table.whats, rows.what[groups.examples]))
+    found = map(
+        Objection,
+        *(map(operator.attrgetter(name), whats) for name in ("outcome", "target", "reason")),
+        map(words.reason, whats),
+        map(operator.attrgetter("remedy"), whats),
+        rows.seen.added_up(groups.of_rows, len(whats)).listed(),
         commands.by_group(groups),
         projects.by_group(groups),
-        (groups.order[start:end] for start, end in itertools.pairwise([*groups.starts.tolist(), len(groups.order)])),
-        strict=True,
+        itertools.repeat(table),
+        itertools.repeat(groups.order),
+        _between([*groups.starts.tolist(), len(groups.order)]),
     )
-    found = [
-        Objection(what.outcome, what.target, what.reason, words.reason(what), what.remedy, seen, ran, where, table, own)
-        for what, seen, ran, where, own in parts
-    ]
     return sorted(found, key=_urgency)
+
+
+def _between(bounds: list[int]) -> Iterator[slice]:
+    return map(slice, bounds, bounds[1:])
 
 
 def _urgency(objection: Objection) -> tuple[int, int, str, str, str, str, int]:

@@ -49,6 +49,7 @@ ALERTS = {
 }
 
 _EPOCH = datetime(1970, 1, 1)
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 
 
 def reason(what: What) -> str:
@@ -99,4 +100,11 @@ def local_time(milliseconds: int, precision: str = "minutes") -> str:
 
 
 def utc_time(milliseconds: int) -> str:
-    return f"{(_EPOCH + timedelta(0, milliseconds // 1000)).isoformat()}Z"
+    minutes, seconds = divmod(milliseconds // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{_utc_hour(hours)}:{_TWO_DIGITS[minutes]}:{_TWO_DIGITS[seconds]}Z"
+
+
+@functools.lru_cache(1 << 12)
+def _utc_hour(hours: int) -> str:
+    return (_EPOCH + timedelta(hours=hours)).isoformat(timespec="hours")

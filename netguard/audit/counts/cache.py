@@ -25,7 +25,7 @@ class Cache:
     def get(self, key: object, kind: type[T]) -> T | None:
         file = self._file(key)
         try:
-            content = file.read_bytes()
+            content = memoryview(file.read_bytes())
             if content[:16] != _checksum(file, content[16:]):
                 return None
             value = packing.decode(content[16:], kind)
@@ -42,7 +42,7 @@ class Cache:
             self._folder.mkdir(mode=0o700, exist_ok=True)
             # Neither atomic nor synced, which would cost more than counting does: the checksum shows half a file.
             with open(file, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
-                stream.write(_checksum(file, content) + content)
+                stream.writelines([_checksum(file, content), content])
 
     def drop(self, key: object) -> None:
         with contextlib.suppress(OSError):
@@ -55,5 +55,5 @@ class Cache:
         return self._folder / hashlib.sha256(ascii((FORMAT, __version__, key)).encode()).hexdigest()[:40]
 
 
-def _checksum(file: Path, content: bytes) -> bytes:
-    return xxhash.xxh3_128_digest(file.name.encode() + content)
+def _checksum(file: Path, content: bytes | memoryview) -> bytes:
+    return xxhash.xxh3_128_digest(content, xxhash.xxh3_64_intdigest(file.name.encode()))

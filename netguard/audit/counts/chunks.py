@@ -127,7 +127,7 @@ class Reading:
     def _is_unchanged(self, job: Job) -> bool:
         digest, (known,), (span,) = _Digest(), job.known, job.spans or ()
         with job.segment.open() as stream:
-            for block in segments.views_between(stream, job.segment, *span):
+            for block in segments.blocks_between(stream, job.segment, *span):
                 digest.add(block)
         if digest.value != known.digest:
             for query in (Query(), Query(detailed=True), self._query):
@@ -141,7 +141,7 @@ class Reading:
         with job.segment.open() as stream:
             for start, end in job.spans or map(_span_from, itertools.count(job.segment.start, CHUNK)):
                 digest, repeated = _Digest(), repeats.get(start, b"")
-                blocks = map(digest.add, segments.views_between(stream, job.segment, start, end))
+                blocks = map(digest.add, segments.blocks_between(stream, job.segment, start, end))
                 found = self._counter.add(blocks, repeated)
                 reached = min(max(start, stream.tell()), end)
                 times = (found.lowest, found.highest, found.hours)
@@ -174,7 +174,7 @@ class _Digest:
     def __init__(self) -> None:
         self._hash = xxhash.xxh3_128()
 
-    def add(self, block: memoryview) -> memoryview:
+    def add(self, block: bytes) -> bytes:
         self._hash.update(block)
         return block
 

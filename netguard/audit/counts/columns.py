@@ -51,14 +51,15 @@ class Groups(NamedTuple):
     @classmethod
     def by(cls, keys: Column, *more_keys: Column) -> "Groups":
         """Of the rows that agree in all of these columns. If there are several, none holds a negative number."""
-        if more_keys:
-            others = more_keys[0] if len(more_keys) == 1 else cls.by(*more_keys).of_rows
-            base = int(others.max(initial=0)) + 1
-            if int(keys.max(initial=0)) * base >= _LARGEST:
+        room = _LARGEST >> len(keys).bit_length()  # for `_in_order` to be quick
+        for others in filter(np.any, more_keys):
+            if _span(keys) * _span(others) >= room:
                 keys = cls.by(keys).of_rows
-            keys = keys * base + others
-        order = np.argsort(keys)
-        is_start = starts_of_runs(keys[order])
+            if _span(keys) * _span(others) >= _LARGEST:
+                others = cls.by(others).of_rows
+            keys = keys * _span(others) + others
+        order, ascending = _in_order(keys)
+        is_start = starts_of_runs(ascending)
         of_rows = np.empty_like(order)
         of_rows[order] = np.cumsum(is_start) - 1
         return cls(of_rows, order, np.flatnonzero(is_start))
@@ -66,7 +67,23 @@ class Groups(NamedTuple):
     @property
     def examples(self) -> Column:
         """The first row of each group."""
-        return np.minimum.reduceat(self.order, self.starts)
+        return self.order[self.starts]
+
+
+def _span(numbers: Column) -> int:
+    return int(numbers.max(initial=0)) + 1
+
+
+def _in_order(keys: Column) -> tuple[Column, Column]:
+    """The positions that sort them stably, and the result. To sort each key with its position is far the quicker."""
+    bits = len(keys).bit_length()
+    if keys.min(initial=0) < 0 or _span(keys) << bits >= _LARGEST:
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+    both = keys << bits
+    both |= np.arange(len(keys))
+    both.sort()
+    return both & ((1 << bits) - 1), both >> bits
 
 
 def sums(amounts: Column, groups: Column, size: int) -> Column:

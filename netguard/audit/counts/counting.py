@@ -9,7 +9,7 @@ import numpy as np
 from netguard.audit.counts import reader, shapes
 from netguard.audit.counts.columns import Column, Groups, Mask, Sightings, column, column_of_hashes, distinct, picked
 from netguard.audit.counts.events import Unreadable
-from netguard.audit.counts.halves import BASE, Numbering
+from netguard.audit.counts.halves import BASE, Numbering, digits
 from netguard.audit.counts.kinds import NOT_COUNTED
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.reader import NO_ID, Reader, Records
@@ -43,7 +43,7 @@ class Counter:
     def is_full(self) -> bool:
         return self._reader.kinds.is_full
 
-    def add(self, blocks: Iterable[memoryview], elsewhere: bytes) -> Stretch:
+    def add(self, blocks: Iterable[bytes], elsewhere: bytes) -> Stretch:
         """Each record once, and none whose id is counted `elsewhere`."""
         records, sessions, changes, unreadable = reader.joined(map(self._reader.read, blocks))
         times = np.append(records.times, column(line.time for line in changes))
@@ -79,11 +79,11 @@ class Counter:
         else:
             period = np.full_like(times, self._periods[ANY_PERIOD])
         seen = Sightings(np.ones_like(times), times, times, sent, received)
-        self._rows.append(Rows(what, who, period, seen).added_up())
+        self._rows.append(_added_up(Rows(what, who, period, seen)))
 
     def take(self) -> Tally:
         tally, kinds = self._tally, self._reader.kinds
-        rows = Rows.joined(self._rows).added_up()
+        rows = _added_up(Rows.joined(self._rows))
         whats, what = kinds.whats.listed(rows.what)
         whos, who = kinds.whos.listed(rows.who)
         tally.parts = [Table(whats, whos, self._periods.listed, rows._replace(what=what, who=who))]
@@ -91,6 +91,11 @@ class Counter:
         if self.is_full:
             self._reader = Reader(with_sessions=self._query.needs_sessions)
         return tally
+
+
+def _added_up(rows: Rows) -> Rows:
+    """By the digits of their halves, which make a far smaller key than the whole numbers would."""
+    return rows.by_group(Groups.by(*digits(rows.what), *digits(rows.who), rows.period))
 
 
 def _first_copies(ids: Column, elsewhere: Column) -> tuple[Mask, bytes]:

@@ -111,8 +111,9 @@ class Cut:
     def traffic(self) -> tuple[Column, list[Traffic]]:
         """The positions of the lines that have any, and theirs."""
         text = self._joined("traffic")
-        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-        return np.flatnonzero(np.diff(ends, prepend=-1) > 1), _decode_traffic(text)
+        is_newline = np.frombuffer(text, np.uint8) == ord("\n")
+        ends = np.flatnonzero(is_newline)
+        return np.flatnonzero(~is_newline[ends - 1]), _decode_traffic(text)
 
     def sessions(self) -> list[str | None]:
         """Empty unless they were asked for."""

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 import msgspec
+import numpy as np
 from msgspec.structs import astuple
 
 from netguard.audit.counts import cuts, shapes, varying
-from netguard.audit.counts.columns import Column, Groups, column
+from netguard.audit.counts.columns import Column, Groups, column, picked, starts_of_runs
 from netguard.audit.counts.events import What, Who
 from netguard.audit.counts.shapes import BAD_JSON
 from netguard.audit.counts.sightings import numbered
@@ -22,13 +23,19 @@ from netguard.model import ANY_PORT
 T = TypeVar("T")
 H = TypeVar("H", What, Who)
 
-BASE = 1 << 21  # far more than a reader keeps of either digit
+_BITS = 21
+BASE = 1 << _BITS  # far more than a reader keeps of either digit
 UNREADABLE = -1
 
 Values = tuple[object, ...]
 
 _decode_text = msgspec.json.Decoder(str).decode
 _decode_endpoint = msgspec.json.Decoder(shapes.Endpoint).decode
+
+
+def digits(numbers: Column) -> tuple[Column, Column]:
+    """As `divmod` by `BASE`, but quicker."""
+    return numbers >> _BITS, numbers & (BASE - 1)
 
 
 class Numbering(dict[T, int]):
@@ -73,22 +80,27 @@ class Halves(Generic[H]):
 
     def listed(self, numbers: Column) -> tuple[list[H], Column]:
         """The distinct halves that these stand for, and the position of each among those."""
-        groups = Groups.by(numbers)
-        halves, positions = numbered(self.made(numbers[groups.order[groups.starts]].tolist()))
+        groups = Groups.by(*digits(numbers))
+        halves, positions = numbered(self.made(numbers[groups.examples]))
         return halves, column(positions)[groups.of_rows]
 
-    def made(self, numbers: Iterable[int]) -> Iterator[H]:
+    def made(self, numbers: Column) -> Iterator[H]:
         """Quickest in ascending order, as all of one blank are then made at once."""
-        for blank, alike in itertools.groupby(numbers, BASE.__rfloordiv__):
-            yield from self._filled(self.blanks.listed[blank], [self.cells.listed[each % BASE] for each in alike])
+        blanks, cells = digits(numbers)
+        values = list(picked(self.cells.listed, cells))
+        starts = np.flatnonzero(starts_of_runs(blanks))
+        runs = itertools.starmap(slice, itertools.pairwise([*starts.tolist(), len(values)]))
+        filled = map(self._filled, picked(self.blanks.listed, blanks[starts]), map(values.__getitem__, runs))
+        return itertools.chain.from_iterable(filled)
 
-    def _filled(self, blank: H, values: list[Values]) -> Iterator[H]:
-        columns: dict[str, Iterable[object]]
-        columns = dict(zip(blank.__struct_fields__, map(itertools.repeat, astuple(blank)), strict=True))
+    def _filled(self, blank: H, values: list[Values]) -> Iterable[H]:
+        if values[0] is self.cells.listed[0] and len(values) == 1:
+            return [blank]
+        columns: list[Iterable[object]] = [itertools.repeat(value, len(values)) for value in astuple(blank)]
         for name, of_each in zip(self._fields, zip(*values, strict=True), strict=True):
             if _is_left_open(blank, name):
-                columns[name] = of_each
-        return itertools.islice(map(self._kind, *columns.values()), len(values))
+                columns[blank.__struct_fields__.index(name)] = of_each
+        return map(self._kind, *columns)
 
 
 def _is_left_open(blank: What | Who, name: str) -> bool:
@@ -107,14 +119,14 @@ def whos() -> Halves[Who]:
 
 def _values_of_what(cell: bytes) -> Values:
     endpoint, rule, remedy = cuts.values(cell)
-    values = (*shapes.place(_decode_endpoint(endpoint or b"{}")), rule and _decode_text(rule))
-    if values[-1] == shapes.PUBLIC_ADDRESS:
+    decoded_rule = rule and _decode_text(rule)
+    if decoded_rule == shapes.PUBLIC_ADDRESS:
         raise ValueError("a rule that changes how its record counts")
-    return (*values, remedy and _decode_text(remedy))
+    return *shapes.place(_decode_endpoint(endpoint or b"{}")), decoded_rule, remedy and _decode_text(remedy)
 
 
 def _values_of_who(cell: bytes) -> Values:
     texts = cuts.values(cell)
     if len(texts) != len(varying.OF_WHO):
         raise ValueError("a control character")
-    return tuple(text and _decode_text(text) for text in texts)
+    return tuple([text and _decode_text(text) for text in texts])

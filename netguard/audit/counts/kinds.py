@@ -11,7 +11,7 @@ from netguard.audit.counts import halves, shapes
 from netguard.audit.counts.columns import Column, column
 from netguard.audit.counts.cuts import Cut, Cutter
 from netguard.audit.counts.events import Event
-from netguard.audit.counts.halves import BASE, UNREADABLE
+from netguard.audit.counts.halves import BASE, UNREADABLE, digits
 from netguard.audit.counts.shapes import BAD_JSON, Line
 
 # In place of the number of a `What`.
@@ -39,7 +39,9 @@ class Kinds:
         return len(self._blanks) + self.whats.size + self.whos.size > _KEPT
 
     def event(self, what: int, who: int) -> Event | None:
-        return None if what == NOT_COUNTED else Event(next(self.whats.made([what])), next(self.whos.made([who])))
+        if what == NOT_COUNTED:
+            return None
+        return Event(next(self.whats.made(column([what]))), next(self.whos.made(column([who]))))
 
     def of_records(self, records: list[Line]) -> tuple[Column, Column]:
         self.parsed += len(records)
@@ -47,7 +49,7 @@ class Kinds:
         for key, record in zip(keys, records, strict=True):
             if key not in self._blanks:
                 self._blanks[key] = self._numbered(record)
-        what, who = np.divmod(column(map(self._blanks.__getitem__, keys)), BASE)
+        what, who = digits(column(map(self._blanks.__getitem__, keys)))
         return np.where(what < 0, what, what * BASE), who * BASE
 
     def of_cut(self, cut: Cut) -> tuple[Column, Column]:
@@ -58,7 +60,7 @@ class Kinds:
                 self._blanks[keys[position]] = self._of_form(cut.cutter, cut.forms[position])
                 self.last_new_form = position
             blanks[position] = self._blanks[keys[position]]
-        what, who = np.divmod(blanks, BASE)
+        what, who = digits(blanks)
         what_values = column(map(self.whats.cells.__getitem__, cut.whats), len(keys))
         who_values = column(map(self.whos.cells.__getitem__, cut.whos), len(keys))
         what = np.where(what < 0, what, what * BASE + what_values)

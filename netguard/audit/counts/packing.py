@@ -44,7 +44,7 @@ def encode(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=lambda rollup: rollup.content)
 
 
-def decode(content: bytes, kind: type[T]) -> T:
+def decode(content: bytes | memoryview, kind: type[T]) -> T:
     return msgspec.msgpack.decode(content, type=kind, dec_hook=lambda _kind, packed: Rollup(packed))
 
 

@@ -67,9 +67,8 @@ class Reader:
         self._wasted = 0  # other effort since then that a better layout would have spared, in parsed lines
         bytes(_LARGE_ALLOCATION)
 
-    def read(self, block: bytes | memoryview) -> Read:
+    def read(self, block: bytes) -> Read:
         """Not always in the order of the lines."""
-        block = bytes(block)
         if self._cutter is None:
             return self._parse(block)
         parsed = self.kinds.parsed

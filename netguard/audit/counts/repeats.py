@@ -10,7 +10,7 @@ import numpy as np
 
 from netguard.audit.counts.cache import Cache
 from netguard.audit.counts.chunks import Chunk
-from netguard.audit.counts.columns import Column, distinct
+from netguard.audit.counts.columns import Column, distinct, starts_of_runs
 from netguard.audit.counts.sightings import Sign
 
 
@@ -37,4 +37,6 @@ def find(chunks: Sequence[Chunk], cache: Cache, ids_of: Callable[[int], bytes]) 
 
 
 def _common(ids: bytes, others: bytes) -> Column:
-    return np.intersect1d(np.frombuffer(ids, np.int64), np.frombuffer(others, np.int64), assume_unique=True)
+    """Each is in ascending order, so that a stable sort has only to merge them."""
+    both = np.sort(np.frombuffer(ids + others, np.int64), kind="stable")
+    return both[~starts_of_runs(both)]

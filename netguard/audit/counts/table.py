@@ -41,10 +41,13 @@ class Rows(NamedTuple):
 
     def added_up(self) -> "Rows":
         """One for each event and period."""
-        labels = [self.what, self.who, self.period]
-        groups = Groups.by(*labels) if self.period.any() else Groups.by(self.what, self.who)
+        return self.by_group(Groups.by(self.what, self.who, self.period))
+
+    def by_group(self, groups: Groups) -> "Rows":
+        """One for each, whose rows must be of one event and period."""
         examples = groups.examples
-        return Rows.of([*(each[examples] for each in labels), *self.seen.added_up(groups.of_rows, len(examples))])
+        seen = self.seen.added_up(groups.of_rows, len(examples))
+        return Rows(self.what[examples], self.who[examples], self.period[examples], seen)
 
 
 _NO_ROWS = Rows.of([column([])] * 8)
@@ -99,6 +102,8 @@ class Table(NamedTuple):
         return np.fromiter(map(holds, self.whos), bool)[self.rows.who]
 
     def only(self, is_wanted: Mask) -> "Table":
+        if is_wanted.all():
+            return self
         return Table.trimmed(self.whats, self.whos, self.periods, self.rows.only(np.flatnonzero(is_wanted)))
 
     def respelt(self, of_what: Callable[[What], What], of_who: Callable[[Who], Who]) -> "Table":
