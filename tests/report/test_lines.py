@@ -4,6 +4,7 @@ import collections
 import itertools
 import json
 import random
+import re
 from pathlib import Path
 
 import pcre2
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard.audit import chain
-from netguard.audit.counts import lines, shapes, varying
+from netguard.audit.counts import kinds, lines, shapes, varying
 from netguard.audit.counts.reader import NO_ID, Reader, identity
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
@@ -238,7 +239,7 @@ def test_a_torn_line_is_unreadable_wherever_it_ends(respell):
 
 def test_a_record_may_be_all_values_and_short_gaps():
     line = (
-        b'{"time":1,"metadata":{"uid":"u"},"a":1,"dst_endpoint":{},"b":1,"disposition_id":1,"c":1,'
+        b'{"time":1000000000000,"metadata":{"uid":"u"},"a":1,"dst_endpoint":{},"b":1,"disposition_id":1,"c":1,'
         b'"unmapped":{"netguard":{"call_id":"c","verdict":"ask"}}}\n'
     )
     reader = taught(line)
@@ -294,6 +295,20 @@ def test_lines_are_cut_where_no_machine_code_may_be_made(monkeypatch):
     monkeypatch.setattr(pcre2.Pattern, "jit_compile", refuse)
     line = written()
     assert lines_parsed(taught(line), line, line, line) == 1
+
+
+def test_forms_that_want_one_place_keep_their_own_events(monkeypatch):
+    monkeypatch.setattr(kinds, "_PLACES", 2)
+    block = [written(text=text, host=host) for text in "xyzw" for host in HOSTS]
+    reader, choose = taught(*block), random.Random(0)
+    for _ in range(30):
+        assert_read_right(reader, *choose.choices(block, k=6))
+
+
+@pytest.mark.parametrize("time", [b"0", b"9" * 12, b"9" * 13, b"1" * 14, b"0" * 13, b"1" * 13 + b".5"])
+def test_a_time_of_any_length_is_read_right(time):
+    line = written()
+    assert_read_right(taught(line), line, re.sub(rb"[0-9]+", time, line, count=1))
 
 
 def test_a_block_may_hold_no_record():

@@ -12,7 +12,7 @@ import xxhash
 from netguard import __version__, paths
 from netguard.audit.counts import packing
 
-FORMAT = 11  # raise it when the same lines would be counted differently
+FORMAT = 12  # raise it when the same lines would be counted differently
 KEEP_DAYS = 14
 
 T = TypeVar("T")

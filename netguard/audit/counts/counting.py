@@ -83,11 +83,12 @@ class Counter:
 
     def take(self) -> Tally:
         tally, kinds = self._tally, self._reader.kinds
-        rows = _added_up(Rows.joined(self._rows))
+        rows, self._rows = Rows.joined(self._rows), []
+        rows = _added_up(rows)
         whats, what = kinds.whats.listed(rows.what)
         whos, who = kinds.whos.listed(rows.who)
         tally.parts = [Table(whats, whos, self._periods.listed, rows._replace(what=what, who=who))]
-        self._tally, self._rows, self._periods = Tally(), [], Numbering()
+        self._tally, self._periods = Tally(), Numbering()
         if self.is_full:
             self._reader = Reader(with_sessions=self._query.needs_sessions)
         return tally

@@ -2,8 +2,7 @@
 
     {"time":1,"metadata":{"uid":"u",...,"dst_endpoint":{"ip":"::1"},...,"project":"/src","program":"git",...}}}
 
-    1
-    u
+    1|u                                               its id
     {|,...,"dst_endpoint":|,...,"project":|,...}}}    its form: the gaps between its values
     {"ip":"::1"}||                                    the values of its `What`
     "/src"||"git"||                                   the values of its `Who`
@@ -19,16 +18,18 @@ from collections.abc import Iterable
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64_digest
 
-from netguard.audit.counts import shapes, varying
-from netguard.audit.counts.columns import Column
+from netguard.audit.counts import varying
+from netguard.audit.counts.columns import Column, column_of_hashes
 from netguard.audit.counts.layouts import OPENING, Pattern
 from netguard.audit.counts.shapes import Endpoint, Line, Traffic
-from netguard.audit.counts.varying import ENDPOINT, SESSION, TIME, TRAFFIC, UID, Field
+from netguard.audit.counts.varying import ENDPOINT, SESSION, TIME, TIME_DIGITS, TRAFFIC, UID, Field
 
 _BAR = b"\x01"  # no record can hold it
 _ANY_LINE = rb"[^\n]*+\n"  # it sets no group
 _RAN_ON = "the pattern ran on past the end of a line"
+_PLACE_VALUES = 10 ** np.arange(TIME_DIGITS, dtype=np.int64)[::-1]
 _TYPES = {TIME: int, TRAFFIC: Traffic, ENDPOINT: Endpoint}
 _GETTERS = {field: operator.attrgetter(".".join(map(str, field.path))) for field in varying.WANTED}
 _STAND_INS: dict[Field, object] = {
@@ -36,7 +37,6 @@ _STAND_INS: dict[Field, object] = {
 }
 
 _decode_line = msgspec.json.Decoder(Line).decode
-_decode_times = msgspec.json.Decoder(shapes.Time).decode_lines
 _decode_traffic = msgspec.json.Decoder(Traffic).decode_lines
 
 
@@ -50,8 +50,7 @@ class Cutter:
         self.layout_id = abs(hash(tuple(pattern.steps)))  # equal if the same form means the same line
         self._gaps = [step.gap for step in pattern.steps if isinstance(step.gap, int)]
         cells = {
-            "time": b"${%d:-0}" % pattern.values[TIME],
-            "uid": self._values([UID]),
+            "id": self._values([TIME, UID]),
             "form": _cell([OPENING, *self._gaps]),
             "what": self._values(varying.OF_WHAT),
             "who": self._values(varying.OF_WHO),
@@ -103,10 +102,15 @@ class Cut:
     def __init__(self, cutter: Cutter, block: bytes, columns: dict[str, list[bytes]], rest: bytes) -> None:
         self.cutter, self._block, self._columns = cutter, block, columns
         self.rest = rest  # a last line with no newline
-        self.uids, self.forms, self.whats, self.whos = (columns[name] for name in ("uid", "form", "what", "who"))
+        self._ids, self.forms, self.whats, self.whos = (columns[name] for name in ("id", "form", "what", "who"))
 
-    def times(self) -> list[int]:
-        return _decode_times(self._joined("time"))
+    def ids(self) -> Column:
+        return column_of_hashes(map(xxh3_64_digest, self._ids))
+
+    def times(self) -> Column:
+        digits = np.fromiter(self._ids, f"S{TIME_DIGITS}", len(self._ids)).view(np.uint8) - np.uint8(ord("0"))
+        times: Column = digits.reshape(-1, TIME_DIGITS) @ _PLACE_VALUES
+        return times
 
     def traffic(self) -> tuple[Column, list[Traffic]]:
         """The positions of the lines that have any, and theirs."""
@@ -118,7 +122,7 @@ class Cut:
     def sessions(self) -> list[str | None]:
         """Empty unless they were asked for."""
         if "session" not in self._columns:
-            return [None] * len(self.uids) if self.cutter.with_sessions else []
+            return [None] * len(self._ids) if self.cutter.with_sessions else []
         return [session or None for session in self._joined("session").decode().split("\n")[:-1]]
 
     def _joined(self, name: str) -> bytes:
@@ -129,9 +133,14 @@ class Cut:
         if not positions:
             return []
         lines = io.BytesIO(self._block).readlines()
-        if len(lines) != len(self.uids) + bool(self.rest):
+        if len(lines) != len(self._ids) + bool(self.rest):
             raise ValueError(_RAN_ON)
         return [lines[position] for position in positions]
+
+
+def id_of(time: int, uid: str) -> bytes:
+    """As a `Cut` gives it for a line that fits."""
+    return xxh3_64_digest(b"%d%b%b\n" % (time, _BAR, uid.encode()))
 
 
 def _cell(groups: Iterable[int | None]) -> bytes:

@@ -5,10 +5,10 @@ import os
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from netguard.audit.counts import halves, shapes
-from netguard.audit.counts.columns import Column, column
+from netguard.audit.counts.columns import Column, column, column_of_hashes
 from netguard.audit.counts.cuts import Cut, Cutter
 from netguard.audit.counts.events import Event
 from netguard.audit.counts.halves import BASE, UNREADABLE, digits
@@ -18,9 +18,9 @@ from netguard.audit.counts.shapes import BAD_JSON, Line
 NOT_COUNTED = -1
 MISFIT = -2  # the line has to be parsed
 
+_PLACES = 1 << 17  # for recent forms
 _KEPT = 500_000  # forms, values and parsed texts
 _SEED = int.from_bytes(os.urandom(8))  # secret, so that no one can make two texts collide
-_NEW = -BASE * BASE
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -33,6 +33,7 @@ class Kinds:
         self.parsed = 0  # lines and forms
         self.last_new_form = 0  # its position in its block
         self._blanks: dict[int, int] = {}  # a digit for each half, by the hash of a form or of a parsed record
+        self._recent_hashes, self._recent_blanks = np.zeros((2, _PLACES), np.int64)
 
     @property
     def is_full(self) -> bool:
@@ -53,19 +54,26 @@ class Kinds:
         return np.where(what < 0, what, what * BASE), who * BASE
 
     def of_cut(self, cut: Cut) -> tuple[Column, Column]:
-        keys = list(map(xxh3_64_intdigest, cut.forms, itertools.repeat(_SEED ^ cut.cutter.layout_id)))
-        blanks = column(map(self._blanks.get, keys, itertools.repeat(_NEW)), len(keys))
-        for position in np.flatnonzero(blanks == _NEW).tolist():
-            if keys[position] not in self._blanks:
-                self._blanks[keys[position]] = self._of_form(cut.cutter, cut.forms[position])
-                self.last_new_form = position
-            blanks[position] = self._blanks[keys[position]]
-        what, who = digits(blanks)
-        what_values = column(map(self.whats.cells.__getitem__, cut.whats), len(keys))
-        who_values = column(map(self.whos.cells.__getitem__, cut.whos), len(keys))
+        what, who = digits(self._of_forms(cut))
+        what_values = column(map(self.whats.cells.__getitem__, cut.whats), len(what))
+        who_values = column(map(self.whos.cells.__getitem__, cut.whos), len(who))
         what = np.where(what < 0, what, what * BASE + what_values)
         what[(what_values == UNREADABLE) | (who_values == UNREADABLE)] = MISFIT
         return what, who * BASE + who_values
+
+    def _of_forms(self, cut: Cut) -> Column:
+        """Each hash has one place in an array, so a whole block is looked up at once."""
+        hashes = column_of_hashes(map(xxh3_64_digest, cut.forms, itertools.repeat(_SEED ^ cut.cutter.layout_id)))
+        places = hashes & (_PLACES - 1)
+        blanks: Column = self._recent_blanks[places]
+        for position in np.flatnonzero(self._recent_hashes[places] != hashes).tolist():
+            key, place = int(hashes[position]), places[position]
+            if key not in self._blanks:
+                self._blanks[key] = self._of_form(cut.cutter, cut.forms[position])
+                self.last_new_form = position
+            self._recent_hashes[place] = key
+            self._recent_blanks[place] = blanks[position] = self._blanks[key]
+        return blanks
 
     def _of_form(self, cutter: Cutter, form: bytes) -> int:
         self.parsed += 1

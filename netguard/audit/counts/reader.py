@@ -7,11 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_digest
 
 from netguard.audit.counts import lines
 from netguard.audit.counts.columns import Column, Mask, column, column_of_hashes
-from netguard.audit.counts.cuts import Cut, Cutter
+from netguard.audit.counts.cuts import Cut, Cutter, id_of
 from netguard.audit.counts.events import Unreadable
 from netguard.audit.counts.kinds import MISFIT, Kinds
 from netguard.audit.counts.layouts import Layout
@@ -88,9 +87,8 @@ class Reader:
 
     def _read_cut(self, cut: Cut) -> Read:
         times = cut.times()
-        ids = column_of_hashes(map(xxh3_64_digest, cut.uids, times))
         sent, received = _bytes(len(times), *cut.traffic())
-        return Read(Records(*self.kinds.of_cut(cut), column(times, len(times)), ids, sent, received), cut.sessions())
+        return Read(Records(*self.kinds.of_cut(cut), times, cut.ids(), sent, received), cut.sessions())
 
     def _parse(self, block: bytes) -> Read:
         parsed, changes, unreadable, good = lines.decode(block)
@@ -133,4 +131,4 @@ def _bytes(records: int, positions: Column, traffic: list[Traffic]) -> tuple[Col
 
 def identity(line: ChangeLine | Line) -> bytes:
     uid = line.metadata.uid
-    return xxh3_64_digest(f"{uid}\n".encode(), line.time) if uid else NO_ID  # as a `Cut` has it
+    return id_of(line.time, uid) if uid else NO_ID

@@ -25,6 +25,8 @@ _SEAL = rb"\{.{130}" + _TO_BRACE
 STAND_IN_TEXT = f"x{os.urandom(8).hex()}"
 STAND_IN_NUMBER = int.from_bytes(os.urandom(5))
 
+TIME_DIGITS = 13  # from 2001 to 2286. A line with another time is parsed
+
 Path = tuple[str | int, ...]
 
 
@@ -39,7 +41,7 @@ def _with_text(*path: str, value: bytes = _KEPT_TEXT) -> Field:
 
 
 _OWN = ("unmapped", "netguard")
-TIME = Field(("time",), rb"([0-9]++)", b"%d" % STAND_IN_NUMBER)
+TIME = Field(("time",), rb"([1-9][0-9]{%d})" % (TIME_DIGITS - 1), b"%d" % STAND_IN_NUMBER)
 UID = _with_text("metadata", "uid", value=_KEPT_ID)
 SESSION = _with_text("actor", "session", "uid", value=_KEPT_ID)
 TRAFFIC = Field(("traffic",), rb"(\{%b)" % _TO_BRACE, b'{"bytes_out":%d}' % STAND_IN_NUMBER)
