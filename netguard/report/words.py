@@ -48,6 +48,7 @@ ALERTS = {
     "not-enforced": "let through by audit mode",
 }
 
+_ASK = Verdict.ASK.value  # looking it up takes as long as all the rest of `reason`
 _EPOCH = datetime(1970, 1, 1)
 _TWO_DIGITS = [f"{number:02}" for number in range(60)]
 
@@ -58,18 +59,18 @@ def reason(what: What) -> str:
         return f"tampering: it would change {what.aim}"
     if what.gap and what.reason == Reason.UNRESOLVED:
         return GAPS.get(what.gap, what.gap)
-    if what.verdict == Verdict.ASK:
+    if what.verdict == _ASK:
         return "needs a person's approval"
     if is_outside_its_entry(what):
         return "its allow entry covers only other requests"
-    if what.channel == Channel.PROXY and what.reason in _AT_THE_PROXY:
+    if what.reason in _AT_THE_PROXY and what.channel == Channel.PROXY:
         return _AT_THE_PROXY[what.reason]
     return REASONS.get(what.reason or "", what.reason or "")
 
 
 def is_outside_its_entry(what: What) -> bool:
     """Its rule is then the entry that allows other requests to the host, as one with `access: read` does."""
-    return what.reason == Reason.ALLOWLIST and (what.rule or "").startswith("allow:")
+    return (what.rule or "").startswith("allow:") and what.reason == Reason.ALLOWLIST
 
 
 @functools.lru_cache(1 << 16)

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netguard.audit import chain
-from netguard.audit.counts import kinds, lines, shapes, varying
+from netguard.audit.counts import lines, memo, shapes, varying
 from netguard.audit.counts.reader import NO_ID, Reader, identity
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
@@ -297,8 +297,8 @@ def test_lines_are_cut_where_no_machine_code_may_be_made(monkeypatch):
     assert lines_parsed(taught(line), line, line, line) == 1
 
 
-def test_forms_that_want_one_place_keep_their_own_events(monkeypatch):
-    monkeypatch.setattr(kinds, "_PLACES", 2)
+def test_texts_that_want_one_place_keep_their_own_events(monkeypatch):
+    monkeypatch.setattr(memo, "_PLACES", 2)
     block = [written(text=text, host=host) for text in "xyzw" for host in HOSTS]
     reader, choose = taught(*block), random.Random(0)
     for _ in range(30):

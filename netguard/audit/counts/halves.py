@@ -16,6 +16,7 @@ from msgspec.structs import astuple
 from netguard.audit.counts import cuts, shapes, varying
 from netguard.audit.counts.columns import Column, Groups, column, picked, starts_of_runs
 from netguard.audit.counts.events import What, Who
+from netguard.audit.counts.memo import Memo
 from netguard.audit.counts.shapes import BAD_JSON
 from netguard.audit.counts.sightings import numbered
 from netguard.model import ANY_PORT
@@ -50,33 +51,29 @@ class Numbering(dict[T, int]):
         return number
 
 
-class _Cells(dict[bytes, int]):
-    """It numbers the values that were cut out of lines. Number 0 is for a line that was parsed whole."""
-
-    def __init__(self, decode: Callable[[bytes], Values], width: int) -> None:
-        self._decode = decode
-        self.listed: list[Values] = [(None,) * width]
-
-    def __missing__(self, cell: bytes) -> int:
-        try:
-            self.listed.append(self._decode(cell))
-            number = len(self.listed) - 1
-        except BAD_JSON:
-            number = UNREADABLE
-        self[cell] = number
-        return number
-
-
 class Halves(Generic[H]):
     def __init__(self, kind: type[H], fields: tuple[str, ...], decode: Callable[[bytes], Values]) -> None:
         self._kind: type[H] = kind
         self._fields = fields  # those that `decode` gives
+        self._decode = decode
         self.blanks: Numbering[H] = Numbering()
-        self.cells = _Cells(decode, len(fields))
+        self._values: list[Values] = [(None,) * len(fields)]  # the first is for a line that was parsed whole
+        self._cells = Memo()
 
     @property
     def size(self) -> int:
-        return len(self.blanks) + len(self.cells)
+        return len(self.blanks) + len(self._cells)
+
+    def of_cells(self, cells: list[bytes]) -> Column:
+        """The digit for the values in each, or `UNREADABLE`."""
+        return self._cells.numbers(cells, self._of_new_cell)
+
+    def _of_new_cell(self, cell: bytes) -> int:
+        try:
+            self._values.append(self._decode(cell))
+        except BAD_JSON:
+            return UNREADABLE
+        return len(self._values) - 1
 
     def listed(self, numbers: Column) -> tuple[list[H], Column]:
         """The distinct halves that these stand for, and the position of each among those."""
@@ -87,14 +84,14 @@ class Halves(Generic[H]):
     def made(self, numbers: Column) -> Iterator[H]:
         """Quickest in ascending order, as all of one blank are then made at once."""
         blanks, cells = digits(numbers)
-        values = list(picked(self.cells.listed, cells))
+        values = list(picked(self._values, cells))
         starts = np.flatnonzero(starts_of_runs(blanks))
         runs = itertools.starmap(slice, itertools.pairwise([*starts.tolist(), len(values)]))
         filled = map(self._filled, picked(self.blanks.listed, blanks[starts]), map(values.__getitem__, runs))
         return itertools.chain.from_iterable(filled)
 
     def _filled(self, blank: H, values: list[Values]) -> Iterable[H]:
-        if values[0] is self.cells.listed[0] and len(values) == 1:
+        if values[0] is self._values[0] and len(values) == 1:
             return [blank]
         columns: list[Iterable[object]] = [itertools.repeat(value, len(values)) for value in astuple(blank)]
         for name, of_each in zip(self._fields, zip(*values, strict=True), strict=True):

@@ -82,7 +82,7 @@ class Reader:
             self._wasted += _PARSED_FOR_A_SAMPLE  # picking them out takes as long
             return joined([_only(found, ~misfits), self._parse(b"".join(odd_lines) + cut.rest)])
         if self.kinds.parsed > parsed and self._samples_due():  # a value may vary that the layout lacks
-            self._learn(io.BytesIO(block).readlines()[self.kinds.last_new_form :][:1])
+            self._learn(io.BytesIO(block).readlines()[self.kinds.forms.last_new :][:1])
         return found
 
     def _read_cut(self, cut: Cut) -> Read:

@@ -138,6 +138,8 @@ class Table(NamedTuple):
 
 def _in_use(values: list[T], positions: Column) -> tuple[list[T], Column]:
     """The values at these positions, and their positions among those."""
+    if len(values) == 1 and len(positions):  # as the periods mostly are
+        return values, positions
     is_used = np.zeros(len(values), bool)
     is_used[positions] = True
     return list(itertools.compress(values, is_used.tolist())), (np.cumsum(is_used, dtype=np.int64) - 1)[positions]
