@@ -1,10 +1,8 @@
 """The report as one HTML file that needs no other. `page_data` makes what it holds, and `page/` shows that."""
 
-import array
 import base64
 import gzip
 import hashlib
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ import jinja2
 import msgspec
 
 from netguard import __version__, paths
+from netguard.audit.counts.columns import Column
 from netguard.errors import NetguardError
 from netguard.report.page_data import PageData
 
@@ -57,7 +56,7 @@ def render(data: PageData) -> str:
     )
 
 
-def _packed(texts: dict[str, Any], numbers: dict[str, dict[str, list[int]]]) -> bytes:
+def _packed(texts: dict[str, Any], numbers: dict[str, dict[str, Column]]) -> bytes:
     """Zipped: a line of JSON with the texts and the shape of each column of numbers, and then those columns."""
     shapes, planes = [], []
     for table, columns in numbers.items():
@@ -69,13 +68,10 @@ def _packed(texts: dict[str, Any], numbers: dict[str, dict[str, list[int]]]) -> 
     return gzip.compress(b"".join([heading, b"\n", *planes]), compresslevel=6, mtime=0)
 
 
-def _byte_planes(column: list[int]) -> list[bytes]:
+def _byte_planes(column: Column) -> list[bytes]:
     """The lowest byte of every number, then the next of every number, and so on. Like bytes zip well together."""
-    words = array.array("Q", column)
-    if sys.byteorder == "big":
-        words.byteswap()
-    content, width = words.tobytes(), (max(column, default=0).bit_length() + 7) // 8
-    return [content[byte :: words.itemsize] for byte in range(width)]
+    width = (int(column.max(initial=0)).bit_length() + 7) // 8
+    return [(column >> 8 * byte).astype("u1").tobytes() for byte in range(width)]
 
 
 def _hash(source: str) -> str:

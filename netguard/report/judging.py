@@ -1,5 +1,6 @@
 """Putting a recorded call to a policy again, though the record holds no path and the counts hold no session."""
 
+import functools
 import os
 import time
 from collections.abc import Callable
@@ -49,9 +50,7 @@ def by_question(tally: "Tally", policy: Policy, *, keep_commands: bool) -> dict[
     ignored_in_gaps: dict[str, Any] = {"tool": "", "device": Device()}
     ignored_in_gaps |= dict.fromkeys(("user", "mode", "remote", "rule_file", "policy_file"))
     ignored = dict(ignored_in_gaps)
-    lists = policy.lists
-    if all(isinstance(written.value, str) for index in lists.in_force + lists.untrusted for written in index.written):
-        # Only an entry that is a mapping can ask who made the call.
+    if not _may_ask_who(policy):
         ignored["agent"] = None
         ignored |= {} if keep_commands else dict.fromkeys(("program", "command", "started_by"))
 
@@ -62,6 +61,20 @@ def by_question(tally: "Tally", policy: Policy, *, keep_commands: bool) -> dict[
     gaps = tally.table.only(is_gap).respelt(plain_what, lambda who: replace(who, **ignored_in_gaps))
     others = tally.table.only(~is_gap).respelt(plain_what, lambda who: replace(who, **ignored))
     return others.events() | gaps.events()
+
+
+def alike_to(policy: Policy) -> Callable[[Event], Event]:
+    """For an event, the one that stands for all on which the policy rules alike in any project."""
+    if _may_ask_who(policy):
+        return lambda event: event
+    in_no_project = functools.cache(functools.partial(replace, project=None))
+    return lambda event: Event(event.what, in_no_project(event.who))
+
+
+def _may_ask_who(policy: Policy) -> bool:
+    """Only an entry that is a mapping can ask who made the call, or where."""
+    indexes = policy.lists.in_force + policy.lists.untrusted
+    return not all(isinstance(written.value, str) for index in indexes for written in index.written)
 
 
 def is_allowed_now(event: Event, policy_in: Callable[[str | None], Policy], session: str | None = None) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,22 @@ class Objection(Struct, frozen=True, gc=False):
     own: slice  # of those
 
     @property
-    def events(self) -> Iterable[Event]:
-        rows, own = self.table.rows, self.grouped_rows[self.own]
-        return dict.fromkeys(self.table.events_of(rows.what[own], rows.who[own]))
+    def events(self) -> Iterator[Event]:
+        """Each once. They are made only as they are wanted, which for most is not beyond the first."""
+        rows, own, met = self.table.rows, self.grouped_rows[self.own], set[Event]()
+        for event in self.table.events_of(rows.what[own], rows.who[own]):
+            if event not in met:
+                met.add(event)
+                yield event
+
+    @property
+    def cause(self) -> object:
+        return cause(next(self.events))
+
+
+def cause(event: Event) -> object:
+    """Equal for the decisions of one objection."""
+    return _CAUSE(event.what), event.what.gap and words.command(event.who)
 
 
 class _Names(NamedTuple):

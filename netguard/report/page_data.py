@@ -1,33 +1,29 @@
 """All that the dashboard is told. Words, objections and suggestions are the terminal's; the page only adds up."""
 
+import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from netguard.audit.counts.columns import Column, column
 from netguard.audit.counts.events import Device, Event, Noted
 from netguard.audit.counts.query import FOREVER, VERDICTS, Query
 from netguard.audit.counts.sightings import Seen, numbered
 from netguard.audit.counts.tally import Tally
-from netguard.audit.event import Alert
 from netguard.model import ANY_PORT, Destination, Outcome, Reason
 from netguard.policy.lists import COMMAND_PREFIX
 from netguard.report import words
 from netguard.report.formats import entry_yaml
 from netguard.report.machines import Machine
-from netguard.report.objections import objections
-from netguard.report.page_facts import MOST_FACTS, Actor, facts
+from netguard.report.objections import cause, objections
+from netguard.report.page_facts import ALERTING_REASONS, MOST_FACTS, Actor, facts, gravest_alert, objecting_rule_place
 from netguard.report.sorting import STOPPED
 from netguard.report.suggest import Entry, Suggestions
 from netguard.report.today import Today, of_all
 
 Row = dict[str, Any]
 
-_DEED = operator.attrgetter(
-    *("what.destination", "what.port", "what.outcome", "what.verdict", "what.reason", "what.gap", "what.aim"),
-    *("what.is_ending", "what.method", "what.remedy", "what.rule"),
-    *("who.tool", "who.program", "who.command", "who.started_by"),
-)
-_ALERTING_REASONS: dict[str | None, Alert] = {Reason.TAMPERING: Alert.TAMPERING, Reason.DENYLIST: Alert.DENY_LIST}
+_NO_OBJECTION = (None, Today(False, None))
 
 
 class Sources(NamedTuple):
@@ -43,18 +39,19 @@ class PageData(NamedTuple):
     """A table is stored by column: `texts` has a column's distinct values, and `numbers` which of them each row has."""
 
     texts: dict[str, Any]
-    numbers: dict[str, Any]
+    numbers: dict[str, dict[str, Column]]
 
 
 def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
-    objection_of: dict[Event, tuple[int, Today]] = {}
-    for number, objection in enumerate(objections(sources.tally)):
-        objection_of |= dict.fromkeys(objection.events, (number, of_all(map(sources.today, objection.events))))
-    found = facts(sources.tally, _deed_of, most_facts)
+    objection_of = {
+        objection.cause: (number, of_all(map(sources.today, objection.events)))
+        for number, objection in enumerate(objections(sources.tally))
+    }
+    found = facts(sources.tally.hourly, most_facts)
     entries, first_seen = _Entries(sources.suggestions), _first_seen(sources.history)
 
-    def deed(event: Event) -> Row:
-        objection, today = objection_of.get(event, (None, Today(False, None)))
+    def deed(event: Event, is_summarised: bool) -> Row:
+        objection, today = _NO_OBJECTION if event.what.is_ending else objection_of.get(cause(event), _NO_OBJECTION)
         return {
             **_described(event),
             "objection": objection,
@@ -62,10 +59,13 @@ def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
             "remedy": today.remedy,
             "entry": None if objection is None or today.is_allowed else entries.lifting(event),
             "hostFirstSeen": first_seen.get(event.what.destination),
-            "isSummarised": event in found.summarised,
+            "isSummarised": is_summarised,
         }
 
-    tables = {"deeds": _by_column(map(deed, found.deeds)), "actors": _by_column(map(_actor, found.actors))}
+    tables = {
+        "deeds": _by_column(itertools.starmap(deed, found.deeds)),
+        "actors": _by_column(map(_actor, found.actors)),
+    }
     texts = {
         **{name: values for name, (values, _) in tables.items()},
         "outcomes": words.OUTCOMES,
@@ -81,15 +81,6 @@ def page_data(sources: Sources, most_facts: int = MOST_FACTS) -> PageData:
     return PageData(texts, {**{name: codes for name, (_, codes) in tables.items()}, "facts": found.columns})
 
 
-def _deed_of(event: Event) -> tuple[object, ...]:
-    """Events for which this is equal are described alike."""
-    return _DEED(event), _gravest_alert(event), _objecting_rule_place(event)
-
-
-def _objecting_rule_place(event: Event) -> str | None:
-    return None if event.what.outcome == Outcome.ALLOWED else words.rule_place(event)
-
-
 def _described(event: Event) -> Row:
     return {
         "host": event.what.destination,
@@ -99,22 +90,13 @@ def _described(event: Event) -> Row:
         "verdicts": tuple(word for word, holds in VERDICTS.items() if holds(event.what)),
         "isEnding": event.what.is_ending,
         "why": words.reason(event.what) or None,
-        "alert": _gravest_alert(event),
+        "alert": gravest_alert(event.what),
         "tool": event.who.tool,
         "program": event.who.program,
         "command": words.command(event.who),
         "rule": event.what.rule,
-        "rulePlace": _objecting_rule_place(event),
+        "rulePlace": objecting_rule_place(event),
     }
-
-
-def _gravest_alert(event: Event) -> Alert | None:
-    """The reason counts too, as older records have no alert for it. A first sighting is left to the new hosts."""
-    if event.what.is_ending:
-        return None
-    return _ALERTING_REASONS.get(event.what.reason) or (
-        Alert.MANY_URLS if Alert.MANY_URLS in event.what.alerts else None
-    )
 
 
 def _tampering(tally: Tally) -> int:
@@ -180,11 +162,12 @@ def _scope(query: Query, history: Tally) -> Row:
     }
 
 
-def _by_column(rows: Iterable[Row]) -> tuple[dict[str, list[Any]], dict[str, list[int]]]:
+def _by_column(rows: Iterable[Row]) -> tuple[dict[str, list[Any]], dict[str, Column]]:
     table = list(rows)
     distinct, codes = {}, {}
     for name in table[0] if table else ():
-        distinct[name], codes[name] = numbered(map(operator.itemgetter(name), table))
+        distinct[name], numbers = numbered(map(operator.itemgetter(name), table))
+        codes[name] = column(numbers)
     return distinct, codes
 
 
@@ -207,7 +190,7 @@ class _Entries:
         self.rows.append(row | {"isRisky": is_held and entry.note != STOPPED})  # that, the page says already
 
     def lifting(self, event: Event) -> int | None:
-        if event.what.outcome == Outcome.ALLOWED or event.what.reason in _ALERTING_REASONS:
+        if event.what.outcome == Outcome.ALLOWED or event.what.reason in ALERTING_REASONS:
             return None
         if event.what.gap:
             return self._by_target.get(f"{COMMAND_PREFIX}{event.who.started_by or event.who.command}")

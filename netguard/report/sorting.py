@@ -1,5 +1,6 @@
 """Put each recorded decision where it belongs: covered already, wanted, held back, or never to be suggested."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -61,9 +62,11 @@ class Sorted:
 
     def _sort(self, events: Uses) -> None:
         denied = {(event.what.destination, event.what.port) for event in events if self._is_denied_elsewhere(event)}
+        alike = judging.alike_to(self.policy)
+        judge = functools.cache(lambda event: judging.judge_off_guarded_paths(event, self.policy))
         objections = []
         for event, seen in events.items():
-            ruling = judging.judge_off_guarded_paths(event, self.policy)
+            ruling = judge(question := alike(event))
             if ruling is None:
                 self.never += seen.times if event.what.denied else 0
             elif ruling.verdict is Verdict.ALLOWED:
@@ -76,12 +79,15 @@ class Sorted:
                 self.never += seen.times
                 self.unwanted.add(ruling.subject.name)
             elif destination := ruling.destination:
-                objections.append((event, seen, ruling, destination))
+                objections.append((event, seen, question, ruling, destination))
         # The whole host is held: an entry for its other calls would let the stopped one through too.
         stopped = {destination.host for event, *_, destination in objections if event.what.outcome == Outcome.BLOCKED}
-        for event, seen, ruling, destination in objections:
-            self._note_address(destination, ruling.address)
-            if why := self._reason_to_hold(event, ruling, destination, destination.host in stopped):
+        reasons: dict[Event, str | None] = {}
+        for event, seen, question, ruling, destination in objections:
+            if question not in reasons:
+                self._note_address(destination, ruling.address)
+                reasons[question] = self._reason_to_hold(question, ruling, destination, destination.host in stopped)
+            if why := reasons[question]:
                 self.unwanted.add(destination.host)
                 add_up([((destination.target, why), seen)], self.held)
             else:

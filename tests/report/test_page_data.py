@@ -4,6 +4,7 @@ from collections import Counter
 from netguard.audit.counts.query import Query
 from netguard.model import ANY_PORT, Destination, Gap, GapKind, Origin
 from netguard.policy.loading import load_policy
+from netguard.report.dashboard import render
 from netguard.report.page_data import Sources, page_data
 from netguard.report.suggest import suggest
 from netguard.report.today import as_recorded
@@ -70,10 +71,10 @@ def test_the_order_of_records_plays_no_part(guard_with, home):
     guard, choose = guard_with("allow: [h1.test]"), random.Random(1)
     for _ in range(60):
         visit(guard, f"h{choose.randrange(9)}.test", at=T0 + choose.randrange(3) * HOUR, session=choose.choice("abc"))
-    before = page_data(sources(home))
+    before = render(page_data(sources(home)))
     lines = (home / SPOOL).read_bytes().splitlines(keepends=True)
     (home / SPOOL).write_bytes(b"".join(reversed(lines)))
-    assert page_data(sources(home)) == before
+    assert render(page_data(sources(home))) == before
 
 
 def test_an_hour_that_spans_chunks_is_one_fact(guard_with, home, monkeypatch):

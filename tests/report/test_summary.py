@@ -25,7 +25,7 @@ POLICY = "allow: ['**.example.com']\ndeny: [bad.example]\nask: [maybe.example]\n
 
 def sessions(detailed):
     counts = Counter()
-    for slot in detailed.slots:
+    for slot in detailed.hourly.slots():
         counts[slot.session] += 0 if slot.event.what.is_ending else slot.seen.times
     return counts
 

@@ -16,13 +16,13 @@ _MOST_PARTS = 64  # before they are added up, which bounds their memory
 
 
 class Tally:
-    """Records are counted into `parts`. From those, `settle` makes `table`, `traffic` and `slots`."""
+    """Records are counted into `parts`. From those, `settle` makes `table`, `traffic` and `hourly`."""
 
     def __init__(self) -> None:
         self.parts: list[Table] = []
         self.table = Table.of([])  # decisions
         self.traffic = self.table  # connections that ended, with their bytes
-        self.slots: list[Slot] = []  # both, by hour and session; only for a detailed query
+        self.hourly = self.table  # both, by hour and session; only for a detailed query
         self.changes: dict[Noted, Seen] = {}  # without checkpoints
         self.signs: dict[Sign, int] = {}  # the time of the latest of each, whatever the window
         self.unreadable = Unreadable()
@@ -59,21 +59,23 @@ def add_change(tally: Tally, change: Noted, seen: Seen, query: Query) -> None:
 def settle(tally: Tally, query: Query) -> Tally:
     """The final figures: one decision for each of dsh-netguard's fetches, and only the events that were asked for."""
     table, tally.parts = Table.joined(tally.parts), []
-    slots = table.slots() if query.detailed else []
+    hourly = table if query.detailed else Table.of([])
     if any(what.note == ADDRESS_CHECK for what in table.whats):
         events = table.events()
         fetches = {_fetch_of(event) for event in events if event.what.note == ADDRESS_CHECK}
         table = Table.of(Slot(event, None, seen) for event, seen in _fold_address_checks(events).items())
-        slots = _fold_in_slots(slots, fetches)
+        hourly = Table.of(_fold_in_slots(hourly.slots(), fetches))
     if query.has_filters:
-        table = table.only(table.of_whats(query.wants_what) & table.of_whos(query.wants_who))
-        wants = functools.cache(query.wants)
-        slots = [slot for slot in slots if wants(slot.event)]
+        table, hourly = _filtered(table, query), _filtered(hourly, query)
     is_ending = table.of_whats(lambda what: what.is_ending)
-    tally.table, tally.traffic, tally.slots = table.only(~is_ending), table.only(is_ending), slots
+    tally.table, tally.traffic, tally.hourly = table.only(~is_ending), table.only(is_ending), hourly
     tally.changes = {change: seen for change, seen in tally.changes.items() if query.wants_change(change)}
     tally.signs = {sign: time for sign, time in tally.signs.items() if query.wants_device(sign.device)}
     return tally
+
+
+def _filtered(table: Table, query: Query) -> Table:
+    return table.only(table.of_whats(query.wants_what) & table.of_whos(query.wants_who))
 
 
 def _fetch_of(event: Event) -> object:
