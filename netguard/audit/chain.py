@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 if TYPE_CHECKING:  # it loads the policy's schema, which a report does without
     from netguard.audit.keys import Key
@@ -56,6 +57,18 @@ def seal(bodies: Iterable[bytes], before: Link, key: "Key") -> tuple[bytes, Link
         fingerprint = key.seal(sealed)
         parts += sealed, b'","fingerprint":"', fingerprint, b'"}}}}\n'
     return b"".join(parts), Link(uid, sequence, oldest, prev, fingerprint)
+
+
+def follow(lines: Iterable[bytes], last: Link, key: "Key") -> Link:
+    """The link up to which these lines, with their newlines, are as `seal` would have made them after `last`."""
+    ending = _UP_TO_FINGERPRINT + b'","fingerprint":"%b"}}}}\n'
+    uid, sequence, oldest, prev, fingerprint = astuple(last)
+    for line in lines:
+        found = key.seal(line[: -_AFTER_SEALED_PART - 1])
+        if not line.endswith(ending % (uid, sequence + 1, oldest, fingerprint, found)):
+            break
+        sequence, prev, fingerprint = sequence + 1, fingerprint, found
+    return Link(uid, sequence, oldest, prev, fingerprint)
 
 
 def last_link(text: bytes) -> Link | None:
