@@ -1,6 +1,8 @@
 """The quick part of verifying: how far a file goes on exactly as its writer left it. Files are checked side by side."""
 
-import contextlib
+import io
+import itertools
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -40,28 +42,35 @@ def _prefixes(
     keys: Sequence[Key], stops: Collection[int], files: Iterable[Segment]
 ) -> Iterator[tuple[Segment, Prefix | None]]:
     for file in files:
-        with contextlib.closing(segments.lines(file)) as lines:
-            yield file, _prefix(lines, keys, stops)
+        with file.open() as stream:
+            stream.seek(file.start)
+            yield file, _prefix(segments.blocks(stream, sys.maxsize), keys, stops)
 
 
-def _prefix(lines: Iterator[bytes], keys: Sequence[Key], stops: Collection[int]) -> Prefix | None:
-    first = next(lines, b"")
+def _prefix(blocks: Iterator[bytes], keys: Sequence[Key], stops: Collection[int]) -> Prefix | None:
+    first, newline, rest = next(blocks, b"").partition(b"\n")
     last = chain.last_link(first)
     key = next((key for key in keys if last and chain.is_intact(segments.bare(first), last, key)), None)
     if not (last and key):
         return None
-    number, size = 1, len(first)
-    for line in lines:
-        if (link := _following(line, last, key)) is None or link.sequence in stops:
+    before, size = last.sequence - 1, len(first + newline)
+    stop = min((number for number in stops if number > last.sequence), default=sys.maxsize)
+    for block in itertools.chain([rest], blocks):
+        lines, start = io.BytesIO(block).readlines(), last.sequence
+        last = _follow(lines[: stop - start - 1], last, key)
+        size += sum(map(len, lines[: last.sequence - start]))
+        if last.sequence - start < len(lines):
             break
-        number, size, last = number + 1, size + len(line), link
-    return Prefix(number, size, last)
+    return Prefix(last.sequence - before, size, last)
 
 
-def _following(line: bytes, last: Link, key: Key) -> Link | None:
-    """Its link, if the line is what a writer would have made of its record. Only `oldest` may have moved on."""
-    body = line[: line.rfind(b',"chain":')]
-    sealed, link = chain.seal([body], last, key)
-    if sealed != line and (named := chain.last_link(line)):
-        sealed, link = chain.seal([body], replace(last, oldest=named.oldest), key)
-    return link if sealed == line else None
+def _follow(lines: list[bytes], last: Link, key: Key) -> Link:
+    """As `chain.follow`, but `oldest` may move on."""
+    start = last.sequence
+    last = chain.follow(lines, last, key)
+    while (left := lines[last.sequence - start :]) and (named := chain.last_link(left[0])):
+        further = chain.follow(left, replace(last, oldest=named.oldest), key)
+        if further.sequence == last.sequence:
+            break
+        last = further
+    return last
