@@ -85,7 +85,7 @@ class Halves(Generic[H]):
         """Quickest in ascending order, as all of one blank are then made at once."""
         blanks, cells = digits(numbers)
         values = list(picked(self._values, cells))
-        starts = np.flatnonzero(starts_of_runs(blanks))
+        starts: Column = np.flatnonzero(starts_of_runs(blanks))
         runs = itertools.starmap(slice, itertools.pairwise([*starts.tolist(), len(values)]))
         filled = map(self._filled, picked(self.blanks.listed, blanks[starts]), map(values.__getitem__, runs))
         return itertools.chain.from_iterable(filled)
