@@ -2,18 +2,27 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
+from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.secrets import conceal_variable
-from netguard.scan.toolkit import inputs, launch, notes, settings
-from netguard.scan.values import UNKNOWN
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
+from netguard.scan.values import UNKNOWN, is_known
 
-_NAMES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml")
+_NAMES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml", "Taskfile.dist.yml", "Taskfile.dist.yaml")
 _TEMPLATE = re.compile(r"\{\{\s*(?:\.(\w+)\s*|[^{}]*)\}\}")
+
+
+class _Taskfile(NamedTuple):
+    content: Any
+    path: str
+    invocation: Invocation  # in the folder where its tasks run
+    values: dict[str, str]
+    root: "_Taskfile | None"  # the outermost one, if this one is included
 
 
 def _fill(text: str, values: dict[str, str]) -> str:
@@ -29,13 +38,58 @@ def _evaluate(scan: Scan, invocation: Invocation, written: dict[str, Any], outer
     return values
 
 
-def _run(scan: Scan, invocation: Invocation, file: Any, name: str, outer: dict[str, str], via: str) -> None:
-    task = settings.dig(file, "tasks", name)
-    if not task or not notes.is_first(scan, "task", invocation.cwd, name, *outer.values()):
+def _open(scan: Scan, path: str, invocation: Invocation, outer: dict[str, str], root: _Taskfile | None) -> _Taskfile:
+    content = settings.load(scan, path, invocation.cwd, formats.as_yaml)
+    outer = outer | {"TASKFILE_DIR": os.path.dirname(path)}
+    return _Taskfile(
+        content, path, invocation, _evaluate(scan, invocation, settings.table(content, "vars"), outer), root
+    )
+
+
+def _run(scan: Scan, file: _Taskfile, name: str, given: dict[str, str]) -> None:
+    """`given` holds the variables that the caller passes."""
+    if not notes.is_first(scan, "task", file.path, file.invocation.cwd, name, *file.values.values(), *given.values()):
         return
-    values = _evaluate(scan, invocation, settings.table(task, "vars"), outer)
-    variables = settings.table(file, "env") | settings.table(task, "env")
-    inner = launch.with_variables(invocation, {key: _fill(str(value), values) for key, value in variables.items()})
+    if name.startswith(":") and (root := file.root):
+        scan.within(scan.code_file(root.path, "/"), lambda: _run(scan, root, name[1:], given), None)
+        return
+    tasks = settings.table(file.content, "tasks")
+    task = tasks.get(name) or next((one for one in tasks.values() if name in settings.strings(one, "aliases")), None)
+    if task:
+        _run_task(scan, file, task, given)
+        return
+    for namespace, include in settings.table(file.content, "includes").items():
+        prefixes = [f"{one}:" for one in (namespace, *settings.strings(include, "aliases"))]
+        for prefix in [""] if settings.dig(include, "flatten") else prefixes:
+            if f"{name}:".startswith(prefix):
+                _run_included(scan, file, include, name[len(prefix) :] or "default", given)
+
+
+def _run_included(scan: Scan, file: _Taskfile, include: Any, name: str, given: dict[str, str]) -> None:
+    place = _fill(settings.string(include) or settings.string(include, "taskfile"), file.values)
+    if "://" in place or not is_known(place):
+        scan.unknown_code(reach.url(scan, file.invocation, place) if "://" in place else place)
+        return
+    folder = os.path.dirname(file.path)
+    paths = [scan.workspace.resolve(path, folder) for path in (place, *(f"{place}/{one}" for one in _NAMES))]
+    path = next((one for one in paths if scan.workspace.is_file(one, "/")), None)
+    if not path or sources.downloaded_script(scan, file.invocation, path):
+        return
+    invocation = file.invocation
+    if own_folder := _fill(settings.string(include, "dir"), file.values):
+        invocation = launch.in_folder(scan, invocation, folder, own_folder)
+    values = _evaluate(scan, invocation, settings.table(include, "vars"), file.values)
+    root = file.root or file
+    scan.within(
+        scan.code_file(path, "/"), lambda: _run(scan, _open(scan, path, invocation, values, root), name, given), None
+    )
+
+
+def _run_task(scan: Scan, file: _Taskfile, task: Any, given: dict[str, str]) -> None:
+    values = _evaluate(scan, file.invocation, settings.table(task, "vars"), file.values | given)
+    variables = settings.table((file.root or file).content, "env") | settings.table(file.content, "env")
+    variables |= settings.table(task, "env")
+    inner = launch.with_variables(file.invocation, {key: _fill(str(one), values) for key, one in variables.items()})
     inner = launch.in_folder(scan, inner, _fill(settings.string(task, "dir"), values))
     dependencies = [{"task": one} if isinstance(one, str) else one for one in settings.items(task, "deps")]
     own = (
@@ -43,29 +97,28 @@ def _run(scan: Scan, invocation: Invocation, file: Any, name: str, outer: dict[s
     )
     for step in dependencies + own:
         if called := settings.string(step, "task"):
-            _run(scan, invocation, file, called, _evaluate(scan, inner, settings.table(step, "vars"), values), via)
+            _run(scan, file, called, _evaluate(scan, inner, settings.table(step, "vars"), values))
         elif command := settings.string(step) or settings.string(step, "cmd") or settings.string(step, "defer"):
-            launch.shell(scan, inner, _fill(command, values), via=via)
+            launch.shell(scan, inner, _fill(command, values), via=os.path.basename(file.path))
 
 
 def task(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = launch.in_folder(scan, invocation, arguments.last("-d", "--dir"))
-    if not (path := arguments.last("-t", "--taskfile") or settings.nearest(scan, invocation.cwd, *_NAMES)):
+    path = arguments.last("-t", "--taskfile") or settings.nearest(scan, invocation.cwd, *_NAMES)
+    if sources.downloaded_script(scan, invocation, path or _NAMES[0]) or not path:
         return UNKNOWN
     path = scan.workspace.resolve(path, invocation.cwd)
     return scan.in_file(path, "/", lambda: _run_all(scan, invocation, arguments, path))
 
 
 def _run_all(scan: Scan, invocation: Invocation, arguments: Arguments, path: str) -> str:
-    file = settings.load(scan, path, invocation.cwd, formats.as_yaml)
     invocation = launch.in_folder(scan, invocation, os.path.dirname(path))
     passed = invocation.argv[invocation.argv.index("--") + 1 :] if "--" in invocation.argv else []
     words = arguments.operands[: len(arguments.operands) - len(passed)]
-    special = {"CLI_ARGS": " ".join(passed), "ROOT_DIR": invocation.cwd}
-    values = _evaluate(scan, invocation, settings.table(file, "vars"), special) | inputs.pairs(words)
+    file = _open(scan, path, invocation, {"CLI_ARGS": " ".join(passed), "ROOT_DIR": invocation.cwd}, None)
     names = [word for word in words if "=" not in word]
-    if names and names[0] in settings.table(file, "tasks"):
+    if names and names[0] in settings.table(file.content, "tasks"):
         scan.origins.name_task(names[0])
     for name in names or ["default"]:
-        _run(scan, invocation, file, name, values, os.path.basename(path))
+        _run(scan, file, name, inputs.pairs(words))
     return UNKNOWN
