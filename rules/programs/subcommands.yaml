@@ -161,6 +161,13 @@ limactl incus:
 ko:
   like: helmfile
   subcommands:
-    build resolve publish: {default: unknown, options: {-L --local: quit}}
+    build resolve publish: {handler: cloud.kubernetes.ko}
+    apply create: {handler: cloud.kubernetes.ko_apply}
     login: {handler: cloud.images.login, values: -u --username -p --password}
-  examples: {ko build ./cmd/app: gap, ko version: nothing}
+  examples:
+    ko build ./cmd/app: gap
+    KO_DOCKER_REPO=kind.local ko build ./cmd/app: cgr.dev:443
+    KO_DOCKER_REPO=a.example.com ko build ./cmd/app: cgr.dev:443 a.example.com:443
+    "echo 'defaultBaseImage: a.example.com/base' > .ko.yaml; ko build --local .": a.example.com:443
+    ko apply -L -f config -- --server https://a.example.com: cgr.dev:443 a.example.com:443
+    ko version: nothing

@@ -10,11 +10,12 @@ from netguard.scan.handlers.cloud import images
 from netguard.scan.handlers.packages import locks
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, notes, reach, settings
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 Entries = dict[str, Setting]  # `current`, `context NAME`, `server NAME` and `proxy NAME`
+_KO_LOCAL = ("ko.local/", "kind.local/")
 
 
 class _ChangedEntries(Entries):
@@ -71,6 +72,31 @@ def create_local(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
     if not arguments.has("--kubeconfig"):
         scan.state(_LocalContexts).add(f"kind-{arguments.last('-n', '--name') or 'kind'}")
     return UNKNOWN
+
+
+def ko(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It builds Go programs onto a base image, and pushes them."""
+    repository = "ko.local" if arguments.has("-L", "--local") else invocation.env.first("KO_DOCKER_REPO")
+    if not repository:
+        return reach.unknown(scan)
+    place = invocation.env.first("KO_CONFIG_PATH") or "."
+    path = f"{place}/.ko.yaml" if scan.workspace.is_folder(place, invocation.cwd) else place
+    config = settings.load(scan, path, invocation.cwd, formats.as_yaml)
+    base = invocation.env.first("KO_DEFAULTBASEIMAGE") or settings.string(config, "defaultBaseImage")
+    for image in (base or "cgr.dev/chainguard/static", *settings.strings(config, "baseImageOverrides")):
+        if not image.startswith(_KO_LOCAL):
+            images.reach_unless_local(scan, invocation, image)
+    launch.program(scan, invocation, ["go", "build"])
+    if not f"{repository}/".startswith(_KO_LOCAL):
+        with scan.directed(Access.WRITE):
+            images.reach_image(scan, invocation, f"{repository}/{UNKNOWN}")
+    return UNKNOWN
+
+
+def ko_apply(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    ko(scan, invocation, arguments)
+    options = inputs.parse_as("kubectl", arguments.operands).options  # those after `--`
+    return cluster(scan, invocation, Arguments(arguments.options + options, []))
 
 
 def _manifests(scan: Scan, invocation: Invocation, arguments: Arguments) -> None:
