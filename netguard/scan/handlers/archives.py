@@ -10,7 +10,7 @@ from netguard.scan import options
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
-from netguard.scan.toolkit import files, inputs, launch
+from netguard.scan.toolkit import files, inputs, launch, settings
 from netguard.scan.values import DOWNLOADED, derived, is_known
 
 _REMOTE_ARCHIVE = re.compile(r"([\w.@-]{2,}):")
@@ -29,7 +29,8 @@ def tar(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if (remote := _REMOTE_ARCHIVE.match(archive)) and is_known(archive) and not arguments.has("--force-local"):
         scan.host(remote[1], 22, scheme="ssh")
     is_piped = archive in inputs.STANDARD_INPUT
-    content = derived(inputs.read(scan, invocation, archive) if is_piped or scan.workspace.has_downloads else "")
+    is_read = is_piped or settings.may_be_downloaded(scan, [archive], invocation.cwd)
+    content = derived(inputs.read(scan, invocation, archive) if is_read else "")
     actions = [text[5:] for text in arguments.all("--checkpoint-action") if text.startswith("exec=")]
     for command in (*arguments.all("--to-command", "-I", "--use-compress-program"), *actions):
         launch.shell(scan, replace(invocation, stdin=content), command)

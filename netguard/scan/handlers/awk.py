@@ -18,6 +18,7 @@ from netguard.scan.escapes import unescape
 from netguard.scan.handlers.filters import read_inputs
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
+from netguard.scan.toolkit import settings
 from netguard.scan.values import DOWNLOADED, derived
 
 _TOKEN = re.compile(r'"(?>(?:[^"\\\n]++|\\.)*)"?|#[^\n]*|\\\n|[$@]?\w+|\|[|&]?|&&|>>|\+\+|--|[-+*/%^=!<>]=|\S|\n', re.S)
@@ -45,12 +46,11 @@ def awk(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         scan.unknown_code(source)
     paths = [word for word in operands if "=" not in word]
     # Files are read only to see if they came from the network.
-    unknown = derived(
-        source, read_inputs(scan, invocation, paths) if scan.workspace.has_downloads else invocation.stdin
-    )
+    is_read = settings.may_be_downloaded(scan, paths, invocation.cwd)
+    unknown = derived(source, read_inputs(scan, invocation, paths) if is_read else invocation.stdin)
     if _MAY_OPEN.search(source):
-        settings = [unescape(word) for word in [*arguments.all("-v", "--assign"), *operands] if "=" in word]
-        unknown = _Program(scan, invocation, list(_tokens(scan, source)), settings, unknown).open_all()
+        assignments = [unescape(word) for word in [*arguments.all("-v", "--assign"), *operands] if "=" in word]
+        unknown = _Program(scan, invocation, list(_tokens(scan, source)), assignments, unknown).open_all()
     if "inplace" in libraries:
         for path in paths:
             scan.workspace.write(path, invocation.cwd, unknown)
@@ -69,10 +69,10 @@ def _tokens(scan: Scan, source: str) -> Iterator[str]:
 
 
 class _Program:
-    def __init__(self, scan: Scan, invocation: Invocation, tokens: list[str], settings: list[str], unknown: str):
+    def __init__(self, scan: Scan, invocation: Invocation, tokens: list[str], assignments: list[str], unknown: str):
         self._scan, self._invocation, self._tokens = scan, invocation, tokens
         self._unknown = unknown  # DOWNLOADED once the input or a command's output is
-        given = [setting.split("=", 1) for setting in settings]
+        given = [one.split("=", 1) for one in assignments]
         self._steady = _set_once(tokens, [name for name, _ in given])
         self._known = {name: value for name, value in given if name in self._steady}
 

@@ -17,7 +17,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.regexes import POSIX_CLASSES
 from netguard.scan.rules import Handler
-from netguard.scan.toolkit import inputs
+from netguard.scan.toolkit import inputs, settings
 from netguard.scan.values import OPAQUE, UNKNOWN, derived, is_known, is_open
 
 Filter = Callable[[str, Arguments], str | None]  # None for output that is not known
@@ -272,7 +272,7 @@ def unfollowed(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Unknown text, still marked if it came from the network."""
     if not invocation.captured:
         return UNKNOWN
-    downloads = scan.workspace.has_downloads
+    downloads = settings.may_be_downloaded(scan, arguments.operands, invocation.cwd)
     return derived(read_inputs(scan, invocation, arguments.operands) if downloads else invocation.stdin)
 
 
@@ -287,7 +287,7 @@ def compress(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     keeps = not arguments.has("--rm") if "zstd" in program else arguments.has("-k", "--keep")
     for path in arguments.operands:
         if unpacks:
-            content = derived(workspace.data(path, cwd)) if workspace.has_downloads else UNKNOWN
+            content = derived(workspace.data(path, cwd)) if settings.may_be_downloaded(scan, [path], cwd) else UNKNOWN
             workspace.write(arguments.last("-o") or os.path.splitext(path)[0], cwd, content)
         if not keeps:
             workspace.remove(path, cwd)

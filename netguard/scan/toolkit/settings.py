@@ -191,7 +191,15 @@ def nearest(scan: Scan, cwd: str, *names: str) -> str | None:
 
 
 def is_downloaded(scan: Scan, path: str, cwd: str) -> bool:
-    return scan.workspace.has_downloads and DOWNLOADED in (scan.workspace.read(path, cwd) or "")
+    return may_be_downloaded(scan, [path], cwd) and DOWNLOADED in (scan.workspace.read(path, cwd) or "")
+
+
+def may_be_downloaded(scan: Scan, paths: Iterable[str], cwd: str) -> bool:
+    """A quick test, which reads no file."""
+    workspace = scan.workspace
+    return workspace.has_downloads or (
+        bool(workspace.changes) and any(workspace.is_downloaded(one, cwd) for one in paths)
+    )
 
 
 def user_file(invocation: Invocation, name: str) -> str:
