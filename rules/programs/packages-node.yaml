@@ -189,11 +189,26 @@ turbo lerna:
   optionsEnd: 0
   subcommands:
     bootstrap: {handler: packages.npm.install}
+    exec: {handler: wrappers.after_dashes}
     login link: {default: service:vercel}
     publish: {handler: packages.npm.query}
   examples:
     lerna publish --registry https://a.example.com: a.example.com:443
+    lerna exec -- curl a.example.com: a.example.com:80
     turbo run build: nothing
+nx:
+  like: ng
+  handler: packages.npmscripts.nx
+  optionsEnd: 0
+  words: (tasks)
+  values: -t --target --targets -p --projects -c --configuration --exclude --base --head
+  subcommands:
+    exec: {handler: wrappers.after_dashes}
+  examples:
+    ? |-
+      echo '{"scripts": {"get": "curl a.example.com", "put": "curl b.example.com"}}' > package.json; nx get
+    : a.example.com:80
+    nx graph: nothing
 nvm fnm n:
   values: --shell --using
   access: read
@@ -207,7 +222,7 @@ nvm fnm n:
   examples:
     NVM_NODEJS_ORG_MIRROR=https://a.example.com nvm install 22: a.example.com:443
     nvm use 22: nothing
-ng nx ember:
+ng ember:
   access: read
   otherUrls: text
   options: {--skip-install --dry-run -d: quit}

@@ -189,6 +189,22 @@ def in_every_workspace(scan: Scan, invocation: Invocation, arguments: Arguments)
     return UNKNOWN
 
 
+def nx(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """`nx run-many -t build`, `nx run app:build` and `nx build app`. Only the targets that are scripts are known."""
+    first, second = [*arguments.operands, "", ""][:2]
+    if first in ("run-many", "affected"):
+        targets = ",".join([*arguments.all("-t", "--target", "--targets"), *arguments.operands[1:]])
+        projects = ",".join(arguments.all("-p", "--projects")) or "*"
+    elif first == "run":
+        projects, _, targets = second.partition(":")
+    else:
+        targets, projects = first, second
+    filters = [("--filter", project) for project in projects.split(",") if project]
+    for target in filter(None, targets.split(",")):
+        _run(scan, invocation, Arguments(filters, []), target, [])
+    return UNKNOWN
+
+
 def run_all(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     scripts = current(scan, invocation).scripts
     for pattern, *words in filter(None, map(inputs.split, arguments.operands)):

@@ -29,7 +29,7 @@ def _project_file(scan: Scan, invocation: Invocation, arguments: Arguments) -> s
 
 
 def _tables(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[tuple[Any, str]]:
-    """uv's settings with the names of their files, from the weakest to the strongest."""
+    """uv's settings with the paths of their files, from the weakest to the strongest."""
     env, cwd = invocation.env, launch.in_folder(scan, invocation, arguments.last("--project")).cwd
     if named := arguments.last("--config-file") or env.first("UV_CONFIG_FILE"):
         return [_table(scan, named, invocation.cwd)]
@@ -54,11 +54,12 @@ def _settings_files(scan: Scan, cwd: str) -> Iterator[str]:
 def _table(scan: Scan, path: str, cwd: str) -> tuple[Any, str]:
     data = settings.load(scan, path, cwd, formats.as_toml)
     table = settings.table(data, "tool", "uv") if path.endswith("pyproject.toml") else data
-    return table, scan.workspace.short_name(path, cwd)
+    return table, scan.workspace.resolve(path, cwd)
 
 
-def _apply(job: pip.Install, table: Any, via: str) -> None:
+def _apply(job: pip.Install, table: Any, path: str) -> None:
     """Only `uv pip` reads the table `pip`, which there beats the rest."""
+    via = job.scan.workspace.short_name(path, job.invocation.cwd)
     parts = [table, settings.table(table, "pip")] if "pip" in job.invocation.argv[:4] else [table]
     for part in parts:
         for name in ("index-url", "extra-index-url", "find-links"):
@@ -66,22 +67,30 @@ def _apply(job: pip.Install, table: Any, via: str) -> None:
     for index in settings.items(table, "index"):
         if settings.dig(index, "default"):
             job.set("index-url", settings.string(index, "url"), via)
-        elif not settings.dig(index, "explicit") or _may_be_named(
-            job.invocation, table, settings.string(index, "name")
-        ):
+        elif not settings.dig(index, "explicit") or _may_be_named(job, table, path, settings.string(index, "name")):
             job.set("index", settings.string(index, "url"), via)
 
 
-def _may_be_named(invocation: Invocation, table: Any, name: str) -> bool:
-    """An explicit index serves only the packages that are pinned to it, as those of a workspace's members may be."""
-    words = " ".join([*invocation.argv, *(invocation.env.get(one) or "" for one in ("UV_INDEX", "UV_DEFAULT_INDEX"))])
-    return "workspace" in table or name in str(table.get("sources")) or name in words or not is_known(words)
+def _may_be_named(job: pip.Install, table: Any, path: str, name: str) -> bool:
+    """An explicit index serves only the packages that a project, or the command, pins to it."""
+    env = job.invocation.env
+    words = " ".join([*job.invocation.argv, env.get("UV_INDEX") or "", env.get("UV_DEFAULT_INDEX") or ""])
+    if name in words or not is_known(words) or name in str(table.get("sources")):
+        return True
+    folder = os.path.dirname(path)
+    for member in settings.strings(table, "workspace", "members"):
+        files = job.scan.workspace.glob(f"{member}/pyproject.toml", folder)
+        if files is None or "**" in member:
+            return True
+        if any(name in str(_table(job.scan, file, folder)[0].get("sources")) for file in files):
+            return True
+    return False
 
 
 def _job(scan: Scan, invocation: Invocation, arguments: Arguments) -> pip.Install:
     job = pip.Install(scan, launch.in_folder(scan, invocation, arguments.last("--directory")))
-    for table, via in _tables(scan, job.invocation, arguments):
-        _apply(job, table, via)
+    for table, path in _tables(scan, job.invocation, arguments):
+        _apply(job, table, path)
     job.read_variables("UV_", "index-url default-index index extra-index-url find-links")
     job.read_options(arguments)
     return job

@@ -106,12 +106,17 @@ EXPLICIT = '[[tool.uv.index]]\nname = "trial"\nurl = "https://a.example.com"\nex
     [
         ("uv sync", "", set()),
         ("uv sync", '[tool.uv.sources]\nlib = [{index = "trial"}]\n', {A}),
-        ("uv sync", '[tool.uv.workspace]\nmembers = ["lib"]\n', {A}),
+        ("uv sync", '[tool.uv.workspace]\nmembers = ["*"]\n', {A}),
+        ("uv sync", '[tool.uv.workspace]\nmembers = ["plain"]\n', set()),
         ("uv add lib --index trial", "", {A}),
     ],
 )
 def test_an_explicit_index_counts_only_if_something_may_name_it(command, more, expected, tmp_path):
-    assert found(scan(command, tmp_path, files={"pyproject.toml": EXPLICIT + more})) == {"registry:pypi", *expected}
+    members = {"plain/pyproject.toml": "[tool.uv]", "pinned/pyproject.toml": 'tool.uv.sources.lib.index = "trial"'}
+    assert found(scan(command, tmp_path, files={"pyproject.toml": EXPLICIT + more, **members})) == {
+        "registry:pypi",
+        *expected,
+    }
 
 
 @pytest.mark.parametrize(
@@ -126,3 +131,20 @@ def test_go_prints_its_own_proxy(before, expected, tmp_path):
 def test_a_token_that_is_not_set_leaves_a_requirements_host_known(name, expected, tmp_path):
     files = {"requirements.txt": f"git+https://${{{name}}}@a.example.com/lib.git\n"}
     assert found(scan("pip install -r requirements.txt", tmp_path, files=files)) == {"registry:pypi", *expected}
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("run-many -t lint test", {A, B}),
+        ("affected --target=test -p one", {A}),
+        ("run two:test", {B}),
+        ("test one", {A}),
+        ("run-many -t lint", set()),
+    ],
+)
+def test_nx_runs_the_scripts_of_the_projects_that_it_names(words, expected, tmp_path):
+    files = {"package.json": '{"workspaces": ["*"]}'}
+    for name, host in (("one", A), ("two", B)):
+        files[f"{name}/package.json"] = f'{{"name": "@shop/{name}", "scripts": {{"test": "curl https://{host}"}}}}'
+    assert found(scan(f"nx {words}", tmp_path, files=files)) == expected
