@@ -27,3 +27,18 @@ A = "a.example.com:80"
 )
 def test_a_containers_command(command, expected, tmp_path):
     assert found(scan(command, tmp_path)) == {"registry:docker", *expected}
+
+
+@pytest.mark.parametrize(
+    ("command", "is_started"),
+    [
+        ("docker compose up", False),
+        ("docker compose --profile other up", False),
+        ("docker compose --profile '*' up", True),
+        ('docker compose --profile "$(pick)" up', True),
+        ("COMPOSE_PROFILES=other,extra docker compose up", True),
+    ],
+)
+def test_a_profile_starts_its_services(command, is_started, tmp_path):
+    files = {"compose.yml": "services: {db: {image: a.example.com/db, profiles: [extra]}}"}
+    assert found(scan(command, tmp_path, files=files)) == ({"a.example.com:443"} if is_started else set())

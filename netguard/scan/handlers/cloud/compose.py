@@ -13,7 +13,7 @@ from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, reach, settings
-from netguard.scan.values import UNKNOWN
+from netguard.scan.values import UNKNOWN, is_known
 
 _NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 
@@ -50,9 +50,9 @@ def _services(scan: Scan, files: list[str]) -> dict[str, Any]:
 
 def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> list[Any]:
     """The named services and those that they depend on."""
-    enabled = [
-        name for name, one in services.items() if not (own := settings.strings(one, "profiles")) or {*own} & {*profiles}
-    ]
+    has_all = "*" in profiles or not all(map(is_known, profiles))
+    own = {name: set(settings.strings(one, "profiles")) for name, one in services.items()}
+    enabled = [name for name in services if has_all or not own[name] or own[name].intersection(profiles)]
     waiting = [name for name in names if name in services] or enabled
     chosen = {}
     while waiting:
@@ -77,7 +77,8 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
     unset = {name: saved.get(name) or "" for name in saved.names() if invocation.env.get(name) is None}
     variables = unset | {"PWD": invocation.cwd}
     invocation = launch.with_variables(replace(invocation, cwd=os.path.dirname(files[0])), variables)
-    for service in _chosen(services, arguments.operands, arguments.all("--profile")):
+    profiles = arguments.all("--profile") or (invocation.env.get("COMPOSE_PROFILES") or "").split(",")
+    for service in _chosen(services, arguments.operands, profiles):
         image = settings.expand(settings.string(service, "image"), invocation)
         if "build" in service and builds:
             _build(scan, invocation, service["build"])
