@@ -56,7 +56,14 @@ def poetry_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
         for key, url in scan.state(_Configured).items()
         if key.startswith("source.")
     ]
-    listed = settings.items(poetry, "source") + added
+    # An explicit source serves only the packages that name it.
+    naming = str([poetry.get("dependencies"), poetry.get("dev-dependencies"), poetry.get("group"), invocation.argv])
+    listed = [
+        source
+        for source in settings.items(poetry, "source") + added
+        if settings.string(source, "priority") != "explicit"
+        or settings.string(source, "name").lower() in naming.lower()
+    ]
     urls = [settings.string(source, "url") for source in listed]
     primary = [one for one in listed if (settings.string(one, "priority") or "primary") in ("primary", "default")]
     job.set("extra-index-url", " ".join(urls), _PROJECT)

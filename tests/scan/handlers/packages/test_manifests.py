@@ -148,3 +148,16 @@ def test_nx_runs_the_scripts_of_the_projects_that_it_names(words, expected, tmp_
     for name, host in (("one", A), ("two", B)):
         files[f"{name}/package.json"] = f'{{"name": "@shop/{name}", "scripts": {{"test": "curl https://{host}"}}}}'
     assert found(scan(f"nx {words}", tmp_path, files=files)) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "more", "expected"),
+    [
+        ("poetry install", "", set()),
+        ("poetry install", '[tool.poetry.group.dev.dependencies]\nlib = {source = "Trial"}\n', {A}),
+        ("poetry add lib --source trial", "", {A}),
+    ],
+)
+def test_an_explicit_source_of_poetry_counts_only_if_it_is_named(command, more, expected, tmp_path):
+    source = '[[tool.poetry.source]]\nname = "trial"\nurl = "https://a.example.com"\npriority = "explicit"\n'
+    assert found(scan(command, tmp_path, files={"pyproject.toml": source + more})) == {"registry:pypi", *expected}
