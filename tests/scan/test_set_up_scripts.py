@@ -72,6 +72,8 @@ def test_a_program_may_be_missing_where_the_script_runs(command, env, tmp_path):
         ("[ -f bin/tool ] || curl a.example.com", set()),
         ("if [[ ! -x bin/tool ]]; then curl a.example.com; fi", set()),
         ("test -d bin && exit; curl a.example.com", set()),
+        ("command -v bin/tool || curl a.example.com", set()),
+        ("command -v ./bin || curl a.example.com", {A}),
         ("[ -f bin/other ] || curl a.example.com", {A}),
         ("[ -f bin/other ] && curl a.example.com", {A}),  # a program may have made it
         ("[ -f bin ] || curl a.example.com", {A}),

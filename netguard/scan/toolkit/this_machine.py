@@ -35,7 +35,9 @@ def kernel(scan: Scan) -> str | None:
 
 def has_program(scan: Scan, invocation: Invocation, name: str) -> bool | None:
     """None if that is not certain."""
-    if _is_elsewhere(scan) or not is_known(name) or "/" in name or not (path := invocation.env.get("PATH")):
+    if "/" in name:
+        return all(passes_file_test(scan, option, name, invocation.cwd) for option in ("-f", "-x")) or None
+    if _is_elsewhere(scan) or not is_known(name) or not (path := invocation.env.get("PATH")):
         return None
     folders = [folder for folder in path[:_LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
     scan.budget.step(len(folders))
