@@ -21,7 +21,7 @@ _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "buil
 _GRADLE_COMMENT = re.compile(r"(?:^|[ \t])//.*", re.M)
 _GRADLE_TOKEN = re.compile(
     r"""\b(?:url|setUrl|maven)[ \t=(]*(?:url[ \t]*=[ \t]*)?(?:uri\()?["']([^"'\n]+)["']"""
-    r"""|\b(mavenCentral|google|gradlePluginPortal)\(\)|\b(\w+)\s*\{|[{}]"""
+    r"""|\b(mavenCentral|google|gradlePluginPortal)\(\)|\b(\w+)(?:>|::class(?:\.java)?\)|\))?\s*\{|[{}]"""
 )
 _GRADLE_REPOSITORIES = {"google": "https://dl.google.com", "gradlePluginPortal": "https://plugins.gradle.org"}
 
@@ -197,7 +197,7 @@ def _gradle_repositories(scan: Scan, script: str) -> Iterator[tuple[str, Access]
     for found in _GRADLE_TOKEN.finditer(_GRADLE_COMMENT.sub("", script)):
         scan.budget.step()
         if found[0].endswith("{"):
-            blocks.append(found[3] or "")
+            blocks.append("publishing" if found[3] == "PublishingExtension" else found[3] or "")
         elif found[0] == "}":
             del blocks[-1:]
         elif "repositories" in blocks[-4:]:

@@ -161,3 +161,17 @@ def test_nx_runs_the_scripts_of_the_projects_that_it_names(words, expected, tmp_
 def test_an_explicit_source_of_poetry_counts_only_if_it_is_named(command, more, expected, tmp_path):
     source = '[[tool.poetry.source]]\nname = "trial"\nurl = "https://a.example.com"\npriority = "explicit"\n'
     assert found(scan(command, tmp_path, files={"pyproject.toml": source + more})) == {"registry:pypi", *expected}
+
+
+@pytest.mark.parametrize(
+    ("block", "task", "expected"),
+    [
+        ("configure<PublishingExtension>", "test", "registry:maven"),
+        ("extensions.configure(PublishingExtension::class.java)", "test", "registry:maven"),
+        ("configure<PublishingExtension>", "publish", A),
+        ("configure(subprojects)", "test", A),
+    ],
+)
+def test_a_repository_for_publishing_counts_only_when_gradle_publishes(block, task, expected, tmp_path):
+    files = {"build.gradle.kts": block + ' { repositories { maven { url = uri("https://a.example.com") } } }'}
+    assert found(scan(f"gradle {task}", tmp_path, files=files)) == {expected}
