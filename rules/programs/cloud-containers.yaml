@@ -19,7 +19,7 @@ docker podman nerdctl buildah finch:
         -t --tag -f --file --build-arg --target --platform --cache-from --cache-to -o --output --label --network
         --secret --ssh --progress --builder --build-context --add-host --iidfile --metadata-file --attest --allow -m
         --memory --cgroup-parent --cpu-period --cpu-quota --cpu-shares --cpuset-cpus --cpuset-mems --isolation
-        --memory-swap --security-opt --shm-size --ulimit --annotation --no-cache-filter
+        --memory-swap --security-opt --shm-size --ulimit --annotation --no-cache-filter --build-arg-file
     run create: &run
       handler: cloud.docker.run
       optionsEnd: 1

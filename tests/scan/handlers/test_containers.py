@@ -14,6 +14,7 @@ A = "a.example.com:80"
         ("docker run curlimages/curl curl a.example.com", {A}),
         ("docker run curlimages/curl sh -c 'echo a.example.com'", set()),
         ("docker run --entrypoint echo curlimages/curl a.example.com", set()),
+        ("docker run team/git curl a.example.com", {A}),
         ("docker run team/curling a.example.com", set()),
         ("docker run alpine/git clone git@a.example.com:app", {"a.example.com:22"}),
         ("docker run amazon/aws-cli --endpoint-url=http://a.example.com s3 mb s3://bucket", {A}),

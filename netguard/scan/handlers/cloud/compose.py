@@ -81,7 +81,7 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
     for service in _chosen(services, arguments.operands, profiles):
         image = settings.expand(settings.string(service, "image"), invocation)
         if "build" in service and builds:
-            _build(scan, invocation, service["build"])
+            _build(scan, invocation, service["build"], docker.build_arguments(invocation, arguments))
             images.note_local(scan, [image])
         if "build" in service and pushes:
             with scan.directed(Access.WRITE):
@@ -91,11 +91,11 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
     return UNKNOWN
 
 
-def _build(scan: Scan, invocation: Invocation, build: Any) -> None:
+def _build(scan: Scan, invocation: Invocation, build: Any, overrides: dict[str, str]) -> None:
     context = settings.expand(settings.string(build) or settings.string(build, "context") or ".", invocation)
     file = settings.string(build, "dockerfile")
     written = settings.table(build, "args") or inputs.pairs(settings.strings(build, "args"))
-    given = {name: settings.expand(str(value), invocation) for name, value in written.items()}
+    given = {name: settings.expand(str(value), invocation) for name, value in written.items()} | overrides
     dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given)
 
 

@@ -14,7 +14,7 @@ from netguard.scan.handlers.ssh import client
 from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, notes, reach, settings
-from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
+from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
 _TOOL_IMAGE = re.compile(r".*/(curl|wget|git|aws|kubectl|helm|skopeo|crane|rclone|socat)(?:-cli)?(?:[:@][^/]*)?")
 
@@ -90,8 +90,7 @@ def tag(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     engine(scan, invocation, arguments)
-    names = [word for word in arguments.all("--build-arg") if "=" not in word]
-    given = {name: invocation.env.get(name) or UNKNOWN for name in names} | inputs.pairs(arguments.all("--build-arg"))
+    given = build_arguments(invocation, arguments)
     dockerfile.build(scan, invocation, (arguments.operands or ["."])[0], arguments.last("-f", "--file"), given)
     tags = arguments.all("-t", "--tag")
     images.note_local(scan, tags)
@@ -105,6 +104,13 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             for image in listed:
                 images.reach_image(scan, invocation, image)
     return f"{images.JUST_BUILT}\n" if arguments.has("-q", "--quiet") else UNKNOWN
+
+
+def build_arguments(invocation: Invocation, arguments: Arguments) -> dict[str, str]:
+    names = [word for word in arguments.all("--build-arg") if "=" not in word]
+    if arguments.has("--build-arg-file"):
+        names.append(UNKNOWN)
+    return {name: invocation.env.get(name) or UNKNOWN for name in names} | inputs.pairs(arguments.all("--build-arg"))
 
 
 def _in_registries(places: list[str], tags: list[str]) -> list[str]:
@@ -123,9 +129,11 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     words = [*filter(None, arguments.all("--entrypoint")), *arguments.operands[1:]]
     if not words or arguments.last("--network", "--net") == "none":
         return UNKNOWN
-    if not arguments.has("--entrypoint") and (tool := _tool_of(arguments.operands[0], words[0])):
-        words.insert(0, tool)
-    elif words[0].startswith("-") or "://" in words[0]:  # arguments for the image's own entry point
+    tool = None if arguments.has("--entrypoint") else _tool_of(arguments.operands[0], words[0])
+    commands = [[tool, *words]] if tool else []
+    if not (words[0].startswith("-") or "://" in words[0]):  # else they are for the image's own entry point
+        commands.append(words)
+    if not commands:
         return programs.unknown_program(scan, invocation.running("", *words))
     env = launch.with_env_files(scan, replace(invocation, env=Environment({})), arguments.all("--env-file")).env
     variables: dict[str, str] = {}
@@ -135,14 +143,20 @@ def run_inside(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     stdin = invocation.stdin if has_input or DOWNLOADED in invocation.stdin else ""
     inside = Invocation(words, env.changed(variables), invocation.cwd, stdin, invocation.captured)
     shares_files = arguments.has("-v", "--volume", "--mount") or "exec" in invocation.argv
+    inside = inside if shares_files else replace(inside, cwd="/container")
     with notes.in_container(scan, shares_files=shares_files):
-        return scan.run(inside if shares_files else replace(inside, cwd="/container"))
+        outputs = [scan.run(inside.running(*command)) for command in commands]
+    return outputs[0] if len(outputs) == 1 else derived(*outputs)
 
 
 def _tool_of(image: str, first_word: str) -> str | None:
-    """An image such as `curlimages/curl` starts the tool that it is named for, unless it is given another command."""
+    """An image such as `curlimages/curl` may start the tool that it is named for, unless it is given a shell."""
     found = _TOOL_IMAGE.fullmatch(image)
-    return found[1] if found and os.path.basename(first_word) not in (found[1], "sh", "bash", "ash", "env") else None
+    return (
+        found[1]
+        if found and os.path.basename(first_word) not in (found[1], "sh", "bash", "ash", "env", "sleep")
+        else None
+    )
 
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
