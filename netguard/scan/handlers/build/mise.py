@@ -24,6 +24,9 @@ _FILES = (
 )  # fmt: skip
 _SCRIPT_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
 _TEMPLATE = re.compile(r"\{\{\s*+([^{}]*?)\s*+\}\}")
+_REGISTRIES = {
+    "npm": "npm", "pipx": "pypi", "cargo": "crates", "go": "go", "gem": "rubygems", "conda": "conda", "dotnet": "nuget",
+}  # fmt: skip
 _TOOL_TABLES = ("tools", "plugins", "alias", "tool_alias", "settings")
 _URL = re.compile(r"""(?:https?://|ssh://|s3://|git@|gitlab:)(?>(?:\{\{[^{}]*+\}\}|[^\s'",\]])+)""")
 
@@ -57,6 +60,7 @@ class _Project:
             via = self._scan.workspace.short_name(path, self._invocation.cwd)
             for url in _URL.findall(str([config.get(key) for key in _TOOL_TABLES])):
                 sources.direct(self._scan, self._invocation, self._filled(url, self._invocation, root), via)
+            _reach_backends(self._scan, self._invocation, list(settings.table(config, "tools")))
             locks.report(self._scan, self._invocation, "mise", root, path.removesuffix(".toml") + ".lock")
             tools = [one for tool in settings.items(config, "tools") for one in _listed(tool)]
             hooks = [settings.dig(config, "hooks", "preinstall"), settings.dig(config, "hooks", "postinstall")]
@@ -148,6 +152,15 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def _reach_backends(scan: Scan, invocation: Invocation, tools: list[str]) -> None:
+    """A tool such as `npm:prettier` is installed by that package manager."""
+    for backend, _, package in (tool.partition(":") for tool in tools):
+        if package and backend in _REGISTRIES:
+            reach.registry(scan, invocation, _REGISTRIES[backend])
+        elif package and backend == "forgejo":
+            reach.unknown(scan)
+
+
 def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """mise's own registry says where a tool comes from, and that is GitHub for most."""
     invocation = launch.in_folder(scan, invocation, arguments.last("-C", "--cd"))
@@ -156,6 +169,7 @@ def install(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for url in _URL.findall(" ".join(arguments.operands)):
         sources.direct(scan, invocation, url)
     sources.doubt(scan, arguments.operands)
+    _reach_backends(scan, invocation, arguments.operands)
     reach.url(scan, invocation, "https://github.com")
     return reach.service(scan, invocation, "mise")
 

@@ -48,6 +48,7 @@ def _open(scan: Scan, path: str, invocation: Invocation, outer: dict[str, str], 
 
 def _run(scan: Scan, file: _Taskfile, name: str, given: dict[str, str]) -> None:
     """`given` holds the variables that the caller passes."""
+    scan.budget.step()
     if not notes.is_first(scan, "task", file.path, file.invocation.cwd, name, *file.values.values(), *given.values()):
         return
     if name.startswith(":") and (root := file.root):

@@ -67,6 +67,7 @@ def test_a_computed_task_is_a_gap(tmp_path):
         ("mise use 'http:x[url=http://a.example/x]@1'", {}, {"a.example:80"}),
         ("MISE_NODE_MIRROR_URL=http://a.example mise use node", {}, {"a.example:80"}),
         ('mise use "$(pick)"', {}, {"gap"}),
+        ("mise use npm:x go", {"mise.toml": 'tools."cargo:x" = "1"'}, {"registry:npm", "registry:crates"}),
     ],
 )
 def test_installing_tools_reaches_what_the_settings_name(command, files, expected, tmp_path):
