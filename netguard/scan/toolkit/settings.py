@@ -174,7 +174,8 @@ def expand(value: str, invocation: Invocation) -> str:
         if operator.endswith("-"):
             return given or expand(found[3], invocation)
         if given is None:
-            return OPAQUE if is_secret_name(name) else UNKNOWN
+            is_login = is_secret_name(name) and value.startswith(("@", ":@", ":x-oauth-basic@"), found.end())
+            return OPAQUE if is_login else UNKNOWN
         return given
 
     return _VARIABLE.sub(fill, value) if "$" in value else value

@@ -175,3 +175,8 @@ def test_an_explicit_source_of_poetry_counts_only_if_it_is_named(command, more, 
 def test_a_repository_for_publishing_counts_only_when_gradle_publishes(block, task, expected, tmp_path):
     files = {"build.gradle.kts": block + ' { repositories { maven { url = uri("https://a.example.com") } } }'}
     assert found(scan(f"gradle {task}", tmp_path, files=files)) == {expected}
+
+
+def test_a_secret_that_stands_for_a_whole_url_is_a_gap(tmp_path):
+    files = {"requirements.txt": "--index-url ${SECRET_INDEX}\n"}
+    assert found(scan("pip install -r requirements.txt", tmp_path, files=files)) == {"gap"}
