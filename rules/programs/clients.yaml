@@ -174,8 +174,20 @@ ddev lando takeout minifab:
 
 k3d:
   subcommands:
-    cluster node registry: {subcommands: {create: {default: 'registry:docker https://ghcr.io', access: read}}}
-  examples: {k3d cluster create dev: registry:docker ghcr.io:443, k3d cluster list: nothing}
+    node registry: {subcommands: {create: {default: 'registry:docker https://ghcr.io', access: read}}}
+    cluster:
+      subcommands:
+        create:
+          handler: cloud.kubernetes.create_k3d
+          access: read
+          values: >-
+            -a --agents --api-port -c --config -e --env -i --image --k3s-arg --network -p --port --registry-config
+            --registry-use -s --servers --timeout --token -v --volume
+  examples:
+    k3d cluster create dev && kubectl --context k3d-dev get pods: registry:docker ghcr.io:443 127.0.0.1
+    k3d cluster create -c k3d.yaml && kubectl get pods: registry:docker ghcr.io:443 gap
+    k3d cluster create --image a.example.com/k3s: a.example.com:443 ghcr.io:443
+    k3d cluster list: nothing
 
 devcontainer:
   subcommands: {up build templates features outdated upgrade: {default: unknown}}

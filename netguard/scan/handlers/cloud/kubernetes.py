@@ -74,6 +74,15 @@ def create_local(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
     return UNKNOWN
 
 
+def create_k3d(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """So does k3d, unless its options say otherwise."""
+    images.reach_unless_local(scan, invocation, arguments.last("-i", "--image") or "rancher/k3s")
+    has_own_address = ":" in (arguments.last("--api-port") or "") or arguments.has("-c", "--config")
+    if not (has_own_address or arguments.has("--kubeconfig-update-default", "--kubeconfig-switch-context")):
+        scan.state(_LocalContexts).add(f"k3d-{''.join(arguments.operands[:1]) or 'k3s-default'}")
+    return reach.url(scan, invocation, "https://ghcr.io")
+
+
 def ko(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """It builds Go programs onto a base image, and pushes them."""
     repository = "ko.local" if arguments.has("-L", "--local") else invocation.env.first("KO_DOCKER_REPO")
