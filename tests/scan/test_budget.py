@@ -130,3 +130,18 @@ def test_memory_stays_in_proportion_to_a_long_list(tmp_path, language, item, exp
 def test_folders_in_which_the_call_works_are_noted(tmp_path):
     command = 'cd a && curl x.example.com; python -c \'import os; os.chdir("/b")\'; cd "$(next)"; ls'
     assert set(scan(command, tmp_path, files={"a/keep": ""}).folders) == {str(tmp_path / "a"), "/b"}
+
+
+def test_a_counter_that_branches_raise_does_not_multiply_the_work(tmp_path):
+    check = 'check() { if test -f "$1"; then good=$((good + 1)); else bad=$((bad + 1)); fi; }\ngood=0 bad=0\n'
+    script = check + "check a\n" * 100 + "curl https://later.example.com"
+    assert found(scan("bash checks.sh", tmp_path, files={"checks.sh": script})) == {LATER}
+    few = "port=80; if test -f a; then port=442; fi; nc later.example.com $((port + 1))"
+    assert found(scan(few, tmp_path)) == {LATER, "later.example.com:81"}
+
+
+def test_a_substitution_with_many_outputs_is_worked_out_once(tmp_path):
+    arms = "".join(f"{number}) echo h{number}.example.com;; " for number in range(30))
+    script = f"pick() {{ {'true $a; ' * 100} case $(choice) in {arms} *) echo h0.example.com;; esac; }}\nnc $(pick) 22"
+    hosts = {f"h{number}.example.com:22" for number in range(30)}
+    assert found(scan("bash pick.sh", tmp_path, files={"pick.sh": script})) == hosts

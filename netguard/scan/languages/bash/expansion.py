@@ -24,6 +24,7 @@ from netguard.scan.languages.bash.syntax import (
     Substitution,
     Word,
 )
+from netguard.scan.languages.bash.values import Value, options, widen
 from netguard.scan.languages.bash.variables import DEFAULT_IFS, Variables
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
@@ -40,6 +41,7 @@ _BRACES = re.compile(r"\{[^{}]*(?:,|\.\.)|\},")
 _NUMBER_RANGE = re.compile(r"\{(-?[0-9]{1,18})\.\.(-?[0-9]{1,18})(?:\.\.-?[0-9]+)?\}")
 _FIRST_STAND_IN = 0xF0000  # private-use characters stand for the parts that brace expansion must leave alone
 _MAX_BRACED_WORD = 4000
+_FEW_NUMBERS = 4
 
 
 class Substitutes(Protocol):
@@ -120,6 +122,8 @@ class Expander:
 
     def _load_number(self, reference: str) -> int | None:
         name, bracket, index = reference.removesuffix("]").partition("[")
+        if _is_a_count(self.variables.read(name)):
+            return None
         text = self.variables.array(name).get(self.array_key(name, index)) if bracket else self.variables.text(name)
         if text is None or self._numbers_open > 2:  # `a=a; ((a))`
             return 0 if name in self.variables and text is None else None
@@ -224,6 +228,12 @@ class Expander:
         is_recursive = self.variables.is_zsh and "**/" in pattern
         matched = None if is_recursive else self.scan.workspace.glob(pattern, self.variables.cwd)
         return [_GLOB.sub(OPAQUE, text)] if matched is None else matched or [text]
+
+
+def _is_a_count(value: Value) -> bool:
+    """Each `((passed++))` in a branch would give it one more option, and each option is a run of the command."""
+    numbers = options(value)
+    return len(numbers) > _FEW_NUMBERS and widen(numbers) == OPAQUE
 
 
 @functools.lru_cache(32)

@@ -18,7 +18,7 @@ from netguard.scan.languages.bash.machine import Machine, Status, no_regions
 from netguard.scan.languages.bash.redirects import open_streams
 from netguard.scan.languages.bash.simple_commands import DECLARATIONS
 from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
-from netguard.scan.languages.bash.values import Linked, Value, array_of, distinct, join, options
+from netguard.scan.languages.bash.values import Linked, Plain, Value, array_of, distinct, join, options
 from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT
 from netguard.scan.values import UNKNOWN, derived, is_known
 
@@ -116,16 +116,20 @@ class Shell(Machine):
             self._append_output(text)
 
     def substitute(self, substitution: syntax.Substitution) -> str:
-        body = substitution.body
+        """A command that starts again for each possible output does not work them all out again."""
+        origin = (id(substitution), len(self._calls))
+        outputs = self.variables.just_offered(origin) or self._outputs(substitution.body)
+        output = outputs[0] if len(outputs) == 1 else self.variables.choose(origin, outputs)
+        return _as_text(output).rstrip("\n").replace("\0", "")
+
+    def _outputs(self, body: Command) -> Sequence[Plain]:
         if isinstance(body, Simple) and not body.words and not body.assignments:  # `$(<file)`
             body = body._replace(words=["cat"])
         inputs, self.inputs = self.inputs, {name: each for name, each in self.inputs.items() if each is not JOINED}
         try:
-            outputs = distinct(options(self._capture(body, inputs["0"])))
+            return distinct(options(self._capture(body, inputs["0"])))
         finally:
             self.inputs = inputs
-        output = outputs[0] if len(outputs) == 1 else self.variables.choose(id(substitution), outputs)
-        return _as_text(output).rstrip("\n").replace("\0", "")
 
     def substitute_process(self, substitution: syntax.ProcessSubstitution) -> str:
         output = self._capture(substitution.body, self.inputs["0"] if substitution.reads else Input(UNKNOWN))

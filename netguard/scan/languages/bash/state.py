@@ -22,8 +22,8 @@ _MAX_LINKED = 8  # branches whose values are kept together
 class Fork(BaseException):
     """Unwinds to the command being run, which starts again for each value. No `except Exception` may swallow it."""
 
-    def __init__(self, state: "State", origin: object, count: int) -> None:
-        self.state, self.origin, self.count = state, origin, count
+    def __init__(self, state: "State", origin: object, values: Sequence[Plain]) -> None:
+        self.state, self.origin, self.values = state, origin, values
 
 
 class State(Journal[str]):
@@ -32,6 +32,7 @@ class State(Journal[str]):
         self.values = values
         self._inherited = inherited
         self._picks: dict[object, int] = {}  # by origin, the option that the running command sees
+        self._newest: Fork | None = None  # of those whose picks are being tried
         self._runs = 1
 
     def __contains__(self, name: str) -> bool:
@@ -60,17 +61,22 @@ class State(Journal[str]):
             return values[self._picks[origin] % len(values)]
         if self._runs * len(values) > MAX_OPTIONS:
             return widen(values)
-        raise Fork(self, origin, len(values))
+        raise Fork(self, origin, values)
+
+    def just_offered(self, origin: object) -> Sequence[Plain]:
+        """The values that made the running command start again, if they have this origin."""
+        return self._newest.values if self._newest and self._newest.origin == origin else ()
 
     def each_pick(self, fork: Fork, action: Callable[[], object]) -> list[Changes]:
         outcomes = []
-        self._runs *= fork.count
+        outer = self._runs, self._newest
+        self._runs, self._newest = self._runs * len(fork.values), fork
         try:
-            for pick in range(fork.count):
+            for pick in range(len(fork.values)):
                 self._picks[fork.origin] = pick
                 outcomes.append(self.branch(action)[1])
         finally:
-            self._runs //= fork.count
+            self._runs, self._newest = outer
             del self._picks[fork.origin]
         return outcomes
 
