@@ -74,6 +74,10 @@ def test_ordinary_work_passes_and_its_near_miss_does_not(command, expected, tmp_
         "let as: string; class Store { accessor(name) {} }",
         "enum Flag { A = 1 }; class Kind { static 1 = 2 }; for (const one of Kind) {}",
         "const icon = <b>&#128465; delete</b>;",
+        'const terms = <a href="/find?a=1&b=2">Terms & conditions</a>;',
+        "let using = ''; using += 'a'; const all = {...(override['a'] as object)};",
+        "const rows = db.$queryRaw<{ id: number; tags: Array<string> }[]>`select 1`.then(show);",
+        "interface Use {\n  <T>(a: T): Result<T>\n  // with options\n  <T>(a: T, b: B): Result<T>\n}",
     ],
 )
 def test_types_and_markup_that_the_grammar_lacks_are_no_gap(line, tmp_path):

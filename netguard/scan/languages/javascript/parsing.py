@@ -4,6 +4,7 @@ import bisect
 import functools
 import itertools
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import tree_sitter
@@ -11,8 +12,13 @@ import tree_sitter_typescript
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))", re.S)
 _ONLY_TYPES = re.compile(rb"(?:(?:export|import) )?(?:type|interface|declare)\b[^(`]*")
-_RESERVED_BY_TYPES = re.compile(rb"\binterface\b(?!\s+[A-Za-z_$])|(?<=let )as\b|\baccessor(?=\()")
+_RESERVED_BY_TYPES = re.compile(rb"\b(?:interface|using|override)\b(?!\s+[A-Za-z_$])|(?<=let )as\b|\baccessor(?=\()")
 _VARIANCE = re.compile(rb"([<,]\s{0,20}|^[ \t]*)out(?= [A-Z])", re.M)
+_TYPES_OF_A_TAG = re.compile(rb"(?<=[\w$])<(?:[^<>()`=]|<[^<>()`=]{1,200}>){1,600}>(?=`)")  # as in sql<Row>`...`
+_BEFORE_AN_OVERLOAD = re.compile(
+    rb"""^[ \t]*+(?![/*]).*[\w>\])}'"]\n(?:[ \t]*+(?:[/*].*)?\n){0,80}[ \t]*(?=[ \t]<[A-Z\n])""", re.M
+)
+_MOST_AMPERSANDS = 8  # places in JSX that are mended one after another
 _IMPORT = rb"""import\(["'](?:node:)?[\w@./-]{1,200}["']\)"""
 # The grammar refuses `import("a").B[]`, `f<typeof import("a")>()` and an emoji's number in JSX. None of them runs.
 _INERT = re.compile(rb"\b%b(?=\.[A-Z$_][\w$.]{0,200}(?:\[\]|<))|(?<=<typeof )%b|&#[0-9]{6,7};" % (_IMPORT, _IMPORT))
@@ -38,11 +44,57 @@ def parse(source: bytes) -> tree_sitter.Node:
         return root
     # Offsets stay the same, and names are read from the source itself.
     plainer = _VARIANCE.sub(rb"\1   ", _INERT.sub(_as_a_name, _RESERVED_BY_TYPES.sub(_as_a_name, source)))
+    plainer = _TYPES_OF_A_TAG.sub(lambda found: b" " * len(found[0]), plainer)
     if plainer != source and not (other := _tree(plainer, jsx=False)).has_error:
         return other
-    if (b"</" in source or b"/>" in source) and not (other := _tree(plainer, jsx=True)).has_error:
+    if (ended := _with_overloads_ended(plainer)) is not None:
+        return ended
+    if (b"</" in source or b"/>" in source) and not (other := _jsx_tree(plainer)).has_error:
         return other
     return root
+
+
+def _with_overloads_ended(source: bytes) -> tree_sitter.Node | None:
+    """The grammar wants a semicolon before `<T>(value: T): void`. Outside a type, one might split a call in two."""
+    places = [found.end() for found in _BEFORE_AN_OVERLOAD.finditer(source)]
+    if not places:
+        return None
+    mended = bytearray(source)
+    for place in places:
+        mended[place] = ord(";")
+    root = _tree(bytes(mended), jsx=False)
+    holders = [root.named_descendant_for_byte_range(place, place + 1) for place in places]
+    is_in_types = all(one is not None and one.type in ("object_type", "interface_body") for one in holders)
+    return root if is_in_types and not root.has_error else None
+
+
+def _jsx_tree(source: bytes) -> tree_sitter.Node:
+    """The grammar refuses a bare `&` in text or in an attribute, as in `<h1>Terms & conditions</h1>`."""
+    mended = bytearray(source)
+    for _ in range(_MOST_AMPERSANDS):
+        root = _tree(bytes(mended), jsx=True)
+        places = [slice(one.start_byte, one.end_byte) for one in _faults(root) if _is_ampersand_in_markup(one)]
+        if not places:
+            break
+        for place in places:
+            mended[place] = mended[place].replace(b"&", b"_")
+    return root
+
+
+def _is_ampersand_in_markup(fault: tree_sitter.Node) -> bool:
+    is_in_markup = fault.parent is not None and fault.parent.type in ("jsx_element", "string")
+    return is_in_markup and (fault.text or b"").startswith(b"&")
+
+
+def _faults(node: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
+    """The outermost parts that did not parse."""
+    waiting = [node]
+    while waiting:
+        one = waiting.pop()
+        if one.is_error:
+            yield one
+        else:
+            waiting += [child for child in one.children if child.has_error]
 
 
 def _as_a_name(found: re.Match[bytes]) -> bytes:
