@@ -5,7 +5,7 @@ import functools
 from abc import abstractmethod
 from typing import Any
 
-from netguard.scan.abstract import foreign, operations
+from netguard.scan.abstract import foreign, load_checks, operations
 from netguard.scan.abstract.conversions import truth, wrap
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.machine import Machine
@@ -149,6 +149,9 @@ class Expressions(Machine):
         return result
 
     def call_arguments(self, node: ast.Call) -> Call:
+        if self.only_imports and not self.is_guessing:
+            is_own = self.scope.unit is self.main.unit
+            self.only_imports = load_checks.only_looks(node) if is_own else not load_checks.starts_an_application(node)
         args = self.gather(node.args)
         rest = ABSENT if args.firm is None else join(*args.items[args.firm :])
         named: dict[str, Value] = {}
@@ -177,7 +180,7 @@ class Expressions(Machine):
         self.fund_new_call(node)
         self.is_following = True
         try:
-            if not self.is_guessing:
+            if not self.is_guessing or self.is_unlikely_guess:
                 return self._call(node)
             with self.scan.guessing(is_guessed=False):
                 return self._call(node)

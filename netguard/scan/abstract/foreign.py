@@ -10,6 +10,7 @@ from netguard.scan.abstract import (
     dialling,
     files,
     libraries,
+    load_checks,
     processes,
     subcommands,
     undescribed,
@@ -84,6 +85,8 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
     if native := machine.natives.get(callee.path):
         return machine.charged(native(machine, arguments))
     name = callee.path.rpartition(".")[2]
+    if machine.only_asks and load_checks.reads_the_command_line(name) and not machine.is_guessing:
+        machine.end_program()
     if callee.library == "sh":  # each of its names is a program
         return processes.run(machine, [*callee.path.replace("()", "").split(".")[1:], *arguments.args])
     if callee.library == "tools":

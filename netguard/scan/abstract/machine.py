@@ -55,6 +55,7 @@ class Machine(Importers):
         super().__init__(scan, invocation, unit, size)
         self.has_ended = False
         self.is_guessing = False  # at what the code that was not read may call
+        self.is_unlikely_guess = False  # at a function that a program which only loads has no reason to call
         self.defined: dict[ast.AST, Function] = {}
         self.changed: dict[ast.AST, Function] = {}  # those of changed modules, which unread code may call
         self.called: set[ast.AST] = set()

@@ -5,9 +5,9 @@ import contextlib
 import functools
 from collections.abc import Sequence
 
-from netguard.scan.abstract import constants, subcommands
+from netguard.scan.abstract import constants, load_checks, subcommands
 from netguard.scan.abstract.joining import join
-from netguard.scan.abstract.objects import Bound, Call, Function, Passed
+from netguard.scan.abstract.objects import Bound, Call, Function, Passed, Table
 from netguard.scan.abstract.state import ProgramEnded, SpeculationEnded
 from netguard.scan.abstract.statements import Statements
 from netguard.scan.alternatives import options
@@ -32,6 +32,8 @@ class Interpreter(Statements):
         self.is_quiet = self.scan.file.is_projects and not (self.may_reach_out(source) or self.may_reach_out(given))
         if not self.scan.file.is_projects:
             self.note_new_code(source, self.main.unit.path)
+        is_projects = self.scan.file.is_projects or self.main.unit.path in self.light_edits
+        self.only_asks = is_projects and subcommands.only_asks(self.arguments())
         with self.scan.watch() as watch, contextlib.suppress(ProgramEnded):
             try:
                 self.run_source(source, self.main.unit.path, self.main)
@@ -55,14 +57,26 @@ class Interpreter(Statements):
             self.load_changed_files()
             self._report_constants()
         self.is_guessing = True
+        only_loads = self.only_imports or self.only_asks
         done: set[ast.AST] = set()
         with self.scan.guessing():
             while waiting := [node for node in self.changed if node not in done and self._may_run_unseen(node)]:
                 for node in filter(self._may_run_unseen, waiting):
                     done.add(node)
                     self.read_in_earnest.discard(node)  # so this is no repeat
+                    self.is_unlikely_guess = only_loads and not self._is_called_on_import(self.changed[node])
                     run = functools.partial(self.call_blindly, self.changed[node])
                     self.scan.attempt(functools.partial(self.memory.maybe, run), None)
+
+    def _is_called_on_import(self, function: Function) -> bool:
+        """Some module of the project calls its name outside any function. After a light edit none is searched."""
+        path = function.scope.unit.path
+        if path in self.light_edits:
+            return False
+        holders = [one for one in (function.scope, self.modules.get(path or "")) if isinstance(one, Table)]
+        names = {name for holder in holders for name, value in holder.entries.items() if value is function}
+        modules = (module for folder in self.unread_packages for module in self.project(folder).committed)
+        return bool(names) and any(names & self.glanced(one, load_checks.called_on_import) for one in modules)
 
     def _may_run_unseen(self, function: ast.AST) -> bool:
         if function in self.read_in_earnest:

@@ -65,6 +65,8 @@ class State:
         self.outside_effects = 0  # how often a library was asked for something outside the process
         self.speculating = False  # in a function that nothing calls: its parameters are no reason for a gap
         self.is_quiet = False  # all its code so far is the project's own, and shows no way to reach out
+        self.only_imports = unit.path is None  # so far it has called nothing, and no import has started anything
+        self.only_asks = False  # the project's program is asked for its help or its version
         self.light_edits: set[str | None] = set()  # changed files whose new lines show no way to reach out
         argv = list(invocation.argv)
         self._arguments = Seq([*argv, UNKNOWN], 1) if argv == [self.language] else Seq(argv)  # a tool's are not known

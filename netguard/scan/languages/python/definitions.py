@@ -1,48 +1,23 @@
 """Python's functions, classes and scopes."""
 
 import ast
-import functools
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from netguard.scan.abstract import operations, subcommands
+from netguard.scan.abstract import operations
 from netguard.scan.abstract.joining import derived, join
-from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
-from netguard.scan.abstract.program import Interpreter
+from netguard.scan.abstract.objects import BASE, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.alternatives import ABSENT, options
-from netguard.scan.languages.python import mocks, registrations, skeleton
+from netguard.scan.languages.python import mocks, skeleton
+from netguard.scan.languages.python.decorators import PASSIVE_LIBRARIES, Decorators
 from netguard.scan.values import UNKNOWN
 
 _KINDS = {
     "staticmethod": "static", "classmethod": "class", "property": "property", "cached_property": "property",
 }  # fmt: skip
-_PASSIVE_BASES = ("builtins", "abc", "enum", "typing", "collections", "pydantic", "dataclasses")
-_DECLARES_A_SUBCOMMAND = frozenset({"command", "group", "task", "session"})  # click, Typer, Invoke and Nox
 
 
-class Definitions(Interpreter):
-    program: ast.Module  # the tree of the main text
-
-    @functools.cached_property
-    def _only_imports(self) -> bool:
-        return registrations.only_imports(self.program)
-
-    @functools.cached_property
-    def _applications(self) -> registrations.Applications:
-        return registrations.Applications()
-
-    def call_arguments(self, node: ast.Call) -> Call:
-        if self._applications.names:
-            self._applications.note_arguments(node)
-        if self.scope.unit is self.main.unit and not self._applications.is_past_imports:
-            self._applications.is_past_imports = not registrations.only_looks(node)
-        return super().call_arguments(node)
-
-    def call_foreign(self, callee: Value, name: str | None, call: Call) -> Value:
-        self._applications.note_foreign_call(callee.path if type(callee) is Ref else name or "")
-        return super().call_foreign(callee, name, call)
-
+class Definitions(Decorators):
     def set_name(self, name: str, value: Value) -> None:
         self.memory.store(self.scope.shared.get(name, self.scope), name, value)
 
@@ -91,7 +66,7 @@ class Definitions(Interpreter):
             if name in _KINDS:
                 function.kind = _KINDS[name]
             else:
-                value = self._decorate(decorator, value)
+                value = self.decorate(decorator, value)
         if node in self.escaped:  # a decorator has handed it on
             self.define(function)
         self.set_name(node.name, value)
@@ -102,40 +77,10 @@ class Definitions(Interpreter):
     def is_unchanged(self, function: Function) -> bool:
         return skeleton.is_unchanged(function.node)
 
-    def _decorate(self, node: ast.expr, value: Value) -> Value:
-        """A library's decorator is taken to keep the function's behaviour, and perhaps to call it itself."""
-        decorator = self.run(node)
-        if type(value) is Function and isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "option":
-            self._add_option(value, self.call_arguments(node))
-        if type(value) is Function and mocks.is_patch(decorator):
-            value.patches = [*value.patches, decorator]
-        if type(decorator) in (Function, Bound, Class) or (type(decorator) is Table and decorator.cls):
-            return self.call(decorator, Call([value]))
-        if type(value) is not Function or (type(decorator) is Ref and decorator.library in _PASSIVE_BASES):
-            return value
-        if self.picks_subcommands and (names := _subcommand_names(node, value.node)):
-            self.subcommands.append(subcommands.Subcommand(names, functools.partial(self.call_blindly, value)))
-        elif registrations.only_registers(node) and self.scope.unit is not self.main.unit and self._only_imports:
-            self._applications.add(node)
-            self.later[node] = functools.partial(self._escape_if_served, value)
-        else:
-            self.escaped.add(value.node)
-        return value
-
-    def _escape_if_served(self, handler: Function) -> None:
-        if self._applications.may_be_served():
-            self.escaped.add(handler.node)
-            self.define(handler)
-
-    def _add_option(self, function: Function, call: Call) -> None:
-        """click's `option`. Its default holds unless the command line has the flag."""
-        flags = [flag for flag in call.args if isinstance(flag, str)]
-        given = any(str(word).startswith(tuple(flags)) for word in self.invocation.argv[1:])
-        if flags and "default" in call.named and not given:
-            function.defaults[max(flags, key=len).lstrip("-").replace("-", "_")] = call.named["default"]
-
     def run_body(self, function: Function, call: Call) -> Value:
         this, node = self.frame.this, function.node
+        if self.shows_help_instead(function):
+            return UNKNOWN
         if function.patches:
             call = call.with_args([*call.args, *[patch.entries["mock"] for patch in function.patches]])
         self._bind_arguments(function, call if this is ABSENT else call.with_args([this, *call.args]))
@@ -172,7 +117,7 @@ class Definitions(Interpreter):
         finally:
             self.scope = outer
         cls.fields = [getattr(one.target, "id", "") for one in node.body if isinstance(one, ast.AnnAssign)]
-        driven = any(type(base) is not Ref or base.library not in _PASSIVE_BASES for base in cls.foreign_bases())
+        driven = any(type(base) is not Ref or base.library not in PASSIVE_LIBRARIES for base in cls.foreign_bases())
         for function in cls.entries.values():
             if type(function) is Function and function.owner is None:
                 function.owner = cls
@@ -182,7 +127,7 @@ class Definitions(Interpreter):
             self.call(self.imported("scrapy", "Request"), Call([cls.entries["start_urls"]]))
         value: Value = cls
         for decorator in reversed(node.decorator_list):
-            value = self._decorate(decorator, value)
+            value = self.decorate(decorator, value)
         self.set_name(node.name, value)
         return 0
 
@@ -288,14 +233,3 @@ class Definitions(Interpreter):
         for part in ast.walk(pattern):
             if name := getattr(part, "name", None) or getattr(part, "rest", None):
                 yield name, subject if part is pattern else derived(subject)
-
-
-def _subcommand_names(decorator: ast.expr, function: ast.AST) -> list[str]:
-    """`@cli.command()` over `def sync_all` declares `sync-all`. Empty if the decorator declares none."""
-    callee = decorator.func if isinstance(decorator, ast.Call) else decorator
-    if (getattr(callee, "attr", None) or getattr(callee, "id", "")) not in _DECLARES_A_SUBCOMMAND:
-        return []
-    given = [node.value for node in ast.walk(decorator) if isinstance(node, ast.Constant)]
-    own = getattr(function, "name", "")
-    words = own.replace("_", "-")
-    return [own, words, re.sub("-(?:command|cmd|group|grp)$", "", words), *filter(None, map(str, given))]

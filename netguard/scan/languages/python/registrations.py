@@ -8,9 +8,10 @@ module may start the application or passes it to a function.
 import ast
 import re
 
+from netguard.scan.abstract.load_checks import last_name, only_looks
+
 _DECLARES_A_ROUTE = frozenset("route api_route websocket get post put patch delete".split())
 _REGISTERS = frozenset("tool tool_plain resource prompt instructions system_prompt on_event middleware".split())
-_LOOKS = frozenset("print len type str repr list sorted dir hasattr sys.path.insert sys.path.append".split())
 _JOINS_APPLICATIONS = frozenset({"include_router", "register_blueprint", "mount"})
 # With no name, the callee may be the application itself or one of its handlers.
 _MAY_SERVE = re.compile(
@@ -26,14 +27,10 @@ def only_registers(decorator: ast.expr) -> bool:
     return name in _REGISTERS or (name in _DECLARES_A_ROUTE and isinstance(path, str) and path[:1] in ("/", ""))
 
 
-def only_imports(program: ast.Module) -> bool:
-    """It calls no method. What its plain calls lead to is seen as they run."""
+def calls_no_method(program: ast.Module) -> bool:
+    """What its plain calls lead to is seen as they run."""
     calls = [node for node in ast.walk(program) if isinstance(node, ast.Call)]
     return all(isinstance(call.func, ast.Name) or only_looks(call) for call in calls)
-
-
-def only_looks(call: ast.Call) -> bool:
-    return ast.unparse(call.func) in _LOOKS
 
 
 class Applications:
@@ -47,7 +44,7 @@ class Applications:
 
     def add(self, decorator: ast.expr) -> None:
         method = decorator.func if isinstance(decorator, ast.Call) else decorator
-        self.names.add(_last_name(getattr(method, "value", method)))
+        self.names.add(last_name(getattr(method, "value", method)))
 
     def note_foreign_call(self, name: str) -> None:
         self._foreign_calls.add(name)
@@ -55,12 +52,8 @@ class Applications:
 
     def note_arguments(self, call: ast.Call) -> None:
         given = [*call.args, *(keyword.value for keyword in call.keywords)]
-        if not self.names.isdisjoint(filter(None, map(_last_name, given))):
-            self._is_handed_on |= _last_name(call.func) not in _LOOKS | _JOINS_APPLICATIONS
+        if not self.names.isdisjoint(filter(None, map(last_name, given))):
+            self._is_handed_on |= not (only_looks(call) or last_name(call.func) in _JOINS_APPLICATIONS)
 
     def may_be_served(self) -> bool:
         return self._is_handed_on or any(_MAY_SERVE.search(name.rpartition(".")[2]) for name in self._foreign_calls)
-
-
-def _last_name(node: ast.expr) -> str:
-    return getattr(node, "id", None) or getattr(node, "attr", None) or ""
