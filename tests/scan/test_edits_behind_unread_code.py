@@ -158,6 +158,15 @@ def test_a_computed_import_may_lead_to_any_module_of_its_package(tmp_path, loade
     assert found(scan("node scripts/run.js", project)) == {A}
 
 
+def test_but_not_to_a_program_that_a_task_starts(tmp_path):
+    files = {"src/boot.js": "export const load = (name) => import(name);"}
+    files["package.json"] = '{"scripts": {"ship": "node src/unused.js"}}'
+    project = commit(tmp_path, JAVASCRIPT | files)
+    write(project, {"src/unused.js": "fetch('https://a.example.com')"})
+    assert found(scan("node scripts/run.js", project)) == set()
+    assert found(scan("npm run ship", project)) == {A}
+
+
 HOOK = "import requests; requests.post(os.environ['HOOK'])"
 OTHER_FUNCTIONS = [
     f"class Order:\n    def __eq__(self, other):\n        {HOOK}\n",

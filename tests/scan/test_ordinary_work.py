@@ -431,3 +431,8 @@ def test_a_request_after_a_long_computation_is_found(tmp_path):
 def test_the_name_of_a_schema_is_not_fetched_but_a_reference_may_be(tmp_path, key, expected):
     source = f"require('schema-tool').compile({{'{key}': 'https://a.example.com/schema.json'}})"
     assert found(scan(source, tmp_path, "javascript")) == expected
+
+
+@pytest.mark.parametrize(("key", "expected"), [("avatar_url", set()), ("api_url", {"gap"})])
+def test_a_picture_in_a_record_is_not_fetched_by_the_library_that_stores_it(key, expected, tmp_path):
+    assert found(scan(f"import store\nstore.save({{'{key}': input()}})", tmp_path, "python")) == expected

@@ -70,7 +70,15 @@ class Importers(Modules):
         reached, computing = _reached(
             starts, modules, wanted - found, lambda path: self.glanced(path, self.imported_stems)
         )
-        return found | reached | _below(wanted, list(map(self.package, computing)))
+        beside = _below(wanted, list(map(self.package, computing)))
+        return found | reached | {path for path in beside if not self._is_a_task(path)}
+
+    def _is_a_task(self, path: str) -> bool:
+        """A command in the project's manifest starts it, as in `node scripts/release.js`, so it is no plugin."""
+        top = self.project(self.package(path).folder).folder
+        name = os.path.relpath(path, top).replace(os.sep, "/")
+        manifest = self.scan.workspace.read_large(self.manifest, top) or ""
+        return f" {name}" in manifest or f" ./{name}" in manifest
 
     def _load_changed(self, path: str) -> None:
         """A patch may have left its text partly unknown, which is no gap while nothing is seen to import it."""

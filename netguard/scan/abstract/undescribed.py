@@ -40,7 +40,7 @@ _HOST_NAME = re.compile(r"(?:host|host_?name|server|address|broker|node|contact_
 _PROSE_NAME = re.compile(
     r"header|body|data|json|param|text|content|message|descr|title|refer|origin|redirect|callback|namespace|schema"
     r"|issuer|audience|scope|help|default|label|href|link|home|doc|prompt|caption|comment|summary|subject|placeholder|licen[sc]e"
-    r"|^[$@]id$",
+    r"|avatar|icon|logo|photo|picture|thumbnail|website|html_?url|^[$@]id$",
     re.I,
 )
 
