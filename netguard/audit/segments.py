@@ -296,7 +296,7 @@ def blocks_between(stream: Stream, segment: Segment, start: int, end: int) -> It
     elif stream.tell() < start:
         stream.seek(start - 1)
         skip_line(stream, end)
-    return _blocks(stream, end, 8 * BLOCK)
+    return _blocks(stream, end, 16 * BLOCK)
 
 
 def skip_line(stream: Stream, end: int | None = None) -> None:
