@@ -19,9 +19,10 @@ from netguard.audit.counts.shapes import BAD_JSON, ChangeLine, Line, Traffic
 NO_ID = bytes(8)
 
 _PARSED_FOR_A_SAMPLE = 32  # lines, which take about as long as learning from one
+_FIRST_LESSON = 1 << 19  # bytes, after which most of the first block can be cut already
 # Once glibc has seen so many bytes freed at once, it keeps twice as many at hand. Otherwise it returns the memory of
 # each block to the system, and getting that back takes as long as reading the block does.
-_LARGE_ALLOCATION = 24 << 20
+_LARGE_ALLOCATION = 30 << 20
 
 
 class Records(NamedTuple):
@@ -68,6 +69,11 @@ class Reader:
 
     def read(self, block: bytes) -> Read:
         """Not always in the order of the lines."""
+        if not self._lessons and (head := block.find(b"\n", _FIRST_LESSON, -1) + 1):
+            return joined([self._parse(block[:head]), self._read(block[head:])])
+        return self._read(block)
+
+    def _read(self, block: bytes) -> Read:
         if self._cutter is None:
             return self._parse(block)
         parsed = self.kinds.parsed
