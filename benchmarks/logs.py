@@ -11,6 +11,7 @@ import itertools
 import random
 import threading
 import time
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -21,7 +22,19 @@ from netguard import Guard
 from netguard.audit import ocsf
 from netguard.audit.journal import COUNTING
 from netguard.audit.log import Ending, Series, sign_off
-from netguard.model import Caller, Decision, Destination, Fault, Gap, GapKind, Origin, Subject
+from netguard.model import (
+    Caller,
+    Channel,
+    Connection,
+    Decision,
+    Destination,
+    Fault,
+    Gap,
+    GapKind,
+    Origin,
+    Process,
+    Subject,
+)
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
@@ -46,6 +59,7 @@ class Shape(NamedTuple):
     session: int  # decisions in each
     closed: float = 0  # the share of calls that also get a Close record, with their bytes
     commands: int = 2  # that reach each host
+    is_confined: bool = False  # as under `netguard run`: each call leads to connections, by a process to an address
     interleaved: int = 0  # if set, each decision is of any of so many sessions, and of any project
 
 
@@ -54,6 +68,7 @@ SHAPES = {
     "fleet": Shape(hosts=10_000, skew=1.2, machines=20, session=200, closed=0.1),
     "even": Shape(hosts=10_000, skew=0, machines=1, session=20),
     "scattered": Shape(hosts=10_000, skew=0, machines=20, session=100, commands=9, interleaved=5000),
+    "confined": Shape(hosts=3000, skew=1.1, machines=8, session=40, commands=5, is_confined=True),
 }
 
 
@@ -88,6 +103,27 @@ def moments(count: int, choose: random.Random) -> list[int]:
     return sorted(start + int((hour + choose.random()) * HOUR) for hour in hours)
 
 
+def record_connections(guard: Guard, hosts: list[str], project: str, call: Caller, choose: random.Random) -> None:
+    """A host has up to twelve addresses."""
+    program = choose.choice(COMMANDS).split()[0]
+    process = Process(choose.randrange(300, 4_000_000), f"/usr/bin/{program}", (call.agent or "", "bash"))
+    endings = []
+    for host in hosts:
+        network = zlib.crc32(host.encode())
+        address = f"104.{network % 251}.{network % 241}.{choose.randrange((1, 1, 2, 4, 12)[network % 5]) + 1}"
+        caller = replace(call, tool="run", source="run", program=program, process=process)
+        caller = replace(caller, connection=choose.randbytes(8).hex())
+        question = Connection(Destination(host, 443, channel=Channel.PROXY), (address,))
+        decision = replace(guard.preview([question], caller), project=project)
+        guard.log.record(decision, caller)
+        if not decision.blocked:
+            sent, received = int(choose.lognormvariate(7, 2)), choose.randrange(10**6)
+            ending = Ending(ocsf.now(), sent, received, ended_ms=ocsf.now() + choose.randrange(5000))
+            endings.append((Series(decision, caller), replace(ending, connection=caller.connection)))
+    if endings:
+        guard.log.record_endings(endings)
+
+
 def write_machine(home: Path, mode: str, chosen: list[Subject], shape: Shape, choose: random.Random) -> None:
     home.mkdir(parents=True)
     (home / "policy.yaml").write_text(f"mode: {mode}\nfleet: {{installUid: {home.name}}}{POLICY}")
@@ -108,6 +144,10 @@ def write_machine(home: Path, mode: str, chosen: list[Subject], shape: Shape, ch
                 decision = replace(decide(chosen[number]), project=f"/src/{session.project}")
                 caller = Caller("Bash", "hook", session.agent, session.id, f"call-{number}")
                 guard.log.record(decision, caller, text=f"command {number}")
+                if shape.is_confined:
+                    further = choose.choices(chosen, k=choose.choice([0, 0, 1, 2, 7]))
+                    hosts = [each.name for each in (chosen[number], *further) if "." in each.name]
+                    record_connections(guard, hosts, decision.project, caller, choose)
                 if choose.random() < shape.closed and not decision.blocked and decision.rulings[0].destination:
                     sent, received = int(choose.lognormvariate(8, 2.5)), choose.randrange(10**6)
                     ending = Ending(times[number], sent, received, ended_ms=times[number])
@@ -144,7 +184,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--shape", choices=SHAPES, default="laptop")
-    parser.add_argument("--records", type=int, default=1_000_000, help="decisions; Close records come on top")
+    parser.add_argument(
+        "--records", type=int, default=1_000_000, help="calls; connections and Close records come on top"
+    )
     arguments = parser.parse_args()
     write(arguments.folder.resolve(), SHAPES[arguments.shape], arguments.records)
 

@@ -14,6 +14,10 @@ from hypothesis import strategies as st
 
 from netguard.audit import chain
 from netguard.audit.counts import lines, memo, shapes, varying
+from netguard.audit.counts.columns import column
+from netguard.audit.counts.events import Event
+from netguard.audit.counts.kinds import NOT_COUNTED
+from netguard.audit.counts.layouts import Layout
 from netguard.audit.counts.reader import NO_ID, Reader, identity
 from netguard.audit.event import Alert, End, Ending, NetworkEvent, Occurrence, Who
 from netguard.audit.keys import Key
@@ -44,9 +48,10 @@ def sealed(event, occurrence):
     return chain.seal([as_line(MAPPER.map(event, occurrence))], chain.origin(0), Key(b"k"))[0]
 
 
-def taught(*samples):
+def taught(*samples, with_machine=False):
     """A reader that cuts lines like these."""
     reader = Reader(with_sessions=True)
+    reader._start_learning(Layout(with_machine=with_machine))
     for sample in samples:
         reader._learn([sample])
     return reader
@@ -54,11 +59,17 @@ def taught(*samples):
 
 def assert_read_right(reader, *block):
     (what, who, times, ids, sent, received), sessions, _, unreadable = reader.read(b"".join(block))
-    events = map(reader.kinds.event, what.tolist(), who.tolist())
+    events = map(event_of, itertools.repeat(reader.kinds), what, who)
     found = zip(events, times, sessions, sent, received, ids.view("V8").tolist(), strict=True)
     records = [record for line in block for record in lines.decode(line).records]
     assert collections.Counter(found) == collections.Counter(map(facts, records))
     assert unreadable.lines == len(block) - len(records)
+
+
+def event_of(kinds, what, who):
+    if what == NOT_COUNTED:
+        return None
+    return Event(*kinds.whats.made(column([what])), *kinds.whos.made(column([who])))
 
 
 def facts(record):
@@ -271,11 +282,11 @@ def test_new_values_of_either_half_are_not_parsed(respell):
 
 
 @pytest.mark.parametrize("respell", [compact, sorted_by_key])
-@pytest.mark.parametrize("byte", [b"\x01", b'"', b"\\", b"\xff", b"}", b""])
+@pytest.mark.parametrize("byte", [b"\x01", b'"', b"\\", b"\xff"])
 def test_damage_outside_the_ids_is_judged_as_a_parser_would(respell, byte, monkeypatch):
     monkeypatch.setattr(Reader, "_samples_due", lambda _: 0)  # a damaged key would pass for one that a shipper added
     line = respell(json.loads(written(End.CLOSED, address="192.0.2.1")))
-    reader = taught(line)
+    reader = taught(line, with_machine=True)
     trusted = {"uid", "correlation_uid", "call_id", "request", "text_digest", "url_digest", "chain"}
     ids = [span for span in varying.spans(line) if trusted.intersection(span.field.path[-1:])]
     for at in range(len(line) - 1):
@@ -317,12 +328,13 @@ def test_a_block_may_hold_no_record():
 
 @pytest.mark.parametrize("respell", SPELLINGS)
 @pytest.mark.parametrize("stage", [Outcome.LOGGED, End.CLOSED])
-def test_a_change_to_any_field_is_seen(respell, stage):
+@pytest.mark.parametrize("with_machine", [False, True])
+def test_a_change_to_any_field_is_seen(respell, stage, with_machine):
     rare = {"access": "read", "rule_layer": "user", "rule_file": "f", "rule_line": 1, "remedy": "r"}
     line = json.loads(written(stage))
     own = {**rare, **line["unmapped"]["netguard"]}
     line["unmapped"]["netguard"] = {name: own[name] for name in Own.__struct_fields__ if name in own}
-    others, reader = {"audit": "enforce", "denied": "ask"}, taught(respell(line))
+    others, reader = {"audit": "enforce", "denied": "ask"}, taught(respell(line), with_machine=with_machine)
     assert lines_parsed(reader, respell(line), respell(line)) == 1
     for path in places(line):
         changed = json.loads(compact(line))

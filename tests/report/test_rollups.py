@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import os
 import random
+import shutil
 import threading
 import time
 
@@ -82,6 +83,21 @@ def test_a_reader_that_is_full_starts_afresh_and_loses_nothing(guard_with, home,
     hosts = [f"h{number % 11}.example" for number in range(60)]
     visit(guard_with("mode: audit"), *hosts)
     assert summary(home / SPOOL).by_destination == collections.Counter(hosts)
+
+
+def test_many_machines_count_the_same_once_they_are_cut_out(guard_with, home, monkeypatch):
+    for number in range(40):
+        guard = guard_with(f"mode: {'audit' if number % 3 else 'enforce'}\nfleet: {{installUid: job-{number}}}")
+        visit(guard, "a.example", f"h{number % 7}.example", "b.example", at=T0 + number * HOUR)
+    forms, of_form = [], kinds.Kinds._of_form
+    monkeypatch.setattr(kinds.Kinds, "_of_form", lambda *arguments: forms.append(None) or of_form(*arguments))
+    expected, forms_before = summary(home / SPOOL), len(forms)
+    shutil.rmtree(home / "rollups")
+    monkeypatch.setattr(reader, "_FEW_FORMS", 3)
+    forms.clear()
+    assert summary(home / SPOOL) == expected
+    assert len(expected.machines) == 40
+    assert len(forms) < forms_before / 2
 
 
 def test_a_repeat_decodes_nothing_and_an_append_only_the_end(spool, decoded):

@@ -53,6 +53,13 @@ def test_large_keys_do_not_wrap_round_into_one_group():
     assert len(Groups.by(column([0, 1 << 42, 0]), column([0, 0, (1 << 22) - 1])).starts) == 3
 
 
+@given(st.lists(st.tuples(*[st.sampled_from([0, 1, 5, 1 << 21, 1 << 41, 1 << 61])] * 3), min_size=1, max_size=20))
+def test_groups_are_in_order_however_large_their_keys(rows):
+    groups, different = Groups.by(*map(column, zip(*rows, strict=True))), sorted(set(rows))
+    assert groups.of_rows.tolist() == list(map(different.index, rows))
+    assert groups.examples.tolist() == list(map(rows.index, different))
+
+
 def test_absurd_amounts_do_not_wrap_round_to_a_small_sum():
     amounts = column([1 << 50] * (1 << 14))
     assert sums(amounts, amounts * 0, 1)[0] > 1 << 60

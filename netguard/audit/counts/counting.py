@@ -9,7 +9,7 @@ import numpy as np
 from netguard.audit.counts import reader, shapes
 from netguard.audit.counts.columns import Column, Groups, Mask, Sightings, column, column_of_hashes, distinct, picked
 from netguard.audit.counts.events import Unreadable
-from netguard.audit.counts.halves import BASE, Numbering, digits
+from netguard.audit.counts.halves import Numbering, digits
 from netguard.audit.counts.kinds import NOT_COUNTED
 from netguard.audit.counts.query import FOREVER, Query
 from netguard.audit.counts.reader import NO_ID, Reader, Records
@@ -61,9 +61,12 @@ class Counter:
         return Stretch(lowest, highest, distinct(times // HOUR).tolist(), unreadable, found.signs, distinct_ids)
 
     def _signs(self, who: Column, times: Column) -> Iterable[tuple[Sign, int]]:
-        whos = self._reader.kinds.whos.blanks.listed
+        if self._reader.cuts_machines:
+            whos, positions = self._reader.kinds.whos.listed(who)
+        else:  # the blanks tell, and are far fewer
+            whos, positions = self._reader.kinds.whos.blanks.listed, digits(who)[0]
         latest = np.full(len(whos), -1, np.int64)
-        np.maximum.at(latest, who // BASE, times)
+        np.maximum.at(latest, positions, times)
         met = np.flatnonzero(latest >= 0)
         return zip((Sign(who.device, who.mode) for who in picked(whos, met)), latest[met].tolist(), strict=True)
 

@@ -5,13 +5,14 @@
     1|u                                               its id
     {|,...,"dst_endpoint":|,...,"project":|,...}}}    its form: the gaps between its values
     {"ip":"::1"}||                                    the values of its `What`
-    "/src"||"git"||                                   the values of its `Who`
+    ||"/src"||"git"||                                 the values of its `Who`
 
 Each of the last three recurs in many lines, and is parsed only when it is new. No layout is taken on trust: a form is
 parsed with a stand-in for each value, and each must turn up in its own field.
 """
 
 import contextlib
+import functools
 import io
 import operator
 from collections.abc import Iterable
@@ -23,14 +24,14 @@ from xxhash import xxh3_64_digest
 from netguard.audit.counts import varying
 from netguard.audit.counts.columns import Column, column_of_hashes
 from netguard.audit.counts.layouts import OPENING, Pattern
-from netguard.audit.counts.shapes import Endpoint, Line, Traffic
-from netguard.audit.counts.varying import ENDPOINT, SESSION, TIME, TIME_DIGITS, TRAFFIC, UID, Field
+from netguard.audit.counts.shapes import Endpoint, Line, Machine, Traffic
+from netguard.audit.counts.varying import DEVICE, ENDPOINT, SESSION, TIME, TIME_DIGITS, TRAFFIC, UID, Field
 
 _BAR = b"\x01"  # no record can hold it
 _ANY_LINE = rb"[^\n]*+\n"  # it sets no group
 _RAN_ON = "the pattern ran on past the end of a line"
 _PLACE_VALUES = 10 ** np.arange(TIME_DIGITS, dtype=np.int64)[::-1]
-_TYPES = {TIME: int, TRAFFIC: Traffic, ENDPOINT: Endpoint}
+_TYPES = {TIME: int, TRAFFIC: Traffic, ENDPOINT: Endpoint, DEVICE: Machine}
 _GETTERS = {field: operator.attrgetter(".".join(map(str, field.path))) for field in varying.WANTED}
 _STAND_INS: dict[Field, object] = {
     field: msgspec.json.decode(field.stand_in, type=_TYPES.get(field, str)) for field in varying.WANTED
@@ -46,6 +47,7 @@ class Cutter:
     def __init__(self, pattern: Pattern, *, with_sessions: bool) -> None:
         import pcre2  # only a log of some length needs it
 
+        _keep_freed_memory()
         self.pattern, self.with_sessions = pattern, with_sessions
         self.layout_id = abs(hash(tuple(pattern.steps)))  # equal if the same form means the same line
         self._gaps = [step.gap for step in pattern.steps if isinstance(step.gap, int)]
@@ -136,6 +138,15 @@ class Cut:
         if len(lines) != len(self._ids) + bool(self.rest):
             raise ValueError(_RAN_ON)
         return [lines[position] for position in positions]
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Once glibc has seen so much freed at once, it keeps twice as much at hand (mallopt(3), M_MMAP_THRESHOLD).
+
+    Otherwise it returns each block's memory to the system, and getting that back takes as long as cutting the block.
+    """
+    bytes(30 << 20)
 
 
 def id_of(time: int, uid: str) -> bytes:

@@ -32,6 +32,7 @@ Values = tuple[object, ...]
 
 _decode_text = msgspec.json.Decoder(str).decode
 _decode_endpoint = msgspec.json.Decoder(shapes.Endpoint).decode
+_decode_machine = msgspec.json.Decoder(shapes.Machine).decode
 
 
 def digits(numbers: Column) -> tuple[Column, Column]:
@@ -103,6 +104,8 @@ class Halves(Generic[H]):
 def _is_left_open(blank: What | Who, name: str) -> bool:
     if isinstance(blank, What) and name in ("port", "address"):
         return _is_left_open(blank, "destination") and getattr(blank, name) != ANY_PORT
+    if isinstance(blank, Who) and name == "device":
+        return blank.device.uid == varying.STAND_IN_TEXT
     return (getattr(blank, name) or "").startswith(varying.STAND_IN_TEXT)
 
 
@@ -123,7 +126,7 @@ def _values_of_what(cell: bytes) -> Values:
 
 
 def _values_of_who(cell: bytes) -> Values:
-    texts = cuts.values(cell)
-    if len(texts) != len(varying.OF_WHO):
+    device, *texts = cuts.values(cell)
+    if len(texts) + 1 != len(varying.OF_WHO):
         raise ValueError("a control character")
-    return tuple([text and _decode_text(text) for text in texts])
+    return device and shapes.device_of(_decode_machine(device)), *[text and _decode_text(text) for text in texts]

@@ -9,7 +9,6 @@ from xxhash import xxh3_64_intdigest
 from netguard.audit.counts import halves, shapes
 from netguard.audit.counts.columns import Column, column
 from netguard.audit.counts.cuts import Cut, Cutter
-from netguard.audit.counts.events import Event
 from netguard.audit.counts.halves import BASE, UNREADABLE, digits
 from netguard.audit.counts.memo import SEED, Memo
 from netguard.audit.counts.shapes import BAD_JSON, Line
@@ -36,11 +35,6 @@ class Kinds:
     @property
     def is_full(self) -> bool:
         return len(self.forms) + len(self._records) + self.whats.size + self.whos.size > _KEPT
-
-    def event(self, what: int, who: int) -> Event | None:
-        if what == NOT_COUNTED:
-            return None
-        return Event(next(self.whats.made(column([what]))), next(self.whos.made(column([who]))))
 
     def of_records(self, records: list[Line]) -> tuple[Column, Column]:
         self.parsed += len(records)

@@ -25,7 +25,7 @@ _SLACK = 8  # bytes by which the next gap may be longer or shorter than all so f
 _WIDEST = 700  # bytes of a gap that are searched. Less than a line, so that no search finds the next line's value
 _ENDING = 16  # bytes that are kept of a gap's end
 _TELLING = 9  # bytes of an ending; enough to tell one `"uid":` from another
-_MOST_VALUES = 56
+_MOST_VALUES = 64
 _NEVER = b"(?!)"
 _ONLY_A_KEY = re.compile(rb', ?"[a-z_]+": ?')
 
@@ -81,7 +81,8 @@ class _Gap:
 
 
 class Layout:
-    def __init__(self) -> None:
+    def __init__(self, *, with_machine: bool = False) -> None:
+        self.with_machine = with_machine
         self._forget()
 
     def _forget(self) -> None:
@@ -92,7 +93,7 @@ class Layout:
 
     def learn(self, line: bytes) -> bool:
         """Whether the line showed anything new. One in another order, or spaced otherwise, starts the layout afresh."""
-        spans = varying.spans(line)
+        spans = varying.spans(line, self.with_machine)
         if not (spans and self._add(line, spans)):
             return False
         has_endings = all(gap.ending for gaps in self._gaps.values() for gap in gaps.values())

@@ -20,9 +20,8 @@ NO_ID = bytes(8)
 
 _PARSED_FOR_A_SAMPLE = 32  # lines, which take about as long as learning from one
 _FIRST_LESSON = 1 << 19  # bytes, after which most of the first block can be cut already
-# Once glibc has seen so many bytes freed at once, it keeps twice as many at hand. Otherwise it returns the memory of
-# each block to the system, and getting that back takes as long as reading the block does.
-_LARGE_ALLOCATION = 30 << 20
+_FEW_FORMS = 1000
+_BYTES_FOR_A_FORM = 1 << 18  # to cut the machine out of so many takes about as long as parsing one
 
 
 class Records(NamedTuple):
@@ -60,15 +59,26 @@ class Reader:
     def __init__(self, *, with_sessions: bool) -> None:
         self._with_sessions = with_sessions
         self.kinds = Kinds()
-        self._layout = Layout()
+        self._bytes_read = 0
+        self._start_learning(Layout())
+
+    def _start_learning(self, layout: Layout) -> None:
+        self._layout = layout
         self._cutter: Cutter | None = None
         self._lessons = 0
-        self._parsed_at_last_sample = 0
+        self._parsed_at_last_sample = self.kinds.parsed
         self._wasted = 0  # other effort since then that a better layout would have spared, in parsed lines
-        bytes(_LARGE_ALLOCATION)
+
+    @property
+    def cuts_machines(self) -> bool:
+        """It starts to once they are many, as where each job has a container of its own."""
+        return self._layout.with_machine
 
     def read(self, block: bytes) -> Read:
         """Not always in the order of the lines."""
+        self._bytes_read += len(block)
+        if not self.cuts_machines and len(self.kinds.forms) > _FEW_FORMS + self._bytes_read // _BYTES_FOR_A_FORM:
+            self._start_learning(Layout(with_machine=True))
         if not self._lessons and (head := block.find(b"\n", _FIRST_LESSON, -1) + 1):
             return joined([self._parse(block[:head]), self._read(block[head:])])
         return self._read(block)

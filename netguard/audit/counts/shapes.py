@@ -54,7 +54,7 @@ class _Named(Uid, frozen=True):
     name: str | None = None
 
 
-class _Device(_Named, frozen=True):
+class Machine(_Named, frozen=True):
     hostname: str | None = None
 
 
@@ -129,7 +129,7 @@ class Line(_Part, frozen=True):
     status_code: str | None = None
     firewall_rule: _Named = _Named()
     actor: _Actor = _Actor()
-    device: _Device = _Device()
+    device: Machine = Machine()
     unmapped: _Unmapped = _Unmapped()
     dsh: _Dsh | None = None  # `placement: attribute`
 
@@ -174,7 +174,7 @@ class ChangeLine(_Part, frozen=True):
     time: Time
     unmapped: _UnmappedChange
     metadata: Uid = Uid()
-    device: _Device = _Device()
+    device: Machine = Machine()
     policy: _Named = _Named()
 
 
@@ -204,7 +204,7 @@ def describe(record: Line) -> Event:
         *_REST_OF_WHAT(own),
     )
     actor = record.actor
-    who = Who(own.tool or UNKNOWN, _device(record.device), actor.user.name, actor.app_name, *_REST_OF_WHO(own))
+    who = Who(own.tool or UNKNOWN, device_of(record.device), actor.user.name, actor.app_name, *_REST_OF_WHO(own))
     if dsh := record.unmapped.dsh or record.dsh:
         what, who = _from_dsh(what, who, dsh)
     return Event(what, who)
@@ -242,7 +242,7 @@ def _from_dsh(what: What, who: Who, dsh: _Dsh) -> tuple[What, Who]:
 
 
 @functools.lru_cache(4096)
-def _device(device: _Device) -> Device:
+def device_of(device: Machine) -> Device:
     return Device.of(device.hostname or device.name, device.uid)
 
 
@@ -250,7 +250,7 @@ def noted(line: ChangeLine) -> Noted:
     change = line.unmapped.netguard
     return Noted(
         kind=change.event,
-        device=_device(line.device),
+        device=device_of(line.device),
         mode=change.mode,
         policy=line.policy.name,
         policy_uid=line.policy.uid,

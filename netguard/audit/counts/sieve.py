@@ -2,15 +2,37 @@
 
 import enum
 import functools
+from collections.abc import Callable
+from typing import Generic
 
+import numpy as np
+
+from netguard.audit.counts.columns import Column, Mask, column
+from netguard.audit.counts.halves import H, Halves
+from netguard.audit.counts.kinds import NOT_COUNTED
 from netguard.audit.counts.query import Query
-from netguard.audit.counts.reader import Reader
+from netguard.audit.counts.reader import Reader, Records
 
 
 class Wanted(enum.Enum):
     NONE = enum.auto()  # and no line is bad
     SOME = enum.auto()  # or so it may be
     ALL = enum.auto()  # and each line is a record, or blank
+
+
+class _Choice(Generic[H]):
+    """Which halves are wanted. It asks once about each."""
+
+    def __init__(self, halves: Halves[H], wants: Callable[[H], bool]) -> None:
+        self._halves: Halves[H] = halves
+        self._wants: Callable[[H], bool] = wants
+        self._answers: dict[int, bool] = {}
+
+    def of(self, numbers: Column) -> Mask:
+        listed = numbers.tolist()
+        new = sorted(set(listed).difference(self._answers))
+        self._answers.update(zip(new, map(self._wants, self._halves.made(column(new))), strict=True))
+        return np.fromiter(map(self._answers.__getitem__, listed), bool)
 
 
 class Sieve:
@@ -20,7 +42,8 @@ class Sieve:
 
     def _start(self) -> None:
         self._reader = Reader(with_sessions=bool(self._query.sessions))
-        self._wants = functools.cache(self._may_want)
+        self._whats = _Choice(self._reader.kinds.whats, self._query.wants_what)
+        self._whos = _Choice(self._reader.kinds.whos, self._query.wants_who)
 
     def wanted(self, block: bytes) -> Wanted:
         query = self._query
@@ -35,13 +58,14 @@ class Sieve:
         has_match = (
             is_covered.any()
             and (not query.sessions or any(map(query.wants_session, set(sessions))))
-            and any(map(self._wants, records.what.tolist(), records.who.tolist()))
+            and self._may_want_any(records)
         )
         return Wanted.SOME if has_match else Wanted.NONE
 
-    def _may_want(self, what: int, who: int) -> bool:
-        event = self._reader.kinds.event(what, who)
-        return event is None or self._query.wants(event)
+    def _may_want_any(self, records: Records) -> bool:
+        if (records.what == NOT_COUNTED).any():
+            return True
+        return bool((self._whats.of(records.what) & self._whos.of(records.who)).any())
 
 
 sieve_for = functools.lru_cache(1)(Sieve)  # each process keeps its own

@@ -13,6 +13,7 @@ from netguard.audit.counts.shapes import BAD_JSON
 
 _TEXT = rb'"[^"]*+"'
 _PLAIN_TEXT = rb'"[ !#-\[\]-~]*+"'  # which is valid JSON, though it is never parsed
+_PLAIN_MEMBER = b"%b: ?%b" % (_PLAIN_TEXT, _PLAIN_TEXT)
 _KEPT_TEXT = rb'("[^"\\]*+(?:\\.[^"\\]*+)*+")'
 _KEPT_ID = rb'"([^"\\]++)"'  # with no escape, which only a parser reads right
 _NUMBER = rb"[0-9]++"
@@ -50,10 +51,12 @@ ENDPOINT = Field(
     rb"(\{[^{}]{0,2000}+(?:\{[^{}]{0,2000}+\}[^{}]{0,2000}+){0,3}+\})",  # a shipper may add its location
     b'{"name":"%b"}' % STAND_IN_TEXT.encode(),
 )
+DEVICE = Field(("device",), rb"(\{%b)" % _TO_BRACE, b'{"uid":"%b"}' % STAND_IN_TEXT.encode())
 RULE = _with_text("firewall_rule", "uid")
 # The fields of a `What` and of a `Who` that take many values.
 OF_WHAT = (ENDPOINT, RULE, _with_text(*_OWN, "remedy"))
-OF_WHO = tuple(_with_text(*_OWN, name) for name in ("project", "remote", "program", "command", "started_by"))
+_OF_CALLER = ("client", "project", "remote", "program", "command", "started_by")
+OF_WHO = (DEVICE, *(_with_text(*_OWN, name) for name in _OF_CALLER))
 WANTED = (TIME, UID, SESSION, TRAFFIC, *OF_WHAT, *OF_WHO)
 END = Field((), rb"\n", b"")
 
@@ -72,7 +75,13 @@ UNMISTAKABLE = (
     Field((*_OWN, "url_digest"), _DIGEST),
     Field((*_OWN, "chain"), _SEAL),
 )
-_FIELDS = (*WANTED, *UNMISTAKABLE, Field(("connection_info", "uid"), _TEXT))
+_OF_SOURCE = (
+    Field(("src_endpoint",), rb"\{%b(?:, ?%b)*+\}" % (_PLAIN_MEMBER, _PLAIN_MEMBER)),
+    Field(("policy", "uid"), _PLAIN_TEXT),
+    Field((*_OWN, "key_id"), _PLAIN_TEXT),
+)
+_FIELDS = (*WANTED, *UNMISTAKABLE, Field(("connection_info", "uid"), _TEXT), *_OF_SOURCE)
+_OF_MACHINE = (DEVICE, *_OF_SOURCE)  # cutting them pays only where machines or a proxy's clients are many
 _MOST_ADDED = 24
 
 
@@ -82,13 +91,14 @@ class Span(NamedTuple):
     field: Field
 
 
-def spans(line: bytes) -> list[Span]:
+def spans(line: bytes, with_machine: bool = False) -> list[Span]:
     """The values that vary, in their order. There are none unless the line is a whole record of netguard's."""
     try:
         record = msgspec.json.decode(line)
         if not (line.startswith(b"{") and line.endswith(b"\n") and _value_at(record, (*_OWN, "verdict"))):
             return []
-        fields = [*_FIELDS, *_added(record)[:_MOST_ADDED]]
+        fields = [field for field in _FIELDS if with_machine or field not in _OF_MACHINE]
+        fields += _added(record)[:_MOST_ADDED]
         found = {span.start: span for field in fields for span in _first_span(line, field, record)}
     except BAD_JSON:
         return []
