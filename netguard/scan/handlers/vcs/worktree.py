@@ -1,7 +1,7 @@
 """The files that a git subcommand removes or overwrites by name, as `git rm .netguard.yml` does.
 
-A subcommand that changes whatever differs between two commits, such as `git switch` or `git stash`, names no file.
-`git clean` and `git stash -u` name none either, but what they take away can be told: the settings that no commit has.
+A subcommand that changes whatever differs between two commits, such as `git switch`, names no file. `git clean`,
+`git stash` and `git reset --hard` name none either, but what they take away can be told: what no commit has.
 Where a settings file gets back the text that is staged or committed, the tamper check is given that text.
 """
 
@@ -47,13 +47,15 @@ def _note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str
     folder = invocation.env.first("GIT_WORK_TREE") or invocation.cwd
     if "netguard" in folder and name in ("checkout", "switch", "restore", "reset", "clean", "stash", "pull", "merge"):
         scan.workspace.touch(folder, invocation.cwd)  # in netguard's own folder, this puts back another policy
-    if name not in ("rm", "mv", "clean", "checkout", "restore", "stash", "apply"):
+    if name not in ("rm", "mv", "clean", "checkout", "restore", "stash", "apply", "reset"):
         return
     arguments = options.parse(words, _OPTIONS)
     if arguments.has("-n", "--dry-run", "--cached", "--check", "--stat"):
         return
     if name in ("clean", "stash"):
         notes.note_sweep(scan)
+    if _puts_all_back(name, arguments):
+        _remove_uncommitted_hooks(scan, invocation.cwd, from_index=_source(name, arguments, words) == "index")
     if name == "mv":
         scan.run(invocation.running("mv", "--", *arguments.operands))
     elif name == "apply":
@@ -66,7 +68,7 @@ def _note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str
                 scan.workspace.remove(f".{path}", invocation.cwd)
     elif _sweeps_untracked_files(name, arguments):
         _remove_uncommitted_settings(scan, invocation.cwd, arguments)
-    else:
+    elif name != "reset":
         for path in _paths(_put_back(name, arguments)):
             if files.may_hold_settings(path) and scan.workspace.exists(path, invocation.cwd):
                 _note_put_back(scan, invocation, path, _source(name, arguments, words))
@@ -112,6 +114,32 @@ def _source(name: str, arguments: Arguments, words: list[str]) -> str | None:
     return "HEAD" if first == "HEAD" else None
 
 
+def _puts_all_back(name: str, arguments: Arguments) -> bool:
+    if name == "reset":
+        return arguments.has("--hard")
+    if name == "stash":
+        return set(arguments.operands) <= {"push", "."} or arguments.operands[0] == "save"
+    if name == "checkout" and arguments.has("-f", "--force"):
+        return len(arguments.operands) < 2
+    return (
+        name in ("checkout", "restore")
+        and not _only_unstages(name, arguments)
+        and any(map(_is_all, arguments.operands))
+    )
+
+
+def _remove_uncommitted_hooks(scan: Scan, cwd: str, *, from_index: bool) -> None:
+    """Other uncommitted edits to settings go as any edit does, or few agents could use `git stash`."""
+    workspace = scan.workspace
+    for path in (path for pattern in files.SETTINGS for path in workspace.glob(pattern, cwd) or ()):
+        if "netguard" in (workspace.read_large(path, cwd) or "") and workspace.committed_text(
+            workspace.resolve(path, cwd)
+        ):
+            earlier = workspace.committed_data(path, cwd, staged=from_index)
+            if "netguard" not in earlier and path.endswith((".json", ".toml")):
+                workspace.write(path, cwd, earlier)
+
+
 def _sweeps_untracked_files(name: str, arguments: Arguments) -> bool:
     if name == "stash":
         return arguments.has("-u", "--include-untracked", "-a", "--all") and set(arguments.operands) <= {"push", "."}
@@ -134,10 +162,15 @@ def _remove_uncommitted_settings(scan: Scan, cwd: str, arguments: Arguments) -> 
 
 def _put_back(name: str, arguments: Arguments) -> list[str]:
     """The operands that may name files which get an earlier text, or go."""
-    only_unstages = arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree")
-    if name == "restore" and only_unstages:
-        return []
-    return [word for word in arguments.operands if word.rstrip("/") not in (".", "..", ":")]
+    return [] if _only_unstages(name, arguments) else [word for word in arguments.operands if not _is_all(word)]
+
+
+def _only_unstages(name: str, arguments: Arguments) -> bool:
+    return name == "restore" and arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree")
+
+
+def _is_all(pathspec: str) -> bool:
+    return pathspec.rstrip("/") in (".", "..", ":")
 
 
 def _paths(pathspecs: list[str]) -> list[str]:
