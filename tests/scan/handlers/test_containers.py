@@ -43,3 +43,15 @@ def test_a_containers_command(command, expected, tmp_path):
 def test_a_profile_starts_its_services(command, is_started, tmp_path):
     files = {"compose.yml": "services: {db: {image: a.example.com/db, profiles: [extra]}}"}
     assert found(scan(command, tmp_path, files=files)) == ({"a.example.com:443"} if is_started else set())
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("docker --context colima ps", set()),
+        ("docker --context live ps", {"gap"}),
+        ("docker context create colima --docker host=tcp://a.example.com:80; docker --context colima ps", {A}),
+    ],
+)
+def test_a_desktop_tools_context_is_this_machine_unless_it_says_otherwise(command, expected, tmp_path):
+    assert found(scan(command, tmp_path)) == expected

@@ -16,6 +16,8 @@ from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import DOWNLOADED, UNKNOWN, derived, is_known
 
+# Tools make these for the engine on this machine, so one that is missing is not another server.
+_DESKTOP_CONTEXTS = ("colima", "desktop-linux", "orbstack", "rancher-desktop", "rootless")
 _TOOL_IMAGE = re.compile(r".*/(curl|wget|git|aws|kubectl|helm|skopeo|crane|rclone|socat)(?:-cli)?(?:[:@][^/]*)?")
 
 
@@ -41,7 +43,7 @@ def _context_host(scan: Scan, invocation: Invocation, name: str | None) -> str:
 
     path = f"{folder}/contexts/meta/{hashlib.sha256(name.encode(errors='replace')).hexdigest()}/meta.json"
     saved = settings.string(settings.load(scan, path, invocation.cwd, formats.as_json), "Endpoints", "docker", "Host")
-    return scan.state(_Contexts).hosts.get(name) or saved or UNKNOWN
+    return scan.state(_Contexts).hosts.get(name) or saved or ("" if name in _DESKTOP_CONTEXTS else UNKNOWN)
 
 
 def engine(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
