@@ -215,3 +215,18 @@ def test_so_is_its_copy_of_its_own_file(tmp_path, source, expected):
 )
 def test_downloaded_data_brings_no_program_unless_it_is_run(tmp_path, script, is_gap):
     assert ("gap" in found(scan("sh run.sh", commit(tmp_path, {"run.sh": script})))) == is_gap
+
+
+@pytest.mark.parametrize(
+    ("action", "is_gap"),
+    [
+        ("get(response.headers.location)", False),
+        ("get(new URL(response.headers.location, url))", False),
+        ("get(response.body.location)", True),
+        ("eval(response.headers.location)", True),
+    ],
+)
+def test_an_installer_may_follow_redirects_by_hand(tmp_path, action, is_gap):
+    script = f"const get = url => require('http').get(url, response => {action}); get('http://a.example.com')"
+    assert "gap" in found(scan("node install.js", tmp_path, files={"install.js": script}))
+    assert found(scan("node install.js", commit(tmp_path, {}))) == ({A, "gap"} if is_gap else {A})

@@ -32,7 +32,7 @@ from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.disk import upwards
 from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, strings, urls
 from netguard.scan.languages.javascript.lower_statements import lower
-from netguard.scan.values import UNKNOWN, is_known
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _FIELDS = "<fields>"
 _IMPORT = re.compile(r"""(?:from |require\()["'](?:node:)?((?:@[\w.-]+/)?[\w-]+)""")
@@ -203,6 +203,12 @@ class JavaScript(Interpreter):
         settled = len(kept) == len(options(value)) and not any(map(is_hole, kept))
         return self.otherwise(value, kept, default, settled)
 
+    def _attribute(self, node: ast.Attribute) -> Value:
+        value = super()._attribute(node)
+        if node.attr == "location" and value == DOWNLOADED and self.scan.in_project_code and _is_headers(node.value):
+            return f"/{DOWNLOADED}"  # a redirect names no new host, as it does not where a library follows it
+        return value
+
     def _coalesce(self, node: nodes.Coalesce) -> Value:
         return self._unless_missing(self.run(node.left), node.right)
 
@@ -363,6 +369,10 @@ class JavaScript(Interpreter):
         for name in names:
             self.scope.entries.setdefault(name, None)
         return self.block(body)
+
+
+def _is_headers(node: ast.expr) -> bool:
+    return "headers" in (getattr(node, "attr", None), getattr(node, "id", None))
 
 
 def _stems(specifier: str) -> list[str]:
