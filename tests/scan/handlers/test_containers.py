@@ -50,6 +50,8 @@ def test_a_profile_starts_its_services(command, is_started, tmp_path):
     [
         ("docker --context colima ps", set()),
         ("docker --context live ps", {"gap"}),
+        ("kubectl --context orbstack get pods", {"127.0.0.1"}),
+        ("kubectl config set-context orbstack --cluster live; kubectl --context orbstack get pods", {"gap"}),
         ("docker context create colima --docker host=tcp://a.example.com:80; docker --context colima ps", {A}),
     ],
 )

@@ -15,6 +15,8 @@ from netguard.scan.toolkit.settings import Setting
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_open
 
 Entries = dict[str, Setting]  # `current`, `context NAME`, `server NAME` and `proxy NAME`
+# Tools make these for a cluster on this machine, so one that is missing is not another server.
+_DESKTOP_CONTEXTS = ("colima", "docker-desktop", "kind-kind", "orbstack", "rancher-desktop")
 _KO_LOCAL = ("ko.local/", "kind.local/")
 
 
@@ -58,7 +60,8 @@ def cluster(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     name = arguments.last("--cluster") or entries.get(f"context {context}", missing).value
     if f"server {name}" not in entries:
         made = scan.state(_LocalContexts)
-        if not made or (context and context not in made) or arguments.has("--kubeconfig", "--cluster"):
+        is_local = context in made or (made and not context) or (not name and context in _DESKTOP_CONTEXTS)
+        if not is_local or arguments.has("--kubeconfig", "--cluster"):
             return reach.unknown(scan)
         scan.host("127.0.0.1", "any")
         return DOWNLOADED
