@@ -436,3 +436,35 @@ def test_the_name_of_a_schema_is_not_fetched_but_a_reference_may_be(tmp_path, ke
 @pytest.mark.parametrize(("key", "expected"), [("avatar_url", set()), ("api_url", {"gap"})])
 def test_a_picture_in_a_record_is_not_fetched_by_the_library_that_stores_it(key, expected, tmp_path):
     assert found(scan(f"import store\nstore.save({{'{key}': input()}})", tmp_path, "python")) == expected
+
+
+WALKS = """import shapes
+def plain(node):
+    if isinstance(node, dict): return {plain(key): plain(value) for key, value in node.items()}
+    if isinstance(node, list): return [plain(item) for item in node]
+    if node.is_leaf: return plain(node.value)
+    if node.is_lazy: return plain(node.dump())
+    return [plain(node.left), plain(node.right)]
+plain(shapes.load())
+"""
+FANS_OUT = "".join(
+    f"def f{n}(x):\n    seen.append(x)\n    return [f{n + 1}(x + c) for c in ('a', 'b', 'c', 'd')]\n" for n in range(12)
+)
+FANS_OUT = f"import library\nseen = []\n{FANS_OUT}def f12(x):\n    library.connect(x, 443)\nf0('')\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (WALKS + "import requests\nrequests.get('https://a.example.com')", {A}),
+        (FANS_OUT, set()),
+        (FANS_OUT + "f12('a.example.com')", {A}),
+    ],
+)
+def test_a_program_that_computes_much_is_no_gap(source, expected, tmp_path):
+    assert found(scan(source, tmp_path, "python")) == expected
+
+
+@pytest.mark.parametrize(("call", "expected"), [("expect.any(Function)", set()), ("library.use(Function)", {"gap"})])
+def test_a_check_that_something_is_a_function_runs_no_code(call, expected, tmp_path):
+    assert found(scan(f"const library = require('library'); {call}", tmp_path, "javascript")) == expected

@@ -13,6 +13,7 @@ from netguard.scan.values import UNKNOWN
 
 _MAPPERS = re.compile(r"(?:\w*_|[ip])?(?:star)?map(?:_async|_unordered)?|apply_?map|for_?each|each", re.I)
 _TAKES_ARGUMENTS_PACKED = frozenset({"Timer", "apply", "apply_async", "start_new_thread"})
+_CHECKS_A_TYPE = frozenset({"any", "instanceOf", "toBeInstanceOf"})  # as in `expect.any(Function)`
 
 
 def is_modelled(machine: Machine, ref: Ref) -> bool:
@@ -28,6 +29,8 @@ def is_callable(machine: Machine, value: Value) -> bool:
 
 def hand_over(machine: Machine, name: str, arguments: Call, result: Value) -> Value:
     """Functions among the arguments may be called. Gives what they return where that is the call's own result."""
+    if name in _CHECKS_A_TYPE and all(type(value) in (Ref, Native) for value in arguments.values()):
+        return result
     for position, value in enumerate(arguments.values()):
         if isinstance(value, Class):
             machine.escaped.update(one.node for one in value.entries.values() if type(one) is Function)

@@ -18,6 +18,7 @@ _WORD = re.compile(r"[\w$]+")
 _ASSIGNED = re.compile(r"^[ \t]*+(?>(?:(?:export|const|let|var) ++)*)([\w$]++)(?::[^=\n]*+| *+)=(?!=)", re.M)
 
 _EXACT_QUIET_STEPS = 1_000
+_COMPUTING_STEPS = 4_000
 _LARGEST_KEPT = 800_000  # characters of a file and its committed text together
 
 
@@ -55,6 +56,14 @@ class Edits(Sources):
         if super().summarising:
             return True
         if self.steps <= _EXACT_QUIET_STEPS:
+            return False
+        self._weigh_new_code()
+        return self._only_computes
+
+    @property
+    def has_computed_enough(self) -> bool:
+        """A program of one file that only computes has taken so many steps that no function is read again."""
+        if self.steps <= _COMPUTING_STEPS or not self.source or self.main.unit.file.is_projects:
             return False
         self._weigh_new_code()
         return self._only_computes

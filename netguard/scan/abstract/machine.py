@@ -229,6 +229,8 @@ class Machine(Importers):
         In `def f(u): f(u + "/x")`, called with "https://h", `u` ends as "https://h/x/x" with an unknown rest.
         """
         self.step()
+        if self.has_computed_enough and function.node in self.called and not names_a_place(this, *call.values()):
+            return derived(*call.values())
         earlier = [one for one in self._active if one.function.node is function.node]
         if earlier:
             alike = [one.call for one in earlier if _has_same_surroundings(one, function, this)]
@@ -395,7 +397,8 @@ def _widened(call: Call, before: Call, *, give_up: bool) -> Call:
     def loosened(now: Value, then: Value) -> Value:
         if fingerprint(now) == fingerprint(then):
             return now
-        return derived(now) if give_up else widen(join(now, then))
+        is_a_librarys = any(type(one) is Ref for one in options(now))  # `node.left.right` would never repeat
+        return derived(now) if give_up or is_a_librarys else widen(join(now, then))
 
     args = [loosened(value, before.get(position)) for position, value in enumerate(call.args)]
     return Call(args, {name: loosened(value, before.named.get(name)) for name, value in call.named.items()}, call.rest)
