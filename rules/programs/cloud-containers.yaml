@@ -49,7 +49,7 @@ docker podman nerdctl buildah finch:
       values: --builder
       subcommands:
         build b: *build
-        bake: {handler: cloud.compose.build, values: -f --file --set}
+        bake: {handler: cloud.compose.build, values: -f --file --set, options: {--print: quit}}
         imagetools:
           subcommands:
             inspect create: {handler: cloud.images.every, values: -t --tag --format}

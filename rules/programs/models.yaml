@@ -30,7 +30,15 @@ codex:
   subcommands:
     mcp logout features debug: {}
     sandbox: {operands: skip command}
-  examples: {codex exec 'fix it': service:openai, codex mcp list: nothing}
+    plugin:
+      subcommands:
+        add: {default: unknown}
+        marketplace: {subcommands: {add: {handler: packages.repositories.named, values: --ref --sparse}, upgrade: {default: unknown}}}
+  examples:
+    codex exec 'fix it': service:openai
+    codex mcp list: nothing
+    codex plugin list: nothing
+    codex plugin marketplace add https://a.example.com/plugins.git: a.example.com:443
 
 openai:
   default: service:openai

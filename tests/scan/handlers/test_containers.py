@@ -57,3 +57,8 @@ def test_a_profile_starts_its_services(command, is_started, tmp_path):
 )
 def test_a_desktop_tools_context_is_this_machine_unless_it_says_otherwise(command, expected, tmp_path):
     assert found(scan(command, tmp_path)) == expected
+
+
+@pytest.mark.parametrize(("option", "expected"), [("--print", set()), ("--load", {"registry:docker"})])
+def test_printing_a_bake_definition_builds_nothing(option, expected, tmp_path):
+    assert found(scan(f"docker buildx bake {option}", tmp_path)) == expected
