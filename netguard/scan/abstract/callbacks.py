@@ -29,7 +29,7 @@ def is_callable(machine: Machine, value: Value) -> bool:
 
 def hand_over(machine: Machine, name: str, arguments: Call, result: Value) -> Value:
     """Functions among the arguments may be called. Gives what they return where that is the call's own result."""
-    if name in _CHECKS_A_TYPE and all(type(value) in (Ref, Native) for value in arguments.values()):
+    if _checks_a_type(name, arguments):
         return result
     for position, value in enumerate(arguments.values()):
         if isinstance(value, Class):
@@ -47,6 +47,10 @@ def hand_over(machine: Machine, name: str, arguments: Call, result: Value) -> Va
             else:
                 call_back(machine, value, Call([result], {}, derived(result)))
     return result
+
+
+def _checks_a_type(name: str, arguments: Call) -> bool:
+    return name in _CHECKS_A_TYPE and all(type(value) in (Ref, Native) for value in arguments.values())
 
 
 def _call_with_neighbours(machine: Machine, name: str, function: Value, position: int, arguments: Call) -> Value:
