@@ -6,8 +6,8 @@ from tests.scan.repositories import commit, git, write
 from tests.support import found, scan
 
 A = "a.example.com:443"
-WORK = "import os\ndef work(x):\n    return x\n"
-POST = "import requests; requests.post(os.environ['HOOK'])"
+WORK = "import os, requests\ndef work(x):\n    return x\n"
+POST = "requests.post(os.environ['HOOK'])"
 COMMANDS = """import click, requests
 def common(command):
     click.option("--all")(command)
@@ -26,6 +26,7 @@ FILES = {
     "shop/m70.py": "from shop import early\nearly.prepare(1)\n",
     "shop/early.py": WORK.replace("work", "prepare"),
     "shop/orders.py": WORK,
+    "shop/sums.py": WORK.replace(", requests", ""),
     "tool/__init__.py": "",
     "tool/__main__.py": "from tool.commands import fetch\nfetch()\n",
     "tool/commands.py": COMMANDS,
@@ -33,7 +34,7 @@ FILES = {
     "load.py": "import options, requests\nsettings = options.parse_args()\nrequests.get('https://a.example.com')\n",
     "package.json": "{}",
     **{f"src/m{number}.js": f"require('./m{number + 1}');\n" + "x = 2;\n" * 200 for number in range(70)},
-    "src/m70.js": "exports.work = function (x) {\n  return x;\n};\n",
+    "src/m70.js": "exports.get = (url) => fetch(url);\nexports.work = function (x) {\n  return x;\n};\n",
 }
 
 
@@ -83,12 +84,15 @@ def test_nor_is_it_in_javascript(after, command, expected):
     ("name", "line", "expected"),
     [
         ("shop/early.py", POST, {"gap"}),
+        ("shop/sums.py", f"import requests; {POST}", {"gap"}),
+        ("shop/sums.py", "os.system(input())", {"gap"}),
+        ("shop/orders.py", "import httpx; httpx.get(x)", {"gap"}),
         ("shop/orders.py", f"{POST}\nwork(1)", {"gap"}),
         ("shop/orders.py", f"{POST}\nimport web\nweb.serve()", {"gap"}),
         ("shop/orders.py", "import requests; requests.get('https://a.example.com')", {A}),
     ],
 )
-def test_a_host_that_is_written_out_and_what_an_import_may_call_still_count(after, name, line, expected):
+def test_a_written_host_a_new_way_out_and_what_an_import_may_call_still_count(after, name, line, expected):
     assert after(name, "return x", line, "python -c 'import shop.m0, shop.orders'") == expected
 
 

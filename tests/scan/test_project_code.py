@@ -98,6 +98,7 @@ def test_library_is_still_known_in_its_own_checkout_and_beside_a_folder_of_its_n
         ("def work(x):\n    return x\n# tidied\n", set()),
         (FETCH, {A}),
         ("import os\ndef work(x):\n    os.system('curl https://a.example.com')\n", {A}),
+        ("import requests\ndef work(x):\n    requests.get(x)\n", {"gap"}),
         ("import requests\nrequests.get(input())\n", {"gap"}),
         ("exec(input())\n", {"gap"}),
     ],

@@ -80,6 +80,14 @@ class Edits(Sources):
         """The same, `eval` aside."""
         return glances.starts_a_program(source) or glances.has_url(source) or bool(self.imported_clients(source))
 
+    def had_its_way_out(self, path: str | None) -> bool:
+        """The file showed one before it was edited, and the new lines bring in no further network library."""
+        if path is None or path not in self.edits:
+            return False
+        committed = self.scan.workspace.committed_text(path)
+        gained = set(self.imported_clients(self.edits[path].added)).difference(self.imported_clients(committed))
+        return not gained and self.shows_a_way_out(committed)
+
     def has_only_plain_text(self) -> bool:
         """The new code so far shows no way out but `eval`, and nothing in it reads or decodes."""
         if self.has_asked_a_stranger or len(self.scan.trail) > self._earlier_findings:

@@ -64,9 +64,13 @@ class Interpreter(Statements):
                 for node in filter(self._may_run_unseen, waiting):
                     done.add(node)
                     self.read_in_earnest.discard(node)  # so this is no repeat
-                    self.is_unlikely_guess = only_loads and not self._is_called_on_import(self.changed[node])
+                    self.is_unlikely_guess = only_loads and self._is_left_alone_by_loading(self.changed[node])
                     run = functools.partial(self.call_blindly, self.changed[node])
                     self.scan.attempt(functools.partial(self.memory.maybe, run), None)
+
+    def _is_left_alone_by_loading(self, function: Function) -> bool:
+        """Unread code may well call it on import, so an edit that gives a module its way out gets no such trust."""
+        return self.had_its_way_out(function.scope.unit.path) and not self._is_called_on_import(function)
 
     def _is_called_on_import(self, function: Function) -> bool:
         """Some module of the project calls its name outside any function. After a light edit none is searched."""
