@@ -113,5 +113,7 @@ def _move(old: str, new: str, policy: "Policy", policy_path: str | None) -> None
         if not file.broken and trusting.move(Path(old, name), file.path, file.content, os.environ):
             _report_trusted(file, policy_path)
             has_moved = True
+    for rule in moves.left_behind(policy, old):
+        warn([f"{rule}, at {rule.place}, does not apply in {new} until you change its `project` there"])
     if not has_moved:
         raise NetguardError(f"{old} had no grant, and no trusted file that is the same in {new}.")

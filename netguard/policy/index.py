@@ -73,6 +73,7 @@ class PatternIndex:
         self.entries: list[Entry] = []
         self.commands: list[CommandEntry] = []
         self.timed: list[tuple[Rule, Conditions]] = []  # the entries that expire
+        self.projects: dict[str, list[Rule]] = {}  # the entries with a `project` condition, by its folder
         self.decided_by_request: list[Pattern] = []
 
     def __bool__(self) -> bool:
@@ -106,6 +107,8 @@ class PatternIndex:
         """Once for each entry that is written with some."""
         if conditions.until is not None:
             self.timed.append((rule, conditions))
+        if conditions.folder:
+            self.projects.setdefault(conditions.folder, []).append(rule)
 
     def match(self, host: str, destination: Destination, context: Context, doubt: Doubt) -> Entry | None:
         """The entry, `*` aside, that covers `host` at the destination's port, for its request and for this caller."""

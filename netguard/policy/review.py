@@ -60,12 +60,12 @@ def entry_warnings(policy: Policy, entries: Iterable[Entry], now: float) -> Iter
 
 def _about_projects(index: PatternIndex) -> Iterator[str]:
     """A checkout that was moved leaves its entries behind, denials included."""
-    for folder, rule in moves.lost_folders(index).items():
-        if rule.layer is Layer.GRANT:
+    for folder, rules in moves.lost_folders(index).items():
+        if rules[0].layer is Layer.GRANT:
             step = f"if it was moved, run `netguard trust --moved {shlex.quote(folder)} NEW_FOLDER`"
             yield f"there are grants for the project {folder}, which is not there; {step}"
         else:
-            yield f"{rule}, at {rule.place}, is for the project {folder}, which is not there"
+            yield from (f"{rule}, at {rule.place}, is for the project {folder}, which is not there" for rule in rules)
 
 
 def _about_breadth(entry: Entry) -> Iterator[str]:
