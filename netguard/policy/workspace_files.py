@@ -131,21 +131,22 @@ class _Reader:
         try:
             self.builder.add(kind, node, location)
         except InvalidPolicy as error:
-            denied = self._deny_as_meant(node, location) if kind == "deny" else []
+            meant = [] if kind == "allow" else self._add_as_meant(kind, node, location)
             problem = str(error) if str(error).endswith("?") else f"{error}."
-            effect = f"Until then, it denies {', '.join(denied)}" if denied else "This entry has no effect"
+            verb = "denies" if kind == "deny" else "asks about"
+            effect = f"Until then, it {verb} {', '.join(meant)}" if meant else "This entry has no effect"
             self.warnings.append(f"{problem} {effect}")
 
-    def _deny_as_meant(self, node: Node, location: tuple[str, int]) -> list[str]:
-        denied = []
+    def _add_as_meant(self, kind: str, node: Node, location: tuple[str, int]) -> list[str]:
+        added = []
         for pattern in _as_meant(node):
             try:
-                self.builder.add("deny", node._replace(value=pattern), location)
-                denied.append(pattern)
+                self.builder.add(kind, node._replace(value=pattern), location)
+                added.append(pattern)
             except InvalidPolicy as error:
                 if pattern == "*" or pattern.lower().startswith("list:"):  # it may have meant any host
                     self.broken = str(error)
-        return denied
+        return added
 
     def _warn(self, node: Node, problem: str) -> None:
         self.warnings.append(f"{self._path}:{node.line}: {problem}")
@@ -159,7 +160,7 @@ def _entries(node: Node) -> Iterator[Node]:
 
 
 def _as_meant(node: Node) -> Iterator[str]:
-    """What a deny entry that does not load surely meant: a URL's host and path, a mapping's host, each of several."""
+    """What an entry that does not load surely meant: a URL's host and path, a mapping's host, each of several."""
     written = node.get("host") or node.get("hosts") or node
     for part in written.value if isinstance(written.value, list) else [written]:
         if not isinstance(part.value, str):

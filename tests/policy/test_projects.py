@@ -126,3 +126,23 @@ def test_a_project_can_ask_about_what_is_allowed_and_opens_nothing_until_it_is_t
     remedy = guard.check("bash", {"command": "curl b.example"}, cwd=project).rulings[0].remedy
     netguard(*remedy.split()[1:], cwd=tmp_path)
     assert verdicts(project) == ["ask", "allowed", "denied"]
+
+
+def test_a_projects_ask_entry_that_is_written_as_a_url_still_asks(guard_with, tmp_path):
+    (tmp_path / ".netguard.yml").write_text("ask: ['https://a.example/', 'https://b.example/']\n")
+    decision = guard_with("mode: enforce\nallow: [a.example]").check(
+        "bash", {"command": "curl a.example b.example"}, cwd=tmp_path
+    )
+    assert [ruling.verdict for ruling in decision.rulings] == ["ask", "denied"]
+
+
+def test_a_move_names_the_lines_of_the_policy_that_stay_behind(guard_with, tmp_path):
+    (old := tmp_path / "shop").mkdir()
+    entries = f"allow:\n- {{host: a.example, project: {old}}}\ndeny:\n- {{host: c.example, project: {old}/api}}"
+    guard = guard_with(f"mode: enforce\n{entries}")
+    netguard("allow", "b.example", "--project", cwd=old)
+    new = old.rename(tmp_path / "store")
+    assert "--moved" not in guard.check("bash", {"command": "curl a.example"}, cwd=new).message
+    warned = " ".join(netguard("trust", "--moved", str(old), str(new)).stderr.split())
+    assert f"allow:a.example, at {guard.file}:3," in warned and f"deny:c.example, at {guard.file}:5," in warned
+    assert "b.example" not in warned
