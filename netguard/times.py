@@ -11,6 +11,7 @@ _UNITS = {
     **dict.fromkeys(("d", "day", "days"), 86_400),
     **dict.fromkeys(("w", "week", "weeks"), 604_800),
 }
+_TIME_OF_DAY = re.compile(r":|[0-9]T[0-9]|[0-9] ?(?:[ap]\.?m\b|h\b|h[0-9])", re.I)  # 17:00, T1700, 5 pm, 17h
 _BEFORE_AN_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-])", re.I)  # dateutil reads `UTC+2` as POSIX does, as -02:00
 
 
@@ -34,7 +35,7 @@ def end_of(text: str) -> float:
     except ValueError:
         moment = read_freely(text)
     try:
-        return (moment if ":" in text else moment + timedelta(days=1)).timestamp()
+        return (moment if _TIME_OF_DAY.search(text) else moment + timedelta(days=1)).timestamp()
     except (OverflowError, OSError, ValueError):  # 9999-12-31, for "never"
         return float("inf") if moment.year > 2000 else 0.0
 

@@ -50,7 +50,16 @@ def test_an_entry_lasts_to_the_end_of_its_day(day):
     assert late.verdict == "denied" and "has expired" in late.advice
 
 
-@pytest.mark.parametrize("moment", ["1970-01-01T00:01:00Z", "1 January 1970 02:01 UTC+2", "1 Jan 1970 00:01 GMT"])
+@pytest.mark.parametrize(
+    "moment",
+    [
+        "1970-01-01T00:01:00Z",
+        "1970-01-01T0001Z",
+        "1 January 1970 02:01 UTC+2",
+        "1 Jan 1970 00:01 GMT",
+        "1 Jan 1970 1am +0059",
+    ],
+)
 def test_a_time_ends_an_entry_at_that_moment(moment):
     timed = policy(allow=[{"host": "a.example", "until": moment}])
     assert [timed.evaluate(HOST, now=now).verdict for now in (59.9, 60)] == ["allowed", "denied"]
