@@ -85,6 +85,12 @@ def test_types_and_markup_that_the_grammar_lacks_are_no_gap(line, tmp_path):
     assert found(scan("bun job.tsx", tmp_path, files=files)) == {A}
 
 
+def test_what_looks_like_the_types_of_a_tag_hides_no_import(tmp_path):
+    job = 'sql<{ id: number }>`select 1`; a<b; import "./load.ts"; c>`d`'
+    files = {"job.ts": job, "load.ts": "fetch('https://a.example.com')"}
+    assert found(scan("bun job.ts", tmp_path, files=files)) & {A, "parse-error"}
+
+
 OPTION_READERS = {
     "node job.js": """
         function option(name) {

@@ -44,7 +44,7 @@ def parse(source: bytes) -> tree_sitter.Node:
         return root
     # Offsets stay the same, and names are read from the source itself.
     plainer = _VARIANCE.sub(rb"\1   ", _INERT.sub(_as_a_name, _RESERVED_BY_TYPES.sub(_as_a_name, source)))
-    plainer = _TYPES_OF_A_TAG.sub(lambda found: b" " * len(found[0]), plainer)
+    plainer = _TYPES_OF_A_TAG.sub(_without_types, plainer)
     if plainer != source and not (other := _tree(plainer, jsx=False)).has_error:
         return other
     if (ended := _with_overloads_ended(plainer)) is not None:
@@ -95,6 +95,11 @@ def _faults(node: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
             yield one
         else:
             waiting += [child for child in one.children if child.has_error]
+
+
+def _without_types(found: re.Match[bytes]) -> bytes:
+    """In ``a<b; import "c"; d>`e` `` the brackets only compare, and what lies between them runs."""
+    return found[0] if re.search(rb"\b(?:import|export)\b", found[0]) else b" " * len(found[0])
 
 
 def _as_a_name(found: re.Match[bytes]) -> bytes:
