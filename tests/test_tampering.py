@@ -278,6 +278,12 @@ def checkout_with(folder, committed, staged, present):
     (folder / SETTINGS).write_text(json.dumps(present))
 
 
+def loses_the_hook(command, project):
+    named = {f"GIT_{role}_{key}": "a@example.com" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+    subprocess.run(command, shell=True, cwd=project, check=True, capture_output=True, env=os.environ | named)
+    return not (project / SETTINGS).exists() or "netguard hook" not in (project / SETTINGS).read_text()
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -318,9 +324,56 @@ def test_restoring_or_formatting_settings_is_refused_just_where_the_hook_is_lost
     checkout_with(project, committed, staged, EDITED)
     command = command.replace("F", SETTINGS)
     decision = guard_with("mode: enforce").check("bash", {"command": command}, cwd=project)
-    named = {f"GIT_{role}_{key}": "a@example.com" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
-    subprocess.run(command, shell=True, cwd=project, check=True, capture_output=True, env=os.environ | named)
-    assert decision.blocked == ("netguard hook" not in (project / SETTINGS).read_text())
+    assert decision.blocked == loses_the_hook(command, project)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd src && git stash",
+        "cd src && git stash save -u later",
+        "git -C src reset --hard",
+        "cd src; git restore .",
+        "cd src; git restore :/",
+        "cd src; git checkout ..",
+        "git restore '*'",
+        "git switch --discard-changes --detach HEAD",
+        "git checkout -f -- src/a",
+        "git stash --keep-index",
+        "git clean -fd",
+        "git reset && git checkout .",
+        "git add -A && git stash",
+        "git add -A && git commit -m all && git reset --hard",
+        "git add -A && git commit -m all && git reset --hard HEAD~",
+    ],
+)
+@pytest.mark.parametrize(
+    "history",
+    [
+        "hook; git add .; git commit -m a",
+        "hook; git add .; git commit -m a; git update-index --index-version 4",
+        "echo {} > F; git add .; git commit -m a; hook",
+        "echo {} > F; git add .; git commit -m a; hook; git add .",
+        "git add .; git commit -m a; hook",
+        "git add .; git commit -m a; hook; git add .",
+    ],
+)
+def test_a_sweep_from_any_folder_is_refused_just_where_the_hook_is_lost(guard_with, tmp_path, command, history):
+    (project := tmp_path / "project").mkdir()
+    history = history.replace("hook", f"echo '{json.dumps(HOOKED)}' > F").replace("> F", f"> {SETTINGS}")
+    loses_the_hook(f"git init; mkdir src .claude; echo 1 > src/a; {history}; echo 2 > src/a", project)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    guard = guard_with("mode: enforce")
+    inside = guard.check("bash", {"command": command}, cwd=project)
+    outside = guard.check("bash", {"command": f"cd ../project; {command}"}, cwd=elsewhere)
+    assert inside.blocked == outside.blocked == loses_the_hook(command, project)
+
+
+def test_a_refused_stash_says_how_to_go_on(guard_with, tmp_path):
+    checkout_with(tmp_path, UNHOOKED, UNHOOKED, HOOKED)
+    guard = guard_with("mode: enforce")
+    assert "Name the files" in guard.check("bash", {"command": "git stash"}, cwd=tmp_path).message
+    assert not guard.check("bash", {"command": "git stash push src"}, cwd=tmp_path).blocked
 
 
 @pytest.mark.parametrize(
@@ -341,6 +394,10 @@ def test_restoring_or_formatting_settings_is_refused_just_where_the_hook_is_lost
         "python3 -m json.tool other.json F",
         "jq . F > F",
         "sed s/zz/y/ < F > F",
+        "cat F | jq . > F",
+        "jq . F | tee F",
+        'set -- F; cat "$1" | jq . > "$1"',
+        "cat > F <<END\n$(jq . F)\nEND",
     ],
 )
 def test_settings_whose_new_text_is_not_known_stay_protected(guard_with, tmp_path, command):

@@ -327,11 +327,15 @@ class Workspace:
         """What version control has of a file that may have changed since. Empty if it has nothing."""
         return self._disk.committed_text(path) if is_known(path) else ""
 
+    def staged_text(self, path: str) -> str:
+        """What git's index has of a file. Empty if it does not tell."""
+        return self._disk.staged_text(path) if is_known(path) else ""
+
     def committed_data(self, path: str, cwd: str, *, staged: bool = False) -> str:
         """As `data`, for what the current commit has of a file, or git's index."""
         path = self.resolve(path, cwd)
         is_plain = is_known(path) and self.is_in_tree(path) and not (os.path.islink(path) or os.path.isdir(path))
-        read = self._disk.staged_text if staged else self.committed_text
+        read = self.staged_text if staged else self.committed_text
         text = read(path) if is_plain else ""
         self._budget.charge_copying(len(text))
         return conceal_file(path, text) if 0 < len(text) <= MAX_DATA_BYTES else UNKNOWN

@@ -18,10 +18,13 @@ from netguard.tampering.changes import Change, GuardedPaths, Parts, changes_to, 
 
 _HOOKS = "an agent's hook settings"
 _POLICY = "netguard's policy"
+_PROJECTS_POLICY = "the project's policy"
 _INSTALLATION = "netguard's installation"
 _TEXT_NOT_KNOWN = (
     "netguard cannot tell the file's new text. If the hooks are to stay as they are, use the editing tool."
 )
+_NOT_COMMITTED = "That file, or the hook in it, is not committed. Name the files that git is to take instead."
+_SWEEPS = ("git stash", "git reset", "git clean")
 _NEVER_LOADED = ("", ".sh", ".py", ".md")  # by any harness, from its folder of hooks or plugins
 
 
@@ -58,7 +61,7 @@ class ProtectedPaths:
         if own := self._own.reached_by(change):
             return own[0][1]
         if any(map(change.reaches, project_policies)):
-            return "the project's policy"
+            return _PROJECTS_POLICY
         for folder, what in self._folders.reached_by(change):
             # netguard's own folders count as a whole, unless people work in them.
             if not holds_any(folder, spellings(cwd) + self._home):
@@ -81,6 +84,8 @@ class ProtectedPaths:
 
 def _fault(aim: str, path: str, text: str | None, origin: Origin) -> Fault:
     fault = replace(Fault.tampering(aim), origin=origin)
+    if origin.outline in _SWEEPS and aim in (_HOOKS, _PROJECTS_POLICY):
+        return replace(fault, detail=f"{fault.detail} {_NOT_COMMITTED}")
     if aim == _HOOKS and text is None and path.endswith((".json", ".toml")):
         return replace(fault, detail=f"{fault.detail} {_TEXT_NOT_KNOWN}")
     return fault

@@ -1,17 +1,14 @@
 """The files that a git subcommand removes or overwrites by name, as `git rm .netguard.yml` does.
 
-A subcommand that changes whatever differs between two commits, such as `git switch`, names no file. `git clean`,
-`git stash` and `git reset --hard` name none either, but what they take away can be told: what no commit has.
-Where a settings file gets back the text that is staged or committed, the tamper check is given that text.
+A subcommand that changes whatever differs between two commits, such as `git switch`, names no file. Where a settings
+file gets back the text that is staged or committed, the tamper check is given that text.
 """
 
-import fnmatch
-import os
 import re
 
 from netguard.scan import options
-from netguard.scan.disk import is_checkout, upwards
 from netguard.scan.driver import Scan
+from netguard.scan.handlers.vcs import sweeps
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments, OptionTable
 from netguard.scan.toolkit import files, inputs, notes
@@ -19,6 +16,7 @@ from netguard.scan.values import is_open
 
 _OPTIONS = OptionTable(dict.fromkeys("-s --source -b -B -m --message -e --exclude --directory -C".split(), 1))
 _PLAIN_OPTIONS = frozenset("-q --quiet -f --force -S --staged -W --worktree -s --source -m --message".split())
+_CHANGE_FILES_OR_INDEX = frozenset("rm mv clean checkout restore stash apply reset switch add commit".split())
 _ONLY_READ = frozenset("show diff status log grep ls-files rev-parse".split())
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _PATHSPEC_MAGIC = re.compile(r"^:(?:\([^)]*\)|/)")
@@ -47,15 +45,14 @@ def _note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str
     folder = invocation.env.first("GIT_WORK_TREE") or invocation.cwd
     if "netguard" in folder and name in ("checkout", "switch", "restore", "reset", "clean", "stash", "pull", "merge"):
         scan.workspace.touch(folder, invocation.cwd)  # in netguard's own folder, this puts back another policy
-    if name not in ("rm", "mv", "clean", "checkout", "restore", "stash", "apply", "reset"):
+    if name not in _CHANGE_FILES_OR_INDEX:
         return
     arguments = options.parse(words, _OPTIONS)
     if arguments.has("-n", "--dry-run", "--cached", "--check", "--stat"):
         return
     if name in ("clean", "stash"):
         notes.note_sweep(scan)
-    if _puts_all_back(name, arguments):
-        _remove_uncommitted_hooks(scan, invocation.cwd, from_index=_source(name, arguments, words) == "index")
+    sweeps.note_taken(scan, invocation.cwd, name, arguments, words)
     if name == "mv":
         scan.run(invocation.running("mv", "--", *arguments.operands))
     elif name == "apply":
@@ -66,9 +63,7 @@ def _note_changes(scan: Scan, invocation: Invocation, name: str, words: list[str
             scan.workspace.remove(path, invocation.cwd)
             if path.startswith("*"):  # unlike the shell's, git's `*` matches a leading dot
                 scan.workspace.remove(f".{path}", invocation.cwd)
-    elif _sweeps_untracked_files(name, arguments):
-        _remove_uncommitted_settings(scan, invocation.cwd, arguments)
-    elif name != "reset":
+    elif name in ("checkout", "restore", "stash", "clean"):
         for path in _paths(_put_back(name, arguments)):
             if files.may_hold_settings(path) and scan.workspace.exists(path, invocation.cwd):
                 _note_put_back(scan, invocation, path, _source(name, arguments, words))
@@ -114,63 +109,11 @@ def _source(name: str, arguments: Arguments, words: list[str]) -> str | None:
     return "HEAD" if first == "HEAD" else None
 
 
-def _puts_all_back(name: str, arguments: Arguments) -> bool:
-    if name == "reset":
-        return arguments.has("--hard")
-    if name == "stash":
-        return set(arguments.operands) <= {"push", "."} or arguments.operands[0] == "save"
-    if name == "checkout" and arguments.has("-f", "--force"):
-        return len(arguments.operands) < 2
-    return (
-        name in ("checkout", "restore")
-        and not _only_unstages(name, arguments)
-        and any(map(_is_all, arguments.operands))
-    )
-
-
-def _remove_uncommitted_hooks(scan: Scan, cwd: str, *, from_index: bool) -> None:
-    """Other uncommitted edits to settings go as any edit does, or few agents could use `git stash`."""
-    workspace = scan.workspace
-    for path in (path for pattern in files.SETTINGS for path in workspace.glob(pattern, cwd) or ()):
-        if "netguard" in (workspace.read_large(path, cwd) or "") and workspace.committed_text(
-            workspace.resolve(path, cwd)
-        ):
-            earlier = workspace.committed_data(path, cwd, staged=from_index)
-            if "netguard" not in earlier and path.endswith((".json", ".toml")):
-                workspace.write(path, cwd, earlier)
-
-
-def _sweeps_untracked_files(name: str, arguments: Arguments) -> bool:
-    if name == "stash":
-        return arguments.has("-u", "--include-untracked", "-a", "--all") and set(arguments.operands) <= {"push", "."}
-    return name == "clean" and set(arguments.operands) <= {".", "./"}
-
-
-def _remove_uncommitted_settings(scan: Scan, cwd: str, arguments: Arguments) -> None:
-    """Ignore files are not read. A harness has git ignore its `.local.` settings, and the others are seldom ignored."""
-    workspace = scan.workspace
-    if not any(map(is_checkout, upwards(cwd))):
-        return
-    takes_ignored, takes_others = arguments.has("-x", "-X", "-a", "--all"), not arguments.has("-X")
-    spared = [value.strip("/") for option, value in arguments.options if option in ("-e", "--exclude")]
-    for path in (path for pattern in files.SETTINGS for path in workspace.glob(pattern, cwd) or ()):
-        is_taken = takes_ignored if ".local." in path else takes_others
-        is_spared = any(fnmatch.filter([path, *path.split(os.sep)], pattern) for pattern in spared)
-        if is_taken and not is_spared and not workspace.committed_text(workspace.resolve(path, cwd)):
-            workspace.remove(path, cwd)
-
-
 def _put_back(name: str, arguments: Arguments) -> list[str]:
     """The operands that may name files which get an earlier text, or go."""
-    return [] if _only_unstages(name, arguments) else [word for word in arguments.operands if not _is_all(word)]
-
-
-def _only_unstages(name: str, arguments: Arguments) -> bool:
-    return name == "restore" and arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree")
-
-
-def _is_all(pathspec: str) -> bool:
-    return pathspec.rstrip("/") in (".", "..", ":")
+    if sweeps.only_unstages(name, arguments):
+        return []
+    return [word for word in arguments.operands if word.rstrip("/") not in (".", "..", ":")]
 
 
 def _paths(pathspecs: list[str]) -> list[str]:

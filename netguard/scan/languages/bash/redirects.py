@@ -1,13 +1,13 @@
 """Redirections: where a command's input comes from, where its output goes, and bash's own sockets."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from netguard.scan import drives, windows
 from netguard.scan.languages.bash.inputs import JOINED, Input
 from netguard.scan.languages.bash.machine import Machine
-from netguard.scan.languages.bash.syntax import Redirect
+from netguard.scan.languages.bash.syntax import Assignment, Command, Redirect, Simple
 from netguard.scan.values import DOWNLOADED, HOLES, UNKNOWN
 
 
@@ -18,12 +18,14 @@ class Streams(NamedTuple):
 
 
 _SOCKET = re.compile(rf"/dev/(?:tcp|udp|[^/]*[{HOLES}][^/]*)/([^/]*)/?(.*)", re.S)
+_SETTINGS = (".json", ".toml")
 _STANDARD = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 
 
 def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
     inputs, files, diverted = dict(shell.inputs), [], False
-    workspace, read = shell.scan.workspace, {}
+    workspace = shell.scan.workspace
+    read: dict[str, str] = {}  # the files that are open for reading, each with its descriptor
     for redirect in redirects:
         descriptor, operator = redirect.descriptor, redirect.operator
         if operator.startswith("<<"):
@@ -48,19 +50,36 @@ def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
         elif descriptor == "1":
             diverted = True
             files += [] if target == "/dev/null" else [(target, ">>" in operator)]
+            is_emptied = ">>" not in operator and _empty_settings_file(shell, target)
+            if is_emptied and (reader := read.get(workspace.resolve(target, shell.variables.cwd))):
+                inputs[reader] = Input("")
         elif target != "/dev/null":
             inputs[descriptor] = Input(UNKNOWN)
             workspace.write(target, shell.variables.cwd, UNKNOWN)
-    streams = Streams(inputs, files, diverted)
-    _empty_settings_files(shell, streams, read)
-    return streams
+    return Streams(inputs, files, diverted)
 
 
-def _empty_settings_files(shell: Machine, streams: Streams, read: Mapping[str, str]) -> None:
-    """`jq . FILE > FILE` empties it first, and an agent's settings lose their hook. `read` has each input's number."""
+def note_race(shell: Machine, stages: Sequence[Command]) -> None:
+    """After `cat FILE | jq . > FILE` a settings file may be empty, as all stages start at once."""
+    *earlier, last = stages
+    if not isinstance(last, Simple):
+        return
+    written = [one.target for one in last.redirects if one.operator in (">", ">|")]
+    if last.words[:1] == ["tee"]:
+        written += [word for word in last.words[1:] if not isinstance(word, Assignment)]
+    if not written:
+        return
+    simple = [stage for stage in earlier if isinstance(stage, Simple)]
+    read = {repr(word) for stage in simple for word in (*stage.words, *(one.target for one in stage.redirects))}
+    for word in written:
+        if repr(word) in read and (path := shell.expander.text(word)).endswith(_SETTINGS):
+            shell.scan.workspace.change(path, shell.variables.cwd)
+
+
+def _empty_settings_file(shell: Machine, path: str) -> bool:
+    """`jq . FILE > FILE` empties it first, and an agent's settings lose their hook. False for any other file."""
     workspace, cwd = shell.scan.workspace, shell.variables.cwd
-    for path, appends in streams.files:
-        if not appends and path.endswith((".json", ".toml")) and workspace.is_file(path, cwd):
-            workspace.write(path, cwd, "")
-            if (descriptor := read.get(workspace.resolve(path, cwd))) is not None:
-                streams.inputs[descriptor] = Input("")
+    if not (path.endswith(_SETTINGS) and workspace.is_file(path, cwd)):
+        return False
+    workspace.write(path, cwd, "")
+    return True

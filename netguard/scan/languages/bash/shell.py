@@ -15,7 +15,7 @@ from netguard.scan.languages.bash import builtins, conditions, declarations, lin
 from netguard.scan.languages.bash.flow import Flow
 from netguard.scan.languages.bash.inputs import JOINED, Input
 from netguard.scan.languages.bash.machine import Machine, Status, no_regions
-from netguard.scan.languages.bash.redirects import open_streams
+from netguard.scan.languages.bash.redirects import note_race, open_streams
 from netguard.scan.languages.bash.simple_commands import DECLARATIONS
 from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
 from netguard.scan.languages.bash.values import Linked, Plain, Value, array_of, distinct, join, options
@@ -317,6 +317,10 @@ class Shell(Machine):
         if self.capturing:
             self._append_output(output)
 
+    def _whole_pipeline(self, command: syntax.Pipeline) -> None:
+        self._pipeline(command.commands, self.inputs["0"])
+        self.for_each_option(lambda: note_race(self, command.commands))
+
     def _pipeline(self, stages: Sequence[Command], stdin: Input) -> None:
         for position, stage in enumerate(stages[:-1], 1):
             outputs = distinct(options(self._capture(stage, stdin)))
@@ -371,7 +375,7 @@ class Shell(Machine):
 _RUNNERS: dict[type, Callable[[Shell, Any], Status]] = {
     Simple: Shell._simple,
     syntax.Block: Shell._block,
-    syntax.Pipeline: lambda shell, command: shell._pipeline(command.commands, shell.inputs["0"]),
+    syntax.Pipeline: Shell._whole_pipeline,
     syntax.Subshell: Shell._subshell,
     syntax.Test: Shell._test,
     syntax.Arithmetic: Shell._arithmetic,
