@@ -33,6 +33,21 @@ task go-task:
     ? |-
       echo 'tasks: {get: {cmds: [curl a.example.com]}, put: curl b.example.com}' > Taskfile.yml; task get
     : a.example.com:80
+tox:
+  handler: build.tox.run
+  access: read
+  values: >-
+    -e -m -f -c --conf -x --override --colored --exit-and-dump-after --root --runner --workdir --devenv --installpkg
+    --result-json --discover --hashseed --force-dep --skip-env
+  options: {-h --help -l --listenvs -a --listenvs-all --showconfig: quit}
+  subcommands:
+    run r run-parallel p legacy le: {handler: build.tox.run}
+    devenv d: {handler: build.tox.prepare}
+    exec e: {handler: build.tox.execute}
+    list l config c depends de quickstart q schema: {}
+  examples:
+    printf '[testenv:get]\ncommands = curl a.example.com' > tox.ini; tox -e get: registry:pypi a.example.com:80
+    tox list: nothing
 cmake ninja meson:
   examples:
     cmake -B build -DHOMEPAGE=https://a.example.com: nothing

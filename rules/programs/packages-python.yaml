@@ -48,13 +48,10 @@ pipx:
   examples:
     pipx install --pip-args='-i https://a.example.com' black: a.example.com:443
     pipx list: nothing
-build pyproject-build tox nox:
+build pyproject-build nox:
   handler: packages.pip.for_project
-  values: >-
-    --colored --conf --exit-and-dump-after --no-provision --override --root --runner --workdir --devenv --installpkg
-    --result-json --discover --hashseed --force-dep
   access: read
-  options: {-h --help -n --no-isolation -l --list --listenvs: quit}
+  options: {-h --help -n --no-isolation -l --list: quit}
   examples:
     pyproject-build --wheel: registry:pypi
     pyproject-build --no-isolation: nothing

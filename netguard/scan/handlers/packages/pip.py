@@ -84,12 +84,12 @@ class Install:
             self.read_project(path)
         elif notes.is_first(scan, "requirements", id(self), scan.workspace.resolve(path, cwd)):
             if path in inputs.STANDARD_INPUT:
-                self._read_lines(settings.given(scan, self.invocation, path), "", None)
+                self.read_lines(settings.given(scan, self.invocation, path), "", None)
             else:  # with a hash for every wheel it is a lock file, and as large
                 via = scan.workspace.short_name(path, cwd)
-                self._read_lines(settings.large_text(scan, path, cwd), os.path.dirname(path), via)
+                self.read_lines(settings.large_text(scan, path, cwd), os.path.dirname(path), via)
 
-    def _read_lines(self, content: str, folder: str, via: str | None) -> None:
+    def read_lines(self, content: str, folder: str, via: str | None) -> None:
         for line in _CONTINUATION.sub("", content).splitlines():
             line = settings.expand(_COMMENT.sub("", line).strip(), self.invocation) if _MATTERS.search(line) else ""
             if line.startswith("-"):
