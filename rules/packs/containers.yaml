@@ -3,6 +3,7 @@ source: https://docs.docker.com/desktop/setup/allow-list/, and GitHub's allowlis
 entries:
   - registry:docker
   - gcr.io
+  - mirror.gcr.io  # Google's copy of Docker Hub, from which trivy takes its database
   - quay.io
   - cdn01.quay.io
   - cdn02.quay.io

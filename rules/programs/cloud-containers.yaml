@@ -145,14 +145,22 @@ trivy:
   values: >-
     -f --format -o --output -s --severity --scanners --exit-code --ignorefile --cache-dir -c --config --timeout -t
     --template --platform --pkg-types --skip-dirs --skip-files --image-src --username --password --token
-  options: {-h --help: quit, --server: url}
+    --server --db-repository --checks-bundle-repository --input --vuln-type
+  options: {-h --help: quit}
   subcommands:
-    image i: {access: read, handler: cloud.images.first}
-    repository repo: {operands: input}
+    image i: {access: read, handler: checkers.trivy_image}
+    repository repo filesystem fs rootfs sbom vm server: {handler: checkers.trivy}
+    config conf: {handler: checkers.trivy_config}
   examples:
-    trivy image -s HIGH a.example.com/app:1: a.example.com:443
-    trivy repo https://a.example.com/app: a.example.com:443
-    trivy config a.example.com/deploy: nothing
+    trivy image -s HIGH a.example.com/app:1: a.example.com:443 mirror.gcr.io:443 ghcr.io:443
+    trivy repo --skip-db-update https://a.example.com/app: a.example.com:443
+    trivy fs --offline-scan .: mirror.gcr.io:443 ghcr.io:443
+    TRIVY_DB_REPOSITORY=a.example.com/db trivy fs .: a.example.com:443
+    trivy fs --server https://a.example.com .: a.example.com:443
+    trivy fs --skip-db-update=false --scanners vuln .: mirror.gcr.io:443 ghcr.io:443
+    trivy fs --scanners secret .: nothing
+    trivy config .: mirror.gcr.io:443
+    trivy config --skip-check-update a.example.com/deploy: nothing
 crictl ctr apptainer singularity:
   reads: pull
   writes: push

@@ -132,6 +132,65 @@ changeset:
   subcommands: {publish: {default: registry:npm, access: write}}
   examples: {changeset publish: registry:npm, changeset version: nothing}
 
+release-it:
+  handler: packages.releases.release_it
+  values: -c --config -i --increment
+  options: {-h --help -v --version: quit}
+  examples: {release-it --no-git: registry:npm, release-it --no-git --no-npm: nothing}
+
+tx:
+  options: {-H --hostname: url}
+  env: {TX_HOSTNAME: url}
+  scheme: https
+  otherUrls: text
+  reads: pull status
+  writes: push delete merge
+  subcommands:
+    pull push status delete merge: &transifex {default: service:transifex}
+    add: {subcommands: {remote: *transifex}}
+    update: {default: 'https://api.github.com'}
+  examples: {tx pull -a: service:transifex, tx -H a.example.com push -s: a.example.com:443, tx init: nothing}
+
+semgrep:
+  handler: checkers.semgrep
+  writes: publish
+  values: -c -f --config -e --pattern -l --lang -o --output --metrics --include --exclude --severity
+  options: {-h --help: quit}
+  subcommands:
+    scan ci: {handler: checkers.semgrep}
+    login publish install-semgrep-pro: {default: 'https://semgrep.dev', env: {SEMGREP_URL SEMGREP_APP_URL: url}}
+    logout test show: {}
+  examples:
+    semgrep --config auto: semgrep.dev:443
+    semgrep scan src --config rules.yml --config p/python: semgrep.dev:443
+    semgrep ci: semgrep.dev:443
+    semgrep -c https://a.example.com/rules.yml: a.example.com:443
+    semgrep scan --config rules.yml: nothing
+    semgrep -e 'eval(...)' -l py src: nothing
+
+# Link checkers connect to whatever the pages name.
+lychee:
+  handler: checkers.lychee
+  values: -c --config -b --base-url --exclude --include --remap -H --header
+  options: {-h --help --generate: quit}
+  examples:
+    lychee .: gap
+    lychee --offline=false .: gap
+    lychee --dump https://a.example.com: a.example.com:443
+    lychee --offline .: nothing
+    echo 'offline = true' > lychee.toml; lychee .: nothing
+
+markdown-link-check linkinator linkspector htmlproofer htmltest:
+  default: unknown
+  options: {--disable-external --skip-external: quit}
+  examples: {markdown-link-check README.md: gap, htmlproofer --disable-external _site: nothing}
+
+sphinx-build:
+  handler: checkers.sphinx
+  values: -b --builder -M
+  otherUrls: text
+  examples: {sphinx-build -M linkcheck docs out: gap, sphinx-build -b html docs out: nothing}
+
 gitlab-runner:
   options: {-u --url: url}
   subcommands: {register unregister run run-single verify: {default: unknown}}

@@ -89,7 +89,7 @@ http.server uvicorn gunicorn hypercorn daphne:
 : examples: {jinja2 page.j2 -D https://a.example.com: nothing}
 
 # Site and document generators, whose URL options only go into their output
-? sphinx-build sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
+? sphinx-apidoc pdoc typedoc jsdoc mdbook eleventy pelican vite next nuxt astro
   storybook git-cliff conventional-changelog towncrier license-checker
 : examples: {vite build --base https://a.example.com: nothing}
 

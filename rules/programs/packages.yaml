@@ -19,6 +19,10 @@ cargo cross:
       handler: packages.cargo.build
       subcommands: {show-env: {handler: wrappers.shell_setup}, clean: {}}
     insta fuzz: {subcommands: {test run build: *cargo}}
+    release:
+      handler: packages.releases.cargo_release
+      values: -c -m --metadata --push-remote --tag-prefix --tag-name --prev-tag-name --allow-branch --dependent-version
+      subcommands: {config help: {}}
     audit: {handler: packages.cargo.advisories, options: {-n --no-fetch: quit}, values: -u --url}
     deny: {subcommands: {check fetch: {handler: packages.cargo.advisories}}}
     metadata: {handler: packages.cargo.build, options: {--no-deps: quit}}
@@ -97,6 +101,14 @@ bundle bundler:
   examples:
     echo 'source "https://a.example.com"' > Gemfile; bundle: a.example.com:443
     bundle exec rspec: nothing
+rake:
+  handler: packages.releases.rake
+  words: (tasks)
+  env: {'*': input}
+  options: {-h --help -n --dry-run -T --tasks -D --describe -P --prereqs: quit}
+  examples:
+    bundle exec rake release:rubygem_push: registry:rubygems
+    rake test: nothing
 mvn mvnw mvnd:
   handler: packages.jvm.maven
   words: clean compile deploy install package site test validate verify

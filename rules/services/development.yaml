@@ -34,3 +34,8 @@ wormhole:
   description: The public relays of Magic Wormhole
   source: https://github.com/magic-wormhole/magic-wormhole
   hosts: [relay.magic-wormhole.io, transit.magic-wormhole.io]
+transifex:
+  description: Transifex
+  source: https://github.com/transifex/cli
+  hosts: ['**.transifex.com']
+  settings: {~/.transifexrc: rest_hostname}
