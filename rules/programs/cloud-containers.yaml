@@ -49,10 +49,11 @@ docker podman nerdctl buildah finch:
       values: --builder
       subcommands:
         build b: *build
-        bake: {handler: cloud.compose.build, values: -f --file --set, options: {--print: quit}}
+        bake: &bake {handler: cloud.bake.bake, values: -f --file --set --progress --allow, options: {--print --list: quit}}
         imagetools:
           subcommands:
             inspect create: {handler: cloud.images.every, values: -t --tag --format}
+    bake: *bake
     swarm:
       handler: cloud.docker.engine
       subcommands:

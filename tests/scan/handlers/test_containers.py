@@ -1,7 +1,11 @@
 """What a container's command is, and which names in it are other containers."""
 
+import sys
+
 import pytest
 
+from netguard.scan.handlers.cloud import dockerfile
+from tests.scan.repositories import commit
 from tests.support import found, scan
 
 A = "a.example.com:80"
@@ -62,3 +66,89 @@ def test_a_desktop_tools_context_is_this_machine_unless_it_says_otherwise(comman
 @pytest.mark.parametrize(("option", "expected"), [("--print", set()), ("--load", {"registry:docker"})])
 def test_printing_a_bake_definition_builds_nothing(option, expected, tmp_path):
     assert found(scan(f"docker buildx bake {option}", tmp_path)) == expected
+
+
+STAGES = """ARG FLAVOUR=small
+FROM golang AS tools
+RUN curl a.example.com
+FROM tools AS Docs
+RUN curl b.example.com
+FROM scratch AS app-amd64
+RUN --mount=from=0,target=/tools curl c.example.com
+FROM app-$TARGETARCH
+RUN curl d.example.com
+"""
+
+
+def reached(hosts):
+    return {"registry:docker", *(f"{one}.example.com:80" for one in hosts.split())}
+
+
+@pytest.mark.parametrize(
+    ("command", "hosts"),
+    [
+        ("docker build .", "a c d"),
+        ("docker build --target docs .", "a b"),
+        ("docker compose build", "a"),
+        ('docker build --target "$STAGE" .', "a b c d"),
+        ("DOCKER_BUILDKIT=0 docker build .", "a b c d"),
+        ("echo >> Dockerfile; docker build .", "a b c d"),
+    ],
+)
+def test_a_committed_stage_counts_only_if_the_target_needs_it(command, hosts, tmp_path):
+    commit(tmp_path, {"Dockerfile": STAGES, "compose.yaml": "services: {app: {build: {target: tools}}}"})
+    assert found(scan(command, tmp_path)) == reached(hosts)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Docker comes with buildx")
+@pytest.mark.parametrize(("plugin", "hosts"), [("docker-buildx", "a c d"), ("docker-scout", "a b c d")])
+def test_docker_without_buildx_builds_every_stage(plugin, hosts, tmp_path, monkeypatch):
+    monkeypatch.setattr(dockerfile, "_PLUGIN_FOLDERS", ("~/.docker",))
+    commit(tmp_path, {"Dockerfile": STAGES, "bin/docker": "", f"home/.docker/cli-plugins/{plugin}": ""})
+    (tmp_path / "bin/docker").chmod(0o755)
+    assert found(scan("docker build .", tmp_path, env={"PATH": str(tmp_path / "bin")})) == reached(hosts)
+
+
+BAKE = """# with a { in a comment
+variable "SERVER" { default = "e.example.com" }
+group "default" {
+  targets = ["tools"]
+}
+target "tools" {
+  target = "tools"
+  tags = [
+    "images.example.com/tools:${SERVER}",
+  ]
+  platforms = SERVER != null ? ["linux/amd64"] : []
+}
+target "_lint" {
+  args = { HOST = SERVER }
+}
+target "lint" {
+  inherits = ["_lint"]
+  dockerfile = "hack/lint.Dockerfile"
+}
+target "both" {
+  target = "docs"
+  contexts = { linted = "target:lint" }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("docker buildx bake", reached("a")),
+        ("docker buildx bake -f docker-bake.hcl lint", reached("e")),
+        ("SERVER=f.example.com docker bake lint", reached("f")),
+        ("docker buildx bake --set '*.args.HOST=f.example.com' lint", reached("f")),
+        ("docker buildx bake both", reached("a b e")),
+        ("docker buildx bake --push", reached("a") | {"images.example.com:443"}),
+        ('docker buildx bake "$NAME"', reached("a b c d e")),
+        ("echo 'target \"x\" {' >> docker-bake.hcl; docker buildx bake", {"gap"}),
+    ],
+)
+def test_bake_builds_the_targets_of_its_file(command, expected, tmp_path):
+    lint = "FROM golang\nARG HOST\nRUN curl $HOST\n"
+    commit(tmp_path, {"Dockerfile": STAGES, "docker-bake.hcl": BAKE, "hack/lint.Dockerfile": lint})
+    assert found(scan(command, tmp_path)) == expected

@@ -96,7 +96,8 @@ def _build(scan: Scan, invocation: Invocation, build: Any, overrides: dict[str, 
     file = settings.string(build, "dockerfile")
     written = settings.table(build, "args") or inputs.pairs(settings.strings(build, "args"))
     given = {name: settings.expand(str(value), invocation) for name, value in written.items()} | overrides
-    dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given)
+    target = settings.expand(settings.string(build, "target"), invocation)
+    dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given, target)
 
 
 def up(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

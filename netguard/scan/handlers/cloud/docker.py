@@ -93,7 +93,8 @@ def tag(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     engine(scan, invocation, arguments)
     given = build_arguments(invocation, arguments)
-    dockerfile.build(scan, invocation, (arguments.operands or ["."])[0], arguments.last("-f", "--file"), given)
+    context = (arguments.operands or ["."])[0]
+    dockerfile.build(scan, invocation, context, arguments.last("-f", "--file"), given, arguments.last("--target"))
     tags = arguments.all("-t", "--tag")
     images.note_local(scan, tags)
     caches = arguments.all("--cache-from")

@@ -1,5 +1,6 @@
 """What building a Dockerfile fetches: base images, added URLs, and whatever its RUN lines reach."""
 
+import fnmatch
 import functools
 import re
 
@@ -11,8 +12,8 @@ from netguard.scan.handlers.cloud import images
 from netguard.scan.handlers.packages import sources
 from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Environment, Invocation
-from netguard.scan.toolkit import inputs, launch, notes, reach, settings
-from netguard.scan.values import HOLES, UNKNOWN, is_known
+from netguard.scan.toolkit import inputs, launch, notes, reach, settings, this_machine
+from netguard.scan.values import HOLES, OPAQUE, UNKNOWN, is_known
 
 _INSTRUCTION = re.compile(
     r"""^[ \t]*([a-z]+)[ \t]+((?:--\S+[ \t]+)*)(?:([^\n<]*)<<-?["']?(\w+)["']?(.*)\n((?s:.*?))(?:\n\t*\4$|\Z)|(.*))""",
@@ -22,22 +23,31 @@ _NOISE = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
 _UNKNOWN_INSTRUCTION = re.compile(rf"^[ \t]*[{HOLES}]", re.M)
 _DEBIAN_IMAGE = re.compile(r"(?:debian|ubuntu):.*|[^:]*:[\w.-]*(?:bullseye|bookworm|trixie|focal|jammy|noble).*")
 _FROM_FLAG = re.compile(r"from=([^\s,]+)")
+_VARIABLE = re.compile(r"\$(?:\w+|\{.*\})")
+_PLATFORM = dict.fromkeys(("TARGETOS", "TARGETARCH", "TARGETVARIANT", "BUILDOS", "BUILDARCH"), OPAQUE)
+_PLUGIN_FOLDERS = (
+    "~/.docker", "/usr/local/lib/docker", "/usr/local/libexec/docker", "/usr/lib/docker", "/usr/libexec/docker",
+)  # fmt: skip
 
 
-def build(scan: Scan, invocation: Invocation, context: str, file: str | None, given: dict[str, str]) -> None:
-    """`file` is relative to the working folder; `given` holds the build arguments."""
+def build(
+    scan: Scan, invocation: Invocation, context: str, file: str | None, given: dict[str, str], target: str | None
+) -> None:
+    """`file` is relative to the working folder, `given` holds the build arguments, and `target` names a stage."""
     if "://" in context or context.startswith("git@"):
         transport.reach_url(scan, invocation, context.partition("#")[0])
         return
     folder = launch.in_folder(scan, invocation, None if context == "-" else context).cwd
-    inside = Invocation(("sh",), Environment({}), folder, captured=False)
+    inside = Invocation(("sh",), Environment(_PLATFORM), folder, captured=False)
     if (file or context) == "-":
-        _read(scan, inside, invocation.stdin, given, invocation.env)
+        _read(scan, inside, invocation.stdin, given, invocation.env, UNKNOWN)
         return
     names = [file] if file else [f"{folder}/Dockerfile", f"{folder}/Containerfile"]
     for name in names:
         if content := scan.workspace.read(name, invocation.cwd):
-            scan.in_file(name, invocation.cwd, functools.partial(_read, scan, inside, content, given, invocation.env))
+            target = UNKNOWN if _builds_every_stage(scan, invocation) else target
+            read = functools.partial(_read, scan, inside, content, given, invocation.env, target)
+            scan.in_file(name, invocation.cwd, read)
             return
     if is_known(folder + (file or "")):
         with scan.directed(Access.READ):
@@ -46,14 +56,58 @@ def build(scan: Scan, invocation: Invocation, context: str, file: str | None, gi
         scan.unknown_code(UNKNOWN)
 
 
-def _read(scan: Scan, inside: Invocation, content: str, given: dict[str, str], outer: Environment) -> str:
+def _builds_every_stage(scan: Scan, invocation: Invocation) -> bool:
+    """Docker's old builder does, which it falls back on where the buildx plugin is not installed."""
+    if invocation.env.get("DOCKER_BUILDKIT") == "0" or "--skip-unused-stages=false" in invocation.argv:
+        return True
+    if not this_machine.has_program(scan, invocation, "docker"):
+        return False
+    return not any(scan.workspace.exists(f"{folder}/cli-plugins/docker-buildx", "/") for folder in _PLUGIN_FOLDERS)
+
+
+def _needed(scan: Scan, instructions: list[re.Match[str]], target: str | None) -> list[re.Match[str]]:
+    """Without the stages that the target, or else the last stage, takes nothing from."""
+    stages: list[list[re.Match[str]]] = [[]]  # the first holds what stands before any FROM
+    numbers: dict[str, int] = {}
+    for found in instructions:
+        if found[1].upper() == "FROM":
+            for name in (str(len(stages) - 1), *(found[7] or "").lower().split()[2:]):
+                numbers[name] = len(stages)
+            stages.append([])
+        stages[-1].append(found)
+    last = numbers.get(target.lower()) if target else len(stages) - 1
+    if last is None:
+        return instructions
+    waiting, needed = {last}, {0}
+    while waiting:
+        needed.add(number := waiting.pop())
+        for pattern in (one for found in stages[number] for one in _sources(found)):
+            scan.budget.charge_items(len(numbers))
+            waiting |= {numbers[name] for name in fnmatch.filter(numbers, pattern)} - needed
+    return [found for number in sorted(needed) for found in stages[number]]
+
+
+def _sources(found: re.Match[str]) -> list[str]:
+    """Patterns for the stages that an instruction may use: `FROM base-$ARCH` gives `base-*`."""
+    names = _FROM_FLAG.findall(found[0])
+    if found[1].upper() == "FROM":
+        names += (found[7] or "").split()[:1]
+    return [_VARIABLE.sub("*", name).strip("\"'").lower() for name in names]
+
+
+def _read(
+    scan: Scan, inside: Invocation, content: str, given: dict[str, str], outer: Environment, target: str | None
+) -> str:
     """`inside` stands for the build's container. Its folder is the context, which COPY usually brings in."""
     if _UNKNOWN_INSTRUCTION.search(content):
         scan.unknown_code(content)
     stages: set[str] = set()
-    variables: dict[str, str] = {}
+    variables = _PLATFORM
+    instructions = list(_INSTRUCTION.finditer(_NOISE.sub("", content)))
+    if scan.in_project_code:
+        instructions = _needed(scan, instructions, target)
     with notes.in_container(scan):
-        for found in _INSTRUCTION.finditer(_NOISE.sub("", content)):
+        for found in instructions:
             scan.budget.step()
             keyword, words = found[1].upper(), inputs.split(settings.expand(found[7] or "", inside))
             named = _FROM_FLAG.findall(settings.expand(found[2], inside))
