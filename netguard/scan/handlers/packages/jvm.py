@@ -18,6 +18,11 @@ _CENTRAL = re.compile(r"https?://(?:repo\.maven\.apache\.org|repo1\.maven\.org)(
 _MAY_UPLOAD = re.compile("deploy|publish|release|upload", re.I)  # in the name of a goal or task
 _SNAPSHOT = re.compile(r"SNAPSHOT|^LATEST$|^[\[(][\d,]")
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+_GRADLE_BUILD = (
+    "*.gradle", "*.gradle.kts", "gradle.properties", "gradle/*.toml", "*/gradle.properties", "*/*.gradle",
+    "*/*.gradle.kts", "*/*/*.gradle", "*/*/*.gradle.kts",
+)  # fmt: skip
+_GRADLE_SNAPSHOT = re.compile(r"^(?![ \t]*(?:version|VERSION_NAME)\b).*?(?:\w-SNAPSHOT|[:.]\+[\"']|latest\.)", re.M)
 _GRADLE_COMMENT = re.compile(r"(?:^|[ \t])//.*", re.M)
 _GRADLE_TOKEN = re.compile(
     r"""\b(?:url|setUrl|maven)[ \t=(]*(?:url[ \t]*=[ \t]*)?(?:uri\()?["']([^"'\n]+)["']"""
@@ -180,7 +185,14 @@ def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     publishes = any(_MAY_UPLOAD.search(task) and "mavenlocal" not in task.lower() for task in arguments.operands)
     with scan.watch() as watch:
         for path in (*_GRADLE_FILES, *arguments.all("-I", "--init-script", "-b", "--build-file")):
-            for url, access in _gradle_repositories(scan, settings.text(scan, path, invocation.cwd)):
+            for url, access, is_fallback in _gradle_repositories(scan, settings.text(scan, path, invocation.cwd)):
+                if (
+                    is_fallback
+                    and "snapshot" in url.lower()
+                    and not publishes
+                    and _uses_only_releases(scan, invocation)
+                ):
+                    continue
                 if publishes or access is Access.READ:
                     with scan.directed(access):
                         _reach(scan, invocation, url, path)
@@ -191,16 +203,37 @@ def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _java_proxy(scan, inputs.pairs(arguments.all("-D")))
 
 
-def _gradle_repositories(scan: Scan, script: str) -> Iterator[tuple[str, Access]]:
-    """Each URL inside a `repositories { }` block. Those inside `publishing { }` take uploads."""
+def _uses_only_releases(scan: Scan, invocation: Invocation) -> bool:
+    """The build's files are as committed, and name no snapshot but the project's own version."""
+    words = " ".join(invocation.argv)
+    if not is_known(words) or "snapshot" in words.lower():
+        return False
+    for pattern in _GRADLE_BUILD:
+        paths = scan.workspace.glob(pattern, invocation.cwd)
+        if paths is None or not all(scan.workspace.is_projects(path, invocation.cwd) for path in paths):
+            return False
+        if any(_GRADLE_SNAPSHOT.search(settings.text(scan, path, invocation.cwd)) for path in paths):
+            return False
+    return True
+
+
+def _gradle_repositories(scan: Scan, script: str) -> Iterator[tuple[str, Access, bool]]:
+    """Each URL inside a `repositories { }` block. Those inside `publishing { }` take uploads.
+
+    The last value says that it follows Maven Central, and so is asked only for what Central lacks.
+    """
     blocks: list[str] = []
+    follows_central = False
     for found in _GRADLE_TOKEN.finditer(_GRADLE_COMMENT.sub("", script)):
         scan.budget.step()
         if found[0].endswith("{"):
+            follows_central &= found[3] != "repositories"
             blocks.append("publishing" if found[3] == "PublishingExtension" else found[3] or "")
         elif found[0] == "}":
             del blocks[-1:]
         elif "repositories" in blocks[-4:]:
             url = found[1] or _GRADLE_REPOSITORIES.get(found[2], "")
             if not url.startswith("$"):  # usually a folder of the project
-                yield re.sub(r"\$.*", UNKNOWN, url), Access.WRITE if "publishing" in blocks[-6:] else Access.READ
+                access = Access.WRITE if "publishing" in blocks[-6:] else Access.READ
+                yield re.sub(r"\$.*", UNKNOWN, url), access, follows_central
+            follows_central |= found[2] == "mavenCentral"

@@ -177,6 +177,27 @@ def test_a_repository_for_publishing_counts_only_when_gradle_publishes(block, ta
     assert found(scan(f"gradle {task}", tmp_path, files=files)) == {expected}
 
 
+SNAPSHOTS = 'maven("https://a.example.com/snapshots")'
+
+
+@pytest.mark.parametrize(
+    ("repositories", "more", "command", "is_reached"),
+    [
+        (f"mavenCentral(); {SNAPSHOTS}", {}, "gradle test", False),
+        (f"{SNAPSHOTS}; mavenCentral()", {}, "gradle test", True),
+        ('mavenCentral(); maven("https://a.example.com/releases")', {}, "gradle test", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {"gradle/libs.versions.toml": "log = '2-SNAPSHOT'"}, "gradle test", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {"app/build.gradle": "api 'a:log:2.+'"}, "gradle test", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {}, "gradle test -Plog=2-SNAPSHOT", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {}, "echo 'api(\"a:new:1\")' >> build.gradle.kts; gradle test", True),
+    ],
+)
+def test_gradle_asks_for_snapshots_only_if_the_build_may_need_one(repositories, more, command, is_reached, tmp_path):
+    files = {"build.gradle.kts": f"repositories {{ {repositories} }}\n", "gradle.properties": "version=1-SNAPSHOT"}
+    commit(tmp_path, files | more)
+    assert ("a.example.com:443" in found(scan(command, tmp_path))) == is_reached
+
+
 def test_a_secret_that_stands_for_a_whole_url_is_a_gap(tmp_path):
     files = {"requirements.txt": "--index-url ${SECRET_INDEX}\n"}
     assert found(scan("pip install -r requirements.txt", tmp_path, files=files)) == {"gap"}
