@@ -400,6 +400,7 @@ def test_a_scratch_script_that_the_call_edits_and_runs_is_read(tmp_path, monkeyp
     "slip",
     [
         "git add app/[locale]/(shop)/page.tsx; NEXT",
+        "make test (on Linux only); NEXT",
         'for name in a b; do mv "$name" old && NEXT && rmdir "$name" done && ls',
         "NEXT && git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n\"",
     ],
@@ -408,6 +409,10 @@ def test_a_scratch_script_that_the_call_edits_and_runs_is_read(tmp_path, monkeyp
 def test_a_usual_slip_is_read_as_it_was_meant(tmp_path, slip, command, expected):
     assert found(scan(slip.replace("NEXT", command), tmp_path)) == expected
     assert "gap" in found(scan(slip.replace("NEXT", "curl https://a.example.com"), tmp_path))
+
+
+def test_a_remark_in_brackets_is_read_as_a_command_too(tmp_path):
+    assert found(scan("echo (ping box)", tmp_path)) == {"box"}
 
 
 @pytest.mark.parametrize(

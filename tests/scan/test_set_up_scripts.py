@@ -45,6 +45,13 @@ def env(tmp_path, monkeypatch):
         ("command -v helm", {A, B}),  # the agent's shell may have a longer PATH
         ('[ -z "$(command -v helm)" ]', {A, B}),
         ('[ -z "$(command -v uv)" ]', {B}),
+        ('[[ ! -z ${TOKEN+x} && "$TOKEN" != "" ]]', {B}),
+        ('TOKEN=$(ask); [[ ! -z ${TOKEN+x} && "$TOKEN" != "" ]]', {A, B}),
+        ('[[ "$OSTYPE" == darwin* || "$OSTYPE" == msys* ]]', {B}),
+        ('[[ "$OSTYPE" == darwin* || -n $OTHER ]]', {A, B}),
+        ("[[ $(uname) == Linux || -n $OTHER && a == b ]]", {A}),
+        ("[[ ( $(uname) == Linux || -n $OTHER ) && a == b ]]", {A, B}),
+        ('[[ "&&" == "&&" ]]', {A}),
         ('[ -h "$0" ]', {B}),
         ("[[ -L missing ]]", {A, B}),
     ],

@@ -8,6 +8,7 @@ Such a condition picks its branch even in a new script:
 """
 
 import functools
+import itertools
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -46,6 +47,22 @@ def test(words: Sequence[str]) -> Status:
         left, right = (arithmetic.number(f"10#{word}") for word in words[::2])
         return None if left is None or right is None else _COMPARISONS[words[1]](left, right)
     return None
+
+
+def combined(words: Sequence[Word], compare: Callable[[Sequence[Word]], Status]) -> Status:
+    """`[[ a && b || c ]]`. One part that is known may settle it, as a false `a` does for `a && b`."""
+    alternatives = [_joined(list(map(compare, _parts(chain, "&&"))), False) for chain in _parts(words, "||")]
+    return _joined(alternatives, True)
+
+
+def _parts(words: Sequence[Word], symbol: str) -> list[list[Word]]:
+    return [list(part) for is_symbol, part in itertools.groupby(words, lambda word: word == symbol) if not is_symbol]
+
+
+def _joined(statuses: Sequence[Status], settling: bool) -> Status:
+    if settling in statuses:
+        return settling
+    return None if None in statuses else not settling
 
 
 class Switches:

@@ -352,6 +352,8 @@ class Shell(Machine):
     def _test(self, command: syntax.Test) -> Status:
         if ["=~"] in command.words:
             return self.for_each_option(lambda: self._match(command.words))
+        if self.scan.in_project_code and "(" not in command.words and ("&&" in command.words or "||" in command.words):
+            return self.for_each_option(lambda: conditions.combined(command.words, self._compare))
         return self.for_each_option(lambda: self._compare(command.words))
 
     def _compare(self, words: Sequence[Word]) -> Status:
