@@ -1,7 +1,7 @@
 """Redirections: where a command's input comes from, where its output goes, and bash's own sockets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from netguard.scan import drives, windows
@@ -32,7 +32,7 @@ def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
             inputs[descriptor] = Input(shell.expand_detached(redirect.target) + ("\n" if operator == "<<<" else ""))
             continue
         target = "".join(shell.expander.fields(redirect.target)[:1])
-        copied = target if operator.endswith("&") and (target.isdigit() or target == "-") else _STANDARD.get(target)
+        copied = _copied_descriptor(operator, target)
         if socket := _SOCKET.fullmatch(target):
             shell.scan.host(socket[1], socket[2])
             inputs[descriptor] = Input(DOWNLOADED)
@@ -50,13 +50,19 @@ def open_streams(shell: Machine, redirects: Sequence[Redirect]) -> Streams:
         elif descriptor == "1":
             diverted = True
             files += [] if target == "/dev/null" else [(target, ">>" in operator)]
-            is_emptied = ">>" not in operator and _empty_settings_file(shell, target)
-            if is_emptied and (reader := read.get(workspace.resolve(target, shell.variables.cwd))):
-                inputs[reader] = Input("")
+            if ">>" not in operator:
+                inputs |= _empty_settings_file(shell, target, read)
         elif target != "/dev/null":
             inputs[descriptor] = Input(UNKNOWN)
             workspace.write(target, shell.variables.cwd, UNKNOWN)
     return Streams(inputs, files, diverted)
+
+
+def _copied_descriptor(operator: str, target: str) -> str | None:
+    """`2>&1` and `2>/dev/stdout` both copy descriptor 1."""
+    if operator.endswith("&") and (target.isdigit() or target == "-"):
+        return target
+    return _STANDARD.get(target)
 
 
 def note_race(shell: Machine, stages: Sequence[Command]) -> None:
@@ -76,10 +82,11 @@ def note_race(shell: Machine, stages: Sequence[Command]) -> None:
             shell.scan.workspace.change(path, shell.variables.cwd)
 
 
-def _empty_settings_file(shell: Machine, path: str) -> bool:
-    """`jq . FILE > FILE` empties it first, and an agent's settings lose their hook. False for any other file."""
+def _empty_settings_file(shell: Machine, path: str, read: Mapping[str, str]) -> dict[str, Input]:
+    """`jq . FILE > FILE` empties it first, and an agent's settings lose their hook. Gives the input that read it."""
     workspace, cwd = shell.scan.workspace, shell.variables.cwd
     if not (path.endswith(_SETTINGS) and workspace.is_file(path, cwd)):
-        return False
+        return {}
     workspace.write(path, cwd, "")
-    return True
+    descriptor = read.get(workspace.resolve(path, cwd))
+    return {descriptor: Input("")} if descriptor else {}
