@@ -138,6 +138,22 @@ release-it:
   options: {-h --help -v --version: quit}
   examples: {release-it --no-git: registry:npm, release-it --no-git --no-npm: nothing}
 
+bumpp:
+  handler: packages.releases.push
+  options: {-h --help --no-push: quit}
+  examples: {'git init; git remote add origin https://a.example.com/x; bumpp': a.example.com:443, bumpp --no-push: nothing}
+
+mike:
+  handler: packages.releases.push_if_asked
+  values: -r --remote -b --branch -m --message
+  examples: {'git init; git remote add web https://a.example.com/x; mike deploy -p -r web 1': a.example.com:443, mike deploy 1: nothing}
+
+release-plz:
+  subcommands:
+    release release-pr: {default: unknown}
+    update: {default: registry:crates, access: read}
+  examples: {release-plz release: gap, release-plz generate-schema: nothing}
+
 tx:
   options: {-H --hostname: url}
   env: {TX_HOSTNAME: url}
@@ -150,6 +166,53 @@ tx:
     add: {subcommands: {remote: *transifex}}
     update: {default: 'https://api.github.com'}
   examples: {tx pull -a: service:transifex, tx -H a.example.com push -s: a.example.com:443, tx init: nothing}
+
+crowdin:
+  options: {--base-url: url}
+  env: {CROWDIN_BASE_URL: url}
+  writes: push upload
+  subcommands:
+    pull download push upload status pre-translate: {default: service:crowdin}
+  examples: {crowdin download: service:crowdin, crowdin config lint: nothing}
+
+pkg-pr-new:
+  subcommands: {publish: {default: 'https://pkg.pr.new', access: write}}
+  examples: {pkg-pr-new publish: pkg.pr.new:443, pkg-pr-new --help: nothing}
+
+setup-envtest:
+  options: {--index: url, -i --installed-only: quit}
+  access: read
+  subcommands:
+    use list: {default: 'https://raw.githubusercontent.com https://github.com'}
+  examples: {setup-envtest use 1.31: raw.githubusercontent.com:443 github.com:443, setup-envtest use -i: nothing}
+
+cibuildwheel:
+  default: https://quay.io registry:pypi
+  access: read
+  options: {--print-build-identifiers: quit}
+  examples: {cibuildwheel --platform linux: quay.io:443 registry:pypi, cibuildwheel --print-build-identifiers: nothing}
+
+dprint:
+  subcommands: {fmt check: {handler: checkers.dprint, access: read}}
+  values: -c --config
+  examples:
+    ? |-
+      echo '{"plugins": ["https://a.example.com/toml.wasm"]}' > dprint.json; dprint fmt
+    : a.example.com:443
+    dprint fmt: nothing
+
+buf:
+  values: --template
+  writes: push
+  subcommands:
+    generate: {handler: checkers.buf_generate}
+    push: &buf {default: 'https://buf.build'}
+    dep mod: {subcommands: {update prune: *buf}}
+  examples:
+    "echo 'plugins: [{remote: a.example.com/team/go}]' > buf.gen.yaml; buf generate": a.example.com:443
+    "echo 'plugins: [{local: protoc-gen-go}]' > buf.gen.yaml; buf generate": nothing
+    buf dep update: buf.build:443
+    buf curl https://a.example.com/app.Api/Get: a.example.com:443
 
 semgrep:
   handler: checkers.semgrep

@@ -196,6 +196,9 @@ turbo lerna:
     lerna publish --registry https://a.example.com: a.example.com:443
     lerna exec -- curl a.example.com: a.example.com:80
     turbo run build: nothing
+    ? |-
+      echo '{"scripts": {"run": "curl a.example.com", "lint": "curl b.example.com"}}' > package.json; turbo run lint
+    : b.example.com:80
 nx:
   like: ng
   handler: packages.npmscripts.nx

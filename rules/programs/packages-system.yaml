@@ -46,7 +46,7 @@ nixos-rebuild darwin-rebuild home-manager devenv devbox flox:
   options: {--offline --rollback: quit, --target-host --build-host: host}
   port: 22
   subcommands:
-    switch boot test build build-vm install add update upgrade search pull: {default: service:nix}
+    switch boot test build build-vm install add update upgrade search pull shell run up: {default: service:nix}
   examples: {home-manager switch: service:nix, nixos-rebuild switch --rollback: nothing}
 
 flatpak:

@@ -48,9 +48,13 @@ rustup:
     toolchain target component self:
       subcommands:
         install add update up: *rustup
+    default: {subcommands: {none: {}, '*': *rustup}}  # it installs a toolchain that is missing
+    override: {subcommands: {set add: *rustup}}
     run: {operands: skip command}
     which: {handler: producers.which, otherUrls: text, values: --toolchain}
   examples:
+    rustup default nightly: static.rust-lang.org:443
+    rustup default: nothing
     $(rustup which --toolchain stable rustc) -V: nothing
     RUSTUP_DIST_SERVER=https://a.example.com rustup target add wasm32-wasip1: a.example.com:443
     rustup toolchain list: nothing
@@ -98,6 +102,7 @@ bundle bundler:
     install update add outdated lock cache package: {handler: packages.ruby.bundle_install}
     config: {handler: packages.ruby.bundle_config, otherUrls: text, flags: --local}
     exec: {operands: command}
+    audit: {like: bundle-audit}
   examples:
     echo 'source "https://a.example.com"' > Gemfile; bundle: a.example.com:443
     bundle exec rspec: nothing
@@ -109,6 +114,17 @@ rake:
   examples:
     bundle exec rake release:rubygem_push: registry:rubygems
     rake test: nothing
+bundle-audit bundler-audit:
+  default: https://github.com
+  only: -u --update
+  access: read
+  subcommands:
+    check: {default: 'https://github.com', only: -u --update}
+    update download: {default: 'https://github.com'}
+  examples: {bundle audit check --update: github.com:443, bundle-audit update: github.com:443, bundle-audit: nothing}
+appraisal:
+  subcommands: {install update: {handler: packages.ruby.bundle_install, access: read}}
+  examples: {appraisal install: registry:rubygems, appraisal generate: nothing}
 mvn mvnw mvnd:
   handler: packages.jvm.maven
   words: clean compile deploy install package site test validate verify
@@ -147,7 +163,7 @@ dotnet:
   values: -s --source --configfile --add-source -c --configuration -f --framework -r --runtime -o -v -k --api-key --version
   options: {-h --help --no-restore --no-build: quit}
   subcommands:
-    restore build test publish pack run: &restore {handler: packages.dotnet.restore}
+    restore build test publish pack run format watch: &restore {handler: packages.dotnet.restore}
     add:
       subcommands:
         reference: {}

@@ -142,7 +142,8 @@ mise rtx:
     activate env hook-env completion: {handler: wrappers.shell_setup}
     plugins plugin p: {subcommands: {install add update ls-remote list-all: {default: unknown, operands: skip source}}}
     install i use u upgrade up: {handler: build.mise.install, values: -p --path -x --exclude, env: {'*': input}}
-    self-update ls-remote: {default: unknown}
+    self-update: {default: 'https://api.github.com https://github.com', access: read}
+    ls-remote: {default: unknown}
   examples:
     mise exec node@22 -- curl a.example.com: a.example.com:80
     mise install: service:mise github.com:443

@@ -39,3 +39,8 @@ transifex:
   source: https://github.com/transifex/cli
   hosts: ['**.transifex.com']
   settings: {~/.transifexrc: rest_hostname}
+crowdin:
+  description: Crowdin
+  source: https://github.com/crowdin/crowdin-cli
+  hosts: ['**.crowdin.com']
+  settings: {crowdin.yml: base_url}

@@ -401,6 +401,7 @@ def test_a_scratch_script_that_the_call_edits_and_runs_is_read(tmp_path, monkeyp
     [
         "git add app/[locale]/(shop)/page.tsx; NEXT",
         "make test (on Linux only); NEXT",
+        "git for-each-ref --format=%(refname); NEXT",
         'for name in a b; do mv "$name" old && NEXT && rmdir "$name" done && ls',
         "NEXT && git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n\"",
     ],

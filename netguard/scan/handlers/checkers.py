@@ -1,4 +1,4 @@
-"""Checkers that fetch their rules or a database, or that follow the links in a project's files."""
+"""Tools for source code that fetch their rules, plugins or a database, or that follow its links."""
 
 import re
 
@@ -32,6 +32,27 @@ def lychee(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def sphinx(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     files.note_outputs(scan, invocation)
     return reach.unknown(scan) if arguments.last("-b", "--builder", "-M") == "linkcheck" else UNKNOWN
+
+
+def dprint(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It downloads its plugins the first time."""
+    names = ("dprint.json", "dprint.jsonc", ".dprint.json", ".dprint.jsonc")
+    path = arguments.last("-c", "--config") or settings.nearest(scan, invocation.cwd, *names)
+    if path and not scan.workspace.exists("~/.cache/dprint", invocation.cwd):
+        config = settings.load(scan, path, invocation.cwd, formats.as_json)
+        for place in (*settings.strings(config, "extends"), *settings.strings(config, "plugins")):
+            reach.written_url(scan, place)
+    return UNKNOWN
+
+
+def buf_generate(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A remote plugin is sent the schema. One with the key `plugin` is remote if its name starts with a host."""
+    template = settings.load(scan, arguments.last("--template") or "buf.gen.yaml", invocation.cwd, formats.as_yaml)
+    for entry in (*settings.items(template, "plugins"), *settings.items(template, "inputs")):
+        name = settings.string(entry, "remote") or settings.string(entry, "plugin") or settings.string(entry, "module")
+        if "/" in name:
+            reach.url(scan, invocation, f"https://{name.partition('/')[0]}")
+    return UNKNOWN
 
 
 def semgrep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

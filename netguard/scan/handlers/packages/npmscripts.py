@@ -184,7 +184,7 @@ def yarn_workspace(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
 
 def in_every_workspace(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """turbo, lerna and `yarn workspaces`."""
-    for name in arguments.operands:
+    for name in arguments.operands[1:] if arguments.operands[:1] == ["run"] else arguments.operands:
         _run(scan, invocation, replace(arguments, options=[*arguments.options, ("--workspaces", "")]), name, [])
     return UNKNOWN
 

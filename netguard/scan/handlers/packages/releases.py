@@ -131,3 +131,13 @@ def rake(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         if part != ":source_control_push" and invocation.env.get("gem_push") not in ("no", "false", "off", "0"):
             _push_gem(scan, invocation)
     return UNKNOWN
+
+
+def push(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A tool that commits a new version, and pushes it."""
+    return launch.program(scan, invocation, ["git", "push"])
+
+
+def push_if_asked(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    remote = arguments.last("-r", "--remote") or "origin"
+    return launch.program(scan, invocation, ["git", "push", remote]) if arguments.has("-p", "--push") else UNKNOWN

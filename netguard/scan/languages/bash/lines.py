@@ -16,7 +16,7 @@ _SLIPS = (
     (re.compile(r"""(?<=["'\w]) done(?= *(?:[&|;]|$))""", re.M), "; done"),
     (re.compile(r'(?<=\nEOF\n)"'), ')"'),  # git commit -m "$(cat <<EOF, with no bracket at the end
     (re.compile(r"(?<![<\w])<[A-Za-z][\w ./-]{0,60}>"), "${placeholder}"),  # git checkout <branch>
-    (re.compile(r"(?<=[\w ])\((?=[^().\n]{1,200}\))"), "$("),  # make test (on Linux); to fish it is a command
+    (re.compile(r"(?<=[\w %])\((?=[^().\n]{1,200}\))"), "$("),  # make test (on Linux); to fish it is a command
 )
 _MAX_ERRORS = 8
 _MAX_REREAD = 200_000  # characters; a grammar may read all the rest of the text before it refuses a line
