@@ -148,14 +148,14 @@ class IniFile(Toxfile):
         """Without the lines that are for other environments, as `lint,docs: ruff check` is for `py311`."""
         factors = {*name.split("-"), sys.platform}
         kept = []
-        for line in _COMMENT.sub("", text).replace("\\\n", " ").splitlines():
+        for line in _COMMENT.sub("", text).splitlines():
             self.scan.budget.charge_parsing(len(line))
             condition = _CONDITION.fullmatch(line)
             if not condition or " " in re.sub(r", *", "", condition[1].strip()):
                 kept.append(line)
             elif any(_has_factors(factors, wanted) for wanted in self.expand_names(condition[1])):
                 kept.append(condition[2])
-        return "\n".join(kept)
+        return "\n".join(kept).replace("\\\n", " ").removesuffix("\\")
 
 
 def _ini_value(sections: list[dict[str, str]], key: str) -> str:

@@ -16,6 +16,9 @@ deps = pytest  # and not https://x.example/a.zip
 commands =
     pytest {posargs:tests}
     online,extra-!slow: curl a.example
+    curl --silent \\
+        far: g.example \\
+        --fail
 
 [testenv:lint]
 commands = {envpython} -c "print({'a': 1})"
@@ -94,7 +97,7 @@ def test_only_the_chosen_environments_count(layout, command, hosts, tmp_path):
     assert found(scan(command, tmp_path, files=files)) == reached(hosts)
 
 
-@pytest.mark.parametrize(("name", "hosts"), [("py-online", "a"), ("extra", "a"), ("extra-slow", "")])
+@pytest.mark.parametrize(("name", "hosts"), [("py-online", "a"), ("extra", "a"), ("extra-slow", ""), ("far", "g")])
 def test_a_line_counts_only_for_its_factors(name, hosts, tmp_path):
     assert found(scan(f"tox -e {name}", tmp_path, files={"tox.ini": INI})) == reached(hosts)
 
