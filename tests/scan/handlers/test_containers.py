@@ -152,3 +152,63 @@ def test_bake_builds_the_targets_of_its_file(command, expected, tmp_path):
     lint = "FROM golang\nARG HOST\nRUN curl $HOST\n"
     commit(tmp_path, {"Dockerfile": STAGES, "docker-bake.hcl": BAKE, "hack/lint.Dockerfile": lint})
     assert found(scan(command, tmp_path)) == expected
+
+
+TWO_STAGES = "FROM golang AS dev\nRUN curl a.example.com\nFROM golang\nRUN curl b.example.com\n"
+DEV = "services: {app: {build: {context: ., target: dev}}}"
+IMAGE = "images.example.com:443"
+
+
+@pytest.mark.parametrize(
+    "dockerfile_text",
+    [
+        'FROM python\r\nRUN true \\\r\n  && curl a.example.com\r\nRUN python -c "\\\r\nfrom os import path"\r\n',
+        "FROM python\nRUN curl a.example.com\nRUN <<A cat >a && <<B cat >b\n1\nA\nfrom os import path\nB\n",
+    ],
+)
+def test_a_line_of_python_starts_no_stage(dockerfile_text, tmp_path):
+    commit(tmp_path, {"Dockerfile": dockerfile_text})
+    assert found(scan("docker build .", tmp_path)) == reached("a")
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "expected"),
+    [
+        ("DOCKER_BUILDKIT=false docker build .", {}, reached("a b")),
+        ("docker build --build-context golang=docker-image://images.example.com/go .", {}, reached("b") | {IMAGE}),
+        ("docker compose build", {"compose.override.yaml": "services: {app: {build: {args: [A=1]}}}"}, reached("a")),
+        (
+            "docker compose -f more.yaml build c",
+            {"more.yaml": "services: {b: {extends: {file: compose.yaml, service: app}}, c: {extends: b}}"},
+            reached("a"),
+        ),
+        (
+            "docker compose build web",
+            {"compose.override.yaml": "services: {web: {build: {additional_contexts: {x: 'service:app'}}}}"},
+            reached("a b"),
+        ),
+        ("docker buildx bake app", {"docker-bake.hcl": 'target "web" {}'}, reached("a")),
+        ("docker buildx bake web", {"docker-bake.hcl": 'target "web" {}'}, reached("b")),
+        ("docker buildx bake", {"docker-bake.hcl": 'target "default" {}'}, reached("a b")),
+        ("BUILDX_BAKE_FILE=x.hcl docker buildx bake web", {"x.hcl": 'target "web" {}'}, reached("b")),
+        ("docker buildx bake web", {"docker-bake.hcl": 'target "web" { inherits = [target.x.name] }'}, reached("a b")),
+        (
+            "docker buildx bake web",
+            {"docker-bake.hcl": 'target "web" { cache-to = [{ type = "registry", ref = "images.example.com/x" }] }'},
+            reached("b") | {IMAGE},
+        ),
+        (
+            "docker buildx bake web",
+            {"docker-bake.hcl": 'target "web" { contexts = { golang = "docker-image://images.example.com/go" } }'},
+            reached("b") | {IMAGE},
+        ),
+    ],
+)
+def test_what_a_build_takes_from_other_settings_counts(command, files, expected, tmp_path):
+    commit(tmp_path, {"Dockerfile": TWO_STAGES, "compose.yaml": DEV} | files)
+    assert found(scan(command, tmp_path)) == expected
+
+
+def test_a_fresh_clone_is_not_taken_to_use_the_compose_file_around_it(tmp_path):
+    command = "git clone http://a.example.com/app && cd app && docker compose up"
+    assert found(scan(command, tmp_path, files={"compose.yaml": DEV})) == {A, "gap"}

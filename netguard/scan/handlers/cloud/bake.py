@@ -93,8 +93,8 @@ class _Definition:
 
         return _INTERPOLATION.sub(fill, value) if isinstance(value, str) else UNKNOWN
 
-    def chosen(self, names: list[str]) -> list[str]:
-        """The targets behind these names, and those that they take as contexts."""
+    def chosen(self, names: list[str], services: list[str]) -> list[str]:
+        """The targets and Compose services behind these names, and those that they take as contexts."""
         groups, targets = self._blocks["group"], self._blocks["target"]
         waiting, met = list(names), list[str]()
         while waiting:
@@ -102,18 +102,23 @@ class _Definition:
             if (name := self.filled(waiting.pop())) in met:
                 continue
             met.append(name)
+            if name == "default":
+                waiting += services
             if name in groups:
                 waiting += settings.strings(groups[name], "targets")
             elif name in targets:
                 contexts = settings.strings(self.target(name), "contexts")
                 waiting += [one.removeprefix("target:") for one in contexts if one.startswith("target:")]
-            else:  # a pattern, or a name that a matrix makes
-                waiting += targets
-        return [name for name in met if name in targets]
+            elif name not in services:  # a pattern, or a name that a matrix makes
+                waiting += [*targets, *services]
+        return met
+
+    def has_target(self, name: str) -> bool:
+        return name in self._blocks["target"]
 
     def target(self, name: str, depth: int = 0) -> dict[str, Any]:
         self._scan.budget.step()
-        own = self._blocks["target"].get(name, {})
+        own = self._blocks["target"].get(name, {"target": UNKNOWN})  # a parent that is computed may name any stage
         parents = settings.strings(own, "inherits") if depth < _MAX_NESTING else []
         merged: dict[str, Any] = {}
         for part in (*(self.target(parent, depth + 1) for parent in parents), own):
@@ -136,13 +141,22 @@ def _with_overrides(target: dict[str, Any], name: str, arguments: Arguments) -> 
     return target
 
 
+def _as_text(value: Any) -> Any:
+    """`{type = "registry", ref = "x"}` is another way to write `"type=registry,ref=x"`."""
+    if isinstance(value, dict):
+        return ",".join(f"{key}={'true' if item is True else item}" for key, item in value.items())
+    return value
+
+
 def _build(scan: Scan, invocation: Invocation, arguments: Arguments, definition: _Definition, name: str) -> None:
     target = _with_overrides(definition.target(name), name, arguments)
     context = definition.filled(target.get("context", "."))
     options = [option for option in arguments.options if option[0] not in ("-f", "--file")]
     options.append(("--file", os.path.join(context, definition.filled(target.get("dockerfile", "Dockerfile")))))
     for key, option in _AS_OPTIONS.items():
-        options += [(option, definition.filled(value)) for value in settings.strings(target, key)]
+        options += [(option, definition.filled(_as_text(value))) for value in settings.items(target, key)]
+    for key, value in settings.table(target, "contexts").items():
+        options.append(("--build-context", f"{key}={definition.filled(value)}"))
     for key, value in target["args"].items():
         if text := definition.filled(value):
             options.append(("--build-arg", f"{key}={text}"))
@@ -154,18 +168,25 @@ def _build(scan: Scan, invocation: Invocation, arguments: Arguments, definition:
 
 
 def bake(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    named = arguments.all("-f", "--file")
+    named = arguments.all("-f", "--file") or (invocation.env.get("BUILDX_BAKE_FILE") or "").replace(":", " ").split()
     paths = [path for path in named if path.endswith((".hcl", ".json"))]
     if not named:
         paths = [name for name in _NAMES if scan.workspace.exists(name, invocation.cwd)]
+    options = [option for option in arguments.options if option[0] not in ("-f", "--file")]
+    options += [("--file", path) for path in named if path not in paths]
     if len(paths) < len(named) or not paths:
-        options = [(option, value) for option, value in arguments.options if value not in paths]
         compose.build(scan, invocation, Arguments(options, arguments.operands))
+    if not paths:
+        return UNKNOWN
+    services = [] if named else compose.buildable(scan, invocation)
 
     def build_all() -> str:
         definition = _Definition(scan, invocation, paths)
-        for name in definition.chosen(arguments.operands or ["default"]):
-            _build(scan, invocation, arguments, definition, name)
+        for name in definition.chosen(arguments.operands or ["default"], services):
+            if name in services:
+                compose.build(scan, invocation, Arguments(options, [name]))
+            if definition.has_target(name):
+                _build(scan, invocation, arguments, definition, name)
         return UNKNOWN
 
-    return scan.in_file(paths[-1], invocation.cwd, build_all) if paths else UNKNOWN
+    return scan.in_file(paths[-1], invocation.cwd, build_all)

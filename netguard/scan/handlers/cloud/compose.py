@@ -16,6 +16,7 @@ from netguard.scan.toolkit import inputs, launch, reach, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 _NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+_MAX_EXTENDS = 16
 
 
 def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str]:
@@ -24,6 +25,9 @@ def _files(scan: Scan, invocation: Invocation, arguments: Arguments) -> list[str
             scan.workspace.write("/dev/fd/compose", "/", invocation.stdin)
         return [scan.workspace.resolve("/dev/fd/compose" if path == "-" else path, invocation.cwd) for path in named]
     path = settings.nearest(scan, invocation.cwd, *_NAMES)
+    is_outer = os.path.dirname(path or "") != invocation.cwd
+    if is_outer and settings.is_downloaded(scan, _NAMES[0], invocation.cwd):
+        return []  # a fresh clone's own file comes before that of a project around it
     return [path, ".override".join(os.path.splitext(path))] if path else []
 
 
@@ -33,12 +37,40 @@ def _read(scan: Scan, path: str, services: dict[str, Any]) -> None:
         for included in settings.strings(entry, "path") or settings.strings(entry):
             _read(scan, scan.workspace.resolve(included, folder), services)
     for name, service in settings.table(document, "services").items():
-        scan.budget.step()
-        other = settings.string(service, "extends", "file")
-        origin = settings.load(scan, other, folder, formats.as_yaml) if other else document
-        parent = settings.string(service, "extends", "service") or settings.string(service, "extends")
-        for part in (settings.dig(origin, "services", parent), *settings.items(service, "<<"), service):
-            services[name] = services.get(name, {}) | settings.table(part)
+        services[name] = _merged(services.get(name, {}), _extended(scan, document, folder, service))
+
+
+def _extended(scan: Scan, document: Any, folder: str, service: Any, depth: int = 0) -> dict[str, Any]:
+    """A service with all that it takes from others."""
+    scan.budget.step()
+    own: dict[str, Any] = {}
+    for part in (*settings.items(service, "<<"), service):
+        own |= settings.table(part)
+    parent = settings.string(own, "extends", "service") or settings.string(own, "extends")
+    if not parent or depth > _MAX_EXTENDS:
+        return own
+    if other := settings.string(own, "extends", "file"):
+        document = settings.load(scan, other, folder, formats.as_yaml)
+        folder = os.path.dirname(os.path.join(folder, other))
+    return _merged(_extended(scan, document, folder, settings.dig(document, "services", parent), depth + 1), own)
+
+
+def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """An override that only adds a build argument keeps the Dockerfile and the target."""
+    if "build" not in earlier or "build" not in later:
+        return earlier | later
+    first, second = _as_table(earlier["build"]), _as_table(later["build"])
+    mappings = {key: _mapping(first, key) | _mapping(second, key) for key in ("args", "additional_contexts")}
+    return earlier | later | {"build": first | second | mappings}
+
+
+def _as_table(build: Any) -> dict[str, Any]:
+    return {"context": build} if isinstance(build, str) else settings.table(build)
+
+
+def _mapping(build: Any, key: str) -> dict[str, Any]:
+    """It may also be written as a list of `NAME=VALUE`."""
+    return settings.table(build, key) or inputs.pairs(settings.strings(build, key))
 
 
 def _services(scan: Scan, files: list[str]) -> dict[str, Any]:
@@ -59,6 +91,8 @@ def _chosen(services: dict[str, Any], names: list[str], profiles: list[str]) -> 
         if (name := waiting.pop()) in services and name not in chosen:
             chosen[name] = services[name]
             waiting += list(settings.table(chosen[name], "depends_on")) or settings.strings(chosen[name], "depends_on")
+            contexts = settings.strings(_mapping(chosen[name].get("build"), "additional_contexts"))
+            waiting += [one.removeprefix("service:") for one in contexts if one.startswith("service:")]
     return list(chosen.values())
 
 
@@ -94,10 +128,20 @@ def _apply(scan: Scan, invocation: Invocation, arguments: Arguments, *, pulls: b
 def _build(scan: Scan, invocation: Invocation, build: Any, overrides: dict[str, str]) -> None:
     context = settings.expand(settings.string(build) or settings.string(build, "context") or ".", invocation)
     file = settings.string(build, "dockerfile")
-    written = settings.table(build, "args") or inputs.pairs(settings.strings(build, "args"))
+    written = _mapping(build, "args")
     given = {name: settings.expand(str(value), invocation) for name, value in written.items()} | overrides
     target = settings.expand(settings.string(build, "target"), invocation)
     dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given, target)
+    contexts = settings.strings(_mapping(build, "additional_contexts"))
+    dockerfile.reach_contexts(scan, invocation, [settings.expand(place, invocation) for place in contexts])
+
+
+def buildable(scan: Scan, invocation: Invocation) -> list[str]:
+    """The services with a `build`, in a file of the working folder itself."""
+    if not any(scan.workspace.exists(name, invocation.cwd) for name in _NAMES):
+        return []
+    services = _services(scan, _files(scan, invocation, Arguments([], [])))
+    return [name for name, service in services.items() if "build" in service]
 
 
 def up(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

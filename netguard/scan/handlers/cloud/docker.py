@@ -95,6 +95,7 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     given = build_arguments(invocation, arguments)
     context = (arguments.operands or ["."])[0]
     dockerfile.build(scan, invocation, context, arguments.last("-f", "--file"), given, arguments.last("--target"))
+    dockerfile.reach_contexts(scan, invocation, inputs.pairs(arguments.all("--build-context")).values())
     tags = arguments.all("-t", "--tag")
     images.note_local(scan, tags)
     caches = arguments.all("--cache-from")

@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import re
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -23,6 +24,7 @@ _NOISE = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
 _UNKNOWN_INSTRUCTION = re.compile(rf"^[ \t]*[{HOLES}]", re.M)
 _DEBIAN_IMAGE = re.compile(r"(?:debian|ubuntu):.*|[^:]*:[\w.-]*(?:bullseye|bookworm|trixie|focal|jammy|noble).*")
 _FROM_FLAG = re.compile(r"from=([^\s,]+)")
+_STAGE = re.compile(r"\S+(?:\s+as\s+\S+)?\s*", re.I)
 _VARIABLE = re.compile(r"\$(?:\w+|\{.*\})")
 _PLATFORM = dict.fromkeys(("TARGETOS", "TARGETARCH", "TARGETVARIANT", "BUILDOS", "BUILDARCH"), OPAQUE)
 _PLUGIN_FOLDERS = (
@@ -56,9 +58,20 @@ def build(
         scan.unknown_code(UNKNOWN)
 
 
+def reach_contexts(scan: Scan, invocation: Invocation, places: Iterable[str]) -> None:
+    """Further contexts, each of which a Dockerfile takes in place of an image or a stage."""
+    for place in places:
+        if place.startswith("docker-image://"):
+            images.reach_unless_local(scan, invocation, place.removeprefix("docker-image://"))
+        elif place.startswith(("http://", "https://", "ssh://", "git://", "git@")):
+            transport.reach_url(scan, invocation, place.partition("#")[0])
+
+
 def _builds_every_stage(scan: Scan, invocation: Invocation) -> bool:
     """Docker's old builder does, which it falls back on where the buildx plugin is not installed."""
-    if invocation.env.get("DOCKER_BUILDKIT") == "0" or "--skip-unused-stages=false" in invocation.argv:
+    if (invocation.env.get("DOCKER_BUILDKIT") or "1").lower() not in ("1", "true"):
+        return True
+    if any(word.startswith("--skip-unused-stages=") for word in invocation.argv):
         return True
     if not this_machine.has_program(scan, invocation, "docker"):
         return False
@@ -71,6 +84,8 @@ def _needed(scan: Scan, instructions: list[re.Match[str]], target: str | None) -
     numbers: dict[str, int] = {}
     for found in instructions:
         if found[1].upper() == "FROM":
+            if not _STAGE.fullmatch(found[7] or ""):
+                return instructions  # Python's `from os import path`, in text that was not told from instructions
             for name in (str(len(stages) - 1), *(found[7] or "").lower().split()[2:]):
                 numbers[name] = len(stages)
             stages.append([])
@@ -103,7 +118,7 @@ def _read(
         scan.unknown_code(content)
     stages: set[str] = set()
     variables = _PLATFORM
-    instructions = list(_INSTRUCTION.finditer(_NOISE.sub("", content)))
+    instructions = list(_INSTRUCTION.finditer(_NOISE.sub("", content.replace("\r\n", "\n"))))
     if scan.in_project_code:
         instructions = _needed(scan, instructions, target)
     with notes.in_container(scan):
