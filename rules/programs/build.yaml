@@ -40,11 +40,7 @@ tox:
     -e -m -f -c --conf -x --override --colored --exit-and-dump-after --root --runner --workdir --devenv --installpkg
     --result-json --discover --hashseed --force-dep --skip-env
   options: {-h --help -l --listenvs -a --listenvs-all --showconfig: quit}
-  subcommands:
-    run r run-parallel p legacy le: {handler: build.tox.run}
-    devenv d: {handler: build.tox.prepare}
-    exec e: {handler: build.tox.execute}
-    list l config c depends de quickstart q schema: {}
+  words: run r run-parallel p legacy le devenv d exec e
   examples:
     printf '[testenv:get]\ncommands = curl a.example.com' > tox.ini; tox -e get: registry:pypi a.example.com:80
     tox list: nothing

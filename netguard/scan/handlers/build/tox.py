@@ -1,6 +1,7 @@
 """tox: the packages and commands of the environments that a call runs."""
 
 import os
+import re
 
 from netguard.scan import formats
 from netguard.scan.driver import Scan
@@ -8,10 +9,12 @@ from netguard.scan.handlers.build.toxfile import IniFile, TomlFile, Toxfile
 from netguard.scan.handlers.packages import pip, sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, notes, settings
+from netguard.scan.toolkit import launch, notes, reach, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 _FILES = ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml")
+_ONLY_PRINT = ("list", "l", "config", "c", "depends", "de", "quickstart", "q", "schema")
+_CHANGES_WHAT_RUNS = re.compile(r"\.(?:commands\w*|install_command)\+?=")
 
 
 def _open(scan: Scan, invocation: Invocation, path: str, passed: list[str]) -> Toxfile | None:
@@ -68,6 +71,8 @@ def _run_environment(scan: Scan, file: Toxfile, name: str, commands: list[list[s
         job.read_pip_settings(is_isolated=False)
         job.read_lines(requirements, "", None)
         job.report()
+    if installer := file.installer(name):
+        launch.program(scan, invocation, installer)
     invocation = launch.in_folder(scan, invocation, *file.lines(name, "change_dir"))
     for words in filter(None, commands):
         # A leading `-` or `!` says what to make of the exit status.
@@ -88,8 +93,11 @@ def _passed(invocation: Invocation) -> list[str]:
     return words[words.index("--") + 1 :] if "--" in words else []
 
 
-def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+def _run_file(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     pip.for_project(scan, invocation, arguments)
+    overrides = [*arguments.all("-x", "--override"), invocation.env.get("TOX_OVERRIDE") or ""]
+    if any(map(_CHANGES_WHAT_RUNS.search, overrides)):
+        reach.unknown(scan)
     if sources.downloaded_script(scan, invocation, _FILES[0]):
         return UNKNOWN
     for path in _candidates(scan, invocation, arguments):
@@ -98,10 +106,13 @@ def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return UNKNOWN
 
 
-def prepare(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    return run(scan, invocation, Arguments([*arguments.options, ("--notest", "")], arguments.operands))
-
-
-def execute(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    prepare(scan, invocation, arguments)
-    return launch.program(scan, invocation, _passed(invocation))
+def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """In `tox -- config`, the last word is for the tests, and is no subcommand."""
+    passed = _passed(invocation)
+    own = arguments.operands[: len(arguments.operands) - len(passed)]
+    subcommand = "".join(own[:1])
+    if subcommand in _ONLY_PRINT:
+        return UNKNOWN
+    only_prepares = subcommand in ("devenv", "d", "exec", "e")
+    _run_file(scan, invocation, Arguments([*arguments.options, ("--notest", "")], own) if only_prepares else arguments)
+    return launch.program(scan, invocation, passed) if subcommand in ("exec", "e") else UNKNOWN

@@ -45,6 +45,10 @@ class Toxfile(ABC):
     def commands(self, name: str, key: str) -> list[list[str]]: ...
 
     @abstractmethod
+    def installer(self, name: str) -> list[str]:
+        """The command that installs packages, if the file has its own."""
+
+    @abstractmethod
     def _raw_variables(self, name: str) -> dict[str, str]: ...
 
     @abstractmethod
@@ -99,6 +103,8 @@ class Toxfile(ABC):
             "envbindir": f"{root}/.tox/{name}/bin",
             "envtmpdir": f"{root}/.tox/{name}/tmp",
             "envname": name,
+            "opts": "",
+            "packages": "package",
             "/": "/",
             ":": ":",
         }
@@ -131,6 +137,9 @@ class IniFile(Toxfile):
 
     def commands(self, name: str, key: str) -> list[list[str]]:
         return [inputs.split_exactly(self.scan, line) for line in self.lines(name, key)]
+
+    def installer(self, name: str) -> list[str]:
+        return next(iter(self.commands(name, "install_command")), [])
 
     def _raw_variables(self, name: str) -> dict[str, str]:
         lines = self._text(name, "set_env").splitlines()
@@ -183,6 +192,9 @@ class TomlFile(Toxfile):
 
     def commands(self, name: str, key: str) -> list[list[str]]:
         return [settings.strings(words) for words in settings.items(self._resolve(name, self._value(name, key)))]
+
+    def installer(self, name: str) -> list[str]:
+        return self.lines(name, "install_command")
 
     def _raw_variables(self, name: str) -> dict[str, str]:
         given = settings.table(self._value(name, "set_env"))

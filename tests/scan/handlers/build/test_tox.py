@@ -113,3 +113,26 @@ def test_a_computed_command_is_a_gap_until_it_is_committed(tmp_path):
 
 def test_endless_names_spend_the_budget(tmp_path):
     assert "gap" in found(scan("tox", tmp_path, files={"tox.ini": f"[testenv:{'{a,b}' * 40}]\ncommands = ls"}))
+
+
+@pytest.mark.parametrize("word", ["config", "list", "d"])
+def test_a_word_for_the_tests_is_no_subcommand(word, tmp_path):
+    files = {"tox.ini": "[testenv]\ncommands = curl a.example"}
+    assert found(scan(f"tox -e py -- {word}", tmp_path, files=files)) == reached("a")
+    assert "a.example:80" not in found(scan(f"tox {word} -e py", tmp_path, files=files))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.ini": "[testenv]\ninstall_command = pip install -i http://a.example {opts} {packages}"},
+        {"tox.toml": 'env_run_base.install_command = ["pip", "install", "-i", "http://a.example", "{packages}"]'},
+    ],
+)
+def test_the_command_that_installs_counts(files, tmp_path):
+    assert found(scan("tox", tmp_path, files=files)) == reached("a")
+
+
+def test_commands_that_an_option_replaces_are_a_gap(tmp_path):
+    assert "gap" in found(scan("tox -x 'testenv.commands=curl a.example'", tmp_path, files={"tox.ini": INI}))
+    assert found(scan("tox -x testenv.pass_env+=CI", tmp_path, files={"tox.ini": INI})) == reached("")
