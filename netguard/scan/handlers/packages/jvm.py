@@ -1,9 +1,10 @@
 """Maven and Gradle: the repositories in their project and settings files."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from netguard.model import Access
 from netguard.scan import formats
@@ -20,15 +21,25 @@ _SNAPSHOT = re.compile(r"SNAPSHOT|^LATEST$|^[\[(][\d,]")
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _GRADLE_BUILD = (
     "*.gradle", "*.gradle.kts", "gradle.properties", "gradle/*.toml", "*/gradle.properties", "*/*.gradle",
-    "*/*.gradle.kts", "*/*/*.gradle", "*/*/*.gradle.kts",
+    "*/*.gradle.kts", "*/*/*.gradle", "*/*/*.gradle.kts", "*/*/*/*.gradle", "*/*/*/*.gradle.kts", "versions.*",
 )  # fmt: skip
-_GRADLE_SNAPSHOT = re.compile(r"^(?![ \t]*(?:version|VERSION_NAME)\b).*?(?:\w-SNAPSHOT|[:.]\+[\"']|latest\.)", re.M)
+# Only a line that is not indented sets the project's own version. Gradle asks every repository about a range.
+_GRADLE_SNAPSHOT = re.compile(
+    r"""^(?!(?:version|VERSION_NAME)[ \t]*=).*?(?:[\w}]-SNAPSHOT|[:."']\+["']|latest\.|[:"'][\[(][\d.]*,)""", re.M
+)
 _GRADLE_COMMENT = re.compile(r"(?:^|[ \t])//.*", re.M)
 _GRADLE_TOKEN = re.compile(
     r"""\b(?:url|setUrl|maven)[ \t=(]*(?:url[ \t]*=[ \t]*)?(?:uri\()?["']([^"'\n]+)["']"""
-    r"""|\b(mavenCentral|google|gradlePluginPortal)\(\)|\b(\w+)(?:>|::class(?:\.java)?\)|\))?\s*\{|[{}]"""
+    r"""|\b(mavenCentral|google|gradlePluginPortal|snapshotsOnly)\(\)|\b(\w+)(?:>|::class(?:\.java)?\)|\))?\s*\{|[{}]"""
 )
 _GRADLE_REPOSITORIES = {"google": "https://dl.google.com", "gradlePluginPortal": "https://plugins.gradle.org"}
+
+
+class _GradleRepository(NamedTuple):
+    url: str  # empty for Maven Central
+    access: Access
+    block: int  # which `repositories { }` holds it
+    has_only_snapshots: bool = False
 
 
 def _elements(document: Any, path: str) -> list[Any]:
@@ -185,17 +196,14 @@ def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     publishes = any(_MAY_UPLOAD.search(task) and "mavenlocal" not in task.lower() for task in arguments.operands)
     with scan.watch() as watch:
         for path in (*_GRADLE_FILES, *arguments.all("-I", "--init-script", "-b", "--build-file")):
-            for url, access, is_fallback in _gradle_repositories(scan, settings.text(scan, path, invocation.cwd)):
-                if (
-                    is_fallback
-                    and "snapshot" in url.lower()
-                    and not publishes
-                    and _uses_only_releases(scan, invocation)
-                ):
-                    continue
-                if publishes or access is Access.READ:
-                    with scan.directed(access):
-                        _reach(scan, invocation, url, path)
+            repositories = _gradle_repositories(scan, settings.text(scan, path, invocation.cwd))
+            spare = set() if publishes else _last_resorts(repositories)
+            if spare and _uses_only_releases(scan, invocation):
+                repositories = [one for one in repositories if one not in spare]
+            for repository in repositories:
+                if publishes or repository.access is Access.READ:
+                    with scan.directed(repository.access):
+                        _reach(scan, invocation, repository.url, path)
     with scan.directed(None if publishes else Access.READ):
         if not watch.reached:
             reach.registry(scan, invocation, "maven")
@@ -203,10 +211,23 @@ def gradle(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _java_proxy(scan, inputs.pairs(arguments.all("-D")))
 
 
+def _last_resorts(repositories: list[_GradleRepository]) -> set[_GradleRepository]:
+    """Those that say they hold only snapshots, and those named so that come last, after Maven Central.
+
+    Gradle asks each in turn, so one that stands before `google()` is asked for all that only Google has.
+    """
+    found = {one for one in repositories if one.has_only_snapshots}
+    for _, group in itertools.groupby(repositories, lambda one: one.block):
+        block = list(group)
+        if any(not one.url for one in block):
+            found.update(itertools.takewhile(lambda one: "snapshot" in one.url.lower(), reversed(block)))
+    return found
+
+
 def _uses_only_releases(scan: Scan, invocation: Invocation) -> bool:
     """The build's files are as committed, and name no snapshot but the project's own version."""
     words = " ".join(invocation.argv)
-    if not is_known(words) or "snapshot" in words.lower():
+    if not is_known(words) or re.search("snapshot|updates", words, re.I):
         return False
     for pattern in _GRADLE_BUILD:
         paths = scan.workspace.glob(pattern, invocation.cwd)
@@ -217,23 +238,29 @@ def _uses_only_releases(scan: Scan, invocation: Invocation) -> bool:
     return True
 
 
-def _gradle_repositories(scan: Scan, script: str) -> Iterator[tuple[str, Access, bool]]:
-    """Each URL inside a `repositories { }` block. Those inside `publishing { }` take uploads.
-
-    The last value says that it follows Maven Central, and so is asked only for what Central lacks.
-    """
+def _gradle_repositories(scan: Scan, script: str) -> list[_GradleRepository]:
+    """Each URL inside a `repositories { }` block. Those inside `publishing { }` take uploads."""
     blocks: list[str] = []
-    follows_central = False
+    repositories: list[_GradleRepository] = []
+    number = 0
+    opened = 0  # how many there were when the last `maven` block began
+    follows_url = False  # as the bracket does in `maven("URL") {`
     for found in _GRADLE_TOKEN.finditer(_GRADLE_COMMENT.sub("", script)):
         scan.budget.step()
         if found[0].endswith("{"):
-            follows_central &= found[3] != "repositories"
+            if found[3] == "repositories":
+                number += 1
+            if found[3] not in ("mavenContent", "content"):
+                opened = len(repositories) - 1 if follows_url and found[0] == "{" else len(repositories)
             blocks.append("publishing" if found[3] == "PublishingExtension" else found[3] or "")
         elif found[0] == "}":
             del blocks[-1:]
+        elif found[2] == "snapshotsOnly":
+            repositories[opened:] = [one._replace(has_only_snapshots=True) for one in repositories[opened:]]
         elif "repositories" in blocks[-4:]:
             url = found[1] or _GRADLE_REPOSITORIES.get(found[2], "")
             if not url.startswith("$"):  # usually a folder of the project
                 access = Access.WRITE if "publishing" in blocks[-6:] else Access.READ
-                yield re.sub(r"\$.*", UNKNOWN, url), access, follows_central
-            follows_central |= found[2] == "mavenCentral"
+                repositories.append(_GradleRepository(re.sub(r"\$.*", UNKNOWN, url), access, number))
+        follows_url = found[0].startswith("maven(") and not found[0].endswith("{") and "$" not in found[0]
+    return repositories

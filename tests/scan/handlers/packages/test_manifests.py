@@ -184,6 +184,13 @@ SNAPSHOTS = 'maven("https://a.example.com/snapshots")'
     ("repositories", "more", "command", "is_reached"),
     [
         (f"mavenCentral(); {SNAPSHOTS}", {}, "gradle test", False),
+        (f"mavenCentral(); {SNAPSHOTS}; google()", {}, "gradle test", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {}, "gradle dependencyUpdates", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {"gradle.properties": "version.log=2-SNAPSHOT"}, "gradle test", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {"a/b/c/build.gradle": 'api "a:log:${v}-SNAPSHOT"'}, "gradle test", True),
+        (f"mavenCentral(); {SNAPSHOTS}", {"app/build.gradle": "api 'a:log:[2,3)'"}, "gradle test", True),
+        (SNAPSHOTS + " { mavenContent { snapshotsOnly() } }; mavenCentral()", {}, "gradle test", False),
+        (SNAPSHOTS + "; maven { url = uri(other); mavenContent { snapshotsOnly() } }", {}, "gradle test", True),
         (f"{SNAPSHOTS}; mavenCentral()", {}, "gradle test", True),
         ('mavenCentral(); maven("https://a.example.com/releases")', {}, "gradle test", True),
         (f"mavenCentral(); {SNAPSHOTS}", {"gradle/libs.versions.toml": "log = '2-SNAPSHOT'"}, "gradle test", True),
