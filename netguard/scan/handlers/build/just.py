@@ -12,15 +12,23 @@ from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.secrets import conceal_variable
-from netguard.scan.toolkit import inputs, launch, notes, settings
+from netguard.scan.toolkit import inputs, launch, notes, settings, this_machine
 from netguard.scan.values import UNKNOWN, is_known
 
 _STRING = r"""(?:"(?>(?:[^"\\\n]++|\\.)*)"|'[^'\n]*+'|`[^`\n]*+`)"""
 _ASSIGNMENT = re.compile(r"^(export |alias |set )?[ \t]*([\w-]+)[ \t]*(?::=[ \t]*(.*))?$", re.M)
-_RECIPE = re.compile(rf"""^@?([\w-]++)((?>(?:[^:\n"'`]|{_STRING})*)):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""", re.M)
+_RECIPE = re.compile(
+    r"^((?>(?:\[.{0,400}\n(?:#.{0,400}\n){0,8}){0,16}))"
+    rf"""@?([\w-]++)((?>(?:[^:\n"'`]|{_STRING})*)):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""",
+    re.M,
+)
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_STRING}|\([^)]*\)|[\w-]+))?")
 _TERM = re.compile(rf"{_STRING}|[\w-]+\((?>(?:[^()]|\([^()]*\))*)\)|[\w-]+|[^\s+]")
-_DEPENDENCY = re.compile(r"\(([\w-]++)([^)]{0,1000}+)\)|([\w-]+)")
+_DEPENDENCY = re.compile(r"\(([\w:-]++)([^)]{0,1000}+)\)|([\w:-]+)")
+_MODULE = re.compile(r"""^mod\??[ \t]++([\w-]++)(?:[ \t]++["']([^"'\n]+))?""", re.M)
+_MODULE_FILES = ("mod.just", "justfile", "Justfile", ".justfile")
+_ATTRIBUTE = re.compile(rf"(?:^\[|,)[ \t]*+([\w-]++)(?:[(:][ \t]*+({_STRING}))?|^#.*|{_STRING}", re.M)
+_SYSTEMS = {"linux": {"Linux"}, "macos": {"Darwin"}, "unix": {"Linux", "Darwin"}, "windows": set[str]()}
 _IMPORT = re.compile(r"""^import\??[ \t]+["']([^"'\n]+)""", re.M)
 
 
@@ -28,6 +36,11 @@ class _Recipe(NamedTuple):
     parameters: list[tuple[str, str, str]]  # variadic mark, name, default
     dependencies: str
     body: str
+    attributes: dict[str, str]  # `[working-directory("ui")]` and the like
+
+    def suits(self, kernel: str | None) -> bool:
+        systems = [_SYSTEMS[name] for name in self.attributes if name in _SYSTEMS]
+        return not kernel or not systems or any(kernel in one for one in systems)
 
 
 class _Justfile:
@@ -36,13 +49,29 @@ class _Justfile:
         self._via = scan.workspace.short_name(path, "/")
         content = settings.text(scan, path, "/")
         content += "".join(f"\n{settings.text(scan, name, os.path.dirname(path))}" for name in _IMPORT.findall(content))
-        self.recipes = {
-            name: _Recipe(_PARAMETER.findall(parameters), dependencies.partition("#")[0], textwrap.dedent(body).strip())
-            for name, parameters, dependencies, body in _RECIPE.findall(content)
-        }
+        self._path = path
+        self._modules = dict(_MODULE.findall(content))
+        self.recipes: dict[str, list[_Recipe]] = {}  # a name may have one for each system
+        for attributes, name, parameters, dependencies, body in _RECIPE.findall(content):
+            recipe = _Recipe(
+                _PARAMETER.findall(parameters),
+                dependencies.partition("#")[0],
+                textwrap.dedent(body).strip(),
+                dict(_ATTRIBUTE.findall(attributes)),
+            )
+            if recipe.suits(this_machine.kernel(scan)):
+                self._add(name, recipe)
         self._values = dict(given)
         self._expressions: dict[str, str] = {}
         self._read_statements(_ASSIGNMENT.findall(content))
+
+    def _add(self, name: str, recipe: _Recipe) -> None:
+        self._scan.budget.step()
+        self.recipes.setdefault(name, []).append(recipe)
+
+    def default(self) -> list[str]:
+        marked = [name for name, recipes in self.recipes.items() if any("default" in one.attributes for one in recipes)]
+        return (marked or list(self.recipes))[:1]
 
     def _read_statements(self, statements: list[tuple[str, str, str]]) -> None:
         """Aliases, settings and variables. just evaluates every variable at the start, backticks included."""
@@ -50,6 +79,8 @@ class _Justfile:
         for kind, name, text in statements:
             if kind == "alias " and text in self.recipes:
                 self.recipes[name] = self.recipes[text]
+            elif kind == "set " and name == "working-directory":
+                self._invocation = launch.in_folder(self._scan, self._invocation, self._evaluate(text, {}))
             elif kind == "set " and text != "false":
                 flags.add(name)
             elif kind in ("", "export "):
@@ -97,22 +128,52 @@ class _Justfile:
 
     def run(self, name: str, words: list[str]) -> list[str]:
         """Gives back the words that the recipe does not take."""
-        if not (recipe := self.recipes.get(name)):
+        module, _, inner = name.partition("::")
+        if module in self._modules:
+            return self._run_module(module, [inner, *words] if inner else words)
+        left = [self._run_recipe(name, number, words) for number in range(len(self.recipes.get(name, ())))]
+        return max(left, key=len, default=words)
+
+    def _run_module(self, name: str, words: list[str]) -> list[str]:
+        """`just ui build` and `just ui::build` run a recipe of another file, in that file's folder."""
+        scan, folder = self._scan, os.path.dirname(self._path)
+        place = self._modules[name] or name
+        candidates = (place, f"{place}.just", *(f"{place}/{one}" for one in _MODULE_FILES))
+        path = next((one for one in candidates if scan.workspace.is_file(one, folder)), None)
+        if not path:
             return words
+        path = scan.workspace.resolve(path, folder)
+        left: list[str] = []
+
+        def run_there() -> str:
+            module = _Justfile(scan, launch.in_folder(scan, self._invocation, os.path.dirname(path)), path, {})
+            if asked := words or module.default():
+                left.extend(module.run(asked[0], asked[1:]))
+            return UNKNOWN
+
+        if notes.is_first(scan, "just module", path, *words):
+            scan.in_file(path, "/", run_there)
+            return left
+        return words[1:]
+
+    def _run_recipe(self, name: str, number: int, words: list[str]) -> list[str]:
+        recipe = self.recipes[name][number]
         bound: dict[str, str] = {}
         for variadic, parameter, default in recipe.parameters:
             taken, words = (words, []) if variadic else (words[:1], words[1:])
             bound[parameter] = " ".join(taken) if taken else self._evaluate(default, bound)
-        if notes.is_first(self._scan, "just", self._via, name, *bound.values(), *self._values.values()):
+        if notes.is_first(self._scan, "just", self._via, name, number, *bound.values(), *self._values.values()):
             for called, given, plain in _DEPENDENCY.findall(recipe.dependencies):
                 self.run(called or plain, [self._term(term, bound) for term in _TERM.findall(given)])
-            self._run_body(
-                re.sub(r"\{\{(.{1,400}?)\}\}", lambda found: self._evaluate(found[1], bound), recipe.body), bound
-            )
+            self._run_body(recipe, bound)
         return words
 
-    def _run_body(self, body: str, bound: dict[str, str]) -> None:
-        invocation = launch.with_variables(self._invocation, bound)
+    def _run_body(self, recipe: _Recipe, bound: dict[str, str]) -> None:
+        body = re.sub(r"\{\{(.{1,400}?)\}\}", lambda found: self._evaluate(found[1], bound), recipe.body)
+        folder = self._evaluate(recipe.attributes.get("working-directory", ""), bound)
+        invocation = launch.in_folder(self._scan, launch.with_variables(self._invocation, bound), folder)
+        if "script" in recipe.attributes:
+            body = f"#!{self._evaluate(recipe.attributes['script'], bound) or 'sh'}\n{body}"
         if body.startswith("#!"):
             launch.program(
                 self._scan, replace(invocation, stdin=body), [*body[2:].partition("\n")[0].split(), "-"], self._via
@@ -144,7 +205,7 @@ def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 def _run_all(scan: Scan, justfile: _Justfile, words: list[str]) -> str:
     if words and words[0] in justfile.recipes:
         scan.origins.name_task(words[0])
-    words = words or list(justfile.recipes)[:1]
+    words = words or justfile.default()
     while words:
         if not is_known(words[0]):
             scan.unknown_code(words[0])

@@ -105,8 +105,10 @@ def _run_task(scan: Scan, file: _Taskfile, task: Any, given: dict[str, str]) -> 
 
 def task(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = launch.in_folder(scan, invocation, arguments.last("-d", "--dir"))
-    path = arguments.last("-t", "--taskfile") or settings.nearest(scan, invocation.cwd, *_NAMES)
-    if sources.downloaded_script(scan, invocation, path or _NAMES[0]) or not path:
+    named = arguments.last("-t", "--taskfile")
+    if sources.downloaded_script(scan, invocation, named or _NAMES[0]):
+        return UNKNOWN
+    if not (path := named or settings.nearest(scan, invocation.cwd, *_NAMES)):
         return UNKNOWN
     path = scan.workspace.resolve(path, invocation.cwd)
     return scan.in_file(path, "/", lambda: _run_all(scan, invocation, arguments, path))

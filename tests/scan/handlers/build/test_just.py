@@ -1,0 +1,65 @@
+import sys
+
+import pytest
+
+from tests.support import found, scan
+
+FILES = {
+    "justfile": """mod ui 'web/app'
+mod? absent
+mod db
+
+first:
+    curl a.example
+
+[group('a, windows'), default]
+lint: ui::check db::seed
+
+[linux]
+# with a comment
+setup:
+    curl b.example
+
+[macos]
+[private]
+setup:
+    curl c.example
+
+[working-directory: 'web/app']
+build:
+    sh build.sh
+
+[script('python3')]
+ask:
+    import requests
+    requests.get("http://f.example")
+""",
+    "web/app/justfile": "check:\n    sh build.sh\n\nget host:\n    curl {{host}}\n",
+    "web/app/build.sh": "curl d.example",
+    "db.just": "mod db 'db.just'\nseed: db::seed\n    curl e.example\n",
+}
+
+
+def reached(command, tmp_path):
+    return {one.removesuffix(".example:80") for one in found(scan(command, tmp_path, files=FILES))}
+
+
+@pytest.mark.parametrize(
+    ("command", "hosts"),
+    [
+        ("just", "d e"),
+        ("just ui", "d"),
+        ("just ui get g.example first", "g a"),
+        ("just ui::get g.example", "g"),
+        ("just absent::x", ""),
+        ("just build", "d"),
+        ("just ask", "f"),
+    ],
+)
+def test_modules_and_attributes_say_what_runs(command, hosts, tmp_path):
+    assert reached(command, tmp_path) == set(hosts.split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the answer is that of Linux")
+def test_the_system_picks_the_recipe(tmp_path):
+    assert reached("just setup", tmp_path) == {"b"}
