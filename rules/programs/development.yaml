@@ -206,11 +206,17 @@ buf:
   writes: push
   subcommands:
     generate: {handler: checkers.buf_generate}
+    build lint export: {handler: checkers.buf_build}
+    breaking: {handler: checkers.buf_build, values: --against}
     push: &buf {default: 'https://buf.build'}
     dep mod: {subcommands: {update prune: *buf}}
   examples:
     "echo 'plugins: [{remote: a.example.com/team/go}]' > buf.gen.yaml; buf generate": a.example.com:443
     "echo 'plugins: [{local: protoc-gen-go}]' > buf.gen.yaml; buf generate": nothing
+    "echo 'deps: [a.example.com/team/types]' > buf.yaml; buf lint": a.example.com:443
+    buf breaking --against a.example.com/team/api: a.example.com:443
+    buf breaking --against https://a.example.com/api.git: a.example.com:443
+    buf lint proto: nothing
     buf dep update: buf.build:443
     buf curl https://a.example.com/app.Api/Get: a.example.com:443
 
@@ -248,9 +254,11 @@ markdown-link-check linkinator linkspector htmlproofer htmltest:
   options: {--disable-external --skip-external: quit}
   examples: {markdown-link-check README.md: gap, htmlproofer --disable-external _site: nothing}
 
-sphinx-build:
-  handler: checkers.sphinx
-  values: -b --builder -M
+sphinx-build sphinx sphinx.cmd.build sphinx-autobuild:
+  handler: documents.sphinx
+  values: >-
+    -b --builder -M -c --conf-dir -d --doctree-dir -D --define -A --html-define -j --jobs -t --tag -w --warning-file
+    --port --host --watch --ignore --re-ignore --pre-build --delay
   otherUrls: text
   examples: {sphinx-build -M linkcheck docs out: gap, sphinx-build -b html docs out: nothing}
 

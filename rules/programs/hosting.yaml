@@ -279,6 +279,7 @@ gh-pages:
 mkdocs:
   otherUrls: text
   subcommands:
+    build serve: {handler: documents.mkdocs, otherUrls: text, values: -f --config-file}
     gh-deploy:
       handler: vcs.other_systems.mkdocs_deploy
       otherUrls: text
@@ -289,6 +290,7 @@ mkdocs:
     "git init; git remote add web https://a.example.com/x; echo 'remote_name: web' > mkdocs.yml; mkdocs gh-deploy": a.example.com:443
     mkdocs gh-deploy --force: gap
     mkdocs build: nothing
+    echo '  - https://a.example.com/3/objects.inv' > mkdocs.yml; mkdocs serve: a.example.com:443
 
 hugo jekyll zola hexo quarto docusaurus:
   otherUrls: text

@@ -8,10 +8,11 @@ from netguard.scan.driver import Scan
 from netguard.scan.handlers.cloud import images
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import files, reach, settings
+from netguard.scan.toolkit import reach, settings
 from netguard.scan.values import UNKNOWN, is_known
 
 _IN_SEMGREP_REGISTRY = re.compile(r"[prs]/.*|auto|r2c|policy|code|secrets|supply-chain")
+_BUF_MODULE = re.compile(r"([\w-]+\.[\w.-]+(?::\d+)?)/[^/]+/")
 _TRIVY_DATABASE = "mirror.gcr.io/aquasec/trivy-db,ghcr.io/aquasecurity/trivy-db"
 _TRIVY_CHECKS = "mirror.gcr.io/aquasec/trivy-checks"
 
@@ -29,11 +30,6 @@ def lychee(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return reach.unknown(scan)
 
 
-def sphinx(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    files.note_outputs(scan, invocation)
-    return reach.unknown(scan) if arguments.last("-b", "--builder", "-M") == "linkcheck" else UNKNOWN
-
-
 def dprint(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """It downloads its plugins the first time."""
     names = ("dprint.json", "dprint.jsonc", ".dprint.json", ".dprint.jsonc")
@@ -45,14 +41,28 @@ def dprint(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return UNKNOWN
 
 
+def _reach_buf_module(scan: Scan, invocation: Invocation, name: str) -> None:
+    if found := _BUF_MODULE.match(name):
+        reach.url(scan, invocation, f"https://{found[1]}")
+
+
+def buf_build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It downloads the modules that the schema depends on, and an input that is a module's name."""
+    dependencies = settings.strings(settings.load(scan, "buf.yaml", invocation.cwd, formats.as_yaml), "deps")
+    named = [*arguments.operands[:1], *arguments.all("--against")]
+    for name in dependencies + [one for one in named if not scan.workspace.exists(one, invocation.cwd)]:
+        _reach_buf_module(scan, invocation, name)
+        reach.written_url(scan, name)
+    return UNKNOWN
+
+
 def buf_generate(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """A remote plugin is sent the schema. One with the key `plugin` is remote if its name starts with a host."""
     template = settings.load(scan, arguments.last("--template") or "buf.gen.yaml", invocation.cwd, formats.as_yaml)
     for entry in (*settings.items(template, "plugins"), *settings.items(template, "inputs")):
         name = settings.string(entry, "remote") or settings.string(entry, "plugin") or settings.string(entry, "module")
-        if "/" in name:
-            reach.url(scan, invocation, f"https://{name.partition('/')[0]}")
-    return UNKNOWN
+        _reach_buf_module(scan, invocation, name)
+    return buf_build(scan, invocation, arguments)
 
 
 def semgrep(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
