@@ -145,3 +145,12 @@ def test_a_substitution_with_many_outputs_is_worked_out_once(tmp_path):
     script = f"pick() {{ {'true $a; ' * 100} case $(choice) in {arms} *) echo h0.example.com;; esac; }}\nnc $(pick) 22"
     hosts = {f"h{number}.example.com:22" for number in range(30)}
     assert found(scan("bash pick.sh", tmp_path, files={"pick.sh": script})) == hosts
+
+
+def test_merging_wide_values_takes_steps_however_short_the_program(tmp_path):
+    def program(width):
+        row = ", ".join(f"'k{number}': [n, {number}]" for number in range(width))
+        return f"def row(n): return {{{row}}}\nrows = [row(n) for n in range(40)]\n" + "rows[pick()]\n" * 300
+
+    assert not scan(program(1), tmp_path, "python").gaps
+    assert {gap.kind for gap in scan(program(100), tmp_path, "python").gaps} == {GapKind.BUDGET}

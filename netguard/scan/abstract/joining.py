@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from netguard.scan.abstract.effort import effort
 from netguard.scan.abstract.objects import Bound, Class, Function, Native, Ref, Seq, Table, Value, is_number
 from netguard.scan.alternatives import ABSENT, OneOf, options
 from netguard.scan.budget import MAX_ALTERNATIVES
@@ -18,6 +19,7 @@ from netguard.scan.values import DOWNLOADED, OPAQUE, UNKNOWN, known_prefix
 
 _MAX_NUMBERS = 8
 _MAX_OBJECTS = 32
+_VALUES_PER_OBJECT = 6  # opening an object takes as long as looking at this many values
 _PLACE = re.compile(rf"://|\.[a-z]{{2}}|\.\d+\.\d|localhost|{DOWNLOADED}")
 
 
@@ -41,6 +43,7 @@ def join(*values: Value) -> Value:
 
 
 def _thinned(found: list[Value]) -> list[Value]:
+    effort.values += 2 * len(found)
     if sum(map(is_number, found)) > _MAX_NUMBERS:
         found = [OPAQUE, *itertools.filterfalse(is_number, found)]
     others = [one for one in found if not isinstance(one, str)]
@@ -90,7 +93,9 @@ def _merged_table(tables: list[Table]) -> Table:
 
 def _either(values: Iterable[Value]) -> Value:
     """Like `join`, but it never looks inside objects, which may hold themselves."""
-    found = list(dict.fromkeys(one for value in values for one in options(value)))
+    choices = [options(value) for value in {id(value): value for value in values}.values()]
+    effort.values += sum(map(len, choices))
+    found = list(dict.fromkeys(itertools.chain.from_iterable(choices)))
     texts = [one for one in found if isinstance(one, str) or is_number(one)]
     others = [one for one in found if not (isinstance(one, str) or is_number(one))]
     return join(*texts, *(others if len(others) <= _MAX_OBJECTS else [*others[: _MAX_OBJECTS - 1], UNKNOWN]))
@@ -164,6 +169,7 @@ def _fingerprint(value: Value, depth: int, seen: dict[tuple[int, int], Any]) -> 
     kind = type(value)
     if kind in (OneOf, Seq, Table):
         if (key := (id(value), depth)) not in seen:
+            effort.values += _VALUES_PER_OBJECT
             seen[key] = _fingerprint_of_parts(value, depth, seen)
         return seen[key]
     if kind is Bound:
@@ -177,8 +183,14 @@ def _fingerprint(value: Value, depth: int, seen: dict[tuple[int, int], Any]) -> 
 
 def _fingerprint_of_parts(value: Value, depth: int, seen: dict[tuple[int, int], Any]) -> Any:
     if type(value) is OneOf:
+        effort.values += len(value.options)
         return frozenset([one if isinstance(one, str) else _fingerprint(one, depth, seen) for one in value.options])
     if type(value) is Table:
-        entries = itertools.islice(value.entries.items(), _MAX_OBJECTS if depth else 0)
+        entries = list(itertools.islice(value.entries.items(), _MAX_OBJECTS if depth else 0))
+        effort.values += len(entries)
         return (value.cls, *[(key, _fingerprint(inner, depth - 1, seen)) for key, inner in entries])
-    return frozenset([_fingerprint(item, depth - 1, seen) for item in value.items[-_MAX_OBJECTS:]]) if depth else Seq
+    if not depth:
+        return Seq
+    items = value.items[-_MAX_OBJECTS:]
+    effort.values += len(items)
+    return frozenset([_fingerprint(item, depth - 1, seen) for item in items])

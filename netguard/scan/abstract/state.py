@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from netguard.scan.abstract import subcommands
+from netguard.scan.abstract.effort import effort
 from netguard.scan.abstract.memory import Memory
 from netguard.scan.abstract.objects import Call, Function, Scope, Seq, Table, Unit, Unset, Value
 from netguard.scan.alternatives import ABSENT, OneOf, options
@@ -71,6 +72,7 @@ class State:
         argv = list(invocation.argv)
         self._arguments = Seq([*argv, UNKNOWN], 1) if argv == [self.language] else Seq(argv)  # a tool's are not known
         self._nodes = 0
+        effort.values = 0  # what an earlier scan left must not change this one's answer
         self._exact_steps = _EXACT_STEPS + size // _CHARACTERS_PER_EXACT_STEP
 
     @property
@@ -99,6 +101,7 @@ class State:
         return self.steps > (_EXACT_PROJECT_STEPS if self.is_hurried else self._exact_steps)
 
     def step(self, count: int = 1) -> None:
+        count += effort.take_steps()
         self.steps += count
         self.scan.budget.step(count)
         if self.is_quiet and self.steps > _QUIET_STEPS:
