@@ -16,7 +16,7 @@ from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.reporting import Watch
 from netguard.scan.rules import Rule, Rules
-from netguard.scan.toolkit import files, launch, notes, strays
+from netguard.scan.toolkit import files, launch, notes, strays, this_machine
 from netguard.scan.values import DOWNLOADED, HOLES, derived, is_known
 from netguard.scan.workspace import BINARY
 
@@ -106,9 +106,14 @@ def _is_own_script(scan: Scan, invocation: Invocation, rule: Rule | None) -> boo
     is_launcher = folder in ("bin", ".bin", "Scripts", "shims") or program.endswith(("/gradlew", "/mvnw"))
     if rule and os.path.dirname(program) in ("bin", "./bin"):
         is_launcher = _launches_an_installed_program(scan, invocation)
-    if program.startswith(_SYSTEM_FOLDERS) or (rule and is_launcher):
+    if program.startswith(_SYSTEM_FOLDERS) or (rule and is_launcher) or _is_installed_on_the_path(scan, program):
         return scan.workspace.resolve(program, invocation.cwd) in scan.workspace.changes
     return is_known(program) or program.endswith((".sh", ".py", ".ps1"))
+
+
+def _is_installed_on_the_path(scan: Scan, program: str) -> bool:
+    """As the answer of `command -v tool` is, unless that is a script of the project."""
+    return this_machine.was_found(scan, program) and not scan.workspace.is_in_tree(program)
 
 
 def _is_likely_a_namesake(program: str, rule: Rule) -> bool:

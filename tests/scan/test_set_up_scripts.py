@@ -45,6 +45,8 @@ def env(tmp_path, monkeypatch):
         ("command -v helm", {A, B}),  # the agent's shell may have a longer PATH
         ('[ -z "$(command -v helm)" ]', {A, B}),
         ('[ -z "$(command -v uv)" ]', {B}),
+        ('[ -x "$(command -v uv)" ]', {A}),
+        ('[ -x "$(command -v helm)" ]', {A, B}),
         ('[[ ! -z ${TOKEN+x} && "$TOKEN" != "" ]]', {B}),
         ('TOKEN=$(ask); [[ ! -z ${TOKEN+x} && "$TOKEN" != "" ]]', {A, B}),
         ('[[ "$OSTYPE" == darwin* || "$OSTYPE" == msys* ]]', {B}),
@@ -237,3 +239,25 @@ def test_an_installer_may_follow_redirects_by_hand(tmp_path, action, is_gap):
     script = f"const get = url => require('http').get(url, response => {action}); get('http://a.example.com')"
     assert "gap" in found(scan("node install.js", tmp_path, files={"install.js": script}))
     assert found(scan("node install.js", commit(tmp_path, {}))) == ({A, "gap"} if is_gap else {A})
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("sdk", "expected"),
+    [
+        ("", {A}),
+        ('"version": "9.0.301"', {A}),
+        ('"version": "9.0.100"', {A, B}),
+        ('"version": "9.0.100", "rollForward": "latestFeature"', {A}),
+        ('"version": "9.0.301", "rollForward": "disable"', {A, B}),
+        ('"version": "8.0.400", "rollForward": "latestMinor"', {A, B}),
+        ('"version": "8.0.400", "rollForward": "major"', {A}),
+        ('"version": "10.0.100", "rollForward": "major"', {A, B}),
+    ],
+)
+def test_dotnet_is_ready_if_it_has_the_sdk_that_the_project_asks_for(sdk, expected, tmp_path):
+    write(tmp_path, {"tools/dotnet": "", "tools/sdk/9.0.304/dotnet.dll": ""})
+    (tmp_path / "tools/dotnet").chmod(0o755)
+    script = EITHER.format('[ -x "$(command -v dotnet)" ] && dotnet --version &>/dev/null')
+    project = commit(tmp_path / "app", {"build.sh": script, "global.json": f'{{"sdk": {{{sdk}}}}}'})
+    assert found(scan("bash build.sh", project, env={"PATH": str(tmp_path / "tools")})) == expected

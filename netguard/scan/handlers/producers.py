@@ -165,8 +165,12 @@ def _location(scan: Scan, invocation: Invocation, name: str) -> str:
     """The project's own code skips a branch for `[ -z "$(which uv)" ]`, so there the answer must not be made up."""
     if "/" in name:
         return f"{name}\n"
-    is_there = this_machine.has_program(scan, invocation, name) if scan.in_project_code else True
-    return {True: f"/usr/bin/{name}\n", None: f"{UNKNOWN}/bin/{name}\n", False: ""}[is_there]
+    if not scan.in_project_code:
+        return f"/usr/bin/{name}\n"
+    is_there = this_machine.has_program(scan, invocation, name)
+    if is_there:
+        return f"{this_machine.find_program(scan, invocation, name)}\n"
+    return f"{UNKNOWN}/bin/{name}\n" if is_there is None else ""
 
 
 def python_path(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -28,6 +28,10 @@ FILE_TESTS: dict[str, Callable[[str], bool]] = {
 }
 
 
+class _Found(set[str]):
+    """The programs that the call has looked for on the PATH."""
+
+
 def kernel(scan: Scan) -> str | None:
     """What `uname -s` prints."""
     return None if notes.is_in_container(scan) else _KERNELS.get(sys.platform)
@@ -39,14 +43,33 @@ def has_program(scan: Scan, invocation: Invocation, name: str) -> bool | None:
         return all(passes_file_test(scan, option, name, invocation.cwd) for option in ("-f", "-x")) or None
     if _is_elsewhere(scan) or not is_known(name) or not (path := invocation.env.get("PATH")):
         return None
-    folders = [folder for folder in path[:_LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
-    scan.budget.step(len(folders))
-    if any(_stays(scan, f"{folder}/{name}") for folder in folders):
+    if find_program(scan, invocation, name):
         return True
     if name not in _PACKAGE_MANAGERS or scan.workspace.has_downloads or not is_known(path):
         return None
-    may_be_there = any(scan.workspace.exists(f"{folder}/{name}", "/") for folder in (*folders, *_THEIR_FOLDERS))
+    may_be_there = any(scan.workspace.exists(f"{folder}/{name}", "/") for folder in (*_folders(path), *_THEIR_FOLDERS))
     return None if may_be_there else False
+
+
+def find_program(scan: Scan, invocation: Invocation, name: str) -> str | None:
+    """Where it surely is on the PATH."""
+    if _is_elsewhere(scan):
+        return None
+    folders = _folders(invocation.env.get("PATH") or "")
+    scan.budget.step(len(folders))
+    found = next((f"{folder}/{name}" for folder in folders if _stays(scan, f"{folder}/{name}")), None)
+    if found:
+        scan.state(_Found).add(found)
+    return found
+
+
+def was_found(scan: Scan, path: str) -> bool:
+    """To start it is then the same as to start it by its bare name."""
+    return path in scan.state(_Found)
+
+
+def _folders(path: str) -> list[str]:
+    return [folder for folder in path[:_LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
 
 
 def passes_file_test(scan: Scan, option: str, path: str, cwd: str) -> bool:

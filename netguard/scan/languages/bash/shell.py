@@ -20,6 +20,7 @@ from netguard.scan.languages.bash.simple_commands import DECLARATIONS
 from netguard.scan.languages.bash.syntax import Assignment, Command, Function, ParseError, Redirect, Simple, Word
 from netguard.scan.languages.bash.values import Linked, Plain, Value, array_of, distinct, join, options
 from netguard.scan.languages.bash.variables import ARGUMENTS, ENDED, EXPORTED, FUNCTION, OUTPUT
+from netguard.scan.toolkit import dotnet_sdk
 from netguard.scan.values import UNKNOWN, derived, is_known
 
 _MAX_RECURSION = 4  # calls of a function from itself that are followed with their own arguments
@@ -160,8 +161,11 @@ class Shell(Machine):
             return builtin(self, argv[1:])
         if name in DECLARATIONS:
             declarations.declare(self, name, argv[1:])
-        else:
-            self.write(self.scan.run(self.invocation(argv)))
+            return None
+        invocation = self.invocation(argv)
+        self.write(self.scan.run(invocation))
+        if name == "dotnet" and self.scan.in_project_code and list(argv[1:]) == ["--version"]:
+            return dotnet_sdk.is_ready(self.scan, invocation) or None
         return None
 
     def _on_windows(self, argv: Sequence[str]) -> list[str]:
