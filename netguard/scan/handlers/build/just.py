@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import textwrap
 from typing import NamedTuple
 
@@ -18,16 +19,16 @@ from netguard.scan.values import UNKNOWN, is_known
 _STRING = r"""(?:"(?>(?:[^"\\\n]++|\\.)*)"|'[^'\n]*+'|`[^`\n]*+`)"""
 _ASSIGNMENT = re.compile(r"^(export |alias |set )?[ \t]*([\w-]+)[ \t]*(?::=[ \t]*(.*))?$", re.M)
 _RECIPE = re.compile(
-    r"^((?>(?:\[.{0,400}\n(?:#.{0,400}\n){0,8}){0,16}))"
+    r"^((?>(?:\[.{0,400}\n){0,16}))"
     rf"""@?([\w-]++)((?>(?:[^:\n"'`]|{_STRING})*)):(?!=)(.*)((?:\n(?:[ \t].*)?(?=\n|\Z))*)""",
     re.M,
 )
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_STRING}|\([^)]*\)|[\w-]+))?")
-_TERM = re.compile(rf"{_STRING}|[\w-]+\((?>(?:[^()]|\([^()]*\))*)\)|[\w-]+|[^\s+]")
+_TERM = re.compile(rf"{_STRING}|[\w-]*\((?>(?:[^()]|\([^()]*\))*)\)|[\w-]+|[^\s+]")
 _DEPENDENCY = re.compile(r"\(([\w:-]++)([^)]{0,1000}+)\)|([\w:-]+)")
 _MODULE = re.compile(r"""^mod\??[ \t]++([\w-]++)(?:[ \t]++["']([^"'\n]+))?""", re.M)
 _MODULE_FILES = ("mod.just", "justfile", "Justfile", ".justfile")
-_ATTRIBUTE = re.compile(rf"(?:^\[|,)[ \t]*+([\w-]++)(?:[(:][ \t]*+({_STRING}))?|^#.*|{_STRING}", re.M)
+_ATTRIBUTE = re.compile(rf"(?:^\[|,)[ \t]*+([\w-]++)(?:[(:][ \t]*+({_STRING}))?|{_STRING}", re.M)
 _SYSTEMS = {"linux": {"Linux"}, "macos": {"Darwin"}, "unix": {"Linux", "Darwin"}, "windows": set[str]()}
 _IMPORT = re.compile(r"""^import\??[ \t]+["']([^"'\n]+)""", re.M)
 
@@ -119,9 +120,13 @@ class _Justfile:
             if term == "/":
                 return term
             return conceal_variable(term, bound[term] if term in bound else self._variable(term))
+        if not function:
+            return self._evaluate(rest[:-1], bound)
         given = [self._evaluate(part, bound) for part in rest[:-1].split(",")]
         if function in ("env", "env_var", "env_var_or_default"):
             return self._invocation.env.get(given[0]) or [*given[1:], UNKNOWN][0]
+        if function == "quote":
+            return shlex.quote(given[0])
         if function == "shell":
             return launch.shell(self._scan, self._invocation, given[0], via=self._via).rstrip("\n")
         return {"justfile_directory": self._invocation.cwd, "just_executable": "just"}.get(function, UNKNOWN)

@@ -1,6 +1,7 @@
 """mise: the tools that it installs, and the tasks that `mise run` starts, from TOML files and folders of scripts."""
 
 import fnmatch
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ _FILES = (
 )  # fmt: skip
 _SCRIPT_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
 _TEMPLATE = re.compile(r"\{\{\s*+([^{}]*?)\s*+\}\}")
+_HEADER = re.compile(r"^(?:#|//) ?(?:MISE|\[MISE\]) (.*)", re.M)
+_HEADER_KEY = re.compile(r"^(?:alias|depends|depends_post|dir|env) ?=.*(?:\n(?![\w.]+ ?=).*)*", re.M)
 _REGISTRIES = {
     "npm": "npm", "pipx": "pypi", "cargo": "crates", "go": "go", "gem": "rubygems", "conda": "conda", "dotnet": "nuget",
 }  # fmt: skip
@@ -51,8 +54,8 @@ class _Project:
         for name in names:
             if notes.is_first(self._scan, "mise", self._tasks[name].file, name, *words):
                 self._run_task(self._tasks[name], words)
-        if not names:
-            self._run_script(pattern, words)
+        if not names or "*" in pattern:
+            self._run_scripts(pattern, words)
 
     def install(self) -> None:
         """Report the URLs that the settings give for tools, and run the hooks."""
@@ -109,16 +112,33 @@ class _Project:
         argv = [*first_line[2:].split(), "-", *words]
         self._scan.in_file(file, inner.cwd, lambda: launch.program(self._scan, replace(inner, stdin=body), argv))
 
-    def _run_script(self, name: str, words: list[str]) -> None:
-        """The task `db:seed` is the file `db/seed` in one of the folders."""
+    def _run_scripts(self, name: str, words: list[str]) -> None:
+        """The task `db:seed` is the file `db/seed` in one of the folders. Or else a file has that alias."""
         stem = name.replace(":", "/")
+        tasks = list(self._scripts(stem, f"{stem}.*", f"{stem}/_default"))
+        if not tasks:
+            tasks = [task for task in self._scripts("*", "*/*") if name in settings.strings(task.written, "alias")]
+        for task in tasks:
+            if notes.is_first(self._scan, "mise", task.file, *words):
+                self._run_task(task, words)
+
+    def _scripts(self, *patterns: str) -> Iterator[_Task]:
+        workspace = self._scan.workspace
         for root in settings.upwards(self._invocation.cwd):
-            for folder in _SCRIPT_FOLDERS:
-                if not self._scan.workspace.is_folder(folder, root) and not self._scan.workspace.changes:
-                    continue
-                patterns = (f"{folder}/{stem}", f"{folder}/{stem}.*", f"{folder}/{stem}/_default")
-                for path in (one for pattern in patterns for one in settings.matching(self._scan, pattern, root)):
-                    self._scan.script(replace(self._invocation, argv=[os.path.join(root, path), *words], cwd=root))
+            folders = [one for one in _SCRIPT_FOLDERS if workspace.changes or workspace.is_folder(one, root)]
+            for folder, pattern in itertools.product(folders, patterns):
+                for path in settings.matching(self._scan, f"{folder}/{pattern}", root):
+                    if not workspace.is_folder(path, root):
+                        yield self._script_task(os.path.join(root, path), root)
+
+    def _script_task(self, path: str, root: str) -> _Task:
+        """Comments such as `#MISE depends=["build"]` hold the keys that a task has in mise.toml."""
+        self._scan.budget.step()
+        written: dict[str, Any] = {}
+        header = "\n".join(map(str.rstrip, _HEADER.findall(self._scan.workspace.read(path, "/") or "")))
+        for entry in _HEADER_KEY.findall(header):  # one by one, as a key may be repeated
+            written |= settings.parsed(self._scan, entry, formats.as_toml)
+        return _Task(written | {"file": path}, path, root)
 
     def _with_variables(self, invocation: Invocation, table: Any, root: str) -> Invocation:
         files = [os.path.join(root, path) for path in settings.strings(table, "env", "_", "file")]

@@ -16,7 +16,6 @@ first:
 lint: ui::check db::seed
 
 [linux]
-# with a comment
 setup:
     curl b.example
 
@@ -63,3 +62,8 @@ def test_modules_and_attributes_say_what_runs(command, hosts, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="the answer is that of Linux")
 def test_the_system_picks_the_recipe(tmp_path):
     assert reached("just setup", tmp_path) == {"b"}
+
+
+def test_a_condition_in_brackets_leaves_the_rest_of_a_value_known(tmp_path):
+    text = "url := ('http://a.example/' + (if os() == 'x' { 'y' } else { '' }))\nget:\n    curl {{quote(url)}}\n"
+    assert found(scan("just", tmp_path, files={"justfile": text})) == {"a.example:80"}

@@ -72,3 +72,13 @@ def test_a_computed_task_is_a_gap(tmp_path):
 )
 def test_installing_tools_reaches_what_the_settings_name(command, files, expected, tmp_path):
     assert found(scan(command, tmp_path, files=files)) == {"service:mise", "github.com:443", *expected}
+
+
+@pytest.mark.parametrize("command", ["mise run ci", "mise run c"])
+def test_a_scripts_comments_name_its_aliases_and_dependencies(command, tmp_path):
+    script = (
+        '#!/bin/sh\n#MISE alias="c"\n# [MISE] depends=["db:*",\n#MISE "short", "ci"]\n'
+        '#MISE env={X="f.example"}\ncurl $X\n'
+    )
+    files = FILES | {"mise-tasks/ci/_default": script}
+    assert found(scan(command, tmp_path, files=files)) == {"a.example:80", "e.example:80", "f.example:80"}
