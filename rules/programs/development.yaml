@@ -180,11 +180,14 @@ pkg-pr-new:
   examples: {pkg-pr-new publish: pkg.pr.new:443, pkg-pr-new --help: nothing}
 
 setup-envtest:
-  options: {--index: url, -i --installed-only: quit}
+  values: --index -p --print --bin-dir --os --arch
   access: read
   subcommands:
-    use list: {default: 'https://raw.githubusercontent.com https://github.com'}
-  examples: {setup-envtest use 1.31: raw.githubusercontent.com:443 github.com:443, setup-envtest use -i: nothing}
+    use list: {handler: packages.toolchains.envtest}
+  examples:
+    source <(setup-envtest use -p env 1.31): raw.githubusercontent.com:443 github.com:443
+    setup-envtest use --index https://a.example.com/index.yaml: a.example.com:443 github.com:443
+    eval "$(setup-envtest use -i -p env)": nothing
 
 cibuildwheel:
   default: https://quay.io registry:pypi

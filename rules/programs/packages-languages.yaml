@@ -146,7 +146,14 @@ pio platformio:
     pkg lib platform: {subcommands: {install update search show outdated publish unpublish: *platformio}}
   examples: {pio pkg install: gap, pio device list: nothing}
 
-wapm pie pickle paci hyprpm:
+# PHP's installer of extensions finds them on Packagist, and nearly all are downloaded from GitHub.
+pie:
+  access: read
+  subcommands:
+    install download build info: {default: 'https://repo.packagist.org https://api.github.com'}
+  examples: {pie install pecl/pcov: repo.packagist.org:443 api.github.com:443, pie show: nothing}
+
+wapm pickle paci hyprpm:
   access: read
   subcommands: {install add update upgrade: {default: unknown, operands: source}, repository:remove: {}}
   examples: {wapm install cowsay: gap, wapm list: nothing}

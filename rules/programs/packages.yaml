@@ -74,11 +74,16 @@ go:
     mod work:
       subcommands:
         download tidy vendor sync: {handler: packages.go.fetch}
-    tool: {operands: skip input...}
+    tool: {handler: packages.go.tool, optionsEnd: 1}
   examples:
     go install a.example.com/tool@latest: registry:go
     GOPRIVATE=*.example.com go get a.example.com/lib: a.example.com:443
     go env -w GOPROXY=https://a.example.com,direct; go mod download: a.example.com:443
+    echo 'require a.example.com/x v1.0.0' > go.mod; go tool mockgen: registry:go
+    echo 'require a.example.com/x v1.0.0' > go.mod; go tool cover -html c.out: nothing
+    go tool pprof http://a.example.com/profile: a.example.com:80
+    "echo 'deps: [a.example.com/team/types]' > buf.yaml; go tool buf lint": a.example.com:443
+    go run a.example.com/x/cmd/buf@v1 push: registry:go buf.build:443
     go mod init a.example.com/app: nothing
 gem:
   writes: push yank owner signin

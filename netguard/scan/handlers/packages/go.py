@@ -11,13 +11,17 @@ from netguard.scan.handlers.packages import sources
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, reach, settings
-from netguard.scan.values import UNKNOWN
+from netguard.scan.values import UNKNOWN, is_known
 
 _REQUIRED = re.compile(
     r"^[ \t]*+(?:require[ \t]++|[^=\n]*+=>[ \t]*+)?([\w-]+\.[\w.-]+(?:/\S*)?)[ \t]+v\d\S*[ \t]*(?://.*)?$", re.M
 )
 _REPLACED = re.compile(r"^[ \t]*+(?:replace[ \t]++)?(\S++)(?:[ \t]++v\S++)?[ \t]++=>", re.M)
 _MODULE = re.compile(r"[\w-]+\.[\w.-]+/|[\w.-]+@")
+_MAJOR_VERSION = re.compile(r"/v\d+$")
+_OWN_TOOLS = frozenset(
+    "addr2line asm buildid cgo compile covdata cover doc fix link nm objdump pack pprof test2json trace vet".split()
+)
 _DEFAULTS = {"GOPROXY": "https://proxy.golang.org,direct", "GOPRIVATE": "", "GOFLAGS": "", "GOBIN": ""}
 
 
@@ -87,7 +91,27 @@ def build(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 def run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     build(scan, invocation, replace(arguments, operands=arguments.operands[:1]))
-    return launch.program(scan, invocation, ["go-program", *arguments.operands[1:]])
+    package, *words = arguments.operands or [""]
+    # `go run github.com/bufbuild/buf/cmd/buf@v1 generate` starts that tool. A local package's name says nothing.
+    is_published = is_known(package) and _MODULE.match(package) and "@" in package
+    return launch.program(scan, invocation, [_program_name(package) if is_published else "go-program", *words])
+
+
+def tool(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """A tool that go.mod declares is built first. It may be named by its whole path."""
+    if not arguments.operands or arguments.has("-n"):
+        return UNKNOWN
+    name, *words = arguments.operands
+    if name in _OWN_TOOLS:
+        for word in words:
+            reach.written_url(scan, word)
+        return UNKNOWN
+    build(scan, invocation, replace(arguments, operands=[]))
+    return launch.program(scan, invocation, [_program_name(name), *words])
+
+
+def _program_name(package: str) -> str:
+    return _MAJOR_VERSION.sub("", package.partition("@")[0]).rpartition("/")[2]
 
 
 def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:

@@ -5,8 +5,8 @@ import re
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import reach, settings
-from netguard.scan.values import DOWNLOADED
+from netguard.scan.toolkit import launch, reach, settings
+from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _PLAIN_VERSION = re.compile(r"\d+(?:\.\d+){0,2}(?:(?:a|b|rc)\d+)?t?(?::latest)?")
 
@@ -35,3 +35,11 @@ def _install(scan: Scan, invocation: Invocation, arguments: Arguments, language:
         reach.url(scan, invocation, mirror)
     reach.url(scan, invocation, site)  # it is tried when a mirror fails
     return DOWNLOADED
+
+
+def envtest(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """It downloads a Kubernetes server for tests. What it prints is its own: a folder, or a line that exports one."""
+    if not arguments.has("-i", "--installed-only"):
+        reach.url(scan, invocation, arguments.last("--index") or "https://raw.githubusercontent.com")
+        reach.url(scan, invocation, "https://github.com")
+    return launch.SHELL_SETUP if arguments.last("-p", "--print") == "env" else UNKNOWN
