@@ -111,7 +111,8 @@ def tool(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def _program_name(package: str) -> str:
-    return _MAJOR_VERSION.sub("", package.partition("@")[0]).rpartition("/")[2]
+    name = _MAJOR_VERSION.sub("", package.partition("@")[0]).rpartition("/")[2]
+    return "go-program" if name == "cmd" else name  # Go's usual folder, and not the shell of Windows
 
 
 def env(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
