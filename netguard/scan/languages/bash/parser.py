@@ -31,6 +31,7 @@ from netguard.scan.languages.bash.syntax import (
 )
 from netguard.scan.values import UNKNOWN
 
+_FUNCTION_NAME = re.compile(r"[^ \t\n|&;()<>\\'\"$`]++(?=[ \t\n(])")
 _FUNCTION = re.compile(r"([^ \t\n|&;()<>\\'\"$`=]++)[ \t]*\([ \t]*\)")
 _EMPTY_PARENTHESES = re.compile(r"\([ \t]*\)")
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()")
@@ -228,11 +229,19 @@ class Parser(SimpleCommandReader):
         return Test(words)
 
     def _function(self) -> Command:
-        name = self._required_word()
+        name = self._function_name()
         self._skip_blanks()
         if found := _EMPTY_PARENTHESES.match(self.source, self.position):
             self.position = found.end()
-        return self._function_body(name if isinstance(name, str) else "")
+        return self._function_body(name)
+
+    def _function_name(self) -> str:
+        """With no name, a call of the function would pass for an unknown program, and its body would go unread."""
+        self._skip_blanks()
+        if not (found := _FUNCTION_NAME.match(self.source, self.position)):
+            raise ParseError("a function whose name is not plain")
+        self.position = found.end()
+        return found[0]
 
     def _function_body(self, name: str) -> Function:
         self._skip_lines()

@@ -85,14 +85,14 @@ class ZshParser(Parser):
 
     def _function(self) -> Command:
         """`function a b { ... }` defines both."""
-        names = [self._required_word()]
+        names = [self._function_name()]
         while self._skip_blanks() and (found := _FURTHER_NAME.match(self.source, self.position)):
             self.position = found.end()
             names.append(found[0])
         if self.source.startswith("()", self.position):
             self.position += 2
         function = self._function_body("")
-        return Block([function._replace(name=name) for name in names if isinstance(name, str)])
+        return Block([function._replace(name=name) for name in names])
 
     def _group(self) -> Command:
         body = self._braced_block()

@@ -41,7 +41,7 @@ STRAIGHT = [
     "(IFS=/; rec $c)", "echo 'rec $b' > s$n; . ./s$n", ": # rec no\nS", "rec \\\n W", "command rec W", "! rec W",
     "printf -v a '%s.%s' W W", "declare -A m=([k]=$b [j]=1); rec \"${m[k]}\"", "p=a; rec ${!p}",
     "k() { rec \"$1\"; }; bash -c \"$(declare -f k); k x\"", "bash -c \"$(declare -p b r); \"'rec \"$b\" \"${r[@]}\"'",
-    "i=0; while [ $i -lt 2 ]; do rec $i; i=$((i+1)); done",
+    "i=0; while [ $i -lt 2 ]; do rec $i; i=$((i+1)); done", "function u() { S; }; u", "function v { S; }; v",
 ]  # fmt: skip
 BRANCHING = [
     "if C; then S; fi", "if C; then S; elif C; then S; else S; fi", "C && { S; }", "C || { S; }",
@@ -69,6 +69,7 @@ ZSH = [
     "[[ $a == (one|two).* ]] && rec W", "case $a in (two|one)*) S;; (x) S;; esac", "function () { rec W }",
     "set -A r W W", "echo rec W >! s; . ./s", "noglob rec *.x", "emulate sh -c 'rec $b'", "p='$(rec x)'; : ${(e)p}",
     ": f.py(e:'rec x':)", ": *.py(e{rec y})", "typeset -A m; m=(k $a j 1); rec $m[k]", "print -v a -r -- $b",
+    "function u() { rec W }; u",
 ]  # fmt: skip
 
 

@@ -134,3 +134,17 @@ def test_a_fifo_named_as_a_script_is_a_gap_and_is_not_opened(tmp_path):
 def test_a_script_saved_on_windows_reads_as_a_clean_one(tmp_path):
     (tmp_path / "job.sh").write_bytes(b"\xef\xbb\xbfif x; then\r\n  curl a.example\r\nfi\r\n")
     assert found(scan("bash job.sh", tmp_path)) == {A}
+
+
+@pytest.mark.parametrize(
+    "start", ["function get() ", "function get()", "function get( )\n", "function get () ", "function get\n"]
+)
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_every_way_to_define_a_function_is_followed(start, shell, tmp_path):
+    files = {"a.sh": start + "{ curl a.example.com; }\nget"}
+    assert found(scan(f"{shell} a.sh", tmp_path, files=files)) == {"a.example.com:80"}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("net::get", {"a.example.com:80"}), ('"get"', {"gap"})])
+def test_a_function_with_an_unusual_name_is_not_lost(name, expected, tmp_path):
+    assert found(scan(f"function {name}() {{ curl a.example.com; }}; {name}", tmp_path)) >= expected
