@@ -55,6 +55,8 @@ def env(tmp_path, monkeypatch):
         ("[[ ( $(uname) == Linux || -n $OTHER ) && a == b ]]", {A, B}),
         ('[[ "&&" == "&&" ]]', {A}),
         ('[ -h "$0" ]', {B}),
+        ('a=no; [[ x != y ]] && a="${a#*=}" || a=yes || :; [ $a = yes ]', {B}),
+        ('a=no; [[ x != y ]] && b="${c:-$(ask)}" || a=yes || :; [ $a = yes ]', {A, B}),
         ("[[ -L missing ]]", {A, B}),
     ],
 )

@@ -13,7 +13,7 @@ from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.bash import patterns
 from netguard.scan.languages.bash.machine import Machine, Status, has_ended
 from netguard.scan.languages.bash.state import Changes
-from netguard.scan.languages.bash.syntax import AndOr, Arm, Case, Command, For, If, Simple, Test, While
+from netguard.scan.languages.bash.syntax import AndOr, Arm, Case, Command, For, If, Simple, Substitution, Test, While
 from netguard.scan.languages.bash.values import Plain, Value, distinct, join, options, widen
 from netguard.scan.languages.bash.variables import ARGUMENTS, OUTPUT
 from netguard.scan.values import OPAQUE, is_open
@@ -58,6 +58,8 @@ class Flow:
             if is_reached:
                 picks = picks and self._shell.picks_branch(step)
                 status = run(step)
+                if status is None and _only_assigns(step):
+                    status = True
         if [symbol for symbol, _ in rest] == ["&&", "||"] and _cannot_fail(rest[0][1]):
             self._shell.branches(lambda: run(rest[0][1]), lambda: run(rest[1][1]))
             return None
@@ -244,6 +246,20 @@ class Flow:
 
 def _is_match(command: Command) -> bool:
     return isinstance(command, Test) and ["=~"] in command.words
+
+
+def _only_assigns(command: Command) -> bool:
+    """`NAME=value` succeeds, but `NAME=$(program)` ends as that program does."""
+    if not isinstance(command, Simple) or command.words or command.redirects:
+        return False
+    waiting: list[object] = [command.assignments]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Substitution):
+            return False
+        if isinstance(part, list | tuple):
+            waiting += part
+    return True
 
 
 def _cannot_fail(command: Command) -> bool:
