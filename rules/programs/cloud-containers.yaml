@@ -237,6 +237,7 @@ helm:
       subcommands:
         add: {handler: cloud.kubernetes.repo_add}
         update up: {handler: cloud.kubernetes.repo_update}
+    package: {handler: cloud.kubernetes.package, flags: -u, values: --app-version --key}
     dependency dep:
       subcommands:
         update up build: {handler: cloud.kubernetes.dependencies}
@@ -250,6 +251,8 @@ helm:
       subcommands:
         hub: {default: 'https://hub.helm.sh', options: {--endpoint: url}}
   examples:
+    "echo 'dependencies: [{repository: https://a.example.com}]' > Chart.yaml; helm package -u .": a.example.com:443
+    helm package .: nothing
     helm push app.tgz oci://a.example.com/charts: a.example.com:443
     helm install web web --repo https://a.example.com --kube-apiserver https://b.example.com: a.example.com:443 b.example.com:443
     helm template web ./chart --set url=https://a.example.com: nothing

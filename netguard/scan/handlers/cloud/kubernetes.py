@@ -207,3 +207,7 @@ def dependencies(scan: Scan, invocation: Invocation, arguments: Arguments) -> st
     if "build" in invocation.argv:
         locks.report(scan, invocation, "helm", folder)
     return UNKNOWN
+
+
+def package(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    return dependencies(scan, invocation, arguments) if arguments.has("-u", "--dependency-update") else UNKNOWN
