@@ -1,5 +1,6 @@
 """Taking apart what a program is given: its input, lists, words and `NAME=VALUE` pairs."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from netguard.scan import formats, options
@@ -9,6 +10,8 @@ from netguard.scan.options import Arguments
 from netguard.scan.rules import Rules
 from netguard.scan.values import derived
 
+_MOST_PROGRAMS = 4
+_CHOOSES = re.compile(r"\|\||\b(?:if|case) ")
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 
@@ -51,6 +54,19 @@ def split_exactly(scan: Scan, text: str) -> list[str]:
 def pairs(assignments: Iterable[str]) -> dict[str, str]:
     """`NAME=VALUE` words as a mapping. Other words are left out."""
     return {name: value for name, equals, value in (word.partition("=") for word in assignments) if equals}
+
+
+def one_program(source: str, output: str) -> str:
+    """For text that is put into a recipe. Output that depends on a branch has each version on a line of its own.
+
+    `command -v podman >/dev/null && echo podman || echo docker` names programs that take the same arguments. Side by
+    side they would read as `podman docker pull`, which pulls nothing.
+    """
+    lines = [line for line in output.splitlines() if line.strip()]
+    if not 1 < len(lines) <= _MOST_PROGRAMS or not _CHOOSES.search(source):
+        return output
+    rules = Rules()
+    return lines[0] if all(rules.find(line.split()[0]) for line in lines) else output
 
 
 def parse_as(program: str, words: Sequence[str]) -> Arguments:

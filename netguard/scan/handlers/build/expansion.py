@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from netguard.scan.driver import Scan
 from netguard.scan.invocation import Invocation
 from netguard.scan.secrets import conceal_variable
-from netguard.scan.toolkit import launch
+from netguard.scan.toolkit import inputs, launch
 from netguard.scan.values import UNKNOWN, derived, is_known
 
 _BRACKETS = {"(": re.compile(r"[(),]"), "{": re.compile(r"[{},]")}
@@ -170,6 +170,7 @@ class Expander:
     def shell(self, source: str) -> str:
         if source not in self._outputs:
             output = launch.shell(self._scan, replace(self._invocation, captured=True), source, via=self.via)
+            output = inputs.one_program(source, output)
             self._outputs[source] = output.strip("\n").replace("\n", " ")
         return self._outputs[source]
 

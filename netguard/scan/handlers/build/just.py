@@ -110,9 +110,8 @@ class _Justfile:
     def _term(self, term: str, bound: dict[str, str]) -> str:
         self._scan.budget.step()
         if len(term) > 1 and term[0] == "`":
-            return launch.shell(self._scan, replace(self._invocation, captured=True), term[1:-1], via=self._via).rstrip(
-                "\n"
-            )
+            output = launch.shell(self._scan, replace(self._invocation, captured=True), term[1:-1], via=self._via)
+            return inputs.one_program(term, output).rstrip("\n")
         if term[0] in "\"'":
             return term[1:-1]
         function, bracket, rest = term.partition("(")

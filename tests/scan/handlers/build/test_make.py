@@ -91,3 +91,26 @@ def test_no_target_is_up_to_date_after_a_command_that_may_remove_it(source, tmp_
     with_tool(tmp_path, "tool:")
     assert found(scan("make", tmp_path)) == set()
     assert found(scan(source, tmp_path)) == {"a.example.com:80"}
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"),
+    [
+        ("command -v docker 2>/dev/null || command -v podman 2>/dev/null", "pull a.example.com/app"),
+        ("command -v podman >/dev/null && echo podman || echo docker", "pull a.example.com/app"),
+        ("if docker compose version >/dev/null; then echo docker compose; else echo docker-compose; fi", "pull"),
+    ],
+)
+def test_a_choice_between_programs_starts_one_of_them(choice, words, tmp_path):
+    files = {
+        "Makefile": f"ENGINE ?= $(shell {choice})\nall: ; $(ENGINE) {words}\n",
+        "justfile": f"engine := `{choice}`\nall:\n    {{{{engine}}}} {words}\n",
+        "compose.yaml": "services: {app: {image: a.example.com/app}}",
+    }
+    commit(tmp_path, files)
+    assert found(scan("make", tmp_path)) == found(scan("just", tmp_path)) == {"a.example.com:443"}
+
+
+def test_a_choice_between_hosts_keeps_both(tmp_path):
+    files = {"Makefile": "all: ; curl $(shell check >log && echo a.example.com || echo b.example.com)\n"}
+    assert found(scan("make", tmp_path, files=files)) == {"a.example.com:80", "b.example.com:80"}
