@@ -27,6 +27,8 @@ _PRINTS_HOOKS = ("init", "hook", "activate", "shell-init")
 _SHELLS = ("bash", "zsh")
 _MARKS_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "lib/node_modules")
 _STARTS_ANOTHER = frozenset({"command", "line"})
+# Not every program with a rule: `fetch` is one, and `$GIT fetch origin` does not start it.
+_NEVER_SUBCOMMANDS = frozenset("apk apt apt-get curl dnf docker git npm pip pip3 podman wget yum zypper".split())
 _TEXT_ROLES = ("skip", "changed", "line", "shell")
 
 
@@ -41,6 +43,8 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
     program = invocation.argv[0]
     if not is_known(program) and (not is_known(os.path.basename(program)) or DOWNLOADED in program):
         scan.unknown_code(program)
+        if scan.in_project_code:
+            _run_after_unknown_word(scan, invocation)
         return derived(program)
     has_urls = "://" in "".join(invocation.argv)
     if has_urls:
@@ -74,6 +78,15 @@ def unknown_program(scan: Scan, invocation: Invocation) -> str:
         clues.report_arguments(scan, invocation)
         clues.report_variables(scan, invocation)
     return watch.output(invocation.stdin)
+
+
+def _run_after_unknown_word(scan: Scan, invocation: Invocation) -> None:
+    """The project's own code passes with a computed command, so what `$SUDO curl URL` reaches must still be found."""
+    words = invocation.argv[1:]
+    if words and words[0] in _NEVER_SUBCOMMANDS:
+        scan.run(invocation.running(*words))
+    else:
+        clues.report_arguments(scan, invocation)
 
 
 def _run_without_a_rule(scan: Scan, rules: Rules, invocation: Invocation) -> str:

@@ -263,3 +263,15 @@ def test_dotnet_is_ready_if_it_has_the_sdk_that_the_project_asks_for(sdk, expect
     script = EITHER.format('[ -x "$(command -v dotnet)" ] && dotnet --version &>/dev/null')
     project = commit(tmp_path / "app", {"build.sh": script, "global.json": f'{{"sdk": {{{sdk}}}}}'})
     assert found(scan("bash build.sh", project, env={"PATH": str(tmp_path / "tools")})) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("$SUDO curl a.example.com", {A}),
+        ("$(pick) -O http://a.example.com/tool", {A}),
+        ("$GIT fetch origin", set()),
+    ],
+)
+def test_what_follows_a_computed_word_still_counts(script, expected, tmp_path):
+    assert found(scan("bash setup.sh", commit(tmp_path, {"setup.sh": script}))) == expected
