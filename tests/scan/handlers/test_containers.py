@@ -187,6 +187,11 @@ def test_a_line_of_python_starts_no_stage(dockerfile_text, tmp_path):
             {"compose.override.yaml": "services: {web: {build: {additional_contexts: {x: 'service:app'}}}}"},
             reached("a b"),
         ),
+        (
+            "docker compose -f more.yaml build",
+            {"more.yaml": 'services: {b: {build: {dockerfile_inline: "FROM go\\nRUN curl $${H:-c}.example.com"}}}'},
+            reached("c"),
+        ),
         ("docker buildx bake app", {"docker-bake.hcl": 'target "web" {}'}, reached("a")),
         ("docker buildx bake web", {"docker-bake.hcl": 'target "web" {}'}, reached("b")),
         ("docker buildx bake", {"docker-bake.hcl": 'target "default" {}'}, reached("a b")),

@@ -30,6 +30,7 @@ _MODULE = re.compile(r"""^mod\??[ \t]++([\w-]++)(?:[ \t]++["']([^"'\n]+))?""", r
 _MODULE_FILES = ("mod.just", "justfile", "Justfile", ".justfile")
 _ATTRIBUTE = re.compile(rf"(?:^\[|,)[ \t]*+([\w-]++)(?:[(:][ \t]*+({_STRING}))?|{_STRING}", re.M)
 _SYSTEMS = {"linux": {"Linux"}, "macos": {"Darwin"}, "unix": {"Linux", "Darwin"}, "windows": set[str]()}
+_CONTINUED = re.compile(r"^[\w@](?>(?:.*\\\n)+)", re.M)
 _IMPORT = re.compile(r"""^import\??[ \t]+["']([^"'\n]+)""", re.M)
 
 
@@ -44,12 +45,26 @@ class _Recipe(NamedTuple):
         return not kernel or not systems or any(kernel in one for one in systems)
 
 
+def _with_imports(scan: Scan, path: str) -> str:
+    """The text of a justfile and of all that it imports, with each continued heading on one line."""
+    paths, texts = [path], []
+    for one in paths:  # it grows on the way
+        scan.budget.step(len(paths))
+        texts.append(_CONTINUED.sub(_joined, settings.text(scan, one, "/").replace("\r\n", "\n")))
+        imported = (scan.workspace.resolve(name, os.path.dirname(one)) for name in _IMPORT.findall(texts[-1]))
+        paths += [name for name in dict.fromkeys(imported) if name not in paths]
+    return "\n".join(texts)
+
+
+def _joined(found: re.Match[str]) -> str:
+    return found[0].replace("\\\n", " ")
+
+
 class _Justfile:
     def __init__(self, scan: Scan, invocation: Invocation, path: str, given: dict[str, str]) -> None:
         self._scan, self._invocation = scan, invocation
         self._via = scan.workspace.short_name(path, "/")
-        content = settings.text(scan, path, "/")
-        content += "".join(f"\n{settings.text(scan, name, os.path.dirname(path))}" for name in _IMPORT.findall(content))
+        content = _with_imports(scan, path)
         self._path = path
         self._modules = dict(_MODULE.findall(content))
         self.recipes: dict[str, list[_Recipe]] = {}  # a name may have one for each system
@@ -189,6 +204,11 @@ class _Justfile:
 
 def just(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     named = arguments.last("-f", "--justfile")
+    first = "".join(arguments.operands[:1])
+    if "/" in first and "=" not in first and not named:  # `just web/build` looks for the justfile from that folder
+        folder, _, recipe = first.rpartition("/")
+        invocation = launch.in_folder(scan, invocation, folder)
+        arguments = replace(arguments, operands=[*filter(None, [recipe]), *arguments.operands[1:]])
     if sources.downloaded_script(scan, invocation, named or "justfile"):
         return UNKNOWN
     if not (path := named or settings.nearest(scan, invocation.cwd, "justfile", "Justfile", ".justfile")):

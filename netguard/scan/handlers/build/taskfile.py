@@ -2,6 +2,7 @@
 
 import os
 import re
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from netguard.scan import formats
@@ -15,6 +16,7 @@ from netguard.scan.values import UNKNOWN, is_known
 
 _NAMES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml", "Taskfile.dist.yml", "Taskfile.dist.yaml")
 _TEMPLATE = re.compile(r"\{\{\s*(?:\.(\w+)\s*|[^{}]*)\}\}")
+_WITH_DEFAULT = re.compile(r'\{\{\s*+\.(\w++)\s*+\|\s*+default\s++"([^"\\{}]*+)"\s*+\}\}')
 
 
 class _Taskfile(NamedTuple):
@@ -26,20 +28,26 @@ class _Taskfile(NamedTuple):
 
 
 def _fill(text: str, values: dict[str, str]) -> str:
+    text = _WITH_DEFAULT.sub(lambda found: "{{." + found[1] + "}}" if values.get(found[1]) else found[2], text)
     return _TEMPLATE.sub(lambda found: conceal_variable(found[1] or "", values.get(found[1], UNKNOWN)), text)
 
 
 def _evaluate(scan: Scan, invocation: Invocation, written: dict[str, Any], outer: dict[str, str]) -> dict[str, str]:
     values = dict(outer)
     for name, value in written.items():
-        source = _fill(settings.string(value, "sh"), values)
-        text = launch.shell(scan, invocation, source).rstrip("\n") if source else _fill(settings.string(value), values)
+        if source := _fill(settings.string(value, "sh"), values):
+            text = inputs.one_program(source, launch.shell(scan, invocation, source)).rstrip("\n")
+        else:
+            text = UNKNOWN if isinstance(value, dict | list) else _fill("" if value is None else str(value), values)
         values[name] = scan.budget.text(text)
     return values
 
 
 def _open(scan: Scan, path: str, invocation: Invocation, outer: dict[str, str], root: _Taskfile | None) -> _Taskfile:
     content = settings.load(scan, path, invocation.cwd, formats.as_yaml)
+    saved = [_fill(name, outer) for name in settings.strings(content, "dotenv")]
+    invocation = launch.with_env_files(scan, invocation, saved)
+    outer = {name: invocation.env.get(name) or "" for name in invocation.env.names()} | outer
     outer = outer | {"TASKFILE_DIR": os.path.dirname(path)}
     return _Taskfile(
         content, path, invocation, _evaluate(scan, invocation, settings.table(content, "vars"), outer), root
@@ -56,6 +64,7 @@ def _run(scan: Scan, file: _Taskfile, name: str, given: dict[str, str]) -> None:
         return
     tasks = settings.table(file.content, "tasks")
     task = tasks.get(name) or next((one for one in tasks.values() if name in settings.strings(one, "aliases")), None)
+    task = task or next((one for key, one in tasks.items() if "*" in str(key) and fnmatchcase(name, str(key))), None)
     if task:
         _run_task(scan, file, task, given)
         return
@@ -96,11 +105,20 @@ def _run_task(scan: Scan, file: _Taskfile, task: Any, given: dict[str, str]) -> 
     own = (
         settings.items(task, "cmds") + settings.strings(task, "cmd") if isinstance(task, dict) else settings.items(task)
     )
-    for step in dependencies + own:
-        if called := settings.string(step, "task"):
-            _run(scan, file, called, _evaluate(scan, inner, settings.table(step, "vars"), values))
-        elif command := settings.string(step) or settings.string(step, "cmd") or settings.string(step, "defer"):
-            launch.shell(scan, inner, _fill(command, values), via=os.path.basename(file.path))
+    checks = settings.items(task, "preconditions") + settings.items(task, "status")
+    for step in checks + dependencies + own:
+        step = settings.dig(step, "defer") or step
+        listed = settings.dig(step, "for")
+        for item in listed if isinstance(listed, list) else [None]:
+            _run_step(scan, file, inner, step, values if item is None else values | {"ITEM": str(item)})
+
+
+def _run_step(scan: Scan, file: _Taskfile, inner: Invocation, step: Any, values: dict[str, str]) -> None:
+    scan.budget.step()
+    if called := settings.string(step, "task"):
+        _run(scan, file, _fill(called, values), _evaluate(scan, inner, settings.table(step, "vars"), values))
+    elif command := settings.string(step) or settings.string(step, "cmd") or settings.string(step, "sh"):
+        launch.shell(scan, inner, _fill(command, values), via=os.path.basename(file.path))
 
 
 def task(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
@@ -118,7 +136,8 @@ def _run_all(scan: Scan, invocation: Invocation, arguments: Arguments, path: str
     invocation = launch.in_folder(scan, invocation, os.path.dirname(path))
     passed = invocation.argv[invocation.argv.index("--") + 1 :] if "--" in invocation.argv else []
     words = arguments.operands[: len(arguments.operands) - len(passed)]
-    file = _open(scan, path, invocation, {"CLI_ARGS": " ".join(passed), "ROOT_DIR": invocation.cwd}, None)
+    special = {"CLI_ARGS": " ".join(passed), "ROOT_DIR": invocation.cwd}
+    file = _open(scan, path, invocation, inputs.pairs(words) | special, None)
     names = [word for word in words if "=" not in word]
     if names and names[0] in settings.table(file.content, "tasks"):
         scan.origins.name_task(names[0])

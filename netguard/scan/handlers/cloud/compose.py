@@ -131,7 +131,11 @@ def _build(scan: Scan, invocation: Invocation, build: Any, overrides: dict[str, 
     written = _mapping(build, "args")
     given = {name: settings.expand(str(value), invocation) for name, value in written.items()} | overrides
     target = settings.expand(settings.string(build, "target"), invocation)
-    dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given, target)
+    if inline := settings.string(build, "dockerfile_inline"):
+        text = "$".join(settings.expand(part, invocation) for part in inline.split("$$"))
+        dockerfile.build(scan, replace(invocation, stdin=text), context, "-", given, target)
+    else:
+        dockerfile.build(scan, invocation, context, os.path.join(context, file) if file else None, given, target)
     contexts = settings.strings(_mapping(build, "additional_contexts"))
     dockerfile.reach_contexts(scan, invocation, [settings.expand(place, invocation) for place in contexts])
 

@@ -11,6 +11,7 @@ from netguard.scan.options import Arguments
 from netguard.scan.toolkit import inputs, launch, notes, reach, settings
 from netguard.scan.values import UNKNOWN
 
+_STEP_KEYS = "deps depends-on depends_on control switch ref task shell composite sequence parallel".split()
 _PROJECT = "pyproject.toml"
 
 
@@ -129,17 +130,23 @@ def pipenv_install(scan: Scan, invocation: Invocation, arguments: Arguments) -> 
     return job.report()
 
 
+def _lines(scan: Scan, script: Any) -> list[str]:
+    """The commands of a script, and the calls of those that it depends on."""
+    scan.budget.step()
+    if not isinstance(script, dict | list):
+        return settings.strings(script)
+    if isinstance(script, list):
+        return [line for step in script for line in _lines(scan, step)]
+    steps = [script[key] for key in _STEP_KEYS if key in script]
+    return _lines(scan, [*steps, *filter(None, [" ".join(settings.strings(script, "cmd"))])])
+
+
 def _run(scan: Scan, invocation: Invocation, words: list[str], scripts: dict[str, Any], via: str) -> str:
     """A script of the project, or else a command."""
     if not words or words[0] not in scripts or not notes.is_first(scan, "script", via, *words):
         is_python = bool(words) and words[0].endswith(".py")
         return launch.program(scan, invocation, ["python", *words] if is_python else words)
-    script = scripts[words[0]]
-    if command := settings.strings(script, "cmd"):
-        script = " ".join(command)
-    elif isinstance(script, dict):
-        script = script.get("shell") or script.get("composite") or script.get("sequence")
-    for line in settings.strings(script):
+    for line in _lines(scan, scripts[words[0]]):
         line = line.removeprefix("- ").replace("{args}", "")
         if (first := line.split()[:1]) and first[0] in scripts and first != words[:1]:
             _run(scan, invocation, inputs.split(line), scripts, via)
@@ -168,10 +175,24 @@ def hatch_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _run(scan, invocation, [name, *arguments.operands[1:]] if name else [], scripts, _PROJECT)
 
 
+def _pixi_tasks(manifest: Any) -> dict[str, list[Any]]:
+    """Features and platforms may each define a task of one name, and all of them count."""
+    features = [manifest, *settings.items(manifest, "feature")]
+    tasks: dict[str, list[Any]] = {}
+    for table in (one for feature in features for one in (feature, *settings.items(feature, "target"))):
+        for name, task in settings.table(table, "tasks").items():
+            tasks.setdefault(name, []).append(task)
+    return tasks
+
+
 def task_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """Poe the Poet and pixi."""
     tool = settings.table(_load(scan, invocation, _PROJECT), "tool")
-    tasks = settings.table(tool, "poe", "tasks") | settings.table(tool, "pixi", "tasks")
-    if own := settings.table(_load(scan, invocation, "pixi.toml"), "tasks"):
+    tasks = settings.table(tool, "poe", "tasks") | _pixi_tasks(settings.table(tool, "pixi"))
+    if own := _pixi_tasks(_load(scan, invocation, "pixi.toml")):
         return _run(scan, invocation, arguments.operands, own, "pixi.toml")
+    if not tasks:
+        saved = _load(scan, invocation, "poe_tasks.toml")
+        own = settings.table(saved, "tasks") | settings.table(saved, "tool", "poe", "tasks")
+        return _run(scan, invocation, arguments.operands, own, "poe_tasks.toml")
     return _run(scan, invocation, arguments.operands, tasks, _PROJECT)

@@ -67,3 +67,14 @@ def test_the_system_picks_the_recipe(tmp_path):
 def test_a_condition_in_brackets_leaves_the_rest_of_a_value_known(tmp_path):
     text = "url := ('http://a.example/' + (if os() == 'x' { 'y' } else { '' }))\nget:\n    curl {{quote(url)}}\n"
     assert found(scan("just", tmp_path, files={"justfile": text})) == {"a.example:80"}
+
+
+@pytest.mark.parametrize("command", ["just all", "just tools/get", "just tools/"])
+def test_imports_continued_headings_and_folders_are_followed(command, tmp_path):
+    files = {
+        "justfile": "import 'more/one.just'\nall: \\\n  get\n",
+        "more/one.just": "import 'two.just'\nimport '../justfile'\n",
+        "more/two.just": "get \\\n  host='a.example':\n    curl {{host}}\n",
+        "tools/justfile": "get:\n    curl a.example\n",
+    }
+    assert found(scan(command, tmp_path, files=files)) == {"a.example:80"}

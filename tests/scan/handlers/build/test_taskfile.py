@@ -34,3 +34,30 @@ def test_aliases_and_included_files_are_followed(name, hosts, tmp_path):
 @pytest.mark.parametrize("command", ["task remote:get", "git clone http://e.example/app && cd app && task"])
 def test_downloaded_tasks_are_a_gap(command, tmp_path):
     assert found(scan(command, tmp_path, files=FILES)) == {"e.example:80", "gap"}
+
+
+MORE = """
+dotenv: [.env]
+vars: {SERVER: '{{.GIVEN | default "a.example"}}'}
+tasks:
+  get: curl {{.SERVER}}
+  check: {status: [curl b.example], preconditions: [{sh: curl c.example}, curl d.example]}
+  "start:*": {cmds: [{defer: {task: get}}]}
+  each: {cmds: [{for: [e, f], cmd: "curl {{.ITEM}}.example"}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "hosts"),
+    [
+        ("task get", "a"),
+        ("task get GIVEN=g.example", "g"),
+        ("GIVEN=g.example task get", "g"),
+        ("echo GIVEN=g.example > .env; task get", "g"),
+        ("task check", "b c d"),
+        ("task start:web", "a"),
+        ("task each", "e f"),
+    ],
+)
+def test_defaults_checks_wildcards_and_loops_are_followed(command, hosts, tmp_path):
+    assert found(scan(command, tmp_path, files={"Taskfile.yml": MORE})) == {f"{x}.example:80" for x in hosts.split()}
