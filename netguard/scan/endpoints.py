@@ -29,6 +29,8 @@ _MALFORMED = Fault(Reason.INVALID_URL, "a host name in the call is malformed. Co
 _WEB_SCHEMES = ("http", "https", "ws", "wss", "ftp")
 _LOCAL_SCHEMES = frozenset("file data unix npipe fd sqlite duckdb about chrome memory otpauth".split())
 _SCHEME = re.compile(r"(?:jdbc:)?(?:(https?|wss?|ftp):(?:[/\\]+|(?![0-9]+(?:/|$)))|([a-z][a-z0-9+.-]*)://)", re.I)
+# To curl, `data:x@example.com` is a login and a host, and `data:80` a host and a port.
+_LOCAL_WITHOUT_SLASHES = re.compile(r"(?:file|data|about):(?![0-9]++(?:[/?#]|$)|[^/?#@]*+@)", re.I)
 _MAY_GAIN_A_SCHEME = re.compile(rf"[a-z0-9+.-]*(?::/?)?[{HOLES}]", re.I)
 _COMPUTED_PORT = re.compile(rf"(?:localhost|[\w-]+(?:\.[\w-]+)+):[0-9]*{OPAQUE}[0-9]*(?:[/?#]|$)", re.I)
 _ONLY_PORT_IS_UNKNOWN = re.compile(rf"[\w.-]+:[0-9{OPAQUE}{UNKNOWN}]+", re.A)
@@ -100,7 +102,7 @@ def read_url(
     elif _MAY_GAIN_A_SCHEME.match(url) and (scheme or is_open(url)) and not _COMPUTED_PORT.match(url):
         yield COMPUTED
         return
-    elif scheme and not url.lower().startswith(("file:", "data:")):
+    elif scheme and not _LOCAL_WITHOUT_SLASHES.match(url):
         rest = url.removeprefix("//")
     else:
         return

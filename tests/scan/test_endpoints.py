@@ -37,3 +37,19 @@ def test_an_option_in_the_place_of_a_host_names_none(tmp_path):
 )
 def test_a_port_that_is_not_known_hides_no_host(command, expected, tmp_path):
     assert found(scan(command, tmp_path)) == {expected}
+
+
+@pytest.mark.parametrize(
+    ("operand", "expected"),
+    [
+        ("data:x@a.example.com", {"a.example.com:80"}),
+        ("FILE:x@a.example.com/b", {"a.example.com:80"}),
+        ("about:x@a.example.com", {"a.example.com:80"}),
+        ("data:8080/b", {"data:8080"}),
+        ("data:text/plain,x@a.example.com", set()),
+        ("file:notes/x@a.example.com", set()),
+        ("about:blank", set()),
+    ],
+)
+def test_a_local_scheme_with_no_slash_may_be_a_login_or_a_host(operand, expected, tmp_path):
+    assert found(scan(f"curl {operand}", tmp_path)) == expected

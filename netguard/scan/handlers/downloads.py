@@ -169,7 +169,7 @@ def browser(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     with scan.watch() as watch:
         for word in (*arguments.operands, *arguments.all("--app", "--proxy-pac-url")):
             is_file = _PAGE_FILE.fullmatch(word) or (is_known(word) and scan.workspace.exists(word, invocation.cwd))
-            if endpoints.has_scheme(word) or not (is_file or word.startswith("about:")):
+            if endpoints.has_scheme(word) or not is_file:
                 scan.url(word, scheme="http")
                 proxies.report(scan, invocation.env, word)
         for proxy in arguments.all("-http-proxy", "-https-proxy", "-socks-proxy", "--proxy-server", "--proxy"):
