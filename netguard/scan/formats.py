@@ -65,7 +65,11 @@ def as_ini(content: str) -> dict[str, dict[str, str]]:
 
 def as_dotenv(content: str) -> dict[str, str]:
     """Loaders disagree on `$NAME` in a value, so it is unknown."""
-    return {name: "".join(value).replace("$", UNKNOWN) for name, *value in _DOTENV_LINE.findall(content)}
+    return {name: value.replace("$", UNKNOWN) for name, value in as_written_dotenv(content).items()}
+
+
+def as_written_dotenv(content: str) -> dict[str, str]:
+    return {name: "".join(value) for name, *value in _DOTENV_LINE.findall(content)}
 
 
 def as_words(content: str) -> list[str]:

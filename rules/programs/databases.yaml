@@ -188,11 +188,6 @@ usql pgloader:
   operands: input...
   examples: {usql postgres://a.example.com/app -c https://b.example.com: a.example.com:5432}
 
-dbmate:
-  options: {-u --url: input}
-  env: {DATABASE_URL: input}
-  examples: {DATABASE_URL=postgres://a.example.com/app dbmate up: a.example.com:5432, dbmate new a.example.com: nothing}
-
 etcdctl:
   otherUrls: text
   options: {--endpoints: host}

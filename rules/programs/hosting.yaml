@@ -307,3 +307,17 @@ dep envoy dagger docker-machine:
   subcommands:
     deploy rollback ssh run up call develop install update create rebuild: {default: unknown}
   examples: {dep deploy production: gap, devpod list: nothing}
+
+sanity:
+  writes: create delete deploy import undeploy
+  subcommands:
+    ? deploy undeploy login init dataset datasets documents backups cors hooks media projects tokens users graphql
+    : {default: service:sanity, otherUrls: text}
+  examples: {sanity cors add https://a.example.com: service:sanity, sanity build: nothing}
+
+trigger.dev trigger:
+  options: {-a --api-url: url}
+  env: {TRIGGER_API_URL: url}
+  writes: deploy promote
+  subcommands: {deploy dev promote login whoami: {default: service:trigger}}
+  examples: {trigger.dev deploy: service:trigger, trigger list-profiles: nothing}

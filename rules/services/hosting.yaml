@@ -59,3 +59,11 @@ modal:
   description: Modal
   source: https://github.com/modal-labs/modal-client
   hosts: ['**.modal.com', api.modal2.com]
+sanity:
+  description: Sanity
+  source: the default URLs in @sanity/cli
+  hosts: ['**.sanity.io']
+trigger:
+  description: Trigger.dev
+  source: the default URLs in the trigger.dev package
+  hosts: [api.trigger.dev, cloud.trigger.dev]

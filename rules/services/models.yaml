@@ -38,3 +38,11 @@ kaggle:
   description: Kaggle, which keeps its files in Google's storage
   source: https://github.com/Kaggle/kaggle-api
   hosts: ['**.kaggle.com', storage.googleapis.com]
+firecrawl:
+  description: Firecrawl, which reads web pages on its caller's behalf
+  source: the default URL in the firecrawl-cli package
+  hosts: [api.firecrawl.dev]
+e2b:
+  description: E2B's API and its sandboxes
+  source: the default domain in @e2b/cli
+  hosts: ['**.e2b.app', '**.e2b.dev']

@@ -61,6 +61,15 @@ def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return launch.command(scan, launch.with_assignments(invocation, arguments.all("-v")), arguments.operands)
 
 
+def own_commands(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Each operand holds the arguments for one more run of the same program. With none, it reads them from a pipe."""
+    if not arguments.operands:
+        scan.gap(GapKind.COMPUTED_COMMAND)
+    for line in arguments.operands:
+        launch.program(scan, invocation, [invocation.argv[0], *inputs.split_exactly(scan, line)])
+    return UNKNOWN
+
+
 def direnv_exec(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     folder, *words = arguments.operands or ["."]
     setup = scan.read_script(f"{folder}/.envrc", invocation) or ""

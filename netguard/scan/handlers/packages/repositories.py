@@ -10,10 +10,11 @@ from netguard.scan.handlers.vcs import transport
 from netguard.scan.invocation import Invocation
 from netguard.scan.options import Arguments
 from netguard.scan.toolkit import reach, settings
-from netguard.scan.values import DOWNLOADED
+from netguard.scan.values import DOWNLOADED, UNKNOWN
 
 _FOLDER = re.compile(r"\.\.?(?:/|$)|~?/(?!/)")
 _SHORT_NAME = re.compile(r"(?:([\w-]+(?:\.[\w-]+)+)/)?([\w-]+/[\w.-]+)(?:[/@#][^:]*)?")  # [host/]owner/name[/more]
+_ABBREVIATED = {"gh": "github", "gl": "gitlab", "bb": "bitbucket"}
 _SHARD_HOSTS = {
     "github": "github.com",
     "gitlab": "gitlab.com",
@@ -25,7 +26,9 @@ _SHARD_HOSTS = {
 def _reach(scan: Scan, invocation: Invocation, place: str, via: str | None = None, host: str = "github.com") -> None:
     if _FOLDER.match(place):
         return
-    if "://" in place or place.startswith(("git@", "github:", "gitlab:")):
+    prefix, colon, rest = place.partition(":")
+    place = _ABBREVIATED.get(prefix, prefix) + colon + rest
+    if "://" in place or place.startswith(("git@", "github:", "gitlab:", "bitbucket:")):
         sources.direct(scan, invocation, place, via)
     elif short := _SHORT_NAME.fullmatch(place):
         transport.reach_url(scan, invocation, f"https://{short[1] or host}/{short[2]}", via)
@@ -37,6 +40,11 @@ def named(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     """The first operand is the package."""
     _reach(scan, invocation, "".join(arguments.operands[:1]))
     return DOWNLOADED
+
+
+def template(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """The same where `owner/name` is a folder, as it is to Cookiecutter and Copier."""
+    return named(scan, invocation, arguments) if ":" in "".join(arguments.operands[:1])[2:] else UNKNOWN
 
 
 def apm(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
