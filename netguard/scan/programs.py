@@ -6,6 +6,7 @@ that this argument is only text. So a rule that lacks a subcommand or an option 
 
 import functools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -26,6 +27,7 @@ _PRINTS_COMPLETIONS = ("completion", "completions")
 _PRINTS_HOOKS = ("init", "hook", "activate", "shell-init")
 _SHELLS = ("bash", "zsh")
 _MARKS_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "lib/node_modules")
+_HIDDEN = re.compile(r"(?:^|/)\.\w")
 _STARTS_ANOTHER = frozenset({"command", "line"})
 # Not every program with a rule: `fetch` is one, and `$GIT fetch origin` does not start it.
 _NEVER_SUBCOMMANDS = frozenset("apk apt apt-get curl dnf docker git npm pip pip3 podman wget yum zypper".split())
@@ -52,7 +54,7 @@ def run(scan: Scan, rules: Rules, invocation: Invocation) -> str:
     rule = rules.find(program)
     if rule:
         invocation = strays.concealed(rule, invocation)
-    if "/" not in program and scan.workspace.changes and (path := _just_installed(scan, invocation)):
+    if "/" not in program and (path := _found_by_name(scan, invocation, rule)):
         return scan.script(invocation.running(path, *invocation.argv[1:]))
     if "/" in program and _is_own_script(scan, invocation, rule):
         with scan.watch() as watch:
@@ -99,11 +101,34 @@ def _run_without_a_rule(scan: Scan, rules: Rules, invocation: Invocation) -> str
     return unknown_program(scan, invocation)
 
 
+def _found_by_name(scan: Scan, invocation: Invocation, rule: Rule | None) -> str | None:
+    """The script that a bare name starts, if it is not that of an installed program."""
+    if scan.workspace.changes and (path := _just_installed(scan, invocation)):
+        return path
+    return None if rule else _in_the_project(scan, invocation)
+
+
+def _in_the_project(scan: Scan, invocation: Invocation) -> str | None:
+    """As in `PATH=$PWD/scripts:$PATH deploy`. Installed programs lie in hidden folders, or in an environment."""
+    workspace, cwd = scan.workspace, invocation.cwd
+    for folder in (invocation.env.get("PATH") or "")[: this_machine.LONGEST_PATH].split(":"):
+        if not is_known(folder) or f"{folder}/".startswith(_SYSTEM_FOLDERS) or _HIDDEN.search(folder):
+            continue
+        path = workspace.resolve(f"{folder or '.'}/{invocation.argv[0]}", cwd)
+        if not workspace.is_file(path, cwd):
+            continue
+        above = os.path.dirname(os.path.dirname(path))
+        is_installed = above == workspace.home or any(workspace.exists(mark, above) for mark in _MARKS_AN_INSTALLATION)
+        is_script = workspace.glance(path, 2) == "#!"
+        return path if is_script and not is_installed and workspace.is_in_tree(path) else None
+    return None
+
+
 def _just_installed(scan: Scan, invocation: Invocation) -> str | None:
     """As in `curl -o /usr/local/bin/tool ...; tool init`."""
     workspace = scan.workspace
     usual = f"/usr/local/bin:/usr/bin:{workspace.home}/.local/bin:{workspace.home}/bin"
-    for folder in f"{invocation.env.get('PATH') or ''}:{usual}"[:4096].split(":"):
+    for folder in f"{invocation.env.get('PATH') or ''}:{usual}"[: this_machine.LONGEST_PATH].split(":"):
         path = f"{folder}/{invocation.argv[0]}"
         path = path if folder[:1] == "/" or not folder else workspace.resolve(path, invocation.cwd)
         if path in workspace.changes:

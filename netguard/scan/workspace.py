@@ -131,9 +131,19 @@ class Workspace:
     def data(self, path: str, cwd: str) -> str:
         """A file that the call reads as data: only from the working tree, and with secrets concealed.
 
-        A scratch script is read too, as agents edit one and run it in the same call.
+        A scratch script is read too, as agents edit one and run it in the same call. If the file may hold one of
+        several texts, all are given, and its first and last lines are unknown.
         """
+        texts = self.data_versions(path, cwd)
+        return "\n".join([UNKNOWN, *texts, UNKNOWN]) if len(texts) > 1 else "".join(texts)
+
+    def data_versions(self, path: str, cwd: str) -> list[str]:
+        """Each of those texts. After a write that may not happen, a file that is not there adds none."""
         file = self._file(self.resolve(path, cwd))
+        versions = [one for one in file.versions if one.origin is None or one.text or self._disk.is_file(one.origin)]
+        return list(dict.fromkeys(filter(None, map(self._as_data, versions or [file]))))
+
+    def _as_data(self, file: _File) -> str:
         if (origin := file.origin) is None:
             return file.text
         if not (self.is_in_tree(origin) or _is_scratch_script(followed(origin))):

@@ -49,7 +49,7 @@ def given(scan: Scan, invocation: Invocation, path: str) -> str:
 
 def with_secrets(scan: Scan, path: str, cwd: str) -> str:
     """A file such as `.env`, with its secrets concealed. If it cannot be read, its variables stay unknown."""
-    content = scan.workspace.data(path, cwd)
+    content = "\n".join(scan.workspace.data_versions(path, cwd))
     return _known_lines(scan, content) if _is_changed(scan, path, cwd) else content
 
 

@@ -18,7 +18,7 @@ _THEIR_FOLDERS = (
     "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin",
     "~/.linuxbrew/bin", "~/homebrew/bin", "~/.homebrew/bin",
 )  # fmt: skip
-_LONGEST_PATH = 4096
+LONGEST_PATH = 4096
 
 FILE_TESTS: dict[str, Callable[[str], bool]] = {
     "-e": os.path.exists,
@@ -69,7 +69,7 @@ def was_found(scan: Scan, path: str) -> bool:
 
 
 def _folders(path: str) -> list[str]:
-    return [folder for folder in path[:_LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
+    return [folder for folder in path[:LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
 
 
 def passes_file_test(scan: Scan, option: str, path: str, cwd: str) -> bool:

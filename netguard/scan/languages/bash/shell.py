@@ -52,11 +52,16 @@ class Shell(Machine):
         self._run_source(source)
         if not self.variables.values.keys().isdisjoint(_HOOKS):
             self.traps += [f"{name} {UNKNOWN}" for key, name in _HOOKS.items() if key in self.variables]
-        for trap in list(self.traps):
-            self.variables.write(ENDED, None)
-            self.evaluate(trap)
+        self._run_traps(0)
         del self.flow, self.expander  # with no cycle left, a scan's memory is freed at once
         return _as_text(self.variables.values.get(OUTPUT, ""))
+
+    def _run_traps(self, first: int) -> None:
+        """At the end of the shell or subshell that set them, while its functions and variables are there."""
+        for trap in self.traps[first:]:
+            self.variables.write(ENDED, None)
+            self.evaluate(trap)
+        del self.traps[first:]
 
     def evaluate(self, source: str, via: str | None = None) -> None:
         self.scan.nested(source, lambda: self._run_source(source), via=via)
@@ -294,7 +299,9 @@ class Shell(Machine):
             if self.scan.in_call_text and self._plain_program(command):  # it cannot leave the subshell early
                 self.run(command)
             else:
+                outer_traps = len(self.traps)
                 self.region("exit", lambda: self.run(command))
+                self._run_traps(outer_traps)
 
         before = self.inputs, self.capturing, self.regions
         self.inputs, self.capturing = {**self.inputs, "0": stdin}, capturing

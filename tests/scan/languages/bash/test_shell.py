@@ -148,3 +148,36 @@ def test_every_way_to_define_a_function_is_followed(start, shell, tmp_path):
 @pytest.mark.parametrize(("name", "expected"), [("net::get", {"a.example.com:80"}), ('"get"', {"gap"})])
 def test_a_function_with_an_unusual_name_is_not_lost(name, expected, tmp_path):
     assert found(scan(f"function {name}() {{ curl a.example.com; }}; {name}", tmp_path)) >= expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "( done_() { curl a.example.com; }; trap done_ EXIT; make )",
+        "x=$( trap 'curl $host' EXIT; host=a.example.com )",
+        "trap 'curl $host' EXIT; ( trap 'rm a' EXIT; host=b.example.com ); host=a.example.com",
+    ],
+)
+def test_a_trap_runs_at_the_end_of_the_shell_that_set_it(source, tmp_path):
+    assert found(scan(source, tmp_path)) == {"a.example.com:80"}
+
+
+@pytest.mark.parametrize("use", ["read host < list; curl $host", "curl $(head -1 list)", "curl $(tail -1 list)"])
+def test_a_line_of_a_file_that_a_branch_writes_is_not_lost(use, tmp_path):
+    written = "check && echo a.example.com > list; "
+    assert found(scan(written + use, tmp_path)) == {"a.example.com:80"}
+    assert "gap" in found(scan(written + use, tmp_path, files={"list": "localhost\n"}))
+
+
+@pytest.mark.parametrize(
+    ("folder", "others", "expected"),
+    [
+        ("scripts", {}, {"a.example.com:80"}),
+        ("env/bin", {"env/pyvenv.cfg": ""}, set()),
+        ("node_modules/.bin", {}, set()),
+    ],
+)
+def test_a_script_of_the_project_is_found_on_the_path(folder, others, expected, tmp_path):
+    files = {f"{folder}/ship-it": "#!/bin/sh\ncurl a.example.com\n", **others}
+    for source in (f"export PATH=$PWD/{folder}:$PATH; ship-it", f"PATH=./{folder}:$PATH ship-it"):
+        assert found(scan(source, tmp_path, files=files, env={"PATH": "/usr/bin"})) == expected
