@@ -53,7 +53,6 @@ class Journal(ABC, Generic[Place]):
         Files are not undone. Unless the code is `certain` to run, a file that it writes keeps its old text as well.
         """
         before: dict[Place, Any] = {}
-        uncertain = self._workspace.uncertain
         self._open.append(before)
         if not certain:
             self._workspace.uncertain += 1
@@ -61,10 +60,11 @@ class Journal(ABC, Generic[Place]):
             result = run()
             return result, {place: self.read(place) for place in before} if before else {}
         finally:
-            self._workspace.uncertain = uncertain
             self._open.pop()
             for place, value in before.items():
                 self.put(place, value)
+            if not certain:
+                self._workspace.leave_branch()
 
     def changes_since(self, depth: int) -> dict[Place, Any]:
         """The present value of each place that has changed since `depth` branches were open, as at a `break`."""

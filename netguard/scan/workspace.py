@@ -1,5 +1,6 @@
 """The scanner's only view of files: what is on disk, under what the call has written so far."""
 
+import contextlib
 import functools
 import glob
 import itertools
@@ -61,6 +62,9 @@ class _File(Struct, frozen=True):
         return _File(edit("")) if self.origin is None else _File("", self.origin, edit)
 
 
+_TOO_MANY = _File(UNKNOWN)  # in place of a file's versions
+
+
 class Workspace:
     def __init__(self, cwd: str, home: str, budget: Budget, private: tuple[str, ...] = ()) -> None:
         """No file whose real path starts with one of `private` is read."""
@@ -82,6 +86,7 @@ class Workspace:
         self._copied_by_project: set[str] = set()  # of those, the ones that hold nothing but its own code
         self._links: dict[str, str] = {}
         self._stale: set[str] = set()
+        self._replaced: list[tuple[int, str, _File]] = []  # by a copy in a branch that is still open, with its depth
 
     def resolve(self, path: str, cwd: str) -> str:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
@@ -141,7 +146,9 @@ class Workspace:
         """Each of those texts. After a write that may not happen, a file that is not there adds none."""
         file = self._file(self.resolve(path, cwd))
         versions = [one for one in file.versions if one.origin is None or one.text or self._disk.is_file(one.origin)]
-        return list(dict.fromkeys(filter(None, map(self._as_data, versions or [file]))))
+        if not versions or _TOO_MANY in versions:
+            versions.append(file)
+        return list(dict.fromkeys(filter(None, map(self._as_data, versions))))
 
     def _as_data(self, file: _File) -> str:
         if (origin := file.origin) is None:
@@ -260,9 +267,39 @@ class Workspace:
                 self._copied_by_project.add(target)
         else:
             is_own = self.is_projects(source, cwd) if is_known(source) else not self.has_downloads
+            if self.uncertain and self.is_file(target, cwd):
+                self._replaced.append((self.uncertain, target, self._file(target)))
             self._written[target] = self._file(source) if is_known(source) else _File(derived(source))
             if is_own and self.is_project_running:
                 self._products[target] = self._written[target]
+
+    @contextlib.contextmanager
+    def maybe(self) -> Iterator[None]:
+        """Around what may not happen."""
+        self.uncertain += 1
+        try:
+            yield
+        finally:
+            self.leave_branch()
+
+    def leave_branch(self) -> None:
+        """From here on, a file that the branch has copied over may also be as it was."""
+        self.uncertain -= 1
+        while self._replaced and self._replaced[-1][0] > self.uncertain:
+            _, path, earlier = self._replaced.pop()
+            self._keep_beside(path, earlier)
+
+    def _keep_beside(self, path: str, earlier: _File) -> None:
+        def with_earlier(text: str) -> str:
+            old = self._content(earlier, MAX_SOURCE)
+            return text if old in (None, BINARY, text) else f"{old}\n{text}"
+
+        new = self._file(path)
+        is_product = self._products.get(path) is new and earlier == _File(origin=path) and self._disk.is_projects(path)
+        versions = (*(earlier.versions or (earlier,)), *(new.versions or (new,)))
+        self._written[path] = replace(new.edited(with_earlier), versions=_at_most(versions))
+        if is_product:
+            self._products[path] = self._written[path]
 
     def link(self, target: str, name: str, cwd: str) -> None:
         name = self.resolve(name, cwd)
@@ -384,7 +421,7 @@ class Workspace:
 
     def _versions(self, earlier: _File, new: list[_File]) -> tuple[_File, ...]:
         versions = [*(earlier.versions or (earlier,)), *new] if self.uncertain else new
-        return tuple(versions) if len(versions) <= _MOST_VERSIONS else (_File(UNKNOWN),)
+        return _at_most(versions)
 
     def _absolute(self, path: str, cwd: str) -> str:
         if drives.ON_WINDOWS:
@@ -413,6 +450,10 @@ class Workspace:
         if original is None:
             return (file.edit("") + file.text) or None
         return original if original == BINARY else file.edit(original) + file.text
+
+
+def _at_most(versions: Sequence[_File]) -> tuple[_File, ...]:
+    return tuple(versions) if len(versions) <= _MOST_VERSIONS else (_TOO_MANY,)
 
 
 def _is_scratch_script(real_path: str) -> bool:

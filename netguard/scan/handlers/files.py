@@ -13,6 +13,7 @@ from netguard.scan.toolkit import files, inputs, launch
 from netguard.scan.values import UNKNOWN, derived, is_known
 
 _HARMLESS_MODE = re.compile(r"0?[67][0-7][0145]")
+_MAY_KEEP_THE_TARGET = ("-n", "--no-clobber", "-u", "--update", "-i", "--interactive")
 
 
 def _pairs(scan: Scan, invocation: Invocation, arguments: Arguments) -> Iterator[tuple[str, str]]:
@@ -34,6 +35,9 @@ def copy(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     for source, target in _pairs(scan, invocation, arguments):
         if source in ("/dev/stdin", "/dev/null"):
             scan.workspace.write(target, invocation.cwd, inputs.read(scan, invocation, source))
+        elif arguments.has(*_MAY_KEEP_THE_TARGET):
+            with scan.workspace.maybe():
+                files.note_copied(scan, invocation, source, target)
         else:
             files.note_copied(scan, invocation, source, target)
     return ""

@@ -49,7 +49,8 @@ def given(scan: Scan, invocation: Invocation, path: str) -> str:
 
 def with_secrets(scan: Scan, path: str, cwd: str) -> str:
     """A file such as `.env`, with its secrets concealed. If it cannot be read, its variables stay unknown."""
-    content = "\n".join(scan.workspace.data_versions(path, cwd))
+    versions = scan.workspace.data_versions(path, cwd)
+    content = notes.pick_version(scan, versions) or "\n".join(versions)
     return _known_lines(scan, content) if _is_changed(scan, path, cwd) else content
 
 

@@ -1,5 +1,6 @@
 """The builtins that change the shell, run other commands or read input. `echo` and `printf` have program rules."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -59,7 +60,11 @@ def source(shell: Machine, words: Sequence[str]) -> None:
     scan, cwd = shell.scan, shell.variables.cwd
 
     def read_and_run() -> str:
-        if (text := scan.read_script(path, shell.invocation(words))) is not None:
+        if (text := scan.read_script(path, shell.invocation(words))) is None:
+            return ""
+        if versions := scan.workspace.read_versions(path, cwd):  # read as one text, the last would undo the others
+            shell.branches(*[functools.partial(_run_sourced, shell, path, arguments, one) for one in versions])
+        else:
             _run_sourced(shell, path, arguments, text)
         return ""
 

@@ -83,11 +83,8 @@ class Flow:
                     self._variables.write(OUTPUT, output)
                 statuses.append(shell.run(step))
 
-        shell.scan.workspace.uncertain += 1
-        try:
+        with shell.scan.workspace.maybe():
             shell.region("and", run_all)
-        finally:
-            shell.scan.workspace.uncertain -= 1
         return statuses
 
     def run_case(self, command: Case) -> None:

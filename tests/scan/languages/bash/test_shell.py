@@ -181,3 +181,25 @@ def test_a_script_of_the_project_is_found_on_the_path(folder, others, expected, 
     files = {f"{folder}/ship-it": "#!/bin/sh\ncurl a.example.com\n", **others}
     for source in (f"export PATH=$PWD/{folder}:$PATH; ship-it", f"PATH=./{folder}:$PATH ship-it"):
         assert found(scan(source, tmp_path, files=files, env={"PATH": "/usr/bin"})) == expected
+
+
+OLD, NEW = "old.example.com:80", "new.example.com:80"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("[ -f .env ] || cp new.env .env; source .env; curl $API", {OLD, NEW}),
+        ("if [ ! -f .env ]; then mv new.env .env; fi; dotenv -- sh -c 'curl $API'", {OLD, NEW}),
+        ("cp -n new.env .env; . ./.env; curl $API", {OLD, NEW}),
+        ("check && echo API=new.example.com > .env; . ./.env; curl $API", {OLD, NEW}),
+        ("check && cp new.sh job.sh; sh job.sh", {OLD, NEW}),
+        ("check && cp new.sh job.sh && sh job.sh", {NEW}),
+        ("cp new.env .env; source .env; curl $API", {NEW}),
+        ("[ -f absent ] || cp new.env absent; source absent; curl $API", {NEW}),
+    ],
+)
+def test_a_file_may_be_as_it_was_after_a_copy_that_may_not_happen(source, expected, tmp_path):
+    files = {".env": "API=old.example.com\n", "new.env": "API=new.example.com\n"}
+    files |= {"job.sh": "curl old.example.com\n", "new.sh": "curl new.example.com\n"}
+    assert found(scan(source, tmp_path, files=files)) == expected
