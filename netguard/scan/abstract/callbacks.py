@@ -32,6 +32,7 @@ def hand_over(machine: Machine, name: str, arguments: Call, result: Value) -> Va
     if _checks_a_type(name, arguments):
         return result
     for position, value in enumerate(arguments.values()):
+        machine.untraced.note_driven(value)
         if isinstance(value, Class):
             machine.escaped.update(one.node for one in value.entries.values() if type(one) is Function)
         elif type(value) is Table and value.kind == "dict":

@@ -77,6 +77,8 @@ def call(machine: Machine, callee: Value, method: str | None, arguments: Call) -
     if machine.picks_subcommands and (declared := _declare_subcommand(machine, callee, method, arguments)):
         return declared
     if type(callee) is not Ref:
+        if method and not machine.speculating:
+            machine.untraced.note_call(method, arguments)
         if method in undescribed.CONNECTING_METHODS or method is None:
             undescribed.report_arguments(machine, Call(arguments.args[:2]))
         return callbacks.hand_over(machine, method or "", arguments, derived(callee, *arguments.values()))

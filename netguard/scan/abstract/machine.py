@@ -29,6 +29,7 @@ from netguard.scan.abstract.objects import (
 )
 from netguard.scan.abstract.state import Frame
 from netguard.scan.abstract.subcommands import Subcommand
+from netguard.scan.abstract.untraced import Untraced
 from netguard.scan.alternatives import ABSENT, OneOf, options
 from netguard.scan.driver import CodeFile, Scan
 from netguard.scan.invocation import Invocation
@@ -65,6 +66,7 @@ class Machine(Importers):
         self.replacements: dict[ast.AST, str] = {}  # functions that took the place of a library's, with its path
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
         self.subcommands: list[Subcommand] = []
+        self.untraced = Untraced()
         self._fruitful: set[ast.AST] = set()  # functions that did something outside the process, or gave a place
         self._active: list[_Active] = []
         self._opening: set[tuple[str, str]] = set()
@@ -173,6 +175,7 @@ class Machine(Importers):
         if (found := self.builtin_method(receiver, name, call)) is not ABSENT:
             return self.charged(found)
         if type(receiver) is Ref or isinstance(receiver, Table):
+            self.untraced.note_driven(receiver)
             return self.call(self.member(receiver, name), call, name)
         return self.call_foreign(derived(receiver), name, call)
 
@@ -194,8 +197,8 @@ class Machine(Importers):
         self.memory.branch(run)
         del self.frame.returned[count:]
 
-    def wait_for(self, queue: Seq) -> bool:
-        """A queue may be filled later, so the functions that read it run again at the end. False if none will."""
+    def wait_for(self, queue: Seq | Scope) -> bool:
+        """It may be filled later, so the functions that read it run again at the end. False if none will."""
         readers = [one for one in self._active if one.serial > queue.serial and not self.has_ended]
         for one in readers:
             self.later[one.function.node] = functools.partial(self._enter, one.function, one.this, one.call)
@@ -215,6 +218,7 @@ class Machine(Importers):
             instance = Table({}, "instance", callee)
             for cls in callee.lineage():
                 cls.instances.append(instance)
+            self.untraced.instances[callee] = instance
             self.construct(callee, instance, call)
             return instance
         if kind is Table and callee.kind != "instance" and BASE in callee.entries:  # a module that was not read

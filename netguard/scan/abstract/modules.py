@@ -11,6 +11,7 @@ And it may import files that have changed, so at the end those are read as if it
 import ast
 import collections
 import functools
+import glob
 import os
 from abc import abstractmethod
 from collections.abc import Callable
@@ -90,6 +91,17 @@ class Modules(Edits):
         if self.modules[path] is not None:
             self._imported[self.scope.unit.path][path] = None
         return self.modules[path]
+
+    def load_matching(self, path: str) -> list[Value]:
+        """What new code may mean by `plugins/` and a name that is not known, as in a loop over that folder."""
+        folder, name = os.path.split(path)
+        is_own_folder = folder == os.path.dirname(self.main.unit.path or "")  # whose other scripts are no plugins
+        if self.scan.in_project_code or is_own_folder or not is_known(folder):
+            return []
+        pattern = os.path.join(glob.escape(folder), "".join(one if is_known(one) else "*" for one in glob.escape(name)))
+        paths = sorted(self.scan.workspace.glob(pattern, self.cwd) or ())
+        loaded = [self.load_file(one) for one in paths if one.endswith(self.extensions)]
+        return [module for module in loaded if module is not None]
 
     def unread_path(self, ref: Ref) -> str | None:
         """Of the module that has this name, if it was not read. The result of a call is no such name."""

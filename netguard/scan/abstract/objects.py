@@ -96,19 +96,22 @@ class Table:
 
 
 class Class(Table):
-    __slots__ = ("bases", "fields", "instances")
+    __slots__ = ("_lineage", "bases", "children", "fields", "instances")
 
     def __init__(self, entries: dict[Any, Value], bases: list[Value]) -> None:
         super().__init__(entries, "class")
         self.bases = bases
+        self._lineage: list[Class] | None = None
+        self.children: list[Class] = []
         self.fields: list[Any] = []
         self.instances: list[Table] = []  # for running the methods that only a framework calls
 
     def lineage(self) -> list["Class"]:
-        found = [self]
-        for cls in found:
-            found += [base for base in cls.bases if isinstance(base, Class) and base not in found]
-        return found
+        """Each parent with all its own before the next, except that one which two share comes after both."""
+        if self._lineage is None:
+            above = [cls for base in self.bases if isinstance(base, Class) for cls in base.lineage()]
+            self._lineage = [self, *reversed(dict.fromkeys(reversed(above)))]
+        return self._lineage
 
     def foreign_bases(self) -> list[Value]:
         return [base for cls in self.lineage() for base in cls.bases if not isinstance(base, Class)]
@@ -133,7 +136,7 @@ class Scope(Table):
 
 
 class Function:
-    __slots__ = ("defaults", "file", "kind", "node", "owner", "patches", "scope")
+    __slots__ = ("defaults", "file", "kind", "members", "node", "owner", "patches", "scope")
 
     def __init__(self, node: ast.AST, scope: Scope, kind: str = "plain") -> None:
         self.node: Any = node
@@ -143,6 +146,7 @@ class Function:
         self.patches: Sequence[Table] = ()  # the mocks that are in place while it runs
         self.owner: Class | None = None
         self.defaults: dict[str, Value] = {}
+        self.members: Table | None = None  # what the program has set on it, as in `main.retry = ...`
 
 
 class Bound(NamedTuple):

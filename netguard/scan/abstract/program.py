@@ -115,6 +115,8 @@ class Interpreter(Statements):
         self.speculating = True
         is_light = self.main.unit.path in self.light_edits
         with contextlib.suppress(SpeculationEnded):
+            for method, call in self.untraced.likely_calls(self.escaped, self.called):
+                self.memory.maybe(functools.partial(self.call, method, call))
             for function in list(self.defined.values()):
                 if not (is_light and function.file.pool):  # what is as it was committed runs only if it is called
                     self._run_uncalled(function)

@@ -200,8 +200,7 @@ class Statements(Expressions):
         return RETURN | ALWAYS
 
     def _raise(self, node: ast.Raise) -> int:
-        if node.exc:
-            self.run(node.exc)
+        self.gather([part for part in (node.exc, node.cause) if part])
         return RETURN | ALWAYS
 
     def _break(self, _: ast.Break) -> int:

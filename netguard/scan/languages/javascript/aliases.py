@@ -29,6 +29,13 @@ def places(scan: Scan, name: str, folder: str) -> list[str]:
     return _below(base, [*targets, name]) if isinstance(base, str) else _below(paths_folder, targets)
 
 
+def main_file(scan: Scan, folder: str) -> str | None:
+    """What the folder's own `package.json` names as its `main`."""
+    manifest = os.path.join(folder, "package.json")
+    main = settings.dig(_read(scan, manifest), "main") if scan.workspace.is_file(manifest, folder) else None
+    return _below(folder, [main])[0] if isinstance(main, str) else None
+
+
 def _option(scan: Scan, path: str, key: str) -> tuple[Any, str]:
     """A compiler option, and the folder of the file that sets it. A path is made absolute."""
     waiting = [path]

@@ -11,7 +11,7 @@ from netguard.scan.abstract import callbacks, containers, operations
 from netguard.scan.abstract.conversions import text
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import join, lift
-from netguard.scan.abstract.objects import Call, Function, Native, Scope, Seq, Table, Value, by_name
+from netguard.scan.abstract.objects import BASE, Call, Function, Native, Scope, Seq, Table, Value, by_name
 from netguard.scan.alternatives import is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.javascript import imports, methods, strings
@@ -56,6 +56,13 @@ def assign(machine: Expressions, call: Call) -> Value:
     return target
 
 
+def _export_all(machine: Expressions, call: Call) -> None:
+    """`export *` leaves out the default, and gives way to the module's own names."""
+    exports, offered = call.get(0), machine.update(Table({}), call.get(1)).entries
+    own = {"default", *exports.entries} - {BASE, UNKNOWN} if isinstance(exports, Table) else set()
+    assign(machine, Call([exports, Table({name: value for name, value in offered.items() if name not in own})]))
+
+
 def _promise(machine: Expressions, call: Call) -> Value:
     results: list[Value] = []
     settle = Native(lambda given: results.append(given.get(0)))
@@ -95,6 +102,12 @@ def _define(machine: Expressions, call: Call) -> Value:
         Function(getter.node, getter.scope, "property") if type(getter) is Function else described.get("value", UNKNOWN)
     )
     machine.put(call.get(0), call.get(1), value)
+    return call.get(0)
+
+
+def _define_all(machine: Expressions, call: Call) -> Value:
+    for name, described in machine.update(Table({}), call.get(1)).entries.items():
+        _define(machine, Call([call.get(0), name, described]))
     return call.get(0)
 
 
@@ -174,7 +187,10 @@ NATIVES: dict[str, Model] = by_name(
         "<step>": lambda _, call: lift(functools.partial(operations.arithmetic, ast.Add), *call.args),
         "<+> Number parseInt Number.parseInt Math.floor Math.trunc": _number,
         "Math.random Math.round Math.ceil Math.min Math.max Date.now parseFloat crypto.randomUUID": lambda *_: OPAQUE,
-        "<assign> Object.assign": assign,
+        "<reexport>": _export_all,
+        "Object.assign": assign,
+        "Object.defineProperties": _define_all,
+        "util.inherits": lambda m, call: methods.inherit(m, call.get(0), call.get(1)),
         "Object.freeze Object.seal Promise.resolve structuredClone encodeURI": first,
         "Proxy": _proxy,
         "Object.defineProperty Reflect.defineProperty": _define,

@@ -12,12 +12,9 @@ from netguard.scan.abstract.conversions import text, truth
 from netguard.scan.abstract.importers import ANY_MODULE
 from netguard.scan.abstract.joining import derived, lift
 from netguard.scan.abstract.objects import (
-    BASE,
     Bound,
     Call,
-    Class,
     Function,
-    Native,
     Ref,
     Scope,
     Seq,
@@ -26,15 +23,14 @@ from netguard.scan.abstract.objects import (
     Value,
     is_number,
 )
-from netguard.scan.abstract.program import Interpreter
 from netguard.scan.abstract.statements import ALWAYS, BREAK
 from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.disk import upwards
 from netguard.scan.languages.javascript import builtins, imports, methods, modules, nodes, strings, urls
+from netguard.scan.languages.javascript.classes import Classes
 from netguard.scan.languages.javascript.lower_statements import lower
 from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
-_FIELDS = "<fields>"
 _IMPORT = re.compile(r"""(?:from |require\()["'](?:node:)?((?:@[\w.-]+/)?[\w-]+)""")
 _SPECIFIER = re.compile(r"""(?:from|import|require)[\s(]*+["']([^"'\n]{1,300})["']""")
 _COMPUTED_IMPORT = re.compile(r"""(?:import|require) ?\((?!\s*["'][^"'\n]{1,300}["']\s*[,)])|Worker\(|fork\(""")
@@ -42,7 +38,7 @@ _ROOTS = frozenset({"globalThis", "global", "window", "self"})
 _SAME_MODULE = frozenset({"default", "promises", "posix"})
 
 
-class JavaScript(Interpreter):
+class JavaScript(Classes):
     language = "javascript"
     natives = builtins.NATIVES | modules.NATIVES | urls.NATIVES
     missing = None
@@ -87,7 +83,9 @@ class JavaScript(Interpreter):
         module = self._start_module(inner, path) if inner is self.main or scope is None else None
         outer, self.scope = self.scope, inner
         try:
-            inner.entries.update({name: None for name in program.names if name not in inner.entries})
+            names = [name for name in program.names if name not in inner.entries]
+            inner.entries.update(dict.fromkeys(names))
+            self.undeclared.update((inner, name) for name in names)
             if module is None and len(program.body) == 1 and isinstance(only := program.body[0], ast.Expr):
                 return self.run(only.value)
             self.top_level(program.body)
@@ -132,12 +130,6 @@ class JavaScript(Interpreter):
             return ref.state.entries[path]
         return modules.VALUES[path](self) if path in modules.VALUES else foreign.member(self, ref, name)
 
-    def set_name(self, name: str, value: Value) -> None:
-        scope = self.scope
-        while name not in scope.entries and scope.parent is not None:
-            scope = scope.parent
-        self.memory.store(scope, name, value)
-
     def builtin_member(self, value: Value, name: str) -> Value:
         return methods.member(self, value, name)
 
@@ -166,7 +158,8 @@ class JavaScript(Interpreter):
         if isinstance(key, str) and (is_known(key) or isinstance(value, Ref | Table)) and not key.isdigit():
             return self.member(value, key)
         if isinstance(value, Table):
-            found = operations.entry(value, key)
+            is_index = isinstance(key, str) and key.isdecimal() and int(key[:9]) in value.entries
+            found = operations.entry(value, int(key[:9]) if is_index else key)
             return self.member(value, str(key)) if found is ABSENT else found
         found = operations.item(value, int(key[:9]) if isinstance(key, str) and key.isdecimal() else key)
         return None if found is ABSENT else found
@@ -192,6 +185,12 @@ class JavaScript(Interpreter):
                     self.assign(inner, lift(self.subscript, value, taken[-1]))
         else:
             super().assign(target, value)
+
+    def put(self, holder: Value, key: Value, value: Value) -> None:
+        for one in options(holder):
+            if type(one) is Function:
+                methods.set_on_function(self, one, key, value)
+        super().put(holder, key, value)
 
     def put_entry(self, table: Table, key: Value, value: Value, *, certain: bool) -> None:
         if table.kind == "url":
@@ -239,6 +238,8 @@ class JavaScript(Interpreter):
         return imports.require(self, Call([name]))
 
     def _closure(self, node: nodes.Closure) -> Function:
+        if node.form == "setter":
+            self.escaped.add(node)
         return self.define(Function(node, self.scope, "property" if node.form == "property" else "plain"))
 
     def run_body(self, function: Function, call: Call) -> Value:
@@ -249,61 +250,9 @@ class JavaScript(Interpreter):
             names["this"] = UNKNOWN if self.frame.this is ABSENT else self.frame.this
             names.setdefault("arguments", given)
             if function.owner:
-                names["super"] = self._parent(function.owner, names["this"])
+                names["super"] = self.parent(function.owner, names["this"])
         self.assign(node.parameters, given)
         return self.result(self.block(node.body))
-
-    def _parent(self, owner: Class, this: Value) -> Value:
-        if not owner.bases or not isinstance(this, Table):
-            return UNKNOWN
-        proxy = Table({BASE: self.base_of(this) or UNKNOWN}, "instance")
-        for cls in reversed(owner.lineage()[1:]):
-            self.charge_items(len(cls.entries))
-            proxy.entries.update({key: Bound(one, this) for key, one in cls.entries.items() if type(one) is Function})
-        proxy.entries["__call__"] = Native(lambda call: self._construct_parent(owner, this, call))
-        return proxy
-
-    def _prototype(self, node: nodes.Prototype) -> Class:
-        cls = Class({}, list(options(self.run(node.base))) if node.base else [])
-        scope = Scope(self.scope, self.scope.unit)
-        scope.entries[node.name] = cls
-        for key, closure in [*node.methods, (ast.Constant(_FIELDS), node.fields)]:
-            function = Function(closure, scope, "property" if closure.form == "property" else "plain")
-            function.owner = cls
-            name = operations.as_key(self.run(key))
-            cls.entries[name] = function if name == _FIELDS else self.define(function)
-            if name in ("<setter>", UNKNOWN) or (cls.foreign_bases() and name != "constructor"):
-                self.escaped.add(closure)
-        if node.statics.body:
-            self.call(Bound(Function(node.statics, scope), cls), Call(()))
-        return cls
-
-    def construct(self, cls: Class, instance: Table, call: Call) -> None:
-        instance.entries.setdefault("constructor", cls)
-        own = cls.entries.get("constructor")
-        if own is None or not cls.bases:
-            self._construct_parent(cls, instance, call)
-        if type(own) is Function:
-            self.call(Bound(own, instance), call)
-
-    def _construct_parent(self, cls: Class, instance: Table, call: Call) -> None:
-        """Fields are set once the parent's constructor has run."""
-        for base in cls.bases:
-            if isinstance(base, Class):
-                self.construct(base, instance, call)
-            else:
-                self.memory.store(instance, BASE, self.call(base, call))
-        if type(fields := cls.entries.get(_FIELDS)) is Function and fields.node.body:
-            self.call(Bound(fields, instance), Call(()))
-
-    def _new(self, node: nodes.New) -> Value:
-        callee, call = self.run(node.func), self.call_arguments(node)
-        self.point_at(node)
-        if type(callee) is not Function:
-            return self.call(callee, call)
-        instance = Table({}, "instance", methods.prototype_of(self, callee))
-        result = self.call(Bound(callee, instance), call)
-        return result if isinstance(result, Table | Function | Ref) else instance
 
     def _call(self, node: ast.Call) -> Value:
         if not isinstance(function := node.func, ast.Subscript):

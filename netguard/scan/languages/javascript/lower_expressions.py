@@ -13,6 +13,7 @@ Node = Any  # the parser's, whose fields are all optional to a type checker
 UNDEFINED = ast.Constant(None)
 ANYTHING = ast.Constant(UNKNOWN)
 THIS = ast.Name("this")
+SETTER = ast.Constant("<setter>")  # its key, so that it does not take the place of the getter
 
 _ARITHMETIC = {
     "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "%": ast.Mod, "&": ast.BitAnd, "|": ast.BitOr,
@@ -24,7 +25,7 @@ _COMPARISONS = {
 }  # fmt: skip
 _WRAPPERS = frozenset(
     """parenthesized_expression as_expression satisfies_expression non_null_expression await_expression
-    instantiation_expression computed_property_name template_substitution""".split()
+    instantiation_expression computed_property_name template_substitution decorator""".split()
 )
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _NAMES = frozenset(
@@ -120,9 +121,23 @@ class ExpressionLowering(ABC):
     def _sequence_expression(self, node: Node) -> ast.expr:
         return nodes.Sequence(list(map(self.expression, children(node))), -1)
 
+    def _receiver(self, node: Node) -> ast.expr:
+        """The grammar reads `!a!.f()` as `(!a)!.f()`, and `void a.f<T>()` as `(void a.f)<T>()`.
+
+        The operator is dropped so that the call is found, which leaves the result open.
+        """
+        inner = children(node)[0] if node.type == "non_null_expression" else node
+        if inner.type == "unary_expression":
+            return ast.IfExp(ANYTHING, self.field(inner, "argument"), ANYTHING)
+        if inner.type == "binary_expression" and inner.child_by_field_name("operator").type not in ("&&", "||", "??"):
+            right = ast.IfExp(ANYTHING, self.field(inner, "right"), ANYTHING)
+            return nodes.Sequence([self.field(inner, "left"), right], -1)
+        return self.expression(node)
+
     def _member_expression(self, node: Node) -> ast.expr:
         name = node.child_by_field_name("property")
-        return ast.Attribute(self.field(node, "object"), parsing.unescape(self.text(name)) if name else UNKNOWN)
+        receiver = self._receiver(node.child_by_field_name("object"))
+        return ast.Attribute(receiver, parsing.unescape(self.text(name)) if name else UNKNOWN)
 
     def _subscript_expression(self, node: Node) -> ast.expr:
         return ast.Subscript(self.field(node, "object"), self.field(node, "index"))
@@ -138,7 +153,7 @@ class ExpressionLowering(ABC):
         function, args = node.child_by_field_name("function"), self._arguments_of(node)
         if function.type == "import":
             return self.placed(nodes.Import(args[0] if args else UNDEFINED), node)
-        return self.placed(ast.Call(self.expression(function), args, []), node)
+        return self.placed(ast.Call(self._receiver(function), args, []), node)
 
     def _new_expression(self, node: Node) -> ast.expr:
         return self.placed(nodes.New(self.field(node, "constructor"), self._arguments_of(node), []), node)
@@ -171,16 +186,20 @@ class ExpressionLowering(ABC):
                 keys.append(self.key(child.child_by_field_name("key")))
                 values.append(self.field(child, "value"))
             elif child.type == "method_definition":
-                keys.append(self.key(child.child_by_field_name("name")))
-                values.append(self.method(child))
+                key, method = self.method(child)
+                keys.append(key)
+                values.append(method)
             else:
                 value = self.expression(child)
                 keys.append(ast.Constant(value.id) if isinstance(value, ast.Name) else None)
                 values.append(value.value if isinstance(value, ast.Starred) else value)
         return ast.Dict(keys, values)
 
-    def method(self, node: Node) -> nodes.Closure:
-        return self.closure(node, "property" if any(child.type == "get" for child in node.children) else "plain")
+    def method(self, node: Node) -> tuple[ast.expr, nodes.Closure]:
+        words = {child.type for child in node.children}
+        if "set" in words:
+            return SETTER, self.closure(node, "setter")
+        return self.key(node.child_by_field_name("name")), self.closure(node, "property" if "get" in words else "plain")
 
     def _object_pattern(self, node: Node) -> ast.expr:
         pairs: list[tuple[ast.expr | None, ast.expr]] = []

@@ -149,8 +149,9 @@ class Lowering(ExpressionLowering):
 
     def _lower_internal_module(self, node: Node) -> Body:
         """A namespace is a module within a module."""
-        holder = ast.Dict([ast.Constant("exports")], [ast.Dict([], [])])
-        start = [_set(ast.Name("<module>"), holder), _set(name := self.field(node, "name"), _EXPORTS)]
+        name = self.field(node, "name")
+        earlier = name if set(bound_names(name)) & set(self._names) else ast.Dict([], [])  # which it adds to
+        start = [_set(ast.Name("<module>"), ast.Dict([ast.Constant("exports")], [earlier])), _set(name, _EXPORTS)]
         self._names += bound_names(name)
         return [nodes.Block(["<module>"], start + self._inner(node))]
 
@@ -238,41 +239,49 @@ class Lowering(ExpressionLowering):
             return []
         for part in children(clause):
             if part.type == "named_imports":
-                pairs = [(self.key(one.child_by_field_name("name")), self._alias(one)) for one in _specifiers(part)]
-                self._hoisted.append(self._declare(nodes.Members([*pairs]), module))
+                pairs = self._renamings(part)
+                self._names += [alias for _, alias in pairs]
+                self._hoisted.append(nodes.Bindings(module, None, pairs))
             elif part.type == "namespace_import":
                 self._hoisted.append(self._declare(self.expression(children(part)[0]), module))
             elif part.type == "identifier":
                 self._hoisted.append(self._declare(self.expression(part), operator_call("default", module)))
         return []
 
-    def _alias(self, node: Node) -> ast.expr:
-        return ast.Name(self.text(node.child_by_field_name("alias") or node.child_by_field_name("name")))
+    def _renamings(self, node: Node) -> list[tuple[str, str]]:
+        """Of `{ a, b as c }`."""
+        written = [(one.child_by_field_name("name"), one.child_by_field_name("alias")) for one in children(node)]
+        return [(self._word(name), self._word(alias or name)) for name, alias in written if name]
+
+    def _word(self, node: Node) -> str:
+        return parsing.unescape(self.text(node).strip("'\""))
 
     def _lower_export_statement(self, node: Node) -> Body:
-        is_default = any(child.type == "default" for child in node.children)
         if declaration := node.child_by_field_name("declaration"):
-            before = len(self._names), len(self._variables)
-            body = self._statement(declaration)
-            names = self._names[before[0] :] + self._variables[before[1] :]
-            return body + [_export("default" if is_default else name, ast.Name(name)) for name in names]
+            return self._export_declared(declaration, any(child.type == "default" for child in node.children))
         if value := node.child_by_field_name("value"):
             return [_export("default", self.expression(value))]
         source = node.child_by_field_name("source")
         module = source and self.placed(nodes.Import(self.expression(source)), node)
-        clause = next((one for one in children(node) if one.type == "export_clause"), None)
-        if clause is None:
-            rest = [self.expression(one) for one in children(node) if not module]
-            return [ast.Expr(operator_call("assign", _EXPORTS, *(rest or [module])))]
-        pairs = [(self.text(one.child_by_field_name("name")), self._alias(one)) for one in _specifiers(clause)]
-        return [
-            _export(bound_names(alias)[0], ast.Attribute(module, name) if module else ast.Name(name))
-            for name, alias in pairs
-        ]
+        for part in children(node):
+            if part.type == "export_clause":
+                only_types = any(child.type == "type" for child in node.children)
+                return [] if only_types else [nodes.Bindings(module, _EXPORTS, self._renamings(part))]
+            if part.type == "namespace_export" and module:
+                return [_export(self._word(part.children[-1]), module)]
+        if module:
+            return [ast.Expr(operator_call("reexport", _EXPORTS, module))]
+        return [_set(_EXPORTS, self.expression(one)) for one in children(node)]  # `export = main`
+
+    def _export_declared(self, declaration: Node, is_default: bool) -> Body:
+        before = len(self._names), len(self._variables)
+        body = self._statement(declaration)
+        names = self._names[before[0] :] + self._variables[before[1] :]
+        return [*body, nodes.Bindings(None, _EXPORTS, [(name, "default" if is_default else name) for name in names])]
 
     def closure(self, node: Node, form: str = "plain") -> nodes.Closure:
         listed, single = node.child_by_field_name("parameters"), node.child_by_field_name("parameter")
-        written = [one for one in children(listed) if self.text(one)[:5] != "this:"] if listed else [single]
+        written = [one for one in children(listed) if not _is_this(one)] if listed else [single]
         parameters = ast.Tuple([self.expression(one) for one in written])
 
         def lowered() -> tuple[list[str], Body]:
@@ -310,7 +319,7 @@ class Lowering(ExpressionLowering):
             words = {child.type for child in member.children}
             name = member.child_by_field_name("name")
             if member.type == "method_definition":
-                methods.append((ast.Constant("<setter>") if "set" in words else self.key(name), self.method(member)))
+                methods.append(self.method(member))
             elif member.type == "class_static_block":
                 fields[True] += self._inner(member)
             elif name is not None and member.child_by_field_name("value"):
@@ -318,12 +327,33 @@ class Lowering(ExpressionLowering):
         heritage = [part for one in children(node) if one.type == "class_heritage" for part in children(one)]
         base = next((self.field(one, "value") for one in heritage if one.type == "extends_clause"), None)
         own = node.child_by_field_name("name")
-        initialisers = [nodes.Closure(ast.Tuple([]), [], fields[static], "plain") for static in (False, True)]
-        return nodes.Prototype(self.text(own) if own else "", base, methods, *initialisers)
+        initialiser, statics = [nodes.Closure(ast.Tuple([]), [], fields[static], "plain") for static in (False, True)]
+        return nodes.Prototype(
+            self.text(own) if own else "", base, methods, initialiser, statics, self._decorators(node)
+        )
+
+    def _decorators(self, node: Node) -> list[tuple[ast.expr | None, ast.expr]]:
+        """In the order in which they are applied. Those of a method stand before it, and those of a field inside it."""
+        found: list[tuple[ast.expr | None, ast.expr]] = []
+        waiting: list[Node] = []
+        for member in children(node.child_by_field_name("body")):
+            if member.type == "decorator":
+                waiting.append(member)
+            elif name := member.child_by_field_name("name"):
+                found += [(self.key(name), self.expression(one)) for one in reversed(waiting + _decorators_of(member))]
+                waiting = []
+        before_export = _decorators_of(node.parent) if node.parent.type == "export_statement" else []
+        return found + [(None, self.expression(one)) for one in reversed(before_export + _decorators_of(node))]
 
 
-def _specifiers(node: Node) -> list[Node]:
-    return [one for one in children(node) if one.child_by_field_name("name")]
+def _is_this(parameter: Node) -> bool:
+    """`this: Window` only gives a type, and takes no argument."""
+    pattern = parameter.child_by_field_name("pattern")
+    return pattern is not None and pattern.type == "this"
+
+
+def _decorators_of(node: Node) -> list[Node]:
+    return [one for one in node.children if one.type == "decorator"]
 
 
 def _export(name: str, value: ast.expr = UNDEFINED) -> ast.stmt:

@@ -17,7 +17,30 @@ TRAP = "<get>"
 
 def prototype_of(machine: Expressions, function: Function) -> Class:
     found: Class = machine.modules.setdefault(f"<prototype {id(function.node)}>", Class({}, []))
+    found.entries.setdefault("constructor", function)
     return found
+
+
+def set_on_function(machine: Expressions, function: Function, key: Value, value: Value) -> None:
+    if key == "prototype":
+        inherit(machine, function, value)
+    else:
+        function.members = function.members or Table({})
+        machine.put(function.members, key, value)
+
+
+def inherit(machine: Expressions, function: Value, parent: Value) -> None:
+    """`parent` is a constructor or a prototype."""
+    if type(function) is Function:
+        prototype = prototype_of(machine, function)
+        machine.update(prototype, prototype_of(machine, parent) if type(parent) is Function else parent)
+        prototype.entries["constructor"] = function
+
+
+def _of_function(function: Function, name: str) -> Value:
+    """ABSENT unless the program has set it. `default` is what `import()` calls `module.exports`."""
+    found = function.members.entries.get(name, ABSENT) if function.members else ABSENT
+    return function if found is ABSENT and name == "default" else found
 
 
 def member(machine: Expressions, value: Value, name: str) -> Value:
@@ -26,16 +49,11 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
     if name in ("length", "size") and isinstance(value, str | Seq):
         return operations.size(value)
     if isinstance(value, Table):
-        if TRAP in value.entries:
-            return machine.call(value.entries[TRAP], Call([name]))
-        if name == "prototype":
-            return value
-        found = operations.entry(value, name)
-        if found is not ABSENT:
-            return found
-        return None if value.kind in ("dict", "instance", "class") else derived(value)
+        return _of_table(machine, value, name)
     if type(value) is Function and name == "prototype":
         return prototype_of(machine, value)
+    if type(value) is Function and (found := _of_function(value, name)) is not ABSENT:
+        return found
     if name in ("port", "pathname"):  # of a URL that is not known
         return OPAQUE if name == "port" else f"/{derived(value)}"
     if name == "constructor" and type(value) in (Function, Bound, Native):  # `(() => {}).constructor` is `Function`
@@ -45,8 +63,24 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
     return None if value is None else derived(value)
 
 
+def _of_table(machine: Expressions, table: Table, name: str) -> Value:
+    if TRAP in table.entries:
+        return machine.call(table.entries[TRAP], Call([name]))
+    if name == "prototype":
+        return table
+    if (found := operations.entry(table, name)) is not ABSENT:
+        return found
+    if name == "default":  # what `import()` calls `module.exports`
+        machine.scan.budget.charge_copying(len(machine.modules))
+        if table in machine.modules.values():
+            return table
+    return None if table.kind in ("dict", "instance", "class") else derived(table)
+
+
 def call_method(machine: Expressions, receiver: Value, name: str, call: Call) -> Value:
     kind = type(receiver)
+    if kind is Function and (own := _of_function(receiver, name)) is not ABSENT:
+        return machine.call(lift(_with_this, own, receiver), call)
     if name in _PROMISE:
         return _PROMISE[name](machine, receiver, call)
     if kind in (Function, Bound, Native, Ref):
@@ -111,7 +145,8 @@ def apply(machine: Expressions, function: Value, call: Call) -> Value:
 
 
 def visit(machine: Expressions, items: Seq, call: Call) -> Seq:
-    return machine.each(items, lambda value, index: machine.call(call.get(0), Call([value, index, items])))
+    function = _with_this(call.get(0), call.args[1]) if len(call.args) > 1 else call.get(0)
+    return machine.each(items, lambda value, index: machine.call(function, Call([value, index, items])))
 
 
 def _filter(machine: Expressions, items: Seq, call: Call) -> Seq:

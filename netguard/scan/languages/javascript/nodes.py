@@ -51,6 +51,15 @@ class Switch(ast.stmt):
 
 
 @_node
+class Bindings(ast.stmt):
+    """An import or export: each pair has a name in `source` and its name in `target`. None is the current scope."""
+
+    source: ast.expr | None
+    target: ast.expr | None
+    pairs: list[tuple[str, str]]
+
+
+@_node
 class Unlowered(ast.stmt):
     """The body of a function, most of which never run. `lower` gives its names and statements."""
 
@@ -71,7 +80,7 @@ class Closure(ast.expr):
     parameters: ast.Tuple
     names: list[str]
     body: list[ast.stmt]
-    form: str  # arrow, plain or property
+    form: str  # arrow, plain, property or setter
 
 
 @_node
@@ -83,6 +92,7 @@ class Prototype(ast.expr):
     methods: list[tuple[ast.expr, Closure]]
     fields: Closure
     statics: Closure
+    decorators: list[tuple[ast.expr | None, ast.expr]]  # each with the key of its member, or None for the class
 
 
 class New(ast.Call):

@@ -54,8 +54,8 @@ def for_each(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     blocks = [*items(named.get("process")), *bound.rest]
     if blocks and type(blocks[0]) is str and not is_hole(blocks[0]):
         name, arguments = blocks[0].lower(), [*blocks[1:], *items(named.get("argumentlist"))]
-        is_method = arguments or name.startswith(("to", "trim"))
         sent = given(bound, piped)
+        is_method = arguments or name.startswith(("to", "trim")) or any(shell.has_code(one, name) for one in sent[:1])
         return [one for item in sent for one in items(shell.member(item, name, arguments if is_method else None))]
     first = items(named.get("begin")) or ([blocks.pop(0)] if len(blocks) > 1 else [])
     last = items(named.get("end")) or ([blocks.pop()] if len(blocks) > 1 else [])
@@ -192,6 +192,7 @@ def _out_string(shell: Machine, bound: Bound, piped: Output | None) -> Output:
 @register("Join-String", "Property Separator", "", "OutputPrefix|op OutputSuffix|os")
 def _join_string(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     before, separator, after = (text(bound.named.get(name)) for name in ("outputprefix", "separator", "outputsuffix"))
+    run_blocks(shell, bound, given(bound, piped))
     sent = [derived(piped)] if "property" in bound.named else given(bound, piped)
     return [before + values.joined_text(separator, sent) + after]
 
@@ -241,7 +242,10 @@ def _add_member(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     )  # without a type, both come one place early
     name, value = map(named.get, keys)
     for owner in given(bound, piped):
-        shell.put(owner, name, value)
+        if type(value) is Script and text(named.get("membertype")).lower() == "scriptproperty":  # read at any time
+            shell.put(owner, name, values.collapsed(shell.call(value, variables={"this": owner})))
+        else:
+            shell.put(owner, name, value)
     return given(bound, piped) if "passthru" in named else []
 
 

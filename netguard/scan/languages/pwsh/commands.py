@@ -76,6 +76,8 @@ def _named(shell: Machine, name: str, arguments: Sequence[Value], piped: Output 
     output: Output = []
     for alias in _meanings(shell, f"alias:{name.lower()}"):
         real = cmdlet_rules.unaliased(text(alias) or name)
+        if "\\" in real:
+            real = _without_module(shell, real)
         functions = _meanings(shell, f"function:{real.lower()}")
         if (
             None not in functions
@@ -91,6 +93,13 @@ def _named(shell: Machine, name: str, arguments: Sequence[Value], piped: Output 
             elif real:
                 output += _defined_elsewhere(shell, real, arguments, piped, dotted)
     return output
+
+
+def _without_module(shell: Machine, name: str) -> str:
+    """`Tools\\Get-It` may be an imported function, but is never one that hides a cmdlet."""
+    short = _MODULE_PREFIX.sub("", name.lower(), 1)
+    is_cmdlet = short in cmdlets.CMDLETS or cmdlet_rules.knows(short)
+    return name if is_cmdlet or shell.state.find(f"function:{short}") is ABSENT else short
 
 
 def _meanings(shell: Machine, key: str) -> Sequence[Value]:

@@ -28,30 +28,39 @@ _CLIENT = re.compile(r"(?:client|connection|session|channel|proxy|request|servic
 def define(shell: Machine, node: nodes.Class) -> None:
     shell.classes[node.name] = node
     shell.statics[node.name] = Table(node.name, _properties(shell, node.name))
-
-
-def _lineage(shell: Machine, name: str) -> list[nodes.Class]:
-    found: dict[str, nodes.Class] = {}
-    while name in shell.classes and name not in found:
-        found[name] = shell.classes[name]
-        name = found[name].base
-    return list(found.values())
+    for method in node.methods:
+        if method.name == node.name and method.scope == "static":
+            shell.call(method.script)
 
 
 def _properties(shell: Machine, name: str) -> list[tuple[str, Value]]:
-    declared = [one for owner in reversed(_lineage(shell, name)) for one in owner.properties]
+    declared = [one for owner in reversed(shell.lineage(name)) for one in owner.properties]
     return [(one.name, one.default and shell.value(one.default)) for one in declared]
 
 
 def own_method(shell: Machine, this: Value, owner: str, name: str, arguments: Sequence[Value]) -> Value:
     """Overloads are told apart by their number of arguments."""
-    for one in _lineage(shell, owner):
-        wanted = one.name if name == "new" else name
-        found = [script for key, script in one.methods if key == wanted and len(script.formals) == len(arguments)]
+    for one in shell.lineage(owner):
+        found = _overloads(one, name, len(arguments))
         if found:
+            if name == "new" and not any(map(_calls_base, found)):
+                own_method(shell, this, one.base, name, [])
             variables = {"this": this, "base:": one.base}
             return values.join(collapsed(shell.call(script, arguments, variables=variables)) for script in found)
     return UNKNOWN
+
+
+def _overloads(owner: nodes.Class, name: str, count: int) -> list[Script]:
+    if name == "new":
+        named = [one for one in owner.methods if one.name == owner.name and one.scope != "static"]
+    else:
+        named = [one for one in owner.methods if one.name == name]
+    return [one.script for one in named if len(one.script.formals) == count]
+
+
+def _calls_base(constructor: Script) -> bool:
+    """One that does not runs its parent's constructor without arguments."""
+    return any(isinstance(node, nodes.Call) and node.name == nodes.Const("base") for node in constructor.end[:1])
 
 
 def construct(shell: Machine, name: str, arguments: Sequence[Value]) -> Value:

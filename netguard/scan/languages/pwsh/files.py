@@ -1,6 +1,7 @@
 """The cmdlets that read, write and run files. Any path may be on a network share."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from netguard.scan import windows
@@ -12,12 +13,14 @@ from netguard.scan.languages.pwsh.cmdlets import given, register
 from netguard.scan.languages.pwsh.machine import Machine, Output
 from netguard.scan.languages.pwsh.nodes import Variable
 from netguard.scan.languages.pwsh.values import Table, Value, derived, text, texts
-from netguard.scan.values import DOWNLOADED, UNKNOWN
+from netguard.scan.values import DOWNLOADED, UNKNOWN, is_known
 
 _PATH = "Path|LiteralPath|FilePath|PSPath|LP"
 _FILTERS = "Filter Include Exclude Stream"  # apart, or the `-r` of `rm -r` would be ReadCount and take the path
 _VALUES = f"{_FILTERS} Encoding Delimiter Width InputObject TotalCount|First|Head Tail|Last ReadCount"
 _DRIVES = ("env", "variable", "function", "alias")
+_LOADED_BY_A_MANIFEST = ("scriptstoprocess", "nestedmodules", "rootmodule", "moduletoprocess")
+_BETWEEN_FOLDERS = re.compile(r";|(?<!\b[A-Za-z]):")  # but not the colon of a drive
 
 
 def run_script(shell: Machine, path: str, arguments: Sequence[Value], piped: Output | None, *, dotted: bool) -> Output:
@@ -82,16 +85,52 @@ def _read(shell: Machine, path: str) -> str:
 
 @register("Import-Module ipmo", "Name", "Global DisableNameChecking NoClobber")
 def _import_module(shell: Machine, bound: Bound, piped: Output | None) -> Output:
-    for name in map(windows.slashed, texts(bound.named.get("name"))):
-        stem = name.removesuffix(".psd1").removesuffix(".psm1").rstrip("/")
-        paths = (name if name.endswith(".ps1") else f"{stem}.psm1", f"{stem}/{os.path.basename(stem)}.psm1")
-        found = [path for path in paths if shell.scan.workspace.exists(path, shell.state.cwd)]
-        if found:
+    for name in texts(given(bound, piped, "name")):
+        for path in _scripts_of(shell, windows.slashed(name)):
             with shell.state.scope(shell.state.scopes[0]):
-                run_script(shell, found[0], [], None, dotted=True)
-    for name in texts(bound.named.get("name")):
+                run_script(shell, path, [], None, dotted=True)
         windows.check_not_downloaded(shell.scan, name, shell.state.cwd)
     return []
+
+
+def _scripts_of(shell: Machine, name: str) -> list[str]:
+    for place in (name, *_on_module_path(shell, name)):
+        if found := _module_file(shell, place, (".psd1", ".psm1")):
+            return _named_by_manifest(shell, found) if found.lower().endswith(".psd1") else [found]
+    return []
+
+
+def _on_module_path(shell: Machine, name: str) -> list[str]:
+    """Only in the folders that the script has added, as the others hold installed modules."""
+    if "/" in name or not shell.state.has_set_variable("PSModulePath"):
+        return []
+    paths = texts(shell.state.get(Variable("env", "PSModulePath")))
+    folders = [folder for path in paths for folder in _BETWEEN_FOLDERS.split(path) if folder and is_known(folder)]
+    return [f"{windows.slashed(folder)}/{name}" for folder in folders]
+
+
+def _module_file(shell: Machine, name: str, endings: tuple[str, ...]) -> str | None:
+    stem = name.rstrip("/")
+    paths = [start + ending for start in (stem, f"{stem}/{os.path.basename(stem)}") for ending in endings]
+    if name.lower().endswith((".ps1", *endings)):
+        paths = [name]
+    return next((path for path in paths if shell.scan.workspace.exists(path, shell.state.cwd)), None)
+
+
+def _named_by_manifest(shell: Machine, manifest: str) -> list[str]:
+    """The module beside it counts if it names none, as when its text is not known."""
+    source = windows.read(shell.scan, manifest, shell.state.cwd)
+    body = shell.parse(source).end if is_known(source) else ()
+    tables = [shell.value(node) for node in body if type(node) is nodes.Hash]
+    names = [
+        os.path.join(os.path.dirname(manifest), windows.slashed(name))
+        for table in tables
+        for key in _LOADED_BY_A_MANIFEST
+        if type(table) is Table and key in table.entries
+        for name in texts(table.entries[key])
+    ]
+    found = [_module_file(shell, name, (".psm1",)) for name in names or [os.path.splitext(manifest)[0]]]
+    return [path for path in found if path]
 
 
 @register("Get-Content gc cat type", _PATH, "Raw", _VALUES, "switch")

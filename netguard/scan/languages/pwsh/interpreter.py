@@ -126,6 +126,9 @@ class Interpreter(Machine):
         return items(values.join(found if flow.jumps(script.end) or not output else [*found, collapsed(output)]))
 
     def _run_script(self, script: Script, arguments: Sequence[Value], piped: Output | None, output: Output) -> None:
+        for node in script.end:
+            if type(node) is nodes.Class:  # it can be used above its definition
+                self.classes[node.name] = node
         self._bind(script.formals, arguments)
         self.state.set(Variable("", "input"), UNKNOWN if piped is None else piped)
         self.run(script.begin, output)
@@ -249,6 +252,8 @@ class Interpreter(Machine):
         arguments = [self.value(argument) for argument in node.arguments]
         self.at(node.span)
         self.scan.budget.step()
+        if (parent := _cast_of(node.target)) in self.classes and type(target) is Table:  # `([Base]$this).Send()`
+            return dotnet.own_method(self, target, parent, text(name).lower(), arguments)
         return self.member(target, name, arguments)
 
     def _assign(self, node: nodes.Assign) -> Value:
@@ -279,11 +284,24 @@ class Interpreter(Machine):
                 self.put(owner, key, value)
         return value
 
+    def _function(self, node: nodes.Function) -> None:
+        self.state.set(Variable("function", node.name), node.script, node.scope)
+        for attribute in node.script.attributes:
+            if attribute.name == "alias":
+                for _, alias in attribute.arguments:
+                    self.state.set(Variable("alias", text(self.value(alias)).lower()), node.name, node.scope)
+
     def _pipeline(self, node: nodes.Pipeline) -> Value:
         piped = items(self.value(node.elements[0]))
         for element in node.elements[1:]:
             piped = commands.run(self, element, piped)
         return collapsed(piped)
+
+
+def _cast_of(node: Node) -> str:
+    """The type in `([Type]$this)`, or else empty."""
+    inner = node.body[0] if isinstance(node, nodes.Group) and len(node.body) == 1 else None
+    return inner.type if isinstance(inner, nodes.Cast) and inner.operand == Variable("", "this") else ""
 
 
 def _covering(new: Value, old: Value) -> Value:
@@ -318,6 +336,6 @@ _EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
     nodes.Loop: flow.loop,
     nodes.Try: flow.try_,
     nodes.Jump: flow.jump,
-    nodes.Function: lambda shell, node: shell.state.set(Variable("function", node.name), node.script),
+    nodes.Function: Interpreter._function,
     nodes.Class: dotnet.define,
 }

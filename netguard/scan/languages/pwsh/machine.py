@@ -83,6 +83,23 @@ class Machine(ABC):
     def at(self, span: Span) -> None:
         """What is reported next comes from here."""
 
+    def has_code(self, target: Value, name: str) -> bool:
+        """Calling this method of it runs code of the script's own."""
+        if type(target) is Script:
+            return name == "invoke"
+        if type(target) is not Table:
+            return False
+        if type(target.entries.get(name)) is Script:
+            return True
+        return any(one.name == name for owner in self.lineage(target.type) for one in owner.methods)
+
+    def lineage(self, name: str) -> list[nodes.Class]:
+        found: dict[str, nodes.Class] = {}
+        while name in self.classes and name not in found:
+            found[name] = self.classes[name]
+            name = found[name].base
+        return list(found.values())
+
     def invocations(self, *argv: str, stdin: str = UNKNOWN) -> list[Invocation]:
         return [Invocation(argv, env, self.state.cwd, stdin) for env in self.state.environments()]
 

@@ -32,11 +32,15 @@ def member(shell: Machine, target: Value, name: str) -> Value:
     owner = _type_name(target)
     if type(target) is Type and owner in shell.statics and name in shell.statics[owner].entries:
         return shell.statics[owner].entries[name]
-    if name in rule_of(owner)["calls"]:
+    if name in rule_of(owner)["calls"] or (owner in shell.classes and _is_own_method(shell, target, name)):
         return Table("psmethod", [("target", target), ("name", name)])
     if type(target) is list:
         shell.scan.budget.charge_parsing(len(target))
     return members.member(target, name)
+
+
+def _is_own_method(shell: Machine, target: Value, name: str) -> bool:
+    return shell.has_code(target, name) and name not in target.entries
 
 
 def _type_name(target: Value) -> str:
@@ -71,6 +75,8 @@ def _block_method(shell: Machine, target: Value, name: str, arguments: Sequence[
 def _scripted_method(shell: Machine, target: Value, name: str, arguments: Sequence[Value]) -> Value:
     """Those that make an object, or run code of the script's own."""
     owner = _type_name(target)
+    if type(target) is list and name not in _ADDING and any(shell.has_code(one, name) for one in target[:1]):
+        return [found for one in list(target) for found in items(shell.member(one, name, arguments))]
     if type(target) is Table and owner == "powershell":
         return _runspace(shell, target, name, arguments)
     if owner == "psmethod" and name == "invoke":

@@ -60,6 +60,7 @@ class Script(NamedTuple):
     end: Body
     source: str
     span: Span
+    attributes: Sequence[Attribute] = ()  # those before `param`
 
 
 class TypeName(NamedTuple):
@@ -172,6 +173,7 @@ class Try(NamedTuple):
 class Function(NamedTuple):
     name: str
     script: Script
+    scope: str = ""  # as in `function global:Get-It`; `static` for such a method
 
 
 class Class(NamedTuple):

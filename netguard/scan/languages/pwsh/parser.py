@@ -29,6 +29,7 @@ _IN = re.compile(r"in\b", re.I)
 _LABEL = re.compile(r":\w+\s+")
 _FLAG = re.compile(r"-(\w+)")
 _NAME = re.compile(r"[^\s(){};|&]+")
+_SCOPE = re.compile(r"(global|script|local|private):", re.I)
 _IDENTIFIER = re.compile(r"\w+")
 _BASES = re.compile(r"\s*(?::\s*([\w.]+)[^{]*)?")
 _REST_OF_STATEMENT = re.compile(r"[^\n;]*")
@@ -60,24 +61,25 @@ class _Parser(ExpressionParser):
         while not closing and self.ahead(_USING):
             blocks["begin"].append(self._using(""))
             self.take(";")
-        formals = self._param_block() or formals
+        attributes, declared = self._param_block()
         while found := self.ahead(_NAMED_BLOCK):
             blocks.get(found[1].lower(), blocks["end"]).extend(self._block())
             self.take(";")
         blocks["end"] += self.statements(closing)
         self.ascend()
         span = (start, self.position - len(closing))
-        return nodes.Script(formals, blocks["begin"], blocks["process"], blocks["end"], self.source, span)
+        begin, process, end = blocks.values()
+        return nodes.Script(declared or formals, begin, process, end, self.source, span, attributes)
 
-    def _param_block(self) -> list[nodes.Formal]:
+    def _param_block(self) -> tuple[list[nodes.Attribute], list[nodes.Formal]]:
         self.skip_lines()
         start = self.position
         if self.source.startswith(("[", "p", "P"), start):
-            self._attributes()
+            _, attributes = self._attributes()
             if self.match(_PARAM):
-                return self._formals()
+                return attributes, self._formals()
         self.position = start
-        return []
+        return [], []
 
     def _attributes(self) -> tuple[str, list[nodes.Attribute]]:
         type_name, attributes = "", []
@@ -218,25 +220,33 @@ class _Parser(ExpressionParser):
 
     def _function(self, keyword: str) -> Node:
         self.skip_lines()
-        name = self.need(_NAME)[0].lower().rpartition(":")[2]
+        scope = found[1].lower() if (found := self.match(_SCOPE)) else ""
+        name = self.need(_NAME)[0].lower()
         formals = self._formals() if self.skip_lines() == "(" else []
         self.expect("{")
         script = self.script("}", formals)
-        return nodes.Function(name, script._replace(process=script.end, end=()) if keyword == "filter" else script)
+        if keyword == "filter" and not script.process:
+            script = script._replace(process=script.end, end=())
+        return nodes.Function(name, script, scope)
 
     def _class(self, _: str) -> Node:
         self.skip_lines()
         name, base = self.need(_IDENTIFIER)[0].lower(), self.need(_BASES)[1] or ""
         self.expect("{")
         properties, methods = [], []
+        scope = ""
         while self.skip_lines() != "}":
             type_name, attributes = self._attributes()
-            if self.take(";") or self.match(_MODIFIER):
+            if self.take(";"):
+                continue
+            if modifier := self.match(_MODIFIER):
+                scope = "static" if modifier[1].lower() == "static" else scope
                 continue
             if self.peek() == "$":
                 properties.append(self._formal(type_name, attributes, commas=True))
             else:
-                methods.append(self._method())
+                methods.append(self._method()._replace(scope=scope))
+            scope = ""
         self.position += 1
         return nodes.Class(name, base.lower(), properties, methods)
 

@@ -61,6 +61,10 @@ class State(Journal[Place]):
         home = self._scan.workspace.home
         return {"pwd": self.cwd, "home": home, "profile": f"{home}/.config/powershell/profile.ps1"}.get(name, UNKNOWN)
 
+    def has_set_variable(self, name: str) -> bool:
+        """Of the environment."""
+        return name.lower() in self._env
+
     def expanded(self, text: str) -> str:
         """With each `%NAME%` replaced."""
         parts = re.split(r"%(\w+)%", text)
@@ -74,7 +78,8 @@ class State(Journal[Place]):
                 return scope[name]
         return ABSENT
 
-    def set(self, variable: Variable, value: Value) -> None:
+    def set(self, variable: Variable, value: Value, level: str = "") -> None:
+        """`level` is the scope of a function or an alias, whose `variable` names its drive in that place."""
         scope, name = variable
         if scope == "env":
             self._env_names[name.lower()] = name
@@ -82,7 +87,8 @@ class State(Journal[Place]):
             self.write((self._env, name.lower()), values.lift(values.text, value))
             return
         name = f"{scope}:{name}" if scope in _DRIVES else name
-        store = self.script_scope if scope == "script" else self.scopes[0 if scope == "global" else -1]
+        level = level or scope
+        store = self.script_scope if level == "script" else self.scopes[0 if level == "global" else -1]
         if self.depth and name not in store:
             # If this branch does not run, the name keeps its outer meaning: for a function, the real command.
             outer = self.find(name)

@@ -7,11 +7,11 @@ from typing import Any
 from netguard.scan.abstract import containers, files, operations
 from netguard.scan.abstract.conversions import one_text, plain, text
 from netguard.scan.abstract.joining import derived, join, lift
-from netguard.scan.abstract.objects import Call, Ref, Scope, Seq, Table, Value, by_name, is_number
+from netguard.scan.abstract.objects import Call, Class, Ref, Scope, Seq, Table, Value, by_name, is_number
 from netguard.scan.alternatives import ABSENT, is_hole, options
 from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.python import formatting, printed
-from netguard.scan.languages.python.definitions import Definitions
+from netguard.scan.languages.python.definitions import Definitions, with_kind
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 Model = Callable[[Any, Call], Value]
@@ -96,6 +96,12 @@ def _isinstance(_: Definitions, call: Call) -> Value:
     return "builtins.dict" in names if type(value) is Table and value.kind == "dict" else UNKNOWN
 
 
+def _type(_: Definitions, call: Call) -> Value:
+    if len(call.args) == 3 and type(bases := call.args[1]) is Seq and type(members := call.args[2]) is Table:
+        return Class(dict(members.entries), list(bases.items))
+    return lift(lambda value: value.cls if type(value) is Table and value.cls else UNKNOWN, call.get(0))
+
+
 def _evaluate(machine: Definitions, call: Call) -> Value:
     if printed.is_the_projects(machine, call.get(0, "source")):
         with machine.scan.guessing():
@@ -141,7 +147,9 @@ def first(_: Definitions, call: Call) -> Value:
 
 _BUILTINS: dict[str, Model] = {
     "range": _range,
-    "list tuple set frozenset iter aiter": listed,
+    "list tuple set frozenset aiter": listed,
+    "iter": lambda m, call: Seq([m.call(call.get(0), Call(()))], 0) if len(call.args) == 2 else listed(m, call),
+    "type": _type,
     "sorted": _sorted,
     "min max": _chosen,
     "zip": _zip,
@@ -168,7 +176,9 @@ _BUILTINS: dict[str, Model] = {
     "setattr": lambda m, call: m.put(call.get(0), call.get(1), call.get(2)),
     "isinstance": _isinstance,
     "eval exec": _evaluate,
-    "compile staticmethod classmethod": first,
+    "compile": first,
+    "staticmethod": lambda _, call: lift(with_kind, call.get(0), "static"),
+    "classmethod": lambda _, call: lift(with_kind, call.get(0), "class"),
     "open": open_file,
     "print": _print,
     "input": _standard_input,

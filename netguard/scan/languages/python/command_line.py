@@ -4,8 +4,10 @@ In the project's own code an option that is not given is off, and a subcommand t
 other code both count either way, as every branch does, except for a plain switch that a script is not given.
 """
 
+import copy
 import itertools
 import re
+from collections.abc import Iterator
 
 from netguard.scan.abstract.conversions import one_text
 from netguard.scan.abstract.expressions import Expressions
@@ -52,7 +54,7 @@ class _Words:
     def take_operands(self, *, many: bool) -> list[str]:
         taken = self.operands[:] if many else self.operands[:1]
         if not many:
-            del self.operands[:1]
+            self.operands = self.operands[1:]
         return taken
 
     def may_have(self, flags: list[str]) -> bool:
@@ -110,15 +112,26 @@ class _Parser:
         found = Table({}, "instance")
         if is_exact:
             self._choose(words, found)
-        for names, declared in self._declared:
+        else:
+            self._take_subcommands(words)
+        for names, declared, its_words in self._with_words(words):
             if not is_exact or _is_named(names, words):
                 is_off = not is_exact and has_all_words and _is_off(declared, words)
-                _add_value(found, declared, words, is_exact=is_exact, is_off=is_off)
+                _add_value(found, declared, its_words, is_exact=is_exact, is_off=is_off)
         for names, defaults in self._defaults:
             if not is_exact or _is_named(names, words):
                 for name, value in defaults.named.items():
                     machine.memory.add(found, name, value)
         return found
+
+    def _with_words(self, words: _Words) -> Iterator[tuple[list[str], Call, _Words]]:
+        """A subcommand that is not named gets a copy of the words, so that it takes no operand from the one that is."""
+        copies: dict[tuple[str, ...], _Words] = {}
+        for names in self._subcommands:
+            if not _is_named(names, words):
+                copies[tuple(names)] = copy.copy(words)
+        for names, declared in self._declared:
+            yield names, declared, copies.get(tuple(names), words)
 
     def _reads_only_its_words(self) -> bool:
         """`@file` and `set_defaults(**settings)` may turn any switch on."""
@@ -131,11 +144,15 @@ class _Parser:
         declared = {flag for _, call in self._declared if not _is_switch(call) for flag in map(one_text, call.args)}
         if not {"-h", "--help"}.difference(declared).isdisjoint(words.all):
             self._machine.end_program()
+        chosen = self._take_subcommands(words)
+        if self._chooser and chosen:
+            found.entries[self._chooser] = chosen[0]
+
+    def _take_subcommands(self, words: _Words) -> list[str]:
         known = {name for names in self._subcommands for name in names}
         chosen = [word for word in words.operands if word in known]
         words.operands = [word for word in words.operands if word not in known]
-        if self._chooser and chosen:
-            found.entries[self._chooser] = chosen[0]
+        return chosen
 
 
 def parser(machine: Expressions, settings: Call) -> Table:

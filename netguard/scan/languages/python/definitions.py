@@ -1,12 +1,13 @@
 """Python's functions, classes and scopes."""
 
 import ast
+import copy
 from abc import abstractmethod
 from collections.abc import Iterator
 
 from netguard.scan.abstract import operations
-from netguard.scan.abstract.joining import derived, join
-from netguard.scan.abstract.objects import BASE, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
+from netguard.scan.abstract.joining import derived, join, lift
+from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
 from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.languages.python import mocks, skeleton
 from netguard.scan.languages.python.decorators import PASSIVE_LIBRARIES, Decorators
@@ -17,7 +18,18 @@ _KINDS = {
 }  # fmt: skip
 
 
+def with_kind(function: Value, kind: str) -> Value:
+    """What `staticmethod` and the like make of it."""
+    if type(function) is not Function:
+        return function
+    changed = copy.copy(function)
+    changed.kind = kind
+    return changed
+
+
 class Definitions(Decorators):
+    _methods: list[Function] | None = None  # those of the class whose body is running, before any decorator
+
     def set_name(self, name: str, value: Value) -> None:
         self.memory.store(self.scope.shared.get(name, self.scope), name, value)
 
@@ -57,14 +69,18 @@ class Definitions(Decorators):
         if node.name.startswith(("__", "test")) and node.name not in ("__init__", "__repr__", "__str__"):
             self.escaped.add(node)
         value: Value = self.define(function)
+        if self._methods is not None and self.scope.kind == "class":
+            self._methods.append(function)
         for decorator in reversed(node.decorator_list):
             name = getattr(decorator, "id", None) or getattr(decorator, "attr", "")
             if name in ("setter", "deleter"):
                 self.escaped.add(node)
                 self.define(function)
                 return 0
-            if name in _KINDS:
+            if name in _KINDS and value is function:
                 function.kind = _KINDS[name]
+            elif name in _KINDS:  # it applies to what an inner decorator has made
+                value = lift(with_kind, value, _KINDS[name])
             else:
                 value = self.decorate(decorator, value)
         if node in self.escaped:  # a decorator has handed it on
@@ -108,28 +124,42 @@ class Definitions(Decorators):
 
     def _classdef(self, node: ast.ClassDef) -> int:
         bases = [one for base in self.gather(node.bases).items for one in options(base)]
-        for keyword in node.keywords:
-            self.run(keyword.value)
-        outer, self.scope = self.scope, Scope(self.scope, self.scope.unit, "class")
+        keywords = {keyword.arg or UNKNOWN: self.run(keyword.value) for keyword in node.keywords}
+        outer = self.scope, self._methods
+        self.scope, self._methods = Scope(self.scope, self.scope.unit, "class"), (methods := list[Function]())
         try:
             self.block(node.body)
             cls = Class(self.scope.entries, bases)
         finally:
-            self.scope = outer
+            self.scope, self._methods = outer
         cls.fields = [getattr(one.target, "id", "") for one in node.body if isinstance(one, ast.AnnAssign)]
+        self._adopt_methods(cls, methods)
+        self._tell_parents(cls, keywords)
+        value: Value = cls
+        for decorator in reversed(node.decorator_list):
+            value = self.decorate(decorator, value)
+        self.set_name(node.name, value)
+        return 0
+
+    def _tell_parents(self, cls: Class, keywords: dict[str, Value]) -> None:
+        for base in cls.bases:
+            if isinstance(base, Class):
+                base.children.append(cls)
+        hook = self.inherited(cls.lineage()[1:], "__init_subclass__", cls)
+        if type(hook) is Function:
+            self.call(Bound(hook, cls), Call((), keywords))
+
+    def _adopt_methods(self, cls: Class, written: list[Function]) -> None:
         driven = any(type(base) is not Ref or base.library not in PASSIVE_LIBRARIES for base in cls.foreign_bases())
         for function in cls.entries.values():
             if type(function) is Function and function.owner is None:
                 function.owner = cls
                 if driven and getattr(function.node, "name", "") != "__init__":
                     self.escaped.add(function.node)
+        for function in written:  # one that a decorator has wrapped still calls `super()`
+            function.owner = function.owner or cls
         if driven and "start_urls" in cls.entries:  # a Scrapy spider
             self.call(self.imported("scrapy", "Request"), Call([cls.entries["start_urls"]]))
-        value: Value = cls
-        for decorator in reversed(node.decorator_list):
-            value = self.decorate(decorator, value)
-        self.set_name(node.name, value)
-        return 0
 
     @abstractmethod
     def imported(self, module: str, name: str) -> Value: ...
@@ -142,7 +172,8 @@ class Definitions(Decorators):
         instance.entries.update({**dict(zip(fields, call.args, strict=False)), **call.named})
         for name in fields:
             if name not in instance.entries:
-                default = join(self.own_member(instance, name), call.rest)
+                declared = self.own_member(instance, name)  # a function is a field's value here, and no method
+                default = join(declared.function if type(declared) is Bound else declared, call.rest)
                 instance.entries[name] = UNKNOWN if default is ABSENT else default
         if fields:
             instance.items = lambda: Seq([self.member(instance, name) for name in fields])
@@ -161,6 +192,8 @@ class Definitions(Decorators):
     def parent(self) -> Value:
         """What `super()` gives."""
         function, this = self.frame.function, self.frame.this
+        if this is ABSENT and function and function.owner:  # a decorator's wrapper has passed `self` on
+            this = next(iter(self.scope.entries.values()), ABSENT)
         if function is None or function.owner is None or not isinstance(this, Table):
             return UNKNOWN
         order = (this.cls or function.owner).lineage()

@@ -3,8 +3,9 @@
 import functools
 import itertools
 import math
+from typing import Any
 
-from netguard.scan.abstract import containers, foreign, operations
+from netguard.scan.abstract import callbacks, containers, foreign, operations
 from netguard.scan.abstract.conversions import one_text
 from netguard.scan.abstract.joining import join, lift
 from netguard.scan.abstract.objects import Call, Native, Seq, Table, Value, by_name
@@ -13,7 +14,7 @@ from netguard.scan.budget import MAX_ALTERNATIVES
 from netguard.scan.languages.python import builtins, mocks
 from netguard.scan.languages.python.builtins import Model
 from netguard.scan.languages.python.definitions import Definitions
-from netguard.scan.values import OPAQUE, UNKNOWN
+from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
 
 def _product(machine: Definitions, call: Call) -> Seq:
@@ -34,6 +35,19 @@ def _partial(machine: Definitions, call: Call) -> Native:
         return machine.call(call.get(0), Call([*call.args[1:], *later.args], call.named | later.named, later.rest))
 
     return Native(run)
+
+
+def _cached(machine: Definitions, call: Call) -> Value:
+    is_given_the_function = callbacks.is_callable(machine, call.get(0))
+    return call.get(0) if is_given_the_function else Native(lambda inner: inner.get(0))
+
+
+def _import_module(machine: Any, call: Call) -> Value:
+    def once(name: Value, package: Value) -> Value:
+        is_below = isinstance(name, str) and isinstance(package, str) and name[:1] == "." and name[:2] != ".."
+        return machine.dynamic_import(package + name if is_below and is_known(package) else name)
+
+    return lift(once, call.get(0, "name"), call.get(1, "package"))
 
 
 def _record_type(machine: Definitions, call: Call) -> Native:
@@ -98,7 +112,7 @@ NATIVES: dict[str, Model] = by_name(
         "unittest.mock.patch mock.patch": mocks.patch,
         "unittest.mock.patch.object mock.patch.object": mocks.patch_object,
         "typing.cast": lambda _, call: call.get(1),
-        "functools.lru_cache": lambda m, call: Native(lambda inner: inner.get(0)),
+        "functools.lru_cache": _cached,
         "functools.wraps": lambda m, call: Native(lambda inner: inner.get(0)),
         "functools.partial": _partial,
         "functools.reduce": _reduce,
@@ -128,7 +142,7 @@ NATIVES: dict[str, Model] = by_name(
         "types.SimpleNamespace argparse.Namespace": lambda _, call: Table(dict(call.named), "instance"),
         "dataclasses.field pydantic.Field attr.ib attrs.field": _field,
         "typer.Option typer.Argument": builtins.first,
-        "importlib.import_module": lambda m, call: lift(m.dynamic_import, call.get(0, "name")),
+        "importlib.import_module": _import_module,
         "io.open codecs.open aiofiles.open": builtins.open_file,
     }
 )

@@ -124,7 +124,15 @@ class Imports(Definitions):
             return self.import_module(name)
         if derived(name) != UNKNOWN:
             dialling.gap(self, GapKind.DOWNLOADED_CODE)
-        return foreign.reference(self, "unknown")
+        return join(foreign.reference(self, "unknown"), *self._plugins(name))
+
+    def _plugins(self, name: Value) -> list[Value]:
+        """What `f"plugins.{name}"` may be."""
+        parent, _, last = name.rpartition(".") if isinstance(name, str) else ("", "", "")
+        package = self.import_module(parent) if parent.strip(".") and is_known(parent) else None
+        if not isinstance(package, Table) or _PATH not in package.entries:
+            return []
+        return self.load_matching(os.path.join(package.entries[_PATH], f"{last}.py"))
 
     def search_path(self) -> Seq:
         """What the program adds to `sys.path`."""

@@ -17,6 +17,9 @@ from netguard.scan.values import UNKNOWN, is_known
 _CUSTOMARY_NAMES = {"pd": "pandas", "np": "numpy", "pl": "polars", "plt": "matplotlib"}
 _PYTHON_2_NAMES = {"unicode": "str", "basestring": "str", "unichr": "chr", "xrange": "range", "raw_input": "input"}
 _LARGEST_REPEAT = 10_000
+_OPERATORS: dict[type, str] = {  # those that programs use to put steps or addresses together
+    ast.BitOr: "__or__", ast.RShift: "__rshift__", ast.Div: "__truediv__",
+}  # fmt: skip
 
 
 class Python(Imports):
@@ -124,7 +127,24 @@ class Python(Imports):
             found = operations.item(self.elements(value), key) if by_position else operations.entry(value, key)
         return derived(value) if found is ABSENT else found
 
+    def put(self, holder: Value, key: Value, value: Value) -> None:
+        is_replaced = type(holder) is Ref and holder.path == "sys" and key == "path"
+        if is_replaced or (type(value) is Seq and holder is self.search_path()):  # or `sys.path[:0] = [...]`
+            self._add_to_search_path(value)
+        else:
+            super().put(holder, key, value)
+
+    def _add_to_search_path(self, folders: Value) -> None:
+        path = self.search_path()
+        self.charge_items(len(path.items))
+        self.memory.extend(path, Seq([one for one in self.elements(folders).items if one not in path.items]))
+
     def binary(self, operation: type, left: Value, right: Value) -> Value:
+        if (
+            type(left) is Table
+            and (own := self.special_method(left, _OPERATORS.get(operation, ""), right)) is not ABSENT
+        ):
+            return own
         if type(left) is Table and left.show:
             left = left.show()
         if operation is ast.Mult and type(right) is int and isinstance(left, str | Seq):
@@ -221,8 +241,12 @@ class Python(Imports):
         for target in node.targets:
             if isinstance(target, ast.Name) and target.id in self.scope.entries:
                 self.set_name(target.id, join(self.scope.entries[target.id], self.global_name(target.id)))
-            elif isinstance(target, ast.Subscript) and type(holder := self.run(target.value)) is Seq:
-                holder.loosen(0)
+            elif isinstance(target, ast.Attribute):
+                self.run(target.value)
+            elif isinstance(target, ast.Subscript):
+                holder, _ = self.run(target.value), self.run(target.slice)
+                if type(holder) is Seq:
+                    holder.loosen(0)
         return 0
 
     def _if(self, node: ast.If) -> int:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable
 
-from netguard.scan.abstract import containers, files, operations
+from netguard.scan.abstract import callbacks, containers, files, operations
 from netguard.scan.abstract.conversions import one_text, plain, text, texts
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import (
+    Bound,
     Bytes,
     Call,
     Class,
@@ -35,6 +36,8 @@ _EXACT = frozenset("endswith find rfind index rindex count isdigit isalpha isaln
 _UNCHANGED = frozenset(
     "encode decode read getvalue as_posix __str__ get_secret_value expanduser __enter__ result".split()
 )
+# Of an event loop, a task group and an exit stack. A coroutine is the value that it settles to.
+_GIVE_THEIR_ARGUMENT = frozenset("run_until_complete create_task enter_context enter_async_context".split())
 _VERBS = frozenset("get post put patch delete head options".split())
 _OWN_ADDRESS: dict[str, Callable[[], Value]] = {
     "server_address": lambda: Seq([ThisHost(UNKNOWN), OPAQUE]),
@@ -84,10 +87,14 @@ def _methods(value: Value) -> dict[str, Method]:
 def call_method(machine: Expressions, receiver: Value, name: str, call: Call) -> Value:
     if name == "getsockname":
         return _OWN_ADDRESS["server_address"]()
+    if name in _GIVE_THEIR_ARGUMENT and type(call.get(0)) is Table and call.get(0).cls:
+        return call.get(0)
     if isinstance(receiver, str):
         return _text_method(machine, receiver, name, call)
     if isinstance(receiver, Table):
         return _table_method(machine, receiver, name, call)
+    if name == "__call__" and type(receiver) in (Function, Bound, Native):
+        return machine.call(receiver, call)
     if name == "result" and type(receiver) is not Ref:  # a future is the value that it settles to
         return receiver
     return _LIST[name](machine, receiver, call) if type(receiver) is Seq and name in _LIST else ABSENT
@@ -106,9 +113,21 @@ def _text_method(machine: Expressions, value: str, name: str, call: Call) -> Val
 def _table_method(machine: Expressions, table: Table, name: str, call: Call) -> Value:
     if name in _VERBS and table.cls and (request := machine.own_member(table, "request")) is not ABSENT:
         return machine.call(request, call.with_args([name.upper(), *call.args]))  # as a session's own `get` does
-    if isinstance(table, Class) or machine.base_of(table) is not None or name not in _MAPPING:
+    if isinstance(table, Class):
+        return Seq(list(table.children)) if name == "__subclasses__" else ABSENT
+    if machine.base_of(table) is not None:
+        run = machine.own_member(table, "run") if name == "start" and _is_a_thread(table) else ABSENT
+        return ABSENT if run is ABSENT else callbacks.call_back(machine, run, Call(()))
+    if table.cls and machine.own_member(table, "__getattr__") is not ABSENT:  # as in a wrapper around a session
         return ABSENT
-    return _MAPPING[name](machine, table, call)
+    if name in ("result", "load_module") and table.kind != "dict":  # a future and a loader stand for what they give
+        return table
+    return _MAPPING[name](machine, table, call) if name in _MAPPING else ABSENT
+
+
+def _is_a_thread(table: Table) -> bool:
+    bases = table.cls.foreign_bases() if table.cls else []
+    return any(type(base) is Ref and base.library in ("threading", "multiprocessing") for base in bases)
 
 
 def _real_method(value: str, name: str, call: Call) -> Value:
@@ -207,6 +226,13 @@ _TEXT: dict[str, Method] = {
     ),
 }
 
+
+def _sort(machine: Expressions, items: Seq, call: Call) -> None:
+    if "key" in call.named:
+        machine.call(call.named["key"], Call([operations.element(items)]))
+    items.loosen(0)
+
+
 _LIST: dict[str, Method] = by_name(
     {
         "append add put put_nowait": lambda m, items, call: containers.append(m, items, Call(call.args[:1])),
@@ -218,7 +244,8 @@ _LIST: dict[str, Method] = by_name(
         "copy": lambda _, items, call: operations.chain(items),
         "union": lambda m, items, call: operations.chain(items, *map(m.elements, call.args)),
         "difference intersection": lambda _, items, call: containers.shuffled(items),
-        "sort remove discard clear rotate": lambda _, items, call: items.loosen(0),
+        "sort": _sort,
+        "remove discard clear rotate": lambda _, items, call: items.loosen(0),
         "reverse": lambda m, items, call: containers.reverse_in_place(m, items),
         "index": lambda _, items, call: operations.position(items, call, missing=OPAQUE),
         "count qsize": lambda *_: OPAQUE,

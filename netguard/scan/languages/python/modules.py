@@ -229,7 +229,8 @@ NATIVES: dict[str, Model] = {
             "argparse.ArgumentParser": command_line.parser,
             "dotenv.load_dotenv dotenv.dotenv_values": lambda m, call: files.load_dotenv(m, call.get(0, "dotenv_path")),
             "runpy.run_path": lambda m, call: processes.run(m, ["python3", call.get(0)]),
-            "importlib.util.spec_from_file_location": _run_file,
+            "importlib.util.spec_from_file_location importlib.machinery.SourceFileLoader": _run_file,
+            "site.addsitedir": lambda m, call: containers.append(m, m.search_path(), Call(call.args[:1])),
             "runpy.run_module": lambda m, call: processes.run(m, ["python3", "-m", call.get(0)]),
             "pickle.loads pickle.load marshal.loads dill.loads": _unpickle,
             "shutil.unpack_archive": lambda m, call: files.unpack(
