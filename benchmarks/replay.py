@@ -29,7 +29,7 @@ from typing import NamedTuple
 
 from netguard import Guard
 
-PACKS = "github python node go rust ruby java dotnet containers".split()
+PACKS = "github python node go rust ruby java dotnet php dart elixir haskell alpine containers".split()
 POLICY = {"mode": "enforce", "allow": [*(f"pack:{name}" for name in PACKS), "registry:apt"]}
 STARTS_PYTHON = re.compile(r"(?:^|[\s;&|(/])python[\d.]*\s|^\S+\.py\b", re.M)
 IN_TMP = re.compile(r"(?<![\w/.~-])/tmp/")
