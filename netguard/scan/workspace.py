@@ -86,7 +86,7 @@ class Workspace:
         self._copied_by_project: set[str] = set()  # of those, the ones that hold nothing but its own code
         self._links: dict[str, str] = {}
         self._stale: set[str] = set()
-        self._replaced: list[tuple[int, str, _File]] = []  # by a copy in a branch that is still open, with its depth
+        self._replaced: list[tuple[int, str, _File]] = []  # in a branch that is still open, with its depth
 
     def resolve(self, path: str, cwd: str) -> str:
         """Absolute and normalised; it stays partly known if `path` or `cwd` is."""
@@ -225,6 +225,8 @@ class Workspace:
         keeps_old = append or self.uncertain
         is_new = path not in self.changes and (not keeps_old or not os.path.lexists(path))
         is_product = self.is_project_running and (is_new or self.is_projects(path, cwd))
+        if append and earlier == _File(origin=path):  # only the first time, or the versions would multiply
+            self._note_replaced(path, path)
         self.changes[path] = None
         self.has_downloads |= DOWNLOADED in text and not path.endswith(_NO_ARCHIVE)
         if append or (self.uncertain and earlier != _File(text)):
@@ -267,11 +269,15 @@ class Workspace:
                 self._copied_by_project.add(target)
         else:
             is_own = self.is_projects(source, cwd) if is_known(source) else not self.has_downloads
-            if self.uncertain and self.is_file(target, cwd):
-                self._replaced.append((self.uncertain, target, self._file(target)))
+            self._note_replaced(target, target)
             self._written[target] = self._file(source) if is_known(source) else _File(derived(source))
             if is_own and self.is_project_running:
                 self._products[target] = self._written[target]
+
+    def _note_replaced(self, name: str, read_at: str) -> None:
+        """`read_at` is where the name leads from now on."""
+        if self.uncertain and self.is_file(name, "/"):
+            self._replaced.append((self.uncertain, read_at, self._file(name)))
 
     @contextlib.contextmanager
     def maybe(self) -> Iterator[None]:
@@ -283,7 +289,7 @@ class Workspace:
             self.leave_branch()
 
     def leave_branch(self) -> None:
-        """From here on, a file that the branch has copied over may also be as it was."""
+        """From here on, a file that the branch has copied over, linked over or added to may also be as it was."""
         self.uncertain -= 1
         while self._replaced and self._replaced[-1][0] > self.uncertain:
             _, path, earlier = self._replaced.pop()
@@ -292,7 +298,7 @@ class Workspace:
     def _keep_beside(self, path: str, earlier: _File) -> None:
         def with_earlier(text: str) -> str:
             old = self._content(earlier, MAX_SOURCE)
-            return text if old in (None, BINARY, text) else f"{old}\n{text}"
+            return text if not old or old == BINARY or text.startswith(old) else f"{old}\n{text}"
 
         new = self._file(path)
         is_product = self._products.get(path) is new and earlier == _File(origin=path) and self._disk.is_projects(path)
@@ -303,8 +309,10 @@ class Workspace:
 
     def link(self, target: str, name: str, cwd: str) -> None:
         name = self.resolve(name, cwd)
+        target = self.resolve(target, os.path.dirname(name))
+        self._note_replaced(name, target)
         self.changes[name] = None
-        self._links[name] = self.resolve(target, os.path.dirname(name))
+        self._links[name] = target
 
     def download_into(self, folder: str, cwd: str) -> None:
         """Everything under this new folder comes from the network, as after `git clone`."""

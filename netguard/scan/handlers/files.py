@@ -1,5 +1,6 @@
 """Programs that copy, move and link files, so that a script is still known under its new name."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -68,7 +69,8 @@ def link(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
             workspace.touch(os.path.join(name, below), cwd)
         if not is_symbolic:  # a later call could change the file by its other name
             workspace.touch(source, cwd)
-        workspace.link(source, name, cwd)
+        with contextlib.nullcontext() if arguments.has("-f", "--force") else workspace.maybe():  # the name may be taken
+            workspace.link(source, name, cwd)
     return ""
 
 

@@ -193,13 +193,17 @@ OLD, NEW = "old.example.com:80", "new.example.com:80"
         ("if [ ! -f .env ]; then mv new.env .env; fi; dotenv -- sh -c 'curl $API'", {OLD, NEW}),
         ("cp -n new.env .env; . ./.env; curl $API", {OLD, NEW}),
         ("check && echo API=new.example.com > .env; . ./.env; curl $API", {OLD, NEW}),
+        ("grep -q API .env || cat new.env >> .env; . ./.env; curl $API", {OLD, NEW}),
+        ("[ -e .env ] || ln -sf new.env .env; . ./.env; curl $API", {OLD, NEW}),
+        ("ln -s new.sh job.sh; sh job.sh", {OLD, NEW}),
+        ("ln -sf new.sh job.sh; sh job.sh", {NEW}),
         ("check && cp new.sh job.sh; sh job.sh", {OLD, NEW}),
         ("check && cp new.sh job.sh && sh job.sh", {NEW}),
         ("cp new.env .env; source .env; curl $API", {NEW}),
         ("[ -f absent ] || cp new.env absent; source absent; curl $API", {NEW}),
     ],
 )
-def test_a_file_may_be_as_it_was_after_a_copy_that_may_not_happen(source, expected, tmp_path):
+def test_a_file_may_be_as_it_was_after_a_change_that_may_not_happen(source, expected, tmp_path):
     files = {".env": "API=old.example.com\n", "new.env": "API=new.example.com\n"}
     files |= {"job.sh": "curl old.example.com\n", "new.sh": "curl new.example.com\n"}
     assert found(scan(source, tmp_path, files=files)) == expected
