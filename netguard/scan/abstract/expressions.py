@@ -9,7 +9,7 @@ from netguard.scan.abstract import foreign, load_checks, operations
 from netguard.scan.abstract.conversions import truth, wrap
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.machine import Machine
-from netguard.scan.abstract.objects import OFF, Call, Off, Ref, Seq, Table, Unset, Value, assumed, is_number
+from netguard.scan.abstract.objects import OFF, SETTER, Call, Off, Ref, Seq, Table, Unset, Value, assumed, is_number
 from netguard.scan.alternatives import ABSENT, OneOf, is_hole, options
 from netguard.scan.values import OPAQUE, UNKNOWN
 
@@ -76,9 +76,16 @@ class Expressions(Machine):
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value)
         elif isinstance(target, ast.Attribute):
-            self.put(self.run(target.value), target.attr, value)
+            self._set_attribute(self.run(target.value), target.attr, value)
         elif isinstance(target, ast.Subscript):
             self.put(self.run(target.value), self.run(target.slice), value)
+
+    def _set_attribute(self, holder: Value, name: str, value: Value) -> None:
+        setter = self.own_member(holder, SETTER + name) if self.has_setters and type(holder) is Table else ABSENT
+        if setter is ABSENT:
+            self.put(holder, name, value)
+        else:
+            self.call_member(setter, holder, Call([value]))
 
     def _unpack(self, targets: list[ast.expr], value: Value) -> None:
         sequence = lift(self.elements, value)

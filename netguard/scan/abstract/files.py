@@ -10,7 +10,7 @@ from netguard.scan.abstract.conversions import one_text, text, texts
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.libraries import Rule
 from netguard.scan.abstract.machine import Machine
-from netguard.scan.abstract.objects import Call, Native, Seq, Table, Value
+from netguard.scan.abstract.objects import Bound, Call, Function, Native, Seq, Table, Value
 from netguard.scan.abstract.selection import select
 from netguard.scan.alternatives import ABSENT, OneOf, is_hole
 from netguard.scan.budget import MAX_ALTERNATIVES
@@ -116,6 +116,8 @@ def open_file(machine: Machine, path: Value, mode: str) -> Table:
         for name in texts(path):
             joined = operations.join_text("", content) if type(content) is Seq else content
             write(machine, name, "" if joined is None else joined, append=True)
+        if call.args and type(call.args[-1]) in (Function, Bound):  # Node's `end(text, done)`
+            machine.call(call.args[-1], Call(()))
         return OPAQUE
 
     if re.search(r"[wxa+]", mode) or not is_known(mode):

@@ -66,6 +66,7 @@ class Machine(Importers):
         self.replacements: dict[ast.AST, str] = {}  # functions that took the place of a library's, with its path
         self.later: dict[Any, Callable[[], object]] = {}  # callbacks, to run again when the program has ended
         self.subcommands: list[Subcommand] = []
+        self.has_setters = False
         self.untraced = Untraced()
         self._fruitful: set[ast.AST] = set()  # functions that did something outside the process, or gave a place
         self._active: list[_Active] = []

@@ -17,6 +17,7 @@ from netguard.scan.values import OPAQUE
 Value = Any
 T = TypeVar("T")
 BASE = "<base>"  # the key of the library object that a derived instance, or a module read in part, also is
+SETTER = "<set>"  # before a property's name, the key of its setter
 next_serial = itertools.count().__next__  # tells whether an object is older than the branch that changes it
 
 

@@ -58,6 +58,10 @@ def findings(ending, main, files, folder):
         "[URL].sort(key=get)",
         "for page in iter(lambda: get(URL), None): pass",
         SUBCOMMANDS,
+        "import pytest\nwith pytest.raises(ValueError): raise ValueError\nget(URL)",
+        "import contextlib\nu = URL\nwith contextlib.suppress(OSError):\n open('a')\n u = None\nget(u)",
+        "class A:\n @property\n def u(s): pass\n @u.setter\n def u(s, v): get(v)\nA().u = URL",
+        "d = e = {}\nd |= {'a': URL}\nget(e['a'])",
     ],
 )
 def test_python(main, tmp_path):
@@ -74,9 +78,17 @@ def test_python(main, tmp_path):
         "function A() {}; A.prototype.go = get; function B() {}; require('util').inherits(B, A); new B().go(URL)",
         "function A(u) { this.u = u }; class B extends A { go() { get(this.u) } }; new B(URL).go()",
         "function A(u) { get(u) }; const C = process.env.X ? A : function () {}; new C(URL)",
+        "const o = { set u(v) { this.kept = v } }; o.u = URL; get(o.kept)",
+        "class A { set u(v) { get(v) } }; new A().u = URL",
+        "class A { async *[Symbol.asyncIterator]() { yield get } }; for await (const f of new A()) f(URL)",
+        "const o = { [Symbol.iterator]: () => ({ next: () => ({ value: URL }) }) }; for (const u of o) get(u)",
+        "require('fs').readFile('a', get.bind(null, URL))",
+        "require('fs').mkdtemp('a', get.bind(null, URL))",
+        "const o = { u: URL, go() { get(this.u) } }; require('fs').createWriteStream('a').end('b', o.go.bind(o))",
         "const f = () => {}; f.go = u => get(u); f.go(URL)",
         "[1].forEach(function () { this.g(URL) }, { g: get })",
         "Object.defineProperties({}, { g: { value: get } }).g(URL)",
+        "const o = { get }; for (const name of Object.getOwnPropertyNames(o)) ({ [name]: o[name] }).get(URL)",
         "function f(this : any, u: string) { get(u) }; f(URL)",
         "const o = { get }; void o.get<string>(URL)",
         "const o = { get }; if (!o!.get(URL)) {}",
@@ -97,6 +109,9 @@ def test_javascript(main, tmp_path):
         "filter f { process { get $_ } }; URL | f",
         "function f { [Alias('g')] param($u) get $u }; g URL",
         "function f { function global:g { get URL } }; f; g",
+        "function f { Set-Alias g get -Scope Script }; f; g URL",
+        "function f { Set-Item function:global:g { get URL } }; f; g",
+        "class A { [void] Where() { get URL } }; [A]::new().Where()",
         "function a:b { get URL }; a:b",
         "[A]::new().Go(); class A { [void] Go() { get URL } }",
         "class A { static A() { get URL } static $x }; [A]::x",
@@ -112,6 +127,27 @@ def test_javascript(main, tmp_path):
 )
 def test_powershell(main, tmp_path):
     assert findings("ps1", main, {}, tmp_path) == {HOST}
+
+
+@pytest.mark.parametrize(
+    ("declared", "words"),
+    [
+        ("'-n', nargs=2", "-n 1 2"),
+        ("'--fast', action=argparse.BooleanOptionalAction", "--no-fast"),
+        ("'--verbose', action='store_true'", "--verb"),
+        ("'-v', action='count'", "-vv"),
+        ("'-p'", "-p80"),
+        ("'-p'", "--"),
+        ("'names', nargs='+'", "a b"),
+    ],
+)
+def test_an_operand_is_found_after_other_arguments(declared, words, tmp_path):
+    script = f"""{START["py"]}import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument({declared})
+parser.add_argument("url", nargs="?", default="http://localhost")
+get(parser.parse_args().url)"""
+    assert HOST in found(scan(f"python3 a.py {words} https://a.example.com", tmp_path, files={"a.py": script}))
 
 
 GO = "def go(): get(URL)"
@@ -151,6 +187,27 @@ GET_IT = "function Get-It { get URL }"
             },
         ),
         ("ts", "import('./l.js?v=1').then(m => m.default.go(URL))", {"l.js": "exports.go = get"}),
+        (
+            "ts",
+            "import { a } from './l'; a(URL)",
+            {
+                "l.ts": "export * from './k'; export * from './j'",
+                "k.ts": "import { b } from './l'; export const a = u => b(u)",
+                "j.ts": "export const b = get",
+            },
+        ),
+        ("py", "from p import go\ngo(URL)", {"p/__init__.py": "def __getattr__(name): return get"}),
+        ("py", "import sys\nsys.path.append(sys.path[0] + '/x')\nimport lib\nlib.go()", {"x/lib.py": GO}),
+        ("py", "import os\nos.sys.path.append(os.path.split(__file__)[0] + '/x')\nimport l\nl.go()", {"x/l.py": GO}),
+        ("py", "import importlib, lib\nimportlib.reload(lib).go()", {"lib.py": GO}),
+        ("ps1", "Import-Module ./m/l; f", {"m/l.psm1": "function f { & $PSScriptRoot/k.ps1 }", "m/k.ps1": "get URL"}),
+        ("ps1", "Get-ChildItem m/*.psm1 | Import-Module; Get-It", {"m/l.psm1": GET_IT}),
+        (
+            "ps1",
+            "Import-Module ./l, ./k; Get-It",
+            {"l.psm1": GET_IT, "k.psm1": "function Get-It {}; Export-ModuleMember x"},
+        ),
+        ("ps1", "using module './l k.psm1' # tools\nGet-It", {"l k.psm1": GET_IT}),
         ("ps1", "Import-Module ./l; Get-It", {"l/l.psd1": "@{ RootModule = 'k.psm1' }", "l/k.psm1": GET_IT}),
         ("ps1", "Import-Module ./l.psd1; Get-It", {"l.psd1": "@{ NestedModules = @('k.psm1') }", "k.psm1": GET_IT}),
         ("ps1", "Import-Module ./l.psm1; l\\Get-It", {"l.psm1": GET_IT}),

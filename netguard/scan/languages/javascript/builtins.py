@@ -196,7 +196,7 @@ NATIVES: dict[str, Model] = by_name(
         "Object.defineProperty Reflect.defineProperty": _define,
         "Reflect.set": lambda m, call: m.put(call.get(0), call.get(1), call.get(2)),
         "Object.create": lambda m, call: m.update(Table({}), call.get(0)),
-        "Object.keys": lambda m, call: keys(m, call.get(0)),
+        "Object.keys Object.getOwnPropertyNames": lambda m, call: keys(m, call.get(0)),
         "Object.values": lambda m, call: _listing(m, call.get(0), lambda _, value: value),
         "Object.entries": lambda m, call: _listing(m, call.get(0), operations.pair),
         "Object.fromEntries": lambda m, call: m.update(Table({}), m.elements(call.get(0))),

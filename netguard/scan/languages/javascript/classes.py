@@ -15,6 +15,12 @@ _FIELDS = "<fields>"
 
 
 class Classes(Variables):
+    def function_of(self, closure: nodes.Closure, scope: Scope) -> Function:
+        if closure.form == "setter":
+            self.has_setters = True
+            self.escaped.add(closure)
+        return Function(closure, scope, "property" if closure.form == "property" else "plain")
+
     def parent(self, owner: Class, this: Value) -> Value:
         """What `super` is."""
         if not owner.bases or not isinstance(this, Table):
@@ -32,12 +38,12 @@ class Classes(Variables):
         scope = Scope(self.scope, self.scope.unit)
         scope.entries[node.name] = cls
         for key, closure in [*node.methods, (ast.Constant(_FIELDS), node.fields)]:
-            function = Function(closure, scope, "property" if closure.form == "property" else "plain")
+            function = self.function_of(closure, scope)
             function.owner = cls
             name = operations.as_key(self.run(key))
             namesake = cls.entries.get(name, ABSENT)  # a static method and an instance's may share a name
             cls.entries[name] = function if name == _FIELDS else join(namesake, self.define(function))
-            if name in ("<setter>", UNKNOWN) or (cls.foreign_bases() and name != "constructor"):
+            if name == UNKNOWN or (cls.foreign_bases() and name != "constructor"):
                 self.escaped.add(closure)
         for member, decorator in node.decorators:
             self._decorate(cls, member, self.run(decorator))

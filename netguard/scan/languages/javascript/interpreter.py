@@ -152,6 +152,10 @@ class JavaScript(Classes):
     def elements(self, value: Value) -> Seq:
         if type(value) is Table and value.kind == "map":
             return operations.over(value, operations.pair)
+        if type(value) is Table and (own := self.own_member(value, methods.ITERATOR)) is not ABSENT:
+            value = self.call_member(own, value, Call(()))
+            if type(value) is Table:  # an iterator that is written out
+                return Seq([self.member(self.method(value, "next", Call(())), "value")], 0)
         return operations.elements(value)
 
     def subscript(self, value: Value, key: Value) -> Value:
@@ -238,9 +242,7 @@ class JavaScript(Classes):
         return imports.require(self, Call([name]))
 
     def _closure(self, node: nodes.Closure) -> Function:
-        if node.form == "setter":
-            self.escaped.add(node)
-        return self.define(Function(node, self.scope, "property" if node.form == "property" else "plain"))
+        return self.define(self.function_of(node, self.scope))
 
     def run_body(self, function: Function, call: Call) -> Value:
         node, names = function.node, self.scope.entries
@@ -261,10 +263,8 @@ class JavaScript(Classes):
         self.point_at(node)
 
         def once(name: Value) -> Value:
-            if isinstance(name, str) and is_known(name):
+            if isinstance(name, str) and is_known(name) and not name.isdigit():
                 return self.method(receiver, name, call)
-            if type(name) is Ref and name.path.startswith("Symbol.") and type(receiver) is Seq:
-                return receiver
             return self.call(lift(self.subscript, receiver, name), call)
 
         return lift(once, key)

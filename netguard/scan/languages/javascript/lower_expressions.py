@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+from netguard.scan.abstract.objects import SETTER
 from netguard.scan.languages.javascript import nodes, parsing
 from netguard.scan.values import OPAQUE, UNKNOWN, is_known
 
@@ -13,7 +14,6 @@ Node = Any  # the parser's, whose fields are all optional to a type checker
 UNDEFINED = ast.Constant(None)
 ANYTHING = ast.Constant(UNKNOWN)
 THIS = ast.Name("this")
-SETTER = ast.Constant("<setter>")  # its key, so that it does not take the place of the getter
 
 _ARITHMETIC = {
     "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "%": ast.Mod, "&": ast.BitAnd, "|": ast.BitOr,
@@ -197,9 +197,10 @@ class ExpressionLowering(ABC):
 
     def method(self, node: Node) -> tuple[ast.expr, nodes.Closure]:
         words = {child.type for child in node.children}
+        key = self.key(node.child_by_field_name("name"))
         if "set" in words:
-            return SETTER, self.closure(node, "setter")
-        return self.key(node.child_by_field_name("name")), self.closure(node, "property" if "get" in words else "plain")
+            return ast.JoinedStr([ast.Constant(SETTER), key]), self.closure(node, "setter")
+        return key, self.closure(node, "property" if "get" in words else "plain")
 
     def _object_pattern(self, node: Node) -> ast.expr:
         pairs: list[tuple[ast.expr | None, ast.expr]] = []

@@ -13,6 +13,7 @@ from netguard.scan.languages.javascript.strings import Method
 from netguard.scan.values import OPAQUE, UNKNOWN
 
 TRAP = "<get>"
+ITERATOR = "<iterator>"  # stands for `Symbol.iterator` and `Symbol.asyncIterator`
 
 
 def prototype_of(machine: Expressions, function: Function) -> Class:
@@ -254,7 +255,7 @@ _ARRAY: dict[str, Method] = by_name(
         "slice": lambda _, items, call: lift(operations.sliced, items, call.get(0), call.get(1)),
         "at": lambda _, items, call: lift(operations.item_or_hole, items, call.get(0)),
         "join toString": lambda _, items, call: operations.join_text(text(call.get(0, default=",")), items),
-        "values toArray": lambda _, items, call: items,
+        f"values toArray {ITERATOR}": lambda _, items, call: items,
         "keys": lambda _, items, call: Seq([at for at, _ in numbered(items)], items.firm),
         "entries": lambda _, items, call: Seq([Seq(list(one)) for one in numbered(items)], items.firm),
         "next": _next,

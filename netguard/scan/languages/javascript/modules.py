@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from netguard import yamlfile
-from netguard.scan.abstract import containers, dialling, files, operations, processes
+from netguard.scan.abstract import callbacks, containers, dialling, files, operations, processes
 from netguard.scan.abstract.conversions import one_text, text, texts
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import derived, lift
-from netguard.scan.abstract.objects import Call, Function, Native, Seq, Table, Value, by_name
+from netguard.scan.abstract.objects import Bound, Call, Function, Native, Seq, Table, Value, by_name
 from netguard.scan.alternatives import is_hole
-from netguard.scan.languages.javascript import imports, strings, urls
+from netguard.scan.languages.javascript import imports, methods, strings, urls
 from netguard.scan.languages.javascript.builtins import Model, assign, first
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -23,9 +23,19 @@ _PLACEHOLDER = re.compile(r"%[sdi]")
 
 def _read_file(machine: Expressions, call: Call) -> Value:
     content = files.read(machine, lift(lambda path: path.removeprefix("file://"), text(call.get(0))))
-    if call.args and type(call.args[-1]) is Function:
-        machine.call(call.args[-1], Call([UNKNOWN, content]))
-    return content
+    return _answer(machine, call, content)
+
+
+def _answer(machine: Expressions, call: Call, result: Value) -> Value:
+    """Node's functions give their result to a callback, if their last argument is one."""
+    if len(call.args) > 1 and callbacks.is_callable(machine, call.args[-1]):
+        machine.call(call.args[-1], Call([UNKNOWN, result], {}, UNKNOWN))
+    return result
+
+
+def _open(machine: Expressions, call: Call) -> Value:
+    mode = "r" if callbacks.is_callable(machine, call.get(1)) else one_text(call.get(1, default="r"))
+    return _answer(machine, call, files.open_file(machine, call.get(0), mode))
 
 
 def _join(_: Expressions, call: Call) -> Value:
@@ -58,7 +68,7 @@ def _pipeline(machine: Expressions, call: Call) -> Value:
     for target in call.args[1:]:
         if type(target) is Table:
             machine.method(target, "write", Call([text(call.get(0))]))
-        elif type(target) is Function:
+        elif type(target) in (Function, Bound):
             machine.call(target, Call([derived(call.get(0))]))
     return UNKNOWN
 
@@ -147,8 +157,7 @@ def _limiter(machine: Expressions, _: Call) -> Native:
 def _look_up(machine: Expressions, call: Call) -> Value:
     """The address stands for the name."""
     dialling.dial_host(machine, {}, call.get(0), None)
-    if len(call.args) > 1 and type(call.args[-1]) is Function:
-        machine.call(call.args[-1], Call([UNKNOWN, call.get(0), UNKNOWN]))
+    _answer(machine, call, call.get(0))
     return Table({"address": call.get(0)}, "answer")
 
 
@@ -163,6 +172,7 @@ VALUES: dict[str, Callable[[Any], Value]] = by_name(
         "Deno.args": lambda m: operations.sliced(m.arguments(), 1),
         "process.execPath": lambda _: "node",
         "process.stdin": lambda m: files.open_file(m, "/dev/stdin", "r"),
+        "Symbol.iterator Symbol.asyncIterator": lambda _: methods.ITERATOR,
         "path.sep": lambda _: "/",
         "__dirname": lambda m: m.folder(),
         "__filename": lambda m: m.scope.unit.path or UNKNOWN,
@@ -186,7 +196,7 @@ NATIVES: dict[str, Model] = by_name(
         "fs-extra.readJson fs-extra.readJsonSync": lambda m, call: containers.parse_json(_read_file(m, call)),
         "fs.createReadStream Bun.file": lambda m, call: files.open_file(m, call.get(0), "r"),
         "fs.createWriteStream": lambda m, call: files.open_file(m, call.get(0), "w"),
-        "fs.open fs.openSync": lambda m, call: files.open_file(m, call.get(0), one_text(call.get(1, default="r"))),
+        "fs.open fs.openSync": _open,
         "readline.createInterface": _lines,
         "stream.pipeline": _pipeline,
         "path.join": _join,
@@ -197,7 +207,9 @@ NATIVES: dict[str, Model] = by_name(
         "process.chdir": files.change_folder,
         "os.homedir": lambda m, _: m.scan.workspace.home,
         "os.tmpdir": lambda *_: "/tmp",
-        "fs.mkdtemp fs.mkdtempSync fs-extra.mkdtemp fs-extra.mkdtempSync": files.temporary_folder,
+        "fs.mkdtemp fs.mkdtempSync fs-extra.mkdtemp fs-extra.mkdtempSync": lambda m, call: _answer(
+            m, call, files.temporary_folder(m, call)
+        ),
         "process.exit Deno.exit": lambda m, call: m.exit(call),
         "Deno.env.get": lambda m, call: lift(m.variable, call.get(0)),
         """util.promisify util.callbackify stream.Readable.fromWeb lodash.debounce lodash.throttle lodash.memoize

@@ -44,6 +44,11 @@ class Variables(Interpreter):
                 self.memory.store(*place, value)
                 waiting += self._followers.get(place, ())
 
+    def put_entry(self, table: Table, key: Value, value: Value, *, certain: bool) -> None:
+        super().put_entry(table, key, value, certain=certain)
+        if self._followers and (table, key) in self._followers:
+            self._share((table, key), table.entries.get(key, value))
+
     def _name(self, node: ast.Name) -> Value:
         """In `main(); const HOST = ...`, what follows an `await` in `main` runs once `HOST` is set."""
         value = super()._name(node)

@@ -208,9 +208,10 @@ def _invoke_expression(shell: Machine, bound: Bound, piped: Output | None) -> Ou
     return [item for source in texts(given(bound, piped, "command")) for item in shell.evaluate(source)]
 
 
-@register("Set-Alias sal New-Alias nal", "Name Value")
+@register("Set-Alias sal New-Alias nal", "Name Value", "", "Scope")
 def _set_alias(shell: Machine, bound: Bound, piped: Output | None) -> Output:
-    shell.state.set(Variable("alias", text(bound.named.get("name")).lower()), bound.named.get("value"))
+    name, level = (text(bound.named.get(key)).lower() for key in ("name", "scope"))
+    shell.state.set(Variable("alias", name), bound.named.get("value"), level)
     return []
 
 

@@ -57,6 +57,7 @@ def _run_source(
     shell: Machine, path: str, source: str, arguments: Sequence[Value], piped: Output | None, dotted: bool
 ) -> Output:
     state, place = shell.state, shell.place_of(path)
+    shell.places[source] = place
     outer_scope, outer_place = state.script_scope, {name: state.get(Variable("", name)) for name in place}
     with state.scope(state.scopes[-1] if dotted else None):
         if not dotted:
@@ -83,14 +84,25 @@ def _read(shell: Machine, path: str) -> str:
     return text(shell.state.get(variable)) if variable else windows.read(shell.scan, path, shell.state.cwd)
 
 
-@register("Import-Module ipmo", "Name", "Global DisableNameChecking NoClobber")
+@register("Import-Module ipmo", "Name|FullyQualifiedName", "Global DisableNameChecking NoClobber")
 def _import_module(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     for name in texts(given(bound, piped, "name")):
         for path in _scripts_of(shell, windows.slashed(name)):
-            with shell.state.scope(shell.state.scopes[0]):
-                run_script(shell, path, [], None, dotted=True)
+            _run_module(shell, path)
         windows.check_not_downloaded(shell.scan, name, shell.state.cwd)
     return []
+
+
+def _run_module(shell: Machine, path: str) -> None:
+    """All modules share one scope here. A function may be private, so one that it hides still counts."""
+    scope = shell.state.scopes[0]
+    shell.scan.budget.charge_items(len(scope))
+    earlier = {key: value for key, value in scope.items() if key.startswith("function:") and value is not None}
+    with shell.state.scope(scope):
+        run_script(shell, path, [], None, dotted=True)
+    for key, value in earlier.items():
+        if scope.get(key, value) is not value:
+            shell.state.write((scope, key), values.join([value, scope[key]]))
 
 
 def _scripts_of(shell: Machine, name: str) -> list[str]:
@@ -295,7 +307,7 @@ def _list(shell: Machine, bound: Bound, piped: Output | None) -> Output:
     output: Output = []
     for path in texts(given(bound, piped, "path")) or ["."]:
         pattern = windows.slashed(members.join_path(path, bound.named.get("filter")))
-        is_followed = not windows.report_share(shell.scan, path) and pattern.endswith(".ps1")
+        is_followed = not windows.report_share(shell.scan, path) and pattern.endswith((".ps1", ".psm1", ".psd1"))
         found = is_followed and "recurse" not in bound.named and shell.scan.workspace.glob(pattern, shell.state.cwd)
         output += [shell.scan.workspace.resolve(name, shell.state.cwd) for name in found] if found else [UNKNOWN]
     return output

@@ -40,7 +40,8 @@ class Interpreter(Machine):
     def main(self, source: str, arguments: Sequence[Value]) -> Output:
         name = self._invocation.argv[0] if self._invocation.argv else ""
         is_file = name.lower().endswith((".ps1", ".psm1"))
-        self.state.scopes[0] |= self.place_of(name if is_file else "./script")
+        self.places[source] = self.place_of(name if is_file else "./script")
+        self.state.scopes[0] |= self.places[source]
         script, stdin = self.parse(source), values.from_lines(self._invocation.stdin)
         if not is_file and not arguments:  # the caller's arguments are not in view
             formals = [formal._replace(default=formal.default or nodes.Const(UNKNOWN)) for formal in script.formals]
@@ -102,6 +103,8 @@ class Interpreter(Machine):
             return [UNKNOWN]
         if len(earlier) == 2:  # this call stands for all deeper ones
             arguments = [_covering(*pair) for pair in itertools.zip_longest(arguments, earlier[-1][: len(arguments)])]
+        if not dotted and (place := self.places.get(script.source)):  # a function's `$PSScriptRoot` is its own file's
+            variables = place | (variables or {})
         if id(script) in self.closures:
             variables = self.closures[id(script)][1] | (variables or {})
         output: Output = []

@@ -41,6 +41,7 @@ class Machine(ABC):
         self.classes: dict[str, nodes.Class] = {}
         self.statics: dict[str, Table] = {}  # by type
         self.closures: dict[int, tuple[Script, Variables]] = {}  # by the identity of the block, which this keeps alive
+        self.places: dict[str, Variables] = {}  # where each file that has run lies, by its text
         self.folders: list[str] = []  # of Push-Location
         self.statements_run = 0
         self.statements_to_unroll = _UNROLLED_STATEMENTS

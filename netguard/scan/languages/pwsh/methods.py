@@ -59,7 +59,7 @@ def call(shell: Machine, target: Value, name: str, arguments: Sequence[Value]) -
 
 def _block_method(shell: Machine, target: Value, name: str, arguments: Sequence[Value]) -> Value:
     """The methods of a block, and the two that every value has, which take one."""
-    if name in ("foreach", "where") and type(target) is not Type:
+    if name in ("foreach", "where") and type(target) is not Type and not shell.has_code(target, name):
         run = cmdlets.for_each if name == "foreach" else cmdlets.where
         return run(shell, Bound({"process": arguments[:1], "property": collapsed([*arguments[:1]])}, []), items(target))
     if type(target) is Script and name in _RUNNING:

@@ -33,6 +33,7 @@ _SCOPE = re.compile(r"(global|script|local|private):", re.I)
 _IDENTIFIER = re.compile(r"\w+")
 _BASES = re.compile(r"\s*(?::\s*([\w.]+)[^{]*)?")
 _REST_OF_STATEMENT = re.compile(r"[^\n;]*")
+_USED_MODULE = re.compile(r"""\s*+(?:using\s++)?module\s++('[^']*'|"[^"]*"|\S+)""", re.I)
 _BEFORE_BLOCK = re.compile(r"[^{}\n]*")
 _ASSIGNMENT = re.compile(r"([-+*/%]|\?\?)?=")
 _REDIRECT = re.compile(r"([1-6*]?>>?)(&[12])?")
@@ -279,10 +280,10 @@ class _Parser(ExpressionParser):
 
     def _using(self, _: str) -> Node:
         start = self.position
-        words = self.need(_REST_OF_STATEMENT)[0].split()
-        if "module" not in [word.lower() for word in words[:-1]]:
+        found = _USED_MODULE.match(self.need(_REST_OF_STATEMENT)[0])
+        if not found:
             return nodes.Group("$(", ())
-        return nodes.Command("using", Const("Import-Module"), [Const(words[-1].strip("'\""))], (start, self.position))
+        return nodes.Command("using", Const("Import-Module"), [Const(found[1].strip("'\""))], (start, self.position))
 
     def _data(self, _: str) -> Node:
         name = self.need(_BEFORE_BLOCK)[0].split()

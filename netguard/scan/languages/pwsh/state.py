@@ -86,6 +86,8 @@ class State(Journal[Place]):
             self._env.setdefault(name.lower(), self._inherited.get(name))
             self.write((self._env, name.lower()), values.lift(values.text, value))
             return
+        if scope in _DRIVES and name.startswith(("global:", "script:")):
+            level, _, name = name.partition(":")
         name = f"{scope}:{name}" if scope in _DRIVES else name
         level = level or scope
         store = self.script_scope if level == "script" else self.scopes[0 if level == "global" else -1]

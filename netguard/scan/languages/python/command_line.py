@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from netguard.scan.abstract.conversions import one_text
 from netguard.scan.abstract.expressions import Expressions
 from netguard.scan.abstract.joining import join
-from netguard.scan.abstract.objects import OFF, Assumed, Call, Native, Seq, Table, Value, by_name
+from netguard.scan.abstract.objects import OFF, Assumed, Call, Function, Native, Ref, Seq, Table, Value, by_name
 from netguard.scan.alternatives import ABSENT
 from netguard.scan.values import UNKNOWN, is_known
 
@@ -25,14 +25,20 @@ _WHEN_NOT_GIVEN = {"store_true": False, "store_false": True}
 class _Words:
     """A command line."""
 
-    def __init__(self, words: list[str], switches: set[str]) -> None:
+    def __init__(self, words: list[str], counts: dict[str, int]) -> None:
+        """`counts` says how many values each flag takes."""
         self.all = words
         self._pairs = list(itertools.pairwise(["", *words]))
-        self.operands = [
-            word
-            for before, word in self._pairs
-            if not word.startswith("-") and (not before.startswith("-") or before in switches or "=" in before)
-        ]
+        self._are_shared = False  # an argument has taken some of the operands, but it is not known how many
+        self.operands = []
+        owed = 0
+        for word in words:
+            if word.startswith("-"):
+                owed = _values_after(word, counts)
+            elif owed:
+                owed -= 1
+            else:
+                self.operands.append(word)
 
     def of_option(self, flags: list[str], *, many: bool) -> list[str]:
         given = [word for before, word in self._pairs if _spells(before, flags)]
@@ -40,6 +46,8 @@ class _Words:
             flag, equals, value = word.partition("=")
             if equals and _spells(flag, flags):
                 given.append(value)
+            elif word[:2] in flags and word[2:]:  # as in `-p8080`
+                given.append(word[2:])
         return given + self.operands if given and many else given
 
     def following(self, flags: list[str]) -> list[str]:
@@ -52,9 +60,10 @@ class _Words:
         return taken if all(map(_OPTION.fullmatch, after[len(taken) : len(taken) + 1])) else []
 
     def take_operands(self, *, many: bool) -> list[str]:
-        taken = self.operands[:] if many else self.operands[:1]
-        if not many:
-            self.operands = self.operands[1:]
+        self._are_shared |= many
+        if self._are_shared:
+            return self.operands[:]
+        taken, self.operands = self.operands[:1], self.operands[1:]
         return taken
 
     def may_have(self, flags: list[str]) -> bool:
@@ -105,8 +114,8 @@ class _Parser:
         given, own = call.get(0, "args"), machine.arguments()
         listed = machine.elements(given).items if given is not None else own.items[1 : own.firm]
         machine.charge_items(len(self._declared) * len(listed))
-        switches = {flag for _, one in self._declared if _is_switch(one) for flag in map(one_text, one.args)}
-        words = _Words(list(map(one_text, listed)), switches)
+        counts = {flag: _count(one) for _, one in self._declared for flag in map(one_text, one.args)}
+        words = _Words(list(map(one_text, listed)), counts)
         is_exact = machine.picks_branches and own.firm is None and is_known("".join(words.all))
         has_all_words = not call.values() and self._reads_only_its_words()
         found = Table({}, "instance")
@@ -194,7 +203,26 @@ def _takes_a_run_of_words(call: Call) -> bool:
 
 
 def _is_switch(call: Call) -> bool:
-    return one_text(call.named.get("action")) in _VALUELESS
+    action = call.named.get("action")
+    return action.path.endswith(".BooleanOptionalAction") if type(action) is Ref else one_text(action) in _VALUELESS
+
+
+def _count(call: Call) -> int:
+    count = call.named.get("nargs")
+    return count if type(count) is int else 0 if _is_switch(call) else 1
+
+
+def _values_after(word: str, counts: dict[str, int]) -> int:
+    """An option may be cut short, negated, joined to others as in `-qv`, or hold its own value."""
+    if word in counts:
+        return counts[word]
+    if word == "--" or "=" in word:
+        return 0
+    if word.startswith("--"):
+        meant = (count for flag, count in counts.items() if flag.startswith(word) or word == f"--no-{flag[2:]}")
+        return next(meant, 1)
+    letters = [counts.get(f"-{letter}", 1) for letter in word[1:]]
+    return 0 if any(letters[:-1]) or not letters else letters[-1]
 
 
 def _spells(word: str, flags: list[str]) -> bool:
@@ -208,6 +236,10 @@ def _default(call: Call) -> Value:
 
 def _value(call: Call, given: list[str], *, many: bool) -> Value:
     default = call.named.get("default")
+    if type(call.named.get("const")) is Function:
+        return join(call.named["const"], default)
+    if call.named.get("action") == "append" and type(default) is Seq and given:
+        return Seq([*default.items, *given], 0)
     if _is_switch(call) or (not given and default is None):
         return UNKNOWN
     if not given:

@@ -7,7 +7,20 @@ from collections.abc import Iterator
 
 from netguard.scan.abstract import operations
 from netguard.scan.abstract.joining import derived, join, lift
-from netguard.scan.abstract.objects import BASE, Bound, Call, Class, Function, Native, Ref, Scope, Seq, Table, Value
+from netguard.scan.abstract.objects import (
+    BASE,
+    SETTER,
+    Bound,
+    Call,
+    Class,
+    Function,
+    Native,
+    Ref,
+    Scope,
+    Seq,
+    Table,
+    Value,
+)
 from netguard.scan.alternatives import ABSENT, options
 from netguard.scan.languages.python import mocks, skeleton
 from netguard.scan.languages.python.decorators import PASSIVE_LIBRARIES, Decorators
@@ -76,6 +89,9 @@ class Definitions(Decorators):
             if name in ("setter", "deleter"):
                 self.escaped.add(node)
                 self.define(function)
+                if name == "setter":
+                    self.has_setters = True
+                    self.set_name(SETTER + node.name, value)
                 return 0
             if name in _KINDS and value is function:
                 function.kind = _KINDS[name]

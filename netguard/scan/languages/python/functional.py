@@ -7,7 +7,7 @@ from typing import Any
 
 from netguard.scan.abstract import callbacks, containers, foreign, operations
 from netguard.scan.abstract.conversions import one_text
-from netguard.scan.abstract.joining import join, lift
+from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Call, Native, Seq, Table, Value, by_name
 from netguard.scan.alternatives import ABSENT
 from netguard.scan.budget import MAX_ALTERNATIVES
@@ -48,6 +48,12 @@ def _import_module(machine: Any, call: Call) -> Value:
         return machine.dynamic_import(package + name if is_below and is_known(package) else name)
 
     return lift(once, call.get(0, "name"), call.get(1, "package"))
+
+
+def _members(machine: Definitions, call: Call) -> Value:
+    if not isinstance(holder := call.get(0), Table):
+        return derived(holder)
+    return Seq([Seq([UNKNOWN, machine.member(holder, UNKNOWN)])], 0)
 
 
 def _record_type(machine: Definitions, call: Call) -> Native:
@@ -104,10 +110,11 @@ NATIVES: dict[str, Model] = by_name(
             lambda on: builtins.get_attribute(m, Call([on.get(0), call.get(0)]))
         ),
         "operator.itemgetter": lambda m, call: Native(lambda on: lift(m.subscript, on.get(0), call.get(0))),
-        "importlib.util.module_from_spec": builtins.first,
+        "importlib.util.module_from_spec importlib.reload": builtins.first,
         """inspect.signature inspect.getfullargspec inspect.getsource inspect.getdoc inspect.isfunction
             inspect.ismethod inspect.isclass inspect.iscoroutinefunction
             asyncio.iscoroutinefunction typing.get_type_hints""": (lambda *_: UNKNOWN),
+        "inspect.getmembers": _members,
         "functools.update_wrapper": builtins.first,
         "unittest.mock.patch mock.patch": mocks.patch,
         "unittest.mock.patch.object mock.patch.object": mocks.patch_object,

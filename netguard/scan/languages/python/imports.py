@@ -100,7 +100,7 @@ class Imports(Definitions):
         if isinstance(module, Table) and name not in module.entries:
             if _PATH in module.entries and (inner := self._load(module.entries[_PATH], [name], module)) is not None:
                 return inner
-            if BASE not in module.entries:
+            if BASE not in module.entries and "__getattr__" not in module.entries:
                 return foreign.member(self, foreign.reference(self, "local"), name)
         return self.member(module, name)
 
@@ -135,8 +135,10 @@ class Imports(Definitions):
         return self.load_matching(os.path.join(package.entries[_PATH], f"{last}.py"))
 
     def search_path(self) -> Seq:
-        """What the program adds to `sys.path`."""
-        found: Seq = self.modules.setdefault(_PATH, Seq([]))
+        """The script's folder, and what the program adds to `sys.path`."""
+        if _PATH not in self.modules:
+            self.modules[_PATH] = Seq([os.path.dirname(self.main.unit.path or "")])
+        found: Seq = self.modules[_PATH]
         return found
 
     def _relative(self, level: int, names: list[str]) -> Value:
@@ -166,7 +168,7 @@ class Imports(Definitions):
 
     def _folders(self, *, is_standard: bool) -> list[str]:
         """A project that is installed for development is found after the standard library."""
-        added = [one for item in self.search_path().items for one in options(item) if isinstance(one, str)]
+        added = [one for item in self.search_path().items for one in options(item) if isinstance(one, str) and one]
         script = self.main.unit.path
         folders = [*added, os.path.dirname(script) if script else self.cwd]
         folders += filter(None, (self.invocation.env.get("PYTHONPATH") or "").split(os.pathsep))

@@ -1,11 +1,12 @@
 """Python's statements, operators and imports."""
 
 import ast
+import functools
 import os
 from typing import Any
 
 from netguard.model import GapKind
-from netguard.scan.abstract import callbacks, containers, foreign, operations, sizes
+from netguard.scan.abstract import callbacks, containers, foreign, load_checks, operations, sizes
 from netguard.scan.abstract.conversions import one_text, text
 from netguard.scan.abstract.joining import derived, join, lift
 from netguard.scan.abstract.objects import Bound, Call, Ref, Scope, Seq, Table, Value, is_number
@@ -212,6 +213,8 @@ class Python(Imports):
         left, right = self.run(node.target), self.run(node.value)
         if type(left) is Seq and left.kind != "tuple" and isinstance(node.op, ast.Add | ast.BitOr):
             self.memory.extend(left, self.charged(self.elements(right)))
+        elif type(left) is Table and left.kind == "dict" and isinstance(node.op, ast.BitOr):
+            self.update(left, right)
         else:
             self.assign(node.target, self.operate(node.op, left, right))
         return 0
@@ -223,7 +226,9 @@ class Python(Imports):
             value = lift(self._entered, managers[-1])
             if item.optional_vars:
                 self.assign(item.optional_vars, value)
-        return mocks.while_patched(self, list(filter(mocks.is_patch, managers)), lambda: self.block(node.body))
+        patches = list(filter(mocks.is_patch, managers))
+        run = functools.partial(mocks.while_patched, self, patches, lambda: self.block(node.body))
+        return self.branches([run, lambda: 0]) if any(map(_swallows_errors, node.items)) else run()
 
     def _entered(self, manager: Value) -> Value:
         if mocks.is_patch(manager):
@@ -267,6 +272,13 @@ class Python(Imports):
             self.scan.gap(GapKind.PARSE_ERROR)
             return 0
         return self.block(node.statements)
+
+
+def _swallows_errors(item: ast.withitem) -> bool:
+    """So the block may stop anywhere, and what follows it runs even after a `raise`."""
+    manager = item.context_expr
+    name = load_checks.last_name(manager.func) if isinstance(manager, ast.Call) else ""
+    return name in ("suppress", "raises") or name.startswith("assertRaises")
 
 
 def _on_numbers_or_text(operation: type, left: Value, right: Value) -> Value:

@@ -15,6 +15,7 @@ from netguard.scan.abstract.objects import (
     Function,
     Native,
     Ref,
+    Scope,
     Seq,
     Table,
     ThisHost,
@@ -62,7 +63,7 @@ def member(machine: Expressions, value: Value, name: str) -> Value:
         return _path_part(value, name)
     if isinstance(value, Table) and name in ("__dict__", "__class__"):
         return value.cls if name == "__class__" and value.cls else Table(value.entries)
-    if type(value) is Table and (fallback := machine.own_member(value, "__getattr__")) is not ABSENT:
+    if type(value) in (Table, Scope) and (fallback := machine.own_member(value, "__getattr__")) is not ABSENT:
         return machine.call(fallback, Call([name]))
     if isinstance(value, str | Seq | Table) and name in _methods(value):
         return Native(lambda call: call_method(machine, value, name, call))
