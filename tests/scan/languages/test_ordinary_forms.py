@@ -58,6 +58,7 @@ def findings(ending, main, files, folder):
         "[URL].sort(key=get)",
         "for page in iter(lambda: get(URL), None): pass",
         SUBCOMMANDS,
+        "import enum\nclass E(enum.Enum):\n A = 1\n def go(self, u): get(u)\nfor member in E: member.go(URL)",
         "import pytest\nwith pytest.raises(ValueError): raise ValueError\nget(URL)",
         "import contextlib\nu = URL\nwith contextlib.suppress(OSError):\n open('a')\n u = None\nget(u)",
         "class A:\n @property\n def u(s): pass\n @u.setter\n def u(s, v): get(v)\nA().u = URL",
@@ -201,6 +202,7 @@ GET_IT = "function Get-It { get URL }"
         ("py", "import os\nos.sys.path.append(os.path.split(__file__)[0] + '/x')\nimport l\nl.go()", {"x/l.py": GO}),
         ("py", "import importlib, lib\nimportlib.reload(lib).go()", {"lib.py": GO}),
         ("ps1", "Import-Module ./m/l; f", {"m/l.psm1": "function f { & $PSScriptRoot/k.ps1 }", "m/k.ps1": "get URL"}),
+        ("ps1", "Import-Module (Join-Path (Get-Item x).Parent.FullName l); Get-It", {"l.psm1": GET_IT, "x/a.ps1": ""}),
         ("ps1", "Get-ChildItem m/*.psm1 | Import-Module; Get-It", {"m/l.psm1": GET_IT}),
         (
             "ps1",

@@ -19,6 +19,7 @@ PLAIN_TABLES = ("hashtable", "pscustomobject")
 _ITSELF = frozenset(
     "absoluteuri originalstring path fullname providerpath source definition result value ipaddresstostring".split()
 )
+_FOLDER_ABOVE = ("parent", "directory", "directoryname")
 _SAME_VALUE = frozenset("getawaiter getresult configureawait getnewclosure toarray asreadonly normalize".split())
 _URI = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*)://(?:[^/?#@]*@)?(?P<host>\[[^\]]*\]|[^/?#:]*)(?::(?P<port>[^/?#]*))?"
                   r"(?P<path>[^?#]*)(?P<query>\?[^#]*)?", re.I)  # fmt: skip
@@ -52,6 +53,8 @@ def member(target: Value, name: str) -> Value:
         return values.collapsed([found for item in target for found in items(lift(member, item, name))])
     if kind is not str or is_hole(target):
         return target if target is None or target == OPAQUE else derived(target)
+    if name in _FOLDER_ABOVE and target.startswith("/") and is_known(target):
+        return os.path.dirname(target.rstrip("/"))
     return target if name in _ITSELF else uri_parts(target).get(name, derived(target))
 
 

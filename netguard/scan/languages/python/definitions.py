@@ -40,6 +40,10 @@ def with_kind(function: Value, kind: str) -> Value:
     return changed
 
 
+def _is_enum(cls: Class) -> bool:
+    return any(type(base) is Ref and base.library == "enum" for base in cls.foreign_bases())
+
+
 class Definitions(Decorators):
     _methods: list[Function] | None = None  # those of the class whose body is running, before any decorator
 
@@ -151,6 +155,8 @@ class Definitions(Decorators):
         cls.fields = [getattr(one.target, "id", "") for one in node.body if isinstance(one, ast.AnnAssign)]
         self._adopt_methods(cls, methods)
         self._tell_parents(cls, keywords)
+        if methods and _is_enum(cls):  # a member is held as its value, so a call of its method is not traced
+            self.untraced.instances[cls] = Table({"value": operations.element(cls)}, "instance", cls)
         value: Value = cls
         for decorator in reversed(node.decorator_list):
             value = self.decorate(decorator, value)
@@ -193,7 +199,7 @@ class Definitions(Decorators):
                 instance.entries[name] = UNKNOWN if default is ABSENT else default
         if fields:
             instance.items = lambda: Seq([self.member(instance, name) for name in fields])
-        elif any(type(base) is Ref and base.library == "enum" for base in cls.foreign_bases()):
+        elif _is_enum(cls):
             instance.entries["value"] = call.get(0)
             instance.show = lambda: operations.concatenate([self.to_text(call.get(0))])
         else:
