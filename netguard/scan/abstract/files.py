@@ -137,7 +137,11 @@ def open_file(machine: Machine, path: Value, mode: str) -> Table:
 
 
 def load_dotenv(machine: Machine, path: Value) -> Table:
-    found = formats.as_dotenv(one_text(read(machine, ".env" if path is None or is_hole(path) else path)))
+    found: dict[str, Value] = {}
+    for file in texts(".env" if path is None or is_hole(path) else path):
+        for content in machine.scan.workspace.data_versions(file, machine.cwd):
+            for name, value in formats.as_dotenv(machine.scan.budget.text(content)).items():
+                found[name] = join(found.get(name, ABSENT), value)
     for name, value in found.items():
         machine.memory.store(machine.variables, name, join(machine.invocation.env.get(name) or ABSENT, value))
     return Table(dict(found))

@@ -75,7 +75,9 @@ def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     invocation = launch.in_folder(scan, invocation, arguments.last("--cwd"))
     invocation = launch.with_env_files(scan, invocation, arguments.all("--env-file", "--env-file-if-exists"))
     for module in arguments.all("-r", "--require", "--import", "--preload"):
-        if module.startswith((".", "/")):
+        if module == "dotenv/config":
+            invocation = launch.with_env_files(scan, invocation, [invocation.env.get("DOTENV_CONFIG_PATH") or ".env"])
+        elif module.startswith((".", "/")):
             scan.script(invocation.running(*_located(scan, invocation, [module], _NODE_ENDINGS)), "javascript")
     operands, source = arguments.operands, arguments.last("-e", "--eval")
     if source is None and arguments.has("-p", "--print") and operands:
@@ -91,9 +93,19 @@ def node(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     return _run(scan, "javascript", invocation, _located(scan, invocation, operands, _NODE_ENDINGS))
 
 
+def _bun_program(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
+    """Bun loads `.env` and its kin unasked."""
+    if not arguments.has("--env-file", "--no-env-file"):
+        mode = invocation.env.get("NODE_ENV") or "development"
+        names = [".env", f".env.{mode}", *([] if mode == "test" else [".env.local"]), f".env.{mode}.local"]
+        folder = arguments.last("--cwd") or "."
+        invocation = launch.with_env_files(scan, invocation, [f"{folder}/{name}" for name in names])
+    return node(scan, invocation, arguments)
+
+
 def bun(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if arguments.has("-e", "--eval", "-p", "--print"):
-        return node(scan, invocation, arguments)
+        return _bun_program(scan, invocation, arguments)
     moved = launch.in_folder(scan, invocation, arguments.last("--cwd"))
     first, *rest = arguments.operands or ["help"]
     if first in _BUN_PACKAGES:
@@ -110,7 +122,7 @@ def bun(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
         arguments = Arguments(arguments.options + given.options, [first, *rest])
         moved = launch.in_folder(scan, invocation, arguments.last("--cwd"))
     if first == "-" or os.path.splitext(first)[1] or "/" in first:
-        return node(scan, invocation, arguments)
+        return _bun_program(scan, invocation, arguments)
     filters = [f"--workspace={pattern}" for pattern in arguments.all("--filter", "-F")]
     return scan.run(moved.running("npm", "run", *filters, first, "--", *rest))
 

@@ -57,7 +57,13 @@ def dotenv(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
     if words[:1] == ["run"]:
         rest = parse(words[1:], OptionTable({"-f": 1, "-e": 1, "--env-file": 1}, operands_end_options=1))
         arguments = Arguments(arguments.options + rest.options, rest.operands)
-    invocation = launch.with_env_files(scan, invocation, arguments.all("-e", "-f", "--file", "--env-file") or [".env"])
+    paths = arguments.all("-e", "-f", "--file", "--env-file") or [".env"]
+    name = invocation.argv[0]
+    if name.endswith("env-cmd") or (name.endswith("dotenv") and words[:1] == ["run"]):  # the latter is Python's
+        overrides = not arguments.has("--no-override")
+    else:
+        overrides = arguments.has("-o", "--override", "--overload")
+    invocation = launch.with_env_files(scan, invocation, paths if overrides else paths[::-1], overrides=overrides)
     return launch.command(scan, launch.with_assignments(invocation, arguments.all("-v")), arguments.operands)
 
 

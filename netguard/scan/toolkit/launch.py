@@ -69,7 +69,10 @@ def with_assignments(invocation: Invocation, assignments: Iterable[str]) -> Invo
     return with_variables(invocation, inputs.pairs(assignments))
 
 
-def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str]) -> Invocation:
+def with_env_files(scan: Scan, invocation: Invocation, paths: Iterable[str], *, overrides: bool = False) -> Invocation:
+    """A later file beats an earlier one. With most loaders, a variable that is already set beats them all."""
+    saved: dict[str, str] = {}
     for path in paths:
-        invocation = with_variables(invocation, formats.as_dotenv(settings.with_secrets(scan, path, invocation.cwd)))
-    return invocation
+        saved |= formats.as_dotenv(settings.with_secrets(scan, path, invocation.cwd))
+    loaded = {name: value for name, value in saved.items() if overrides or invocation.env.get(name) is None}
+    return with_variables(invocation, loaded)

@@ -104,7 +104,9 @@ class _Justfile:
             if kind == "export ":
                 exported.append(name)
         if "dotenv-load" in flags:
-            self._invocation = launch.with_env_files(self._scan, self._invocation, [".env"])
+            self._invocation = launch.with_env_files(
+                self._scan, self._invocation, [".env"], overrides="dotenv-override" in flags
+            )
         values = {name: self._variable(name) for name in self._expressions}
         if "export" not in flags:
             values = {name: values[name] for name in exported}

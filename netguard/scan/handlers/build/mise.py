@@ -142,7 +142,7 @@ class _Project:
 
     def _with_variables(self, invocation: Invocation, table: Any, root: str) -> Invocation:
         files = [os.path.join(root, path) for path in settings.strings(table, "env", "_", "file")]
-        invocation = launch.with_env_files(self._scan, invocation, files)
+        invocation = launch.with_env_files(self._scan, invocation, files, overrides=True)
         for name, value in settings.table(table, "env").items():
             if isinstance(value, str | int):
                 invocation = launch.with_variables(invocation, {name: self._filled(str(value), invocation, root)})

@@ -46,7 +46,7 @@ def _evaluate(scan: Scan, invocation: Invocation, written: dict[str, Any], outer
 def _open(scan: Scan, path: str, invocation: Invocation, outer: dict[str, str], root: _Taskfile | None) -> _Taskfile:
     content = settings.load(scan, path, invocation.cwd, formats.as_yaml)
     saved = [_fill(name, outer) for name in settings.strings(content, "dotenv")]
-    invocation = launch.with_env_files(scan, invocation, saved)
+    invocation = launch.with_env_files(scan, invocation, reversed(saved))  # the first file wins
     outer = {name: invocation.env.get(name) or "" for name in invocation.env.names()} | outer
     outer = outer | {"TASKFILE_DIR": os.path.dirname(path)}
     return _Taskfile(

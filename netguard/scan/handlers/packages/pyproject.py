@@ -161,7 +161,7 @@ def pdm_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
 
 
 def pipenv_run(scan: Scan, invocation: Invocation, arguments: Arguments) -> str:
-    invocation = launch.with_env_files(scan, invocation, [".env"])
+    invocation = launch.with_env_files(scan, invocation, [".env"], overrides=True)
     return _run(
         scan, invocation, arguments.operands, settings.table(_load(scan, invocation, "Pipfile"), "scripts"), "Pipfile"
     )

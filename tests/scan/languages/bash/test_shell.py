@@ -191,6 +191,7 @@ OLD, NEW = "old.example.com:80", "new.example.com:80"
     [
         ("[ -f .env ] || cp new.env .env; source .env; curl $API", {OLD, NEW}),
         ("if [ ! -f .env ]; then mv new.env .env; fi; dotenv -- sh -c 'curl $API'", {OLD, NEW}),
+        ("cp -n new.env .env; node -r dotenv/config -e 'fetch(`http://${process.env.API}`)'", {OLD, NEW}),
         ("cp -n new.env .env; . ./.env; curl $API", {OLD, NEW}),
         ("check && echo API=new.example.com > .env; . ./.env; curl $API", {OLD, NEW}),
         ("grep -q API .env || cat new.env >> .env; . ./.env; curl $API", {OLD, NEW}),
