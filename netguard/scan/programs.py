@@ -111,7 +111,7 @@ def _found_by_name(scan: Scan, invocation: Invocation, rule: Rule | None) -> str
 def _in_the_project(scan: Scan, invocation: Invocation) -> str | None:
     """As in `PATH=$PWD/scripts:$PATH deploy`. Installed programs lie in hidden folders, or in an environment."""
     workspace, cwd = scan.workspace, invocation.cwd
-    for folder in (invocation.env.get("PATH") or "")[: this_machine.LONGEST_PATH].split(":"):
+    for folder in this_machine.path_entries(invocation.env.get("PATH") or ""):
         if not is_known(folder) or f"{folder}/".startswith(_SYSTEM_FOLDERS) or _HIDDEN.search(folder):
             continue
         path = workspace.resolve(f"{folder or '.'}/{invocation.argv[0]}", cwd)
@@ -128,7 +128,7 @@ def _just_installed(scan: Scan, invocation: Invocation) -> str | None:
     """As in `curl -o /usr/local/bin/tool ...; tool init`."""
     workspace = scan.workspace
     usual = f"/usr/local/bin:/usr/bin:{workspace.home}/.local/bin:{workspace.home}/bin"
-    for folder in f"{invocation.env.get('PATH') or ''}:{usual}"[: this_machine.LONGEST_PATH].split(":"):
+    for folder in this_machine.path_entries(f"{invocation.env.get('PATH') or ''}:{usual}"):
         path = f"{folder}/{invocation.argv[0]}"
         path = path if folder[:1] == "/" or not folder else workspace.resolve(path, invocation.cwd)
         if path in workspace.changes:

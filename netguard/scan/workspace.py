@@ -55,6 +55,10 @@ class _File(Struct, frozen=True):
     edit: Callable[[str], str] = str  # applies to the content of `origin`; `text` follows
     versions: tuple["_File", ...] = ()  # after a write that may not happen: each content, of which the above has all
 
+    @property
+    def each_version(self) -> tuple["_File", ...]:
+        return self.versions or (self,)
+
     def edited(self, change: Callable[[str], str]) -> "_File":
         def edit(original: str) -> str:
             return change(self.edit(original) + self.text)
@@ -145,7 +149,7 @@ class Workspace:
     def data_versions(self, path: str, cwd: str) -> list[str]:
         """Each of those texts. After a write that may not happen, a file that is not there adds none."""
         file = self._file(self.resolve(path, cwd))
-        versions = [one for one in file.versions if one.origin is None or one.text or self._disk.is_file(one.origin)]
+        versions = list(filter(self._is_there, file.versions))
         if not versions or _TOO_MANY in versions:
             versions.append(file)
         return list(dict.fromkeys(filter(None, map(self._as_data, versions))))
@@ -174,7 +178,9 @@ class Workspace:
 
     def is_file(self, path: str, cwd: str) -> bool:
         """Whether `read` would find anything there."""
-        file = self._file(self.resolve(path, cwd))
+        return self._is_there(self._file(self.resolve(path, cwd)))
+
+    def _is_there(self, file: _File) -> bool:
         return file.origin is None or bool(file.text) or self._disk.is_file(file.origin)
 
     def size(self, path: str, cwd: str) -> int:
@@ -251,7 +257,7 @@ class Workspace:
         self.changes[path] = None
         new = file.edited((lambda old: f"{old}\n{change(old)}") if self.uncertain else change)
         if self.uncertain or file.versions:
-            new = replace(new, versions=self._versions(file, [one.edited(change) for one in file.versions or (file,)]))
+            new = replace(new, versions=self._versions(file, [one.edited(change) for one in file.each_version]))
         self._written[path] = new
 
     def copy(self, source: str, target: str, cwd: str) -> None:
@@ -302,7 +308,7 @@ class Workspace:
 
         new = self._file(path)
         is_product = self._products.get(path) is new and earlier == _File(origin=path) and self._disk.is_projects(path)
-        versions = (*(earlier.versions or (earlier,)), *(new.versions or (new,)))
+        versions = earlier.each_version + new.each_version
         self._written[path] = replace(new.edited(with_earlier), versions=_at_most(versions))
         if is_product:
             self._products[path] = self._written[path]
@@ -428,8 +434,7 @@ class Workspace:
         return not (self.package(folder, _SCRIPTS).changed or self.written_below(folder, _SCRIPTS))
 
     def _versions(self, earlier: _File, new: list[_File]) -> tuple[_File, ...]:
-        versions = [*(earlier.versions or (earlier,)), *new] if self.uncertain else new
-        return _at_most(versions)
+        return _at_most([*earlier.each_version, *new] if self.uncertain else new)
 
     def _absolute(self, path: str, cwd: str) -> str:
         if drives.ON_WINDOWS:

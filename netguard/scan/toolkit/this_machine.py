@@ -18,7 +18,7 @@ _THEIR_FOLDERS = (
     "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin",
     "~/.linuxbrew/bin", "~/homebrew/bin", "~/.homebrew/bin",
 )  # fmt: skip
-LONGEST_PATH = 4096
+_LONGEST_PATH = 4096
 
 FILE_TESTS: dict[str, Callable[[str], bool]] = {
     "-e": os.path.exists,
@@ -68,8 +68,13 @@ def was_found(scan: Scan, path: str) -> bool:
     return path in scan.state(_Found)
 
 
+def path_entries(path: str) -> list[str]:
+    """The entries of a `PATH`, as they are written."""
+    return path[:_LONGEST_PATH].split(":")
+
+
 def _folders(path: str) -> list[str]:
-    return [folder for folder in path[:LONGEST_PATH].split(":") if folder.startswith("/") and is_known(folder)]
+    return [folder for folder in path_entries(path) if folder.startswith("/") and is_known(folder)]
 
 
 def passes_file_test(scan: Scan, option: str, path: str, cwd: str) -> bool:
