@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netguard.scan import formats
 from netguard.scan.driver import Scan
-from netguard.scan.invocation import Invocation
+from netguard.scan.invocation import Environment, Invocation
 from netguard.scan.options import Arguments
-from netguard.scan.toolkit import launch, reach, settings
+from netguard.scan.toolkit import reach, settings
 from netguard.scan.values import DOWNLOADED, is_open
 
 _USUAL_VARIABLE = "DATABASE_URL"
@@ -76,12 +78,14 @@ def _reach_configured(scan: Scan, invocation: Invocation, source: str, env_files
 
 def _reach_variables(scan: Scan, invocation: Invocation, names: Sequence[str], env_files: Sequence[str]) -> None:
     """A variable that is set beats the files."""
+    already_set = {name: invocation.env.get(name) or "" for name in invocation.env.names()}
     for path in dict.fromkeys(env_files):
         saved = formats.as_written_dotenv(settings.with_secrets(scan, path, invocation.cwd))
-        loaded = invocation
+        variables = dict(already_set)
+        loaded = replace(invocation, env=Environment(variables))  # it sees each line as that is added
         for name, value in saved.items():
-            if invocation.env.get(name) is None:
-                loaded = launch.with_variables(loaded, {name: settings.expand(value, loaded)})
+            if name not in already_set:
+                variables[name] = settings.expand(value, loaded)
         for name in dict.fromkeys(names):
             _reach_value(scan, name, loaded.env.get(name) or "")
 
